@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo install test lint bench lock clean
+
+demo: install
+	@$(BIN)/mole demo
+
+install: .venv/.installed
+
+test: install
+	$(BIN)/pytest $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install .venv-bench/.installed
+	$(BIN)/python -m benchmarks.crawl --scrapy-python .venv-bench/bin/python $(ARGS)
+
+# Needs uv. Pins that still fit pyproject.toml are kept; ARGS=--upgrade moves them.
+lock:
+	uv pip compile -q --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock" \
+		pyproject.toml --group dev -o requirements.lock $(ARGS)
+	uv pip compile -q --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock" \
+		--group bench -o benchmarks/requirements.lock $(ARGS)
+
+clean:
+	rm -rf .venv .venv-bench dist
+
+.venv/.installed: pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Mole needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	@echo "Installing Mole into .venv ..."
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install -q -r requirements.lock
+	@$(BIN)/pip install -q --no-deps -e .
+	@touch $@
+
+# Scrapy gets an environment of its own, so that neither crawler's packages affect the other.
+.venv-bench/.installed: benchmarks/requirements.lock
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install -q -r $<
+	@touch $@

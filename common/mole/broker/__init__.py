@@ -1,0 +1,44 @@
+"""Queues between the services. They may lose messages: the database is the truth."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+from mole.messages import Message
+
+M = TypeVar("M")
+
+
+@dataclass(slots=True)
+class Delivery(Generic[M]):
+    message: M
+    ack: Callable[[], None]
+    redelivered: bool = False
+
+
+Handler = Callable[[Delivery[Any]], None]
+
+
+class Broker(Protocol):
+    # True if messages outlive this process, and so may leases.
+    shared: bool
+
+    @property
+    def problem(self) -> str | None:
+        """Why messages cannot pass just now."""
+
+    async def run(self) -> None:
+        """Keeps the connection up until cancelled."""
+
+    async def publish(self, queue: str, messages: Sequence[Message], ttl: float | None = None) -> None:
+        """Returns once the broker has the messages, and waits through an outage.
+
+        A message that nobody has taken after `ttl` seconds is dropped.
+        Raises MessageTooLarge, having sent none of them, if one is too large.
+        """
+
+    def consume(self, queue: str, handler: Handler, prefetch: int) -> None:
+        """Calls the handler for each message, with at most `prefetch` not yet acknowledged."""
+
+    def cancel(self, queue: str) -> None:
+        """Stops new deliveries. Those already made can still be acknowledged."""

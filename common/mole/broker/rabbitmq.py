@@ -1,0 +1,106 @@
+"""Queues in RabbitMQ, across any number of lost connections."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+
+import pika
+
+from mole.broker import Delivery, Handler, wire
+from mole.broker.amqp_session import Session
+from mole.errors import BadInput, Outage
+from mole.messages import QUEUES, Message, Order
+from mole.outages import Patience
+from mole.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class RabbitBroker:
+    shared = True
+
+    def __init__(self, url: str, settings: Settings, patience: Patience) -> None:
+        try:
+            self._parameters = pika.URLParameters(url)
+        except (ValueError, TypeError) as error:
+            raise BadInput(f"MOLE_BROKER_URL: {error}") from None
+        self._server = f"RabbitMQ at {self._parameters.host}:{self._parameters.port}"
+        self._prefix = f"{settings.namespace}."
+        self._max_message = settings.max_message
+        self._patience = patience
+        self._session: Session | None = None
+        self._connected = asyncio.Event()
+        self._consumers: dict[str, tuple[Handler, int]] = {}
+
+    @property
+    def problem(self) -> str | None:
+        if self._session and self._session.blocked:
+            return f"{self._server} is short of memory or disk, and takes no messages"
+        return self._patience.problem
+
+    async def check(self) -> None:
+        """Raises Outage unless the server can be reached now."""
+        await (await self._connect()).close()
+
+    async def run(self) -> None:
+        while True:
+            session = self._session = await self._patience.call(self._connect)
+            try:
+                for queue in self._consumers:
+                    self._subscribe(session, queue)
+                self._connected.set()
+                log.warning("lost %s: %s", self._server, await asyncio.shield(session.lost))
+            finally:
+                self._connected.clear()
+                self._session = None
+                await session.close()
+            await asyncio.sleep(0.2)
+
+    async def publish(self, queue: str, messages: Sequence[Message], ttl: float | None = None) -> None:
+        bodies = [wire.encode(message, self._max_message) for message in messages]
+        started = time.monotonic()
+        while bodies:
+            await self._connected.wait()
+            left = None if ttl is None else ttl - (time.monotonic() - started)
+            if left is not None and left <= 0:
+                return
+            if self._session and await self._session.publish(self._prefix + queue, bodies, left):
+                return
+            # An unconfirmed message may have arrived, and a second copy of an order would be
+            # a second request. If it did not arrive, its lease brings the task back.
+            if QUEUES[queue] is Order:
+                return
+            await asyncio.sleep(0.1)
+
+    def consume(self, queue: str, handler: Handler, prefetch: int) -> None:
+        self._consumers[queue] = handler, prefetch
+        if self._session:
+            self._subscribe(self._session, queue)
+
+    def cancel(self, queue: str) -> None:
+        if self._consumers.pop(queue, None) and self._session:
+            self._session.cancel(self._prefix + queue)
+
+    async def _connect(self) -> Session:
+        session = Session(self._parameters)
+        try:
+            await session.open(self._prefix + queue for queue in QUEUES)
+        except BaseException as error:
+            await session.close()
+            if isinstance(error, Outage):
+                raise Outage(f"cannot reach {self._server}: {error}") from None
+            raise
+        return session
+
+    def _subscribe(self, session: Session, queue: str) -> None:
+        handler, prefetch = self._consumers[queue]
+
+        def receive(body: bytes, ack: Callable[[], None], redelivered: bool) -> None:
+            if type(message := wire.decode(body)) is QUEUES[queue]:
+                handler(Delivery(message, ack, redelivered))
+            else:
+                log.warning("dropped a message in %s that is not Mole's", self._prefix + queue)
+                ack()
+
+        session.consume(self._prefix + queue, receive, prefetch)

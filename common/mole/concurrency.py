@@ -1,0 +1,62 @@
+"""Small asyncio helpers that every service needs."""
+
+import asyncio
+import queue
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Sidecar:
+    """One thread for a service's blocking calls, which would starve the broker's heartbeats on the loop.
+
+    Unlike an executor's threads it is a daemon, so a server that never answers cannot hold up exit.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._calls: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = queue.SimpleQueue()
+        threading.Thread(target=self._serve, name=name, daemon=True).start()
+
+    async def call(self, function: Callable[[], T]) -> T:
+        future: Future[T] = Future()
+        self._calls.put((function, future))
+        return await asyncio.wrap_future(future)
+
+    async def close(self, last: Callable[[], object]) -> None:
+        """Runs `last` after the calls before it, and waits for that only briefly."""
+        finished = asyncio.ensure_future(self.call(last))
+        await asyncio.wait([finished], timeout=1)
+        finished.cancel()
+        self._calls.put(None)
+
+    def _serve(self) -> None:
+        while call := self._calls.get():
+            function, future = call
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(function())
+                except BaseException as error:
+                    future.set_exception(error)
+
+
+async def wait_for_event(event: asyncio.Event, timeout: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(timeout):
+            await event.wait()
+
+
+async def until_first_ends(*coroutines: Coroutine[Any, Any, object]) -> None:
+    """Runs the coroutines together until one returns or raises, then cancels the others."""
+    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
+    try:
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in ended:
+        task.result()

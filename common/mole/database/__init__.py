@@ -1,0 +1,1 @@
+"""The state database, in SQLite or PostgreSQL."""

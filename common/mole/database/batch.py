@@ -1,0 +1,31 @@
+"""One statement for many rows, in both dialects."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Insert, Table
+from sqlalchemy.dialects import postgresql, sqlite
+
+T = TypeVar("T")
+
+_MOST_PARAMETERS = 2000  # SQLite allows 32,766 in one statement
+
+
+def chunks(values: Collection[T]) -> Iterator[list[T]]:
+    """The values in lists that are short enough for `IN (...)`."""
+    listed = list(values)
+    for start in range(0, len(listed), _MOST_PARAMETERS):
+        yield listed[start : start + _MOST_PARAMETERS]
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        connection.execute(_upsert_statement(table, connection.dialect.name), rows)
+
+
+@cache
+def _upsert_statement(table: Table, dialect: str) -> Insert:
+    statement = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+    values = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
+    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)

@@ -1,0 +1,93 @@
+"""Connecting to the database, and saying so in one line when that fails."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError, ProgrammingError
+from sqlalchemy.pool import NullPool
+
+from mole import sqlite_files
+from mole.database.migrations import migrate
+from mole.errors import MoleError, Outage, first_line
+from mole.settings import Settings
+
+# Without these, a connection that the network has cut would hang for many minutes.
+_LIBPQ_DEFAULTS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "30000",
+    "application_name": "mole",
+}
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        url = settings.database_url or ""
+        self.path: Path | None = None
+        if url.startswith("postgres"):
+            self._engine = _postgresql_engine(url)
+            host = self._engine.url.host or self._engine.url.query.get("host") or os.environ.get("PGHOST")
+            self.name = f"PostgreSQL at {host or 'localhost'}:{self._engine.url.port or 5432}"
+        else:
+            self.path = Path(url.removeprefix("sqlite:///")) if url else settings.home / "state.db"
+            self._engine = _sqlite_engine(self.path)
+            self.name = f"the database {self.path}"
+
+    def connect(self) -> Connection:
+        """A connection to a database whose tables are up to date."""
+        with self.explaining_errors():
+            connection = self._engine.connect()
+            try:
+                migrate(connection)
+            except BaseException:
+                connection.close()
+                raise
+        return connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self.explaining_errors(), self.connect() as connection, connection.begin():
+            yield connection
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            cause = first_line(error.orig or error).rpartition("failed: ")[2]
+            if isinstance(error, ProgrammingError):  # such as a missing privilege
+                raise MoleError(f"{self.name} refused a statement: {cause}") from None
+            if type(error) not in (OperationalError, InterfaceError, DatabaseError):
+                raise
+            raise Outage(f"cannot {'use' if self.path else 'reach'} {self.name}: {cause}") from None
+        except OSError as error:
+            raise Outage(f"cannot use {self.name}: {error.strerror}") from None
+
+
+def _postgresql_engine(text: str) -> Engine:
+    url = make_url(text).set(drivername="postgresql+psycopg2")
+    return create_engine(
+        url.set(query=_LIBPQ_DEFAULTS | dict(url.query)),
+        poolclass=NullPool,
+        executemany_mode="values_plus_batch",
+        hide_parameters=True,
+    )
+
+
+def _sqlite_engine(path: Path) -> Engine:
+    def connect() -> sqlite3.Connection:
+        connection = sqlite_files.connect(path)
+        # A power cut may undo the last commits, whose tasks then simply run again.
+        connection.execute("PRAGMA synchronous = NORMAL")
+        return connection
+
+    engine = create_engine("sqlite://", creator=connect, poolclass=NullPool, hide_parameters=True)
+    # A deferred transaction that reads and then writes fails at once if another process wrote between.
+    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+    return engine

@@ -1,0 +1,60 @@
+"""The lock that only one scheduler holds."""
+
+import fcntl
+from typing import IO
+
+from sqlalchemy import Connection, func, select
+
+from mole.database.engine import Database
+
+_ADVISORY_KEY = 0x6D6F6C65_01  # "mole", and the lock's number
+
+
+class LockedConnection:
+    """The scheduler's connection. In PostgreSQL the lock lives on it, so no write can outlive the lock."""
+
+    def __init__(self, connection: Connection, lock_file: IO[bytes] | None) -> None:
+        self.connection = connection
+        self._lock_file = lock_file
+
+    def close(self) -> None:
+        try:
+            self.connection.close()
+        finally:
+            if self._lock_file:
+                self._lock_file.close()
+
+
+def try_lock(database: Database) -> LockedConnection | None:
+    """None if another scheduler holds the lock."""
+    connection = database.connect()
+    lock_file = None
+    held = False
+    try:
+        with database.explaining_errors():
+            if database.path:
+                lock_file = database.path.with_name(database.path.name + ".lock").open("ab")
+                held = _lock_file(lock_file)
+            else:
+                held = _lock_session(connection)
+    finally:
+        locked = LockedConnection(connection, lock_file)
+        if not held:
+            locked.close()
+    return locked if held else None
+
+
+def _lock_file(file: IO[bytes]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _lock_session(connection: Connection) -> bool:
+    with connection.begin():
+        # The server must notice a scheduler that has vanished, or its lock would stay for hours.
+        for setting, value in ("idle", 10), ("interval", 5), ("count", 3):
+            connection.exec_driver_sql(f"SET tcp_keepalives_{setting} = {value}")
+        return bool(connection.scalar(select(func.pg_try_advisory_lock(_ADVISORY_KEY))))

@@ -1,0 +1,37 @@
+"""Alembic migrations, which run by themselves whenever Mole connects."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, func, inspect, select, text
+
+from mole.errors import MoleError
+
+# Spares every command the import of Alembic. A test holds that it names the newest file in `versions/`.
+HEAD = "0001"
+VERSION_TABLE = "mole_version"
+_ADVISORY_KEY = 0x6D6F6C65_02
+
+
+def migrate(connection: Connection) -> None:
+    # One transaction, so a crash leaves the old tables whole and two processes take turns.
+    with connection.begin():
+        if _version(connection) == HEAD:
+            return
+        if connection.dialect.name == "postgresql":
+            connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_KEY)))
+        if (_version(connection) or "") > HEAD:
+            raise MoleError("the database was written by a newer Mole. Upgrade to open it.")
+
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+        command.upgrade(config, HEAD)
+
+
+def _version(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return None
+    version: str | None = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    return version

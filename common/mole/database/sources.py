@@ -1,0 +1,112 @@
+"""Sources as rows. People may write these with plain SQL, so every row is checked as it is read."""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+from sqlalchemy import ColumnClause, Connection, Text, cast, delete, insert, literal_column, select, update
+
+from mole.database.tables import inbox, source_stats, sources
+from mole.errors import BadInput, did_you_mean
+from mole.spec.model import Source
+from mole.spec.node import Node
+from mole.spec.reader import read_source
+from mole.units import format_duration
+
+RELOAD = "reload"
+PURGE = "purge"
+
+_PLAIN_COLUMNS = ("name", "url", "rate", "burst", "concurrency")
+
+
+class StoredSource(NamedTuple):
+    name: str
+    url: str | None
+    enabled: bool
+    source: Source | None
+    problem: str | None = None  # why `source` is None
+    written: dict[str, Any] | None = None  # what could be read of it, in that case
+
+
+def read_sources(connection: Connection, names: Collection[str] | None = None) -> list[StoredSource]:
+    # Untyped, because SQLite lets any value into any column.
+    columns: list[ColumnClause[Any]] = [
+        literal_column(name) for name in (*_PLAIN_COLUMNS, "every_seconds", "enabled")
+    ]
+    query = select(*columns, cast(sources.c.spec, Text).label("spec")).order_by(sources.c.name)
+    if names is not None:
+        query = query.where(sources.c.name.in_(names))
+    return [_read_row(dict(row)) for row in connection.execute(query).mappings()]
+
+
+def _read_row(row: dict[str, Any]) -> StoredSource:
+    name, url = str(row["name"]), row["url"] and str(row["url"])
+    enabled = str(row["enabled"]).lower() not in ("0", "false", "f", "no", "off")
+    data = {column: row[column] for column in _PLAIN_COLUMNS if row[column] is not None} | {
+        "enabled": enabled
+    }
+    try:
+        spec = json.loads(row["spec"] or "null") or {}
+        if not isinstance(spec, dict):
+            raise BadInput("spec must be a JSON object.")
+        data = spec | data
+        if (seconds := row["every_seconds"]) is not None:
+            data["every"] = format_duration(Node.of(seconds, "every_seconds").number(least=0.1))
+        return StoredSource(name, url, enabled, read_source(Node.of(data)))
+    except (ValueError, RecursionError) as error:
+        return StoredSource(name, url, enabled, None, f"spec is not valid JSON: {error}", data)
+    except BadInput as error:
+        return StoredSource(name, url, enabled, None, str(error), data)
+
+
+def save_sources(
+    connection: Connection, given: Sequence[Source]
+) -> dict[str, Literal["created", "updated", "unchanged"]]:
+    stored = {row.name: row for row in read_sources(connection)}
+    outcomes: dict[str, Literal["created", "updated", "unchanged"]] = {}
+    for source in given:
+        old = stored.get(source.name)
+        if source.enabled is None:
+            source = msgspec.structs.replace(source, enabled=old.enabled if old else True)
+        if old is None:
+            connection.execute(insert(sources), _to_row(source, connection))
+            outcomes[source.name] = "created"
+        # Compared as JSON, since the order of the kinds matters and mappings compare without it.
+        elif msgspec.json.encode(old.source) != msgspec.json.encode(source):
+            connection.execute(
+                update(sources).where(sources.c.name == source.name), _to_row(source, connection)
+            )
+            outcomes[source.name] = "updated"
+        else:
+            outcomes[source.name] = "unchanged"
+    return outcomes
+
+
+def _to_row(source: Source, connection: Connection) -> dict[str, Any]:
+    spec = source.to_data()
+    row = {column: spec.pop(column, None) for column in (*_PLAIN_COLUMNS, "enabled")}
+    row["every_seconds"] = source.interval if spec.pop("every", None) else None
+    as_text = connection.dialect.name == "sqlite"
+    return row | {"spec": (json.dumps(spec, ensure_ascii=False) if as_text else spec) if spec else None}
+
+
+def find_source(connection: Connection, name: str) -> StoredSource:
+    for stored in read_sources(connection, [name]):
+        return stored
+    hint = did_you_mean(name, map(str, connection.scalars(select(sources.c.name)))) or " See: mole sources"
+    raise BadInput(f'there is no source named "{name}".{hint}')
+
+
+def set_enabled(connection: Connection, name: str, enabled: bool) -> None:
+    find_source(connection, name)
+    connection.execute(update(sources).where(sources.c.name == name).values(enabled=enabled))
+
+
+def remove_source(connection: Connection, name: str, *, purge: bool) -> None:
+    # A source that was removed earlier can still be purged.
+    if not (purge and connection.scalar(select(source_stats.c.documents).where(source_stats.c.name == name))):
+        find_source(connection, name)
+    connection.execute(delete(sources).where(sources.c.name == name))
+    if purge:
+        connection.execute(insert(inbox).values(action=PURGE, source=name))

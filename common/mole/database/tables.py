@@ -1,0 +1,187 @@
+"""The tables as they are now. `migrations/` creates them, and a test holds the two together.
+
+Only the scheduler writes anything but `sources` and `inbox`. Times are seconds since the epoch.
+"""
+
+from enum import IntEnum
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    text,
+    true,
+)
+from sqlalchemy.dialects import postgresql
+
+
+class State(IntEnum):
+    QUEUED = 0
+    FETCHING = 1
+    PROCESSING = 2
+    WAITING = 3  # for the time of its next attempt
+    PARKED = 4  # its source is paused or removed
+    DONE = 5
+    FAILED = 6
+
+
+metadata = MetaData()
+
+# In SQLite, only a primary key of type INTEGER is the rowid.
+_Id = BigInteger().with_variant(Integer(), "sqlite")
+# Not jsonb, which reorders keys: the first kind under `pages` reads the source's own URL.
+_Json = Text().with_variant(postgresql.JSON(none_as_null=True), "postgresql")
+
+
+def _partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
+# A planner uses a partial index only if the query repeats its condition as a literal.
+IS_QUEUED = f"state = {State.QUEUED}"
+IS_LEASED = f"state IN ({State.FETCHING}, {State.PROCESSING})"
+IS_WAITING = f"state = {State.WAITING}"
+IS_PARKED = f"state = {State.PARKED}"
+
+sources = Table(
+    "sources",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("url", Text),
+    Column("every_seconds", Double),
+    Column("rate", Double),
+    Column("burst", Integer),
+    Column("concurrency", Integer),
+    Column("enabled", Boolean, nullable=False, server_default=true()),
+    Column("spec", _Json),
+)
+
+# Requests to the scheduler. Triggers on `sources` add "reload"; with no source, it means all.
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("action", Text, nullable=False),
+    Column("source", Text),
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("id", _Id, primary_key=True, autoincrement=False),
+    Column("key", LargeBinary, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("first_seen", Double, nullable=False),
+    Column("parent", BigInteger),
+    Column("source", Text, nullable=False),
+    Column("sources", Text, nullable=False),
+    Column("url", Text),
+    Column("row", LargeBinary),
+    Column("row_hash", BigInteger),
+    Column("watch_hash", BigInteger),
+    Column("priority", SmallInteger, nullable=False),
+    Column("poll", BigInteger, nullable=False),
+    Column("state", SmallInteger, nullable=False),
+    Column("site", Text, nullable=False),
+    Column("needs_fetch", Boolean, nullable=False),
+    Column("needs_write", Boolean, nullable=False),
+    Column("has_document", Boolean, nullable=False),
+    Column("lease", BigInteger, nullable=False),
+    Column("due", Double, nullable=False),
+    Column("attempts", SmallInteger, nullable=False),
+    Column("error", Text),
+    Column("hop", LargeBinary),
+    Column("validators", LargeBinary),
+    Column("fetched_at", Double),
+    Index("tasks_by_key", "key", unique=True),
+    Index("tasks_by_source", "source", "id"),
+    _partial_index("tasks_queued", "site", "priority", "id", where=IS_QUEUED),
+    _partial_index("tasks_leased", "id", where=IS_LEASED),
+    _partial_index("tasks_waiting", "due", where=IS_WAITING),
+    _partial_index("tasks_parked", "source", where=IS_PARKED),
+)
+
+# More keys for a task: where its redirects ended, and tasks that turned out to be the same page.
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),
+    Column("task_key", LargeBinary, nullable=False),
+)
+
+# Each feed entry that a source has shown, as fingerprints.
+entries = Table(
+    "entries",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("task_key", LargeBinary, primary_key=True),
+    Column("guid", BigInteger),
+    Column("link", BigInteger),
+    Column("title", BigInteger),
+    Column("date", BigInteger),
+    Column("guid_repeats", Boolean, nullable=False),
+    Column("link_repeats", Boolean, nullable=False),
+    Column("row_hash", BigInteger),
+    Index("entries_by_guid", "source", "guid"),
+    Index("entries_by_link", "source", "link"),
+    Index("entries_by_row", "source", "row_hash"),
+)
+
+sites = Table(
+    "sites",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("full_at", Double, nullable=False),
+    Column("rate", Double, nullable=False),
+    Column("has_queue", Boolean, nullable=False),
+    _partial_index("sites_with_queue", "name", where="has_queue"),
+)
+
+# The sources whose tasks have reached a site, and whose limits therefore cover it.
+site_sources = Table(
+    "site_sources",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+)
+
+robots = Table(
+    "robots",
+    metadata,
+    Column("origin", Text, primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("fetched_at", Double, nullable=False),
+)
+
+# Kept up as tasks change, so that `mole status` never has to count the frontier.
+source_stats = Table(
+    "source_stats",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("documents", BigInteger, nullable=False),
+    Column("pending", BigInteger, nullable=False),
+    Column("retrying", BigInteger, nullable=False),
+    Column("failed", BigInteger, nullable=False),
+    Column("polled_at", Double),
+    Column("polled_rules", BigInteger),
+    Column("poll_error", Text),
+    Column("last_failure", Text),
+)
+
+stages = Table(
+    "stages",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("workers", Integer, nullable=False),
+    Column("leased", Integer, nullable=False),
+    Column("problem", Text),
+    Column("seen_at", Double, nullable=False),
+)

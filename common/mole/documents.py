@@ -1,0 +1,44 @@
+"""The document: what Mole stores, searches and exports for each item."""
+
+from typing import Any
+
+import msgspec
+
+# What was read about one item, by field name: a list's row, or a page's fields.
+Fields = dict[str, Any]
+
+
+class Document(msgspec.Struct, kw_only=True):
+    id: str
+    source: str | None = None
+    sources: list[str] = []
+    url: str | None = None
+    site: str | None = None
+    title: str | None = None
+    text: str | None = None
+    summary: str | None = None
+    author: str | None = None
+    published_at: str | None = None
+    language: str | None = None
+    tags: list[str] = []
+    image: str | None = None
+    enclosures: list[str] = []
+    fields: Fields = {}
+    first_seen: str | None = None
+    fetched_at: str | None = None
+
+
+# The fields that extraction can fill, by type. Any other name lands in `Document.fields`.
+STANDARD_FIELDS = {
+    "url": "url",
+    "title": "text",
+    "text": "text",
+    "summary": "text",
+    "author": "text",
+    "published_at": "date",
+    "language": "text",
+    "tags": "text",
+    "image": "url",
+    "enclosures": "url",
+}
+LIST_FIELDS = frozenset({"tags", "enclosures"})

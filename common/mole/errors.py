@@ -1,0 +1,43 @@
+"""Every error that Mole raises on purpose. The message is a sentence for the user.
+
+MoleError            the job failed: exit 1
+├── BadInput         a wrong argument, file or setting: exit 2
+├── Outage           a server or the disk cannot serve now: services wait, commands exit 1
+├── MessageTooLarge  the broker would refuse this message
+└── PageError        one task failed, and nothing else is harmed
+"""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class MoleError(Exception):
+    exit_code = 1
+
+
+class BadInput(MoleError):
+    exit_code = 2
+
+
+class Outage(MoleError):
+    pass
+
+
+class MessageTooLarge(MoleError):
+    pass
+
+
+class PageError(MoleError):
+    def __init__(self, reason: str, *, retry: bool = False) -> None:
+        super().__init__(reason)
+        self.retry = retry
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing if no known word is close."""
+    close = get_close_matches(word.lower(), list(known), n=1)
+    return f' Did you mean "{close[0]}"?' if close else ""
+
+
+def first_line(error: BaseException) -> str:
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)

@@ -1,0 +1,73 @@
+"""The search index. Every call blocks, and raises Outage when the index cannot serve."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from mole.documents import Document
+from mole.settings import Settings
+
+
+class Address(NamedTuple):
+    """Where a document lives, for ever."""
+
+    id: str
+    first_seen: str
+
+
+class Write(NamedTuple):
+    address: Address
+    version: int
+    document: Document | None  # None deletes
+
+
+class Refusal(NamedTuple):
+    reason: str
+    lasting: bool  # the document is at fault, so trying again cannot help
+
+
+class Filter(NamedTuple):
+    source: str | None = None
+    since: str | None = None
+
+
+class Index(Protocol):
+    def prepare(self) -> None:
+        """Creates what writing needs. Reading works without it."""
+
+    def write(self, writes: Sequence[Write]) -> list[Refusal | None]:
+        """One result for each write. One that is older than what is stored succeeds and changes nothing."""
+
+    def read(self, addresses: Sequence[Address]) -> list[Document | None]:
+        """The documents as last written, even if search cannot see them yet."""
+
+    def refresh(self) -> None:
+        """Makes all that was written searchable."""
+
+    def search(self, phrases: Sequence[str], where: Filter, limit: int) -> list[Document]:
+        """The best documents that hold every one of the phrases."""
+
+    def scan(self, where: Filter) -> Iterator[Document]: ...
+
+    def purge(self, source: str) -> int:
+        """Deletes the documents that belong to this source alone, and counts them."""
+
+    def close(self) -> None: ...
+
+
+def open_index(settings: Settings) -> Index:
+    if settings.index_url:
+        from mole.index.elasticsearch import ElasticIndex
+
+        return ElasticIndex(settings.index_url, settings.namespace)
+    from mole.index.sqlite import SqliteIndex
+
+    return SqliteIndex(settings.home / "index.db")
+
+
+def other_text(document: Document) -> str:
+    """What is searched besides the title and the text."""
+    summary = document.summary if document.summary != document.text else None
+    values = [summary, document.author, *document.tags]
+    for value in document.fields.values():
+        values += value if isinstance(value, list) else [value]
+    return "\n".join(str(value) for value in values if value is not None and not isinstance(value, bool))

@@ -1,0 +1,38 @@
+"""Chinese, Japanese and Korean for FTS5, whose tokenizer knows only spaces and punctuation.
+
+A run of such characters is indexed as its overlapping pairs and then its last character:
+`北京市` becomes `北京 京市 市`. So every character starts a token, and any substring can be found.
+
+The text index holds no text, and deletes a document by being told the same tokens again.
+A change to `to_tokens` therefore needs a migration that rebuilds it.
+"""
+
+import re
+
+CJK = "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"  # noqa: E501
+_RUN = re.compile(f"[{CJK}]+")
+_ENDS_IN_RUN = re.compile(rf"([{CJK}]+)[\W_]*$")
+_WIDE = re.compile("[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
+
+
+def to_tokens(text: str) -> str:
+    if text.isascii():
+        return text
+    return _RUN.sub(_pairs, _WIDE.sub(lambda wide: chr(ord(wide[0]) - 0xFEE0), text))
+
+
+def _pairs(match: re.Match[str]) -> str:
+    run = match[0]
+    return " " + " ".join([run[at : at + 2] for at in range(len(run))]) + " "
+
+
+def to_fts_phrase(phrase: str) -> str:
+    """The phrase as one quoted FTS5 string, in which nothing is an operator."""
+    tokens, prefix = to_tokens(phrase), ""
+    # In the document the last run may go on, and then its last character starts a pair.
+    if last_run := _ENDS_IN_RUN.search(phrase):
+        if len(last_run[1]) == 1:
+            prefix = "*"
+        else:
+            tokens = tokens[: tokens.rindex(last_run[1][-1])]
+    return '"' + tokens.replace('"', " ") + '"' + prefix

@@ -1,0 +1,65 @@
+"""HTTP to Elasticsearch or OpenSearch.
+
+This uses the official client's transport alone, because the client's own methods refuse
+OpenSearch and other major versions of Elasticsearch.
+"""
+
+import ssl
+from base64 import b64encode
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from elastic_transport import NodeConfig, Transport, TransportError
+
+from mole.errors import Outage, first_line
+from mole.urls import without_credentials
+
+
+class SearchServer:
+    def __init__(self, url: str) -> None:
+        parts = urlsplit(url)
+        secure = parts.scheme == "https"
+        self.name = f"the search server at {without_credentials(url)}"
+        self._headers = {"accept": "application/json"}
+        if parts.username:
+            credentials = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+            self._headers["authorization"] = "Basic " + b64encode(credentials.encode()).decode()
+        node = NodeConfig(
+            parts.scheme,
+            parts.hostname or "",
+            parts.port or (443 if secure else 80),
+            path_prefix=parts.path.rstrip("/"),
+            ssl_context=ssl.create_default_context() if secure else None,
+        )
+        self._transport = Transport([node], max_retries=0, meta_header=False)
+
+    def request(self, method: str, path: str, body: Any = None, *, timeout: float = 60) -> dict[str, Any]:
+        """Sends JSON, or bytes as NDJSON. Any answer but success is an outage."""
+        content_type = "application/x-ndjson" if isinstance(body, bytes) else "application/json"
+        headers = self._headers | ({} if body is None else {"content-type": content_type})
+        try:
+            meta, answer = self._transport.perform_request(
+                method, path, body=body, headers=headers, request_timeout=timeout
+            )
+        except TransportError as error:
+            raise Outage(f"cannot reach {self.name}: {_root_cause(error)}") from None
+        if not isinstance(answer, dict):
+            raise Outage(f"{self.name} answered HTTP {meta.status}, and not in JSON")
+        if meta.status >= 300:
+            raise Outage(f"{self.name} answered HTTP {meta.status}: {describe(answer.get('error'))}")
+        return answer
+
+    def close(self) -> None:
+        self._transport.close()
+
+
+def describe(error: object) -> str:
+    if isinstance(error, dict):
+        return f"{error.get('type')}: {error.get('reason')}"[:500]
+    return str(error)[:500]
+
+
+def _root_cause(error: BaseException) -> str:
+    if cause := next(iter(getattr(error, "errors", ())), None) or error.__cause__:
+        return _root_cause(cause)
+    return getattr(error, "strerror", None) or first_line(error)

@@ -1,0 +1,158 @@
+"""The embedded index: documents as JSON, and FTS5 over their text."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from mole.documents import Document
+from mole.errors import MoleError, Outage
+from mole.index import Address, Filter, Refusal, Write, other_text
+from mole.index.cjk import to_fts_phrase, to_tokens
+from mole.sqlite_files import connect
+
+_FORMAT = 1
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS documents (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    version INTEGER NOT NULL,
+    first_seen TEXT NOT NULL,
+    sources TEXT NOT NULL,  -- each name between line feeds
+    body BLOB NOT NULL
+);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
+    title, text, other, content='', tokenize="unicode61 remove_diacritics 2 categories 'L* N* Co Mc Mn'"
+);
+INSERT INTO words (words, rank) VALUES ('rank', 'bm25(3.0, 1.0, 1.0)'), ('automerge', 16);
+PRAGMA user_version = {_FORMAT};
+COMMIT;
+"""
+_FILTER = "(:source IS NULL OR instr(sources, :source)) AND (:since IS NULL OR first_seen >= :since)"
+_PAGE = 500
+
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(Document).decode
+
+
+class SqliteIndex:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._connection: sqlite3.Connection | None = None
+
+    def prepare(self) -> None:
+        with self._open():
+            pass
+
+    def write(self, writes: Sequence[Write]) -> list[Refusal | None]:
+        with self._open("BEGIN IMMEDIATE") as db:
+            for address, version, document in writes:
+                query = "SELECT number, version, body FROM documents WHERE id = ?"
+                number = None
+                if stored := db.execute(query, [address.id]).fetchone():
+                    number, stored_version, body = stored
+                    if stored_version > version:
+                        continue
+                    _delete(db, number, body)
+                if document:
+                    row = number, address.id, version, address.first_seen, _names(document.sources)
+                    cursor = db.execute(
+                        "INSERT INTO documents VALUES (?,?,?,?,?,?)", (*row, _encode(document))
+                    )
+                    query = "INSERT INTO words (rowid, title, text, other) VALUES (?,?,?,?)"
+                    db.execute(query, (cursor.lastrowid, *_columns(document)))
+        return [None] * len(writes)
+
+    def read(self, addresses: Sequence[Address]) -> list[Document | None]:
+        with self._open() as db:
+            query = "SELECT body FROM documents WHERE id = ?"
+            rows = [db.execute(query, [address.id]).fetchone() for address in addresses]
+        return [_decode(row[0]) if row else None for row in rows]
+
+    def refresh(self) -> None:
+        """A commit is searchable at once."""
+
+    def search(self, phrases: Sequence[str], where: Filter, limit: int) -> list[Document]:
+        query = f"""SELECT body FROM words JOIN documents ON number = words.rowid
+                    WHERE words MATCH :match AND {_FILTER} ORDER BY rank LIMIT :limit"""
+        match = " AND ".join(map(to_fts_phrase, phrases))
+        with self._open() as db:
+            rows = db.execute(query, {"match": match, "limit": limit, **_parameters(where)})
+            return [_decode(body) for (body,) in rows]
+
+    def scan(self, where: Filter) -> Iterator[Document]:
+        # A page at a time, since a slow reader's open transaction would let the write-ahead log grow.
+        query = (
+            f"SELECT number, body FROM documents WHERE number > :after AND {_FILTER} ORDER BY 1 LIMIT {_PAGE}"
+        )
+        after = 0
+        while True:
+            with self._open() as db:
+                rows = db.execute(query, {"after": after, **_parameters(where)}).fetchall()
+            if not rows:
+                return
+            yield from (_decode(body) for _, body in rows)
+            after = rows[-1][0]
+
+    def purge(self, source: str) -> int:
+        query = (
+            f"SELECT number, body FROM documents WHERE number > ? AND sources = ? ORDER BY 1 LIMIT {_PAGE}"
+        )
+        after = deleted = 0
+        while True:
+            with self._open("BEGIN IMMEDIATE") as db:
+                rows = db.execute(query, (after, _names([source]))).fetchall()
+                for number, body in rows:
+                    _delete(db, number, body)
+            if not rows:
+                return deleted
+            after, deleted = rows[-1][0], deleted + len(rows)
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    @contextmanager
+    def _open(self, begin: str = "BEGIN") -> Iterator[sqlite3.Connection]:
+        try:
+            db = self._connection or self._connect()
+            with db:
+                db.execute(begin)
+                yield db
+        except (sqlite3.DatabaseError, OSError) as error:
+            self.close()
+            raise Outage(f"cannot use the index {self._path}: {error}") from None
+
+    def _connect(self) -> sqlite3.Connection:
+        db = self._connection = connect(self._path)
+        # A task is done only when its document is stored, so a commit must survive a power cut.
+        db.execute("PRAGMA synchronous = FULL")
+        found = db.execute("PRAGMA user_version").fetchone()[0]
+        if found == 0:
+            db.executescript(_SCHEMA)
+        elif found > _FORMAT:
+            self.close()
+            raise MoleError(f"the index {self._path} was written by a newer Mole. Upgrade to open it.")
+        return db
+
+
+def _delete(db: sqlite3.Connection, number: int, body: bytes) -> None:
+    db.execute("DELETE FROM documents WHERE number = ?", [number])
+    query = "INSERT INTO words (words, rowid, title, text, other) VALUES ('delete',?,?,?,?)"
+    db.execute(query, (number, *_columns(_decode(body))))
+
+
+def _columns(document: Document) -> tuple[str, str, str]:
+    return to_tokens(document.title or ""), to_tokens(document.text or ""), to_tokens(other_text(document))
+
+
+def _names(sources: Sequence[str]) -> str:
+    return "\n" + "\n".join(sources) + "\n"
+
+
+def _parameters(where: Filter) -> dict[str, str | None]:
+    return {"source": where.source and _names([where.source]), "since": where.since}

@@ -1,0 +1,30 @@
+"""Task keys. A document's id is the key of its task, so these must never change."""
+
+from hashlib import blake2b
+
+from mole.urls import canonical
+
+
+def task_key(scope: str, kind: str, url: str) -> bytes:
+    return _key(scope, kind, "GET", canonical(url))
+
+
+def item_key(scope: str, kind: str, identity: str) -> bytes:
+    """The key of an item that is known by something other than a request."""
+    return _key(scope, kind, "item", identity)
+
+
+def entry_key(source: str, guid: int | None, row_hash: int | None) -> bytes:
+    """The key of a feed's entry that has no link to itself. Feeds reuse guids, so a guid is not enough."""
+    return _key(source, "", "entry", f"{guid} {row_hash}")
+
+
+def _key(*parts: str) -> bytes:
+    # 128 bits: with 64, two of five billion documents would probably collide.
+    return blake2b("\0".join(parts).encode(), digest_size=16).digest()
+
+
+def fingerprint(data: bytes | str) -> int:
+    """A signed 64-bit hash, for telling whether something has changed."""
+    raw = data.encode() if isinstance(data, str) else data
+    return int.from_bytes(blake2b(raw, digest_size=8).digest(), signed=True)

@@ -1,0 +1,170 @@
+"""Everything that passes between the services. A message carries all that its reader needs.
+
+    scheduler --Order--> fetcher --Page--> processor
+    scheduler --------Page with no body--> processor
+    fetcher, processor --Reports, Heartbeat--> scheduler
+
+Times are seconds since the epoch. Secrets appear only as `${MOLE_SECRET_X}`.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+FETCH_QUEUE = "fetch.http"
+PROCESS_QUEUE = "process"
+REPORT_QUEUE = "reports"
+HEARTBEAT_QUEUE = "heartbeats"
+
+Stage = Literal["fetcher", "processor"]
+
+
+class Validators(Struct, frozen=True):
+    """What tells that a page is the same as last time."""
+
+    url_hash: int  # of the URL that gave the two headers; no other hop is sent them
+    etag: str | None
+    last_modified: str | None
+    body_hash: int
+
+
+class Hop(Struct, frozen=True):
+    """How far a chain of redirects has come."""
+
+    url: str
+    count: int
+    cookies: tuple[tuple[str, str], ...] = ()  # each Set-Cookie header, after the URL that sent it
+
+
+class Job(Struct, frozen=True):
+    """One leased task."""
+
+    task: int
+    lease: int
+    key: bytes
+    rules: bytes  # the packed source
+    kind: str
+    url: str | None  # None for an item with no page of its own
+    row: bytes | None  # packed fields, which only processors read
+    sources: tuple[str, ...]  # none left means that the document is to be deleted
+    tags: tuple[str, ...]
+    first_seen: float
+
+
+class Order(Struct, frozen=True, tag=True):
+    """Permission for one request."""
+
+    job: Job
+    url: str
+    start_by: float
+    finish_by: float
+    hop: Hop | None = None
+    validators: Validators | None = None
+
+
+class Body(Struct, frozen=True):
+    url: str  # after redirects
+    content: bytes
+    content_type: str = ""
+    fetched_at: float | None = None
+    validators: Validators | None = None
+    secrets: tuple[str, ...] = ()  # that the content echoed, and that now stand there as placeholders
+
+
+class Page(Struct, frozen=True, tag=True):
+    """Work for a processor. With no body, the document is written from the job alone."""
+
+    job: Job
+    body: Body | None = None
+
+
+class Entry(Struct, frozen=True, array_like=True):
+    """Fingerprints by which a feed's entry is known again, after edits."""
+
+    guid: int | None
+    link: int | None
+    title: int | None
+    date: int | None
+    guid_repeats: bool = False
+    link_repeats: bool = False
+
+
+class Offer(Struct, frozen=True, array_like=True):
+    """A link or an item that a page has shown."""
+
+    key: bytes
+    kind: str
+    url: str | None  # the page to fetch, if any
+    row: bytes | None = None
+    row_hash: int | None = None
+    watch_hash: int | None = None  # when this changes, the page is fetched again
+    age: float | None = None
+    force: bool = False
+    entry: Entry | None = None
+
+
+class Report(Struct, frozen=True, tag=True):
+    task: int
+    lease: int
+
+
+class Fetched(Report, frozen=True):
+    """The request is over, and its page is on the way to a processor."""
+
+    size: int
+
+
+class Redirected(Report, frozen=True):
+    hop: Hop
+
+
+class Returned(Report, frozen=True):
+    """The order came too late or the fetcher is stopping, which is no fault of the task."""
+
+
+class Failed(Report, frozen=True):
+    reason: str
+    retry: bool
+    status: int | None = None
+    retry_after: float = 0
+    timed_out: bool = False
+
+
+class Unchanged(Report, frozen=True):
+    validators: Validators
+
+
+class RobotsRead(Report, frozen=True):
+    text: str
+
+
+class Done(Report, frozen=True):
+    """Sent only once the task's document, if it has one, is in the index."""
+
+    stored: bool = False
+    offers: tuple[Offer, ...] = ()
+    validators: Validators | None = None
+
+
+AnyReport = Fetched | Redirected | Returned | Failed | Unchanged | RobotsRead | Done
+
+
+class Reports(Struct, frozen=True, tag=True):
+    reports: list[AnyReport]
+
+
+class Heartbeat(Struct, frozen=True, tag=True):
+    stage: Stage
+    worker: str
+    problem: str | None = None
+    leaving: bool = False
+
+
+Message = Order | Page | Reports | Heartbeat
+
+QUEUES: dict[str, type[Message]] = {
+    FETCH_QUEUE: Order,
+    PROCESS_QUEUE: Page,
+    REPORT_QUEUE: Reports,
+    HEARTBEAT_QUEUE: Heartbeat,
+}

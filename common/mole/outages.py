@@ -1,0 +1,46 @@
+"""Waiting for a server that is away."""
+
+import asyncio
+import logging
+import math
+import random
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from mole.errors import Outage
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_LONGEST_PAUSE = 2
+_REMIND_EVERY = 60
+
+
+class Patience:
+    """Repeats a call through an outage, for up to `limit` seconds, and says what it waits for."""
+
+    def __init__(self, limit: float = math.inf) -> None:
+        self.limit = limit
+        self.problem: str | None = None
+
+    async def call(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        started, reminded, pause = time.monotonic(), -math.inf, 0.2
+        while True:
+            try:
+                result = await attempt()
+            except Outage as outage:
+                now = time.monotonic()
+                if now - started >= self.limit:
+                    raise
+                self.problem = str(outage)
+                if now - reminded >= _REMIND_EVERY:
+                    log.warning("waiting: %s", outage)
+                    reminded = now
+                await asyncio.sleep(pause * random.uniform(0.5, 1))
+                pause = min(pause * 2, _LONGEST_PAUSE)
+            else:
+                if reminded > -math.inf:
+                    log.info("going on, after waiting %.0f s", time.monotonic() - started)
+                    self.problem = None
+                return result

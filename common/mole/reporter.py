@@ -1,0 +1,72 @@
+"""A worker's line to the scheduler: reports in batches, and a heartbeat."""
+
+import asyncio
+import os
+import socket
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from mole.broker import Broker, Delivery
+from mole.concurrency import until_first_ends
+from mole.errors import MessageTooLarge
+from mole.messages import HEARTBEAT_QUEUE, REPORT_QUEUE, AnyReport, Failed, Heartbeat, Reports, Stage
+
+HEARTBEAT_EVERY = 3
+SILENT_AFTER = 12
+
+
+class Reporter:
+    def __init__(
+        self, broker: Broker, stage: Stage, problem: Callable[[], str | None] = lambda: None
+    ) -> None:
+        self._broker = broker
+        self._stage = stage
+        self._problem = problem
+        self._worker = f"{socket.gethostname()}:{os.getpid()}:{uuid.uuid4().hex[:6]}"
+        self._waiting: list[tuple[AnyReport, Delivery[Any]]] = []
+        self._wake = asyncio.Event()
+        self._sent = asyncio.Event()
+        self._sent.set()
+
+    def report(self, report: AnyReport, delivery: Delivery[Any]) -> None:
+        """Sends the report, and only then acknowledges the delivery that it answers."""
+        self._waiting.append((report, delivery))
+        self._sent.clear()
+        self._wake.set()
+
+    async def run(self) -> None:
+        await until_first_ends(self._send_reports(), self._beat())
+
+    async def leave(self) -> None:
+        await self._sent.wait()
+        goodbye = Heartbeat(self._stage, self._worker, leaving=True)
+        await self._broker.publish(HEARTBEAT_QUEUE, [goodbye], ttl=SILENT_AFTER)
+
+    async def _send_reports(self) -> None:
+        while True:
+            await self._wake.wait()
+            self._wake.clear()
+            batch, self._waiting = self._waiting, []
+            await self._publish([report for report, _ in batch])
+            for _, delivery in batch:
+                delivery.ack()
+            if not self._waiting:
+                self._sent.set()
+
+    async def _publish(self, reports: list[AnyReport]) -> None:
+        try:
+            await self._broker.publish(REPORT_QUEUE, [Reports(reports)])
+        except MessageTooLarge as error:
+            if half := len(reports) // 2:
+                await self._publish(reports[:half])
+                await self._publish(reports[half:])
+            else:
+                failure = Failed(reports[0].task, reports[0].lease, str(error), retry=False)
+                await self._broker.publish(REPORT_QUEUE, [Reports([failure])])
+
+    async def _beat(self) -> None:
+        while True:
+            heartbeat = Heartbeat(self._stage, self._worker, self._problem())
+            await self._broker.publish(HEARTBEAT_QUEUE, [heartbeat], ttl=SILENT_AFTER)
+            await asyncio.sleep(HEARTBEAT_EVERY)

@@ -1,0 +1,153 @@
+"""Every setting and its default. The field `max_body` is read from `MOLE_MAX_BODY`, and so on."""
+
+import ipaddress
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+import platformdirs
+
+from mole import __version__
+from mole.errors import BadInput
+from mole.units import parse_duration, parse_size
+from mole.urls import without_credentials
+
+PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
+
+
+class AllowedNetworks(NamedTuple):
+    networks: tuple[ipaddress.IPv4Network | ipaddress.IPv6Network, ...] = ()
+    endpoints: frozenset[tuple[str, int]] = frozenset()
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path = field(default_factory=lambda: platformdirs.user_data_path("mole"))
+    database_url: str | None = field(default=None, repr=False)
+    broker_url: str | None = field(default=None, repr=False)
+    index_url: str | None = field(default=None, repr=False)
+    namespace: str = "mole"
+    user_agent: str = f"Mole/{__version__} (directed crawler)"
+    proxy: str | None = field(default=None, repr=False)
+    allow_networks: AllowedNetworks = field(default_factory=AllowedNetworks)
+    max_body: int = 32 * 2**20
+    fetch_timeout: float = 60
+    connect_timeout: float = 10
+    max_redirects: int = 10
+    extract_timeout: float = 10
+    max_offers: int = 50_000
+    max_text: int = 10**6
+    max_message: int = 16 * 2**20
+    window: int = 512
+    window_bytes: int = 64 * 2**20
+    lease: float = 120
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
+        values = {}
+        for setting in fields(cls):
+            variable = f"MOLE_{setting.name.upper()}"
+            # Empty means unset, as Compose passes a variable that `.env` leaves out.
+            if text := environment.get(variable, "").strip():
+                try:
+                    values[setting.name] = _READERS[setting.name](text)
+                except BadInput as error:
+                    raise BadInput(f"{variable}: {error}") from None
+        return cls(**values)
+
+    @property
+    def fetch_slots(self) -> int:
+        """The share of the window that may be fetching, which is also what one fetcher can carry."""
+        return max(1, self.window // 2)
+
+    @property
+    def start_within(self) -> float:
+        return min(15, self.lease / 4)
+
+    @property
+    def fetch_lease(self) -> float:
+        """Long enough that a lost request cannot still be running when its slot is given away."""
+        return self.start_within + self.fetch_timeout + min(5, self.lease / 4)
+
+
+def parse_server_url(text: str, schemes: tuple[str, ...]) -> str:
+    try:
+        parts = urlsplit(text)
+        # libpq takes a URL with no host to mean its Unix socket.
+        has_host = parts.hostname or parts.scheme.startswith("postgres")
+        valid = parts.scheme in schemes and "://" in text and has_host and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        shown = without_credentials(text).rpartition("@")[2]
+        raise BadInput(f'"{shown}" is not a URL of the form {schemes[0]}://USER:PASSWORD@HOST:PORT.')
+    return text
+
+
+def _database_url(text: str) -> str:
+    if re.match(r"sqlite:///[^:?]", text):
+        return text
+    return parse_server_url(text, ("postgresql", "postgres", "postgresql+psycopg2"))
+
+
+def _allowed_networks(text: str) -> AllowedNetworks:
+    networks, endpoints = [], set()
+    for part in filter(None, map(str.strip, text.split(","))):
+        endpoint = re.fullmatch(r"([\w.-]+|\[[0-9a-f:.]+\]):([0-9]{1,5})", part.lower())
+        if endpoint and int(endpoint[2]) < 65536:
+            endpoints.add((endpoint[1], int(endpoint[2])))
+            continue
+        try:
+            networks.append(ipaddress.ip_network(part, strict=False))
+        except ValueError:
+            raise BadInput(f'"{part}" is neither a network (10.0.0.0/8) nor a host:port.') from None
+    return AllowedNetworks(tuple(networks), frozenset(endpoints))
+
+
+def _matching(pattern: str, expected: str) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise BadInput(f"{text!r} must be {expected}.")
+        return text
+
+    return read
+
+
+def _whole_number(text: str) -> int:
+    return int(_matching(r"[0-9]{1,9}", "a whole number")(text))
+
+
+def _positive(parse: Callable[[str], float]) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        if (value := parse(text)) <= 0:
+            raise BadInput(f'"{text}" must be more than zero.')
+        return value
+
+    return read
+
+
+_READERS: dict[str, Callable[[str], Any]] = {
+    "home": lambda text: Path(text).expanduser().absolute(),
+    "database_url": _database_url,
+    "broker_url": lambda text: parse_server_url(text, ("amqp", "amqps")),
+    "index_url": lambda text: parse_server_url(text, ("http", "https")),
+    "namespace": _matching(r"[a-z0-9][a-z0-9_-]{0,99}", 'lower-case letters, digits, "_" and "-"'),
+    "user_agent": _matching(r"[ -~]+", "printable ASCII on one line"),
+    "proxy": lambda text: parse_server_url(text, PROXY_SCHEMES),
+    "allow_networks": _allowed_networks,
+    "max_body": _positive(parse_size),
+    "fetch_timeout": _positive(parse_duration),
+    "connect_timeout": _positive(parse_duration),
+    "max_redirects": _whole_number,
+    "extract_timeout": _positive(parse_duration),
+    "max_offers": _positive(_whole_number),
+    "max_text": _positive(parse_size),
+    "max_message": _positive(parse_size),
+    "window": _positive(_whole_number),
+    "window_bytes": _positive(parse_size),
+    "lease": _positive(parse_duration),
+}

@@ -1,0 +1,1 @@
+"""Sources: their model, and reading it from what people write."""

@@ -1,0 +1,43 @@
+"""Readers for keys that stand both in a source and in its rules."""
+
+import re
+
+from mole.spec.node import Node
+from mole.units import format_duration, parse_duration
+from mole.urls import SECRET
+
+
+def read_duration(node: Node, least: float = 0) -> str:
+    if (seconds := node.parsed(parse_duration)) < least:
+        node.refuse(f'"{node.name}" must be at least {format_duration(least)}.')
+    return format_duration(seconds)
+
+
+def read_regex(node: Node) -> str:
+    try:
+        return re.compile(node.exact_text()).pattern
+    except (re.error, OverflowError, RecursionError) as error:
+        node.refuse(f'"{node.text()}" is not a valid regex: {error}.')
+
+
+def read_fetch(node: Node) -> str:
+    if (backend := node.choice(("http", "browser", "app", "external"))) != "http":
+        node.refuse(f'"fetch: {backend}" is not supported by this version of Mole.')
+    return backend
+
+
+def read_headers(node: Node) -> dict[str, str]:
+    headers = {}
+    for name, value in node.entries().items():
+        if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", name):
+            value.refuse(f'"{name}" is not a valid header name.')
+        if "\n" in value.exact_text():
+            value.refuse(f'the header "{name}" must be on one line.')
+        check_placeholders(value)
+        headers[name] = value.text()
+    return headers
+
+
+def check_placeholders(node: Node) -> None:
+    if other := re.search(r"\$\{[^}]*\}?", SECRET.sub("", node.text())):
+        node.refuse(f"a source may refer only to variables named ${{MOLE_SECRET_...}}, not {other[0]}.")

@@ -1,0 +1,46 @@
+"""CSS selectors with Scrapy's endings: `::text` and `::attr(name)`."""
+
+import re
+from functools import lru_cache
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+_ALTERNATIVE_PIECE = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|.""", re.DOTALL)
+_ENDING = re.compile(r"""(\s*)::(?:text|attr\(\s*["']?([^\s"'()]+)["']?\s*\))$""")
+
+
+class Query(NamedTuple):
+    css: str  # empty for the element that is being read
+    take: Literal["element", "own text", "all text", "attribute"]
+    attribute: str = ""
+
+
+@lru_cache(maxsize=4096)
+def parse_css(selector: str) -> tuple[Query, ...]:
+    """Alternatives with one ending stay one query, which keeps their matches in document order."""
+    queries: list[Query] = []
+    alternatives = map(_parse_alternative, _alternatives(selector))
+    for (take, attribute, _), group in groupby(alternatives, lambda q: (q.take, q.attribute, bool(q.css))):
+        queries.append(Query(", ".join(filter(None, (query.css for query in group))), take, attribute))
+    return tuple(queries)
+
+
+def _alternatives(selector: str) -> list[str]:
+    parts, depth = [""], 0
+    for piece in _ALTERNATIVE_PIECE.findall(selector):
+        depth += (piece in "([") - (piece in ")]")
+        if piece == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return parts
+
+
+def _parse_alternative(alternative: str) -> Query:
+    alternative = alternative.strip()
+    if not (ending := _ENDING.search(alternative)):
+        return Query(alternative, "element")
+    css, spaced, attribute = alternative[: ending.start()], ending[1], ending[2]
+    if attribute:
+        return Query(f"{css} *" if spaced else css, "attribute", attribute.lower())
+    return Query(css, "all text" if spaced or not css else "own text")

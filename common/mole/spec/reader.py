@@ -1,0 +1,96 @@
+"""Checks a source's own keys, and builds the source."""
+
+import re
+from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
+
+import webencodings
+
+from mole.errors import BadInput, did_you_mean
+from mole.settings import PROXY_SCHEMES, parse_server_url
+from mole.spec.common_keys import check_placeholders, read_duration, read_fetch, read_headers, read_regex
+from mole.spec.model import Source
+from mole.spec.node import Node
+from mole.spec.rules_reader import read_pages
+from mole.urls import SECRET, origin_of, parse_source_url
+
+NAME = r"[^\s/\\](?:[^/\\\t\n]{0,198}[^\s/\\])?"
+_LATER = ("min_every", "max_every", "keep", "compact_after", "crawl", "topic")
+
+
+def read_source(node: Node) -> Source:
+    keys: dict[str, Any] = node.read_keys(_KEYS, "a source", _LATER)
+    if "name" not in keys:
+        node.refuse('a source needs a "name".')
+    if keys.get("pages"):
+        for key in keys.keys() & {"full_text", "match"}:
+            node.entries()[key].refuse(f'"{key}" is for automatic mode, and does nothing beside "pages".')
+    return Source(**keys)
+
+
+def _name(node: Node) -> str:
+    name = node.matching(NAME, "up to 200 characters on one line, with no slash")
+    if name != str(node.value):
+        node.refuse(f'"{node.name}" must not start or end with a space.')
+    return name
+
+
+def _url(node: Node) -> str:
+    check_placeholders(node)
+    return node.parsed(parse_source_url)
+
+
+def _every(node: Node) -> str:
+    if node.text().lower() == "auto":
+        node.refuse('"every: auto" is not supported by this version of Mole. Give a duration, such as 30m.')
+    return read_duration(node, least=0.1)
+
+
+def _host(node: Node) -> str:
+    host = node.matching(r"[^\s/*@?#]+", "a host name, with or without a port")
+    origin = origin_of(node.parsed(lambda _: parse_source_url(f"https://{host}/")))
+    return f"{origin.host}:{origin.port}" if re.search(r":[0-9]+$", host) else origin.host
+
+
+def _proxy(node: Node) -> str:
+    check_placeholders(node)
+    if not SECRET.fullmatch(node.text()):
+        node.parsed(lambda text: parse_server_url(text, PROXY_SCHEMES))
+    return node.text()
+
+
+def _timezone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        hint = did_you_mean(name, available_timezones())
+        raise BadInput(f'"{name}" is not an IANA zone, such as Asia/Shanghai.{hint}') from None
+
+
+def _encoding(label: str) -> str:
+    if not label.isascii() or webencodings.lookup(label) is None:
+        raise BadInput(f'"{label}" is not an encoding that browsers know, such as utf-8 or gbk.')
+    return label
+
+
+_KEYS = {
+    "name": _name,
+    "url": _url,
+    "enabled": Node.flag,
+    "every": _every,
+    "rate": lambda node: node.number(least=0.00001),
+    "burst": Node.whole_number,
+    "concurrency": Node.whole_number,
+    "site": _name,
+    "tags": lambda node: tuple(dict.fromkeys(tag.text() for tag in node.items())),
+    "full_text": Node.flag,
+    "match": read_regex,
+    "fetch": read_fetch,
+    "headers": read_headers,
+    "hosts": lambda node: tuple(map(_host, node.items())),
+    "proxy": _proxy,
+    "robots": Node.flag,
+    "timezone": lambda node: node.parsed(_timezone),
+    "encoding": lambda node: node.parsed(_encoding),
+    "pages": read_pages,
+}

@@ -1,0 +1,101 @@
+"""Refusing selectors that cannot work, before a source is saved."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from mole.errors import first_line
+from mole.spec.css import parse_css
+from mole.spec.node import Node
+
+# XPath would take `li:frist-child` for an element with a namespace prefix.
+_LOOKS_LIKE_CSS = re.compile(
+    r"(?:a|p|b|i|li|ul|ol|dl|dd|dt|div|span|h[1-6]|tr|td|th|table|img|input|article|section|[\w-]+\.[\w.-]+):\w"
+)
+
+Check = Callable[[str], str | None]  # gives the problem, if there is one
+
+
+def check_selectors(page_format: str | None, selects: Sequence[Node], xpaths: Sequence[Node]) -> None:
+    for node in xpaths:
+        if page_format == "json":
+            node.refuse('"xpath" cannot read JSON. Use "select" with a JMESPath expression.')
+        if problem := _xpath_problem(node.text()):
+            node.refuse(f'"{node.text()}" is not valid XPath: {problem}.')
+    # A format that is sniffed is not known yet, but all of a kind's selectors must be in one language.
+    failures = [
+        [(node, name, problem) for node in selects if (problem := check(node.text())) is not None]
+        for name, check in _languages(page_format, bool(xpaths)).items()
+    ]
+    for node, name, problem in min(failures, key=len):
+        hint = ' For XPath, write {xpath: "..."}.' if name == "CSS" and node.text()[0] in "/(@" else ""
+        node.refuse(f'"{node.text()}" is not a valid {name} selector{problem and ": "}{problem}.{hint}')
+
+
+def _languages(page_format: str | None, has_xpath: bool) -> dict[str, Check]:
+    css: dict[str, Check] = {"CSS": _translated_css_problem if has_xpath else _css_problem}
+    if page_format in ("html", "article"):
+        return css
+    if page_format == "xml":
+        return {"XPath": _xpath_problem}
+    if page_format == "json":
+        return {"JMESPath": _jmespath_problem}
+    xpath = {
+        "XPath": lambda text: "it looks like CSS" if _LOOKS_LIKE_CSS.match(text) else _xpath_problem(text)
+    }
+    return css | xpath | ({} if has_xpath else {"JMESPath": _jmespath_problem})
+
+
+def _css_problem(selector: str) -> str | None:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    for query in parse_css(selector):
+        if not query.css and query.take == "element":
+            return "one of its alternatives is empty"
+        if "::" in re.sub(r"""(["']).*?\1""", "", query.css):
+            return "the endings are ::text and ::attr(NAME)"
+        if query.css.count("[") > query.css.count("]") or query.css.count("(") > query.css.count(")"):
+            return "a bracket is not closed"
+        try:
+            LexborHTMLParser("").css(query.css or "*")
+        except SelectolaxError:
+            return ""
+    return None
+
+
+def _translated_css_problem(selector: str) -> str | None:
+    """In a kind that also uses XPath, CSS is run as XPath."""
+    from cssselect import HTMLTranslator, SelectorError
+
+    try:
+        for query in parse_css(selector):
+            HTMLTranslator().css_to_xpath(query.css or "*")
+    except SelectorError as error:
+        return first_line(error)
+    return _css_problem(selector)
+
+
+def _xpath_problem(selector: str) -> str | None:
+    from lxml import etree
+
+    # Prefixes get their meaning from each page.
+    prefixes = dict.fromkeys(re.findall(r"([^\W\d][\w.-]*):(?!:)", selector), "urn:any")
+    try:
+        etree.XPath(selector, namespaces=prefixes)(etree.Element("page"))
+    except etree.XPathError as error:
+        return first_line(error).lower()
+    return None
+
+
+def _jmespath_problem(selector: str) -> str | None:
+    import jmespath
+    from jmespath.exceptions import ArityError, JMESPathError, JMESPathTypeError, UnknownFunctionError
+
+    try:
+        jmespath.compile(selector).search({})
+    except JMESPathTypeError:
+        return None  # the empty object's fault
+    except (ArityError, UnknownFunctionError) as error:
+        return first_line(error)
+    except (JMESPathError, ValueError) as error:
+        return first_line(error).partition(":")[0].lower()
+    return None

@@ -1,0 +1,102 @@
+"""URLs: resolving them as a browser does, and telling when two are the same request."""
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+import ada_url
+
+from mole.errors import BadInput
+
+SECRET = re.compile(r"\$\{(MOLE_SECRET_[A-Za-z0-9_]+)\}")
+LONGEST_URL = 8192
+
+_SECRET_NAME = re.compile(r"MOLE_SECRET_[A-Za-z0-9_]*")
+_ESCAPED_SECRET = re.compile(r"\$%7B(MOLE_SECRET_[A-Za-z0-9_]+)%7D")
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_UNRESERVED = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~")
+_TRACKING = re.compile(
+    r"(?:utm_\w+|fbclid|gclid|dclid|gbraid|wbraid|msclkid|yclid|twclid|igshid|mc_cid|mc_eid"
+    r"|_hsenc|_hsmi|mkt_tok|_ga|_gl)(?:=|$)",
+    re.IGNORECASE,
+)
+
+
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+    site: str  # the host, with the port unless it is the scheme's own
+
+    @property
+    def url(self) -> str:
+        return f"{self.scheme}://{self.site}"
+
+
+def resolve(href: str, base: str, secrets: Collection[str] = ()) -> str | None:
+    """The absolute form of a crawled link, or None unless it is a usable http(s) URL.
+
+    A page must not be able to ask for a secret. A placeholder survives only if it comes from
+    the base or is one of `secrets`, which Mole itself has put into the page.
+    """
+    if "$" in href or "$" in base:
+        href = _SECRET_NAME.sub(
+            lambda name: name[0] if name[0] in secrets else "%4D" + name[0][1:], re.sub(r"[\t\n\r]", "", href)
+        )
+    try:
+        url = ada_url.join_url(base, href)
+    except ValueError:
+        return None
+    if not url.startswith(("http://", "https://")) or len(url) > LONGEST_URL:
+        return None
+    return _ESCAPED_SECRET.sub(r"${\1}", url) if "$" in url else url
+
+
+def parse_source_url(text: str) -> str:
+    """Checks a URL that a user typed, and gives it in normal form."""
+    text = text.strip()
+    if not re.match(r"https?://", text, re.IGNORECASE):
+        hint = f' Did you mean "https://{text}"?' if re.match(r"[\w-]+(\.[\w-]+)+(:\d+)?(/|$)", text) else ""
+        raise BadInput(f'"{text}" is not a URL that starts with http:// or https://.{hint}')
+    url = resolve(text, "about:blank", SECRET.findall(text))
+    if url is None or not re.fullmatch(r"[\w.-]+|\[[0-9a-f:]+\]", origin_of(url).host):
+        raise BadInput(f'"{text[:200]}" is not a valid URL. Check its host, port and length.')
+    return url
+
+
+def origin_of(url: str) -> Origin:
+    """Takes a URL from `resolve` or `parse_source_url`, whose path always starts with a slash."""
+    return _parse_origin(url[: url.index("/", 8)])
+
+
+@lru_cache(maxsize=4096)
+def _parse_origin(prefix: str) -> Origin:
+    scheme, _, authority = prefix.partition("://")
+    site = authority.rpartition("@")[2]
+    host, colon, port = site.rpartition(":")
+    if colon and not site.endswith("]"):
+        return Origin(scheme, host, int(port), site)
+    return Origin(scheme, site, 443 if scheme == "https" else 80, site)
+
+
+def canonical(url: str) -> str:
+    """The URL as dedup sees it: no tracking parameters, and no fragment unless it is a route."""
+    url, _, fragment = url.partition("#")
+    if "%" in url:
+        url = _ESCAPE.sub(_normal_escape, url)
+    url, _, query = url.partition("?")
+    if query and (kept := [pair for pair in query.split("&") if pair and not _TRACKING.match(pair)]):
+        # The sort is stable and by name only, since the order of a repeated name can matter.
+        url += "?" + "&".join(sorted(kept, key=lambda pair: pair.partition("=")[0]))
+    return f"{url}#{fragment}" if fragment.startswith(("/", "!")) else url
+
+
+def _normal_escape(match: re.Match[str]) -> str:
+    character = chr(int(match[0][1:], 16))
+    return character if character in _UNRESERVED else match[0].upper()
+
+
+def without_credentials(url: str) -> str:
+    """A server's URL in a form that is safe to print."""
+    return re.sub(r"(?<=://).*@", "", url, flags=re.DOTALL).partition("?")[0]

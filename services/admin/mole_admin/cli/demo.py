@@ -1,0 +1,43 @@
+"""`mole demo`."""
+
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from mole.errors import MoleError
+
+_QUERIES = ("bridge", "大桥")
+
+
+@click.command()
+def demo() -> None:
+    """Crawl a small bundled site, and search it."""
+    from mole.database.engine import Database
+    from mole.database.sources import save_sources
+    from mole.index import Filter, open_index
+    from mole.settings import Settings
+    from mole.spec.node import Node
+    from mole.spec.reader import read_source
+    from mole_admin.crawl import crawl, describe
+    from mole_admin.demo_site import demo_sources, serve_demo_site
+    from mole_admin.display import print_hits
+
+    with serve_demo_site() as origin, TemporaryDirectory(prefix="mole-demo-") as home:
+        # Not from the environment, which may name real servers.
+        settings = Settings(home=Path(home))
+        click.echo(f"Crawling a demo site at {origin}: a feed, list pages, a JSON API and Chinese pages.")
+        with Database(settings).transaction() as connection:
+            save_sources(connection, [read_source(Node.of(source)) for source in demo_sources(origin)])
+        summary, interrupted = crawl(settings, once=True)
+        click.echo(describe(summary))
+        if interrupted:
+            return
+        with closing(open_index(settings)) as index:
+            for query in _QUERIES:
+                click.echo(f"\n$ mole search {query}")
+                if not (hits := index.search([query], Filter(), limit=10)):
+                    raise MoleError("the demo found nothing. The lines above say what failed.")
+                print_hits(hits, [query])
+    click.echo("\nThe demo kept nothing. For a feed of your own: mole add URL, then mole run --once")

@@ -1,0 +1,75 @@
+"""The `mole` command, and the one place where errors become messages and exit codes."""
+
+import io
+import sys
+
+import click
+
+from mole import __version__
+from mole.errors import BadInput, MoleError
+from mole.logs import set_up_logging
+from mole.text import printable
+from mole_admin.cli import demo, documents, services, sources, status, trials
+
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="mole")
+def mole() -> None:
+    """Mole watches the sources that you choose, fetches each new item once, and makes it searchable."""
+
+
+for command in (
+    *(
+        demo.demo,
+        sources.add,
+        sources.apply,
+        sources.list_sources,
+        sources.pause,
+        sources.resume,
+        sources.remove,
+    ),
+    *(
+        trials.try_source,
+        trials.extract,
+        services.run,
+        services.scheduler,
+        services.fetcher,
+        services.processor,
+    ),
+    *(documents.search, documents.export, status.status),
+):
+    mole.add_command(command)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    set_up_logging()
+    try:
+        if any("\udc80" <= character <= "\udcff" for character in "".join(sys.argv[1:])):
+            raise BadInput("an argument is not valid UTF-8.")
+        mole(prog_name="mole")
+    except MoleError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:  # such as a full disk behind stdout
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error), 1)
+
+
+def _fail(message: str, code: int) -> None:
+    click.echo(f"mole: {printable(message)}", err=True)
+    sys.exit(code)

@@ -1,0 +1,68 @@
+"""Commands that run the pipeline, whole or one service at a time."""
+
+import logging
+from typing import TYPE_CHECKING
+
+import click
+
+from mole.errors import BadInput, MoleError
+from mole_admin.cli.shared import load_settings
+
+if TYPE_CHECKING:
+    from mole_admin.runner import Role
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.option("--once", is_flag=True, help="Poll each active source, finish what that finds, and exit.")
+def run(once: bool) -> None:
+    """Run the whole pipeline, until Ctrl-C."""
+    from mole_admin.crawl import crawl, describe
+
+    summary, interrupted = crawl(load_settings(), once=once)
+    click.echo(describe(summary))
+    for name, problem in summary.failed_sources.items():
+        click.echo(f"{name} failed: {problem}", err=True)
+    if interrupted:
+        if summary.pending:
+            click.echo("Stopped early. The next run goes on from here.", err=True)
+    elif summary.failed_sources and not summary.healthy_sources:
+        raise MoleError("every source failed.")
+    elif not summary.polled:
+        click.echo("There is no active source to poll. Add one: mole add URL", err=True)
+
+
+@click.command()
+def scheduler() -> None:
+    """Run a cluster's scheduler. A second one stands by."""
+    _run_alone("scheduler")
+
+
+@click.command()
+def fetcher() -> None:
+    """Run one of a cluster's fetchers."""
+    _run_alone("fetcher")
+
+
+@click.command()
+def processor() -> None:
+    """Run one of a cluster's processors."""
+    _run_alone("processor")
+
+
+def _run_alone(role: "Role") -> None:
+    import asyncio
+
+    from mole_admin.runner import Runner
+
+    settings = load_settings()
+    if not settings.broker_url:
+        raise BadInput(
+            f"a {role} on its own needs MOLE_BROKER_URL, to reach the other services."
+            " To run them all in one process, use `mole run`."
+        )
+    log.info("starting a %s in the namespace %s", role, settings.namespace)
+    if role == "processor" and not settings.index_url:
+        log.warning("MOLE_INDEX_URL is not set, so documents go to the index in %s", settings.home)
+    asyncio.run(Runner(settings, [role]).run())

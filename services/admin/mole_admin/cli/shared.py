@@ -1,0 +1,46 @@
+"""What several commands need."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from mole.errors import BadInput
+from mole.units import parse_moment
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from mole.settings import Settings
+
+
+def load_settings() -> "Settings":
+    from mole.settings import Settings
+
+    return Settings.from_environment()
+
+
+@contextmanager
+def transaction() -> Iterator["Connection"]:
+    from mole.database.engine import Database
+
+    with Database(load_settings()).transaction() as connection:
+        yield connection
+
+
+def _read_moment(_context: click.Context, option: click.Parameter, text: str | None) -> str | None:
+    try:
+        return None if text is None else parse_moment(text, time.time())
+    except BadInput as error:
+        raise BadInput(f"{option.opts[0]}: {error}") from None
+
+
+source_option = click.option("--source", metavar="NAME", help="Only this source's documents.")
+since_option = click.option(
+    "--since",
+    metavar="TIME",
+    callback=_read_moment,
+    help="Only those first seen since: 2h, 7d or 2024-03-05.",
+)

@@ -1,0 +1,132 @@
+"""Commands that manage sources."""
+
+import sys
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from mole.units import count_of
+from mole_admin.cli.shared import load_settings, transaction
+
+
+@click.command()
+@click.argument("url")
+@click.option("--name", help="What to call it. By default, its host.")
+@click.option("--every", metavar="DURATION", help="How often to poll it.  [default: 30m]")
+@click.option("--rate", metavar="NUMBER", help="The site's requests per second.  [default: 1]")
+@click.option("--burst", metavar="NUMBER", help="Requests that may come at once after a pause.  [default: 5]")
+@click.option("--concurrency", metavar="NUMBER", help="The site's requests in flight.  [default: 4]")
+@click.option("--fetch", metavar="BACKEND", help="How to fetch it.  [default: http]")
+def add(url: str, **options: str | None) -> None:
+    """Subscribe to a feed, or to a page that names one."""
+    from mole_admin.subscribing import check_options, subscribe
+
+    given = {key: value for key, value in options.items() if value is not None}
+    wanted = check_options(url, given)
+    with transaction() as connection:
+        source, outcome = subscribe(connection, wanted, given)
+    verb = {"created": "Added", "updated": "Updated", "unchanged": "Already subscribed as"}[outcome]
+    click.echo(f"{verb} {source.name}: {source.url}" + ("" if source.enabled is not False else " (paused)"))
+
+
+@click.command()
+@click.argument(
+    "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)
+)
+def apply(files: tuple[Path, ...]) -> None:
+    """Create or update sources from YAML or JSON files.
+
+    If anything in any file is wrong, nothing is changed.
+    """
+    from mole.database.sources import save_sources
+    from mole.spec.files import load_sources
+
+    sources = load_sources(files)
+    with transaction() as connection:
+        outcomes = save_sources(connection, sources)
+    for name, outcome in outcomes.items():
+        if outcome != "unchanged":
+            click.echo(f"{outcome} {name}")
+    counts = ", ".join(
+        f"{count:,} {outcome}" for outcome, count in sorted(Counter(outcomes.values()).items())
+    )
+    click.echo(f"{count_of(len(outcomes), 'source')}: {counts}.")
+
+
+@click.command("sources")
+@click.option("--json", "as_json", is_flag=True, help="One source per line, as `mole apply` reads it.")
+def list_sources(as_json: bool) -> None:
+    """List the sources."""
+    from mole.database.sources import read_sources
+    from mole.spec.model import DEFAULT_EVERY
+    from mole_admin.display import print_table
+    from mole_admin.exporting import write_json_lines
+
+    with transaction() as connection:
+        rows = read_sources(connection)
+    if as_json:
+        write_json_lines((row.source or row.written for row in rows), sys.stdout)
+    elif rows:
+        print_table(
+            ("NAME", "STATE", "EVERY", "MODE", "URL"),
+            (
+                (
+                    row.name,
+                    ("active" if row.source else "invalid") if row.enabled else "paused",
+                    row.source.every or DEFAULT_EVERY if row.source else "-",
+                    ("rules" if row.source.pages else "automatic") if row.source else "-",
+                    row.url or "-",
+                )
+                for row in rows
+            ),
+        )
+    else:
+        click.echo("No sources yet. Add one: mole add URL", err=True)
+    for row in rows:
+        if row.problem:
+            click.echo(f"{row.name}: {row.problem}", err=True)
+
+
+@click.command()
+@click.argument("name")
+def pause(name: str) -> None:
+    """Stop fetching for a source. Its queued tasks wait."""
+    _set_enabled(name, False)
+    click.echo(f"Paused {name}.")
+
+
+@click.command()
+@click.argument("name")
+def resume(name: str) -> None:
+    """Go on with a paused source."""
+    _set_enabled(name, True)
+    click.echo(f"Resumed {name}.")
+
+
+def _set_enabled(name: str, enabled: bool) -> None:
+    from mole.database.sources import set_enabled
+
+    with transaction() as connection:
+        set_enabled(connection, name, enabled)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--purge", is_flag=True, help="Also delete its documents, and forget what it has seen.")
+def remove(name: str, purge: bool) -> None:
+    """Remove a source. Its documents stay, unless --purge is given."""
+    from mole.database.sources import remove_source
+    from mole.index import open_index
+
+    with closing(open_index(load_settings())) as index:
+        if purge:
+            index.prepare()  # if the index is away, fail before anything has changed
+        with transaction() as connection:
+            remove_source(connection, name, purge=purge)
+        # The scheduler would delete them too, but none may be running.
+        outcome = (
+            f" and deleted {count_of(index.purge(name), 'document')}." if purge else ". Its documents stay."
+        )
+    click.echo(f"Removed {name}{outcome}")

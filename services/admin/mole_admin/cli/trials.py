@@ -1,0 +1,142 @@
+"""Commands that show what Mole would make of a page, and store nothing."""
+
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mole.errors import BadInput, MoleError, did_you_mean
+from mole.units import count_of
+from mole_admin.cli.shared import load_settings, transaction
+
+if TYPE_CHECKING:
+    from mole.messages import Job
+    from mole.spec.model import Source
+    from mole_processor.work import Extracted
+
+_FILE = click.Path(path_type=Path, readable=False)  # its reader words the errors
+_page_option = click.option("--page", metavar="KIND", help="The kind that reads it. By default, the first.")
+
+
+@click.command("try")
+@click.argument("target", metavar="URL|FILE|NAME")
+@_page_option
+@click.option("--url", help="A page to read in place of the source's own.")
+def try_source(target: str, page: str | None, url: str | None) -> None:
+    """Show the items and links that a source would give."""
+    import asyncio
+
+    from mole_admin.trial import try_page
+
+    settings = load_settings()
+    for source in _with_kind(_sources_named_by(target), page):
+        if not url and (not source.url or page not in (None, source.first_kind)):
+            raise BadInput(f'give --url, with a page for "{page or source.name}" to read.')
+        address = _url_option(url) if url else source.url
+        assert address is not None
+        _print_trial(source, *asyncio.run(try_page(settings, source, page or source.first_kind, address)))
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_FILE)
+@click.option("--url", required=True, help="Where the bytes came from, for relative links.")
+@click.option("--content-type", default="", help="The Content-Type that they came with.")
+@click.option(
+    "--source", "source_file", metavar="FILE", type=_FILE, help="A source file, whose rules to use."
+)
+@_page_option
+def extract(
+    files: tuple[Path, ...], url: str, content_type: str, source_file: Path | None, page: str | None
+) -> None:
+    """Print the documents in saved pages, as JSON lines.
+
+    Without --source, a feed gives its entries, and a web page gives itself as one article.
+    """
+    import asyncio
+
+    from mole.messages import Body
+    from mole.spec.files import load_sources, read_bytes
+    from mole.spec.model import Source
+    from mole_admin.exporting import write_json_lines
+    from mole_admin.trial import automatic_kind, documents_of, extraction_pool, read_page, trial_job
+
+    settings, url = load_settings(), _url_option(url)
+    source, *others = _with_kind(load_sources([source_file]) if source_file else [Source("", url)], page)
+    if others:
+        raise BadInput(
+            f"{source_file}: it holds several sources. Use --page to name a kind that only one has."
+        )
+    for path in files:
+        if not path.exists():
+            raise BadInput(f"{path}: there is no such file.")
+
+    async def extract_all() -> int:
+        failures = 0
+        async with extraction_pool(settings) as pool:
+            for path in files:
+                body = Body(url, read_bytes(path), content_type)
+                job = trial_job(
+                    source, page or (source.first_kind if source.pages else automatic_kind(body)), url
+                )
+                try:
+                    documents = documents_of(job, await read_page(pool, job, body, str(path)))
+                    write_json_lines((document for document, _ in documents), sys.stdout)
+                except MoleError as error:
+                    click.echo(f"mole: {error}", err=True)
+                    failures += 1
+        return failures
+
+    sys.exit(1 if asyncio.run(extract_all()) else 0)
+
+
+def _url_option(text: str) -> str:
+    from mole.spec.node import Node
+    from mole.urls import parse_source_url
+
+    return Node(text, "url", "--url").parsed(parse_source_url)
+
+
+def _sources_named_by(target: str) -> list["Source"]:
+    from mole.spec.files import load_sources
+    from mole.spec.model import Source
+    from mole.urls import origin_of, parse_source_url
+
+    if "://" in target:
+        return [Source(origin_of(url := parse_source_url(target)).site, url)]
+    if Path(target).is_file() or re.search(r"/|\.(ya?ml|json)$", target):
+        return load_sources([Path(target)])
+    from mole.database.sources import find_source
+
+    with transaction() as connection:
+        stored = find_source(connection, target)
+    if not stored.source:
+        raise BadInput(f"{target}: {stored.problem}")
+    return [stored.source]
+
+
+def _with_kind(sources: list["Source"], kind: str | None) -> list["Source"]:
+    if found := [source for source in sources if kind is None or kind in source.pages]:
+        return found
+    kinds = [name for source in sources for name in source.pages]
+    known = f" The kinds are: {', '.join(kinds)}." if kinds else " An automatic source has none."
+    raise BadInput(f'--page: there is no page kind "{kind}".{did_you_mean(kind or "", kinds) or known}')
+
+
+def _print_trial(source: "Source", job: "Job", page: "Extracted") -> None:
+    from mole_admin.display import print_fields
+    from mole_admin.trial import documents_of
+
+    items = list(documents_of(job, page))
+    links = [offer for offer in page.offers if not offer.row]
+    click.secho(f"{source.name}: {job.url}", bold=True)
+    for number, (document, offer) in enumerate(items, 1):
+        then = (
+            f" (its page would be read as {offer.kind.removeprefix('auto:')})" if offer and offer.url else ""
+        )
+        click.echo(f"\nitem {number}{then}")
+        print_fields(document)
+    if links:
+        click.echo("\n" + "\n".join(f"link to {link.kind}: {link.url}" for link in links))
+    click.echo(f"\n{count_of(len(items), 'item')} and {count_of(len(links), 'link')}. Nothing was stored.")

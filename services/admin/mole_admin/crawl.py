@@ -1,0 +1,40 @@
+"""The whole pipeline in one process, with its progress and its summary."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from mole.settings import Settings
+from mole.units import count_of
+from mole_admin.progress import live_line
+from mole_admin.runner import ALL_ROLES, Runner
+from mole_scheduler.service import Summary
+
+
+def crawl(settings: Settings, *, once: bool) -> tuple[Summary, bool]:
+    """What was done, and whether a signal cut it short."""
+    runner = Runner(settings, ALL_ROLES, once=once)
+    with live_line() as show:
+        asyncio.run(runner.run(*([partial(_show_progress, runner, show)] if show else [])))
+    assert runner.scheduler is not None
+    return runner.scheduler.summary, runner.interrupted
+
+
+def describe(summary: Summary) -> str:
+    totals = summary.totals
+    parts = [count_of(totals.requests, "request"), count_of(totals.new_documents, "new document")]
+    counts = {
+        "updated": totals.updated_documents,
+        "failed": totals.failed,
+        "pending": summary.pending,
+        "to be retried": summary.retrying,
+    }
+    parts += [f"{count:,} {label}" for label, count in counts.items() if count]
+    return f"Polled {count_of(summary.polled, 'source')}: {', '.join(parts)}."
+
+
+async def _show_progress(runner: Runner, show: Callable[[str], None]) -> None:
+    while True:
+        if runner.scheduler:
+            show(describe(runner.scheduler.summary))
+        await asyncio.sleep(0.25)

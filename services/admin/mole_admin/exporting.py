@@ -1,0 +1,30 @@
+"""Documents as JSON lines and as CSV."""
+
+import csv
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+import msgspec
+
+from mole.documents import Document
+
+
+def write_json_lines(items: Iterable[Any], out: TextIO) -> None:
+    for item in items:
+        # Some readers split lines on these two as well.
+        line = msgspec.json.encode(item).decode().replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+        out.write(line + "\n")
+
+
+def write_csv(documents: Iterable[Document], out: TextIO) -> None:
+    writer = csv.writer(out)
+    writer.writerow(Document.__struct_fields__)
+    for document in documents:
+        writer.writerow(map(_cell, msgspec.structs.astuple(document)))
+
+
+def _cell(value: Any) -> str:
+    if not isinstance(value, str):
+        return msgspec.json.encode(value).decode() if value else ""
+    # A spreadsheet would run it as a formula.
+    return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value

@@ -1,0 +1,26 @@
+"""One live line on a terminal while long work goes on."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+
+@contextmanager
+def live_line() -> Iterator[Callable[[str], None] | None]:
+    """Gives a function that shows its text, or None unless stderr is a terminal."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield None
+        return
+    spinner = Spinner("dots")
+    with Live(spinner, console=console, transient=True, auto_refresh=False, redirect_stdout=False) as live:
+
+        def show(text: str) -> None:
+            spinner.update(text=Text(text))
+            live.refresh()
+
+        yield show

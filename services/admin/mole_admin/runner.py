@@ -1,0 +1,111 @@
+"""Running any set of the services in one process, until the work ends or a signal comes."""
+
+import asyncio
+import logging
+import math
+import signal
+from collections.abc import Callable, Collection, Coroutine
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Any, Literal
+
+from mole.broker import Broker
+from mole.broker.memory import MemoryBroker
+from mole.concurrency import until_first_ends
+from mole.index import open_index
+from mole.outages import Patience
+from mole.settings import Settings
+
+if TYPE_CHECKING:
+    from mole_fetcher.service import Fetcher
+    from mole_processor.service import Processor
+    from mole_scheduler.service import Scheduler
+
+log = logging.getLogger(__name__)
+
+Role = Literal["scheduler", "fetcher", "processor"]
+ALL_ROLES: tuple[Role, ...] = ("scheduler", "fetcher", "processor")
+
+_ONCE_WAITS_FOR_A_SERVER = 30
+_SHUTDOWN_WITHIN = 6  # closing connections may take three more
+
+
+class Runner:
+    def __init__(self, settings: Settings, roles: Collection[Role], *, once: bool = False) -> None:
+        self._settings = settings
+        self._roles = roles
+        self._once = once
+        self.scheduler: Scheduler | None = None
+        self._fetcher: Fetcher | None = None
+        self._processor: Processor | None = None
+        self.interrupted = False
+
+    async def run(self, *companions: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        stop = asyncio.Event()
+        for number in signal.SIGINT, signal.SIGTERM:
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        broker = await self._open_broker()
+        if self._once:
+            self._check_servers()
+        services = self._build(broker)
+        try:
+            await until_first_ends(
+                broker.run(),
+                *(service.run() for service in services),
+                *(companion() for companion in companions),
+                self._until_done(stop),
+            )
+        finally:
+            await asyncio.gather(*(service.close() for service in services))
+
+    def _patience(self) -> Patience:
+        return Patience(_ONCE_WAITS_FOR_A_SERVER if self._once else math.inf)
+
+    async def _open_broker(self) -> Broker:
+        if not self._settings.broker_url:
+            return MemoryBroker()
+        from mole.broker.rabbitmq import RabbitBroker
+
+        broker = RabbitBroker(self._settings.broker_url, self._settings, self._patience())
+        if self._once:
+            await broker.check()
+        return broker
+
+    def _check_servers(self) -> None:
+        """A single run does not wait for a server that is away from the start."""
+        from mole.database.engine import Database
+
+        Database(self._settings).connect().close()
+        with closing(open_index(self._settings)) as index:
+            index.prepare()
+
+    def _build(self, broker: Broker) -> "list[Scheduler | Fetcher | Processor]":
+        # Each is imported only if it is wanted, since a fetcher has no use for SQLAlchemy's memory.
+        if "scheduler" in self._roles:
+            from mole_scheduler.service import Scheduler
+
+            self.scheduler = Scheduler(self._settings, broker, self._patience(), once=self._once)
+        if "fetcher" in self._roles:
+            from mole_fetcher.service import Fetcher
+
+            self._fetcher = Fetcher(self._settings, broker)
+        if "processor" in self._roles:
+            from mole_processor.service import Processor
+
+            self._processor = Processor(self._settings, broker, self._patience())
+        return [service for service in (self.scheduler, self._fetcher, self._processor) if service]
+
+    async def _until_done(self, stop: asyncio.Event) -> None:
+        await until_first_ends(stop.wait(), *([self.scheduler.finished.wait()] if self.scheduler else []))
+        if not stop.is_set() and self._processor:
+            await until_first_ends(stop.wait(), self._processor.make_searchable())
+        if stop.is_set():
+            self.interrupted = True
+            log.info("stopping")
+        if self.scheduler:
+            self.scheduler.stop_dispatching()
+        # In the order of the pipeline. Whatever is cut short is still a task in the database.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SHUTDOWN_WITHIN):
+                for service in self._fetcher, self._processor, self.scheduler:
+                    if service:
+                        await service.drain()

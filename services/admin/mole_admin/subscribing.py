@@ -1,0 +1,54 @@
+"""`mole add`: a source from a URL and a few options."""
+
+import re
+from collections.abc import Collection
+from itertools import chain, count
+
+from sqlalchemy import Connection
+
+from mole.database.sources import read_sources, save_sources
+from mole.errors import BadInput
+from mole.spec.model import Source
+from mole.spec.node import Node
+from mole.spec.reader import read_source
+from mole.urls import SECRET, origin_of, parse_source_url
+
+
+def check_options(url: str, options: dict[str, str]) -> Source:
+    """The source that the command line describes, under a stand-in name if it gives none."""
+    parse_source_url(url)
+    nodes = {"name": Node("unnamed", "name"), "url": Node(url, "url")}
+    nodes |= {key: Node(value, key, f"--{key}") for key, value in options.items()}
+    return read_source(Node(nodes, "source"))
+
+
+def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> tuple[Source, str]:
+    """Adding a URL again changes only the keys that are given. Gives the source and what became of it."""
+    assert given.url is not None
+    stored = {row.name: row for row in read_sources(connection)}
+    if "name" in keys:
+        name = given.name
+        if name in stored and not (stored[name].source and _url_of(stored[name].source) == given.url):
+            raise BadInput(
+                f'--name: "{name}" is taken by {stored[name].url or "another source"}. Choose another.'
+            )
+    else:
+        same = (row.name for row in stored.values() if _url_of(row.source) == given.url)
+        name = next(same, None) or _free_name(given.url, stored)
+    old = stored[name].source if name in stored else None
+    data = (old.to_data() if old else {}) | given.to_data() | {"name": name}
+    source = read_source(Node.of(data))
+    return source, save_sources(connection, [source])[name]
+
+
+def _url_of(source: Source | None) -> str | None:
+    return source.url if source else None
+
+
+def _free_name(url: str, taken: Collection[str]) -> str:
+    host = origin_of(url).host.removeprefix("www.").strip("[]")[:120]
+    path = SECRET.sub("", url.split("/", 3)[3].partition("?")[0])
+    longer = "-".join([host, *re.findall(r"[A-Za-z0-9]+", path)])[:180]
+    return next(
+        name for name in chain([host, longer], (f"{longer}-{n}" for n in count(2))) if name not in taken
+    )

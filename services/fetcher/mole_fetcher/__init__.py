@@ -1,0 +1,1 @@
+"""The fetcher: makes one request for each order, and nothing else."""

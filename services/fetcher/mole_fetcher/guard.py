@@ -1,0 +1,54 @@
+"""Pages do not choose where we connect: the decision on each address. No I/O."""
+
+from functools import lru_cache
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from mole.settings import AllowedNetworks
+from mole.urls import Origin
+
+_GLOBAL_UNICAST = ip_network("2000::/3")
+_NAT64 = ip_network("64:ff9b::/96")
+_PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # `is_global` misses most of it before Python 3.11.10
+
+
+@lru_cache(maxsize=4096)
+def may_connect(address: str, target: Origin, home: Origin | None, allowed: AllowedNetworks) -> bool:
+    """Whether a request for `target` may go to this address, for a source whose own URL is at `home`."""
+    ip = _unwrap(ip_address(address.partition("%")[0]))
+    if _is_global(ip) or any(ip in network for network in allowed.networks):
+        return True
+    endpoints = {(target.host, target.port), (str(ip) if ip.version == 4 else f"[{ip}]", target.port)}
+    if home and _names_a_machine(home.host) and (home.host, home.port) in endpoints:
+        return True
+    return not endpoints.isdisjoint(allowed.endpoints)
+
+
+def refusal(address: str, target: Origin) -> str:
+    where = address if address == target.host.strip("[]") else f"{target.host} is at {address}, which"
+    return (
+        f"{where} is not a public address. To allow it, set MOLE_ALLOW_NETWORKS={target.host}:{target.port}"
+    )
+
+
+def _unwrap(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    """The IPv4 address that an IPv6 address stands for, if any."""
+    if isinstance(ip, IPv4Address):
+        return ip
+    if ip in _NAT64:
+        return IPv4Address(int(ip) & 0xFFFFFFFF)
+    return ip.ipv4_mapped or ip.sixtofour or ip
+
+
+def _is_global(ip: IPv4Address | IPv6Address) -> bool:
+    if isinstance(ip, IPv6Address):
+        return ip in _GLOBAL_UNICAST and ip.is_global
+    return ip.is_global and not ip.is_multicast and ip not in _PROTOCOL_ASSIGNMENTS
+
+
+def _names_a_machine(host: str) -> bool:
+    """Whoever typed an address or `localhost` meant it. Any other name is in the hands of its DNS."""
+    try:
+        ip_address(host.strip("[]"))
+    except ValueError:
+        return host == "localhost"
+    return True

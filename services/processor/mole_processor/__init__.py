@@ -1,0 +1,1 @@
+"""The processor: turns pages into documents and offers."""

@@ -1,0 +1,55 @@
+"""A child process: reads batches of pages from stdin, and writes one result for each page to stdout."""
+
+import os
+import signal
+import sys
+import traceback
+from typing import BinaryIO
+
+import msgspec
+
+from mole.errors import PageError
+from mole.messages import Body, Job
+from mole_processor.extraction import extract
+from mole_processor.work import FRAME_LENGTH, Limits, Result, Unreadable, frame
+
+_decode = msgspec.msgpack.Decoder(tuple[Limits, list[tuple[Job, Body]]]).decode
+
+
+def serve(requests: BinaryIO, results: BinaryIO) -> None:
+    # It ends when the parent closes the pipe, or dies.
+    while len(header := requests.read(FRAME_LENGTH.size)) == FRAME_LENGTH.size:
+        (length,) = FRAME_LENGTH.unpack(header)
+        if len(data := requests.read(length)) < length:
+            return
+        limits, pages = _decode(data)
+        for job, body in pages:
+            # A C parser cannot be interrupted, but this signal's default action kills the process.
+            # It counts CPU time, so a busy or suspended machine fails no page.
+            signal.setitimer(signal.ITIMER_PROF, limits.seconds)
+            result = frame(_extract(job, body, limits))
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            results.write(result)
+            results.flush()
+
+
+def _extract(job: Job, body: Body, limits: Limits) -> Result:
+    try:
+        return extract(job, body, limits)
+    except PageError as error:
+        return Unreadable(str(error).encode(errors="replace").decode(), error.retry)
+    except RecursionError:
+        return Unreadable("it is nested too deeply")
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return Unreadable(f"a fault in Mole: {error!r} in {place.name}, line {place.lineno}")
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    # A service manager signals every process. The parent decides when its children stop.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    pipe = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # so that a library's stray print cannot corrupt a result
+    serve(sys.stdin.buffer, pipe)

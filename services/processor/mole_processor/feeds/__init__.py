@@ -1,0 +1,1 @@
+"""Feeds: each format is read into the one model in `entry`."""

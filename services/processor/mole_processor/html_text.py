@@ -1,0 +1,49 @@
+"""The readable text of HTML: paragraphs apart by a blank line, and lines where the page breaks them."""
+
+import re
+from html import unescape
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from mole.text import one_line, printable
+
+# These work on lexbor's own serialisation, which is regular: tags are in lower case, and `<` and `>`
+# are escaped everywhere but in comments and raw text. That is several times faster than walking nodes.
+_UNSEEN = re.compile(
+    r"<!--.*?-->"
+    r"|<(script|style|template|noscript|svg|iframe|noembed|noframes|select|textarea|head)[ >].*?</\1>",
+    re.DOTALL,
+)
+_PRE = re.compile(r"<pre[ >].*?</pre>", re.DOTALL)
+_PARAGRAPH = re.compile(
+    r"</?(?:p|div|h[1-6]|ul|ol|dl|table|blockquote|pre|section|article|header|footer|aside|nav|main|figure"
+    r"|figcaption|address|details|summary|form|fieldset|center|hr)(?: [^>]*)?>"
+)
+_LINE = re.compile(r"<(?:br|li|tr|dt|dd)(?: [^>]*)?>")
+_CELL = re.compile(r"</t[dh]>")
+_TAG = re.compile(r"<[^>]*>")
+_BLANK_LINES = re.compile(r"\n{3,}")
+_BREAK = "\0"  # the parser lets none through
+_INDENT = "\ufdd0"  # a noncharacter, which stands for a space that must stay
+
+
+def readable_text(node: LexborNode) -> str:
+    if node.tag in ("script", "style", "textarea", "title"):  # asked for by name
+        return printable(node.text()).strip()
+    markup = _UNSEEN.sub("", node.html or "")
+    if "<pre" in markup:
+        markup = _PRE.sub(_keep_layout, markup)
+    markup = _CELL.sub(" ", _LINE.sub(_BREAK, _PARAGRAPH.sub(_BREAK * 2, markup)))
+    lines = _TAG.sub("", markup).split(_BREAK)
+    text = "\n".join([line and one_line(unescape(line)) for line in lines])
+    return _BLANK_LINES.sub("\n\n", text).replace(_INDENT, " ").strip()
+
+
+def html_to_text(markup: str) -> str:
+    body = LexborHTMLParser(markup).body
+    return readable_text(body) if body else ""
+
+
+def _keep_layout(block: re.Match[str]) -> str:
+    indented = re.sub(r"(?m)^[ \t]+", lambda spaces: _INDENT * len(spaces[0].expandtabs(4)), block[0])
+    return indented.replace("\n", _BREAK)

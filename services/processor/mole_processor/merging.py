@@ -1,0 +1,61 @@
+"""Making one document of a page, its row and what was stored before."""
+
+from msgspec import structs
+
+from mole.documents import STANDARD_FIELDS, Document, Fields
+from mole.messages import Job
+from mole.spec.model import unpack_source
+from mole.units import format_time
+from mole.urls import origin_of
+from mole_processor.rows import Row, unpack_row
+
+
+def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
+    """The page's fields win, then the row's, then what `article` guessed. None of them holds a null."""
+    merged = guessed | row.fields | page
+    if row.from_feed and "text" not in page:
+        # What a feed calls content is often a teaser, and a page's text can be a paywall's notice.
+        texts = (
+            row.fields.get("text"),
+            guessed.get("text"),
+            None if "text" in row.fields else merged.get("summary"),
+        )
+        if longest := max(filter(None, texts), key=len, default=None):
+            merged["text"] = longest
+    return merged
+
+
+def build_document(job: Job, fields: Fields, fetched_at: str | None) -> Document:
+    document = Document(
+        id=job.key.hex(),
+        source=job.sources[0] if job.sources else None,
+        sources=list(job.sources),
+        fields={name: value for name, value in fields.items() if name not in STANDARD_FIELDS},
+        first_seen=format_time(job.first_seen),
+        fetched_at=fetched_at,
+        **{name: value for name, value in fields.items() if name in STANDARD_FIELDS},
+    )
+    document.tags = list(dict.fromkeys([*document.tags, *job.tags]))
+    if url := document.url or unpack_source(job.rules).url:
+        document.site = origin_of(url).site
+    return document
+
+
+def document_without_fetch(job: Job, stored: Document | None, now: float) -> Document | None:
+    """The document from the job's row. Whatever the stored one got from its page stays."""
+    row = unpack_row(job.row)
+    if job.url is None:
+        return build_document(job, merge({}, row, {}), format_time(now))
+    kind = unpack_source(job.rules).kind(job.kind)
+    if stored is None:
+        # A page that lists items only hands its row on to them.
+        has_own_document = row.fields and not (kind and kind.lists_items)
+        return build_document(job, merge({}, row, {}), None) if has_own_document else None
+    kept = {
+        name: value for name, value in structs.asdict(stored).items() if name in STANDARD_FIELDS and value
+    }
+    kept |= stored.fields
+    if stored.fetched_at is None:  # it has never had its page
+        return build_document(job, merge({}, row, {} if row.fields else kept), None)
+    from_page = {name: kept[name] for name in (kind.fields if kind else ()) if name in kept}
+    return build_document(job, merge(from_page, row, kept), stored.fetched_at)

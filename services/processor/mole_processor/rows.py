@@ -1,0 +1,68 @@
+"""The row: what a list says about an item. It travels with the item's task until the document is written."""
+
+import msgspec
+
+from mole.documents import Fields
+from mole.keys import fingerprint
+from mole.messages import Entry, Offer
+from mole.spec.model import Detail
+from mole.units import parse_duration
+from mole.urls import canonical
+
+CUT_MARK = "truncated"
+
+_encode_sorted = msgspec.msgpack.Encoder(order="sorted").encode
+
+
+class Row(msgspec.Struct, frozen=True, omit_defaults=True):
+    fields: Fields
+    from_feed: bool = False
+    updated: str | None = None
+
+
+def unpack_row(packed: bytes | None) -> Row:
+    return msgspec.msgpack.decode(packed, type=Row) if packed else Row({})
+
+
+def hash_fields(fields: Fields, *more: object) -> int:
+    """Tracking parameters in the URL are no change."""
+    if "url" in fields:
+        fields = fields | {"url": canonical(fields["url"])}
+    return fingerprint(_encode_sorted((fields, more)))
+
+
+def cut_long_text(fields: Fields, max_text: int) -> Fields:
+    cut = {
+        name: value.encode()[:max_text].decode(errors="ignore")
+        for name, value in fields.items()
+        if isinstance(value, str) and len(value) * 4 > max_text and len(value.encode()) > max_text
+        if name not in ("url", "image", "published_at")
+    }
+    return fields | cut | {CUT_MARK: True} if cut else fields
+
+
+def item_offer(
+    key: bytes,
+    kind: str,
+    url: str | None,
+    row: Row,
+    detail: Detail | None,
+    max_text: int,
+    entry: Entry | None = None,
+) -> Offer:
+    row = msgspec.structs.replace(row, fields=cut_long_text(row.fields, max_text))
+    if detail and detail.watch is not None:
+        watched = hash_fields({name: row.fields[name] for name in detail.watch if name in row.fields})
+    else:
+        watched = hash_fields({}, row.fields.get("title"), row.updated)
+    return Offer(
+        key,
+        kind,
+        url if detail else None,
+        msgspec.msgpack.encode(row),
+        hash_fields(row.fields, row.updated),
+        watched,
+        parse_duration(detail.age) if detail and detail.age else None,
+        bool(detail and detail.force),
+        entry,
+    )

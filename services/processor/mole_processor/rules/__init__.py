@@ -1,0 +1,1 @@
+"""Reading a page by a kind's rules."""

@@ -1,0 +1,18 @@
+"""A page, or one item of it, in which selectors can be run."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+from mole.errors import PageError, first_line
+from mole.spec.model import Value
+
+
+class Scope(Protocol):
+    def items(self, each: Value) -> Sequence["Scope"]: ...
+
+    def matches(self, value: Value) -> Iterator[Any]:
+        """Text, or JSON's own values. With no selector, the scope's own source text."""
+
+
+def unusable(selector: str | None, language: str, page_format: str, error: Exception) -> PageError:
+    return PageError(f'the page is {page_format}, and "{selector}" fails as {language}: {first_line(error)}')

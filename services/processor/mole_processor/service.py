@@ -1,0 +1,78 @@
+"""The processor as a service: pages in, documents to the index, reports out."""
+
+import asyncio
+from functools import partial
+
+from mole.broker import Broker, Delivery
+from mole.concurrency import until_first_ends, wait_for_event
+from mole.index import open_index
+from mole.messages import PROCESS_QUEUE, AnyReport, Done, Failed, Page
+from mole.outages import Patience
+from mole.reporter import Reporter
+from mole.settings import Settings
+from mole_processor.pool import ExtractionPool
+from mole_processor.work import Extracted, Result, Unreadable
+from mole_processor.writer import BulkWriter, Outcome
+
+_PREFETCH = 256
+_GRACE = 2
+
+
+class Processor:
+    def __init__(self, settings: Settings, broker: Broker, patience: Patience) -> None:
+        self._broker = broker
+        self._pool = ExtractionPool(settings)
+        self._writer = BulkWriter(open_index(settings), patience)
+        self._reporter = Reporter(broker, "processor", lambda: patience.problem)
+        self._unfinished = 0
+        self._idle = asyncio.Event()
+        self._idle.set()
+
+    async def run(self) -> None:
+        self._broker.consume(PROCESS_QUEUE, self._receive, _PREFETCH)
+        await until_first_ends(self._pool.run(), self._writer.run(), self._reporter.run())
+
+    async def make_searchable(self) -> None:
+        await self._writer.refresh()
+
+    async def drain(self) -> None:
+        """Finishes the pages in hand, for a moment. The rest are delivered again, or fetched again."""
+        if self._broker.shared:
+            self._broker.cancel(PROCESS_QUEUE)
+        await wait_for_event(self._idle, _GRACE)
+        await self._reporter.leave()
+
+    async def close(self) -> None:
+        await self._writer.close()
+
+    def _receive(self, delivery: Delivery[Page]) -> None:
+        self._unfinished += 1
+        self._idle.clear()
+        job, body = delivery.message.job, delivery.message.body
+        if body:
+            self._pool.submit(job, body, partial(self._extracted, delivery))
+        else:
+            self._writer.submit(job, None, partial(self._written, delivery, Extracted()))
+
+    def _extracted(self, delivery: Delivery[Page], result: Result) -> None:
+        job = delivery.message.job
+        if isinstance(result, Unreadable):
+            self._finish(delivery, Failed(job.task, job.lease, result.reason, result.retry))
+        elif result.document:
+            self._writer.submit(job, result.document, partial(self._written, delivery, result))
+        else:
+            self._written(delivery, result, Outcome(stored=False))
+
+    def _written(self, delivery: Delivery[Page], result: Extracted, outcome: Outcome) -> None:
+        job, body = delivery.message.job, delivery.message.body
+        if outcome.refusal:
+            self._finish(delivery, Failed(job.task, job.lease, outcome.refusal, retry=False))
+        else:
+            validators = body.validators if body and result.keep_validators else None
+            self._finish(delivery, Done(job.task, job.lease, outcome.stored, result.offers, validators))
+
+    def _finish(self, delivery: Delivery[Page], report: AnyReport) -> None:
+        self._reporter.report(report, delivery)
+        self._unfinished -= 1
+        if not self._unfinished:
+            self._idle.set()

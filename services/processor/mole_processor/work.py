@@ -1,0 +1,36 @@
+"""What passes between the processor and its child processes. The parent imports no parser."""
+
+import struct
+
+import msgspec
+from msgspec import Struct
+
+from mole.documents import Document
+from mole.messages import Offer
+
+FRAME_LENGTH = struct.Struct("<I")
+
+
+class Limits(Struct, frozen=True):
+    max_offers: int
+    max_text: int
+    seconds: float
+
+
+class Extracted(Struct, frozen=True, tag=True):
+    document: Document | None = None
+    offers: tuple[Offer, ...] = ()
+    keep_validators: bool = True
+
+
+class Unreadable(Struct, frozen=True, tag=True):
+    reason: str
+    retry: bool = False
+
+
+Result = Extracted | Unreadable
+
+
+def frame(message: object) -> bytes:
+    data = msgspec.msgpack.encode(message)
+    return FRAME_LENGTH.pack(len(data)) + data

@@ -1,0 +1,112 @@
+"""Writing documents to the index in bulk, and saying so only once they are there."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from mole.concurrency import Sidecar, wait_for_event
+from mole.documents import Document
+from mole.errors import Outage
+from mole.index import Address, Index, Refusal, Write
+from mole.messages import Job
+from mole.outages import Patience
+from mole.units import format_time
+from mole_processor.merging import document_without_fetch
+
+_BULK_DOCUMENTS = 100
+_BULK_BYTES = 5 * 2**20
+# A commit costs about as much as ten documents, so under load they gather for up to this long.
+_SHORTEST_GAP = 0.1
+
+
+class Outcome(NamedTuple):
+    stored: bool
+    refusal: str | None = None
+
+
+class _Pending(NamedTuple):
+    job: Job
+    document: Document | None  # None: it is made from the job and from what is stored
+    done: Callable[[Outcome], None]
+
+    @property
+    def address(self) -> Address:
+        return Address(self.job.key.hex(), format_time(self.job.first_seen))
+
+    @property
+    def size(self) -> int:
+        return len(self.document.text or "") + 1024 if self.document else len(self.job.row or b"")
+
+
+class BulkWriter:
+    def __init__(self, index: Index, patience: Patience) -> None:
+        self._index = index
+        self._patience = patience
+        self._sidecar = Sidecar("index")
+        self._waiting: deque[_Pending] = deque()
+        self._any = asyncio.Event()
+        self._full = asyncio.Event()
+
+    def submit(self, job: Job, document: Document | None, done: Callable[[Outcome], None]) -> None:
+        self._waiting.append(_Pending(job, document, done))
+        self._any.set()
+        if len(self._waiting) >= _BULK_DOCUMENTS:
+            self._full.set()
+
+    async def run(self) -> None:
+        await self._patience.call(partial(self._sidecar.call, self._index.prepare))
+        while True:
+            await self._any.wait()
+            started = time.monotonic()
+            await self._patience.call(partial(self._write, self._next_bulk()))
+            if not self._waiting:
+                self._any.clear()
+            if len(self._waiting) < _BULK_DOCUMENTS:
+                self._full.clear()
+                await wait_for_event(self._full, started + _SHORTEST_GAP - time.monotonic())
+
+    async def refresh(self) -> None:
+        await self._patience.call(partial(self._sidecar.call, self._index.refresh))
+
+    async def close(self) -> None:
+        await self._sidecar.close(self._index.close)
+
+    def _next_bulk(self) -> list[_Pending]:
+        bulk: list[_Pending] = []
+        size = 0
+        while self._waiting and len(bulk) < _BULK_DOCUMENTS and size < _BULK_BYTES:
+            bulk.append(self._waiting.popleft())
+            size += bulk[-1].size
+        return bulk
+
+    async def _write(self, bulk: list[_Pending]) -> None:
+        """Leaves in `bulk` those that must be tried again, and then raises Outage."""
+        results = await self._sidecar.call(partial(self._write_blocking, bulk))
+        again = []
+        for pending, (stored, refusal) in zip(bulk, results, strict=True):
+            if refusal and not refusal.lasting:
+                again.append((pending, refusal))
+            else:
+                pending.done(Outcome(stored, refusal.reason if refusal else None))
+        bulk[:] = [pending for pending, _ in again]
+        if again:
+            raise Outage(again[0][1].reason)
+
+    def _write_blocking(self, bulk: list[_Pending]) -> list[tuple[bool, Refusal | None]]:
+        to_read = [pending.address for pending in bulk if not pending.document and pending.job.url]
+        stored = dict(zip(to_read, self._index.read(to_read) if to_read else [], strict=True))
+        writes = {}
+        for place, (job, document, _) in enumerate(bulk):
+            address = bulk[place].address
+            if job.sources:
+                document = document or document_without_fetch(job, stored.get(address), time.time())
+            if document or not job.sources:
+                writes[place] = Write(address, job.lease, document)
+        refusals = dict(zip(writes, self._index.write(list(writes.values())) if writes else [], strict=True))
+        return [
+            (place in writes and writes[place].document is not None, refusals.get(place))
+            for place in range(len(bulk))
+        ]

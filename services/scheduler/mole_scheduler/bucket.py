@@ -1,0 +1,29 @@
+"""How many requests a site may get now."""
+
+from dataclasses import dataclass
+from math import floor
+
+_ROUNDING = 1e-6  # seconds: about what a float loses on today's timestamps
+
+
+@dataclass(slots=True)
+class TokenBucket:
+    rate: float
+    burst: int
+    full_at: float = 0.0  # with the rate, the whole state, so that a restart can restore it
+
+    def available(self, now: float) -> int:
+        owed = max(0.0, self.full_at - now - _ROUNDING) * self.rate
+        return max(0, floor(self.burst - owed))
+
+    def next_token_at(self) -> float:
+        return self.full_at - (self.burst - 1) / self.rate
+
+    def take(self, now: float) -> None:
+        self.full_at = max(self.full_at, now) + 1 / self.rate
+
+    def resize(self, rate: float, burst: int, now: float) -> None:
+        """The tokens that are owed stay owed, and come back at the new rate."""
+        if self.full_at > now and rate != self.rate:
+            self.full_at = now + (self.full_at - now) * self.rate / rate
+        self.rate, self.burst = rate, burst

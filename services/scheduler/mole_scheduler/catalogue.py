@@ -1,0 +1,99 @@
+"""The sources as the scheduler knows them, and the sites and limits that they state."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from mole.database.sources import read_sources
+from mole.keys import fingerprint, task_key
+from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Source
+from mole.urls import origin_of
+
+log = logging.getLogger(__name__)
+
+
+class Limits(NamedTuple):
+    rate: float
+    burst: int
+    concurrency: int
+
+
+@dataclass(slots=True)
+class Subscription:
+    source: Source
+    rules: bytes
+    rules_hash: int
+    poll_key: bytes | None
+
+    @classmethod
+    def to(cls, source: Source) -> "Subscription":
+        rules = source.pack()
+        poll_key = task_key(source.name, source.first_kind, source.url) if source.url else None
+        return cls(source, rules, fingerprint(rules), poll_key)
+
+
+class Catalogue:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._subscriptions: dict[str, Subscription] = {}
+        self._site_names: dict[str, str] = {}
+        self._sources_at: dict[str, list[str]] = {}
+        self.broken: dict[str, str] = {}  # enabled sources that cannot be read, and why
+        self.purging: set[str] = set()
+
+    def reload(self, names: Collection[str] | None) -> set[str]:
+        """Reads these sources again, or all, and gives the names of those that exist."""
+        for name in [*self._subscriptions, *self.broken] if names is None else names:
+            self._subscriptions.pop(name, None)
+            self.broken.pop(name, None)
+        rows = read_sources(self._connection, names)
+        for stored in rows:
+            if stored.source:
+                self._subscriptions[stored.name] = Subscription.to(stored.source)
+            elif stored.enabled:
+                self.broken[stored.name] = stored.problem or ""
+                log.warning("%s: the source is skipped: %s", stored.name, stored.problem)
+        self._index_sites()
+        return {stored.name for stored in rows}
+
+    def get(self, name: str) -> Subscription | None:
+        return None if name in self.purging else self._subscriptions.get(name)
+
+    def active(self, name: str) -> Subscription | None:
+        subscription = self.get(name)
+        return subscription if subscription and subscription.source.enabled else None
+
+    def site_of(self, source: str, url: str) -> str:
+        subscription = self._subscriptions.get(source)
+        if subscription and subscription.source.site:
+            return subscription.source.site
+        # One source's name for its host holds for all, or the host would have two buckets.
+        host = origin_of(url).site
+        return self._site_names.get(host, host)
+
+    def limits(self, site: str, visitors: Iterable[str]) -> Limits:
+        """The strictest of what is stated by the site's own sources and those that have reached it."""
+        names = (*self._sources_at.get(site, ()), *visitors)
+        sources = [known.source for name in names if (known := self._subscriptions.get(name))]
+        return Limits(
+            min((source.rate for source in sources if source.rate), default=DEFAULT_RATE),
+            min((source.burst for source in sources if source.burst), default=DEFAULT_BURST),
+            min(
+                (source.concurrency for source in sources if source.concurrency), default=DEFAULT_CONCURRENCY
+            ),
+        )
+
+    def tags(self, sources: Iterable[str]) -> tuple[str, ...]:
+        known = filter(None, map(self._subscriptions.get, sources))
+        return tuple(tag for subscription in known for tag in subscription.source.tags)
+
+    def _index_sites(self) -> None:
+        sources = [(known.source, url) for known in self._subscriptions.values() if (url := known.source.url)]
+        self._site_names = {origin_of(url).site: source.site for source, url in sources if source.site}
+        self._sources_at = defaultdict(list)
+        for source, url in sources:
+            self._sources_at[self.site_of(source.name, url)].append(source.name)

@@ -1,0 +1,69 @@
+"""What an offer means for a task that already exists. No I/O."""
+
+from mole.messages import Offer
+from mole.urls import canonical
+from mole_scheduler.task import Task
+
+
+def take_row(task: Task, offer: Offer) -> None:
+    task.row, task.row_hash, task.watch_hash = offer.row, offer.row_hash, offer.watch_hash
+
+
+def revive(task: Task, source: str, url: str | None) -> None:
+    """Starts a purged task afresh. It is still here only because its document is being deleted."""
+    task.source, task.sources, task.url, task.validators = source, (source,), url, None
+    if url:
+        task.refetch()
+    else:
+        task.needs_write = True
+
+
+def add_source(task: Task, source: str) -> bool:
+    if source in task.sources:
+        return False
+    task.sources += (source,)
+    task.rewrite()
+    return True
+
+
+def apply_offer(task: Task, offer: Offer, source: str, poll: int, now: float) -> bool:
+    """Changes the task as the offer calls for, and says whether it did."""
+    if not task.sources:
+        revive(task, source, offer.url)
+        take_row(task, offer)
+        return True
+    changed = add_source(task, source)
+    # Once for each poll at most, so that a loop of links ends.
+    fresh_poll = poll > task.poll
+    new_row = source == task.source and offer.row_hash not in (None, task.row_hash)
+    if new_row and (fresh_poll or task.row is None):
+        _change_row(task, offer)
+        changed = True
+    if fresh_poll and _is_stale(task, offer, now):
+        task.refetch()
+        task.validators = None if offer.force else task.validators
+        changed = True
+    if changed:
+        task.poll = max(task.poll, poll)
+    return changed
+
+
+def _change_row(task: Task, offer: Offer) -> None:
+    watched = task.row is not None and task.watch_hash != offer.watch_hash
+    take_row(task, offer)
+    # An entry that had to share its link got no page, and gets none when the others have left the feed.
+    url = offer.url if task.url or task.key == offer.key else None
+    if url and (watched or not task.url or canonical(task.url) != canonical(url)):
+        task.url = url
+        task.refetch()
+    else:
+        task.rewrite()
+
+
+def _is_stale(task: Task, offer: Offer, now: float) -> bool:
+    if not (task.url and offer.url) or task.leased:
+        return False
+    if task.needs_fetch:
+        # A new poll does not leave a list that it needs waiting out a long back-off.
+        return task.due > now and (offer.force or offer.age == 0)
+    return offer.force or (offer.age is not None and now - (task.fetched_at or 0) >= offer.age)

@@ -1,0 +1,133 @@
+"""Leasing queued tasks, within each site's limits and the window."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from mole.database.tables import State
+from mole.messages import Failed, Job, Order, Page
+from mole.settings import Settings
+from mole.spec.model import ROBOTS
+from mole_scheduler.catalogue import Catalogue, Subscription
+from mole_scheduler.landings import Landings
+from mole_scheduler.leases import Lease, Leases
+from mole_scheduler.outcomes import Outcomes
+from mole_scheduler.robots import Robots
+from mole_scheduler.sites import Site, Sites
+from mole_scheduler.task import WRITES, Priority, Task
+from mole_scheduler.task_rows import Wanted
+from mole_scheduler.task_store import TaskStore
+
+
+@dataclass(slots=True)
+class Dispatched:
+    orders: list[Order] = field(default_factory=list)
+    writes: list[Page] = field(default_factory=list)
+
+
+@dataclass
+class Dispatcher:
+    store: TaskStore
+    sites: Sites
+    leases: Leases
+    landings: Landings
+    robots: Robots
+    outcomes: Outcomes
+    catalogue: Catalogue
+    settings: Settings
+    writes_queued: bool = True
+
+    def dispatch(self, now: float) -> Dispatched:
+        dispatched = Dispatched()
+        if self.writes_queued and (room := self.leases.write_room()) > 0:
+            tasks = self.store.track(self.store.rows.queued({WRITES: Wanted(int(max(Priority)), room)}))
+            self.writes_queued = len(tasks) == room
+            dispatched.writes += filter(None, (self._write(task, now) for task in tasks))
+        if wanted := self.sites.choose(self.leases.fetch_room(), self.leases.slow_room(), now):
+            tasks = self.store.track(self.store.rows.queued(wanted))
+            found = Counter(task.site for task in tasks)
+            for task, site in [(task, self.sites[task.site]) for task in tasks]:
+                # An earlier task of this batch may have moved it.
+                if (
+                    task.state == State.QUEUED
+                    and task.site == site.name
+                    and (order := self._fetch(task, site, now))
+                ):
+                    dispatched.orders.append(order)
+            for name, asked in wanted.items():
+                self.sites.put_back(self.sites[name], asked, found[name], now)
+        return dispatched
+
+    def _write(self, task: Task, now: float) -> Page | None:
+        subscription = next(filter(None, map(self.catalogue.get, (task.source, *task.sources))), None)
+        if task.sources and not subscription:
+            self.store.move(task, State.PARKED)
+            return None
+        task.needs_write = False
+        job = self._lease(task, State.PROCESSING, subscription.rules if subscription else b"", now)
+        self.leases.add(Lease(task, None, None, now + self.settings.lease, len(task.row or b"")))
+        return Page(job)
+
+    def _fetch(self, task: Task, site: Site, now: float) -> Order | None:
+        subscription = next(filter(None, map(self.catalogue.active, (task.source, *task.sources))), None)
+        if not subscription or (task.priority == Priority.POLL and task.key != subscription.poll_key):
+            self._stand_down(task, subscription, now)
+            return None
+        if self.catalogue.site_of(task.source, task.request_url) != site.name:
+            self.store.settle(task, now)  # the site has been renamed since
+            return None
+        verdict = self.robots.judge(task, subscription.source, now)
+        if verdict == "unknown":
+            self.robots.request(task, subscription.source.name, site, now)
+            self.store.settle(task, now)
+            return None
+        if isinstance(verdict, Failed):
+            if verdict.retry:
+                site.bucket.take(now)  # so that a dead site's tasks use up their attempts at its pace
+            self.outcomes.refuse(task, verdict, now)
+            return None
+        request = self.landings.request_key(task)
+        return (
+            self._order(task, request, site, subscription, now)
+            if self.landings.admit(task, request, now)
+            else None
+        )
+
+    def _stand_down(self, task: Task, subscription: Subscription | None, now: float) -> None:
+        if task.kind == ROBOTS:
+            self.robots.learn(task, None, now)
+        elif not subscription:
+            self.store.move(task, State.PARKED)
+            return
+        # Nobody needs it any more: a robots.txt for a paused source, or the poll of a former URL.
+        task.needs_fetch, task.hop, task.error = False, None, None
+        self.store.settle(task, now)
+
+    def _order(self, task: Task, request: bytes, site: Site, subscription: Subscription, now: float) -> Order:
+        site.bucket.take(now)
+        task.needs_fetch = False
+        inputs = subscription.rules_hash ^ (task.row_hash or 0)
+        job = self._lease(task, State.FETCHING, subscription.rules, now)
+        self.leases.add(Lease(task, request, site, now + self.settings.fetch_lease, inputs=inputs))
+        start_by = now + self.settings.start_within
+        validators = task.validators.usable(inputs, now) if task.validators else None
+        return Order(
+            job, task.request_url, start_by, start_by + self.settings.fetch_timeout, task.hop, validators
+        )
+
+    def _lease(self, task: Task, state: State, rules: bytes, now: float) -> Job:
+        # It is also the document's version, so it must rise even when the clock does not.
+        task.lease = max(int(now * 1e6), task.lease + 1)
+        self.store.move(task, state)
+        tags = self.catalogue.tags(task.sources)
+        return Job(
+            task.id,
+            task.lease,
+            task.key,
+            rules,
+            task.kind,
+            task.url,
+            task.row,
+            task.sources,
+            tags,
+            task.first_seen,
+        )

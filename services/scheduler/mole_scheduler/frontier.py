@@ -1,0 +1,170 @@
+"""The scheduler's decisions, one turn at a time. A turn is handed the time and is one transaction."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from msgspec import structs
+from sqlalchemy import Connection
+
+from mole.database.tables import State
+from mole.messages import AnyReport, Heartbeat
+from mole.settings import Settings
+from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.dispatch import Dispatched, Dispatcher
+from mole_scheduler.entries import EntryStore
+from mole_scheduler.inbox import Inbox
+from mole_scheduler.landings import Landings
+from mole_scheduler.leases import Lease, Leases
+from mole_scheduler.offers import Offers
+from mole_scheduler.outcomes import Outcomes, Totals
+from mole_scheduler.polls import Polls
+from mole_scheduler.robots import Robots
+from mole_scheduler.sites import Sites
+from mole_scheduler.stages import Stages
+from mole_scheduler.stats import Stats
+from mole_scheduler.task import WRITES
+from mole_scheduler.task_store import TaskStore
+
+_LOOK_AROUND_EVERY = 1
+_TIDY_EVERY = 60
+_MOST_WOKEN = 1000
+_REPORTS_CATCH_UP_IN = 5  # after a takeover, reports for leases that look expired may still be queued
+ONCE_WAITS_UP_TO = 30
+
+
+@dataclass
+class Progress:
+    """What a run has done. It outlives a lost connection, and changes only when a turn is committed."""
+
+    totals: Totals = field(default_factory=Totals)
+    polled: set[str] = field(default_factory=set)
+
+
+class Frontier:
+    def __init__(
+        self,
+        connection: Connection,
+        settings: Settings,
+        progress: Progress,
+        now: float,
+        *,
+        once: bool = False,
+        free_leases: bool = False,
+    ) -> None:
+        self._connection = connection
+        self._settings = settings
+        self._progress = progress
+        self._totals = structs.replace(progress.totals)
+        self._look_around_at, self._tidy_at = now, now + _TIDY_EVERY
+        with connection.begin():
+            self.stats = stats = Stats(connection)
+            self.catalogue = catalogue = Catalogue(connection)
+            names = catalogue.reload(None)
+            entries = EntryStore(connection)
+            self._store = store = TaskStore(connection, catalogue, stats)
+            self._sites = sites = Sites(connection, catalogue, now)
+            self.leases = leases = Leases(settings, sites)
+            self._stages = Stages(connection, leases)
+            self._robots = robots = Robots(connection, store, sites, settings.user_agent)
+            self._landings = landings = Landings(store, leases, entries, catalogue)
+            offers = Offers(store, entries, catalogue)
+            self._outcomes = Outcomes(store, leases, offers, landings, robots, catalogue, stats, self._totals)
+            self._dispatcher = Dispatcher(
+                store, sites, leases, landings, robots, self._outcomes, catalogue, settings
+            )
+            self._polls = Polls(store, catalogue, stats, progress.polled if once else None)
+            self._inbox = Inbox(connection, store, entries, catalogue, self._polls, stats)
+            self._inbox.start(names)
+            self._restore_leases(now, free=free_leases)
+
+    def turn(
+        self,
+        reports: Sequence[AnyReport | Heartbeat],
+        now: float,
+        *,
+        dispatch: bool = True,
+        broker_problem: str | None = None,
+    ) -> Dispatched:
+        """The messages may be published once this returns. After an error, the frontier is unusable."""
+        with self._connection.begin():
+            for report in reports:
+                if isinstance(report, Heartbeat):
+                    self._stages.hear(report, now)
+                else:
+                    self._outcomes.apply(report, now)
+            if now >= self._look_around_at or self._inbox.busy:
+                self._look_around(broker_problem, now)
+            polled = self._polls.start_due(now) if dispatch else []
+            self._flush_tasks(now)
+            if self._store.next_due <= now:
+                self._wake_waiting(now)
+            dispatched = self._dispatcher.dispatch(now) if dispatch else Dispatched()
+            self._flush_tasks(now)
+            self._sites.flush()
+            self.stats.flush()
+        self._store.end_turn()
+        self._progress.totals = structs.replace(self._totals)
+        self._progress.polled.update(polled)
+        return dispatched
+
+    def next_turn_at(self, *, dispatch: bool = True) -> float:
+        """When there is something to do even if no report comes."""
+        if self._inbox.busy or (dispatch and self._dispatcher.writes_queued and self.leases.write_room() > 0):
+            return 0
+        if not dispatch:
+            return self._look_around_at
+        ready = self._sites.next_ready_at if self.leases.fetch_room() > 0 else math.inf
+        return min(self._look_around_at, self._polls.next_at, self._store.next_due, ready)
+
+    def is_idle(self, now: float) -> bool:
+        """Whether a single run has nothing left to wait for."""
+        busy = len(self.leases) or self._inbox.busy or self._dispatcher.writes_queued
+        planned = min(self._polls.next_at, self._sites.next_ready_at) < math.inf
+        return not (busy or planned or self._store.next_due <= now + ONCE_WAITS_UP_TO)
+
+    def leave(self, now: float) -> None:
+        with self._connection.begin():
+            self._stages.save(None, now, leaving=True)
+
+    def _restore_leases(self, now: float, *, free: bool) -> None:
+        tasks = self._store.track(self._store.rows.leased())
+        self._sites.load((task.site for task in tasks if task.site != WRITES), now)
+        for task in tasks:
+            request = None if task.site == WRITES else self._landings.request_key(task)
+            lease = Lease(task, request, None, now + self._settings.lease)
+            if task.state == State.FETCHING:
+                lease.slot = self._sites[task.site]
+                lease.expires_at = max(
+                    task.lease / 1e6 + self._settings.fetch_lease, now + _REPORTS_CATCH_UP_IN
+                )
+            self.leases.add(lease)
+        for lease in self.leases if free else ():
+            self._outcomes.expire(lease, blame_task=False, now=now)
+
+    def _look_around(self, broker_problem: str | None, now: float) -> None:
+        self._look_around_at = now + _LOOK_AROUND_EVERY
+        self._stages.save(broker_problem, now)
+        for lease in self.leases:
+            if lease.expires_at <= now:
+                # Only a fetch that got lost while fetchers were up can be the task's own fault.
+                lost = lease.slot is not None and self._stages.fetchers_up_since <= lease.task.lease / 1e6
+                self._outcomes.expire(lease, blame_task=lost, now=now)
+        self._flush_tasks(now)
+        if self._inbox.read() or now >= self._tidy_at:
+            self._tidy_at = now + _TIDY_EVERY
+            self._sites.reconsider(now)
+            self._robots.forget_failures(now)
+        self._inbox.work(now)
+
+    def _wake_waiting(self, now: float) -> None:
+        for task in self._store.track(self._store.rows.due(now, _MOST_WOKEN)):
+            self._store.settle(task, now)
+        self._flush_tasks(now)
+        self._store.next_due = self._store.rows.next_due() or math.inf
+
+    def _flush_tasks(self, now: float) -> None:
+        queued = self._store.flush()
+        fetches = [task for task in queued if task.site != WRITES]
+        self._dispatcher.writes_queued |= len(fetches) < len(queued)
+        self._sites.note_queued(fetches, now)

@@ -1,0 +1,88 @@
+"""Redirects that end on a page which another task has: one page, one document.
+
+Tasks are joined only on a page that was really fetched, never on a stop along the way,
+and two items of one source stay two: they may both have ended on a login page.
+"""
+
+from collections import defaultdict, deque
+
+from mole.database.tables import State
+from mole.keys import task_key
+from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.dedup import add_source
+from mole_scheduler.entries import EntryStore
+from mole_scheduler.leases import Lease, Leases
+from mole_scheduler.task import Priority, Task
+from mole_scheduler.task_store import TaskStore
+
+_LONGEST_WAIT = 5
+
+
+class Landings:
+    def __init__(self, store: TaskStore, leases: Leases, entries: EntryStore, catalogue: Catalogue) -> None:
+        self._store = store
+        self._leases = leases
+        self._entries = entries
+        self._catalogue = catalogue
+        self._waiting: defaultdict[bytes, deque[bytes]] = defaultdict(deque)
+
+    def request_key(self, task: Task) -> bytes:
+        if task.hop and (subscription := self._catalogue.get(task.source)):
+            return task_key(subscription.source.scope(task.kind), task.kind, task.hop.url)
+        return task.key
+
+    def admit(self, task: Task, request: bytes, now: float) -> bool:
+        """False if the task has been joined to another, or must wait to see where another ends."""
+        if (holder := self._leases.holder_of(request)) and self._may_join(task, holder, request):
+            task.due = now + _LONGEST_WAIT
+            self._store.settle(task, now)
+            self._waiting[request].append(task.key)
+            return False
+        twin = self._store.find_one(request) if task.hop else None
+        if twin and twin.fetched_at and not twin.error and self._may_join(task, twin, request):
+            self._join(task, twin, now)
+            self._wake_next(request, now)
+            return False
+        return True
+
+    def lease_ended(self, lease: Lease, *, landed: bool, now: float) -> None:
+        if not lease.request:
+            return
+        if landed and lease.request != lease.task.key and lease.task.priority > Priority.POLL:
+            twin = self._store.find_one(lease.request)
+            if twin is None:
+                self._store.alias(lease.request, lease.task)
+            elif not twin.leased and self._may_join(twin, lease.task, lease.request):
+                self._join(twin, lease.task, now)
+        self._wake_next(lease.request, now)
+
+    def _may_join(self, task: Task, twin: Task, request: bytes) -> bool:
+        begun = task.has_document or task.fetched_at or task.priority <= Priority.POLL
+        if task is twin or begun or not twin.sources:
+            return False
+        if task.row is None:
+            return True
+        if set(task.sources) & set(twin.sources):
+            return False
+        if request in (task.key, twin.key):
+            return True
+        # Neither links to the page itself, so only their titles can tell that it is their page.
+        title = self._entries.title_of(task.source, task.key)
+        return title is not None and title == self._entries.title_of(twin.source, twin.key)
+
+    def _join(self, task: Task, twin: Task, now: float) -> None:
+        self._store.delete(task)
+        self._store.alias(task.key, twin)
+        for source in task.sources:
+            add_source(twin, source)
+        self._store.settle(twin, now)
+
+    def _wake_next(self, request: bytes, now: float) -> None:
+        while self._waiting.get(request):
+            task = self._store.find_one(self._waiting[request].popleft())
+            if task and task.state == State.WAITING and not task.error:
+                task.due = now
+                self._store.settle(task, now)
+                break
+        if not self._waiting.get(request):
+            self._waiting.pop(request, None)

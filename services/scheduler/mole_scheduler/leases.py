@@ -1,0 +1,92 @@
+"""The tasks that are out with workers, and the window that bounds them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mole.database.tables import State
+from mole.messages import Report
+from mole.settings import Settings
+from mole_scheduler.sites import Site, Sites
+from mole_scheduler.task import Task
+
+
+@dataclass(slots=True, eq=False)
+class Lease:
+    task: Task
+    request: bytes | None  # the key of what is fetched; None for a write
+    slot: Site | None  # held until the request is over
+    expires_at: float
+    size: int = 0
+    slow: bool = False
+    inputs: int | None = None  # see SavedValidators; not known after a restart
+
+
+class Leases:
+    def __init__(self, settings: Settings, sites: Sites) -> None:
+        self._settings = settings
+        self._sites = sites
+        self._leases: dict[int, Lease] = {}
+        self._by_request: dict[bytes, Task] = {}
+        self._bytes = self._slow = self._writes = 0
+        self.fetching = 0
+
+    def __len__(self) -> int:
+        return len(self._leases)
+
+    def __iter__(self) -> Iterator[Lease]:
+        return iter(list(self._leases.values()))
+
+    def fetch_room(self) -> int:
+        return min(self._room(), self._settings.fetch_slots - self.fetching)
+
+    def slow_room(self) -> int:
+        return max(1, self._settings.window // 4) - self._slow
+
+    def write_room(self) -> int:
+        return min(self._room(), max(1, self._settings.window // 2) - self._writes)
+
+    def current(self, report: Report) -> Lease | None:
+        lease = self._leases.get(report.task)
+        return lease if lease and lease.task.lease == report.lease else None
+
+    def holder_of(self, request: bytes) -> Task | None:
+        return self._by_request.get(request)
+
+    def add(self, lease: Lease) -> None:
+        self._leases[lease.task.id] = lease
+        self._bytes += lease.size
+        if lease.request:
+            self._by_request[lease.request] = lease.task
+        else:
+            self._writes += 1
+        if lease.slot:
+            lease.slow = lease.slot.slow
+            lease.slot.in_flight += 1
+            self.fetching += 1
+            self._slow += lease.slow
+
+    def fetched(self, lease: Lease, size: int, now: float) -> None:
+        self.free_slot(lease, now)
+        lease.size, lease.expires_at = size, now + self._settings.lease
+        self._bytes += size
+
+    def free_slot(self, lease: Lease, now: float) -> None:
+        if site := lease.slot:
+            lease.slot = None
+            site.in_flight -= 1
+            self.fetching -= 1
+            self._slow -= lease.slow
+            self._sites.wake(site, now)
+
+    def end(self, lease: Lease, now: float) -> None:
+        self.free_slot(lease, now)
+        del self._leases[lease.task.id]
+        self._bytes -= lease.size
+        if not lease.request:
+            self._writes -= 1
+        elif self._by_request.get(lease.request) is lease.task:
+            del self._by_request[lease.request]
+        lease.task.state = State.QUEUED  # no longer leased; whoever ends a lease settles its task
+
+    def _room(self) -> int:
+        return 0 if self._bytes >= self._settings.window_bytes else self._settings.window - len(self._leases)

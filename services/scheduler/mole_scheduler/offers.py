@@ -1,0 +1,88 @@
+"""Turning a page's offers into new and changed tasks."""
+
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from mole.database.tables import State
+from mole.keys import entry_key
+from mole.messages import Entry, Offer
+from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.dedup import apply_offer, take_row
+from mole_scheduler.entries import EntryStore, Known, Shown, match_entries
+from mole_scheduler.task import Task
+from mole_scheduler.task_store import TaskStore
+
+
+class Offers:
+    def __init__(self, store: TaskStore, entries: EntryStore, catalogue: Catalogue) -> None:
+        self._store = store
+        self._entries = entries
+        self._catalogue = catalogue
+
+    def take(self, parent: Task, offers: Sequence[Offer], now: float) -> None:
+        if from_feed := [(offer, offer.entry) for offer in offers if offer.entry]:
+            self._take_entries(parent, from_feed, now)
+        others = [offer for offer in offers if not offer.entry]
+        tasks = self._store.find([offer.key for offer in others])
+        for offer in others:
+            tasks[offer.key] = self._apply(tasks.get(offer.key), offer, parent, now)
+
+    def _take_entries(self, parent: Task, offers: Sequence[tuple[Offer, Entry]], now: float) -> None:
+        source = parent.source
+        shown = [Shown(entry, offer.row_hash) for offer, entry in offers]
+        matches = match_entries(shown, self._entries.candidates(source, shown))
+        keys = [known.task_key for known in matches.values()]
+        tasks = self._store.find(keys + [offer.key for offer, _ in offers])
+        changed: dict[bytes, Known] = {}
+        for place, (offer, entry) in enumerate(offers):
+            known = matches.get(place)
+            if known and (task := tasks.get(known.task_key)):
+                offer = self._follow_edited_link(offer, task, tasks)
+                self._apply(task, offer, parent, now)
+                latest = Known(
+                    known.task_key, Shown(_still_repeats(entry, known.shown.entry), offer.row_hash)
+                )
+            else:
+                if (other := tasks.get(offer.key)) and source in other.sources:
+                    # Its link is already another item's, so it is a task of its own.
+                    offer = structs.replace(
+                        offer, key=entry_key(source, entry.guid, offer.row_hash), url=None
+                    )
+                    tasks |= self._store.find([offer.key])
+                tasks[offer.key] = self._apply(tasks.get(offer.key), offer, parent, now)
+                latest = Known(offer.key, shown[place])
+            if latest != known:
+                changed[latest.task_key] = latest
+        self._entries.save(source, changed.values())
+
+    def _follow_edited_link(self, offer: Offer, task: Task, tasks: dict[bytes, Task]) -> Offer:
+        """A known entry's new link counts as seen, unless it is already another item's."""
+        if offer.url and task.url and offer.key not in tasks:
+            self._store.alias(offer.key, task)
+            tasks[offer.key] = task
+        return offer if tasks.get(offer.key) is task else structs.replace(offer, url=None)
+
+    def _apply(self, task: Task | None, offer: Offer, parent: Task, now: float) -> Task:
+        source = parent.source
+        if task is None:
+            task = self._store.create(offer.key, offer.kind, offer.url, source, parent.id, now)
+            take_row(task, offer)
+            task.poll = parent.poll
+            self._store.settle(task, now)
+            return task
+        orphan = task.source != source and not self._catalogue.get(task.source)
+        if orphan:
+            task.source = source
+        if apply_offer(task, offer, source, parent.poll, now) or orphan or task.state == State.PARKED:
+            self._store.settle(task, now)
+        return task
+
+
+def _still_repeats(new: Entry, old: Entry) -> Entry:
+    """A guid or a link that has been shared identifies nothing, even when the feed is down to one entry."""
+    return structs.replace(
+        new,
+        guid_repeats=new.guid_repeats or (old.guid_repeats and old.guid == new.guid),
+        link_repeats=new.link_repeats or (old.link_repeats and old.link == new.link),
+    )

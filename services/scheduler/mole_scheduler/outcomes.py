@@ -1,0 +1,170 @@
+"""What each report, or the lack of one, does to its task."""
+
+import logging
+
+from msgspec import Struct, structs
+
+from mole.database.tables import State
+from mole.messages import AnyReport, Done, Failed, Fetched, Redirected, Returned, RobotsRead, Unchanged
+from mole.spec.model import ROBOTS
+from mole.text import one_line
+from mole.units import rough_duration
+from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.landings import Landings
+from mole_scheduler.leases import Lease, Leases
+from mole_scheduler.offers import Offers
+from mole_scheduler.retries import retry_delay
+from mole_scheduler.robots import Robots
+from mole_scheduler.stats import Stats
+from mole_scheduler.task import SavedValidators, Task
+from mole_scheduler.task_store import TaskStore
+
+log = logging.getLogger(__name__)
+
+
+class Totals(Struct):
+    """Since this scheduler started."""
+
+    requests: int = 0
+    new_documents: int = 0
+    updated_documents: int = 0
+    failed: int = 0
+
+
+class Outcomes:
+    def __init__(
+        self,
+        store: TaskStore,
+        leases: Leases,
+        offers: Offers,
+        landings: Landings,
+        robots: Robots,
+        catalogue: Catalogue,
+        stats: Stats,
+        totals: Totals,
+    ) -> None:
+        self._store = store
+        self._leases = leases
+        self._offers = offers
+        self._landings = landings
+        self._robots = robots
+        self._catalogue = catalogue
+        self._stats = stats
+        self._totals = totals
+
+    def apply(self, report: AnyReport, now: float) -> None:
+        """A report counts only if its lease is current, and only forwards."""
+        if not (lease := self._leases.current(report)):
+            return
+        if lease.slot and not isinstance(report, Returned):
+            self._totals.requests += 1
+            lease.slot.slow = isinstance(report, Failed) and report.timed_out
+        if isinstance(report, Fetched):
+            if lease.slot:
+                self._leases.fetched(lease, report.size, now)
+                self._store.move(lease.task, State.PROCESSING)
+        elif lease.slot or not isinstance(report, Returned):
+            self._end(lease, report, now)
+
+    def expire(self, lease: Lease, *, blame_task: bool, now: float) -> None:
+        task = lease.task
+        failure = Failed(task.id, task.lease, "the fetcher that took it never reported", retry=True)
+        self._end(lease, failure if blame_task else Returned(task.id, task.lease), now)
+
+    def refuse(self, task: Task, failure: Failed, now: float) -> None:
+        """Fails a queued task without a request."""
+        task.needs_fetch = False
+        self._fetch_failed(task, failure, now)
+        self._store.settle(task, now)
+
+    def _end(self, lease: Lease, report: AnyReport, now: float) -> None:
+        task = lease.task
+        self._leases.end(lease, now)
+        if isinstance(report, Returned):
+            task.needs_fetch |= lease.request is not None
+            task.needs_write |= lease.request is None
+        elif isinstance(report, Redirected):
+            # A task that has changed meanwhile starts again from its own URL.
+            task.hop, task.needs_fetch = None if task.needs_fetch else report.hop, True
+        elif task.kind == ROBOTS:
+            task.hop = None
+            self._robots.learn(task, _robots_result(report), now)
+        elif not lease.request:
+            self._written(task, report)
+        elif isinstance(report, Failed):
+            self._fetch_failed(task, report, now)
+        elif isinstance(report, Done | Unchanged):
+            self._fetched(lease, report, now)
+        self._landings.lease_ended(lease, landed=isinstance(report, Done), now=now)
+        self._store.settle(task, now)
+
+    def _written(self, task: Task, report: AnyReport) -> None:
+        if isinstance(report, Failed):
+            self._give_up(task, report.reason)
+        elif isinstance(report, Done):
+            self._count_document(task, report)
+            task.has_document = report.stored
+            if not task.url:
+                task.error = None
+
+    def _fetched(self, lease: Lease, report: Done | Unchanged, now: float) -> None:
+        task = lease.task
+        task.hop, task.attempts, task.error, task.fetched_at = None, 0, None, now
+        if task.is_poll:
+            self._stats.edit(task.source).poll_error = None
+        if isinstance(report, Unchanged):
+            task.validators = task.validators and structs.replace(
+                task.validators, validators=report.validators
+            )
+            return
+        self._count_document(task, report)
+        task.has_document |= report.stored
+        task.validators = None
+        if report.offers and not (task.sources and self._catalogue.get(task.source)):
+            task.needs_fetch = True  # its source is gone, and reads it again if it comes back
+            return
+        self._offers.take(task, report.offers, now)
+        if report.validators and lease.inputs is not None:
+            task.validators = SavedValidators(report.validators, lease.inputs, now)
+
+    def _fetch_failed(self, task: Task, failure: Failed, now: float) -> None:
+        reason = failure.reason + (f" (redirected to {task.hop.url})" if task.hop else "")
+        task.hop = None
+        if task.needs_fetch:
+            return  # it has changed meanwhile, and starts afresh
+        task.attempts += 1
+        if task.row is not None and task.attempts == 1:
+            task.needs_write = True  # the row stands in for the page meanwhile
+        delay = retry_delay(failure, task.attempts, is_item=task.row is not None)
+        if delay is None:
+            task.fetched_at = now
+            self._give_up(task, reason)
+        else:
+            task.needs_fetch, task.due = True, now + delay
+            self._note_error(task, reason, f"trying again in {rough_duration(delay)}")
+
+    def _give_up(self, task: Task, reason: str) -> None:
+        self._totals.failed += not task.is_poll
+        self._note_error(task, reason, "the poll has failed" if task.is_poll else "set aside")
+
+    def _note_error(self, task: Task, reason: str, consequence: str) -> None:
+        task.error = one_line(reason)[:1000]
+        stats, story = self._stats.edit(task.source), f"{task.url or 'an item'}: {task.error}"
+        if task.is_poll:
+            stats.poll_error = story
+        else:
+            stats.last_failure = story
+        log.warning("%s: %s; %s", task.source, story, consequence)
+
+    def _count_document(self, task: Task, report: Done) -> None:
+        if report.stored and task.has_document:
+            self._totals.updated_documents += 1
+        elif report.stored:
+            self._totals.new_documents += 1
+
+
+def _robots_result(report: AnyReport) -> str | Failed | None:
+    if isinstance(report, Failed):
+        # With no status, since the page itself was never asked for.
+        return structs.replace(report, reason=f"{report.reason} (on asking for robots.txt)", status=None)
+    return report.text if isinstance(report, RobotsRead) else None

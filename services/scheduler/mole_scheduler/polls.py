@@ -1,0 +1,68 @@
+"""When each source is polled."""
+
+import heapq
+import math
+from collections.abc import Iterable
+
+from mole_scheduler.catalogue import Catalogue, Subscription
+from mole_scheduler.dedup import revive
+from mole_scheduler.stats import Stats
+from mole_scheduler.task import Priority
+from mole_scheduler.task_store import TaskStore
+
+_MOST_IN_A_TURN = 500
+
+
+class Polls:
+    def __init__(self, store: TaskStore, catalogue: Catalogue, stats: Stats, once: set[str] | None) -> None:
+        """With `once`, each source is polled now unless it is in that set, and not again."""
+        self._store = store
+        self._catalogue = catalogue
+        self._stats = stats
+        self._once = once
+        self._heap: list[tuple[float, str]] = []
+        self._due: dict[str, float] = {}  # an entry of the heap counts only if it stands here too
+
+    @property
+    def next_at(self) -> float:
+        return self._heap[0][0] if self._heap else math.inf
+
+    def plan(self, names: Iterable[str]) -> None:
+        for name in names:
+            subscription = self._catalogue.active(name)
+            if not subscription or not subscription.poll_key or name in (self._once or ()):
+                continue
+            stats = self._stats.get(name)
+            due = 0.0
+            if self._once is None and stats.polled_at and stats.polled_rules == subscription.rules_hash:
+                due = stats.polled_at + subscription.source.interval
+            if self._due.get(name) != due:
+                self._due[name] = due
+                heapq.heappush(self._heap, (due, name))
+
+    def start_due(self, now: float) -> list[str]:
+        """Queues the polls that are due, and gives their sources' names."""
+        due: dict[bytes, Subscription] = {}
+        while self.next_at <= now and len(due) < _MOST_IN_A_TURN:
+            at, name = heapq.heappop(self._heap)
+            if self._due.get(name) == at:
+                del self._due[name]
+                if (subscription := self._catalogue.active(name)) and subscription.poll_key:
+                    due[subscription.poll_key] = subscription
+        tasks = self._store.find(due)
+        for key, subscription in due.items():
+            source = subscription.source
+            stats = self._stats.edit(source.name)
+            task = tasks.get(key)
+            if task is None or task.key != key:
+                task = self._store.create(key, source.first_kind, source.url, source.name, None, now)
+            elif not task.sources:
+                revive(task, source.name, source.url)
+            elif stats.polled_rules != subscription.rules_hash or not (task.leased or task.hop):
+                task.refetch()
+            task.url, task.priority, task.poll = source.url, Priority.POLL, max(int(now * 1e6), task.poll + 1)
+            self._store.settle(task, now)
+            stats.polled_at, stats.polled_rules = now, subscription.rules_hash
+        names = [subscription.source.name for subscription in due.values()]
+        self.plan(names if self._once is None else ())
+        return names

@@ -1,0 +1,15 @@
+"""When a failed task is tried again."""
+
+from mole.messages import Failed
+
+DELAYS = (2, 8, 60, 600, 3600)
+_LONGEST_RETRY_AFTER = 86_400
+
+
+def retry_delay(failure: Failed, attempts: int, *, is_item: bool) -> float | None:
+    """Seconds until the next attempt after `attempts` failed ones, or None to give up."""
+    # Feeds often announce an item before its page can be read.
+    too_early = is_item and failure.status is not None and failure.status != 410
+    if not (failure.retry or too_early) or attempts > len(DELAYS):
+        return None
+    return max(DELAYS[attempts - 1], min(failure.retry_after, _LONGEST_RETRY_AFTER))

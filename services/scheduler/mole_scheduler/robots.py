@@ -1,0 +1,112 @@
+"""What each origin's robots.txt allows. Reading one is a task like any other."""
+
+from collections import OrderedDict, defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Connection, select
+
+from mole.database.batch import upsert
+from mole.database.tables import robots
+from mole.keys import task_key
+from mole.messages import Failed
+from mole.spec.model import ROBOTS, Source
+from mole.urls import origin_of
+from mole_scheduler.robots_txt import RobotsTxt, refusal
+from mole_scheduler.sites import Site, Sites
+from mole_scheduler.task import Priority, Task
+from mole_scheduler.task_store import TaskStore
+
+_FRESH_FOR = 86_400
+_OLD_COPY_SERVES_FOR = 600  # when it cannot be read again
+_FAILURE_HOLDS_FOR = 1.5  # less than a task's first retry, so that the retry asks again
+_MOST_IN_MEMORY = 4096
+
+
+@dataclass(slots=True)
+class _Rules:
+    file: RobotsTxt
+    expires_at: float
+
+    @classmethod
+    def parse(cls, text: str, fetched_at: float) -> "_Rules":
+        return cls(RobotsTxt(text), fetched_at + _FRESH_FOR)
+
+
+@dataclass(slots=True)
+class _Failure:
+    report: Failed
+    expires_at: float | None = None  # counted from its first use, which a slow site's tokens can delay
+
+
+class Robots:
+    def __init__(self, connection: Connection, store: TaskStore, sites: Sites, user_agent: str) -> None:
+        self._connection = connection
+        self._store = store
+        self._sites = sites
+        self._user_agent = user_agent
+        self._rules: OrderedDict[str, _Rules] = OrderedDict()
+        # By source too, since one source's guard or proxy may fail where another's does not.
+        self._failures: dict[tuple[str, str], _Failure] = {}
+        self._awaiting: defaultdict[str, set[Site]] = defaultdict(set)
+
+    def judge(self, task: Task, source: Source, now: float) -> Literal["allowed", "unknown"] | Failed:
+        if task.kind == ROBOTS or not source.robots:
+            return "allowed"
+        url = task.request_url
+        origin = origin_of(url).url
+        rules = self._known(origin)
+        if rules and now < rules.expires_at:
+            if rules.file.allows(url, source, self._user_agent):
+                return "allowed"
+            return Failed(task.id, task.lease, refusal(url), retry=False)
+        if failure := self._failures.get((origin, source.name)):
+            failure.expires_at = failure.expires_at or now + _FAILURE_HOLDS_FOR
+            if now < failure.expires_at:
+                return failure.report
+        return "unknown"
+
+    def request(self, task: Task, source: str, site: Site, now: float) -> None:
+        """Holds the site back until the robots.txt that the task needs has been asked for."""
+        origin = origin_of(task.request_url).url
+        site.awaits_robots = True
+        self._awaiting[origin].add(site)
+        url = f"{origin}/robots.txt"
+        key = task_key("", ROBOTS, url)
+        reader = self._store.find_one(key) or self._store.create(key, ROBOTS, url, source, task.id, now)
+        if not reader.leased and not reader.hop:
+            reader.source, reader.sources, reader.priority = source, (source,), Priority.ROBOTS
+            reader.refetch()
+            self._store.settle(reader, now)
+
+    def learn(self, reader: Task, result: str | Failed | None, now: float) -> None:
+        """Takes the file's text, the failure to read it, or None if it was not asked for after all."""
+        assert reader.url is not None
+        origin = origin_of(reader.url).url
+        if isinstance(result, str):
+            upsert(self._connection, robots, [{"origin": origin, "text": result, "fetched_at": now}])
+            self._remember(origin, _Rules.parse(result, now))
+        elif result and (old := self._known(origin)):
+            old.expires_at = now + _OLD_COPY_SERVES_FOR
+        elif result:
+            self._failures[origin, reader.source] = _Failure(result)
+        for site in self._awaiting.pop(origin, ()):
+            site.awaits_robots = False
+            self._sites.wake(site, now)
+
+    def forget_failures(self, now: float) -> None:
+        self._failures = {
+            key: kept for key, kept in self._failures.items() if (kept.expires_at or now) >= now
+        }
+
+    def _known(self, origin: str) -> _Rules | None:
+        if origin in self._rules:
+            self._rules.move_to_end(origin)
+        elif row := self._connection.execute(select(robots).where(robots.c.origin == origin)).first():
+            self._remember(origin, _Rules.parse(row.text, row.fetched_at))
+        return self._rules.get(origin)
+
+    def _remember(self, origin: str, rules: _Rules) -> None:
+        self._rules[origin] = rules
+        if len(self._rules) > _MOST_IN_MEMORY:
+            self._rules.popitem(last=False)

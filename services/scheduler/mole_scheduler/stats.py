@@ -1,0 +1,68 @@
+"""Each source's counts and last poll, kept up as its tasks change."""
+
+from typing import NamedTuple
+
+from msgspec import Struct, structs
+from sqlalchemy import Connection, select
+
+from mole.database.batch import upsert
+from mole.database.tables import State, source_stats
+from mole_scheduler.task import Priority, Task
+
+
+class SourceStats(Struct):
+    name: str
+    documents: int = 0
+    pending: int = 0
+    retrying: int = 0
+    failed: int = 0
+    polled_at: float | None = None
+    polled_rules: int | None = None
+    poll_error: str | None = None
+    last_failure: str | None = None
+
+
+class Tally(NamedTuple):
+    """What one task adds to the counts."""
+
+    source: str
+    counter: str | None
+    document_of: tuple[str, ...]
+
+
+def tally(task: Task) -> Tally:
+    count: str | None = "pending"
+    if task.state == State.DONE or task.priority == Priority.ROBOTS:
+        count = None
+    elif task.state == State.FAILED or (task.state == State.WAITING and task.attempts):
+        # A failed poll is told by `poll_error`, and the next poll replaces it.
+        count = None if task.is_poll else "failed" if task.state == State.FAILED else "retrying"
+    return Tally(task.source, count, task.sources if task.has_document else ())
+
+
+class Stats:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        rows = connection.execute(select(source_stats)).mappings()
+        self._stats = {row["name"]: SourceStats(**row) for row in rows}
+        self._changed: set[str] = set()
+
+    def get(self, name: str) -> SourceStats:
+        return self._stats.get(name) or SourceStats(name)
+
+    def edit(self, name: str) -> SourceStats:
+        self._changed.add(name)
+        if name not in self._stats:
+            self._stats[name] = SourceStats(name)
+        return self._stats[name]
+
+    def add(self, counted: Tally, amount: int) -> None:
+        if counted.counter:
+            stats = self.edit(counted.source)
+            setattr(stats, counted.counter, getattr(stats, counted.counter) + amount)
+        for name in counted.document_of:
+            self.edit(name).documents += amount
+
+    def flush(self) -> None:
+        upsert(self._connection, source_stats, [structs.asdict(self._stats[name]) for name in self._changed])
+        self._changed.clear()

@@ -1,0 +1,89 @@
+"""A task, and the rule that says where it goes next."""
+
+from enum import IntEnum
+
+from msgspec import Struct
+
+from mole.database.tables import State
+from mole.messages import Hop, Validators
+from mole.spec.model import AUTO_FEED
+
+WRITES = ""  # the "site" of tasks that go straight to a processor
+_TRUST_VALIDATORS_FOR = 86_400  # some servers say 304 for ever
+
+
+class Priority(IntEnum):
+    ROBOTS = 0
+    POLL = 1
+    FOUND = 2
+
+
+class SavedValidators(Struct, frozen=True, array_like=True):
+    validators: Validators
+    inputs: int  # a hash of the rules and the row that the page was read with
+    read_at: float
+
+    def usable(self, inputs: int, now: float) -> Validators | None:
+        return (
+            self.validators if inputs == self.inputs and now < self.read_at + _TRUST_VALIDATORS_FOR else None
+        )
+
+
+class Task(Struct, eq=False):
+    """The fields are the columns of `tasks`."""
+
+    id: int
+    key: bytes
+    kind: str
+    first_seen: float
+    parent: int | None  # the task that offered it first
+    source: str  # whose row it carries
+    sources: tuple[str, ...]  # all that offered it; none, once purged
+    url: str | None
+    row: bytes | None = None
+    row_hash: int | None = None
+    watch_hash: int | None = None
+    priority: int = Priority.FOUND
+    poll: int = 0  # the last poll that led to work on it
+    state: int = State.QUEUED
+    site: str = WRITES
+    # Dispatch clears the need that it serves, so one that is set during a lease means another run.
+    needs_fetch: bool = False
+    needs_write: bool = False
+    has_document: bool = False
+    lease: int = 0
+    due: float = 0
+    attempts: int = 0
+    error: str | None = None
+    hop: Hop | None = None
+    validators: SavedValidators | None = None
+    fetched_at: float | None = None  # when its last fetch ended, well or for good
+
+    @property
+    def leased(self) -> bool:
+        return self.state in (State.FETCHING, State.PROCESSING)
+
+    @property
+    def is_poll(self) -> bool:
+        return self.priority == Priority.POLL or self.kind == AUTO_FEED
+
+    @property
+    def request_url(self) -> str:
+        assert self.url is not None
+        return self.hop.url if self.hop else self.url
+
+    def refetch(self) -> None:
+        self.needs_fetch, self.hop, self.attempts, self.due, self.error = True, None, 0, 0, None
+
+    def rewrite(self) -> None:
+        """Brings the document up to date with the row and the sources, unless the first fetch will."""
+        if self.has_document or self.leased or not self.needs_fetch:
+            self.needs_write = True
+
+    def next_state(self, now: float) -> tuple[State, bool]:
+        """The state of a task that is not leased, and whether it is queued for a fetch."""
+        if self.needs_write:
+            return State.QUEUED, False
+        if self.needs_fetch:
+            return (State.QUEUED, True) if self.due <= now else (State.WAITING, False)
+        return State.FAILED if self.error else State.DONE, False

@@ -1,0 +1,123 @@
+"""Tasks as rows: the statements that read and write them, many at a time."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, text, update
+
+from mole.database.batch import chunks
+from mole.database.tables import IS_LEASED, IS_PARKED, IS_QUEUED, IS_WAITING, tasks
+from mole.messages import Hop
+from mole_scheduler.task import SavedValidators, Task
+
+_FIELDS = Task.__struct_fields__
+# Most updates touch only these, which spares the database the row and the indexes on the rest.
+_PROGRESS = _FIELDS[_FIELDS.index("state") :]
+_CONTENT = _FIELDS[_FIELDS.index("source") :]
+
+_SELECT = select(*(tasks.c[name] for name in _FIELDS))
+_BY_KEYS = _SELECT.where(tasks.c.key.in_(bindparam("keys", expanding=True)))
+_QUEUED = (
+    f"SELECT {', '.join(f'tasks.{name}' for name in _FIELDS)} FROM tasks"
+    f" WHERE {IS_QUEUED} AND site = {{0}}name AND priority <= {{0}}lowest"
+    " ORDER BY priority, id LIMIT {0}most"
+)
+_QUEUED_AT_SITE = text(_QUEUED.format(":")).columns(*_SELECT.selected_columns)
+# Sorting all queued tasks takes about a second for two million. This takes a millisecond.
+_QUEUED_AT_SITES = text(
+    "SELECT found.* FROM unnest(:names, :lowests, :mosts) AS wanted (name, lowest, most),"
+    f" LATERAL ({_QUEUED.format('wanted.')}) AS found"
+).columns(*_SELECT.selected_columns)
+_INSERT = insert(tasks)
+_UPDATE = update(tasks).where(tasks.c.id == bindparam("task_id"))
+
+_pack = msgspec.msgpack.Encoder().encode
+_unpack_hop = msgspec.msgpack.Decoder(Hop).decode
+_unpack_validators = msgspec.msgpack.Decoder(SavedValidators).decode
+
+
+class Wanted(NamedTuple):
+    """How many of a site's queued tasks to take, down to which priority."""
+
+    lowest: int
+    most: int
+
+
+class TaskRows:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def last_id(self) -> int:
+        return self._connection.scalar(select(func.max(tasks.c.id))) or 0
+
+    def next_due(self) -> float | None:
+        due: float | None = self._connection.scalar(select(func.min(tasks.c.due)).where(text(IS_WAITING)))
+        return due
+
+    def with_keys(self, keys: Collection[bytes]) -> Iterator[Task]:
+        for chunk in chunks(keys):
+            yield from self._read(_BY_KEYS, {"keys": chunk})
+
+    def queued(self, wanted: Mapping[str, Wanted]) -> Iterator[Task]:
+        if self._connection.dialect.name == "postgresql":
+            lowests, mosts = map(list, zip(*wanted.values(), strict=True))
+            yield from self._read(
+                _QUEUED_AT_SITES, {"names": list(wanted), "lowests": lowests, "mosts": mosts}
+            )
+        else:
+            for name, (lowest, most) in wanted.items():
+                yield from self._read(_QUEUED_AT_SITE, {"name": name, "lowest": lowest, "most": most})
+
+    def leased(self) -> list[Task]:
+        return self._read(_SELECT.where(text(IS_LEASED)))
+
+    def due(self, now: float, most: int) -> list[Task]:
+        return self._read(
+            _SELECT.where(text(IS_WAITING), tasks.c.due <= now).order_by(tasks.c.due).limit(most)
+        )
+
+    def parked(self, source: str, most: int) -> list[Task]:
+        return self._read(_SELECT.where(text(IS_PARKED), tasks.c.source == source).limit(most))
+
+    def of_source(self, source: str, after: int, most: int) -> list[Task]:
+        query = _SELECT.where(tasks.c.source == source, tasks.c.id > after)
+        return self._read(query.order_by(tasks.c.id).limit(most))
+
+    def insert(self, new: Sequence[Task]) -> None:
+        if new:
+            self._connection.execute(_INSERT, [_to_row(task) for task in new])
+
+    def update(self, changed: Sequence[Task], *, content_too: bool) -> None:
+        if changed:
+            columns = _CONTENT if content_too else _PROGRESS
+            rows = [
+                {"task_id": row["id"]} | {name: row[name] for name in columns}
+                for row in map(_to_row, changed)
+            ]
+            self._connection.execute(_UPDATE, rows)
+
+    def delete(self, ids: Collection[int]) -> None:
+        for chunk in chunks(ids):
+            self._connection.execute(delete(tasks).where(tasks.c.id.in_(chunk)))
+
+    def _read(self, query: Any, parameters: Mapping[str, Any] | None = None) -> list[Task]:
+        return [_from_row(row) for row in self._connection.execute(query, parameters).all()]
+
+
+def _from_row(row: Sequence[Any]) -> Task:
+    task = Task(*row)
+    stored: Any = task  # three fields are still in their stored form
+    task.sources = tuple(stored.sources.split("\n")) if stored.sources else ()
+    task.hop = stored.hop and _unpack_hop(stored.hop)
+    task.validators = stored.validators and _unpack_validators(stored.validators)
+    return task
+
+
+def _to_row(task: Task) -> dict[str, Any]:
+    row = msgspec.structs.asdict(task)
+    row["state"], row["priority"] = int(task.state), int(task.priority)
+    row["sources"] = "\n".join(task.sources)
+    row["hop"] = task.hop and _pack(task.hop)
+    row["validators"] = task.validators and _pack(task.validators)
+    return row

@@ -1,0 +1,145 @@
+"""The tasks that one turn touches: each is read once, changed in memory, and written in a batch."""
+
+import math
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, select
+
+from mole.database.batch import chunks, upsert
+from mole.database.tables import State, aliases
+from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.stats import Stats, Tally, tally
+from mole_scheduler.task import WRITES, Task
+from mole_scheduler.task_rows import TaskRows
+
+_ALIASES = select(aliases).where(aliases.c.key.in_(bindparam("keys", expanding=True)))
+_LONGEST_ALIAS_CHAIN = 4
+
+
+class _Saved(NamedTuple):
+    """A task as the database has it, as far as writing it needs to know."""
+
+    content: tuple[object, ...]
+    tally: Tally
+
+    @classmethod
+    def of(cls, task: Task) -> "_Saved":
+        content = (
+            task.source,
+            task.sources,
+            task.url,
+            task.row_hash,
+            task.watch_hash,
+            task.priority,
+            task.poll,
+        )
+        return cls(content, tally(task))
+
+
+class TaskStore:
+    def __init__(self, connection: Connection, catalogue: Catalogue, stats: Stats) -> None:
+        self.rows = TaskRows(connection)
+        self._connection = connection
+        self._catalogue = catalogue
+        self._stats = stats
+        self._last_id = self.rows.last_id()
+        self._tasks: dict[bytes, Task] = {}
+        self._saved: dict[Task, _Saved] = {}
+        self._changed: dict[Task, None] = {}
+        self._deleted: dict[Task, None] = {}
+        self._touched: list[Task] = []
+        self.next_due = self.rows.next_due() or math.inf
+
+    def track(self, read: Iterable[Task]) -> list[Task]:
+        """Tasks fresh from the database, each replaced by its copy in memory if there is one."""
+        tracked = []
+        for task in read:
+            if task.key not in self._tasks:
+                self._tasks[task.key] = task
+                self._saved[task] = _Saved.of(task)
+                self._touched.append(task)
+            tracked.append(self._tasks[task.key])
+        return [task for task in tracked if task not in self._deleted]
+
+    def find(self, keys: Collection[bytes], depth: int = _LONGEST_ALIAS_CHAIN) -> dict[bytes, Task]:
+        """The task that each key names, itself or as an alias."""
+        self.track(self.rows.with_keys({key for key in keys if key not in self._tasks}))
+        found = {key: task for key in keys if (task := self._tasks.get(key)) and task not in self._deleted}
+        targets: dict[bytes, bytes] = {}
+        for chunk in chunks({key for key in keys if key not in found} if depth else ()):
+            targets |= {row.key: row.task_key for row in self._connection.execute(_ALIASES, {"keys": chunk})}
+        if targets:
+            behind = self.find(set(targets.values()), depth - 1)
+            found |= {key: behind[target] for key, target in targets.items() if target in behind}
+        return found
+
+    def find_one(self, key: bytes) -> Task | None:
+        return self.find([key]).get(key)
+
+    def create(
+        self, key: bytes, kind: str, url: str | None, source: str, parent: int | None, now: float
+    ) -> Task:
+        """A new task, which the caller must settle."""
+        self._last_id += 1
+        task = self._tasks[key] = Task(self._last_id, key, kind, now, parent, source, (source,), url)
+        task.needs_fetch, task.needs_write = url is not None, url is None
+        self._touched.append(task)
+        return task
+
+    def alias(self, key: bytes, task: Task) -> None:
+        upsert(self._connection, aliases, [{"key": key, "task_key": task.key}])
+
+    def delete(self, task: Task) -> None:
+        self._deleted[task] = None
+
+    def move(self, task: Task, state: State) -> None:
+        task.state = state
+        self._changed[task] = None
+        if state == State.WAITING:
+            self.next_due = min(self.next_due, task.due)
+
+    def settle(self, task: Task, now: float) -> None:
+        """Saves a changed task, in the state that its needs call for. A leased one stays leased."""
+        if task.leased:
+            self._changed[task] = None
+        elif not task.sources and not task.needs_write:
+            self.delete(task)
+        else:
+            state, fetch = task.next_state(now)
+            task.site = self._catalogue.site_of(task.source, task.request_url) if fetch else WRITES
+            self.move(task, state)
+
+    def flush(self) -> list[Task]:
+        """Writes the changes, and gives the changed tasks that are now queued."""
+        new: list[Task] = []
+        updates: dict[bool, list[Task]] = {False: [], True: []}
+        changed = [task for task in self._changed if task not in self._deleted]
+        for task in changed:
+            before, after = self._saved.get(task), _Saved.of(task)
+            self._saved[task] = after
+            (updates[before.content != after.content] if before else new).append(task)
+            if not before or before.tally != after.tally:
+                self._stats.add(after.tally, 1)
+                if before:
+                    self._stats.add(before.tally, -1)
+        for task in self._deleted:
+            if before := self._saved.pop(task, None):
+                self._stats.add(before.tally, -1)
+            if self._tasks.get(task.key) is task:
+                del self._tasks[task.key]
+        self.rows.delete([task.id for task in self._deleted])
+        self.rows.insert(new)
+        for content_too, tasks in updates.items():
+            self.rows.update(tasks, content_too=content_too)
+        self._touched += changed
+        self._changed.clear()
+        self._deleted.clear()
+        return [task for task in changed if task.state == State.QUEUED]
+
+    def end_turn(self) -> None:
+        """Only leased tasks stay in memory, so the window bounds it."""
+        for task in self._touched:
+            if not task.leased and task in self._saved:
+                del self._saved[task], self._tasks[task.key]
+        self._touched.clear()
