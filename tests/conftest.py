@@ -1,0 +1,125 @@
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.command import Mole
+from tests.support.namespaces import scratch_database, scratch_indices, scratch_queues, unique_name
+from tests.support.origin import Origin
+from tests.support.programs import Unavailable
+from tests.support.servers import OpenSearch, PostgreSql, RabbitMq
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+SERVERS = {"MOLE_DATABASE_URL": PostgreSql, "MOLE_BROKER_URL": RabbitMq, "MOLE_INDEX_URL": OpenSearch}
+left_out = {}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--articles",
+        type=Path,
+        help="run the main job on captured pages: a folder of ID.html.gz with truth.json",
+    )
+
+
+def pytest_terminal_summary(terminalreporter):
+    for name, reason in left_out.items():
+        terminalreporter.write_line(f"LEFT OUT: the tests that need {name}, because {reason}.", yellow=True)
+
+
+@pytest.fixture(scope="session")
+def server_url():
+    """Gives the URL for a setting: the one in the environment, or that of a server started on first use."""
+    started = {}
+
+    def find(*variables):
+        for variable in variables:
+            kind = SERVERS[variable]
+            if not (os.environ.get(variable) or variable in started or kind.name in left_out):
+                try:
+                    started[variable] = kind(Path(scratch))
+                except Unavailable as error:
+                    if os.environ.get("CI"):
+                        raise
+                    left_out[kind.name] = str(error)
+                    continue
+                stack.callback(started[variable].stop)
+                started[variable].start()
+        if missing := [
+            SERVERS[variable].name for variable in variables if SERVERS[variable].name in left_out
+        ]:
+            pytest.skip(f"needs {', '.join(missing)}")
+        for variable in started.keys() & variables:
+            started[variable].wait_until_ready()
+        return os.environ.get(variables[0]) or started[variables[0]].url
+
+    with tempfile.TemporaryDirectory(prefix="mole-servers-") as scratch, ExitStack() as stack:
+        Path(scratch).chmod(0o755)
+        yield find
+
+
+@pytest.fixture
+def namespace():
+    return unique_name()
+
+
+@pytest.fixture
+def database_url(server_url):
+    with scratch_database(server_url("MOLE_DATABASE_URL")) as url:
+        yield url
+
+
+@pytest.fixture
+def broker_url(server_url, namespace):
+    with scratch_queues(server_url("MOLE_BROKER_URL"), namespace) as url:
+        yield url
+
+
+@pytest.fixture
+def index_url(server_url, namespace):
+    with scratch_indices(server_url("MOLE_INDEX_URL"), namespace) as url:
+        yield url
+
+
+@pytest.fixture(params=["embedded", pytest.param("cluster", marks=pytest.mark.cluster)])
+def size(request):
+    return request.param
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    with Mole(tmp_path, MOLE_HOME=tmp_path / "home") as mole:
+        yield mole
+
+
+@pytest.fixture
+def cluster(request, server_url, tmp_path, namespace):
+    server_url(*SERVERS)  # together, which is quicker than one by one
+    urls = {variable: request.getfixturevalue(variable.removeprefix("MOLE_").lower()) for variable in SERVERS}
+    with Mole(tmp_path, MOLE_HOME=tmp_path / "home", MOLE_NAMESPACE=namespace, **urls) as mole:
+        yield mole
+    assert not (tmp_path / "home").exists(), "a cluster keeps nothing on the local disk"
+
+
+@pytest.fixture
+def mole(request, size):
+    """The `mole` command, in each size."""
+    return request.getfixturevalue(size)
+
+
+@pytest.fixture
+def new_origin():
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(Origin())
+
+
+@pytest.fixture
+def origin(new_origin):
+    return new_origin()

@@ -1,0 +1,124 @@
+from tests.support.pages import article, entry, rss
+from tests.support.world import Moved
+
+LIST = "http://a.test/"
+
+
+def links(*paths):
+    return "".join(f'<a href="{path}">link</a>' for path in paths)
+
+
+def follow(world, **options):
+    pages = {
+        "list": {"follow": {"select": "a::attr(href)", "as": "page", **options}},
+        "page": {"fields": {"title": "h1"}},
+    }
+    world.web |= {LIST: links("/a"), "http://a.test/a": "<h1>One</h1>"}
+    world.subscribe("s", LIST, pages=pages, rate=100)
+    assert world.run(2) == [LIST, "http://a.test/a"]
+
+
+def test_a_link_is_fetched_once_even_after_a_restart(world):
+    follow(world)
+    world.web[LIST] = links("/a#top", "/a?utm_source=x", "/a")
+    world.restart()
+    assert world.poll_again(2) == [LIST]
+
+
+def test_a_link_is_fetched_again_once_its_age_has_passed_though_its_list_is_unchanged(world):
+    follow(world, age="45m")
+    world.web["http://a.test/a"] = "<h1>Two</h1>"
+    assert world.poll_again(2) == [LIST]
+    assert world.poll_again(2) == [LIST, "http://a.test/a"]
+    assert world.titles() == ["Two"]
+
+
+def test_force_fetches_at_each_poll_without_validators(world):
+    follow(world, force=True)
+    assert world.poll_again(2) == [LIST, "http://a.test/a"]
+    assert world.requests[-1][1].validators is None
+
+
+def test_a_loop_of_forced_links_ends(world):
+    world.web |= {url: links("/", "/a", "/b") for url in (LIST, LIST + "a", LIST + "b")}
+    world.subscribe("s", LIST, pages={"list": {"follow": {"select": "a::attr(href)", "force": True}}})
+    assert world.run() == world.poll_again() == [LIST, LIST + "a", LIST + "b"]
+
+
+def test_editing_rules_polls_again_and_refetches_no_finished_page(world):
+    follow(world)
+    pages = {
+        "list": {"follow": {"select": "a::attr(href)", "as": "page"}},
+        "page": {"fields": {"title": "h1, h2"}},
+    }
+    world.subscribe("s", LIST, pages=pages)
+    assert world.run(2) == [LIST]
+    assert world.requests[-1][1].validators is None
+
+
+def test_validators_are_trusted_for_a_day(world):
+    follow(world)
+    world.poll_again(2)
+    assert world.requests[-1][1].validators is not None
+    world.now += 86_400
+    world.run(2)
+    assert world.requests[-1][1].validators is None
+
+
+def test_the_end_of_a_redirect_counts_as_seen(world):
+    follow(world)
+    world.web |= {LIST: links("/short"), LIST + "short": Moved(LIST + "long"), LIST + "long": "<h1>Long</h1>"}
+    world.poll_again(2)
+    world.web[LIST] = links("/long")
+    assert world.poll_again(2) == [LIST]
+    assert world.titles() == ["Long", "One"]
+
+
+def test_a_stop_along_a_redirect_does_not_count_as_seen(world):
+    follow(world)
+    world.web |= {LIST: links("/b"), LIST + "b": Moved(LIST + "via"), LIST + "via": Moved(LIST + "c")}
+    world.web[LIST + "c"] = "<h1>C</h1>"
+    world.poll_again(2)
+    world.web |= {LIST: links("/d"), LIST + "d": Moved(LIST + "via"), LIST + "via": Moved(LIST + "e")}
+    world.web[LIST + "e"] = "<h1>E</h1>"
+    world.poll_again(2)
+    assert world.titles() == ["C", "E", "One"]
+
+
+def test_only_a_watched_field_fetches_the_page_again(world):
+    def listing(replies, views):
+        world.web[LIST] = f'<li><a href="/t">Thread</a><b>{replies}</b><i>{views}</i></li>'
+        return world.poll_again(2)
+
+    fields = {"url": "a::attr(href)", "title": "a", "replies": "b", "views": "i"}
+    pages = {
+        "list": {"each": "li", "fields": fields, "detail": {"as": "thread", "watch": ["replies"]}},
+        "thread": {"fields": {"title": "h1"}},
+    }
+    world.web[LIST + "t"] = "<h1>From the page</h1>"
+    world.subscribe("s", LIST, pages=pages)
+    listing(1, 10)
+    assert listing(1, 11) == [LIST]
+    [document] = world.documents()
+    assert (document.title, document.fields) == ("From the page", {"replies": "1", "views": "11"})
+    assert listing(2, 11) == [LIST, LIST + "t"]
+
+
+def test_a_task_that_changes_while_leased_runs_again(world):
+    world.web |= {LIST: rss(entry("Old", "/a")), LIST + "a": article("text")}
+    world.subscribe("s", LIST, every="5s", robots=False)
+    [poll] = world.turn().orders
+    [page] = world.turn(*world.fetch(poll)).orders
+    world.web[LIST] = rss(entry("New", "/a"))
+    assert world.run(6) == [LIST]
+    assert world.run(1, world.fetch(page)) == [LIST + "a"]
+    assert world.titles() == ["New"]
+
+
+def test_a_page_that_names_a_feed_is_read_through_it_conditionally(world):
+    world.web[LIST] = '<html><link rel="alternate" type="application/rss+xml" href="/rss">'
+    world.web |= {LIST + "rss": rss(entry("A", "/a")), LIST + "a": article("text")}
+    world.subscribe("s", LIST)
+    assert world.run() == [LIST, LIST + "rss", LIST + "a"]
+    assert world.poll_again() == [LIST, LIST + "rss"]
+    assert world.requests[-1][1].validators is not None

@@ -1,0 +1,105 @@
+from mole.messages import Done, Failed, Heartbeat
+from mole_scheduler.retries import DELAYS
+from tests.support.pages import article, entry, rss
+
+FEED, PAGE = "http://a.test/feed", "http://a.test/a"
+
+
+def leased_page(world):
+    world.web |= {FEED: rss(entry("A", "/a", summary="teaser")), PAGE: article("whole")}
+    world.subscribe("s", FEED, every="7d", robots=False)
+    [poll] = world.turn(Heartbeat("fetcher", "f")).orders
+    [order] = world.turn(*world.fetch(poll)).orders
+    return order
+
+
+def test_the_row_stands_in_until_a_retry_gets_the_page(world):
+    order = leased_page(world)
+    assert world.run(1, [Failed(order.job.task, order.job.lease, "HTTP 503", True, 503)]) == []
+    assert [each.text for each in world.documents()] == ["teaser"]
+    assert world.source("s").retrying == 1
+    assert world.run(9) == [PAGE]
+    [document] = world.documents()
+    assert "whole" in document.text
+    assert (world.source("s").documents, world.source("s").retrying) == (1, 0)
+
+
+def test_a_task_that_keeps_failing_backs_off_and_is_set_aside_with_its_reason(world):
+    order = leased_page(world)
+    world.web[PAGE] = 500
+    world.run(1, world.fetch(order))
+    for delay in DELAYS:
+        world.now += delay - 2
+        assert world.run(0.5) == []
+        assert world.run(1.5) == [PAGE]
+    world.now += 86_400
+    assert world.run(1) == []
+    assert (world.source("s").failed, world.source("s").last_failure) == (1, f"{PAGE}: HTTP 500")
+
+
+def test_retry_after_is_heeded(world):
+    order = leased_page(world)
+    assert (
+        world.run(19, [Failed(order.job.task, order.job.lease, "HTTP 429", True, 429, retry_after=20)]) == []
+    )
+    assert world.run(2) == [PAGE]
+
+
+def test_a_row_alone_never_replaces_a_document_that_has_its_page(world):
+    world.run(1, world.fetch(leased_page(world)))
+    world.web |= {FEED: rss(entry("B", "/a", summary="teaser")), PAGE: 410}
+    world.now += 7 * 86_400
+    world.run()
+    [document] = world.documents()
+    assert document.title == "B" and "whole" in document.text
+
+
+def test_an_expired_lease_is_dispatched_again_and_its_late_report_is_ignored(world):
+    first = leased_page(world)
+    world.now += world.settings.fetch_lease + 1
+    [second] = world.turn().orders
+    assert second.job.lease > first.job.lease
+    world.turn(Done(first.job.task, first.job.lease, stored=True))
+    assert (world.source("s").pending, world.source("s").documents) == (1, 0)
+
+
+def test_done_may_overtake_fetched_and_reports_may_repeat(world):
+    fetched, done = world.fetch(leased_page(world))
+    world.turn(done, fetched, done)
+    assert (len(world.frontier.leases), world.source("s").documents, world.source("s").pending) == (0, 1, 0)
+
+
+def test_an_outage_of_the_workers_uses_up_no_attempts(world):
+    order = leased_page(world)
+    for round_number in range(2 * len(DELAYS)):
+        reports = world.fetch(order)[:1] if round_number % 2 else []  # no processor, or no fetcher either
+        world.turn(*reports)
+        world.now += world.settings.lease + 1
+        [order] = world.turn().orders
+    assert (world.source("s").failed, world.source("s").retrying) == (0, 0)
+
+
+def test_a_task_that_keeps_getting_lost_among_live_fetchers_is_set_aside(world):
+    leased_page(world)
+    for _ in range(2 * len(DELAYS) + 1):
+        world.now += max(DELAYS)
+        for write in world.turn(Heartbeat("fetcher", "f")).writes:
+            world.turn(world.write(write.job))
+    assert world.source("s").failed == 1 and "never reported" in world.source("s").last_failure
+
+
+def test_a_restart_keeps_leases_unless_their_queues_died_with_it(world):
+    order = leased_page(world)
+    world.restart()
+    assert world.turn().orders == []
+    world.restart(free_leases=True)
+    assert [each.job.task for each in world.turn().orders] == [order.job.task]
+
+
+def test_a_failed_poll_is_flagged_until_one_succeeds(world):
+    world.subscribe("s", FEED)
+    assert world.run() == [FEED]
+    assert world.source("s").problem == f"{FEED}: HTTP 404"
+    world.web[FEED] = rss()
+    world.poll_again()
+    assert world.status().ok

@@ -1,0 +1,31 @@
+"""Feeds and articles for tests."""
+
+from xml.sax.saxutils import escape
+
+
+def entry(title, link=None, guid=None, date=None, summary=None):
+    parts = {"title": title, "link": link, "guid": guid, "pubDate": date, "description": summary}
+    return (
+        "<item>"
+        + "".join(f"<{tag}>{escape(text)}</{tag}>" for tag, text in parts.items() if text)
+        + "</item>"
+    )
+
+
+def rss(*entries):
+    return f'<?xml version="1.0"?><rss version="2.0"><channel><title>A feed</title>{"".join(entries)}</channel></rss>'
+
+
+def article(word, title="A story"):
+    return (
+        f"<!doctype html><title>{title}</title><nav><a href='/'>Front page</a></nav><article><h1>{title}</h1>"
+        f"<p>This is the whole story, and what sets it apart is the word {word}.</p>"
+        "<p>It goes on for a second paragraph, as most stories do.</p></article><footer>Imprint</footer>"
+    )
+
+
+def story_site(origin, stories, feed="/feed"):
+    """Puts a feed and its stories on the origin, and gives the feed's URL."""
+    origin.pages |= {f"/story/{n}": article(f"word{n}") for n in range(stories)}
+    origin.pages[feed] = rss(*(entry(f"Story {n}", f"/story/{n}") for n in range(stories)))
+    return origin.url + feed

@@ -1,0 +1,66 @@
+"""Server programs for tests and benchmarks, installed from conda-forge on first use."""
+
+import fcntl
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+PACKAGES = {
+    "postgresql": ["postgresql"],
+    "rabbitmq": ["rabbitmq-server"],
+    "opensearch": ["opensearch", "openjdk=21"],
+    "nginx": ["nginx"],
+}
+
+
+class Unavailable(Exception):
+    pass
+
+
+def install(name):
+    """The folder that holds the program's `bin/`."""
+    # Not under the home directory: as root the servers run as `nobody`, who cannot read that.
+    base = Path("/var/tmp" if Path("/var/tmp").is_dir() else tempfile.gettempdir())
+    cache = Path(os.environ.get("MOLE_TEST_PROGRAMS") or base / f"mole-programs-{os.getuid()}")
+    cache.mkdir(parents=True, exist_ok=True)
+    if cache.stat().st_uid != os.getuid():
+        raise Unavailable(f"{cache} belongs to another user; set MOLE_TEST_PROGRAMS")
+    prefix = cache / name
+    with (cache / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / ".complete").exists():
+            _create(prefix, PACKAGES[name])
+    return prefix
+
+
+def _create(prefix, packages):
+    tool = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if not tool:
+        raise Unavailable("none of micromamba, mamba and conda is installed")
+    print(f"Installing {', '.join(packages)} into {prefix} ...", file=sys.stderr, flush=True)
+    shutil.rmtree(prefix, ignore_errors=True)
+    command = [
+        tool,
+        "create",
+        "-q",
+        "-y",
+        "-p",
+        prefix,
+        "--override-channels",
+        "-c",
+        "conda-forge",
+        *packages,
+    ]
+    result = subprocess.run(command, capture_output=True, text=True, umask=0o022)
+    if result.returncode:
+        raise Unavailable(f"could not install {packages[0]}: {(result.stderr or result.stdout)[-500:]}")
+    (prefix / ".complete").touch()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

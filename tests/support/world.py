@@ -1,0 +1,138 @@
+"""The real frontier, extraction and index around a pretend web, on a clock that the test moves."""
+
+from dataclasses import dataclass, replace
+
+from mole.database.engine import Database
+from mole.database.sources import remove_source, save_sources, set_enabled
+from mole.errors import PageError
+from mole.index import Address, Filter, Write
+from mole.index.sqlite import SqliteIndex
+from mole.keys import fingerprint
+from mole.messages import Body, Done, Failed, Fetched, Hop, Redirected, RobotsRead, Unchanged, Validators
+from mole.spec.model import ROBOTS
+from mole.spec.node import Node
+from mole.spec.reader import read_source
+from mole.units import format_time
+from mole_admin.status import read_status
+from mole_processor.extraction import extract
+from mole_processor.merging import document_without_fetch
+from mole_processor.work import Limits
+from mole_scheduler.frontier import Frontier, Progress
+
+
+@dataclass
+class Moved:
+    to: str
+
+
+class World:
+    """`web` maps a URL to its text, an HTTP status, or Moved."""
+
+    def __init__(self, settings):
+        self.settings = settings
+        self.database = Database(settings)
+        self.index = SqliteIndex(settings.home / "index.db")
+        self.now = 1_700_000_000.0
+        self.web = {}
+        self.requests = []  # (time, order)
+        self._connection = None
+        self.restart()
+
+    def restart(self, free_leases=False, **settings):
+        if self._connection:
+            self._connection.close()
+        self.settings = replace(self.settings, **settings)
+        self._connection = self.database.connect()
+        self.frontier = Frontier(
+            self._connection, self.settings, Progress(), self.now, free_leases=free_leases
+        )
+
+    def close(self):
+        self._connection.close()
+        self.index.close()
+
+    def subscribe(self, name, url, **keys):
+        self._change(save_sources, [read_source(Node.of({"name": name, "url": url} | keys))])
+
+    def set_enabled(self, name, enabled):
+        self._change(set_enabled, name, enabled)
+
+    def remove(self, name, purge=False):
+        self._change(remove_source, name, purge=purge)
+
+    def _change(self, function, *arguments, **keywords):
+        with self.database.transaction() as connection:
+            function(connection, *arguments, **keywords)
+        self.now += 1  # the scheduler looks at its inbox once a second
+
+    def turn(self, *reports):
+        return self.frontier.turn(reports, self.now)
+
+    def run(self, seconds=30, reports=()):
+        """Lets time pass, with workers that answer at once. Gives the URLs requested, robots.txt aside."""
+        end, first = self.now + seconds, len(self.requests)
+        for _ in range(100_000):
+            dispatched = self.turn(*reports)
+            reports = [report for order in dispatched.orders for report in self.fetch(order)]
+            reports += [self.write(page.job) for page in dispatched.writes]
+            if not reports:
+                if (next_at := self.frontier.next_turn_at()) > end:
+                    self.now = end
+                    return [order.url for _, order in self.requests[first:] if order.job.kind != ROBOTS]
+                self.now = max(self.now, next_at)
+        raise AssertionError("the scheduler never came to rest")
+
+    def poll_again(self, seconds=30):
+        self.now += 1800
+        return self.run(seconds)
+
+    def fetch(self, order):
+        """What a fetcher and then a processor would report."""
+        self.requests.append((self.now, order))
+        job, found = order.job, self.web.get(order.url, 404)
+        if isinstance(found, Moved):
+            return [Redirected(job.task, job.lease, Hop(found.to, order.hop.count + 1 if order.hop else 1))]
+        if job.kind == ROBOTS and (isinstance(found, str) or found < 500):
+            return [RobotsRead(job.task, job.lease, found if isinstance(found, str) else "")]
+        if isinstance(found, int):
+            return [Failed(job.task, job.lease, f"HTTP {found}", found >= 500, found)]
+        validators = Validators(fingerprint(order.url), None, None, fingerprint(found))
+        if validators == order.validators:
+            return [Unchanged(job.task, job.lease, validators)]
+        fetched = Fetched(job.task, job.lease, len(found))
+        try:
+            page = extract(job, Body(order.url, found.encode(), "", self.now), Limits(50_000, 10**6, 10))
+        except PageError as error:
+            return [fetched, Failed(job.task, job.lease, str(error), error.retry)]
+        if page.document:
+            self.index.write([Write(_address(job), job.lease, page.document)])
+        kept = validators if page.keep_validators else None
+        return [fetched, Done(job.task, job.lease, bool(page.document), page.offers, kept)]
+
+    def write(self, job):
+        document = (
+            document_without_fetch(job, self.index.read([_address(job)])[0], self.now)
+            if job.sources
+            else None
+        )
+        self.index.write([Write(_address(job), job.lease, document)])
+        return Done(job.task, job.lease, document is not None)
+
+    def documents(self):
+        return sorted(
+            self.index.scan(Filter()), key=lambda document: (document.title or "", document.url or "")
+        )
+
+    def titles(self):
+        return [document.title for document in self.documents()]
+
+    def status(self):
+        with self.database.transaction() as connection:
+            return read_status(connection, self.now)
+
+    def source(self, name):
+        return next(source for source in self.status().sources if source.name == name)
+
+
+def _address(job):
+    return Address(job.key.hex(), format_time(job.first_seen))
