@@ -20,6 +20,7 @@ class Session:
         self._connection: AsyncioConnection | None = None
         self._channel: Channel
         self._closed = asyncio.Event()
+        self._consumer_tags: dict[str, str] = {}
         self._published = 0
         # Each publish call: the tags that the broker has yet to confirm, and who waits for them.
         self._unconfirmed: deque[tuple[set[int], asyncio.Future[bool]]] = deque()
@@ -70,11 +71,11 @@ class Session:
 
         if self._usable:
             self._channel.basic_qos(prefetch_count=min(room, 65535))
-            self._channel.basic_consume(queue, on_message, consumer_tag=queue)
+            self._consumer_tags[queue] = self._channel.basic_consume(queue, on_message)
 
     def cancel(self, queue: str) -> None:
         if self._usable:
-            self._channel.basic_cancel(queue)
+            self._channel.basic_cancel(self._consumer_tags.pop(queue))
 
     @property
     def _usable(self) -> bool:

@@ -147,9 +147,11 @@ class _Transfer:
             return pycurl.SOCKET_BAD
         self._tried_to_connect, self.refused = True, None
         try:
-            return socket.socket(address.family, address.socktype, address.protocol)
+            opened = socket.socket(address.family, address.socktype, address.protocol)
         except OSError:
             return pycurl.SOCKET_BAD
+        asyncio.get_running_loop().call_soon(opened.close)  # pycurl gives libcurl a duplicate
+        return opened
 
     def _before_request(self, ip: str, *_: object) -> int:
         # A reused connection opens no socket, and another source may have been allowed to open it.

@@ -44,17 +44,19 @@ def _holders(body: LexborNode) -> list[LexborNode]:
     """The best element, with others of its class where a page splits its article into several."""
     scores: Counter[int] = Counter()
     nodes: dict[int, LexborNode] = {}
+    trust: dict[int, float] = {}
     for parent, length in _paragraphs(body):
+        if parent.mem_id not in trust:
+            trust[parent.mem_id] = _trust(parent)
         node: LexborNode | None = parent
         for share in _SHARE_BY_DISTANCE:
             if node and node.tag != "html":
                 nodes[node.mem_id] = node
-                scores[node.mem_id] += int(length * share)
+                scores[node.mem_id] += int(length * share * trust[parent.mem_id])
                 node = node.parent
-    candidates = [(score * _trust(nodes[key]), key) for key, score in scores.most_common(20)]
-    if not candidates:
+    if not scores:
         return body.css("article, main, p")[:1]
-    best = nodes[max(candidates, key=lambda candidate: candidate[0])[1]]
+    best = nodes[scores.most_common(1)[0][0]]
     if not (classes := best.attributes.get("class")):
         return [best]
     twins = {

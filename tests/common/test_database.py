@@ -1,0 +1,71 @@
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import text
+
+from mole.database import migrations
+from mole.database.engine import Database
+from mole.database.lock import try_lock
+from mole.database.sources import read_sources, save_sources
+from mole.database.tables import metadata
+from mole.errors import MoleError
+from mole.settings import Settings
+from mole.spec.model import Kind, Source
+
+
+@pytest.fixture
+def database(request, size, tmp_path):
+    url = request.getfixturevalue("database_url") if size == "cluster" else None
+    return Database(Settings(home=tmp_path, database_url=url))
+
+
+def test_head_names_the_newest_migration():
+    assert ScriptDirectory(str(Path(migrations.__file__).parent)).get_current_head() == migrations.HEAD
+
+
+def test_the_migrations_build_the_tables_that_the_code_expects(database):
+    with database.transaction() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": migrations.VERSION_TABLE})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_processes_that_start_together_migrate_once(database):
+    def version(_):
+        with database.transaction() as connection:
+            return connection.scalars(text(f"SELECT * FROM {migrations.VERSION_TABLE}")).all()
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(version, range(4))) == [[migrations.HEAD]] * 4
+
+
+def test_a_newer_database_is_refused(database):
+    with database.transaction() as connection:
+        connection.execute(text(f"UPDATE {migrations.VERSION_TABLE} SET version_num = '9999'"))
+    with pytest.raises(MoleError, match="newer Mole"):
+        database.connect()
+
+
+def test_one_holder_has_the_lock(database):
+    first = try_lock(database)
+    assert try_lock(database) is None
+    first.close()
+    second = try_lock(database)
+    assert second is not None
+    second.close()
+
+
+def test_saving_keeps_a_pause_and_notices_the_order_of_kinds(database):
+    kinds = {"b": Kind(format="article"), "a": Kind(format="feed")}
+    with database.transaction() as connection:
+        assert save_sources(connection, [Source("s", enabled=False, every="90s", pages=kinds)]) == {
+            "s": "created"
+        }
+        assert save_sources(connection, [Source("s", every="90s", pages=kinds)]) == {"s": "unchanged"}
+        reordered = Source("s", every="90s", pages=dict(reversed(kinds.items())))
+        assert save_sources(connection, [reordered]) == {"s": "updated"}
+        [stored] = read_sources(connection)
+    assert (stored.enabled, stored.source.first_kind) == (False, "a")

@@ -1,0 +1,216 @@
+import asyncio
+import gzip
+import ssl
+import subprocess
+import time
+import zlib
+from contextlib import closing
+
+import brotli
+import pytest
+import zstandard
+
+from mole import __version__
+from mole.broker import Delivery
+from mole.broker.memory import MemoryBroker
+from mole.concurrency import until_first_ends
+from mole.messages import FETCH_QUEUE, REPORT_QUEUE, Failed, Order, Page, Redirected, Returned, Unchanged
+from mole.settings import Settings
+from mole.spec.model import Source
+from mole_admin.trial import trial_job
+from mole_fetcher.http_backend import HttpBackend
+from mole_fetcher.service import Fetcher
+from tests.support.origin import Origin, Reply, redirect
+
+SECRET = "s3cr3t/value+1"
+ENVIRONMENT = {"MOLE_SECRET_KEY": SECRET, "MOLE_SECRET_OTHER": "never-sent"}
+PLACEHOLDER = "${MOLE_SECRET_KEY}"
+
+
+def order(url, source=None, start_in=10, **rest):
+    job = trial_job(source or Source("s", url), "auto:start", url)
+    return Order(job, url, time.time() + start_in, time.time() + 60, **rest)
+
+
+def fetch_all(*orders, **settings):
+    async def fetch():
+        with closing(HttpBackend(Settings.from_environment(settings), ENVIRONMENT)) as backend:
+            return [await backend.fetch(each) for each in orders]
+
+    return asyncio.run(fetch())
+
+
+def fetch(one, **settings):
+    return fetch_all(one, **settings)[0]
+
+
+def test_a_request_is_honest_and_the_next_is_conditional(origin):
+    origin.pages["/"] = Reply("body", headers={"Last-Modified": "Tue, 05 Mar 2024 09:00:00 GMT"})
+    page = fetch(order(origin.url + "/"))
+    assert isinstance(fetch(order(origin.url + "/", validators=page.body.validators)), Unchanged)
+    first, second = origin.requests
+    assert first.headers["User-Agent"].startswith(f"Mole/{__version__}")
+    assert (second.status, second.headers["If-Modified-Since"]) == (304, "Tue, 05 Mar 2024 09:00:00 GMT")
+
+
+def test_an_unchanged_body_is_noticed_without_validators_from_the_server(origin):
+    origin.pages["/"] = Reply("body", headers={"ETag": None})
+    again = order(origin.url + "/", validators=fetch(order(origin.url + "/")).body.validators)
+    assert isinstance(fetch(again), Unchanged)
+    origin.pages["/"] = Reply("other", headers={"ETag": None})
+    assert isinstance(fetch(again), Page)
+
+
+@pytest.mark.parametrize(
+    ("label", "compress"),
+    [
+        ("gzip", gzip.compress),
+        ("gzip", lambda data: gzip.compress(data[:9]) + gzip.compress(data[9:])),
+        ("deflate", zlib.compress),
+        ("deflate", lambda data: zlib.compress(data, wbits=-15)),
+        ("br", lambda data: brotli.compress(data, quality=1)),
+        ("zstd", zstandard.compress),
+        ("utf-8", bytes),
+    ],
+)
+def test_bodies_are_decompressed_within_the_limit(origin, label, compress):
+    for path, size in ("/fits", 1_000_000), ("/bomb", 1_000_001):
+        origin.pages[path] = Reply(compress(b"x" * size), headers={"Content-Encoding": label})
+    fits, bomb = fetch_all(order(origin.url + "/fits"), order(origin.url + "/bomb"), MOLE_MAX_BODY="1MB")
+    assert fits.body.content == b"x" * 1_000_000
+    assert (bomb.reason, bomb.retry) == ("the body is larger than 1 MB (MOLE_MAX_BODY)", False)
+
+
+def test_a_sloppy_header_does_not_fail_the_page(origin):
+    origin.pages["/"] = Reply(
+        raw=b"HTTP/1.1 200 OK\r\nBad Name: \xff\x01\r\nContent-Type : text/plain\r\n\r\nbody"
+    )
+    assert fetch(order(origin.url + "/")).body.content == b"body"
+
+
+def test_a_slow_answer_names_the_limit(origin):
+    origin.pages["/"] = Reply("late", delay=30)
+    failure = fetch(order(origin.url + "/"), MOLE_FETCH_TIMEOUT="0.3s")
+    assert failure.timed_out and failure.retry and "0.3s (MOLE_FETCH_TIMEOUT)" in failure.reason
+
+
+@pytest.mark.parametrize(("status", "retry"), [(404, False), (304, False), (429, True), (503, True)])
+def test_statuses(origin, status, retry):
+    origin.pages["/"] = Reply(status=status, headers={"Retry-After": "7"})
+    failure = fetch(order(origin.url + "/"))
+    assert (failure.status, failure.retry, failure.retry_after) == (status, retry, 7)
+
+
+def test_one_order_makes_one_request_even_if_a_kept_connection_is_dropped(origin):
+    origin.pages |= {"/": "fine", "/drop": Reply(raw=b"")}
+    _, failure = fetch_all(order(origin.url + "/"), order(origin.url + "/drop"))
+    assert failure.retry and origin.paths() == ["/", "/drop"]
+
+
+def test_a_redirect_is_reported_with_its_cookies_which_go_only_where_they_belong(origin):
+    origin.pages["/a/start"] = redirect("next", **{"Set-Cookie": "seen=1; Path=/a"})
+    hop = fetch(order(origin.url + "/a/start")).hop
+    assert origin.paths() == ["/a/start"] and hop.url == origin.url + "/a/next"
+    fetch_all(order(hop.url, hop=hop), order(origin.url + "/b", hop=hop))
+    assert [seen.headers["Cookie"] for seen in origin.requests] == [None, "seen=1", None]
+
+
+def test_redirects_are_limited_in_number_and_scheme(origin):
+    origin.pages |= {"/": redirect("/"), "/file": redirect("file:///nowhere")}
+    hop = fetch(order(origin.url + "/"), MOLE_MAX_REDIRECTS="1").hop
+    assert "MOLE_MAX_REDIRECTS" in fetch(order(hop.url, hop=hop), MOLE_MAX_REDIRECTS="1").reason
+    assert "not an http or https URL" in fetch(order(origin.url + "/file")).reason
+
+
+def test_a_private_server_is_refused_even_on_a_connection_that_another_source_opened(new_origin):
+    home, private = new_origin(), new_origin()
+    private.pages["/"] = "private"
+    stranger = order(private.url + "/", Source("s", home.url + "/"))
+    outcomes = fetch_all(stranger, order(private.url + "/"), stranger)
+    assert [type(outcome) for outcome in outcomes] == [Failed, Page, Failed] and len(private.requests) == 1
+    for failure in outcomes[0], outcomes[2]:
+        assert f"MOLE_ALLOW_NETWORKS=127.0.0.1:{private.server_port}" in failure.reason and not failure.retry
+    assert isinstance(fetch(stranger, MOLE_ALLOW_NETWORKS=f"127.0.0.1:{private.server_port}"), Page)
+
+
+def test_a_proxy_is_used_only_if_mole_is_told_and_the_guard_still_holds(new_origin, monkeypatch):
+    home, proxy, private = new_origin(), new_origin(), new_origin()
+    home.pages["/"], proxy.pages[home.url + "/"] = "direct", "proxied"
+    monkeypatch.setenv("http_proxy", proxy.url)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    assert fetch(order(home.url + "/")).body.content == b"direct"
+    assert fetch(order(home.url + "/"), MOLE_PROXY=proxy.url).body.content == b"proxied"
+    refused = fetch(order(private.url + "/", Source("s", home.url + "/")), MOLE_PROXY=proxy.url)
+    assert "not a public address" in refused.reason and len(proxy.requests) == 1
+
+
+def test_secrets_go_to_the_sources_origin_and_hosts_alone(new_origin):
+    home, friend, stranger = origins = [new_origin() for _ in range(3)]
+    headers = {"X-Key": f"Bearer {PLACEHOLDER}", "X-Plain": "1"}
+    source = Source("s", home.url + "/", headers=headers, hosts=(f"127.0.0.1:{friend.server_port}",))
+    fetch_all(
+        *(order(f"{each.url}/?k={PLACEHOLDER}", source) for each in origins), MOLE_ALLOW_NETWORKS="127.0.0.1"
+    )
+    for [seen] in home.requests, friend.requests:
+        assert (seen.headers["X-Key"], seen.path) == (f"Bearer {SECRET}", "/?k=s3cr3t%2Fvalue%2B1")
+    [seen] = stranger.requests
+    assert (seen.headers["X-Key"], seen.headers["X-Plain"], seen.path) == (None, "1", f"/?k={PLACEHOLDER}")
+
+
+def test_an_echoed_secret_comes_back_as_its_placeholder(origin):
+    origin.pages |= {
+        "/echo": lambda seen: f"{SECRET} {seen.path}",
+        "/move": lambda seen: redirect("/to" + seen.path),
+    }
+    page, moved = fetch_all(*(order(f"{origin.url}/{path}?k={PLACEHOLDER}") for path in ("echo", "move")))
+    assert page.body.content.decode() == f"{PLACEHOLDER} /echo?k={PLACEHOLDER}"
+    assert isinstance(moved, Redirected) and moved.hop.url == f"{origin.url}/to/move?k={PLACEHOLDER}"
+
+
+def test_a_missing_secret_is_named_and_nothing_is_sent(origin):
+    assert "MOLE_SECRET_UNSET is not set" in fetch(order(origin.url + "/?k=${MOLE_SECRET_UNSET}")).reason
+    assert origin.requests == []
+
+
+def test_certificates_are_checked(tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    command = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    ]
+    subprocess.run(command + names, check=True, capture_output=True)
+    context, origin = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Origin()
+    context.load_cert_chain(certificate, key)
+    origin.socket, origin.pages["/"] = context.wrap_socket(origin.socket, server_side=True), "secure"
+    with origin:
+        secure = order(origin.url.replace("http", "https") + "/")
+        assert "certificate" in fetch(secure).reason
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert fetch(secure).body.content == b"secure"
+
+
+def test_a_late_or_redelivered_order_is_not_fetched(origin):
+    async def scenario():
+        broker, reports = MemoryBroker(), asyncio.Queue()
+        fetcher = Fetcher(Settings(), broker)
+        broker.consume(REPORT_QUEUE, reports.put_nowait, 10)
+        fetcher._receive(Delivery(order(origin.url + "/again"), lambda: None, redelivered=True))
+        await broker.publish(FETCH_QUEUE, [order(origin.url + "/late", start_in=-1)])
+
+        async def expect_it_back():
+            assert [type(report) for report in (await reports.get()).message.reports] == [Returned]
+            await fetcher.drain()
+
+        await until_first_ends(fetcher.run(), expect_it_back())
+
+    asyncio.run(scenario())
+    assert origin.requests == []

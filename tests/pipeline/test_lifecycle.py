@@ -1,0 +1,123 @@
+"""Starting, stopping, standing by, and servers that are not there."""
+
+import signal
+import socket
+
+import psutil
+import pytest
+
+from tests.support.command import wait_until
+from tests.support.namespaces import run_sql
+from tests.support.origin import Reply
+from tests.support.pages import story_site
+
+SERVERS = {
+    "MOLE_DATABASE_URL": (
+        "postgresql://me:hunter2@127.0.0.1:{}/db",
+        "scheduler",
+        "PostgreSQL at 127.0.0.1:{}",
+    ),
+    "MOLE_BROKER_URL": ("amqp://me:hunter2@127.0.0.1:{}/", "fetcher", "RabbitMQ at 127.0.0.1:{}"),
+    "MOLE_INDEX_URL": ("http://me:hunter2@127.0.0.1:{}", "processor", "search server at http://127.0.0.1:{}"),
+}
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "sigterm"])
+def test_a_signal_ends_a_crawl_cleanly_and_the_next_run_finishes_it(mole, origin, how):
+    mole.apply({"name": "s", "url": story_site(origin, 60), "rate": 30, "burst": 1})
+    story, origin.pages["/story/0"] = origin.pages["/story/0"], Reply(delay=120)
+    service = mole.start("run")
+    wait_until(lambda: len(origin.requests) > 15)
+    children = psutil.Process(service.process.pid).children()
+    service.stop(how)
+    assert children and not any(child.is_running() for child in children)
+    origin.pages["/story/0"] = story
+    mole("run", "--once")
+    assert ["whole story" in each["text"] for each in mole.documents()] == [True] * 60
+    assert origin.paths().count("/story/1") == 1
+
+
+def test_a_killed_run_loses_and_doubles_nothing(embedded, origin):
+    embedded.apply({"name": "s", "url": story_site(origin, 90), "rate": 60, "burst": 1})
+    for requests in 10, 40, 70:
+        service = embedded.start("run")
+        wait_until(lambda requests=requests: len(origin.requests) > requests)
+        children = psutil.Process(service.process.pid).children()
+        service.kill()
+        wait_until(lambda children=children: all(map(has_ended, children)))
+    embedded("run", "--once")
+    assert sorted(each["title"] for each in embedded.documents()) == sorted(f"Story {n}" for n in range(90))
+    origin.assert_polite(rate=60, burst=1, concurrency=4)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_second_scheduler_waits_and_takes_over_but_a_single_run_gives_up(mole, origin):
+    first = mole.start("run")
+    wait_until(lambda: "the scheduler is running" in first.log)
+    second = mole.start("run")
+    wait_until(lambda: "waiting: another scheduler" in second.log)
+    assert "another scheduler" in mole("run", "--once", code=1).stderr
+    first.kill()
+    mole.apply({"name": "s", "url": story_site(origin, 3)})
+    wait_until(lambda: len(mole.documents()) == 3)
+    second.stop()
+
+
+@pytest.mark.cluster
+def test_a_scheduler_that_loses_its_connection_takes_the_lock_again(cluster, origin):
+    cluster.start_cluster(fetchers=1, processors=1)
+    cluster.apply({"name": "s", "url": story_site(origin, 60), "rate": 30, "burst": 1})
+    wait_until(lambda: len(origin.requests) > 10)
+    holder = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database()"
+    assert run_sql(cluster.environment["MOLE_DATABASE_URL"], holder + " AND application_name = 'mole'") == [
+        (True,)
+    ]
+    wait_until(lambda: len(cluster.documents()) == 60, within=120)
+    assert len(origin.requests) == 62
+
+
+@pytest.mark.cluster
+def test_status_flags_the_stage_that_work_waits_on_and_no_other(cluster, origin):
+    def flagged():
+        return [stage["name"] for stage in cluster.status()["stages"] if stage["problem"]]
+
+    cluster("status", "--check")
+    cluster.apply({"name": "s", "url": story_site(origin, 3)})
+    for role in "scheduler", "fetcher", "processor":
+        wait_until(lambda role=role: flagged() == [role])
+        assert f"`mole {role}`" in cluster("status", "--check", code=1).stdout
+        service = cluster.start(role)
+    wait_until(lambda: len(cluster.documents()) == 3)
+    service.stop()
+    wait_until(lambda: cluster.stage("processor")["workers"] == 0)
+    assert flagged() == []
+
+
+@pytest.mark.parametrize("variable", SERVERS)
+def test_a_command_names_the_server_that_it_cannot_reach(embedded, closed_port, variable):
+    url, _, name = (text.format(closed_port) for text in SERVERS[variable])
+    [line] = embedded("run", "--once", code=1, **{variable: url}).stderr.splitlines()
+    assert name in line and "refused" in line and "hunter2" not in line
+
+
+@pytest.mark.cluster
+@pytest.mark.parametrize("variable", SERVERS)
+def test_a_service_waits_for_its_server_and_names_it(cluster, closed_port, variable):
+    url, role, name = (text.format(closed_port) for text in SERVERS[variable])
+    service = cluster.start(role, **{variable: url})
+    wait_until(lambda: "waiting: cannot reach" in service.log and name in service.log)
+    assert service.process.poll() is None and "hunter2" not in service.log
+    service.stop()
