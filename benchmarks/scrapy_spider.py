@@ -1,4 +1,4 @@
-"""The peer: `python scrapy_spider.py OUTPUT CONCURRENCY URL...`, with all turned off that the job can spare."""
+"""The peer: `python scrapy_spider.py OUTPUT CONCURRENCY URL...`. All that the job can spare is off."""
 
 import sys
 from collections.abc import Iterator

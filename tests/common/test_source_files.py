@@ -143,8 +143,23 @@ def test_the_documented_sources_load_and_read_back_from_their_own_json(load):
 
 
 KEYS = st.sampled_from(
-    "name url every rate burst hosts proxy timezone encoding headers pages format each fields detail follow remove "
-    "select xpath regex type as age watch many title".split()
+    [
+        *(
+            "name",
+            "url",
+            "every",
+            "rate",
+            "burst",
+            "hosts",
+            "proxy",
+            "timezone",
+            "encoding",
+            "headers",
+            "pages",
+        ),
+        *("format", "each", "fields", "detail", "follow", "remove", "select", "xpath", "regex", "type", "as"),
+        *("age", "watch", "many", "title"),
+    ]
 )
 SCALARS = (
     st.none() | st.booleans() | st.floats() | st.text(max_size=8) | st.sampled_from(["a", "5m", "http://a/"])

@@ -14,10 +14,12 @@ from tests.support.pages import article, entry, rss
 from tests.support.reading import documents, read
 
 RSS = """<rss version="2.0" xmlns:c="http://purl.org/rss/1.0/modules/content/" xmlns:dc="http://purl.org/dc/elements/1.1/">
-<channel><language>en</language><item><title>Fish &amp;amp; chips</title><link>/fish</link><dc:creator>Ann</dc:creator>
+<channel><language>en</language><item><title>Fish &amp;amp; chips</title><link>/fish</link>
+<dc:creator>Ann</dc:creator>
 <pubDate>Tue, 05 Mar 2024 01:30:00 EST</pubDate><description>Short</description><category>food</category>
 <c:encoded><![CDATA[<p>One</p><p>Two</p>]]></c:encoded><enclosure url="/a.mp3"/></item></channel></rss>"""
-ATOM = """<feed xmlns="http://www.w3.org/2005/Atom" xml:lang="en" xml:base="/x/"><author><name>Ann</name></author>
+ATOM = """<feed xmlns="http://www.w3.org/2005/Atom" xml:lang="en" xml:base="/x/">
+<author><name>Ann</name></author>
 <entry xml:base="../"><title type="html">Fish &amp;amp; &lt;b>chips&lt;/b></title><link rel="edit" href="no"/>
 <link href="fish"/><link rel="enclosure" href="a.mp3"/><published>2024-03-05T14:30:00+08:00</published>
 <summary>Short</summary><category term="food"/><content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml">
@@ -39,7 +41,8 @@ def test_each_format_gives_the_same_entry(feed):
 
 def test_rdf():
     rdf = """<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://purl.org/rss/1.0/">
-    <channel><items><r:Seq/></items></channel><item r:about="1"><title>A</title><link>/a</link></item></r:RDF>"""
+    <channel><items><r:Seq/></items></channel>
+    <item r:about="1"><title>A</title><link>/a</link></item></r:RDF>"""
     assert [(each.title, each.url) for each in documents(rdf)] == [("A", "https://example.com/a")]
 
 
@@ -54,7 +57,8 @@ def test_a_feed_that_is_not_well_formed_is_still_read():
 
 def test_no_entity_reads_a_file(tmp_path):
     (tmp_path / "private").write_text("private")
-    feed = f'<!DOCTYPE rss [<!ENTITY x SYSTEM "{(tmp_path / "private").as_uri()}">]><rss><item><title>&x;</title></item></rss>'
+    doctype = f'<!DOCTYPE rss [<!ENTITY x SYSTEM "{(tmp_path / "private").as_uri()}">]>'
+    feed = doctype + "<rss><item><title>&x;</title></item></rss>"
     assert [each.title for each in documents(feed)] == ["&x;"]
 
 
@@ -71,7 +75,8 @@ def test_an_article_comes_without_its_furniture():
             {"@id": "p", "name": "Ann"},
         ]
     }
-    page = f"""<html lang="en"><title>Bridge reopens at last | Gazette</title><meta property="og:image" content="/i.jpg">
+    page = f"""<html lang="en"><title>Bridge reopens at last | Gazette</title>
+    <meta property="og:image" content="/i.jpg">
     <script type="application/ld+json">{json.dumps(data)}</script><div class="menu"><a href="/">Home</a></div>
     <div><h1>Bridge reopens at last</h1><p>The swing bridge carries traffic again after two winters.</p>
     <div class="share-bar">Share this</div><p>The work cost less than the council had feared.</p></div>

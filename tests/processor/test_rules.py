@@ -6,15 +6,16 @@ from hypothesis import strategies as st
 
 from mole.errors import PageError
 from mole_processor.html_text import html_to_text
-from mole_processor.rows import Row
 from mole_processor.merging import merge
+from mole_processor.rows import Row
 from mole_processor.rules.values import parse_number
 from mole_processor.work import Limits
 from tests.support.reading import documents, read
 
 PAGE = """<html><head><base href="/base/"><script id="data">{"a": "<b>"}</script></head><body>
 <h1> The  <em>big</em> news </h1><p class="by">By <b>Ann</b> today</p><i>x</i><i></i><i>y</i><u>z</u>
-<div id="story"><p>One &amp; a&nbsp;half<br>lines</p><script>no()</script><p class="ad">Buy</p><p>Two</p></div>
+<div id="story"><p>One &amp; a&nbsp;half<br>lines</p><script>no()</script>
+<p class="ad">Buy</p><p>Two</p></div>
 <a href="next?a=1&amp;b=2">Seen 1,234 times on 2024-03-05 14:30</a></body></html>"""
 
 
@@ -62,7 +63,8 @@ def test_standard_fields_have_their_own_types():
 
 @pytest.mark.parametrize("each", ["tr", {"xpath": "//tbody/tr"}])
 def test_rows_are_read_within_each_and_a_required_value_drops_a_row(each):
-    table = "<table><tr><th>Head<tr data-id=1><td><a href=/a>A</a><td>5<tr data-id=2><td><a href=/b>B</a><td></table>"
+    table = "<table><tr><th>Head<tr data-id=1><td><a href=/a>A</a><td>5"
+    table += "<tr data-id=2><td><a href=/b>B</a><td></table>"
     fields = {
         "id": "::attr(data-id)",
         "url": {"select": "a::attr(href)", "required": True},
@@ -167,5 +169,6 @@ def test_any_price_reads_back(cents, marks):
 
 
 def test_readable_text_keeps_structure_and_drops_control_characters():
-    html = '<ul><li title="a>b">a<li>b</ul><pre>if x:\n    y &lt; 1</pre><table><tr><td>1<td>2</table>\x1b[0m<!-- <p> -->'
+    html = '<ul><li title="a>b">a<li>b</ul><pre>if x:\n    y &lt; 1</pre>'
+    html += "<table><tr><td>1<td>2</table>\x1b[0m<!-- <p> -->"
     assert html_to_text(html) == "a\nb\n\nif x:\n    y < 1\n\n1 2\n\n[0m"

@@ -122,3 +122,15 @@ def test_a_page_that_names_a_feed_is_read_through_it_conditionally(world):
     assert world.run() == [LIST, LIST + "rss", LIST + "a"]
     assert world.poll_again() == [LIST, LIST + "rss"]
     assert world.requests[-1][1].validators is not None
+
+
+def test_another_feeds_offer_does_not_use_up_the_first_feeds_chance_to_edit(world):
+    world.web |= {LIST + "one": rss(entry("Old", "/a")), LIST + "two": rss(), LIST + "a": article("text")}
+    for name in "one", "two":
+        world.subscribe(name, LIST + name)
+    world.run()
+    world.web |= {LIST + name: rss(entry("New", "/a")) for name in ("one", "two")}
+    world.now += 1800
+    one, two = world.turn().orders
+    world.run(30, world.fetch(two) + world.fetch(one))
+    assert world.titles() == ["New"]

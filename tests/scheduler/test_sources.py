@@ -31,7 +31,7 @@ def test_plain_sql_subscribes_updates_and_unsubscribes(world):
 
 
 def test_the_first_kind_in_a_spec_column_reads_the_sources_url(world):
-    spec = '{"pages": {"zz-first": {"each": "//item", "fields": {"title": "title"}}, "a": {"format": "article"}}}'
+    spec = '{"pages": {"zz": {"each": "//item", "fields": {"title": "title"}}, "a": {"format": "feed"}}}'
     sql(world, f"INSERT INTO sources (name, url, spec) VALUES ('x', '{FEED}', '{spec}')")
     world.run()
     assert len(world.documents()) == 10

@@ -13,7 +13,7 @@ def entry(title, link=None, guid=None, date=None, summary=None):
 
 
 def rss(*entries):
-    return f'<?xml version="1.0"?><rss version="2.0"><channel><title>A feed</title>{"".join(entries)}</channel></rss>'
+    return f'<?xml version="1.0"?><rss version="2.0"><channel>{"".join(entries)}</channel></rss>'
 
 
 def article(word, title="A story"):

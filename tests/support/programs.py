@@ -10,9 +10,9 @@ import tempfile
 from pathlib import Path
 
 PACKAGES = {
-    "postgresql": ["postgresql"],
-    "rabbitmq": ["rabbitmq-server"],
-    "opensearch": ["opensearch", "openjdk=21"],
+    "postgresql": ["postgresql=18"],
+    "rabbitmq": ["rabbitmq-server=4.2"],
+    "opensearch": ["opensearch=3.5", "openjdk=21"],
     "nginx": ["nginx"],
 }
 

@@ -55,6 +55,9 @@ class HttpClient:
 
     def close(self) -> None:
         self._client.close()
+        # Closing a running transfer makes libcurl set its timer again, which Tornado then trips over.
+        if timer := self._client._timeout:
+            self._client.io_loop.remove_timeout(timer)
 
     async def send(self, request: Request) -> Response:
         def allowed(address: str) -> bool:

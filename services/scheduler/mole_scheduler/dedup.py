@@ -26,25 +26,26 @@ def add_source(task: Task, source: str) -> bool:
     return True
 
 
-def apply_offer(task: Task, offer: Offer, source: str, poll: int, now: float) -> bool:
-    """Changes the task as the offer calls for, and says whether it did."""
+def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
+    """Changes the task as the parent's offer calls for, and says whether it did."""
     if not task.sources:
-        revive(task, source, offer.url)
+        revive(task, parent.source, offer.url)
         take_row(task, offer)
         return True
-    changed = add_source(task, source)
-    # Once for each poll at most, so that a loop of links ends.
-    fresh_poll = poll > task.poll
-    new_row = source == task.source and offer.row_hash not in (None, task.row_hash)
-    if new_row and (fresh_poll or task.row is None):
+    if parent.source != task.source:
+        return add_source(task, parent.source)
+    # Once for each poll at most, so that a loop of links ends. The page that first offered
+    # the task cannot be part of a loop, so its latest row is always taken.
+    fresh_poll = parent.poll > task.poll
+    may_change = fresh_poll or task.row is None or task.parent == parent.id
+    if changed := may_change and offer.row_hash not in (None, task.row_hash):
         _change_row(task, offer)
-        changed = True
     if fresh_poll and _is_stale(task, offer, now):
         task.refetch()
         task.validators = None if offer.force else task.validators
         changed = True
     if changed:
-        task.poll = max(task.poll, poll)
+        task.poll = max(task.poll, parent.poll)
     return changed
 
 

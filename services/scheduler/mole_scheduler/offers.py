@@ -8,7 +8,7 @@ from mole.database.tables import State
 from mole.keys import entry_key
 from mole.messages import Entry, Offer
 from mole_scheduler.catalogue import Catalogue
-from mole_scheduler.dedup import apply_offer, take_row
+from mole_scheduler.dedup import add_source, apply_offer, take_row
 from mole_scheduler.entries import EntryStore, Known, Shown, match_entries
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
@@ -71,10 +71,11 @@ class Offers:
             task.poll = parent.poll
             self._store.settle(task, now)
             return task
-        orphan = task.source != source and not self._catalogue.get(task.source)
+        orphan = bool(task.sources) and not self._catalogue.get(task.source)
         if orphan:
+            add_source(task, source)
             task.source = source
-        if apply_offer(task, offer, source, parent.poll, now) or orphan or task.state == State.PARKED:
+        if apply_offer(task, offer, parent, now) or orphan or task.state == State.PARKED:
             self._store.settle(task, now)
         return task
 
