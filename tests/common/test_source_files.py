@@ -176,3 +176,8 @@ def test_any_data_gives_a_source_or_bad_input(key, data, level):
     with suppress(BadInput):
         source = read_source(Node.of({"name": "s"} | inside[level]))
         assert read_source(Node.of(source.to_data())) == source
+
+
+def test_null_leaves_a_key_at_its_default_and_spaces_around_a_value_are_dropped(load):
+    [source] = load('{"name": " s ", "rate": null, "every": " 5m"}', "s.json")
+    assert (source.name, source.rate, source.interval) == ("s", None, 300)

@@ -24,6 +24,7 @@ _LIBPQ_DEFAULTS = {
     "tcp_user_timeout": "30000",
     "application_name": "mole",
 }
+_READ_ONLY = "read only"
 
 
 class Database:
@@ -51,9 +52,12 @@ class Database:
         return connection
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
-        with self.explaining_errors(), self.connect() as connection, connection.begin():
-            yield connection
+    def transaction(self, *, read_only: bool = False) -> Iterator[Connection]:
+        """One that is `read_only` does not hold up the scheduler's writes to SQLite."""
+        with self.explaining_errors(), self.connect() as connection:
+            connection.info[_READ_ONLY] = read_only
+            with connection.begin():
+                yield connection
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:
@@ -87,7 +91,10 @@ def _sqlite_engine(path: Path) -> Engine:
         connection.execute("PRAGMA synchronous = NORMAL")
         return connection
 
+    def begin(connection: Connection) -> None:
+        # A deferred transaction that reads and then writes fails at once if another process wrote between.
+        connection.exec_driver_sql("BEGIN" if connection.info.get(_READ_ONLY) else "BEGIN IMMEDIATE")
+
     engine = create_engine("sqlite://", creator=connect, poolclass=NullPool, hide_parameters=True)
-    # A deferred transaction that reads and then writes fails at once if another process wrote between.
-    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+    event.listen(engine, "begin", begin)
     return engine

@@ -50,6 +50,8 @@ def _read_row(row: dict[str, Any]) -> StoredSource:
         spec = json.loads(row["spec"] or "null") or {}
         if not isinstance(spec, dict):
             raise BadInput("spec must be a JSON object.")
+        if name != name.strip():
+            raise BadInput("name must not start or end with a space.")
         data = spec | data
         if (seconds := row["every_seconds"]) is not None:
             data["every"] = format_duration(Node.of(seconds, "every_seconds").number(least=0.1))

@@ -12,7 +12,7 @@ def index_template(alias: str) -> dict[str, Any]:
     return {
         "index_patterns": [f"{alias}-2*"],
         # Above Elasticsearch's built-in templates, which a namespace such as "logs" would overlap.
-        "priority": 500,
+        "priority": 501,
         "template": {
             "aliases": {alias: {}},
             "settings": {

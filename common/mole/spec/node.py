@@ -1,5 +1,6 @@
 """A piece of a source as it was written, which knows its place and reads itself as a type."""
 
+import json
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -127,7 +128,7 @@ class Node:
             )
         if self.value is None:
             self.refuse(f'"{self.name}" has no value. It must be {expected}.')
-        found = f'"{str(self.value)[:80]}"'
+        found = json.dumps(str(self.value)[:80], ensure_ascii=False)
         if isinstance(self.value, dict | list):
             found = "a list" if isinstance(self.value, list) else "keys with values"
         self.refuse(f'"{self.name}" must be {expected}, not {found}.{hint}')

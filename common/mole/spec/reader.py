@@ -14,12 +14,13 @@ from mole.spec.node import Node
 from mole.spec.rules_reader import read_pages
 from mole.urls import SECRET, origin_of, parse_source_url
 
-NAME = r"[^\s/\\](?:[^/\\\t\n]{0,198}[^\s/\\])?"
 _LATER = ("min_every", "max_every", "keep", "compact_after", "crawl", "topic")
 
 
 def read_source(node: Node) -> Source:
-    keys: dict[str, Any] = node.read_keys(_KEYS, "a source", _LATER)
+    # Programs that write JSON give null for what they leave at its default.
+    given = {key: value for key, value in node.entries().items() if not _is_left_out(key, value)}
+    keys: dict[str, Any] = Node(given, node.name, node.place).read_keys(_KEYS, "a source", _LATER)
     if "name" not in keys:
         node.refuse('a source needs a "name".')
     if keys.get("pages"):
@@ -28,11 +29,12 @@ def read_source(node: Node) -> Source:
     return Source(**keys)
 
 
+def _is_left_out(key: str, node: Node) -> bool:
+    return node.value is None and not node.swallowed and key in _KEYS
+
+
 def _name(node: Node) -> str:
-    name = node.matching(NAME, "up to 200 characters on one line, with no slash")
-    if name != str(node.value):
-        node.refuse(f'"{node.name}" must not start or end with a space.')
-    return name
+    return node.matching(r"[^/\\\t\n]{1,200}", "up to 200 characters on one line, with no slash")
 
 
 def _url(node: Node) -> str:

@@ -74,6 +74,8 @@ class _Builder:
         line = self._lines[min(number, len(self._lines) - 1)]
         if "\t" in line:
             hint = "Use spaces, not tabs."
+        elif "\xa0" in "".join(self._lines[max(0, number - 1) : number + 1]):
+            hint = "This line or the one above holds a no-break space. Type a plain one."
         elif "escape" in (error.problem or ""):
             hint = 'Use single quotes around a value that holds a "\\".'
         else:

@@ -23,10 +23,10 @@ def load_settings() -> "Settings":
 
 
 @contextmanager
-def transaction() -> Iterator["Connection"]:
+def transaction(*, read_only: bool = False) -> Iterator["Connection"]:
     from mole.database.engine import Database
 
-    with Database(load_settings()).transaction() as connection:
+    with Database(load_settings()).transaction(read_only=read_only) as connection:
         yield connection
 
 

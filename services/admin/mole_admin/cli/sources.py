@@ -64,7 +64,7 @@ def list_sources(as_json: bool) -> None:
     from mole_admin.display import print_table
     from mole_admin.exporting import write_json_lines
 
-    with transaction() as connection:
+    with transaction(read_only=True) as connection:
         rows = read_sources(connection)
     if as_json:
         write_json_lines((row.source or row.written for row in rows), sys.stdout)

@@ -23,7 +23,7 @@ def status(as_json: bool, check: bool) -> None:
     from mole_admin.exporting import write_json_lines
     from mole_admin.status import read_status
 
-    with transaction() as connection:
+    with transaction(read_only=True) as connection:
         report = read_status(connection, time.time())
     if as_json:
         write_json_lines([report], sys.stdout)

@@ -109,7 +109,7 @@ def _sources_named_by(target: str) -> list["Source"]:
         return load_sources([Path(target)])
     from mole.database.sources import find_source
 
-    with transaction() as connection:
+    with transaction(read_only=True) as connection:
         stored = find_source(connection, target)
     if not stored.source:
         raise BadInput(f"{target}: {stored.problem}")
