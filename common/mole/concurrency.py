@@ -31,6 +31,9 @@ class Sidecar:
         finished = asyncio.ensure_future(self.call(last))
         await asyncio.wait([finished], timeout=1)
         finished.cancel()
+        self.stop()
+
+    def stop(self) -> None:
         self._calls.put(None)
 
     def _serve(self) -> None:
@@ -41,6 +44,15 @@ class Sidecar:
                     future.set_result(function())
                 except BaseException as error:
                     future.set_exception(error)
+
+
+async def in_own_thread(function: Callable[[], T]) -> T:
+    """For a single call that may hang."""
+    sidecar = Sidecar("call")
+    try:
+        return await sidecar.call(function)
+    finally:
+        sidecar.stop()
 
 
 async def wait_for_event(event: asyncio.Event, timeout: float) -> None:

@@ -49,6 +49,7 @@ class Job(Struct, frozen=True):
     sources: tuple[str, ...]  # none left means that the document is to be deleted
     tags: tuple[str, ...]
     first_seen: float
+    page_fields: str | None = None  # see Done
 
 
 class Order(Struct, frozen=True, tag=True):
@@ -144,6 +145,7 @@ class Done(Report, frozen=True):
     stored: bool = False
     offers: tuple[Offer, ...] = ()
     validators: Validators | None = None
+    page_fields: str | None = None  # one on each line: those that came from the page, not from the row
 
 
 AnyReport = Fetched | Redirected | Returned | Failed | Unchanged | RobotsRead | Done
@@ -157,6 +159,7 @@ class Heartbeat(Struct, frozen=True, tag=True):
     stage: Stage
     worker: str
     problem: str | None = None
+    held: dict[int, int] = {}  # the lease of each task that it has in hand
     leaving: bool = False
 
 

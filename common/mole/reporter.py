@@ -4,13 +4,12 @@ import asyncio
 import os
 import socket
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from mole.broker import Broker, Delivery
+from mole.broker import Broker, Delivery, send_what_fits
 from mole.concurrency import until_first_ends
-from mole.errors import MessageTooLarge
-from mole.messages import HEARTBEAT_QUEUE, REPORT_QUEUE, AnyReport, Failed, Heartbeat, Reports, Stage
+from mole.messages import HEARTBEAT_QUEUE, REPORT_QUEUE, AnyReport, Failed, Heartbeat, Job, Reports, Stage
 
 HEARTBEAT_EVERY = 3
 SILENT_AFTER = 12
@@ -25,12 +24,19 @@ class Reporter:
         self._problem = problem
         self._worker = f"{socket.gethostname()}:{os.getpid()}:{uuid.uuid4().hex[:6]}"
         self._waiting: list[tuple[AnyReport, Delivery[Any]]] = []
+        self._held: dict[int, int] = {}
         self._wake = asyncio.Event()
         self._sent = asyncio.Event()
         self._sent.set()
 
+    def hold(self, job: Job) -> None:
+        """Keeps the job's lease alive, through the heartbeat, until it is reported."""
+        self._held[job.task] = max(job.lease, self._held.get(job.task, 0))
+
     def report(self, report: AnyReport, delivery: Delivery[Any]) -> None:
         """Sends the report, and only then acknowledges the delivery that it answers."""
+        if self._held.get(report.task) == report.lease:
+            del self._held[report.task]
         self._waiting.append((report, delivery))
         self._sent.clear()
         self._wake.set()
@@ -48,25 +54,18 @@ class Reporter:
             await self._wake.wait()
             self._wake.clear()
             batch, self._waiting = self._waiting, []
-            await self._publish([report for report, _ in batch])
+            for report, reason in await send_what_fits([report for report, _ in batch], self._publish):
+                await self._publish([Failed(report.task, report.lease, reason, retry=False)])
             for _, delivery in batch:
                 delivery.ack()
             if not self._waiting:
                 self._sent.set()
 
-    async def _publish(self, reports: list[AnyReport]) -> None:
-        try:
-            await self._broker.publish(REPORT_QUEUE, [Reports(reports)])
-        except MessageTooLarge as error:
-            if half := len(reports) // 2:
-                await self._publish(reports[:half])
-                await self._publish(reports[half:])
-            else:
-                failure = Failed(reports[0].task, reports[0].lease, str(error), retry=False)
-                await self._broker.publish(REPORT_QUEUE, [Reports([failure])])
+    async def _publish(self, reports: Sequence[AnyReport]) -> None:
+        await self._broker.publish(REPORT_QUEUE, [Reports(list(reports))])
 
     async def _beat(self) -> None:
         while True:
-            heartbeat = Heartbeat(self._stage, self._worker, self._problem())
+            heartbeat = Heartbeat(self._stage, self._worker, self._problem(), dict(self._held))
             await self._broker.publish(HEARTBEAT_QUEUE, [heartbeat], ttl=SILENT_AFTER)
             await asyncio.sleep(HEARTBEAT_EVERY)

@@ -10,7 +10,8 @@ import ada_url
 from mole.errors import BadInput
 
 SECRET = re.compile(r"\$\{(MOLE_SECRET_[A-Za-z0-9_]+)\}")
-LONGEST_URL = 8192
+_LONGEST_URL = 8192
+_LONGEST_HOST = 253  # as DNS allows
 
 _SECRET_NAME = re.compile(r"MOLE_SECRET_[A-Za-z0-9_]*")
 _ESCAPED_SECRET = re.compile(r"\$%7B(MOLE_SECRET_[A-Za-z0-9_]+)%7D")
@@ -48,7 +49,9 @@ def resolve(href: str, base: str, secrets: Collection[str] = ()) -> str | None:
         url = ada_url.join_url(base, href)
     except ValueError:
         return None
-    if not url.startswith(("http://", "https://")) or len(url) > LONGEST_URL:
+    if not url.startswith(("http://", "https://")) or len(url) > _LONGEST_URL:
+        return None
+    if len(url) > _LONGEST_HOST and len(origin_of(url).host) > _LONGEST_HOST:
         return None
     return _ESCAPED_SECRET.sub(r"${\1}", url) if "$" in url else url
 

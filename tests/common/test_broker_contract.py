@@ -124,7 +124,7 @@ def test_a_report_that_is_too_large_fails_its_task_alone(broker_url, namespace):
             reporter.report(report, await answered.get())
         await until_first_ends(reporter.run(), reporter.leave())
         reports = [report for _ in range(3) for report in (await deliveries.get()).message.reports]
-        assert [type(report) for report in reports] == [Returned, Failed, Returned]
-        assert "MOLE_MAX_MESSAGE" in reports[1].reason
+        assert [type(report) for report in reports] == [Returned, Returned, Failed]
+        assert "MOLE_MAX_MESSAGE" in reports[2].reason and reports[2].task == 2
 
     run(broker, scenario)

@@ -18,6 +18,7 @@ BASE = "https://example.com/a/b?x=1"
         ("javascript:go()", None),
         ("file:///etc/hostname", None),
         ("http://[bad", None),
+        pytest.param("http://" + "long." * 60, None, id="a host longer than DNS allows"),
     ],
 )
 def test_links_resolve_as_in_a_browser(href, expected):

@@ -121,3 +121,22 @@ def test_a_service_waits_for_its_server_and_names_it(cluster, closed_port, varia
     wait_until(lambda: "waiting: cannot reach" in service.log and name in service.log)
     assert service.process.poll() is None and "hunter2" not in service.log
     service.stop()
+
+
+@pytest.mark.parametrize("variable", SERVERS)
+def test_a_signal_ends_the_wait_for_a_server_that_never_answers(embedded, variable):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = SERVERS[variable][0].format(silent.getsockname()[1])
+        service = embedded.start("run", "--once", **{variable: url})
+        with silent.accept()[0]:
+            service.stop()
+
+
+def test_pages_that_outlast_their_lease_in_a_busy_processor_are_fetched_once(embedded, origin):
+    origin.pages = {f"/{n}": "<p>" + "a" * 64 for n in range(24)}
+    origin.pages["/"] = "".join(f'<a href="{path}"></a>' for path in origin.pages)
+    endless = {"fields": {"x": {"select": "p", "regex": "(a+)+b"}}}
+    pages = {"list": {"follow": {"select": "a::attr(href)", "as": "slow"}}, "slow": endless}
+    embedded.apply({"name": "s", "url": origin.url, "pages": pages})
+    result = embedded("run", "--once", MOLE_LEASE="4s", MOLE_EXTRACT_TIMEOUT="0.3s")
+    assert "26 requests" in result.stdout and "24 failed" in result.stdout

@@ -134,3 +134,14 @@ def test_another_feeds_offer_does_not_use_up_the_first_feeds_chance_to_edit(worl
     one, two = world.turn().orders
     world.run(30, world.fetch(two) + world.fetch(one))
     assert world.titles() == ["New"]
+
+
+def test_links_that_end_on_one_page_give_one_document_until_they_part(world):
+    follow(world, age="20m")
+    world.web |= {LIST: links("/1", "/2", "/3"), LIST + "down": "<h1>Down</h1>"}
+    world.web |= {LIST + name: Moved(LIST + "down") for name in "123"}
+    assert world.poll_again(5).count(LIST + "down") == 1
+    assert world.titles() == ["Down", "One"]
+    world.web |= {LIST + name: f"<h1>{name}</h1>" for name in "123"}
+    world.poll_again(5)
+    assert world.titles() == ["1", "2", "3", "One"]

@@ -1,3 +1,5 @@
+import pytest
+
 from mole.messages import Done, Failed, Heartbeat
 from mole_scheduler.retries import DELAYS
 from tests.support.pages import article, entry, rss
@@ -71,12 +73,25 @@ def test_done_may_overtake_fetched_and_reports_may_repeat(world):
 
 def test_an_outage_of_the_workers_uses_up_no_attempts(world):
     order = leased_page(world)
-    for round_number in range(2 * len(DELAYS)):
-        reports = world.fetch(order)[:1] if round_number % 2 else []  # no processor, or no fetcher either
-        world.turn(*reports)
+    for round_number in range(2 * len(DELAYS) + 2):
+        world.turn(*world.fetch(order)[: round_number % 2])  # lost before the fetch, or after it
         world.now += world.settings.lease + 1
-        [order] = world.turn().orders
+        [order] = world.turn(Heartbeat("processor", "restarted")).orders
     assert (world.source("s").failed, world.source("s").retrying) == (0, 0)
+
+
+@pytest.mark.parametrize("processor", ["slow", "absent"])
+def test_a_page_is_not_fetched_again_while_that_could_not_help(world, processor):
+    fetched, done = world.fetch(leased_page(world))
+    world.turn(fetched)
+    for _ in range(30):
+        world.now += 10
+        heartbeats = (
+            [Heartbeat("processor", "p", held={done.task: done.lease})] if processor == "slow" else []
+        )
+        assert world.turn(*heartbeats).orders == []
+    world.turn(done)
+    assert world.source("s").documents == 1
 
 
 def test_a_task_that_keeps_getting_lost_among_live_fetchers_is_set_aside(world):

@@ -141,3 +141,23 @@ def test_items_that_all_end_on_a_login_page_stay_apart(world):
     world.subscribe("other", OTHER)
     poll(world, entry("A", "/a"), entry("B", "/b"))
     assert world.titles() == ["A", "B", "C"]
+
+
+def test_a_row_that_stood_in_is_deleted_when_its_link_turns_out_to_be_a_known_page(world):
+    poll(world, entry("A", "/a"))
+    world.web |= {OTHER: rss(entry("A", "/short")), "http://b.test/short": 503}
+    world.subscribe("other", OTHER)
+    world.run(1)
+    assert world.titles() == ["A", "A"]
+    world.web["http://b.test/short"] = Moved("http://a.test/a")
+    world.run()
+    assert [document.sources for document in world.documents()] == [["feed", "other"]]
+    assert (world.source("other").documents, world.source("other").pending) == (1, 0)
+
+
+def test_what_a_feed_takes_back_does_not_stay_in_the_document(world):
+    world.web["http://a.test/a"] = "<title>Nearly empty</title><meta name=author content=Ann>"
+    poll(world, entry("A", "/a", date=MONDAY, summary="A long and bold claim"))
+    poll(world, entry("A", "/a", summary="Retracted"))
+    [document] = world.documents()
+    assert (document.text, document.published_at, document.author) == ("Retracted", None, "Ann")

@@ -146,3 +146,25 @@ def test_a_source_may_ignore_robots_txt(world):
     world.web["http://a.test/robots.txt"] = "User-agent: *\nDisallow: /"
     world.subscribe("s", feed_of(world, "a.test", 1), robots=False)
     assert len(world.run()) == len(world.requests) == 2
+
+
+def test_a_site_name_is_no_way_round_another_hosts_limits(world):
+    world.subscribe("strict", "http://c.test/feed", rate=1, burst=1)
+    world.subscribe("named", feed_of(world, "a.test", 10, pages_at="c.test"), site="family", rate=50)
+    world.run()
+    assert len(world.documents()) == 10 and most_over_rate(times(world, "c.test"), 1) <= 1.01
+
+
+def test_under_load_every_site_gets_its_turn_and_a_dead_one_stays_known(world):
+    world.restart(window=8)
+    for n in range(20):
+        world.subscribe(f"s{n}", f"http://{n}.test/feed", every="1m", robots=False)
+    orders, asked = world.turn().orders, set()
+    for _ in range(5):
+        asked |= {order.url for order in orders}
+        world.now += 61  # long enough for the scheduler to tidy its sites each time
+        orders = world.turn(
+            *(Failed(o.job.task, o.job.lease, "", False, timed_out=True) for o in orders)
+        ).orders
+    assert len(asked) == 20
+    assert len(orders + world.turn().orders) == 2

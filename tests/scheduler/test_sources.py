@@ -121,3 +121,15 @@ def test_a_changed_url_is_polled_at_once_and_the_old_one_is_dropped(world):
     world.subscribe("s", FEED)
     assert "http://a.test/wrong" not in world.run(120)
     assert world.status().ok
+
+
+def test_resuming_the_second_of_two_paused_sources_goes_on_with_their_shared_pages(world):
+    world.subscribe("s", FEED)
+    world.run(1)
+    world.subscribe("other", OTHER)
+    world.run(0.5)
+    for name in "s", "other":
+        world.set_enabled(name, False)
+    assert "http://a.test/9" not in world.run()
+    world.set_enabled("other", True)
+    assert world.run() == ["http://a.test/9"]

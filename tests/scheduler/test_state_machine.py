@@ -7,6 +7,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from mole.messages import Heartbeat
 from mole.settings import Settings
 from tests.support.origin import most_over_rate
 from tests.support.pages import article, entry, rss
@@ -21,6 +22,7 @@ class Crawl(RuleBasedStateMachine):
         self.folder = tempfile.TemporaryDirectory()
         self.world = World(Settings(home=Path(self.folder.name), window=WINDOW))
         self.titles, self.work, self.reports, self.dispatched_at = [], [], [], []
+        self.may_be_running = []
         for _ in range(3):
             self.publish(moved=False)
         for name in "ab":
@@ -28,7 +30,8 @@ class Crawl(RuleBasedStateMachine):
             self.world.subscribe(name, f"http://a.test/feed-{name}", every="20s", **limits)
 
     def turn(self, *reports):
-        dispatched = self.world.turn(*reports)
+        dispatched = self.world.turn(Heartbeat("processor", "p"), *reports)
+        self.may_be_running += dispatched.orders
         self.dispatched_at += [self.world.now] * len(dispatched.orders)
         self.work += dispatched.orders + dispatched.writes
 
@@ -68,6 +71,7 @@ class Crawl(RuleBasedStateMachine):
     @rule(place=st.integers(0, 9))
     def work_on(self, place):
         message = self.work.pop(place % len(self.work))
+        self.may_be_running = [order for order in self.may_be_running if order is not message]
         self.reports += (
             self.world.fetch(message) if hasattr(message, "url") else [self.world.write(message.job)]
         )
@@ -85,11 +89,13 @@ class Crawl(RuleBasedStateMachine):
     @rule(free_leases=st.booleans())
     def restart(self, free_leases):
         self.world.restart(free_leases)
+        if free_leases:  # the fetcher was in the same process
+            self.may_be_running = []
 
     @invariant()
     def polite_and_bounded(self):
         assert most_over_rate(self.dispatched_at, RATE) <= BURST + 0.01
-        assert self.world.frontier.leases.fetching <= CONCURRENCY
+        assert sum(order.finish_by > self.world.now for order in self.may_be_running) <= CONCURRENCY
         assert len(self.world.frontier.leases) <= WINDOW
 
     def teardown(self):

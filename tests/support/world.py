@@ -8,7 +8,18 @@ from mole.errors import PageError
 from mole.index import Address, Filter, Write
 from mole.index.sqlite import SqliteIndex
 from mole.keys import fingerprint
-from mole.messages import Body, Done, Failed, Fetched, Hop, Redirected, RobotsRead, Unchanged, Validators
+from mole.messages import (
+    Body,
+    Done,
+    Failed,
+    Fetched,
+    Heartbeat,
+    Hop,
+    Redirected,
+    RobotsRead,
+    Unchanged,
+    Validators,
+)
 from mole.spec.model import ROBOTS
 from mole.spec.node import Node
 from mole.spec.reader import read_source
@@ -72,7 +83,7 @@ class World:
         """Lets time pass, with workers that answer at once. Gives the URLs requested, robots.txt aside."""
         end, first = self.now + seconds, len(self.requests)
         for _ in range(100_000):
-            dispatched = self.turn(*reports)
+            dispatched = self.turn(Heartbeat("processor", "p"), *reports)
             reports = [report for order in dispatched.orders for report in self.fetch(order)]
             reports += [self.write(page.job) for page in dispatched.writes]
             if not reports:
@@ -107,7 +118,7 @@ class World:
         if page.document:
             self.index.write([Write(_address(job), job.lease, page.document)])
         kept = validators if page.keep_validators else None
-        return [fetched, Done(job.task, job.lease, bool(page.document), page.offers, kept)]
+        return [fetched, Done(job.task, job.lease, bool(page.document), page.offers, kept, page.page_fields)]
 
     def write(self, job):
         document = (

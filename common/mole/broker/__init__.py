@@ -1,9 +1,10 @@
 """Queues between the services. They may lose messages: the database is the truth."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
+from mole.errors import MessageTooLarge
 from mole.messages import Message
 
 M = TypeVar("M")
@@ -27,6 +28,9 @@ class Broker(Protocol):
     def problem(self) -> str | None:
         """Why messages cannot pass just now."""
 
+    async def check(self) -> None:
+        """Raises Outage unless the broker can be reached now."""
+
     async def run(self) -> None:
         """Keeps the connection up until cancelled."""
 
@@ -42,3 +46,16 @@ class Broker(Protocol):
 
     def cancel(self, queue: str) -> None:
         """Stops new deliveries. Those already made can still be acknowledged."""
+
+
+async def send_what_fits(
+    items: Sequence[M], send: Callable[[Sequence[M]], Awaitable[None]]
+) -> list[tuple[M, str]]:
+    """Sends the items together, or in parts if that is too large. Gives those that cannot go, and why."""
+    try:
+        await send(items)
+    except MessageTooLarge as error:
+        if half := len(items) // 2:
+            return await send_what_fits(items[:half], send) + await send_what_fits(items[half:], send)
+        return [(items[0], str(error))]
+    return []

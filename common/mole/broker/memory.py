@@ -42,6 +42,9 @@ class MemoryBroker:
     def __init__(self) -> None:
         self._queues: defaultdict[str, _Queue] = defaultdict(_Queue)
 
+    async def check(self) -> None:
+        """It is always there."""
+
     async def run(self) -> None:
         await asyncio.Event().wait()
 

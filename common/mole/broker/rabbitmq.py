@@ -40,7 +40,6 @@ class RabbitBroker:
         return self._patience.problem
 
     async def check(self) -> None:
-        """Raises Outage unless the server can be reached now."""
         await (await self._connect()).close()
 
     async def run(self) -> None:

@@ -67,7 +67,9 @@ class Database:
             cause = first_line(error.orig or error).rpartition("failed: ")[2]
             if isinstance(error, ProgrammingError):  # such as a missing privilege
                 raise MoleError(f"{self.name} refused a statement: {cause}") from None
-            if type(error) not in (OperationalError, InterfaceError, DatabaseError):
+            # SQLSTATE class 54 is a value that is too large, which waiting does not cure.
+            too_large = (getattr(error.orig, "pgcode", None) or "").startswith("54")
+            if too_large or type(error) not in (OperationalError, InterfaceError, DatabaseError):
                 raise
             raise Outage(f"cannot {'use' if self.path else 'reach'} {self.name}: {cause}") from None
         except OSError as error:

@@ -99,6 +99,7 @@ tasks = Table(
     Column("attempts", SmallInteger, nullable=False),
     Column("error", Text),
     Column("hop", LargeBinary),
+    Column("page_fields", Text),
     Column("validators", LargeBinary),
     Column("fetched_at", Double),
     Index("tasks_by_key", "key", unique=True),
@@ -106,7 +107,7 @@ tasks = Table(
     _partial_index("tasks_queued", "site", "priority", "id", where=IS_QUEUED),
     _partial_index("tasks_leased", "id", where=IS_LEASED),
     _partial_index("tasks_waiting", "due", where=IS_WAITING),
-    _partial_index("tasks_parked", "source", where=IS_PARKED),
+    _partial_index("tasks_parked", "site", "id", where=IS_PARKED),
 )
 
 # More keys for a task: where its redirects ended, and tasks that turned out to be the same page.

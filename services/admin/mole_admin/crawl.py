@@ -8,7 +8,8 @@ from mole.settings import Settings
 from mole.units import count_of
 from mole_admin.progress import live_line
 from mole_admin.runner import ALL_ROLES, Runner
-from mole_scheduler.service import Summary
+from mole_scheduler.leader import Summary
+from mole_scheduler.outcomes import Totals
 
 
 def crawl(settings: Settings, *, once: bool) -> tuple[Summary, bool]:
@@ -16,8 +17,7 @@ def crawl(settings: Settings, *, once: bool) -> tuple[Summary, bool]:
     runner = Runner(settings, ALL_ROLES, once=once)
     with live_line() as show:
         asyncio.run(runner.run(*([partial(_show_progress, runner, show)] if show else [])))
-    assert runner.scheduler is not None
-    return runner.scheduler.summary, runner.interrupted
+    return runner.scheduler.summary if runner.scheduler else Summary(Totals()), runner.interrupted
 
 
 def describe(summary: Summary) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from mole.broker import Broker
 from mole.broker.memory import MemoryBroker
-from mole.concurrency import until_first_ends
+from mole.concurrency import in_own_thread, until_first_ends
 from mole.index import open_index
 from mole.outages import Patience
 from mole.settings import Settings
@@ -43,9 +43,12 @@ class Runner:
         stop = asyncio.Event()
         for number in signal.SIGINT, signal.SIGTERM:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        broker = await self._open_broker()
+        broker = self._open_broker()
         if self._once:
-            self._check_servers()
+            await until_first_ends(stop.wait(), self._check_servers(broker))
+        if stop.is_set():
+            self.interrupted = True
+            return
         services = self._build(broker)
         try:
             await until_first_ends(
@@ -60,18 +63,19 @@ class Runner:
     def _patience(self) -> Patience:
         return Patience(_ONCE_WAITS_FOR_A_SERVER if self._once else math.inf)
 
-    async def _open_broker(self) -> Broker:
+    def _open_broker(self) -> Broker:
         if not self._settings.broker_url:
             return MemoryBroker()
         from mole.broker.rabbitmq import RabbitBroker
 
-        broker = RabbitBroker(self._settings.broker_url, self._settings, self._patience())
-        if self._once:
-            await broker.check()
-        return broker
+        return RabbitBroker(self._settings.broker_url, self._settings, self._patience())
 
-    def _check_servers(self) -> None:
+    async def _check_servers(self, broker: Broker) -> None:
         """A single run does not wait for a server that is away from the start."""
+        await broker.check()
+        await in_own_thread(self._check_storage)
+
+    def _check_storage(self) -> None:
         from mole.database.engine import Database
 
         Database(self._settings).connect().close()

@@ -12,6 +12,7 @@ import pycurl
 from tornado.curl_httpclient import CurlAsyncHTTPClient, CurlError
 from tornado.httpclient import HTTPRequest
 
+from mole.concurrency import in_own_thread
 from mole.errors import PageError
 from mole.settings import Settings
 from mole.units import format_duration
@@ -97,7 +98,7 @@ class HttpClient:
         started = loop.time()
         try:
             async with asyncio.timeout(min(self._settings.connect_timeout, request.timeout / 2)):
-                found = await loop.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+                found = await in_own_thread(lambda: socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
         except (OSError, UnicodeError):
             raise PageError(f"could not resolve {host}", retry=True) from None
         request.timeout -= loop.time() - started

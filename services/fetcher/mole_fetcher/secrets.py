@@ -1,15 +1,19 @@
 """A source's secrets: put into its requests here, and taken out of whatever comes back."""
 
-import html
-import json
+import re
 from collections.abc import Mapping
-from urllib.parse import quote, quote_plus
+from functools import partial
+from urllib.parse import quote
 
 from mole.errors import PageError
 from mole.spec.model import Source
 from mole.urls import SECRET, Origin, origin_of
 
 _SHORTEST_MASKED = 6  # a shorter value would match ordinary text
+_OWN_ESCAPES = {
+    **{"&": ["&amp;"], "<": ["&lt;"], ">": ["&gt;"], "'": ["&apos;"], '"': ["&quot;", '\\"']},
+    **{"/": ["\\/"], "\\": ["\\\\"], " ": ["+"]},
+}
 
 
 def is_trusted(target: Origin, source: Source) -> bool:
@@ -30,13 +34,10 @@ class Secrets:
             *(value for each in headers for value in each.values()),
         ]
         self._values = {name: environment.get(name, "").strip() for name in SECRET.findall(" ".join(places))}
-        forms = {
-            form.encode(errors="surrogateescape"): name
-            for name, value in self._values.items()
-            if len(value) >= _SHORTEST_MASKED
-            for form in _forms(value)
+        longest_first = sorted(self._values.items(), key=lambda pair: -len(pair[1]))
+        self._echoes = {
+            name: _echo_pattern(value) for name, value in longest_first if len(value) >= _SHORTEST_MASKED
         }
-        self._forms = sorted(forms.items(), key=lambda pair: -len(pair[0]))
 
     def expand(self, text: str, *, in_url: bool = False) -> str:
         def value(name: str) -> str:
@@ -50,19 +51,32 @@ class Secrets:
 
     def mask(self, data: bytes) -> tuple[bytes, tuple[str, ...]]:
         """The data with placeholders where it echoed a secret, and those secrets' names."""
-        echoed: dict[str, None] = {}
-        for form, name in self._forms:
-            if form in data:
-                data, echoed[name] = data.replace(form, f"${{{name}}}".encode()), None
+        echoed = []
+        for name, pattern in self._echoes.items():
+            data, count = pattern.subn(partial(_placeholder, name), data)
+            echoed += [name] if count else []
         return data, tuple(echoed)
 
     def mask_text(self, text: str) -> str:
         return self.mask(text.encode(errors="replace"))[0].decode(errors="replace")
 
 
-def _forms(value: str) -> set[str]:
-    if not value.isprintable():
-        return {value}
-    in_json = json.dumps(value)[1:-1]
-    in_urls = {quote(value), quote(value, safe=""), quote_plus(value)}
-    return {value, html.escape(value), in_json, in_json.replace("/", "\\/"), *in_urls}
+def _echo_pattern(value: str) -> re.Pattern[bytes]:
+    """The value with any of its characters escaped for a URL, HTML or JSON, or in UTF-16."""
+    spellings = []
+    for character in value:
+        raw, code = character.encode(errors="surrogateescape"), ord(character)
+        escapes = [
+            "".join(f"%{byte:02x}" for byte in raw),
+            f"&#0*{code};",
+            f"&#x0*{code:x};",
+            rf"\\u{code:04x}",
+        ]
+        escapes += [re.escape(form) for form in _OWN_ESCAPES.get(character, ())]
+        spellings.append(b"(?:(?i:%s)|%s)" % ("|".join(escapes).encode(), re.escape(raw)))
+    return re.compile(b"\\x00?".join(spellings))
+
+
+def _placeholder(name: str, echo: re.Match[bytes]) -> bytes:
+    # In UTF-16 of either order, the echo starts and ends on the low byte of a character.
+    return ("\0" if b"\0" in echo[0] else "").join(f"${{{name}}}").encode()

@@ -7,9 +7,10 @@ from functools import cached_property
 from itertools import chain
 from zoneinfo import ZoneInfo
 
+from msgspec import structs
 from selectolax.lexbor import LexborHTMLParser
 
-from mole.documents import Document, Fields
+from mole.documents import Fields
 from mole.errors import PageError
 from mole.keys import task_key
 from mole.messages import Body, Job, Offer
@@ -53,12 +54,14 @@ class _Extraction:
             raise PageError(f'the source no longer has a page kind "{self._job.kind}"')
         if is_binary(self._body.content):
             if self._row.fields and not kind.lists_items:
-                return Extracted(self._document({}, {"enclosures": [self._body.url]}))
+                return self._with_document({}, {"enclosures": [self._body.url]})
             raise PageError(f"it is not text ({self._body.content_type or 'no content type'})")
-        offers, document = self._read_feed(kind) if kind.is_feed else self._read_by_rules(kind)
+        page = Extracted(offers=self._read_feed(kind)) if kind.is_feed else self._read_by_rules(kind)
         # An unchanged page must still be read if its links are to be fetched again.
         timed = [rule for rule in (*kind.follow, kind.detail) if rule and (rule.force or rule.age)]
-        return Extracted(document, offers, not timed and all(offer.age is None for offer in offers))
+        return structs.replace(
+            page, keep_validators=not timed and all(offer.age is None for offer in page.offers)
+        )
 
     @cached_property
     def _text(self) -> str:
@@ -70,10 +73,10 @@ class _Extraction:
         self._context = self._context.within(tree)
         return tree
 
-    def _read_feed(self, kind: Kind) -> tuple[tuple[Offer, ...], None]:
+    def _read_feed(self, kind: Kind) -> tuple[Offer, ...]:
         source, found = self._source, sniff(self._text, self._body.content_type)
         if found == "html":
-            return (self._discover(),), None
+            return (self._discover(),)
         if found == "json":
             entries = read_json_feed(parse_json(self._text), self._context)
         else:
@@ -82,7 +85,7 @@ class _Extraction:
             entries = [entry for entry in entries if re.search(source.match, entry.fields.get("url", ""))]
         return self._limited(
             entry_offers(entries, source, self._job.kind, kind.detail, self._limits.max_text)
-        ), None
+        )
 
     def _discover(self) -> Offer:
         if self._job.kind != AUTO_START:
@@ -93,15 +96,15 @@ class _Extraction:
         # An age of zero fetches it at each poll, and unlike `force` keeps the request conditional.
         return Offer(task_key(self._source.name, AUTO_FEED, url), AUTO_FEED, url, age=0)
 
-    def _read_by_rules(self, kind: Kind) -> tuple[tuple[Offer, ...], Document | None]:
+    def _read_by_rules(self, kind: Kind) -> Extracted:
         name, source = self._job.kind, self._source
         if kind.format == "article" and self._is_plain_text():
-            return (), self._document({}, {"text": text} if (text := printable(self._text).strip()) else {})
+            return self._with_document({}, {"text": text} if (text := printable(self._text).strip()) else {})
         scope = self._scope(kind)
         rows = row_offers(scope, source, name, kind, self._context, self._row.fields, self._limits.max_text)
         offers = self._limited(chain(rows, link_offers(scope, source, name, kind, self._context)))
         if kind.each or not (kind.fields or kind.format == "article" or self._row.fields):
-            return offers, None
+            return Extracted(offers=offers)
         try:
             fields = read_fields(scope, kind.fields, self._context)
         except Missing as missing:
@@ -109,9 +112,8 @@ class _Extraction:
             raise missing_rule(
                 f"{name}.fields.{missing.args[0]}", rule.select or rule.xpath or rule.regex
             ) from None
-        return offers, self._document(
-            fields, read_article(self._tree, self._context) if kind.format == "article" else {}
-        )
+        guessed = read_article(self._tree, self._context) if kind.format == "article" else {}
+        return self._with_document(fields, guessed, offers)
 
     def _is_plain_text(self) -> bool:
         return self._body.content_type.startswith("text/plain") and not self._text.lstrip().startswith("<")
@@ -141,10 +143,10 @@ class _Extraction:
                 )
         return tuple(unique.values())
 
-    def _document(self, page: Fields, guessed: Fields) -> Document:
-        fields = cut_long_text(
-            merge(page, self._row, guessed | {"url": self._body.url}), self._limits.max_text
-        )
-        return build_document(
-            self._job, fields, format_time(self._body.fetched_at) if self._body.fetched_at else None
-        )
+    def _with_document(self, page: Fields, guessed: Fields, offers: tuple[Offer, ...] = ()) -> Extracted:
+        guessed = guessed | {"url": self._body.url}
+        merged = merge(page, self._row, guessed)
+        own = [name for name, value in merged.items() if name in page or guessed.get(name) is value]
+        fetched_at = format_time(self._body.fetched_at) if self._body.fetched_at else None
+        document = build_document(self._job, cut_long_text(merged, self._limits.max_text), fetched_at)
+        return Extracted(document, offers, page_fields="\n".join(own) if self._job.row else None)

@@ -1,13 +1,12 @@
 """Making one document of a page, its row and what was stored before."""
 
-from msgspec import structs
 
 from mole.documents import STANDARD_FIELDS, Document, Fields
 from mole.messages import Job
 from mole.spec.model import unpack_source
 from mole.units import format_time
 from mole.urls import origin_of
-from mole_processor.rows import Row, unpack_row
+from mole_processor.rows import CUT_MARK, Row, unpack_row
 
 
 def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
@@ -47,15 +46,12 @@ def document_without_fetch(job: Job, stored: Document | None, now: float) -> Doc
     if job.url is None:
         return build_document(job, merge({}, row, {}), format_time(now))
     kind = unpack_source(job.rules).kind(job.kind)
-    if stored is None:
+    if stored is None or stored.fetched_at is None:  # it has never had its page
         # A page that lists items only hands its row on to them.
         has_own_document = row.fields and not (kind and kind.lists_items)
         return build_document(job, merge({}, row, {}), None) if has_own_document else None
-    kept = {
-        name: value for name, value in structs.asdict(stored).items() if name in STANDARD_FIELDS and value
-    }
-    kept |= stored.fields
-    if stored.fetched_at is None:  # it has never had its page
-        return build_document(job, merge({}, row, {} if row.fields else kept), None)
-    from_page = {name: kept[name] for name in (kind.fields if kind else ()) if name in kept}
-    return build_document(job, merge(from_page, row, kept), stored.fetched_at)
+    kept = {name: getattr(stored, name) for name in STANDARD_FIELDS if getattr(stored, name)} | stored.fields
+    if job.page_fields is not None:  # not known if the page's report was lost
+        kept = {name: kept[name] for name in (*job.page_fields.split("\n"), CUT_MARK) if name in kept}
+    by_rules = {name: kept[name] for name in (kind.fields if kind else ()) if name in kept}
+    return build_document(job, merge(by_rules, row, kept), stored.fetched_at)

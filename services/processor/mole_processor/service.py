@@ -14,13 +14,13 @@ from mole_processor.pool import ExtractionPool
 from mole_processor.work import Extracted, Result, Unreadable
 from mole_processor.writer import BulkWriter, Outcome
 
-_PREFETCH = 256
 _GRACE = 2
 
 
 class Processor:
     def __init__(self, settings: Settings, broker: Broker, patience: Patience) -> None:
         self._broker = broker
+        self._window = settings.window
         self._pool = ExtractionPool(settings)
         self._writer = BulkWriter(open_index(settings), patience)
         self._reporter = Reporter(broker, "processor", lambda: patience.problem)
@@ -29,7 +29,8 @@ class Processor:
         self._idle.set()
 
     async def run(self) -> None:
-        self._broker.consume(PROCESS_QUEUE, self._receive, _PREFETCH)
+        # The whole window, so that no page waits in the queue, where nothing would renew its lease.
+        self._broker.consume(PROCESS_QUEUE, self._receive, self._window)
         await until_first_ends(self._pool.run(), self._writer.run(), self._reporter.run())
 
     async def make_searchable(self) -> None:
@@ -49,6 +50,7 @@ class Processor:
         self._unfinished += 1
         self._idle.clear()
         job, body = delivery.message.job, delivery.message.body
+        self._reporter.hold(job)
         if body:
             self._pool.submit(job, body, partial(self._extracted, delivery))
         else:
@@ -69,7 +71,10 @@ class Processor:
             self._finish(delivery, Failed(job.task, job.lease, outcome.refusal, retry=False))
         else:
             validators = body.validators if body and result.keep_validators else None
-            self._finish(delivery, Done(job.task, job.lease, outcome.stored, result.offers, validators))
+            self._finish(
+                delivery,
+                Done(job.task, job.lease, outcome.stored, result.offers, validators, result.page_fields),
+            )
 
     def _finish(self, delivery: Delivery[Page], report: AnyReport) -> None:
         self._reporter.report(report, delivery)

@@ -21,6 +21,7 @@ class Extracted(Struct, frozen=True, tag=True):
     document: Document | None = None
     offers: tuple[Offer, ...] = ()
     keep_validators: bool = True
+    page_fields: str | None = None
 
 
 class Unreadable(Struct, frozen=True, tag=True):

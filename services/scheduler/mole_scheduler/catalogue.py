@@ -67,11 +67,8 @@ class Catalogue:
         subscription = self.get(name)
         return subscription if subscription and subscription.source.enabled else None
 
-    def site_of(self, source: str, url: str) -> str:
-        subscription = self._subscriptions.get(source)
-        if subscription and subscription.source.site:
-            return subscription.source.site
-        # One source's name for its host holds for all, or the host would have two buckets.
+    def site_of(self, url: str) -> str:
+        """By the host alone, whichever source asks, or a host could have two buckets."""
         host = origin_of(url).site
         return self._site_names.get(host, host)
 
@@ -93,7 +90,8 @@ class Catalogue:
 
     def _index_sites(self) -> None:
         sources = [(known.source, url) for known in self._subscriptions.values() if (url := known.source.url)]
-        self._site_names = {origin_of(url).site: source.site for source, url in sources if source.site}
+        named = ((origin_of(url).site, source.site) for source, url in sources if source.site)
+        self._site_names = dict(sorted(named, reverse=True))  # of two names for one host, the first in order
         self._sources_at = defaultdict(list)
         for source, url in sources:
-            self._sources_at[self.site_of(source.name, url)].append(source.name)
+            self._sources_at[self.site_of(url)].append(source.name)

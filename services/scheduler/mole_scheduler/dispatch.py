@@ -60,7 +60,7 @@ class Dispatcher:
     def _write(self, task: Task, now: float) -> Page | None:
         subscription = next(filter(None, map(self.catalogue.get, (task.source, *task.sources))), None)
         if task.sources and not subscription:
-            self.store.move(task, State.PARKED)
+            self.store.park(task)
             return None
         task.needs_write = False
         job = self._lease(task, State.PROCESSING, subscription.rules if subscription else b"", now)
@@ -72,7 +72,7 @@ class Dispatcher:
         if not subscription or (task.priority == Priority.POLL and task.key != subscription.poll_key):
             self._stand_down(task, subscription, now)
             return None
-        if self.catalogue.site_of(task.source, task.request_url) != site.name:
+        if self.catalogue.site_of(task.request_url) != site.name:
             self.store.settle(task, now)  # the site has been renamed since
             return None
         verdict = self.robots.judge(task, subscription.source, now)
@@ -96,7 +96,7 @@ class Dispatcher:
         if task.kind == ROBOTS:
             self.robots.learn(task, None, now)
         elif not subscription:
-            self.store.move(task, State.PARKED)
+            self.store.park(task)
             return
         # Nobody needs it any more: a robots.txt for a paused source, or the poll of a former URL.
         task.needs_fetch, task.hop, task.error = False, None, None
@@ -130,4 +130,5 @@ class Dispatcher:
             task.sources,
             tags,
             task.first_seen,
+            task.page_fields,
         )

@@ -145,8 +145,10 @@ class Frontier:
     def _look_around(self, broker_problem: str | None, now: float) -> None:
         self._look_around_at = now + _LOOK_AROUND_EVERY
         self._stages.save(broker_problem, now)
+        has_processor = self._stages.has_processor
         for lease in self.leases:
-            if lease.expires_at <= now:
+            # While there is no processor, fetching a page again would be wasted on its site.
+            if lease.expires_at <= now and (lease.slot or has_processor):
                 # Only a fetch that got lost while fetchers were up can be the task's own fault.
                 lost = lease.slot is not None and self._stages.fetchers_up_since <= lease.task.lease / 1e6
                 self._outcomes.expire(lease, blame_task=lost, now=now)

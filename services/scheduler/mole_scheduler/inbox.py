@@ -9,7 +9,7 @@ from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.entries import EntryStore
 from mole_scheduler.polls import Polls
 from mole_scheduler.stats import Stats
-from mole_scheduler.task import Task
+from mole_scheduler.task import SHARED, Task
 from mole_scheduler.task_store import TaskStore
 
 _STEP = 1000
@@ -32,7 +32,7 @@ class Inbox:
         self._catalogue = catalogue
         self._polls = polls
         self._stats = stats
-        self._to_unpark: set[str] = set()
+        self._to_unpark: dict[str, int] = {}  # each place, and the id that it is done up to
         self._purged_up_to: dict[str, int] = {}
         self._more = False
 
@@ -74,17 +74,17 @@ class Inbox:
 
     def _welcome(self, names: set[str]) -> None:
         self._polls.plan(names)
-        self._to_unpark.update(name for name in names if self._stats.get(name).pending)
+        if active := [name for name in names if self._catalogue.active(name)]:
+            places = [SHARED, *(name for name in active if self._stats.get(name).pending)]
+            self._to_unpark |= dict.fromkeys(places, 0)
 
     def _unpark_some(self, now: float) -> None:
-        name = next(iter(self._to_unpark))
-        tasks = (
-            self._store.track(self._store.rows.parked(name, _STEP)) if self._catalogue.active(name) else []
-        )
+        place, after = self._to_unpark.popitem()
+        tasks = self._store.track(self._store.rows.parked(place, after, _STEP))
         for task in tasks:
             self._store.settle(task, now)
-        if len(tasks) < _STEP:
-            self._to_unpark.remove(name)
+        if len(tasks) == _STEP:
+            self._to_unpark[place] = tasks[-1].id
 
     def _purge_some(self, name: str, now: float) -> None:
         own = self._store.track(self._store.rows.of_source(name, self._purged_up_to.get(name, 0), _STEP))

@@ -39,7 +39,7 @@ class Landings:
             self._waiting[request].append(task.key)
             return False
         twin = self._store.find_one(request) if task.hop else None
-        if twin and twin.fetched_at and not twin.error and self._may_join(task, twin, request):
+        if twin and twin.has_page and self._may_join(task, twin, request):
             self._join(task, twin, now)
             self._wake_next(request, now)
             return False
@@ -52,13 +52,17 @@ class Landings:
             twin = self._store.find_one(lease.request)
             if twin is None:
                 self._store.alias(lease.request, lease.task)
-            elif not twin.leased and self._may_join(twin, lease.task, lease.request):
+            elif (
+                lease.task.has_document
+                and not twin.leased
+                and self._may_join(twin, lease.task, lease.request)
+            ):
                 self._join(twin, lease.task, now)
         self._wake_next(lease.request, now)
 
     def _may_join(self, task: Task, twin: Task, request: bytes) -> bool:
-        begun = task.has_document or task.fetched_at or task.priority <= Priority.POLL
-        if task is twin or begun or not twin.sources:
+        has_own_page = task.has_document and task.fetched_at
+        if task is twin or has_own_page or task.priority <= Priority.POLL or not twin.sources:
             return False
         if task.row is None:
             return True
@@ -71,11 +75,18 @@ class Landings:
         return title is not None and title == self._entries.title_of(twin.source, twin.key)
 
     def _join(self, task: Task, twin: Task, now: float) -> None:
-        self._store.delete(task)
-        self._store.alias(task.key, twin)
-        for source in task.sources:
-            add_source(twin, source)
-        self._store.settle(twin, now)
+        task.needs_fetch, task.hop, task.attempts, task.error = False, None, 0, None
+        if task.row is None:
+            # It stays a task, since the redirect may be a passing one, and `age` or `force` may try it again.
+            task.fetched_at = now
+        else:
+            for source in task.sources:
+                add_source(twin, source)
+            self._store.settle(twin, now)
+            self._store.alias(task.key, twin)
+            # With no source it is deleted, after any row that stood in for its page.
+            task.sources, task.needs_write = (), task.has_document
+        self._store.settle(task, now)
 
     def _wake_next(self, request: bytes, now: float) -> None:
         while self._waiting.get(request):

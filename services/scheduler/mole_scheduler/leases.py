@@ -1,10 +1,11 @@
 """The tasks that are out with workers, and the window that bounds them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from mole.database.tables import State
 from mole.messages import Report
+from mole.reporter import SILENT_AFTER
 from mole.settings import Settings
 from mole_scheduler.sites import Site, Sites
 from mole_scheduler.task import Task
@@ -69,6 +70,11 @@ class Leases:
         self.free_slot(lease, now)
         lease.size, lease.expires_at = size, now + self._settings.lease
         self._bytes += size
+
+    def renew(self, held: Mapping[int, int], now: float) -> None:
+        for task, number in held.items():
+            if (lease := self._leases.get(task)) and lease.task.lease == number and not lease.slot:
+                lease.expires_at = now + max(self._settings.lease, SILENT_AFTER)
 
     def free_slot(self, lease: Lease, now: float) -> None:
         if site := lease.slot:

@@ -119,7 +119,7 @@ class Outcomes:
             return
         self._count_document(task, report)
         task.has_document |= report.stored
-        task.validators = None
+        task.validators, task.page_fields = None, report.page_fields
         if report.offers and not (task.sources and self._catalogue.get(task.source)):
             task.needs_fetch = True  # its source is gone, and reads it again if it comes back
             return

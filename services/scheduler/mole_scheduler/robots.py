@@ -20,23 +20,26 @@ from mole_scheduler.task_store import TaskStore
 _FRESH_FOR = 86_400
 _OLD_COPY_SERVES_FOR = 600  # when it cannot be read again
 _FAILURE_HOLDS_FOR = 1.5  # less than a task's first retry, so that the retry asks again
-_MOST_IN_MEMORY = 4096
+_MOST_IN_MEMORY = 4 * 2**20  # characters, which take some 25 bytes each once parsed
+_LEAST_SIZE = 200
 
 
 @dataclass(slots=True)
 class _Rules:
     file: RobotsTxt
     expires_at: float
+    size: int
 
     @classmethod
     def parse(cls, text: str, fetched_at: float) -> "_Rules":
-        return cls(RobotsTxt(text), fetched_at + _FRESH_FOR)
+        return cls(RobotsTxt(text), fetched_at + _FRESH_FOR, max(len(text), _LEAST_SIZE))
 
 
 @dataclass(slots=True)
 class _Failure:
     report: Failed
-    expires_at: float | None = None  # counted from its first use, which a slow site's tokens can delay
+    expires_at: float
+    used: bool = False  # it holds until then, since a slow site's tokens can delay that
 
 
 class Robots:
@@ -46,6 +49,7 @@ class Robots:
         self._sites = sites
         self._user_agent = user_agent
         self._rules: OrderedDict[str, _Rules] = OrderedDict()
+        self._size = 0
         # By source too, since one source's guard or proxy may fail where another's does not.
         self._failures: dict[tuple[str, str], _Failure] = {}
         self._awaiting: defaultdict[str, set[Site]] = defaultdict(set)
@@ -61,7 +65,8 @@ class Robots:
                 return "allowed"
             return Failed(task.id, task.lease, refusal(url), retry=False)
         if failure := self._failures.get((origin, source.name)):
-            failure.expires_at = failure.expires_at or now + _FAILURE_HOLDS_FOR
+            if not failure.used and now < failure.expires_at:
+                failure.used, failure.expires_at = True, now + _FAILURE_HOLDS_FOR
             if now < failure.expires_at:
                 return failure.report
         return "unknown"
@@ -89,15 +94,13 @@ class Robots:
         elif result and (old := self._known(origin)):
             old.expires_at = now + _OLD_COPY_SERVES_FOR
         elif result:
-            self._failures[origin, reader.source] = _Failure(result)
+            self._failures[origin, reader.source] = _Failure(result, now + _FRESH_FOR)
         for site in self._awaiting.pop(origin, ()):
             site.awaits_robots = False
             self._sites.wake(site, now)
 
     def forget_failures(self, now: float) -> None:
-        self._failures = {
-            key: kept for key, kept in self._failures.items() if (kept.expires_at or now) >= now
-        }
+        self._failures = {key: kept for key, kept in self._failures.items() if kept.expires_at > now}
 
     def _known(self, origin: str) -> _Rules | None:
         if origin in self._rules:
@@ -107,6 +110,8 @@ class Robots:
         return self._rules.get(origin)
 
     def _remember(self, origin: str, rules: _Rules) -> None:
+        replaced = self._rules.pop(origin, None)
         self._rules[origin] = rules
-        if len(self._rules) > _MOST_IN_MEMORY:
-            self._rules.popitem(last=False)
+        self._size += rules.size - (replaced.size if replaced else 0)
+        while self._size > _MOST_IN_MEMORY:
+            self._size -= self._rules.popitem(last=False)[1].size

@@ -96,12 +96,17 @@ class Sites:
 
     def reconsider(self, now: float) -> None:
         """Takes up changed limits, and forgets the sites that are idle."""
-        self._ready.clear()
         for site in list(self._sites.values()):
-            if not (site.has_queue or site.in_flight or site.bucket.full_at > now or site in self._changed):
+            busy = site.has_queue or site.in_flight or site.bucket.full_at > now or site in self._changed
+            if not (busy or site.slow or site.scheduled):
                 del self._sites[site.name]
             self._set_limits(site, now)
-            site.scheduled = False
+        # A site keeps its place, or those that came first would be served for ever under load.
+        self._ready = [
+            (max(min(at, now), site.bucket.next_token_at()), order, site) for at, order, site in self._ready
+        ]
+        heapq.heapify(self._ready)
+        for site in self._sites.values():
             self.wake(site, now)
 
     def wake(self, site: Site, at: float) -> None:

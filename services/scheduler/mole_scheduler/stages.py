@@ -23,6 +23,11 @@ class Stages:
             self._workers.pop(heartbeat.worker, None)
         else:
             self._workers[heartbeat.worker] = heartbeat, now
+            self._leases.renew(heartbeat.held, now)
+
+    @property
+    def has_processor(self) -> bool:
+        return any(heartbeat.stage == "processor" for heartbeat, _ in self._workers.values())
 
     def save(self, broker_problem: str | None, now: float, *, leaving: bool = False) -> None:
         self._workers = {

@@ -9,6 +9,7 @@ from mole.messages import Hop, Validators
 from mole.spec.model import AUTO_FEED
 
 WRITES = ""  # the "site" of tasks that go straight to a processor
+SHARED = "/"  # where a task of several sources is parked; any other, under its source's name
 _TRUST_VALIDATORS_FOR = 86_400  # some servers say 304 for ever
 
 
@@ -57,11 +58,16 @@ class Task(Struct, eq=False):
     error: str | None = None
     hop: Hop | None = None
     validators: SavedValidators | None = None
+    page_fields: str | None = None  # see Done
     fetched_at: float | None = None  # when its last fetch ended, well or for good
 
     @property
     def leased(self) -> bool:
         return self.state in (State.FETCHING, State.PROCESSING)
+
+    @property
+    def has_page(self) -> bool:
+        return self.has_document and self.fetched_at is not None and not self.error
 
     @property
     def is_poll(self) -> bool:

@@ -1,6 +1,7 @@
 """Tasks as rows: the statements that read and write them, many at a time."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,9 +13,12 @@ from mole.messages import Hop
 from mole_scheduler.task import SavedValidators, Task
 
 _FIELDS = Task.__struct_fields__
-# Most updates touch only these, which spares the database the row and the indexes on the rest.
-_PROGRESS = _FIELDS[_FIELDS.index("state") :]
-_CONTENT = _FIELDS[_FIELDS.index("source") :]
+# Most updates leave these alone, which spares the database the row and the index on `source`.
+_CONTENT = ("source", "sources", "url", "row", "row_hash", "watch_hash", "priority", "poll")
+_PROGRESS = tuple(
+    name for name in _FIELDS if name not in ("id", "key", "kind", "first_seen", "parent", *_CONTENT)
+)
+content_of = attrgetter(*_CONTENT)
 
 _SELECT = select(*(tasks.c[name] for name in _FIELDS))
 _BY_KEYS = _SELECT.where(tasks.c.key.in_(bindparam("keys", expanding=True)))
@@ -24,7 +28,7 @@ _QUEUED = (
     " ORDER BY priority, id LIMIT {0}most"
 )
 _QUEUED_AT_SITE = text(_QUEUED.format(":")).columns(*_SELECT.selected_columns)
-# Sorting all queued tasks takes about a second for two million. This takes a millisecond.
+# Each site's tasks come from the partial index. Sorting all queued tasks would scan the frontier.
 _QUEUED_AT_SITES = text(
     "SELECT found.* FROM unnest(:names, :lowests, :mosts) AS wanted (name, lowest, most),"
     f" LATERAL ({_QUEUED.format('wanted.')}) AS found"
@@ -77,8 +81,9 @@ class TaskRows:
             _SELECT.where(text(IS_WAITING), tasks.c.due <= now).order_by(tasks.c.due).limit(most)
         )
 
-    def parked(self, source: str, most: int) -> list[Task]:
-        return self._read(_SELECT.where(text(IS_PARKED), tasks.c.source == source).limit(most))
+    def parked(self, place: str, after: int, most: int) -> list[Task]:
+        query = _SELECT.where(text(IS_PARKED), tasks.c.site == place, tasks.c.id > after)
+        return self._read(query.order_by(tasks.c.id).limit(most))
 
     def of_source(self, source: str, after: int, most: int) -> list[Task]:
         query = _SELECT.where(tasks.c.source == source, tasks.c.id > after)
@@ -90,7 +95,7 @@ class TaskRows:
 
     def update(self, changed: Sequence[Task], *, content_too: bool) -> None:
         if changed:
-            columns = _CONTENT if content_too else _PROGRESS
+            columns = _CONTENT + _PROGRESS if content_too else _PROGRESS
             rows = [
                 {"task_id": row["id"]} | {name: row[name] for name in columns}
                 for row in map(_to_row, changed)

@@ -10,8 +10,8 @@ from mole.database.batch import chunks, upsert
 from mole.database.tables import State, aliases
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.stats import Stats, Tally, tally
-from mole_scheduler.task import WRITES, Task
-from mole_scheduler.task_rows import TaskRows
+from mole_scheduler.task import SHARED, WRITES, Task
+from mole_scheduler.task_rows import TaskRows, content_of
 
 _ALIASES = select(aliases).where(aliases.c.key.in_(bindparam("keys", expanding=True)))
 _LONGEST_ALIAS_CHAIN = 4
@@ -25,16 +25,7 @@ class _Saved(NamedTuple):
 
     @classmethod
     def of(cls, task: Task) -> "_Saved":
-        content = (
-            task.source,
-            task.sources,
-            task.url,
-            task.row_hash,
-            task.watch_hash,
-            task.priority,
-            task.poll,
-        )
-        return cls(content, tally(task))
+        return cls(content_of(task), tally(task))
 
 
 class TaskStore:
@@ -99,6 +90,10 @@ class TaskStore:
         if state == State.WAITING:
             self.next_due = min(self.next_due, task.due)
 
+    def park(self, task: Task) -> None:
+        task.site = SHARED if len(task.sources) > 1 else task.source
+        self.move(task, State.PARKED)
+
     def settle(self, task: Task, now: float) -> None:
         """Saves a changed task, in the state that its needs call for. A leased one stays leased."""
         if task.leased:
@@ -107,7 +102,7 @@ class TaskStore:
             self.delete(task)
         else:
             state, fetch = task.next_state(now)
-            task.site = self._catalogue.site_of(task.source, task.request_url) if fetch else WRITES
+            task.site = self._catalogue.site_of(task.request_url) if fetch else WRITES
             self.move(task, state)
 
     def flush(self) -> list[Task]:

@@ -82,7 +82,7 @@ def _create_tasks() -> None:
         *_required(sa.Boolean, "needs_fetch", "needs_write", "has_document"),
         *_required(sa.LargeBinary, "key"),
         *_required(sa.Text, "kind", "source", "sources", "site"),
-        *_optional(sa.Text, "url", "error"),
+        *_optional(sa.Text, "url", "error", "page_fields"),
         *_optional(sa.LargeBinary, "hop", "validators", "row"),
     )
     op.create_index("tasks_by_key", "tasks", ["key"], unique=True)
@@ -90,7 +90,7 @@ def _create_tasks() -> None:
     _partial_index("tasks_queued", "tasks", ["site", "priority", "id"], "state = 0")
     _partial_index("tasks_leased", "tasks", ["id"], "state IN (1, 2)")
     _partial_index("tasks_waiting", "tasks", ["due"], "state = 3")
-    _partial_index("tasks_parked", "tasks", ["source"], "state = 4")
+    _partial_index("tasks_parked", "tasks", ["site", "id"], "state = 4")
 
 
 def _create_identities() -> None:
