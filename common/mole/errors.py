@@ -5,6 +5,7 @@ MoleError            the job failed: exit 1
 ├── Outage           a server or the disk cannot serve now: services wait, commands exit 1
 ├── MessageTooLarge  the broker would refuse this message
 └── PageError        one task failed, and nothing else is harmed
+    └── Refused      Mole would not make the request, as it is set up now
 """
 
 from collections.abc import Iterable
@@ -31,6 +32,10 @@ class PageError(MoleError):
     def __init__(self, reason: str, *, retry: bool = False) -> None:
         super().__init__(reason)
         self.retry = retry
+
+
+class Refused(PageError):
+    pass
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

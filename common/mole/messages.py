@@ -102,6 +102,7 @@ class Offer(Struct, frozen=True, array_like=True):
     age: float | None = None
     force: bool = False
     entry: Entry | None = None
+    listed_as: bytes | None = None  # its key without `detail`, by which it is known across edits to that
 
 
 class Report(Struct, frozen=True, tag=True):
@@ -129,6 +130,7 @@ class Failed(Report, frozen=True):
     status: int | None = None
     retry_after: float = 0
     timed_out: bool = False
+    refused: bool = False  # no request was made
 
 
 class Unchanged(Report, frozen=True):

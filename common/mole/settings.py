@@ -1,10 +1,12 @@
 """Every setting and its default. The field `max_body` is read from `MOLE_MAX_BODY`, and so on."""
 
 import ipaddress
+import logging
 import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -15,6 +17,8 @@ from mole import __version__
 from mole.errors import BadInput
 from mole.units import parse_duration, parse_size
 from mole.urls import without_credentials
+
+log = logging.getLogger(__name__)
 
 PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
@@ -57,6 +61,11 @@ class Settings:
                     values[setting.name] = _READERS[setting.name](text)
                 except BadInput as error:
                     raise BadInput(f"{variable}: {error}") from None
+        known = [f"MOLE_{name.upper()}" for name in _READERS]
+        for variable in environment:
+            if variable.startswith("MOLE_") and variable not in known:
+                for meant in get_close_matches(variable, known, n=1, cutoff=0.88):
+                    log.warning("%s is not a setting, and is ignored. Did you mean %s?", variable, meant)
         return cls(**values)
 
     @property

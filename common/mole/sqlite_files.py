@@ -1,5 +1,6 @@
 """Opening a SQLite file that several processes share."""
 
+import errno
 import sqlite3
 import time
 from pathlib import Path
@@ -9,6 +10,8 @@ _BUSY_TIMEOUT = 20
 
 def connect(path: Path) -> sqlite3.Connection:
     """A connection in WAL mode, on which transactions are begun explicitly."""
+    if path.parent.is_file():
+        raise NotADirectoryError(errno.ENOTDIR, f"{path.parent} is a file, not a folder")
     path.parent.mkdir(parents=True, exist_ok=True)
     connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT, isolation_level=None, check_same_thread=False)
     deadline = time.monotonic() + _BUSY_TIMEOUT

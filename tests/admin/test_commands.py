@@ -58,6 +58,7 @@ def test_bad_input_gets_one_message_and_changes_nothing(embedded):
         ("apply", "good.yaml", "missing.yaml"): "missing.yaml: No such file",
         ("pause", "nwes"): 'Did you mean "news"?',
         ("search", "x", "--since", "lately"): "--since: ",
+        ("export", "--source", "nwes"): 'Did you mean "news"?',
         ("search", "!?"): "no word",
         ("fetcher",): "MOLE_BROKER_URL",
     }.items():
@@ -143,3 +144,19 @@ def test_csv_keeps_crawled_text_from_becoming_a_formula(title):
     write_csv([Document(id="a", title=title, text='two\n"lines", here', fields={"n": -1})], out)
     [row] = csv.DictReader(io.StringIO(out.getvalue()))
     assert (row["title"], row["text"], row["fields"]) == ("'" + title, 'two\n"lines", here', '{"n":-1}')
+
+
+def test_rules_that_give_nothing_and_edits_that_would_double_are_pointed_out(embedded, origin):
+    origin.pages["/"] = "<li><a>One</a></li><li>Two</li>"
+    fields = {"title": {"select": "a", "required": True}, "published_at": "a"}
+    listing = {"each": "li", "fields": fields, "follow": "a.next::attr(href)"}
+    embedded.apply({"name": "s", "url": origin.url, "pages": {"list": listing}})
+    dropped = 'dropped 1 row: the required rule list.fields.title ("a") gave no value'
+    assert embedded("try", "s").stderr.splitlines() == [
+        f"warning: {dropped}.",
+        'warning: list.fields.published_at ("a") gave no date.',
+        'warning: list.follow ("a.next::attr(href)") gave no link.',
+    ]
+    assert dropped in embedded("run", "--once").stderr
+    warnings = embedded.apply({"name": "s", "pages": {"renamed": listing}}).stderr
+    assert 'has no "url"' in warnings and 'no longer has the kind "list"' in warnings

@@ -53,3 +53,10 @@ def test_a_moment_is_a_duration_ago_or_a_date():
     assert parse_moment("2024-03-05T08:00+08:00", now=0) == "2024-03-05T00:00:00Z"
     with pytest.raises(BadInput):
         parse_moment("yesterday", now=0)
+
+
+def test_a_misspelt_setting_is_pointed_out(caplog):
+    Settings.from_environment({"MOLE_DATABSE_URL": "x", "MOLE_SECRET_URL": "x"})
+    assert caplog.messages == [
+        "MOLE_DATABSE_URL is not a setting, and is ignored. Did you mean MOLE_DATABASE_URL?"
+    ]

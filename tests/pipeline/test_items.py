@@ -70,7 +70,7 @@ def test_pages_that_cannot_be_had_leave_their_rows_and_harm_no_other(mole, new_o
     assert [each["text"] for each in documents.values()] == ["teaser"] * 5
     assert documents["/report"]["enclosures"] == [origin.url + "/report"]
     assert private.requests == [] and "/hidden" not in origin.paths()
-    assert "4 failed" in result.stdout and "MOLE_MAX_BODY" in result.stderr
+    assert "1 failed, 3 to be retried" in result.stdout and "MOLE_MAX_BODY" in result.stderr
 
 
 def test_rules_over_html_xml_and_json(mole, origin):

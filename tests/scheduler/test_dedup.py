@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.pages import article, entry, rss
 from tests.support.world import Moved
 
@@ -145,3 +147,31 @@ def test_links_that_end_on_one_page_give_one_document_until_they_part(world):
     world.web |= {LIST + name: f"<h1>{name}</h1>" for name in "123"}
     world.poll_again(5)
     assert world.titles() == ["1", "2", "3", "One"]
+
+
+@pytest.mark.parametrize("identity", [{}, {"id": "a"}])
+def test_adding_renaming_and_dropping_detail_keeps_one_document(world, identity):
+    def rules(kind):
+        listing = {"each": "a", "fields": {"url": "::attr(href)", "title": "a"} | identity}
+        pages = (
+            {"list": listing | {"detail": kind}, kind: {"format": "article"}} if kind else {"list": listing}
+        )
+        world.subscribe("s", LIST, pages=pages)
+        return world.run(5)
+
+    world.web |= {LIST: links("/a"), LIST + "a": article("whole")}
+    assert rules(None) == [LIST]
+    assert rules("story") == [LIST, LIST + "a"]
+    assert rules("renamed") == rules(None) == rules("again") == [LIST]
+    world.web[LIST] = '<a href="/a">link</a>' if identity else '<a href="/a">edited</a>'
+    world.poll_again()
+    [document] = world.documents()
+    assert "whole" in document.text and world.source("s").failed == 0
+
+
+def test_turning_full_text_on_fetches_the_pages_of_the_listed_entries(world):
+    world.web |= {LIST: rss(entry("A", "/a")), LIST + "a": article("whole")}
+    for full_text in False, True:
+        world.subscribe("s", LIST, full_text=full_text)
+        world.run(5)
+    assert ["whole" in document.text for document in world.documents()] == [True]

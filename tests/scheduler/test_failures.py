@@ -118,3 +118,12 @@ def test_a_failed_poll_is_flagged_until_one_succeeds(world):
     world.web[FEED] = rss()
     world.poll_again()
     assert world.status().ok
+
+
+def test_an_item_that_robots_txt_forbids_is_fetched_once_the_source_overrides_that(world):
+    world.web |= {FEED: rss(entry("A", "/a")), PAGE: article("whole")}
+    world.web["http://a.test/robots.txt"] = "User-agent: *\nDisallow: /a"
+    world.subscribe("s", FEED)
+    assert world.run() == [FEED]
+    world.subscribe("s", FEED, robots=False)
+    assert world.run(60) == [FEED, PAGE]

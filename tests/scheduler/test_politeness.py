@@ -113,7 +113,7 @@ def test_robots_txt_is_read_once_a_day_and_obeyed_after_redirects_too(world):
     )
     world.subscribe("s", feed_of(world, "a.test", 3))
     world.web["http://a.test/a.test/2"] = Moved("http://a.test/a.test/1")
-    assert world.run() == ["http://a.test/feed", "http://a.test/a.test/0", "http://a.test/a.test/2"]
+    assert set(world.run()) == {"http://a.test/feed", "http://a.test/a.test/0", "http://a.test/a.test/2"}
     assert len(world.documents()) == 3 and "robots.txt forbids" in world.source("s").last_failure
     world.restart()
     world.poll_again()

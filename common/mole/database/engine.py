@@ -71,7 +71,8 @@ class Database:
             too_large = (getattr(error.orig, "pgcode", None) or "").startswith("54")
             if too_large or type(error) not in (OperationalError, InterfaceError, DatabaseError):
                 raise
-            raise Outage(f"cannot {'use' if self.path else 'reach'} {self.name}: {cause}") from None
+            verb = "use" if self.path or cause.startswith("FATAL:") else "reach"
+            raise Outage(f"cannot {verb} {self.name}: {cause.removeprefix('FATAL:').strip()}") from None
         except OSError as error:
             raise Outage(f"cannot use {self.name}: {error.strerror}") from None
 

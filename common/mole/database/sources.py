@@ -100,15 +100,19 @@ def find_source(connection: Connection, name: str) -> StoredSource:
     raise BadInput(f'there is no source named "{name}".{hint}')
 
 
+def check_ever_existed(connection: Connection, name: str) -> None:
+    """A removed source's documents stay, so its name is still good for finding or purging them."""
+    if not connection.scalar(select(source_stats.c.name).where(source_stats.c.name == name)):
+        find_source(connection, name)
+
+
 def set_enabled(connection: Connection, name: str, enabled: bool) -> None:
     find_source(connection, name)
     connection.execute(update(sources).where(sources.c.name == name).values(enabled=enabled))
 
 
 def remove_source(connection: Connection, name: str, *, purge: bool) -> None:
-    # A source that was removed earlier can still be purged.
-    if not (purge and connection.scalar(select(source_stats.c.documents).where(source_stats.c.name == name))):
-        find_source(connection, name)
+    (check_ever_existed if purge else find_source)(connection, name)
     connection.execute(delete(sources).where(sources.c.name == name))
     if purge:
         connection.execute(insert(inbox).values(action=PURGE, source=name))

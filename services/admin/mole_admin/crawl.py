@@ -30,7 +30,8 @@ def describe(summary: Summary) -> str:
         "to be retried": summary.retrying,
     }
     parts += [f"{count:,} {label}" for label, count in counts.items() if count]
-    return f"Polled {count_of(summary.polled, 'source')}: {', '.join(parts)}."
+    polls = f"Polled {count_of(summary.polled, 'source')}" if summary.polled else "No poll was due"
+    return f"{polls}: {', '.join(parts)}."
 
 
 async def _show_progress(runner: Runner, show: Callable[[str], None]) -> None:

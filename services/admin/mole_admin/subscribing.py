@@ -1,7 +1,7 @@
-"""`mole add`: a source from a URL and a few options."""
+"""Saving sources: one from a URL and a few options, and what to say about an edit."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, count
 
 from sqlalchemy import Connection
@@ -39,6 +39,22 @@ def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> t
     data = (old.to_data() if old else {}) | given.to_data() | {"name": name}
     source = read_source(Node.of(data))
     return source, save_sources(connection, [source])[name]
+
+
+def edit_warnings(connection: Connection, sources: Sequence[Source]) -> Iterator[str]:
+    stored = {row.name: row.source for row in read_sources(connection)}
+    for source in sources:
+        if not source.url:
+            yield f'{source.name} has no "url", so it is never polled.'
+        old = stored.get(source.name)
+        details = {kind.detail.kind for kind in old.pages.values() if kind.detail} if old else set()
+        for name, kind in old.pages.items() if old else ():
+            if name not in source.pages and name not in details and (kind.fields or kind.format == "article"):
+                yield (
+                    f'{source.name} no longer has the kind "{name}". Its documents stay, and a kind'
+                    " with another name stores the same pages again."
+                    f" To start afresh: mole remove {source.name} --purge"
+                )
 
 
 def _url_of(source: Source | None) -> str | None:

@@ -7,17 +7,18 @@ from contextlib import asynccontextmanager, closing
 
 from msgspec import structs
 
-from mole.documents import Document
+from mole.documents import STANDARD_FIELDS, Document
 from mole.errors import MoleError
 from mole.keys import task_key
 from mole.messages import Body, Failed, Job, Offer, Order, Page, Redirected, RobotsRead
 from mole.settings import Settings
-from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, ROBOTS, Source
+from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, ROBOTS, Source, type_of
 from mole.urls import origin_of
 from mole_processor.decoding import decode
 from mole_processor.merging import build_document, merge
 from mole_processor.pool import ExtractionPool
 from mole_processor.rows import unpack_row
+from mole_processor.rules.offers import describe_rule
 from mole_processor.sniffing import sniff
 from mole_processor.work import Extracted, Unreadable
 
@@ -66,6 +67,24 @@ def documents_of(job: Job, page: Extracted) -> Iterator[tuple[Document, Offer | 
                 structs.replace(job, key=offer.key), merge({}, unpack_row(offer.row), {}), None
             )
             yield structs.replace(document, first_seen=None), offer
+
+
+def rule_warnings(source: Source, job: Job, page: Extracted) -> Iterator[str]:
+    """The rules that gave nothing on this page."""
+    yield from page.warnings
+    if not (kind := source.pages.get(job.kind)):
+        return
+    documents = [document for document, _ in documents_of(job, page)]
+    if kind.each and not documents and not page.warnings:
+        yield f"{describe_rule(f'{job.kind}.each', kind.each)} gave no item"
+    for name, rule in kind.fields.items() if documents else ():
+        if not any(
+            getattr(each, name) if name in STANDARD_FIELDS else name in each.fields for each in documents
+        ):
+            yield f"{describe_rule(f'{job.kind}.fields.{name}', rule)} gave no {type_of(name, rule)}"
+    for link in kind.follow:
+        if not any(offer.kind == (link.kind or job.kind) and not offer.row for offer in page.offers):
+            yield f"{describe_rule(f'{job.kind}.follow', link)} gave no link"
 
 
 async def try_page(settings: Settings, source: Source, kind: str, url: str) -> tuple[Job, Extracted]:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from http import HTTPStatus
 from urllib.parse import quote_from_bytes
 
-from mole.errors import PageError
+from mole.errors import PageError, Refused
 from mole.keys import fingerprint
 from mole.messages import Body, Failed, Hop, Order, Page, Redirected, RobotsRead, Unchanged, Validators
 from mole.settings import Settings
@@ -53,7 +53,8 @@ class HttpBackend:
             return self._interpret(order, response, secrets)
         except PageError as error:
             reason = secrets.mask_text(str(error))
-            return Failed(job.task, job.lease, reason, error.retry, timed_out=isinstance(error, TimedOut))
+            timed_out, refused = isinstance(error, TimedOut), isinstance(error, Refused)
+            return Failed(job.task, job.lease, reason, error.retry, timed_out=timed_out, refused=refused)
 
     def _request(self, order: Order, source: Source, secrets: Secrets) -> Request:
         target = origin_of(order.url)

@@ -13,7 +13,7 @@ from tornado.curl_httpclient import CurlAsyncHTTPClient, CurlError
 from tornado.httpclient import HTTPRequest
 
 from mole.concurrency import in_own_thread
-from mole.errors import PageError
+from mole.errors import PageError, Refused
 from mole.settings import Settings
 from mole.units import format_duration
 from mole.urls import Origin
@@ -104,7 +104,7 @@ class HttpClient:
         request.timeout -= loop.time() - started
         for *_, address in found:
             if not allowed(str(address[0])):
-                raise PageError(guard.refusal(str(address[0]), request.target))
+                raise Refused(guard.refusal(str(address[0]), request.target))
 
     def _explain(self, error: CurlError, transfer: "_Transfer") -> PageError:
         if error.errno == pycurl.E_COULDNT_CONNECT and transfer.refused:
@@ -147,7 +147,7 @@ class _Transfer:
     def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
         if not self._allowed(ip := address.addr[0]):
             if not self._tried_to_connect:
-                self.refused = PageError(guard.refusal(ip, self._request.target))
+                self.refused = Refused(guard.refusal(ip, self._request.target))
             return pycurl.SOCKET_BAD
         self._tried_to_connect, self.refused = True, None
         try:
@@ -160,7 +160,7 @@ class _Transfer:
     def _before_request(self, ip: str, *_: object) -> int:
         # A reused connection opens no socket, and another source may have been allowed to open it.
         if not self._allowed(ip):
-            self.failure = PageError(guard.refusal(ip, self._request.target))
+            self.failure = Refused(guard.refusal(ip, self._request.target))
         elif self.sent:
             # libcurl would ask again by itself, but one order allows one request.
             self.failure = PageError("the server closed the connection without an answer", retry=True)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from urllib.parse import quote
 
-from mole.errors import PageError
+from mole.errors import Refused
 from mole.spec.model import Source
 from mole.urls import SECRET, Origin, origin_of
 
@@ -42,9 +42,9 @@ class Secrets:
     def expand(self, text: str, *, in_url: bool = False) -> str:
         def value(name: str) -> str:
             if not (found := self._values.get(name)):
-                raise PageError(f"{name} is not set where the fetcher runs", retry=True)
+                raise Refused(f"{name} is not set where the fetcher runs")
             if not found.isprintable():
-                raise PageError(f"{name} holds a line break or a control character", retry=True)
+                raise Refused(f"{name} holds a line break or a control character")
             return quote(found, safe="") if in_url else found
 
         return SECRET.sub(lambda match: value(match[1]), text)

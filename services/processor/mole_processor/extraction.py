@@ -1,6 +1,7 @@
 """One fetched page to its document and its offers. No I/O."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC
 from functools import cached_property
@@ -16,7 +17,7 @@ from mole.keys import task_key
 from mole.messages import Body, Job, Offer
 from mole.spec.model import AUTO_FEED, AUTO_START, Kind, unpack_source
 from mole.text import printable
-from mole.units import format_time
+from mole.units import count_of, format_time
 from mole_processor.article import read_article
 from mole_processor.context import Context
 from mole_processor.decoding import decode, is_binary
@@ -29,7 +30,7 @@ from mole_processor.parsing import parse_json, parse_xml
 from mole_processor.rows import cut_long_text, unpack_row
 from mole_processor.rules.css_scope import HtmlScope
 from mole_processor.rules.json_scope import JsonScope
-from mole_processor.rules.offers import link_offers, missing_rule, row_offers
+from mole_processor.rules.offers import link_offers, missing_value, row_offers
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import Missing, read_fields
 from mole_processor.rules.xpath_scope import HtmlXPathScope, XmlScope
@@ -92,7 +93,9 @@ class _Extraction:
             raise PageError("it is a web page, not a feed", retry=True)
         tree = self._tree
         if not (url := discover_feed(tree, self._context)):
-            raise PageError('it is not a feed and names none. Give the source rules under "pages" to read it')
+            raise PageError(
+                'it is a web page that names no feed. If it never had one, it needs rules under "pages"'
+            )
         # An age of zero fetches it at each poll, and unlike `force` keeps the request conditional.
         return Offer(task_key(self._source.name, AUTO_FEED, url), AUTO_FEED, url, age=0)
 
@@ -101,17 +104,23 @@ class _Extraction:
         if kind.format == "article" and self._is_plain_text():
             return self._with_document({}, {"text": text} if (text := printable(self._text).strip()) else {})
         scope = self._scope(kind)
-        rows = row_offers(scope, source, name, kind, self._context, self._row.fields, self._limits.max_text)
+        dropped: Counter[str] = Counter()
+        rows = row_offers(
+            scope, source, name, self._context, self._row.fields, self._limits.max_text, dropped
+        )
         offers = self._limited(chain(rows, link_offers(scope, source, name, kind, self._context)))
         if kind.each or not (kind.fields or kind.format == "article" or self._row.fields):
-            return Extracted(offers=offers)
+            warnings = (
+                f"dropped {count_of(count, 'row')}: "
+                + missing_value(f"{name}.fields.{field}", kind.fields[field])
+                for field, count in dropped.items()
+            )
+            return Extracted(offers=offers, warnings=tuple(warnings))
         try:
             fields = read_fields(scope, kind.fields, self._context)
         except Missing as missing:
-            rule = kind.fields[missing.args[0]]
-            raise missing_rule(
-                f"{name}.fields.{missing.args[0]}", rule.select or rule.xpath or rule.regex
-            ) from None
+            field = missing.args[0]
+            raise PageError(missing_value(f"{name}.fields.{field}", kind.fields[field])) from None
         guessed = read_article(self._tree, self._context) if kind.format == "article" else {}
         return self._with_document(fields, guessed, offers)
 

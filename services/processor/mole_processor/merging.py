@@ -1,6 +1,5 @@
 """Making one document of a page, its row and what was stored before."""
 
-
 from mole.documents import STANDARD_FIELDS, Document, Fields
 from mole.messages import Job
 from mole.spec.model import unpack_source

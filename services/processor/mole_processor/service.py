@@ -1,6 +1,7 @@
 """The processor as a service: pages in, documents to the index, reports out."""
 
 import asyncio
+import logging
 from functools import partial
 
 from mole.broker import Broker, Delivery
@@ -13,6 +14,8 @@ from mole.settings import Settings
 from mole_processor.pool import ExtractionPool
 from mole_processor.work import Extracted, Result, Unreadable
 from mole_processor.writer import BulkWriter, Outcome
+
+log = logging.getLogger(__name__)
 
 _GRACE = 2
 
@@ -60,7 +63,10 @@ class Processor:
         job = delivery.message.job
         if isinstance(result, Unreadable):
             self._finish(delivery, Failed(job.task, job.lease, result.reason, result.retry))
-        elif result.document:
+            return
+        for warning in result.warnings:
+            log.warning("%s: %s: %s", ", ".join(job.sources), job.url, warning)
+        if result.document:
             self._writer.submit(job, result.document, partial(self._written, delivery, result))
         else:
             self._written(delivery, result, Outcome(stored=False))

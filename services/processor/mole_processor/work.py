@@ -22,6 +22,7 @@ class Extracted(Struct, frozen=True, tag=True):
     offers: tuple[Offer, ...] = ()
     keep_validators: bool = True
     page_fields: str | None = None
+    warnings: tuple[str, ...] = ()
 
 
 class Unreadable(Struct, frozen=True, tag=True):

@@ -67,6 +67,9 @@ class Catalogue:
         subscription = self.get(name)
         return subscription if subscription and subscription.source.enabled else None
 
+    def active_names(self) -> list[str]:
+        return sorted(name for name in list(self._subscriptions) if self.active(name))
+
     def site_of(self, url: str) -> str:
         """By the host alone, whichever source asks, or a host could have two buckets."""
         host = origin_of(url).site

@@ -40,6 +40,7 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
     may_change = fresh_poll or task.row is None or task.parent == parent.id
     if changed := may_change and offer.row_hash not in (None, task.row_hash):
         _change_row(task, offer)
+    changed |= may_change and _follow_edited_rules(task, offer)
     if fresh_poll and _is_stale(task, offer, now):
         task.refetch()
         task.validators = None if offer.force else task.validators
@@ -52,13 +53,23 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
 def _change_row(task: Task, offer: Offer) -> None:
     watched = task.row is not None and task.watch_hash != offer.watch_hash
     take_row(task, offer)
-    # An entry that had to share its link got no page, and gets none when the others have left the feed.
-    url = offer.url if task.url or task.key == offer.key else None
-    if url and (watched or not task.url or canonical(task.url) != canonical(url)):
+    url = task.url and offer.url
+    if task.url and url and (watched or canonical(task.url) != canonical(url)):
         task.url = url
         task.refetch()
     else:
         task.rewrite()
+
+
+def _follow_edited_rules(task: Task, offer: Offer) -> bool:
+    """An item stays the same task when it gains a page, or when the kind of its page is renamed."""
+    if offer.url and not task.url:
+        task.url = offer.url
+        task.refetch()
+    elif not (task.url and offer.url) or task.kind == offer.kind:
+        return False
+    task.kind = offer.kind
+    return True
 
 
 def _is_stale(task: Task, offer: Offer, now: float) -> bool:

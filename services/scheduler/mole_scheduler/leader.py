@@ -85,13 +85,14 @@ class Leader:
         self._step_down()
 
     def summary(self) -> Summary:
-        totals, polled = self._progress.totals, sorted(self._progress.polled)
+        totals, polled = self._progress.totals, set(self._progress.polled)
         if not (frontier := self._frontier):
             return Summary(totals, len(polled))
-        active = [frontier.stats.get(name) for name in polled if frontier.catalogue.active(name)]
-        failed = {stats.name: stats.poll_error for stats in active if stats.poll_error}
+        active = [frontier.stats.get(name) for name in frontier.catalogue.active_names()]
+        errors = {stats.name: stats.poll_error for stats in active if stats.name in polled}
+        failed = {name: error for name, error in errors.items() if error}
         pending, retrying = sum(stats.pending for stats in active), sum(stats.retrying for stats in active)
-        healthy = len(active) - len(failed)
+        healthy = len(errors) - len(failed)
         return Summary(totals, len(polled), pending, retrying, failed | frontier.catalogue.broken, healthy)
 
     def _load(self) -> None:

@@ -24,9 +24,14 @@ class Offers:
         if from_feed := [(offer, offer.entry) for offer in offers if offer.entry]:
             self._take_entries(parent, from_feed, now)
         others = [offer for offer in offers if not offer.entry]
-        tasks = self._store.find([offer.key for offer in others])
+        tasks = self._store.find([key for offer in others for key in (offer.key, offer.listed_as) if key])
         for offer in others:
-            tasks[offer.key] = self._apply(tasks.get(offer.key), offer, parent, now)
+            keys = [offer.key, offer.listed_as or offer.key]
+            task = self._apply(tasks.get(keys[0]) or tasks.get(keys[1]), offer, parent, now)
+            for key in keys:
+                if key not in tasks and key != task.key:
+                    self._store.alias(key, task)
+                tasks.setdefault(key, task)
 
     def _take_entries(self, parent: Task, offers: Sequence[tuple[Offer, Entry]], now: float) -> None:
         source = parent.source
@@ -38,11 +43,10 @@ class Offers:
         for place, (offer, entry) in enumerate(offers):
             known = matches.get(place)
             if known and (task := tasks.get(known.task_key)):
-                offer = self._follow_edited_link(offer, task, tasks)
-                self._apply(task, offer, parent, now)
-                latest = Known(
-                    known.task_key, Shown(_still_repeats(entry, known.shown.entry), offer.row_hash)
-                )
+                entry = _still_repeats(entry, known.shown.entry)
+                has_own_link = not entry.link_repeats and self._claim_link(offer, task, tasks)
+                self._apply(task, offer if has_own_link else structs.replace(offer, url=None), parent, now)
+                latest = Known(known.task_key, Shown(entry, offer.row_hash))
             else:
                 if (other := tasks.get(offer.key)) and source in other.sources:
                     # Its link is already another item's, so it is a task of its own.
@@ -56,12 +60,12 @@ class Offers:
                 changed[latest.task_key] = latest
         self._entries.save(source, changed.values())
 
-    def _follow_edited_link(self, offer: Offer, task: Task, tasks: dict[bytes, Task]) -> Offer:
+    def _claim_link(self, offer: Offer, task: Task, tasks: dict[bytes, Task]) -> bool:
         """A known entry's new link counts as seen, unless it is already another item's."""
-        if offer.url and task.url and offer.key not in tasks:
+        if offer.url and offer.key not in tasks:
             self._store.alias(offer.key, task)
             tasks[offer.key] = task
-        return offer if tasks.get(offer.key) is task else structs.replace(offer, url=None)
+        return tasks.get(offer.key) is task
 
     def _apply(self, task: Task | None, offer: Offer, parent: Task, now: float) -> Task:
         source = parent.source

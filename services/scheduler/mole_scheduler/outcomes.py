@@ -57,7 +57,7 @@ class Outcomes:
         if not (lease := self._leases.current(report)):
             return
         if lease.slot and not isinstance(report, Returned):
-            self._totals.requests += 1
+            self._totals.requests += not (isinstance(report, Failed) and report.refused)
             lease.slot.slow = isinstance(report, Failed) and report.timed_out
         if isinstance(report, Fetched):
             if lease.slot:
@@ -105,7 +105,7 @@ class Outcomes:
             self._count_document(task, report)
             task.has_document = report.stored
             if not task.url:
-                task.error = None
+                task.error, task.page_fields = None, ""
 
     def _fetched(self, lease: Lease, report: Done | Unchanged, now: float) -> None:
         task = lease.task
@@ -128,7 +128,7 @@ class Outcomes:
             task.validators = SavedValidators(report.validators, lease.inputs, now)
 
     def _fetch_failed(self, task: Task, failure: Failed, now: float) -> None:
-        reason = failure.reason + (f" (redirected to {task.hop.url})" if task.hop else "")
+        reason = (f"redirected to {task.hop.url}: " if task.hop else "") + failure.reason
         task.hop = None
         if task.needs_fetch:
             return  # it has changed meanwhile, and starts afresh
@@ -165,6 +165,6 @@ class Outcomes:
 
 def _robots_result(report: AnyReport) -> str | Failed | None:
     if isinstance(report, Failed):
-        # With no status, since the page itself was never asked for.
-        return structs.replace(report, reason=f"{report.reason} (on asking for robots.txt)", status=None)
+        reason = report.reason if report.refused else f"asking for robots.txt failed: {report.reason}"
+        return structs.replace(report, reason=reason, status=None)  # the page itself has given none
     return report.text if isinstance(report, RobotsRead) else None

@@ -8,8 +8,8 @@ _LONGEST_RETRY_AFTER = 86_400
 
 def retry_delay(failure: Failed, attempts: int, *, is_item: bool) -> float | None:
     """Seconds until the next attempt after `attempts` failed ones, or None to give up."""
-    # Feeds often announce an item before its page can be read.
-    too_early = is_item and failure.status is not None and failure.status != 410
-    if not (failure.retry or too_early) or attempts > len(DELAYS):
+    # Feeds often announce an item before its page can be read, and a user can lift a refusal.
+    may_pass = failure.refused or failure.status not in (None, 410)
+    if not (failure.retry or (is_item and may_pass)) or attempts > len(DELAYS):
         return None
     return max(DELAYS[attempts - 1], min(failure.retry_after, _LONGEST_RETRY_AFTER))

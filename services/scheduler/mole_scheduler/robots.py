@@ -63,7 +63,7 @@ class Robots:
         if rules and now < rules.expires_at:
             if rules.file.allows(url, source, self._user_agent):
                 return "allowed"
-            return Failed(task.id, task.lease, refusal(url), retry=False)
+            return Failed(task.id, task.lease, refusal(url), retry=False, refused=True)
         if failure := self._failures.get((origin, source.name)):
             if not failure.used and now < failure.expires_at:
                 failure.used, failure.expires_at = True, now + _FAILURE_HOLDS_FOR

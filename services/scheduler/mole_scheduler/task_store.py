@@ -39,6 +39,7 @@ class TaskStore:
         self._saved: dict[Task, _Saved] = {}
         self._changed: dict[Task, None] = {}
         self._deleted: dict[Task, None] = {}
+        self._new_aliases: dict[bytes, bytes] = {}
         self._touched: list[Task] = []
         self.next_due = self.rows.next_due() or math.inf
 
@@ -60,7 +61,10 @@ class TaskStore:
         targets: dict[bytes, bytes] = {}
         for chunk in chunks({key for key in keys if key not in found} if depth else ()):
             targets |= {row.key: row.task_key for row in self._connection.execute(_ALIASES, {"keys": chunk})}
-        if targets:
+        targets |= {
+            key: self._new_aliases[key] for key in keys if key in self._new_aliases and key not in found
+        }
+        if targets and depth:
             behind = self.find(set(targets.values()), depth - 1)
             found |= {key: behind[target] for key, target in targets.items() if target in behind}
         return found
@@ -79,7 +83,7 @@ class TaskStore:
         return task
 
     def alias(self, key: bytes, task: Task) -> None:
-        upsert(self._connection, aliases, [{"key": key, "task_key": task.key}])
+        self._new_aliases[key] = task.key
 
     def delete(self, task: Task) -> None:
         self._deleted[task] = None
@@ -127,6 +131,10 @@ class TaskStore:
         self.rows.insert(new)
         for content_too, tasks in updates.items():
             self.rows.update(tasks, content_too=content_too)
+        upsert(
+            self._connection, aliases, [{"key": key, "task_key": to} for key, to in self._new_aliases.items()]
+        )
+        self._new_aliases.clear()
         self._touched += changed
         self._changed.clear()
         self._deleted.clear()

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import click
 
-from mole_admin.cli.shared import load_settings, since_option, source_option
+from mole_admin.cli.shared import load_settings, since_option, source_option, transaction
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ def search(query: tuple[str, ...], source: str | None, since: str | None, limit:
     else:
         print_hits(hits, phrases)
     if not hits:
-        click.echo(f"No document{_of(source)} matches.", err=True)
+        _say_none("No document matches.", source)
 
 
 @click.command()
@@ -65,8 +65,13 @@ def _counted(documents: Iterable[T], show: Callable[[str], None] | None, source:
             show(f"Exported {count:,} documents")
         yield document
     if not count:
-        click.echo(f"There is no document{_of(source)} to export.", err=True)
+        _say_none("There is no document to export.", source)
 
 
-def _of(source: str | None) -> str:
-    return f' of a source named "{source}"' if source else ""
+def _say_none(message: str, source: str | None) -> None:
+    if source:
+        from mole.database.sources import check_ever_existed
+
+        with transaction(read_only=True) as connection:
+            check_ever_existed(connection, source)
+    click.echo(message, err=True)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 import click
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from mole.settings import Settings
 
 
+@cache
 def load_settings() -> "Settings":
     from mole.settings import Settings
 

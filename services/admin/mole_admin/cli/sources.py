@@ -42,10 +42,14 @@ def apply(files: tuple[Path, ...]) -> None:
     """
     from mole.database.sources import save_sources
     from mole.spec.files import load_sources
+    from mole_admin.subscribing import edit_warnings
 
     sources = load_sources(files)
     with transaction() as connection:
+        warnings = list(edit_warnings(connection, sources))
         outcomes = save_sources(connection, sources)
+    for warning in warnings:
+        click.echo(f"warning: {warning}", err=True)
     for name, outcome in outcomes.items():
         if outcome != "unchanged":
             click.echo(f"{outcome} {name}")

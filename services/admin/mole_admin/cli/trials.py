@@ -81,8 +81,12 @@ def extract(
                     source, page or (source.first_kind if source.pages else automatic_kind(body)), url
                 )
                 try:
-                    documents = documents_of(job, await read_page(pool, job, body, str(path)))
-                    write_json_lines((document for document, _ in documents), sys.stdout)
+                    documents = [
+                        each for each, _ in documents_of(job, await read_page(pool, job, body, str(path)))
+                    ]
+                    write_json_lines(documents, sys.stdout)
+                    if not documents:
+                        click.echo(f"{path} gives no document.", err=True)
                 except MoleError as error:
                     click.echo(f"mole: {error}", err=True)
                     failures += 1
@@ -126,7 +130,7 @@ def _with_kind(sources: list["Source"], kind: str | None) -> list["Source"]:
 
 def _print_trial(source: "Source", job: "Job", page: "Extracted") -> None:
     from mole_admin.display import print_fields
-    from mole_admin.trial import documents_of
+    from mole_admin.trial import documents_of, rule_warnings
 
     items = list(documents_of(job, page))
     links = [offer for offer in page.offers if not offer.row]
@@ -140,3 +144,5 @@ def _print_trial(source: "Source", job: "Job", page: "Extracted") -> None:
     if links:
         click.echo("\n" + "\n".join(f"link to {link.kind}: {link.url}" for link in links))
     click.echo(f"\n{count_of(len(items), 'item')} and {count_of(len(links), 'link')}. Nothing was stored.")
+    for warning in rule_warnings(source, job, page):
+        click.echo(f"warning: {warning}.", err=True)

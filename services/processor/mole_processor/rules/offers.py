@@ -1,5 +1,6 @@
 """The items of `each` and the links of `follow`, as offers."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import structs
@@ -8,7 +9,7 @@ from mole.documents import Fields
 from mole.errors import PageError
 from mole.keys import item_key, task_key
 from mole.messages import Offer
-from mole.spec.model import Kind, Source
+from mole.spec.model import Kind, Source, Value
 from mole.units import parse_duration
 from mole.urls import canonical
 from mole_processor.context import Context
@@ -17,8 +18,12 @@ from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import Missing, read_fields, read_values
 
 
-def missing_rule(rule: str, selector: str | None) -> PageError:
-    return PageError(f'the required rule {rule} ("{selector}") matched nothing')
+def describe_rule(path: str, rule: Value) -> str:
+    return f'{path} ("{rule.select or rule.xpath or rule.regex}")'
+
+
+def missing_value(path: str, rule: Value) -> str:
+    return f"the required rule {describe_rule(path, rule)} gave no {rule.type or 'value'}"
 
 
 def link_offers(scope: Scope, source: Source, name: str, kind: Kind, context: Context) -> Iterator[Offer]:
@@ -29,45 +34,51 @@ def link_offers(scope: Scope, source: Source, name: str, kind: Kind, context: Co
         for url in read_values(scope, structs.replace(link, type="url", many=True), context):
             yield Offer(task_key(source.scope(target), target, url), target, url, age=age, force=link.force)
         if link.required and url is None:
-            raise missing_rule(f"{name}.follow", link.select or link.xpath or link.regex)
+            raise PageError(missing_value(f"{name}.follow", link))
 
 
 def row_offers(
-    scope: Scope, source: Source, name: str, kind: Kind, context: Context, inherited: Fields, max_text: int
+    scope: Scope,
+    source: Source,
+    name: str,
+    context: Context,
+    inherited: Fields,
+    max_text: int,
+    dropped: Counter[str],
 ) -> Iterator[Offer]:
-    if not kind.each:
+    """Counts in `dropped` the rows that lacked each required field."""
+    kind = source.pages.get(name)
+    if not kind or not kind.each:
         return
     items = scope.items(kind.each)
     if kind.each.required and not items:
-        raise missing_rule(f"{name}.each", kind.each.select or kind.each.xpath)
+        raise PageError(f"the required rule {describe_rule(f'{name}.each', kind.each)} matched nothing")
     target = kind.detail.kind if kind.detail else name
     inherited = {field: value for field, value in inherited.items() if field != "id"}
-    titles: dict[bytes, object] = {}
+    labels: dict[str, object] = {}
     for item in items:
         try:
             own = read_fields(item, kind.fields, context)
-        except Missing:
+        except Missing as missing:
+            dropped[missing.args[0]] += 1
             continue
         if not own:
             continue
-        url, key = own.get("url"), None
+        url, label = own.get("url"), own.get("title") or hash_fields(own)
+        # With no page to fetch, a fragment is what tells the posts of one thread apart.
+        by_url = f"url {canonical(url)} {url.partition('#')[2]}" if url else ""
         if "id" in own:
-            key = item_key(source.name, target, f"id {own['id']}")
-        elif url:
-            key = (
-                task_key(source.name, target, url)
-                if kind.detail
-                else item_key(source.name, target, _page(url))
-            )
-            # Pages list one story twice, and also different items under one link.
-            label = own.get("title") or hash_fields(own)
-            if titles.setdefault(key, label) != label:
-                url = key = None
-        if key is None:
-            key = item_key(source.name, target, f"content {hash_fields(own, inherited.get('url'))}")
-        yield item_offer(key, target, url, Row(inherited | own), kind.detail, max_text)
-
-
-def _page(url: str) -> str:
-    """With no page to fetch, a fragment is what tells the posts of one thread apart."""
-    return f"url {canonical(url)} {url.partition('#')[2]}"
+            identity = f"id {own['id']}"
+        # Pages list one story twice, and also different items under one link.
+        elif url and labels.setdefault(canonical(url) if kind.detail else by_url, label) == label:
+            identity = by_url
+        else:
+            identity, url = f"content {hash_fields(own, inherited.get('url'))}", None
+        is_page = kind.detail and identity == by_url
+        key = (
+            task_key(source.name, target, url) if url and is_page else item_key(source.name, target, identity)
+        )
+        offer = item_offer(key, target, url, Row(inherited | own), kind.detail, max_text)
+        yield (
+            structs.replace(offer, listed_as=item_key(source.name, name, identity)) if kind.detail else offer
+        )

@@ -15,4 +15,6 @@ class Scope(Protocol):
 
 
 def unusable(selector: str | None, language: str, page_format: str, error: Exception) -> PageError:
-    return PageError(f'the page is {page_format}, and "{selector}" fails as {language}: {first_line(error)}')
+    hint = '. For XPath, write {xpath: "..."}' if language == "CSS" and (selector or "")[:1] in "/(@" else ""
+    cause = first_line(error).rstrip(".")
+    return PageError(f'the page is {page_format}, and "{selector}" fails as {language}: {cause}{hint}')
