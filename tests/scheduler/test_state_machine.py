@@ -104,7 +104,7 @@ class Crawl(RuleBasedStateMachine):
             world.now += 200
             world.run(1)
             world.now += 200  # leases that a restart has renewed
-            world.run(45)
+            world.run(45 + 3 * len(self.titles))
             assert world.titles() == sorted(self.titles)
             assert all(sorted(each.sources) == ["a", "b"] and each.text for each in world.documents())
             assert [source.documents for source in world.status().sources] == [len(self.titles)] * 2
