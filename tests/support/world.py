@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from mole.database.engine import Database
 from mole.database.sources import remove_source, save_sources, set_enabled
 from mole.errors import PageError
-from mole.index import Address, Filter, Write
+from mole.index import Filter, Write
 from mole.index.sqlite import SqliteIndex
 from mole.keys import fingerprint
 from mole.messages import (
@@ -23,11 +23,11 @@ from mole.messages import (
 from mole.spec.model import ROBOTS
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole.units import format_time
 from mole_admin.status import read_status
 from mole_processor.extraction import extract
 from mole_processor.merging import document_without_fetch
 from mole_processor.work import Limits
+from mole_processor.writer import address_of
 from mole_scheduler.frontier import Frontier, Progress
 
 
@@ -116,17 +116,17 @@ class World:
         except PageError as error:
             return [fetched, Failed(job.task, job.lease, str(error), error.retry)]
         if page.document:
-            self.index.write([Write(_address(job), job.lease, page.document)])
+            self.index.write([Write(address_of(job), job.lease, page.document)])
         kept = validators if page.keep_validators else None
         return [fetched, Done(job.task, job.lease, bool(page.document), page.offers, kept, page.page_fields)]
 
     def write(self, job):
         document = (
-            document_without_fetch(job, self.index.read([_address(job)])[0], self.now)
+            document_without_fetch(job, self.index.read([address_of(job)])[0], self.now)
             if job.sources
             else None
         )
-        self.index.write([Write(_address(job), job.lease, document)])
+        self.index.write([Write(address_of(job), job.lease, document)])
         return Done(job.task, job.lease, document is not None)
 
     def documents(self):
@@ -143,7 +143,3 @@ class World:
 
     def source(self, name):
         return next(source for source in self.status().sources if source.name == name)
-
-
-def _address(job):
-    return Address(job.key.hex(), format_time(job.first_seen))

@@ -1,7 +1,7 @@
 """Sources as rows. People may write these with plain SQL, so every row is checked as it is read."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -40,6 +40,10 @@ def read_sources(connection: Connection, names: Collection[str] | None = None) -
     return [_read_row(dict(row)) for row in connection.execute(query).mappings()]
 
 
+def sources_by_name(connection: Connection) -> dict[str, StoredSource]:
+    return {row.name: row for row in read_sources(connection)}
+
+
 def _read_row(row: dict[str, Any]) -> StoredSource:
     name, url = str(row["name"]), row["url"] and str(row["url"])
     enabled = str(row["enabled"]).lower() not in ("0", "false", "f", "no", "off")
@@ -63,9 +67,10 @@ def _read_row(row: dict[str, Any]) -> StoredSource:
 
 
 def save_sources(
-    connection: Connection, given: Sequence[Source]
+    connection: Connection, given: Sequence[Source], stored: Mapping[str, StoredSource] | None = None
 ) -> dict[str, Literal["created", "updated", "unchanged"]]:
-    stored = {row.name: row for row in read_sources(connection)}
+    """A caller that has read the sources in this transaction passes them as `stored`."""
+    stored = sources_by_name(connection) if stored is None else stored
     outcomes: dict[str, Literal["created", "updated", "unchanged"]] = {}
     for source in given:
         old = stored.get(source.name)

@@ -44,3 +44,8 @@ def _parse_alternative(alternative: str) -> Query:
     if attribute:
         return Query(f"{css} *" if spaced else css, "attribute", attribute.lower())
     return Query(css, "all text" if spaced or not css else "own text")
+
+
+def xpath_hint(selector: str) -> str:
+    """Goes before a message's last full stop, when a selector that fails as CSS looks like XPath."""
+    return '. For XPath, write {xpath: "..."}' if selector[:1] in "/(@" else ""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from mole.errors import first_line
-from mole.spec.css import parse_css
+from mole.spec.css import parse_css, xpath_hint
 from mole.spec.node import Node
 
 # XPath would take `li:frist-child` for an element with a namespace prefix.
@@ -27,8 +27,8 @@ def check_selectors(page_format: str | None, selects: Sequence[Node], xpaths: Se
         for name, check in _languages(page_format, bool(xpaths)).items()
     ]
     for node, name, problem in min(failures, key=len):
-        hint = ' For XPath, write {xpath: "..."}.' if name == "CSS" and node.text()[0] in "/(@" else ""
-        node.refuse(f'"{node.text()}" is not a valid {name} selector{problem and ": "}{problem}.{hint}')
+        hint = xpath_hint(node.text()) if name == "CSS" else ""
+        node.refuse(f'"{node.text()}" is not a valid {name} selector{problem and ": "}{problem}{hint}.')
 
 
 def _languages(page_format: str | None, has_xpath: bool) -> dict[str, Check]:

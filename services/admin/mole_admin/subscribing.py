@@ -1,12 +1,12 @@
 """Saving sources: one from a URL and a few options, and what to say about an edit."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, count
 
 from sqlalchemy import Connection
 
-from mole.database.sources import read_sources, save_sources
+from mole.database.sources import StoredSource, save_sources, sources_by_name
 from mole.errors import BadInput
 from mole.spec.model import Source
 from mole.spec.node import Node
@@ -25,7 +25,7 @@ def check_options(url: str, options: dict[str, str]) -> Source:
 def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> tuple[Source, str]:
     """Adding a URL again changes only the keys that are given. Gives the source and what became of it."""
     assert given.url is not None
-    stored = {row.name: row for row in read_sources(connection)}
+    stored = sources_by_name(connection)
     if "name" in keys:
         name = given.name
         if name in stored and not (stored[name].source and _url_of(stored[name].source) == given.url):
@@ -38,17 +38,17 @@ def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> t
     old = stored[name].source if name in stored else None
     data = (old.to_data() if old else {}) | given.to_data() | {"name": name}
     source = read_source(Node.of(data))
-    return source, save_sources(connection, [source])[name]
+    return source, save_sources(connection, [source], stored)[name]
 
 
-def edit_warnings(connection: Connection, sources: Sequence[Source]) -> Iterator[str]:
-    stored = {row.name: row.source for row in read_sources(connection)}
+def edit_warnings(stored: Mapping[str, StoredSource], sources: Sequence[Source]) -> Iterator[str]:
     for source in sources:
         if not source.url:
             yield f'{source.name} has no "url", so it is never polled.'
-        old = stored.get(source.name)
-        details = {kind.detail.kind for kind in old.pages.values() if kind.detail} if old else set()
-        for name, kind in old.pages.items() if old else ():
+        if source.name not in stored or not (old := stored[source.name].source):
+            continue
+        details = {kind.detail.kind for kind in old.pages.values() if kind.detail}
+        for name, kind in old.pages.items():
             if name not in source.pages and name not in details and (kind.fields or kind.format == "article"):
                 yield (
                     f'{source.name} no longer has the kind "{name}". Its documents stay, and a kind'

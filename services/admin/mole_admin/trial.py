@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, closing
 
 from msgspec import structs
@@ -69,12 +69,11 @@ def documents_of(job: Job, page: Extracted) -> Iterator[tuple[Document, Offer | 
             yield structs.replace(document, first_seen=None), offer
 
 
-def rule_warnings(source: Source, job: Job, page: Extracted) -> Iterator[str]:
+def rule_warnings(source: Source, job: Job, page: Extracted, documents: Sequence[Document]) -> Iterator[str]:
     """The rules that gave nothing on this page."""
     yield from page.warnings
     if not (kind := source.pages.get(job.kind)):
         return
-    documents = [document for document, _ in documents_of(job, page)]
     if kind.each and not documents and not page.warnings:
         yield f"{describe_rule(f'{job.kind}.each', kind.each)} gave no item"
     for name, rule in kind.fields.items() if documents else ():

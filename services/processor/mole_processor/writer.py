@@ -27,14 +27,14 @@ class Outcome(NamedTuple):
     refusal: str | None = None
 
 
+def address_of(job: Job) -> Address:
+    return Address(job.key.hex(), format_time(job.first_seen))
+
+
 class _Pending(NamedTuple):
     job: Job
     document: Document | None  # None: it is made from the job and from what is stored
     done: Callable[[Outcome], None]
-
-    @property
-    def address(self) -> Address:
-        return Address(self.job.key.hex(), format_time(self.job.first_seen))
 
     @property
     def size(self) -> int:
@@ -96,11 +96,11 @@ class BulkWriter:
             raise Outage(again[0][1].reason)
 
     def _write_blocking(self, bulk: list[_Pending]) -> list[tuple[bool, Refusal | None]]:
-        to_read = [pending.address for pending in bulk if not pending.document and pending.job.url]
+        to_read = [address_of(pending.job) for pending in bulk if not pending.document and pending.job.url]
         stored = dict(zip(to_read, self._index.read(to_read) if to_read else [], strict=True))
         writes = {}
         for place, (job, document, _) in enumerate(bulk):
-            address = bulk[place].address
+            address = address_of(job)
             if job.sources:
                 document = document or document_without_fetch(job, stored.get(address), time.time())
             if document or not job.sources:

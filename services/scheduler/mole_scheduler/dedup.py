@@ -53,9 +53,8 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
 def _change_row(task: Task, offer: Offer) -> None:
     watched = task.row is not None and task.watch_hash != offer.watch_hash
     take_row(task, offer)
-    url = task.url and offer.url
-    if task.url and url and (watched or canonical(task.url) != canonical(url)):
-        task.url = url
+    if task.url and offer.url and (watched or canonical(task.url) != canonical(offer.url)):
+        task.url = offer.url
         task.refetch()
     else:
         task.rewrite()
@@ -63,11 +62,11 @@ def _change_row(task: Task, offer: Offer) -> None:
 
 def _follow_edited_rules(task: Task, offer: Offer) -> bool:
     """An item stays the same task when it gains a page, or when the kind of its page is renamed."""
-    if offer.url and not task.url:
+    if not offer.url or (task.url and task.kind == offer.kind):
+        return False
+    if not task.url:
         task.url = offer.url
         task.refetch()
-    elif not (task.url and offer.url) or task.kind == offer.kind:
-        return False
     task.kind = offer.kind
     return True
 

@@ -67,10 +67,11 @@ class Leader:
             raise
         except Exception as error:
             # Reports are delivered again, so one that cannot be applied would stop every scheduler for good.
-            if not reports or (len(reports) == 1 and isinstance(reports[0], Heartbeat | Failed)):
+            culprit = reports[0] if len(reports) == 1 else None
+            if not reports or isinstance(culprit, Heartbeat | Failed):
                 raise
             self._load()
-            if len(reports) == 1 and not isinstance(culprit := reports[0], Heartbeat):
+            if culprit:
                 log.exception("a fault in Mole, while applying a report")
                 reason = f"its result could not be saved: {first_line(error)}"
                 reports = [Failed(culprit.task, culprit.lease, reason, retry=False)]

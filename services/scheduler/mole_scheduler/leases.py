@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from mole.database.tables import State
-from mole.messages import Report
 from mole.reporter import SILENT_AFTER
 from mole.settings import Settings
 from mole_scheduler.sites import Site, Sites
@@ -46,9 +45,9 @@ class Leases:
     def write_room(self) -> int:
         return min(self._room(), max(1, self._settings.window // 2) - self._writes)
 
-    def current(self, report: Report) -> Lease | None:
-        lease = self._leases.get(report.task)
-        return lease if lease and lease.task.lease == report.lease else None
+    def current(self, task: int, number: int) -> Lease | None:
+        lease = self._leases.get(task)
+        return lease if lease and lease.task.lease == number else None
 
     def holder_of(self, request: bytes) -> Task | None:
         return self._by_request.get(request)
@@ -73,7 +72,7 @@ class Leases:
 
     def renew(self, held: Mapping[int, int], now: float) -> None:
         for task, number in held.items():
-            if (lease := self._leases.get(task)) and lease.task.lease == number and not lease.slot:
+            if (lease := self.current(task, number)) and not lease.slot:
                 lease.expires_at = now + max(self._settings.lease, SILENT_AFTER)
 
     def free_slot(self, lease: Lease, now: float) -> None:

@@ -54,7 +54,7 @@ class Outcomes:
 
     def apply(self, report: AnyReport, now: float) -> None:
         """A report counts only if its lease is current, and only forwards."""
-        if not (lease := self._leases.current(report)):
+        if not (lease := self._leases.current(report.task, report.lease)):
             return
         if lease.slot and not isinstance(report, Returned):
             self._totals.requests += not (isinstance(report, Failed) and report.refused)

@@ -98,9 +98,10 @@ class Sites:
         """Takes up changed limits, and forgets the sites that are idle."""
         for site in list(self._sites.values()):
             busy = site.has_queue or site.in_flight or site.bucket.full_at > now or site in self._changed
-            if not (busy or site.slow or site.scheduled):
+            if busy or site.slow or site.scheduled:
+                self._set_limits(site, now)
+            else:
                 del self._sites[site.name]
-            self._set_limits(site, now)
         # A site keeps its place, or those that came first would be served for ever under load.
         self._ready = [
             (max(min(at, now), site.bucket.next_token_at()), order, site) for at, order, site in self._ready

@@ -40,15 +40,15 @@ def apply(files: tuple[Path, ...]) -> None:
 
     If anything in any file is wrong, nothing is changed.
     """
-    from mole.database.sources import save_sources
+    from mole.database.sources import save_sources, sources_by_name
     from mole.spec.files import load_sources
     from mole_admin.subscribing import edit_warnings
 
     sources = load_sources(files)
     with transaction() as connection:
-        warnings = list(edit_warnings(connection, sources))
-        outcomes = save_sources(connection, sources)
-    for warning in warnings:
+        stored = sources_by_name(connection)
+        outcomes = save_sources(connection, sources, stored)
+    for warning in edit_warnings(stored, sources):
         click.echo(f"warning: {warning}", err=True)
     for name, outcome in outcomes.items():
         if outcome != "unchanged":

@@ -144,5 +144,5 @@ def _print_trial(source: "Source", job: "Job", page: "Extracted") -> None:
     if links:
         click.echo("\n" + "\n".join(f"link to {link.kind}: {link.url}" for link in links))
     click.echo(f"\n{count_of(len(items), 'item')} and {count_of(len(links), 'link')}. Nothing was stored.")
-    for warning in rule_warnings(source, job, page):
+    for warning in rule_warnings(source, job, page, [document for document, _ in items]):
         click.echo(f"warning: {warning}.", err=True)

@@ -64,21 +64,26 @@ def row_offers(
             continue
         if not own:
             continue
-        url, label = own.get("url"), own.get("title") or hash_fields(own)
-        # With no page to fetch, a fragment is what tells the posts of one thread apart.
-        by_url = f"url {canonical(url)} {url.partition('#')[2]}" if url else ""
+        url, page_key = own.get("url"), None
         if "id" in own:
             identity = f"id {own['id']}"
-        # Pages list one story twice, and also different items under one link.
-        elif url and labels.setdefault(canonical(url) if kind.detail else by_url, label) == label:
+        elif url and (by_url := _claim_url(url, own, labels, has_page=bool(kind.detail))):
             identity = by_url
+            page_key = task_key(source.name, target, url) if kind.detail else None
         else:
             identity, url = f"content {hash_fields(own, inherited.get('url'))}", None
-        is_page = kind.detail and identity == by_url
-        key = (
-            task_key(source.name, target, url) if url and is_page else item_key(source.name, target, identity)
-        )
+        key = page_key or item_key(source.name, target, identity)
         offer = item_offer(key, target, url, Row(inherited | own), kind.detail, max_text)
         yield (
             structs.replace(offer, listed_as=item_key(source.name, name, identity)) if kind.detail else offer
         )
+
+
+def _claim_url(url: str, fields: Fields, labels: dict[str, object], *, has_page: bool) -> str | None:
+    """The identity that the URL gives an item, or None if a different item of this page has it."""
+    page = canonical(url)
+    # With no page to fetch, a fragment is what tells the posts of one thread apart.
+    identity = f"url {page} {url.partition('#')[2]}"
+    # Pages list one story twice, and also different items under one link.
+    label = fields.get("title") or hash_fields(fields)
+    return identity if labels.setdefault(page if has_page else identity, label) == label else None

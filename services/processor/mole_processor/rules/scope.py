@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 from mole.errors import PageError, first_line
+from mole.spec.css import xpath_hint
 from mole.spec.model import Value
 
 
@@ -15,6 +16,6 @@ class Scope(Protocol):
 
 
 def unusable(selector: str | None, language: str, page_format: str, error: Exception) -> PageError:
-    hint = '. For XPath, write {xpath: "..."}' if language == "CSS" and (selector or "")[:1] in "/(@" else ""
+    hint = xpath_hint(selector or "") if language == "CSS" else ""
     cause = first_line(error).rstrip(".")
     return PageError(f'the page is {page_format}, and "{selector}" fails as {language}: {cause}{hint}')
