@@ -27,6 +27,11 @@ def pytest_addoption(parser):
         type=Path,
         help="run the main job on captured pages: a folder of ID.html.gz with truth.json",
     )
+    parser.addoption(
+        "--full-faults", action="store_true", help="run tests/faults with Mole's default leases and timeouts"
+    )
+    parser.addoption("--fault-seed", default="0", help="chooses the moments at which faults strike")
+    parser.addoption("--stand-ins", action="store_true", help="do not try to pull the official images")
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -35,9 +40,14 @@ def pytest_terminal_summary(terminalreporter):
 
 
 @pytest.fixture(scope="session")
-def server_url():
+def started_servers():
+    return {}
+
+
+@pytest.fixture(scope="session")
+def server_url(started_servers):
     """Gives the URL for a setting: the one in the environment, or that of a server started on first use."""
-    started = {}
+    started = started_servers
 
     def find(*variables):
         for variable in variables:
@@ -50,7 +60,7 @@ def server_url():
                         raise
                     left_out[kind.name] = str(error)
                     continue
-                stack.callback(started[variable].stop)
+                stack.callback(started[variable].crash)
                 started[variable].start()
         if missing := [
             SERVERS[variable].name for variable in variables if SERVERS[variable].name in left_out

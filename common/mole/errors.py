@@ -3,6 +3,7 @@
 MoleError            the job failed: exit 1
 ├── BadInput         a wrong argument, file or setting: exit 2
 ├── Outage           a server or the disk cannot serve now: services wait, commands exit 1
+│   └── Standby      another scheduler has the lock
 ├── MessageTooLarge  the broker would refuse this message
 └── PageError        one task failed, and nothing else is harmed
     └── Refused      Mole would not make the request, as it is set up now
@@ -21,6 +22,10 @@ class BadInput(MoleError):
 
 
 class Outage(MoleError):
+    pass
+
+
+class Standby(Outage):
     pass
 
 

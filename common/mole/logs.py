@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from contextlib import suppress
 
 from mole.text import printable
 
@@ -9,7 +10,8 @@ from mole.text import printable
 class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Looked up each time, because the progress display replaces sys.stderr while it is shown.
-        print(printable(self.format(record)), file=sys.stderr, flush=True)
+        with suppress(OSError):  # a log on a full disk must not end the service
+            print(printable(self.format(record)), file=sys.stderr, flush=True)
 
 
 def set_up_logging() -> None:

@@ -34,6 +34,7 @@ class Hop(Struct, frozen=True):
     url: str
     count: int
     cookies: tuple[tuple[str, str], ...] = ()  # each Set-Cookie header, after the URL that sent it
+    lenient: bool = False  # this URL has answered in a way that only the lenient reader takes
 
 
 class Job(Struct, frozen=True):
@@ -130,6 +131,7 @@ class Failed(Report, frozen=True):
     status: int | None = None
     retry_after: float = 0
     timed_out: bool = False
+    unending: bool = False  # the answer had begun when it timed out
     refused: bool = False  # no request was made
 
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from mole.errors import Outage
+from mole.errors import Outage, Standby
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -33,8 +33,9 @@ class Patience:
                 now = time.monotonic()
                 if now - started >= self.limit:
                     raise
-                self.problem = str(outage)
-                if now - reminded >= _REMIND_EVERY:
+                was_standing_by = self.problem is None
+                self.problem = None if isinstance(outage, Standby) else str(outage)
+                if now - reminded >= _REMIND_EVERY or was_standing_by != (self.problem is None):
                     log.warning("waiting: %s", outage)
                     reminded = now
                 await asyncio.sleep(pause * random.uniform(0.5, 1))

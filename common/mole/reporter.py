@@ -5,9 +5,8 @@ import os
 import socket
 import uuid
 from collections.abc import Callable, Sequence
-from typing import Any
 
-from mole.broker import Broker, Delivery, send_what_fits
+from mole.broker import Broker, send_what_fits
 from mole.concurrency import until_first_ends
 from mole.messages import HEARTBEAT_QUEUE, REPORT_QUEUE, AnyReport, Failed, Heartbeat, Job, Reports, Stage
 
@@ -23,7 +22,7 @@ class Reporter:
         self._stage = stage
         self._problem = problem
         self._worker = f"{socket.gethostname()}:{os.getpid()}:{uuid.uuid4().hex[:6]}"
-        self._waiting: list[tuple[AnyReport, Delivery[Any]]] = []
+        self._waiting: list[tuple[AnyReport, Callable[[], None]]] = []
         self._held: dict[int, int] = {}
         self._wake = asyncio.Event()
         self._sent = asyncio.Event()
@@ -33,11 +32,11 @@ class Reporter:
         """Keeps the job's lease alive, through the heartbeat, until it is reported."""
         self._held[job.task] = max(job.lease, self._held.get(job.task, 0))
 
-    def report(self, report: AnyReport, delivery: Delivery[Any]) -> None:
+    def report(self, report: AnyReport, ack: Callable[[], None]) -> None:
         """Sends the report, and only then acknowledges the delivery that it answers."""
         if self._held.get(report.task) == report.lease:
             del self._held[report.task]
-        self._waiting.append((report, delivery))
+        self._waiting.append((report, ack))
         self._sent.clear()
         self._wake.set()
 
@@ -56,8 +55,8 @@ class Reporter:
             batch, self._waiting = self._waiting, []
             for report, reason in await send_what_fits([report for report, _ in batch], self._publish):
                 await self._publish([Failed(report.task, report.lease, reason, retry=False)])
-            for _, delivery in batch:
-                delivery.ack()
+            for _, ack in batch:
+                ack()
             if not self._waiting:
                 self._sent.set()
 

@@ -43,6 +43,7 @@ class Settings:
     connect_timeout: float = 10
     max_redirects: int = 10
     extract_timeout: float = 10
+    extract_memory: int = 512 * 2**20
     max_offers: int = 50_000
     max_text: int = 10**6
     max_message: int = 16 * 2**20
@@ -153,6 +154,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "connect_timeout": _positive(parse_duration),
     "max_redirects": _whole_number,
     "extract_timeout": _positive(parse_duration),
+    "extract_memory": _positive(parse_size),
     "max_offers": _positive(_whole_number),
     "max_text": _positive(parse_size),
     "max_message": _positive(parse_size),

@@ -1,11 +1,13 @@
-"""Opening a SQLite file that several processes share."""
+"""Opening a SQLite file that several processes share, and saying why it cannot be used."""
 
 import errno
+import shutil
 import sqlite3
 import time
 from pathlib import Path
 
 _BUSY_TIMEOUT = 20
+_LEAST_ROOM = 2**20
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -25,3 +27,17 @@ def connect(path: Path) -> sqlite3.Connection:
                 connection.close()
                 raise
             time.sleep(0.02)
+
+
+def disk_is_full(path: Path) -> bool:
+    try:
+        return shutil.disk_usage(path.parent).free < _LEAST_ROOM
+    except OSError:
+        return False
+
+
+def explain(path: Path, cause: str) -> str:
+    """SQLite tells a full disk in several ways, such as "disk I/O error" and "unable to open"."""
+    if "disk is full" in cause or (cause.startswith(("disk I/O", "unable to open")) and disk_is_full(path)):
+        return "the disk is full. Free some space; nothing is lost"
+    return cause

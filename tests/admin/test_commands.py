@@ -44,6 +44,13 @@ def test_managing_sources(embedded):
     assert embedded("sources").stdout.split()[5:] == ["example.com", "active", "2h", "automatic", URL]
 
 
+def test_a_dash_is_standard_input(embedded, origin):
+    assert "Story 0" in embedded("try", "-", stdin=f"name: s\nurl: {story_site(origin, 1)}\n").stdout
+    assert "piped" in embedded("extract", "-", "--url", URL, stdin=article("piped")).stdout
+    assert "created piped" in embedded("apply", "-", stdin=f"name: piped\nurl: {URL}\n").stdout
+    assert "-:2: " in embedded("apply", "-", stdin=f"name: piped\nurll: {URL}\n", code=2).stderr
+
+
 def test_bad_input_gets_one_message_and_changes_nothing(embedded):
     embedded("add", URL, "--name", "news")
     (embedded.folder / "good.yaml").write_text("name: good")

@@ -64,6 +64,14 @@ def test_a_write_with_no_document_deletes(index):
     assert found(index, "gone") == []
 
 
+def test_a_late_write_does_not_bring_a_deleted_document_back_but_a_newer_one_does(index):
+    store(index, write("a", 1), Write(Address("a", MARCH), 3, None), Write(Address("b", MARCH), 3, None))
+    store(index, write("a", 2), write("b", 2))
+    assert list(index.scan(Filter())) == []
+    store(index, write("a", 4, text="newer"), write("a", 3, text="older"))
+    assert [document.text for document in index.scan(Filter())] == ["newer"]
+
+
 def test_all_words_must_match_in_any_field_and_titles_rank_first(index):
     store(
         index,

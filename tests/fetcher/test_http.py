@@ -1,5 +1,7 @@
 import asyncio
 import gzip
+import random
+import re
 import ssl
 import subprocess
 import time
@@ -9,17 +11,19 @@ from contextlib import closing
 import brotli
 import pytest
 import zstandard
+from msgspec import structs
 
 from mole import __version__
 from mole.broker import Delivery
 from mole.broker.memory import MemoryBroker
 from mole.concurrency import until_first_ends
-from mole.messages import FETCH_QUEUE, REPORT_QUEUE, Failed, Order, Page, Redirected, Returned, Unchanged
+from mole.messages import FETCH_QUEUE, REPORT_QUEUE, Failed, Hop, Order, Page, Redirected, Returned, Unchanged
 from mole.settings import Settings
 from mole.spec.model import Source
 from mole_admin.trial import trial_job
 from mole_fetcher.http_backend import HttpBackend
 from mole_fetcher.service import Fetcher
+from tests.support import zoo
 from tests.support.origin import Origin, Reply, redirect
 
 SECRET = "s3cr3t/value+1"
@@ -81,11 +85,56 @@ def test_bodies_are_decompressed_within_the_limit(origin, label, compress):
     assert (bomb.reason, bomb.retry) == ("the body is larger than 1 MB (MOLE_MAX_BODY)", False)
 
 
-def test_a_sloppy_header_does_not_fail_the_page(origin):
-    origin.pages["/"] = Reply(
-        raw=b"HTTP/1.1 200 OK\r\nBad Name: \xff\x01\r\nContent-Type : text/plain\r\n\r\nbody"
+def fetch_as_scheduled(url, **settings):
+    outcome = fetch(order(url), **settings)
+    while isinstance(outcome, Redirected):
+        outcome = fetch(order(outcome.hop.url, Source("s", url), hop=outcome.hop), **settings)
+    return outcome
+
+
+@pytest.mark.parametrize("name", zoo.SLOPPY)
+def test_a_sloppy_answer_is_read(origin, name):
+    origin.pages["/"] = zoo.SLOPPY[name](b"<p>the body</p>")
+    assert fetch_as_scheduled(origin.url + "/").body.content == b"<p>the body</p>"
+    assert len(origin.requests) <= 2
+
+
+@pytest.mark.parametrize("lenient", [False, True], ids=["libcurl", "lenient"])
+@pytest.mark.parametrize("name", [*zoo.BAD_TO_FETCH, *zoo.CUT_SHORT])
+def test_a_bad_answer_fails_with_its_reason(origin, name, lenient):
+    beast = (zoo.BAD_TO_FETCH | zoo.CUT_SHORT)[name]
+    origin.pages["/"] = beast.reply()
+    hop = Hop(origin.url + "/", 10, lenient=lenient)
+    failure = fetch(order(hop.url, hop=hop), MOLE_FETCH_TIMEOUT="2s", MOLE_MAX_BODY="2MB")
+    assert re.search(beast.reason, failure.reason)
+    assert failure.unending == (name == "one byte a second")
+    assert failure.retry == (failure.unending or name in zoo.CUT_SHORT)
+
+
+def test_the_lenient_reader_sends_the_same_request_and_keeps_to_the_guard(new_origin):
+    home, private = new_origin(), new_origin()
+    url = home.url.replace("//", "//me:p%40ss@") + "//a%20b?q=1#part"
+    source = Source("s", home.url + "/", headers={"X-Key": PLACEHOLDER})
+    *_, refused = fetch_all(
+        order(url, source),
+        order(url, source, hop=Hop(url, 0, lenient=True)),
+        order(private.url + "/", source, hop=Hop(private.url + "/", 1, lenient=True)),
     )
-    assert fetch(order(origin.url + "/")).body.content == b"body"
+    strict, lenient = home.requests
+    assert (lenient.path, dict(lenient.headers)) == (strict.path, {**strict.headers, "Connection": "close"})
+    assert refused.refused and private.requests == []
+
+
+def test_an_order_whose_time_ran_out_before_it_connected_makes_no_request(origin):
+    late = order(origin.url + "/")
+    for hop in None, Hop(late.url, 0, lenient=True):
+        assert fetch(structs.replace(late, finish_by=time.time() - 1, hop=hop)).timed_out
+    assert origin.requests == []
+
+
+def test_large_bodies_arrive_whole_when_they_must_wait_on_disk(origin):
+    origin.pages["/"] = body = random.Random(0).randbytes(3_000_000)
+    assert fetch(order(origin.url + "/"), MOLE_WINDOW_BYTES="1KB").body.content == body
 
 
 def test_a_slow_answer_names_the_limit(origin):
@@ -193,9 +242,10 @@ def test_certificates_are_checked(tmp_path, monkeypatch):
     origin.socket, origin.pages["/"] = context.wrap_socket(origin.socket, server_side=True), "secure"
     with origin:
         secure = order(origin.url.replace("http", "https") + "/")
-        assert "certificate" in fetch(secure).reason
+        both_ways = secure, structs.replace(secure, hop=Hop(secure.url, 0, lenient=True))
+        assert ["certificate" in failure.reason for failure in fetch_all(*both_ways)] == [True, True]
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-        assert fetch(secure).body.content == b"secure"
+        assert [page.body.content for page in fetch_all(*both_ways)] == [b"secure", b"secure"]
 
 
 def test_a_late_or_redelivered_order_is_not_fetched(origin):

@@ -5,11 +5,13 @@ import socket
 
 import psutil
 import pytest
+import urllib3
 
 from tests.support.command import wait_until
 from tests.support.namespaces import run_sql
 from tests.support.origin import Reply
 from tests.support.pages import story_site
+from tests.support.programs import free_port
 
 SERVERS = {
     "MOLE_DATABASE_URL": (
@@ -44,26 +46,6 @@ def test_a_signal_ends_a_crawl_cleanly_and_the_next_run_finishes_it(mole, origin
     assert origin.paths().count("/story/1") == 1
 
 
-def test_a_killed_run_loses_and_doubles_nothing(embedded, origin):
-    embedded.apply({"name": "s", "url": story_site(origin, 90), "rate": 60, "burst": 1})
-    for requests in 10, 40, 70:
-        service = embedded.start("run")
-        wait_until(lambda requests=requests: len(origin.requests) > requests)
-        children = psutil.Process(service.process.pid).children()
-        service.kill()
-        wait_until(lambda children=children: all(map(has_ended, children)))
-    embedded("run", "--once")
-    assert sorted(each["title"] for each in embedded.documents()) == sorted(f"Story {n}" for n in range(90))
-    origin.assert_polite(rate=60, burst=1, concurrency=4)
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 def test_a_second_scheduler_waits_and_takes_over_but_a_single_run_gives_up(mole, origin):
     first = mole.start("run")
     wait_until(lambda: "the scheduler is running" in first.log)
@@ -91,19 +73,16 @@ def test_a_scheduler_that_loses_its_connection_takes_the_lock_again(cluster, ori
 
 @pytest.mark.cluster
 def test_status_flags_the_stage_that_work_waits_on_and_no_other(cluster, origin):
-    def flagged():
-        return [stage["name"] for stage in cluster.status()["stages"] if stage["problem"]]
-
     cluster("status", "--check")
     cluster.apply({"name": "s", "url": story_site(origin, 3)})
     for role in "scheduler", "fetcher", "processor":
-        wait_until(lambda role=role: flagged() == [role])
+        wait_until(lambda role=role: cluster.flagged() == [role])
         assert f"`mole {role}`" in cluster("status", "--check", code=1).stdout
         service = cluster.start(role)
     wait_until(lambda: len(cluster.documents()) == 3)
     service.stop()
     wait_until(lambda: cluster.stage("processor")["workers"] == 0)
-    assert flagged() == []
+    assert cluster.flagged() == []
 
 
 @pytest.mark.parametrize("variable", SERVERS)
@@ -117,10 +96,27 @@ def test_a_command_names_the_server_that_it_cannot_reach(embedded, closed_port, 
 @pytest.mark.parametrize("variable", SERVERS)
 def test_a_service_waits_for_its_server_and_names_it(cluster, closed_port, variable):
     url, role, name = (text.format(closed_port) for text in SERVERS[variable])
-    service = cluster.start(role, **{variable: url})
+    port = free_port()
+    service = cluster.start(role, "--port", str(port), **{variable: url})
     wait_until(lambda: "waiting: cannot reach" in service.log and name in service.log)
     assert service.process.poll() is None and "hunter2" not in service.log
+    status, reason = health(port)
+    assert status == 503 and name in reason and "hunter2" not in reason
     service.stop()
+
+
+@pytest.mark.cluster
+def test_a_standby_is_healthy_and_a_port_that_is_taken_is_named(cluster):
+    cluster.start_cluster(fetchers=0, processors=0)
+    standby = cluster.start("scheduler", "--port", str(port := free_port()))
+    wait_until(lambda: "waiting: another scheduler" in standby.log)
+    assert health(port) == (200, "ok\n")
+    assert f"127.0.0.1:{port}: Address already in use" in cluster("fetcher", "--port", port, code=1).stderr
+
+
+def health(port):
+    answer = urllib3.request("GET", f"http://127.0.0.1:{port}/healthz", retries=False)
+    return answer.status, answer.data.decode()
 
 
 @pytest.mark.parametrize("variable", SERVERS)

@@ -4,11 +4,13 @@ import psutil
 
 from mole.settings import Settings
 from mole_admin.trial import extraction_pool
+from tests.support import zoo
 from tests.support.pages import article
 from tests.support.reading import job_and_body
 
 ENDLESS = job_and_body("<p>" + "a" * 64, {"fields": {"x": {"select": "p", "regex": "(a+)+b"}}})
 GOOD = job_and_body(article("fine"))
+LARGE = job_and_body(article("fine") + f"<!--{'x' * 3_000_000}-->")
 
 
 def children():
@@ -37,3 +39,36 @@ def test_a_killed_child_is_replaced_and_its_page_may_be_tried_again():
 
     killed, good = asyncio.run(scenario())
     assert killed.retry and "died" in killed.reason and "fine" in good.document.text
+
+
+def test_a_page_that_takes_too_much_memory_fails_alone():
+    async def scenario():
+        async with extraction_pool(Settings(extract_memory=100 * 2**20)) as pool:
+            greedy = job_and_body(zoo.BAD["a million links"].reply().body)
+            return await asyncio.gather(*(pool.extract(*page) for page in (greedy, LARGE, GOOD)))
+
+    greedy, *rest = asyncio.run(scenario())
+    assert (greedy.reason, greedy.retry) == ("reading it took more than 100 MiB (MOLE_EXTRACT_MEMORY)", False)
+    assert all("fine" in result.document.text for result in rest)
+
+
+def test_slow_pages_in_every_child_do_not_hold_up_a_quick_one():
+    async def scenario():
+        async with extraction_pool(Settings(extract_timeout=3600)) as pool:
+            ended = []
+            for _ in range(100):
+                pool.submit(*ENDLESS, ended.append)
+            return await pool.extract(*GOOD), ended
+
+    good, ended = asyncio.run(scenario())
+    assert "fine" in good.document.text and ended == []
+
+
+def test_a_page_that_outgrows_the_light_lane_is_read_in_the_heavy_one(monkeypatch):
+    monkeypatch.setattr("mole_processor.pool._LIGHT_SECONDS", 0.001)
+
+    async def scenario():
+        async with extraction_pool(Settings(window_bytes=1)) as pool:
+            return await pool.extract(*job_and_body(article("fine") + "<p>filler</p>" * 50_000))
+
+    assert "fine" in asyncio.run(scenario()).document.text

@@ -3,6 +3,7 @@ import pytest
 from mole.messages import Done, Failed, Heartbeat
 from mole_scheduler.retries import DELAYS
 from tests.support.pages import article, entry, rss
+from tests.support.world import Moved
 
 FEED, PAGE = "http://a.test/feed", "http://a.test/a"
 
@@ -37,6 +38,37 @@ def test_a_task_that_keeps_failing_backs_off_and_is_set_aside_with_its_reason(wo
     world.now += 86_400
     assert world.run(1) == []
     assert (world.source("s").failed, world.source("s").last_failure) == (1, f"{PAGE}: HTTP 500")
+
+
+def test_an_answer_that_never_ends_is_given_up_the_second_time_in_a_row(world):
+    order = leased_page(world)
+    for delay, unending in (2, True), (8, False), (60, True), (600, True):
+        assert world.source("s").failed == 0
+        world.run(0, [Failed(order.job.task, order.job.lease, f"{unending=}", True, unending=unending)])
+        world.now += delay
+        order = next(iter(world.turn().orders), None)
+    assert (order, world.source("s").failed) == (None, 1)
+
+
+@pytest.mark.parametrize("lost", ["/via", "/page"])
+def test_a_page_whose_report_was_lost_is_not_stored_again_under_another_link(world, lost):
+    other = {"/via": "/page", "/page": "/via"}[lost]
+    rules = {
+        "hub": {"follow": {"select": "a::attr(href)", "as": "page"}},
+        "page": {"fields": {"title": "h1"}},
+    }
+    world.web |= {FEED: f'<a href="{lost}"></a>', "http://a.test/via": Moved("http://a.test/page")}
+    world.web["http://a.test/page"] = "<h1>Once</h1>"
+    world.subscribe("s", FEED, every="7d", robots=False, pages=rules)
+    reports = []
+    while not world.titles():
+        reports = world.fetch(*world.turn(*reports).orders)
+    world.now += world.settings.fetch_lease + 1
+    [again] = world.turn().orders
+    world.web[FEED] = f'<a href="{other}"></a>'
+    world.subscribe("s", FEED, every="7d", robots=False, pages=rules, tags=["edited"])
+    world.run(30, [Failed(again.job.task, again.job.lease, "HTTP 503", True, 503, retry_after=20)])
+    assert world.titles() == ["Once"] and world.source("s").documents == 1
 
 
 def test_retry_after_is_heeded(world):

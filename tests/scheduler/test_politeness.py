@@ -1,6 +1,6 @@
 import pytest
 
-from mole.messages import Failed, Fetched
+from mole.messages import Done, Failed, Fetched
 from tests.support.origin import most_over_rate
 from tests.support.pages import article, entry, rss
 from tests.support.world import Moved
@@ -67,24 +67,47 @@ def test_buckets_survive_restarts(world):
     assert most_over_rate(times(world, "a.test"), 1) <= 5.01
 
 
-def test_a_slot_is_freed_at_fetched_and_a_full_window_stops_dispatch(world):
-    world.restart(window=8)
-    world.subscribe("s", feed_of(world, "a.test", 50), rate=1000, burst=100, concurrency=3, robots=False)
-    orders = world.turn(*world.fetch(*world.turn().orders)).orders
+def subscribe_to_sites(world, count, **limits):
+    """Gives the first orders for their stories."""
+    for n in range(count):
+        world.subscribe(
+            f"s{n}", feed_of(world, f"{n}.test", 50), rate=1000, burst=100, robots=False, **limits
+        )
+    return world.turn(*(report for poll in world.turn().orders for report in world.fetch(poll))).orders
+
+
+def fetch_and_never_store(world, orders, size=100):
+    """Gives the number of orders in each round, until no more come."""
     counts = []
     while orders:
         counts.append(len(orders))
-        orders = world.turn(*(Fetched(each.job.task, each.job.lease, 100) for each in orders)).orders
-    assert counts == [3, 3, 2]
+        orders = world.turn(*(Fetched(each.job.task, each.job.lease, size) for each in orders)).orders
+    return counts
+
+
+def test_a_slot_is_freed_at_fetched_and_a_full_window_stops_dispatch(world):
+    world.restart(window=8)
+    assert fetch_and_never_store(world, subscribe_to_sites(world, 4, concurrency=1)) == [4, 4]
     world.now += 1
     world.turn()
     assert [stage.name for stage in world.status().stages if stage.problem] == ["processor"]
 
 
 def test_the_window_counts_bytes_too(world):
-    world.subscribe("s", feed_of(world, "a.test", 50), rate=1000, burst=100, concurrency=1, robots=False)
-    [order] = world.turn(*world.fetch(*world.turn().orders)).orders
-    assert world.turn(Fetched(order.job.task, order.job.lease, world.settings.window_bytes)).orders == []
+    orders = subscribe_to_sites(world, 4, concurrency=1)
+    assert fetch_and_never_store(world, orders, world.settings.window_bytes // 4) == [4]
+    world.subscribe("late", feed_of(world, "late.test", 1))
+    assert world.turn().orders == []
+
+
+@pytest.mark.parametrize(("size", "held"), [(100, 8), (2**30, 1)], ids=["many pages", "huge pages"])
+def test_one_site_whose_pages_are_slow_to_read_cannot_fill_the_window(world, size, held):
+    world.restart(window=16)
+    orders = subscribe_to_sites(world, 1, concurrency=1)
+    assert sum(fetch_and_never_store(world, orders, size)) == held
+    world.subscribe("other", feed_of(world, "other.test", 3), rate=100)
+    assert len(world.run(1)) == 4
+    assert len(world.turn(Done(orders[0].job.task, orders[0].job.lease)).orders) == 1
 
 
 def test_a_backlog_does_not_delay_the_sites_own_polls_or_another_site(world):

@@ -11,11 +11,11 @@ from pathlib import Path
 PROGRAM = Path(sys.executable).with_name("mole")
 
 
-def wait_until(condition, within=60):
+def wait_until(condition, within=60, every=0.1):
     deadline = time.monotonic() + within
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
+        time.sleep(every)
     return result
 
 
@@ -46,22 +46,24 @@ class Mole:
         self.folder = folder
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("MOLE_")}
         self.environment |= {name: str(value) for name, value in settings.items()}
+        self.launcher = []  # a command that services are started through
         self._services = []
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
+        self.kill_services()
         for service in self._services:
-            service.kill()
             print(service.process.args, service.log, sep="\n")
         assert not any("Traceback" in service.log for service in self._services)
 
-    def __call__(self, *arguments, code=0, **settings):
+    def __call__(self, *arguments, code=0, stdin=None, **settings):
         result = subprocess.run(
             [PROGRAM, *map(str, arguments)],
             env=self.environment | settings,
             cwd=self.folder,
+            input=stdin,
             capture_output=True,
             text=True,
             timeout=150,
@@ -71,8 +73,14 @@ class Mole:
 
     def start(self, *arguments, **settings):
         log = self.folder / f"service-{len(self._services)}.log"
-        self._services.append(Service([PROGRAM, *arguments], self.environment | settings, log))
+        self._services.append(
+            Service([*self.launcher, PROGRAM, *arguments], self.environment | settings, log)
+        )
         return self._services[-1]
+
+    def kill_services(self):
+        for service in self._services:
+            service.kill()
 
     def lines(self, *arguments):
         return [json.loads(line) for line in self(*arguments).stdout.splitlines()]
@@ -92,10 +100,16 @@ class Mole:
     def stage(self, name):
         return next(stage for stage in self.status()["stages"] if stage["name"] == name)
 
+    def flagged(self):
+        return [stage["name"] for stage in self.status()["stages"] if stage["problem"]]
+
     def start_cluster(self, fetchers, processors):
         roles = ["scheduler", *["fetcher"] * fetchers, *["processor"] * processors]
         services = [self.start(role) for role in roles]
+        self.wait_for_workers(fetchers, processors)
+        return services
+
+    def wait_for_workers(self, fetchers, processors):
         wait_until(
             lambda: [stage["workers"] for stage in self.status()["stages"]] == [1, fetchers, processors]
         )
-        return services

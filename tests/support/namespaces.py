@@ -35,14 +35,25 @@ def scratch_database(server):
         run_sql(server, f"DROP DATABASE {name} WITH (FORCE)")
 
 
-async def delete_queues(server, namespace):
+async def _on_each_queue(server, namespace, method, **options):
     session = Session(pika.URLParameters(server))
     await session.open([])
+    answers = {}
     for queue in QUEUES:
-        deleted = asyncio.get_running_loop().create_future()
-        session._channel.queue_delete(f"{namespace}.{queue}", callback=deleted.set_result)
-        await deleted
+        answered = asyncio.get_running_loop().create_future()
+        getattr(session._channel, method)(f"{namespace}.{queue}", callback=answered.set_result, **options)
+        answers[queue] = (await answered).method
     await session.close()
+    return answers
+
+
+async def delete_queues(server, namespace):
+    await _on_each_queue(server, namespace, "queue_delete")
+
+
+def queue_depths(server, namespace):
+    answers = asyncio.run(_on_each_queue(server, namespace, "queue_declare", passive=True))
+    return {queue: answer.message_count for queue, answer in answers.items()}
 
 
 @contextmanager

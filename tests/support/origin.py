@@ -4,10 +4,12 @@ import hashlib
 import socket
 import threading
 import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import takewhile
 
 
 @dataclass
@@ -17,6 +19,7 @@ class Reply:
     headers: dict = field(default_factory=dict)
     delay: float = 0
     raw: bytes | None = None  # sent as it is, and then the connection is closed
+    then: Callable[[], Iterable[bytes]] = tuple  # what follows `raw`
 
 
 def redirect(location, status=302, **headers):
@@ -29,6 +32,7 @@ class Seen:
     headers: Message
     at: float
     in_flight: int
+    client: str
     status: int = 0
 
 
@@ -40,7 +44,8 @@ class _Handler(BaseHTTPRequestHandler):
         origin = self.server
         with origin.lock:
             origin.in_flight += 1
-            origin.requests.append(seen := Seen(self.path, self.headers, time.monotonic(), origin.in_flight))
+            seen = Seen(self.path, self.headers, time.monotonic(), origin.in_flight, self.client_address[0])
+            origin.requests.append(seen)
         reply = (
             origin.pages.get(self.path) or origin.pages.get(self.path.partition("?")[0]) or Reply(status=404)
         )
@@ -54,6 +59,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(reply, seen)
         else:
             self.wfile.write(reply.raw)
+            for piece in takewhile(lambda _: not origin.closing.is_set(), reply.then()):
+                self.wfile.write(piece)
             self.close_connection = True
 
     def _send(self, reply, seen):
@@ -82,9 +89,9 @@ class Origin(ThreadingHTTPServer):
 
     request_queue_size = socket.SOMAXCONN
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+    def __init__(self, host="127.0.0.1", port=0):
+        super().__init__((host, port), _Handler)
+        self.url = f"http://{host}:{self.server_port}"
         self.pages = {}
         self.requests = []
         self.in_flight = 0

@@ -14,6 +14,7 @@ PACKAGES = {
     "rabbitmq": ["rabbitmq-server=4.2"],
     "opensearch": ["opensearch=3.5", "openjdk=21"],
     "nginx": ["nginx"],
+    "compose": ["docker-compose=2"],
 }
 
 

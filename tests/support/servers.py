@@ -19,7 +19,7 @@ START_WITHIN = 240
 
 class Server:
     name = ""
-    stop_signal = signal.SIGKILL  # its data is scratch
+    crash_signal = signal.SIGKILL
 
     def __init__(self, scratch):
         self.prefix = install(self.name)
@@ -59,18 +59,19 @@ class Server:
                 raise RuntimeError(f"{self.name} did not start:\n{log[-3000:]}")
             time.sleep(0.2)
 
-    def stop(self):
+    def crash(self):
+        """Also how it ends, since its data is scratch. It can be started again."""
         while self._processes:
             process = self._processes.pop()
             if process.poll() is None:
                 with suppress(ProcessLookupError):
-                    os.killpg(process.pid, self.stop_signal)
+                    os.killpg(process.pid, self.crash_signal)
                 process.wait()
 
 
 class PostgreSql(Server):
     name = "postgresql"
-    stop_signal = signal.SIGINT  # its backends are in process groups of their own
+    crash_signal = signal.SIGQUIT  # no checkpoint, and it ends its backends, which are in other groups
 
     @property
     def url(self):

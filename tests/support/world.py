@@ -15,6 +15,7 @@ from mole.messages import (
     Fetched,
     Heartbeat,
     Hop,
+    Page,
     Redirected,
     RobotsRead,
     Unchanged,
@@ -30,6 +31,9 @@ from mole_processor.work import Limits
 from mole_processor.writer import address_of
 from mole_scheduler.frontier import Frontier, Progress
 
+KILLS_THE_FETCHER, KILLS_THE_PARSER = "kills the fetcher", "kills the parser"
+WORKERS = Heartbeat("fetcher", "f"), Heartbeat("processor", "p")
+
 
 @dataclass
 class Moved:
@@ -37,7 +41,7 @@ class Moved:
 
 
 class World:
-    """`web` maps a URL to its text, an HTTP status, or Moved."""
+    """`web` maps a URL to its text, an HTTP status, Moved, or a function that gives one of these."""
 
     def __init__(self, settings):
         self.settings = settings
@@ -83,7 +87,7 @@ class World:
         """Lets time pass, with workers that answer at once. Gives the URLs requested, robots.txt aside."""
         end, first = self.now + seconds, len(self.requests)
         for _ in range(100_000):
-            dispatched = self.turn(Heartbeat("processor", "p"), *reports)
+            dispatched = self.turn(*WORKERS, *reports)
             reports = [report for order in dispatched.orders for report in self.fetch(order)]
             reports += [self.write(page.job) for page in dispatched.writes]
             if not reports:
@@ -99,26 +103,43 @@ class World:
 
     def fetch(self, order):
         """What a fetcher and then a processor would report."""
+        reports, page = self.download(order)
+        return reports + ([self.process(page)] if page else [])
+
+    def download(self, order):
+        """A fetcher's reports, and the page that it passes on, if any."""
         self.requests.append((self.now, order))
         job, found = order.job, self.web.get(order.url, 404)
+        found = found() if callable(found) else found
+        if found == KILLS_THE_FETCHER:
+            return [], None
         if isinstance(found, Moved):
-            return [Redirected(job.task, job.lease, Hop(found.to, order.hop.count + 1 if order.hop else 1))]
+            hop = Hop(found.to, order.hop.count + 1 if order.hop else 1)
+            return [Redirected(job.task, job.lease, hop)], None
         if job.kind == ROBOTS and (isinstance(found, str) or found < 500):
-            return [RobotsRead(job.task, job.lease, found if isinstance(found, str) else "")]
+            return [RobotsRead(job.task, job.lease, found if isinstance(found, str) else "")], None
         if isinstance(found, int):
-            return [Failed(job.task, job.lease, f"HTTP {found}", found >= 500, found)]
+            return [Failed(job.task, job.lease, f"HTTP {found}", found >= 500, found)], None
         validators = Validators(fingerprint(order.url), None, None, fingerprint(found))
         if validators == order.validators:
-            return [Unchanged(job.task, job.lease, validators)]
-        fetched = Fetched(job.task, job.lease, len(found))
+            return [Unchanged(job.task, job.lease, validators)], None
+        body = Body(order.url, found.encode(), "", self.now, validators)
+        return [Fetched(job.task, job.lease, len(found))], Page(job, body)
+
+    def process(self, page):
+        job, body = page.job, page.body
+        if not body:
+            return self.write(job)
+        if body.content.decode() == KILLS_THE_PARSER:
+            return Failed(job.task, job.lease, "the process that was reading it died", retry=True)
         try:
-            page = extract(job, Body(order.url, found.encode(), "", self.now), Limits(50_000, 10**6, 10))
+            read = extract(job, body, Limits(50_000, 10**6, 10))
         except PageError as error:
-            return [fetched, Failed(job.task, job.lease, str(error), error.retry)]
-        if page.document:
-            self.index.write([Write(address_of(job), job.lease, page.document)])
-        kept = validators if page.keep_validators else None
-        return [fetched, Done(job.task, job.lease, bool(page.document), page.offers, kept, page.page_fields)]
+            return Failed(job.task, job.lease, str(error), error.retry)
+        if read.document:
+            self.index.write([Write(address_of(job), job.lease, read.document)])
+        kept = body.validators if read.keep_validators else None
+        return Done(job.task, job.lease, bool(read.document), read.offers, kept, read.page_fields)
 
     def write(self, job):
         document = (

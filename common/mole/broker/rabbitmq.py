@@ -16,6 +16,9 @@ from mole.settings import Settings
 
 log = logging.getLogger(__name__)
 
+# With RabbitMQ's own 60 s, a worker that is cut off would be handed messages for two minutes.
+_HEARTBEAT = 10
+
 
 class RabbitBroker:
     shared = True
@@ -25,6 +28,8 @@ class RabbitBroker:
             self._parameters = pika.URLParameters(url)
         except (ValueError, TypeError) as error:
             raise BadInput(f"MOLE_BROKER_URL: {error}") from None
+        if self._parameters.heartbeat is None:
+            self._parameters.heartbeat = _HEARTBEAT
         self._server = f"RabbitMQ at {self._parameters.host}:{self._parameters.port}"
         self._prefix = f"{settings.namespace}."
         self._max_message = settings.max_message

@@ -67,14 +67,23 @@ class Database:
             cause = first_line(error.orig or error).rpartition("failed: ")[2]
             if isinstance(error, ProgrammingError):  # such as a missing privilege
                 raise MoleError(f"{self.name} refused a statement: {cause}") from None
-            # SQLSTATE class 54 is a value that is too large, which waiting does not cure.
-            too_large = (getattr(error.orig, "pgcode", None) or "").startswith("54")
-            if too_large or type(error) not in (OperationalError, InterfaceError, DatabaseError):
+            if not _is_outage(error):
                 raise
-            verb = "use" if self.path or cause.startswith("FATAL:") else "reach"
+            if self.path:
+                raise Outage(f"cannot use {self.name}: {sqlite_files.explain(self.path, cause)}") from None
+            verb = "use" if cause.startswith("FATAL:") or getattr(error.orig, "pgcode", None) else "reach"
             raise Outage(f"cannot {verb} {self.name}: {cause.removeprefix('FATAL:').strip()}") from None
         except OSError as error:
             raise Outage(f"cannot use {self.name}: {error.strerror}") from None
+
+
+def _is_outage(error: DBAPIError) -> bool:
+    code = getattr(error.orig, "pgcode", None) or ""
+    if code.startswith("54"):  # a value that is too large, which waiting does not cure
+        return False
+    is_read_only = code == "25006"  # as in a failover, or when a hosted server's disk is full
+    kinds = OperationalError, InterfaceError, DatabaseError
+    return is_read_only or error.connection_invalidated or type(error) in kinds
 
 
 def _postgresql_engine(text: str) -> Engine:

@@ -3,11 +3,23 @@
 import fcntl
 from typing import IO
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, text
 
 from mole.database.engine import Database
 
 _ADVISORY_KEY = 0x6D6F6C65_01  # "mole", and the lock's number
+
+# The server must notice a scheduler that has vanished, or its lock would stay for hours. Keepalives miss
+# one that is frozen or behind a proxy, but a live one takes a turn every second, and so is never idle.
+_SESSION_SETTINGS = {
+    "tcp_keepalives_idle": "10",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "3",
+    "tcp_user_timeout": "25s",
+    "idle_in_transaction_session_timeout": "25s",
+    "idle_session_timeout": "25s",  # since PostgreSQL 14
+}
+_SET_IF_KNOWN = text("SELECT set_config(name, :value, false) FROM pg_settings WHERE name = :name")
 
 
 class LockedConnection:
@@ -54,7 +66,7 @@ def _lock_file(file: IO[bytes]) -> bool:
 
 def _lock_session(connection: Connection) -> bool:
     with connection.begin():
-        # The server must notice a scheduler that has vanished, or its lock would stay for hours.
-        for setting, value in ("idle", 10), ("interval", 5), ("count", 3):
-            connection.exec_driver_sql(f"SET tcp_keepalives_{setting} = {value}")
-        return bool(connection.scalar(select(func.pg_try_advisory_lock(_ADVISORY_KEY))))
+        if held := bool(connection.scalar(select(func.pg_try_advisory_lock(_ADVISORY_KEY)))):
+            for name, value in _SESSION_SETTINGS.items():
+                connection.execute(_SET_IF_KNOWN, {"name": name, "value": value})
+        return held

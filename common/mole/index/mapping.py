@@ -18,6 +18,7 @@ def index_template(alias: str) -> dict[str, Any]:
             "settings": {
                 "number_of_shards": 1,
                 "auto_expand_replicas": "0-1",
+                "gc_deletes": "1h",  # how long a late write cannot bring a deleted document back
                 "analysis": {
                     "filter": {"mole_pairs": {"type": "cjk_bigram", "output_unigrams": True}},
                     # The built-in `cjk` analyzer drops English stop words, which harms phrase search.

@@ -11,7 +11,7 @@ from mole.documents import Document
 from mole.errors import MoleError, Outage
 from mole.index import Address, Filter, Refusal, Write, other_text
 from mole.index.cjk import to_fts_phrase, to_tokens
-from mole.sqlite_files import connect
+from mole.sqlite_files import connect, explain
 
 _FORMAT = 1
 _SCHEMA = f"""
@@ -24,6 +24,8 @@ CREATE TABLE IF NOT EXISTS documents (
     sources TEXT NOT NULL,  -- each name between line feeds
     body BLOB NOT NULL
 );
+-- So that a late write cannot bring a deleted document back.
+CREATE TABLE IF NOT EXISTS deleted (id TEXT PRIMARY KEY, version INTEGER NOT NULL) WITHOUT ROWID;
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
     title, text, other, content='', tokenize="unicode61 remove_diacritics 2 categories 'L* N* Co Mc Mn'"
 );
@@ -32,6 +34,8 @@ PRAGMA user_version = {_FORMAT};
 COMMIT;
 """
 _FILTER = "(:source IS NULL OR instr(sources, :source)) AND (:since IS NULL OR first_seen >= :since)"
+_STORED = """SELECT number, version, body FROM documents WHERE id = :id
+             UNION ALL SELECT NULL, version, NULL FROM deleted WHERE id = :id"""
 _PAGE = 500
 
 _encode = msgspec.json.Encoder().encode
@@ -50,12 +54,11 @@ class SqliteIndex:
     def write(self, writes: Sequence[Write]) -> list[Refusal | None]:
         with self._open("BEGIN IMMEDIATE") as db:
             for address, version, document in writes:
-                query = "SELECT number, version, body FROM documents WHERE id = ?"
-                number = None
-                if stored := db.execute(query, [address.id]).fetchone():
-                    number, stored_version, body = stored
-                    if stored_version > version:
-                        continue
+                stored = db.execute(_STORED, {"id": address.id}).fetchone()
+                number, stored_version, body = stored or (None, 0, None)
+                if stored_version > version:
+                    continue
+                if number and body:
                     _delete(db, number, body)
                 if document:
                     row = number, address.id, version, address.first_seen, _names(document.sources)
@@ -64,6 +67,8 @@ class SqliteIndex:
                     )
                     query = "INSERT INTO words (rowid, title, text, other) VALUES (?,?,?,?)"
                     db.execute(query, (cursor.lastrowid, *_columns(document)))
+                else:
+                    db.execute("REPLACE INTO deleted VALUES (?,?)", (address.id, version))
         return [None] * len(writes)
 
     def read(self, addresses: Sequence[Address]) -> list[Document | None]:
@@ -125,7 +130,7 @@ class SqliteIndex:
                 yield db
         except (sqlite3.DatabaseError, OSError) as error:
             self.close()
-            raise Outage(f"cannot use the index {self._path}: {error}") from None
+            raise Outage(f"cannot use the index {self._path}: {explain(self._path, str(error))}") from None
 
     def _connect(self) -> sqlite3.Connection:
         db = self._connection = connect(self._path)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Coroutine
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any, Literal
 
+from mole.allocator import return_large_blocks
 from mole.broker import Broker
 from mole.broker.memory import MemoryBroker
 from mole.concurrency import in_own_thread, until_first_ends
@@ -37,13 +38,21 @@ class Runner:
         self.scheduler: Scheduler | None = None
         self._fetcher: Fetcher | None = None
         self._processor: Processor | None = None
+        self._waits: list[Patience] = []
+        self._broker = self._open_broker()
         self.interrupted = False
 
+    @property
+    def problem(self) -> str | None:
+        """What this process is waiting for."""
+        return self._broker.problem or next((wait.problem for wait in self._waits if wait.problem), None)
+
     async def run(self, *companions: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        return_large_blocks()
         stop = asyncio.Event()
         for number in signal.SIGINT, signal.SIGTERM:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        broker = self._open_broker()
+        broker = self._broker
         if self._once:
             await until_first_ends(stop.wait(), self._check_servers(broker))
         if stop.is_set():
@@ -61,7 +70,8 @@ class Runner:
             await asyncio.gather(*(service.close() for service in services))
 
     def _patience(self) -> Patience:
-        return Patience(_ONCE_WAITS_FOR_A_SERVER if self._once else math.inf)
+        self._waits.append(Patience(_ONCE_WAITS_FOR_A_SERVER if self._once else math.inf))
+        return self._waits[-1]
 
     def _open_broker(self) -> Broker:
         if not self._settings.broker_url:

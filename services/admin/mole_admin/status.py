@@ -37,7 +37,7 @@ class Status(Struct):
     sources: list[SourceStatus]
 
 
-def read_status(connection: Connection, now: float) -> Status:
+def read_status(connection: Connection, now: float, *, disk_is_full: bool = False) -> Status:
     stats = {row.name: row for row in connection.execute(select(source_stats))}
     stored = read_sources(connection)
     sources = [_source_status(source, stats.get(source.name)) for source in stored]
@@ -45,6 +45,8 @@ def read_status(connection: Connection, now: float) -> Status:
     due = sum(_poll_is_due(source, stats.get(source.name), now) for source in stored)
     rows = {row.name: row for row in connection.execute(select(stages)) if now - row.seen_at < SILENT_AFTER}
     stage_list = _stage_statuses(rows, pending, due)
+    if disk_is_full and stage_list[0].waiting:  # the scheduler cannot even write that down
+        stage_list[0].problem = "the database's disk is full. Free some space; nothing is lost."
     flagged = any(stage.problem for stage in stage_list) or any(source.problem for source in sources)
     return Status(not flagged, stage_list, sources)
 

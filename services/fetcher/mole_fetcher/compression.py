@@ -4,6 +4,8 @@ libcurl could do this, but it fails a whole fetch on a label such as `Content-En
 which real sites send.
 """
 
+import math
+import re
 import zlib
 from io import BytesIO
 
@@ -11,30 +13,43 @@ import brotli
 import zstandard
 
 from mole.errors import PageError
-from mole.units import format_size
+from mole_fetcher.exchange import TooLarge
 
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 _MOST_LAYERS = 3
+_GZIP = b"\x1f\x8b"
+_BARE_GZIP = b"\x1f\x8b\x08\x00"  # a header of ten bytes, with no file name
+_TEXT_TYPE = re.compile(r"\s*(text/|[^;]*(xml|json))", re.IGNORECASE)
+_PLAIN_START = re.compile(rb"(\xef\xbb\xbf)?\s*[<\[{][\t-\r -~]{4}")
 
 
-def too_large(limit: int) -> PageError:
-    return PageError(f"the body is larger than {format_size(limit)} (MOLE_MAX_BODY)")
-
-
-def decompress(data: bytes, content_encoding: str, limit: int) -> bytes:
-    for label in content_encoding.lower().replace(" ", "").split(",")[::-1][:_MOST_LAYERS]:
+def decompress(data: bytes, content_encoding: str, content_type: str, limit: int) -> bytes:
+    """The bytes count for more than the label: servers name the wrong method, or one too many, or none."""
+    labels = content_encoding.lower().replace(" ", "").split(",")[::-1][:_MOST_LAYERS]
+    for label in labels:
+        if data.startswith(_GZIP) and (
+            label in ACCEPT_ENCODING.split(", ") or _TEXT_TYPE.match(content_type)
+        ):
+            label = "gzip"
         try:
             data = _undo(data, label, limit + 1) if data else data
         except (zlib.error, brotli.error, zstandard.ZstdError, EOFError):
-            raise PageError(f"the body is not valid {label}, as Content-Encoding says", retry=True) from None
+            if not _PLAIN_START.match(data):
+                reason = f"the body is not valid {label}, as Content-Encoding says"
+                raise PageError(reason, retry=True) from None
         if len(data) > limit:
-            raise too_large(limit)
+            raise TooLarge(limit)
     return data
 
 
 def _undo(data: bytes, label: str, most: int) -> bytes:
-    if label in ("gzip", "x-gzip") and data.startswith(b"\x1f\x8b"):
-        return _inflate(data, 31, most)
+    if label in ("gzip", "x-gzip") and data.startswith(_GZIP):
+        try:
+            return _inflate(data, 31, most)
+        except EOFError:
+            if not data.startswith(_BARE_GZIP):
+                raise
+            return _inflate(data[10:], -15, most, may_trail=7)  # whole, but for the checksum after it
     if label == "deflate":  # with zlib's header by the standard, and often without
         return _inflate(data, 15 if data[0] & 15 == 8 and int.from_bytes(data[:2]) % 31 == 0 else -15, most)
     if label == "br":
@@ -48,13 +63,13 @@ def _undo(data: bytes, label: str, most: int) -> bytes:
     return data
 
 
-def _inflate(data: bytes, window_bits: int, most: int) -> bytes:
+def _inflate(data: bytes, window_bits: int, most: int, may_trail: float = math.inf) -> bytes:
     plain = bytearray()
     while True:
         inflater = zlib.decompressobj(window_bits)
         plain += inflater.decompress(data, most - len(plain))
-        if len(plain) < most and not inflater.eof:
-            raise EOFError
         data = inflater.unused_data
-        if len(plain) >= most or not data.startswith(b"\x1f\x8b"):  # gzip may have several members
+        if len(plain) < most and (not inflater.eof or len(data) > may_trail):
+            raise EOFError
+        if len(plain) >= most or not data.startswith(_GZIP):  # gzip may have several members
             return bytes(plain)

@@ -10,6 +10,8 @@ from functools import lru_cache
 from http import HTTPStatus
 from urllib.parse import quote_from_bytes
 
+from msgspec import structs
+
 from mole.errors import PageError, Refused
 from mole.keys import fingerprint
 from mole.messages import Body, Failed, Hop, Order, Page, Redirected, RobotsRead, Unchanged, Validators
@@ -19,7 +21,8 @@ from mole.text import printable
 from mole.urls import SECRET, origin_of, resolve
 from mole_fetcher.compression import ACCEPT_ENCODING
 from mole_fetcher.cookies import cookie_header
-from mole_fetcher.http_client import HttpClient, Request, Response, TimedOut
+from mole_fetcher.exchange import Answer, Malformed, Request, TimedOut
+from mole_fetcher.http_client import HttpClient
 from mole_fetcher.secrets import Secrets, is_trusted
 
 log = logging.getLogger(__name__)
@@ -49,12 +52,23 @@ class HttpBackend:
         job = order.job
         secrets = self._secrets(job.rules)
         try:
-            response = await self._client.send(self._request(order, unpack_source(job.rules), secrets))
-            return self._interpret(order, response, secrets)
+            answer, body = await self._client.send(self._request(order, unpack_source(job.rules), secrets))
+            return self._interpret(order, answer, body, secrets)
+        except Malformed:
+            # Asking again is another request, so like a redirect it goes through the scheduler.
+            return Redirected(
+                job.task, job.lease, structs.replace(order.hop or Hop(order.url, 0), lenient=True)
+            )
         except PageError as error:
-            reason = secrets.mask_text(str(error))
-            timed_out, refused = isinstance(error, TimedOut), isinstance(error, Refused)
-            return Failed(job.task, job.lease, reason, error.retry, timed_out=timed_out, refused=refused)
+            return Failed(
+                job.task,
+                job.lease,
+                secrets.mask_text(str(error)),
+                error.retry,
+                timed_out=isinstance(error, TimedOut),
+                unending=isinstance(error, TimedOut) and error.unending,
+                refused=isinstance(error, Refused),
+            )
 
     def _request(self, order: Order, source: Source, secrets: Secrets) -> Request:
         target = origin_of(order.url)
@@ -78,30 +92,29 @@ class HttpBackend:
             origin_of(source.url) if source.url else None,
             headers,
             proxy or self._settings.proxy,
-            timeout=max(0.01, min(self._settings.fetch_timeout, order.finish_by - time.time())),
+            finish_by=min(order.finish_by, time.time() + self._settings.fetch_timeout),
+            lenient=bool(order.hop and order.hop.lenient),
         )
 
-    def _interpret(self, order: Order, response: Response, secrets: Secrets) -> Outcome:
-        job, status = order.job, response.status
-        if status in _REDIRECTS and (location := response.header("location")):
-            return self._redirect(order, location, response, secrets)
+    def _interpret(self, order: Order, answer: Answer, body: bytes, secrets: Secrets) -> Outcome:
+        job, status = order.job, answer.status
+        if status in _REDIRECTS and (location := answer.header("location")):
+            return self._redirect(order, location, answer, secrets)
         if status == 304 and (known := _validators_for(order)):
             return Unchanged(job.task, job.lease, known)
         if job.kind == ROBOTS and status < 500 and status != 429:
-            text = response.body[:_MOST_ROBOTS_BYTES].decode(errors="replace") if status < 300 else ""
+            text = body[:_MOST_ROBOTS_BYTES].decode(errors="replace")
             return RobotsRead(job.task, job.lease, secrets.mask_text(printable(text.replace("\r", "\n"))))
         if not 200 <= status < 300:
             reason = f"HTTP {status} {_PHRASES.get(status, '')}".strip()
             retry = status >= 500 or status in (408, 425, 429)
-            return Failed(
-                job.task, job.lease, reason, retry, status, _seconds(response.header("retry-after"))
-            )
+            return Failed(job.task, job.lease, reason, retry, status, _seconds(answer.header("retry-after")))
 
         def header(name: str) -> str | None:
-            value = response.header(name)
+            value = answer.header(name)
             return secrets.mask_text(value) if value and value.isprintable() and len(value) < 1024 else None
 
-        content, echoed = secrets.mask(response.body)
+        content, echoed = secrets.mask(body)
         validators = Validators(
             fingerprint(order.url), header("etag"), header("last-modified"), fingerprint(content)
         )
@@ -111,7 +124,7 @@ class HttpBackend:
             job, Body(order.url, content, header("content-type") or "", time.time(), validators, echoed)
         )
 
-    def _redirect(self, order: Order, location: str, response: Response, secrets: Secrets) -> Outcome:
+    def _redirect(self, order: Order, location: str, answer: Answer, secrets: Secrets) -> Outcome:
         job, hop = order.job, order.hop or Hop(order.url, 0)
         if hop.count >= self._settings.max_redirects:
             if job.kind == ROBOTS:
@@ -122,7 +135,7 @@ class HttpBackend:
         href = quote_from_bytes(masked, safe=_ASCII)
         if not (url := resolve(href, order.url, echoed)):
             raise PageError(f'it redirects to "{href[:200]}", which is not an http or https URL')
-        set_now = [secrets.mask_text(value) for value in response.headers.get("set-cookie", ())]
+        set_now = [secrets.mask_text(value) for value in answer.headers.get("set-cookie", ())]
         cookies = (*hop.cookies, *((order.url, value) for value in set_now if len(value) <= 4096))
         return Redirected(job.task, job.lease, Hop(url, hop.count + 1, cookies[-_MOST_COOKIES:]))
 

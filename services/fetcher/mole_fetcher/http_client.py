@@ -3,70 +3,66 @@
 import asyncio
 import socket
 import ssl
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from contextlib import closing, suppress
+from functools import cached_property
 
 import certifi
 import pycurl
 from tornado.curl_httpclient import CurlAsyncHTTPClient, CurlError
 from tornado.httpclient import HTTPRequest
 
-from mole.concurrency import in_own_thread
+from mole.concurrency import Sidecar, in_own_thread
 from mole.errors import PageError, Refused
 from mole.settings import Settings
-from mole.units import format_duration
-from mole.urls import Origin
-from mole_fetcher import guard
-from mole_fetcher.compression import decompress, too_large
+from mole.spool import Budget
+from mole_fetcher import guard, lenient_http
+from mole_fetcher.compression import decompress
+from mole_fetcher.curl_transfer import Transfer
+from mole_fetcher.exchange import Answer, Request, TooLarge
 
-
-class TimedOut(PageError):
-    pass
-
-
-@dataclass(slots=True)
-class Request:
-    url: str
-    target: Origin
-    home: Origin | None  # of the source's own URL
-    headers: dict[str, str]
-    proxy: str | None
-    timeout: float
-
-
-@dataclass(slots=True)
-class Response:
-    status: int
-    headers: dict[str, list[str]]  # by lower-case name, read as Latin-1
-    body: bytes
-
-    def header(self, name: str) -> str | None:
-        return self.headers[name][-1] if name in self.headers else None
+_MOST_READ_ON_THE_LOOP = 2**20
 
 
 class HttpClient:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._ca_file = ssl.get_default_verify_paths().cafile or certifi.where()
+        self._budget = Budget(settings.window_bytes)
+        self._large_bodies = Sidecar("large bodies")
         # Requests beyond `max_clients` would queue with no timeout.
         self._client = CurlAsyncHTTPClient(
             force_instance=True, max_clients=settings.fetch_slots, max_body_size=settings.max_body
         )
 
     def close(self) -> None:
+        self._large_bodies.stop()
         self._client.close()
         # Closing a running transfer makes libcurl set its timer again, which Tornado then trips over.
         if timer := self._client._timeout:
             self._client.io_loop.remove_timeout(timer)
 
-    async def send(self, request: Request) -> Response:
+    async def send(self, request: Request) -> tuple[Answer, bytes]:
+        """The answer, and its body if it is a success."""
+
         def allowed(address: str) -> bool:
             return guard.may_connect(address, request.target, request.home, self._settings.allow_networks)
 
-        if request.proxy:
-            await self._judge_own_lookup(request, allowed)
-        transfer = _Transfer(request, (lambda _: True) if request.proxy else allowed, self._settings.max_body)
+        answer = Answer(self._settings, self._budget)
+        with closing(answer.body):
+            if request.proxy:
+                # Behind a proxy, the address that is really connected to cannot be seen.
+                await self._look_up(request, allowed)
+                await self._ask_curl(request, lambda _: True, answer)
+            elif request.lenient:
+                await self._ask_leniently(request, await self._look_up(request, allowed), answer)
+            else:
+                await self._ask_curl(request, allowed, answer)
+            return answer, await self._content(answer) if 200 <= answer.status < 300 else b""
+
+    async def _ask_curl(self, request: Request, allowed: Callable[[str], bool], answer: Answer) -> None:
+        transfer = Transfer(request, allowed, answer)
         try:
             response = await self._client.fetch(
                 HTTPRequest(
@@ -75,109 +71,57 @@ class HttpClient:
                     follow_redirects=False,
                     decompress_response=False,
                     connect_timeout=self._settings.connect_timeout,
-                    request_timeout=request.timeout,
+                    request_timeout=request.time_left,
                     ca_certs=self._ca_file,
                     prepare_curl_callback=transfer.prepare,
                 ),
                 raise_error=False,
             )
         except CurlError as error:
-            raise transfer.failure or self._explain(error, transfer) from None
+            raise transfer.explain(error) from None
         except pycurl.error as error:
             raise PageError(f"libcurl cannot make this request: {error.args[-1]}") from None
-        encoding = ",".join(transfer.headers.get("content-encoding", ()))
-        body = b"".join(transfer.chunks)
-        if encoding and 200 <= response.code < 300:
-            body = decompress(body, encoding, self._settings.max_body)
-        return Response(response.code, transfer.headers, body)
+        answer.status = response.code
 
-    async def _judge_own_lookup(self, request: Request, allowed: Callable[[str], bool]) -> None:
-        """Behind a proxy, the address that is really connected to cannot be seen."""
-        host = request.target.host.strip("[]")
-        loop = asyncio.get_running_loop()
-        started = loop.time()
+    async def _ask_leniently(self, request: Request, addresses: list[str], answer: Answer) -> None:
+        tls = self._tls if request.target.scheme == "https" else None
         try:
-            async with asyncio.timeout(min(self._settings.connect_timeout, request.timeout / 2)):
+            async with asyncio.timeout(request.finish_by - time.time()):
+                await lenient_http.ask(request, addresses, tls, answer)
+        except TimeoutError:
+            raise answer.timed_out() from None
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        return ssl.create_default_context(cafile=self._ca_file)
+
+    async def _look_up(self, request: Request, allowed: Callable[[str], bool]) -> list[str]:
+        """The host's addresses, if the guard allows them all."""
+        host = request.target.host.strip("[]")
+        try:
+            async with asyncio.timeout(min(self._settings.connect_timeout, request.time_left / 2)):
                 found = await in_own_thread(lambda: socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
         except (OSError, UnicodeError):
             raise PageError(f"could not resolve {host}", retry=True) from None
-        request.timeout -= loop.time() - started
-        for *_, address in found:
-            if not allowed(str(address[0])):
-                raise Refused(guard.refusal(str(address[0]), request.target))
+        addresses = [str(address[0]) for *_, address in found]
+        for address in addresses:
+            if not allowed(address):
+                raise Refused(guard.refusal(address, request.target))
+        return addresses
 
-    def _explain(self, error: CurlError, transfer: "_Transfer") -> PageError:
-        if error.errno == pycurl.E_COULDNT_CONNECT and transfer.refused:
-            return transfer.refused
-        if error.errno != pycurl.E_OPERATION_TIMEDOUT:
-            return PageError(error.message, retry=True)
-        if not transfer.sent:
-            limit = format_duration(self._settings.connect_timeout)
-            return TimedOut(f"no connection within {limit} (MOLE_CONNECT_TIMEOUT)", retry=True)
-        limit = format_duration(self._settings.fetch_timeout)
-        return TimedOut(f"no whole answer within {limit} (MOLE_FETCH_TIMEOUT)", retry=True)
+    async def _content(self, answer: Answer) -> bytes:
+        encoding = ",".join(answer.headers.get("content-encoding", ()))
 
+        def read(limit: int) -> bytes:
+            try:
+                return decompress(answer.body.read(), encoding, answer.header("content-type") or "", limit)
+            except PageError as error:
+                # Its frames hold the body, and would until the next full garbage collection.
+                error.__context__ = None
+                raise error.with_traceback(None) from None
 
-class _Transfer:
-    """libcurl's callbacks for one request. They can only abort it, so the reason is kept here."""
-
-    def __init__(self, request: Request, allowed: Callable[[str], bool], max_body: int) -> None:
-        self._request = request
-        self._allowed = allowed
-        self._max_body = max_body
-        self._size = 0
-        self._tried_to_connect = False
-        self.headers: dict[str, list[str]] = {}
-        self.chunks: list[bytes] = []
-        self.sent = False
-        self.failure: PageError | None = None
-        self.refused: PageError | None = None
-
-    def prepare(self, curl: pycurl.Curl) -> None:
-        headers = [f"{name}: {value}".encode() for name, value in self._request.headers.items()]
-        curl.setopt(pycurl.HTTPHEADER, headers)
-        curl.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
-        curl.setopt(pycurl.PREREQFUNCTION, self._before_request)
-        curl.setopt(pycurl.HEADERFUNCTION, self._on_header)  # Tornado's fails on one sloppy line
-        curl.setopt(pycurl.WRITEFUNCTION, self._on_chunk)
-        # Set even when empty, or `http_proxy` and `no_proxy` in the environment would be obeyed.
-        curl.setopt(pycurl.PROXY, self._request.proxy or "")
-        curl.setopt(pycurl.NOPROXY, "")
-
-    def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
-        if not self._allowed(ip := address.addr[0]):
-            if not self._tried_to_connect:
-                self.refused = Refused(guard.refusal(ip, self._request.target))
-            return pycurl.SOCKET_BAD
-        self._tried_to_connect, self.refused = True, None
-        try:
-            opened = socket.socket(address.family, address.socktype, address.protocol)
-        except OSError:
-            return pycurl.SOCKET_BAD
-        asyncio.get_running_loop().call_soon(opened.close)  # pycurl gives libcurl a duplicate
-        return opened
-
-    def _before_request(self, ip: str, *_: object) -> int:
-        # A reused connection opens no socket, and another source may have been allowed to open it.
-        if not self._allowed(ip):
-            self.failure = Refused(guard.refusal(ip, self._request.target))
-        elif self.sent:
-            # libcurl would ask again by itself, but one order allows one request.
-            self.failure = PageError("the server closed the connection without an answer", retry=True)
-        self.sent = True
-        return pycurl.PREREQFUNC_ABORT if self.failure else pycurl.PREREQFUNC_OK
-
-    def _on_header(self, line: bytes) -> None:
-        name, colon, value = line.decode("latin-1").partition(":")
-        if name.startswith("HTTP/"):
-            self.headers.clear()  # those were an interim response's, or a proxy's
-        elif colon:
-            self.headers.setdefault(name.strip().lower(), []).append(value.strip(" \t\r\n"))
-
-    def _on_chunk(self, chunk: bytes) -> int:
-        self._size += len(chunk)
-        if self._size > self._max_body:
-            self.failure = too_large(self._max_body)
-            return 0
-        self.chunks.append(chunk)
-        return len(chunk)
+        if answer.body.size <= _MOST_READ_ON_THE_LOOP:
+            with suppress(TooLarge):
+                return read(min(_MOST_READ_ON_THE_LOOP, self._settings.max_body))
+        # One at a time and off the loop: any number of bombs takes the memory of one, and stalls nothing.
+        return await self._large_bodies.call(lambda: read(self._settings.max_body))

@@ -39,7 +39,9 @@ class Fetcher:
         unfinished = list(self._running.values())
         await self.close()  # first, so that their slots are really free
         for delivery in unfinished:
-            self._reporter.report(Returned(delivery.message.job.task, delivery.message.job.lease), delivery)
+            self._reporter.report(
+                Returned(delivery.message.job.task, delivery.message.job.lease), delivery.ack
+            )
         await self._reporter.leave()
 
     async def close(self) -> None:
@@ -68,7 +70,7 @@ class Fetcher:
         except Exception as error:
             log.exception("a fault in Mole, while fetching %s", delivery.message.url)
             report = Failed(job.task, job.lease, f"a fault in Mole: {type(error).__name__}", retry=True)
-        self._reporter.report(report, delivery)
+        self._reporter.report(report, delivery.ack)
 
     async def _carry_out(self, order: Order) -> AnyReport:
         job = order.job

@@ -1,5 +1,6 @@
 """A child process: reads batches of pages from stdin, and writes one result for each page to stdout."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -13,11 +14,11 @@ from mole.messages import Body, Job
 from mole_processor.extraction import extract
 from mole_processor.work import FRAME_LENGTH, Limits, Result, Unreadable, frame
 
+_PR_SET_PDEATHSIG = 1
 _decode = msgspec.msgpack.Decoder(tuple[Limits, list[tuple[Job, Body]]]).decode
 
 
 def serve(requests: BinaryIO, results: BinaryIO) -> None:
-    # It ends when the parent closes the pipe, or dies.
     while len(header := requests.read(FRAME_LENGTH.size)) == FRAME_LENGTH.size:
         (length,) = FRAME_LENGTH.unpack(header)
         if len(data := requests.read(length)) < length:
@@ -45,7 +46,16 @@ def _extract(job: Job, body: Body, limits: Limits) -> Result:
         return Unreadable(f"a fault in Mole: {error!r} in {place.name}, line {place.lineno}")
 
 
+def _die_with(parent: int) -> None:
+    """At once, and not only when the page in hand is finished and the pipe turns out to be closed."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        sys.exit()
+
+
 if __name__ == "__main__":
+    _die_with(int(sys.argv[1]))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     # A service manager signals every process. The parent decides when its children stop.

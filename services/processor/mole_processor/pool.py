@@ -1,47 +1,53 @@
-"""Long-lived child processes that extract pages. One that overruns or dies fails its page alone."""
+"""Long-lived child processes that extract pages. One that overruns or dies fails its page alone.
+
+A page first gets a small part of the limits. If it needs more, it starts again in the one child
+that has them in full. So heavy pages take one core and one allowance of memory between them.
+"""
 
 import asyncio
 import os
-import signal
-import sys
-from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
-from typing import NamedTuple
+import time
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any
 
-import msgspec
+from msgspec import structs
 
 from mole.concurrency import until_first_ends
+from mole.errors import PageError
 from mole.messages import Body, Job
 from mole.settings import Settings
-from mole.units import format_duration
-from mole_processor.work import FRAME_LENGTH, Limits, Result, Unreadable, frame
+from mole.spool import Budget, Spool
+from mole_processor.lanes import Lanes, Work
+from mole_processor.supervision import Child, Overrun
+from mole_processor.work import Limits, Result, Unreadable
 
-_MOST_CHILDREN = 4
-_BATCH_PAGES = 32
-_BATCH_BYTES = 2**20
-# glibc would hand the parser's memory back to the system after each page, and fault it in again.
-_MALLOC_SETTINGS = {"MALLOC_TRIM_THRESHOLD_": str(64 * 2**20), "MALLOC_MMAP_THRESHOLD_": str(16 * 2**20)}
-
-_decode: Callable[[bytes], Result] = msgspec.msgpack.Decoder(Result).decode
-
-
-class _Work(NamedTuple):
-    job: Job
-    body: Body
-    done: Callable[[Result], None]
+_MOST_LIGHT_CHILDREN = 4
+_LIGHT_SECONDS = 1
+_LIGHT_MEMORY = 128 * 2**20
 
 
 class ExtractionPool:
     def __init__(self, settings: Settings) -> None:
         self._limits = Limits(settings.max_offers, settings.max_text, settings.extract_timeout)
-        self._waiting: deque[_Work] = deque()
+        self._light_limits = structs.replace(self._limits, seconds=min(_LIGHT_SECONDS, self._limits.seconds))
+        self._memory = settings.extract_memory
+        self._budget = Budget(settings.window_bytes)
+        self._lanes = Lanes()
         self._idle: list[asyncio.Event] = []
+        self._any_heavy = asyncio.Event()
+        self._unfinished: set[Work] = set()
 
     def submit(self, job: Job, body: Body, done: Callable[[Result], None]) -> None:
-        self._waiting.append(_Work(job, body, done))
-        if self._idle and len(self._waiting) == 1:
-            self._idle.pop().set()  # the one that worked last, so that spare children are never started
+        work = Work(job, structs.replace(body, content=b""), Spool(self._budget), done)
+        self._unfinished.add(work)
+        try:
+            work.content.add(body.content)
+        except PageError as error:
+            self._finish(work, Unreadable(str(error), error.retry))
+            return
+        self._lanes.light.append(work)
+        if len(self._lanes.light) == 1:
+            self._wake()
 
     async def extract(self, job: Job, body: Body) -> Result:
         result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
@@ -49,69 +55,68 @@ class ExtractionPool:
         return await asyncio.shield(result)
 
     async def run(self) -> None:
-        # Two at least, so that one slow page never holds up all the others.
-        children = min(_MOST_CHILDREN, max(2, os.cpu_count() or 1))
-        await until_first_ends(*(self._keep_child() for _ in range(children)))
-
-    async def _keep_child(self) -> None:
-        child: asyncio.subprocess.Process | None = None
+        count = min(_MOST_LIGHT_CHILDREN, max(2, os.cpu_count() or 1))
+        light = [Child(self._light_limits, min(_LIGHT_MEMORY, self._memory)) for _ in range(count)]
+        heavy = Child(self._limits, self._memory)
         try:
-            while True:
-                batch = await self._next_batch()
-                if child is None or child.returncode is not None:
-                    child = await _start_child()
-                await self._serve(child, batch)
+            await until_first_ends(
+                _keep(heavy, self._read_heavy), *(_keep(child, self._read_light) for child in light)
+            )
         finally:
-            if child:
-                with suppress(ProcessLookupError):
-                    child.kill()
-                await child.communicate()
+            for work in self._unfinished:
+                work.content.close()
 
-    async def _next_batch(self) -> deque[_Work]:
-        while not self._waiting:
+    async def _read_light(self, child: Child) -> None:
+        while not self._lanes.light:
             self._idle.append(wake := asyncio.Event())
             await wake.wait()
-        batch: deque[_Work] = deque()
-        size = 0
-        while self._waiting and len(batch) < _BATCH_PAGES and size < _BATCH_BYTES:
-            batch.append(self._waiting.popleft())
-            size += len(batch[-1].body.content)
-        if self._waiting and self._idle:
-            self._idle.pop().set()
-        return batch
-
-    async def _serve(self, child: asyncio.subprocess.Process, batch: deque[_Work]) -> None:
-        assert child.stdin and child.stdout
-        child.stdin.write(frame((self._limits, [(work.job, work.body) for work in batch])))
-        while batch:
+        batch = self._lanes.next_light()
+        self._wake()
+        if batch:
+            await child.send(_pages(batch))
+        while child.busy:
+            work = batch.pop(0)
             try:
-                (length,) = FRAME_LENGTH.unpack(await child.stdout.readexactly(FRAME_LENGTH.size))
-                result = _decode(await child.stdout.readexactly(length))
-            except asyncio.IncompleteReadError:
-                result = self._explain_death(await child.wait())
-                self._waiting.extendleft(batch.pop() for _ in range(len(batch) - 1))
-            batch.popleft().done(result)
+                self._finish(work, await child.receive())
+            except Overrun:
+                self._lanes.found_heavy(work)
+        self._lanes.put_back(batch)
+        if self._lanes.heavy:
+            self._any_heavy.set()
 
-    def _explain_death(self, code: int) -> Unreadable:
-        if code == -signal.SIGPROF:
-            limit = format_duration(self._limits.seconds)
-            return Unreadable(f"reading it took longer than {limit} (MOLE_EXTRACT_TIMEOUT)")
-        cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
-        return Unreadable(f"the process that was reading it died ({cause})", retry=True)
+    async def _read_heavy(self, child: Child) -> None:
+        while not self._lanes.heavy:
+            self._any_heavy.clear()
+            await self._any_heavy.wait()
+        work = self._lanes.next_heavy()
+        await child.send(_pages([work]))
+        started = time.monotonic()
+        try:
+            self._finish(work, await child.receive())
+        except Overrun as overrun:
+            self._finish(work, Unreadable(str(overrun)))
+            return
+        if time.monotonic() - started < self._light_limits.seconds:
+            self._lanes.found_light(work)
+            self._wake()
+
+    def _wake(self) -> None:
+        if self._lanes.light and self._idle:
+            self._idle.pop().set()  # the one that worked last, so that spare children are never started
+
+    def _finish(self, work: Work, result: Result) -> None:
+        self._unfinished.remove(work)
+        work.content.close()
+        work.done(result)
 
 
-async def _start_child() -> asyncio.subprocess.Process:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("MOLE_")}
-    return await asyncio.create_subprocess_exec(
-        *(
-            sys.executable,
-            "-P",
-            "-m",
-            "mole_processor.child",
-        ),  # -P: import nothing from the working directory
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        env=_MALLOC_SETTINGS | environment,
-        start_new_session=True,  # out of reach of the terminal's Ctrl-C
-        limit=2**20,
-    )
+async def _keep(child: Child, read: Callable[[Child], Coroutine[Any, Any, None]]) -> None:
+    try:
+        while True:
+            await read(child)
+    finally:
+        await child.stop()
+
+
+def _pages(batch: Sequence[Work]) -> list[tuple[Job, Body]]:
+    return [(work.job, structs.replace(work.body, content=work.content.read())) for work in batch]

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from mole.broker import Broker, Delivery
 from mole.concurrency import until_first_ends, wait_for_event
 from mole.index import open_index
-from mole.messages import PROCESS_QUEUE, AnyReport, Done, Failed, Page
+from mole.messages import PROCESS_QUEUE, AnyReport, Done, Failed, Job, Page, Validators
 from mole.outages import Patience
 from mole.reporter import Reporter
 from mole.settings import Settings
@@ -18,6 +20,14 @@ from mole_processor.writer import BulkWriter, Outcome
 log = logging.getLogger(__name__)
 
 _GRACE = 2
+
+
+class _Held(NamedTuple):
+    """What is kept of a delivery. Not its body, which would stay in memory through an outage."""
+
+    job: Job
+    validators: Validators | None
+    ack: Callable[[], None]
 
 
 class Processor:
@@ -54,36 +64,36 @@ class Processor:
         self._idle.clear()
         job, body = delivery.message.job, delivery.message.body
         self._reporter.hold(job)
+        held = _Held(job, body.validators if body else None, delivery.ack)
         if body:
-            self._pool.submit(job, body, partial(self._extracted, delivery))
+            self._pool.submit(job, body, partial(self._extracted, held))
         else:
-            self._writer.submit(job, None, partial(self._written, delivery, Extracted()))
+            self._writer.submit(job, None, partial(self._written, held, Extracted()))
 
-    def _extracted(self, delivery: Delivery[Page], result: Result) -> None:
-        job = delivery.message.job
+    def _extracted(self, held: _Held, result: Result) -> None:
+        job = held.job
         if isinstance(result, Unreadable):
-            self._finish(delivery, Failed(job.task, job.lease, result.reason, result.retry))
+            self._finish(held, Failed(job.task, job.lease, result.reason, result.retry))
             return
         for warning in result.warnings:
             log.warning("%s: %s: %s", ", ".join(job.sources), job.url, warning)
         if result.document:
-            self._writer.submit(job, result.document, partial(self._written, delivery, result))
+            self._writer.submit(job, result.document, partial(self._written, held, result))
         else:
-            self._written(delivery, result, Outcome(stored=False))
+            self._written(held, result, Outcome(stored=False))
 
-    def _written(self, delivery: Delivery[Page], result: Extracted, outcome: Outcome) -> None:
-        job, body = delivery.message.job, delivery.message.body
+    def _written(self, held: _Held, result: Extracted, outcome: Outcome) -> None:
+        job = held.job
         if outcome.refusal:
-            self._finish(delivery, Failed(job.task, job.lease, outcome.refusal, retry=False))
+            self._finish(held, Failed(job.task, job.lease, outcome.refusal, retry=False))
         else:
-            validators = body.validators if body and result.keep_validators else None
+            validators = held.validators if result.keep_validators else None
             self._finish(
-                delivery,
-                Done(job.task, job.lease, outcome.stored, result.offers, validators, result.page_fields),
+                held, Done(job.task, job.lease, outcome.stored, result.offers, validators, result.page_fields)
             )
 
-    def _finish(self, delivery: Delivery[Page], report: AnyReport) -> None:
-        self._reporter.report(report, delivery)
+    def _finish(self, held: _Held, report: AnyReport) -> None:
+        self._reporter.report(report, held.ack)
         self._unfinished -= 1
         if not self._unfinished:
             self._idle.set()

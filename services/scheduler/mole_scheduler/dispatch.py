@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from msgspec import structs
+
 from mole.database.tables import State
 from mole.messages import Failed, Job, Order, Page
 from mole.settings import Settings
@@ -42,7 +44,8 @@ class Dispatcher:
             tasks = self.store.track(self.store.rows.queued({WRITES: Wanted(int(max(Priority)), room)}))
             self.writes_queued = len(tasks) == room
             dispatched.writes += filter(None, (self._write(task, now) for task in tasks))
-        if wanted := self.sites.choose(self.leases.fetch_room(), self.leases.slow_room(), now):
+        leases = self.leases
+        if wanted := self.sites.choose(leases.fetch_room(), leases.slow_room(), leases.has_room_for, now):
             tasks = self.store.track(self.store.rows.queued(wanted))
             found = Counter(task.site for task in tasks)
             for task, site in [(task, self.sites[task.site]) for task in tasks]:
@@ -64,8 +67,8 @@ class Dispatcher:
             return None
         task.needs_write = False
         job = self._lease(task, State.PROCESSING, subscription.rules if subscription else b"", now)
-        self.leases.add(Lease(task, None, None, now + self.settings.lease, len(task.row or b"")))
-        return Page(job)
+        self.leases.add(Lease(task, None, None, now + self.settings.lease, size=len(task.row or b"")))
+        return Page(structs.replace(job, sources=()) if task.must_have_no_document else job)
 
     def _fetch(self, task: Task, site: Site, now: float) -> Order | None:
         subscription = next(filter(None, map(self.catalogue.active, (task.source, *task.sources))), None)
@@ -107,7 +110,9 @@ class Dispatcher:
         task.needs_fetch = False
         inputs = subscription.rules_hash ^ (task.row_hash or 0)
         job = self._lease(task, State.FETCHING, subscription.rules, now)
-        self.leases.add(Lease(task, request, site, now + self.settings.fetch_lease, inputs=inputs))
+        self.leases.add(
+            Lease(task, request, site, now + self.settings.fetch_lease, fetching=True, inputs=inputs)
+        )
         start_by = now + self.settings.start_within
         validators = task.validators.usable(inputs, now) if task.validators else None
         return Order(

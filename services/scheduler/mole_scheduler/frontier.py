@@ -131,10 +131,11 @@ class Frontier:
         tasks = self._store.track(self._store.rows.leased())
         self._sites.load((task.site for task in tasks if task.site != WRITES), now)
         for task in tasks:
-            request = None if task.site == WRITES else self._landings.request_key(task)
-            lease = Lease(task, request, None, now + self._settings.lease)
+            lease = Lease(task, None, None, now + self._settings.lease)
+            if task.site != WRITES:
+                lease.request, lease.site = self._landings.request_key(task), self._sites[task.site]
             if task.state == State.FETCHING:
-                lease.slot = self._sites[task.site]
+                lease.fetching = True
                 lease.expires_at = max(
                     task.lease / 1e6 + self._settings.fetch_lease, now + _REPORTS_CATCH_UP_IN
                 )
@@ -148,9 +149,9 @@ class Frontier:
         has_processor = self._stages.has_processor
         for lease in self.leases:
             # While there is no processor, fetching a page again would be wasted on its site.
-            if lease.expires_at <= now and (lease.slot or has_processor):
+            if lease.expires_at <= now and (lease.fetching or has_processor):
                 # Only a fetch that got lost while fetchers were up can be the task's own fault.
-                lost = lease.slot is not None and self._stages.fetchers_up_since <= lease.task.lease / 1e6
+                lost = lease.fetching and self._stages.fetchers_up_since <= lease.task.lease / 1e6
                 self._outcomes.expire(lease, blame_task=lost, now=now)
         self._flush_tasks(now)
         if self._inbox.read() or now >= self._tidy_at:

@@ -12,7 +12,7 @@ from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dedup import add_source
 from mole_scheduler.entries import EntryStore
 from mole_scheduler.leases import Lease, Leases
-from mole_scheduler.task import Priority, Task
+from mole_scheduler.task import WRITES, Priority, Task
 from mole_scheduler.task_store import TaskStore
 
 _LONGEST_WAIT = 5
@@ -27,7 +27,7 @@ class Landings:
         self._waiting: defaultdict[bytes, deque[bytes]] = defaultdict(deque)
 
     def request_key(self, task: Task) -> bytes:
-        if task.hop and (subscription := self._catalogue.get(task.source)):
+        if task.hop and task.hop.count and (subscription := self._catalogue.get(task.source)):
             return task_key(subscription.source.scope(task.kind), task.kind, task.hop.url)
         return task.key
 
@@ -54,7 +54,7 @@ class Landings:
                 self._store.alias(lease.request, lease.task)
             elif (
                 lease.task.has_document
-                and not twin.leased
+                and (not twin.leased or twin.site == WRITES)
                 and self._may_join(twin, lease.task, lease.request)
             ):
                 self._join(twin, lease.task, now)
@@ -76,6 +76,8 @@ class Landings:
 
     def _join(self, task: Task, twin: Task, now: float) -> None:
         task.needs_fetch, task.hop, task.attempts, task.error = False, None, 0, None
+        # Deletes its document: a row that stood in, or the page itself if that fetch's report was lost.
+        task.needs_write = task.lease > 0
         if task.row is None:
             # It stays a task, since the redirect may be a passing one, and `age` or `force` may try it again.
             task.fetched_at = now
@@ -84,8 +86,7 @@ class Landings:
                 add_source(twin, source)
             self._store.settle(twin, now)
             self._store.alias(task.key, twin)
-            # With no source it is deleted, after any row that stood in for its page.
-            task.sources, task.needs_write = (), task.has_document
+            task.sources = ()  # with no source, it is deleted
         self._store.settle(task, now)
 
     def _wake_next(self, request: bytes, now: float) -> None:

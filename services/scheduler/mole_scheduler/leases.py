@@ -14,8 +14,9 @@ from mole_scheduler.task import Task
 class Lease:
     task: Task
     request: bytes | None  # the key of what is fetched; None for a write
-    slot: Site | None  # held until the request is over
+    site: Site | None
     expires_at: float
+    fetching: bool = False  # then it holds one of its site's slots
     size: int = 0
     slow: bool = False
     inputs: int | None = None  # see SavedValidators; not known after a restart
@@ -28,6 +29,7 @@ class Leases:
         self._leases: dict[int, Lease] = {}
         self._by_request: dict[bytes, Task] = {}
         self._bytes = self._slow = self._writes = 0
+        self._bytes_per_site = max(1, settings.window_bytes // 4)
         self.fetching = 0
 
     def __len__(self) -> int:
@@ -45,6 +47,10 @@ class Leases:
     def write_room(self) -> int:
         return min(self._room(), max(1, self._settings.window // 2) - self._writes)
 
+    def has_room_for(self, site: Site) -> bool:
+        """A site holds no more than is left for all others, so its slow pages cannot fill the window."""
+        return site.leased - site.in_flight < self._room() and site.leased_bytes < self._bytes_per_site
+
     def current(self, task: int, number: int) -> Lease | None:
         lease = self._leases.get(task)
         return lease if lease and lease.task.lease == number else None
@@ -54,44 +60,58 @@ class Leases:
 
     def add(self, lease: Lease) -> None:
         self._leases[lease.task.id] = lease
-        self._bytes += lease.size
+        self._count_bytes(lease.site, lease.size)
         if lease.request:
             self._by_request[lease.request] = lease.task
         else:
             self._writes += 1
-        if lease.slot:
-            lease.slow = lease.slot.slow
-            lease.slot.in_flight += 1
-            self.fetching += 1
-            self._slow += lease.slow
+        if site := lease.site:
+            site.leased += 1
+            if lease.fetching:
+                lease.slow = site.slow
+                site.in_flight += 1
+                self.fetching += 1
+                self._slow += lease.slow
 
     def fetched(self, lease: Lease, size: int, now: float) -> None:
-        self.free_slot(lease, now)
+        self._free_slot(lease, now)
         lease.size, lease.expires_at = size, now + self._settings.lease
-        self._bytes += size
+        self._count_bytes(lease.site, size)
 
     def renew(self, held: Mapping[int, int], now: float) -> None:
         for task, number in held.items():
-            if (lease := self.current(task, number)) and not lease.slot:
+            if (lease := self.current(task, number)) and not lease.fetching:
                 lease.expires_at = now + max(self._settings.lease, SILENT_AFTER)
 
-    def free_slot(self, lease: Lease, now: float) -> None:
-        if site := lease.slot:
-            lease.slot = None
-            site.in_flight -= 1
-            self.fetching -= 1
-            self._slow -= lease.slow
-            self._sites.wake(site, now)
-
     def end(self, lease: Lease, now: float) -> None:
-        self.free_slot(lease, now)
+        self._free_slot(lease, now)
         del self._leases[lease.task.id]
-        self._bytes -= lease.size
+        self._count_bytes(lease.site, -lease.size)
+        if lease.site:
+            lease.site.leased -= 1
+            self._sites.wake(lease.site, now)
         if not lease.request:
             self._writes -= 1
         elif self._by_request.get(lease.request) is lease.task:
             del self._by_request[lease.request]
         lease.task.state = State.QUEUED  # no longer leased; whoever ends a lease settles its task
+
+    def _free_slot(self, lease: Lease, now: float) -> None:
+        if lease.site and lease.fetching:
+            lease.fetching = False
+            lease.site.in_flight -= 1
+            self.fetching -= 1
+            self._slow -= lease.slow
+            self._sites.wake(lease.site, now)
+
+    def _count_bytes(self, site: Site | None, size: int) -> None:
+        if not site:
+            self._bytes += size
+            return
+        # Only up to its share, or a few huge pages from one site would stop all others.
+        before = min(site.leased_bytes, self._bytes_per_site)
+        site.leased_bytes += size
+        self._bytes += min(site.leased_bytes, self._bytes_per_site) - before
 
     def _room(self) -> int:
         return 0 if self._bytes >= self._settings.window_bytes else self._settings.window - len(self._leases)

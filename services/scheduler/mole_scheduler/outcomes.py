@@ -56,14 +56,14 @@ class Outcomes:
         """A report counts only if its lease is current, and only forwards."""
         if not (lease := self._leases.current(report.task, report.lease)):
             return
-        if lease.slot and not isinstance(report, Returned):
+        if lease.site and lease.fetching and not isinstance(report, Returned):
             self._totals.requests += not (isinstance(report, Failed) and report.refused)
-            lease.slot.slow = isinstance(report, Failed) and report.timed_out
+            lease.site.slow = isinstance(report, Failed) and report.timed_out
         if isinstance(report, Fetched):
-            if lease.slot:
+            if lease.fetching:
                 self._leases.fetched(lease, report.size, now)
                 self._store.move(lease.task, State.PROCESSING)
-        elif lease.slot or not isinstance(report, Returned):
+        elif lease.fetching or not isinstance(report, Returned):
             self._end(lease, report, now)
 
     def expire(self, lease: Lease, *, blame_task: bool, now: float) -> None:
@@ -128,14 +128,15 @@ class Outcomes:
             task.validators = SavedValidators(report.validators, lease.inputs, now)
 
     def _fetch_failed(self, task: Task, failure: Failed, now: float) -> None:
-        reason = (f"redirected to {task.hop.url}: " if task.hop else "") + failure.reason
+        reason = (f"redirected to {task.hop.url}: " if task.hop and task.hop.count else "") + failure.reason
         task.hop = None
         if task.needs_fetch:
             return  # it has changed meanwhile, and starts afresh
         task.attempts += 1
         if task.row is not None and task.attempts == 1:
             task.needs_write = True  # the row stands in for the page meanwhile
-        delay = retry_delay(failure, task.attempts, is_item=task.row is not None)
+        same_again = task.error == _as_stored(reason)
+        delay = retry_delay(failure, task.attempts, is_item=task.row is not None, same_again=same_again)
         if delay is None:
             task.fetched_at = now
             self._give_up(task, reason)
@@ -148,7 +149,7 @@ class Outcomes:
         self._note_error(task, reason, "the poll has failed" if task.is_poll else "set aside")
 
     def _note_error(self, task: Task, reason: str, consequence: str) -> None:
-        task.error = one_line(reason)[:1000]
+        task.error = _as_stored(reason)
         stats, story = self._stats.edit(task.source), f"{task.url or 'an item'}: {task.error}"
         if task.is_poll:
             stats.poll_error = story
@@ -161,6 +162,10 @@ class Outcomes:
             self._totals.updated_documents += 1
         elif report.stored:
             self._totals.new_documents += 1
+
+
+def _as_stored(reason: str) -> str:
+    return one_line(reason)[:1000]
 
 
 def _robots_result(report: AnyReport) -> str | Failed | None:

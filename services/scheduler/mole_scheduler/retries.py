@@ -6,8 +6,10 @@ DELAYS = (2, 8, 60, 600, 3600)
 _LONGEST_RETRY_AFTER = 86_400
 
 
-def retry_delay(failure: Failed, attempts: int, *, is_item: bool) -> float | None:
+def retry_delay(failure: Failed, attempts: int, *, is_item: bool, same_again: bool) -> float | None:
     """Seconds until the next attempt after `attempts` failed ones, or None to give up."""
+    if failure.unending and same_again:
+        return None  # once may be a busy line; twice is a stream or a tar pit
     # Feeds often announce an item before its page can be read, and a user can lift a refusal.
     may_pass = failure.refused or failure.status not in (None, 410)
     if not (failure.retry or (is_item and may_pass)) or attempts > len(DELAYS):

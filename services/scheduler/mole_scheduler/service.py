@@ -9,7 +9,7 @@ from typing import Any
 
 from mole.broker import Broker, Delivery, send_what_fits
 from mole.concurrency import Sidecar, until_first_ends, wait_for_event
-from mole.errors import MoleError, Outage
+from mole.errors import MoleError, Standby
 from mole.messages import (
     FETCH_QUEUE,
     HEARTBEAT_QUEUE,
@@ -90,7 +90,7 @@ class Scheduler:
 
     async def _turn(self) -> bool:
         """Says whether the turn was free to dispatch."""
-        if not self._leader.leading:
+        if taking_over := not self._leader.leading:
             await self._take_over()
         self._wake.clear()
         reports, deliveries = self._reports[:], self._deliveries[:]
@@ -101,6 +101,8 @@ class Scheduler:
         dispatched = await self._sidecar.call(
             partial(self._leader.turn, reports, dispatch=dispatch, problem=problem)
         )
+        if taking_over and not self._once:
+            log.info("the scheduler is running on %s", self._leader.database.name)
         del self._reports[: len(reports)], self._deliveries[: len(deliveries)]
         for delivery in deliveries:
             delivery.ack()
@@ -109,28 +111,27 @@ class Scheduler:
         return dispatch
 
     async def _take_over(self) -> None:
+        # Only the lock's holder takes reports. Those in hand are kept, in case it is this one again.
+        self._listen(False)
         leading, database = await self._sidecar.call(self._leader.take_lock), self._leader.database.name
-        self._listen(leading)
-        if not leading and self._once:
+        if leading:
+            self._listen(True)
+            return
+        self._reports.clear()  # leases make up for them
+        while self._deliveries:
+            self._deliveries.pop().ack()
+        if self._once:
             raise MoleError(f"another scheduler is running on {database}.")
-        if not leading:
-            raise Outage(f"another scheduler is running on {database}; this one takes over when it stops")
-        if not self._once:
-            log.info("the scheduler is running on %s", database)
+        raise Standby(f"another scheduler is running on {database}; this one takes over when it stops")
 
-    def _listen(self, leading: bool) -> None:
-        """Only the lock's holder takes reports. Leases make up for those that a former holder drops."""
-        if leading != self._consuming:
-            self._consuming = leading
+    def _listen(self, wanted: bool) -> None:
+        if wanted != self._consuming:
+            self._consuming = wanted
             for queue in REPORT_QUEUE, HEARTBEAT_QUEUE:
-                if leading:
+                if wanted:
                     self._broker.consume(queue, self._receive, _PREFETCH)
                 else:
                     self._broker.cancel(queue)
-        if not leading:
-            self._reports.clear()
-            while self._deliveries:
-                self._deliveries.pop().ack()
 
     def _receive(self, delivery: Delivery[Reports | Heartbeat]) -> None:
         self._deliveries.append(delivery)

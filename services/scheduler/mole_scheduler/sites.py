@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -27,6 +27,8 @@ class Site:
     concurrency: int = 1
     visitors: set[str] = field(default_factory=set)
     in_flight: int = 0
+    leased: int = 0  # in flight, or fetched and not yet stored
+    leased_bytes: int = 0
     slow: bool = False  # its last request timed out
     awaits_robots: bool = False  # then it serves only requests for a robots.txt
     has_robots_queued: bool = True
@@ -97,7 +99,7 @@ class Sites:
     def reconsider(self, now: float) -> None:
         """Takes up changed limits, and forgets the sites that are idle."""
         for site in list(self._sites.values()):
-            busy = site.has_queue or site.in_flight or site.bucket.full_at > now or site in self._changed
+            busy = site.has_queue or site.leased or site.bucket.full_at > now or site in self._changed
             if busy or site.slow or site.scheduled:
                 self._set_limits(site, now)
             else:
@@ -115,7 +117,9 @@ class Sites:
             site.scheduled = True
             heapq.heappush(self._ready, (max(at, site.bucket.next_token_at()), next(self._order), site))
 
-    def choose(self, room: int, slow_room: int, now: float) -> dict[str, Wanted]:
+    def choose(
+        self, room: int, slow_room: int, has_room_for: Callable[[Site], bool], now: float
+    ) -> dict[str, Wanted]:
         """Shares the room among the sites that have waited longest. The caller must `put_back` each."""
         chosen: list[Site] = []
         while len(chosen) < room and self.next_ready_at <= now:
@@ -125,7 +129,7 @@ class Sites:
                 self.wake(site, now + _SLOW_SITE_WAITS)
             elif not site.bucket.available(now):
                 self.wake(site, math.nextafter(now, math.inf))
-            elif site.has_work and site.free_slots > 0:
+            elif site.has_work and site.free_slots > 0 and has_room_for(site):  # else a lease's end wakes it
                 slow_room -= site.slow
                 chosen.append(site)
         wanted = {}

@@ -70,6 +70,11 @@ class Task(Struct, eq=False):
         return self.has_document and self.fetched_at is not None and not self.error
 
     @property
+    def must_have_no_document(self) -> bool:
+        """A finished link that stored none, such as one that ended on another task's page."""
+        return self.row is None and not (self.has_document or self.needs_fetch or self.error)
+
+    @property
     def is_poll(self) -> bool:
         return self.priority == Priority.POLL or self.kind == AUTO_FEED
 

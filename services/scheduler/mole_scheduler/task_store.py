@@ -58,12 +58,12 @@ class TaskStore:
         """The task that each key names, itself or as an alias."""
         self.track(self.rows.with_keys({key for key in keys if key not in self._tasks}))
         found = {key: task for key in keys if (task := self._tasks.get(key)) and task not in self._deleted}
+        # A task that was joined to another stays, with no source, until its document is deleted.
+        unsettled = {key for key in keys if key not in found or not found[key].sources}
         targets: dict[bytes, bytes] = {}
-        for chunk in chunks({key for key in keys if key not in found} if depth else ()):
+        for chunk in chunks(unsettled if depth else ()):
             targets |= {row.key: row.task_key for row in self._connection.execute(_ALIASES, {"keys": chunk})}
-        targets |= {
-            key: self._new_aliases[key] for key in keys if key in self._new_aliases and key not in found
-        }
+        targets |= {key: self._new_aliases[key] for key in unsettled if key in self._new_aliases}
         if targets and depth:
             behind = self.find(set(targets.values()), depth - 1)
             found |= {key: behind[target] for key, target in targets.items() if target in behind}

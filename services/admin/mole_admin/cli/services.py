@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+port_option = click.option(
+    "--port", type=click.IntRange(1, 65535), metavar="PORT", help="Serve /healthz on this port of 127.0.0.1."
+)
+
 
 @click.command()
 @click.option("--once", is_flag=True, help="Poll each active source, finish what that finds, and exit.")
@@ -34,24 +38,27 @@ def run(once: bool) -> None:
 
 
 @click.command()
-def scheduler() -> None:
+@port_option
+def scheduler(port: int | None) -> None:
     """Run a cluster's scheduler. A second one stands by."""
-    _run_alone("scheduler")
+    _run_alone("scheduler", port)
 
 
 @click.command()
-def fetcher() -> None:
+@port_option
+def fetcher(port: int | None) -> None:
     """Run one of a cluster's fetchers."""
-    _run_alone("fetcher")
+    _run_alone("fetcher", port)
 
 
 @click.command()
-def processor() -> None:
+@port_option
+def processor(port: int | None) -> None:
     """Run one of a cluster's processors."""
-    _run_alone("processor")
+    _run_alone("processor", port)
 
 
-def _run_alone(role: "Role") -> None:
+def _run_alone(role: "Role", port: int | None) -> None:
     import asyncio
 
     from mole_admin.runner import Runner
@@ -65,4 +72,10 @@ def _run_alone(role: "Role") -> None:
     log.info("starting a %s in the namespace %s", role, settings.namespace)
     if role == "processor" and not settings.index_url:
         log.warning("MOLE_INDEX_URL is not set, so documents go to the index in %s", settings.home)
-    asyncio.run(Runner(settings, [role]).run())
+    runner = Runner(settings, [role])
+    if port:
+        from mole_admin.health import serve_health
+
+        asyncio.run(runner.run(lambda: serve_health(port, lambda: runner.problem)))
+    else:
+        asyncio.run(runner.run())

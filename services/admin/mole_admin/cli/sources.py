@@ -36,7 +36,7 @@ def add(url: str, **options: str | None) -> None:
     "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)
 )
 def apply(files: tuple[Path, ...]) -> None:
-    """Create or update sources from YAML or JSON files.
+    """Create or update sources from YAML or JSON files. The file - is standard input.
 
     If anything in any file is wrong, nothing is changed.
     """

@@ -69,7 +69,7 @@ def extract(
             f"{source_file}: it holds several sources. Use --page to name a kind that only one has."
         )
     for path in files:
-        if not path.exists():
+        if not (path.exists() or str(path) == "-"):
             raise BadInput(f"{path}: there is no such file.")
 
     async def extract_all() -> int:
@@ -109,7 +109,7 @@ def _sources_named_by(target: str) -> list["Source"]:
 
     if "://" in target:
         return [Source(origin_of(url := parse_source_url(target)).site, url)]
-    if Path(target).is_file() or re.search(r"/|\.(ya?ml|json)$", target):
+    if target == "-" or Path(target).is_file() or re.search(r"/|\.(ya?ml|json)$", target):
         return load_sources([Path(target)])
     from mole.database.sources import find_source
 

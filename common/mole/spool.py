@@ -1,0 +1,57 @@
+"""Bodies that wait: in memory while a shared budget lasts, and then in unnamed temporary files."""
+
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO
+
+from mole.errors import PageError
+
+# Ordinary pages never touch the disk, whatever else is going on. The window bounds their number.
+_ALWAYS_IN_MEMORY = 256 * 1024
+
+
+@dataclass(slots=True)
+class Budget:
+    left: int
+
+
+class Spool:
+    __slots__ = ("_budget", "_chunks", "_file", "size")
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._chunks: list[bytes] = []
+        self._file: IO[bytes] | None = None
+        self.size = 0
+
+    def add(self, chunk: bytes) -> None:
+        """Raises PageError if there is no room anywhere."""
+        self.size += len(chunk)
+        self._chunks.append(chunk)
+        self._budget.left -= len(chunk)
+        if self._file or (self._budget.left < 0 and self.size > _ALWAYS_IN_MEMORY):
+            try:
+                self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+                self._file.writelines(self._chunks)
+                self._file.flush()
+            except OSError as error:
+                reason = f"its body could not be kept in a temporary file (TMPDIR): {error.strerror}"
+                raise PageError(reason, retry=True) from None
+            self._free_memory()
+
+    def read(self) -> bytes:
+        if not self._file:
+            return b"".join(self._chunks)
+        self._file.seek(0)
+        return self._file.read()
+
+    def close(self) -> None:
+        self._free_memory()
+        if self._file:
+            with suppress(OSError):  # it tries once more to write what a full disk refused
+                self._file.close()
+
+    def _free_memory(self) -> None:
+        self._budget.left += sum(map(len, self._chunks))
+        self._chunks = []

@@ -1,0 +1,53 @@
+"""A real cap on memory and a really small disk. Both need root, on Linux."""
+
+import os
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.support.command import wait_until
+from tests.support.namespaces import unique_name
+
+
+def _cannot(what, error):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs root, for {what}: {error}")
+
+
+@contextmanager
+def memory_cap(size):
+    """Gives a launcher whose processes share the cap, and fails if the kernel had to kill one of them."""
+    try:
+        groups = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
+        if "memory" in groups:
+            folder = Path(f"/sys/fs/cgroup/memory{groups['memory']}", unique_name())
+            limit, events = "memory.limit_in_bytes", "memory.oom_control"
+            no_swap = "memory.swappiness"
+        else:
+            # In cgroup v2, a group that has processes cannot have capped children.
+            folder = Path("/sys/fs/cgroup", unique_name())
+            limit, events, no_swap = "memory.max", "memory.events", "memory.swap.max"
+        folder.mkdir()
+    except OSError as error:
+        _cannot("a cgroup", error)
+    try:
+        (folder / limit).write_text(str(size))
+        (folder / no_swap).write_text("0")
+        yield ["sh", "-c", 'echo $$ > "$0" && exec "$@"', folder / "cgroup.procs"]
+        assert "oom_kill 0" in (folder / events).read_text().splitlines()
+    finally:
+        wait_until(lambda: not (folder / "cgroup.procs").read_text())
+        folder.rmdir()
+
+
+@contextmanager
+def small_disk(folder, size):
+    folder.mkdir()
+    command = ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", folder]
+    if (mounted := subprocess.run(command, capture_output=True, text=True)).returncode:
+        _cannot("a small disk", mounted.stderr)
+    try:
+        yield folder
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
