@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint bench lock clean
+.PHONY: demo install test test-faults test-compose lint bench lock clean
 
 demo: install
 	@$(BIN)/mole demo
@@ -10,6 +10,12 @@ install: .venv/.installed
 
 test: install
 	$(BIN)/pytest $(ARGS)
+
+test-faults: install
+	$(BIN)/pytest tests/faults --full-faults $(ARGS)
+
+test-compose: install
+	$(BIN)/pytest tests/compose $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

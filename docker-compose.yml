@@ -1,0 +1,161 @@
+# docker compose up --scale fetcher=8
+# Needs Compose 2.24 or later. Every variable is optional: see docs/cluster.md.
+name: mole
+
+x-service: &service
+  init: true
+  restart: unless-stopped
+  logging:
+    driver: json-file
+    options: {max-size: 10m, max-file: "3"}
+
+x-health: &health
+  interval: 5s
+  timeout: 5s
+  retries: 3
+  start_period: 3m
+
+x-mole: &mole
+  <<: *service
+  build:
+    context: .
+    args:
+      PYTHON_IMAGE: # its default is in the Dockerfile
+  stop_grace_period: 15s
+  healthcheck:
+    <<: *health
+    interval: 10s
+    test:
+      - CMD
+      - python
+      - -Sc
+      - |
+        import http.client
+        connection = http.client.HTTPConnection("127.0.0.1", 8601)
+        connection.request("GET", "/healthz")
+        answer = connection.getresponse()
+        print(answer.read().decode())
+        raise SystemExit(answer.status != 200)
+
+# A name with no value takes the one in `.env` or the shell, if there is one.
+x-settings: &settings
+  MOLE_BROKER_URL: amqp://mole:${RABBITMQ_PASSWORD:-mole}@rabbitmq/
+  MOLE_MAX_MESSAGE: ${MOLE_MAX_MESSAGE:-64MiB}
+  MOLE_NAMESPACE:
+  MOLE_USER_AGENT:
+  MOLE_PROXY:
+  MOLE_ALLOW_NETWORKS:
+  MOLE_MAX_BODY:
+  MOLE_FETCH_TIMEOUT:
+  MOLE_CONNECT_TIMEOUT:
+  MOLE_MAX_REDIRECTS:
+  MOLE_EXTRACT_TIMEOUT:
+  MOLE_EXTRACT_MEMORY:
+  MOLE_MAX_OFFERS:
+  MOLE_MAX_TEXT:
+  MOLE_WINDOW:
+  MOLE_WINDOW_BYTES:
+  MOLE_LEASE:
+
+services:
+  postgres:
+    <<: *service
+    image: ${POSTGRES_IMAGE:-postgres:18.6}
+    user: postgres
+    environment:
+      POSTGRES_USER: mole
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-mole}
+      POSTGRES_DB: mole
+      PGUSER: mole # for a bare `psql`
+    shm_size: 256m
+    stop_signal: SIGINT # SIGTERM would wait for every client to leave
+    stop_grace_period: 1m
+    ports: ["127.0.0.1:${POSTGRES_PORT:-5432}:5432"]
+    volumes: ["postgres:/var/lib/postgresql"]
+    healthcheck:
+      <<: *health
+      # By TCP, since the server that sets up a new volume listens only on a socket.
+      test: [CMD, pg_isready, -q, -h, 127.0.0.1]
+
+  rabbitmq:
+    <<: *service
+    image: ${RABBITMQ_IMAGE:-rabbitmq:4.2.9}
+    user: rabbitmq
+    hostname: rabbitmq # its data is kept under this name
+    environment:
+      RABBITMQ_DEFAULT_USER: mole
+      RABBITMQ_DEFAULT_PASS: ${RABBITMQ_PASSWORD:-mole}
+    ports: ["127.0.0.1:${RABBITMQ_PORT:-5672}:5672"]
+    volumes:
+      - rabbitmq:/var/lib/rabbitmq
+      - ./deploy/rabbitmq.conf:/etc/rabbitmq/conf.d/30-mole.conf:ro,z
+    healthcheck:
+      <<: *health
+      # The port opens last. `rabbitmq-diagnostics` would start an Erlang VM each time.
+      test: [CMD, bash, -c, "</dev/tcp/127.0.0.1/5672"]
+
+  elasticsearch:
+    <<: *service
+    image: ${ELASTICSEARCH_IMAGE:-elasticsearch:9.5.5}
+    user: "1000:0"
+    environment:
+      discovery.type: single-node
+      xpack.security.enabled: "false"
+      ES_JAVA_OPTS: -Xms${ELASTICSEARCH_HEAP:-1g} -Xmx${ELASTICSEARCH_HEAP:-1g}
+    stop_grace_period: 1m
+    ports: ["127.0.0.1:${ELASTICSEARCH_PORT:-9200}:9200"]
+    volumes: ["elasticsearch:/usr/share/elasticsearch/data"]
+    healthcheck:
+      <<: *health
+      test: [CMD, curl, -fsS, "http://127.0.0.1:9200/_cluster/health?wait_for_status=yellow&timeout=3s"]
+
+  kibana:
+    <<: *service
+    image: ${KIBANA_IMAGE:-kibana:9.5.5}
+    user: "1000"
+    environment:
+      ELASTICSEARCH_HOSTS: http://elasticsearch:9200
+    ports: ["127.0.0.1:${KIBANA_PORT:-5601}:5601"]
+    depends_on:
+      elasticsearch: {condition: service_healthy}
+    healthcheck:
+      <<: *health
+      test: [CMD, curl, -fsS, -o, /dev/null, "http://127.0.0.1:5601/api/status"]
+
+  scheduler:
+    <<: *mole
+    command: [mole, scheduler, --port, "8601"]
+    environment:
+      <<: *settings
+      MOLE_DATABASE_URL: postgresql://mole@postgres/mole
+      PGPASSWORD: ${POSTGRES_PASSWORD:-mole}
+      MOLE_INDEX_URL: http://elasticsearch:9200 # for `mole search` and `mole export` in this container
+    depends_on:
+      postgres: {condition: service_healthy}
+      rabbitmq: {condition: service_healthy}
+
+  fetcher:
+    <<: *mole
+    command: [mole, fetcher, --port, "8601"]
+    environment: *settings
+    env_file: # for MOLE_SECRET_*, whose names are not known here
+      - {path: .env, required: false}
+    mem_limit: ${FETCHER_MEMORY:-1g}
+    depends_on:
+      rabbitmq: {condition: service_healthy}
+
+  processor:
+    <<: *mole
+    command: [mole, processor, --port, "8601"]
+    environment:
+      <<: *settings
+      MOLE_INDEX_URL: http://elasticsearch:9200
+    mem_limit: ${PROCESSOR_MEMORY:-1g}
+    depends_on:
+      rabbitmq: {condition: service_healthy}
+      elasticsearch: {condition: service_healthy}
+
+volumes:
+  postgres:
+  rabbitmq:
+  elasticsearch:

@@ -1,0 +1,30 @@
+"""What can be checked without Docker. `make test-compose` runs the file."""
+
+from dataclasses import fields
+from pathlib import Path
+
+import yaml
+
+from mole.settings import Settings
+
+SERVICES = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())["services"]
+
+
+def test_every_setting_reaches_every_service_that_could_use_it():
+    settings = {f"MOLE_{setting.name.upper()}" for setting in fields(Settings)} - {"MOLE_HOME"}
+    missing = {
+        name: settings - SERVICES[name]["environment"].keys()
+        for name in ("scheduler", "fetcher", "processor")
+    }
+    assert missing == {
+        "scheduler": set(),
+        "fetcher": {"MOLE_DATABASE_URL", "MOLE_INDEX_URL"},
+        "processor": {"MOLE_DATABASE_URL"},
+    }
+
+
+def test_every_service_is_watched_and_none_listens_beyond_loopback():
+    for service in SERVICES.values():
+        assert service["init"] and service["restart"] == "unless-stopped" and service["healthcheck"]["test"]
+        assert all(port.startswith("127.0.0.1:") for port in service.get("ports", ()))
+        assert "build" in service or service["user"] not in ("0", "root")

@@ -1,0 +1,124 @@
+import json
+import os
+import re
+import signal
+import time
+
+import pytest
+import urllib3
+
+from tests.compose.stack import PROJECT
+from tests.support.command import wait_until
+
+pytestmark = pytest.mark.timeout(1800)
+
+LIMITS = {"rate": 5, "burst": 5, "concurrency": 2}
+
+
+@pytest.mark.parametrize("rescale", [False, True], ids=["steadily", "scaled to two and back"])
+def test_eight_fetchers_crawl_twenty_sites_of_five_hundred_pages(stack, rescale):
+    stack.up(fetcher=8)
+    sites = stack.start_sites(20, 500, **LIMITS)
+    by_command, by_sql, *by_file = sites.sources
+    stack.mole(f"add {by_command['url']} --rate 5 --burst 5 --concurrency 2")
+    values = f"('sql', '{by_sql['url']}', 5, 5, 2)"
+    insert = f"INSERT INTO sources (name, url, rate, burst, concurrency) VALUES {values};"
+    assert stack.shell("docker compose exec -T postgres psql", insert) == "INSERT 0 1\n"
+    stack.mole("apply -", json.dumps(by_file))
+    sites.go_on(1000)
+    addresses = {address_of(stack, fetcher) for fetcher in stack.containers("fetcher")}
+    assert len(addresses) == 8
+    assert {client for report in sites.reports() for client in report["clients"]} == addresses
+    for count in (2, 8) if rescale else ():
+        stack.up(fetcher=count)
+        wait_until(lambda count=count: stack.status()["stages"][1]["workers"] == count, every=1)
+        sites.go_on(500)
+    sites.assert_crawled_well()
+    index = f"http://127.0.0.1:{stack.environment['ELASTICSEARCH_PORT']}/mole-documents/_count"
+    assert urllib3.request("GET", index).json()["count"] == 10_000
+    assert "site7word123" in stack.mole("search site7word123")
+
+
+def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
+    passwords = "POSTGRES_PASSWORD='p@ss/w$rd'\nRABBITMQ_PASSWORD=other\n"
+    (stack.folder / ".env").write_text(f"MOLE_SECRET_KEY='s3cr$t value'\nMOLE_WINDOW=64\n{passwords}")
+    stack.up()
+    for container in stack.containers():
+        host, service = container.attrs["HostConfig"], container.labels["com.docker.compose.service"]
+        assert container.health == "healthy" and host["Init"], service
+        assert host["RestartPolicy"]["Name"] == "unless-stopped"
+        assert "0" not in {uid for uid, _ in container.top(ps_args="-o uid,pid")["Processes"]}
+        assert {each["HostIp"] for bound in (host["PortBindings"] or {}).values() for each in bound} <= {
+            "127.0.0.1"
+        }
+        volumes = [mount["Name"] for mount in container.attrs["Mounts"] if mount["Type"] == "volume"]
+        assert volumes in ([], [f"{stack.name}_{service}"])
+        variables = container.attrs["Config"]["Env"]
+        assert ("MOLE_SECRET_KEY=s3cr$t value" in variables) == (service == "fetcher")
+        assert ("MOLE_WINDOW=64" in variables) == (service in ("scheduler", "fetcher", "processor"))
+    limit = stack.shell(
+        "docker compose exec -T rabbitmq rabbitmqctl eval 'application:get_env(rabbit, max_message_size).'"
+    )
+    assert str(64 * 2**20) in limit
+    sites = stack.start_sites(1, 5, **LIMITS)
+    stack.mole("apply -", json.dumps(sites.sources[0] | {"headers": {"X-Key": "${MOLE_SECRET_KEY}"}}))
+    sites.assert_crawled_well()
+    assert sites.reports()[0]["keys"] == ["s3cr$t value"]
+    assert "s3cr" not in stack.shell("docker compose logs; docker compose exec -T postgres pg_dump")
+
+
+def test_containers_that_are_killed_or_unplugged_lose_and_double_nothing(stack):
+    (stack.folder / ".env").write_text("MOLE_LEASE=10s\nMOLE_FETCH_TIMEOUT=5s\n")
+    stack.up(fetcher=3)
+    sites = stack.start_sites(4, 1000, **LIMITS)
+    stack.mole("apply -", json.dumps(sites.sources))
+    for service in "fetcher", "processor", "scheduler", "postgres", "rabbitmq", "elasticsearch":
+        sites.go_on(50)
+        crash(stack.containers(service)[0])
+    for service in "fetcher", "scheduler":
+        sites.go_on(50)
+        stack.network.disconnect(container := stack.containers(service)[0])
+        time.sleep(40)
+        stack.network.connect(container, aliases=[service])
+    sites.go_on(50)
+    alarm = "docker compose exec -T rabbitmq rabbitmqctl set_vm_memory_high_watermark"
+    stack.shell(f"{alarm} 0")
+    wait_until(lambda: "short of memory" in stack.mole("status"), every=1)
+    time.sleep(20)
+    stack.shell(f"{alarm} 0.6")
+    sites.assert_crawled_well()
+
+
+def test_the_backup_in_the_docs_restores_a_crawl_that_was_under_way(stack):
+    page = (PROJECT / "docs/operations.md").read_text()
+    back_up, restore = re.findall(r"```sh\n(.*?)```", page.partition("## Backup and restore")[2], re.DOTALL)[
+        :2
+    ]
+    stack.up()
+    sites = stack.start_sites(2, 300, **LIMITS)
+    stack.mole("apply -", json.dumps(sites.sources))
+    sites.go_on(100)
+    before = {each["id"]: each for each in stack.documents()}
+    stack.shell(back_up)
+    sites.go_on(50)
+    stack.shell("docker compose exec -T postgres psql", "DELETE FROM sources;")
+    stack.shell(restore)
+    wait_until(lambda: all(container.health == "healthy" for container in stack.containers()), 300, every=2)
+    sites.assert_crawled_well()
+    after = {each["id"]: each for each in stack.documents()}
+    assert before and all(after[key]["first_seen"] == each["first_seen"] for key, each in before.items())
+
+
+def address_of(stack, container):
+    return container.attrs["NetworkSettings"]["Networks"][stack.network.name]["IPAddress"]
+
+
+def crash(container):
+    """Not `docker kill`, which counts as stopping it on purpose and so turns the restart policy off."""
+    os.kill(container.attrs["State"]["Pid"], signal.SIGKILL)
+
+    def is_back():
+        container.reload()
+        return container.attrs["RestartCount"] and container.health == "healthy"
+
+    wait_until(is_back, within=300, every=1)
