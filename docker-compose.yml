@@ -60,7 +60,7 @@ x-settings: &settings
 services:
   postgres:
     <<: *service
-    image: ${POSTGRES_IMAGE:-postgres:18.6}
+    image: &postgres-image ${POSTGRES_IMAGE:-postgres:18.6}
     user: postgres
     environment:
       POSTGRES_USER: mole
@@ -137,7 +137,9 @@ services:
   fetcher:
     <<: *mole
     command: [mole, fetcher, --port, "8601"]
-    environment: *settings
+    environment:
+      <<: *settings
+      POSTGRES_PASSWORD: "" # or `.env` would hand it to the service that faces the web
     env_file: # for MOLE_SECRET_*, whose names are not known here
       - {path: .env, required: false}
     mem_limit: ${FETCHER_MEMORY:-1g}
@@ -150,10 +152,19 @@ services:
     environment:
       <<: *settings
       MOLE_INDEX_URL: http://elasticsearch:9200
-    mem_limit: ${PROCESSOR_MEMORY:-1g}
+    mem_limit: ${PROCESSOR_MEMORY:-1536m}
     depends_on:
       rabbitmq: {condition: service_healthy}
       elasticsearch: {condition: service_healthy}
+
+  # `up` never starts this. It packs and unpacks the data for a backup: see docs/operations.md.
+  tar:
+    profiles: [backup]
+    image: *postgres-image
+    entrypoint: [tar, --numeric-owner, -C, /data]
+    network_mode: none
+    logging: {driver: none}
+    volumes: ["postgres:/data/postgres", "elasticsearch:/data/elasticsearch"]
 
 volumes:
   postgres:

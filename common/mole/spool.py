@@ -17,23 +17,28 @@ class Budget:
 
 
 class Spool:
-    __slots__ = ("_budget", "_chunks", "_file", "size")
+    __slots__ = ("_budget", "_data", "_file", "size")
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
-        self._chunks: list[bytes] = []
+        self._data: bytes | bytearray = b""  # not a list of chunks, each of which would cost 50 bytes more
         self._file: IO[bytes] | None = None
         self.size = 0
 
     def add(self, chunk: bytes) -> None:
         """Raises PageError if there is no room anywhere."""
         self.size += len(chunk)
-        self._chunks.append(chunk)
         self._budget.left -= len(chunk)
-        if self._file or (self._budget.left < 0 and self.size > _ALWAYS_IN_MEMORY):
+        if not self._data:
+            self._data = chunk
+        elif isinstance(self._data, bytes):
+            self._data = bytearray(self._data) + chunk
+        else:
+            self._data += chunk
+        if len(self._data) > _ALWAYS_IN_MEMORY and (self._file or self._budget.left < 0):
             try:
                 self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
-                self._file.writelines(self._chunks)
+                self._file.write(self._data)
                 self._file.flush()
             except OSError as error:
                 reason = f"its body could not be kept in a temporary file (TMPDIR): {error.strerror}"
@@ -42,9 +47,9 @@ class Spool:
 
     def read(self) -> bytes:
         if not self._file:
-            return b"".join(self._chunks)
+            return bytes(self._data)
         self._file.seek(0)
-        return self._file.read()
+        return self._file.read() + self._data
 
     def close(self) -> None:
         self._free_memory()
@@ -53,5 +58,5 @@ class Spool:
                 self._file.close()
 
     def _free_memory(self) -> None:
-        self._budget.left += sum(map(len, self._chunks))
-        self._chunks = []
+        self._budget.left += len(self._data)
+        self._data = b""

@@ -1,5 +1,6 @@
 """What both indexes must do alike."""
 
+import sqlite3
 from contextlib import closing
 
 import pytest
@@ -154,3 +155,13 @@ def test_a_snippet_shows_the_whole_word_that_matched():
     document = Document(id="a", text="Concatenate. " + "filler " * 100 + "The cat sat. " + "filler " * 100)
     text = snippet(document, match_pattern(["CAT"]))
     assert text.startswith("…filler") and "The cat sat." in text and text.endswith("filler…")
+
+
+def test_an_embedded_index_of_the_first_format_is_upgraded_whole(tmp_path):
+    with closing(open_index(Settings(home=tmp_path))) as index:
+        store(index, write("a", text="kept"))
+    with closing(sqlite3.connect(tmp_path / "index.db")) as file:
+        file.executescript("DROP TABLE deleted; PRAGMA user_version = 1")
+    with closing(open_index(Settings(home=tmp_path))) as index:
+        store(index, write("b", text="kept too"), Write(Address("c", MARCH), 1, None))
+        assert sorted(found(index, "kept")) == ["a", "b"]

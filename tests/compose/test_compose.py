@@ -55,6 +55,7 @@ def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
         assert volumes in ([], [f"{stack.name}_{service}"])
         variables = container.attrs["Config"]["Env"]
         assert ("MOLE_SECRET_KEY=s3cr$t value" in variables) == (service == "fetcher")
+        assert ("p@ss/w$rd" in str(variables)) == (service in ("postgres", "scheduler"))
         assert ("MOLE_WINDOW=64" in variables) == (service in ("scheduler", "fetcher", "processor"))
     limit = stack.shell(
         "docker compose exec -T rabbitmq rabbitmqctl eval 'application:get_env(rabbit, max_message_size).'"

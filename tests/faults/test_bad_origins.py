@@ -57,11 +57,13 @@ def test_each_bad_origin_costs_one_failed_task_and_others_go_on_at_their_rate(
     "size", ["embedded", pytest.param("cluster", marks=[pytest.mark.cluster, pytest.mark.full_form])]
 )
 def test_whole_sites_of_bad_pages_hold_up_no_other(capped, size, healthy, new_origin):
-    herds = {"an endless body": 40, "a gzip bomb": 40, "a million links": 8, "endless nesting": 600}
+    herds = {"an endless body": 40, "a gzip bomb": 40, "endless nesting": 600}
     sources = [
         site_of(new_origin(), name, zoo.BAD[name].reply(), pages) | {"concurrency": min(pages, 40)}
         for name, pages in herds.items()
     ]
+    million = zoo.BAD["a million links"].reply()
+    sources += [site_of(new_origin(), f"million {n}", million, 2) for n in range(5)]
     capped.environment["MOLE_FETCH_TIMEOUT"] = "60s"  # the test's own origins take that long to send it all
     start(capped, size)
     capped.apply(healthy.source, *sources)
@@ -70,6 +72,7 @@ def test_whole_sites_of_bad_pages_hold_up_no_other(capped, size, healthy, new_or
         return next(each for each in capped.status()["sources"] if each["name"] == name)
 
     wait_until(lambda: len(healthy.requests) == STORIES + 2)
+    assert source("healthy")["documents"] > STORIES * 0.8
     wait_until(lambda: source("healthy")["documents"] == STORIES, every=1)
     wait_until(lambda: source("an-endless-body")["failed"] == source("a-gzip-bomb")["failed"] == 40, every=1)
     assert source("endless-nesting")["pending"] > 500

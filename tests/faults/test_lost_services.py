@@ -13,16 +13,19 @@ pytestmark = pytest.mark.cluster
 
 
 def test_a_killed_fetcher(cluster, crawl):
-    _, victim, *_ = cluster.start_cluster(fetchers=2, processors=1)
+    scheduler, victim, *_ = cluster.start_cluster(fetchers=2, processors=1)
     crawl.run_partway()
     kill_with_work_in_hand(victim)
     crawl.assert_ends_well()
+    assert "the fetcher that took it never reported" in scheduler.log
 
 
 def test_a_killed_processor(cluster, crawl):
     *_, victim = cluster.start_cluster(fetchers=1, processors=2)
     crawl.run_partway()
-    kill_with_work_in_hand(victim)
+    victim.process.send_signal(signal.SIGSTOP)
+    wait_until(lambda: cluster.stage("processor")["waiting"] > 15)  # the other one keeps up with its share
+    victim.kill()
     crawl.assert_ends_well()
 
 

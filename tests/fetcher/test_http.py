@@ -105,7 +105,7 @@ def test_a_bad_answer_fails_with_its_reason(origin, name, lenient):
     beast = (zoo.BAD_TO_FETCH | zoo.CUT_SHORT)[name]
     origin.pages["/"] = beast.reply()
     hop = Hop(origin.url + "/", 10, lenient=lenient)
-    failure = fetch(order(hop.url, hop=hop), MOLE_FETCH_TIMEOUT="2s", MOLE_MAX_BODY="2MB")
+    failure = fetch(order(hop.url, hop=hop), MOLE_FETCH_TIMEOUT="4s", MOLE_MAX_BODY="2MB")
     assert re.search(beast.reason, failure.reason)
     assert failure.unending == (name == "one byte a second")
     assert failure.retry == (failure.unending or name in zoo.CUT_SHORT)

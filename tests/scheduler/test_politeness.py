@@ -95,18 +95,19 @@ def test_a_slot_is_freed_at_fetched_and_a_full_window_stops_dispatch(world):
 
 def test_the_window_counts_bytes_too(world):
     orders = subscribe_to_sites(world, 4, concurrency=1)
-    assert fetch_and_never_store(world, orders, world.settings.window_bytes // 4) == [4]
-    world.subscribe("late", feed_of(world, "late.test", 1))
-    assert world.turn().orders == []
+    assert fetch_and_never_store(world, orders, world.settings.window_bytes // 8) == [4, 4]
 
 
-@pytest.mark.parametrize(("size", "held"), [(100, 8), (2**30, 1)], ids=["many pages", "huge pages"])
-def test_one_site_whose_pages_are_slow_to_read_cannot_fill_the_window(world, size, held):
+@pytest.mark.parametrize(
+    ("sites", "size", "held"), [(1, 100, 8), (1, 2**25, 1), (6, 2**25, 6)], ids=["many", "huge", "six sites"]
+)
+def test_pages_that_are_slow_to_read_delay_no_other_site_and_no_poll(world, sites, size, held):
     world.restart(window=16)
-    orders = subscribe_to_sites(world, 1, concurrency=1)
+    orders = subscribe_to_sites(world, sites, concurrency=1, every="20s")
     assert sum(fetch_and_never_store(world, orders, size)) == held
-    world.subscribe("other", feed_of(world, "other.test", 3), rate=100)
-    assert len(world.run(1)) == 4
+    world.subscribe("other", feed_of(world, "other.test", 30), rate=100)
+    assert len(world.run(1)) == 31
+    assert world.run(20) == [f"http://{n}.test/feed" for n in range(sites)]
     assert len(world.turn(Done(orders[0].job.task, orders[0].job.lease)).orders) == 1
 
 

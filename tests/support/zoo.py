@@ -43,6 +43,12 @@ def _endless(start, piece):
 BAD_TO_FETCH = {
     "an endless body": Beast(_endless(_OK + b"\r\n", b"<p>more</p>" * 10_000), "MOLE_MAX_BODY"),
     "a gzip bomb": Beast(_gzip_bomb, "MOLE_MAX_BODY"),
+    "endless tiny chunks": Beast(
+        _endless(_OK + b"Transfer-Encoding: chunked\r\n\r\n", b"2\r\nab\r\n" * 10_000), "200,000 pieces"
+    ),
+    "a bomb of empty gzips": Beast(
+        lambda: _encoded("gzip, gzip", gzip.compress)(gzip.compress(b"") * 90_000), "gzip files in a row"
+    ),
     "one byte a second": Beast(lambda: Reply(raw=_OK + b"\r\n", then=_drip), "MOLE_FETCH_TIMEOUT"),
     "a redirect loop": Beast(lambda: redirect("?again"), "MOLE_MAX_REDIRECTS"),
     "one huge header": Beast(_endless(_OK + b"X-Huge: ", b"x" * 10_000), "its headers pass"),

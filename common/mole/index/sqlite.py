@@ -1,6 +1,7 @@
 """The embedded index: documents as JSON, and FTS5 over their text."""
 
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,9 @@ from mole.index import Address, Filter, Refusal, Write, other_text
 from mole.index.cjk import to_fts_phrase, to_tokens
 from mole.sqlite_files import connect, explain
 
-_FORMAT = 1
+_FORMAT = 2
+_DELETIONS_KEPT_FOR = 3600
+# It only adds what is missing, so it also upgrades an older file.
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS documents (
@@ -25,7 +28,8 @@ CREATE TABLE IF NOT EXISTS documents (
     body BLOB NOT NULL
 );
 -- So that a late write cannot bring a deleted document back.
-CREATE TABLE IF NOT EXISTS deleted (id TEXT PRIMARY KEY, version INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS deleted (id TEXT PRIMARY KEY, version INTEGER NOT NULL, at REAL NOT NULL);
+CREATE INDEX IF NOT EXISTS deleted_by_time ON deleted (at);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
     title, text, other, content='', tokenize="unicode61 remove_diacritics 2 categories 'L* N* Co Mc Mn'"
 );
@@ -68,7 +72,7 @@ class SqliteIndex:
                     query = "INSERT INTO words (rowid, title, text, other) VALUES (?,?,?,?)"
                     db.execute(query, (cursor.lastrowid, *_columns(document)))
                 else:
-                    db.execute("REPLACE INTO deleted VALUES (?,?)", (address.id, version))
+                    _remember_deletion(db, address.id, version, time.time())
         return [None] * len(writes)
 
     def read(self, addresses: Sequence[Address]) -> list[Document | None]:
@@ -137,7 +141,7 @@ class SqliteIndex:
         # A task is done only when its document is stored, so a commit must survive a power cut.
         db.execute("PRAGMA synchronous = FULL")
         found = db.execute("PRAGMA user_version").fetchone()[0]
-        if found == 0:
+        if found < _FORMAT:
             db.executescript(_SCHEMA)
         elif found > _FORMAT:
             self.close()
@@ -149,6 +153,11 @@ def _delete(db: sqlite3.Connection, number: int, body: bytes) -> None:
     db.execute("DELETE FROM documents WHERE number = ?", [number])
     query = "INSERT INTO words (words, rowid, title, text, other) VALUES ('delete',?,?,?,?)"
     db.execute(query, (number, *_columns(_decode(body))))
+
+
+def _remember_deletion(db: sqlite3.Connection, document_id: str, version: int, now: float) -> None:
+    db.execute("DELETE FROM deleted WHERE at < ?", [now - _DELETIONS_KEPT_FOR])
+    db.execute("REPLACE INTO deleted VALUES (?,?,?)", (document_id, version, now))
 
 
 def _columns(document: Document) -> tuple[str, str, str]:

@@ -17,6 +17,8 @@ from mole_fetcher.exchange import TooLarge
 
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 _MOST_LAYERS = 3
+_MOST_MEMBERS = 10_000
+_SLICE = 16 * 1024
 _GZIP = b"\x1f\x8b"
 _BARE_GZIP = b"\x1f\x8b\x08\x00"  # a header of ten bytes, with no file name
 _TEXT_TYPE = re.compile(r"\s*(text/|[^;]*(xml|json))", re.IGNORECASE)
@@ -64,12 +66,19 @@ def _undo(data: bytes, label: str, most: int) -> bytes:
 
 
 def _inflate(data: bytes, window_bits: int, most: int, may_trail: float = math.inf) -> bytes:
-    plain = bytearray()
-    while True:
+    plain, place = bytearray(), 0
+    for _ in range(_MOST_MEMBERS):  # gzip may have several
         inflater = zlib.decompressobj(window_bits)
-        plain += inflater.decompress(data, most - len(plain))
-        data = inflater.unused_data
-        if len(plain) < most and (not inflater.eof or len(data) > may_trail):
+        # In slices, since zlib copies all the input that a member leaves unused.
+        while not inflater.eof:
+            if not (piece := data[place : place + _SLICE]):
+                raise EOFError
+            plain += inflater.decompress(piece, most - len(plain))
+            if len(plain) >= most:
+                return bytes(plain)
+            place += len(piece) - len(inflater.unused_data)
+        if len(data) - place > may_trail:
             raise EOFError
-        if len(plain) >= most or not data.startswith(_GZIP):  # gzip may have several members
+        if not data.startswith(_GZIP, place):
             return bytes(plain)
+    raise PageError(f"the body is more than {_MOST_MEMBERS:,} gzip files in a row")

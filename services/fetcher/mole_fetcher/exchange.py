@@ -9,7 +9,8 @@ from mole.spool import Budget, Spool
 from mole.units import format_duration, format_size
 from mole.urls import Origin
 
-MOST_HEADER_BYTES = 300 * 1024  # libcurl's own limit
+MOST_HEADER_BYTES, LONGEST_HEADER = 300 * 1024, 100 * 1024  # libcurl's own limits
+_MOST_PIECES = 200_000  # each is a call into Python, so a flood of tiny chunks would take up the loop
 
 
 class TimedOut(PageError):
@@ -55,6 +56,7 @@ class Answer:
         self.status = 0
         self.headers: dict[str, list[str]] = {}  # by lower-case name, read as Latin-1
         self.body = Spool(budget)
+        self._pieces = 0
 
     def header(self, name: str) -> str | None:
         return self.headers[name][-1] if name in self.headers else None
@@ -69,6 +71,9 @@ class Answer:
     def add_body(self, chunk: bytes) -> None:
         if self.body.size + len(chunk) > self._settings.max_body:
             raise TooLarge(self._settings.max_body)
+        self._pieces += 1
+        if self._pieces > _MOST_PIECES:
+            raise PageError(f"the body comes in more than {_MOST_PIECES:,} pieces")
         self.body.add(chunk)
 
     def timed_out(self) -> TimedOut:

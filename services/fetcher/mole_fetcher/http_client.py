@@ -3,7 +3,6 @@
 import asyncio
 import socket
 import ssl
-import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import cached_property
@@ -56,7 +55,9 @@ class HttpClient:
                 await self._look_up(request, allowed)
                 await self._ask_curl(request, lambda _: True, answer)
             elif request.lenient:
-                await self._ask_leniently(request, await self._look_up(request, allowed), answer)
+                addresses = await self._look_up(request, allowed)
+                tls = self._tls if request.target.scheme == "https" else None
+                await lenient_http.ask(request, addresses, tls, answer, self._settings.connect_timeout)
             else:
                 await self._ask_curl(request, allowed, answer)
             return answer, await self._content(answer) if 200 <= answer.status < 300 else b""
@@ -82,14 +83,6 @@ class HttpClient:
         except pycurl.error as error:
             raise PageError(f"libcurl cannot make this request: {error.args[-1]}") from None
         answer.status = response.code
-
-    async def _ask_leniently(self, request: Request, addresses: list[str], answer: Answer) -> None:
-        tls = self._tls if request.target.scheme == "https" else None
-        try:
-            async with asyncio.timeout(request.finish_by - time.time()):
-                await lenient_http.ask(request, addresses, tls, answer)
-        except TimeoutError:
-            raise answer.timed_out() from None
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:

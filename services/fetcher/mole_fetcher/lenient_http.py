@@ -7,29 +7,39 @@ Content-Length that is no number, an unknown Transfer-Encoding or blank lines be
 import asyncio
 import re
 import ssl
+import time
 from base64 import b64encode
 from collections.abc import Sequence
-from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
 from mole.errors import PageError, first_line
-from mole_fetcher.exchange import MOST_HEADER_BYTES, Answer, HugeHeaders, Request
+from mole.urls import Origin
+from mole_fetcher.exchange import LONGEST_HEADER, MOST_HEADER_BYTES, Answer, HugeHeaders, Request
 
 _STATUS_LINE = re.compile(rb"\s*(?:\xef\xbb\xbf)?HTTP/[\d.]+\s+([1-9]\d\d)\b", re.IGNORECASE)
 _CHUNK_SIZE = re.compile(rb"\s*([0-9a-fA-F]{1,16})\b")
 _READ_AT_ONCE = 2**16
 
 
-async def ask(request: Request, addresses: Sequence[str], tls: ssl.SSLContext | None, answer: Answer) -> None:
+async def ask(
+    request: Request,
+    addresses: Sequence[str],
+    tls: ssl.SSLContext | None,
+    answer: Answer,
+    connect_within: float,
+) -> None:
     """Connects only to the addresses given, which the guard has judged."""
     try:
-        reader, writer = await _connect(request, addresses, tls)
-        try:
-            answer.connected = True
-            writer.write(_head(request))
-            await read_answer(reader, answer)
-        finally:
-            writer.transport.abort()
+        async with asyncio.timeout(request.finish_by - time.time()):
+            reader, writer = await _connect(request.target, addresses, tls, connect_within / len(addresses))
+            try:
+                answer.connected = True
+                writer.write(_head(request))
+                await read_answer(reader, answer)
+            finally:
+                writer.transport.abort()
+    except TimeoutError:
+        raise answer.timed_out() from None
     except OSError as error:
         raise PageError(first_line(error), retry=True) from None
 
@@ -54,17 +64,19 @@ async def read_answer(reader: asyncio.StreamReader, answer: Answer) -> None:
 
 
 async def _connect(
-    request: Request, addresses: Sequence[str], tls: ssl.SSLContext | None
+    target: Origin, addresses: Sequence[str], tls: ssl.SSLContext | None, each_within: float
 ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-    async def open_at(address: str) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-        name = request.target.host.strip("[]") if tls else None
-        return await asyncio.open_connection(address, request.target.port, ssl=tls, server_hostname=name)
-
-    for address in addresses[:-1]:
-        with suppress(OSError):
-            async with asyncio.timeout(request.time_left / len(addresses)):
-                return await open_at(address)
-    return await open_at(addresses[-1])
+    address, *others = addresses
+    name = target.host.strip("[]") if tls else None
+    try:
+        async with asyncio.timeout(each_within):
+            return await asyncio.open_connection(
+                address, target.port, ssl=tls, server_hostname=name, limit=LONGEST_HEADER
+            )
+    except OSError:
+        if not others:
+            raise
+    return await _connect(target, others, tls, each_within)
 
 
 def _head(request: Request) -> bytes:

@@ -72,7 +72,8 @@ def _follow_edited_rules(task: Task, offer: Offer) -> bool:
 
 
 def _is_stale(task: Task, offer: Offer, now: float) -> bool:
-    if not (task.url and offer.url) or task.leased:
+    being_deleted = task.needs_write and task.must_have_no_document
+    if not (task.url and offer.url) or task.leased or being_deleted:
         return False
     if task.needs_fetch:
         # A new poll does not leave a list that it needs waiting out a long back-off.

@@ -44,8 +44,8 @@ class Dispatcher:
             tasks = self.store.track(self.store.rows.queued({WRITES: Wanted(int(max(Priority)), room)}))
             self.writes_queued = len(tasks) == room
             dispatched.writes += filter(None, (self._write(task, now) for task in tasks))
-        leases = self.leases
-        if wanted := self.sites.choose(leases.fetch_room(), leases.slow_room(), leases.has_room_for, now):
+        room, slow_room = self.leases.fetch_room(), self.leases.slow_room()
+        if wanted := self.sites.choose(room, slow_room, self.leases.lowest_priority_for, now):
             tasks = self.store.track(self.store.rows.queued(wanted))
             found = Counter(task.site for task in tasks)
             for task, site in [(task, self.sites[task.site]) for task in tasks]:

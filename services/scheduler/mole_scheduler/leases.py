@@ -7,7 +7,9 @@ from mole.database.tables import State
 from mole.reporter import SILENT_AFTER
 from mole.settings import Settings
 from mole_scheduler.sites import Site, Sites
-from mole_scheduler.task import Task
+from mole_scheduler.task import Priority, Task
+
+_ALWAYS_ALLOWED = 1 / 128
 
 
 @dataclass(slots=True, eq=False)
@@ -28,8 +30,7 @@ class Leases:
         self._sites = sites
         self._leases: dict[int, Lease] = {}
         self._by_request: dict[bytes, Task] = {}
-        self._bytes = self._slow = self._writes = 0
-        self._bytes_per_site = max(1, settings.window_bytes // 4)
+        self._bytes = self._slow = self._writes = self._write_bytes = 0
         self.fetching = 0
 
     def __len__(self) -> int:
@@ -45,11 +46,16 @@ class Leases:
         return max(1, self._settings.window // 4) - self._slow
 
     def write_room(self) -> int:
+        if not self._bytes_fit(self._write_bytes):
+            return 0
         return min(self._room(), max(1, self._settings.window // 2) - self._writes)
 
-    def has_room_for(self, site: Site) -> bool:
+    def lowest_priority_for(self, site: Site) -> Priority | None:
         """A site holds no more than is left for all others, so its slow pages cannot fill the window."""
-        return site.leased - site.in_flight < self._room() and site.leased_bytes < self._bytes_per_site
+        unread, room = site.leased - site.in_flight, self._room()
+        if unread < room and self._bytes_fit(site.leased_bytes):
+            return max(Priority)
+        return Priority.POLL if unread < 2 * room else None  # a backlog must not delay its site's polls
 
     def current(self, task: int, number: int) -> Lease | None:
         lease = self._leases.get(task)
@@ -105,13 +111,16 @@ class Leases:
             self._sites.wake(lease.site, now)
 
     def _count_bytes(self, site: Site | None, size: int) -> None:
-        if not site:
-            self._bytes += size
-            return
-        # Only up to its share, or a few huge pages from one site would stop all others.
-        before = min(site.leased_bytes, self._bytes_per_site)
-        site.leased_bytes += size
-        self._bytes += min(site.leased_bytes, self._bytes_per_site) - before
+        self._bytes += size
+        if site:
+            site.leased_bytes += size
+        else:
+            self._write_bytes += size
+
+    def _bytes_fit(self, held: int) -> bool:
+        # A few huge pages can use up all the bytes, so whoever holds very little may go on regardless.
+        most = self._settings.window_bytes
+        return held < max(most - self._bytes, most * _ALWAYS_ALLOWED)
 
     def _room(self) -> int:
-        return 0 if self._bytes >= self._settings.window_bytes else self._settings.window - len(self._leases)
+        return self._settings.window - len(self._leases)

@@ -118,10 +118,10 @@ class Sites:
             heapq.heappush(self._ready, (max(at, site.bucket.next_token_at()), next(self._order), site))
 
     def choose(
-        self, room: int, slow_room: int, has_room_for: Callable[[Site], bool], now: float
+        self, room: int, slow_room: int, lowest_for: Callable[[Site], Priority | None], now: float
     ) -> dict[str, Wanted]:
         """Shares the room among the sites that have waited longest. The caller must `put_back` each."""
-        chosen: list[Site] = []
+        chosen: dict[Site, Priority] = {}
         while len(chosen) < room and self.next_ready_at <= now:
             site = heapq.heappop(self._ready)[2]
             site.scheduled = False
@@ -129,23 +129,25 @@ class Sites:
                 self.wake(site, now + _SLOW_SITE_WAITS)
             elif not site.bucket.available(now):
                 self.wake(site, math.nextafter(now, math.inf))
-            elif site.has_work and site.free_slots > 0 and has_room_for(site):  # else a lease's end wakes it
+            elif site.has_work and site.free_slots > 0 and (lowest := lowest_for(site)) is not None:
                 slow_room -= site.slow
-                chosen.append(site)
+                chosen[site] = Priority.ROBOTS if site.awaits_robots else lowest
         wanted = {}
-        for place, site in enumerate(chosen):
+        for place, (site, priority) in enumerate(chosen.items()):
             most = min(site.free_slots, site.bucket.available(now), room // (len(chosen) - place))
-            wanted[site.name] = Wanted(int(Priority.ROBOTS if site.awaits_robots else max(Priority)), most)
+            wanted[site.name] = Wanted(int(priority), most)
             room -= most
         return wanted
 
     def put_back(self, site: Site, wanted: Wanted, found: int, now: float) -> None:
+        self._changed.add(site)
         if found < wanted.most:
+            if wanted.lowest == Priority.POLL:
+                return  # the rest must wait until one of its leases ends, which wakes it
             if wanted.lowest == Priority.ROBOTS:
                 site.has_robots_queued = False
             else:
                 site.has_queue = False
-        self._changed.add(site)
         self.wake(site, now)
 
     def flush(self) -> None:
