@@ -71,6 +71,20 @@ def test_a_page_whose_report_was_lost_is_not_stored_again_under_another_link(wor
     assert world.titles() == ["Once"] and world.source("s").documents == 1
 
 
+def test_a_page_that_another_feed_reaches_while_its_row_is_being_written_is_one_document(world):
+    world.web |= {FEED: rss(entry("A", "/a")), PAGE: 503}
+    world.web |= {"http://a.test/b": rss(entry("A", "/via")), "http://a.test/via": Moved(PAGE)}
+    world.subscribe("s", FEED, every="7d")
+    dispatched = world.turn()
+    while not dispatched.writes:
+        dispatched = world.turn(*(report for order in dispatched.orders for report in world.fetch(order)))
+    world.web[PAGE] = article("whole")
+    world.subscribe("b", "http://a.test/b", every="7d")
+    world.run()
+    world.run(30, [world.process(*dispatched.writes)])
+    assert [sorted(each.sources) for each in world.documents()] == [["b", "s"]]
+
+
 def test_retry_after_is_heeded(world):
     order = leased_page(world)
     assert (
