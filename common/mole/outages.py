@@ -26,6 +26,7 @@ class Patience:
 
     async def call(self, attempt: Callable[[], Awaitable[T]]) -> T:
         started, reminded, pause = time.monotonic(), -math.inf, 0.2
+        last: Outage | None = None
         while True:
             try:
                 result = await attempt()
@@ -33,15 +34,15 @@ class Patience:
                 now = time.monotonic()
                 if now - started >= self.limit:
                     raise
-                was_standing_by = self.problem is None
                 self.problem = None if isinstance(outage, Standby) else str(outage)
-                if now - reminded >= _REMIND_EVERY or was_standing_by != (self.problem is None):
+                if now - reminded >= _REMIND_EVERY or type(outage) is not type(last):
                     log.warning("waiting: %s", outage)
                     reminded = now
+                last = outage
                 await asyncio.sleep(pause * random.uniform(0.5, 1))
                 pause = min(pause * 2, _LONGEST_PAUSE)
             else:
-                if reminded > -math.inf:
-                    log.info("going on, after waiting %.0f s", time.monotonic() - started)
+                if last:
+                    log.info("going on, after waiting %.0f s (was: %s)", time.monotonic() - started, last)
                     self.problem = None
                 return result

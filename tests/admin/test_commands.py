@@ -51,6 +51,12 @@ def test_a_dash_is_standard_input(embedded, origin):
     assert "-:2: " in embedded("apply", "-", stdin=f"name: piped\nurll: {URL}\n", code=2).stderr
 
 
+def test_a_command_on_a_workers_host_says_that_it_is_not_using_the_clusters_database(embedded):
+    worker = {"MOLE_BROKER_URL": "amqp://127.0.0.1/", "XDG_DATA_HOME": str(embedded.folder)}
+    assert "MOLE_DATABASE_URL is not" in embedded("add", URL, MOLE_HOME="", **worker).stderr
+    assert embedded("add", URL, **worker).stderr == ""
+
+
 def test_bad_input_gets_one_message_and_changes_nothing(embedded):
     embedded("add", URL, "--name", "news")
     (embedded.folder / "good.yaml").write_text("name: good")

@@ -40,7 +40,10 @@ def test_eight_fetchers_crawl_twenty_sites_of_five_hundred_pages(stack, rescale)
 
 
 def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
-    passwords = "POSTGRES_PASSWORD='p@ss/w$rd'\nRABBITMQ_PASSWORD=other\n"
+    stack.up()
+    [change_passwords] = commands_under("Passwords")
+    stack.shell(change_passwords.replace("NewPassword1", r"p@ss/w\$rd"))
+    passwords = "POSTGRES_PASSWORD='p@ss/w$rd'\nRABBITMQ_PASSWORD=NewPassword2\n"
     (stack.folder / ".env").write_text(f"MOLE_SECRET_KEY='s3cr$t value'\nMOLE_WINDOW=64\n{passwords}")
     stack.up()
     for container in stack.containers():
@@ -65,6 +68,8 @@ def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
     stack.mole("apply -", json.dumps(sites.sources[0] | {"headers": {"X-Key": "${MOLE_SECRET_KEY}"}}))
     sites.assert_crawled_well()
     assert sites.reports()[0]["keys"] == ["s3cr$t value"]
+    trial = "docker compose exec -T scheduler mole sources --json | docker compose exec -T fetcher mole try -"
+    assert "Story 4" in stack.shell(trial)
     assert "s3cr" not in stack.shell("docker compose logs; docker compose exec -T postgres pg_dump")
 
 
@@ -91,10 +96,7 @@ def test_containers_that_are_killed_or_unplugged_lose_and_double_nothing(stack):
 
 
 def test_the_backup_in_the_docs_restores_a_crawl_that_was_under_way(stack):
-    page = (PROJECT / "docs/operations.md").read_text()
-    back_up, restore = re.findall(r"```sh\n(.*?)```", page.partition("## Backup and restore")[2], re.DOTALL)[
-        :2
-    ]
+    back_up, restore = commands_under("Backup and restore")
     stack.up()
     sites = stack.start_sites(2, 300, **LIMITS)
     stack.mole("apply -", json.dumps(sites.sources))
@@ -108,6 +110,13 @@ def test_the_backup_in_the_docs_restores_a_crawl_that_was_under_way(stack):
     sites.assert_crawled_well()
     after = {each["id"]: each for each in stack.documents()}
     assert before and all(after[key]["first_seen"] == each["first_seen"] for key, each in before.items())
+
+
+def commands_under(heading):
+    section = (
+        (PROJECT / "docs/operations.md").read_text().partition(f"## {heading}\n")[2].partition("\n## ")[0]
+    )
+    return re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
 
 
 def address_of(stack, container):

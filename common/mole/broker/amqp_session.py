@@ -135,6 +135,8 @@ def _describe(error: BaseException) -> str:
     for cause in inner:
         if isinstance(cause, BaseException):
             return _describe(cause)
+    if "timed out" in str(error) or "Timeout" in type(error).__name__:
+        return "it did not answer in time"
     if "ACCESS_REFUSED" in str(error):
         return "it refused the user name or password"
     if "NOT_ALLOWED" in str(error):

@@ -1,5 +1,6 @@
 """What several commands need."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from mole.units import parse_moment
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
+    from mole.database.engine import Database
     from mole.settings import Settings
 
 
@@ -24,11 +26,23 @@ def load_settings() -> "Settings":
     return Settings.from_environment()
 
 
-@contextmanager
-def transaction(*, read_only: bool = False) -> Iterator["Connection"]:
+def open_database() -> "Database":
     from mole.database.engine import Database
 
-    with Database(load_settings()).transaction(read_only=read_only) as connection:
+    settings = load_settings()
+    database = Database(settings)
+    if settings.broker_url and not (settings.database_url or os.environ.get("MOLE_HOME")):
+        click.echo(
+            f"warning: MOLE_BROKER_URL is set but MOLE_DATABASE_URL is not, so this uses {database.name}."
+            " For a cluster, run it where the scheduler runs.",
+            err=True,
+        )
+    return database
+
+
+@contextmanager
+def transaction(*, read_only: bool = False) -> Iterator["Connection"]:
+    with open_database().transaction(read_only=read_only) as connection:
         yield connection
 
 

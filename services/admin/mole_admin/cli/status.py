@@ -9,7 +9,7 @@ import click
 
 from mole.text import one_line
 from mole.units import rough_duration
-from mole_admin.cli.shared import load_settings
+from mole_admin.cli.shared import open_database
 
 if TYPE_CHECKING:
     from mole_admin.status import Status
@@ -20,12 +20,11 @@ if TYPE_CHECKING:
 @click.option("--check", is_flag=True, help="Exit 1 if a source or a stage is flagged.")
 def status(as_json: bool, check: bool) -> None:
     """Show the health of each stage and source."""
-    from mole.database.engine import Database
     from mole.sqlite_files import disk_is_full
     from mole_admin.exporting import write_json_lines
     from mole_admin.status import read_status
 
-    database = Database(load_settings())
+    database = open_database()
     with database.transaction(read_only=True) as connection:
         full = bool(database.path and disk_is_full(database.path))
         report = read_status(connection, time.time(), disk_is_full=full)
