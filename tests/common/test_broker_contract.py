@@ -121,7 +121,7 @@ def test_a_report_that_is_too_large_fails_its_task_alone(broker_url, namespace):
             listen(broker, REPORT_QUEUE),
         )
         for report in Returned(1, 1), huge, Returned(3, 3):
-            reporter.report(report, await answered.get())
+            reporter.report(report, (await answered.get()).ack)
         await until_first_ends(reporter.run(), reporter.leave())
         reports = [report for _ in range(3) for report in (await deliveries.get()).message.reports]
         assert [type(report) for report in reports] == [Returned, Returned, Failed]
