@@ -1,9 +1,11 @@
 """URLs: resolving them as a browser does, and telling when two are the same request."""
 
 import re
+from base64 import b64encode
 from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 import ada_url
 
@@ -98,6 +100,15 @@ def canonical(url: str) -> str:
 def _normal_escape(match: re.Match[str]) -> str:
     character = chr(int(match[0][1:], 16))
     return character if character in _UNRESERVED else match[0].upper()
+
+
+def basic_authorization(url: str) -> str | None:
+    """The value of an Authorization header for the user and password in the URL, if it has them."""
+    parts = urlsplit(url)
+    if not parts.username:
+        return None
+    credentials = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+    return "Basic " + b64encode(credentials.encode()).decode()
 
 
 def without_credentials(url: str) -> str:

@@ -4,12 +4,12 @@ import json
 import os
 import shutil
 import subprocess
-from collections import Counter
 from pathlib import Path
 
 from tests.compose.sites import FIRST_PORT, REPORT_PORT
 from tests.support.command import wait_until
 from tests.support.namespaces import unique_name
+from tests.support.outcome import assert_each_stored_once, has_work_left
 from tests.support.programs import free_port
 
 PROJECT = Path(__file__).parents[2]
@@ -71,6 +71,9 @@ class Stack:
     def network(self):
         return self.client.networks.get(f"{self.name}_default")
 
+    def address_of(self, container):
+        return container.attrs["NetworkSettings"]["Networks"][self.network.name]["IPAddress"]
+
     def start_sites(self, count, stories, **limits):
         self._sites = Sites(self, count, stories, limits)
         return self._sites
@@ -99,7 +102,7 @@ class Sites:
         )
         self.container.reload()
         # An address, which a source may name without MOLE_ALLOW_NETWORKS.
-        address = self.container.attrs["NetworkSettings"]["Networks"][stack.network.name]["IPAddress"]
+        address = stack.address_of(self.container)
         self.urls = [f"http://{address}:{FIRST_PORT + site}" for site in range(count)]
         self.sources = [{"name": f"s{n}", "url": f"{url}/feed", **limits} for n, url in enumerate(self.urls)]
         self.pages = count * stories
@@ -122,19 +125,15 @@ class Sites:
         assert self.requests < self.pages, "the crawl is no longer under way"
 
     def assert_crawled_well(self):
-        def is_at_rest():
-            return not any(each["pending"] or each["retrying"] for each in self._stack.status()["sources"])
-
         wait_until(lambda: self.requests >= self.pages, within=600, every=2)
-        wait_until(is_at_rest, within=300, every=2)
+        wait_until(lambda: not has_work_left(self._stack.status()), within=300, every=2)
         words = {
             f"{url}/story/{n}": f"site{site}word{n}."
             for site, url in enumerate(self.urls)
             for n in range(self._stories)
         }
         documents = self._stack.documents()
-        assert Counter(each["url"] for each in documents) == Counter(words.keys())
-        assert all(words[each["url"]] in each["text"] for each in documents)
+        assert_each_stored_once(documents, words)
         assert not any(source["failed"] for source in self._stack.status()["sources"])
         for report in self.reports():
             assert report["most_in_flight"] <= self._limits["concurrency"]

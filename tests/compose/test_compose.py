@@ -26,7 +26,7 @@ def test_eight_fetchers_crawl_twenty_sites_of_five_hundred_pages(stack, rescale)
     assert stack.shell("docker compose exec -T postgres psql", insert) == "INSERT 0 1\n"
     stack.mole("apply -", json.dumps(by_file))
     sites.go_on(1000)
-    addresses = {address_of(stack, fetcher) for fetcher in stack.containers("fetcher")}
+    addresses = {stack.address_of(fetcher) for fetcher in stack.containers("fetcher")}
     assert len(addresses) == 8
     assert {client for report in sites.reports() for client in report["clients"]} == addresses
     for count in (2, 8) if rescale else ():
@@ -117,10 +117,6 @@ def commands_under(heading):
         (PROJECT / "docs/operations.md").read_text().partition(f"## {heading}\n")[2].partition("\n## ")[0]
     )
     return re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
-
-
-def address_of(stack, container):
-    return container.attrs["NetworkSettings"]["Networks"][stack.network.name]["IPAddress"]
 
 
 def crash(container):

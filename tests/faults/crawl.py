@@ -1,10 +1,10 @@
 """The crawl that faults strike, and what must hold at its end."""
 
 import json
-from collections import Counter
 
 from tests.support.command import wait_until
 from tests.support.origin import Reply, redirect
+from tests.support.outcome import assert_each_stored_once, has_work_left
 from tests.support.pages import article, story_site
 
 LIMITS = {"rate": 12, "burst": 3, "concurrency": 3}
@@ -68,8 +68,7 @@ class Crawl:
         wait_until(lambda: not self.unfinished, self._to_recover)
         wait_until(self._is_at_rest, self._to_recover, every=0.5)
         documents, status = self.mole.documents(), self.mole.status()
-        assert Counter(each["url"] for each in documents) == Counter(self._words.keys())
-        assert all(self._words[each["url"]] in each["text"] for each in documents)
+        assert_each_stored_once(documents, self._words)
         assert sum(source["documents"] for source in status["sources"]) == len(documents)
         assert [source["failed"] for source in status["sources"]] == [0] * len(self._sources)
         for origin in self.origins:
@@ -78,4 +77,4 @@ class Crawl:
 
     def _is_at_rest(self):
         status = self.mole.status()
-        return status["ok"] and not any(each["pending"] or each["retrying"] for each in status["sources"])
+        return status["ok"] and not has_work_left(status)

@@ -8,6 +8,7 @@ from tests.support import zoo
 from tests.support.command import wait_until
 from tests.support.confinement import memory_cap
 from tests.support.origin import redirect
+from tests.support.outcome import has_work_left
 from tests.support.pages import article, entry, rss, story_site
 
 RATE, BURST, STORIES = 20, 10, 300
@@ -43,7 +44,7 @@ def test_each_bad_origin_costs_one_failed_task_and_others_go_on_at_their_rate(
     capped.apply(healthy.source, *sources)
 
     wait_until(lambda: len(healthy.requests) == STORIES + 2)
-    wait_until(lambda: not any(map(is_busy, capped.status()["sources"])), timing.to_recover, every=1)
+    wait_until(lambda: not has_work_left(capped.status()), timing.to_recover, every=1)
     found = {source["name"].replace("-", " "): source for source in capped.status()["sources"]}
     assert found.pop("healthy")["documents"] == len(capped.documents()) == STORIES
     for name, source in found.items():
@@ -102,10 +103,6 @@ def start(mole, size):
         mole.start_cluster(fetchers=1, processors=1)
     else:
         mole.start("run")
-
-
-def is_busy(source):
-    return source["pending"] or source["retrying"]
 
 
 def assert_at_full_rate(origin):

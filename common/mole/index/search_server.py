@@ -5,14 +5,13 @@ OpenSearch and other major versions of Elasticsearch.
 """
 
 import ssl
-from base64 import b64encode
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from elastic_transport import NodeConfig, Transport, TransportError
 
 from mole.errors import Outage, first_line
-from mole.urls import without_credentials
+from mole.urls import basic_authorization, without_credentials
 
 
 class SearchServer:
@@ -21,9 +20,8 @@ class SearchServer:
         secure = parts.scheme == "https"
         self.name = f"the search server at {without_credentials(url)}"
         self._headers = {"accept": "application/json"}
-        if parts.username:
-            credentials = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-            self._headers["authorization"] = "Basic " + b64encode(credentials.encode()).decode()
+        if authorization := basic_authorization(url):
+            self._headers["authorization"] = authorization
         node = NodeConfig(
             parts.scheme,
             parts.hostname or "",

@@ -8,12 +8,11 @@ import asyncio
 import re
 import ssl
 import time
-from base64 import b64encode
 from collections.abc import Sequence
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from mole.errors import PageError, first_line
-from mole.urls import Origin
+from mole.urls import Origin, basic_authorization
 from mole_fetcher.exchange import LONGEST_HEADER, MOST_HEADER_BYTES, Answer, HugeHeaders, Request
 
 _STATUS_LINE = re.compile(rb"\s*(?:\xef\xbb\xbf)?HTTP/[\d.]+\s+([1-9]\d\d)\b", re.IGNORECASE)
@@ -82,9 +81,8 @@ async def _connect(
 def _head(request: Request) -> bytes:
     url = urlsplit(request.url)
     headers = {"Host": url.netloc.rpartition("@")[2], "Accept": "*/*"}
-    if url.username:
-        credentials = f"{unquote(url.username)}:{unquote(url.password or '')}"
-        headers["Authorization"] = "Basic " + b64encode(credentials.encode()).decode()
+    if authorization := basic_authorization(request.url):
+        headers["Authorization"] = authorization
     headers |= request.headers | {"Connection": "close"}
     path = url._replace(scheme="", netloc="-", fragment="").geturl().removeprefix("//-")
     lines = [f"GET {path or '/'} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items())]
