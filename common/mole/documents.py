@@ -8,6 +8,10 @@ import msgspec
 Fields = dict[str, Any]
 
 
+class RelativeTime(str):
+    """A time that was read against the fetch, such as "3 hours ago". Another fetch reads it otherwise."""
+
+
 class Document(msgspec.Struct, kw_only=True):
     id: str
     source: str | None = None

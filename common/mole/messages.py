@@ -98,7 +98,7 @@ class Offer(Struct, frozen=True, array_like=True):
     kind: str
     url: str | None  # the page to fetch, if any
     row: bytes | None = None
-    row_hash: int | None = None
+    row_hash: int | None = None  # or, for a sitemap's link, that of its `lastmod`
     watch_hash: int | None = None  # when this changes, the page is fetched again
     age: float | None = None
     force: bool = False

@@ -58,11 +58,17 @@ def resolve(href: str, base: str, secrets: Collection[str] = ()) -> str | None:
     return _ESCAPED_SECRET.sub(r"${\1}", url) if "$" in url else url
 
 
+def lacks_only_a_scheme(text: str) -> bool:
+    return bool(
+        re.fullmatch(r"(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--\w+|(?<=\d\.)\d+(?=[:/]))(?::\d+)?(?:[/?]\S*)?", text)
+    )
+
+
 def parse_source_url(text: str) -> str:
     """Checks a URL that a user typed, and gives it in normal form."""
     text = text.strip()
     if not re.match(r"https?://", text, re.IGNORECASE):
-        hint = f' Did you mean "https://{text}"?' if re.match(r"[\w-]+(\.[\w-]+)+(:\d+)?(/|$)", text) else ""
+        hint = f' Did you mean "https://{text}"?' if lacks_only_a_scheme(text) else ""
         raise BadInput(f'"{text}" is not a URL that starts with http:// or https://.{hint}')
     url = resolve(text, "about:blank", SECRET.findall(text))
     if url is None or not re.fullmatch(r"[\w.-]+|\[[0-9a-f:]+\]", origin_of(url).host):

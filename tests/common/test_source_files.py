@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mole.errors import BadInput
-from mole.spec.files import load_sources
+from mole.spec.files import SourceFiles
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 
@@ -23,7 +23,7 @@ def load(tmp_path, monkeypatch):
 
     def load(content, name="s.yaml"):
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load_sources([Path(name)])
+        return SourceFiles([Path(name)]).sources({})
 
     return load
 

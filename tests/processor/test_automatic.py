@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mole.decoding import decode
 from mole.errors import PageError
 from mole_processor.dates import parse_date
-from mole_processor.decoding import decode
 from tests.support.pages import article, entry, rss
 from tests.support.reading import documents, read
 
@@ -113,7 +113,7 @@ def test_a_page_with_no_article_has_no_text():
     ],
 )
 def test_decoding(content, content_type, text):
-    assert decode(content, content_type) == text
+    assert decode(content, content_type).text == text
 
 
 @pytest.mark.parametrize(

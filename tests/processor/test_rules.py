@@ -131,8 +131,12 @@ def test_a_missing_required_value_fails_the_page_and_names_the_rule():
 
 def test_limits_on_offers_and_text():
     with pytest.raises(PageError, match="MOLE_MAX_OFFERS"):
-        read("<a href=1></a><a href=2></a><a href=3></a>", {"follow": "a::attr(href)"}, Limits(2, 100, 10))
-    [document] = documents("<p>" + "桥" * 50, {"fields": {"text": "p"}}, limits=Limits(2, 100, 10))
+        read(
+            "<a href=1></a><a href=2></a><a href=3></a>",
+            {"follow": "a::attr(href)"},
+            Limits(2, 100, 10, 1000),
+        )
+    [document] = documents("<p>" + "桥" * 50, {"fields": {"text": "p"}}, limits=Limits(2, 100, 10, 1000))
     assert (document.text, document.fields) == ("桥" * 33, {"truncated": True})
 
 

@@ -1,6 +1,7 @@
 """Extraction in this process, on text that a test holds."""
 
 from mole.messages import Body
+from mole.settings import Settings
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole_admin.trial import automatic_kind, documents_of, trial_job
@@ -15,12 +16,12 @@ def job_and_body(content, kind=None, content_type="", **keys):
     pages = {"pages": {"first": kind, "other": {"format": "article"}}} if kind else {}
     source = read_source(Node.of({"name": "s", "url": URL} | pages | keys))
     body = Body(URL, content if isinstance(content, bytes) else content.encode(), content_type)
-    return trial_job(source, "first" if kind else automatic_kind(body), URL), body
+    return trial_job(source, "first" if kind else automatic_kind(body, 10**7), URL), body
 
 
 def read(content, kind=None, limits=None, **keys):
     job, body = job_and_body(content, kind, **keys)
-    return job, extract(job, body, limits or Limits(50_000, 10**6, 10))
+    return job, extract(job, body, limits or Limits.of(Settings()))
 
 
 def documents(content, kind=None, **keys):

@@ -133,7 +133,7 @@ class World:
         if body.content.decode() == KILLS_THE_PARSER:
             return Failed(job.task, job.lease, "the process that was reading it died", retry=True)
         try:
-            read = extract(job, body, Limits(50_000, 10**6, 10))
+            read = extract(job, body, Limits.of(self.settings))
         except PageError as error:
             return Failed(job.task, job.lease, str(error), error.retry)
         if read.document:

@@ -1,32 +1,83 @@
-"""Source files in YAML and JSON."""
+"""Files of sources: YAML and JSON, and subscription lists."""
 
 import json
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from mole.decoding import decode, is_binary
 from mole.errors import BadInput
 from mole.spec.json_nodes import json_documents
+from mole.spec.lists.opml import read_opml
+from mole.spec.lists.subscription import Subscription, sources_for
+from mole.spec.lists.table import find_header, read_table
+from mole.spec.lists.url_list import read_url_list
 from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole.spec.yaml_nodes import yaml_documents
 
+_JSON_SUFFIXES = (".json", ".jsonl")
+_SOURCE_FILE = re.compile(
+    r"""\A\s*(?:\{|\[\s*[{\]])|^[ -]*\{? ?["']?(?:name|sources|defaults)["']?:""", re.MULTILINE
+)
 
-def load_sources(paths: Sequence[Path]) -> list[Source]:
-    """Every source in the files, or BadInput for the first thing that is wrong in any of them."""
-    sources: dict[str, tuple[Source, Node]] = {}
-    for path in dict.fromkeys(paths):
-        nodes = [node for document in _documents(path) for node in _source_nodes(document)]
-        if not nodes:
-            raise BadInput(f"{path}: the file holds no source.")
-        for node in nodes:
-            source = read_source(node)
-            if source.name in sources:
-                node.refuse(f'the name "{source.name}" is already used at {sources[source.name][1].place}.')
-            sources[source.name] = source, node
-    return [source for source, _ in sources.values()]
+
+class SourceFiles:
+    def __init__(self, paths: Sequence[Path]) -> None:
+        """Raises BadInput for the first thing that is wrong in any of them."""
+        self.warnings: list[str] = []
+        self._whole: dict[str, tuple[Source, Node]] = {}
+        self._listed: list[Subscription] = []
+        for path in dict.fromkeys(paths):
+            before = len(self._whole) + len(self._listed)
+            self._read(path)
+            if len(self._whole) + len(self._listed) == before:
+                raise BadInput(f"{path}: the file holds no source.")
+        self.sources({})
+
+    def sources(self, stored: Mapping[str, Source | None]) -> list[Source]:
+        """A source file replaces a stored source. A list adds to it."""
+        whole = {name: source for name, (source, _) in self._whole.items()}
+        listed = sources_for(self._listed, {**stored, **whole})
+        return list((whole | {source.name: source for source in listed}).values())
+
+    def _read(self, path: Path) -> None:
+        text = self._text(path)
+        if path.suffix.lower() in (".yaml", ".yml", *_JSON_SUFFIXES) or (
+            _SOURCE_FILE.search(text) and not text.lstrip().startswith("<") and path.suffix.lower() != ".csv"
+        ):
+            for node in (node for document in _documents(text, path) for node in _source_nodes(document)):
+                source = read_source(node)
+                if source.name in self._whole:
+                    node.refuse(
+                        f'the name "{source.name}" is already used at {self._whole[source.name][1].place}.'
+                    )
+                self._whole[source.name] = source, node
+        elif re.search(r"\A\s*<(?!https?:)|<opml[\s>]", text, re.IGNORECASE):
+            self._listed += read_opml(text, path, self.warnings)
+        elif header := find_header(lines := text.split("\n")):
+            self._listed += read_table(lines, header, path, self.warnings)
+        else:
+            self._listed += read_url_list(lines, path, self.warnings)
+
+    def _text(self, path: Path) -> str:
+        data = read_bytes(path)
+        if is_binary(data):
+            raise BadInput(f"{path}: this is not a text file. If it is a spreadsheet, save it as CSV.")
+        text, encoding, guessed = decode(data)
+        text = re.sub(r"\r\n?", "\n", text.rstrip("\0\x1a"))
+        if "\ufffd" in text and "\ufffd".encode() not in data:
+            line = text.count("\n", 0, text.index("\ufffd")) + 1
+            raise BadInput(
+                f"{path}:{line}: this line is not {encoding}, as the rest is. Save the file as UTF-8."
+            )
+        if guessed:
+            self.warnings.append(
+                f"{path} is not UTF-8, and is read as {encoding}. If a name looks wrong, save it as UTF-8."
+            )
+        return text
 
 
 def read_bytes(path: Path) -> bytes:
@@ -48,19 +99,12 @@ def _source_nodes(document: Node) -> list[Node]:
     ]
 
 
-def _documents(path: Path) -> list[Node]:
-    data = read_bytes(path)
-    try:
-        # JSON and YAML tell UTF-8, UTF-16 and UTF-32 apart in the same way.
-        text = re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data)))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise BadInput(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+def _documents(text: str, path: Path) -> list[Node]:
     try:
         try:
             return json_documents(text, path)
         except json.JSONDecodeError as error:
-            if path.suffix.lower() in (".json", ".jsonl"):
+            if path.suffix.lower() in _JSON_SUFFIXES:
                 raise BadInput(f"{path}:{error.lineno}: this is not valid JSON: {error.msg}.") from None
         return yaml_documents(text, path)
     except RecursionError:

@@ -20,6 +20,7 @@ DEFAULT_CONCURRENCY = 4
 # Kinds that Mole defines itself. A colon keeps them apart from the names that users can choose.
 AUTO_START = "auto:start"
 AUTO_FEED = "auto:feed"
+AUTO_SITEMAP = "auto:sitemap"
 AUTO_ARTICLE = "auto:article"
 ROBOTS = "auto:robots"
 
@@ -99,7 +100,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
         return next(iter(self.pages), AUTO_START)
 
     def kind(self, name: str) -> Kind | None:
-        if name in (AUTO_START, AUTO_FEED):
+        if name in (AUTO_START, AUTO_FEED, AUTO_SITEMAP):
             return Kind(format="feed", detail=Detail(AUTO_ARTICLE) if self.full_text else None)
         if name == AUTO_ARTICLE:
             return Kind(format="article")

@@ -4,8 +4,7 @@ import re
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
-import webencodings
-
+from mole.decoding.labels import encoding_named
 from mole.errors import BadInput, did_you_mean
 from mole.settings import PROXY_SCHEMES, parse_server_url
 from mole.spec.common_keys import check_placeholders, read_duration, read_fetch, read_headers, read_regex
@@ -70,7 +69,7 @@ def _timezone(name: str) -> str:
 
 
 def _encoding(label: str) -> str:
-    if not label.isascii() or webencodings.lookup(label) is None:
+    if not encoding_named(label):
         raise BadInput(f'"{label}" is not an encoding that browsers know, such as utf-8 or gbk.')
     return label
 

@@ -1,17 +1,16 @@
 """Saving sources: one from a URL and a few options, and what to say about an edit."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import chain, count
 
 from sqlalchemy import Connection
 
 from mole.database.sources import StoredSource, save_sources, sources_by_name
 from mole.errors import BadInput
 from mole.spec.model import Source
+from mole.spec.names import free_name
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole.urls import SECRET, origin_of, parse_source_url
+from mole.urls import parse_source_url
 
 
 def check_options(url: str, options: dict[str, str]) -> Source:
@@ -34,7 +33,7 @@ def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> t
             )
     else:
         same = (row.name for row in stored.values() if _url_of(row.source) == given.url)
-        name = next(same, None) or _free_name(given.url, stored)
+        name = next(same, None) or free_name(given.url, stored)
     old = stored[name].source if name in stored else None
     data = (old.to_data() if old else {}) | given.to_data() | {"name": name}
     source = read_source(Node.of(data))
@@ -59,12 +58,3 @@ def edit_warnings(stored: Mapping[str, StoredSource], sources: Sequence[Source])
 
 def _url_of(source: Source | None) -> str | None:
     return source.url if source else None
-
-
-def _free_name(url: str, taken: Collection[str]) -> str:
-    host = origin_of(url).host.removeprefix("www.").strip("[]")[:120]
-    path = SECRET.sub("", url.split("/", 3)[3].partition("?")[0])
-    longer = "-".join([host, *re.findall(r"[A-Za-z0-9]+", path)])[:180]
-    return next(
-        name for name in chain([host, longer], (f"{longer}-{n}" for n in count(2))) if name not in taken
-    )

@@ -3,23 +3,22 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 
 from msgspec import structs
 
 from mole.documents import STANDARD_FIELDS, Document
-from mole.errors import MoleError
+from mole.errors import MoleError, PageError
 from mole.keys import task_key
 from mole.messages import Body, Failed, Job, Offer, Order, Page, Redirected, RobotsRead
 from mole.settings import Settings
 from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, ROBOTS, Source, type_of
 from mole.urls import origin_of
-from mole_processor.decoding import decode
+from mole_processor.content import Content
 from mole_processor.merging import build_document, merge
 from mole_processor.pool import ExtractionPool
 from mole_processor.rows import unpack_row
 from mole_processor.rules.offers import describe_rule
-from mole_processor.sniffing import sniff
 from mole_processor.work import Extracted, Unreadable
 
 
@@ -41,13 +40,12 @@ def trial_job(source: Source, kind: str, url: str) -> Job:
     )
 
 
-def automatic_kind(body: Body) -> str:
+def automatic_kind(body: Body, max_body: int) -> str:
     """Saved bytes are a feed or an article, whatever feed the article may name."""
-    return (
-        AUTO_ARTICLE
-        if sniff(decode(body.content, body.content_type), body.content_type) == "html"
-        else AUTO_FEED
-    )
+    with suppress(PageError):
+        if Content(body, Source(""), max_body).format != "html":
+            return AUTO_FEED
+    return AUTO_ARTICLE
 
 
 async def read_page(pool: ExtractionPool, job: Job, body: Body, place: str) -> Extracted:

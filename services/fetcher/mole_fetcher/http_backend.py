@@ -12,6 +12,7 @@ from urllib.parse import quote_from_bytes
 
 from msgspec import structs
 
+from mole.challenges import CHALLENGE, has_challenge_marker
 from mole.errors import PageError, Refused
 from mole.keys import fingerprint
 from mole.messages import Body, Failed, Hop, Order, Page, Redirected, RobotsRead, Unchanged, Validators
@@ -107,6 +108,8 @@ class HttpBackend:
             return RobotsRead(job.task, job.lease, secrets.mask_text(printable(text.replace("\r", "\n"))))
         if not 200 <= status < 300:
             reason = f"HTTP {status} {_PHRASES.get(status, '')}".strip()
+            if answer.header("cf-mitigated") or has_challenge_marker(body[:100_000].decode("latin-1")):
+                reason += f": {CHALLENGE}"
             retry = status >= 500 or status in (408, 425, 429)
             return Failed(job.task, job.lease, reason, retry, status, _seconds(answer.header("retry-after")))
 

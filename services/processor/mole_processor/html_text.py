@@ -7,6 +7,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from mole.text import one_line, printable
 
+PARAGRAPH_TAGS = (
+    *("p", "div", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "dl", "table", "blockquote", "pre", "hr"),
+    *("section", "article", "header", "footer", "aside", "nav", "main", "figure", "figcaption", "address"),
+    *("details", "summary", "form", "fieldset", "center"),
+)
+LINE_TAGS = ("br", "li", "tr", "dt", "dd")
+CELL_TAGS = ("td", "th")
+
 # These work on lexbor's own serialisation, which is regular: tags are in lower case, and `<` and `>`
 # are escaped everywhere but in comments and raw text. That is several times faster than walking nodes.
 _UNSEEN = re.compile(
@@ -15,12 +23,9 @@ _UNSEEN = re.compile(
     re.DOTALL,
 )
 _PRE = re.compile(r"<pre[ >].*?</pre>", re.DOTALL)
-_PARAGRAPH = re.compile(
-    r"</?(?:p|div|h[1-6]|ul|ol|dl|table|blockquote|pre|section|article|header|footer|aside|nav|main|figure"
-    r"|figcaption|address|details|summary|form|fieldset|center|hr)(?: [^>]*)?>"
-)
-_LINE = re.compile(r"<(?:br|li|tr|dt|dd)(?: [^>]*)?>")
-_CELL = re.compile(r"</t[dh]>")
+_PARAGRAPH = re.compile(rf"</?(?:{'|'.join(PARAGRAPH_TAGS)})(?: [^>]*)?>")
+_LINE = re.compile(rf"<(?:{'|'.join(LINE_TAGS)})(?: [^>]*)?>")
+_CELL = re.compile(rf"</(?:{'|'.join(CELL_TAGS)})>")
 _TAG = re.compile(r"<[^>]*>")
 _BLANK_LINES = re.compile(r"\n{3,}")
 _BREAK = "\0"  # the parser lets none through
@@ -42,6 +47,11 @@ def readable_text(node: LexborNode) -> str:
 def html_to_text(markup: str) -> str:
     body = LexborHTMLParser(markup).body
     return readable_text(body) if body else ""
+
+
+def title_in_tab(tree: LexborHTMLParser) -> str:
+    tags = (tag for tag in tree.tags("title") if not (tag.parent and tag.parent.tag == "svg"))
+    return next((one_line(tag.text()) for tag in tags), "")
 
 
 def _keep_layout(block: re.Match[str]) -> str:

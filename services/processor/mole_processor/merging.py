@@ -1,11 +1,13 @@
 """Making one document of a page, its row and what was stored before."""
 
+from collections.abc import Iterable
+
 from mole.documents import STANDARD_FIELDS, Document, Fields
 from mole.messages import Job
 from mole.spec.model import unpack_source
 from mole.units import format_time
 from mole.urls import origin_of
-from mole_processor.rows import CUT_MARK, Row, unpack_row
+from mole_processor.rows import CUT_MARK, Row, unpack_row, without_marks
 
 
 def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
@@ -24,6 +26,7 @@ def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
 
 
 def build_document(job: Job, fields: Fields, fetched_at: str | None) -> Document:
+    fields = without_marks(fields)
     document = Document(
         id=job.key.hex(),
         source=job.sources[0] if job.sources else None,
@@ -37,6 +40,15 @@ def build_document(job: Job, fields: Fields, fetched_at: str | None) -> Document
     if url := document.url or unpack_source(job.rules).url:
         document.site = origin_of(url).site
     return document
+
+
+def keep_first_readings(document: Document, stored: Document, relative: Iterable[str]) -> None:
+    """A time such as "3 hours ago" is at its most exact when it is first read."""
+    for name in relative:
+        if name == "published_at":
+            document.published_at = stored.published_at or document.published_at
+        elif name in stored.fields and not isinstance(stored.fields[name], list):
+            document.fields[name] = stored.fields[name]
 
 
 def document_without_fetch(job: Job, stored: Document | None, now: float) -> Document | None:

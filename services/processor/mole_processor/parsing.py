@@ -2,36 +2,52 @@
 
 import json
 import re
-from html.entities import html5
+from collections.abc import Callable
 from typing import Any
 
 from lxml import etree
 
 from mole.errors import PageError
-from mole_processor.sniffing import JSONP_START
+from mole_processor.sniffing import JSONP_START, XML_ROOT
+from mole_processor.xml_references import mend_references
 
 Element = etree._Element
 
-_DECLARATION = re.compile(r"<\?xml\s[^>]*>")
-_FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_CDATA_OR_AMPERSAND = re.compile(
-    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(#[0-9]{1,8};|#[xX][0-9a-fA-F]{1,6};|\w+;)?", re.DOTALL
+_FIRST_ELEMENT = re.compile(
+    r"""<!--.*?(?:-->|\Z)|<\?[^>]*>|<!(?:[^"'<>]|"[^"]*"|'[^']*')*+|(?P<element><[^\W\d])""", re.DOTALL
 )
+_JUNK_WITHIN = 65_536
 
 
-def parse_xml(text: str) -> Element:
-    declaration = _DECLARATION.search(text, 0, 8192)
-    text = text[declaration.end() :] if declaration else text[max(0, text.find("<")) :]
-    # With a DOCTYPE, an entity that is never resolved would pass as well-formed.
-    if "<!DOCTYPE" not in text[:8192]:
-        try:
-            return _parse(text, recover=False)
-        except etree.XMLSyntaxError:
-            pass
+def parse_xml(text: str, mend: Callable[[str], str] = str) -> Element:
+    """`mend` repairs what is peculiar to one format, if the text is not well-formed."""
+    start = _start_of_root(text)
+    # Without its DOCTYPE, the parser knows no entity that it could fetch or multiply.
+    prologue, text = text[:start], text[start:]
     try:
-        return _parse(_CDATA_OR_AMPERSAND.sub(_mend_reference, _FORBIDDEN_IN_XML.sub("", text)), recover=True)
+        return _parse(text, recover=False)
+    except etree.XMLSyntaxError:
+        pass
+    try:
+        return _parse(mend(mend_references(text, prologue)), recover=True)
     except etree.XMLSyntaxError as error:
         raise PageError(f"it is not XML: {error.msg}") from None
+
+
+def local_name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2].rpartition(":")[2].lower()
+
+
+def _start_of_root(text: str) -> int:
+    """Scripts print their warnings, in HTML, ahead of the document."""
+    start = max(0, text.find("<?xml ", 0, _JUNK_WITHIN))
+    if text.find("<![CDATA[", 0, start) >= 0:
+        start = 0  # it is only quoted
+    elements = (found.start() for found in _FIRST_ELEMENT.finditer(text, start) if found["element"])
+    first = next(elements, 0)
+    is_a_warning = re.match(r"<(?:br|b|font|p|div|pre|script)[ />]", text[first : first + 8])
+    known = XML_ROOT.search(text, first, _JUNK_WITHIN) if is_a_warning else None
+    return known.start() if known else first
 
 
 def _parse(text: str, *, recover: bool) -> Element:
@@ -46,21 +62,15 @@ def _parse(text: str, *, recover: bool) -> Element:
     root: Element | None = etree.fromstring(text.encode(errors="replace"), parser)
     if root is None:
         raise PageError("it is not XML")
+    # Past one of its limits the parser stops, and what it has by then would pass for the whole.
+    if stopped := parser.error_log.filter_types([etree.ErrorTypes.ERR_RESOURCE_LIMIT]):
+        raise PageError(f"it cannot be read as XML: {stopped[0].message.partition(',')[0]}")
     return root
 
 
-def _mend_reference(match: re.Match[str]) -> str:
-    reference = match[1]
-    if match[0].startswith("<"):
-        return match[0]
-    if not reference:
-        return "&amp;"
-    if reference.startswith("#"):
-        code = int(reference[2:-1], 16) if reference[1] in "xX" else int(reference[1:-1])
-        return "" if code > 0x10FFFF or _FORBIDDEN_IN_XML.match(chr(code)) else f"&#{code};"
-    if reference in html5:
-        return "".join(f"&#{ord(character)};" for character in html5[reference])
-    return f"&amp;{reference}"
+def listed(value: Any) -> list[Any]:
+    """JSON often has one value, or null, where a list belongs."""
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def parse_json(text: str) -> Any:

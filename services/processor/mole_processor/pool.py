@@ -28,7 +28,7 @@ _LIGHT_MEMORY = 128 * 2**20
 
 class ExtractionPool:
     def __init__(self, settings: Settings) -> None:
-        self._limits = Limits(settings.max_offers, settings.max_text, settings.extract_timeout)
+        self._limits = Limits.of(settings)
         self._light_limits = structs.replace(self._limits, seconds=min(_LIGHT_SECONDS, self._limits.seconds))
         self._memory = settings.extract_memory
         self._budget = Budget(settings.window_bytes)

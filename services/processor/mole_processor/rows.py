@@ -2,7 +2,7 @@
 
 import msgspec
 
-from mole.documents import Fields
+from mole.documents import Fields, RelativeTime
 from mole.keys import fingerprint
 from mole.messages import Entry, Offer
 from mole.spec.model import Detail
@@ -11,21 +11,43 @@ from mole.urls import canonical
 
 CUT_MARK = "truncated"
 
-_encode_sorted = msgspec.msgpack.Encoder(order="sorted").encode
+_encode = msgspec.msgpack.Encoder(enc_hook=str).encode
+_encode_sorted = msgspec.msgpack.Encoder(order="sorted", enc_hook=lambda _relative_time: None).encode
 
 
 class Row(msgspec.Struct, frozen=True, omit_defaults=True):
     fields: Fields
     from_feed: bool = False
     updated: str | None = None
+    relative: tuple[str, ...] = ()  # see relative_fields
 
 
 def unpack_row(packed: bytes | None) -> Row:
-    return msgspec.msgpack.decode(packed, type=Row) if packed else Row({})
+    row = msgspec.msgpack.decode(packed, type=Row) if packed else Row({})
+    for name in row.relative:
+        row.fields[name] = _as(RelativeTime, row.fields[name])
+    return row
+
+
+def relative_fields(fields: Fields) -> tuple[str, ...]:
+    """The names of those that hold a time which was read against the fetch."""
+    return tuple(
+        name
+        for name, value in fields.items()
+        if type(value) is RelativeTime or (type(value) is list and RelativeTime in map(type, value))
+    )
+
+
+def without_marks(fields: Fields) -> Fields:
+    return fields | {name: _as(str, fields[name]) for name in relative_fields(fields)}
+
+
+def _as(kind: type[str], value: str | list[str]) -> str | list[str]:
+    return list(map(kind, value)) if isinstance(value, list) else kind(value)
 
 
 def hash_fields(fields: Fields, *more: object) -> int:
-    """Tracking parameters in the URL are no change."""
+    """Tracking parameters in the URL are no change, and nor is a relative time."""
     if "url" in fields:
         fields = fields | {"url": canonical(fields["url"])}
     return fingerprint(_encode_sorted((fields, more)))
@@ -50,7 +72,9 @@ def item_offer(
     max_text: int,
     entry: Entry | None = None,
 ) -> Offer:
-    row = msgspec.structs.replace(row, fields=cut_long_text(row.fields, max_text))
+    row = msgspec.structs.replace(
+        row, fields=cut_long_text(row.fields, max_text), relative=relative_fields(row.fields)
+    )
     if detail and detail.watch is not None:
         watched = hash_fields({name: row.fields[name] for name in detail.watch if name in row.fields})
     else:
@@ -59,7 +83,7 @@ def item_offer(
         key,
         kind,
         url if detail else None,
-        msgspec.msgpack.encode(row),
+        _encode(row),
         hash_fields(row.fields, row.updated),
         watched,
         parse_duration(detail.age) if detail and detail.age else None,

@@ -68,7 +68,7 @@ class Processor:
         if body:
             self._pool.submit(job, body, partial(self._extracted, held))
         else:
-            self._writer.submit(job, None, partial(self._written, held, Extracted()))
+            self._writer.submit(job, Extracted(), partial(self._written, held, Extracted()))
 
     def _extracted(self, held: _Held, result: Result) -> None:
         job = held.job
@@ -78,7 +78,7 @@ class Processor:
         for warning in result.warnings:
             log.warning("%s: %s: %s", ", ".join(job.sources), job.url, warning)
         if result.document:
-            self._writer.submit(job, result.document, partial(self._written, held, result))
+            self._writer.submit(job, result, partial(self._written, held, result))
         else:
             self._written(held, result, Outcome(stored=False))
 

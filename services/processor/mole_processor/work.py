@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from mole.documents import Document
 from mole.messages import Offer
+from mole.settings import Settings
 
 FRAME_LENGTH = struct.Struct("<I")
 
@@ -15,6 +16,11 @@ class Limits(Struct, frozen=True):
     max_offers: int
     max_text: int
     seconds: float
+    max_body: int
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Limits":
+        return cls(settings.max_offers, settings.max_text, settings.extract_timeout, settings.max_body)
 
 
 class Extracted(Struct, frozen=True, tag=True):
@@ -23,6 +29,7 @@ class Extracted(Struct, frozen=True, tag=True):
     keep_validators: bool = True
     page_fields: str | None = None
     warnings: tuple[str, ...] = ()
+    relative: tuple[str, ...] = ()  # the document's fields that were read against the fetch
 
 
 class Unreadable(Struct, frozen=True, tag=True):

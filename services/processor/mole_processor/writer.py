@@ -14,7 +14,9 @@ from mole.index import Address, Index, Refusal, Write
 from mole.messages import Job
 from mole.outages import Patience
 from mole.units import format_time
-from mole_processor.merging import document_without_fetch
+from mole_processor.merging import document_without_fetch, keep_first_readings
+from mole_processor.rows import unpack_row
+from mole_processor.work import Extracted
 
 _BULK_DOCUMENTS = 100
 _BULK_BYTES = 5 * 2**20
@@ -34,7 +36,12 @@ def address_of(job: Job) -> Address:
 class _Pending(NamedTuple):
     job: Job
     document: Document | None  # None: it is made from the job and from what is stored
+    relative: tuple[str, ...]  # the fields whose stored value stays
     done: Callable[[Outcome], None]
+
+    @property
+    def needs_stored(self) -> bool:
+        return bool(self.relative or (self.job.url and not self.document))
 
     @property
     def size(self) -> int:
@@ -50,8 +57,9 @@ class BulkWriter:
         self._any = asyncio.Event()
         self._full = asyncio.Event()
 
-    def submit(self, job: Job, document: Document | None, done: Callable[[Outcome], None]) -> None:
-        self._waiting.append(_Pending(job, document, done))
+    def submit(self, job: Job, page: Extracted, done: Callable[[Outcome], None]) -> None:
+        relative = page.relative if page.document else unpack_row(job.row).relative
+        self._waiting.append(_Pending(job, page.document, relative, done))
         self._any.set()
         if len(self._waiting) >= _BULK_DOCUMENTS:
             self._full.set()
@@ -96,13 +104,15 @@ class BulkWriter:
             raise Outage(again[0][1].reason)
 
     def _write_blocking(self, bulk: list[_Pending]) -> list[tuple[bool, Refusal | None]]:
-        to_read = [address_of(pending.job) for pending in bulk if not pending.document and pending.job.url]
+        to_read = [address_of(pending.job) for pending in bulk if pending.needs_stored]
         stored = dict(zip(to_read, self._index.read(to_read) if to_read else [], strict=True))
         writes = {}
-        for place, (job, document, _) in enumerate(bulk):
+        for place, (job, document, relative, _) in enumerate(bulk):
             address = address_of(job)
             if job.sources:
                 document = document or document_without_fetch(job, stored.get(address), time.time())
+            if document and (earlier := stored.get(address)):
+                keep_first_readings(document, earlier, relative)
             if document or not job.sources:
                 writes[place] = Write(address, job.lease, document)
         refusals = dict(zip(writes, self._index.write(list(writes.values())) if writes else [], strict=True))

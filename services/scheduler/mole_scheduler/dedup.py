@@ -38,7 +38,9 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
     # the task cannot be part of a loop, so its latest row is always taken.
     fresh_poll = parent.poll > task.poll
     may_change = fresh_poll or task.row is None or task.parent == parent.id
-    if changed := may_change and offer.row_hash not in (None, task.row_hash):
+    # A sitemap's link has a hash and no row. It does not displace a row.
+    differs = offer.row_hash not in (None, task.row_hash) and (offer.row or not task.row)
+    if changed := bool(may_change and differs):
         _change_row(task, offer)
     changed |= may_change and _follow_edited_rules(task, offer)
     if fresh_poll and _is_stale(task, offer, now):
@@ -51,12 +53,13 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
 
 
 def _change_row(task: Task, offer: Offer) -> None:
-    watched = task.row is not None and task.watch_hash != offer.watch_hash
+    is_comparable = task.watch_hash is not None and (task.row is None) == (offer.row is None)
+    watched = is_comparable and task.watch_hash != offer.watch_hash
     take_row(task, offer)
     if task.url and offer.url and (watched or canonical(task.url) != canonical(offer.url)):
         task.url = offer.url
         task.refetch()
-    else:
+    elif task.row:
         task.rewrite()
 
 

@@ -48,7 +48,7 @@ class Offers:
                 self._apply(task, offer if has_own_link else structs.replace(offer, url=None), parent, now)
                 latest = Known(known.task_key, Shown(entry, offer.row_hash))
             else:
-                if (other := tasks.get(offer.key)) and source in other.sources:
+                if (other := tasks.get(offer.key)) and other.row and source in other.sources:
                     # Its link is already another item's, so it is a task of its own.
                     offer = structs.replace(
                         offer, key=entry_key(source, entry.guid, offer.row_hash), url=None

@@ -4,11 +4,15 @@ import sys
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from mole.units import count_of
 from mole_admin.cli.shared import load_settings, transaction
+
+if TYPE_CHECKING:
+    from mole.spec.model import Source
 
 
 @click.command()
@@ -20,7 +24,7 @@ from mole_admin.cli.shared import load_settings, transaction
 @click.option("--concurrency", metavar="NUMBER", help="The site's requests in flight.  [default: 4]")
 @click.option("--fetch", metavar="BACKEND", help="How to fetch it.  [default: http]")
 def add(url: str, **options: str | None) -> None:
-    """Subscribe to a feed, or to a page that names one."""
+    """Subscribe to a feed, a sitemap, or a page that links to articles."""
     from mole_admin.subscribing import check_options, subscribe
 
     given = {key: value for key, value in options.items() if value is not None}
@@ -36,19 +40,20 @@ def add(url: str, **options: str | None) -> None:
     "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)
 )
 def apply(files: tuple[Path, ...]) -> None:
-    """Create or update sources from YAML or JSON files. The file - is standard input.
+    """Create or update sources from YAML, JSON, OPML, CSV or a list of URLs.
 
-    If anything in any file is wrong, nothing is changed.
+    The file - is standard input. If anything in any file is wrong, nothing is changed.
     """
     from mole.database.sources import save_sources, sources_by_name
-    from mole.spec.files import load_sources
+    from mole.spec.files import SourceFiles
     from mole_admin.subscribing import edit_warnings
 
-    sources = load_sources(files)
+    given = SourceFiles(files)
     with transaction() as connection:
         stored = sources_by_name(connection)
+        sources = given.sources({name: row.source for name, row in stored.items()})
         outcomes = save_sources(connection, sources, stored)
-    for warning in edit_warnings(stored, sources):
+    for warning in (*given.warnings, *edit_warnings(stored, sources)):
         click.echo(f"warning: {warning}", err=True)
     for name, outcome in outcomes.items():
         if outcome != "unchanged":
@@ -61,17 +66,24 @@ def apply(files: tuple[Path, ...]) -> None:
 
 @click.command("sources")
 @click.option("--json", "as_json", is_flag=True, help="One source per line, as `mole apply` reads it.")
-def list_sources(as_json: bool) -> None:
+@click.option(
+    "--opml", "as_opml", is_flag=True, help="Names, URLs and tags, for a feed reader or `mole apply`."
+)
+def list_sources(as_json: bool, as_opml: bool) -> None:
     """List the sources."""
     from mole.database.sources import read_sources
     from mole.spec.model import DEFAULT_EVERY
     from mole_admin.display import print_table
     from mole_admin.exporting import write_json_lines
 
+    if as_json and as_opml:
+        raise click.UsageError("Give --json or --opml, not both.")
     with transaction(read_only=True) as connection:
         rows = read_sources(connection)
     if as_json:
         write_json_lines((row.source or row.written for row in rows), sys.stdout)
+    elif as_opml:
+        _print_opml([row.source for row in rows if row.source])
     elif rows:
         print_table(
             ("NAME", "STATE", "EVERY", "MODE", "URL"),
@@ -91,6 +103,22 @@ def list_sources(as_json: bool) -> None:
     for row in rows:
         if row.problem:
             click.echo(f"{row.name}: {row.problem}", err=True)
+
+
+def _print_opml(sources: list["Source"]) -> None:
+    from mole.spec.lists.opml import write_opml
+    from mole.urls import SECRET
+
+    fitting = []
+    for source in sources:
+        if not source.url or SECRET.search(source.url):
+            why = "its URL holds a secret" if source.url else "it has no URL"
+            click.echo(f"warning: {source.name} is left out, since {why}.", err=True)
+            continue
+        if source.pages:
+            click.echo(f"warning: OPML cannot hold the rules of {source.name}. --json can.", err=True)
+        fitting.append(source)
+    sys.stdout.writelines(f"{line}\n" for line in write_opml(fitting))
 
 
 @click.command()

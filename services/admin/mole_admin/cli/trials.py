@@ -57,13 +57,13 @@ def extract(
     import asyncio
 
     from mole.messages import Body
-    from mole.spec.files import load_sources, read_bytes
+    from mole.spec.files import read_bytes
     from mole.spec.model import Source
     from mole_admin.exporting import write_json_lines
     from mole_admin.trial import automatic_kind, documents_of, extraction_pool, read_page, trial_job
 
     settings, url = load_settings(), _url_option(url)
-    source, *others = _with_kind(load_sources([source_file]) if source_file else [Source("", url)], page)
+    source, *others = _with_kind(_sources_in(source_file) if source_file else [Source("", url)], page)
     if others:
         raise BadInput(
             f"{source_file}: it holds several sources. Use --page to name a kind that only one has."
@@ -77,16 +77,17 @@ def extract(
         async with extraction_pool(settings) as pool:
             for path in files:
                 body = Body(url, read_bytes(path), content_type)
-                job = trial_job(
-                    source, page or (source.first_kind if source.pages else automatic_kind(body)), url
+                kind = page or (
+                    source.first_kind if source.pages else automatic_kind(body, settings.max_body)
                 )
+                job = trial_job(source, kind, url)
                 try:
-                    documents = [
-                        each for each, _ in documents_of(job, await read_page(pool, job, body, str(path)))
-                    ]
+                    found = await read_page(pool, job, body, str(path))
+                    documents = [each for each, _ in documents_of(job, found)]
                     write_json_lines(documents, sys.stdout)
                     if not documents:
-                        click.echo(f"{path} gives no document.", err=True)
+                        links = f", only {count_of(len(found.offers), 'link')}" if found.offers else ""
+                        click.echo(f"{path} gives no document{links}.", err=True)
                 except MoleError as error:
                     click.echo(f"mole: {error}", err=True)
                     failures += 1
@@ -102,15 +103,23 @@ def _url_option(text: str) -> str:
     return Node(text, "url", "--url").parsed(parse_source_url)
 
 
+def _sources_in(path: Path) -> list["Source"]:
+    from mole.spec.files import SourceFiles
+
+    given = SourceFiles([path])
+    for warning in given.warnings:
+        click.echo(f"warning: {warning}", err=True)
+    return given.sources({})
+
+
 def _sources_named_by(target: str) -> list["Source"]:
-    from mole.spec.files import load_sources
     from mole.spec.model import Source
     from mole.urls import origin_of, parse_source_url
 
     if "://" in target:
         return [Source(origin_of(url := parse_source_url(target)).site, url)]
-    if target == "-" or Path(target).is_file() or re.search(r"/|\.(ya?ml|json)$", target):
-        return load_sources([Path(target)])
+    if target == "-" or Path(target).is_file() or re.search(r"/|\.(ya?ml|json|opml|csv|txt)$", target):
+        return _sources_in(Path(target))
     from mole.database.sources import find_source
 
     with transaction(read_only=True) as connection:
@@ -142,7 +151,9 @@ def _print_trial(source: "Source", job: "Job", page: "Extracted") -> None:
         click.echo(f"\nitem {number}{then}")
         print_fields(document)
     if links:
-        click.echo("\n" + "\n".join(f"link to {link.kind}: {link.url}" for link in links))
+        click.echo(
+            "\n" + "\n".join(f"link to {link.kind.removeprefix('auto:')}: {link.url}" for link in links)
+        )
     click.echo(f"\n{count_of(len(items), 'item')} and {count_of(len(links), 'link')}. Nothing was stored.")
     for warning in rule_warnings(source, job, page, [document for document, _ in items]):
         click.echo(f"warning: {warning}.", err=True)

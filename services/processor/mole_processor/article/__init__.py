@@ -1,14 +1,80 @@
 """Reading a page as an article, with no rules."""
 
+import re
+
 from selectolax.lexbor import LexborHTMLParser
 
 from mole.documents import Fields
-from mole_processor.article.main_text import main_text
-from mole_processor.article.metadata import read_metadata
+from mole.urls import origin_of
+from mole_processor.article.byline import Byline
+from mole_processor.article.declared import Declared
+from mole_processor.article.layout import Layout
+from mole_processor.article.main_text import main_lines
+from mole_processor.article.title import find_title
 from mole_processor.context import Context
+from mole_processor.html_text import title_in_tab
+
+_ICON = re.compile(r"avatar|icon|logo|emoji|spacer|pixel", re.IGNORECASE)
+_LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*)\s*(?:[,;]|$)")
 
 
-def read_article(tree: LexborHTMLParser, context: Context) -> Fields:
-    """What can be found. This takes the tree apart, so it must be its last reader."""
-    fields = read_metadata(tree, context) | {"text": main_text(tree)}
+def read_article(tree: LexborHTMLParser, context: Context, url: str) -> Fields:
+    """What can be found."""
+    declared, layout = Declared(tree), Layout(tree)
+    title = find_title(declared, title_in_tab(tree), layout, origin_of(url).host)
+    text = main_lines(layout, title.line)
+    byline = Byline(tree, declared, layout, title.line, text)
+    images = (
+        *declared.tags("og:image", "og:image:url", "twitter:image", "twitter:image:src"),
+        *declared.linked("image", "url"),
+        *declared.tags("image"),
+    )
+    summaries = declared.tags("og:description", "description", "twitter:description") or declared.linked(
+        "description"
+    )
+    fields = {
+        "title": title.text,
+        "text": layout.text(text),
+        "summary": next(iter(summaries), None),
+        "author": byline.author(),
+        "published_at": byline.published_at(context, url),
+        "language": _language(tree, declared),
+        "image": next(filter(None, map(context.url, images)), None)
+        or _first_image(layout, title.line, text, context),
+    }
     return {name: value for name, value in fields.items() if value}
+
+
+def main_text(tree: LexborHTMLParser) -> str:
+    layout = Layout(tree)
+    return layout.text(main_lines(layout, None))
+
+
+def _language(tree: LexborHTMLParser, declared: Declared) -> str | None:
+    root = tree.root.attributes if tree.root else {}
+    stated = (
+        root.get("lang") or root.get("xml:lang") or "",
+        *declared.linked("inLanguage", "alternateName"),
+        *declared.tags("content-language", "og:locale", "language", "dc.language", "inlanguage"),
+    )
+    return next((found[1].replace("_", "-") for each in stated if (found := _LANGUAGE.match(each))), None)
+
+
+def _first_image(layout: Layout, headline: int | None, text: list[int], context: Context) -> str | None:
+    """Of those between the headline and the text's end, the first that is not an icon."""
+    if not text:
+        return None
+    start = text[0] if headline is None or headline > text[0] else headline + 1
+    for line, image in layout.images:
+        if start <= line <= text[-1]:
+            attributes = image.attributes
+            sides = (attributes.get("width") or "", attributes.get("height") or "")
+            is_icon = any(side.isdecimal() and len(side) < 3 for side in sides) or _ICON.search(
+                f"{attributes.get('class')} {attributes.get('src')}"
+            )
+            url = context.url(
+                attributes.get("data-src") or attributes.get("data-original") or attributes.get("src")
+            )
+            if url and not is_icon:
+                return url
+    return None

@@ -1,118 +1,124 @@
-"""An article's main text: the element that holds the most prose, less the furniture inside it."""
+"""An article's lines: the box with the most prose, and what continues it, less the furniture among them."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from mole_processor.article.layout import Box, Layout
+from mole_processor.article.prose import Prose
+from mole_processor.article.roles import Role
+from mole_processor.article.stray_lines import without_stray_lines
 
-from mole_processor.html_text import readable_text
-
-_NEVER_TEXT = [
-    "script",
-    "style",
-    "template",
-    "svg",
-    "iframe",
-    "nav",
-    "footer",
-    "button",
-    "select",
-    "figcaption",
-]
-_FURNITURE = re.compile(
-    r"comment|sidebar|footer|related|share|sharing|social|promo|advert|newsletter|subscri|breadcrumb|cookie"
-    r"|popup|modal|recommend|byline|caption|(?:^|[\s_-])(?:ads?|nav|menu|tags)(?:$|[\s_-])",
-    re.IGNORECASE,
-)
-_SHORTEST_PARAGRAPH = 25
-_SHARE_BY_DISTANCE = (1, 0.6, 0.3)  # of a paragraph's length, for its parent and the next ancestors
-_FURNITURE_SHARE = 0.2
+# What a line beside the densest box does for the case that the article goes on there.
+_UNFAMILIAR_WORTH = 0.4  # of prose in another style
+_UNFAMILIAR_UNPAID = 0.15  # of the box's prose: a standfirst or a note on the author is less than this
+_COST_OF_A_SHORT_LINE = 10
+_LEAST_GAIN = 40
 
 
-def main_text(tree: LexborHTMLParser) -> str | None:
-    if not (body := tree.body):
-        return None
-    body.strip_tags(_NEVER_TEXT, recursive=True)
-    holders = _holders(body)
-    for holder in holders:
-        _drop_furniture(holder)
-    return "\n\n".join(filter(None, map(readable_text, holders))) or None
+def main_lines(layout: Layout, headline: int | None) -> list[int]:
+    prose = Prose(layout, headline)
+    core = prose.densest_box()
+    return _Article(layout, headline, prose, core).lines() if core else []
 
 
-def _holders(body: LexborNode) -> list[LexborNode]:
-    """The best element, with others of its class where a page splits its article into several."""
-    scores: Counter[int] = Counter()
-    nodes: dict[int, LexborNode] = {}
-    trust: dict[int, float] = {}
-    for parent, length in _paragraphs(body):
-        if parent.mem_id not in trust:
-            trust[parent.mem_id] = _trust(parent)
-        node: LexborNode | None = parent
-        for share in _SHARE_BY_DISTANCE:
-            if node and node.tag != "html":
-                nodes[node.mem_id] = node
-                scores[node.mem_id] += int(length * share * trust[parent.mem_id])
-                node = node.parent
-    if not scores:
-        return body.css("article, main, p")[:1]
-    best = nodes[scores.most_common(1)[0][0]]
-    if not (classes := best.attributes.get("class")):
-        return [best]
-    twins = {
-        key for key, node in nodes.items() if node.tag == best.tag and node.attributes.get("class") == classes
-    }
-    twins = {key for key in twins if _depth(nodes[key]) == _depth(best)}
-    return [node for node in body.css(best.tag or "*") if node.mem_id in twins] if len(twins) > 1 else [best]
+class _Article:
+    def __init__(self, layout: Layout, headline: int | None, prose: Prose, core: Box) -> None:
+        self._layout, self._headline, self._prose, self._core = layout, headline, prose, core
+        self._around = list(core.lineage())
+        self._whole = prose.between(core.start, core.end)
+        self._furniture = self._find_furniture()
 
+    def lines(self) -> list[int]:
+        core, headline, bounds = self._core, self._headline, self._bounds()
+        start, end = core.start, core.end
+        if end - start < bounds.end - bounds.start:
+            first = (
+                headline + 1 if headline is not None and bounds.start <= headline < start else bounds.start
+            )
+            styles = self._usual_styles()
+            if not core.holds(headline):
+                start = self._reach(range(start - 1, first - 1, -1), styles, start)
+            end = self._reach(range(end, bounds.end), styles, end - 1) + 1
+        if (
+            headline is not None
+            and start <= headline < end
+            and self._prose.between(start, headline) * 4 <= self._whole
+        ):
+            start = headline + 1
+        numbers = [
+            number for number in range(start, min(end, self._prose.end)) if number not in self._furniture
+        ]
+        return without_stray_lines(self._layout.lines, numbers)
 
-def _paragraphs(body: LexborNode) -> Iterator[tuple[LexborNode, int]]:
-    """Each run of prose, as the element that holds it and its length without links."""
-    for paragraph in body.css("p, pre"):
-        length = _length(paragraph.text()) - sum(_length(link.text()) for link in paragraph.css("a"))
-        if length >= _SHORTEST_PARAGRAPH and paragraph.parent:
-            yield paragraph.parent, length
-    for block in body.css("body, div, td, section, article, main, font"):
-        if (length := _length(block.text(deep=False))) >= _SHORTEST_PARAGRAPH:
-            yield block if block.css_first("br") or block.tag == "body" else block.parent or block, length
+    def _find_furniture(self) -> set[int]:
+        """Boxes of one kind that hold most of the prose are the article, whatever they are called."""
+        around, prose = set(self._around), self._prose
+        boxes = [
+            box
+            for box in self._layout.boxes
+            if (box.role > Role.CONTENT or box in prose.teasers) and box not in around
+        ]
+        mass: Counter[object] = Counter()
+        for box in boxes:
+            if self._core.holds(box.start) and box.role is not Role.COMMENTS:
+                mass[_kind(box)] += prose.between(box.start, box.end)
+        return {
+            number
+            for box in boxes
+            if mass[_kind(box)] <= self._whole * 0.6 or not prose.between(box.start, box.end)
+            for number in range(box.start, box.end)
+        }
 
-
-def _drop_furniture(holder: LexborNode) -> None:
-    whole = _length(holder.text())
-    # Last first, so that nothing is looked at after its ancestor has gone.
-    for node in reversed(holder.css("div, section, aside, header, form, ul, ol, p, span[class], h1")):
-        if node.mem_id == holder.mem_id or (length := _length(node.text())) * 2 > whole:
-            continue
-        mostly_links = (
-            node.tag != "span" and sum(_length(link.text()) for link in node.css("a")) > 0.8 * length
+    def _bounds(self) -> Box:
+        """The box that the article cannot reach beyond. A section may be one of several."""
+        ends_it = (
+            box
+            for box in self._around
+            if box.tag in ("article", "main")
+            or (
+                box.holds(self._headline)
+                and box.tag != "section"
+                and (box.start, box.end) != (self._core.start, self._core.end)
+            )
         )
-        if mostly_links or node.tag in ("form", "header", "h1") or _is_furniture(node):
-            node.decompose(recursive=False)
+        return next(ends_it, self._around[-1])
+
+    def _usual_styles(self) -> set[object]:
+        styles: Counter[object] = Counter()
+        for number in range(self._core.start, self._core.end):
+            if (prose := self._prose.of_line[number]) and number not in self._furniture:
+                styles[_style(self._layout.lines[number].box)] += prose
+        return {style for style, prose in styles.items() if prose * 5 >= self._whole}
+
+    def _reach(self, outwards: Iterable[int], styles: set[object], edge: int) -> int:
+        """The farthest line that is worth reaching."""
+        content = next(
+            (box for box in self._around[1:3] if box.role is Role.CONTENT and not box.holds(self._headline)),
+            None,
+        )
+        gain, best, unpaid = 0.0, float(_LEAST_GAIN), self._whole * _UNFAMILIAR_UNPAID
+        for number in outwards:
+            if number in self._furniture:
+                continue
+            line, prose = self._layout.lines[number], self._prose.of_line[number]
+            if not prose:
+                gain -= _COST_OF_A_SHORT_LINE + line.linked
+            elif _style(line.box) in styles or (content and content.holds(number)):
+                gain += prose
+            else:
+                unpaid -= prose * _UNFAMILIAR_WORTH
+                if unpaid < 0:
+                    gain, unpaid = gain - unpaid, 0
+            if gain > best:
+                best, edge = gain, number
+        return edge
 
 
-def _trust(node: LexborNode | None) -> float:
-    for _ in range(5):
-        if not node or node.tag in ("body", "html"):
-            break
-        if _is_furniture(node):
-            return _FURNITURE_SHARE
-        node = node.parent
-    return 1
+def _kind(box: Box) -> object:
+    return box.tag, box.classes.partition(" ")[0]
 
 
-def _is_furniture(node: LexborNode) -> bool:
-    attributes = node.attributes
-    names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"
-    return node.tag == "aside" or "hidden" in attributes or bool(_FURNITURE.search(names))
-
-
-def _depth(node: LexborNode | None) -> int:
-    depth = 0
-    while node:
-        depth, node = depth + 1, node.parent
-    return depth
-
-
-def _length(text: str) -> int:
-    """In bytes, which weighs a Chinese character about as much as it says."""
-    return len("".join(text.split()).encode(errors="replace"))
+def _style(box: Box) -> object:
+    parent = box.parent
+    named = next((each.classes for each in parent.lineage() if each.classes), "") if parent else ""
+    return box.tag, box.classes, parent and parent.tag, named

@@ -7,44 +7,59 @@ from mole.text import one_line, printable
 from mole_processor.context import Context
 from mole_processor.feeds.entry import FeedEntry
 from mole_processor.html_text import html_to_text
+from mole_processor.parsing import listed
 
 
 def read_json_feed(feed: Any, context: Context) -> list[FeedEntry]:
-    if not isinstance(feed, dict) or "items" not in feed or "jsonfeed" not in _text(feed, "version"):
+    if not (isinstance(feed, dict) and _is_a_feed(feed)):
         raise PageError('it is JSON, but not a JSON Feed. Give the source rules under "pages" to read it')
-    return [_entry(item, feed, context) for item in _objects(feed["items"])]
+    return [_entry(item, feed, context) for item in _objects(feed.get("items"))]
+
+
+def _is_a_feed(feed: dict[str, Any]) -> bool:
+    own_keys = {"feed_url", "home_page_url", "content_html", "content_text"}
+    holders = (feed, *_objects(feed.get("items"))[:1])
+    has_own_keys = "items" in feed and any(own_keys & holder.keys() for holder in holders)
+    return has_own_keys or "jsonfeed" in _text(feed.get("version")).lower()
 
 
 def _entry(item: dict[str, Any], feed: dict[str, Any], context: Context) -> FeedEntry:
-    updated = context.date(_text(item, "date_modified"))
-    tags = item["tags"] if isinstance(item.get("tags"), list) else []
+    def text(*keys: str) -> str:
+        return next(filter(None, (_text(item.get(key)) for key in keys)), "")
+
+    guid, updated = text("id"), context.date(text("date_modified"))
     return FeedEntry.of(
-        _text(item, "id"),
+        guid,
         updated,
-        url=context.url(_text(item, "url") or _text(item, "external_url")),
-        title=one_line(_text(item, "title")),
-        text=html_to_text(_text(item, "content_html")) or _text(item, "content_text"),
-        summary=_text(item, "summary"),
+        url=context.url(
+            text("url", "external_url") or (guid if guid.startswith(("http://", "https://")) else "")
+        ),
+        title=one_line(text("title")),
+        text=html_to_text(text("content_html")) or text("content_text"),
+        summary=text("summary"),
         author=_authors(item) or _authors(feed),
-        published_at=context.date(_text(item, "date_published")) or updated,
-        language=one_line(_text(item, "language") or _text(feed, "language")),
-        tags=[tag for tag in map(one_line, map(str, filter(None, tags))) if tag],
-        image=context.url(_text(item, "image") or _text(item, "banner_image")),
-        enclosures=[
-            url for each in _objects(item.get("attachments")) if (url := context.url(_text(each, "url")))
-        ],
+        published_at=context.date(text("date_published")) or updated,
+        language=one_line(text("language") or _text(feed.get("language"))),
+        tags=list(dict.fromkeys(map(one_line, _texts(item.get("tags"), "name")))),
+        image=context.url(text("image", "banner_image")),
+        enclosures=list(filter(None, map(context.url, _texts(item.get("attachments"), "url")))),
     )
 
 
 def _authors(holder: dict[str, Any]) -> str:
-    names = (_text(author, "name") for author in _objects(holder.get("authors") or holder.get("author")))
-    return one_line(", ".join(filter(None, names)))
+    return one_line(", ".join(_texts(holder.get("authors") or holder.get("author"), "name")))
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
+    return [item for item in listed(value) if isinstance(item, dict)]
 
 
-def _text(holder: dict[str, Any], key: str) -> str:
-    value = holder.get(key)
+def _texts(value: Any, key: str) -> list[str]:
+    """Feeds write an object with this key, or only its value, or a list of either."""
+    return [
+        text for each in listed(value) if (text := _text(each.get(key) if isinstance(each, dict) else each))
+    ]
+
+
+def _text(value: Any) -> str:
     return printable(str(value)).strip() if type(value) in (str, int, float) else ""

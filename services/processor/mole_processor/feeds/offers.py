@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from mole.documents import RelativeTime
 from mole.keys import entry_key, fingerprint, task_key
 from mole.messages import Entry, Offer
 from mole.spec.model import AUTO_ARTICLE, Detail, Source
@@ -45,7 +46,7 @@ def entry_offers(
 
 
 def _hash(part: str | None) -> int | None:
-    return None if part is None else fingerprint(part)
+    return None if part is None or isinstance(part, RelativeTime) else fingerprint(part)
 
 
 def _link(entry: FeedEntry) -> str | None:

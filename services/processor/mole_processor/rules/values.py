@@ -50,6 +50,8 @@ def read_values(scope: Scope, rule: Value, context: Context) -> Iterator[Any]:
 def _fit(name: str, value: Any) -> Any:
     if name in LIST_FIELDS:
         return list(dict.fromkeys(map(one_line, value)))
+    if name == "published_at":
+        return value[0] if isinstance(value, list) else value
     if name in ("text", "summary"):
         return "\n\n".join(value) if isinstance(value, list) else value
     return one_line((", " if name == "author" else " ").join(value) if isinstance(value, list) else value)

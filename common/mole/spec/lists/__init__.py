@@ -1,0 +1,1 @@
+"""Subscription lists: OPML, CSV and plain lists of URLs. Unlike a source file, a list says only a little."""

@@ -1,0 +1,68 @@
+"""An entry of a list, and the source that it makes or changes."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from mole.spec.model import Source
+from mole.spec.names import free_name, name_from
+from mole.spec.node import Node
+from mole.spec.reader import read_source
+from mole.urls import lacks_only_a_scheme, parse_source_url
+
+_FEED_SCHEME = re.compile(r"(?:feed|itpc|pcast):(?:(?=https?:)|(?P<plain>(?=//)))", re.IGNORECASE)
+_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\ufeff]")
+
+
+@dataclass
+class Subscription:
+    url: str
+    place: str
+    title: str = ""  # what to call it if it is new
+    name: str | None = None  # the source that it is, whatever that one's URL
+    tags: list[str] = field(default_factory=list)
+    keys: dict[str, Node] = field(default_factory=dict)
+
+    def applied_to(self, old: Source) -> Source:
+        given = {"url": self.url} | ({"tags": self.tags} if self.tags else {})
+        nodes = Node.of(old.to_data() | given, place=self.place).entries()
+        return read_source(Node(nodes | self.keys, "source", self.place))
+
+
+def listed_url(text: str, place: str, warnings: list[str]) -> str:
+    text = _FEED_SCHEME.sub(
+        lambda scheme: "" if scheme["plain"] is None else "http:", _INVISIBLE.sub("", text).strip(), 1
+    )
+    if lacks_only_a_scheme(text):
+        warnings.append(f'{place}: "{text}" is read as https://{text}')
+        text = f"https://{text}"
+    return Node(text, "url", place).parsed(parse_source_url)
+
+
+def sources_for(subscriptions: Iterable[Subscription], known: Mapping[str, Source | None]) -> list[Source]:
+    """A URL that is already a source's changes only what the list states, so that a list can be repeated."""
+    known = dict(known)
+    names_by_url: dict[str | None, list[str]] = {}
+    for name, source in known.items():
+        names_by_url.setdefault(source.url if source else None, []).append(name)
+    subscriptions = list(subscriptions)
+    for each in subscriptions:
+        if each.name:
+            known.setdefault(each.name, None)
+    made: dict[str, tuple[Source, Subscription]] = {}
+    for each in subscriptions:
+        same, title = names_by_url.setdefault(each.url, []), name_from(each.title)
+        name = each.name or (
+            title if title in same else same[0] if same else free_name(each.url, known, title)
+        )
+        same.append(name)
+        if name in made:
+            first = made[name][1]
+            if first.url != each.url:
+                Node(None, "name", each.place).refuse(
+                    f'the name "{name}" is already used at {first.place}, for another URL.'
+                )
+            each.tags = [*first.tags, *each.tags]  # it stands in several folders
+        known[name] = source = each.applied_to(known.get(name) or Source(name))
+        made[name] = source, each
+    return [source for source, _ in made.values()]

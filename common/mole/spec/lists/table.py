@@ -1,0 +1,172 @@
+"""CSV with a header, as spreadsheets save it: any separator, a title above, empty rows and columns."""
+
+import csv
+import re
+from collections.abc import Iterator
+from io import StringIO
+from pathlib import Path
+from typing import NamedTuple
+
+from mole.errors import BadInput, did_you_mean
+from mole.spec.lists.subscription import Subscription, listed_url
+from mole.spec.names import name_from
+from mole.spec.node import Node
+from mole.text import one_line
+from mole.urls import lacks_only_a_scheme
+
+SEPARATORS = ",;\t|"
+_URL_COLUMNS = (
+    "xml_url",
+    "xmlurl",
+    "feed_url",
+    "feedurl",
+    "rss_url",
+    "feed_link",
+    "url",
+    "urls",
+    "rss",
+    "feed",
+    "link",
+    "address",
+    "website",
+    "网址",
+)
+_KEYS = (
+    "every",
+    "rate",
+    "burst",
+    "concurrency",
+    "site",
+    "enabled",
+    "full_text",
+    "match",
+    "timezone",
+    "encoding",
+    "robots",
+    "proxy",
+    "fetch",
+)
+_COLUMNS = {
+    **{key: key for key in ("name", "title", *_KEYS)},
+    **dict.fromkeys(("tags", "tag", "category", "categories", "folder"), "tags"),
+    **{"interval": "every", "time_zone": "timezone", "feed_name": "name", "feed_title": "title"},
+}
+_DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?:\d\d?|\d{4,})")
+
+
+class Header(NamedTuple):
+    line: int  # from 0
+    separator: str
+    cells: list[str]
+
+
+def find_header(lines: list[str]) -> Header | None:
+    """The last line above the first URL that names a column of URLs. Any before it are a title."""
+    header = None
+    for number, line in enumerate(lines):
+        splits = [
+            (next(csv.reader([line[:10_000]], delimiter=each, skipinitialspace=True), []), each)
+            for each in SEPARATORS
+        ]
+        if header and any(_is_url(cell) for cells, _ in splits for cell in cells):
+            break
+        if _is_url(line) and not header and " " not in line.strip():
+            return None
+        naming = [
+            (cells, each) for cells, each in splits if set(map(_column_name, cells)) & set(_URL_COLUMNS)
+        ]
+        if naming:
+            cells, separator = max(naming, key=lambda split: len(split[0]))
+            header = Header(number, separator, cells)
+    return header
+
+
+def read_table(lines: list[str], header: Header, path: Path, warnings: list[str]) -> list[Subscription]:
+    rows = [
+        (place, cells)
+        for place, cells in _rows(lines, header, path)
+        if cells != [cell.strip() for cell in header.cells]
+    ]
+    columns = _columns(header, [cells for _, cells in rows], f"{path}:{header.line + 1}", warnings)
+    return [_subscription(place, cells, columns, warnings) for place, cells in rows]
+
+
+def _rows(lines: list[str], header: Header, path: Path) -> Iterator[tuple[str, list[str]]]:
+    below = StringIO("\n".join(lines[header.line + 1 :]))
+    # With one column, a comma is part of the URL.
+    separator = header.separator if len(header.cells) > 1 else "\t"
+    reader = csv.reader(below, delimiter=separator, skipinitialspace=True)
+    while True:
+        place = f"{path}:{header.line + reader.line_num + 2}"
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except StopIteration:
+            return
+        except csv.Error as error:
+            raise BadInput(f"{place}: this row cannot be read: {error}.") from None
+        if any(
+            re.search(rf"\n(?:.*{re.escape(separator)})?\s*\"?https?://.*", cell) and separator in cell
+            for cell in cells
+        ):
+            raise BadInput(f"{place}: a quote that is opened here is not closed, and takes in the next rows.")
+        if not re.search(r"\w", "".join(cells)) or (cells[0].startswith("#") and not cells[0][1:2].isdigit()):
+            continue
+        if any(cells[len(header.cells) :]):
+            raise BadInput(
+                f"{place}: this row has more cells than the header."
+                f' Put quotes around a cell that holds "{separator}".'
+            )
+        yield place, (cells + [""] * len(header.cells))[: len(header.cells)]
+
+
+def _columns(header: Header, rows: list[list[str]], place: str, warnings: list[str]) -> list[str | None]:
+    names = list(map(_column_name, header.cells))
+    # A column called "Feed" may hold the feeds' names.
+    candidates = [names.index(name) for name in _URL_COLUMNS if name in names]
+    url = next((at for at in candidates if any(_is_url(cells[at]) for cells in rows)), candidates[0])
+    columns: list[str | None] = []
+    for at, name in enumerate(names):
+        column = "url" if at == url else _COLUMNS.get(name)
+        if not column and any(cells[at] for cells in rows):
+            if (
+                name in ("feed", "website")
+                and not any(_is_url(cells[at]) for cells in rows)
+                and "title" not in names
+            ):
+                column = "title"
+            elif name != names[url]:
+                called = f'"{one_line(header.cells[at])}"' if name else f"{at + 1}, which has no name,"
+                warnings.append(f"{place}: the column {called} is ignored.{did_you_mean(name, _COLUMNS)}")
+        if (column in columns and column not in (None, "tags")) or (at != url and name == names[url]):
+            raise BadInput(f'{place}: two columns are called "{column or name}". Rename or remove one.')
+        columns.append(column)
+    return columns
+
+
+def _subscription(
+    place: str, cells: list[str], columns: list[str | None], warnings: list[str]
+) -> Subscription:
+    filled = [(column, cell) for column, cell in zip(columns, cells, strict=True) if column and cell]
+    row = dict(filled)
+    if "url" not in row:
+        raise BadInput(f'{place}: this row has no URL. Fill it in, or start the row with "#".')
+    if _DECIMAL_COMMA.fullmatch(row.get("rate", "")):
+        row["rate"] = row["rate"].replace(",", ".")
+    tags = (tag for column, cell in filled if column == "tags" for tag in re.split(r"[,;|\n，；]", cell))
+    return Subscription(
+        listed_url(row["url"], place, warnings),
+        place,
+        row.get("title", ""),
+        name_from(row.get("name", "")) or None,
+        list(filter(None, map(one_line, tags))),
+        {key: Node(row[key], key, place) for key in _KEYS if key in row},
+    )
+
+
+def _column_name(cell: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", cell.lower()))
+
+
+def _is_url(cell: str) -> bool:
+    cell = cell.strip()
+    return bool(re.match(r"\w+://", cell)) or lacks_only_a_scheme(cell)

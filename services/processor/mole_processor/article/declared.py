@@ -1,0 +1,85 @@
+"""What a page says about itself, in JSON-LD and in meta tags."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from html import unescape
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from mole.errors import PageError
+from mole.text import one_line
+from mole_processor.parsing import listed, parse_json
+
+Thing = dict[str, Any]
+
+_ARTICLE_TYPE = re.compile(r"article|posting|report|review\b|recipe", re.IGNORECASE)
+_PAGE_TYPE = re.compile(r"page\b|episode", re.IGNORECASE)
+_NAMING = ("property", "name", "itemprop", "http-equiv")
+
+
+class Declared:
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._tags: dict[str, list[str]] = {}
+        for tag in tree.tags("meta"):
+            attributes = tag.attributes
+            if content := attributes.get("content"):
+                for key in _NAMING:
+                    if name := attributes.get(key):
+                        self._tags.setdefault(name.lower(), []).append(content)
+        self._things = list(_things(tree))
+        # Any further article is one that the page lists.
+        self._subjects = [
+            thing
+            for kind in (_ARTICLE_TYPE, _PAGE_TYPE)
+            if (thing := next((each for each in self._things if kind.search(str(each.get("@type")))), None))
+        ]
+
+    @cached_property
+    def site_names(self) -> list[str]:
+        return [*self.tags("og:site_name", "application-name"), *self.linked("publisher")]
+
+    def tags(self, *names: str) -> list[str]:
+        """The contents of the meta tags with the first of these names that has any."""
+        for name in names:
+            if name in self._tags and (texts := list(filter(None, map(_text, self._tags[name])))):
+                return texts
+        return []
+
+    def linked(self, key: str, inner: str = "name") -> list[str]:
+        """A property of the article in JSON-LD. Of one that is itself a thing, its `inner` property."""
+        for subject in self._subjects:
+            if texts := [text for value in listed(subject.get(key)) if (text := self._value(value, inner))]:
+                return texts
+        return []
+
+    def _value(self, value: Any, inner: str) -> str:
+        if not isinstance(value, dict):
+            return _text(value)
+        same = [thing for thing in self._things if "@id" in value and thing.get("@id") == value["@id"]]
+        found = (each for thing in (value, *same) for each in listed(thing.get(inner, thing.get("@value"))))
+        return next(filter(None, map(_text, found)), "")
+
+
+def _things(tree: LexborHTMLParser) -> Iterator[Thing]:
+    for script in tree.css('script[type*="ld+json" i]'):
+        waiting = list(listed(_parse(script.text())))
+        for thing in waiting:
+            if isinstance(thing, dict):
+                yield thing
+                waiting += [*listed(thing.get("@graph")), *listed(thing.get("mainEntity"))]
+
+
+def _parse(text: str) -> Any:
+    # Pages wrap it in CDATA or a comment, and end it with a semicolon.
+    for attempt in (text, f"[{text[text.find('{') : text.rfind('}') + 1]}]"):
+        try:
+            return parse_json(attempt)
+        except PageError:
+            continue
+    return None
+
+
+def _text(value: Any) -> str:
+    return one_line(unescape(value)) if isinstance(value, str) else ""

@@ -1,0 +1,206 @@
+"""A page as a flat list of lines of text, and the boxes that hold runs of them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from mole.text import one_line
+from mole_processor.article.roles import Role, Roles
+from mole_processor.html_text import CELL_TAGS, LINE_TAGS, PARAGRAPH_TAGS, readable_text
+
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+
+_SPACE, _NEW_LINE, _NEW_PARAGRAPH = 1, 2, 3
+_GAP_TEXT = ("", " ", "\n", "\n\n")
+_GAPS = {
+    **dict.fromkeys(CELL_TAGS, _SPACE),
+    **dict.fromkeys(LINE_TAGS, _NEW_LINE),
+    **dict.fromkeys(PARAGRAPH_TAGS, _NEW_PARAGRAPH),
+}
+_NEVER_TEXT = {
+    *("script", "style", "template", "noscript", "noembed", "noframes", "title", "annotation", "rt", "rp"),
+    *("svg", "iframe", "video", "audio", "canvas", "nav", "dialog", "button", "select", "textarea"),
+}
+_LONG_PARAGRAPH = 80
+_HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
+_BYLINE, _FURNITURE, _HIDDEN = Role.BYLINE, Role.FURNITURE, Role.HIDDEN  # looking a member up is slow
+
+
+@dataclass(slots=True, eq=False)
+class Box:
+    tag: str
+    classes: str
+    role: Role
+    parent: "Box | None"
+    start: int  # its lines are those from `start` to before `end`
+    end: int = 0
+
+    def holds(self, line: int | None) -> bool:
+        return line is not None and self.start <= line < self.end
+
+    def lineage(self) -> Iterator["Box"]:
+        """Itself, and then each box around it."""
+        box: Box | None = self
+        while box:
+            yield box
+            box = box.parent
+
+
+@dataclass(slots=True, eq=False)
+class Line:
+    text: str
+    size: int  # see size_of
+    linked: int  # of its size
+    box: Box
+    gap: int  # between it and the line before
+
+    @property
+    def heading(self) -> str | None:
+        box = self.box
+        if box.tag in HEADINGS:
+            return box.tag
+        return box.parent.tag if box.parent and box.parent.tag in HEADINGS else None
+
+
+class Mark(NamedTuple):
+    """An element that states something about the article, such as a `<time>`."""
+
+    line: int
+    value: str
+
+
+def size_of(text: str) -> int:
+    """In letters. A character of three bytes, such as a Chinese one, says as much as three."""
+    return len(text) if text.isascii() else len(text) + 2 * max(0, len(text.encode()) - 2 * len(text))
+
+
+class Layout:
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self.lines: list[Line] = []
+        self.boxes: list[Box] = []  # those that hold any line, each after all that it holds
+        self.times: list[Mark] = []
+        self.authors: list[Mark] = []
+        self.home_links: list[str] = []  # their text, which is often the site's name
+        self.images: list[tuple[int, LexborNode]] = []  # each with the line that follows it
+        self._pieces: list[str] = []
+        self._linked = 0
+        self._gap = _NEW_PARAGRAPH
+        if body := tree.body:
+            self._walk(body)
+
+    def text(self, numbers: Sequence[int]) -> str:
+        """These lines, with the breaks that the page has between them."""
+        parts: list[str] = []
+        for place, number in enumerate(numbers):
+            if place:
+                between = self.lines[numbers[place - 1] + 1 : number + 1]
+                parts.append(_GAP_TEXT[max([line.gap for line in between])])
+            parts.append(self.lines[number].text)
+        return "".join(parts)
+
+    def _walk(self, body: LexborNode) -> None:
+        # One loop with no recursion: this is much of an article's cost, and pages nest without limit.
+        pieces, lines, role_of, promising = self._pieces, self.lines, Roles().of, _promising(body)
+        box = Box("body", "", Role.PLAIN, None, 0)
+        above: list[tuple[LexborNode | None, Box, bool]] = []
+        following, in_link = body.first_child, False
+        while True:
+            while node := following:
+                following = node.next
+                if (text := node.text_content) is not None:
+                    if pieces or not text.isspace():
+                        pieces.append(text)
+                        if in_link:
+                            self._linked += len(" ".join(text.split()))
+                    continue
+                if (tag := node.tag or "") in _NEVER_TEXT:
+                    continue
+                gap = _GAPS.get(tag)
+                if not (child := node.first_child):
+                    if gap:
+                        self._end_line(box, _NEW_PARAGRAPH if tag == "br" and not pieces else gap)
+                    elif tag in ("img", "time"):
+                        self._note(node, tag, {} if tag == "img" else node.attributes, Role.PLAIN)
+                    continue
+                attributes = node.attributes
+                role = role_of(tag, attributes)
+                # Within a sentence, a class may only be styling it.
+                stands_alone = gap or (
+                    role and not pieces and not (following and (following.text_content or "").strip())
+                )
+                if role >= _FURNITURE and (stands_alone or role >= _HIDDEN) and node.mem_id not in promising:
+                    if gap:
+                        self._end_line(box, gap)
+                    continue
+                if tag == "figure" and not node.css_first("table, pre, blockquote, code"):
+                    role = max(role, Role.CAPTION)
+                elif tag == "pre":
+                    self._add_code(node, box)
+                    continue
+                above.append((following, box, in_link))
+                following = child
+                if not gap:
+                    in_link |= tag == "a" and "href" in attributes
+                    self._note(node, tag, attributes, role)
+                if stands_alone and tag != "a":
+                    if pieces or (gap or 0) > self._gap:
+                        self._end_line(box, gap or _SPACE)
+                    box = Box(tag, attributes.get("class") or "", role, box, len(lines))
+            if not above or above[-1][1] is not box:
+                self._end_line(box, _GAPS.get(box.tag, _SPACE))
+                box.end = len(lines)
+                if box.end > box.start:
+                    self.boxes.append(box)
+            if not above:
+                return
+            following, box, in_link = above.pop()
+
+    def _end_line(self, box: Box, gap: int) -> None:
+        if self._pieces:
+            if text := one_line("".join(self._pieces)):
+                size = size_of(text)
+                linked = self._linked and min(size, self._linked * size // len(text))
+                self.lines.append(Line(text, size, linked, box, self._gap))
+                self._gap = _SPACE
+            self._pieces.clear()
+            self._linked = 0
+        if gap > self._gap:
+            self._gap = gap
+
+    def _add_code(self, node: LexborNode, parent: Box) -> None:
+        self._end_line(parent, _NEW_PARAGRAPH)
+        if text := readable_text(node):
+            box = Box("pre", "", Role.PLAIN, parent, len(self.lines), len(self.lines) + 1)
+            self.lines.append(Line(text, size_of(text), 0, box, _NEW_PARAGRAPH))
+            self.boxes.append(box)
+
+    def _note(self, node: LexborNode, tag: str, attributes: dict[str, str | None], role: Role) -> None:
+        line = len(self.lines)
+        if tag == "img":
+            self.images.append((line, node))
+        elif tag == "time" or (tag == "abbr" and "published" in (attributes.get("class") or "")):
+            self.times.append(Mark(line, attributes.get("datetime") or attributes.get("title") or ""))
+        elif role is _BYLINE or attributes.get("rel") == "author":
+            self.authors.append(Mark(line, one_line(node.text())))
+        elif tag == "a" and _HOME.fullmatch(attributes.get("href") or ""):
+            self.home_links.append(node.text())
+
+
+def _promising(body: LexborNode) -> set[int]:
+    """The elements that may hold the article, whatever their names. Other furniture is never opened."""
+    found: set[int] = set()
+    weighed: set[int] = set()
+    for node in body.css("p, br, h1"):
+        tag = node.tag
+        holder = node.parent if tag == "br" else node
+        if not holder or holder.mem_id in weighed:
+            continue
+        weighed.add(holder.mem_id)
+        if tag == "h1" or size_of(holder.text(deep=tag == "p", strip=True)) >= _LONG_PARAGRAPH:
+            while holder and holder.mem_id not in found:
+                found.add(holder.mem_id)
+                holder = holder.parent
+    return found

@@ -1,0 +1,120 @@
+"""What an element is for, by its tag and the words that pages commonly use in classes and ids."""
+
+import re
+from collections.abc import Mapping
+from enum import IntEnum
+
+
+class Role(IntEnum):
+    """Of several, the highest counts."""
+
+    PLAIN = 0
+    CONTENT = 1  # says that it is the article
+    ABOUT = 2  # belongs to the article, but is not its text
+    BYLINE = 3
+    CAPTION = 4
+    FURNITURE = 5
+    HIDDEN = 6  # unless a script shows it
+    COMMENTS = 7
+
+
+_WORDS = {
+    Role.CONTENT: "articlebody articlecontent articletext storybody storytext postbody bodytext",
+    Role.ABOUT: "meta metadata postmeta postmetadata postinfo timestamp dateline date tags"
+    " copyright disclaimer pullquote bio disclosure",
+    Role.BYLINE: "byline bylines author authors autor auteur",
+    Role.CAPTION: "caption captions credit credits attribution",
+    Role.FURNITURE: "sidebar aside rail footer foot related relatedposts share shares sharing sharedaddy"
+    " sharebar social promo promos promotion ad ads adv advert adverts advertisement advertising sponsor"
+    " sponsored newsletter subscribe subscription signup login breadcrumb breadcrumbs crumbs cookie cookies"
+    " consent gdpr popup modal overlay recommend recommended recommendations recirc popular trending nav"
+    " navbar navigation menu toolbar pagination pager masthead cta gallery slideshow carousel toc navbox"
+    " nocontent readmore banner btn button rating",
+    Role.HIDDEN: "hidden hide visuallyhidden noprint editsection headerlink rollover",
+    Role.COMMENTS: "comment comments commentlist replies reply respond kommentare comentarios commentaires"
+    " commenti",
+}
+_PHRASES = {
+    Role.CONTENT: [
+        f"{what} {part}"
+        for what in ("article", "entry", "post", "story", "news", "blog")
+        for part in ("body", "content", "text")
+    ],
+    Role.FURNITURE: ["read more", "more stories", "most read", "sign up", "video player"],
+    Role.HIDDEN: [
+        "sr only",
+        "reader text",
+        "reader only",
+        "material icons",
+        "print only",
+        "visible print",
+        "print block",
+    ],
+}
+_BY_WORD = {word.encode(): role for role, words in _WORDS.items() for word in words.split()}
+_BY_PHRASE = {tuple(each.encode().split()): role for role, phrases in _PHRASES.items() for each in phrases}
+_TELLING = frozenset({*_BY_WORD, *(first for first, _ in _BY_PHRASE)})
+# A class with one of these tells of a post's subject or of the page's state, not of what the element is.
+_BESIDE_THE_POINT = frozenset(
+    b"has with without no non not is tag category topic overflow enabled open xs sm md lg xl none".split()
+)
+_BY_TAG = {
+    **dict.fromkeys(("aside", "footer", "form", "menu", "label"), Role.FURNITURE),
+    **{"header": Role.ABOUT, "address": Role.BYLINE, "figcaption": Role.CAPTION},
+}
+_LANDMARKS = frozenset({"navigation", "complementary", "contentinfo", "dialog", "menu", "search"})
+_NAMED_FOR_THEIR_TEXT = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "span", "section"})
+_NAMED_FOR_THEIR_DATA = frozenset({"tr", "td", "th", "code"})
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_LETTERS = bytes(code if chr(code).islower() and code < 128 else 32 for code in range(256))
+_PLAIN = Role.PLAIN  # looking a member up is slow
+
+
+class Roles:
+    """For one page, whose classes repeat."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, Role] = {"": _PLAIN}
+
+    def of(self, tag: str, attributes: Mapping[str, str | None]) -> Role:
+        role = _BY_TAG.get(tag, _PLAIN)
+        if not attributes:
+            return role
+        names = attributes.get("class") or ""
+        is_titled = tag in _NAMED_FOR_THEIR_TEXT or names == "section"
+        if "id" in attributes and (not is_titled or attributes["id"] == "comments"):
+            names = f"{names} {attributes['id']}"
+        if "itemprop" in attributes:
+            if attributes["itemprop"] == "articleBody":
+                return Role.CONTENT
+            names = f"{names} {attributes['itemprop']}"
+        if "hidden" in attributes or (
+            "style" in attributes and _HIDING_STYLE.search(attributes["style"] or "")
+        ):
+            role = Role.HIDDEN
+        elif "role" in attributes and attributes["role"] in _LANDMARKS:
+            role = Role.FURNITURE
+        if (named := self._known.get(names)) is None:
+            named = self._known[names] = _role_named(names)
+        if tag in _NAMED_FOR_THEIR_DATA and Role.CONTENT < named < Role.HIDDEN:
+            return role
+        return named if named > role else role
+
+
+def _role_named(names: str) -> Role:
+    plain = (names if names.islower() else _HUMP.sub("-", names).lower()).encode()
+    if _TELLING.isdisjoint(plain.translate(_LETTERS).split()):
+        return _PLAIN
+    roles = {_PLAIN}
+    for name in plain.split():
+        words = name.translate(_LETTERS).split()
+        if _TELLING.isdisjoint(words) or not _BESIDE_THE_POINT.isdisjoint(words):
+            continue
+        # "post-body" is the article, and "post-body-share" is not.
+        role = max(
+            [_BY_PHRASE.get(tuple(words[-2:]), _PLAIN), *(_BY_WORD.get(word, _PLAIN) for word in words)]
+        )
+        if not (b"social" in words and b"embed" in words):  # a quoted post
+            roles.add(role)
+    return Role.CONTENT if Role.CONTENT in roles and Role.COMMENTS not in roles else max(roles)

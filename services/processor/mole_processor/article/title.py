@@ -1,0 +1,109 @@
+"""An article's title without the site's name, and the line of the page that shows it."""
+
+import re
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from mole_processor.article.declared import Declared
+from mole_processor.article.layout import Layout, Line, size_of
+from mole_processor.article.roles import Role
+
+_WIDE = r"[^\0-\u2e7f]"  # scripts that put no spaces around a separator
+_SEPARATOR = re.compile(
+    rf" [-–—·•»«:/~]{{1,2}} | ?[|｜丨] ?|(?<={_WIDE})(?:_+|-+|—+(?=\S{{2,8}}$))|(?:_+|-+)(?={_WIDE})"
+)
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_LONGEST_TITLE = 500
+_LONGEST_SITE_NAME = 30
+_WEIGHT_OF_TAG = {"h1": 2.5, None: 1}  # and 2 for other headings
+_LEAST_SCORE = 0.5
+_TITLE_TAGS = ("og:title", "twitter:title", "dc.title", "articletitle", "citation_title")
+
+
+class Title(NamedTuple):
+    text: str | None
+    line: int | None
+
+
+def find_title(declared: Declared, in_tab: str, layout: Layout, host: str) -> Title:
+    lines = layout.lines
+    names = (*declared.site_names, *layout.home_links, host.removeprefix("www."), *host.split(".")[:-1])
+    sites = {"", *map(_key, names)}
+    stated = dict.fromkeys((*declared.linked("headline")[:1], *declared.tags(*_TITLE_TAGS)[:1], in_tab))
+    titles = [
+        title for each in stated if _key(title := _without_site(each[:_LONGEST_TITLE], sites)) not in sites
+    ]
+    if (shown := _line_that_shows(titles, lines, sites)) is not None:
+        heading = lines[shown].text
+        # The first may be worded otherwise, but one that is nothing like the heading is no title.
+        is_reworded = _key(heading) not in _key(titles[0]) and _is_like(heading, titles[0])
+        return Title(_without_last_parts(titles[0], in_tab) if is_reworded else heading, shown)
+    headings = (number for number, line in enumerate(lines) if line.heading == "h1" and not line.linked)
+    shown = next((number for number in headings if _key(lines[number].text) not in sites), None)
+    title = titles[0] if titles else in_tab
+    if shown is not None and (not titles or (title == in_tab and _says_more(lines[shown], title))):
+        return Title(lines[shown].text, shown)
+    return Title(_without_last_parts(title, in_tab) or None, shown)
+
+
+def _says_more(heading: Line, in_tab: str) -> bool:
+    """Some sites have the same few words in the tab of every page."""
+    return heading.size > size_of(max(_SEPARATOR.split(in_tab), key=len)) and not _is_like(
+        heading.text, in_tab
+    )
+
+
+def _line_that_shows(titles: list[str], lines: list[Line], sites: set[str]) -> int | None:
+    keys = {_key(title): title for title in titles}
+    longest = max(map(len, titles), default=0) + 10
+    best, best_score = None, _LEAST_SCORE
+    for number, line in enumerate(lines):
+        if len(line.text) > longest or (line.linked == line.size and not line.heading):
+            continue
+        if (key := _key(line.text)) in sites:
+            continue
+        if fits := [_fit(key, whole, title) for whole, title in keys.items() if key in whole]:
+            score = max(fits) * _WEIGHT_OF_TAG.get(line.heading, 2)
+            if any(box.role >= Role.FURNITURE for box in line.box.lineage()):
+                score *= 0.9  # a bar that repeats the headline
+            if score > best_score:
+                best, best_score = number, score
+    return best
+
+
+def _fit(key: str, whole: str, title: str) -> float:
+    """How well a line that is part of a title stands for it. The site's name tends to be last, or short."""
+    share = len(key) / len(whole)
+    parts = list(map(_key, _SEPARATOR.split(title)))
+    if key.startswith(parts[0]) and (len(parts) > 1 or share > 0.4):
+        return share + 0.3 * (1 - share)
+    return share * 0.4 + 0.2 if share > 0.6 or key == max(parts, key=len) else 0
+
+
+def _without_site(title: str, sites: set[str]) -> str:
+    marks = list(_SEPARATOR.finditer(title))
+    for mark in marks:
+        if _key(title[mark.end() :]) in sites:
+            return title[: mark.start()]
+    for mark in marks:
+        if _key(title[: mark.start()]) in sites:
+            return title[mark.end() :]
+    return title
+
+
+def _without_last_parts(title: str, in_tab: str) -> str:
+    """A tab's short last parts are taken for the site and the section."""
+    for mark in reversed(list(_SEPARATOR.finditer(title))) if title in in_tab else ():
+        rest, part = title[: mark.start()], title[mark.end() :]
+        if size_of(part) > min(_LONGEST_SITE_NAME, size_of(rest)):
+            break
+        title = rest
+    return title
+
+
+def _is_like(one: str, other: str) -> bool:
+    return SequenceMatcher(None, one.lower().split(), other.lower().split()).ratio() > 0.3
+
+
+def _key(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text).casefold()

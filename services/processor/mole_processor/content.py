@@ -1,0 +1,44 @@
+"""A fetched body, in whichever form its reader needs."""
+
+import time
+from datetime import UTC
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+from selectolax.lexbor import LexborHTMLParser
+
+from mole.decoding import decode, is_binary
+from mole.messages import Body
+from mole.spec.model import Source
+from mole_processor.context import Context
+from mole_processor.gzipped import unzipped
+from mole_processor.sniffing import Sniffed, sniff
+
+
+class Content:
+    def __init__(self, body: Body, source: Source, max_body: int) -> None:
+        self.url, self.content_type = body.url, body.content_type
+        self.now = body.fetched_at or time.time()  # saved bytes have no time of their own
+        zone = ZoneInfo(source.timezone) if source.timezone else UTC
+        self.context = Context(body.url, zone, body.secrets, self.now)
+        self._content = unzipped(body.content, max_body)
+        self._encoding = source.encoding
+
+    @property
+    def is_binary(self) -> bool:
+        return is_binary(self._content, self.content_type)
+
+    @cached_property
+    def text(self) -> str:
+        return decode(self._content, self.content_type, self._encoding).text
+
+    @cached_property
+    def format(self) -> Sniffed:
+        return sniff(self.text, self.content_type)
+
+    @cached_property
+    def tree(self) -> LexborHTMLParser:
+        """From here on, `context` heeds the page's `<base>`."""
+        tree = LexborHTMLParser(self.text)
+        self.context = self.context.within(tree)
+        return tree

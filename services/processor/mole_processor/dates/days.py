@@ -1,0 +1,96 @@
+"""Finding a calendar day in folded text."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from mole_processor.dates.words import month_number
+
+_YEAR = r"(?P<year>[12]\d{3})(?!\d)"
+_SHORT_YEAR = r"'?(?P<year>[12]\d{3}|\d\d(?!:|[.h]\d))(?!\d)"
+_DAY = r"(?<![\d:])(?P<day>\d\d?)(?!\d)(?:(?:st|nd|rd|th|er|e|o|°|-?го)\b)?"
+_NAME = r"(?<![^\W\d])(?P<month>[^\W\d_]{3,12})(?![^\W\d])"
+_OF = r"[ ./-]{0,3}(?:(?:of|de|del) |d')?"
+_ON_A_CLOCK = r"(?P<clock> \d\d?:\d\d(?::\d\d)?(?: [a-z]{2,5}| [+-]\d{4})?)"
+
+# Where two start at the same place, the first wins.
+_WITH_YEAR = tuple(
+    map(
+        re.compile,
+        (
+            rf"(?<!\d){_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)"
+            r"(?:[日号號일]|(?=\d\d:)|(?!\d))",
+            rf"(?<![\d./-])(?P<day>\d\d?)(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?{_SHORT_YEAR}"
+            r"(?![./-]\d+\.)",
+            rf"{_DAY}{_OF}{_NAME},?{_OF}{_SHORT_YEAR}",
+            rf"{_NAME}[ ./-]{{0,2}}{_DAY}[ ,./-]{{1,3}}{_YEAR}",
+            rf"{_NAME} {_DAY}{_ON_A_CLOCK} {_YEAR}",
+            rf"(?<![\d:]){_YEAR}[ ./-]{{1,2}}{_NAME}[ ./-]{{1,2}}{_DAY}(?!:)",
+            rf"{_DAY} (?P<month>\d\d?) ?[月월] {_YEAR}",
+            r"(?<!\d)(?P<year>\d\d)年(?P<month>\d\d?)月(?P<day>\d\d?)日",
+            r"^(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)$",
+            rf"^{_YEAR}-(?P<month>\d\d)$",
+        ),
+    )
+)
+_WITHOUT_YEAR = tuple(
+    map(
+        re.compile,
+        (
+            r"(?<![\d年])(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日号號일]",
+            r"(?:^\W?|(?<=\D:) ?)(?P<month>\d\d)-(?P<day>\d\d)(?=\W?$| \d\d?:\d\d)",
+            rf"{_DAY}{_OF}{_NAME}",
+            rf"{_NAME}\.? {_DAY}(?!:)",
+        ),
+    )
+)
+_ANY_YEAR = re.compile(r"\d{4}")
+_CLOCK_SKEW = timedelta(days=2)
+
+
+def find_day(text: str, today: date | None) -> tuple[date, str, str] | None:
+    """The day, with the text before and after it. Raises ValueError if the first is no day, or two."""
+    found = _first(_WITH_YEAR, text)
+    if not found and today and not _ANY_YEAR.search(text):
+        found = _first(_WITHOUT_YEAR, text)
+    if not found:
+        return None
+    parts = found.groupdict()
+    month, day = month_number(parts["month"]) or 0, int(parts.get("day", 1))
+    if "mark" in parts:
+        month, day = _month_and_day(day, month, parts["mark"])
+    if year := parts.get("year"):
+        when = date(int(year) + (0 if len(year) == 4 else 1900 if int(year) >= 70 else 2000), month, day)
+    else:
+        assert today is not None
+        latest = today + _CLOCK_SKEW
+        when = date(latest.year - ((month, day) > (latest.month, latest.day)), month, day)
+    return when, text[: found.start()], parts.get("clock") or text[found.end() :]
+
+
+def _first(patterns: tuple[re.Pattern[str], ...], text: str) -> re.Match[str] | None:
+    best = None
+    for pattern in patterns:
+        found = next(_with_a_month(pattern, text), None)
+        if found and (not best or found.start() < best.start()):
+            best = found
+        if best and not any(map(str.isdigit, text[: best.start()])):
+            break
+    return best
+
+
+def _with_a_month(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    place = 0
+    while found := pattern.search(text, place):
+        if month_number(found["month"]) is not None:
+            yield found
+        place = found.start() + 1
+
+
+def _month_and_day(first: int, second: int, mark: str) -> tuple[int, int]:
+    """Everyone who writes dots puts the day first. With other marks, only the numbers can tell."""
+    if second > 12:
+        return first, second
+    if mark == "." or first > 12 or first == second:
+        return second, first
+    raise ValueError("the day and the month could be either way round")

@@ -1,0 +1,30 @@
+"""Finding a site's feed from one of its pages."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from mole_processor.context import Context
+
+_FEED_TYPE = re.compile(
+    r"\s*(?:application|text)/(?:x[.-])?(?:(?:rss|atom|rdf)\+xml|feed\+json)", re.IGNORECASE
+)
+_GENERAL_TYPE = re.compile(r"\s*(?:application|text)/(?:xml|json)\b", re.IGNORECASE)
+_NAMED_A_FEED = re.compile(r"\b(?:rss|atom|feed)", re.IGNORECASE)
+_OF_COMMENTS = re.compile(r"\bcomments?(?:[ /-](?:feed|rss|atom|default)|\.xml| on\b)", re.IGNORECASE)
+
+
+def find_feed(tree: LexborHTMLParser, context: Context) -> str | None:
+    """The first feed that the page names, but for feeds of comments."""
+    for link in tree.css("link[href]:is([rel~=alternate i], [rel~=feed i])"):
+        attributes = link.attributes
+        media_type, names = (
+            attributes.get("type") or "",
+            f"{attributes.get('title') or ''} {attributes['href']}",
+        )
+        is_feed = _FEED_TYPE.match(media_type) or (
+            _GENERAL_TYPE.match(media_type) and _NAMED_A_FEED.search(names) and "oembed" not in names.lower()
+        )
+        if is_feed and not _OF_COMMENTS.search(names) and (url := context.url(attributes["href"])):
+            return url
+    return None

@@ -1,0 +1,96 @@
+"""The links to articles on a page that has no feed."""
+
+import re
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from mole.text import one_line
+from mole.urls import canonical, origin_of
+from mole_processor.article.layout import HEADINGS, size_of
+from mole_processor.article.roles import Role, Roles
+from mole_processor.context import Context
+from mole_processor.discovery.pages import may_be_a_page
+
+_NOT_AN_ARTICLE = re.compile(
+    r"/(?:tags?|categor(?:y|ies)|topics?|authors?|users?|profile|members?)/[^/]*/?$"
+    r"|/(?:page|p[aá]gina|seite)[/_-]?\d+(?:/|\.\w+)?$|/(?:index|list|default)(?:[_-]\d+)*\.\w+$"
+    r"|/(?:archives?/)?(?:19|20)\d\d(?:/\d\d?){0,2}/?$"
+    r"|/(?:log-?(?:in|out)|sign-?(?:in|up|out)|register|subscribe|search|cart|account|feed|rss|archives?|sitemap"
+    r"|about(?:-us)?|contact(?:-us)?|privacy(?:-policy)?|terms(?:-of-\w+|-and-conditions)?|impressum)(?:/|\.\w+)?$"
+    r"|/cdn-cgi/|^/?$",
+    re.IGNORECASE,
+)
+_LISTING_QUERY = re.compile(
+    r"(?:^|&)(?:page[ds]?|offset|start|sort|order|tag|cat|category|share|replytocom)=", re.IGNORECASE
+)
+_NAMES_ONE_THING = re.compile(r"/(?:19|20)\d\d[/-]\d\d?[/-]|\d{4,}|[/=_-]\d+(?:/|\.\w+)?$|(?:[^\W_]+[-_]){3}")
+_SHORTEST_HEADLINE = 20
+_CHROME = frozenset({"nav", "footer", "aside"})
+
+
+class _Link(NamedTuple):
+    url: str
+    folder: str
+    is_headline: bool
+
+
+def article_links(tree: LexborHTMLParser, context: Context, hub: str, match: str | None) -> list[str]:
+    """With `match`, every link outside the menus that it fits. Otherwise those that look like headlines."""
+    site, places = _site(hub), _Places(tree)
+    links = []
+    for anchor in tree.css("a[href]"):
+        url = context.url(anchor.attributes["href"])
+        if not url or canonical(url) == canonical(hub) or not f".{_site(url)}".endswith(f".{site}"):
+            continue
+        address = canonical(url)[url.index("/", 8) :]
+        path, _, query = address.partition("?")
+        is_listing = _LISTING_QUERY.search(query) and not re.search(r"id=", query, re.IGNORECASE)
+        if is_listing or (not query and _NOT_AN_ARTICLE.search(path)) or not may_be_a_page(url):
+            continue
+        in_furniture, in_heading = places.around(anchor)
+        if in_furniture or (match and not re.search(match, url)):
+            continue
+        label = one_line(anchor.text()) or anchor.attributes.get("title") or ""
+        is_headline = in_heading or size_of(label) >= _SHORTEST_HEADLINE or _NAMES_ONE_THING.search(address)
+        links.append(_Link(url, path.rstrip("/").rpartition("/")[0], bool(match or is_headline)))
+    # A short title is known by the company it keeps.
+    folders = {link.folder for link in links if link.is_headline and link.folder}
+    return [link.url for link in links if link.is_headline or link.folder in folders]
+
+
+def _site(url: str) -> str:
+    return origin_of(url).site.removeprefix("www.")
+
+
+class _Places:
+    """Where on the page an element stands."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._roles = Roles()
+        self._known: dict[int, tuple[bool, bool]] = {}
+        # Whatever holds the main part of the page is no furniture, though its class may name a sidebar.
+        for node in tree.css("main, [role=main], h1:not(header h1)"):
+            for holder in self._unknown_ancestors(node):
+                self._known[holder.mem_id] = (False, False)
+
+    def around(self, anchor: LexborNode) -> tuple[bool, bool]:
+        """Whether it is in the page's furniture, and whether it is a heading."""
+        chain = self._unknown_ancestors(anchor)
+        parent = chain[-1].parent if chain else anchor
+        chrome, named = self._known.get(parent.mem_id, (False, False)) if parent else (False, False)
+        for node in reversed(chain):
+            role = self._roles.of(node.tag or "", node.attributes)
+            chrome |= node.tag in _CHROME or role is Role.COMMENTS
+            named |= role is Role.FURNITURE
+            self._known[node.mem_id] = chrome, named
+        parent = anchor.parent
+        is_heading = bool(parent and parent.tag in HEADINGS) or anchor.css_first("h2, h3, h4") is not None
+        return chrome or (named and not is_heading), is_heading
+
+    def _unknown_ancestors(self, node: LexborNode | None) -> list[LexborNode]:
+        chain = []
+        while node and node.tag not in ("body", "html") and node.mem_id not in self._known:
+            chain.append(node)
+            node = node.parent
+        return chain

@@ -1,0 +1,88 @@
+"""Sitemaps: of pages, of news, of further sitemaps, and in plain text."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lxml import etree
+
+from mole.documents import Fields
+from mole.keys import fingerprint, task_key
+from mole.messages import Offer
+from mole.spec.model import AUTO_ARTICLE, AUTO_SITEMAP, Detail, Source
+from mole.text import one_line
+from mole.units import format_time, parse_duration
+from mole_processor.context import Context
+from mole_processor.discovery.pages import may_be_a_page
+from mole_processor.parsing import Element, local_name, parse_xml
+from mole_processor.rows import Row, item_offer
+
+_DAY = 86_400
+
+
+class Listed(NamedTuple):
+    url: str
+    is_sitemap: bool = False
+    modified: str | None = None
+    news: Fields | None = None
+
+
+def read_sitemap(text: str, context: Context) -> Iterator[Listed]:
+    if "<" not in text:
+        yield from (Listed(url) for line in text.split() if (url := context.url(line)))
+        return
+    for element in parse_xml(text).iterchildren(etree.Element):
+        # Not any deeper: an image has a `loc` too.
+        parts = _parts(element)
+        if "loc" in parts and (url := context.url(parts["loc"].text)):
+            modified = context.date(parts["lastmod"].text) if "lastmod" in parts else None
+            news = _news(parts["news"], context) if "news" in parts else {}
+            yield Listed(
+                url, local_name(element) == "sitemap", modified, news | {"url": url} if news else None
+            )
+
+
+def sitemap_offers(
+    listed: Iterator[Listed], source: Source, kind: str, detail: Detail | None, now: float, max_text: int
+) -> Iterator[Offer]:
+    """A page is fetched again when its `lastmod` changes."""
+    further = kind if source.pages else AUTO_SITEMAP
+    target = detail or Detail(AUTO_ARTICLE)
+    scope, rules = source.scope(target.kind), source.pack().hex()
+    age = parse_duration(target.age) if target.age else None
+    for url, is_sitemap, modified, news in listed:
+        if is_sitemap:
+            # A `lastmod` may be only a day, so a recent one proves nothing. Some are never updated.
+            is_settled = modified and modified < format_time(now - 2 * _DAY)
+            change: int | None = fingerprint(f"{modified} {rules}")
+            yield Offer(
+                task_key(source.name, further, url),
+                further,
+                url,
+                None,
+                change,
+                change,
+                _DAY if is_settled else 0,
+            )
+        elif may_be_a_page(url) and (not source.match or re.search(source.match, url)):
+            key = task_key(scope, target.kind, url)
+            if news:
+                yield item_offer(key, target.kind, url, Row(news, updated=modified), detail, max_text)
+            else:
+                change = fingerprint(modified) if modified else None
+                yield Offer(key, target.kind, url, None, change, change, age, target.force)
+
+
+def _parts(element: Element) -> dict[str, Element]:
+    return {local_name(child): child for child in element.iterchildren(etree.Element)}
+
+
+def _news(element: Element, context: Context) -> Fields:
+    texts = {local_name(each): one_line(each.text or "") for each in element.iter(etree.Element)}
+    fields = {
+        "title": texts.get("title"),
+        "published_at": context.date(texts.get("publication_date")),
+        "language": texts.get("language"),
+        "tags": [tag for word in texts.get("keywords", "").split(",") if (tag := word.strip())],
+    }
+    return {name: value for name, value in fields.items() if value}

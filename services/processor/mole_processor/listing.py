@@ -1,0 +1,53 @@
+"""The offers of a page that lists items and has no rules: a feed, a sitemap or a hub."""
+
+import re
+from collections.abc import Iterable
+
+from mole.errors import PageError
+from mole.keys import task_key
+from mole.messages import Offer
+from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, AUTO_START, Detail, Source
+from mole_processor.article import main_text
+from mole_processor.content import Content
+from mole_processor.discovery.feed_link import find_feed
+from mole_processor.discovery.hub import article_links
+from mole_processor.discovery.sitemap import read_sitemap, sitemap_offers
+from mole_processor.feeds import read_feed
+from mole_processor.feeds.offers import entry_offers
+from mole_processor.walls import check_for_wall
+
+_FEW_LINKS = 5  # a hub may have a login box, and no text but its links
+
+
+def listed_offers(
+    page: Content, source: Source, kind: str, detail: Detail | None, max_text: int
+) -> Iterable[Offer]:
+    if page.format == "html":
+        return _from_web_page(page, source, kind)
+    if page.format in ("sitemap", "urls"):
+        return sitemap_offers(read_sitemap(page.text, page.context), source, kind, detail, page.now, max_text)
+    entries = read_feed(page.text, page.context)
+    if source.match:
+        entries = [entry for entry in entries if re.search(source.match, entry.fields.get("url", ""))]
+    return entry_offers(entries, source, kind, detail, max_text)
+
+
+def _from_web_page(page: Content, source: Source, kind: str) -> list[Offer]:
+    tree = page.tree
+    if kind == AUTO_START and (feed := find_feed(tree, page.context)):
+        # An age of zero fetches it at each poll, and unlike `force` keeps the request conditional.
+        return [Offer(task_key(source.name, AUTO_FEED, feed), AUTO_FEED, feed, age=0)]
+    links = article_links(tree, page.context, page.url, source.match) if kind == AUTO_START else []
+    if len(links) < _FEW_LINKS:
+        check_for_wall(tree, page.text, main_text(tree))
+    if not page.text.strip():
+        raise PageError("it is empty", retry=True)
+    if kind != AUTO_START:
+        raise PageError("it is a web page, not a feed or a sitemap", retry=True)
+    if not links:
+        wanted = (
+            f'links that fit "match" ({source.match})' if source.match else "links that look like articles"
+        )
+        raise PageError(f'it is a web page with no feed, and no {wanted}. It may need rules under "pages"')
+    scope = source.scope(AUTO_ARTICLE)
+    return [Offer(task_key(scope, AUTO_ARTICLE, url), AUTO_ARTICLE, url) for url in links]
