@@ -98,12 +98,13 @@ class Offer(Struct, frozen=True, array_like=True):
     kind: str
     url: str | None  # the page to fetch, if any
     row: bytes | None = None
-    row_hash: int | None = None  # or, for a sitemap's link, that of its `lastmod`
+    row_hash: int | None = None
     watch_hash: int | None = None  # when this changes, the page is fetched again
     age: float | None = None
     force: bool = False
     entry: Entry | None = None
     listed_as: bytes | None = None  # its key without `detail`, by which it is known across edits to that
+    modified: int | None = None  # of a link, by a sitemap. When this advances, the page is fetched again
 
 
 class Report(Struct, frozen=True, tag=True):

@@ -173,3 +173,13 @@ def test_rules_that_give_nothing_and_edits_that_would_double_are_pointed_out(emb
     assert dropped in embedded("run", "--once").stderr
     warnings = embedded.apply({"name": "s", "pages": {"renamed": listing}}).stderr
     assert 'has no "url"' in warnings and 'no longer has the kind "list"' in warnings
+
+
+def test_a_list_goes_out_as_opml_and_comes_back_unchanged(embedded):
+    embedded.apply({"name": "ruled", "url": URL, "every": "2h", "pages": {"a": {"fields": {"title": "h1"}}}})
+    embedded.apply({"name": "secret", "url": URL + "?key=${MOLE_SECRET_KEY}"})
+    embedded("apply", "-", stdin="Name;URL;Tags\nR&D <news>;https://a.example/?a=1&b=2;work, 新闻\n")
+    before, exported = embedded("sources", "--json").stdout, embedded("sources", "--opml")
+    assert "secret is left out" in exported.stderr and "the rules of ruled" in exported.stderr
+    assert embedded("apply", "-", stdin=exported.stdout).stdout == "2 sources: 2 unchanged.\n"
+    assert embedded("sources", "--json").stdout == before

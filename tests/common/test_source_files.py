@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from mole.errors import BadInput
 from mole.spec.files import SourceFiles
+from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 
@@ -181,3 +182,16 @@ def test_any_data_gives_a_source_or_bad_input(key, data, level):
 def test_null_leaves_a_key_at_its_default_and_spaces_around_a_value_are_dropped(load):
     [source] = load('{"name": " s ", "rate": null, "every": " 5m"}', "s.json")
     assert (source.name, source.rate, source.interval) == ("s", None, 300)
+
+
+def test_a_file_in_a_legacy_encoding_is_read_with_a_warning(tmp_path):
+    path = tmp_path / "s.yaml"
+    path.write_bytes("name: 河湾镇人民政府通知公告\ntags: [政府, 新闻]".encode("gbk"))
+    given = SourceFiles([path])
+    assert given.sources({}) == [Source("河湾镇人民政府通知公告", tags=("政府", "新闻"))]
+    assert "is read as gb18030" in given.warnings[0]
+
+
+def test_a_line_in_another_encoding_is_refused(load):
+    with pytest.raises(BadInput, match=r"s\.yaml:2: this line is not utf-8"):
+        load("name: 新闻联播节目\n".encode() + "tags: [café]".encode("cp1252"))

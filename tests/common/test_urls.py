@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -96,3 +98,10 @@ def test_any_link_gives_a_usable_url_or_none(href):
     if url := resolve(href, BASE):
         assert url.startswith(origin_of(url).scheme) and url.isascii()
         assert canonical(url) == canonical(resolve(url, "about:blank"))
+
+
+@given(st.text(), st.sampled_from(["", "http://", "https://example.com/", "https://example.com/?a=%"]))
+def test_canonicalising_any_text_is_stable_or_refuses_it(text, start):
+    with suppress(BadInput):
+        once = canonical(parse_source_url(start + text))
+        assert canonical(once) == once

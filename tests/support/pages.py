@@ -29,3 +29,15 @@ def story_site(origin, stories, feed="/feed"):
     origin.pages |= {f"/story/{n}": article(f"word{n}") for n in range(stories)}
     origin.pages[feed] = rss(*(entry(f"Story {n}", f"/story/{n}") for n in range(stories)))
     return origin.url + feed
+
+
+def sitemap(modified_by_url, root="urlset", item="url"):
+    items = (
+        f"<{item}><loc>{url}</loc>{f'<lastmod>{modified}</lastmod>' if modified else ''}</{item}>"
+        for url, modified in modified_by_url.items()
+    )
+    return f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{"".join(items)}</{root}>'
+
+
+def sitemap_index(modified_by_url):
+    return sitemap(modified_by_url, "sitemapindex", "sitemap")

@@ -104,11 +104,11 @@ class HttpBackend:
         if status == 304 and (known := _validators_for(order)):
             return Unchanged(job.task, job.lease, known)
         if job.kind == ROBOTS and status < 500 and status != 429:
-            text = body[:_MOST_ROBOTS_BYTES].decode(errors="replace")
+            text = body[:_MOST_ROBOTS_BYTES].decode(errors="replace") if status < 300 else ""
             return RobotsRead(job.task, job.lease, secrets.mask_text(printable(text.replace("\r", "\n"))))
         if not 200 <= status < 300:
             reason = f"HTTP {status} {_PHRASES.get(status, '')}".strip()
-            if answer.header("cf-mitigated") or has_challenge_marker(body[:100_000].decode("latin-1")):
+            if answer.header("cf-mitigated") or has_challenge_marker(body.decode("latin-1")):
                 reason += f": {CHALLENGE}"
             retry = status >= 500 or status in (408, 425, 429)
             return Failed(job.task, job.lease, reason, retry, status, _seconds(answer.header("retry-after")))

@@ -22,6 +22,7 @@ from mole_fetcher.curl_transfer import Transfer
 from mole_fetcher.exchange import Answer, Request, TooLarge
 
 _MOST_READ_ON_THE_LOOP = 2**20
+_LARGEST_ERROR_PAGE = 256 * 1024
 
 
 class HttpClient:
@@ -43,7 +44,7 @@ class HttpClient:
             self._client.io_loop.remove_timeout(timer)
 
     async def send(self, request: Request) -> tuple[Answer, bytes]:
-        """The answer, and its body if it is a success."""
+        """The answer, and its body unless it is a redirect or a large error page."""
 
         def allowed(address: str) -> bool:
             return guard.may_connect(address, request.target, request.home, self._settings.allow_networks)
@@ -60,7 +61,9 @@ class HttpClient:
                 await lenient_http.ask(request, addresses, tls, answer, self._settings.connect_timeout)
             else:
                 await self._ask_curl(request, allowed, answer)
-            return answer, await self._content(answer) if 200 <= answer.status < 300 else b""
+            if 200 <= answer.status < 300:
+                return answer, await self._content(answer)
+            return answer, _error_page(answer) if answer.status >= 400 else b""
 
     async def _ask_curl(self, request: Request, allowed: Callable[[str], bool], answer: Answer) -> None:
         transfer = Transfer(request, allowed, answer)
@@ -103,11 +106,9 @@ class HttpClient:
         return addresses
 
     async def _content(self, answer: Answer) -> bytes:
-        encoding = ",".join(answer.headers.get("content-encoding", ()))
-
         def read(limit: int) -> bytes:
             try:
-                return decompress(answer.body.read(), encoding, answer.header("content-type") or "", limit)
+                return _decompressed(answer, limit)
             except PageError as error:
                 # Its frames hold the body, and would until the next full garbage collection.
                 error.__context__ = None
@@ -118,3 +119,15 @@ class HttpClient:
                 return read(min(_MOST_READ_ON_THE_LOOP, self._settings.max_body))
         # One at a time and off the loop: any number of bombs takes the memory of one, and stalls nothing.
         return await self._large_bodies.call(lambda: read(self._settings.max_body))
+
+
+def _error_page(answer: Answer) -> bytes:
+    with suppress(PageError, OSError):
+        if answer.body.size <= _LARGEST_ERROR_PAGE:
+            return _decompressed(answer, _LARGEST_ERROR_PAGE)
+    return b""
+
+
+def _decompressed(answer: Answer, limit: int) -> bytes:
+    encoding = ",".join(answer.headers.get("content-encoding", ()))
+    return decompress(answer.body.read(), encoding, answer.header("content-type") or "", limit)

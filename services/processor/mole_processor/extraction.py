@@ -48,6 +48,8 @@ class _Extraction:
             if self._row.fields and not kind.lists_items:
                 return self._with_document({}, {"enclosures": [page.url]})
             raise PageError(f"it is not text ({page.content_type or 'no content type'})")
+        if (kind.is_feed or kind.format == "article") and (not page.text or page.text.isspace()):
+            raise PageError("it is empty", retry=True)
         if kind.is_feed:
             offers = listed_offers(page, self._source, name, kind.detail, self._limits.max_text)
             result = Extracted(offers=self._limited(offers))

@@ -40,8 +40,6 @@ def _from_web_page(page: Content, source: Source, kind: str) -> list[Offer]:
     links = article_links(tree, page.context, page.url, source.match) if kind == AUTO_START else []
     if len(links) < _FEW_LINKS:
         check_for_wall(tree, page.text, main_text(tree))
-    if not page.text.strip():
-        raise PageError("it is empty", retry=True)
     if kind != AUTO_START:
         raise PageError("it is a web page, not a feed or a sitemap", retry=True)
     if not links:

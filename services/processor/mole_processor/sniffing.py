@@ -6,7 +6,8 @@ from typing import Literal
 Sniffed = Literal["html", "xml", "json", "feed", "sitemap", "urls"]
 
 _START = 16_384
-_SKIPPED = re.compile(r"<!--.*?(?:-->|\Z)|<!ENTITY[^>]*>", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_PROLOGUE = re.compile(r"(?:\s++|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^\[>]*\[.*?\]\s*>)*+", re.DOTALL)
 _FIRST_TAG = re.compile(r"<(?:[\w.-]+:)?([A-Za-z_][\w.-]*)")
 XML_ROOT = re.compile(r"<(?:[\w.-]+:)?(?:rss|feed|RDF|(?P<sitemap>urlset|sitemapindex))[\s/>]", re.IGNORECASE)
 _HTML_ROOT = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
@@ -23,7 +24,8 @@ def sniff(text: str, content_type: str) -> Sniffed:
         return "json"
     if start.startswith("http") and _URLS.fullmatch(text.strip()):
         return "urls"
-    start = _SKIPPED.sub("", start)
+    rest = _PROLOGUE.sub("", text, count=1)  # which can be of any length
+    declared, start = start.startswith("<?xml"), _COMMENT.sub("", rest[:_START])
     root, page = XML_ROOT.search(start), _HTML_ROOT.search(start)
     if root and (
         not page or root.start() < page.start() or _ENDS_IN_A_DECLARATION.search(start, 0, root.start())
@@ -32,4 +34,4 @@ def sniff(text: str, content_type: str) -> Sniffed:
     first_tag = _FIRST_TAG.search(start)
     if not first_tag or (page and page.start() <= first_tag.start()):
         return "html"
-    return "xml" if start.startswith("<?xml") or "xml" in content_type.lower() else "html"
+    return "xml" if declared or "xml" in content_type.lower() else "html"

@@ -18,6 +18,11 @@ _MOST_TEXT = 1000
 _MOST_TEXT_BESIDE_A_PHRASE = 500
 _MOST_TEXT_BESIDE_A_FORM = 80
 _SMALL_PAGE = 8000
+_PASSWORD = "input[type=password i]"
+# Written out, since lexbor finds nothing for `:is(header, nav) input`.
+_PASSWORD_IN_A_LOGIN_BOX = ", ".join(
+    f"{tag} {_PASSWORD}" for tag in ("header", "nav", "aside", "footer", "dialog")
+)
 
 
 def _as_a_whole_title(wording: str) -> re.Pattern[str]:
@@ -55,7 +60,19 @@ _LOGIN_PHRASE = re.compile(
     r"(?! (?:the |all |\d+ )?(?:comment|repl|price))|登录后(?:才能|即可|可)?(?:查看|阅读|继续|访问)(?!评论)",
     re.IGNORECASE,
 )
-_HINTS = ("password", "captcha", "challenge", "human", "robot", "log in", "sign in", "验证", "登录")
+_HINTS = (
+    "password",
+    "captcha",
+    "challenge",
+    "human",
+    "robot",
+    "log in",
+    "logged",
+    "sign in",
+    "signed",
+    "验证",
+    "登录",
+)
 
 
 def check_for_wall(tree: LexborHTMLParser, markup: str, text: str | None) -> None:
@@ -83,10 +100,8 @@ def check_for_wall(tree: LexborHTMLParser, markup: str, text: str | None) -> Non
         or (is_short and (titled_challenge or challenge_phrase))
     ):
         raise PageError(CHALLENGE, retry=True)
-    has_form = tree.css_first("input[type=password i]") is not None
-    only_a_form = size <= _MOST_TEXT_BESIDE_A_FORM and tree.css_first(
-        "input[type=password i]:not(:is(header, nav, aside, footer, dialog) *)"
-    )
+    has_form = len(tree.css(_PASSWORD)) > len({node.mem_id for node in tree.css(_PASSWORD_IN_A_LOGIN_BOX)})
+    only_a_form = has_form and size <= _MOST_TEXT_BESIDE_A_FORM
     if (
         (titled_login and (has_form or is_short))
         or (is_short and _LOGIN_PHRASE.search(said))

@@ -6,7 +6,8 @@ from mole_scheduler.task import Task
 
 
 def take_row(task: Task, offer: Offer) -> None:
-    task.row, task.row_hash, task.watch_hash = offer.row, offer.row_hash, offer.watch_hash
+    task.row, task.row_hash = offer.row, offer.row_hash
+    task.watch_hash = offer.watch_hash if offer.row else offer.modified
 
 
 def revive(task: Task, source: str, url: str | None) -> None:
@@ -38,11 +39,10 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
     # the task cannot be part of a loop, so its latest row is always taken.
     fresh_poll = parent.poll > task.poll
     may_change = fresh_poll or task.row is None or task.parent == parent.id
-    # A sitemap's link has a hash and no row. It does not displace a row.
-    differs = offer.row_hash not in (None, task.row_hash) and (offer.row or not task.row)
-    if changed := bool(may_change and differs):
+    if changed := may_change and offer.row_hash not in (None, task.row_hash):
         _change_row(task, offer)
     changed |= may_change and _follow_edited_rules(task, offer)
+    changed |= _note_modification(task, offer, fresh_poll)
     if fresh_poll and _is_stale(task, offer, now):
         task.refetch()
         task.validators = None if offer.force else task.validators
@@ -53,14 +53,24 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
 
 
 def _change_row(task: Task, offer: Offer) -> None:
-    is_comparable = task.watch_hash is not None and (task.row is None) == (offer.row is None)
-    watched = is_comparable and task.watch_hash != offer.watch_hash
+    watched = task.row is not None and task.watch_hash != offer.watch_hash
     take_row(task, offer)
     if task.url and offer.url and (watched or canonical(task.url) != canonical(offer.url)):
         task.url = offer.url
         task.refetch()
-    elif task.row:
+    else:
         task.rewrite()
+
+
+def _note_modification(task: Task, offer: Offer, fresh_poll: bool) -> bool:
+    """Only a later time counts, since two sitemaps may give one page different ones."""
+    known = task.watch_hash
+    if task.row or offer.modified is None or (known is not None and offer.modified <= known):
+        return False
+    task.watch_hash = offer.modified
+    if known is not None and fresh_poll:
+        task.refetch()
+    return True
 
 
 def _follow_edited_rules(task: Task, offer: Offer) -> bool:

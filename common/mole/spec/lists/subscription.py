@@ -11,7 +11,6 @@ from mole.spec.reader import read_source
 from mole.urls import lacks_only_a_scheme, parse_source_url
 
 _FEED_SCHEME = re.compile(r"(?:feed|itpc|pcast):(?:(?=https?:)|(?P<plain>(?=//)))", re.IGNORECASE)
-_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\ufeff]")
 
 
 @dataclass
@@ -30,9 +29,7 @@ class Subscription:
 
 
 def listed_url(text: str, place: str, warnings: list[str]) -> str:
-    text = _FEED_SCHEME.sub(
-        lambda scheme: "" if scheme["plain"] is None else "http:", _INVISIBLE.sub("", text).strip(), 1
-    )
+    text = _FEED_SCHEME.sub(lambda scheme: "" if scheme["plain"] is None else "http:", text.strip(), 1)
     if lacks_only_a_scheme(text):
         warnings.append(f'{place}: "{text}" is read as https://{text}')
         text = f"https://{text}"

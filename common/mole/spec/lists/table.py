@@ -60,14 +60,15 @@ class Header(NamedTuple):
     cells: list[str]
 
 
+def split_cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
+
+
 def find_header(lines: list[str]) -> Header | None:
     """The last line above the first URL that names a column of URLs. Any before it are a title."""
     header = None
     for number, line in enumerate(lines):
-        splits = [
-            (next(csv.reader([line[:10_000]], delimiter=each, skipinitialspace=True), []), each)
-            for each in SEPARATORS
-        ]
+        splits = [(split_cells(line, each), each) for each in SEPARATORS]
         if header and any(_is_url(cell) for cells, _ in splits for cell in cells):
             break
         if _is_url(line) and not header and " " not in line.strip():

@@ -60,7 +60,11 @@ class Byline:
         last = min(top + _AFTER, text[0] + 2) if text and text[0] >= top else top + _AFTER
         end = text[-1] if text else last
         near = chain(range(top, last), range(top - 1, top - _BEFORE - 1, -1), range(end, end + _AT_THE_END))
-        self._near = [number for number in dict.fromkeys(near) if 0 <= number < len(layout.lines)]
+        self._near = [
+            number
+            for number in dict.fromkeys(near)
+            if 0 <= number < len(layout.lines) and not _is_in_a_comment(layout.lines[number], headline)
+        ]
         self._headline = headline
 
     def published_at(self, context: Context, url: str) -> str | None:
@@ -137,6 +141,10 @@ class Byline:
 
 def _marks_on(marks: list[Mark], line: int) -> list[str]:
     return [mark.value for mark in marks if mark.line == line]
+
+
+def _is_in_a_comment(line: Line, headline: int | None) -> bool:
+    return any(box.role is Role.COMMENTS and not box.holds(headline) for box in line.box.lineage())
 
 
 def _has_role(line: Line, role: Role) -> bool:

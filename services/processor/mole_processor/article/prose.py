@@ -54,8 +54,13 @@ class Prose:
                     span, distance = holder.end - holder.start, distance + 1
                 holder = holder.parent
         best = max(scores, key=lambda box: scores[box] * (1 - self._link_share(box) / 2), default=None)
-        if best and trust[best] < 1 and self.between(best.start, best.end) < _LEAST_DOUBTED_TEXT:
-            return None
+        if best and self.between(best.start, best.end) < _LEAST_DOUBTED_TEXT:
+            lines = self._lines[best.start : best.end]
+            return (
+                best
+                if any(trust[line.box] >= 1 and (_prose(line) or _is_verse(line)) for line in lines)
+                else None
+            )
         return best
 
     def _trust(self) -> dict[Box | None, float]:
@@ -75,8 +80,7 @@ class Prose:
         worths: defaultdict[Box, float] = defaultdict(float)
         for number, (line, prose) in enumerate(zip(self._lines[: self.end], self.of_line, strict=False)):
             box = line.box
-            is_verse = not (prose or line.linked) and box.tag == "p"
-            if number == headline or not (prose or is_verse):
+            if number == headline or not (prose or _is_verse(line)):
                 continue
             worth = (prose or line.size * _SHORT_LINE_WORTH) * trust[box]
             if headline is not None and number < headline:
@@ -120,3 +124,7 @@ class Prose:
 def _prose(line: Line) -> int:
     plain = line.size - line.linked
     return plain if plain >= _SHORTEST_PROSE and plain > line.linked and line.box.tag not in HEADINGS else 0
+
+
+def _is_verse(line: Line) -> bool:
+    return line.box.tag == "p" and not line.linked

@@ -70,7 +70,7 @@ class _Places:
         self._roles = Roles()
         self._known: dict[int, tuple[bool, bool]] = {}
         # Whatever holds the main part of the page is no furniture, though its class may name a sidebar.
-        for node in tree.css("main, [role=main], h1:not(header h1)"):
+        if node := tree.css_first("main, [role=main]") or tree.css_first("h1"):
             for holder in self._unknown_ancestors(node):
                 self._known[holder.mem_id] = (False, False)
 

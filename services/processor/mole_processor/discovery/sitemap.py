@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
 from lxml import etree
@@ -11,7 +12,7 @@ from mole.keys import fingerprint, task_key
 from mole.messages import Offer
 from mole.spec.model import AUTO_ARTICLE, AUTO_SITEMAP, Detail, Source
 from mole.text import one_line
-from mole.units import format_time, parse_duration
+from mole.units import parse_duration
 from mole_processor.context import Context
 from mole_processor.discovery.pages import may_be_a_page
 from mole_processor.parsing import Element, local_name, parse_xml
@@ -45,32 +46,24 @@ def read_sitemap(text: str, context: Context) -> Iterator[Listed]:
 def sitemap_offers(
     listed: Iterator[Listed], source: Source, kind: str, detail: Detail | None, now: float, max_text: int
 ) -> Iterator[Offer]:
-    """A page is fetched again when its `lastmod` changes."""
     further = kind if source.pages else AUTO_SITEMAP
     target = detail or Detail(AUTO_ARTICLE)
-    scope, rules = source.scope(target.kind), source.pack().hex()
-    age = parse_duration(target.age) if target.age else None
-    for url, is_sitemap, modified, news in listed:
+    scope, age = source.scope(target.kind), parse_duration(target.age) if target.age else None
+    # Edited rules may take other pages from a sitemap that has not changed.
+    scope_of_sitemaps = f"{source.name}/{fingerprint(source.pack())}"
+    for url, is_sitemap, lastmod, news in listed:
+        modified = int(datetime.fromisoformat(lastmod).timestamp()) if lastmod else None
         if is_sitemap:
             # A `lastmod` may be only a day, so a recent one proves nothing. Some are never updated.
-            is_settled = modified and modified < format_time(now - 2 * _DAY)
-            change: int | None = fingerprint(f"{modified} {rules}")
-            yield Offer(
-                task_key(source.name, further, url),
-                further,
-                url,
-                None,
-                change,
-                change,
-                _DAY if is_settled else 0,
-            )
+            is_settled = modified is not None and modified < now - 2 * _DAY
+            key = task_key(scope_of_sitemaps, further, url)
+            yield Offer(key, further, url, age=_DAY if is_settled else 0, modified=modified)
         elif may_be_a_page(url) and (not source.match or re.search(source.match, url)):
             key = task_key(scope, target.kind, url)
             if news:
-                yield item_offer(key, target.kind, url, Row(news, updated=modified), detail, max_text)
+                yield item_offer(key, target.kind, url, Row(news, updated=lastmod), detail, max_text)
             else:
-                change = fingerprint(modified) if modified else None
-                yield Offer(key, target.kind, url, None, change, change, age, target.force)
+                yield Offer(key, target.kind, url, age=age, force=target.force, modified=modified)
 
 
 def _parts(element: Element) -> dict[str, Element]:
