@@ -53,6 +53,7 @@ HUB = """<html><header><a href=/>Gazette</a><a href=/sport>Sport</a></header>
 <a href=report-2024.pdf>The annual report, to download and print</a>
 <a href=/tag/roads>All our stories on roads</a>
 <a href=page/2/>Older stories from the archive</a> <a href=?page=2>2</a> <a href=index_2.html>下一页</a>
+<a href=/category/town/roads/?from=hub>Everything about the roads in town</a>
 <a href=/2024/03/>March 2024</a> <a href=/about>About the Gazette and its staff</a>
 <a href=mailto:a@b.c>Write</a>
 <div class=sidebar><a href=/news/old-story-in-the-sidebar>An old story in the sidebar</a></div></div>

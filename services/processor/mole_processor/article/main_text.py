@@ -14,6 +14,11 @@ _UNFAMILIAR_UNPAID = 0.15  # of the box's prose: a standfirst or a note on the a
 _COST_OF_A_SHORT_LINE = 10
 _LEAST_GAIN = 40
 
+# Shares of the densest box's prose.
+_MOST_ABOVE_A_HEADLINE = 0.25
+_MOST_IN_FURNITURE = 0.6
+_LEAST_IN_A_USUAL_STYLE = 0.2
+
 
 def main_lines(layout: Layout, headline: int | None) -> list[int]:
     prose = Prose(layout, headline)
@@ -29,26 +34,22 @@ class _Article:
         self._furniture = self._find_furniture()
 
     def lines(self) -> list[int]:
-        core, headline, bounds = self._core, self._headline, self._bounds()
-        start, end = core.start, core.end
-        if end - start < bounds.end - bounds.start:
-            first = (
-                headline + 1 if headline is not None and bounds.start <= headline < start else bounds.start
-            )
-            styles = self._usual_styles()
-            if not core.holds(headline):
-                start = self._reach(range(start - 1, first - 1, -1), styles, start)
-            end = self._reach(range(end, bounds.end), styles, end - 1) + 1
-        if (
-            headline is not None
-            and start <= headline < end
-            and self._prose.between(start, headline) * 4 <= self._whole
-        ):
-            start = headline + 1
+        bounds, styles = self._bounds(), self._usual_styles()
+        end = min(
+            self._reach(range(self._core.end, bounds.end), styles, self._core.end - 1) + 1, self._prose.end
+        )
         numbers = [
-            number for number in range(start, min(end, self._prose.end)) if number not in self._furniture
+            number for number in range(self._start(bounds, styles), end) if number not in self._furniture
         ]
         return without_stray_lines(self._layout.lines, numbers)
+
+    def _start(self, bounds: Box, styles: set[object]) -> int:
+        start, headline = self._core.start, self._headline
+        if headline is not None and self._core.holds(headline):
+            is_at_the_top = self._prose.between(start, headline) <= self._whole * _MOST_ABOVE_A_HEADLINE
+            return headline + 1 if is_at_the_top else start
+        first = headline + 1 if headline is not None and bounds.start <= headline < start else bounds.start
+        return self._reach(range(start - 1, first - 1, -1), styles, start)
 
     def _find_furniture(self) -> set[int]:
         """Boxes of one kind that hold most of the prose are the article, whatever they are called."""
@@ -65,7 +66,7 @@ class _Article:
         return {
             number
             for box in boxes
-            if mass[_kind(box)] <= self._whole * 0.6 or not prose.between(box.start, box.end)
+            if mass[_kind(box)] <= self._whole * _MOST_IN_FURNITURE or not prose.between(box.start, box.end)
             for number in range(box.start, box.end)
         }
 
@@ -88,7 +89,7 @@ class _Article:
         for number in range(self._core.start, self._core.end):
             if (prose := self._prose.of_line[number]) and number not in self._furniture:
                 styles[_style(self._layout.lines[number].box)] += prose
-        return {style for style, prose in styles.items() if prose * 5 >= self._whole}
+        return {style for style, prose in styles.items() if prose >= self._whole * _LEAST_IN_A_USUAL_STYLE}
 
     def _reach(self, outwards: Iterable[int], styles: set[object], edge: int) -> int:
         """The farthest line that is worth reaching."""

@@ -13,7 +13,8 @@ from mole_processor.context import Context
 from mole_processor.discovery.pages import may_be_a_page
 
 _NOT_AN_ARTICLE = re.compile(
-    r"/(?:tags?|categor(?:y|ies)|topics?|authors?|users?|profile|members?)/[^/]*/?$"
+    r"/(?:tags?|categor(?:y|ies)|authors?|users?|profile|members?)(?:/[^/]*)?(?:/[a-z]+)?/?$"
+    r"|/topics?/[a-z-]*/?$"
     r"|/(?:page|p[aá]gina|seite)[/_-]?\d+(?:/|\.\w+)?$|/(?:index|list|default)(?:[_-]\d+)*\.\w+$"
     r"|/(?:archives?/)?(?:19|20)\d\d(?:/\d\d?){0,2}/?$"
     r"|/(?:log-?(?:in|out)|sign-?(?:in|up|out)|register|subscribe|search|cart|account|feed|rss|archives?|sitemap"
@@ -24,6 +25,7 @@ _NOT_AN_ARTICLE = re.compile(
 _LISTING_QUERY = re.compile(
     r"(?:^|&)(?:page[ds]?|offset|start|sort|order|tag|cat|category|share|replytocom)=", re.IGNORECASE
 )
+_ID_QUERY = re.compile(r"(?:^|&)(?!cat|s(?:ession)?id)\w*id=", re.IGNORECASE)
 _NAMES_ONE_THING = re.compile(r"/(?:19|20)\d\d[/-]\d\d?[/-]|\d{4,}|[/=_-]\d+(?:/|\.\w+)?$|(?:[^\W_]+[-_]){3}")
 _SHORTEST_HEADLINE = 20
 _CHROME = frozenset({"nav", "footer", "aside"})
@@ -45,8 +47,7 @@ def article_links(tree: LexborHTMLParser, context: Context, hub: str, match: str
             continue
         address = canonical(url)[url.index("/", 8) :]
         path, _, query = address.partition("?")
-        is_listing = _LISTING_QUERY.search(query) and not re.search(r"id=", query, re.IGNORECASE)
-        if is_listing or (not query and _NOT_AN_ARTICLE.search(path)) or not may_be_a_page(url):
+        if not may_be_a_page(url) or _is_a_listing(path, query):
             continue
         in_furniture, in_heading = places.around(anchor)
         if in_furniture or (match and not re.search(match, url)):
@@ -57,6 +58,13 @@ def article_links(tree: LexborHTMLParser, context: Context, hub: str, match: str
     # A short title is known by the company it keeps.
     folders = {link.folder for link in links if link.is_headline and link.folder}
     return [link.url for link in links if link.is_headline or link.folder in folders]
+
+
+def _is_a_listing(path: str, query: str) -> bool:
+    if _ID_QUERY.search(query):
+        return False
+    is_named_by_query = query and (path == "/" or "." in path) and re.search(r"=\d+(?:&|$)", query)
+    return bool(_LISTING_QUERY.search(query) or (_NOT_AN_ARTICLE.search(path) and not is_named_by_query))
 
 
 def _site(url: str) -> str:
