@@ -12,6 +12,7 @@ from mole.decoding import decode
 from mole.urls import resolve
 from mole_processor.context import Context
 from mole_processor.feeds import read_feed
+from mole_processor.sniffing import sniff
 
 _URL = "https://example.com/feeds/feed"
 
@@ -22,7 +23,8 @@ class Entry(NamedTuple):
 
 
 def with_mole(content: bytes) -> list[Entry]:
-    entries = read_feed(decode(content).text, Context(_URL))
+    text = decode(content).text
+    entries = read_feed(text, sniff(text, ""), Context(_URL))
     return [Entry(entry.fields.get("url"), entry.fields.get("published_at")) for entry in entries]
 
 

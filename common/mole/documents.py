@@ -12,6 +12,10 @@ class RelativeTime(str):
     """A time that was read against the fetch, such as "3 hours ago". Another fetch reads it otherwise."""
 
 
+class TimeWithoutYear(str):
+    """A time such as "5 March", whose year was taken from the fetch."""
+
+
 class Document(msgspec.Struct, kw_only=True):
     id: str
     source: str | None = None

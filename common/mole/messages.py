@@ -104,7 +104,7 @@ class Offer(Struct, frozen=True, array_like=True):
     force: bool = False
     entry: Entry | None = None
     listed_as: bytes | None = None  # its key without `detail`, by which it is known across edits to that
-    modified: int | None = None  # of a link, by a sitemap. When this advances, the page is fetched again
+    modified: int | None = None  # by a sitemap. When this advances, the page is fetched again
 
 
 class Report(Struct, frozen=True, tag=True):

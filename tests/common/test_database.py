@@ -69,3 +69,13 @@ def test_saving_keeps_a_pause_and_notices_the_order_of_kinds(database):
         assert save_sources(connection, [reordered]) == {"s": "updated"}
         [stored] = read_sources(connection)
     assert (stored.enabled, stored.source.first_kind) == (False, "a")
+
+
+def test_the_first_tables_are_migrated_with_their_rows(database):
+    with database.transaction() as connection:
+        save_sources(connection, [Source("s")])
+        connection.execute(text("ALTER TABLE tasks DROP COLUMN modified"))
+        connection.execute(text(f"UPDATE {migrations.VERSION_TABLE} SET version_num = '0001'"))
+    with database.transaction() as connection:
+        assert connection.execute(text("SELECT modified FROM tasks")).all() == []
+        assert [row.name for row in read_sources(connection)] == ["s"]

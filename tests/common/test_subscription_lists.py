@@ -126,7 +126,13 @@ def test_a_plain_list(read, content, name):
 
 
 @pytest.mark.parametrize(
-    "content", [f'"A, daily",{A}\nB,{B}', f'{A};"A, daily"\n{B};B', f"Nom\tAdresse\nA, daily\t{A}\nB\t{B}"]
+    "content",
+    [
+        f'"A, daily",{A}\nB,{B}',
+        f'{A};"A, daily"\n{B};B',
+        f"- [A, daily]({A})\nB：{B}",
+        f"Nom\tAdresse\nA, daily\t{A}\nB\t{B}",
+    ],
 )
 def test_with_no_known_header_the_other_column_is_the_title(read, content):
     assert summary(read(content, "list.csv")) == [("A, daily", A), ("B", B)]
@@ -135,6 +141,15 @@ def test_with_no_known_header_the_other_column_is_the_title(read, content):
 def test_a_comma_may_be_part_of_a_url(read):
     for content in (f"{B}/a,b\n{A}", f"url\n{B}/a,b", f'"{B}/a,b"'):
         assert summary(read(content))[0][1] == f"{B}/a,b"
+
+
+def test_a_url_is_never_cut_or_rewritten_within(read):
+    for url in f"{B}?cats=1,2", f"{B}?q=feed:https:x":
+        assert summary(read(f"{url} News", "list.csv")) == [("News", url)]
+
+
+def test_a_column_of_feeds_comes_before_one_of_sites(read):
+    assert summary(read(f"Title,URL,RSS\nB,https://b.example/,{B}")) == [("B", B)]
 
 
 def test_what_is_assumed_or_left_out_is_said(read):

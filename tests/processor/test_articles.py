@@ -110,8 +110,10 @@ def test_a_page_with_no_article_has_no_text(body):
             json_ld([{"@type": "NewsArticle", "headline": TITLE}, {"@type": "Article", "headline": "Other"}]),
             "",
         ),
+        ("<title>Gazette</title>", f"<div class=title>{TITLE}</div>"),
+        (f"<title>{TITLE}</title>" + json_ld({"@type": "Article", "headline": "bridge in town"}), HEADLINE),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_the_title_comes_without_the_sites_name(head, body):
     assert read(body + BODY, head).title == TITLE
@@ -160,9 +162,16 @@ GRAPH = [
             "<meta name=author content=Gazette><meta property=og:site_name content=Gazette>",
             "<p>Updated 9 March 2024</p><p>By Ann Lee | March 5, 2024 6:30 am</p>",
         ),
+        ("", "<p class=byline>By Ann Lee</p><p>Updated June 1, 2024 · Published March 5, 2024 06:30</p>"),
+        (
+            "",
+            "<table><tr><td>成文日期：<td>2024年2月1日<td>发布日期：<td>2024年3月5日 06:30<td>作者：Ann"
+            " Lee</table>",
+        ),
+        ("", "<footer>Posted on 5 March 2024, 06:30 by Ann Lee</footer>"),
         ("", "<p class=post-meta>Posted on 5 March 2024, 06:30 by Ann Lee</p>"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_the_author_and_the_date(head, lines):
     found = read(f"<article>{HEADLINE}{lines}{BODY}</article>", head)

@@ -96,3 +96,44 @@ def test_a_news_sitemap_gives_rows():
     [(document, offer)] = documents_of(*poll(news))
     assert (offer.url, document.title, document.language) == (f"{SITE}/a", "Bridge", "en")
     assert document.published_at == "2024-03-05T06:30:00Z"
+
+
+def test_a_sitemap_that_is_cut_short_gives_no_cut_url():
+    assert found(sitemap({"/a": None, "/news/1234": None}).partition("34")[0]) == ["/a"]
+
+
+def test_a_sections_own_feed_comes_before_the_sites():
+    links = (
+        f"<link rel=alternate type=application/rss+xml href={href}>" for href in ("/feed/", "/news/feed/")
+    )
+    assert found("".join(links)) == ["/news/feed/"]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/2024/03/05/politics/vote/index.html",
+        "/article/2015",
+        "/topic/12-a/",
+        "/read.php?cat=3&p=12",
+        "/?p=12",
+    ],
+)
+def test_an_articles_url_may_resemble_a_listings(path):
+    assert found(f'<h2><a href="{path}">Vote</a></h2><h2><a href=/sport/index.html>Sport</a></h2>') == [path]
+
+
+def test_a_forums_session_is_no_part_of_its_links():
+    paths = (
+        "view.php?t=101&sid={}",
+        "view.php?sid={}&t=102",
+        "memberlist.php?u=5101&sid={}",
+        "view.php?p=9&sid={}#p9",
+    )
+    page = "".join(f'<a href="/{path.format("0a" * 16)}">Go</a>' for path in paths)
+    assert found(page) == ["/view.php?t=101", "/view.php?t=102"]
+
+
+def test_a_page_that_only_refreshes_names_its_target():
+    with pytest.raises(PageError, match=f"on to {SITE}/new"):
+        poll("<meta http-equiv=Refresh content='0; URL=/new'>")

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from mole.errors import PageError
 from mole_processor.context import Context
 from mole_processor.feeds import read_feed
+from mole_processor.sniffing import sniff
 from tests.support.pages import article, entry, rss
 from tests.support.reading import documents, read
 
@@ -127,6 +128,13 @@ def test_a_feed_is_found_and_read_whatever_surrounds_it(feed):
     assert [(each.title, each.url) for each in found] == [("B", "https://example.com/b")]
 
 
+def test_a_cdata_that_is_never_closed_does_not_take_in_the_next_entry():
+    found = documents(
+        rss(FIRST.format("<![CDATA[open]]"), SECOND.replace(">B<", "><![CDATA[B & b]]><")) + "&"
+    )
+    assert [(each.title, each.summary) for each in found] == [("A", "open"), ("B & b", None)]
+
+
 def test_an_entry_that_is_never_closed_does_not_hide_the_next():
     found = documents(rss(FIRST.format("x").removesuffix("</item>"), SECOND))
     assert [each.url for each in found] == ["https://example.com/a", "https://example.com/b"]
@@ -140,6 +148,7 @@ def test_an_entry_that_is_never_closed_does_not_hide_the_next():
         ('<guid isPermalink="FALSE">https://example.com/g</guid>', None),
         ("<guid>https://example.com/g</guid><link>\n /l \n</link>", "https://example.com/l"),
         ("<link><![CDATA[/l?a=1&amp;b=2]]></link>", "https://example.com/l?a=1&b=2"),
+        ("<link>www.example.org/l</link>", "https://www.example.org/l"),
         ("<link>javascript:alert(1)</link><guid>42</guid>", None),
         ('<link xml:base="https://other.example/x/">l</link>', "https://other.example/x/l"),
     ],
@@ -164,6 +173,7 @@ def test_an_entrys_link(item, url):
 )
 def test_atoms_text_types(content, text):
     assert only_atom(f"<title>T</title>{content}").text == text
+    assert only_atom(f"<title>A bare &</title>{content}").text == text
 
 
 def test_a_podcast_and_media_rss():
@@ -274,7 +284,7 @@ PIECES = st.sampled_from(
 @given(st.lists(PIECES | st.text(max_size=4), max_size=25).map("".join))
 def test_the_feed_reader_raises_only_its_own_error(text):
     with suppress(PageError):
-        for found in read_feed(text, Context("https://example.com/", now=1e9)):
+        for found in read_feed(text, sniff(text, ""), Context("https://example.com/", now=1e9)):
             assert all(found.fields.values())
 
 

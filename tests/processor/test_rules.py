@@ -176,3 +176,15 @@ def test_readable_text_keeps_structure_and_drops_control_characters():
     html = '<ul><li title="a>b">a<li>b</ul><pre>if x:\n    y &lt; 1</pre>'
     html += "<table><tr><td>1<td>2</table>\x1b[0m<!-- <p> -->"
     assert html_to_text(html) == "a\nb\n\nif x:\n    y < 1\n\n1 2\n\n[0m"
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [
+        "<div><row>1</row><feed><row>2</row></feed></div>",
+        "<a><row>1</row><!-- <?xml version='1.0'?> --><row>2</row></a>",
+    ],
+)
+def test_well_formed_xml_is_read_whole_whatever_it_resembles(xml):
+    found = documents(xml, {"format": "xml", "each": "//row", "fields": {"title": "."}})
+    assert [each.title for each in found] == ["1", "2"]

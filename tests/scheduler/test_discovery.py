@@ -1,3 +1,4 @@
+from mole.units import format_time
 from tests.support.pages import article, entry, rss, sitemap, sitemap_index
 
 SITE = "http://a.test"
@@ -60,3 +61,29 @@ def test_a_hub_that_gains_a_feed_doubles_nothing(world):
         ("A, by the feed", True),
         ("B", True),
     ]
+
+
+def test_a_page_that_has_left_the_news_sitemap_still_follows_its_lastmod(world):
+    subscribe(
+        world, index=sitemap({A: "2023-01-01"}).replace("</url>", "<news><title>News</title></news></url>")
+    )
+    for lastmod, requests in ("2023-01-01", [INDEX]), ("2099-01-01", [INDEX]), ("2023-02-02", [INDEX, A]):
+        world.web[INDEX] = sitemap({A: lastmod})
+        assert world.poll_again() == requests
+
+
+def test_a_lastmod_that_is_only_the_sitemaps_own_time_refetches_nothing(world):
+    def fresh():
+        return sitemap(dict.fromkeys([A, B, A + "0"], format_time(world.now)))
+
+    subscribe(world, index=fresh)
+    assert world.poll_again() == [INDEX]
+
+
+def test_a_day_with_no_year_is_the_same_item_when_its_year_turns(world):
+    world.web[INDEX] = "<li><b>Concert</b><i>November 20</i>"
+    world.subscribe("s", INDEX, pages={"list": {"each": "li", "fields": {"title": "b", "published_at": "i"}}})
+    world.run()
+    world.now += 7 * 86_400
+    world.run()
+    assert world.titles() == ["Concert"]

@@ -87,6 +87,7 @@ tasks = Table(
     Column("row", LargeBinary),
     Column("row_hash", BigInteger),
     Column("watch_hash", BigInteger),
+    Column("modified", BigInteger),
     Column("priority", SmallInteger, nullable=False),
     Column("poll", BigInteger, nullable=False),
     Column("state", SmallInteger, nullable=False),

@@ -9,7 +9,7 @@ A change to `to_tokens` therefore needs a migration that rebuilds it.
 
 import re
 
-CJK = "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
+CJK = "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"  # noqa: E501
 _RUN = re.compile(f"[{CJK}]+")
 _ENDS_IN_RUN = re.compile(rf"([{CJK}]+)[\W_]*$")
 _WIDE = re.compile("[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")

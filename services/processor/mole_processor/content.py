@@ -28,6 +28,10 @@ class Content:
     def is_binary(self) -> bool:
         return is_binary(self._content, self.content_type)
 
+    @property
+    def is_plain_text(self) -> bool:
+        return self.content_type.startswith("text/plain") and not self.text.lstrip().startswith("<")
+
     @cached_property
     def text(self) -> str:
         return decode(self._content, self.content_type, self._encoding).text

@@ -12,7 +12,7 @@ from mole.messages import Body, Job, Offer
 from mole.spec.model import Kind, unpack_source
 from mole.text import printable
 from mole.units import count_of, format_time
-from mole_processor.article import read_article
+from mole_processor.article import main_text, read_article
 from mole_processor.content import Content
 from mole_processor.listing import listed_offers
 from mole_processor.merging import build_document, merge
@@ -24,7 +24,7 @@ from mole_processor.rules.offers import link_offers, missing_value, row_offers
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import Missing, read_fields
 from mole_processor.rules.xpath_scope import HtmlXPathScope, XmlScope
-from mole_processor.walls import check_for_wall
+from mole_processor.walls import may_be_a_wall, refuse_a_wall
 from mole_processor.work import Extracted, Limits
 
 
@@ -62,41 +62,60 @@ class _Extraction:
         )
 
     def _read_by_rules(self, kind: Kind) -> Extracted:
-        name, source, page = self._job.kind, self._source, self._page
-        if (
-            kind.format == "article"
-            and page.content_type.startswith("text/plain")
-            and not page.text.lstrip().startswith("<")
-        ):
-            return self._with_document({}, {"text": text} if (text := printable(page.text).strip()) else {})
-        page_format = kind.format or page.format
-        scope = self._scope(kind, page_format)
-        dropped: Counter[str] = Counter()
-        rows = row_offers(scope, source, name, page.context, self._row.fields, self._limits.max_text, dropped)
-        offers = self._limited(chain(rows, link_offers(scope, source, name, kind, page.context)))
-        if kind.each or not (kind.fields or kind.format == "article" or self._row.fields):
-            if page_format == "html" and not offers:
-                check_for_wall(page.tree, page.text, None)
-            warnings = (
-                f"dropped {count_of(count, 'row')}: "
-                + missing_value(f"{name}.fields.{field}", kind.fields[field])
-                for field, count in dropped.items()
-            )
-            return Extracted(offers=offers, warnings=tuple(warnings))
-        try:
-            fields = read_fields(scope, kind.fields, page.context)
-        except Missing as missing:
-            field = missing.args[0]
-            raise PageError(missing_value(f"{name}.fields.{field}", kind.fields[field])) from None
-        guessed = read_article(page.tree, page.context, page.url) if page_format == "article" else {}
-        if page_format in ("html", "article"):
-            check_for_wall(
-                page.tree, page.text, guessed.get("text", "") if page_format == "article" else None
-            )
-        return self._with_document(fields, guessed, offers)
-
-    def _scope(self, kind: Kind, page_format: str) -> Scope:
         page = self._page
+        if kind.format == "article" and page.is_plain_text:
+            return self._with_document({}, {"text": text} if (text := printable(page.text).strip()) else {})
+        try:
+            scope = self._scope(kind)
+            listed = self._offers(kind, scope)
+            gives_a_document = not kind.each and (kind.fields or kind.format == "article" or self._row.fields)
+            fields = self._fields(kind, scope) if gives_a_document else {}
+        except PageError as error:
+            try:
+                self._refuse_a_wall(rules_matched=False)
+            except PageError as wall:
+                raise PageError(f"{error}, since {wall}", retry=wall.retry) from None
+            raise
+        if not gives_a_document:
+            if not listed.offers:
+                self._refuse_a_wall(rules_matched=False)
+            return listed
+        rules_matched = bool(fields) and fields.keys() == kind.fields.keys()
+        if kind.format != "article":
+            self._refuse_a_wall(rules_matched=rules_matched)
+            return self._with_document(fields, {}, listed.offers)
+        guessed = read_article(page.tree, page.context, page.url)
+        refuse_a_wall(page.tree, page.text, guessed.get("text", ""), rules_matched=rules_matched)
+        return self._with_document(fields, guessed, listed.offers)
+
+    def _offers(self, kind: Kind, scope: Scope) -> Extracted:
+        name, source, context = self._job.kind, self._source, self._page.context
+        dropped: Counter[str] = Counter()
+        rows = row_offers(scope, source, name, context, self._row.fields, self._limits.max_text, dropped)
+        offers = self._limited(chain(rows, link_offers(scope, source, name, kind, context)))
+        warnings = (
+            f"dropped {count_of(count, 'row')}: {self._missing(kind, field)}"
+            for field, count in dropped.items()
+        )
+        return Extracted(offers=offers, warnings=tuple(warnings))
+
+    def _fields(self, kind: Kind, scope: Scope) -> Fields:
+        try:
+            return read_fields(scope, kind.fields, self._page.context)
+        except Missing as missing:
+            raise PageError(self._missing(kind, missing.args[0])) from None
+
+    def _missing(self, kind: Kind, field: str) -> str:
+        return missing_value(f"{self._job.kind}.fields.{field}", kind.fields[field])
+
+    def _refuse_a_wall(self, *, rules_matched: bool) -> None:
+        page = self._page
+        if page.format == "html" and may_be_a_wall(page.tree, page.text):
+            refuse_a_wall(page.tree, page.text, main_text(page.tree), rules_matched=rules_matched)
+
+    def _scope(self, kind: Kind) -> Scope:
+        page = self._page
+        page_format = kind.format or page.format
         if page_format == "json":
             return JsonScope(parse_json(page.text))
         if page_format in ("xml", "feed", "sitemap"):

@@ -14,7 +14,7 @@ from mole_processor.discovery.hub import article_links
 from mole_processor.discovery.sitemap import read_sitemap, sitemap_offers
 from mole_processor.feeds import read_feed
 from mole_processor.feeds.offers import entry_offers
-from mole_processor.walls import check_for_wall
+from mole_processor.walls import refuse_a_wall
 
 _FEW_LINKS = 5  # a hub may have a login box, and no text but its links
 
@@ -26,7 +26,7 @@ def listed_offers(
         return _from_web_page(page, source, kind)
     if page.format in ("sitemap", "urls"):
         return sitemap_offers(read_sitemap(page.text, page.context), source, kind, detail, page.now, max_text)
-    entries = read_feed(page.text, page.context)
+    entries = read_feed(page.text, page.format, page.context)
     if source.match:
         entries = [entry for entry in entries if re.search(source.match, entry.fields.get("url", ""))]
     return entry_offers(entries, source, kind, detail, max_text)
@@ -34,14 +34,17 @@ def listed_offers(
 
 def _from_web_page(page: Content, source: Source, kind: str) -> list[Offer]:
     tree = page.tree
-    if kind == AUTO_START and (feed := find_feed(tree, page.context)):
+    if kind == AUTO_START and (feed := find_feed(tree, page.context, page.url)):
         # An age of zero fetches it at each poll, and unlike `force` keeps the request conditional.
         return [Offer(task_key(source.name, AUTO_FEED, feed), AUTO_FEED, feed, age=0)]
     links = article_links(tree, page.context, page.url, source.match) if kind == AUTO_START else []
     if len(links) < _FEW_LINKS:
-        check_for_wall(tree, page.text, main_text(tree))
+        refuse_a_wall(tree, page.text, main_text(tree))
     if kind != AUTO_START:
         raise PageError("it is a web page, not a feed or a sitemap", retry=True)
+    if not links and (refresh := tree.css_first("meta[http-equiv=refresh i][content*=url i]")):
+        target = page.context.url((refresh.attributes["content"] or "").partition("=")[2].strip("'\" "))
+        raise PageError(f"it only sends a browser on to {target}. Subscribe to that")
     if not links:
         wanted = (
             f'links that fit "match" ({source.match})' if source.match else "links that look like articles"

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from lxml import etree
@@ -21,13 +22,11 @@ _JUNK_WITHIN = 65_536
 
 def parse_xml(text: str, mend: Callable[[str], str] = str) -> Element:
     """`mend` repairs what is peculiar to one format, if the text is not well-formed."""
-    start = _start_of_root(text)
     # Without its DOCTYPE, the parser knows no entity that it could fetch or multiply.
+    with suppress(etree.XMLSyntaxError):
+        return _parse(text[_first_element(text, 0) :], recover=False)
+    start = _start_after_junk(text)
     prologue, text = text[:start], text[start:]
-    try:
-        return _parse(text, recover=False)
-    except etree.XMLSyntaxError:
-        pass
     try:
         return _parse(mend(mend_references(text, prologue)), recover=True)
     except etree.XMLSyntaxError as error:
@@ -38,13 +37,15 @@ def local_name(element: Element) -> str:
     return str(element.tag).rpartition("}")[2].rpartition(":")[2].lower()
 
 
-def _start_of_root(text: str) -> int:
+def _first_element(text: str, start: int) -> int:
+    return next((found.start() for found in _FIRST_ELEMENT.finditer(text, start) if found["element"]), 0)
+
+
+def _start_after_junk(text: str) -> int:
     """Scripts print their warnings, in HTML, ahead of the document."""
     start = max(0, text.find("<?xml ", 0, _JUNK_WITHIN))
-    if text.find("<![CDATA[", 0, start) >= 0:
-        start = 0  # it is only quoted
-    elements = (found.start() for found in _FIRST_ELEMENT.finditer(text, start) if found["element"])
-    first = next(elements, 0)
+    is_quoted = "<![CDATA[" in text[:start] or text.rfind("<!--", 0, start) > text.rfind("-->", 0, start)
+    first = _first_element(text, 0 if is_quoted else start)
     is_a_warning = re.match(r"<(?:br|b|font|p|div|pre|script)[ />]", text[first : first + 8])
     known = XML_ROOT.search(text, first, _JUNK_WITHIN) if is_a_warning else None
     return known.start() if known else first

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from mole.documents import Fields, RelativeTime
+from mole.documents import Fields, RelativeTime, TimeWithoutYear
 from mole.keys import fingerprint
 from mole.messages import Entry, Offer
 from mole.spec.model import Detail
@@ -12,14 +12,16 @@ from mole.urls import canonical
 CUT_MARK = "truncated"
 
 _encode = msgspec.msgpack.Encoder(enc_hook=str).encode
-_encode_sorted = msgspec.msgpack.Encoder(order="sorted", enc_hook=lambda _relative_time: None).encode
+_encode_sorted = msgspec.msgpack.Encoder(
+    order="sorted", enc_hook=lambda time: time[4:] if isinstance(time, TimeWithoutYear) else None
+).encode
 
 
 class Row(msgspec.Struct, frozen=True, omit_defaults=True):
     fields: Fields
     from_feed: bool = False
     updated: str | None = None
-    relative: tuple[str, ...] = ()  # see relative_fields
+    relative: tuple[str, ...] = ()  # the fields that hold a RelativeTime
 
 
 def unpack_row(packed: bytes | None) -> Row:
@@ -30,16 +32,21 @@ def unpack_row(packed: bytes | None) -> Row:
 
 
 def relative_fields(fields: Fields) -> tuple[str, ...]:
-    """The names of those that hold a time which was read against the fetch."""
-    return tuple(
-        name
-        for name, value in fields.items()
-        if type(value) is RelativeTime or (type(value) is list and RelativeTime in map(type, value))
-    )
+    return _holding(fields, {RelativeTime})
 
 
 def without_marks(fields: Fields) -> Fields:
-    return fields | {name: _as(str, fields[name]) for name in relative_fields(fields)}
+    return fields | {
+        name: _as(str, fields[name]) for name in _holding(fields, {RelativeTime, TimeWithoutYear})
+    }
+
+
+def _holding(fields: Fields, marks: set[type]) -> tuple[str, ...]:
+    return tuple(
+        name
+        for name, value in fields.items()
+        if type(value) in marks or (type(value) is list and not marks.isdisjoint(map(type, value)))
+    )
 
 
 def _as(kind: type[str], value: str | list[str]) -> str | list[str]:
@@ -47,7 +54,7 @@ def _as(kind: type[str], value: str | list[str]) -> str | list[str]:
 
 
 def hash_fields(fields: Fields, *more: object) -> int:
-    """Tracking parameters in the URL are no change, and nor is a relative time."""
+    """Tracking parameters in the URL are no change, and nor is what a time owes to the fetch."""
     if "url" in fields:
         fields = fields | {"url": canonical(fields["url"])}
     return fingerprint(_encode_sorted((fields, more)))

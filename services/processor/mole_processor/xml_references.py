@@ -5,10 +5,12 @@ from html.entities import html5
 
 from mole.errors import PageError
 
+# One that is never closed must not take in the next.
+CDATA = r"<!\[CDATA\[(?:[^<\]]++|\](?!\]>)|<(?!!\[CDATA\[))*+\]\]>"
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NUMERIC = r"&#(?:[0-9]{1,8}|[xX][0-9a-fA-F]{1,6});"
 _TO_MEND = re.compile(
-    rf"(?P<kept><!\[CDATA\[.*?(?:\]\]>|\Z))|(?P<numbers>(?:{_NUMERIC})+)|&(?P<name>[\w.-]+;)?|<(?![^\W\d]|[/!?])",
+    rf"(?P<kept>{CDATA})|(?P<numbers>(?:{_NUMERIC})+)|&(?P<name>[\w.-]+;)?|<(?![^\W\d]|[/!?])",
     re.DOTALL,
 )
 _DECLARED = re.compile(r"""<!ENTITY\s+([\w.-]+)\s+(?:"([^"]*)"|'([^']*)')""")

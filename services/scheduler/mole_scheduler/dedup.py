@@ -1,13 +1,15 @@
 """What an offer means for a task that already exists. No I/O."""
 
+import math
+
 from mole.messages import Offer
 from mole.urls import canonical
 from mole_scheduler.task import Task
 
 
 def take_row(task: Task, offer: Offer) -> None:
-    task.row, task.row_hash = offer.row, offer.row_hash
-    task.watch_hash = offer.watch_hash if offer.row else offer.modified
+    task.row, task.row_hash, task.watch_hash = offer.row, offer.row_hash, offer.watch_hash
+    task.modified = task.modified or offer.modified
 
 
 def revive(task: Task, source: str, url: str | None) -> None:
@@ -39,10 +41,11 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
     # the task cannot be part of a loop, so its latest row is always taken.
     fresh_poll = parent.poll > task.poll
     may_change = fresh_poll or task.row is None or task.parent == parent.id
+    modified = _note_modification(task, offer, fresh_poll)
     if changed := may_change and offer.row_hash not in (None, task.row_hash):
         _change_row(task, offer)
     changed |= may_change and _follow_edited_rules(task, offer)
-    changed |= _note_modification(task, offer, fresh_poll)
+    changed |= modified
     if fresh_poll and _is_stale(task, offer, now):
         task.refetch()
         task.validators = None if offer.force else task.validators
@@ -64,11 +67,12 @@ def _change_row(task: Task, offer: Offer) -> None:
 
 def _note_modification(task: Task, offer: Offer, fresh_poll: bool) -> bool:
     """Only a later time counts, since two sitemaps may give one page different ones."""
-    known = task.watch_hash
-    if task.row or offer.modified is None or (known is not None and offer.modified <= known):
+    known = task.modified
+    if offer.modified is None or (known is not None and offer.modified <= known):
         return False
-    task.watch_hash = offer.modified
-    if known is not None and fresh_poll:
+    task.modified = offer.modified
+    is_news = known is not None or offer.modified > (task.fetched_at or math.inf)
+    if is_news and fresh_poll and task.url:
         task.refetch()
     return True
 

@@ -43,7 +43,8 @@ class Task(Struct, eq=False):
     url: str | None
     row: bytes | None = None
     row_hash: int | None = None
-    watch_hash: int | None = None  # with no row, the latest `Offer.modified`
+    watch_hash: int | None = None
+    modified: int | None = None  # the latest that any offer gave
     priority: int = Priority.FOUND
     poll: int = 0  # the last poll that led to work on it
     state: int = State.QUEUED

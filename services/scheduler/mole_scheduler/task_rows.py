@@ -14,7 +14,18 @@ from mole_scheduler.task import SavedValidators, Task
 
 _FIELDS = Task.__struct_fields__
 # Most updates leave these alone, which spares the database the row and the index on `source`.
-_CONTENT = ("kind", "source", "sources", "url", "row", "row_hash", "watch_hash", "priority", "poll")
+_CONTENT = (
+    "kind",
+    "source",
+    "sources",
+    "url",
+    "row",
+    "row_hash",
+    "watch_hash",
+    "modified",
+    "priority",
+    "poll",
+)
 _PROGRESS = tuple(name for name in _FIELDS if name not in ("id", "key", "first_seen", "parent", *_CONTENT))
 content_of = attrgetter(*_CONTENT)
 

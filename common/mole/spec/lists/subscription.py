@@ -10,7 +10,7 @@ from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole.urls import lacks_only_a_scheme, parse_source_url
 
-_FEED_SCHEME = re.compile(r"(?:feed|itpc|pcast):(?:(?=https?:)|(?P<plain>(?=//)))", re.IGNORECASE)
+_FEED_SCHEME = re.compile(r"^(?:feed|itpc|pcast):(?:(?=https?:)|(?P<plain>(?=//)))", re.IGNORECASE)
 
 
 @dataclass

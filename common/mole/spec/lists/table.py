@@ -15,21 +15,9 @@ from mole.text import one_line
 from mole.urls import lacks_only_a_scheme
 
 SEPARATORS = ",;\t|"
-_URL_COLUMNS = (
-    "xml_url",
-    "xmlurl",
-    "feed_url",
-    "feedurl",
-    "rss_url",
-    "feed_link",
-    "url",
-    "urls",
-    "rss",
-    "feed",
-    "link",
-    "address",
-    "website",
-    "网址",
+_URL_COLUMNS = (  # of several, the first
+    *("xml_url", "xmlurl", "feed_url", "feedurl", "rss_url", "feed_link", "rss", "feed"),
+    *("url", "urls", "link", "address", "website", "网址"),
 )
 _KEYS = (
     "every",
@@ -48,8 +36,14 @@ _KEYS = (
 )
 _COLUMNS = {
     **{key: key for key in ("name", "title", *_KEYS)},
-    **dict.fromkeys(("tags", "tag", "category", "categories", "folder"), "tags"),
-    **{"interval": "every", "time_zone": "timezone", "feed_name": "name", "feed_title": "title"},
+    **dict.fromkeys(("tags", "tag", "category", "categories", "folder", "分类"), "tags"),
+    **{
+        "interval": "every",
+        "time_zone": "timezone",
+        "feed_name": "name",
+        "feed_title": "title",
+        "名称": "title",
+    },
 }
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?:\d\d?|\d{4,})")
 
@@ -85,14 +79,16 @@ def find_header(lines: list[str]) -> Header | None:
 def read_table(lines: list[str], header: Header, path: Path, warnings: list[str]) -> list[Subscription]:
     rows = [
         (place, cells)
-        for place, cells in _rows(lines, header, path)
+        for place, cells in _rows(lines, header, path, warnings)
         if cells != [cell.strip() for cell in header.cells]
     ]
     columns = _columns(header, [cells for _, cells in rows], f"{path}:{header.line + 1}", warnings)
     return [_subscription(place, cells, columns, warnings) for place, cells in rows]
 
 
-def _rows(lines: list[str], header: Header, path: Path) -> Iterator[tuple[str, list[str]]]:
+def _rows(
+    lines: list[str], header: Header, path: Path, warnings: list[str]
+) -> Iterator[tuple[str, list[str]]]:
     below = StringIO("\n".join(lines[header.line + 1 :]))
     # With one column, a comma is part of the URL.
     separator = header.separator if len(header.cells) > 1 else "\t"
@@ -110,7 +106,11 @@ def _rows(lines: list[str], header: Header, path: Path) -> Iterator[tuple[str, l
             for cell in cells
         ):
             raise BadInput(f"{place}: a quote that is opened here is not closed, and takes in the next rows.")
-        if not re.search(r"\w", "".join(cells)) or (cells[0].startswith("#") and not cells[0][1:2].isdigit()):
+        if not re.search(r"\w", "".join(cells)):
+            continue
+        if re.match(r"#(?!\d)", cells[0]):
+            if any(map(_is_url, cells[1:])):
+                warnings.append(f'{place}: this row starts with "#", so it is left out as a comment.')
             continue
         if any(cells[len(header.cells) :]):
             raise BadInput(
@@ -137,7 +137,10 @@ def _columns(header: Header, rows: list[list[str]], place: str, warnings: list[s
                 column = "title"
             elif name != names[url]:
                 called = f'"{one_line(header.cells[at])}"' if name else f"{at + 1}, which has no name,"
-                warnings.append(f"{place}: the column {called} is ignored.{did_you_mean(name, _COLUMNS)}")
+                warnings.append(
+                    f"{place}: the column {called} is"
+                    f" ignored.{'' if name in _URL_COLUMNS else did_you_mean(name, _COLUMNS)}"
+                )
         if (column in columns and column not in (None, "tags")) or (at != url and name == names[url]):
             raise BadInput(f'{place}: two columns are called "{column or name}". Rename or remove one.')
         columns.append(column)

@@ -10,9 +10,10 @@ from mole.spec.lists.subscription import Subscription, listed_url
 from mole.spec.lists.table import SEPARATORS, split_cells
 from mole.urls import lacks_only_a_scheme
 
-_URL = re.compile(r"""(?:feed:)?[A-Za-z]+:/[^\s"<>]+""")
+_URL = re.compile(r"""(?:feed:)?[A-Za-z]+:/[^\s"<>，；]+""")
+_MARKDOWN = re.compile(r"\[([^\]]*)\]\((\S+)\)")
 _MAY_BE_A_CELL = re.compile(r"[,;|](?=[^/=&?%]*$)")
-_DECORATION = re.compile(r"^[-*•–—:<>\s]+|^\d+[.)]?(?:\s+|$)|[-–—:<>\s]+$")
+_DECORATION = re.compile(r"^[-*•–—:：，；<>\s]+|^\d+[.)]?(?:\s+|$)|[-–—:：，；<>\s]+$")
 _HEADER_HINT = 'Add a header line that names the columns, such as "name,url,tags".'
 
 
@@ -29,7 +30,8 @@ class _Row(NamedTuple):
     @property
     def runs_on(self) -> re.Match[str] | None:
         """Where another cell may start within what was taken for the URL."""
-        return None if self.is_quoted else _MAY_BE_A_CELL.search(self.url)
+        is_a_list_of_ids = re.search(r"=[\d,]+,\d+$", self.url)
+        return None if self.is_quoted or is_a_list_of_ids else _MAY_BE_A_CELL.search(self.url)
 
 
 def read_url_list(lines: list[str], path: Path, warnings: list[str]) -> list[Subscription]:
@@ -41,7 +43,7 @@ def read_url_list(lines: list[str], path: Path, warnings: list[str]) -> list[Sub
         if re.search(rf"[{SEPARATORS}]https?://", url) or _URL.search(after):
             raise BadInput(f"{place}: this line has several URLs. {_HEADER_HINT}")
         if cell := row.runs_on:
-            if is_csv or after or before.rstrip().endswith(cell[0]) or url[-1] in SEPARATORS:
+            if is_csv or before.rstrip().endswith(cell[0]) or url[-1] in SEPARATORS:
                 url, after = url[: cell.start()], url[cell.start() :] + after
             elif all_run_on:
                 raise BadInput(
@@ -57,7 +59,9 @@ def _rows(lines: list[str], path: Path) -> Iterator[_Row]:
     has_begun = False  # above the first URL, a line is a title
     for number, line in enumerate(lines, 1):
         place, line = f"{path}:{number}", re.sub(r"\s#(?:\s.*|$)|^\s*#.*", "", line).strip()
-        if found := _URL.search(line):
+        if found := _MARKDOWN.search(line):
+            yield _Row(place, f'{found[1].replace(found[2], "")}\t"', found[2], '"')
+        elif found := _URL.search(line):
             yield _Row(place, line[: found.start()], found[0], line[found.end() :])
         elif lacks_only_a_scheme(bare := _DECORATION.sub("", line.strip(f'{SEPARATORS}" '))):
             yield _Row(place, "", bare, "")

@@ -27,6 +27,7 @@ _DAY_IN_URL = re.compile(r"/((?:19|20)\d\d)[/-]([01]?\d|[a-z]{3})[/-]([0-3]?\d)(
 _UPDATE = re.compile(
     r"\W*(?:last )?(?:updated|modified|edited|aktualisiert|mis à jour|actualizado|更新)", re.IGNORECASE
 )
+_PUBLISHED = re.compile(r"(?:\bpublished|发布(?:时间|日期))\W*", re.IGNORECASE)
 _LEADING_BY = re.compile(
     r"^(?:(?:written|posted|published|words|story) )?(?:by|von|par|por|door):? ", re.IGNORECASE
 )
@@ -42,6 +43,7 @@ _AFTER_A_NAME = re.compile(
 _NOT_A_NAME = re.compile(
     r"^(?:https?:|www\.|\W|\d*$|(?:by|author|null|none|unknown|未知)\W*$)|\w@\w", re.IGNORECASE
 )
+_MOST_AUTHORS = 30
 _BEFORE, _AFTER, _AT_THE_END = 3, 12, 4  # lines
 _LONGEST_LINE, _LONGEST_NAME, _LONGEST_VAGUE_DATE = 120, 60, 25
 
@@ -57,7 +59,8 @@ class Byline:
     ) -> None:
         self._tree, self._declared, self._layout = tree, declared, layout
         top = headline + 1 if headline is not None else max(0, text[0] - _BEFORE) if text else 0
-        last = min(top + _AFTER, text[0] + 2) if text and text[0] >= top else top + _AFTER
+        story = (number for number in text if number >= top and layout.lines[number].size > _LONGEST_NAME)
+        last = min(top + _AFTER, next(story, top + _AFTER) + 2)
         end = text[-1] if text else last
         near = chain(range(top, last), range(top - 1, top - _BEFORE - 1, -1), range(end, end + _AT_THE_END))
         self._near = [
@@ -88,6 +91,13 @@ class Byline:
         yield from self._declared.linked("datePublished")
         for name in _DATE_TAGS:
             yield from self._declared.tags(name)[:1]
+        for number in filter(self._is_a_label, self._near):
+            if label := _PUBLISHED.search(self._layout.lines[number].text):
+                yield from _marks_on(self._layout.times, number)[:1] if not label.start() else ()
+                # In a table, the date is in the next cell.
+                following = "".join(line.text for line in self._layout.lines[number + 1 : number + 2])
+                if parse_date(stated_date := label.string[label.end() :] or following[:_LONGEST_NAME]):
+                    yield stated_date
         vague, updates = [], []
         for number in self._near:
             line = self._layout.lines[number]
@@ -113,7 +123,7 @@ class Byline:
         for number in self._near:
             line = self._layout.lines[number]
             if marked := _marks_on(self._layout.authors, number):
-                yield _names(marked)
+                yield _names(marked[:_MOST_AUTHORS])
             if not self._is_a_label(number) or _UPDATE.match(line.text):
                 continue
             if labelled := _LABELLED.search(line.text):

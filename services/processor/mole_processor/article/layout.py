@@ -25,6 +25,7 @@ _NEVER_TEXT = {
     *("svg", "iframe", "video", "audio", "canvas", "nav", "dialog", "button", "select", "textarea"),
 }
 _LONG_PARAGRAPH = 80
+_MOST_BYLINES, _LONGEST_BYLINE = 40, 300
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
 _BYLINE, _FURNITURE, _HIDDEN = Role.BYLINE, Role.FURNITURE, Role.HIDDEN  # looking a member up is slow
 
@@ -126,7 +127,7 @@ class Layout:
                         self._note(node, tag, {} if tag == "img" else node.attributes, Role.PLAIN)
                     continue
                 attributes = node.attributes
-                role = role_of(tag, attributes)
+                role = Role.ABOUT if tag == "footer" and box.tag == "article" else role_of(tag, attributes)
                 # Within a sentence, a class may only be styling it.
                 stands_alone = gap or (
                     role and not pieces and not (following and (following.text_content or "").strip())
@@ -184,7 +185,8 @@ class Layout:
         elif tag == "time" or (tag == "abbr" and "published" in (attributes.get("class") or "")):
             self.times.append(Mark(line, attributes.get("datetime") or attributes.get("title") or ""))
         elif role is _BYLINE or attributes.get("rel") == "author":
-            self.authors.append(Mark(line, one_line(node.text())))
+            if len(self.authors) < _MOST_BYLINES:  # they may nest without end
+                self.authors.append(Mark(line, one_line(node.text()[:_LONGEST_BYLINE])))
         elif tag == "a" and _HOME.fullmatch(attributes.get("href") or ""):
             self.home_links.append(node.text())
 

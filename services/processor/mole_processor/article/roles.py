@@ -58,6 +58,7 @@ _TELLING = frozenset({*_BY_WORD, *(first for first, _ in _BY_PHRASE)})
 _BESIDE_THE_POINT = frozenset(
     b"has with without no non not is tag category topic overflow enabled open xs sm md lg xl none".split()
 )
+_ABOUT_THE_POST = ([b"post", b"footer"], [b"entry", b"footer"])  # where blogs put the byline
 _BY_TAG = {
     **dict.fromkeys(("aside", "footer", "form", "menu", "label"), Role.FURNITURE),
     **{"header": Role.ABOUT, "address": Role.BYLINE, "figcaption": Role.CAPTION},
@@ -115,6 +116,8 @@ def _role_named(names: str) -> Role:
         role = max(
             [_BY_PHRASE.get(tuple(words[-2:]), _PLAIN), *(_BY_WORD.get(word, _PLAIN) for word in words)]
         )
-        if not (b"social" in words and b"embed" in words):  # a quoted post
+        if words[:2] in _ABOUT_THE_POST:
+            roles.add(Role.ABOUT)
+        elif not (b"social" in words and b"embed" in words):  # a quoted post
             roles.add(role)
     return Role.CONTENT if Role.CONTENT in roles and Role.COMMENTS not in roles else max(roles)

@@ -9,7 +9,8 @@ _LABEL = re.compile(
     r"\W*(?:ad|advert(?:isement|ising)?s?|sponsored(?: \w+)?|anzeige|werbung|publicit[ée]|publicida[de]+"
     r"|pubblicità"
     r"|advertentie|reklama?|реклама|iklan|广告|広告|(?:story|article) continues(?: below| after)?.{0,25}"
-    r"|continue reading.{0,25}|loading|share(?: this)?(?: \w+)?|\d* ?comments?"
+    r"|(?:【(?:打印|关闭|返回|收藏)[^】]{0,4}】 ?)+|continue reading.{0,25}|loading|share(?: this)?"
+    r"(?: \w+)?|\d* ?comments?"
     r"|(?:photo|image|picture)(?: credit| source)?: .*|.*[/|] ?(?:getty images|reuters|afp|ap photo))\W*",
     re.IGNORECASE,
 )

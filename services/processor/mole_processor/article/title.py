@@ -1,7 +1,7 @@
 """An article's title without the site's name, and the line of the page that shows it."""
 
 import re
-from difflib import SequenceMatcher
+from itertools import chain
 from typing import NamedTuple
 
 from mole_processor.article.declared import Declared
@@ -16,6 +16,10 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 _LONGEST_TITLE = 500
 _LONGEST_SITE_NAME = 30
 _WEIGHT_OF_TAG = {"h1": 2.5, None: 1}  # and 2 for other headings
+_TITLE_CLASS = re.compile(
+    r"(?:^|\s)(?:(?:article|news|post|entry)[-_]?)?(?:title|headline)(?:\s|$)", re.IGNORECASE
+)
+_SHORTEST_STYLED_TITLE = 20
 _LEAST_SCORE = 0.5
 _TITLE_TAGS = ("og:title", "twitter:title", "dc.title", "articletitle", "citation_title")
 
@@ -38,12 +42,21 @@ def find_title(declared: Declared, in_tab: str, layout: Layout, host: str) -> Ti
         # The first may be worded otherwise, but one that is nothing like the heading is no title.
         is_reworded = _key(heading) not in _key(titles[0]) and _is_like(heading, titles[0])
         return Title(_without_last_parts(titles[0], in_tab) if is_reworded else heading, shown)
-    headings = (number for number, line in enumerate(lines) if line.heading == "h1" and not line.linked)
+    headings = chain(
+        (number for number, line in enumerate(lines) if line.heading == "h1" and not line.linked),
+        (number for number, line in enumerate(lines) if _is_styled_as_a_title(line)),
+    )
     shown = next((number for number in headings if _key(lines[number].text) not in sites), None)
     title = titles[0] if titles else in_tab
     if shown is not None and (not titles or (title == in_tab and _says_more(lines[shown], title))):
         return Title(lines[shown].text, shown)
     return Title(_without_last_parts(title, in_tab) or None, shown)
+
+
+def _is_styled_as_a_title(line: Line) -> bool:
+    box = line.box
+    fits = not line.linked and line.size >= _SHORTEST_STYLED_TITLE and box.role < Role.FURNITURE
+    return fits and bool(_TITLE_CLASS.search(box.classes))
 
 
 def _says_more(heading: Line, in_tab: str) -> bool:
@@ -102,7 +115,8 @@ def _without_last_parts(title: str, in_tab: str) -> str:
 
 
 def _is_like(one: str, other: str) -> bool:
-    return SequenceMatcher(None, one.lower().split(), other.lower().split()).ratio() > 0.3
+    words, others = set(one.lower().split()), set(other.lower().split())
+    return len(words & others) >= max(2, 0.15 * (len(words) + len(others)))
 
 
 def _key(text: str) -> str:

@@ -3,9 +3,9 @@
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
-from mole.documents import RelativeTime
+from mole.documents import RelativeTime, TimeWithoutYear
 from mole_processor.dates.clock import moment_on
-from mole_processor.dates.days import find_day
+from mole_processor.dates.days import find_day, find_day_without_year
 from mole_processor.dates.relative import find_named_day, find_time_ago
 from mole_processor.dates.words import fold
 
@@ -33,18 +33,22 @@ def parse_date(text: str, zone: tzinfo = UTC, now: float | None = None) -> str |
 
 
 def _read(text: str, zone: tzinfo, now: datetime | None) -> str | None:
-    if found := find_day(text, now.date() if now else None):
+    if found := find_day(text):
         return _format(moment_on(*found, zone))
-    if now and (ago := find_time_ago(text)) is not None:
-        return _relative(now.astimezone(UTC) - ago)
-    if now and (named := find_named_day(text)):
+    if not now:
+        return None
+    if found := find_day_without_year(text, now.date()):
+        return _marked(TimeWithoutYear, moment_on(*found, zone))
+    if (ago := find_time_ago(text)) is not None:
+        return _marked(RelativeTime, now.astimezone(UTC) - ago)
+    if named := find_named_day(text):
         days, before, after = named
-        return _relative(moment_on(now.date() - timedelta(days), before, after, zone))
+        return _marked(RelativeTime, moment_on(now.date() - timedelta(days), before, after, zone))
     return None
 
 
-def _relative(moment: datetime) -> str | None:
-    return RelativeTime(written) if (written := _format(moment)) else None
+def _marked(mark: type[str], moment: datetime) -> str | None:
+    return mark(written) if (written := _format(moment)) else None
 
 
 def _format(moment: datetime) -> str | None:

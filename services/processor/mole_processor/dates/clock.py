@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 _AFTERNOON = "下午|晚上|傍晚|中午|午後|오후"
 _CLOCK = (
     rf"(?:(?P<after>{_AFTERNOON})|(?P<before>上午|凌晨|午前|오전))? ?(?<![\d+])(?P<hour>\d\d?)"
-    r"(?:(?: ?[:h时時点시] ?|\.)(?P<minute>\d\d?)(?:[:.分분](?P<second>\d\d?)(?:[.,:]\d+)?秒?|[分분])?"
-    r"(?![\d.]\d)"
-    r"|(?= ?[ap]\.?m\b)|[时時点]| uhr\b)"
-    r"(?: ?(?P<half>[ap])\.? ?m\b\.?)?"
+    r"(?:(?: ?[:h时時点시] ?|\.(?=\d\d))(?P<minute>\d\d?)"
+    r"(?:[:.分분](?P<second>\d\d?)(?:[.,:]\d+)?秒?|[分분])?(?![\d.]\d)"
+    r"|(?= ?[ap]\.?m\b)|[时時点](?![^\W整钟])| uhr\b)"
+    r"(?: ?(?P<half>[apμπ])\.? ?[mμ]\b\.?)?"
 )
 _AFTER_THE_DAY = re.compile(rf"\D{{0,16}}?{_CLOCK}")
 _BEFORE_THE_DAY = re.compile(rf"{_CLOCK}(?=\D{{0,20}}$)")
@@ -67,12 +67,15 @@ def moment_on(day: date, before: str, after: str, zone: tzinfo) -> datetime:
     hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second"))
     if hour > 24 or minute > 59:
         return start
-    afternoon = clock["half"] == "p" or (clock["after"] and not (clock["after"] == "中午" and hour == 11))
+    afternoon = clock["half"] in ("p", "μ") or (
+        clock["after"] and not (clock["after"] == "中午" and hour == 11)
+    )
     if hour <= 12 and (afternoon or clock["half"] or clock["before"]):
         hour = hour % 12 + 12 * bool(afternoon)
     moment = start + timedelta(hours=hour, minutes=minute, seconds=min(second, 59))
     rest = clock.string[clock.end() :]
-    is_range = not clock["second"] and not clock[0].startswith("t") and re.match(r" ?- ?\d\d?:\d\d", rest)
+    until = None if clock["second"] or clock[0].startswith("t") else re.match(r" ?- ?(\d\d?):\d\d", rest)
+    is_range = until and int(until[1]) >= hour
     return moment if is_range else moment.replace(tzinfo=_zone(rest, moment) or zone)
 
 

@@ -48,24 +48,30 @@ _ANY_YEAR = re.compile(r"\d{4}")
 _CLOCK_SKEW = timedelta(days=2)
 
 
-def find_day(text: str, today: date | None) -> tuple[date, str, str] | None:
-    """The day, with the text before and after it. Raises ValueError if the first is no day, or two."""
-    found = _first(_WITH_YEAR, text)
-    if not found and today and not _ANY_YEAR.search(text):
-        found = _first(_WITHOUT_YEAR, text)
-    if not found:
+Day = tuple[date, str, str]  # with the text before and after it
+
+
+def find_day(text: str) -> Day | None:
+    """Raises ValueError if the first is no day, or could be two."""
+    if not (found := _first(_WITH_YEAR, text)):
         return None
     parts = found.groupdict()
-    month, day = month_number(parts["month"]) or 0, int(parts.get("day", 1))
+    year, month, day = int(parts["year"]), month_number(parts["month"]) or 0, int(parts.get("day", 1))
+    if parts.get("mark") == "-" and year < 32:
+        raise ValueError("the year could be first or last")
     if "mark" in parts:
         month, day = _month_and_day(day, month, parts["mark"])
-    if year := parts.get("year"):
-        when = date(int(year) + (0 if len(year) == 4 else 1900 if int(year) >= 70 else 2000), month, day)
-    else:
-        assert today is not None
-        latest = today + _CLOCK_SKEW
-        when = date(latest.year - ((month, day) > (latest.month, latest.day)), month, day)
-    return when, text[: found.start()], parts.get("clock") or text[found.end() :]
+    century = 0 if year >= 100 else 1900 if year >= 70 else 2000
+    return date(century + year, month, day), text[: found.start()], parts.get("clock") or text[found.end() :]
+
+
+def find_day_without_year(text: str, today: date) -> Day | None:
+    """The latest such day."""
+    if _ANY_YEAR.search(text) or not (found := _first(_WITHOUT_YEAR, text)):
+        return None
+    month, day, latest = month_number(found["month"]) or 0, int(found["day"]), today + _CLOCK_SKEW
+    year = latest.year - ((month, day) > (latest.month, latest.day))
+    return date(year, month, day), text[: found.start()], text[found.end() :]
 
 
 def _first(patterns: tuple[re.Pattern[str], ...], text: str) -> re.Match[str] | None:

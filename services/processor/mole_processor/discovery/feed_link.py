@@ -1,6 +1,7 @@
 """Finding a site's feed from one of its pages."""
 
 import re
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -14,8 +15,13 @@ _NAMED_A_FEED = re.compile(r"\b(?:rss|atom|feed)", re.IGNORECASE)
 _OF_COMMENTS = re.compile(r"\bcomments?(?:[ /-](?:feed|rss|atom|default)|\.xml| on\b)", re.IGNORECASE)
 
 
-def find_feed(tree: LexborHTMLParser, context: Context) -> str | None:
-    """The first feed that the page names, but for feeds of comments."""
+def find_feed(tree: LexborHTMLParser, context: Context, page: str) -> str | None:
+    """The page's own feed, such as a category's, or else the first that it names."""
+    feeds, below = list(_feeds(tree, context)), page.rstrip("/") + "/"
+    return next((feed for feed in feeds if feed.startswith(below)), feeds[0] if feeds else None)
+
+
+def _feeds(tree: LexborHTMLParser, context: Context) -> Iterator[str]:
     for link in tree.css("link[href]:is([rel~=alternate i], [rel~=feed i])"):
         attributes = link.attributes
         media_type, names = (
@@ -26,5 +32,4 @@ def find_feed(tree: LexborHTMLParser, context: Context) -> str | None:
             _GENERAL_TYPE.match(media_type) and _NAMED_A_FEED.search(names) and "oembed" not in names.lower()
         )
         if is_feed and not _OF_COMMENTS.search(names) and (url := context.url(attributes["href"])):
-            return url
-    return None
+            yield url

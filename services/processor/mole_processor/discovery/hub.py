@@ -1,6 +1,8 @@
 """The links to articles on a page that has no feed."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -12,20 +14,23 @@ from mole_processor.article.roles import Role, Roles
 from mole_processor.context import Context
 from mole_processor.discovery.pages import may_be_a_page
 
-_NOT_AN_ARTICLE = re.compile(
-    r"/(?:tags?|categor(?:y|ies)|authors?|users?|profile|members?)(?:/[^/]*)?(?:/[a-z]+)?/?$"
-    r"|/topics?/[a-z-]*/?$"
-    r"|/(?:page|p[aá]gina|seite)[/_-]?\d+(?:/|\.\w+)?$|/(?:index|list|default)(?:[_-]\d+)*\.\w+$"
-    r"|/(?:archives?/)?(?:19|20)\d\d(?:/\d\d?){0,2}/?$"
-    r"|/(?:log-?(?:in|out)|sign-?(?:in|up|out)|register|subscribe|search|cart|account|feed|rss|archives?|sitemap"
-    r"|about(?:-us)?|contact(?:-us)?|privacy(?:-policy)?|terms(?:-of-\w+|-and-conditions)?|impressum)(?:/|\.\w+)?$"
-    r"|/cdn-cgi/|^/?$",
+_FURTHER_PAGE = re.compile(
+    r"/(?:page|p[aá]gina|seite)[/_-]?\d+(?:/|\.\w+)?(?:\?|$)|/(?:index|list|default)(?:[_-]\d+)+\.\w+(?:\?|$)"
+    r"|[?&](?:page[ds]?|offset|start)=",
     re.IGNORECASE,
 )
-_LISTING_QUERY = re.compile(
-    r"(?:^|&)(?:page[ds]?|offset|start|sort|order|tag|cat|category|share|replytocom)=", re.IGNORECASE
+_OTHER_LISTING = re.compile(
+    r"/(?:tags?|categor(?:y|ies)|authors?|users?|profile|members?)(?:/[^/]*)?(?:/[a-z]+)?/?$"
+    r"|/topics?/[a-z-]*/?$|(?:^|/archives?|/blog)/(?:19|20)\d\d/?$|/(?:19|20)\d\d(?:/\d\d?){1,2}/?$"
+    r"|/(?:log-?(?:in|out)|sign-?(?:in|up|out)|register|subscribe|search|cart|account|feed|rss|archives?"
+    r"|sitemap|member(?:list)?|about(?:-us)?|contact(?:-us)?|privacy(?:-policy)?|impressum"
+    r"|terms(?:-of-\w+|-and-conditions)?)(?:/|\.\w+)?$|/cdn-cgi/",
+    re.IGNORECASE,
 )
-_ID_QUERY = re.compile(r"(?:^|&)(?!cat|s(?:ession)?id)\w*id=", re.IGNORECASE)
+_INDEX = re.compile(r"(?:^/|/(?:index|default)\.\w+)$", re.IGNORECASE)
+_ID_QUERY = re.compile(r"(?:^|&)(?!cat)(?:\w*id|p|t)=", re.IGNORECASE)
+_LISTING_QUERY = re.compile(r"(?:^|&)(?:sort|order|tag|cat\w*|author|share|replytocom)=", re.IGNORECASE)
+_SESSION = re.compile(r"[?&;](?:s|sid|(?:php|j)?sess(?:ion)?_?id)=[\w.-]{24,}", re.IGNORECASE)
 _NAMES_ONE_THING = re.compile(r"/(?:19|20)\d\d[/-]\d\d?[/-]|\d{4,}|[/=_-]\d+(?:/|\.\w+)?$|(?:[^\W_]+[-_]){3}")
 _SHORTEST_HEADLINE = 20
 _CHROME = frozenset({"nav", "footer", "aside"})
@@ -40,31 +45,50 @@ class _Link(NamedTuple):
 def article_links(tree: LexborHTMLParser, context: Context, hub: str, match: str | None) -> list[str]:
     """With `match`, every link outside the menus that it fits. Otherwise those that look like headlines."""
     site, places = _site(hub), _Places(tree)
+    anchors = [(each, url) for each in tree.css("a[href]") if (url := context.url(each.attributes["href"]))]
     links = []
-    for anchor in tree.css("a[href]"):
-        url = context.url(anchor.attributes["href"])
-        if not url or canonical(url) == canonical(hub) or not f".{_site(url)}".endswith(f".{site}"):
-            continue
+    for anchor, url in _without_sessions(anchors):
         address = canonical(url)[url.index("/", 8) :]
+        is_on_the_site = f".{_site(url)}".endswith(f".{site}") and canonical(url) != canonical(hub)
         path, _, query = address.partition("?")
-        if not may_be_a_page(url) or _is_a_listing(path, query):
+        if not (is_on_the_site and may_be_a_page(url)) or (
+            _FURTHER_PAGE.search(address) and not _ID_QUERY.search(query)
+        ):
             continue
         in_furniture, in_heading = places.around(anchor)
-        if in_furniture or (match and not re.search(match, url)):
+        if in_furniture or (not re.search(match, url) if match else _is_a_listing(path, query)):
             continue
         label = one_line(anchor.text()) or anchor.attributes.get("title") or ""
-        is_headline = in_heading or size_of(label) >= _SHORTEST_HEADLINE or _NAMES_ONE_THING.search(address)
-        links.append(_Link(url, path.rstrip("/").rpartition("/")[0], bool(match or is_headline)))
+        is_headline = match or in_heading or size_of(label) >= _SHORTEST_HEADLINE
+        if is_headline or "#" not in url:  # such as a thread's last post
+            folder = path.rstrip("/").rpartition("/")[0]
+            links.append(_Link(url, folder, bool(is_headline or _NAMES_ONE_THING.search(address))))
     # A short title is known by the company it keeps.
     folders = {link.folder for link in links if link.is_headline and link.folder}
     return [link.url for link in links if link.is_headline or link.folder in folders]
 
 
+def _without_sessions(anchors: list[tuple[LexborNode, str]]) -> Iterator[tuple[LexborNode, str]]:
+    """A token that links to several pages share is this visit's, and would make them new at every poll."""
+    sharing = Counter(found[0][1:] for url in {url for _, url in anchors} if (found := _SESSION.search(url)))
+    for anchor, url in anchors:
+        if (found := _SESSION.search(url)) and sharing[found[0][1:]] > 1:
+            rest = url[found.end() :]
+            url = url[: found.start()] + (
+                f"?{rest[1:]}" if found[0][0] == "?" and rest.startswith("&") else rest
+            )
+        yield anchor, url
+
+
 def _is_a_listing(path: str, query: str) -> bool:
+    if _OTHER_LISTING.search(_INDEX.sub("/", path)):
+        return True
     if _ID_QUERY.search(query):
         return False
-    is_named_by_query = query and (path == "/" or "." in path) and re.search(r"=\d+(?:&|$)", query)
-    return bool(_LISTING_QUERY.search(query) or (_NOT_AN_ARTICLE.search(path) and not is_named_by_query))
+    is_a_sections_front = _INDEX.search(path) and not _NAMES_ONE_THING.search(
+        f"{path}?{query}" if query.rpartition("=")[2].isdecimal() else path
+    )
+    return bool(is_a_sections_front or _LISTING_QUERY.search(query))
 
 
 def _site(url: str) -> str:

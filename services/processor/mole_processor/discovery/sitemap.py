@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from lxml import etree
+from msgspec import structs
 
 from mole.documents import Fields
 from mole.keys import fingerprint, task_key
@@ -24,7 +25,7 @@ _DAY = 86_400
 class Listed(NamedTuple):
     url: str
     is_sitemap: bool = False
-    modified: str | None = None
+    modified: int | None = None
     news: Fields | None = None
 
 
@@ -32,11 +33,11 @@ def read_sitemap(text: str, context: Context) -> Iterator[Listed]:
     if "<" not in text:
         yield from (Listed(url) for line in text.split() if (url := context.url(line)))
         return
-    for element in parse_xml(text).iterchildren(etree.Element):
+    for element in parse_xml(text, _without_cut_entry).iterchildren(etree.Element):
         # Not any deeper: an image has a `loc` too.
         parts = _parts(element)
         if "loc" in parts and (url := context.url(parts["loc"].text)):
-            modified = context.date(parts["lastmod"].text) if "lastmod" in parts else None
+            modified = _seconds(parts["lastmod"].text, context) if "lastmod" in parts else None
             news = _news(parts["news"], context) if "news" in parts else {}
             yield Listed(
                 url, local_name(element) == "sitemap", modified, news | {"url": url} if news else None
@@ -51,8 +52,7 @@ def sitemap_offers(
     scope, age = source.scope(target.kind), parse_duration(target.age) if target.age else None
     # Edited rules may take other pages from a sitemap that has not changed.
     scope_of_sitemaps = f"{source.name}/{fingerprint(source.pack())}"
-    for url, is_sitemap, lastmod, news in listed:
-        modified = int(datetime.fromisoformat(lastmod).timestamp()) if lastmod else None
+    for url, is_sitemap, modified, news in _with_believable_times(list(listed), now):
         if is_sitemap:
             # A `lastmod` may be only a day, so a recent one proves nothing. Some are never updated.
             is_settled = modified is not None and modified < now - 2 * _DAY
@@ -61,9 +61,28 @@ def sitemap_offers(
         elif may_be_a_page(url) and (not source.match or re.search(source.match, url)):
             key = task_key(scope, target.kind, url)
             if news:
-                yield item_offer(key, target.kind, url, Row(news, updated=lastmod), detail, max_text)
+                yield structs.replace(
+                    item_offer(key, target.kind, url, Row(news), detail, max_text), modified=modified
+                )
             else:
                 yield Offer(key, target.kind, url, age=age, force=target.force, modified=modified)
+
+
+def _with_believable_times(listed: list[Listed], now: float) -> Iterator[Listed]:
+    """Some sitemaps give every page the time of their making. A future time would hide later ones."""
+    times = [each.modified or 0 for each in listed]
+    is_one_time = len(times) > 2 and max(times) - min(times) <= 60 and times[0] > now - 2 * _DAY
+    for each in listed:
+        yield each._replace(modified=None) if is_one_time or (each.modified or 0) > now + _DAY else each
+
+
+def _seconds(lastmod: str | None, context: Context) -> int | None:
+    return int(datetime.fromisoformat(time).timestamp()) if (time := context.date(lastmod)) else None
+
+
+def _without_cut_entry(text: str) -> str:
+    """One that stops in the middle may stop in the middle of a URL."""
+    return text[: text.rfind(">") + 1]
 
 
 def _parts(element: Element) -> dict[str, Element]:

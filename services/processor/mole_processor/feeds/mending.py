@@ -3,17 +3,17 @@
 import re
 from html import escape
 
-_CDATA = r"<!\[CDATA\[(.*?)\]\]>"
+from mole_processor.xml_references import CDATA
+
 _HOLDS_HTML = re.compile(
     r"(?P<start><(?P<tag>title|description|summary|content|content:encoded|media:description|itunes:summary)"
     r"(?:\s[^<>]*)?(?<!/)>)"
-    r"(?P<inside>(?:[^<]++|<!\[CDATA\[.*?\]\]>|<(?!/?(?:(?P=tag)|item|entry)[\s>]))*+)</(?P=tag)\s*>",
-    re.DOTALL | re.IGNORECASE,
+    rf"(?P<inside>(?:[^<]++|{CDATA}|<(?!/?(?:(?P=tag)|item|entry)[\s>]))*+)</(?P=tag)\s*>",
+    re.IGNORECASE,
 )
-_CDATA_OR_MARKUP = re.compile(rf"{_CDATA}|<!\[CDATA\[|[<>]", re.DOTALL)
+_CDATA_OR_MARKUP = re.compile(rf"(?P<whole>{CDATA})|(?P<half><!\[CDATA\[|\]\]>?\s*$)|[<>]")
 _ENTRY_TAG = re.compile(
-    r"<!\[CDATA\[.*?\]\]>|<(/?)(item|entry)(?:\s[^<>]*)?(?<!/)>|</(channel|feed|rss|rdf:RDF)\s*>",
-    re.DOTALL | re.IGNORECASE,
+    rf"{CDATA}|<(/?)(item|entry)(?:\s[^<>]*)?(?<!/)>|</(channel|feed|rss|rdf:RDF)\s*>", re.IGNORECASE
 )
 
 
@@ -23,9 +23,13 @@ def mend_feed(text: str) -> str:
 
 def _as_text(element: re.Match[str]) -> str:
     """Raw HTML would take the elements that follow it into its unclosed tags."""
-    inside = _CDATA_OR_MARKUP.sub(
-        lambda found: escape(found[1] or "" if len(found[0]) > 1 else found[0]), element["inside"]
-    )
+    inside = element["inside"]
+    if "xhtml" in element["start"] and "<![CDATA[" not in inside:
+        inside = escape(inside)  # its references are the HTML's own
+    else:
+        inside = _CDATA_OR_MARKUP.sub(
+            lambda found: found["whole"] or ("" if found["half"] else escape(found[0])), inside
+        )
     return f"{element['start']}{inside}</{element['tag']}>"
 
 

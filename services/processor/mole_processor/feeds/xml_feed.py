@@ -159,6 +159,8 @@ def _based(context: Context, element: Element) -> Context:
 
 def _target(element: Element, context: Context) -> str | None:
     written = _attribute(element, "href") or _attribute(element, "url") or (element.text or "").strip()
+    if written.startswith("www."):
+        written = f"//{written}"
     # No URL means "&amp;". It is what a second escaping, or CDATA around the first, leaves.
     return context.based_on(element.get(f"{_XML}base")).url(re.sub(r"&(?:amp|#0?38);", "&", written))
 

@@ -42,7 +42,7 @@ def readable(element: Element, default_type: str) -> str:
     if "html" not in media_type:
         return "\n".join(map(one_line, _BLANK_LINE.sub("\n\n", text).split("\n"))).strip()
     if "<" in text:
-        return html_to_text(text)
+        return html_to_text(_as_html(text) if "xhtml" in media_type else text)
     text = "\n\n".join(filter(None, map(one_line, _BLANK_LINE.split(unescape(text)))))
     return html_to_text(text) if _ALL_MARKUP.fullmatch(text) else text
 
