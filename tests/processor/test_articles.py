@@ -180,7 +180,8 @@ def test_the_author_and_the_date(head, lines):
 
 def test_other_dates_and_names_on_the_page_are_not_the_articles():
     found = read(
-        f"<article>{HEADLINE}<figure><img src=a.jpg><figcaption>On 1 May 1950</figcaption></figure>"
+        f"<article class=author-7>{HEADLINE}<h2>Good News</h2><figure><img src=a.jpg><figcaption>On 1 May"
+        " 1950</figcaption></figure>"
         f"<p>By noon on 2 May 1950 the first bridge had been washed away.</p>{BODY}</article>"
         f"<div class=comment><span class=author>Bo</span><time datetime=2024-03-06>then</time>{CHATTER}</div>"
     )

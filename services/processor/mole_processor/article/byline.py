@@ -44,7 +44,7 @@ _NOT_A_NAME = re.compile(
     r"^(?:https?:|www\.|\W|\d*$|(?:by|author|null|none|unknown|未知)\W*$)|\w@\w", re.IGNORECASE
 )
 _MOST_AUTHORS = 30
-_BEFORE, _AFTER, _AT_THE_END = 3, 12, 4  # lines
+_BEFORE, _AFTER, _AT_THE_END, _LONGEST_LABEL_BOX = 3, 12, 4, 4  # lines
 _LONGEST_LINE, _LONGEST_NAME, _LONGEST_VAGUE_DATE = 120, 60, 25
 
 
@@ -158,7 +158,9 @@ def _is_in_a_comment(line: Line, headline: int | None) -> bool:
 
 
 def _has_role(line: Line, role: Role) -> bool:
-    return line.box.role is role or (line.box.parent is not None and line.box.parent.role is role)
+    # Blogs give a whole post a class such as "author-ann".
+    boxes = (line.box, line.box.parent)
+    return any(box and box.role is role and box.end - box.start <= _LONGEST_LABEL_BOX for box in boxes)
 
 
 def _names(texts: Iterable[str]) -> list[str]:
