@@ -91,6 +91,7 @@ SECOND = "<item><title>B</title><link>/b</link></item>"
         ("3 < 5 & 7 > 2", "3 < 5 & 7 > 2"),
         ("one\x0btwo\x00&#1;&#x1f;three", "one two three"),
         ("&#55357;&#56832; &hellip;&#146;", "😀 …’"),
+        ("<![CDATA[&#xD83D;&#xDE00;]]> &", "😀 &"),
         ("<![CDATA[never closed", "never closed"),
         ("<![CDATA[<b>a</b> &amp; b]]> & c", "a & b & c"),
         ("&amp;lt;p&amp;gt;Twice&amp;lt;/p&amp;gt;", "Twice"),
@@ -133,6 +134,10 @@ def test_a_cdata_that_is_never_closed_does_not_take_in_the_next_entry():
         rss(FIRST.format("<![CDATA[open]]"), SECOND.replace(">B<", "><![CDATA[B & b]]><")) + "&"
     )
     assert [(each.title, each.summary) for each in found] == [("A", "open"), ("B & b", None)]
+
+
+def test_half_a_character_in_a_broken_tag_is_dropped():
+    assert only("<a b='<![CDATA['/><title>A&#xD800;</title><c>]]></c>").title == "A"
 
 
 def test_an_entry_that_is_never_closed_does_not_hide_the_next():

@@ -13,6 +13,7 @@ _TO_MEND = re.compile(
     rf"(?P<kept>{CDATA})|(?P<numbers>(?:{_NUMERIC})+)|&(?P<name>[\w.-]+;)?|<(?![^\W\d]|[/!?])",
     re.DOTALL,
 )
+_SURROGATES = re.compile(r"(?:&#(?:0{0,20}5[5-7][0-9]{3}|x0{0,20}d[89a-f][0-9a-f]{2});)+", re.IGNORECASE)
 _DECLARED = re.compile(r"""<!ENTITY\s+([\w.-]+)\s+(?:"([^"]*)"|'([^']*)')""")
 _MOST_EXPANDED = 1_000_000
 _DEEPEST = 8
@@ -44,15 +45,23 @@ def _allowed(text: str) -> str:
 
 def _meant(found: re.Match[str]) -> str:
     if found["kept"]:
-        return found["kept"]
+        # In a broken tag it is no CDATA to the parser, which would then store half a character.
+        return _SURROGATES.sub(lambda halves: _as_references(_characters(halves[0])), found["kept"])
     if found[0] == "<":
         return "&lt;"
     if found["numbers"]:
-        numbers = found["numbers"].lower()[2:-1].split(";&#")
-        codes = (int(each[1:], 16) if each[0] == "x" else int(each) for each in numbers)
-        # Programs that count in UTF-16 write an emoji as two references.
-        halves = "".join(chr(code) for code in codes if code <= 0x10FFFF).encode("utf-16", "surrogatepass")
-        characters = _allowed(halves.decode("utf-16", "ignore"))
-    elif not (characters := html5.get(found["name"] or "", "")):
-        return f"&amp;{found['name'] or ''}"
+        return _as_references(_characters(found["numbers"]))
+    name = found["name"] or ""
+    return _as_references(html5[name]) if name in html5 else f"&amp;{name}"
+
+
+def _characters(references: str) -> str:
+    """Programs that count in UTF-16 write an emoji as two references."""
+    numbers = references.lower()[2:-1].split(";&#")
+    codes = (int(each[1:], 16) if each[0] == "x" else int(each) for each in numbers)
+    halves = "".join(chr(code) for code in codes if code <= 0x10FFFF).encode("utf-16", "surrogatepass")
+    return _allowed(halves.decode("utf-16", "ignore"))
+
+
+def _as_references(characters: str) -> str:
     return "".join(f"&#{ord(character)};" for character in characters)
