@@ -11,7 +11,7 @@ _PROLOGUE = re.compile(r"(?:\s++|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^\[>]*\[.*?\]\s*
 _FIRST_TAG = re.compile(r"<(?:[\w.-]+:)?([A-Za-z_][\w.-]*)")
 XML_ROOT = re.compile(r"<(?:[\w.-]+:)?(?:rss|feed|RDF|(?P<sitemap>urlset|sitemapindex))[\s/>]", re.IGNORECASE)
 _HTML_ROOT = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
-_ENDS_IN_A_DECLARATION = re.compile(r"</html>\s*<\?xml [^<]*$", re.IGNORECASE)
+_DECLARATION_AFTER_A_PAGE = re.compile(r"</html>\s*<\?xml ", re.IGNORECASE)  # a script's warning, then a feed
 _JSON = re.compile(r"""\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"\d-]|true|false|null))""")
 JSONP_START = re.compile(r"\s*(?:/\*\*/\s*)?[\w$.]+\s*\(\s*(?=[\[{])")
 _URLS = re.compile(r"(?:https?://[^\s<]++\s*+)++")
@@ -26,10 +26,11 @@ def sniff(text: str, content_type: str) -> Sniffed:
         return "urls"
     rest = _PROLOGUE.sub("", text, count=1)  # which can be of any length
     declared, start = start.startswith("<?xml"), _COMMENT.sub("", rest[:_START])
-    root, page = XML_ROOT.search(start), _HTML_ROOT.search(start)
-    if root and (
-        not page or root.start() < page.start() or _ENDS_IN_A_DECLARATION.search(start, 0, root.start())
-    ):
+    page = _HTML_ROOT.search(start)
+    root = XML_ROOT.search(start, 0, page.start() if page else _START)
+    if page and not root and "<?xml " in start and (after := _DECLARATION_AFTER_A_PAGE.search(start)):
+        root = XML_ROOT.search(start, after.end())
+    if root:
         return "sitemap" if root["sitemap"] else "feed"
     first_tag = _FIRST_TAG.search(start)
     if not first_tag or (page and page.start() <= first_tag.start()):
