@@ -251,3 +251,7 @@ def test_any_markup_gives_one_document_or_a_page_error(markup):
     with suppress(PageError):
         [found] = documents("<html>" + markup)
         assert found.text is None or found.text == found.text.strip() != ""
+
+
+def test_a_name_is_not_cut_at_a_word_that_can_lead_a_date():
+    assert read(f"{HEADLINE}<p>Par Anne Le Goff le 5 mars 2024</p>{BODY}").author == "Anne Le Goff"

@@ -1,15 +1,18 @@
 """Reading a page as an article, with no rules."""
 
 import re
+from functools import cache
 
 from selectolax.lexbor import LexborHTMLParser
 
 from mole.documents import Fields
 from mole.urls import origin_of
-from mole_processor.article.byline import Byline
+from mole_processor.article.author import find_author
+from mole_processor.article.byline import find_bylines
 from mole_processor.article.declared import Declared
 from mole_processor.article.layout import Layout
 from mole_processor.article.main_text import main_lines
+from mole_processor.article.published import date_candidates
 from mole_processor.article.title import find_title
 from mole_processor.context import Context
 from mole_processor.html_text import title_in_tab
@@ -23,7 +26,7 @@ def read_article(tree: LexborHTMLParser, context: Context, url: str) -> Fields:
     declared, layout = Declared(tree), Layout(tree)
     title = find_title(declared, title_in_tab(tree), layout, origin_of(url).host)
     text = main_lines(layout, title.line)
-    byline = Byline(tree, declared, layout, title.line, text)
+    bylines = cache(lambda: find_bylines(layout, title.line, text))  # most pages declare all, and need none
     images = (
         *declared.tags("og:image", "og:image:url", "twitter:image", "twitter:image:src"),
         *declared.linked("image", "url"),
@@ -36,8 +39,10 @@ def read_article(tree: LexborHTMLParser, context: Context, url: str) -> Fields:
         "title": title.text,
         "text": layout.text(text),
         "summary": next(iter(summaries), None),
-        "author": byline.author(),
-        "published_at": byline.published_at(context, url),
+        "author": find_author(declared, bylines),
+        "published_at": next(
+            filter(None, map(context.date, date_candidates(tree, declared, bylines, url))), None
+        ),
         "language": _language(tree, declared),
         "image": next(filter(None, map(context.url, images)), None)
         or _first_image(layout, title.line, text, context),

@@ -1,0 +1,56 @@
+"""When an article was published."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from selectolax.lexbor import LexborHTMLParser
+
+from mole_processor.article.byline import Byline
+from mole_processor.article.declared import Declared
+from mole_processor.article.roles import Role
+from mole_processor.dates import parse_date
+
+_DATE_TAGS = (
+    *("article:published_time", "datepublished", "og:published_time", "og:article:published_time"),
+    *("article:published", "article.published", "published_time", "published_at", "publication_date"),
+    *("pubdate", "pub_date", "publishdate", "publish-date", "publish_date", "og:release_date"),
+    *("citation_publication_date", "citation_date", "dc.date.issued", "dcterms.issued", "dcterms.created"),
+    *("parsely-pub-date", "sailthru.date", "dc.date", "dcterms.date", "date"),
+)
+_DAY_IN_URL = re.compile(r"/((?:19|20)\d\d)[/-]([01]?\d|[a-z]{3})[/-]([0-3]?\d)(?=[/-]|$)")
+_PUBLISHED = re.compile(r"(?:\bpublished|发布(?:时间|日期))\W*", re.IGNORECASE)
+_LONGEST_DATE, _LONGEST_VAGUE_DATE = 60, 25
+
+
+def date_candidates(
+    tree: LexborHTMLParser, declared: Declared, bylines: Callable[[], list[Byline]], url: str
+) -> Iterator[str]:
+    """Texts that may hold the date, the likeliest first."""
+    yield from declared.linked("datePublished")
+    for name in _DATE_TAGS:
+        yield from declared.tags(name)[:1]
+    yield from _labelled(bylines())
+    yield from (text for line in bylines() if not line.is_an_update for text in _whole_dates(line))
+    if stated := tree.css_first("[itemprop~=datePublished], time[pubdate]"):
+        yield stated.attributes.get("datetime") or stated.attributes.get("content") or stated.text()
+    if day := _DAY_IN_URL.search(url):
+        yield "-".join(day.groups())
+    yield from declared.linked("dateCreated")
+    for line in bylines():  # with no year, or relative
+        if not line.is_an_update and (len(line.label) <= _LONGEST_VAGUE_DATE or Role.ABOUT in line.roles):
+            yield line.label
+    yield from (text for line in bylines() if line.is_an_update for text in _whole_dates(line))
+
+
+def _labelled(bylines: list[Byline]) -> Iterator[str]:
+    for line in bylines:
+        if label := _PUBLISHED.search(line.label):
+            if label.start() == 0:
+                yield from line.times[:1]
+            # In a table, the date is in the next cell.
+            if parse_date(text := line.label[label.end() :] or line.following[:_LONGEST_DATE]):
+                yield text
+
+
+def _whole_dates(line: Byline) -> list[str]:
+    return [*line.times, line.label] if parse_date(line.label) else line.times
