@@ -5,12 +5,12 @@ import re
 # Control characters would reach terminals, PostgreSQL refuses NUL, and a lone surrogate cannot be encoded.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 # In text, these controls are Windows' quotes and dashes, which some program has taken for Latin-1.
-_MEANT = {chr(code): bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
+WINDOWS_CHARACTERS = {chr(code): bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
 
 
 def printable(text: str) -> str:
     """The text without control characters, but for tabs and line feeds."""
-    return _UNPRINTABLE.sub(lambda control: _MEANT.get(control[0], ""), text)
+    return _UNPRINTABLE.sub(lambda control: WINDOWS_CHARACTERS.get(control[0], ""), text)
 
 
 def one_line(text: str) -> str:

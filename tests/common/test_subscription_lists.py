@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mole.errors import BadInput
 from mole.spec.files import SourceFiles
-from mole.spec.lists.opml import write_opml
+from mole.spec.lists.opml_writer import write_opml
 from mole.spec.model import Source
 
 A, B = "https://a.example/feed?x=1&copy=2", "https://b.example/rss"

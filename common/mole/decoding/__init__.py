@@ -2,9 +2,9 @@
 
 import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
-from collections.abc import Iterator
 from typing import NamedTuple
 
+from mole.decoding import legacy
 from mole.decoding.labels import UTF8, encoding_named
 
 _A = rb"[\t\n\r -~]"
@@ -48,20 +48,15 @@ def decode(content: bytes, content_type: str = "", override: str | None = None) 
     forced, in_header = (None, UTF8) if marked else (encoding_named(override), _header_label(content_type))
     if wide := _wide_encoding(content, forced or in_header):
         return Decoded(content.decode(wide, "replace").removeprefix("\ufeff"), wide)
-    if forced == UTF8:
-        return Decoded(content.decode(errors="replace"), UTF8)
+    if forced:
+        return Decoded(legacy.read(content, forced), forced)
     # ISO-2022-JP is all ASCII, and switches with escapes.
-    if not forced and (content.isascii() or in_header == UTF8) and not _has_escapes(content):
+    if (content.isascii() or in_header == UTF8) and not _has_escapes(content):
         try:
             return Decoded(content.decode(), UTF8)
         except UnicodeDecodeError:
             pass
-
-    from mole.decoding import legacy
-
-    if forced:
-        return Decoded(legacy.read(content, forced), forced)
-    labels = [label for label in (in_header, *_page_label(content)) if label and "utf-16" not in label]
+    labels = [label for label in (in_header, _page_label(content)) if label and "utf-16" not in label]
     encoding = "iso-2022-jp" if _has_escapes(content) else legacy.choose(content, labels)
     return Decoded(legacy.read(content, encoding), encoding, encoding not in (UTF8, *labels))
 
@@ -82,8 +77,8 @@ def _header_label(content_type: str) -> str | None:
     return encoding_named(label and label[1])
 
 
-def _page_label(content: bytes) -> Iterator[str]:
+def _page_label(content: bytes) -> str | None:
     for label in _IN_PAGE.finditer(content, 0, _LABEL_WITHIN):
         if label[1] and (name := encoding_named(label[1].decode())):
-            yield name
-            return
+            return name
+    return None

@@ -12,7 +12,7 @@ from mole.messages import Body, Job, Offer
 from mole.spec.model import Kind, unpack_source
 from mole.text import printable
 from mole.units import count_of, format_time
-from mole_processor.article import main_text, read_article
+from mole_processor.article import read_article, read_main_text
 from mole_processor.content import Content
 from mole_processor.listing import listed_offers
 from mole_processor.merging import build_document, merge
@@ -111,7 +111,7 @@ class _Extraction:
     def _refuse_a_wall(self, *, rules_matched: bool) -> None:
         page = self._page
         if page.format == "html" and may_be_a_wall(page.tree, page.text):
-            refuse_a_wall(page.tree, page.text, main_text(page.tree), rules_matched=rules_matched)
+            refuse_a_wall(page.tree, page.text, read_main_text(page.tree), rules_matched=rules_matched)
 
     def _scope(self, kind: Kind) -> Scope:
         page = self._page

@@ -7,7 +7,7 @@ from mole.errors import PageError
 from mole.keys import task_key
 from mole.messages import Offer
 from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, AUTO_START, Detail, Source
-from mole_processor.article import main_text
+from mole_processor.article import read_main_text
 from mole_processor.content import Content
 from mole_processor.discovery.feed_link import find_feed
 from mole_processor.discovery.hub import article_links
@@ -39,7 +39,7 @@ def _from_web_page(page: Content, source: Source, kind: str) -> list[Offer]:
         return [Offer(task_key(source.name, AUTO_FEED, feed), AUTO_FEED, feed, age=0)]
     links = article_links(tree, page.context, page.url, source.match) if kind == AUTO_START else []
     if len(links) < _FEW_LINKS:
-        refuse_a_wall(tree, page.text, main_text(tree))
+        refuse_a_wall(tree, page.text, read_main_text(tree))
     if kind != AUTO_START:
         raise PageError("it is a web page, not a feed or a sitemap", retry=True)
     if not links and (refresh := tree.css_first("meta[http-equiv=refresh i][content*=url i]")):

@@ -1,15 +1,13 @@
 """OPML. Its attributes often hold bare ampersands, and raw HTML with quotes, which no XML parser takes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from html import unescape
 from pathlib import Path
 from typing import NamedTuple
-from xml.sax.saxutils import quoteattr
 
 from mole.errors import BadInput
 from mole.spec.lists.subscription import Subscription, listed_url
-from mole.spec.model import Source
 from mole.text import one_line
 from mole.urls import SECRET
 
@@ -92,30 +90,3 @@ def _outlines(text: str, path: Path) -> Iterator[_Outline | None]:
 
 def _unescaped(text: str) -> str:
     return _REFERENCE.sub(lambda reference: unescape(reference[0]), text)
-
-
-def write_opml(sources: Iterable[Source]) -> Iterator[str]:
-    """Its lines. A source's tags are the folders that it stands in."""
-    yield from (
-        '<?xml version="1.0" encoding="UTF-8"?>',
-        '<opml version="2.0">',
-        "  <head><title>Mole</title></head>",
-        "  <body>",
-    )
-    folders: list[str] = []
-    for source in [*sorted(sources, key=lambda source: source.tags), None]:
-        tags = source.tags if source else ()
-        while tuple(folders) != tags[: len(folders)]:
-            folders.pop()
-            yield f"{_indent(folders)}</outline>"
-        for tag in tags[len(folders) :]:
-            yield f"{_indent(folders)}<outline text={quoteattr(tag)} title={quoteattr(tag)}>"
-            folders.append(tag)
-        if source:
-            name, url = quoteattr(source.name), quoteattr(source.url or "")
-            yield f'{_indent(folders)}<outline type="rss" text={name} title={name} xmlUrl={url}/>'
-    yield from ("  </body>", "</opml>")
-
-
-def _indent(folders: list[str]) -> str:
-    return "  " * (2 + len(folders))

@@ -1,8 +1,8 @@
 """An entry of a list, and the source that it makes or changes."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from mole.spec.model import Source
 from mole.spec.names import free_name, name_from
@@ -13,7 +13,7 @@ from mole.urls import lacks_only_a_scheme, parse_source_url
 _FEED_SCHEME = re.compile(r"^(?:feed|itpc|pcast):(?:(?=https?:)|(?P<plain>(?=//)))", re.IGNORECASE)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Subscription:
     url: str
     place: str
@@ -36,13 +36,12 @@ def listed_url(text: str, place: str, warnings: list[str]) -> str:
     return Node(text, "url", place).parsed(parse_source_url)
 
 
-def sources_for(subscriptions: Iterable[Subscription], known: Mapping[str, Source | None]) -> list[Source]:
+def sources_for(subscriptions: Sequence[Subscription], known: Mapping[str, Source | None]) -> list[Source]:
     """A URL that is already a source's changes only what the list states, so that a list can be repeated."""
     known = dict(known)
     names_by_url: dict[str | None, list[str]] = {}
     for name, source in known.items():
         names_by_url.setdefault(source.url if source else None, []).append(name)
-    subscriptions = list(subscriptions)
     for each in subscriptions:
         if each.name:
             known.setdefault(each.name, None)
@@ -59,7 +58,7 @@ def sources_for(subscriptions: Iterable[Subscription], known: Mapping[str, Sourc
                 Node(None, "name", each.place).refuse(
                     f'the name "{name}" is already used at {first.place}, for another URL.'
                 )
-            each.tags = [*first.tags, *each.tags]  # it stands in several folders
+            each = replace(each, tags=[*first.tags, *each.tags])  # it stands in several folders
         known[name] = source = each.applied_to(known.get(name) or Source(name))
         made[name] = source, each
     return [source for source, _ in made.values()]

@@ -122,18 +122,15 @@ def _rows(
 
 def _columns(header: Header, rows: list[list[str]], place: str, warnings: list[str]) -> list[str | None]:
     names = list(map(_column_name, header.cells))
+    with_urls = {at for at in range(len(names)) if any(_is_url(cells[at]) for cells in rows)}
     # A column called "Feed" may hold the feeds' names.
     candidates = [names.index(name) for name in _URL_COLUMNS if name in names]
-    url = next((at for at in candidates if any(_is_url(cells[at]) for cells in rows)), candidates[0])
+    url = next((at for at in candidates if at in with_urls), candidates[0])
     columns: list[str | None] = []
     for at, name in enumerate(names):
         column = "url" if at == url else _COLUMNS.get(name)
         if not column and any(cells[at] for cells in rows):
-            if (
-                name in ("feed", "website")
-                and not any(_is_url(cells[at]) for cells in rows)
-                and "title" not in names
-            ):
+            if name in ("feed", "website") and at not in with_urls and "title" not in names:
                 column = "title"
             elif name != names[url]:
                 called = f'"{one_line(header.cells[at])}"' if name else f"{at + 1}, which has no name,"

@@ -106,7 +106,7 @@ def list_sources(as_json: bool, as_opml: bool) -> None:
 
 
 def _print_opml(sources: list["Source"]) -> None:
-    from mole.spec.lists.opml import write_opml
+    from mole.spec.lists.opml_writer import write_opml
     from mole.urls import SECRET
 
     fitting = []

@@ -50,7 +50,7 @@ def read_article(tree: LexborHTMLParser, context: Context, url: str) -> Fields:
     return {name: value for name, value in fields.items() if value}
 
 
-def main_text(tree: LexborHTMLParser) -> str:
+def read_main_text(tree: LexborHTMLParser) -> str:
     layout = Layout(tree)
     return layout.text(main_lines(layout, None))
 

@@ -39,6 +39,11 @@ class Box:
     start: int  # its lines are those from `start` to before `end`
     end: int = 0
 
+    @property
+    def kind(self) -> tuple[str, str]:
+        """The same for boxes that one template has made."""
+        return self.tag, self.classes.partition(" ")[0]
+
     def holds(self, line: int | None) -> bool:
         return line is not None and self.start <= line < self.end
 

@@ -62,11 +62,11 @@ class _Article:
         mass: Counter[object] = Counter()
         for box in boxes:
             if self._core.holds(box.start) and box.role is not Role.COMMENTS:
-                mass[_kind(box)] += prose.between(box.start, box.end)
+                mass[box.kind] += prose.between(box.start, box.end)
         return {
             number
             for box in boxes
-            if mass[_kind(box)] <= self._whole * _MOST_IN_FURNITURE or not prose.between(box.start, box.end)
+            if mass[box.kind] <= self._whole * _MOST_IN_FURNITURE or not prose.between(box.start, box.end)
             for number in range(box.start, box.end)
         }
 
@@ -113,10 +113,6 @@ class _Article:
             if gain > best:
                 best, edge = gain, number
         return edge
-
-
-def _kind(box: Box) -> object:
-    return box.tag, box.classes.partition(" ")[0]
 
 
 def _style(box: Box) -> object:

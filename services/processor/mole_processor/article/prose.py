@@ -117,7 +117,7 @@ class Prose:
                     for line in self._lines[box.start : box.end]
                 )
             ):
-                alike[box.parent, box.tag, box.classes.partition(" ")[0]].append(box)
+                alike[box.parent, box.kind].append(box)
         return {box for boxes in alike.values() if len(boxes) >= _FEWEST_TEASERS for box in boxes}
 
 

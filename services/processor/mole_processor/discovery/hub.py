@@ -44,12 +44,13 @@ class _Link(NamedTuple):
 
 def article_links(tree: LexborHTMLParser, context: Context, hub: str, match: str | None) -> list[str]:
     """With `match`, every link outside the menus that it fits. Otherwise those that look like headlines."""
-    site, places = _site(hub), _Places(tree)
+    site, hub, places = _site(hub), canonical(hub), _Places(tree)
     anchors = [(each, url) for each in tree.css("a[href]") if (url := context.url(each.attributes["href"]))]
     links = []
     for anchor, url in _without_sessions(anchors):
-        address = canonical(url)[url.index("/", 8) :]
-        is_on_the_site = f".{_site(url)}".endswith(f".{site}") and canonical(url) != canonical(hub)
+        page = canonical(url)
+        address = page[url.index("/", 8) :]
+        is_on_the_site = f".{_site(url)}".endswith(f".{site}") and page != hub
         path, _, query = address.partition("?")
         if not (is_on_the_site and may_be_a_page(url)) or (
             _FURTHER_PAGE.search(address) and not _ID_QUERY.search(query)

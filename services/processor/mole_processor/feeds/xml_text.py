@@ -7,7 +7,7 @@ from html import escape, unescape
 
 from lxml import etree
 
-from mole.text import one_line, printable
+from mole.text import WINDOWS_CHARACTERS, one_line, printable
 from mole_processor.html_text import html_to_text
 from mole_processor.parsing import Element
 
@@ -18,10 +18,8 @@ _ALL_MARKUP = re.compile(r"<(p|div|img|a|span|table|h\d)[ >].*>", re.DOTALL)
 _ENTITY = re.compile(r"&#?\w+;")
 _PREFIX = re.compile(r"(</?)[\w.-]+:")
 _BLANK_LINE = re.compile(r"\n\s*\n")
-_MISREAD = re.compile("[\xc2-\xf4][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]")
-_WESTERN_BYTES = {
-    ord(bytes([code]).decode("cp1252", "ignore") or chr(code)): code for code in range(0x80, 0xA0)
-}
+_WESTERN_BYTES = {ord(meant): ord(control) for control, meant in WINDOWS_CHARACTERS.items() if meant}
+_MISREAD = re.compile(f"[\xc2-\xf4][\x80-\xbf{''.join(WINDOWS_CHARACTERS.values())}]")
 
 
 def plain(element: Element) -> str:
