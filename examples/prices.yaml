@@ -5,7 +5,7 @@ pages:
   catalogue:
     follow:
       - {select: "a.product::attr(href)", as: product, age: 6h}
-      - {select: "a.next::attr(href)", as: catalogue, force: true}
+    next: {select: "a.next::attr(href)", until: end, depth: 100}
   product:
     fields:
       title: h1

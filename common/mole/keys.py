@@ -5,8 +5,8 @@ from hashlib import blake2b
 from mole.urls import canonical
 
 
-def task_key(scope: str, kind: str, url: str) -> bytes:
-    return _key(scope, kind, "GET", canonical(url))
+def task_key(scope: str, kind: str, url: str, method_and_body: str = "GET") -> bytes:
+    return _key(scope, kind, method_and_body, canonical(url))
 
 
 def item_key(scope: str, kind: str, identity: str) -> bytes:

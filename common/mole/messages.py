@@ -35,6 +35,23 @@ class Hop(Struct, frozen=True):
     count: int
     cookies: tuple[tuple[str, str], ...] = ()  # each Set-Cookie header, after the URL that sent it
     lenient: bool = False  # this URL has answered in a way that only the lenient reader takes
+    as_get: bool = False  # a redirect has dropped the method and the body
+
+
+class Walk(Struct, frozen=True):
+    """How far `next` has led from a first page."""
+
+    page: int = 1
+    url: str | None = None  # of this page, unless it is the first
+    variables: bytes | None = None  # for the body of `next`
+    visited: tuple[int, ...] = ()  # hashes of what earlier pages held, and of the requests up to this one
+    depth: int | None = None  # of a backfill, in place of the rule's
+    past_seen: bool = False  # a page with nothing new does not end it
+    gathered: bytes | None = None  # the fields so far, if the pages make one document
+
+    @property
+    def joins(self) -> bool:
+        return self.gathered is not None
 
 
 class Job(Struct, frozen=True):
@@ -51,6 +68,13 @@ class Job(Struct, frozen=True):
     tags: tuple[str, ...]
     first_seen: float
     page_fields: str | None = None  # see Done
+    variables: bytes | None = None  # the crawled values that its body and headers need
+    walk: Walk | None = None
+    is_trial: bool = False  # then reading it also notes what had to be assumed
+
+    @property
+    def page_url(self) -> str | None:
+        return (self.walk and self.walk.url) or self.url
 
 
 class Order(Struct, frozen=True, tag=True):
@@ -105,6 +129,7 @@ class Offer(Struct, frozen=True, array_like=True):
     entry: Entry | None = None
     listed_as: bytes | None = None  # its key without `detail`, by which it is known across edits to that
     modified: int | None = None  # by a sitemap. When this advances, the page is fetched again
+    variables: bytes | None = None  # see Job
 
 
 class Report(Struct, frozen=True, tag=True):
@@ -147,10 +172,15 @@ class RobotsRead(Report, frozen=True):
 class Done(Report, frozen=True):
     """Sent only once the task's document, if it has one, is in the index."""
 
-    stored: bool = False
+    document_hash: int | None = None  # of the document that was stored, if one was
     offers: tuple[Offer, ...] = ()
     validators: Validators | None = None
     page_fields: str | None = None  # one on each line: those that came from the page, not from the row
+    next: Walk | None = None
+
+    @property
+    def stored(self) -> bool:
+        return self.document_hash is not None
 
 
 AnyReport = Fetched | Redirected | Returned | Failed | Unchanged | RobotsRead | Done

@@ -44,9 +44,7 @@ def resolve(href: str, base: str, secrets: Collection[str] = ()) -> str | None:
     the base or is one of `secrets`, which Mole itself has put into the page.
     """
     if "$" in href or "$" in base:
-        href = _SECRET_NAME.sub(
-            lambda name: name[0] if name[0] in secrets else "%4D" + name[0][1:], re.sub(r"[\t\n\r]", "", href)
-        )
+        href = with_no_secret_but(secrets, href)
     try:
         url = ada_url.join_url(base, href)
     except ValueError:
@@ -56,6 +54,13 @@ def resolve(href: str, base: str, secrets: Collection[str] = ()) -> str | None:
     if len(url) > _LONGEST_HOST and len(origin_of(url).host) > _LONGEST_HOST:
         return None
     return _ESCAPED_SECRET.sub(r"${\1}", url) if "$" in url else url
+
+
+def with_no_secret_but(secrets: Collection[str], href: str) -> str:
+    """The same link, in which no other secret's name can make a placeholder."""
+    return _SECRET_NAME.sub(
+        lambda name: name[0] if name[0] in secrets else "%4D" + name[0][1:], re.sub(r"[\t\n\r]", "", href)
+    )
 
 
 def lacks_only_a_scheme(text: str) -> bool:

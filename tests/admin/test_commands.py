@@ -128,7 +128,7 @@ def test_try_reads_one_kind_of_a_file_or_of_a_saved_source(embedded, origin):
         "story": {"fields": {"title": "h1"}},
     }
     embedded.apply({"name": "s", "url": origin.url, "pages": pages})
-    assert f"link to story: {origin.url}/a" in embedded("try", "sources.json").stdout
+    assert f"story     GET {origin.url}/a" in embedded("try", "sources.json").stdout
     assert "title: Heading" in embedded("try", "s", "--page", "story", "--url", origin.url + "/a").stdout
     assert 'Did you mean "story"?' in embedded("try", "s", "--page", "stroy", code=2).stderr
 

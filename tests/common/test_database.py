@@ -5,13 +5,13 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import text
+from sqlalchemy import insert, select, text
 
 from mole.database import migrations
 from mole.database.engine import Database
 from mole.database.lock import try_lock
 from mole.database.sources import read_sources, save_sources
-from mole.database.tables import metadata
+from mole.database.tables import metadata, tasks
 from mole.errors import MoleError
 from mole.settings import Settings
 from mole.spec.model import Kind, Source
@@ -71,11 +71,24 @@ def test_saving_keeps_a_pause_and_notices_the_order_of_kinds(database):
     assert (stored.enabled, stored.source.first_kind) == (False, "a")
 
 
-def test_the_first_tables_are_migrated_with_their_rows(database):
+def test_the_first_tables_are_migrated_with_their_rows(database, monkeypatch):
+    first = {
+        "id": 7,
+        "key": b"k",
+        "kind": "k",
+        "source": "s",
+        "sources": "s",
+        "site": "",
+        "has_document": True,
+    }
+    first |= dict.fromkeys(["poll", "lease", "first_seen", "due", "state", "priority", "attempts"], 0)
+    first |= {"needs_fetch": False, "needs_write": False}
+    with monkeypatch.context() as earlier:
+        earlier.setattr(migrations, "HEAD", "0001")
+        with database.transaction() as connection:
+            save_sources(connection, [Source("s")])
+            connection.execute(insert(tasks).values(first))
     with database.transaction() as connection:
-        save_sources(connection, [Source("s")])
-        connection.execute(text("ALTER TABLE tasks DROP COLUMN modified"))
-        connection.execute(text(f"UPDATE {migrations.VERSION_TABLE} SET version_num = '0001'"))
-    with database.transaction() as connection:
-        assert connection.execute(text("SELECT modified FROM tasks")).all() == []
+        [task] = connection.execute(select(tasks))
+        assert (task.key, task.modified, task.deleted, task.written) == (b"k", None, False, 7)
         assert [row.name for row in read_sources(connection)] == ["s"]

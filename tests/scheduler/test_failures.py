@@ -107,7 +107,7 @@ def test_an_expired_lease_is_dispatched_again_and_its_late_report_is_ignored(wor
     world.now += world.settings.fetch_lease + 1
     [second] = world.turn().orders
     assert second.job.lease > first.job.lease
-    world.turn(Done(first.job.task, first.job.lease, stored=True))
+    world.turn(Done(first.job.task, first.job.lease, document_hash=1))
     assert (world.source("s").pending, world.source("s").documents) == (1, 0)
 
 

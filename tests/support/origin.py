@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import takewhile
+from urllib.parse import parse_qsl
 
 
 @dataclass
@@ -33,7 +34,13 @@ class Seen:
     at: float
     in_flight: int
     client: str
+    method: str = "GET"
+    body: bytes = b""
     status: int = 0
+
+    @property
+    def query(self):
+        return dict(parse_qsl(self.path.partition("?")[2]))
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -42,9 +49,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         origin = self.server
+        sent = self.command, self.rfile.read(int(self.headers["Content-Length"] or 0))
         with origin.lock:
             origin.in_flight += 1
-            seen = Seen(self.path, self.headers, time.monotonic(), origin.in_flight, self.client_address[0])
+            seen = Seen(
+                self.path, self.headers, time.monotonic(), origin.in_flight, self.client_address[0], *sent
+            )
             origin.requests.append(seen)
         reply = (
             origin.pages.get(self.path) or origin.pages.get(self.path.partition("?")[0]) or Reply(status=404)
@@ -62,6 +72,8 @@ class _Handler(BaseHTTPRequestHandler):
             for piece in takewhile(lambda _: not origin.closing.is_set(), reply.then()):
                 self.wfile.write(piece)
             self.close_connection = True
+
+    do_POST = do_PUT = do_GET
 
     def _send(self, reply, seen):
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body

@@ -10,7 +10,6 @@ from mole.index.sqlite import SqliteIndex
 from mole.keys import fingerprint
 from mole.messages import (
     Body,
-    Done,
     Failed,
     Fetched,
     Heartbeat,
@@ -26,12 +25,14 @@ from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole_admin.status import read_status
 from mole_processor.extraction import extract
-from mole_processor.merging import document_without_fetch
-from mole_processor.work import Limits
+from mole_processor.merging import document_to_write, hash_document
+from mole_processor.rows import unpack_row
+from mole_processor.work import Extracted, Limits
 from mole_processor.writer import address_of
 from mole_scheduler.frontier import Frontier, Progress
 
 KILLS_THE_FETCHER, KILLS_THE_PARSER = "kills the fetcher", "kills the parser"
+NOTHING_READ = Extracted()
 WORKERS = Heartbeat("fetcher", "f"), Heartbeat("processor", "p")
 
 
@@ -136,19 +137,18 @@ class World:
             read = extract(job, body, Limits.of(self.settings))
         except PageError as error:
             return Failed(job.task, job.lease, str(error), error.retry)
-        if read.document:
-            self.index.write([Write(address_of(job), job.lease, read.document)])
-        kept = body.validators if read.keep_validators else None
-        return Done(job.task, job.lease, bool(read.document), read.offers, kept, read.page_fields)
-
-    def write(self, job):
-        document = (
-            document_without_fetch(job, self.index.read([address_of(job)])[0], self.now)
-            if job.sources
-            else None
+        return (
+            self.write(job, read, body.validators)
+            if read.document
+            else read.report(job, None, body.validators)
         )
+
+    def write(self, job, read=NOTHING_READ, validators=None):
+        [stored] = self.index.read([address_of(job)])
+        relative = read.relative if read.document else unpack_row(job.row).relative
+        document = document_to_write(job, read.document, relative, stored, self.now)
         self.index.write([Write(address_of(job), job.lease, document)])
-        return Done(job.task, job.lease, document is not None)
+        return read.report(job, document and hash_document(document), validators)
 
     def documents(self):
         return sorted(

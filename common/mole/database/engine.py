@@ -5,8 +5,9 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy import Column, Connection, Engine, Row, Select, create_engine, event, make_url
 from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError, ProgrammingError
 from sqlalchemy.pool import NullPool
 
@@ -25,6 +26,31 @@ _LIBPQ_DEFAULTS = {
     "application_name": "mole",
 }
 _READ_ONLY = "read only"
+_PAGE = 1000
+
+
+class Session:
+    """One connection, for long work in short transactions."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    @contextmanager
+    def transaction(self, *, read_only: bool = False) -> Iterator[Connection]:
+        """One that is `read_only` does not hold up the scheduler's writes to SQLite."""
+        self._connection.info[_READ_ONLY] = read_only
+        with self._connection.begin():
+            yield self._connection
+
+    def in_pages(self, query: Select[Any], order: Column[int], after: int = 0) -> Iterator[Row[Any]]:
+        """The rows in that order, with no transaction open while the caller works on them."""
+        while True:
+            with self.transaction(read_only=True) as connection:
+                rows = connection.execute(query.where(order > after).order_by(order).limit(_PAGE)).all()
+            yield from rows
+            if len(rows) < _PAGE:
+                return
+            after = getattr(rows[-1], order.name)
 
 
 class Database:
@@ -53,11 +79,13 @@ class Database:
 
     @contextmanager
     def transaction(self, *, read_only: bool = False) -> Iterator[Connection]:
-        """One that is `read_only` does not hold up the scheduler's writes to SQLite."""
+        with self.session() as session, session.transaction(read_only=read_only) as connection:
+            yield connection
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
         with self.explaining_errors(), self.connect() as connection:
-            connection.info[_READ_ONLY] = read_only
-            with connection.begin():
-                yield connection
+            yield Session(connection)
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:

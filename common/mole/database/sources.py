@@ -1,12 +1,13 @@
 """Sources as rows. People may write these with plain SQL, so every row is checked as it is read."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 from sqlalchemy import ColumnClause, Connection, Text, cast, delete, insert, literal_column, select, update
 
+from mole.database.batches import BATCH
 from mole.database.tables import inbox, source_stats, sources
 from mole.errors import BadInput, did_you_mean
 from mole.spec.model import Source
@@ -16,6 +17,8 @@ from mole.units import format_duration
 
 RELOAD = "reload"
 PURGE = "purge"
+
+Saving = Literal["created", "updated", "unchanged"]
 
 _PLAIN_COLUMNS = ("name", "url", "rate", "burst", "concurrency")
 
@@ -66,28 +69,32 @@ def _read_row(row: dict[str, Any]) -> StoredSource:
         return StoredSource(name, url, enabled, None, str(error), data)
 
 
-def save_sources(
-    connection: Connection, given: Sequence[Source], stored: Mapping[str, StoredSource] | None = None
-) -> dict[str, Literal["created", "updated", "unchanged"]]:
-    """A caller that has read the sources in this transaction passes them as `stored`."""
-    stored = sources_by_name(connection) if stored is None else stored
-    outcomes: dict[str, Literal["created", "updated", "unchanged"]] = {}
+def plan_saving(
+    given: Sequence[Source], stored: Mapping[str, StoredSource]
+) -> Iterator[tuple[Source, Saving]]:
+    """Each source as it would be saved."""
     for source in given:
         old = stored.get(source.name)
         if source.enabled is None:
             source = msgspec.structs.replace(source, enabled=old.enabled if old else True)
-        if old is None:
-            connection.execute(insert(sources), _to_row(source, connection))
-            outcomes[source.name] = "created"
         # Compared as JSON, since the order of the kinds matters and mappings compare without it.
-        elif msgspec.json.encode(old.source) != msgspec.json.encode(source):
+        is_same = old and msgspec.json.encode(old.source) == msgspec.json.encode(source)
+        yield source, "unchanged" if is_same else "updated" if old else "created"
+
+
+def save_sources(
+    connection: Connection, given: Sequence[Source], stored: Mapping[str, StoredSource] | None = None
+) -> dict[str, Saving]:
+    """A caller that has read the sources in this transaction passes them as `stored`."""
+    plan = list(plan_saving(given, sources_by_name(connection) if stored is None else stored))
+    for source, saving in plan:
+        if saving == "created":
+            connection.execute(insert(sources), _to_row(source, connection))
+        elif saving == "updated":
             connection.execute(
                 update(sources).where(sources.c.name == source.name), _to_row(source, connection)
             )
-            outcomes[source.name] = "updated"
-        else:
-            outcomes[source.name] = "unchanged"
-    return outcomes
+    return {source.name: saving for source, saving in plan}
 
 
 def _to_row(source: Source, connection: Connection) -> dict[str, Any]:
@@ -105,6 +112,13 @@ def find_source(connection: Connection, name: str) -> StoredSource:
     raise BadInput(f'there is no source named "{name}".{hint}')
 
 
+def usable_source(connection: Connection, name: str) -> Source:
+    stored = find_source(connection, name)
+    if not stored.source:
+        raise BadInput(f"{name}: {stored.problem}")
+    return stored.source
+
+
 def check_ever_existed(connection: Connection, name: str) -> None:
     """A removed source's documents stay, so its name is still good for finding or purging them."""
     if not connection.scalar(select(source_stats.c.name).where(source_stats.c.name == name)):
@@ -120,4 +134,5 @@ def remove_source(connection: Connection, name: str, *, purge: bool) -> None:
     (check_ever_existed if purge else find_source)(connection, name)
     connection.execute(delete(sources).where(sources.c.name == name))
     if purge:
+        connection.execute(delete(inbox).where(inbox.c.action == BATCH, inbox.c.source == name))
         connection.execute(insert(inbox).values(action=PURGE, source=name))

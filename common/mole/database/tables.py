@@ -17,6 +17,7 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    false,
     text,
     true,
 )
@@ -50,6 +51,7 @@ IS_QUEUED = f"state = {State.QUEUED}"
 IS_LEASED = f"state IN ({State.FETCHING}, {State.PROCESSING})"
 IS_WAITING = f"state = {State.WAITING}"
 IS_PARKED = f"state = {State.PARKED}"
+IS_WRITTEN = "written IS NOT NULL"
 
 sources = Table(
     "sources",
@@ -71,6 +73,9 @@ inbox = Table(
     Column("id", _Id, primary_key=True),
     Column("action", Text, nullable=False),
     Column("source", Text),
+    Column("batch", LargeBinary),  # see batches.py
+    Column("size", Integer),  # the tasks that the batch will queue
+    Index("inbox_by_action", "action", "id"),
 )
 
 tasks = Table(
@@ -103,12 +108,18 @@ tasks = Table(
     Column("page_fields", Text),
     Column("validators", LargeBinary),
     Column("fetched_at", Double),
+    Column("variables", LargeBinary),
+    Column("walk", LargeBinary),
+    Column("deleted", Boolean, nullable=False, server_default=false()),
+    Column("written", BigInteger),
+    Column("document_hash", BigInteger),
     Index("tasks_by_key", "key", unique=True),
     Index("tasks_by_source", "source", "id"),
     _partial_index("tasks_queued", "site", "priority", "id", where=IS_QUEUED),
     _partial_index("tasks_leased", "id", where=IS_LEASED),
     _partial_index("tasks_waiting", "due", where=IS_WAITING),
     _partial_index("tasks_parked", "site", "id", where=IS_PARKED),
+    _partial_index("tasks_written", "written", where=IS_WRITTEN),
 )
 
 # More keys for a task: where its redirects ended, and tasks that turned out to be the same page.
@@ -176,6 +187,7 @@ source_stats = Table(
     Column("polled_rules", BigInteger),
     Column("poll_error", Text),
     Column("last_failure", Text),
+    Column("expired_up_to", BigInteger),  # the id of the last task that `keep` has dealt with
 )
 
 stages = Table(

@@ -28,6 +28,12 @@ class Refusal(NamedTuple):
 class Filter(NamedTuple):
     source: str | None = None
     since: str | None = None
+    before: str | None = None
+
+    def admits(self, document: Document) -> bool:
+        first_seen = document.first_seen or ""
+        in_time = (self.since or "") <= first_seen and (self.before is None or first_seen < self.before)
+        return in_time and (self.source is None or self.source in document.sources)
 
 
 class Index(Protocol):

@@ -103,6 +103,8 @@ def _filters(where: Filter) -> list[dict[str, Any]]:
         filters.append({"term": {"sources": where.source}})
     if where.since:
         filters.append({"range": {"first_seen": {"gte": where.since}}})
+    if where.before:
+        filters.append({"range": {"first_seen": {"lt": where.before}}})
     return filters
 
 

@@ -37,7 +37,8 @@ INSERT INTO words (words, rank) VALUES ('rank', 'bm25(3.0, 1.0, 1.0)'), ('autome
 PRAGMA user_version = {_FORMAT};
 COMMIT;
 """
-_FILTER = "(:source IS NULL OR instr(sources, :source)) AND (:since IS NULL OR first_seen >= :since)"
+_FILTER = """(:source IS NULL OR instr(sources, :source))
+             AND (:since IS NULL OR first_seen >= :since) AND (:before IS NULL OR first_seen < :before)"""
 _STORED = """SELECT number, version, body FROM documents WHERE id = :id
              UNION ALL SELECT NULL, version, NULL FROM deleted WHERE id = :id"""
 _PAGE = 500
@@ -169,4 +170,4 @@ def _names(sources: Sequence[str]) -> str:
 
 
 def _parameters(where: Filter) -> dict[str, str | None]:
-    return {"source": where.source and _names([where.source]), "since": where.since}
+    return where._asdict() | {"source": where.source and _names([where.source])}

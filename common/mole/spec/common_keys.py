@@ -4,7 +4,6 @@ import re
 
 from mole.spec.node import Node
 from mole.units import format_duration, parse_duration
-from mole.urls import SECRET
 
 
 def read_duration(node: Node, least: float = 0) -> str:
@@ -33,11 +32,5 @@ def read_headers(node: Node) -> dict[str, str]:
             value.refuse(f'"{name}" is not a valid header name.')
         if "\n" in value.exact_text():
             value.refuse(f'the header "{name}" must be on one line.')
-        check_placeholders(value)
         headers[name] = value.text()
     return headers
-
-
-def check_placeholders(node: Node) -> None:
-    if other := re.search(r"\$\{[^}]*\}?", SECRET.sub("", node.text())):
-        node.refuse(f"a source may refer only to variables named ${{MOLE_SECRET_...}}, not {other[0]}.")

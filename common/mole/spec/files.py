@@ -17,8 +17,8 @@ from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole.spec.yaml_nodes import yaml_documents
+from mole.text import INVISIBLE
 
-_INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\ufeff]")  # pasted along with a URL
 _JSON_SUFFIXES = (".json", ".jsonl")
 _SOURCE_FILE = re.compile(
     r"""\A\s*(?:\{|\[\s*[{\]])|^[ -]*\{? ?["']?(?:name|sources|defaults)["']?:""", re.MULTILINE
@@ -58,7 +58,7 @@ class SourceFiles:
                 self._whole[source.name] = source, node
         elif re.search(r"\A\s*<(?!https?:)|<opml[\s>]", text, re.IGNORECASE):
             self._listed += read_opml(text, path, self.warnings)
-        elif header := find_header(lines := _INVISIBLE.sub("", text).split("\n")):
+        elif header := find_header(lines := INVISIBLE.sub("", text).split("\n")):
             self._listed += read_table(lines, header, path, self.warnings)
         else:
             self._listed += read_url_list(lines, path, self.warnings)

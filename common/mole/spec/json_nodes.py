@@ -41,4 +41,4 @@ def _build(token: str, rest: Tokens, name: str, place: str) -> Node:
     if token == "{":
         entries = (_build(next(rest)[0], rest, _decoder.decode(key), at) for key, at in inside)
         return Node(by_name(entries), name, place)
-    return Node(_decoder.decode(token), name, place)
+    return Node(_decoder.decode(token), name, place, unquoted=not token.startswith('"'))

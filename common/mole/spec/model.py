@@ -6,11 +6,15 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, field
 
+from mole.bodies import templates_in
 from mole.documents import STANDARD_FIELDS
+from mole.templates import names_in
 from mole.units import parse_duration
 
 Format = Literal["html", "xml", "json", "feed", "article"]
 ValueType = Literal["text", "number", "date", "url", "html"]
+Method = Literal["GET", "POST", "PUT"]
+Until = Literal["seen", "end"]
 
 DEFAULT_EVERY = "30m"
 DEFAULT_RATE = 1.0
@@ -29,9 +33,17 @@ class Value(Struct, frozen=True, omit_defaults=True):
     select: str | None = None
     xpath: str | None = None
     regex: str | None = None
+    template: str | None = None
     type: ValueType | None = None
     many: bool = False
     required: bool = False
+
+    @property
+    def reads_the_page(self) -> bool:
+        return bool(self.select or self.xpath or self.regex)
+
+    def __str__(self) -> str:
+        return self.select or self.xpath or self.regex or self.template or "body"
 
 
 class Link(Value, frozen=True):
@@ -40,8 +52,19 @@ class Link(Value, frozen=True):
     force: bool = False
 
 
+class Next(Value, frozen=True):
+    body: Any = None
+    depth: int = 10
+    until: Until = "seen"
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return _names_in(self.body)
+
+
 class Detail(Struct, frozen=True, omit_defaults=True):
     kind: str = field(name="as")
+    template: str | None = None
     age: str | None = None
     force: bool = False
     watch: tuple[str, ...] | None = None
@@ -53,7 +76,11 @@ class Kind(Struct, frozen=True, omit_defaults=True):
     fields: dict[str, Value] = {}
     detail: Detail | None = None
     follow: tuple[Link, ...] = ()
+    next: Next | None = None
+    unwrap: Value | None = None
     remove: tuple[str, ...] = ()
+    method: Method | None = None
+    body: Any = None
     headers: dict[str, str] = {}
     fetch: Literal["http"] | None = None
 
@@ -65,9 +92,18 @@ class Kind(Struct, frozen=True, omit_defaults=True):
     def lists_items(self) -> bool:
         return self.is_feed or self.each is not None
 
+    def gives_a_document(self, *, has_row: bool) -> bool:
+        return not self.lists_items and bool(self.fields or self.format == "article" or has_row)
+
     @property
     def uses_xpath(self) -> bool:
-        return any(value and value.xpath for value in (self.each, *self.fields.values(), *self.follow))
+        values = self.each, *self.fields.values(), *self.follow, None if self.unwrap else self.next
+        return any(value and value.xpath for value in values)
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The crawled values that go into its request's body and headers."""
+        return _names_in([self.body, self.headers]) if self.body or self.headers else ()
 
 
 class Source(Struct, frozen=True, omit_defaults=True):
@@ -80,6 +116,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
     concurrency: int | None = None
     site: str | None = None
     tags: tuple[str, ...] = ()
+    keep: str | None = None
     full_text: bool = True
     match: str | None = None
     fetch: Literal["http"] = "http"
@@ -105,6 +142,9 @@ class Source(Struct, frozen=True, omit_defaults=True):
         if name == AUTO_ARTICLE:
             return Kind(format="article")
         return self.pages.get(name)
+
+    def needs(self, kind: str) -> tuple[str, ...]:
+        return self.pages[kind].needs if kind in self.pages else ()
 
     def scope(self, kind: str) -> str:
         """Tasks are deduplicated within a scope. Plain automatic sources share one for their articles."""
@@ -133,3 +173,7 @@ def unpack_source(rules: bytes) -> Source:
 
 def type_of(name: str, value: Value) -> str:
     return value.type or STANDARD_FIELDS.get(name, "text")
+
+
+def _names_in(templates: Any) -> tuple[str, ...]:
+    return tuple(name for template in templates_in(templates) for name in names_in(template))

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
@@ -13,6 +13,7 @@ from mole.text import printable
 T = TypeVar("T")
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_JSON_SCALAR = re.compile(r"(?i:true|false)|-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _LARGEST = 2**31 - 1  # of an integer column
 
 
@@ -22,6 +23,7 @@ class Node:
     name: str  # its key, or the key of the list that it is in
     place: str = ""  # such as `news.yaml:14` or `--rate`
     swallowed: str = ""  # a YAML comment right after it that looks like part of a selector
+    unquoted: bool = False  # then its text may stand for a number or a flag
 
     @classmethod
     def of(cls, data: Any, name: str = "source", place: str = "") -> "Node":
@@ -83,6 +85,30 @@ class Node:
             whole = f"{text} {self.swallowed}"
             self.refuse(f'YAML reads "{self.swallowed}" as a comment. Quote the whole value: "{whole}".')
         return text
+
+    def data(self, *, typed: bool) -> Any:
+        """As JSON would hold it. Unless `typed`, what was written without quotes stays text too."""
+        if isinstance(self.value, dict):
+            return {key: node.data(typed=typed) for key, node in self.entries().items()}
+        if isinstance(self.value, list):
+            return [node.data(typed=typed) for node in self.value]
+        if self.swallowed:
+            self.exact_text()
+        value = self.value
+        if isinstance(value, str) and typed and self.unquoted and _JSON_SCALAR.fullmatch(value):
+            value = json.loads(value.lower())
+        if isinstance(value, str) and printable(value) != value.replace("\r", ""):
+            self.refuse(f'"{self.name}" holds a control character.')
+        if isinstance(value, int | float) and not abs(value) < 2**63:
+            self.refuse(f'"{self.name}" is too large for a number. Put quotes around it.')
+        return value
+
+    def leaves(self) -> Iterator["Node"]:
+        if isinstance(self.value, dict | list):
+            for node in self.value.values() if isinstance(self.value, dict) else self.value:
+                yield from node.leaves()
+        else:
+            yield self
 
     def parsed(self, parse: Callable[[str], T]) -> T:
         text = self.text()

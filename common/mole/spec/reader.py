@@ -7,13 +7,13 @@ from zoneinfo import ZoneInfo, available_timezones
 from mole.decoding.labels import encoding_named
 from mole.errors import BadInput, did_you_mean
 from mole.settings import PROXY_SCHEMES, parse_server_url
-from mole.spec.common_keys import check_placeholders, read_duration, read_fetch, read_headers, read_regex
+from mole.spec.common_keys import read_duration, read_fetch, read_headers, read_regex
 from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.rules_reader import read_pages
 from mole.urls import SECRET, origin_of, parse_source_url
 
-_LATER = ("min_every", "max_every", "keep", "compact_after", "crawl", "topic")
+_LATER = ("min_every", "max_every", "compact_after", "crawl", "topic")
 
 
 def read_source(node: Node) -> Source:
@@ -22,6 +22,8 @@ def read_source(node: Node) -> Source:
     keys: dict[str, Any] = Node(given, node.name, node.place).read_keys(_KEYS, "a source", _LATER)
     if "name" not in keys:
         node.refuse('a source needs a "name".')
+    if "pages" in keys:
+        keys["pages"] = read_pages(keys["pages"], keys.get("headers", {}), is_polled="url" in keys)
     if keys.get("pages"):
         for key in keys.keys() & {"full_text", "match"}:
             node.entries()[key].refuse(f'"{key}" is for automatic mode, and does nothing beside "pages".')
@@ -32,12 +34,20 @@ def _is_left_out(key: str, node: Node) -> bool:
     return node.value is None and not node.swallowed and key in _KEYS
 
 
+def _check_placeholders(node: Node) -> None:
+    if other := re.search(r"\$\{[^}]*\}?", SECRET.sub("", node.text())):
+        node.refuse(
+            f"a source may refer only to variables named ${{MOLE_SECRET_...}}, not {other[0]}."
+            ' Templates belong under "pages".'
+        )
+
+
 def _name(node: Node) -> str:
     return node.matching(r"[^/\\\t\n]{1,200}", "up to 200 characters on one line, with no slash")
 
 
 def _url(node: Node) -> str:
-    check_placeholders(node)
+    _check_placeholders(node)
     return node.parsed(parse_source_url)
 
 
@@ -47,6 +57,13 @@ def _every(node: Node) -> str:
     return read_duration(node, least=0.1)
 
 
+def _headers(node: Node) -> dict[str, str]:
+    headers = read_headers(node)
+    for value in node.entries().values():
+        _check_placeholders(value)
+    return headers
+
+
 def _host(node: Node) -> str:
     host = node.matching(r"[^\s/*@?#]+", "a host name, with or without a port")
     origin = origin_of(node.parsed(lambda _: parse_source_url(f"https://{host}/")))
@@ -54,7 +71,7 @@ def _host(node: Node) -> str:
 
 
 def _proxy(node: Node) -> str:
-    check_placeholders(node)
+    _check_placeholders(node)
     if not SECRET.fullmatch(node.text()):
         node.parsed(lambda text: parse_server_url(text, PROXY_SCHEMES))
     return node.text()
@@ -84,14 +101,15 @@ _KEYS = {
     "concurrency": Node.whole_number,
     "site": _name,
     "tags": lambda node: tuple(dict.fromkeys(tag.text() for tag in node.items())),
+    "keep": lambda node: read_duration(node, least=1),
     "full_text": Node.flag,
     "match": read_regex,
     "fetch": read_fetch,
-    "headers": read_headers,
+    "headers": _headers,
     "hosts": lambda node: tuple(map(_host, node.items())),
     "proxy": _proxy,
     "robots": Node.flag,
     "timezone": lambda node: node.parsed(_timezone),
     "encoding": lambda node: node.parsed(_encoding),
-    "pages": read_pages,
+    "pages": lambda node: node,  # read once the keys that it depends on are known
 }

@@ -1,11 +1,12 @@
 """Refusing selectors that cannot work, before a source is saved."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from mole.errors import first_line
 from mole.spec.css import parse_css, xpath_hint
 from mole.spec.node import Node
+from mole.templates import PLACEHOLDER
 
 # XPath would take `li:frist-child` for an element with a namespace prefix.
 _LOOKS_LIKE_CSS = re.compile(
@@ -15,20 +16,39 @@ _LOOKS_LIKE_CSS = re.compile(
 Check = Callable[[str], str | None]  # gives the problem, if there is one
 
 
-def check_selectors(page_format: str | None, selects: Sequence[Node], xpaths: Sequence[Node]) -> None:
-    for node in xpaths:
-        if page_format == "json":
-            node.refuse('"xpath" cannot read JSON. Use "select" with a JMESPath expression.')
-        if problem := _xpath_problem(node.text()):
-            node.refuse(f'"{node.text()}" is not valid XPath: {problem}.')
-    # A format that is sniffed is not known yet, but all of a kind's selectors must be in one language.
-    failures = [
-        [(node, name, problem) for node in selects if (problem := check(node.text())) is not None]
-        for name, check in _languages(page_format, bool(xpaths)).items()
-    ]
-    for node, name, problem in min(failures, key=len):
-        hint = xpath_hint(node.text()) if name == "CSS" else ""
-        node.refuse(f'"{node.text()}" is not a valid {name} selector{problem and ": "}{problem}{hint}.')
+class Selectors:
+    """Those that read one page, and so must be in one language."""
+
+    def __init__(self) -> None:
+        self._selects: list[Node] = []
+        self._xpaths: list[Node] = []
+
+    def select(self, node: Node) -> str:
+        if PLACEHOLDER.search(selector := node.exact_text()):
+            node.refuse(
+                f'a selector cannot hold a placeholder. For a template, write {{template: "{selector}"}}.'
+            )
+        self._selects.append(node)
+        return selector
+
+    def xpath(self, node: Node) -> str:
+        self._xpaths.append(node)
+        return node.exact_text()
+
+    def check(self, page_format: str | None) -> None:
+        """A format that is sniffed is not known yet, so any one language will do."""
+        for node in self._xpaths:
+            if page_format == "json":
+                node.refuse('"xpath" cannot read JSON. Use "select" with a JMESPath expression.')
+            if problem := _xpath_problem(node.text()):
+                node.refuse(f'"{node.text()}" is not valid XPath: {problem}.')
+        failures = [
+            [(node, name, problem) for node in self._selects if (problem := check(node.text())) is not None]
+            for name, check in _languages(page_format, bool(self._xpaths)).items()
+        ]
+        for node, name, problem in min(failures, key=len):
+            hint = xpath_hint(node.text()) if name == "CSS" else ""
+            node.refuse(f'"{node.text()}" is not a valid {name} selector{problem and ": "}{problem}{hint}.')
 
 
 def _languages(page_format: str | None, has_xpath: bool) -> dict[str, Check]:

@@ -47,11 +47,10 @@ class _Builder:
         if isinstance(node, yaml.MappingNode):
             return Node(self._entries(node, place), name, place)
         comment = None
-        if isinstance(node, yaml.ScalarNode) and not node.style:
+        if unquoted := isinstance(node, yaml.ScalarNode) and not node.style:
             comment = _SELECTOR_LIKE_COMMENT.match(self._lines[node.end_mark.line], node.end_mark.column)
-        return Node(
-            None if node.tag == _NULL else node.value, name, place, comment[1].strip() if comment else ""
-        )
+        value = None if node.tag == _NULL else node.value
+        return Node(value, name, place, comment[1].strip() if comment else "", unquoted)
 
     def _entries(self, mapping: yaml.MappingNode, place: str) -> dict[str, Node]:
         inherited: dict[str, Node] = {}

@@ -1,28 +1,28 @@
 """Output for people. Crawled text is only ever printed as text."""
 
-import textwrap
 from collections.abc import Iterable, Sequence
 
 import click
-import msgspec
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
-from mole.documents import STANDARD_FIELDS, Document
+from mole.documents import Document
 from mole.index.query import match_pattern, snippet
 from mole.text import one_line
 
+_NARROWEST = 10
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Plain columns that are never cut or wrapped, so that they also suit `grep`."""
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], within: int | None = None) -> None:
+    """Plain columns that also suit `grep`. They are never wrapped, and cut only to stay `within` a width."""
     cells = [
         [f"{cell:,}" if isinstance(cell, int) else one_line(str(cell)) for cell in row]
         for row in [header, *rows]
     ]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    while within and sum(widths) + 2 * (len(widths) - 1) > within and max(widths) > _NARROWEST:
+        widths[widths.index(max(widths))] -= 1
     for number, row in enumerate(cells):
-        line = "  ".join(
-            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
-        )
+        line = "  ".join(map(_cut, row, widths))
         click.secho(line.rstrip(), bold=number == 0 or None)
 
 
@@ -36,12 +36,9 @@ def print_hits(documents: Sequence[Document], phrases: Sequence[str]) -> None:
             click.echo("   " + pattern.sub(lambda match: click.style(match[0], fg="yellow"), text))
 
 
-def print_fields(document: Document) -> None:
-    standard = {name: value for name in STANDARD_FIELDS if (value := getattr(document, name))}
-    if standard.get("text") == standard.get("summary"):
-        standard.pop("text", None)
-    for name, value in (standard | document.fields).items():
-        text = one_line(value if isinstance(value, str) else msgspec.json.encode(value).decode())
-        if len(text) > 200 and name not in ("url", "image"):
-            text = f"{text[:160]}… ({len(text):,} characters)"
-        click.echo(textwrap.indent(f"{name}: {text}", "   "))
+def _cut(cell: str, width: int) -> str:
+    if cell_len(cell) <= width:
+        return set_cell_size(cell, width)
+    if cell.startswith("http") and cell.isascii():  # URLs differ at their ends
+        return "…" + cell[1 - width :]
+    return set_cell_size(cell, width - 1) + "…"

@@ -1,6 +1,8 @@
 """Documents as JSON lines and as CSV."""
 
 import csv
+import os
+import stat
 from collections.abc import Iterable
 from typing import Any, TextIO
 
@@ -28,3 +30,10 @@ def _cell(value: Any) -> str:
         return msgspec.json.encode(value).decode() if value else ""
     # A spreadsheet would run it as a formula.
     return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def deliver(out: TextIO) -> None:
+    """Hands on all that was written, and if that is to a file, puts it on the disk."""
+    out.flush()
+    if stat.S_ISREG(os.fstat(out.fileno()).st_mode):
+        os.fsync(out.fileno())

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import Connection, select
 
+from mole.database.batches import waiting_tasks
 from mole.database.sources import StoredSource, read_sources
 from mole.database.tables import source_stats, stages
 from mole.reporter import SILENT_AFTER
@@ -41,6 +42,9 @@ def read_status(connection: Connection, now: float, *, disk_is_full: bool = Fals
     stats = {row.name: row for row in connection.execute(select(source_stats))}
     stored = read_sources(connection)
     sources = [_source_status(source, stats.get(source.name)) for source in stored]
+    in_inbox = waiting_tasks(connection)
+    for source in sources:
+        source.pending += in_inbox.get(source.name, 0)
     pending = sum(source.pending for source in sources if source.enabled)
     due = sum(_poll_is_due(source, stats.get(source.name), now) for source in stored)
     rows = {row.name: row for row in connection.execute(select(stages)) if now - row.seen_at < SILENT_AFTER}

@@ -1,10 +1,10 @@
-"""Saving sources: one from a URL and a few options, and what to say about an edit."""
+"""Saving one source, from a URL and a few options."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection
 
 from sqlalchemy import Connection
 
-from mole.database.sources import StoredSource, save_sources, sources_by_name
+from mole.database.sources import save_sources, sources_by_name
 from mole.errors import BadInput
 from mole.spec.model import Source
 from mole.spec.names import free_name
@@ -38,22 +38,6 @@ def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> t
     data = (old.to_data() if old else {}) | given.to_data() | {"name": name}
     source = read_source(Node.of(data))
     return source, save_sources(connection, [source], stored)[name]
-
-
-def edit_warnings(stored: Mapping[str, StoredSource], sources: Sequence[Source]) -> Iterator[str]:
-    for source in sources:
-        if not source.url:
-            yield f'{source.name} has no "url", so it is never polled.'
-        if source.name not in stored or not (old := stored[source.name].source):
-            continue
-        details = {kind.detail.kind for kind in old.pages.values() if kind.detail}
-        for name, kind in old.pages.items():
-            if name not in source.pages and name not in details and (kind.fields or kind.format == "article"):
-                yield (
-                    f'{source.name} no longer has the kind "{name}". Its documents stay, and a kind'
-                    " with another name stores the same pages again."
-                    f" To start afresh: mole remove {source.name} --purge"
-                )
 
 
 def _url_of(source: Source | None) -> str | None:

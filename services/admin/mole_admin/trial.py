@@ -2,23 +2,22 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, closing, suppress
 
 from msgspec import structs
 
-from mole.documents import STANDARD_FIELDS, Document
+from mole.documents import Document
 from mole.errors import MoleError, PageError
-from mole.keys import task_key
 from mole.messages import Body, Failed, Job, Offer, Order, Page, Redirected, RobotsRead
+from mole.page_request import PageRequest, pack_variables
 from mole.settings import Settings
-from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, ROBOTS, Source, type_of
+from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, ROBOTS, Source
 from mole.urls import origin_of
 from mole_processor.content import Content
 from mole_processor.merging import build_document, merge
 from mole_processor.pool import ExtractionPool
 from mole_processor.rows import unpack_row
-from mole_processor.rules.offers import describe_rule
 from mole_processor.work import Extracted, Unreadable
 
 
@@ -34,9 +33,12 @@ async def extraction_pool(settings: Settings) -> AsyncIterator[ExtractionPool]:
 
 
 def trial_job(source: Source, kind: str, url: str) -> Job:
-    key = task_key(source.scope(kind), kind, url)
+    """With no page that led to it, whatever its request would take from one is empty."""
+    needs = source.needs(kind)
+    variables = pack_variables(needs, dict.fromkeys(needs, ""))
+    key, names = PageRequest(source, kind, variables).key(url), (source.name,) if source.name else ()
     return Job(
-        0, 0, key, source.pack(), kind, url, None, (source.name,) if source.name else (), source.tags, 0
+        0, 0, key, source.pack(), kind, url, None, names, source.tags, 0, variables=variables, is_trial=True
     )
 
 
@@ -67,33 +69,31 @@ def documents_of(job: Job, page: Extracted) -> Iterator[tuple[Document, Offer | 
             yield structs.replace(document, first_seen=None), offer
 
 
-def rule_warnings(source: Source, job: Job, page: Extracted, documents: Sequence[Document]) -> Iterator[str]:
-    """The rules that gave nothing on this page."""
-    yield from page.warnings
-    if not (kind := source.pages.get(job.kind)):
-        return
-    if kind.each and not documents and not page.warnings:
-        yield f"{describe_rule(f'{job.kind}.each', kind.each)} gave no item"
-    for name, rule in kind.fields.items() if documents else ():
-        if not any(
-            getattr(each, name) if name in STANDARD_FIELDS else name in each.fields for each in documents
-        ):
-            yield f"{describe_rule(f'{job.kind}.fields.{name}', rule)} gave no {type_of(name, rule)}"
-    for link in kind.follow:
-        if not any(offer.kind == (link.kind or job.kind) and not offer.row for offer in page.offers):
-            yield f"{describe_rule(f'{job.kind}.follow', link)} gave no link"
-
-
-async def try_page(settings: Settings, source: Source, kind: str, url: str) -> tuple[Job, Extracted]:
-    """Fetches and reads one page, and the feed that it names if it is an automatic source's."""
+async def try_page(settings: Settings, source: Source, kind: str, url: str | None) -> tuple[Job, Extracted]:
+    """Reads one page of the kind. With no URL, it takes the first that the source's own page leads to."""
+    start = url or source.url
+    assert start is not None
+    job, passed = trial_job(source, kind if url else source.first_kind, start), set()
     async with extraction_pool(settings) as pool:
         with closing(_Visit(settings, source)) as visit:
             while True:
-                job = trial_job(source, kind, url)
-                page = await read_page(pool, job, await visit.body(job), url)
-                if not (page.offers and page.offers[0].kind == AUTO_FEED and page.offers[0].url):
+                page = await read_page(pool, job, await visit.body(job), job.url or "")
+                passed.add(job.kind)
+                ways = {
+                    each.kind: each for each in reversed(page.offers) if each.url and each.kind not in passed
+                }
+                if kind in passed and AUTO_FEED not in ways:
                     return job, page
-                kind, url = AUTO_FEED, page.offers[0].url
+                if not (offer := ways.get(kind) or next(iter(ways.values()), None)):
+                    raise MoleError(f'{job.url} leads to no page of the kind "{kind}". Give one with --url.')
+                job = structs.replace(
+                    job,
+                    key=offer.key,
+                    kind=offer.kind,
+                    url=offer.url,
+                    row=offer.row,
+                    variables=offer.variables,
+                )
 
 
 class _Visit:

@@ -28,7 +28,7 @@ class Transfer:
 
     def prepare(self, curl: pycurl.Curl) -> None:
         headers = [f"{name}: {value}".encode() for name, value in self._request.headers.items()]
-        curl.setopt(pycurl.HTTPHEADER, headers)
+        curl.setopt(pycurl.HTTPHEADER, [*headers, b"Expect:"])  # or a body would wait for "100 Continue"
         curl.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
         curl.setopt(pycurl.PREREQFUNCTION, self._before_request)
         curl.setopt(pycurl.HEADERFUNCTION, self._on_header)  # Tornado's fails on one sloppy line

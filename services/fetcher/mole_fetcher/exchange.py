@@ -42,6 +42,8 @@ class Request:
     proxy: str | None
     finish_by: float
     lenient: bool = False
+    method: str = "GET"
+    body: bytes | None = None
 
     @property
     def time_left(self) -> float:

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from http import HTTPStatus
 from urllib.parse import quote_from_bytes
 
@@ -16,10 +16,11 @@ from mole.challenges import CHALLENGE, has_challenge_marker
 from mole.errors import PageError, Refused
 from mole.keys import fingerprint
 from mole.messages import Body, Failed, Hop, Order, Page, Redirected, RobotsRead, Unchanged, Validators
+from mole.page_request import PageRequest
 from mole.settings import Settings
 from mole.spec.model import ROBOTS, Source, unpack_source
 from mole.text import printable
-from mole.urls import SECRET, origin_of, resolve
+from mole.urls import SECRET, Origin, origin_of, resolve
 from mole_fetcher.compression import ACCEPT_ENCODING
 from mole_fetcher.cookies import cookie_header
 from mole_fetcher.exchange import Answer, Malformed, Request, TimedOut
@@ -74,15 +75,26 @@ class HttpBackend:
     def _request(self, order: Order, source: Source, secrets: Secrets) -> Request:
         target = origin_of(order.url)
         trusted = is_trusted(target, source)
-        kind = source.kind(order.job.kind)
+        asked = PageRequest(source, order.job.kind, order.job.variables, order.job.walk)
         headers = {"User-Agent": self._settings.user_agent, "Accept-Encoding": ACCEPT_ENCODING}
-        for name, value in [*source.headers.items(), *(kind.headers.items() if kind else ())]:
-            is_private = name.title() in ("Authorization", "Cookie") or SECRET.search(value)
-            if trusted or not is_private:
-                headers[name.title()] = secrets.expand(value)
+        for name, template in asked.headers.items():
+            if trusted or not (name in ("Authorization", "Cookie") or SECRET.search(template)):
+                headers[name] = asked.header(name, secrets.expand)
+        method, body = "GET" if order.hop and order.hop.as_get else asked.method, None
+        if method == "GET":
+            headers = {
+                name: text
+                for name, text in headers.items()
+                if not (asked.has_body and name == "Content-Type")
+            }
+        elif asked.has_body:
+            body, headers["Content-Type"] = asked.body(
+                secrets.expand if trusted else partial(_withhold, target)
+            )
         if order.hop and (cookies := cookie_header(order.hop.cookies, order.url)):
             headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), cookies)))
-        if (known := _validators_for(order)) and known.etag:
+        # To any other method, a server answers a matching ETag with an error.
+        if (known := _validators_for(order) if method == "GET" else None) and known.etag:
             headers["If-None-Match"] = known.etag
         if known and known.last_modified:
             headers["If-Modified-Since"] = known.last_modified
@@ -95,6 +107,8 @@ class HttpBackend:
             proxy or self._settings.proxy,
             finish_by=min(order.finish_by, time.time() + self._settings.fetch_timeout),
             lenient=bool(order.hop and order.hop.lenient),
+            method=method,
+            body=None if method == "GET" else body or b"",
         )
 
     def _interpret(self, order: Order, answer: Answer, body: bytes, secrets: Secrets) -> Outcome:
@@ -140,7 +154,14 @@ class HttpBackend:
             raise PageError(f'it redirects to "{href[:200]}", which is not an http or https URL')
         set_now = [secrets.mask_text(value) for value in answer.headers.get("set-cookie", ())]
         cookies = (*hop.cookies, *((order.url, value) for value in set_now if len(value) <= 4096))
-        return Redirected(job.task, job.lease, Hop(url, hop.count + 1, cookies[-_MOST_COOKIES:]))
+        as_get = hop.as_get or answer.status not in (307, 308)
+        return Redirected(
+            job.task, job.lease, Hop(url, hop.count + 1, cookies[-_MOST_COOKIES:], as_get=as_get)
+        )
+
+
+def _withhold(target: Origin, secret: str) -> str:
+    raise Refused(f'its body holds {secret}, which {target.url} may not get. To allow it, add it to "hosts"')
 
 
 def _validators_for(order: Order) -> Validators | None:

@@ -71,6 +71,8 @@ class HttpClient:
             response = await self._client.fetch(
                 HTTPRequest(
                     request.url,
+                    request.method,
+                    body=request.body,
                     # libcurl would take custom headers along to other hosts, and ask without a token.
                     follow_redirects=False,
                     decompress_response=False,

@@ -33,7 +33,7 @@ async def ask(
             reader, writer = await _connect(request.target, addresses, tls, connect_within / len(addresses))
             try:
                 answer.connected = True
-                writer.write(_head(request))
+                writer.write(_head(request) + (request.body or b""))
                 await read_answer(reader, answer)
             finally:
                 writer.transport.abort()
@@ -84,8 +84,13 @@ def _head(request: Request) -> bytes:
     if authorization := basic_authorization(request.url):
         headers["Authorization"] = authorization
     headers |= request.headers | {"Connection": "close"}
+    if request.body is not None:
+        headers["Content-Length"] = str(len(request.body))
     path = url._replace(scheme="", netloc="-", fragment="").geturl().removeprefix("//-")
-    lines = [f"GET {path or '/'} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items())]
+    lines = [
+        f"{request.method} {path or '/'} HTTP/1.1",
+        *(f"{name}: {value}" for name, value in headers.items()),
+    ]
     return "\r\n".join([*lines, "", ""]).encode()
 
 

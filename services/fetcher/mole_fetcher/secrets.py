@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from functools import partial
 from urllib.parse import quote
 
+import msgspec
+
 from mole.errors import Refused
 from mole.spec.model import Source
 from mole.urls import SECRET, Origin, origin_of
@@ -27,13 +29,8 @@ def is_trusted(target: Origin, source: Source) -> bool:
 
 class Secrets:
     def __init__(self, source: Source, environment: Mapping[str, str]) -> None:
-        headers = [source.headers, *(kind.headers for kind in source.pages.values())]
-        places = [
-            source.url or "",
-            source.proxy or "",
-            *(value for each in headers for value in each.values()),
-        ]
-        self._values = {name: environment.get(name, "").strip() for name in SECRET.findall(" ".join(places))}
+        names = SECRET.findall(msgspec.json.encode(source).decode())
+        self._values = {name: environment.get(name, "").strip() for name in names}
         longest_first = sorted(self._values.items(), key=lambda pair: -len(pair[1]))
         self._echoes = {
             name: _echo_pattern(value) for name, value in longest_first if len(value) >= _SHORTEST_MASKED

@@ -1,18 +1,22 @@
 """A fetched body, in whichever form its reader needs."""
 
+import re
 import time
+from copy import copy
 from datetime import UTC
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
 from selectolax.lexbor import LexborHTMLParser
 
-from mole.decoding import decode, is_binary
+from mole.decoding import Decoded, decode, is_binary
 from mole.messages import Body
 from mole.spec.model import Source
 from mole_processor.context import Context
 from mole_processor.gzipped import unzipped
 from mole_processor.sniffing import Sniffed, sniff
+
+_BARE_ROWS = re.compile(r"(?:\s|<!--.*?-->)*+<(?:tr|td|th|tbody|thead)[\s>]", re.IGNORECASE | re.DOTALL)
 
 
 class Content:
@@ -20,9 +24,17 @@ class Content:
         self.url, self.content_type = body.url, body.content_type
         self.now = body.fetched_at or time.time()  # saved bytes have no time of their own
         zone = ZoneInfo(source.timezone) if source.timezone else UTC
-        self.context = Context(body.url, zone, body.secrets, self.now)
+        self.context = Context(body.url, zone, body.secrets, self.now, body.url)
         self._content = unzipped(body.content, max_body)
         self._encoding = source.encoding
+
+    def holding(self, text: str, content_type: str = "") -> "Content":
+        """The same page with this text, of which nothing is parsed yet."""
+        other = copy(self)
+        other.text, other.content_type = text, content_type
+        for parsed in "format", "tree":
+            vars(other).pop(parsed, None)
+        return other
 
     @property
     def is_binary(self) -> bool:
@@ -33,8 +45,12 @@ class Content:
         return self.content_type.startswith("text/plain") and not self.text.lstrip().startswith("<")
 
     @cached_property
+    def decoded(self) -> Decoded:
+        return decode(self._content, self.content_type, self._encoding)
+
+    @cached_property
     def text(self) -> str:
-        return decode(self._content, self.content_type, self._encoding).text
+        return self.decoded.text
 
     @cached_property
     def format(self) -> Sniffed:
@@ -43,6 +59,7 @@ class Content:
     @cached_property
     def tree(self) -> LexborHTMLParser:
         """From here on, `context` heeds the page's `<base>`."""
-        tree = LexborHTMLParser(self.text)
+        # Outside a table, the parser would drop the tags of rows that a script is meant to insert.
+        tree = LexborHTMLParser(f"<table>{self.text}" if _BARE_ROWS.match(self.text) else self.text)
         self.context = self.context.within(tree)
         return tree

@@ -1,12 +1,14 @@
 """What is needed to make sense of a page's links and dates."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, tzinfo
+from datetime import UTC, timedelta, timezone, tzinfo
 
 from selectolax.lexbor import LexborHTMLParser
 
 from mole.urls import resolve
 from mole_processor.dates import parse_date
+
+_ANOTHER_ZONE = timezone(timedelta(hours=1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,12 +17,20 @@ class Context:
     zone: tzinfo = UTC
     secrets: tuple[str, ...] = ()
     now: float | None = None  # when the page was fetched
+    page_url: str = ""  # whatever its `<base>` says
+    page: int = 1
+    zoneless: dict[str, str] | None = None  # if wanted, it gathers the times that named no zone, as written
 
     def url(self, href: str | None) -> str | None:
         return resolve(href, self.base, self.secrets) if href and href.strip() else None
 
     def date(self, text: str | None) -> str | None:
-        return parse_date(text, self.zone, self.now) if text else None
+        if not text:
+            return None
+        time = parse_date(text, self.zone, self.now)
+        if self.zoneless is not None and time and time != parse_date(text, _ANOTHER_ZONE, self.now):
+            self.zoneless[str(time)] = text
+        return time
 
     def based_on(self, href: str | None) -> "Context":
         return replace(self, base=base) if (base := self.url(href)) else self

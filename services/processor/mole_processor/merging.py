@@ -2,12 +2,17 @@
 
 from collections.abc import Iterable
 
+from msgspec import msgpack, structs
+
 from mole.documents import STANDARD_FIELDS, Document, Fields
+from mole.keys import fingerprint
 from mole.messages import Job
 from mole.spec.model import unpack_source
 from mole.units import format_time
 from mole.urls import origin_of
 from mole_processor.rows import CUT_MARK, Row, unpack_row, without_marks
+
+_encode_sorted = msgpack.Encoder(order="deterministic").encode
 
 
 def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
@@ -42,7 +47,22 @@ def build_document(job: Job, fields: Fields, fetched_at: str | None) -> Document
     return document
 
 
-def keep_first_readings(document: Document, stored: Document, relative: Iterable[str]) -> None:
+def document_to_write(
+    job: Job, fetched: Document | None, relative: Iterable[str], stored: Document | None, now: float
+) -> Document | None:
+    """None if the job has no document, or must have none."""
+    document = (fetched or _document_without_fetch(job, stored, now)) if job.sources else None
+    if document and stored:
+        _keep_first_readings(document, stored, relative)
+    return document
+
+
+def hash_document(document: Document) -> int:
+    """A fetch that finds the same again is no change."""
+    return fingerprint(_encode_sorted(structs.replace(document, fetched_at=None)))
+
+
+def _keep_first_readings(document: Document, stored: Document, relative: Iterable[str]) -> None:
     """A time such as "3 hours ago" is at its most exact when it is first read."""
     for name in relative:
         if name == "published_at":
@@ -51,7 +71,7 @@ def keep_first_readings(document: Document, stored: Document, relative: Iterable
             document.fields[name] = stored.fields[name]
 
 
-def document_without_fetch(job: Job, stored: Document | None, now: float) -> Document | None:
+def _document_without_fetch(job: Job, stored: Document | None, now: float) -> Document | None:
     """The document from the job's row. Whatever the stored one got from its page stays."""
     row = unpack_row(job.row)
     if job.url is None:

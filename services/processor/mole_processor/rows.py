@@ -24,6 +24,10 @@ class Row(msgspec.Struct, frozen=True, omit_defaults=True):
     relative: tuple[str, ...] = ()  # the fields that hold a RelativeTime
 
 
+def pack_row(row: Row) -> bytes:
+    return _encode(msgspec.structs.replace(row, relative=relative_fields(row.fields)))
+
+
 def unpack_row(packed: bytes | None) -> Row:
     row = msgspec.msgpack.decode(packed, type=Row) if packed else Row({})
     for name in row.relative:
@@ -79,9 +83,7 @@ def item_offer(
     max_text: int,
     entry: Entry | None = None,
 ) -> Offer:
-    row = msgspec.structs.replace(
-        row, fields=cut_long_text(row.fields, max_text), relative=relative_fields(row.fields)
-    )
+    row = msgspec.structs.replace(row, fields=cut_long_text(row.fields, max_text))
     if detail and detail.watch is not None:
         watched = hash_fields({name: row.fields[name] for name in detail.watch if name in row.fields})
     else:
@@ -90,7 +92,7 @@ def item_offer(
         key,
         kind,
         url if detail else None,
-        _encode(row),
+        pack_row(row),
         hash_fields(row.fields, row.updated),
         watched,
         parse_duration(detail.age) if detail and detail.age else None,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mole.broker import Broker, Delivery
 from mole.concurrency import until_first_ends, wait_for_event
 from mole.index import open_index
-from mole.messages import PROCESS_QUEUE, AnyReport, Done, Failed, Job, Page, Validators
+from mole.messages import PROCESS_QUEUE, AnyReport, Failed, Job, Page, Validators
 from mole.outages import Patience
 from mole.reporter import Reporter
 from mole.settings import Settings
@@ -80,17 +80,14 @@ class Processor:
         if result.document:
             self._writer.submit(job, result, partial(self._written, held, result))
         else:
-            self._written(held, result, Outcome(stored=False))
+            self._written(held, result, Outcome(None))
 
     def _written(self, held: _Held, result: Extracted, outcome: Outcome) -> None:
         job = held.job
         if outcome.refusal:
             self._finish(held, Failed(job.task, job.lease, outcome.refusal, retry=False))
         else:
-            validators = held.validators if result.keep_validators else None
-            self._finish(
-                held, Done(job.task, job.lease, outcome.stored, result.offers, validators, result.page_fields)
-            )
+            self._finish(held, result.report(job, outcome.document_hash, held.validators))
 
     def _finish(self, held: _Held, report: AnyReport) -> None:
         self._reporter.report(report, held.ack)

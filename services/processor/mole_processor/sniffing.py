@@ -13,7 +13,15 @@ XML_ROOT = re.compile(r"<(?:[\w.-]+:)?(?:rss|feed|RDF|(?P<sitemap>urlset|sitemap
 _HTML_ROOT = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 _DECLARATION_AFTER_A_PAGE = re.compile(r"</html>\s*<\?xml ", re.IGNORECASE)  # a script's warning, then a feed
 _JSON = re.compile(r"""\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"\d-]|true|false|null))""")
-JSONP_START = re.compile(r"\s*(?:/\*\*/\s*)?[\w$.]+\s*\(\s*(?=[\[{])")
+# A call, perhaps behind a check that its function exists; an assignment; or a guard against either.
+JSONP_START = re.compile(
+    r"\s*+(?:/\*\*/\s*+)?(?:try\s*\{\s*)?"
+    r"""(?:(?:[^;(){}<\n]{1,200}&&\s*)?[\w$.]*+\s*+\(|(?:(?:var|let|const)\s+)?[\w$.\[\]"']++\s*+=|\)\]\}',?)"""
+    r"\s*+(?=[\[{])"
+)
+_HTML_TAG = re.compile(
+    r"a|p|br|div|span|[uod]l|li|table|t[rd]|h[1-6]|script|style|meta|link|title|svg|section|article"
+)
 _URLS = re.compile(r"(?:https?://[^\s<]++\s*+)++")
 
 
@@ -35,4 +43,5 @@ def sniff(text: str, content_type: str) -> Sniffed:
     first_tag = _FIRST_TAG.search(start)
     if not first_tag or (page and page.start() <= first_tag.start()):
         return "html"
-    return "xml" if declared or "xml" in content_type.lower() else "html"
+    has_cdata = "<![CDATA[" in start and not _HTML_TAG.fullmatch(first_tag[1].lower())
+    return "xml" if declared or has_cdata or "xml" in content_type.lower() else "html"

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from mole.documents import Document
-from mole.messages import Offer
+from mole.messages import Done, Job, Offer, Validators, Walk
 from mole.settings import Settings
 
 FRAME_LENGTH = struct.Struct("<I")
@@ -23,6 +23,14 @@ class Limits(Struct, frozen=True):
         return cls(settings.max_offers, settings.max_text, settings.extract_timeout, settings.max_body)
 
 
+class Notes(Struct, frozen=True):
+    """For a person who is trying rules out."""
+
+    matches: dict[str, int]  # by each rule's path in its kind
+    zoneless: dict[str, str]  # the times that were taken for UTC, and how each was written
+    guessed_encoding: str | None
+
+
 class Extracted(Struct, frozen=True, tag=True):
     document: Document | None = None
     offers: tuple[Offer, ...] = ()
@@ -30,6 +38,12 @@ class Extracted(Struct, frozen=True, tag=True):
     page_fields: str | None = None
     warnings: tuple[str, ...] = ()
     relative: tuple[str, ...] = ()  # the document's fields that were read against the fetch
+    next: Walk | None = None
+    notes: Notes | None = None
+
+    def report(self, job: Job, document_hash: int | None, validators: Validators | None) -> Done:
+        kept = validators if self.keep_validators else None
+        return Done(job.task, job.lease, document_hash, self.offers, kept, self.page_fields, self.next)
 
 
 class Unreadable(Struct, frozen=True, tag=True):

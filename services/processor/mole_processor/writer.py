@@ -14,7 +14,7 @@ from mole.index import Address, Index, Refusal, Write
 from mole.messages import Job
 from mole.outages import Patience
 from mole.units import format_time
-from mole_processor.merging import document_without_fetch, keep_first_readings
+from mole_processor.merging import document_to_write, hash_document
 from mole_processor.rows import unpack_row
 from mole_processor.work import Extracted
 
@@ -25,7 +25,7 @@ _SHORTEST_GAP = 0.1
 
 
 class Outcome(NamedTuple):
-    stored: bool
+    document_hash: int | None  # None if no document was stored
     refusal: str | None = None
 
 
@@ -94,29 +94,24 @@ class BulkWriter:
         """Leaves in `bulk` those that must be tried again, and then raises Outage."""
         results = await self._sidecar.call(partial(self._write_blocking, bulk))
         again = []
-        for pending, (stored, refusal) in zip(bulk, results, strict=True):
+        for pending, (document_hash, refusal) in zip(bulk, results, strict=True):
             if refusal and not refusal.lasting:
                 again.append((pending, refusal))
             else:
-                pending.done(Outcome(stored, refusal.reason if refusal else None))
+                pending.done(Outcome(document_hash, refusal.reason if refusal else None))
         bulk[:] = [pending for pending, _ in again]
         if again:
             raise Outage(again[0][1].reason)
 
-    def _write_blocking(self, bulk: list[_Pending]) -> list[tuple[bool, Refusal | None]]:
+    def _write_blocking(self, bulk: list[_Pending]) -> list[tuple[int | None, Refusal | None]]:
         to_read = [address_of(pending.job) for pending in bulk if pending.needs_stored]
         stored = dict(zip(to_read, self._index.read(to_read) if to_read else [], strict=True))
         writes = {}
-        for place, (job, document, relative, _) in enumerate(bulk):
+        for place, (job, fetched, relative, _) in enumerate(bulk):
             address = address_of(job)
-            if job.sources:
-                document = document or document_without_fetch(job, stored.get(address), time.time())
-            if document and (earlier := stored.get(address)):
-                keep_first_readings(document, earlier, relative)
+            document = document_to_write(job, fetched, relative, stored.get(address), time.time())
             if document or not job.sources:
                 writes[place] = Write(address, job.lease, document)
         refusals = dict(zip(writes, self._index.write(list(writes.values())) if writes else [], strict=True))
-        return [
-            (place in writes and writes[place].document is not None, refusals.get(place))
-            for place in range(len(bulk))
-        ]
+        hashes = {place: hash_document(write.document) for place, write in writes.items() if write.document}
+        return [(hashes.get(place), refusals.get(place)) for place in range(len(bulk))]

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from mole.database.sources import read_sources
-from mole.keys import fingerprint, task_key
-from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Source
+from mole.keys import fingerprint
+from mole.page_request import poll_key
+from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Kind, Source
 from mole.urls import origin_of
+from mole_scheduler.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +34,7 @@ class Subscription:
     @classmethod
     def to(cls, source: Source) -> "Subscription":
         rules = source.pack()
-        poll_key = task_key(source.name, source.first_kind, source.url) if source.url else None
-        return cls(source, rules, fingerprint(rules), poll_key)
+        return cls(source, rules, fingerprint(rules), poll_key(source))
 
 
 class Catalogue:
@@ -66,6 +67,18 @@ class Catalogue:
     def active(self, name: str) -> Subscription | None:
         subscription = self.get(name)
         return subscription if subscription and subscription.source.enabled else None
+
+    def kind_of(self, task: Task) -> Kind | None:
+        subscription = self.get(task.source)
+        return subscription.source.kind(task.kind) if subscription else None
+
+    def has_links(self, task: Task) -> bool:
+        kind = self.kind_of(task)
+        return bool(task.url and kind and (kind.follow or kind.lists_items))
+
+    def is_over(self, task: Task) -> bool:
+        """Whether its document is deleted, and its page is of no other use."""
+        return task.deleted and bool(task.sources) and not self.has_links(task)
 
     def active_names(self) -> list[str]:
         return sorted(name for name in list(self._subscriptions) if self.active(name))

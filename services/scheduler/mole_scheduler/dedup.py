@@ -12,9 +12,20 @@ def take_row(task: Task, offer: Offer) -> None:
     task.modified = task.modified or offer.modified
 
 
+def is_news(task: Task | None, offer: Offer, parent: Task) -> bool:
+    """Whether the offer is a reason to read the next page of its list too."""
+    if task is None or parent.source not in task.sources:
+        return True
+    if task.deleted or offer.row_hash in (None, task.row_hash):
+        return False
+    # A count of views changes all the time. But what the items inherit has changed on every page.
+    return offer.watch_hash != task.watch_hash or parent.row is not None
+
+
 def revive(task: Task, source: str, url: str | None) -> None:
     """Starts a purged task afresh. It is still here only because its document is being deleted."""
     task.source, task.sources, task.url, task.validators = source, (source,), url, None
+    task.deleted = False
     if url:
         task.refetch()
     else:
@@ -34,15 +45,16 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
     if not task.sources:
         revive(task, parent.source, offer.url)
         take_row(task, offer)
+        task.variables = offer.variables
         return True
     if parent.source != task.source:
         return add_source(task, parent.source)
     # Once for each poll at most, so that a loop of links ends. The page that first offered
     # the task cannot be part of a loop, so its latest row is always taken.
     fresh_poll = parent.poll > task.poll
-    may_change = fresh_poll or task.row is None or task.parent == parent.id
+    may_change = fresh_poll or task.row is None or task.parent == parent.as_parent
     modified = _note_modification(task, offer, fresh_poll)
-    if changed := may_change and offer.row_hash not in (None, task.row_hash):
+    if changed := may_change and not task.deleted and offer.row_hash not in (None, task.row_hash):
         _change_row(task, offer)
     changed |= may_change and _follow_edited_rules(task, offer)
     changed |= modified
@@ -52,6 +64,7 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
         changed = True
     if changed:
         task.poll = max(task.poll, parent.poll)
+        task.priority = min(task.priority, parent.priority_of_offers)
     return changed
 
 
@@ -78,13 +91,16 @@ def _note_modification(task: Task, offer: Offer, fresh_poll: bool) -> bool:
 
 
 def _follow_edited_rules(task: Task, offer: Offer) -> bool:
-    """An item stays the same task when it gains a page, or when the kind of its page is renamed."""
-    if not offer.url or (task.url and task.kind == offer.kind):
+    """An item stays the same task when it gains a page, or when the way to its page is edited."""
+    if not offer.url:
         return False
-    if not task.url:
-        task.url = offer.url
+    # A link may name the task by an alias, which is not the URL that it was found under.
+    moved = not task.url or (offer.row is not None and canonical(task.url) != canonical(offer.url))
+    if not moved and (task.kind, task.variables) == (offer.kind, offer.variables):
+        return False
+    if not task.url or task.error or (moved and task.leased):
         task.refetch()
-    task.kind = offer.kind
+    task.url, task.kind, task.variables = offer.url if moved else task.url, offer.kind, offer.variables
     return True
 
 

@@ -114,7 +114,7 @@ class Dispatcher:
             Lease(task, request, site, now + self.settings.fetch_lease, fetching=True, inputs=inputs)
         )
         start_by = now + self.settings.start_within
-        validators = task.validators.usable(inputs, now) if task.validators else None
+        validators = task.validators.usable(inputs, now) if task.validators and not task.walk else None
         return Order(
             job, task.request_url, start_by, start_by + self.settings.fetch_timeout, task.hop, validators
         )
@@ -132,8 +132,10 @@ class Dispatcher:
             task.kind,
             task.url,
             task.row,
-            task.sources,
+            () if task.deleted else task.sources,
             tags,
             task.first_seen,
             task.page_fields,
+            task.variables,
+            task.walk,
         )

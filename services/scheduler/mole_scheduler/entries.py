@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 from sqlalchemy import Connection, delete, select
 
-from mole.database.batch import chunks, upsert
+from mole.database.many_rows import chunks, upsert
 from mole.database.tables import entries
 from mole.messages import Entry
 

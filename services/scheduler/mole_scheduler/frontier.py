@@ -13,6 +13,7 @@ from mole.settings import Settings
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dispatch import Dispatched, Dispatcher
 from mole_scheduler.entries import EntryStore
+from mole_scheduler.expiry import Expiry
 from mole_scheduler.inbox import Inbox
 from mole_scheduler.landings import Landings
 from mole_scheduler.leases import Lease, Leases
@@ -25,6 +26,7 @@ from mole_scheduler.stages import Stages
 from mole_scheduler.stats import Stats
 from mole_scheduler.task import WRITES
 from mole_scheduler.task_store import TaskStore
+from mole_scheduler.walks import Walks
 
 _LOOK_AROUND_EVERY = 1
 _TIDY_EVERY = 60
@@ -68,13 +70,17 @@ class Frontier:
             self._stages = Stages(connection, leases)
             self._robots = robots = Robots(connection, store, sites, settings.user_agent)
             self._landings = landings = Landings(store, leases, entries, catalogue)
-            offers = Offers(store, entries, catalogue)
-            self._outcomes = Outcomes(store, leases, offers, landings, robots, catalogue, stats, self._totals)
+            offers = Offers(store, entries, catalogue, stats)
+            walks = Walks(store, catalogue)
+            self._outcomes = Outcomes(
+                store, leases, offers, walks, landings, robots, catalogue, stats, self._totals
+            )
             self._dispatcher = Dispatcher(
                 store, sites, leases, landings, robots, self._outcomes, catalogue, settings
             )
             self._polls = Polls(store, catalogue, stats, progress.polled if once else None)
-            self._inbox = Inbox(connection, store, entries, catalogue, self._polls, stats)
+            self._expiry = Expiry(store, catalogue, stats)
+            self._inbox = Inbox(connection, store, entries, catalogue, self._polls, self._expiry, stats)
             self._inbox.start(names)
             self._restore_leases(now, free=free_leases)
 
@@ -97,6 +103,9 @@ class Frontier:
                 self._look_around(broker_problem, now)
             polled = self._polls.start_due(now) if dispatch else []
             self._flush_tasks(now)
+            if self._expiry.next_at <= now:
+                self._expiry.work(now)
+                self._flush_tasks(now)
             if self._store.next_due <= now:
                 self._wake_waiting(now)
             dispatched = self._dispatcher.dispatch(now) if dispatch else Dispatched()
@@ -108,6 +117,10 @@ class Frontier:
         self._progress.polled.update(polled)
         return dispatched
 
+    @property
+    def has_long_work(self) -> bool:
+        return self._inbox.busy
+
     def next_turn_at(self, *, dispatch: bool = True) -> float:
         """When there is something to do even if no report comes."""
         if self._inbox.busy or (dispatch and self._dispatcher.writes_queued and self.leases.write_room() > 0):
@@ -115,11 +128,18 @@ class Frontier:
         if not dispatch:
             return self._look_around_at
         ready = self._sites.next_ready_at if self.leases.fetch_room() > 0 else math.inf
-        return min(self._look_around_at, self._polls.next_at, self._store.next_due, ready)
+        return min(
+            self._look_around_at, self._polls.next_at, self._expiry.next_at, self._store.next_due, ready
+        )
 
     def is_idle(self, now: float) -> bool:
         """Whether a single run has nothing left to wait for."""
-        busy = len(self.leases) or self._inbox.busy or self._dispatcher.writes_queued
+        busy = (
+            len(self.leases)
+            or self._inbox.busy
+            or self._dispatcher.writes_queued
+            or self._expiry.next_at <= now
+        )
         planned = min(self._polls.next_at, self._sites.next_ready_at) < math.inf
         return not (busy or planned or self._store.next_due <= now + ONCE_WAITS_UP_TO)
 

@@ -2,11 +2,14 @@
 
 from sqlalchemy import Connection, delete, select
 
+from mole.database.batches import BATCH, unpack_batch
 from mole.database.sources import PURGE, RELOAD
 from mole.database.tables import inbox
 from mole.spec.model import ROBOTS
+from mole_scheduler.batches import Batches
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.entries import EntryStore
+from mole_scheduler.expiry import Expiry
 from mole_scheduler.polls import Polls
 from mole_scheduler.stats import Stats
 from mole_scheduler.task import SHARED, Task
@@ -14,6 +17,7 @@ from mole_scheduler.task_store import TaskStore
 
 _STEP = 1000
 _READ = select(inbox).where(inbox.c.action.in_((RELOAD, PURGE))).order_by(inbox.c.id)
+_NEXT_BATCH = select(inbox).where(inbox.c.action == BATCH).order_by(inbox.c.id).limit(1)
 
 
 class Inbox:
@@ -24,6 +28,7 @@ class Inbox:
         entries: EntryStore,
         catalogue: Catalogue,
         polls: Polls,
+        expiry: Expiry,
         stats: Stats,
     ) -> None:
         self._connection = connection
@@ -31,14 +36,16 @@ class Inbox:
         self._entries = entries
         self._catalogue = catalogue
         self._polls = polls
+        self._expiry = expiry
         self._stats = stats
         self._to_unpark: dict[str, int] = {}  # each place, and the id that it is done up to
         self._purged_up_to: dict[str, int] = {}
-        self._more = False
+        self._batches = Batches(store, catalogue)
+        self._more = self._more_batches = False
 
     @property
     def busy(self) -> bool:
-        return self._more or bool(self._to_unpark or self._catalogue.purging)
+        return self._more or self._more_batches or bool(self._to_unpark or self._catalogue.purging)
 
     def read(self) -> bool:
         """Takes in new requests, and says whether any source has changed."""
@@ -63,8 +70,19 @@ class Inbox:
         """One step of the long jobs. The store must be flushed."""
         if self._catalogue.purging:
             self._purge_some(min(self._catalogue.purging), now)
+        elif not self._more:  # a batch may be for a source that is yet to be read
+            self._apply_batches(now)
         if self._to_unpark:
             self._unpark_some(now)
+
+    def _apply_batches(self, now: float) -> None:
+        done = 0
+        while done < _STEP and (row := self._connection.execute(_NEXT_BATCH).first()):
+            self._connection.execute(delete(inbox).where(inbox.c.id == row.id))
+            batch = unpack_batch(row.batch)
+            self._batches.apply(row.source or "", batch, now)
+            done += len(batch.keys)
+        self._more_batches = done >= _STEP
 
     def _note_purges(self) -> None:
         # A source that is added again must wait for its purge, wherever that stands in the inbox.
@@ -74,6 +92,7 @@ class Inbox:
 
     def _welcome(self, names: set[str]) -> None:
         self._polls.plan(names)
+        self._expiry.plan(names)
         if active := [name for name in names if self._catalogue.active(name)]:
             places = [SHARED, *(name for name in active if self._stats.get(name).pending)]
             self._to_unpark |= dict.fromkeys(places, 0)
@@ -99,8 +118,9 @@ class Inbox:
             self._catalogue.purging.remove(name)
             self._purged_up_to.pop(name, None)
             stats = self._stats.edit(name)
-            stats.polled_at = stats.poll_error = stats.last_failure = None
+            stats.polled_at = stats.poll_error = stats.last_failure = stats.expired_up_to = None
             self._polls.plan([name])
+            self._expiry.plan([name])
 
     def _disown(self, task: Task, name: str, now: float) -> None:
         task.sources = tuple(source for source in task.sources if source != name)

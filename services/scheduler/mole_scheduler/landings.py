@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 
 from mole.database.tables import State
 from mole.keys import task_key
+from mole.page_request import PageRequest
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dedup import add_source
 from mole_scheduler.entries import EntryStore
@@ -28,7 +29,10 @@ class Landings:
 
     def request_key(self, task: Task) -> bytes:
         if task.hop and task.hop.count and (subscription := self._catalogue.get(task.source)):
-            return task_key(subscription.source.scope(task.kind), task.kind, task.hop.url)
+            # Where a POST or a further page ends says nothing about what it is.
+            is_plain = PageRequest(subscription.source, task.kind).method == "GET"
+            if is_plain and not task.is_past_first_page:
+                return task_key(subscription.source.scope(task.kind), task.kind, task.hop.url)
         return task.key
 
     def admit(self, task: Task, request: bytes, now: float) -> bool:
@@ -39,7 +43,7 @@ class Landings:
             self._waiting[request].append(task.key)
             return False
         twin = self._store.find_one(request) if task.hop else None
-        if twin and twin.has_page and self._may_join(task, twin, request):
+        if twin and (twin.has_page or twin.deleted) and self._may_join(task, twin, request):
             self._join(task, twin, now)
             self._wake_next(request, now)
             return False
@@ -61,7 +65,7 @@ class Landings:
         self._wake_next(lease.request, now)
 
     def _may_join(self, task: Task, twin: Task, request: bytes) -> bool:
-        has_own_page = task.has_document and task.fetched_at
+        has_own_page = task.deleted or (task.has_document and task.fetched_at)
         if task is twin or has_own_page or task.priority <= Priority.POLL or not twin.sources:
             return False
         if task.row is None:

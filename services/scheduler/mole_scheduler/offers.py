@@ -5,33 +5,55 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from mole.database.tables import State
-from mole.keys import entry_key
+from mole.keys import entry_key, task_key
 from mole.messages import Entry, Offer
+from mole.spec.model import AUTO_ARTICLE
 from mole_scheduler.catalogue import Catalogue
-from mole_scheduler.dedup import add_source, apply_offer, take_row
+from mole_scheduler.dedup import add_source, apply_offer, is_news, take_row
 from mole_scheduler.entries import EntryStore, Known, Shown, match_entries
+from mole_scheduler.stats import Stats
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
 
 class Offers:
-    def __init__(self, store: TaskStore, entries: EntryStore, catalogue: Catalogue) -> None:
+    def __init__(self, store: TaskStore, entries: EntryStore, catalogue: Catalogue, stats: Stats) -> None:
         self._store = store
         self._entries = entries
         self._catalogue = catalogue
+        self._stats = stats
+        self._found_news = False
 
-    def take(self, parent: Task, offers: Sequence[Offer], now: float) -> None:
+    def take(self, parent: Task, offers: Sequence[Offer], now: float) -> bool:
+        """Says whether any of them was news."""
+        self._found_news = False
         if from_feed := [(offer, offer.entry) for offer in offers if offer.entry]:
             self._take_entries(parent, from_feed, now)
         others = [offer for offer in offers if not offer.entry]
         tasks = self._store.find([key for offer in others for key in (offer.key, offer.listed_as) if key])
+        earlier = self._in_former_scope(parent.source, [offer for offer in others if offer.key not in tasks])
         for offer in others:
             keys = [offer.key, offer.listed_as or offer.key]
-            task = self._apply(tasks.get(keys[0]) or tasks.get(keys[1]), offer, parent, now)
+            known = tasks.get(keys[0]) or tasks.get(keys[1]) or earlier.get(offer.key)
+            task = self._apply(known, offer, parent, now)
             for key in keys:
-                if key not in tasks and key != task.key:
+                if key not in tasks and key != task.key and key not in earlier:
                     self._store.alias(key, task)
                 tasks.setdefault(key, task)
+        return self._found_news
+
+    def _in_former_scope(self, name: str, unknown: Sequence[Offer]) -> dict[bytes, Task]:
+        """An edit, such as adding `keep`, can move an automatic source out of the shared scope or into it."""
+        subscription = self._catalogue.get(name)
+        if not (subscription and self._stats.get(name).documents):
+            return {}
+        former = "" if subscription.source.scope(AUTO_ARTICLE) else name
+        keys = {
+            task_key(former, offer.kind, offer.url): offer.key
+            for offer in unknown
+            if offer.url and offer.kind == AUTO_ARTICLE
+        }
+        return {keys[key]: task for key, task in self._store.find(keys).items() if name in task.sources}
 
     def _take_entries(self, parent: Task, offers: Sequence[tuple[Offer, Entry]], now: float) -> None:
         source = parent.source
@@ -48,7 +70,7 @@ class Offers:
                 self._apply(task, offer if has_own_link else structs.replace(offer, url=None), parent, now)
                 latest = Known(known.task_key, Shown(entry, offer.row_hash))
             else:
-                if (other := tasks.get(offer.key)) and other.row and source in other.sources:
+                if (other := tasks.get(offer.key)) and other.row is not None and source in other.sources:
                     # Its link is already another item's, so it is a task of its own.
                     offer = structs.replace(
                         offer, key=entry_key(source, entry.guid, offer.row_hash), url=None
@@ -69,11 +91,16 @@ class Offers:
 
     def _apply(self, task: Task | None, offer: Offer, parent: Task, now: float) -> Task:
         source = parent.source
+        self._found_news |= is_news(task, offer, parent)
         if task is None:
-            task = self._store.create(offer.key, offer.kind, offer.url, source, parent.id, now)
+            task = self._store.create(offer.key, offer.kind, offer.url, source, parent.as_parent, now)
             take_row(task, offer)
-            task.poll = parent.poll
+            task.poll, task.priority, task.variables = parent.poll, parent.priority_of_offers, offer.variables
             self._store.settle(task, now)
+            return task
+        if self._catalogue.is_over(task):
+            if add_source(task, source):  # or it would be news again at every poll
+                self._store.settle(task, now)
             return task
         orphan = bool(task.sources) and not self._catalogue.get(task.source)
         if orphan:

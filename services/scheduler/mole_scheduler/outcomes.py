@@ -18,6 +18,7 @@ from mole_scheduler.robots import Robots
 from mole_scheduler.stats import Stats
 from mole_scheduler.task import SavedValidators, Task
 from mole_scheduler.task_store import TaskStore
+from mole_scheduler.walks import Walks, end_walk
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ class Outcomes:
         store: TaskStore,
         leases: Leases,
         offers: Offers,
+        walks: Walks,
         landings: Landings,
         robots: Robots,
         catalogue: Catalogue,
@@ -46,6 +48,7 @@ class Outcomes:
         self._store = store
         self._leases = leases
         self._offers = offers
+        self._walks = walks
         self._landings = landings
         self._robots = robots
         self._catalogue = catalogue
@@ -68,6 +71,9 @@ class Outcomes:
 
     def expire(self, lease: Lease, *, blame_task: bool, now: float) -> None:
         task = lease.task
+        # Its document may have been stored, and only the report lost.
+        self._store.number_write(task, None, now)
+        task.validators = None
         failure = Failed(task.id, task.lease, "the fetcher that took it never reported", retry=True)
         self._end(lease, failure if blame_task else Returned(task.id, task.lease), now)
 
@@ -90,7 +96,7 @@ class Outcomes:
             task.hop = None
             self._robots.learn(task, _robots_result(report), now)
         elif not lease.request:
-            self._written(task, report)
+            self._written(task, report, now)
         elif isinstance(report, Failed):
             self._fetch_failed(task, report, now)
         elif isinstance(report, Done | Unchanged):
@@ -98,12 +104,13 @@ class Outcomes:
         self._landings.lease_ended(lease, landed=isinstance(report, Done), now=now)
         self._store.settle(task, now)
 
-    def _written(self, task: Task, report: AnyReport) -> None:
+    def _written(self, task: Task, report: AnyReport, now: float) -> None:
         if isinstance(report, Failed):
             self._give_up(task, report.reason)
         elif isinstance(report, Done):
-            self._count_document(task, report)
+            self._note_document(task, report, now)
             task.has_document = report.stored
+            task.document_hash = report.document_hash
             if not task.url:
                 task.error, task.page_fields = None, ""
 
@@ -117,13 +124,16 @@ class Outcomes:
                 task.validators, validators=report.validators
             )
             return
-        self._count_document(task, report)
+        self._note_document(task, report, now)
         task.has_document |= report.stored
-        task.validators, task.page_fields = None, report.page_fields
+        task.validators = None
+        if report.stored or not task.is_past_first_page:
+            task.page_fields = report.page_fields
         if report.offers and not (task.sources and self._catalogue.get(task.source)):
             task.needs_fetch = True  # its source is gone, and reads it again if it comes back
             return
-        self._offers.take(task, report.offers, now)
+        found_news = self._offers.take(task, report.offers, now)
+        self._walks.go_on(task, report.next, now, found_news=found_news)
         if report.validators and lease.inputs is not None:
             task.validators = SavedValidators(report.validators, lease.inputs, now)
 
@@ -132,11 +142,16 @@ class Outcomes:
         task.hop = None
         if task.needs_fetch:
             return  # it has changed meanwhile, and starts afresh
+        if self._catalogue.is_over(task) or (task.is_past_first_page and failure.status in (404, 410)):
+            task.attempts, task.error = 0, None
+            end_walk(task)
+            return
         task.attempts += 1
-        if task.row is not None and task.attempts == 1:
+        is_item = task.row is not None and not task.is_past_first_page
+        if is_item and task.attempts == 1:
             task.needs_write = True  # the row stands in for the page meanwhile
         same_again = task.error == _as_stored(reason)
-        delay = retry_delay(failure, task.attempts, is_item=task.row is not None, same_again=same_again)
+        delay = retry_delay(failure, task.attempts, is_item=is_item, same_again=same_again)
         if delay is None:
             task.fetched_at = now
             self._give_up(task, reason)
@@ -150,18 +165,25 @@ class Outcomes:
 
     def _note_error(self, task: Task, reason: str, consequence: str) -> None:
         task.error = _as_stored(reason)
-        stats, story = self._stats.edit(task.source), f"{task.url or 'an item'}: {task.error}"
+        stats, story = self._stats.edit(task.source), f"{_place(task)}: {task.error}"
         if task.is_poll:
             stats.poll_error = story
         else:
             stats.last_failure = story
         log.warning("%s: %s; %s", task.source, story, consequence)
 
-    def _count_document(self, task: Task, report: Done) -> None:
-        if report.stored and task.has_document:
-            self._totals.updated_documents += 1
-        elif report.stored:
-            self._totals.new_documents += 1
+    def _note_document(self, task: Task, report: Done, now: float) -> None:
+        if not report.stored:
+            return
+        self._totals.new_documents += not task.has_document
+        self._totals.updated_documents += task.has_document and not task.is_past_first_page
+        self._store.number_write(task, report.document_hash, now)
+
+
+def _place(task: Task) -> str:
+    if task.walk and task.is_past_first_page:
+        return f"{task.walk.url} (page {task.walk.page})"
+    return task.url or "an item"
 
 
 def _as_stored(reason: str) -> str:

@@ -1,14 +1,13 @@
 """When each source is polled."""
 
-import heapq
-import math
 from collections.abc import Iterable
 
-from mole_scheduler.catalogue import Catalogue, Subscription
+from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dedup import revive
 from mole_scheduler.stats import Stats
 from mole_scheduler.task import Priority
 from mole_scheduler.task_store import TaskStore
+from mole_scheduler.timetable import Timetable
 
 _MOST_IN_A_TURN = 500
 
@@ -20,12 +19,11 @@ class Polls:
         self._catalogue = catalogue
         self._stats = stats
         self._once = once
-        self._heap: list[tuple[float, str]] = []
-        self._due: dict[str, float] = {}  # an entry of the heap counts only if it stands here too
+        self._timetable = Timetable()
 
     @property
     def next_at(self) -> float:
-        return self._heap[0][0] if self._heap else math.inf
+        return self._timetable.next_at
 
     def plan(self, names: Iterable[str]) -> None:
         for name in names:
@@ -36,19 +34,12 @@ class Polls:
             due = 0.0
             if self._once is None and stats.polled_at and stats.polled_rules == subscription.rules_hash:
                 due = stats.polled_at + subscription.source.interval
-            if self._due.get(name) != due:
-                self._due[name] = due
-                heapq.heappush(self._heap, (due, name))
+            self._timetable.set(name, due)
 
     def start_due(self, now: float) -> list[str]:
         """Queues the polls that are due, and gives their sources' names."""
-        due: dict[bytes, Subscription] = {}
-        while self.next_at <= now and len(due) < _MOST_IN_A_TURN:
-            at, name = heapq.heappop(self._heap)
-            if self._due.get(name) == at:
-                del self._due[name]
-                if (subscription := self._catalogue.active(name)) and subscription.poll_key:
-                    due[subscription.poll_key] = subscription
+        active = map(self._catalogue.active, self._timetable.take_due(now, _MOST_IN_A_TURN))
+        due = {each.poll_key: each for each in active if each and each.poll_key}
         tasks = self._store.find(due)
         for key, subscription in due.items():
             source = subscription.source

@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, select
 
-from mole.database.batch import upsert
+from mole.database.many_rows import upsert
 from mole.database.tables import robots
 from mole.keys import task_key
 from mole.messages import Failed

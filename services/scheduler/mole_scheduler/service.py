@@ -32,6 +32,8 @@ log = logging.getLogger(__name__)
 _PREFETCH = 1000
 # A turn costs about the same for one report as for fifty. Under load, reports gather for this long.
 _SHORTEST_GAP = 0.004
+# SQLite has no queue for its write lock. A command gets it only if it is free when the command looks.
+_ROOM_FOR_COMMANDS = 0.01
 
 
 class Scheduler:
@@ -87,6 +89,8 @@ class Scheduler:
                 await wait_for_event(self._wake, pause)
                 if (gap := started + _SHORTEST_GAP - time.monotonic()) > 0 and self._reports:
                     await asyncio.sleep(gap)
+            elif frontier.has_long_work:
+                await asyncio.sleep(_ROOM_FOR_COMMANDS)
 
     async def _turn(self) -> bool:
         """Says whether the turn was free to dispatch."""

@@ -9,7 +9,7 @@ from itertools import count
 
 from sqlalchemy import Connection, insert, select, text
 
-from mole.database.batch import chunks, upsert
+from mole.database.many_rows import chunks, upsert
 from mole.database.tables import site_sources, sites
 from mole_scheduler.bucket import TokenBucket
 from mole_scheduler.catalogue import Catalogue

@@ -4,7 +4,7 @@ import math
 
 from sqlalchemy import Connection
 
-from mole.database.batch import upsert
+from mole.database.many_rows import upsert
 from mole.database.tables import stages
 from mole.messages import Heartbeat
 from mole.reporter import SILENT_AFTER

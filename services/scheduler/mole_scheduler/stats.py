@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct, structs
 from sqlalchemy import Connection, select
 
-from mole.database.batch import upsert
+from mole.database.many_rows import upsert
 from mole.database.tables import State, source_stats
 from mole_scheduler.task import Priority, Task
 
@@ -20,6 +20,7 @@ class SourceStats(Struct):
     polled_rules: int | None = None
     poll_error: str | None = None
     last_failure: str | None = None
+    expired_up_to: int | None = None
 
 
 class Tally(NamedTuple):

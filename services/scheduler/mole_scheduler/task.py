@@ -5,7 +5,7 @@ from enum import IntEnum
 from msgspec import Struct
 
 from mole.database.tables import State
-from mole.messages import Hop, Validators
+from mole.messages import Hop, Validators, Walk
 from mole.spec.model import AUTO_FEED
 
 WRITES = ""  # the "site" of tasks that go straight to a processor
@@ -17,6 +17,7 @@ class Priority(IntEnum):
     ROBOTS = 0
     POLL = 1
     FOUND = 2
+    REQUESTED = 3  # submitted or refetched, and what that leads to
 
 
 class SavedValidators(Struct, frozen=True, array_like=True):
@@ -61,6 +62,11 @@ class Task(Struct, eq=False):
     validators: SavedValidators | None = None
     page_fields: str | None = None  # see Done
     fetched_at: float | None = None  # when its last fetch ended, well or for good
+    variables: bytes | None = None  # see Job
+    walk: Walk | None = None
+    deleted: bool = False  # it stays seen, and never has a document again
+    written: int | None = None  # the number of the last write that may have changed its document
+    document_hash: int | None = None  # None if what the index holds is not known
 
     @property
     def leased(self) -> bool:
@@ -72,8 +78,28 @@ class Task(Struct, eq=False):
 
     @property
     def must_have_no_document(self) -> bool:
-        """A finished link that stored none, such as one that ended on another task's page."""
-        return self.row is None and not (self.has_document or self.needs_fetch or self.error)
+        """Deleted, or a finished link that stored none, such as one that ended on another task's page."""
+        return self.deleted or (
+            self.row is None and not (self.has_document or self.needs_fetch or self.error)
+        )
+
+    @property
+    def is_past_first_page(self) -> bool:
+        return self.walk is not None and self.walk.page > 1
+
+    @property
+    def is_further_list(self) -> bool:
+        """A page that `next` led to. It is a task only until it has been read."""
+        return self.walk is not None and self.walk.page > 1 and not self.walk.joins
+
+    @property
+    def as_parent(self) -> int | None:
+        """All the pages of a list count as its first."""
+        return self.parent if self.is_further_list else self.id
+
+    @property
+    def priority_of_offers(self) -> int:
+        return max(self.priority, Priority.FOUND)
 
     @property
     def is_poll(self) -> bool:
@@ -82,10 +108,19 @@ class Task(Struct, eq=False):
     @property
     def request_url(self) -> str:
         assert self.url is not None
-        return self.hop.url if self.hop else self.url
+        return self.hop.url if self.hop else (self.walk and self.walk.url) or self.url
 
     def refetch(self) -> None:
         self.needs_fetch, self.hop, self.attempts, self.due, self.error = True, None, 0, 0, None
+        if self.walk and self.walk.joins:
+            self.walk = None
+
+    def delete_document(self, *, has_links: bool) -> None:
+        """A page that leads to others is still fetched for them."""
+        self.deleted, self.row = True, self.row and b""
+        self.needs_write = self.lease > 0  # whatever has ever been leased may have written a document
+        if not has_links:
+            self.needs_fetch, self.hop, self.walk, self.error = False, None, None, None
 
     def rewrite(self) -> None:
         """Brings the document up to date with the row and the sources, unless the first fetch will."""

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, text, update
 
-from mole.database.batch import chunks
-from mole.database.tables import IS_LEASED, IS_PARKED, IS_QUEUED, IS_WAITING, tasks
-from mole.messages import Hop
+from mole.database.many_rows import chunks
+from mole.database.tables import IS_LEASED, IS_PARKED, IS_QUEUED, IS_WAITING, IS_WRITTEN, tasks
+from mole.messages import Hop, Walk
 from mole_scheduler.task import SavedValidators, Task
 
 _FIELDS = Task.__struct_fields__
@@ -23,6 +23,7 @@ _CONTENT = (
     "row_hash",
     "watch_hash",
     "modified",
+    "variables",
     "priority",
     "poll",
 )
@@ -47,6 +48,7 @@ _UPDATE = update(tasks).where(tasks.c.id == bindparam("task_id"))
 
 _pack = msgspec.msgpack.Encoder().encode
 _unpack_hop = msgspec.msgpack.Decoder(Hop).decode
+_unpack_walk = msgspec.msgpack.Decoder(Walk).decode
 _unpack_validators = msgspec.msgpack.Decoder(SavedValidators).decode
 
 
@@ -63,6 +65,9 @@ class TaskRows:
 
     def last_id(self) -> int:
         return self._connection.scalar(select(func.max(tasks.c.id))) or 0
+
+    def last_written(self) -> int:
+        return self._connection.scalar(select(func.max(tasks.c.written)).where(text(IS_WRITTEN))) or 0
 
     def next_due(self) -> float | None:
         due: float | None = self._connection.scalar(select(func.min(tasks.c.due)).where(text(IS_WAITING)))
@@ -121,9 +126,10 @@ class TaskRows:
 
 def _from_row(row: Sequence[Any]) -> Task:
     task = Task(*row)
-    stored: Any = task  # three fields are still in their stored form
+    stored: Any = task  # four fields are still in their stored form
     task.sources = tuple(stored.sources.split("\n")) if stored.sources else ()
     task.hop = stored.hop and _unpack_hop(stored.hop)
+    task.walk = stored.walk and _unpack_walk(stored.walk)
     task.validators = stored.validators and _unpack_validators(stored.validators)
     return task
 
@@ -133,5 +139,6 @@ def _to_row(task: Task) -> dict[str, Any]:
     row["state"], row["priority"] = int(task.state), int(task.priority)
     row["sources"] = "\n".join(task.sources)
     row["hop"] = task.hop and _pack(task.hop)
+    row["walk"] = task.walk and _pack(task.walk)
     row["validators"] = task.validators and _pack(task.validators)
     return row

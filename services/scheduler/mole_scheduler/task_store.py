@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from mole.database.batch import chunks, upsert
+from mole.database.many_rows import chunks, upsert
 from mole.database.tables import State, aliases
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.stats import Stats, Tally, tally
@@ -35,6 +35,7 @@ class TaskStore:
         self._catalogue = catalogue
         self._stats = stats
         self._last_id = self.rows.last_id()
+        self._last_written = self.rows.last_written()
         self._tasks: dict[bytes, Task] = {}
         self._saved: dict[Task, _Saved] = {}
         self._changed: dict[Task, None] = {}
@@ -81,6 +82,13 @@ class TaskStore:
         task.needs_fetch, task.needs_write = url is not None, url is None
         self._touched.append(task)
         return task
+
+    def number_write(self, task: Task, document_hash: int | None, now: float) -> None:
+        """Puts a write that may have changed the task's document in the order that cursors follow."""
+        if document_hash is None or document_hash != task.document_hash:
+            # By the clock too, so that numbers still rise after a purge or a restored backup.
+            task.written = self._last_written = max(int(now * 1e6), self._last_written + 1)
+            task.document_hash = document_hash
 
     def alias(self, key: bytes, task: Task) -> None:
         self._new_aliases[key] = task.key

@@ -1,8 +1,9 @@
 """CSV with a header, as spreadsheets save it: any separator, a title above, empty rows and columns."""
 
+import _csv
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
@@ -53,6 +54,17 @@ class Header(NamedTuple):
     separator: str
     cells: list[str]
 
+    @property
+    def url_columns(self) -> list[int]:
+        """The places of the columns that are named like one of URLs, the likeliest first."""
+        names = list(map(_column_name, self.cells))
+        return [names.index(name) for name in _URL_COLUMNS if name in names]
+
+    def reader(self, lines: Iterable[str]) -> "_csv.Reader":
+        # With one column, a comma is part of the URL.
+        separator = self.separator if len(self.cells) > 1 else "\t"
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
 
 def split_cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
@@ -89,10 +101,8 @@ def read_table(lines: list[str], header: Header, path: Path, warnings: list[str]
 def _rows(
     lines: list[str], header: Header, path: Path, warnings: list[str]
 ) -> Iterator[tuple[str, list[str]]]:
-    below = StringIO("\n".join(lines[header.line + 1 :]))
-    # With one column, a comma is part of the URL.
-    separator = header.separator if len(header.cells) > 1 else "\t"
-    reader = csv.reader(below, delimiter=separator, skipinitialspace=True)
+    reader = header.reader(StringIO("\n".join(lines[header.line + 1 :])))
+    separator = reader.dialect.delimiter
     while True:
         place = f"{path}:{header.line + reader.line_num + 2}"
         try:
@@ -124,8 +134,7 @@ def _columns(header: Header, rows: list[list[str]], place: str, warnings: list[s
     names = list(map(_column_name, header.cells))
     with_urls = {at for at in range(len(names)) if any(_is_url(cells[at]) for cells in rows)}
     # A column called "Feed" may hold the feeds' names.
-    candidates = [names.index(name) for name in _URL_COLUMNS if name in names]
-    url = next((at for at in candidates if at in with_urls), candidates[0])
+    url = next((at for at in header.url_columns if at in with_urls), header.url_columns[0])
     columns: list[str | None] = []
     for at, name in enumerate(names):
         column = "url" if at == url else _COLUMNS.get(name)

@@ -1,13 +1,31 @@
-"""Commands that read documents."""
+"""Commands that read or delete documents."""
 
+import re
+import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, nullcontext
-from typing import TypeVar
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from mole_admin.cli.shared import load_settings, since_option, source_option, transaction
+from mole.errors import BadInput
+from mole.units import count_of
+from mole_admin.cli.shared import (
+    FILE,
+    load_settings,
+    open_database,
+    read_moment,
+    since_option,
+    source_option,
+    transaction,
+)
+
+if TYPE_CHECKING:
+    from mole.documents import Document
+    from mole.index import Filter, Index
 
 T = TypeVar("T")
 
@@ -38,40 +56,100 @@ def search(query: tuple[str, ...], source: str | None, since: str | None, limit:
     else:
         print_hits(hits, phrases)
     if not hits:
-        _say_none("No document matches.", source)
+        _check_source(source)
+        click.echo("No document matches.", err=True)
 
 
 @click.command()
 @source_option
 @since_option
 @click.option("--format", "form", type=click.Choice(["jsonl", "csv"]), default="jsonl", show_default=True)
-def export(source: str | None, since: str | None, form: str) -> None:
+@click.option(
+    "--cursor",
+    metavar="FILE",
+    type=FILE,
+    help="Only those new or changed since the last call with this file, which Mole makes and keeps up.",
+)
+@click.option("--follow", is_flag=True, help="With --cursor: go on as they come, until Ctrl-C.")
+def export(source: str | None, since: str | None, form: str, cursor: Path | None, follow: bool) -> None:
     """Write the documents to stdout."""
     from mole.index import Filter, open_index
     from mole_admin.exporting import write_csv, write_json_lines
     from mole_admin.progress import live_line
 
-    write = write_csv if form == "csv" else write_json_lines
+    if follow and not cursor:
+        raise click.UsageError("--follow needs --cursor FILE.")
+    write, where = write_csv if form == "csv" else write_json_lines, Filter(source, since)
     progress = nullcontext() if sys.stdout.isatty() else live_line()
     with closing(open_index(load_settings())) as index, progress as show:
-        write(_counted(index.scan(Filter(source, since)), show, source), sys.stdout)
+        if cursor:
+            with closing(_changes(index, cursor, where, follow)) as changes:
+                write(_counted(changes, show, "No document is new or changed.", None), sys.stdout)
+        else:
+            write(_counted(index.scan(where), show, "There is no document to export.", source), sys.stdout)
     sys.stdout.flush()
 
 
-def _counted(documents: Iterable[T], show: Callable[[str], None] | None, source: str | None) -> Iterator[T]:
+def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Generator["Document", None, None]:
+    from mole_admin.changes import CursorFile, changed_documents
+    from mole_admin.exporting import deliver
+
+    _check_source(where.source)
+    cursor = CursorFile(path, where.source)
+    for number in (signal.SIGINT, signal.SIGTERM) if follow else ():
+        signal.signal(number, lambda *_: sys.exit(0))
+    with open_database().session() as session:
+        yield from changed_documents(
+            session, index, cursor, where, partial(deliver, sys.stdout), follow=follow
+        )
+
+
+@click.command()
+@source_option
+@click.option(
+    "--before", metavar="TIME", callback=read_moment, help="Only those first seen before: 7d or 2024-03-05."
+)
+@click.option("--id", "ids", metavar="ID", multiple=True, help="Only this one. Can be repeated.")
+@click.option("--dry-run", is_flag=True, help="List them, and delete nothing.")
+def delete(source: str | None, before: str | None, ids: tuple[str, ...], dry_run: bool) -> None:
+    """Delete documents. They stay seen, and do not come back."""
+    from mole.index import Filter, open_index
+    from mole_admin.deleting import delete_documents, matching_documents
+
+    if not (source or before or ids):
+        raise click.UsageError("Say which documents, with --source, --before or --id.")
+    for each in ids:
+        if not re.fullmatch(r"[0-9a-fA-F]{32}", each):
+            raise BadInput(f'--id: "{each}" is not the id of a document, which is 32 hexadecimal digits.')
+    _check_source(source)
+    with closing(open_index(load_settings())) as index, open_database().session() as session:
+        documents = matching_documents(session, index, Filter(source, before=before), ids)
+        if not dry_run:
+            click.echo(f"Deleted {count_of(delete_documents(session, index, documents), 'document')}.")
+            return
+        count = 0
+        for document in documents:
+            click.echo(f"{document.id}  {document.first_seen}  {document.title or document.url or ''}")
+            count += 1
+        click.echo(f"Would delete {count_of(count, 'document')}. Nothing was changed.")
+
+
+def _counted(
+    documents: Iterable[T], show: Callable[[str], None] | None, if_none: str, source: str | None
+) -> Iterator[T]:
     count = 0
     for count, document in enumerate(documents, 1):
         if show and count % 500 == 0:
             show(f"Exported {count:,} documents")
         yield document
     if not count:
-        _say_none("There is no document to export.", source)
+        _check_source(source)
+        click.echo(if_none, err=True)
 
 
-def _say_none(message: str, source: str | None) -> None:
-    if source:
+def _check_source(name: str | None) -> None:
+    if name is not None:
         from mole.database.sources import check_ever_existed
 
         with transaction(read_only=True) as connection:
-            check_ever_existed(connection, source)
-    click.echo(message, err=True)
+            check_ever_existed(connection, name)

@@ -9,7 +9,7 @@ from mole import __version__
 from mole.errors import BadInput, MoleError
 from mole.logs import set_up_logging
 from mole.text import printable
-from mole_admin.cli import demo, documents, services, sources, status, trials
+from mole_admin.cli import demo, documents, services, sources, status, tasks, trials
 
 _INTERRUPTED = 130
 
@@ -51,7 +51,8 @@ for command in (
         services.fetcher,
         services.processor,
     ),
-    *(documents.search, documents.export, status.status),
+    *(tasks.submit, tasks.retry, tasks.refetch),
+    *(documents.search, documents.export, documents.delete, status.status),
 ):
     mole.add_command(command)
 

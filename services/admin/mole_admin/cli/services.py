@@ -33,8 +33,10 @@ def run(once: bool) -> None:
             click.echo("Stopped early. The next run goes on from here.", err=True)
     elif summary.failed_sources and not summary.healthy_sources:
         raise MoleError("every source failed.")
-    elif not summary.polled:
-        click.echo("There is no active source to poll. Add one: mole add URL", err=True)
+    elif not (summary.polled or summary.totals.requests):
+        click.echo(
+            "There is no active source to poll. Add one with `mole add`, or use `mole submit`.", err=True
+        )
 
 
 @click.command()

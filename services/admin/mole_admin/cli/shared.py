@@ -5,11 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from mole.errors import BadInput
+from mole.errors import BadInput, did_you_mean
 from mole.units import parse_moment
 
 if TYPE_CHECKING:
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 
     from mole.database.engine import Database
     from mole.settings import Settings
+    from mole.spec.model import Source
+
+FILE = click.Path(path_type=Path, readable=False)  # its reader words the errors
 
 
 @cache
@@ -46,7 +50,16 @@ def transaction(*, read_only: bool = False) -> Iterator["Connection"]:
         yield connection
 
 
-def _read_moment(_context: click.Context, option: click.Parameter, text: str | None) -> str | None:
+def with_kind(sources: list["Source"], kind: str | None) -> list["Source"]:
+    """Those that have the kind that `--page` names, of which there must be one."""
+    if found := [source for source in sources if kind is None or kind in source.pages]:
+        return found
+    kinds = [name for source in sources for name in source.pages]
+    known = f" The kinds are: {', '.join(kinds)}." if kinds else " An automatic source has none."
+    raise BadInput(f'--page: there is no page kind "{kind}".{did_you_mean(kind or "", kinds) or known}')
+
+
+def read_moment(_context: click.Context, option: click.Parameter, text: str | None) -> str | None:
     try:
         return None if text is None else parse_moment(text, time.time())
     except BadInput as error:
@@ -57,6 +70,6 @@ source_option = click.option("--source", metavar="NAME", help="Only this source'
 since_option = click.option(
     "--since",
     metavar="TIME",
-    callback=_read_moment,
+    callback=read_moment,
     help="Only those first seen since: 2h, 7d or 2024-03-05.",
 )

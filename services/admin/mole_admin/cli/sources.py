@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mole.units import count_of
-from mole_admin.cli.shared import load_settings, transaction
+from mole_admin.cli.shared import FILE, load_settings, transaction
 
 if TYPE_CHECKING:
     from mole.spec.model import Source
@@ -36,32 +36,36 @@ def add(url: str, **options: str | None) -> None:
 
 
 @click.command()
-@click.argument(
-    "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)
-)
-def apply(files: tuple[Path, ...]) -> None:
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
+@click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+@click.option("--prune", is_flag=True, help="Pause the sources that the files do not name.")
+def apply(files: tuple[Path, ...], dry_run: bool, prune: bool) -> None:
     """Create or update sources from YAML, JSON, OPML, CSV or a list of URLs.
 
     The file - is standard input. If anything in any file is wrong, nothing is changed.
     """
-    from mole.database.sources import save_sources, sources_by_name
     from mole.spec.files import SourceFiles
-    from mole_admin.subscribing import edit_warnings
+    from mole_admin.applying import apply_sources
 
     given = SourceFiles(files)
-    with transaction() as connection:
-        stored = sources_by_name(connection)
-        sources = given.sources({name: row.source for name, row in stored.items()})
-        outcomes = save_sources(connection, sources, stored)
-    for warning in (*given.warnings, *edit_warnings(stored, sources)):
+    with transaction(read_only=dry_run) as connection:
+        changes, warnings = apply_sources(connection, given, prune=prune, dry_run=dry_run)
+    for warning in warnings:
         click.echo(f"warning: {warning}", err=True)
-    for name, outcome in outcomes.items():
+    would = "would be " if dry_run else ""
+    for name, outcome, keys in changes:
         if outcome != "unchanged":
-            click.echo(f"{outcome} {name}")
-    counts = ", ".join(
-        f"{count:,} {outcome}" for outcome, count in sorted(Counter(outcomes.values()).items())
+            click.echo(
+                (f"{name} would be {outcome}" if dry_run else f"{outcome} {name}")
+                + (f": {', '.join(keys)}" if keys else "")
+            )
+    counts = sorted(Counter(change.outcome for change in changes).items())
+    summary = ", ".join(
+        f"{count:,} {would if outcome != 'unchanged' else ''}{outcome}" for outcome, count in counts
     )
-    click.echo(f"{count_of(len(outcomes), 'source')}: {counts}.")
+    click.echo(
+        f"{count_of(len(changes), 'source')}: {summary}." + (" Nothing was changed." if dry_run else "")
+    )
 
 
 @click.command("sources")

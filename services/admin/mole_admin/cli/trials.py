@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mole.errors import BadInput, MoleError, did_you_mean
+from mole.errors import BadInput, MoleError
 from mole.units import count_of
-from mole_admin.cli.shared import load_settings, transaction
+from mole_admin.cli.shared import FILE, load_settings, transaction, with_kind
 
 if TYPE_CHECKING:
-    from mole.messages import Job
     from mole.spec.model import Source
-    from mole_processor.work import Extracted
 
-_FILE = click.Path(path_type=Path, readable=False)  # its reader words the errors
 _page_option = click.option("--page", metavar="KIND", help="The kind that reads it. By default, the first.")
 
 
@@ -25,27 +22,33 @@ _page_option = click.option("--page", metavar="KIND", help="The kind that reads 
 @_page_option
 @click.option("--url", help="A page to read in place of the source's own.")
 def try_source(target: str, page: str | None, url: str | None) -> None:
-    """Show the items and links that a source would give."""
+    """Show what a source would give: its items, how often each rule matches, and the next requests.
+
+    With --page and no --url, it reads the first page of that kind that the source leads to.
+    """
     import asyncio
 
     from mole_admin.trial import try_page
+    from mole_admin.trial_display import print_trial
+    from mole_admin.trial_report import TrialReport
 
-    settings = load_settings()
-    for source in _with_kind(_sources_named_by(target), page):
-        if not url and (not source.url or page not in (None, source.first_kind)):
+    settings, url = load_settings(), url and _url_option(url)
+    for source in with_kind(_sources_named_by(target), page):
+        kind = page or source.first_kind
+        if not (url or source.url):
             raise BadInput(f'give --url, with a page for "{page or source.name}" to read.')
-        address = _url_option(url) if url else source.url
-        assert address is not None
-        _print_trial(source, *asyncio.run(try_page(settings, source, page or source.first_kind, address)))
+        if url and (needs := source.needs(kind)):
+            raise BadInput(
+                f'"{kind}" needs "${{{needs[0]}}}" from the page that leads to it. Leave --url out.'
+            )
+        print_trial(TrialReport(source, *asyncio.run(try_page(settings, source, kind, url))))
 
 
 @click.command()
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_FILE)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
 @click.option("--url", required=True, help="Where the bytes came from, for relative links.")
 @click.option("--content-type", default="", help="The Content-Type that they came with.")
-@click.option(
-    "--source", "source_file", metavar="FILE", type=_FILE, help="A source file, whose rules to use."
-)
+@click.option("--source", "source_file", metavar="FILE", type=FILE, help="A source file, whose rules to use.")
 @_page_option
 def extract(
     files: tuple[Path, ...], url: str, content_type: str, source_file: Path | None, page: str | None
@@ -63,7 +66,7 @@ def extract(
     from mole_admin.trial import automatic_kind, documents_of, extraction_pool, read_page, trial_job
 
     settings, url = load_settings(), _url_option(url)
-    source, *others = _with_kind(_sources_in(source_file) if source_file else [Source("", url)], page)
+    source, *others = with_kind(_sources_in(source_file) if source_file else [Source("", url)], page)
     if others:
         raise BadInput(
             f"{source_file}: it holds several sources. Use --page to name a kind that only one has."
@@ -120,40 +123,7 @@ def _sources_named_by(target: str) -> list["Source"]:
         return [Source(origin_of(url := parse_source_url(target)).site, url)]
     if target == "-" or Path(target).is_file() or re.search(r"/|\.(ya?ml|json|opml|csv|txt)$", target):
         return _sources_in(Path(target))
-    from mole.database.sources import find_source
+    from mole.database.sources import usable_source
 
     with transaction(read_only=True) as connection:
-        stored = find_source(connection, target)
-    if not stored.source:
-        raise BadInput(f"{target}: {stored.problem}")
-    return [stored.source]
-
-
-def _with_kind(sources: list["Source"], kind: str | None) -> list["Source"]:
-    if found := [source for source in sources if kind is None or kind in source.pages]:
-        return found
-    kinds = [name for source in sources for name in source.pages]
-    known = f" The kinds are: {', '.join(kinds)}." if kinds else " An automatic source has none."
-    raise BadInput(f'--page: there is no page kind "{kind}".{did_you_mean(kind or "", kinds) or known}')
-
-
-def _print_trial(source: "Source", job: "Job", page: "Extracted") -> None:
-    from mole_admin.display import print_fields
-    from mole_admin.trial import documents_of, rule_warnings
-
-    items = list(documents_of(job, page))
-    links = [offer for offer in page.offers if not offer.row]
-    click.secho(f"{source.name}: {job.url}", bold=True)
-    for number, (document, offer) in enumerate(items, 1):
-        then = (
-            f" (its page would be read as {offer.kind.removeprefix('auto:')})" if offer and offer.url else ""
-        )
-        click.echo(f"\nitem {number}{then}")
-        print_fields(document)
-    if links:
-        click.echo(
-            "\n" + "\n".join(f"link to {link.kind.removeprefix('auto:')}: {link.url}" for link in links)
-        )
-    click.echo(f"\n{count_of(len(items), 'item')} and {count_of(len(links), 'link')}. Nothing was stored.")
-    for warning in rule_warnings(source, job, page, [document for document, _ in items]):
-        click.echo(f"warning: {warning}.", err=True)
+        return [usable_source(connection, target)]

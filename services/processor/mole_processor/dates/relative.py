@@ -33,6 +33,16 @@ _NAMED_DAY = re.compile(
     + "|".join(f"(?P<d{days}>{fold(words)})" for days, words in _NAMED_DAYS.items())
     + r")(?![a-z])(?=\W*$|\D{0,10}\d)"
 )
+_SPANS = rf"(?:(?:{_AMOUNT})(?:{'|'.join(_UNITS.values())}),? ?)+"
+_ONLY_RELATIVE = re.compile(
+    rf"(?:vor|il y a|hace) {_SPANS}|(?:about )?{_SPANS}{_ENDS_A_SPAN.pattern}|{_JUST_NOW.pattern}"
+    rf"|(?:{fold('|'.join(_NAMED_DAYS.values()))})[ ,]*(?:at |um )?\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"
+)
+_LONGEST_RELATIVE = 30
+
+
+def is_only_a_relative_time(text: str) -> bool:
+    return len(text) <= _LONGEST_RELATIVE and bool(_ONLY_RELATIVE.fullmatch(fold(text)))
 
 
 def find_time_ago(text: str) -> timedelta | None:

@@ -20,7 +20,7 @@ class JsonScope:
 
     def matches(self, value: Value) -> Iterator[Any]:
         found = self._search(value)
-        if value.many or value.regex or value.type:
+        if value.many or value.regex or value.template or value.type:
             yield from self._spread(found)
         else:
             yield found

@@ -1,7 +1,8 @@
 """One statement for many rows, in both dialects."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Insert, Table
@@ -12,11 +13,11 @@ T = TypeVar("T")
 _MOST_PARAMETERS = 2000  # SQLite allows 32,766 in one statement
 
 
-def chunks(values: Collection[T]) -> Iterator[list[T]]:
+def chunks(values: Iterable[T], size: int = _MOST_PARAMETERS) -> Iterator[list[T]]:
     """The values in lists that are short enough for `IN (...)`."""
-    listed = list(values)
-    for start in range(0, len(listed), _MOST_PARAMETERS):
-        yield listed[start : start + _MOST_PARAMETERS]
+    remaining = iter(values)
+    while chunk := list(islice(remaining, size)):
+        yield chunk
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:

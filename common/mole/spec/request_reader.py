@@ -1,0 +1,54 @@
+"""Checks how a kind's pages are asked for: `method`, `body`, and what `next` changes in them."""
+
+from collections.abc import Mapping
+from typing import Any, get_args
+
+from mole.bodies import MULTIPART, charset_of, is_form, templates_in
+from mole.spec.model import Kind, Method
+from mole.spec.node import Node
+from mole.templates import VALUE, counts_pages, names_in
+
+
+def read_method(node: Node) -> str:
+    return node.choice([method.lower() for method in get_args(Method)]).upper()
+
+
+class BodyReader:
+    def __init__(self, headers: Mapping[str, str]) -> None:
+        self._content_type = {name.lower(): text for name, text in headers.items()}.get("content-type", "")
+
+    def read(self, node: Node) -> Any:
+        form = is_form(self._content_type)
+        try:
+            "".encode(charset := charset_of(self._content_type))
+        except LookupError:
+            node.refuse(f'the body cannot be sent in "{charset}", the charset of its Content-Type.')
+        if not isinstance(node.value, dict | list):
+            if self._content_type.lower().startswith(MULTIPART):
+                node.refuse("the body of a multipart form must be keys with values.")
+            return node.exact_text()
+        if form:
+            node.entries()
+        return node.data(typed=not form)
+
+
+def check_request(kind: Kind, keys: dict[str, Node]) -> None:
+    further = kind.next.body if kind.next else None
+    if kind.method == "GET" and not (kind.body is None and further is None):
+        keys["method"].refuse('a GET has no body. Leave "method" out, or put the values in the URL.')
+    if not kind.next:
+        return
+    if not (kind.body is None or further is None or isinstance(kind.body, dict) == isinstance(further, dict)):
+        keys["next"].refuse(
+            'to be merged, the bodies of the kind and of "next" must both be keys with values.'
+        )
+    own = list(templates_in([kind.next.template, further]))
+    is_a_link = kind.next.reads_the_page and not own and further is None
+    has_a_cursor = any(VALUE in names_in(template) for template in own)
+    has_a_field = any(map(names_in, own)) and not kind.each
+    is_counted = any(map(counts_pages, [*own, *templates_in(kind.body)]))
+    if not (is_a_link or has_a_cursor or has_a_field or is_counted):
+        keys["next"].refuse(
+            '"next" would ask for the same page each time. It needs a selector for a link,'
+            ' or a "template" or "body" that holds ${value} or ${page}.'
+        )

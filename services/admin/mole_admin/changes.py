@@ -1,0 +1,87 @@
+"""The documents that are new or changed since a cursor, in the order in which the scheduler numbered them."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import msgspec
+from sqlalchemy import func, select, text
+
+from mole.database.engine import Session
+from mole.database.many_rows import chunks
+from mole.database.tables import IS_WRITTEN, tasks
+from mole.documents import Document
+from mole.errors import BadInput
+from mole.index import Address, Filter, Index
+from mole.units import format_time
+
+_READ_AT_ONCE = 200
+_LOOK_EVERY = 0.5
+
+
+class _Saved(msgspec.Struct):
+    mole_cursor: int
+    source: str | None = None
+
+
+class CursorFile:
+    def __init__(self, path: Path, source: str | None) -> None:
+        """A file that is missing or empty starts at the beginning."""
+        self._path, self._source = path.resolve(), source
+        try:
+            if self._path.exists() and not self._path.is_file():
+                raise BadInput(f"--cursor: {path} is not a regular file.")
+            data = self._path.read_bytes().strip() if self._path.exists() else b""
+            saved = msgspec.json.decode(data, type=_Saved) if data else _Saved(0, source)
+            if not 0 <= saved.mole_cursor < 2**63:
+                raise ValueError
+            if saved.source != source:
+                was = f"--source {saved.source}" if saved.source else "no --source"
+                raise BadInput(f"--cursor: {path} was made with {was}. Use another file for each selection.")
+            self.save(saved.mole_cursor)  # so that a file that cannot be written fails before any output
+        except (ValueError, msgspec.DecodeError):
+            raise BadInput(f"--cursor: {path} is not a cursor. Name a new file, and Mole makes it.") from None
+        except OSError as error:
+            raise BadInput(f"--cursor: {path}: {error.strerror}.") from None
+
+    def save(self, position: int) -> None:
+        fresh = self._path.with_name(f".{self._path.name}.new")
+        with fresh.open("wb") as file:
+            file.write(msgspec.json.encode(_Saved(position, self._source)) + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        fresh.replace(self._path)
+        self.position = position
+
+
+def changed_documents(
+    session: Session,
+    index: Index,
+    cursor: CursorFile,
+    where: Filter,
+    deliver: Callable[[], None],
+    *,
+    follow: bool,
+) -> Iterator[Document]:
+    """The cursor moves only once `deliver` has seen to all that was given before."""
+    while True:
+        with session.transaction(read_only=True) as connection:
+            newest = connection.scalar(select(func.max(tasks.c.written)).where(text(IS_WRITTEN))) or 0
+        if newest > cursor.position:
+            # By id, since search lags behind writes.
+            for addresses in chunks(_written(session, cursor.position, newest, where.source), _READ_AT_ONCE):
+                yield from filter(where.admits, filter(None, index.read(addresses)))
+            deliver()
+            cursor.save(newest)
+        if not follow:
+            return
+        time.sleep(_LOOK_EVERY)
+
+
+def _written(session: Session, after: int, up_to: int, source: str | None) -> Iterator[Address]:
+    query = select(tasks.c.written, tasks.c.key, tasks.c.first_seen, tasks.c.sources)
+    query = query.where(text(IS_WRITTEN), tasks.c.written <= up_to, ~tasks.c.deleted)
+    for task in session.in_pages(query, tasks.c.written, after):
+        if source is None or source in task.sources.split("\n"):
+            yield Address(task.key.hex(), format_time(task.first_seen))

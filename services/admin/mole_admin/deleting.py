@@ -1,0 +1,52 @@
+"""Deleting documents at once, and telling the scheduler that they are not to come back."""
+
+import time
+from collections.abc import Collection, Iterable, Iterator
+
+from sqlalchemy import select
+
+from mole.database.batches import BATCH_SIZE, Delete, send_batch
+from mole.database.engine import Session
+from mole.database.many_rows import chunks
+from mole.database.tables import tasks
+from mole.documents import Document
+from mole.errors import MoleError
+from mole.index import Address, Filter, Index, Write
+from mole.units import format_time
+
+
+def matching_documents(
+    session: Session, index: Index, where: Filter, ids: Collection[str]
+) -> Iterator[Document]:
+    if not ids:
+        yield from index.scan(where)
+    for keys in chunks(map(bytes.fromhex, dict.fromkeys(ids))):
+        with session.transaction(read_only=True) as connection:
+            rows = connection.execute(
+                select(tasks.c.key, tasks.c.first_seen).where(tasks.c.key.in_(keys))
+            ).all()
+        found = (
+            index.read([Address(key.hex(), format_time(first_seen)) for key, first_seen in rows])
+            if rows
+            else []
+        )
+        yield from filter(where.admits, filter(None, found))
+
+
+def delete_documents(session: Session, index: Index, documents: Iterable[Document]) -> int:
+    index.prepare()  # if the index is away, fail before anything has changed
+    count = 0
+    for chunk in chunks((Address(each.id, each.first_seen or "") for each in documents), BATCH_SIZE):
+        keys = [bytes.fromhex(address.id) for address in chunk]
+        # First the scheduler is told. It deletes them again, after any write that is under way.
+        with session.transaction() as connection:
+            send_batch(connection, None, Delete(keys), size=0)
+            rows = connection.execute(select(tasks.c.key, tasks.c.lease).where(tasks.c.key.in_(keys)))
+            versions = {key.hex(): lease for key, lease in rows}
+        now = int(time.time() * 1e6)
+        writes = [Write(address, versions.get(address.id) or now, None) for address in chunk]
+        for refusal in filter(None, index.write(writes)):
+            raise MoleError(f"{refusal.reason}. Run this again to delete the rest.")
+        count += len(chunk)
+    index.refresh()
+    return count

@@ -1,0 +1,108 @@
+"""What a trial has shown: the items, each rule's matches, the next requests, and what to look into."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import parse_qsl, urlsplit
+
+import msgspec
+
+from mole.documents import Document
+from mole.messages import Job, Walk
+from mole.page_request import PageRequest
+from mole.spec.model import Kind, Source, Value, type_of
+from mole_admin.trial import documents_of
+from mole_processor.rules.reading import describe_rule, link_paths
+from mole_processor.work import Extracted, Notes
+
+
+class RuleCount(NamedTuple):
+    path: str
+    rule: Value
+    gives: str
+    matched: int
+    out_of: int | None = None  # for a field of rows
+
+
+class NextRequest(NamedTuple):
+    kind: str
+    request: str
+
+
+@dataclass
+class TrialReport:
+    source: Source
+    job: Job
+    page: Extracted
+
+    @cached_property
+    def items(self) -> list[Document]:
+        return [document for document, _ in documents_of(self.job, self.page)]
+
+    @property
+    def request(self) -> str:
+        return self._describe(self.job.kind, self.job.url or "", self.job.variables, None)
+
+    def rule_counts(self) -> Iterator[RuleCount]:
+        kind, matches = self._kind, self._notes.matches
+        rules = [
+            ("unwrap", kind.unwrap, "content"),
+            ("each", kind.each, "item"),
+            *((f"fields.{name}", rule, type_of(name, rule)) for name, rule in kind.fields.items()),
+            *((path, link, "link") for path, link in zip(link_paths(kind), kind.follow, strict=True)),
+            ("next", kind.next, "next page"),
+        ]
+        for path, rule, gives in rules:
+            rows = matches.get("each", 0) if kind.each and path.startswith("fields.") else None
+            if rule:
+                yield RuleCount(path, rule, gives, matches.get(path, 0), rows)
+
+    def next_requests(self) -> Iterator[NextRequest]:
+        job, walk, rule = self.job, self.page.next, self._kind.next
+        if walk and walk.url and rule and walk.page <= rule.depth:
+            request = self._describe(job.kind, walk.url, job.variables, walk)
+            yield NextRequest(f"{job.kind}, page {walk.page}", request)
+        for offer in self.page.offers:
+            if offer.url:
+                request = self._describe(offer.kind, offer.url, offer.variables, None)
+                yield NextRequest(offer.kind.removeprefix("auto:"), request)
+
+    def warnings(self) -> Iterator[str]:
+        yield from self.page.warnings
+        for count in self.rule_counts():
+            if not count.matched and count.out_of != 0:
+                yield f"{describe_rule(self.job.kind, count.path, count.rule)} gave no {count.gives}"
+        yield from self._assumptions()
+        if (walk := self.page.next) and walk.url and self._kind.next and self._kind.next.template:
+            asked, following = (
+                dict(parse_qsl(urlsplit(url).query)) for url in (self.job.url or "", walk.url)
+            )
+            if lost := [name for name in asked if name not in following]:
+                yield f'the template of "next" drops {", ".join(lost)} from the URL. If needed, add it'
+
+    def _assumptions(self) -> Iterator[str]:
+        notes, shown = self._notes, msgspec.json.encode(self.items).decode()
+        if written := next((text for time, text in notes.zoneless.items() if time in shown), None):
+            yield (
+                f'"{written[:60]}" names no time zone, so UTC was assumed.'
+                ' Set "timezone" in the source, such as Asia/Shanghai'
+            )
+        if notes.guessed_encoding:
+            yield (
+                f"the page names no encoding that fits it, so {notes.guessed_encoding} was assumed."
+                ' If the text looks wrong, set "encoding" in the source'
+            )
+
+    @property
+    def _kind(self) -> Kind:
+        return self.source.pages.get(self.job.kind) or Kind()
+
+    @property
+    def _notes(self) -> Notes:
+        return self.page.notes or Notes({}, {}, None)
+
+    def _describe(self, kind: str, url: str, variables: bytes | None, walk: Walk | None) -> str:
+        request = PageRequest(self.source, kind, variables, walk)
+        body = request.body()[0].decode(errors="replace") if request.has_body else ""
+        return f"{request.method} {url} {body}".strip()

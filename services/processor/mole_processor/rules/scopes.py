@@ -1,0 +1,42 @@
+"""Opening a page for its selectors."""
+
+from collections.abc import Sequence
+
+from mole.templates import as_text
+from mole_processor.content import Content
+from mole_processor.parsing import parse_json, parse_xml
+from mole_processor.rules.css_scope import HtmlScope
+from mole_processor.rules.json_scope import JsonScope
+from mole_processor.rules.reading import Reading
+from mole_processor.rules.scope import Scope
+from mole_processor.rules.values import read_values
+from mole_processor.rules.xpath_scope import HtmlXPathScope, XmlScope
+
+
+def open_scope(page: Content, page_format: str | None, *, xpath: bool, remove: Sequence[str] = ()) -> Scope:
+    """With no format, it goes by the content."""
+    page_format = page.format if page_format in (None, "feed") else page_format
+    if page_format == "json":
+        return JsonScope(parse_json(page.text))
+    if page_format in ("xml", "feed", "sitemap"):
+        xml = XmlScope.of(parse_xml(page.text))
+        for selector in remove:
+            xml.remove(selector)
+        return xml
+    assert page.tree.root is not None
+    html = HtmlScope(page.tree.root)
+    for selector in remove:
+        html.remove(selector)
+    return HtmlXPathScope.of_html(page.tree) if xpath else html
+
+
+def unwrapped(page: Content, reading: Reading) -> Content | None:
+    """The page with what `unwrap` gives in place of its body, if that gives anything."""
+    rule = reading.kind.unwrap
+    assert rule is not None
+    # A regex alone searches the text as it came, which a parser might not accept.
+    has_selector = rule.select or rule.xpath
+    scope = open_scope(page, None, xpath=bool(rule.xpath)) if has_selector else JsonScope(page.text)
+    pieces = list(map(as_text, read_values(scope, rule, reading.inherited, page.context)))
+    reading.matches["unwrap"] = len(pieces)
+    return page.holding("\n".join(pieces if rule.many else pieces[:1])) if pieces else None

@@ -1,0 +1,68 @@
+"""Doing to tasks what a command has asked for."""
+
+from mole.database.batches import Batch, Delete, Refetch, Retry, Submit
+from mole.database.tables import State
+from mole.messages import Walk
+from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.dedup import add_source, revive
+from mole_scheduler.task import Priority, Task
+from mole_scheduler.task_store import TaskStore
+
+
+class Batches:
+    def __init__(self, store: TaskStore, catalogue: Catalogue) -> None:
+        self._store = store
+        self._catalogue = catalogue
+
+    def apply(self, source: str, batch: Batch, now: float) -> None:
+        tasks = self._store.find(batch.keys)
+        if isinstance(batch, Submit):
+            for key, url in zip(batch.keys, batch.urls, strict=True):
+                self._submit(tasks.get(key), key, url, source, batch, now)
+            return
+        for task in tasks.values():
+            if not task.sources or self._catalogue.is_over(task):
+                continue
+            if isinstance(batch, Delete):
+                task.delete_document(has_links=self._catalogue.has_links(task))
+            elif isinstance(batch, Refetch):
+                self._refetch(task, batch.depth, now)
+            elif isinstance(batch, Retry) and task.state in (State.FAILED, State.WAITING):
+                _retry(task)
+            self._store.settle(task, now)
+
+    def _submit(
+        self, task: Task | None, key: bytes, url: str, source: str, batch: Submit, now: float
+    ) -> None:
+        if task is None:
+            task = self._store.create(key, batch.kind, url, source, None, now)
+            task.priority, task.poll = Priority.REQUESTED, int(now * 1e6)
+        elif not task.sources:
+            revive(task, source, url)
+        elif batch.force and not self._catalogue.is_over(task):
+            add_source(task, source)
+            self._fetch_afresh(task, now)
+        elif not add_source(task, source):
+            return
+        self._store.settle(task, now)
+
+    def _refetch(self, task: Task, depth: int | None, now: float) -> None:
+        self._fetch_afresh(task, now)
+        kind = self._catalogue.kind_of(task)
+        if kind and kind.next and not task.is_further_list:
+            task.walk = Walk(depth=depth or (task.walk or Walk()).depth, past_seen=True)
+
+    def _fetch_afresh(self, task: Task, now: float) -> None:
+        if not (task.is_poll or task.needs_fetch):
+            task.priority = Priority.REQUESTED
+        if self._catalogue.has_links(task):
+            task.poll = max(task.poll + 1, int(now * 1e6))  # what it offers counts as offered by a new poll
+        task.validators = None
+        task.refetch()
+
+
+def _retry(task: Task) -> None:
+    if task.url:
+        task.refetch()
+    else:
+        task.needs_write, task.error = True, None

@@ -1,0 +1,59 @@
+"""`keep`: deleting a source's documents once they are old. Its tasks' ids rise with their age."""
+
+from collections.abc import Iterable
+
+from mole.units import parse_duration
+from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.stats import Stats
+from mole_scheduler.task import Task
+from mole_scheduler.task_store import TaskStore
+from mole_scheduler.timetable import Timetable
+
+_STEP = 100
+_MOST_SOURCES_IN_A_TURN = 10
+
+
+class Expiry:
+    def __init__(self, store: TaskStore, catalogue: Catalogue, stats: Stats) -> None:
+        self._store = store
+        self._catalogue = catalogue
+        self._stats = stats
+        self._timetable = Timetable()
+
+    @property
+    def next_at(self) -> float:
+        return self._timetable.next_at
+
+    def plan(self, names: Iterable[str]) -> None:
+        for name in names:
+            if self._keep(name):
+                self._timetable.set(name, 0)
+
+    def work(self, now: float) -> None:
+        """One step. The store must be flushed."""
+        for name in self._timetable.take_due(now, _MOST_SOURCES_IN_A_TURN):
+            if keep := self._keep(name):
+                self._timetable.set(name, self._expire_some(name, keep, now))
+
+    def _expire_some(self, name: str, keep: float, now: float) -> float:
+        """Gives the time at which there is more to do."""
+        tasks = self._store.rows.of_source(name, self._stats.get(name).expired_up_to or 0, _STEP)
+        for task in self._store.track(tasks):
+            if task.first_seen + keep > now:
+                return task.first_seen + keep
+            self._stats.edit(name).expired_up_to = task.id
+            if self._has_expired(task, now):
+                task.delete_document(has_links=self._catalogue.has_links(task))
+                self._store.settle(task, now)
+        return now if len(tasks) == _STEP else now + keep
+
+    def _has_expired(self, task: Task, now: float) -> bool:
+        kind = self._catalogue.kind_of(task)
+        may_get_one = not task.url or (kind and kind.gives_a_document(has_row=task.row is not None))
+        if task.deleted or not (task.has_document or may_get_one):
+            return False
+        return all((keep := self._keep(name)) and task.first_seen + keep <= now for name in task.sources)
+
+    def _keep(self, name: str) -> float | None:
+        subscription = self._catalogue.get(name)
+        return parse_duration(subscription.source.keep) if subscription and subscription.source.keep else None

@@ -1,0 +1,68 @@
+"""Going on to the page that `next` names, or stopping there."""
+
+import logging
+
+from msgspec import structs
+
+from mole.database.tables import State
+from mole.keys import item_key
+from mole.messages import Walk
+from mole.units import count_of
+from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.task import Priority, Task
+from mole_scheduler.task_store import TaskStore
+
+log = logging.getLogger(__name__)
+
+
+class Walks:
+    def __init__(self, store: TaskStore, catalogue: Catalogue) -> None:
+        self._store = store
+        self._catalogue = catalogue
+
+    def go_on(self, task: Task, following: Walk | None, now: float, *, found_news: bool) -> None:
+        """After a page has been read. One document's pages are one task, and each of a list's is its own."""
+        kind = self._catalogue.kind_of(task)
+        if following and kind and kind.next:
+            depth = following.depth or kind.next.depth
+            if following.page > depth:
+                if following.joins or found_news:
+                    _warn_of_the_rest(task, following, depth)
+            elif not following.joins:
+                is_wanted = found_news or following.past_seen or kind.next.until == "end"
+                self._offer_page(task, following, now, is_wanted=is_wanted)
+            elif not task.needs_fetch:
+                task.walk, task.needs_fetch = following, True
+        end_walk(task)
+
+    def _offer_page(self, before: Task, walk: Walk, now: float, *, is_wanted: bool) -> None:
+        # A backfill keeps apart from the polls, which may pass over the same pages meanwhile.
+        key = item_key(before.source, before.kind, f"next {before.as_parent} {walk.depth} {walk.visited[-1]}")
+        task = self._store.find_one(key)
+        if not (is_wanted or (task and task.state == State.FAILED)):
+            return
+        if task:
+            # An earlier walk has not got past here, and what it was after may have moved further down.
+            walk = structs.replace(walk, past_seen=True)
+            task.sources = (before.source,)
+            task.refetch()
+        else:
+            task = self._store.create(key, before.kind, walk.url, before.source, before.as_parent, now)
+        task.walk, task.row, task.variables, task.poll = walk, before.row, before.variables, before.poll
+        task.priority = Priority.REQUESTED if walk.depth else before.priority_of_offers
+        self._store.settle(task, now)
+
+
+def end_walk(task: Task) -> None:
+    """Unless the task is to be fetched again."""
+    if not task.needs_fetch:
+        if task.is_further_list:
+            task.sources = ()  # with no source, it is deleted
+        task.walk = None
+
+
+def _warn_of_the_rest(task: Task, following: Walk, depth: int) -> None:
+    rest = f"mole refetch {task.source} --page {task.kind} --depth N"
+    advice = 'raise its "depth"' if following.joins else rest
+    pages = count_of(depth, "page")
+    log.warning("%s: %s: next stopped after %s. For the rest: %s", task.source, task.url, pages, advice)
