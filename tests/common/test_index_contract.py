@@ -128,6 +128,7 @@ def test_filters_and_purge_go_by_any_source_and_by_first_seen(index):
         write("similar", sources=("s2",), text="x"),
     )
     assert found(index, "x", source="t") == found(index, "x", since=APRIL) == ["shared"]
+    assert "shared" not in (earlier := found(index, "x", before=APRIL)) and earlier
     assert sorted(document.id for document in index.scan(Filter(source="s"))) == ["old", "shared"]
     assert index.purge("s") == 1
     assert sorted(found(index, "x")) == ["shared", "similar"]

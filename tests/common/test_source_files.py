@@ -62,6 +62,48 @@ def load(tmp_path, monkeypatch):
             RULES + "    each: li\n    fields: {a: b}\n    detail: list",
             '7: "detail" in page kind "list" needs a field',
         ),
+        (
+            RULES + "    fields:\n      a: {template: '${titel}'}\n      title: h1",
+            '6: "${titel}" has no value. Did you mean "title"?',
+        ),
+        (
+            RULES + "    fields:\n      a: {template: '${value}'}",
+            '6: "${value}" has no value. It needs a selector',
+        ),
+        (
+            RULES + "    fields:\n      a: {select: p, template: 'a${value'}",
+            '6: a "${" in "a${value" is not closed',
+        ),
+        (
+            RULES + "    fields: {a: {template: '${b}'}, b: {template: '${a}'}}",
+            "5: these fields' templates need each other",
+        ),
+        (
+            RULES + "    fields:\n      a: {template: '${MOLE_SECRET_X}'}",
+            "6: a secret can stand only in a URL",
+        ),
+        (RULES + "    fields:\n      url: /item/${id}", "6: a selector cannot hold a placeholder"),
+        (RULES + "    next: {template: '?p={page}'}", '5: "{page}" is not a placeholder. Write "${page}"'),
+        (
+            RULES + "    next: {template: '?p=${page/2}'}",
+            '5: "${page/2}" has no value. The page\'s number can',
+        ),
+        (
+            RULES + "    next: {template: 'ftp://a/${page}'}",
+            '5: the template "ftp://a/${page}" cannot give an http',
+        ),
+        (RULES + "    next: {select: a, body: {page: 2}}", '5: "next" would ask for the same page each time'),
+        (RULES + "    next: {select: a, until: old}", '5: "until" must be one of seen, end'),
+        (RULES + "    body: {a: 1}\n    next: {body: 'p=${page}'}", "6: to be merged, the bodies"),
+        (
+            RULES + "    body:\n      after: ${value}",
+            '6: "${value}" has no value when this kind is reached from the source\'s own URL',
+        ),
+        (RULES + "    headers: {X-Key: '${HOME}'}", '5: "${HOME}" has no value'),
+        (RULES + "    method: GET\n    body: {a: 1}", "5: a GET has no body"),
+        (RULES + "    unwrap: 'a['", '5: "a[" is not a valid'),
+        (RULES + "    format: json\n    remove: [a]", '6: "remove" drops elements of HTML or XML'),
+        (HEAD + "keep: 30", '3: keep: "30" is not a duration'),
         (HEAD + "every: 30", '3: every: "30" is not a duration'),
         (HEAD + "rate: fast", '3: "rate" must be a number'),
         (HEAD + "rate: .nan", '3: "rate" must be a number'),
@@ -113,6 +155,14 @@ def test_defaults_fill_what_a_source_leaves_out(load):
     assert [(source.interval, source.rate) for source in sources] == [(7200, 3), (7200, 4)]
 
 
+def test_a_body_has_jsons_types_unless_it_is_a_form(load):
+    body = "    body: {a: 1.10, b: '2', c: True, d: null, e: 010, f: [no, '']}\n"
+    form = "    headers: {Content-Type: application/x-www-form-urlencoded}"
+    as_json, as_form = (load(RULES + body + more)[0].pages["list"].body for more in ("", form))
+    assert as_json == {"a": 1.1, "b": "2", "c": True, "d": None, "e": "010", "f": ["no", ""]}
+    assert as_form == as_json | {"a": "1.10", "c": "True"}
+
+
 def test_scalars_mean_what_was_typed(load):
     [source] = load("name: no\ntags: [010, 1.10, 2024-03-05]\nrobots: No  # a comment\nrate: 1e2 #another")
     assert (source.name, source.tags, source.robots, source.rate) == (
@@ -159,11 +209,15 @@ KEYS = st.sampled_from(
             "pages",
         ),
         *("format", "each", "fields", "detail", "follow", "remove", "select", "xpath", "regex", "type", "as"),
-        *("age", "watch", "many", "title"),
+        *("age", "watch", "many", "title", "template", "next", "unwrap", "method", "body", "depth", "keep"),
     ]
 )
 SCALARS = (
-    st.none() | st.booleans() | st.floats() | st.text(max_size=8) | st.sampled_from(["a", "5m", "http://a/"])
+    st.none()
+    | st.booleans()
+    | st.floats()
+    | st.text(max_size=8)
+    | st.sampled_from(["a", "5m", "http://a/", "${page}", "/${value}", "${"])
 )
 DATA = st.recursive(
     SCALARS, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=3)

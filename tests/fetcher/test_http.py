@@ -6,7 +6,6 @@ import ssl
 import subprocess
 import time
 import zlib
-from contextlib import closing
 
 import brotli
 import pytest
@@ -17,35 +16,13 @@ from mole import __version__
 from mole.broker import Delivery
 from mole.broker.memory import MemoryBroker
 from mole.concurrency import until_first_ends
-from mole.messages import FETCH_QUEUE, REPORT_QUEUE, Failed, Hop, Order, Page, Redirected, Returned, Unchanged
+from mole.messages import FETCH_QUEUE, REPORT_QUEUE, Failed, Hop, Page, Redirected, Returned, Unchanged
 from mole.settings import Settings
 from mole.spec.model import Source
-from mole_admin.trial import trial_job
-from mole_fetcher.http_backend import HttpBackend
 from mole_fetcher.service import Fetcher
 from tests.support import zoo
+from tests.support.fetching import PLACEHOLDER, SECRET, fetch, fetch_all, order
 from tests.support.origin import Origin, Reply, redirect
-
-SECRET = "s3cr3t/value+1"
-ENVIRONMENT = {"MOLE_SECRET_KEY": SECRET, "MOLE_SECRET_OTHER": "never-sent"}
-PLACEHOLDER = "${MOLE_SECRET_KEY}"
-
-
-def order(url, source=None, start_in=10, **rest):
-    job = trial_job(source or Source("s", url), "auto:start", url)
-    return Order(job, url, time.time() + start_in, time.time() + 60, **rest)
-
-
-def fetch_all(*orders, **settings):
-    async def fetch():
-        with closing(HttpBackend(Settings.from_environment(settings), ENVIRONMENT)) as backend:
-            return [await backend.fetch(each) for each in orders]
-
-    return asyncio.run(fetch())
-
-
-def fetch(one, **settings):
-    return fetch_all(one, **settings)[0]
 
 
 def test_a_request_is_honest_and_the_next_is_conditional(origin):

@@ -13,6 +13,7 @@ from sqlalchemy import select
 from mole.database.tables import State, tasks
 from mole.messages import Order, Returned
 from mole.settings import Settings
+from mole_processor.merging import hash_document
 from mole_scheduler.retries import DELAYS
 from tests.support.origin import most_over_rate
 from tests.support.pages import article, entry, rss
@@ -40,6 +41,7 @@ class Crawl(RuleBasedStateMachine):
         self.titles, self.links_of_b, self.notes, self.bad = [], [], [], {}
         self.messages, self.reports, self.may_be_running, self.dispatched_at = [], [], [], []
         self.editions, self.stored_editions = count(1), {}
+        self.exported = {}
 
     @initialize(way=ways_to_link, rounds=st.integers(0, 6))
     def start(self, way, rounds):
@@ -148,6 +150,14 @@ class Crawl(RuleBasedStateMachine):
         self.messages, self.reports = self.messages + late[0], self.reports + late[1]
 
     @rule()
+    def export_with_a_cursor(self):
+        self.exported |= {document.id: document for document in self.world.changes()}
+
+    @rule(source=st.sampled_from(["a", "hub"]))
+    def refetch(self, source):
+        self.world.refetch(source)
+
+    @rule()
     def lose_the_broker(self):
         self.messages, self.reports = [], []
 
@@ -181,6 +191,7 @@ class Crawl(RuleBasedStateMachine):
             if self.titles:
                 self.come_to_rest()
                 self.each_item_is_stored_once()
+                self.the_cursor_has_missed_nothing()
                 self.only_bad_pages_are_set_aside_and_each_with_its_reason()
         finally:
             self.world.close()
@@ -203,6 +214,11 @@ class Crawl(RuleBasedStateMachine):
         assert all(sorted(each.sources) == ["a", "b"] and "edition" in each.text for each in stories)
         counts = [len(self.titles), len(self.titles), len(self.notes)]
         assert [source.documents for source in self.world.status().sources] == counts
+
+    def the_cursor_has_missed_nothing(self):
+        self.export_with_a_cursor()
+        for document in self.world.documents():
+            assert hash_document(self.exported[document.id]) == hash_document(document)
 
     def only_bad_pages_are_set_aside_and_each_with_its_reason(self):
         with self.world.database.transaction() as connection:

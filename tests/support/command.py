@@ -58,13 +58,14 @@ class Mole:
             print(service.process.args, service.log, sep="\n")
         assert not any("Traceback" in service.log for service in self._services)
 
-    def __call__(self, *arguments, code=0, stdin=None, **settings):
+    def __call__(self, *arguments, code=0, stdin=None, stdout=subprocess.PIPE, **settings):
         result = subprocess.run(
             [PROGRAM, *map(str, arguments)],
             env=self.environment | settings,
             cwd=self.folder,
             input=stdin,
-            capture_output=True,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
             text=True,
             timeout=150,
         )

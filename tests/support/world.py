@@ -1,9 +1,10 @@
 """The real frontier, extraction and index around a pretend web, on a clock that the test moves."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from mole.database.engine import Database
-from mole.database.sources import remove_source, save_sources, set_enabled
+from mole.database.sources import remove_source, save_sources, set_enabled, usable_source
 from mole.errors import PageError
 from mole.index import Filter, Write
 from mole.index.sqlite import SqliteIndex
@@ -20,10 +21,14 @@ from mole.messages import (
     Unchanged,
     Validators,
 )
-from mole.spec.model import ROBOTS
+from mole.spec.model import AUTO_ARTICLE, ROBOTS
 from mole.spec.node import Node
 from mole.spec.reader import read_source
+from mole_admin.changes import CursorFile, changed_documents
+from mole_admin.deleting import delete_documents
+from mole_admin.requeuing import refetch, retry_failed
 from mole_admin.status import read_status
+from mole_admin.submitting import submit_urls
 from mole_processor.extraction import extract
 from mole_processor.merging import document_to_write, hash_document
 from mole_processor.rows import unpack_row
@@ -80,6 +85,35 @@ class World:
         with self.database.transaction() as connection:
             function(connection, *arguments, **keywords)
         self.now += 1  # the scheduler looks at its inbox once a second
+
+    def submit(self, name, urls, force=False):
+        with self._command(name) as (session, source):
+            return list(submit_urls(session, source, AUTO_ARTICLE, urls, force=force))[-1]
+
+    def retry(self, name):
+        with self._command(name) as (session, _):
+            return retry_failed(session, [name])
+
+    def refetch(self, name, kind=None, depth=None):
+        with self._command(name) as (session, source):
+            return refetch(session, source, kind, None, depth)
+
+    def delete(self):
+        with self._command() as (session, _):
+            return delete_documents(session, self.index, self.documents())
+
+    def changes(self):
+        cursor = CursorFile(self.settings.home / "cursor", None)
+        with self.database.session() as session:
+            return list(changed_documents(session, self.index, cursor, Filter(), lambda: None, follow=False))
+
+    @contextmanager
+    def _command(self, name=None):
+        with self.database.session() as session:
+            with session.transaction() as connection:
+                source = name and usable_source(connection, name)
+            yield session, source
+        self.now += 1
 
     def turn(self, *reports):
         return self.frontier.turn(reports, self.now)

@@ -31,8 +31,10 @@ def submit_urls(
             for batch in () if force else waiting_batches(connection, source.name):
                 waiting.add(batch.keys)
         for chunk in chunks(urls, BATCH_SIZE):
-            by_key = {request.key(url): url for url in reversed(chunk)}
-            keys = listed.add(reversed(by_key))
+            by_key: dict[bytes, str] = {}
+            for url in chunk:
+                by_key.setdefault(request.key(url), url)
+            keys = listed.add(by_key)
             with session.transaction(read_only=True) as connection:
                 known = _known(connection, keys)
             deleted = sum(known.values())

@@ -135,7 +135,8 @@ class _Extraction:
         reading, following = self._reading, None
         if self._kind.next and (offers or reading.dropped):
             held = fingerprint(b"".join(sorted(offer.key for offer in offers)))
-            if held not in self._walk.visited:
+            # In a long backfill, new items may push a whole page down, which then looks like a repeat.
+            if self._walk.visited.count(held) < (2 if self._walk.depth else 1):
                 following = next_walk(self._job, reading, found, held, self._page.context)
         warnings = (
             f"dropped {count_of(count, 'row')}: {reading.missing_field(name)}"

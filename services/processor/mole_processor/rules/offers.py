@@ -1,5 +1,6 @@
 """The items of `each` and the links of `follow`, as offers."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -11,11 +12,12 @@ from mole.keys import item_key
 from mole.messages import Offer
 from mole.page_request import PageRequest, pack_variables
 from mole.spec.model import Detail, Source
+from mole.templates import names_in
 from mole.units import parse_duration
 from mole.urls import canonical
 from mole_processor.context import Context
 from mole_processor.rows import Row, hash_fields, item_offer, unpack_row
-from mole_processor.rules.reading import Reading, describe_rule, link_paths
+from mole_processor.rules.reading import Reading, link_paths
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import filled_url, find_matches, has_all, value_of, with_value
 
@@ -40,34 +42,33 @@ def link_offers(scope: Scope, reading: Reading, fields: Fields, context: Context
 
 
 def row_offers(scope: Scope, reading: Reading, context: Context, max_text: int) -> Iterator[Offer]:
-    source, name, kind = reading.source, reading.name, reading.kind
-    if not kind.each:
-        return
-    items = scope.items(kind.each)
-    reading.matches["each"] = len(items)
-    if kind.each.required and not items and context.page == 1:
-        raise PageError(f"the required rule {describe_rule(name, 'each', kind.each)} matched nothing")
-    target = kind.detail.kind if kind.detail else name
+    source, name, detail = reading.source, reading.name, reading.kind.detail
+    target = detail.kind if detail else name
     inherited = {field: value for field, value in reading.inherited.items() if field != "id"}
+    rows = [
+        (own, _detail_request(source, detail, reading.inherited | own, own, context) if detail else None)
+        for own in reading.rows(scope, context)
+    ]
+    requests_by_url = Counter(url for url, _ in {(own.get("url"), each.key) for own, each in rows if each})
     labels: dict[object, object] = {}
-    for item in items:
-        own = reading.fields(item, context)
-        if lacking := reading.lacking(own):
-            reading.dropped[lacking] += 1
-        if lacking or not own:
-            continue
-        known = reading.inherited | own
-        request = _detail_request(source, kind.detail, known, own, context) if kind.detail else None
-        page_key = None
+    for own, request in rows:
+        url, page_key = own.get("url"), None
+        if detail and request and (not url or requests_by_url[url] > 1):
+            # Not the request itself, or mending a template would make every item a new one.
+            names = {*names_in(detail.template or ""), *source.needs(target)} & own.keys()
+            address = f"request {hash_fields({name: own[name] for name in names}, inherited.get('url'))}"
+        else:
+            # With no page to fetch, a fragment is what tells the posts of one thread apart.
+            address = f"url {canonical(url)} {url.partition('#')[2]}" if url else ""
         if "id" in own:
             identity = f"id {own['id']}"
-        elif by_url := _claim_url(own, request, labels):
-            identity, page_key = by_url, request and request.key
+        elif address and _claim(request.key if request else address, own, labels):
+            identity, page_key = address, request and request.key
         else:
             identity, request = f"content {hash_fields(own, inherited.get('url'))}", None
         key = page_key or item_key(source.name, target, identity)
-        offer = item_offer(key, target, request and request.url, Row(inherited | own), kind.detail, max_text)
-        if kind.detail:
+        offer = item_offer(key, target, request and request.url, Row(inherited | own), detail, max_text)
+        if detail:
             listed_as = item_key(source.name, name, identity)
             offer = structs.replace(offer, listed_as=listed_as, variables=request and request.variables)
         yield offer
@@ -105,14 +106,7 @@ def _request(source: Source, kind: str, url: str | None, values: Fields) -> _Req
     return _Request(PageRequest(source, kind, variables).key(url), url, variables)
 
 
-def _claim_url(fields: Fields, request: _Request | None, labels: dict[object, object]) -> str | None:
-    """The identity that a URL gives an item, or None if a different item of this page has it."""
-    if not (url := fields.get("url") or (request and request.url)):
-        return None
-    # With no page to fetch, a fragment is what tells the posts of one thread apart.
-    identity = f"url {canonical(url)} {url.partition('#')[2]}"
-    if request and request.variables and request.url == url:
-        identity += f" {request.key.hex()}"  # one URL serves all, and the body tells them apart
-    # Pages list one story twice, and also different items under one link.
+def _claim(place: object, fields: Fields, labels: dict[object, object]) -> bool:
+    """Pages list one story twice, and also different items under one link. False for the later of those."""
     label = fields.get("title") or hash_fields(fields)
-    return identity if labels.setdefault(request.key if request else identity, label) == label else None
+    return labels.setdefault(place, label) == label

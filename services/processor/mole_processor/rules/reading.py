@@ -1,9 +1,11 @@
 """One page under one kind's rules: what they need to know, and how often each has matched."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from mole.documents import Fields
+from mole.errors import PageError
 from mole.spec.model import Kind, Source, Value
 from mole_processor.context import Context
 from mole_processor.rules.scope import Scope
@@ -27,6 +29,20 @@ class Reading:
         for name in fields:
             self.matches[f"fields.{name}"] += 1
         return fields
+
+    def rows(self, scope: Scope, context: Context) -> Iterator[Fields]:
+        if not (each := self.kind.each):
+            return
+        items = scope.items(each)
+        self.matches["each"] = len(items)
+        if each.required and not items and context.page == 1:
+            raise PageError(f"the required rule {describe_rule(self.name, 'each', each)} matched nothing")
+        for item in items:
+            row = self.fields(item, context)
+            if lacking := self.lacking(row):
+                self.dropped[lacking] += 1
+            elif row:
+                yield row
 
     def lacking(self, fields: Fields) -> str | None:
         """The first required field that is not among these."""
