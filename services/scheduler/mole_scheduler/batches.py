@@ -2,22 +2,27 @@
 
 from mole.database.batches import Batch, Delete, Refetch, Retry, Submit
 from mole.database.tables import State
-from mole.messages import Walk
+from mole.messages import Offer, Walk
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dedup import add_source, revive
+from mole_scheduler.offers import Offers
 from mole_scheduler.task import Priority, Task
 from mole_scheduler.task_store import TaskStore
 
 
 class Batches:
-    def __init__(self, store: TaskStore, catalogue: Catalogue) -> None:
+    def __init__(self, store: TaskStore, catalogue: Catalogue, offers: Offers) -> None:
+        self._offers = offers
         self._store = store
         self._catalogue = catalogue
 
     def apply(self, source: str, batch: Batch, now: float) -> None:
         tasks = self._store.find(batch.keys)
         if isinstance(batch, Submit):
-            for key, url in zip(batch.keys, batch.urls, strict=True):
+            urls = dict(zip(batch.keys, batch.urls, strict=True))
+            unknown = (Offer(key, batch.kind, url) for key, url in urls.items() if key not in tasks)
+            tasks |= self._offers.in_former_scope(source, unknown)
+            for key, url in urls.items():
                 self._submit(tasks.get(key), key, url, source, batch, now)
             return
         for task in tasks.values():

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from mole.database.tables import State
 from mole.messages import AnyReport, Heartbeat
 from mole.settings import Settings
+from mole_scheduler.batches import Batches
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dispatch import Dispatched, Dispatcher
 from mole_scheduler.entries import EntryStore
@@ -80,7 +81,10 @@ class Frontier:
             )
             self._polls = Polls(store, catalogue, stats, progress.polled if once else None)
             self._expiry = Expiry(store, catalogue, stats)
-            self._inbox = Inbox(connection, store, entries, catalogue, self._polls, self._expiry, stats)
+            batches = Batches(store, catalogue, offers)
+            self._inbox = Inbox(
+                connection, store, entries, catalogue, self._polls, self._expiry, batches, stats
+            )
             self._inbox.start(names)
             self._restore_leases(now, free=free_leases)
 

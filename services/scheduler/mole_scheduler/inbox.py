@@ -29,6 +29,7 @@ class Inbox:
         catalogue: Catalogue,
         polls: Polls,
         expiry: Expiry,
+        batches: Batches,
         stats: Stats,
     ) -> None:
         self._connection = connection
@@ -40,7 +41,7 @@ class Inbox:
         self._stats = stats
         self._to_unpark: dict[str, int] = {}  # each place, and the id that it is done up to
         self._purged_up_to: dict[str, int] = {}
-        self._batches = Batches(store, catalogue)
+        self._batches = batches
         self._more = self._more_batches = False
 
     @property

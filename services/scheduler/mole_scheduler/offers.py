@@ -1,6 +1,6 @@
 """Turning a page's offers into new and changed tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
@@ -31,7 +31,7 @@ class Offers:
             self._take_entries(parent, from_feed, now)
         others = [offer for offer in offers if not offer.entry]
         tasks = self._store.find([key for offer in others for key in (offer.key, offer.listed_as) if key])
-        earlier = self._in_former_scope(parent.source, [offer for offer in others if offer.key not in tasks])
+        earlier = self.in_former_scope(parent.source, [offer for offer in others if offer.key not in tasks])
         for offer in others:
             keys = [offer.key, offer.listed_as or offer.key]
             known = tasks.get(keys[0]) or tasks.get(keys[1]) or earlier.get(offer.key)
@@ -42,7 +42,7 @@ class Offers:
                 tasks.setdefault(key, task)
         return self._found_news
 
-    def _in_former_scope(self, name: str, unknown: Sequence[Offer]) -> dict[bytes, Task]:
+    def in_former_scope(self, name: str, unknown: Iterable[Offer]) -> dict[bytes, Task]:
         """An edit, such as adding `keep`, can move an automatic source out of the shared scope or into it."""
         subscription = self._catalogue.get(name)
         if not (subscription and self._stats.get(name).documents):
