@@ -13,8 +13,9 @@ PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
 VALUE = "value"
 
 _FORMULA = re.compile(r"(?:page|\(page([+-][0-9]{1,9})\))(?:\*([0-9]{1,9}))?([+-][0-9]{1,9})?")
+_FACTOR_FIRST = re.compile(r"^([0-9]+)\*(page|\(.*\))")
 _ENDS_IN_A_HOST = re.compile(r"(?:https?:)?//[^/?#]*[\w\]]", re.IGNORECASE)
-_HOST_GOES_ON = re.compile(r"[^/?#]+/")
+_HOST_GOES_ON = re.compile(r"[\w-]*\.[\w-]+(?:\.\w|[:/])")  # as ".example.com" does, and ".json" does not
 _VISIBLE_ASCII = bytes(range(32, 127))
 
 
@@ -76,7 +77,7 @@ def fill_url(template: str, blanks: Blanks, as_link: Callable[[str], str]) -> st
     url = literals[0]
     for found, literal in zip(PLACEHOLDER.finditer(template), literals[1:], strict=True):
         text = as_text(blanks.get(found[0]))
-        after_the_host = _ENDS_IN_A_HOST.fullmatch(url) and not _HOST_GOES_ON.match(template, found.end())
+        after_the_host = _ENDS_IN_A_HOST.fullmatch(url) and not _HOST_GOES_ON.match(literal)
         if SECRET.fullmatch(found[0]):
             url += text
         elif not url or after_the_host:
@@ -93,5 +94,5 @@ def fill_url(template: str, blanks: Blanks, as_link: Callable[[str], str]) -> st
 
 @lru_cache(maxsize=1024)
 def _formula(name: str) -> tuple[int, int, int] | None:
-    found = _FORMULA.fullmatch(name.replace(" ", ""))
+    found = _FORMULA.fullmatch(_FACTOR_FIRST.sub(r"\2*\1", name.replace(" ", "")))
     return found and (int(found[1] or 0), int(found[2] or 1), int(found[3] or 0))

@@ -167,7 +167,7 @@ def test_rules_that_give_nothing_and_edits_that_would_double_are_pointed_out(emb
     dropped = 'dropped 1 row: the required rule list.fields.title ("a") gave no value'
     assert embedded("try", "s").stderr.splitlines() == [
         f"warning: {dropped}.",
-        'warning: list.fields.published_at ("a") gave no date.',
+        'warning: list.fields.published_at ("a") gave no date from "One".',
         'warning: list.follow ("a.next::attr(href)") gave no link.',
     ]
     assert dropped in embedded("run", "--once").stderr

@@ -20,6 +20,7 @@ def entries(tmp_path, content):
     "lines",
     [
         ["# pages", f" {A}  # first", "", f'"{B}",,'],
+        ["", f"{A}\tA title", "", f"2\t{B}"],
         ["URL", A, ",", B],
         ["Title;Link", f"One;{A}", ";", f'"Two; three";{B}'],
     ],

@@ -59,6 +59,7 @@ def reveal(_):
         "${page-1}": 2,
         "${ page * 20 - 20 }": 40,
         "${(page-1)*20+1}": 41,
+        "${3*page-2}": 7,
         "p${page+1}-${n}": "p4-7",
     }.items(),
 )
@@ -73,7 +74,7 @@ def test_the_pages_number_can_be_reckoned_with(template, filled):
         ("?cursor=${value}", "a b", "https://example.com/dir/page?cursor=a%20b"),
         ("${value}?print=1", "a/b?id=1#top", "https://example.com/base/a/b?id=1&print=1"),
         ("https://www.example.org${value}.json", "/r/a", "https://www.example.org/r/a.json"),
-        ("https://cdn${value}.example.org/a", 2, "https://cdn2.example.org/a"),
+        ("https://cdn${value}.example.org?a", 2, "https://cdn2.example.org/?a"),
         ("/a?key=${MOLE_SECRET_KEY}&n=${value}", True, "https://example.com/a?key=${MOLE_SECRET_KEY}&n=true"),
         ("/a/${value}/b", "..", None),
         ("${value}", "javascript:go()", None),
@@ -92,7 +93,7 @@ def test_text_stays_one_step_of_a_path_one_parameter_and_one_step_of_a_route(tex
     assert list(map(unquote, url.fragment.split("/"))) == ["", "at", text]
 
 
-@given(crawled, st.sampled_from(["https://example.org${value}", "https://example.org/${value}"]))
+@given(crawled, st.sampled_from(["https://example.org${value}", "https://example.org${value}${value}/x"]))
 def test_text_cannot_change_a_templates_host(text, template):
     url = filled_url(template, {"value": text}, CONTEXT)
     assert url is None or urlsplit(url).netloc == "example.org"

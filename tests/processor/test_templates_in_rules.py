@@ -108,6 +108,25 @@ def test_next_ends_on_a_link_that_leads_nowhere_new(href, url):
     assert next_url(f'<li><a>One</a></li><link href="{href}">', "link::attr(href)") == url
 
 
+@pytest.mark.parametrize("rule", ["a:contains('下一页')::attr(href)", "a.next", {"xpath": "//a[@class]"}])
+def test_a_link_can_be_found_by_its_text_and_an_element_gives_what_it_links_to(rule):
+    page = '<li><a href="/one">One</a></li><a href="/0">上一页</a><a class="next" href="/2"><b>下一页</b></a>'
+    kind = {"each": "li", "fields": {"url": "a"}}
+    assert next_url(page, rule, kind) == "/2"
+    assert [each.url for each in documents(page, kind | {"next": rule})] == ["https://example.com/one"]
+
+
+def test_the_text_0_is_a_cursor_but_no_flag_and_false_is_no_link():
+    page = json.dumps({"li": [{"a": 1}], "at": "0", "link": False})
+    assert next_url(page, {"select": "at", "template": "/${value}"}) == "/0"
+    assert next_url(page, {"select": "at", "template": "/${page}"}) is next_url(page, "link") is None
+
+
+def test_rows_that_unwrap_passes_over_are_pointed_out():
+    records = "<data><r><![CDATA[<li><a>One</a>]]></r><r><![CDATA[<li><a>Two</a>]]></r></data>"
+    assert ["many: true" in each for each in read(records, ROWS | {"unwrap": "r"})[1].warnings] == [True]
+
+
 def test_next_ends_on_an_empty_page_and_may_be_required():
     assert next_url("<ul></ul>", {"template": "/p${page}"}) is None
     with pytest.raises(PageError, match=r"the required rule first\.next"):

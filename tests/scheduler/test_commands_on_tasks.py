@@ -29,6 +29,25 @@ def test_submitted_pages_are_counted_fetched_once_and_come_after_what_polls_find
     assert world.run() == urls[:1] and len(world.documents()) == 11
 
 
+def test_forcing_an_entry_that_has_no_page_fetches_it(world):
+    feed(world, "a", full_text=False)
+    world.run()
+    world.submit("s", [f"{SITE}/a"], force=True)
+    assert world.run() == [f"{SITE}/a"] and ["whole story" in each.text for each in world.documents()] == [
+        True
+    ]
+
+
+def test_a_deletion_before_a_purge_does_not_strike_what_is_stored_after_it(world):
+    feed(world, "a", full_text=False)
+    world.run()
+    world.delete()
+    world.remove("s", purge=True)
+    feed(world, "a", full_text=False)
+    world.run()
+    assert world.titles() == ["a"]
+
+
 def test_a_purge_drops_what_was_submitted(world):
     feed(world)
     world.submit("s", [f"{SITE}/a"])
@@ -92,10 +111,10 @@ def test_a_page_whose_document_is_deleted_still_leads_to_others(world):
 
 
 def test_keep_deletes_each_document_in_its_time_and_spares_another_sources(world):
-    feed(world, "a", keep="1h", every="1m")
+    feed(world, "a", keep="1h", every="10m")
     feed(world, "a", source="t")
     world.run(1800)
-    feed(world, "a", "b", keep="1h", every="1m")
+    feed(world, "a", "b", keep="1h", every="10m")
     world.run(1700)
     assert [(each.title, each.source) for each in world.documents() if each.source == "s"] == [
         ("a", "s"),
@@ -108,12 +127,27 @@ def test_keep_deletes_each_document_in_its_time_and_spares_another_sources(world
     assert [each.source for each in world.documents()] == ["t"] and world.source("s").documents == 0
 
 
+def test_a_shared_document_goes_when_its_last_keeper_lets_it_and_a_sources_own_page_stays(world):
+    for keeps in ({}, {}), ({"keep": "1m"}, {"keep": "2m"}):
+        for source, keep in zip("st", keeps, strict=True):
+            feed(world, "a", source=source, **keep)
+        world.subscribe("own", f"{SITE}/a", keep="1s", pages={"page": {"fields": {"title": "h1"}}})
+        world.run(45)
+    assert world.titles() == ["A story", "a"]
+    world.run(45)
+    assert world.titles() == ["A story"]
+
+
 def test_adding_keep_to_a_sitemap_stores_no_page_again(world):
     world.web |= {f"{SITE}/map": f"{SITE}/a", f"{SITE}/a": article("a")}
     for keys in {}, {"keep": "30d"}, {}:
         world.subscribe("s", f"{SITE}/map", **keys)
         world.run()
         assert len(world.documents()) == 1
+    world.delete()
+    world.subscribe("s", f"{SITE}/map", keep="30d")
+    world.run()
+    assert world.documents() == []
 
 
 def test_a_cursor_gives_changes_and_not_a_refetch_that_found_none(world):
@@ -137,3 +171,16 @@ def test_a_cursor_gives_a_change_whose_report_was_lost_and_whose_page_then_went(
     world.web[f"{SITE}/a"] = 410
     world.run(200)
     assert ["edited" in each.text for each in world.changes()] == [True]
+
+
+def test_a_cursor_gives_what_a_stalled_processor_stores_after_its_task_has_failed(world):
+    feed(world)
+    world.run()
+    world.web[f"{SITE}/a"] = article("late")
+    world.submit("s", [f"{SITE}/a"])
+    reports, page = world.download(world.turn().orders[0])
+    world.web[f"{SITE}/a"] = 410
+    world.run(200, reports)
+    assert world.changes() == []
+    world.turn(world.process(page))
+    assert ["late" in each.text for each in world.changes()] == [True]

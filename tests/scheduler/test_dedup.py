@@ -175,3 +175,13 @@ def test_turning_full_text_on_fetches_the_pages_of_the_listed_entries(world):
         world.subscribe("s", LIST, full_text=full_text)
         world.run(5)
     assert ["whole" in document.text for document in world.documents()] == [True]
+
+
+def test_ids_that_start_again_in_each_thread_are_pointed_out(world, caplog):
+    world.web |= {LIST: links("/a", "/b"), LIST + "a": "<p id=1>First", LIST + "b": "<p id=1>Second"}
+    board = {"each": "a", "fields": {"url": "::attr(href)"}, "detail": "thread"}
+    world.subscribe(
+        "s", LIST, pages={"board": board, "thread": {"each": "p", "fields": {"id": "::attr(id)"}}}
+    )
+    world.run()
+    assert "1 item with the id or url of another page's" in caplog.text

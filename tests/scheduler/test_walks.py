@@ -59,13 +59,43 @@ def test_until_end_reads_past_an_unchanged_first_page_as_far_as_the_depth(world)
 
 def test_what_a_failed_page_held_is_found_after_it_has_moved_down(world):
     publish(world, 4)
-    world.web[LIST + "2"] = 403
+    world.web[LIST + "2"] = 400
     subscribe(world)
     world.run()
     assert world.source("s").failed == 1 and "(page 2)" in world.source("s").last_failure
     publish(world, 6)
     world.poll_again()
     assert len(world.titles()) == 6 and world.source("s").failed == 0
+
+
+@pytest.mark.parametrize("delay", [500, 403, "pause"])
+def test_a_page_that_is_read_late_does_not_end_the_walk_with_what_has_moved_down_to_it(world, delay):
+    publish(world, 4)
+    world.web[LIST + "2"] = delay
+    world.subscribe("s", LIST + "1", burst=2, pages={"list": ROWS | {"next": {"template": "${page}"}}})
+    world.run(0.5 if delay == "pause" else 1.5)
+    world.now += 100 if delay == "pause" else 0
+    publish(world, 6)
+    world.run()
+    assert world.titles() == ["000", "001", "002", "003"]
+
+
+def test_a_page_of_a_list_stores_nothing_after_its_kind_is_edited_to_give_a_document(world):
+    publish(world, 4)
+    world.web[LIST + "2"] = 500
+    subscribe(world)
+    world.run(1)
+    world.subscribe("s", LIST + "1", pages={"list": {"fields": {"text": "b"}}})
+    publish(world, 4)
+    world.run()
+    assert [each.url for each in world.documents() if each.text] == [LIST + "1"]
+
+
+def test_pages_that_differ_only_in_their_links_are_all_read(world):
+    world.web |= {f"{LIST}{n}": f'<h1>Album</h1><a href="photo{n}">' for n in (1, 2, 3)}
+    album = {"fields": {"title": "h1"}, "follow": {"select": "a::attr(href)", "as": "photo"}}
+    world.subscribe("s", LIST + "1", pages={"album": album | {"next": {"template": "${page}"}}, "photo": {}})
+    assert LIST + "photo3" in world.run() and world.titles() == ["Album"]
 
 
 def test_a_backfill_does_not_hold_up_the_polls(world):
@@ -112,11 +142,16 @@ def test_pages_are_joined_through_failures_and_restarts_and_afresh_when_read_aga
     }
     world.subscribe("s", LIST, pages=STORY)
     world.run(5)
+    assert [(each.text, each.fetched_at) for each in world.documents()] == [("One", None)]
     world.restart()
     world.web[LIST + "2"] = '<h1>A, page 2</h1><p>Two</p><i>x</i><i>y</i><a href="3">'
     assert world.run() == [LIST + "2", LIST + "3", LIST + "again"]
     [document] = world.documents()
     assert (document.title, document.text, document.tags) == ("A", "One\n\nTwo\n\nThree", ["x", "y"])
+    world.changes()
+    world.web[LIST + "3"] = 403
+    world.now += 3600
+    assert LIST + "3" in world.run() and world.documents() == [document] and world.changes() == []
     world.web[LIST + "2"] = "<p>Second</p>"
     world.now += 3600
     world.run()

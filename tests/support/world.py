@@ -153,6 +153,7 @@ class World:
             return [Redirected(job.task, job.lease, hop)], None
         if job.kind == ROBOTS and (isinstance(found, str) or found < 500):
             return [RobotsRead(job.task, job.lease, found if isinstance(found, str) else "")], None
+        found = "" if found in (404, 410) and job.walk and job.walk.page > 1 else found
         if isinstance(found, int):
             return [Failed(job.task, job.lease, f"HTTP {found}", found >= 500, found)], None
         validators = Validators(fingerprint(order.url), None, None, fingerprint(found))

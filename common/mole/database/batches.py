@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, insert, select
 
 from mole.database.tables import inbox
 
-BATCH = "batch"
+BATCH, DELETION = "batch", "deletion"  # actions in the inbox
 BATCH_SIZE = 1000
 
 
@@ -42,7 +42,8 @@ unpack_batch: Callable[[bytes], Batch] = msgspec.msgpack.Decoder(Batch).decode
 def send_batch(connection: Connection, source: str | None, batch: Batch, size: int | None = None) -> None:
     """`size` is the number of tasks that it will queue, if that is not all of them."""
     size = len(batch.keys) if size is None else size
-    row = {"action": BATCH, "source": source, "batch": msgspec.msgpack.encode(batch), "size": size}
+    action = DELETION if isinstance(batch, Delete) else BATCH
+    row = {"action": action, "source": source, "batch": msgspec.msgpack.encode(batch), "size": size}
     connection.execute(insert(inbox), row)
 
 
@@ -54,7 +55,7 @@ def waiting_batches(connection: Connection, source: str) -> Iterator[Batch]:
         yield unpack_batch(row.batch)
 
 
-def waiting_tasks(connection: Connection) -> dict[str | None, int]:
-    """By source. Deletions belong to none."""
+def waiting_tasks(connection: Connection) -> dict[str, int]:
+    """By source."""
     query = select(inbox.c.source, func.sum(inbox.c.size)).where(inbox.c.action == BATCH)
     return {source: int(size) for source, size in connection.execute(query.group_by(inbox.c.source))}

@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+CONTAINS = ":contains("  # Scrapy has it, and of our parsers only lxml, as XPath
 _ALTERNATIVE_PIECE = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|.""", re.DOTALL)
 _ENDING = re.compile(r"""(\s*)::(?:text|attr\(\s*["']?([^\s"'()]+)["']?\s*\))$""")
 
@@ -48,4 +49,4 @@ def _parse_alternative(alternative: str) -> Query:
 
 def xpath_hint(selector: str) -> str:
     """Goes before a message's last full stop, when a selector that fails as CSS looks like XPath."""
-    return '. For XPath, write {xpath: "..."}' if selector[:1] in "/(@" else ""
+    return '. For XPath, write {xpath: "..."}' if re.search(r"^[/(@]|/@|text\(\)", selector) else ""

@@ -1,6 +1,8 @@
 """A source. The structs mirror the source format, so `to_data` gives what a source file would hold."""
 
+from collections.abc import Mapping
 from functools import lru_cache
+from graphlib import TopologicalSorter
 from typing import Any, Literal
 
 import msgspec
@@ -8,6 +10,7 @@ from msgspec import Struct, field
 
 from mole.bodies import templates_in
 from mole.documents import STANDARD_FIELDS
+from mole.spec.css import CONTAINS
 from mole.templates import names_in
 from mole.units import parse_duration
 
@@ -41,6 +44,10 @@ class Value(Struct, frozen=True, omit_defaults=True):
     @property
     def reads_the_page(self) -> bool:
         return bool(self.select or self.xpath or self.regex)
+
+    @property
+    def uses_xpath(self) -> bool:
+        return bool(self.xpath) or CONTAINS in (self.select or "")
 
     def __str__(self) -> str:
         return self.select or self.xpath or self.regex or self.template or "body"
@@ -98,7 +105,7 @@ class Kind(Struct, frozen=True, omit_defaults=True):
     @property
     def uses_xpath(self) -> bool:
         values = self.each, *self.fields.values(), *self.follow, None if self.unwrap else self.next
-        return any(value and value.xpath for value in values)
+        return any(value and value.uses_xpath for value in values)
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -173,6 +180,15 @@ def unpack_source(rules: bytes) -> Source:
 
 def type_of(name: str, value: Value) -> str:
     return value.type or STANDARD_FIELDS.get(name, "text")
+
+
+def in_order(fields: Mapping[str, Value]) -> list[str]:
+    """Each field after those that its template names. Its own name there means the inherited value."""
+    needs = {
+        name: [other for other in names_in(rule.template or "") if other in fields and other != name]
+        for name, rule in fields.items()
+    }
+    return list(TopologicalSorter(needs).static_order() if any(needs.values()) else fields)
 
 
 def _names_in(templates: Any) -> tuple[str, ...]:

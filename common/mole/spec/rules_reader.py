@@ -24,6 +24,8 @@ def read_pages(node: Node, headers: Mapping[str, str], *, is_polled: bool) -> di
             kind.refuse(f'the name of a page kind cannot hold a colon, as "{name}" does.')
     kinds = {name: _KindReader(name, nodes).read(kind, headers) for name, kind in nodes.items()}
     check_templates(kinds, nodes, is_polled=is_polled)
+    for name, kind_node in nodes.items():
+        check_request(kinds[name], kind_node.entries())
     return kinds
 
 
@@ -48,7 +50,7 @@ class _KindReader:
             "follow": lambda key: tuple(map(self._link, key.items())),
             "next": lambda key: self._next(key, of_next),
             "unwrap": lambda key: Value(**self._value(key, (*_READING, "many", "required"), of_unwrap)),
-            "remove": lambda key: tuple(map(self._selectors.select, key.items())),
+            "remove": lambda key: tuple(map(self._selectors.to_remove, key.items())),
             "method": read_method,
             "body": self._body,
             "headers": lambda _: headers,
@@ -56,7 +58,6 @@ class _KindReader:
         }
         kind = Kind(**node.read_keys(readers, self._within, _LATER))
         self._check_combination(kind, keys)
-        check_request(kind, keys)
         of_unwrap.check(None)
         self._selectors.check(None if kind.unwrap and kind.format != "article" else kind.format)
         if kind.unwrap:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from mole.errors import first_line
-from mole.spec.css import parse_css, xpath_hint
+from mole.spec.css import CONTAINS, parse_css, xpath_hint
 from mole.spec.node import Node
 from mole.templates import PLACEHOLDER
 
@@ -28,7 +28,16 @@ class Selectors:
             node.refuse(
                 f'a selector cannot hold a placeholder. For a template, write {{template: "{selector}"}}.'
             )
+        if selector.startswith("$"):
+            node.refuse(
+                f'"{selector}" looks like JSONPath. JSON is read with JMESPath, which has no "$." in front.'
+            )
         self._selects.append(node)
+        return selector
+
+    def to_remove(self, node: Node) -> str:
+        if re.search(rf"::(?:text|attr)|{re.escape(CONTAINS)}", selector := self.select(node)):
+            node.refuse('"remove" drops whole elements, and takes no ::text, ::attr() or :contains().')
         return selector
 
     def xpath(self, node: Node) -> str:
@@ -42,17 +51,18 @@ class Selectors:
                 node.refuse('"xpath" cannot read JSON. Use "select" with a JMESPath expression.')
             if problem := _xpath_problem(node.text()):
                 node.refuse(f'"{node.text()}" is not valid XPath: {problem}.')
+        translated = bool(self._xpaths) or any(CONTAINS in node.text() for node in self._selects)
         failures = [
             [(node, name, problem) for node in self._selects if (problem := check(node.text())) is not None]
-            for name, check in _languages(page_format, bool(self._xpaths)).items()
+            for name, check in _languages(page_format, bool(self._xpaths), translated).items()
         ]
         for node, name, problem in min(failures, key=len):
             hint = xpath_hint(node.text()) if name == "CSS" else ""
             node.refuse(f'"{node.text()}" is not a valid {name} selector{problem and ": "}{problem}{hint}.')
 
 
-def _languages(page_format: str | None, has_xpath: bool) -> dict[str, Check]:
-    css: dict[str, Check] = {"CSS": _translated_css_problem if has_xpath else _css_problem}
+def _languages(page_format: str | None, has_xpath: bool, translated: bool) -> dict[str, Check]:
+    css: dict[str, Check] = {"CSS": _translated_css_problem if translated else _css_problem}
     if page_format in ("html", "article"):
         return css
     if page_format == "xml":
@@ -91,7 +101,7 @@ def _translated_css_problem(selector: str) -> str | None:
             HTMLTranslator().css_to_xpath(query.css or "*")
     except SelectorError as error:
         return first_line(error)
-    return _css_problem(selector)
+    return None if CONTAINS in selector else _css_problem(selector)
 
 
 def _xpath_problem(selector: str) -> str | None:

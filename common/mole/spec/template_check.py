@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from graphlib import CycleError, TopologicalSorter
+from graphlib import CycleError
 
 from mole.documents import STANDARD_FIELDS
 from mole.errors import did_you_mean
-from mole.spec.model import Kind, Value, type_of
+from mole.spec.model import Kind, Value, in_order, type_of
 from mole.spec.node import Node
 from mole.templates import PLACEHOLDER, VALUE, Blanks, fill_url, names_in
 from mole.urls import SECRET, resolve
@@ -19,15 +19,6 @@ def read_template(node: Node) -> str:
     if found := _MISSPELT.search(PLACEHOLDER.sub("", node.exact_text())):
         node.refuse(f'"{found[0]}" is not a placeholder. Write "${{{found[1] or found[2]}}}".')
     return node.text()
-
-
-def in_order(fields: Mapping[str, Value]) -> list[str]:
-    """Each field after those that its template names. Its own name there means the inherited value."""
-    needs = {
-        name: [other for other in names_in(rule.template or "") if other in fields and other != name]
-        for name, rule in fields.items()
-    }
-    return list(TopologicalSorter(needs).static_order() if any(needs.values()) else fields)
 
 
 def check_templates(kinds: Mapping[str, Kind], nodes: Mapping[str, Node], *, is_polled: bool) -> None:
@@ -107,7 +98,9 @@ def _hint(name: str, known: Collection[str], *, in_request: bool) -> str:
         )
     if re.search(r"\bpage\b", name):
         return " The page's number can be written as ${page}, ${page-1} or ${page*20-20}."
-    names = ", ".join(f"${{{each}}}" for each in (*sorted(known), "page", "MOLE_SECRET_..."))
+    names = ", ".join(f"${{{each}}}" for each in (*sorted(known), "page"))
+    if name.isupper():
+        return " A source may refer only to variables named ${MOLE_SECRET_...}."
     return did_you_mean(name, [*known, "page"]) or f" A template here knows: {names}."
 
 

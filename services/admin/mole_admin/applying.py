@@ -27,8 +27,12 @@ def apply_sources(
         old = stored[source.name].source if source.name in stored else None
         changes.append(Change(source.name, outcome, _differing_keys(old, source) if old else ()))
         warnings += _edit_warnings(old, source)
-        if prune and old and not (old.enabled or source.enabled):
-            warnings.append(f"{source.name} stays paused. To go on with it: mole resume {source.name}")
+    if paused := [
+        each.name
+        for each in sources
+        if each.enabled is None and each.name in stored and not stored[each.name].enabled
+    ]:
+        warnings.append(f"still paused: {', '.join(paused)}. To go on: mole resume NAME")
     named = {source.name for source in sources}
     pruned = [name for name, row in stored.items() if prune and row.enabled and name not in named]
     if not dry_run:

@@ -40,7 +40,7 @@ def delete_documents(session: Session, index: Index, documents: Iterable[Documen
         keys = [bytes.fromhex(address.id) for address in chunk]
         # First the scheduler is told. It deletes them again, after any write that is under way.
         with session.transaction() as connection:
-            send_batch(connection, None, Delete(keys), size=0)
+            send_batch(connection, None, Delete(keys))
             rows = connection.execute(select(tasks.c.key, tasks.c.lease).where(tasks.c.key.in_(keys)))
             versions = {key.hex(): lease for key, lease in rows}
         now = int(time.time() * 1e6)

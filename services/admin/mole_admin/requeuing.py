@@ -14,7 +14,15 @@ from mole.errors import BadInput
 from mole.page_request import poll_key
 from mole.spec.model import ROBOTS, Source
 
-_COLUMNS = tasks.c.id, tasks.c.key, tasks.c.kind, tasks.c.url, tasks.c.parent, tasks.c.row_hash
+_COLUMNS = (
+    tasks.c.id,
+    tasks.c.key,
+    tasks.c.kind,
+    tasks.c.url,
+    tasks.c.parent,
+    tasks.c.row_hash,
+    tasks.c.deleted,
+)
 
 
 def retry_failed(session: Session, names: Collection[str]) -> dict[str, int]:
@@ -61,7 +69,7 @@ def _finished_pages(session: Session, source: Source, kind: str | None, since: s
     start = datetime.fromisoformat(since).timestamp() if since else 0
 
     def is_wanted(task: Row[Any]) -> bool:
-        return bool(task.url and kind in (None, task.kind) and source.kind(task.kind))
+        return bool(task.url and not task.deleted and kind in (None, task.kind) and source.kind(task.kind))
 
     lists: set[int] = set()
     # One that is queued and has never been out has yet to be fetched, by the new rules.
@@ -78,7 +86,7 @@ def _finished_pages(session: Session, source: Source, kind: str | None, since: s
 
 def _tasks(session: Session, source: str, *conditions: ColumnElement[bool]) -> Iterator[Row[Any]]:
     query = select(*_COLUMNS).where(
-        tasks.c.source == source, tasks.c.sources != "", tasks.c.kind != ROBOTS, ~tasks.c.deleted, *conditions
+        tasks.c.source == source, tasks.c.sources != "", tasks.c.kind != ROBOTS, *conditions
     )
     return session.in_pages(query, tasks.c.id)
 

@@ -72,7 +72,8 @@ class TrialReport:
         yield from self.page.warnings
         for count in self.rule_counts():
             if not count.matched and count.out_of != 0:
-                yield f"{describe_rule(self.job.kind, count.path, count.rule)} gave no {count.gives}"
+                rule = describe_rule(self.job.kind, count.path, count.rule)
+                yield f"{rule} gave no {count.gives}{self._hint(count)}"
         yield from self._assumptions()
         if (walk := self.page.next) and walk.url and self._kind.next and self._kind.next.template:
             asked, following = (
@@ -80,6 +81,14 @@ class TrialReport:
             )
             if lost := [name for name in asked if name not in following]:
                 yield f'the template of "next" drops {", ".join(lost)} from the URL. If needed, add it'
+
+    def _hint(self, count: RuleCount) -> str:
+        if text := self._notes.near_misses.get(count.path):
+            return f' from "{text}"'
+        reads_the_root = count.path == ("unwrap" if self._kind.unwrap else "each")
+        if self._notes.is_xml and reads_the_root and str(count.rule).isidentifier():
+            return f'. The page is XML, where "//{count.rule}" finds an element at any depth'
+        return ""
 
     def _assumptions(self) -> Iterator[str]:
         notes, shown = self._notes, msgspec.json.encode(self.items).decode()
@@ -100,7 +109,7 @@ class TrialReport:
 
     @property
     def _notes(self) -> Notes:
-        return self.page.notes or Notes({}, {}, None)
+        return self.page.notes or Notes()
 
     def _describe(self, kind: str, url: str, variables: bytes | None, walk: Walk | None) -> str:
         request = PageRequest(self.source, kind, variables, walk)

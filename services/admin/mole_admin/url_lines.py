@@ -47,7 +47,8 @@ def numbered_entries(file: Iterable[str]) -> Iterator[tuple[int, str]]:
         return
     for number, line in enumerate(chain(first, lines), 1):
         if text := _COMMENT.sub("", line).strip(_AROUND_A_URL):
-            yield number, text
+            cells = [cell for cell in text.split("\t") if "://" in cell]
+            yield number, cells[0].strip(_AROUND_A_URL) if len(cells) == 1 else text
 
 
 def url_in(entry: str) -> str:
@@ -57,7 +58,9 @@ def url_in(entry: str) -> str:
         raise BadInput("this row has no URL.")
     url = parse_source_url(entry)
     if _SEVERAL.search(entry):
-        raise BadInput(f'"{entry[:200]}" is more than one URL. Write a space within a URL as %20.')
+        raise BadInput(
+            f'"{entry[:200]}" holds more than a URL. Write a space in one as %20, or add a header.'
+        )
     return url
 
 

@@ -120,6 +120,8 @@ class HttpBackend:
         if job.kind == ROBOTS and status < 500 and status != 429:
             text = body[:_MOST_ROBOTS_BYTES].decode(errors="replace") if status < 300 else ""
             return RobotsRead(job.task, job.lease, secrets.mask_text(printable(text.replace("\r", "\n"))))
+        if status in (404, 410) and job.walk and job.walk.page > 1:
+            return Page(job, Body(order.url, b"", fetched_at=time.time()))  # an empty page ends the walk
         if not 200 <= status < 300:
             reason = f"HTTP {status} {_PHRASES.get(status, '')}".strip()
             if answer.header("cf-mitigated") or has_challenge_marker(body.decode("latin-1")):

@@ -27,14 +27,19 @@ class Content:
         self.context = Context(body.url, zone, body.secrets, self.now, body.url)
         self._content = unzipped(body.content, max_body)
         self._encoding = source.encoding
+        self.wrapping: Content | None = None
 
-    def holding(self, text: str, content_type: str = "") -> "Content":
-        """The same page with this text, of which nothing is parsed yet."""
+    def unparsed(self) -> "Content":
+        """A copy, whole again whatever has been removed from this one's tree."""
         other = copy(self)
-        other.text, other.content_type = text, content_type
         for parsed in "format", "tree":
             vars(other).pop(parsed, None)
         return other
+
+    def unwrapped_to(self, text: str) -> "Content":
+        inner = self.unparsed()
+        inner.text, inner.content_type, inner.wrapping = text, "", self
+        return inner
 
     @property
     def is_binary(self) -> bool:

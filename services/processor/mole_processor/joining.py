@@ -19,14 +19,14 @@ class PageFields(NamedTuple):
     def pack(self) -> bytes:
         return msgspec.msgpack.encode([pack_row(Row(fields)) for fields in self])
 
-    def substance(self, first: "PageFields") -> int | None:
-        """A hash of what this page adds to the first one, or None if it adds nothing."""
+    def substance(self, first: "PageFields", links: int | None) -> int | None:
+        """A hash of what this page adds to the first one, or None if it adds nothing. `links` is one too."""
         if "text" in first.by_rules or "text" in first.guessed:
             text = self.by_rules.get("text") or (
                 None if "text" in first.by_rules else self.guessed.get("text")
             )
             return hash_fields({"text": text}) if text else None
-        return hash_fields(self.by_rules) if self.by_rules else None
+        return hash_fields(self.by_rules, links) if self.by_rules or links else None
 
     def joined_to(self, earlier: "PageFields") -> "PageFields":
         return PageFields(*map(_join, earlier, self))

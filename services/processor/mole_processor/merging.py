@@ -10,6 +10,7 @@ from mole.messages import Job
 from mole.spec.model import unpack_source
 from mole.units import format_time
 from mole.urls import origin_of
+from mole_processor.joining import PageFields
 from mole_processor.rows import CUT_MARK, Row, unpack_row, without_marks
 
 _encode_sorted = msgpack.Encoder(order="deterministic").encode
@@ -78,6 +79,9 @@ def _document_without_fetch(job: Job, stored: Document | None, now: float) -> Do
         return build_document(job, merge({}, row, {}), format_time(now))
     kind = unpack_source(job.rules).kind(job.kind)
     if stored is None or stored.fetched_at is None:  # it has never had its page
+        if job.walk and job.walk.gathered:  # but it has had the first of its pages
+            by_rules, guessed = PageFields.unpack(job.walk.gathered)
+            return build_document(job, merge(by_rules, row, guessed), None)
         # A page that lists items only hands its row on to them.
         has_own_document = row.fields and not (kind and kind.lists_items)
         return build_document(job, merge({}, row, {}), None) if has_own_document else None

@@ -26,9 +26,11 @@ class Limits(Struct, frozen=True):
 class Notes(Struct, frozen=True):
     """For a person who is trying rules out."""
 
-    matches: dict[str, int]  # by each rule's path in its kind
-    zoneless: dict[str, str]  # the times that were taken for UTC, and how each was written
-    guessed_encoding: str | None
+    matches: dict[str, int] = {}  # by each rule's path in its kind
+    near_misses: dict[str, str] = {}  # what a field's selector matched, where that gave no value
+    zoneless: dict[str, str] = {}  # the times that were taken for UTC, and how each was written
+    guessed_encoding: str | None = None
+    is_xml: bool = False
 
 
 class Extracted(Struct, frozen=True, tag=True):

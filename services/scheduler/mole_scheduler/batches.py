@@ -26,11 +26,11 @@ class Batches:
                 self._submit(tasks.get(key), key, url, source, batch, now)
             return
         for task in tasks.values():
-            if not task.sources or self._catalogue.is_over(task):
+            if not task.sources or self._catalogue.is_written_off(task):
                 continue
             if isinstance(batch, Delete):
-                task.delete_document(has_links=self._catalogue.has_links(task))
-            elif isinstance(batch, Refetch):
+                task.delete_document(still_needed=self._catalogue.leads_on(task))
+            elif isinstance(batch, Refetch) and task.url:
                 self._refetch(task, batch.depth, now)
             elif isinstance(batch, Retry) and task.state in (State.FAILED, State.WAITING):
                 _retry(task)
@@ -44,8 +44,9 @@ class Batches:
             task.priority, task.poll = Priority.REQUESTED, int(now * 1e6)
         elif not task.sources:
             revive(task, source, url)
-        elif batch.force and not self._catalogue.is_over(task):
+        elif batch.force and not self._catalogue.is_written_off(task):
             add_source(task, source)
+            task.url = task.url or url  # an entry that was stored from its feed alone
             self._fetch_afresh(task, now)
         elif not add_source(task, source):
             return
@@ -60,7 +61,7 @@ class Batches:
     def _fetch_afresh(self, task: Task, now: float) -> None:
         if not (task.is_poll or task.needs_fetch):
             task.priority = Priority.REQUESTED
-        if self._catalogue.has_links(task):
+        if self._catalogue.leads_on(task):
             task.poll = max(task.poll + 1, int(now * 1e6))  # what it offers counts as offered by a new poll
         task.validators = None
         task.refetch()

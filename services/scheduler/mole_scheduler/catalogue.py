@@ -72,13 +72,13 @@ class Catalogue:
         subscription = self.get(task.source)
         return subscription.source.kind(task.kind) if subscription else None
 
-    def has_links(self, task: Task) -> bool:
+    def leads_on(self, task: Task) -> bool:
+        """Whether its page is of use apart from its document."""
         kind = self.kind_of(task)
-        return bool(task.url and kind and (kind.follow or kind.lists_items))
+        return task.is_poll or bool(task.url and kind and (kind.follow or kind.lists_items))
 
-    def is_over(self, task: Task) -> bool:
-        """Whether its document is deleted, and its page is of no other use."""
-        return task.deleted and bool(task.sources) and not self.has_links(task)
+    def is_written_off(self, task: Task) -> bool:
+        return task.deleted and bool(task.sources) and not self.leads_on(task)
 
     def active_names(self) -> list[str]:
         return sorted(name for name in list(self._subscriptions) if self.active(name))

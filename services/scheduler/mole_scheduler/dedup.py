@@ -22,6 +22,12 @@ def is_news(task: Task | None, offer: Offer, parent: Task) -> bool:
     return offer.watch_hash != task.watch_hash or parent.row is not None
 
 
+def is_anothers_item(task: Task, offer: Offer, parent: Task) -> bool:
+    """Whether the pages of two items, such as two threads, give different rows the same identity."""
+    differs = offer.row_hash not in (None, task.row_hash)
+    return differs and parent.row is not None and task.parent != parent.as_parent
+
+
 def revive(task: Task, source: str, url: str | None) -> None:
     """Starts a purged task afresh. It is still here only because its document is being deleted."""
     task.source, task.sources, task.url, task.validators = source, (source,), url, None
@@ -84,8 +90,8 @@ def _note_modification(task: Task, offer: Offer, fresh_poll: bool) -> bool:
     if offer.modified is None or (known is not None and offer.modified <= known):
         return False
     task.modified = offer.modified
-    is_news = known is not None or offer.modified > (task.fetched_at or math.inf)
-    if is_news and fresh_poll and task.url:
+    is_later = known is not None or offer.modified > (task.fetched_at or math.inf)
+    if is_later and fresh_poll and task.url:
         task.refetch()
     return True
 

@@ -137,5 +137,5 @@ class Dispatcher:
             task.first_seen,
             task.page_fields,
             task.variables,
-            task.walk,
+            task.walk_at(now),
         )

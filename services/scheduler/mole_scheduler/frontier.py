@@ -14,8 +14,8 @@ from mole_scheduler.batches import Batches
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dispatch import Dispatched, Dispatcher
 from mole_scheduler.entries import EntryStore
-from mole_scheduler.expiry import Expiry
 from mole_scheduler.inbox import Inbox
+from mole_scheduler.keeping import Keeping
 from mole_scheduler.landings import Landings
 from mole_scheduler.leases import Lease, Leases
 from mole_scheduler.offers import Offers
@@ -71,7 +71,7 @@ class Frontier:
             self._stages = Stages(connection, leases)
             self._robots = robots = Robots(connection, store, sites, settings.user_agent)
             self._landings = landings = Landings(store, leases, entries, catalogue)
-            offers = Offers(store, entries, catalogue, stats)
+            offers = Offers(store, entries, catalogue)
             walks = Walks(store, catalogue)
             self._outcomes = Outcomes(
                 store, leases, offers, walks, landings, robots, catalogue, stats, self._totals
@@ -80,10 +80,10 @@ class Frontier:
                 store, sites, leases, landings, robots, self._outcomes, catalogue, settings
             )
             self._polls = Polls(store, catalogue, stats, progress.polled if once else None)
-            self._expiry = Expiry(store, catalogue, stats)
+            self._keeping = Keeping(store, catalogue, stats)
             batches = Batches(store, catalogue, offers)
             self._inbox = Inbox(
-                connection, store, entries, catalogue, self._polls, self._expiry, batches, stats
+                connection, store, entries, catalogue, self._polls, self._keeping, batches, stats
             )
             self._inbox.start(names)
             self._restore_leases(now, free=free_leases)
@@ -107,8 +107,8 @@ class Frontier:
                 self._look_around(broker_problem, now)
             polled = self._polls.start_due(now) if dispatch else []
             self._flush_tasks(now)
-            if self._expiry.next_at <= now:
-                self._expiry.work(now)
+            if self._keeping.next_at <= now:
+                self._keeping.work(now)
                 self._flush_tasks(now)
             if self._store.next_due <= now:
                 self._wake_waiting(now)
@@ -133,7 +133,7 @@ class Frontier:
             return self._look_around_at
         ready = self._sites.next_ready_at if self.leases.fetch_room() > 0 else math.inf
         return min(
-            self._look_around_at, self._polls.next_at, self._expiry.next_at, self._store.next_due, ready
+            self._look_around_at, self._polls.next_at, self._keeping.next_at, self._store.next_due, ready
         )
 
     def is_idle(self, now: float) -> bool:
@@ -142,7 +142,7 @@ class Frontier:
             len(self.leases)
             or self._inbox.busy
             or self._dispatcher.writes_queued
-            or self._expiry.next_at <= now
+            or self._keeping.next_at <= now
         )
         planned = min(self._polls.next_at, self._sites.next_ready_at) < math.inf
         return not (busy or planned or self._store.next_due <= now + ONCE_WAITS_UP_TO)

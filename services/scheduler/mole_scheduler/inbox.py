@@ -1,23 +1,23 @@
 """What others ask of the scheduler through the database, done in bounded steps."""
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, bindparam, delete, select
 
-from mole.database.batches import BATCH, unpack_batch
+from mole.database.batches import BATCH, DELETION, unpack_batch
 from mole.database.sources import PURGE, RELOAD
 from mole.database.tables import inbox
-from mole.spec.model import ROBOTS
 from mole_scheduler.batches import Batches
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.entries import EntryStore
-from mole_scheduler.expiry import Expiry
+from mole_scheduler.keeping import Keeping
 from mole_scheduler.polls import Polls
+from mole_scheduler.purges import Purges
 from mole_scheduler.stats import Stats
-from mole_scheduler.task import SHARED, Task
+from mole_scheduler.task import SHARED
 from mole_scheduler.task_store import TaskStore
 
 _STEP = 1000
 _READ = select(inbox).where(inbox.c.action.in_((RELOAD, PURGE))).order_by(inbox.c.id)
-_NEXT_BATCH = select(inbox).where(inbox.c.action == BATCH).order_by(inbox.c.id).limit(1)
+_NEXT_BATCH = select(inbox).where(inbox.c.action == bindparam("action")).order_by(inbox.c.id).limit(1)
 
 
 class Inbox:
@@ -28,19 +28,18 @@ class Inbox:
         entries: EntryStore,
         catalogue: Catalogue,
         polls: Polls,
-        expiry: Expiry,
+        keeping: Keeping,
         batches: Batches,
         stats: Stats,
     ) -> None:
         self._connection = connection
         self._store = store
-        self._entries = entries
+        self._purges = Purges(store, entries, stats)
         self._catalogue = catalogue
         self._polls = polls
-        self._expiry = expiry
+        self._keeping = keeping
         self._stats = stats
         self._to_unpark: dict[str, int] = {}  # each place, and the id that it is done up to
-        self._purged_up_to: dict[str, int] = {}
         self._batches = batches
         self._more = self._more_batches = False
 
@@ -69,21 +68,25 @@ class Inbox:
 
     def work(self, now: float) -> None:
         """One step of the long jobs. The store must be flushed."""
-        if self._catalogue.purging:
+        # Deletions first: they must not meet the tasks that a source has made anew after a purge.
+        self._more_batches = self._apply_batches(DELETION, now)
+        if self._catalogue.purging and not self._more_batches:
             self._purge_some(min(self._catalogue.purging), now)
-        elif not self._more:  # a batch may be for a source that is yet to be read
-            self._apply_batches(now)
+            self._more_batches = True
+        elif not (self._more or self._more_batches):  # a batch may be for a source that is yet to be read
+            self._more_batches = self._apply_batches(BATCH, now)
         if self._to_unpark:
             self._unpark_some(now)
 
-    def _apply_batches(self, now: float) -> None:
+    def _apply_batches(self, action: str, now: float) -> bool:
+        """Says whether there may be more."""
         done = 0
-        while done < _STEP and (row := self._connection.execute(_NEXT_BATCH).first()):
+        while done < _STEP and (row := self._connection.execute(_NEXT_BATCH, {"action": action}).first()):
             self._connection.execute(delete(inbox).where(inbox.c.id == row.id))
             batch = unpack_batch(row.batch)
             self._batches.apply(row.source or "", batch, now)
             done += len(batch.keys)
-        self._more_batches = done >= _STEP
+        return done > 0
 
     def _note_purges(self) -> None:
         # A source that is added again must wait for its purge, wherever that stands in the inbox.
@@ -93,7 +96,7 @@ class Inbox:
 
     def _welcome(self, names: set[str]) -> None:
         self._polls.plan(names)
-        self._expiry.plan(names)
+        self._keeping.plan(names)
         if active := [name for name in names if self._catalogue.active(name)]:
             places = [SHARED, *(name for name in active if self._stats.get(name).pending)]
             self._to_unpark |= dict.fromkeys(places, 0)
@@ -107,28 +110,7 @@ class Inbox:
             self._to_unpark[place] = tasks[-1].id
 
     def _purge_some(self, name: str, now: float) -> None:
-        own = self._store.track(self._store.rows.of_source(name, self._purged_up_to.get(name, 0), _STEP))
-        shared = self._store.find(keys := self._entries.forget(name, _STEP))
-        for task in dict.fromkeys([*own, *shared.values()]):
-            if name in task.sources and task.kind != ROBOTS:
-                self._disown(task, name, now)
-        if own:
-            self._purged_up_to[name] = own[-1].id
-        elif not keys:
+        if self._purges.step(name, now):
             self._connection.execute(delete(inbox).where(inbox.c.action == PURGE, inbox.c.source == name))
             self._catalogue.purging.remove(name)
-            self._purged_up_to.pop(name, None)
-            stats = self._stats.edit(name)
-            stats.polled_at = stats.poll_error = stats.last_failure = stats.expired_up_to = None
-            self._polls.plan([name])
-            self._expiry.plan([name])
-
-    def _disown(self, task: Task, name: str, now: float) -> None:
-        task.sources = tuple(source for source in task.sources if source != name)
-        if task.sources:
-            task.source = task.sources[0] if task.source == name else task.source
-            task.rewrite()
-        else:
-            # Whatever has ever been leased may have written a document, which a write now deletes.
-            task.needs_fetch, task.needs_write = False, task.lease > 0
-        self._store.settle(task, now)
+            self._welcome({name})

@@ -57,7 +57,7 @@ class Landings:
             if twin is None:
                 self._store.alias(lease.request, lease.task)
             elif (
-                lease.task.has_document
+                lease.task.has_content
                 and (not twin.leased or twin.site == WRITES)
                 and self._may_join(twin, lease.task, lease.request)
             ):
@@ -65,7 +65,7 @@ class Landings:
         self._wake_next(lease.request, now)
 
     def _may_join(self, task: Task, twin: Task, request: bytes) -> bool:
-        has_own_page = task.deleted or (task.has_document and task.fetched_at)
+        has_own_page = task.deleted or (task.has_content and task.fetched_at)
         if task is twin or has_own_page or task.priority <= Priority.POLL or not twin.sources:
             return False
         if task.row is None:

@@ -1,5 +1,6 @@
 """Turning a page's offers into new and changed tasks."""
 
+import logging
 from collections.abc import Iterable, Sequence
 
 from msgspec import structs
@@ -8,44 +9,52 @@ from mole.database.tables import State
 from mole.keys import entry_key, task_key
 from mole.messages import Entry, Offer
 from mole.spec.model import AUTO_ARTICLE
+from mole.units import count_of
 from mole_scheduler.catalogue import Catalogue
-from mole_scheduler.dedup import add_source, apply_offer, is_news, take_row
+from mole_scheduler.dedup import add_source, apply_offer, is_anothers_item, is_news, take_row
 from mole_scheduler.entries import EntryStore, Known, Shown, match_entries
-from mole_scheduler.stats import Stats
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
+log = logging.getLogger(__name__)
+
+_CLASH = (
+    "%s: %s: it has %s with the id or url of another page's, and one replaces the other."
+    ' If ids start again on each page, give "id" a template such as "${url}#${value}"'
+)
+
 
 class Offers:
-    def __init__(self, store: TaskStore, entries: EntryStore, catalogue: Catalogue, stats: Stats) -> None:
+    def __init__(self, store: TaskStore, entries: EntryStore, catalogue: Catalogue) -> None:
         self._store = store
         self._entries = entries
         self._catalogue = catalogue
-        self._stats = stats
-        self._found_news = False
 
     def take(self, parent: Task, offers: Sequence[Offer], now: float) -> bool:
         """Says whether any of them was news."""
-        self._found_news = False
-        if from_feed := [(offer, offer.entry) for offer in offers if offer.entry]:
-            self._take_entries(parent, from_feed, now)
+        from_feed = [(offer, offer.entry) for offer in offers if offer.entry]
+        found_news = bool(from_feed) and self._take_entries(parent, from_feed, now)
         others = [offer for offer in offers if not offer.entry]
         tasks = self._store.find([key for offer in others for key in (offer.key, offer.listed_as) if key])
         earlier = self.in_former_scope(parent.source, [offer for offer in others if offer.key not in tasks])
+        clashes = 0
         for offer in others:
             keys = [offer.key, offer.listed_as or offer.key]
             known = tasks.get(keys[0]) or tasks.get(keys[1]) or earlier.get(offer.key)
+            found_news |= is_news(known, offer, parent)
+            clashes += bool(known and is_anothers_item(known, offer, parent))
             task = self._apply(known, offer, parent, now)
             for key in keys:
                 if key not in tasks and key != task.key and key not in earlier:
                     self._store.alias(key, task)
                 tasks.setdefault(key, task)
-        return self._found_news
+        if clashes:
+            log.warning(_CLASH, parent.source, parent.url, count_of(clashes, "item"))
+        return found_news
 
     def in_former_scope(self, name: str, unknown: Iterable[Offer]) -> dict[bytes, Task]:
         """An edit, such as adding `keep`, can move an automatic source out of the shared scope or into it."""
-        subscription = self._catalogue.get(name)
-        if not (subscription and self._stats.get(name).documents):
+        if not (subscription := self._catalogue.get(name)) or subscription.source.pages:
             return {}
         former = "" if subscription.source.scope(AUTO_ARTICLE) else name
         keys = {
@@ -55,8 +64,8 @@ class Offers:
         }
         return {keys[key]: task for key, task in self._store.find(keys).items() if name in task.sources}
 
-    def _take_entries(self, parent: Task, offers: Sequence[tuple[Offer, Entry]], now: float) -> None:
-        source = parent.source
+    def _take_entries(self, parent: Task, offers: Sequence[tuple[Offer, Entry]], now: float) -> bool:
+        source, found_news = parent.source, False
         shown = [Shown(entry, offer.row_hash) for offer, entry in offers]
         matches = match_entries(shown, self._entries.candidates(source, shown))
         keys = [known.task_key for known in matches.values()]
@@ -65,6 +74,7 @@ class Offers:
         for place, (offer, entry) in enumerate(offers):
             known = matches.get(place)
             if known and (task := tasks.get(known.task_key)):
+                found_news |= is_news(task, offer, parent)
                 entry = _still_repeats(entry, known.shown.entry)
                 has_own_link = not entry.link_repeats and self._claim_link(offer, task, tasks)
                 self._apply(task, offer if has_own_link else structs.replace(offer, url=None), parent, now)
@@ -76,11 +86,13 @@ class Offers:
                         offer, key=entry_key(source, entry.guid, offer.row_hash), url=None
                     )
                     tasks |= self._store.find([offer.key])
+                found_news |= is_news(tasks.get(offer.key), offer, parent)
                 tasks[offer.key] = self._apply(tasks.get(offer.key), offer, parent, now)
                 latest = Known(offer.key, shown[place])
             if latest != known:
                 changed[latest.task_key] = latest
         self._entries.save(source, changed.values())
+        return found_news
 
     def _claim_link(self, offer: Offer, task: Task, tasks: dict[bytes, Task]) -> bool:
         """A known entry's new link counts as seen, unless it is already another item's."""
@@ -91,14 +103,13 @@ class Offers:
 
     def _apply(self, task: Task | None, offer: Offer, parent: Task, now: float) -> Task:
         source = parent.source
-        self._found_news |= is_news(task, offer, parent)
         if task is None:
             task = self._store.create(offer.key, offer.kind, offer.url, source, parent.as_parent, now)
             take_row(task, offer)
             task.poll, task.priority, task.variables = parent.poll, parent.priority_of_offers, offer.variables
             self._store.settle(task, now)
             return task
-        if self._catalogue.is_over(task):
+        if self._catalogue.is_written_off(task):
             if add_source(task, source):  # or it would be news again at every poll
                 self._store.settle(task, now)
             return task

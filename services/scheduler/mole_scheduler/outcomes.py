@@ -18,7 +18,7 @@ from mole_scheduler.robots import Robots
 from mole_scheduler.stats import Stats
 from mole_scheduler.task import SavedValidators, Task
 from mole_scheduler.task_store import TaskStore
-from mole_scheduler.walks import Walks, end_walk
+from mole_scheduler.walks import Walks
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +58,8 @@ class Outcomes:
     def apply(self, report: AnyReport, now: float) -> None:
         """A report counts only if its lease is current, and only forwards."""
         if not (lease := self._leases.current(report.task, report.lease)):
+            if isinstance(report, Done) and report.stored:
+                self._late_write(report, now)
             return
         if lease.site and lease.fetching and not isinstance(report, Returned):
             self._totals.requests += not (isinstance(report, Failed) and report.refused)
@@ -104,6 +106,13 @@ class Outcomes:
         self._landings.lease_ended(lease, landed=isinstance(report, Done), now=now)
         self._store.settle(task, now)
 
+    def _late_write(self, report: Done, now: float) -> None:
+        """It may be what the index holds, if the run that replaced it has stored nothing."""
+        for task in self._store.track(self._store.rows.with_id(report.task)):
+            if task.document_hash != report.document_hash:
+                self._store.number_write(task, None, now)
+                self._store.move(task, State(task.state))
+
     def _written(self, task: Task, report: AnyReport, now: float) -> None:
         if isinstance(report, Failed):
             self._give_up(task, report.reason)
@@ -127,7 +136,7 @@ class Outcomes:
         self._note_document(task, report, now)
         task.has_document |= report.stored
         task.validators = None
-        if report.stored or not task.is_past_first_page:
+        if not (report.next and report.next.joins) or report.stored:
             task.page_fields = report.page_fields
         if report.offers and not (task.sources and self._catalogue.get(task.source)):
             task.needs_fetch = True  # its source is gone, and reads it again if it comes back
@@ -142,16 +151,15 @@ class Outcomes:
         task.hop = None
         if task.needs_fetch:
             return  # it has changed meanwhile, and starts afresh
-        if self._catalogue.is_over(task) or (task.is_past_first_page and failure.status in (404, 410)):
-            task.attempts, task.error = 0, None
-            end_walk(task)
+        if self._catalogue.is_written_off(task):
             return
         task.attempts += 1
-        is_item = task.row is not None and not task.is_past_first_page
-        if is_item and task.attempts == 1:
-            task.needs_write = True  # the row stands in for the page meanwhile
+        is_item = task.row is not None and not task.is_further_list
+        if (is_item or task.is_joining) and task.attempts == 1:
+            task.needs_write = True  # the row, or the pages so far, stand in meanwhile
+        is_barred = task.is_further_list and failure.status in (401, 403)  # no poll will offer its items
         same_again = task.error == _as_stored(reason)
-        delay = retry_delay(failure, task.attempts, is_item=is_item, same_again=same_again)
+        delay = retry_delay(failure, task.attempts, is_item=is_item or is_barred, same_again=same_again)
         if delay is None:
             task.fetched_at = now
             self._give_up(task, reason)
@@ -176,7 +184,7 @@ class Outcomes:
         if not report.stored:
             return
         self._totals.new_documents += not task.has_document
-        self._totals.updated_documents += task.has_document and not task.is_past_first_page
+        self._totals.updated_documents += task.has_document and report.document_hash != task.document_hash
         self._store.number_write(task, report.document_hash, now)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dedup import revive
 from mole_scheduler.stats import Stats
-from mole_scheduler.task import Priority
+from mole_scheduler.task import Priority, Task
 from mole_scheduler.task_store import TaskStore
 from mole_scheduler.timetable import Timetable
 
@@ -49,7 +49,7 @@ class Polls:
                 task = self._store.create(key, source.first_kind, source.url, source.name, None, now)
             elif not task.sources:
                 revive(task, source.name, source.url)
-            elif stats.polled_rules != subscription.rules_hash or not (task.leased or task.hop):
+            elif stats.polled_rules != subscription.rules_hash or not _is_under_way(task):
                 task.refetch()
             task.url, task.priority, task.poll = source.url, Priority.POLL, max(int(now * 1e6), task.poll + 1)
             self._store.settle(task, now)
@@ -57,3 +57,7 @@ class Polls:
         names = [subscription.source.name for subscription in due.values()]
         self.plan(names if self._once is None else ())
         return names
+
+
+def _is_under_way(task: Task) -> bool:
+    return bool(task.leased or task.hop or (task.is_joining and not task.error))

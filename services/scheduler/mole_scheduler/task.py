@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mole.database.tables import State
 from mole.messages import Hop, Validators, Walk
@@ -11,6 +11,7 @@ from mole.spec.model import AUTO_FEED
 WRITES = ""  # the "site" of tasks that go straight to a processor
 SHARED = "/"  # where a task of several sources is parked; any other, under its source's name
 _TRUST_VALIDATORS_FOR = 86_400  # some servers say 304 for ever
+_LISTS_STAY_PUT_FOR = 60
 
 
 class Priority(IntEnum):
@@ -74,7 +75,16 @@ class Task(Struct, eq=False):
 
     @property
     def has_page(self) -> bool:
-        return self.has_document and self.fetched_at is not None and not self.error
+        return self.has_content and self.fetched_at is not None and not self.error
+
+    @property
+    def is_joining(self) -> bool:
+        """Between the pages of its document."""
+        return self.walk is not None and self.walk.joins
+
+    @property
+    def has_content(self) -> bool:
+        return self.has_document or self.is_joining
 
     @property
     def must_have_no_document(self) -> bool:
@@ -90,7 +100,7 @@ class Task(Struct, eq=False):
     @property
     def is_further_list(self) -> bool:
         """A page that `next` led to. It is a task only until it has been read."""
-        return self.walk is not None and self.walk.page > 1 and not self.walk.joins
+        return self.is_past_first_page and not self.is_joining
 
     @property
     def as_parent(self) -> int | None:
@@ -110,16 +120,21 @@ class Task(Struct, eq=False):
         assert self.url is not None
         return self.hop.url if self.hop else (self.walk and self.walk.url) or self.url
 
+    def walk_at(self, now: float) -> Walk | None:
+        """A list's page that is read late may show what has moved down to it, and that ends no walk."""
+        is_late = self.is_further_list and (self.attempts or now > self.first_seen + _LISTS_STAY_PUT_FOR)
+        return structs.replace(self.walk, past_seen=True) if self.walk and is_late else self.walk
+
     def refetch(self) -> None:
         self.needs_fetch, self.hop, self.attempts, self.due, self.error = True, None, 0, 0, None
-        if self.walk and self.walk.joins:
+        if self.is_joining:
             self.walk = None
 
-    def delete_document(self, *, has_links: bool) -> None:
-        """A page that leads to others is still fetched for them."""
-        self.deleted, self.row = True, self.row and b""
+    def delete_document(self, *, still_needed: bool) -> None:
+        self.deleted = True
         self.needs_write = self.lease > 0  # whatever has ever been leased may have written a document
-        if not has_links:
+        if not still_needed:
+            self.row = self.row and b""
             self.needs_fetch, self.hop, self.walk, self.error = False, None, None, None
 
     def rewrite(self) -> None:

@@ -77,6 +77,9 @@ class TaskRows:
         for chunk in chunks(keys):
             yield from self._read(_BY_KEYS, {"keys": chunk})
 
+    def with_id(self, task: int) -> list[Task]:
+        return self._read(_SELECT.where(tasks.c.id == task))
+
     def queued(self, wanted: Mapping[str, Wanted]) -> Iterator[Task]:
         if self._connection.dialect.name == "postgresql":
             lowests, mosts = map(list, zip(*wanted.values(), strict=True))

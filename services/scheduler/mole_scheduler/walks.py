@@ -26,14 +26,17 @@ class Walks:
         if following and kind and kind.next:
             depth = following.depth or kind.next.depth
             if following.page > depth:
-                if following.joins or found_news:
+                if following.joins or found_news or following.past_seen:
                     _warn_of_the_rest(task, following, depth)
             elif not following.joins:
                 is_wanted = found_news or following.past_seen or kind.next.until == "end"
                 self._offer_page(task, following, now, is_wanted=is_wanted)
-            elif not task.needs_fetch:
+            elif not (task.needs_fetch or self._catalogue.is_written_off(task)):
                 task.walk, task.needs_fetch = following, True
-        end_walk(task)
+        if not task.needs_fetch:
+            if task.is_further_list:
+                task.sources = ()  # with no source, it is deleted
+            task.walk = None
 
     def _offer_page(self, before: Task, walk: Walk, now: float, *, is_wanted: bool) -> None:
         # A backfill keeps apart from the polls, which may pass over the same pages meanwhile.
@@ -51,14 +54,6 @@ class Walks:
         task.walk, task.row, task.variables, task.poll = walk, before.row, before.variables, before.poll
         task.priority = Priority.REQUESTED if walk.depth else before.priority_of_offers
         self._store.settle(task, now)
-
-
-def end_walk(task: Task) -> None:
-    """Unless the task is to be fetched again."""
-    if not task.needs_fetch:
-        if task.is_further_list:
-            task.sources = ()  # with no source, it is deleted
-        task.walk = None
 
 
 def _warn_of_the_rest(task: Task, following: Walk, depth: int) -> None:

@@ -22,6 +22,8 @@ port_option = click.option(
 @click.option("--once", is_flag=True, help="Poll each active source, finish what that finds, and exit.")
 def run(once: bool) -> None:
     """Run the whole pipeline, until Ctrl-C."""
+    from msgspec.structs import astuple
+
     from mole_admin.crawl import crawl, describe
 
     summary, interrupted = crawl(load_settings(), once=once)
@@ -33,7 +35,7 @@ def run(once: bool) -> None:
             click.echo("Stopped early. The next run goes on from here.", err=True)
     elif summary.failed_sources and not summary.healthy_sources:
         raise MoleError("every source failed.")
-    elif not (summary.polled or summary.totals.requests):
+    elif not (summary.polled or summary.retrying or any(astuple(summary.totals))):
         click.echo(
             "There is no active source to poll. Add one with `mole add`, or use `mole submit`.", err=True
         )

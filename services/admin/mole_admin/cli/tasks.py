@@ -38,6 +38,9 @@ def submit(name: str, urls: tuple[str, ...], path: Path | None, page: str | None
 
     if not (urls or path):
         raise click.UsageError("Give some URLs, or --file.")
+    for url in urls:
+        if "://" not in url and Path(url[:255]).is_file():
+            raise BadInput(f'"{url}" is a file. To submit the URLs in it: --file {url}')
     source = _source(name, page)
     kind, counts, good = page or next(iter(source.pages), AUTO_ARTICLE), Counts(), _GoodUrls()
     with (

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode, SelectolaxError
 from mole.spec.css import parse_css
 from mole.spec.model import Value
 from mole_processor.html_text import readable_text
-from mole_processor.rules.scope import Scope, unusable
+from mole_processor.rules.scope import Scope, link_of, unusable
 
 
 class HtmlScope:
@@ -25,6 +25,8 @@ class HtmlScope:
             for node in self._select(css):
                 if take == "attribute":
                     yield node.attributes.get(attribute)
+                elif take == "element" and value.type == "url" and (link := link_of(node.attributes, value)):
+                    yield link
                 elif take == "element":
                     yield (
                         node.html if value.type == "html" and node.tag != "script" else readable_text(node)

@@ -1,5 +1,6 @@
 """`next`: the request for the page after this one. Whether it is made is the scheduler's to say."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,14 +12,14 @@ from mole.errors import PageError
 from mole.keys import fingerprint
 from mole.messages import Job, Walk
 from mole.page_request import PageRequest, pack_variables
-from mole.spec.model import Next
-from mole.templates import VALUE, as_text, counts_pages
+from mole.spec.model import Kind, Value
+from mole.templates import VALUE, as_text, counts_pages, names_in
 from mole_processor.content import Content
 from mole_processor.context import Context
 from mole_processor.rules.reading import Reading
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.scopes import open_scope
-from mole_processor.rules.values import filled_url, has_all, read_values
+from mole_processor.rules.values import filled_url, find_matches, has_all, value_of
 
 _FALSE = frozenset({"", "0", "false", "null", "[]", "{}"})
 _MOST_REMEMBERED = 1000
@@ -29,26 +30,33 @@ def says_nothing(value: Any) -> bool:
     return not text or text.isspace() or (len(text) < 16 and text.strip().lower() in _FALSE)
 
 
-def find_next(rule: Next, scope: Scope, context: Context) -> Fields | None:
-    """The rule's `${value}`, if it reads one. None ends the walk."""
-    if not rule.reads_the_page:
-        return {}
-    bare = structs.replace(rule, template=None, type=None if rule.template else rule.type)
-    value = next(read_values(scope, bare, {}, context), "")
-    return None if says_nothing(value) else {VALUE: value}
-
-
-def find_next_in(page: Content, page_format: str | None, rule: Next) -> Fields | None:
-    """In the whole page, for which the selector may be in the wrong language."""
-    whole = page.holding(page.text, page.content_type)
-    try:
-        return find_next(rule, open_scope(whole, page_format, xpath=bool(rule.xpath)), page.context)
-    except PageError:
+def find_next(page: Content, scope: Scope, reading: Reading, fields: Fields) -> Fields | None:
+    """What the next request is filled with. None ends the walk."""
+    kind, rule = reading.kind, reading.kind.next
+    if not rule:
         return None
+    if not rule.reads_the_page:
+        return reading.inherited | fields
+    value_type = None if rule.template else "url" if _is_a_link(kind) else rule.type
+    bare = structs.replace(rule, template=None, type=value_type)
+    value = None if page.wrapping else _first_match(scope, bare)
+    # A pager may be among what `remove` drops, and a cursor beside what `unwrap` takes.
+    for whole in (page, page.wrapping) if kind.remove or page.wrapping else ():
+        if whole and value is None:
+            with suppress(PageError):  # the selector may be in the language of only one of them
+                page_format = None if page.wrapping else kind.format
+                value = _first_match(open_scope(whole.unparsed(), page_format, xpath=rule.uses_xpath), bare)
+    is_a_cursor = value == "0" and VALUE in (*rule.needs, *names_in(rule.template or ""))
+    if says_nothing(value) and not is_a_cursor:
+        return None
+    value = value_of(value, bare, {}, page.context)
+    return None if value is None else reading.inherited | fields | {VALUE: value}
 
 
-def next_walk(job: Job, reading: Reading, found: Fields | None, held: int, context: Context) -> Walk | None:
-    """`found` is from `find_next`, with the page's fields. `held` is a hash of what the page gave."""
+def next_walk(
+    job: Job, reading: Reading, found: Fields | None, content: int, context: Context
+) -> Walk | None:
+    """`found` is from `find_next`, and `content` a hash of what the page gave."""
     rule, walk = reading.kind.next, job.walk or Walk()
     assert rule is not None and job.page_url is not None
     url = None if found is None else _next_url(job, reading, found, replace(context, page=walk.page + 1))
@@ -67,7 +75,11 @@ def next_walk(job: Job, reading: Reading, found: Fields | None, held: int, conte
     visited = walk.visited or (request_hash(job.page_url, walk),)
     if (request := request_hash(url, following)) in visited:
         return None
-    return structs.replace(following, visited=(*visited, held, request)[-_MOST_REMEMBERED:])
+    return structs.replace(following, visited=(*visited, content, request)[-_MOST_REMEMBERED:])
+
+
+def _first_match(scope: Scope, rule: Value) -> Any:
+    return next((found for found in find_matches(scope, rule) if as_text(found).strip()), None)
 
 
 def _next_url(job: Job, reading: Reading, values: Fields, context: Context) -> str | None:
@@ -75,6 +87,10 @@ def _next_url(job: Job, reading: Reading, values: Fields, context: Context) -> s
     assert rule is not None
     if rule.template:
         return filled_url(rule.template, values, context)
-    if rule.body is not None or any(map(counts_pages, templates_in(reading.kind.body))):
-        return job.page_url
-    return context.url(link) if isinstance(link := values[VALUE], str) else None
+    return values[VALUE] if _is_a_link(reading.kind) else job.page_url
+
+
+def _is_a_link(kind: Kind) -> bool:
+    """With no template, the URL stays if it is the body that changes."""
+    has_body = kind.next is not None and kind.next.body is not None
+    return not (has_body or any(map(counts_pages, templates_in(kind.body))))

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from mole.documents import Fields
 from mole.errors import PageError
 from mole.spec.model import Kind, Source, Value
+from mole.templates import as_text
+from mole.units import count_of
 from mole_processor.context import Context
 from mole_processor.rules.scope import Scope
-from mole_processor.rules.values import read_fields, typed_rules
+from mole_processor.rules.values import read_fields, read_values, typed_rules
 
 
 @dataclass
@@ -20,14 +23,24 @@ class Reading:
     inherited: Fields  # the row of the item whose page this is
     matches: Counter[str] = field(default_factory=Counter)  # by each rule's path in the kind
     dropped: Counter[str] = field(default_factory=Counter)  # rows, by the required field that they lacked
+    near_misses: dict[str, str] | None = None  # if wanted: by path, a match that gave no value
 
     def __post_init__(self) -> None:
         self._field_rules = typed_rules(self.kind.fields)
+
+    @property
+    def gives_a_document(self) -> bool:
+        return self.kind.gives_a_document(has_row=bool(self.inherited))
 
     def fields(self, scope: Scope, context: Context) -> Fields:
         fields = read_fields(scope, self._field_rules, self.inherited, context)
         for name in fields:
             self.matches[f"fields.{name}"] += 1
+        if self.near_misses is not None:
+            for name, rule in self.kind.fields.items():
+                if name not in fields and (rule.select or rule.xpath):
+                    for text in islice(read_values(scope, Value(rule.select, rule.xpath), {}, context), 1):
+                        self.near_misses.setdefault(f"fields.{name}", as_text(text)[:60])
         return fields
 
     def rows(self, scope: Scope, context: Context) -> Iterator[Fields]:
@@ -49,6 +62,13 @@ class Reading:
         return next(
             (name for name, rule in self.kind.fields.items() if rule.required and name not in fields), None
         )
+
+    def warnings(self) -> Iterator[str]:
+        for name, count in self.dropped.items():
+            yield f"dropped {count_of(count, 'row')}: {self.missing_field(name)}"
+        if (rule := self.kind.unwrap) and self.kind.each and not rule.many and self.matches["unwrap"] > 1:
+            described = describe_rule(self.name, "unwrap", rule)
+            yield f'{described} has several matches, and only the first is read. For all, add "many: true"'
 
     def missing(self, path: str, rule: Value) -> str:
         return f"the required rule {describe_rule(self.name, path, rule)} gave no {rule.type or 'value'}"

@@ -1,6 +1,6 @@
 """A page, or one item of it, in which selectors can be run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from mole.errors import PageError, first_line
@@ -13,6 +13,12 @@ class Scope(Protocol):
 
     def matches(self, value: Value) -> Iterator[Any]:
         """Text, or JSON's own values. With no selector, the scope's own source text."""
+
+
+def link_of(attributes: Mapping[str, str | None], value: Value) -> str | None:
+    """An element that is read as a URL gives what it links to, and not its text."""
+    wants_a_link = value.type == "url" and not (value.regex or value.template)
+    return (attributes.get("href") or attributes.get("src")) if wants_a_link else None
 
 
 def unusable(selector: str | None, language: str, page_format: str, error: Exception) -> PageError:

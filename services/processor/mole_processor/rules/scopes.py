@@ -15,7 +15,9 @@ from mole_processor.rules.xpath_scope import HtmlXPathScope, XmlScope
 
 def open_scope(page: Content, page_format: str | None, *, xpath: bool, remove: Sequence[str] = ()) -> Scope:
     """With no format, it goes by the content."""
-    page_format = page.format if page_format in (None, "feed") else page_format
+    # With `unwrap`, people name the format of either, and that of the wrapping is plain to see.
+    if page_format in (None, "feed") or (page.wrapping and page.wrapping.format == page_format):
+        page_format = page.format
     if page_format == "json":
         return JsonScope(parse_json(page.text))
     if page_format in ("xml", "feed", "sitemap"):
@@ -36,7 +38,7 @@ def unwrapped(page: Content, reading: Reading) -> Content | None:
     assert rule is not None
     # A regex alone searches the text as it came, which a parser might not accept.
     has_selector = rule.select or rule.xpath
-    scope = open_scope(page, None, xpath=bool(rule.xpath)) if has_selector else JsonScope(page.text)
+    scope = open_scope(page, None, xpath=rule.uses_xpath) if has_selector else JsonScope(page.text)
     pieces = list(map(as_text, read_values(scope, rule, reading.inherited, page.context)))
     reading.matches["unwrap"] = len(pieces)
-    return page.holding("\n".join(pieces if rule.many else pieces[:1])) if pieces else None
+    return page.unwrapped_to("\n".join(pieces if rule.many else pieces[:1])) if pieces else None

@@ -9,8 +9,7 @@ from typing import Any
 from msgspec import structs
 
 from mole.documents import LIST_FIELDS, STANDARD_FIELDS, Fields, RelativeTime
-from mole.spec.model import Value, type_of
-from mole.spec.template_check import in_order
+from mole.spec.model import Value, in_order, type_of
 from mole.templates import VALUE, Blanks, as_text, fill_url, fill_value, names_in
 from mole.text import one_line, printable
 from mole.urls import SECRET, resolve, with_no_secret_but

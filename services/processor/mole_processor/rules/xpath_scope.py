@@ -11,7 +11,7 @@ from mole.spec.css import parse_css
 from mole.spec.model import Value
 from mole_processor.html_text import html_to_text
 from mole_processor.parsing import Element
-from mole_processor.rules.scope import Scope, unusable
+from mole_processor.rules.scope import Scope, link_of, unusable
 
 
 class XmlScope:
@@ -42,7 +42,7 @@ class XmlScope:
             return
         for found in self._select(value):
             if isinstance(found, Element):
-                yield self._text(found, value)
+                yield link_of(dict(found.items()), value) or self._text(found, value)
             elif isinstance(found, float):
                 yield int(found) if found.is_integer() else found
             else:

@@ -1,5 +1,6 @@
 """`keep`: deleting a source's documents once they are old. Its tasks' ids rise with their age."""
 
+import math
 from collections.abc import Iterable
 
 from mole.units import parse_duration
@@ -13,7 +14,7 @@ _STEP = 100
 _MOST_SOURCES_IN_A_TURN = 10
 
 
-class Expiry:
+class Keeping:
     def __init__(self, store: TaskStore, catalogue: Catalogue, stats: Stats) -> None:
         self._store = store
         self._catalogue = catalogue
@@ -42,17 +43,26 @@ class Expiry:
             if task.first_seen + keep > now:
                 return task.first_seen + keep
             self._stats.edit(name).expired_up_to = task.id
-            if self._has_expired(task, now):
-                task.delete_document(has_links=self._catalogue.has_links(task))
-                self._store.settle(task, now)
+            if self._may_have_a_document(task):
+                self._expire(task, now)
         return now if len(tasks) == _STEP else now + keep
 
-    def _has_expired(self, task: Task, now: float) -> bool:
+    def _may_have_a_document(self, task: Task) -> bool:
+        """The source's own page aside, whose document every poll renews."""
         kind = self._catalogue.kind_of(task)
         may_get_one = not task.url or (kind and kind.gives_a_document(has_row=task.row is not None))
-        if task.deleted or not (task.has_document or may_get_one):
-            return False
-        return all((keep := self._keep(name)) and task.first_seen + keep <= now for name in task.sources)
+        return bool(task.sources and (task.has_document or may_get_one)) and not (
+            task.deleted or task.is_poll
+        )
+
+    def _expire(self, task: Task, now: float) -> None:
+        keep, keeper = max((self._keep(name) or math.inf, name) for name in task.sources)
+        if task.first_seen + keep <= now:
+            task.delete_document(still_needed=self._catalogue.leads_on(task))
+        else:
+            task.source = keeper  # which sees to it in its own time
+            self.plan([keeper])
+        self._store.settle(task, now)
 
     def _keep(self, name: str) -> float | None:
         subscription = self._catalogue.get(name)
