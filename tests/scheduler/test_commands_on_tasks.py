@@ -111,19 +111,19 @@ def test_a_page_whose_document_is_deleted_still_leads_to_others(world):
 
 
 def test_keep_deletes_each_document_in_its_time_and_spares_another_sources(world):
-    feed(world, "a", keep="1h", every="10m")
+    feed(world, "a", keep="2m", every="20s")
     feed(world, "a", source="t")
-    world.run(1800)
-    feed(world, "a", "b", keep="1h", every="10m")
-    world.run(1700)
+    world.run(50)
+    feed(world, "a", "b", keep="2m", every="20s")
+    world.run(60)
     assert [(each.title, each.source) for each in world.documents() if each.source == "s"] == [
         ("a", "s"),
         ("b", "s"),
     ]
     world.restart()
-    world.run(200)
+    world.run(20)
     assert sorted((each.title, each.source) for each in world.documents()) == [("a", "t"), ("b", "s")]
-    world.run(3600)
+    world.run(60)
     assert [each.source for each in world.documents()] == ["t"] and world.source("s").documents == 0
 
 

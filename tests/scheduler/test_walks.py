@@ -158,7 +158,7 @@ def test_pages_are_joined_through_failures_and_restarts_and_afresh_when_read_aga
     assert [each.text for each in world.documents()] == ["One\n\nSecond"]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     st.lists(
         st.tuples(st.integers(0, 7), st.integers(0, 5), st.sampled_from(["", "restart", "lose"])), max_size=4

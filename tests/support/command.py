@@ -45,6 +45,7 @@ class Mole:
     def __init__(self, folder, **settings):
         self.folder = folder
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("MOLE_")}
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command compiles Mole again
         self.environment |= {name: str(value) for name, value in settings.items()}
         self.launcher = []  # a command that services are started through
         self._services = []
