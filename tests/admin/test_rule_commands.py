@@ -56,6 +56,16 @@ def test_a_dry_run_says_what_pruning_would_do(embedded):
     assert [each["enabled"] for each in embedded.lines("sources", "--json")] == [True, True, False]
 
 
+def test_an_edit_that_would_store_items_again_is_pointed_out(embedded):
+    def warnings(**fields):
+        return embedded.apply(
+            {"name": "s", "url": URL, "pages": {"a": {"each": "li", "fields": fields}}}
+        ).stderr
+
+    assert warnings(url="a", title="b") == warnings(url="a", title="i") == ""
+    assert 'tell the items of "a" apart have changed' in warnings(url="a", id="b")
+
+
 def test_bad_lines_are_reported_and_a_runaway_regex_fails_only_its_page(embedded, origin):
     origin.pages = {"/good": "<h1>aaab</h1>", "/bad": f"<h1>{'a' * 60}</h1>"}
     embedded.apply(

@@ -18,6 +18,8 @@ from sqlalchemy import (
     Table,
     Text,
     false,
+    func,
+    select,
     text,
     true,
 )
@@ -121,6 +123,8 @@ tasks = Table(
     _partial_index("tasks_parked", "site", "id", where=IS_PARKED),
     _partial_index("tasks_written", "written", where=IS_WRITTEN),
 )
+
+LAST_WRITTEN = select(func.max(tasks.c.written)).where(text(IS_WRITTEN))
 
 # More keys for a task: where its redirects ended, and tasks that turned out to be the same page.
 aliases = Table(

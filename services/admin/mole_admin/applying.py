@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from mole.database.sources import plan_saving, save_sources, set_enabled, sources_by_name
 from mole.spec.files import SourceFiles
 from mole.spec.model import Kind, Source
+from mole.templates import names_in
 
 
 class Change(NamedTuple):
@@ -73,6 +74,6 @@ def _edit_warnings(old: Source | None, source: Source) -> Iterator[str]:
 
 def _identifying_rules(kind: Kind, is_a_detail: bool) -> object:
     if kind.each:
-        by_url = kind.fields.get("url") or (kind.detail and kind.detail.template)
+        by_url = kind.fields.get("url") or (kind.detail and names_in(kind.detail.template or ""))
         return kind.fields.get("id") or by_url or kind.fields
     return None if is_a_detail else (kind.method, kind.body)

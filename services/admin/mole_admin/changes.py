@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import msgspec
-from sqlalchemy import func, select, text
+from sqlalchemy import select, text
 
 from mole.database.engine import Session
 from mole.database.many_rows import chunks
-from mole.database.tables import IS_WRITTEN, tasks
+from mole.database.tables import IS_WRITTEN, LAST_WRITTEN, tasks
 from mole.documents import Document
 from mole.errors import BadInput
 from mole.index import Address, Filter, Index
@@ -67,7 +67,7 @@ def changed_documents(
     """The cursor moves only once `deliver` has seen to all that was given before."""
     while True:
         with session.transaction(read_only=True) as connection:
-            newest = connection.scalar(select(func.max(tasks.c.written)).where(text(IS_WRITTEN))) or 0
+            newest = connection.scalar(LAST_WRITTEN) or 0
         if newest > cursor.position:
             # By id, since search lags behind writes.
             for addresses in chunks(_written(session, cursor.position, newest, where.source), _READ_AT_ONCE):

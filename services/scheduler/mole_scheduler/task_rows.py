@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, text, update
 
 from mole.database.many_rows import chunks
-from mole.database.tables import IS_LEASED, IS_PARKED, IS_QUEUED, IS_WAITING, IS_WRITTEN, tasks
+from mole.database.tables import IS_LEASED, IS_PARKED, IS_QUEUED, IS_WAITING, LAST_WRITTEN, tasks
 from mole.messages import Hop, Walk
 from mole_scheduler.task import SavedValidators, Task
 
@@ -67,7 +67,7 @@ class TaskRows:
         return self._connection.scalar(select(func.max(tasks.c.id))) or 0
 
     def last_written(self) -> int:
-        return self._connection.scalar(select(func.max(tasks.c.written)).where(text(IS_WRITTEN))) or 0
+        return self._connection.scalar(LAST_WRITTEN) or 0
 
     def next_due(self) -> float | None:
         due: float | None = self._connection.scalar(select(func.min(tasks.c.due)).where(text(IS_WAITING)))

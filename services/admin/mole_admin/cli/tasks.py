@@ -1,5 +1,6 @@
 """Commands that queue pages. A running scheduler takes them up at once, and otherwise the next run does."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -39,7 +40,7 @@ def submit(name: str, urls: tuple[str, ...], path: Path | None, page: str | None
     if not (urls or path):
         raise click.UsageError("Give some URLs, or --file.")
     for url in urls:
-        if "://" not in url and Path(url[:255]).is_file():
+        if "://" not in url and os.path.isfile(url):  # noqa: PTH113 (Path raises on a long name)
             raise BadInput(f'"{url}" is a file. To submit the URLs in it: --file {url}')
     source = _source(name, page)
     kind, counts, good = page or next(iter(source.pages), AUTO_ARTICLE), Counts(), _GoodUrls()
@@ -49,9 +50,8 @@ def submit(name: str, urls: tuple[str, ...], path: Path | None, page: str | None
         live_line() as show,
     ):
         listed = good.among(numbered_entries(file), f"{path}:") if file else ()
-        for counts in submit_urls(
-            session, source, kind, chain(good.among(enumerate(urls, 1), "URL "), listed), force=force
-        ):
+        given = chain(good.among(enumerate(urls, 1), "URL "), listed)
+        for counts in submit_urls(session, source, kind, given, force=force):
             if show:
                 show(f"Read {counts.total():,} URLs")
     others = {
