@@ -87,6 +87,11 @@ def save_sources(
 ) -> dict[str, Saving]:
     """A caller that has read the sources in this transaction passes them as `stored`."""
     plan = list(plan_saving(given, sources_by_name(connection) if stored is None else stored))
+    save_as_planned(connection, plan)
+    return {source.name: saving for source, saving in plan}
+
+
+def save_as_planned(connection: Connection, plan: Sequence[tuple[Source, Saving]]) -> None:
     for source, saving in plan:
         if saving == "created":
             connection.execute(insert(sources), _to_row(source, connection))
@@ -94,7 +99,6 @@ def save_sources(
             connection.execute(
                 update(sources).where(sources.c.name == source.name), _to_row(source, connection)
             )
-    return {source.name: saving for source, saving in plan}
 
 
 def _to_row(source: Source, connection: Connection) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 from mole.documents import Document
 from mole.settings import Settings
+from mole.units import format_time
 
 
 class Address(NamedTuple):
@@ -12,6 +13,10 @@ class Address(NamedTuple):
 
     id: str
     first_seen: str
+
+    @classmethod
+    def of_task(cls, key: bytes, first_seen: float) -> "Address":
+        return cls(key.hex(), format_time(first_seen))
 
 
 class Write(NamedTuple):

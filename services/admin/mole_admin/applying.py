@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from mole.database.sources import plan_saving, save_sources, set_enabled, sources_by_name
+from mole.database.sources import plan_saving, save_as_planned, set_enabled, sources_by_name
 from mole.spec.files import SourceFiles
 from mole.spec.model import Kind, Source
 from mole.templates import names_in
@@ -24,7 +24,8 @@ def apply_sources(
     stored = sources_by_name(connection)
     sources = given.sources({name: row.source for name, row in stored.items()})
     changes, warnings = [], list(given.warnings)
-    for source, outcome in plan_saving(sources, stored):
+    plan = list(plan_saving(sources, stored))
+    for source, outcome in plan:
         old = stored[source.name].source if source.name in stored else None
         changes.append(Change(source.name, outcome, _differing_keys(old, source) if old else ()))
         warnings += _edit_warnings(old, source)
@@ -37,7 +38,7 @@ def apply_sources(
     named = {source.name for source in sources}
     pruned = [name for name, row in stored.items() if prune and row.enabled and name not in named]
     if not dry_run:
-        save_sources(connection, sources, stored)
+        save_as_planned(connection, plan)
         for name in pruned:
             set_enabled(connection, name, False)
     return changes + [Change(name, "paused") for name in pruned], warnings

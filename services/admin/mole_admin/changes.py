@@ -14,7 +14,6 @@ from mole.database.tables import IS_WRITTEN, LAST_WRITTEN, tasks
 from mole.documents import Document
 from mole.errors import BadInput
 from mole.index import Address, Filter, Index
-from mole.units import format_time
 
 _READ_AT_ONCE = 200
 _LOOK_EVERY = 0.5
@@ -84,4 +83,4 @@ def _written(session: Session, after: int, up_to: int, source: str | None) -> It
     query = query.where(text(IS_WRITTEN), tasks.c.written <= up_to, ~tasks.c.deleted)
     for task in session.in_pages(query, tasks.c.written, after):
         if source is None or source in task.sources.split("\n"):
-            yield Address(task.key.hex(), format_time(task.first_seen))
+            yield Address.of_task(task.key, task.first_seen)

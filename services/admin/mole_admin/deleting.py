@@ -12,7 +12,6 @@ from mole.database.tables import tasks
 from mole.documents import Document
 from mole.errors import MoleError
 from mole.index import Address, Filter, Index, Write
-from mole.units import format_time
 
 
 def matching_documents(
@@ -22,15 +21,10 @@ def matching_documents(
         yield from index.scan(where)
     for keys in chunks(map(bytes.fromhex, dict.fromkeys(ids))):
         with session.transaction(read_only=True) as connection:
-            rows = connection.execute(
-                select(tasks.c.key, tasks.c.first_seen).where(tasks.c.key.in_(keys))
-            ).all()
-        found = (
-            index.read([Address(key.hex(), format_time(first_seen)) for key, first_seen in rows])
-            if rows
-            else []
-        )
-        yield from filter(where.admits, filter(None, found))
+            rows = connection.execute(select(tasks.c.key, tasks.c.first_seen).where(tasks.c.key.in_(keys)))
+            addresses = [Address.of_task(*row) for row in rows]
+        if addresses:
+            yield from filter(where.admits, filter(None, index.read(addresses)))
 
 
 def delete_documents(session: Session, index: Index, documents: Iterable[Document]) -> int:

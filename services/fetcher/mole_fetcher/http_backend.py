@@ -81,12 +81,8 @@ class HttpBackend:
             if trusted or not (name in ("Authorization", "Cookie") or SECRET.search(template)):
                 headers[name] = asked.header(name, secrets.expand)
         method, body = "GET" if order.hop and order.hop.as_get else asked.method, None
-        if method == "GET":
-            headers = {
-                name: text
-                for name, text in headers.items()
-                if not (asked.has_body and name == "Content-Type")
-            }
+        if asked.has_body and method == "GET":
+            headers.pop("Content-Type", None)
         elif asked.has_body:
             body, headers["Content-Type"] = asked.body(
                 secrets.expand if trusted else partial(_withhold, target)

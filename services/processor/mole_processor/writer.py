@@ -13,7 +13,6 @@ from mole.errors import Outage
 from mole.index import Address, Index, Refusal, Write
 from mole.messages import Job
 from mole.outages import Patience
-from mole.units import format_time
 from mole_processor.merging import document_to_write, hash_document
 from mole_processor.rows import unpack_row
 from mole_processor.work import Extracted
@@ -30,7 +29,7 @@ class Outcome(NamedTuple):
 
 
 def address_of(job: Job) -> Address:
-    return Address(job.key.hex(), format_time(job.first_seen))
+    return Address.of_task(job.key, job.first_seen)
 
 
 class _Pending(NamedTuple):

@@ -16,7 +16,7 @@ def is_news(task: Task | None, offer: Offer, parent: Task) -> bool:
     """Whether the offer is a reason to read the next page of its list too."""
     if task is None or parent.source not in task.sources:
         return True
-    if task.deleted or offer.row_hash in (None, task.row_hash):
+    if task.deleted or not _has_another_row(task, offer):
         return False
     # A count of views changes all the time. But what the items inherit has changed on every page.
     return offer.watch_hash != task.watch_hash or parent.row is not None
@@ -24,8 +24,7 @@ def is_news(task: Task | None, offer: Offer, parent: Task) -> bool:
 
 def is_anothers_item(task: Task, offer: Offer, parent: Task) -> bool:
     """Whether the pages of two items, such as two threads, give different rows the same identity."""
-    differs = offer.row_hash not in (None, task.row_hash)
-    return differs and parent.row is not None and task.parent != parent.as_parent
+    return _has_another_row(task, offer) and parent.row is not None and task.parent != parent.as_parent
 
 
 def revive(task: Task, source: str, url: str | None) -> None:
@@ -60,7 +59,7 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
     fresh_poll = parent.poll > task.poll
     may_change = fresh_poll or task.row is None or task.parent == parent.as_parent
     modified = _note_modification(task, offer, fresh_poll)
-    if changed := may_change and not task.deleted and offer.row_hash not in (None, task.row_hash):
+    if changed := may_change and not task.deleted and _has_another_row(task, offer):
         _change_row(task, offer)
     changed |= may_change and _follow_edited_rules(task, offer)
     changed |= modified
@@ -74,10 +73,18 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
     return changed
 
 
+def _has_another_row(task: Task, offer: Offer) -> bool:
+    return offer.row_hash not in (None, task.row_hash)
+
+
+def _are_two_pages(url: str, other: str) -> bool:
+    return url != other and canonical(url) != canonical(other)
+
+
 def _change_row(task: Task, offer: Offer) -> None:
     watched = task.row is not None and task.watch_hash != offer.watch_hash
     take_row(task, offer)
-    if task.url and offer.url and (watched or canonical(task.url) != canonical(offer.url)):
+    if task.url and offer.url and (watched or _are_two_pages(task.url, offer.url)):
         task.url = offer.url
         task.refetch()
     else:
@@ -101,7 +108,7 @@ def _follow_edited_rules(task: Task, offer: Offer) -> bool:
     if not offer.url:
         return False
     # A link may name the task by an alias, which is not the URL that it was found under.
-    moved = not task.url or (offer.row is not None and canonical(task.url) != canonical(offer.url))
+    moved = not task.url or (offer.row is not None and _are_two_pages(task.url, offer.url))
     if not moved and (task.kind, task.variables) == (offer.kind, offer.variables):
         return False
     if not task.url or task.error or (moved and task.leased):

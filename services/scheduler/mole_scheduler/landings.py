@@ -7,7 +7,6 @@ and two items of one source stay two: they may both have ended on a login page.
 from collections import defaultdict, deque
 
 from mole.database.tables import State
-from mole.keys import task_key
 from mole.page_request import PageRequest
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dedup import add_source
@@ -30,9 +29,9 @@ class Landings:
     def request_key(self, task: Task) -> bytes:
         if task.hop and task.hop.count and (subscription := self._catalogue.get(task.source)):
             # Where a POST or a further page ends says nothing about what it is.
-            is_plain = PageRequest(subscription.source, task.kind).method == "GET"
-            if is_plain and not task.is_past_first_page:
-                return task_key(subscription.source.scope(task.kind), task.kind, task.hop.url)
+            request = PageRequest(subscription.source, task.kind)
+            if request.method == "GET" and not task.is_past_first_page:
+                return request.key(task.hop.url)
         return task.key
 
     def admit(self, task: Task, request: bytes, now: float) -> bool:

@@ -34,7 +34,7 @@ _NAMED_DAY = re.compile(
     + r")(?![a-z])(?=\W*$|\D{0,10}\d)"
 )
 _SPANS = rf"(?:(?:{_AMOUNT})(?:{'|'.join(_UNITS.values())}),? ?)+"
-_ONLY_RELATIVE = re.compile(
+_ONLY_RELATIVE = (  # compiled on first use, since most sources have no field that needs it
     rf"(?:vor|il y a|hace) {_SPANS}|(?:about )?{_SPANS}{_ENDS_A_SPAN.pattern}|{_JUST_NOW.pattern}"
     rf"|(?:{fold('|'.join(_NAMED_DAYS.values()))})[ ,]*(?:at |um )?\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"
 )
@@ -42,7 +42,7 @@ _LONGEST_RELATIVE = 30
 
 
 def is_only_a_relative_time(text: str) -> bool:
-    return len(text) <= _LONGEST_RELATIVE and bool(_ONLY_RELATIVE.fullmatch(fold(text)))
+    return len(text) <= _LONGEST_RELATIVE and bool(re.fullmatch(_ONLY_RELATIVE, fold(text)))
 
 
 def find_time_ago(text: str) -> timedelta | None:
