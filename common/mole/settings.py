@@ -38,6 +38,9 @@ class Settings:
     user_agent: str = f"Mole/{__version__} (directed crawler)"
     proxy: str | None = field(default=None, repr=False)
     allow_networks: AllowedNetworks = field(default_factory=AllowedNetworks)
+    token: str | None = field(default=None, repr=False)
+    refresh_interval: float = 30
+    cold_after: float = 30 * 86_400
     max_body: int = 32 * 2**20
     fetch_timeout: float = 60
     connect_timeout: float = 10
@@ -127,6 +130,12 @@ def _matching(pattern: str, expected: str) -> Callable[[str], str]:
     return read
 
 
+def _token(text: str) -> str:
+    if not re.fullmatch(r"[!-~]+", text):  # the message must not repeat it
+        raise BadInput("it must be printable ASCII with no spaces, since it goes into a header.")
+    return text
+
+
 def _whole_number(text: str) -> int:
     return int(_matching(r"[0-9]{1,9}", "a whole number")(text))
 
@@ -149,6 +158,9 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "user_agent": _matching(r"[ -~]+", "printable ASCII on one line"),
     "proxy": lambda text: parse_server_url(text, PROXY_SCHEMES),
     "allow_networks": _allowed_networks,
+    "token": _token,
+    "refresh_interval": _positive(parse_duration),
+    "cold_after": parse_duration,
     "max_body": _positive(parse_size),
     "fetch_timeout": _positive(parse_duration),
     "connect_timeout": _positive(parse_duration),
