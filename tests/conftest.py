@@ -1,16 +1,18 @@
 import os
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from mole.settings import Settings
 from tests.support.command import Mole
 from tests.support.namespaces import scratch_database, scratch_indices, scratch_queues, unique_name
 from tests.support.origin import Origin
 from tests.support.programs import Unavailable
 from tests.support.servers import OpenSearch, PostgreSql, RabbitMq
+from tests.support.world import World
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -122,6 +124,13 @@ def cluster(request, server_url, tmp_path, namespace):
 def mole(request, size):
     """The `mole` command, in each size."""
     return request.getfixturevalue(size)
+
+
+@pytest.fixture
+def world(request, size, tmp_path):
+    url = request.getfixturevalue("database_url") if size == "cluster" else None
+    with closing(World(Settings(home=tmp_path, database_url=url))) as world:
+        yield world
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 MoleError            the job failed: exit 1
 ├── BadInput         a wrong argument, file or setting: exit 2
+│   └── NotFound     it names something that does not exist
 ├── Outage           a server or the disk cannot serve now: services wait, commands exit 1
 │   └── Standby      another scheduler has the lock
 ├── MessageTooLarge  the broker would refuse this message
@@ -19,6 +20,10 @@ class MoleError(Exception):
 
 class BadInput(MoleError):
     exit_code = 2
+
+
+class NotFound(BadInput):
+    pass
 
 
 class Outage(MoleError):

@@ -19,6 +19,11 @@ def entry_key(source: str, guid: int | None, row_hash: int | None) -> bytes:
     return _key(source, "", "entry", f"{guid} {row_hash}")
 
 
+def url_hash(url: str) -> int:
+    """By which `mole why` finds the tasks of a URL, in every scope and kind."""
+    return fingerprint(canonical(url))
+
+
 def _key(*parts: str) -> bytes:
     # 128 bits: with 64, two of five billion documents would probably collide.
     return blake2b("\0".join(parts).encode(), digest_size=16).digest()

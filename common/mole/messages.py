@@ -18,6 +18,12 @@ HEARTBEAT_QUEUE = "heartbeats"
 
 Stage = Literal["fetcher", "processor"]
 
+# Paths in Matches, besides those of a kind's other rules.
+FIELD = "fields."
+ENTRIES = "entries"  # of a feed, a sitemap or a hub
+PAGE = "page"  # whether it could be read at all
+GUESSED_FIELDS = ("text", "published_at")  # of an article, which are watched though they have no rule
+
 
 class Validators(Struct, frozen=True):
     """What tells that a page is the same as last time."""
@@ -130,6 +136,15 @@ class Offer(Struct, frozen=True, array_like=True):
     listed_as: bytes | None = None  # its key without `detail`, by which it is known across edits to that
     modified: int | None = None  # by a sitemap. When this advances, the page is fetched again
     variables: bytes | None = None  # see Job
+    link_hash: int | None = None  # of the item's own URL, if that is not the page to fetch
+
+
+class Matches(Struct, frozen=True, array_like=True):
+    """How much each rule has matched on one page."""
+
+    rules: int  # a hash of the packed source that it was read with
+    by_rule: dict[str, float]
+    empty: tuple[str, ...] = ()  # the rules whose list was in its place, with nothing in it
 
 
 class Report(Struct, frozen=True, tag=True):
@@ -177,6 +192,7 @@ class Done(Report, frozen=True):
     validators: Validators | None = None
     page_fields: str | None = None  # one on each line: those that came from the page, not from the row
     next: Walk | None = None
+    matches: Matches | None = None
 
     @property
     def stored(self) -> bool:

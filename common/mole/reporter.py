@@ -14,6 +14,10 @@ HEARTBEAT_EVERY = 3
 SILENT_AFTER = 12
 
 
+def worker_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}:{uuid.uuid4().hex[:6]}"
+
+
 class Reporter:
     def __init__(
         self, broker: Broker, stage: Stage, problem: Callable[[], str | None] = lambda: None
@@ -21,7 +25,7 @@ class Reporter:
         self._broker = broker
         self._stage = stage
         self._problem = problem
-        self._worker = f"{socket.gethostname()}:{os.getpid()}:{uuid.uuid4().hex[:6]}"
+        self._worker = worker_name()
         self._waiting: list[tuple[AnyReport, Callable[[], None]]] = []
         self._held: dict[int, int] = {}
         self._wake = asyncio.Event()

@@ -54,6 +54,10 @@ def format_time(timestamp: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(timestamp))
 
 
+def format_minute(timestamp: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(timestamp))
+
+
 def parse_moment(text: str, now: float) -> str:
     """A duration back from now, or a date (UTC unless it has an offset), as a document's time."""
     try:

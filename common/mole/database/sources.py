@@ -9,7 +9,7 @@ from sqlalchemy import ColumnClause, Connection, Text, cast, delete, insert, lit
 
 from mole.database.batches import BATCH
 from mole.database.tables import inbox, source_stats, sources
-from mole.errors import BadInput, did_you_mean
+from mole.errors import BadInput, NotFound, did_you_mean
 from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
@@ -17,6 +17,8 @@ from mole.units import format_duration
 
 RELOAD = "reload"
 PURGE = "purge"
+POLL = "poll"
+DISMISS = "dismiss"
 
 Saving = Literal["created", "updated", "unchanged"]
 
@@ -113,7 +115,7 @@ def find_source(connection: Connection, name: str) -> StoredSource:
     for stored in read_sources(connection, [name]):
         return stored
     hint = did_you_mean(name, map(str, connection.scalars(select(sources.c.name)))) or " See: mole sources"
-    raise BadInput(f'there is no source named "{name}".{hint}')
+    raise NotFound(f'there is no source named "{name}".{hint}')
 
 
 def usable_source(connection: Connection, name: str) -> Source:
@@ -132,6 +134,20 @@ def check_ever_existed(connection: Connection, name: str) -> None:
 def set_enabled(connection: Connection, name: str, enabled: bool) -> None:
     find_source(connection, name)
     connection.execute(update(sources).where(sources.c.name == name).values(enabled=enabled))
+
+
+def poll_now(connection: Connection, name: str) -> None:
+    source = usable_source(connection, name)
+    if not source.url:
+        raise BadInput(f'{name} has no "url" to poll.')
+    if not source.enabled:
+        raise BadInput(f"{name} is paused. Resume it first.")
+    connection.execute(insert(inbox).values(action=POLL, source=name))
+
+
+def dismiss_alarms(connection: Connection, name: str) -> None:
+    find_source(connection, name)
+    connection.execute(insert(inbox).values(action=DISMISS, source=name))
 
 
 def remove_source(connection: Connection, name: str, *, purge: bool) -> None:

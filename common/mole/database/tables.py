@@ -54,6 +54,7 @@ IS_LEASED = f"state IN ({State.FETCHING}, {State.PROCESSING})"
 IS_WAITING = f"state = {State.WAITING}"
 IS_PARKED = f"state = {State.PARKED}"
 IS_WRITTEN = "written IS NOT NULL"
+IS_TROUBLED = "error IS NOT NULL"
 
 sources = Table(
     "sources",
@@ -115,6 +116,8 @@ tasks = Table(
     Column("deleted", Boolean, nullable=False, server_default=false()),
     Column("written", BigInteger),
     Column("document_hash", BigInteger),
+    Column("link_hash", BigInteger),
+    Column("url_hash", BigInteger),
     Index("tasks_by_key", "key", unique=True),
     Index("tasks_by_source", "source", "id"),
     _partial_index("tasks_queued", "site", "priority", "id", where=IS_QUEUED),
@@ -122,6 +125,9 @@ tasks = Table(
     _partial_index("tasks_waiting", "due", where=IS_WAITING),
     _partial_index("tasks_parked", "site", "id", where=IS_PARKED),
     _partial_index("tasks_written", "written", where=IS_WRITTEN),
+    _partial_index("tasks_troubled", "source", "id", where=IS_TROUBLED),
+    _partial_index("tasks_by_url", "url_hash", where="url_hash IS NOT NULL"),
+    _partial_index("tasks_by_link", "link_hash", where="link_hash IS NOT NULL"),
 )
 
 LAST_WRITTEN = select(func.max(tasks.c.written)).where(text(IS_WRITTEN))
@@ -192,6 +198,7 @@ source_stats = Table(
     Column("poll_error", Text),
     Column("last_failure", Text),
     Column("expired_up_to", BigInteger),  # the id of the last task that `keep` has dealt with
+    Column("history", LargeBinary),  # see history.py
 )
 
 stages = Table(
@@ -202,4 +209,5 @@ stages = Table(
     Column("leased", Integer, nullable=False),
     Column("problem", Text),
     Column("seen_at", Double, nullable=False),
+    Column("worker_names", Text),  # one on each line
 )

@@ -103,6 +103,10 @@ class Kind(Struct, frozen=True, omit_defaults=True):
         return not self.lists_items and bool(self.fields or self.format == "article" or has_row)
 
     @property
+    def link_paths(self) -> list[str]:
+        return ["follow"] if len(self.follow) == 1 else [f"follow[{n}]" for n in range(len(self.follow))]
+
+    @property
     def uses_xpath(self) -> bool:
         values = self.each, *self.fields.values(), *self.follow, None if self.unwrap else self.next
         return any(value and value.uses_xpath for value in values)
@@ -149,6 +153,9 @@ class Source(Struct, frozen=True, omit_defaults=True):
         if name == AUTO_ARTICLE:
             return Kind(format="article")
         return self.pages.get(name)
+
+    def has_kind(self, name: str) -> bool:
+        return name in self.pages if self.pages else self.kind(name) is not None
 
     def needs(self, kind: str) -> tuple[str, ...]:
         return self.pages[kind].needs if kind in self.pages else ()

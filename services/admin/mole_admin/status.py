@@ -1,14 +1,21 @@
 """The health of each stage and source, from counts that the scheduler keeps."""
 
-from typing import Any
+import time
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from sqlalchemy import Connection, select
 
 from mole.database.batches import waiting_tasks
-from mole.database.sources import StoredSource, read_sources
-from mole.database.tables import source_stats, stages
+from mole.database.engine import Database
+from mole.database.sources import DISMISS, StoredSource, read_sources
+from mole.database.tables import inbox, source_stats, stages
+from mole.drift import Gauge, describe_alarm, name_of
+from mole.history import History
 from mole.reporter import SILENT_AFTER
+from mole.spec.model import Source
+from mole.sqlite_files import disk_is_full
 from mole.units import count_of, format_time
 
 
@@ -17,6 +24,14 @@ class StageStatus(Struct):
     workers: int
     waiting: int
     problem: str | None = None
+    worker_names: list[str] = []
+
+
+class Alarm(Struct):
+    rule: str
+    sample_url: str
+    message: str
+    page: str | None = None  # the kind to try the sample with, unless it is the page that is polled
 
 
 class SourceStatus(Struct):
@@ -30,6 +45,11 @@ class SourceStatus(Struct):
     polled_at: str | None = None
     last_failure: str | None = None
     problem: str | None = None
+    alarms: list[Alarm] = []
+
+    @property
+    def state(self) -> str:
+        return "flagged" if self.problem else "ok" if self.enabled else "paused"
 
 
 class Status(Struct):
@@ -38,24 +58,62 @@ class Status(Struct):
     sources: list[SourceStatus]
 
 
+class SourceHealth(NamedTuple):
+    stored: StoredSource
+    status: SourceStatus
+    history: History
+    next_poll: float | None
+
+
 def read_status(connection: Connection, now: float, *, disk_is_full: bool = False) -> Status:
-    stats = {row.name: row for row in connection.execute(select(source_stats))}
-    stored = read_sources(connection)
-    sources = [_source_status(source, stats.get(source.name)) for source in stored]
+    return status_from(connection, read_health(connection), now, disk_is_full=disk_is_full)
+
+
+def current_status(database: Database) -> tuple[Status, list[SourceHealth]]:
+    with database.transaction(read_only=True) as connection:
+        health, full = read_health(connection), bool(database.path and disk_is_full(database.path))
+        return status_from(connection, health, time.time(), disk_is_full=full), health
+
+
+def read_health(connection: Connection, names: Collection[str] | None = None) -> list[SourceHealth]:
+    query = (
+        select(source_stats) if names is None else select(source_stats).where(source_stats.c.name.in_(names))
+    )
+    stats = {row.name: row for row in connection.execute(query)}
     in_inbox = waiting_tasks(connection)
-    for source in sources:
-        source.pending += in_inbox.get(source.name, 0)
+    dismissed = set(connection.scalars(select(inbox.c.source).where(inbox.c.action == DISMISS)))
+    found = []
+    for stored in read_sources(connection, names):
+        row = stats.get(stored.name)
+        history = History.unpack(row.history if row else None)
+        if stored.name in dismissed:  # no scheduler has taken that in yet
+            history.forget_alarms()
+        status = _source_status(stored, row, history)
+        status.pending += in_inbox.get(stored.name, 0)
+        found.append(SourceHealth(stored, status, history, _next_poll(stored, row)))
+    return found
+
+
+def status_from(
+    connection: Connection, health: list[SourceHealth], now: float, *, disk_is_full: bool
+) -> Status:
+    sources = [each.status for each in health]
     pending = sum(source.pending for source in sources if source.enabled)
-    due = sum(_poll_is_due(source, stats.get(source.name), now) for source in stored)
-    rows = {row.name: row for row in connection.execute(select(stages)) if now - row.seen_at < SILENT_AFTER}
-    stage_list = _stage_statuses(rows, pending, due)
+    due = sum(each.next_poll is not None and each.next_poll <= now for each in health)
+    stage_list = _stage_statuses(live_stages(connection, now), pending, due)
     if disk_is_full and stage_list[0].waiting:  # the scheduler cannot even write that down
         stage_list[0].problem = "the database's disk is full. Free some space; nothing is lost."
     flagged = any(stage.problem for stage in stage_list) or any(source.problem for source in sources)
     return Status(not flagged, stage_list, sources)
 
 
-def _source_status(stored: StoredSource, stats: Any) -> SourceStatus:
+def live_stages(connection: Connection, now: float) -> dict[str, Any]:
+    """Empty unless a scheduler is running, since only that hears from the workers."""
+    rows = {row.name: row for row in connection.execute(select(stages)) if now - row.seen_at < SILENT_AFTER}
+    return rows if rows and rows["scheduler"].workers else {}
+
+
+def _source_status(stored: StoredSource, stats: Any, history: History) -> SourceStatus:
     status = SourceStatus(stored.name, stored.url, stored.enabled)
     if stats:
         status.documents, status.pending = stats.documents, stats.pending
@@ -63,24 +121,37 @@ def _source_status(stored: StoredSource, stats: Any) -> SourceStatus:
         status.polled_at = stats.polled_at and format_time(stats.polled_at)
         status.last_failure = stats.last_failure if stats.failed or stats.retrying else None
     if stored.enabled:
-        status.problem = stored.problem or (stats and stats.poll_error)
+        status.alarms = _alarms(stored.source, history) if stored.source else []
+        problems = [stats and stats.poll_error, *(alarm.message for alarm in status.alarms)]
+        status.problem = stored.problem or "; ".join(filter(None, problems)) or None
     return status
 
 
-def _poll_is_due(stored: StoredSource, stats: Any, now: float) -> bool:
+def _alarms(source: Source, history: History) -> list[Alarm]:
+    alarming = History(gauges=[gauge for gauge in history.gauges if gauge.is_alarming])
+    return [
+        Alarm(name_of(gauge), gauge.sample, describe_alarm(gauge, source), _kind_to_try(gauge, source))
+        for gauge in alarming.current_gauges(source)
+    ]
+
+
+def _kind_to_try(gauge: Gauge, source: Source) -> str | None:
+    return None if gauge.own or source.needs(gauge.kind) else gauge.kind
+
+
+def _next_poll(stored: StoredSource, stats: Any) -> float | None:
     if not (stored.enabled and stored.source and stored.url):
-        return False
-    return not (stats and stats.polled_at) or stats.polled_at + stored.source.interval <= now
+        return None
+    return stats.polled_at + stored.source.interval if stats and stats.polled_at else 0
 
 
 def _stage_statuses(rows: dict[str, Any], pending: int, due: int) -> list[StageStatus]:
     """A stage is flagged only when work waits on it."""
-    scheduler = StageStatus("scheduler", rows["scheduler"].workers if rows else 0, pending + due)
-    if not scheduler.workers:
+    scheduler = StageStatus("scheduler", int(bool(rows)), pending + due)
+    if not rows:
         if scheduler.waiting:
             work = " and ".join(count_of(n, noun) for n, noun in ((due, "poll"), (pending, "task")) if n)
             scheduler.problem = f"not running, with {work} waiting. Start `mole run` or `mole scheduler`."
-        # Only the scheduler hears from the workers.
         return [scheduler, StageStatus("fetcher", 0, 0), StageStatus("processor", 0, 0)]
     cut_off = rows["scheduler"].problem
     scheduler.problem = cut_off if scheduler.waiting else None
@@ -91,4 +162,6 @@ def _stage_statuses(rows: dict[str, Any], pending: int, due: int) -> list[StageS
             absent = f"none is running, with {count_of(stage.waiting, 'task')} waiting. Start `mole {name}`."
             stage.problem = rows[name].problem if stage.workers else absent
         statuses.append(stage)
+    for stage in statuses:
+        stage.worker_names = (rows[stage.name].worker_names or "").splitlines()
     return statuses

@@ -13,7 +13,7 @@ from mole.messages import Job, Walk
 from mole.page_request import PageRequest
 from mole.spec.model import Kind, Source, Value, type_of
 from mole_admin.trial import documents_of
-from mole_processor.rules.reading import describe_rule, link_paths
+from mole_processor.rules.reading import describe_rule
 from mole_processor.work import Extracted, Notes
 
 
@@ -50,7 +50,7 @@ class TrialReport:
             ("unwrap", kind.unwrap, "content"),
             ("each", kind.each, "item"),
             *((f"fields.{name}", rule, type_of(name, rule)) for name, rule in kind.fields.items()),
-            *((path, link, "link") for path, link in zip(link_paths(kind), kind.follow, strict=True)),
+            *((path, link, "link") for path, link in zip(kind.link_paths, kind.follow, strict=True)),
             ("next", kind.next, "next page"),
         ]
         for path, rule, gives in rules:

@@ -6,11 +6,12 @@ from msgspec import structs
 
 from mole.errors import PageError
 from mole.keys import fingerprint
-from mole.messages import Body, Job, Walk
+from mole.messages import Body, Job, Matches, Walk
 from mole.spec.model import unpack_source
 from mole.units import format_time
 from mole_processor.content import Content
 from mole_processor.joining import PageFields
+from mole_processor.matching import values_by_rule
 from mole_processor.merging import build_document, merge
 from mole_processor.page_reader import Said, read_page
 from mole_processor.rows import CUT_MARK, cut_long_text, relative_fields, unpack_row
@@ -56,7 +57,15 @@ class _Extraction:
             keep_validators=is_enough and all(offer.age is None for offer in said.offers),
             warnings=tuple(reading.warnings()),
             notes=self._notes() if self._job.is_trial else None,
+            matches=self._matches(said),
         )
+
+    def _matches(self, said: Said) -> Matches | None:
+        """A later page may lack what the first has, and a podcast's file has no fields."""
+        if self._walk.page > 1:
+            return None
+        values = {} if self._page.is_binary else values_by_rule(self._reading, said)
+        return Matches(fingerprint(self._job.rules), values, tuple(self._reading.empty))
 
     def _next_list(self, said: Said) -> Walk | None:
         if not (self._kind.next and (said.offers or self._reading.dropped)):

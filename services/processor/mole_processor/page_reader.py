@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mole.documents import Fields
 from mole.errors import PageError
-from mole.messages import Offer
+from mole.messages import ENTRIES, Offer
 from mole.text import printable
 from mole_processor.article import read_article, read_main_text
 from mole_processor.content import Content
@@ -59,6 +59,7 @@ def _read_feed(page: Content, reading: Reading, limits: Limits) -> Said:
     kind, source = reading.kind, reading.source
     listed = listed_offers(page, source, reading.name, kind.detail, limits.max_text)
     offers = _limited(with_detail_requests(listed, source, kind.detail, page.context), limits)
+    reading.empty += [] if offers else [ENTRIES]
     if not kind.next:
         return Said(offers)
     return Said(offers, None, find_next(page, open_scope(page, None, xpath=kind.uses_xpath), reading, {}))

@@ -3,7 +3,7 @@
 import msgspec
 
 from mole.documents import Fields, RelativeTime, TimeWithoutYear
-from mole.keys import fingerprint
+from mole.keys import fingerprint, url_hash
 from mole.messages import Entry, Offer
 from mole.spec.model import Detail
 from mole.units import parse_duration
@@ -88,14 +88,16 @@ def item_offer(
         watched = hash_fields({name: row.fields[name] for name in detail.watch if name in row.fields})
     else:
         watched = hash_fields({}, row.fields.get("title"), row.updated)
+    page, link = url if detail else None, row.fields.get("url")
     return Offer(
         key,
         kind,
-        url if detail else None,
+        page,
         pack_row(row),
         hash_fields(row.fields, row.updated),
         watched,
         parse_duration(detail.age) if detail and detail.age else None,
         bool(detail and detail.force),
         entry,
+        link_hash=url_hash(link) if link and link != page else None,
     )

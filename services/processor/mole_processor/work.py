@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from mole.documents import Document
-from mole.messages import Done, Job, Offer, Validators, Walk
+from mole.messages import Done, Job, Matches, Offer, Validators, Walk
 from mole.settings import Settings
 
 FRAME_LENGTH = struct.Struct("<I")
@@ -42,10 +42,13 @@ class Extracted(Struct, frozen=True, tag=True):
     relative: tuple[str, ...] = ()  # the document's fields that were read against the fetch
     next: Walk | None = None
     notes: Notes | None = None
+    matches: Matches | None = None
 
     def report(self, job: Job, document_hash: int | None, validators: Validators | None) -> Done:
         kept = validators if self.keep_validators else None
-        return Done(job.task, job.lease, document_hash, self.offers, kept, self.page_fields, self.next)
+        return Done(
+            job.task, job.lease, document_hash, self.offers, kept, self.page_fields, self.next, self.matches
+        )
 
 
 class Unreadable(Struct, frozen=True, tag=True):

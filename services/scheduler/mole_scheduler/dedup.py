@@ -9,7 +9,7 @@ from mole_scheduler.task import Task
 
 def take_row(task: Task, offer: Offer) -> None:
     task.row, task.row_hash, task.watch_hash = offer.row, offer.row_hash, offer.watch_hash
-    task.modified = task.modified or offer.modified
+    task.modified, task.link_hash = task.modified or offer.modified, offer.link_hash
 
 
 def is_news(task: Task | None, offer: Offer, parent: Task) -> bool:

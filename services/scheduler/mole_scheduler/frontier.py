@@ -115,7 +115,7 @@ class Frontier:
             dispatched = self._dispatcher.dispatch(now) if dispatch else Dispatched()
             self._flush_tasks(now)
             self._sites.flush()
-            self.stats.flush()
+            self.stats.flush(now)
         self._store.end_turn()
         self._progress.totals = structs.replace(self._totals)
         self._progress.polled.update(polled)

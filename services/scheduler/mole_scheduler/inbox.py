@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, bindparam, delete, select
 
 from mole.database.batches import BATCH, DELETION, unpack_batch
-from mole.database.sources import PURGE, RELOAD
+from mole.database.sources import DISMISS, POLL, PURGE, RELOAD
 from mole.database.tables import inbox
 from mole_scheduler.batches import Batches
 from mole_scheduler.catalogue import Catalogue
@@ -16,7 +16,7 @@ from mole_scheduler.task import SHARED
 from mole_scheduler.task_store import TaskStore
 
 _STEP = 1000
-_READ = select(inbox).where(inbox.c.action.in_((RELOAD, PURGE))).order_by(inbox.c.id)
+_READ = select(inbox).where(inbox.c.action.in_((RELOAD, PURGE, POLL, DISMISS))).order_by(inbox.c.id)
 _NEXT_BATCH = select(inbox).where(inbox.c.action == bindparam("action")).order_by(inbox.c.id).limit(1)
 
 
@@ -55,11 +55,16 @@ class Inbox:
             return False
         self._note_purges()
         # By id, since a row with a lower id may still be on its way in another transaction.
-        if reloads := {row.id: row.source for row in rows if row.action == RELOAD}:
-            self._connection.execute(delete(inbox).where(inbox.c.id.in_(reloads)))
-            names = set(reloads.values())
+        taken = [row.id for row in rows if row.action != PURGE]
+        self._connection.execute(delete(inbox).where(inbox.c.id.in_(taken)))
+        if names := {row.source for row in rows if row.action == RELOAD}:
             self._welcome(self._catalogue.reload(None if None in names else names))
-        return bool(reloads)
+        for row in rows:
+            if row.action == POLL:
+                self._polls.hasten(row.source)
+            elif row.action == DISMISS:
+                self._stats.edit(row.source).history.forget_alarms()
+        return bool(names)
 
     def start(self, names: set[str]) -> None:
         """Takes up the work that an earlier scheduler may have left half done."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import structs
 
 from mole.database.tables import State
-from mole.keys import entry_key, task_key
+from mole.keys import entry_key, task_key, url_hash
 from mole.messages import Entry, Offer
 from mole.spec.model import AUTO_ARTICLE
 from mole.units import count_of
@@ -30,10 +30,10 @@ class Offers:
         self._entries = entries
         self._catalogue = catalogue
 
-    def take(self, parent: Task, offers: Sequence[Offer], now: float) -> bool:
-        """Says whether any of them was news."""
+    def take(self, parent: Task, offers: Sequence[Offer], now: float) -> int:
+        """Counts those that were news."""
         from_feed = [(offer, offer.entry) for offer in offers if offer.entry]
-        found_news = bool(from_feed) and self._take_entries(parent, from_feed, now)
+        news = self._take_entries(parent, from_feed, now) if from_feed else 0
         others = [offer for offer in offers if not offer.entry]
         tasks = self._store.find([key for offer in others for key in (offer.key, offer.listed_as) if key])
         earlier = self.in_former_scope(parent.source, [offer for offer in others if offer.key not in tasks])
@@ -41,7 +41,7 @@ class Offers:
         for offer in others:
             keys = [offer.key, offer.listed_as or offer.key]
             known = tasks.get(keys[0]) or tasks.get(keys[1]) or earlier.get(offer.key)
-            found_news |= is_news(known, offer, parent)
+            news += is_news(known, offer, parent)
             clashes += bool(known and is_anothers_item(known, offer, parent))
             task = self._apply(known, offer, parent, now)
             for key in keys:
@@ -50,7 +50,7 @@ class Offers:
                 tasks.setdefault(key, task)
         if clashes:
             log.warning(_CLASH, parent.source, parent.url, count_of(clashes, "item"))
-        return found_news
+        return news
 
     def in_former_scope(self, name: str, unknown: Iterable[Offer]) -> dict[bytes, Task]:
         """An edit, such as adding `keep`, can move an automatic source out of the shared scope or into it."""
@@ -64,8 +64,8 @@ class Offers:
         }
         return {keys[key]: task for key, task in self._store.find(keys).items() if name in task.sources}
 
-    def _take_entries(self, parent: Task, offers: Sequence[tuple[Offer, Entry]], now: float) -> bool:
-        source, found_news = parent.source, False
+    def _take_entries(self, parent: Task, offers: Sequence[tuple[Offer, Entry]], now: float) -> int:
+        source, news = parent.source, 0
         shown = [Shown(entry, offer.row_hash) for offer, entry in offers]
         matches = match_entries(shown, self._entries.candidates(source, shown))
         keys = [known.task_key for known in matches.values()]
@@ -74,25 +74,24 @@ class Offers:
         for place, (offer, entry) in enumerate(offers):
             known = matches.get(place)
             if known and (task := tasks.get(known.task_key)):
-                found_news |= is_news(task, offer, parent)
+                news += is_news(task, offer, parent)
                 entry = _still_repeats(entry, known.shown.entry)
                 has_own_link = not entry.link_repeats and self._claim_link(offer, task, tasks)
-                self._apply(task, offer if has_own_link else structs.replace(offer, url=None), parent, now)
+                self._apply(task, offer if has_own_link else _without_page(offer), parent, now)
                 latest = Known(known.task_key, Shown(entry, offer.row_hash))
             else:
                 if (other := tasks.get(offer.key)) and other.row is not None and source in other.sources:
                     # Its link is already another item's, so it is a task of its own.
-                    offer = structs.replace(
-                        offer, key=entry_key(source, entry.guid, offer.row_hash), url=None
-                    )
+                    key = entry_key(source, entry.guid, offer.row_hash)
+                    offer = structs.replace(_without_page(offer), key=key)
                     tasks |= self._store.find([offer.key])
-                found_news |= is_news(tasks.get(offer.key), offer, parent)
+                news += is_news(tasks.get(offer.key), offer, parent)
                 tasks[offer.key] = self._apply(tasks.get(offer.key), offer, parent, now)
                 latest = Known(offer.key, shown[place])
             if latest != known:
                 changed[latest.task_key] = latest
         self._entries.save(source, changed.values())
-        return found_news
+        return news
 
     def _claim_link(self, offer: Offer, task: Task, tasks: dict[bytes, Task]) -> bool:
         """A known entry's new link counts as seen, unless it is already another item's."""
@@ -120,6 +119,11 @@ class Offers:
         if apply_offer(task, offer, parent, now) or orphan or task.state == State.PARKED:
             self._store.settle(task, now)
         return task
+
+
+def _without_page(offer: Offer) -> Offer:
+    link_hash = offer.link_hash or (url_hash(offer.url) if offer.url else None)
+    return structs.replace(offer, url=None, link_hash=link_hash)
 
 
 def _still_repeats(new: Entry, old: Entry) -> Entry:

@@ -19,6 +19,7 @@ from mole_scheduler.stats import Stats
 from mole_scheduler.task import SavedValidators, Task
 from mole_scheduler.task_store import TaskStore
 from mole_scheduler.walks import Walks
+from mole_scheduler.watching import Watching
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +55,7 @@ class Outcomes:
         self._catalogue = catalogue
         self._stats = stats
         self._totals = totals
+        self._watching = Watching(catalogue, stats)
 
     def apply(self, report: AnyReport, now: float) -> None:
         """A report counts only if its lease is current, and only forwards."""
@@ -132,6 +134,7 @@ class Outcomes:
             task.validators = task.validators and structs.replace(
                 task.validators, validators=report.validators
             )
+            self._watching.unchanged(task, now)
             return
         self._note_document(task, report, now)
         task.has_document |= report.stored
@@ -141,8 +144,10 @@ class Outcomes:
         if report.offers and not (task.sources and self._catalogue.get(task.source)):
             task.needs_fetch = True  # its source is gone, and reads it again if it comes back
             return
-        found_news = self._offers.take(task, report.offers, now)
-        self._walks.go_on(task, report.next, now, found_news=found_news)
+        news = self._offers.take(task, report.offers, now)
+        if report.matches:
+            self._watching.read(task, report.matches, now, has_known_items=news < len(report.offers))
+        self._walks.go_on(task, report.next, now, found_news=news > 0)
         if report.validators and lease.inputs is not None:
             task.validators = SavedValidators(report.validators, lease.inputs, now)
 
@@ -154,6 +159,7 @@ class Outcomes:
         if self._catalogue.is_written_off(task):
             return
         task.attempts += 1
+        self._watching.failed(task, failure, now)
         is_item = task.row is not None and not task.is_further_list
         if (is_item or task.is_joining) and task.attempts == 1:
             task.needs_write = True  # the row, or the pages so far, stand in meanwhile

@@ -36,6 +36,10 @@ class Polls:
                 due = stats.polled_at + subscription.source.interval
             self._timetable.set(name, due)
 
+    def hasten(self, name: str) -> None:
+        self._stats.edit(name).polled_rules = None  # as after an edit, so that it outlasts a restart
+        self.plan([name])
+
     def start_due(self, now: float) -> list[str]:
         """Queues the polls that are due, and gives their sources' names."""
         active = map(self._catalogue.active, self._timetable.take_due(now, _MOST_IN_A_TURN))

@@ -1,5 +1,6 @@
 """Forgetting all that a removed source has seen, in bounded steps."""
 
+from mole.history import History
 from mole.spec.model import ROBOTS
 from mole_scheduler.entries import EntryStore
 from mole_scheduler.stats import Stats
@@ -29,6 +30,7 @@ class Purges:
             self._done_up_to.pop(name, None)
             stats = self._stats.edit(name)
             stats.polled_at = stats.poll_error = stats.last_failure = stats.expired_up_to = None
+            stats.history = History()
         return not (own or keys)
 
     def _disown(self, task: Task, name: str, now: float) -> None:

@@ -1,12 +1,14 @@
 """Each source's counts and last poll, kept up as its tasks change."""
 
-from typing import NamedTuple
+from collections import Counter
+from typing import Any, NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 from sqlalchemy import Connection, select
 
 from mole.database.many_rows import upsert
 from mole.database.tables import State, source_stats
+from mole.history import History
 from mole_scheduler.task import Priority, Task
 
 
@@ -21,6 +23,7 @@ class SourceStats(Struct):
     poll_error: str | None = None
     last_failure: str | None = None
     expired_up_to: int | None = None
+    history: History = field(default_factory=History)
 
 
 class Tally(NamedTuple):
@@ -45,8 +48,9 @@ class Stats:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         rows = connection.execute(select(source_stats)).mappings()
-        self._stats = {row["name"]: SourceStats(**row) for row in rows}
+        self._stats = {row["name"]: _from_row(dict(row)) for row in rows}
         self._changed: set[str] = set()
+        self._arrivals: Counter[str] = Counter()
 
     def get(self, name: str) -> SourceStats:
         return self._stats.get(name) or SourceStats(name)
@@ -64,6 +68,23 @@ class Stats:
         for name in counted.document_of:
             self.edit(name).documents += amount
 
-    def flush(self) -> None:
-        upsert(self._connection, source_stats, [structs.asdict(self._stats[name]) for name in self._changed])
+    def replace(self, before: Tally | None, after: Tally) -> None:
+        self.add(after, 1)
+        if before:
+            self.add(before, -1)
+        for name in after.document_of:
+            if not (before and name in before.document_of):
+                self._arrivals[name] += 1
+
+    def flush(self, now: float) -> None:
+        for name, count in self._arrivals.items():
+            self.edit(name).history.note_arrivals(count, now)
+        changed = (self._stats[name] for name in self._changed)
+        rows = [structs.asdict(stats) | {"history": stats.history.pack()} for stats in changed]
+        upsert(self._connection, source_stats, rows)
         self._changed.clear()
+        self._arrivals.clear()
+
+
+def _from_row(row: dict[str, Any]) -> SourceStats:
+    return SourceStats(history=History.unpack(row.pop("history")), **row)

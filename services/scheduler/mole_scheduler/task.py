@@ -68,6 +68,7 @@ class Task(Struct, eq=False):
     deleted: bool = False  # it stays seen, and never has a document again
     written: int | None = None  # the number of the last write that may have changed its document
     document_hash: int | None = None  # None if what the index holds is not known
+    link_hash: int | None = None  # see Offer
 
     @property
     def leased(self) -> bool:

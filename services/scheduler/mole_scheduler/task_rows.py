@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, text
 
 from mole.database.many_rows import chunks
 from mole.database.tables import IS_LEASED, IS_PARKED, IS_QUEUED, IS_WAITING, LAST_WRITTEN, tasks
+from mole.keys import url_hash
 from mole.messages import Hop, Walk
 from mole_scheduler.task import SavedValidators, Task
 
@@ -26,6 +27,7 @@ _CONTENT = (
     "variables",
     "priority",
     "poll",
+    "link_hash",
 )
 _PROGRESS = tuple(name for name in _FIELDS if name not in ("id", "key", "first_seen", "parent", *_CONTENT))
 content_of = attrgetter(*_CONTENT)
@@ -108,7 +110,7 @@ class TaskRows:
 
     def insert(self, new: Sequence[Task]) -> None:
         if new:
-            self._connection.execute(_INSERT, [_to_row(task) for task in new])
+            self._connection.execute(_INSERT, [_to_row(task) | _findable(task) for task in new])
 
     def update(self, changed: Sequence[Task], *, content_too: bool) -> None:
         if changed:
@@ -117,6 +119,8 @@ class TaskRows:
                 {"task_id": row["id"]} | {name: row[name] for name in columns}
                 for row in map(_to_row, changed)
             ]
+            for row, task in zip(rows, changed, strict=True) if content_too else ():
+                row.update(_findable(task))
             self._connection.execute(_UPDATE, rows)
 
     def delete(self, ids: Collection[int]) -> None:
@@ -145,3 +149,7 @@ def _to_row(task: Task) -> dict[str, Any]:
     row["walk"] = task.walk and _pack(task.walk)
     row["validators"] = task.validators and _pack(task.validators)
     return row
+
+
+def _findable(task: Task) -> dict[str, Any]:
+    return {"url_hash": task.url and url_hash(task.url)}

@@ -127,9 +127,7 @@ class TaskStore:
             self._saved[task] = after
             (updates[before.content != after.content] if before else new).append(task)
             if not before or before.tally != after.tally:
-                self._stats.add(after.tally, 1)
-                if before:
-                    self._stats.add(before.tally, -1)
+                self._stats.replace(before.tally if before else None, after.tally)
         for task in self._deleted:
             if before := self._saved.pop(task, None):
                 self._stats.add(before.tally, -1)

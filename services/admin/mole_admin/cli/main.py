@@ -52,7 +52,7 @@ for command in (
         services.processor,
     ),
     *(tasks.submit, tasks.retry, tasks.refetch),
-    *(documents.search, documents.export, documents.delete, status.status),
+    *(documents.search, documents.export, documents.delete, status.status, status.why, status.dismiss),
 ):
     mole.add_command(command)
 

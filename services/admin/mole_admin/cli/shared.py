@@ -52,7 +52,7 @@ def transaction(*, read_only: bool = False) -> Iterator["Connection"]:
 
 def with_kind(sources: list["Source"], kind: str | None) -> list["Source"]:
     """Those that have the kind that `--page` names, of which there must be one."""
-    if found := [source for source in sources if kind is None or kind in source.pages]:
+    if found := [source for source in sources if kind is None or source.has_kind(kind)]:
         return found
     kinds = [name for source in sources for name in source.pages]
     known = f" The kinds are: {', '.join(kinds)}." if kinds else " An automatic source has none."

@@ -1,18 +1,20 @@
-"""`mole status`."""
+"""Commands that say how things stand."""
 
+import shlex
 import sys
 import time
+from contextlib import closing
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
 
 from mole.text import one_line
-from mole.units import rough_duration
-from mole_admin.cli.shared import open_database
+from mole.units import count_of, rough_duration
+from mole_admin.cli.shared import load_settings, open_database, transaction
 
 if TYPE_CHECKING:
-    from mole_admin.status import Status
+    from mole_admin.status import SourceStatus, Status
 
 
 @click.command()
@@ -20,20 +22,60 @@ if TYPE_CHECKING:
 @click.option("--check", is_flag=True, help="Exit 1 if a source or a stage is flagged.")
 def status(as_json: bool, check: bool) -> None:
     """Show the health of each stage and source."""
-    from mole.sqlite_files import disk_is_full
     from mole_admin.exporting import write_json_lines
-    from mole_admin.status import read_status
+    from mole_admin.status import current_status
 
-    database = open_database()
-    with database.transaction(read_only=True) as connection:
-        full = bool(database.path and disk_is_full(database.path))
-        report = read_status(connection, time.time(), disk_is_full=full)
+    report, _ = current_status(open_database())
     if as_json:
         write_json_lines([report], sys.stdout)
     else:
         _print(report)
     if check and not report.ok:
         sys.exit(1)
+
+
+@click.command()
+@click.argument("url")
+@click.option("--json", "as_json", is_flag=True, help="One JSON object.")
+def why(url: str, as_json: bool) -> None:
+    """Tell what happened to a URL: who found it, what was decided, and its document."""
+    from mole.index import open_index
+    from mole_admin.exporting import write_json_lines
+    from mole_admin.why import tell_story
+
+    with closing(open_index(load_settings())) as index, transaction(read_only=True) as connection:
+        story = tell_story(connection, index, url, load_settings().user_agent, time.time())
+    if as_json:
+        write_json_lines([story], sys.stdout)
+        return
+    click.secho(story.url, bold=True)
+    for task in story.tasks:
+        click.echo("\n" + one_line(f"{task.source}, as {task.kind}: {task.state}"))
+        for line in filter(None, (task.found, *task.decided, task.stored)):
+            click.echo(f"   {one_line(line)}")
+    if story.notes:
+        click.echo("\n" + "\n".join(map(one_line, story.notes)))
+
+
+@click.command()
+@click.argument("name")
+def dismiss(name: str) -> None:
+    """End a source's drift alarms: what its rules match now is as it should be."""
+    from mole.database.sources import dismiss_alarms
+    from mole_admin.status import read_health
+
+    with transaction() as connection:
+        alarms = [alarm for each in read_health(connection, [name]) for alarm in each.status.alarms]
+        dismiss_alarms(connection, name)
+    click.echo(f"Dismissed {count_of(len(alarms), 'alarm')}.")
+
+
+def _advice(source: "SourceStatus") -> str:
+    if not source.alarms:
+        return ""
+    page = source.alarms[0].page
+    options = ["--page", page, "--url", source.alarms[0].sample_url] if page else []
+    return f". See: {shlex.join(['mole', 'try', source.name, *options])}"
 
 
 def _print(report: "Status") -> None:
@@ -49,7 +91,7 @@ def _print(report: "Status") -> None:
             (
                 (
                     source.name,
-                    "flagged" if source.problem else "ok" if source.enabled else "paused",
+                    source.state,
                     _ago(source.polled_at),
                     *(source.documents, source.pending, source.retrying, source.failed),
                 )
@@ -59,7 +101,9 @@ def _print(report: "Status") -> None:
     else:
         click.echo("No sources yet. Add one: mole add URL")
     notes = [f"! {stage.name}: {stage.problem}" for stage in report.stages if stage.problem]
-    notes += [f"! {source.name}: {source.problem}" for source in report.sources if source.problem]
+    notes += [
+        f"! {source.name}: {source.problem}{_advice(source)}" for source in report.sources if source.problem
+    ]
     notes += [
         f"{each.name}, last failure: {each.last_failure}" for each in report.sources if each.last_failure
     ]

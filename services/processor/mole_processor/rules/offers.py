@@ -8,7 +8,7 @@ from msgspec import structs
 
 from mole.documents import Fields
 from mole.errors import PageError
-from mole.keys import item_key
+from mole.keys import item_key, url_hash
 from mole.messages import Offer
 from mole.page_request import PageRequest, pack_variables
 from mole.spec.model import Detail, Source
@@ -17,7 +17,7 @@ from mole.units import parse_duration
 from mole.urls import canonical
 from mole_processor.context import Context
 from mole_processor.rows import Row, hash_fields, item_offer, unpack_row
-from mole_processor.rules.reading import Reading, link_paths
+from mole_processor.rules.reading import Reading
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import filled_url, find_matches, has_all, value_of, with_value
 
@@ -29,7 +29,7 @@ class _Request(NamedTuple):
 
 
 def link_offers(scope: Scope, reading: Reading, fields: Fields, context: Context) -> Iterator[Offer]:
-    for path, link in zip(link_paths(reading.kind), reading.kind.follow, strict=True):
+    for path, link in zip(reading.kind.link_paths, reading.kind.follow, strict=True):
         target, rule = link.kind or reading.name, structs.replace(link, type="url", many=True)
         age = parse_duration(link.age) if link.age else None
         for found in find_matches(scope, rule):
@@ -39,6 +39,7 @@ def link_offers(scope: Scope, reading: Reading, fields: Fields, context: Context
                 yield Offer(request.key, target, url, age=age, force=link.force, variables=request.variables)
         if link.required and not reading.matches[path] and context.page == 1:
             raise PageError(reading.missing(path, link))
+        reading.note_if_empty(scope, path, link)
 
 
 def row_offers(scope: Scope, reading: Reading, context: Context, max_text: int) -> Iterator[Offer]:
@@ -86,7 +87,10 @@ def with_detail_requests(
             if not (request or offer.row):
                 continue
             offer = structs.replace(
-                offer, url=request and request.url, variables=request and request.variables
+                offer,
+                url=request and request.url,
+                variables=request and request.variables,
+                link_hash=url_hash(offer.url),
             )
         yield offer
 

@@ -11,6 +11,7 @@ from mole.spec.model import Kind, Source, Value
 from mole.templates import as_text
 from mole.units import count_of
 from mole_processor.context import Context
+from mole_processor.rules.empty_lists import finds_an_empty_list
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import read_fields, read_values, typed_rules
 
@@ -23,6 +24,7 @@ class Reading:
     inherited: Fields  # the row of the item whose page this is
     matches: Counter[str] = field(default_factory=Counter)  # by each rule's path in the kind
     dropped: Counter[str] = field(default_factory=Counter)  # rows, by the required field that they lacked
+    empty: list[str] = field(default_factory=list)  # the paths of rules whose list holds nothing
     near_misses: dict[str, str] | None = None  # if wanted: by path, a match that gave no value
 
     def __post_init__(self) -> None:
@@ -50,12 +52,17 @@ class Reading:
         self.matches["each"] = len(items)
         if each.required and not items and context.page == 1:
             raise PageError(f"the required rule {describe_rule(self.name, 'each', each)} matched nothing")
+        self.note_if_empty(scope, "each", each)
         for item in items:
             row = self.fields(item, context)
             if lacking := self.lacking(row):
                 self.dropped[lacking] += 1
             elif row:
                 yield row
+
+    def note_if_empty(self, scope: Scope, path: str, rule: Value) -> None:
+        if not self.matches[path] and finds_an_empty_list(scope, rule):
+            self.empty.append(path)
 
     def lacking(self, fields: Fields) -> str | None:
         """The first required field that is not among these."""
@@ -79,7 +86,3 @@ class Reading:
 
 def describe_rule(kind: str, path: str, rule: Value) -> str:
     return f'{kind}.{path} ("{rule}")'
-
-
-def link_paths(kind: Kind) -> list[str]:
-    return ["follow"] if len(kind.follow) == 1 else [f"follow[{n}]" for n in range(len(kind.follow))]

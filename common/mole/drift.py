@@ -1,0 +1,145 @@
+"""Noticing that a rule has stopped matching, as after a redesign. No I/O.
+
+Each page gives a rule's gauge one value: its rows or links, or the share of its rows that have a field.
+A gauge knows what is usual for its rule, including how often the rule finds nothing for good reason.
+"""
+
+from msgspec import Struct
+
+from mole.messages import ENTRIES, FIELD, PAGE
+from mole.spec.model import Kind, Source, Value
+from mole.units import count_of, format_minute
+
+_COLLAPSE = 0.2  # of the usual value
+_LEAST_FILL = 0.5  # a field that most rows lack may well leave a list for a while
+_LEAST_LIST = 5  # a shorter list may well run empty
+_POLLS_TO_ALARM, _PAGES_TO_ALARM = 2, 3
+_LEARNS_FROM = 50  # pages, unless a second poll comes sooner
+_REMEMBERS = 200  # pages
+_LONGEST_LEARNT = 100  # pages in a row
+_BY_CHANCE = 0.02  # how often a run of misses may be expected among the remembered pages, and still alarm
+
+
+class Gauge(Struct, omit_defaults=True):
+    kind: str
+    path: str  # of the rule in its kind
+    own: bool  # it watches the page that is polled, and not the pages that this leads to
+    rule: int  # a hash of the rule as it was written
+    first_poll: int
+    usual: float = 0
+    last: float = 0
+    hits: float = 0  # pages that gave about the usual
+    misses: float = 0  # pages that did not, after which the rule matched again
+    run: int = 0  # misses since the last hit
+    longest_run: int = 0  # that ended by itself
+    recoveries: int = 0  # alarms that ended by themselves
+    repeats: bool = False  # the list shows its items again at the next poll, and not only the new ones
+    matched_at: float = 0
+    sample: str = ""  # the URL of the last miss
+    failure: str = ""  # why that page failed, if it did
+
+    @property
+    def is_alarming(self) -> bool:
+        least = _POLLS_TO_ALARM if self.own else _PAGES_TO_ALARM
+        if self.run < least or self.run <= 2 * self.longest_run or not self.hits:
+            return False
+        if self.path.startswith(FIELD) and self.usual < _LEAST_FILL:
+            return False
+        is_reliable = self.misses <= self.hits / 4 if self.own else self.hits > 1 and not self.misses
+        pages = self.hits + self.misses
+        return is_reliable or pages * ((self.misses + 1) / (pages + 2)) ** self.run < _BY_CHANCE
+
+    def observe(self, value: float, url: str, poll: int, now: float, *, says_empty: bool = False) -> None:
+        """`says_empty`: the list is in its place, and holds nothing."""
+        self.last = value
+        if says_empty and not self._should_stay_full:
+            self._end_run()
+        elif value > (self.usual * _COLLAPSE if self._should_stay_full or self._is_a_share else 0):
+            self._end_run()
+            self.usual += (value - self.usual) * (max(0.2, 1 / (self.hits + 1)) if self.usual else 1)
+            self._count(hits=1)
+            self.matched_at = now
+        elif not self.own and poll == self.first_poll and self.hits + self.misses < _LEARNS_FROM:
+            self._count(misses=1)
+        elif self.hits:
+            self.run, self.sample = self.run + 1, url
+
+    def observe_again(self, now: float) -> None:
+        """The page has not changed since it was last read."""
+        self.repeats |= self.last > 0
+        if self.run:
+            self.run += 1
+        elif self.last:
+            self._count(hits=1)
+            self.matched_at = now
+
+    def for_edited_rule(self, rule: int, poll: int) -> "Gauge":
+        """It starts afresh, but a rule that was edited to end an alarm must still match something."""
+        fresh = Gauge(self.kind, self.path, self.own, rule, poll)
+        if self.run:
+            fresh.usual, fresh.hits, fresh.matched_at = min(self.usual, 1), 1, self.matched_at
+            fresh.first_poll = self.first_poll
+        return fresh
+
+    @property
+    def _is_a_share(self) -> bool:
+        return self.path.startswith(FIELD)
+
+    @property
+    def _should_stay_full(self) -> bool:
+        return self.own and self.repeats and self.usual >= _LEAST_LIST and not self.recoveries
+
+    def _end_run(self) -> None:
+        # One alarm may be a site that was broken and mended. More are how the site behaves.
+        is_forgiven = self.is_alarming and not self.recoveries
+        self.recoveries += self.is_alarming
+        if self.run and not is_forgiven:
+            run = min(self.run, _LONGEST_LEARNT)
+            self.longest_run = max(self.longest_run, run - 1)
+            self._count(misses=run)
+        self.run, self.sample, self.failure = 0, "", ""
+
+    def _count(self, hits: int = 0, misses: int = 0) -> None:
+        fade = min(1, _REMEMBERS / (self.hits + self.misses + hits + misses))
+        self.hits, self.misses = (self.hits + hits) * fade, (self.misses + misses) * fade
+
+
+def rule_at(kind: Kind, path: str) -> Value | None:
+    """None also for what Mole finds with no rule."""
+    if path.startswith(FIELD):
+        return kind.fields.get(path.removeprefix(FIELD))
+    links = dict(zip(kind.link_paths, kind.follow, strict=True))
+    return {"each": kind.each, "unwrap": kind.unwrap, **links}.get(path)
+
+
+def name_of(gauge: Gauge) -> str:
+    return f"{gauge.kind.removeprefix('auto:')}.{gauge.path}"
+
+
+def describe_value(gauge: Gauge, value: float) -> str:
+    if gauge.path.startswith(FIELD) or gauge.path == PAGE:
+        return f"{value:.0%}"
+    noun = {"each": "row", ENTRIES: "item", "unwrap": "piece"}.get(gauge.path, "link")
+    return count_of(round(value), noun)
+
+
+def describe_alarm(gauge: Gauge, source: Source) -> str:
+    kind = source.kind(gauge.kind) or Kind()
+    rule, until = rule_at(kind, gauge.path), format_minute(gauge.matched_at)
+    field, usual = gauge.path.removeprefix(FIELD), describe_value(gauge, gauge.usual)
+    subject = f'the rule {name_of(gauge)} ("{rule}")'
+    since = f"only {describe_value(gauge, gauge.last)}" if gauge.last else "none"
+    if gauge.path == PAGE:
+        which = f' of the kind "{gauge.kind}"' if source.pages else ""
+        return f"its last {gauge.run:,} pages{which} have failed, such as {gauge.sample}: {gauge.failure}"
+    if gauge.path == ENTRIES:
+        story = f"it listed {usual} until {until} and {since} since"
+    elif not gauge.path.startswith(FIELD):
+        story = f"{subject} matched {usual} until {until} and {since} since"
+    elif kind.each:
+        story = f"{subject} filled {usual} of the rows until {until} and {since} since"
+    else:
+        finder = f"{subject} matched" if rule else f'Mole found the "{field}" of its articles'
+        pages = count_of(gauge.run, "poll" if gauge.own else "page")
+        story = f"{finder} until {until}, and not in the {pages} since"
+    return f"{story}, as at {gauge.sample}"

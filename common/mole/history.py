@@ -1,0 +1,57 @@
+"""What is remembered of a source's recent past: its new documents by day, and its rules' gauges."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct, msgpack
+
+from mole.drift import Gauge, rule_at
+from mole.keys import fingerprint
+from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, PAGE
+from mole.spec.model import Source
+
+DAYS_KEPT = 30
+_DAY = 86_400
+
+
+class History(Struct, omit_defaults=True):
+    arrivals: dict[int, int] = {}  # by the day since the epoch, in UTC
+    arrived_at: float | None = None
+    gauges: list[Gauge] = []
+
+    @classmethod
+    def unpack(cls, packed: bytes | None) -> "History":
+        return msgpack.decode(packed, type=cls) if packed else cls()
+
+    def pack(self) -> bytes:
+        return msgpack.encode(self)
+
+    def note_arrivals(self, count: int, now: float) -> None:
+        today = int(now // _DAY)
+        if today not in self.arrivals:
+            self.arrivals = {day: n for day, n in self.arrivals.items() if day > today - DAYS_KEPT}
+        self.arrivals[today] = self.arrivals.get(today, 0) + count
+        self.arrived_at = now
+
+    def arrivals_by_day(self, now: float) -> list[int]:
+        """The last is today's."""
+        today = int(now // _DAY)
+        return [self.arrivals.get(day, 0) for day in range(today - DAYS_KEPT + 1, today + 1)]
+
+    def forget_alarms(self) -> None:
+        """What those rules match from now on is taken for usual."""
+        self.gauges = [gauge for gauge in self.gauges if not gauge.is_alarming]
+
+    def current_gauges(self, source: Source) -> Iterator[Gauge]:
+        """Those whose rules still stand as they were."""
+        return (each for each in self.gauges if each.rule == hash_rule(source, each.kind, each.path))
+
+
+def hash_rule(source: Source, name: str, path: str) -> int | None:
+    """None if the source has no such rule. Another URL is another site, with other habits."""
+    if not (kind := source.kind(name)) or not source.has_kind(name):
+        return None
+    rule = rule_at(kind, path)
+    is_guessed = kind.format == "article" and path.removeprefix(FIELD) in GUESSED_FIELDS
+    if not (rule or is_guessed or path == PAGE or (path == ENTRIES and kind.is_feed)):
+        return None
+    return fingerprint(msgpack.encode((source.url, source.match, kind if path == PAGE else rule)))

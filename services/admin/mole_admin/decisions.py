@@ -1,0 +1,110 @@
+"""What the scheduler has decided about a task, and why, in sentences."""
+
+import math
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from mole.database.tables import State, sites, source_stats
+from mole.page_request import poll_key
+from mole.spec.model import AUTO_FEED, AUTO_SITEMAP, ROBOTS, Detail, Link, Source
+from mole.units import count_of, format_time, parse_duration
+from mole_admin.status import live_stages
+
+
+def state_of(task: Row[Any]) -> str:
+    if task.state == State.WAITING and task.error:
+        return "retrying"
+    return "paused" if task.state == State.PARKED else State(task.state).name.lower()
+
+
+class Decisions:
+    def __init__(self, connection: Connection, sources: Mapping[str, Source], now: float) -> None:
+        self._connection = connection
+        self._sources = sources
+        self._now = now
+
+    def about(self, task: Row[Any]) -> Iterator[str]:
+        source = self._sources.get(task.source)
+        if task.fetched_at and not task.error:
+            yield f"It was last fetched at {format_time(task.fetched_at)}."
+        if task.state == State.FAILED:
+            yield f"It has failed, after {count_of(max(task.attempts, 1), 'attempt')}: {task.error}."
+        elif task.error:
+            yield f"Attempt {task.attempts} has failed: {task.error}."
+        if task.state not in (State.DONE, State.FAILED):
+            yield self._waits_for(task, source)
+            if not live_stages(self._connection, self._now):
+                yield "No scheduler is running. Start `mole run` or `mole scheduler`."
+        elif not source:
+            yield f"The source {task.source} has been removed, or cannot be read."
+        elif task.key == poll_key(source) or task.kind == AUTO_FEED:
+            yield self._next_poll(source)
+        elif task.state == State.FAILED:
+            yield f"It is set aside. To try it again: mole retry {shlex.quote(task.source)}"
+        elif not task.url:
+            yield "It has no page to fetch. Its document is rewritten when its row in the list changes."
+        elif not task.deleted:
+            yield self._freshness(task, _rule_that_offers(task, source))
+
+    def _waits_for(self, task: Row[Any], source: Source | None) -> str:
+        if task.state == State.FETCHING:
+            return f"It was handed to a fetcher at {format_time(task.lease / 1e6)}."
+        if task.state == State.PROCESSING:
+            return "It is with a processor, to be read and stored."
+        if not any(self._is_active(name) for name in task.sources.split("\n")):
+            return f"It waits, since {task.source} is {'paused' if source else 'removed or cannot be read'}."
+        if task.state == State.WAITING:
+            return f"Its next attempt is at {format_time(task.due)}."
+        site = self._connection.execute(select(sites).where(sites.c.name == task.site)).first()
+        if not site:
+            return "It is queued."
+        turn = "a token" if site.full_at > self._now else "its turn"
+        return f"It is queued, waiting for {turn} at {site.name}, whose rate is {site.rate:g} a second."
+
+    def _is_active(self, name: str) -> bool:
+        return name in self._sources and bool(self._sources[name].enabled)
+
+    def _next_poll(self, source: Source) -> str:
+        if not source.enabled:
+            return f"It is not polled while {source.name} is paused."
+        query = select(source_stats.c.polled_at).where(source_stats.c.name == source.name)
+        due = (self._connection.scalar(query) or 0) + source.interval
+        return f"Its next poll is at {format_time(due)}." if due > self._now else "Its next poll is due."
+
+    def _freshness(self, task: Row[Any], rule: Link | Detail | None) -> str:
+        if task.kind == ROBOTS:
+            return "It is read again when it is needed and a day old."
+        if rule and rule.force:
+            return 'It is fetched again at each poll that offers it ("force").'
+        if rule and rule.age:
+            until = (task.fetched_at or task.first_seen) + parse_duration(rule.age)
+            verb = "is" if until > self._now else "was"
+            return (
+                f"It {verb} fresh until {format_time(until)} (age: {rule.age})."
+                " After that it is fetched again when a page offers it."
+            )
+        if task.row is not None:
+            watched = ", ".join(rule.watch) if isinstance(rule, Detail) and rule.watch is not None else None
+            if changes := "title or update time" if watched is None else watched:
+                return f"It stays fresh, and is fetched again only if its {changes} changes in the list."
+        if task.modified or task.kind == AUTO_SITEMAP:
+            return "It stays fresh, and is fetched again when its sitemap calls for that."
+        return 'It stays fresh for ever, since nothing gives it an "age". `mole refetch` fetches it again.'
+
+
+def _rule_that_offers(task: Row[Any], source: Source) -> Link | Detail | None:
+    """Of the rules that may offer it, the one that fetches it soonest."""
+    rules = [
+        rule
+        for name, kind in source.pages.items()
+        for rule in (kind.detail, *kind.follow)
+        if rule and (rule.kind or name) == task.kind
+    ]
+    return min(
+        rules,
+        key=lambda rule: 0 if rule.force else parse_duration(rule.age) if rule.age else math.inf,
+        default=None,
+    )

@@ -1,0 +1,150 @@
+"""A URL's story: the tasks that it has, who found them, and their documents."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import Connection, Row, select
+
+from mole.database.batches import Submit, waiting_batches, waiting_tasks
+from mole.database.many_rows import chunks
+from mole.database.sources import sources_by_name
+from mole.database.tables import aliases, robots, tasks
+from mole.documents import Document
+from mole.errors import Outage
+from mole.index import Address, Index
+from mole.keys import task_key, url_hash
+from mole.page_request import PageRequest, poll_key
+from mole.spec.model import AUTO_ARTICLE, DEFAULT_EVERY, Source
+from mole.units import format_time
+from mole.urls import canonical, origin_of, parse_source_url
+from mole_admin.decisions import Decisions, state_of
+from mole_scheduler.robots_txt import RobotsTxt
+
+_MOST_TASKS = 50
+
+
+class TaskStory(Struct):
+    source: str
+    sources: list[str]
+    kind: str
+    state: str
+    url: str | None
+    found_on: str | None
+    found: str
+    decided: list[str]
+    stored: str | None = None
+    document: Document | None = None
+
+
+class Story(Struct):
+    url: str
+    tasks: list[TaskStory]
+    notes: list[str]
+
+
+def tell_story(connection: Connection, index: Index, text: str, user_agent: str, now: float) -> Story:
+    url = parse_source_url(text)
+    sources = {name: row.source for name, row in sources_by_name(connection).items() if row.source}
+    own = _tasks_of(connection, url)
+    other_names = [task for task in _tasks_by_alias(connection, url, sources) if task not in own]
+    decisions = Decisions(connection, sources, now)
+    stories = [_story(connection, index, task, sources, decisions) for task in own + other_names]
+    notes = [f"It counts as the same page as {task.url}" for task in other_names if task.url]
+    if not stories:
+        notes = list(_why_unknown(connection, url, sources, user_agent))
+    return Story(url, stories, notes)
+
+
+def _tasks_of(connection: Connection, url: str) -> list[Row[Any]]:
+    found: dict[int, Row[Any]] = {}
+    for column in tasks.c.url_hash, tasks.c.link_hash:
+        query = select(tasks).where(column == url_hash(url)).limit(_MOST_TASKS)
+        found |= {task.id: task for task in connection.execute(query) if task.sources}
+    return [found[task] for task in sorted(found)][:_MOST_TASKS]
+
+
+def _tasks_by_alias(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[Row[Any]]:
+    """Those whose redirects ended there, or whose item has had that link."""
+    scopes = {(each.scope(kind), kind) for each in sources.values() for kind in each.pages or [AUTO_ARTICLE]}
+    for keys in chunks(task_key(scope, kind, url) for scope, kind in scopes):
+        if targets := connection.scalars(select(aliases.c.task_key).where(aliases.c.key.in_(keys))).all():
+            query = select(tasks).where(tasks.c.key.in_(targets[:_MOST_TASKS]))
+            yield from (task for task in connection.execute(query) if task.sources)
+
+
+def _story(
+    connection: Connection, index: Index, task: Row[Any], sources: dict[str, Source], decisions: Decisions
+) -> TaskStory:
+    found_on = connection.scalar(select(tasks.c.url).where(tasks.c.id == (task.parent or 0)))
+    source, names, when = sources.get(task.source), task.sources.split("\n"), format_time(task.first_seen)
+    if source and task.key == poll_key(source):
+        found = f"It is the URL of {task.source}, which has been polled since {when}."
+    elif task.parent:
+        found = f"{names[0]} found it at {when}" + (f", on {found_on}" if found_on else ".")
+    else:
+        found = f"It was submitted to {names[0]}, or was that source's URL, at {when}."
+    decided = list(decisions.about(task))
+    if len(names) > 1:
+        decided.insert(0, f"It was also offered by {', '.join(names[1:])}, which made no second document.")
+    kind = task.kind.removeprefix("auto:")
+    story = TaskStory(task.source, names, kind, state_of(task), task.url, found_on, found, decided)
+    story.stored, story.document = _document(index, task)
+    return story
+
+
+def _document(index: Index, task: Row[Any]) -> tuple[str, Document | None]:
+    if task.deleted:
+        return 'Its document was deleted, by `mole delete` or by "keep". It does not come back.', None
+    if not task.has_document:
+        return "It has no document.", None
+    address = Address.of_task(task.key, task.first_seen)
+    try:
+        [document] = index.read([address])
+    except Outage as outage:
+        return f"Its document is {address.id}, but {outage}", None
+    if not document:
+        return f"Its document was {address.id}, which is no longer in the index.", None
+    alone = (
+        " It holds only what the list said, and not the page." if task.url and not document.fetched_at else ""
+    )
+    return f'Its document is {address.id}: "{document.title or "(no title)"}".{alone}', document
+
+
+def _why_unknown(
+    connection: Connection, url: str, sources: dict[str, Source], user_agent: str
+) -> Iterator[str]:
+    wanted, origin = canonical(url), origin_of(url)
+    at_site = [each for each in sources.values() if each.url and origin_of(each.url).site == origin.site]
+    waiting = [
+        f"It is the URL of {each.name}, which has not been polled yet"
+        + (f" (every {each.every or DEFAULT_EVERY})." if each.enabled else ", and is paused.")
+        for each in at_site
+        if canonical(each.url or "") == wanted
+    ]
+    waiting += [
+        f"It was submitted to {name}, and waits for a scheduler to take it in."
+        for name in waiting_tasks(connection)
+        if name in sources and _is_submitted(connection, sources[name], url)
+    ]
+    yield from waiting or ["Mole has not seen this URL: no page has offered it, and nobody has submitted it."]
+    if at_site and not waiting:
+        names = [each.name for each in at_site]
+        more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+        yield f"Its site is watched by {', '.join(names[:5])}{more}. `mole try NAME` shows what one offers."
+    yield from (
+        f'{each.name} leaves it out, since it does not fit "match" ({each.match}).'
+        for each in at_site
+        if each.match and not waiting and not re.search(each.match, url)
+    )
+    text = connection.scalar(select(robots.c.text).where(robots.c.origin == origin.url))
+    if text and not RobotsTxt(text).allows(url, Source(""), user_agent):
+        yield f"{origin.url}/robots.txt forbids it."
+
+
+def _is_submitted(connection: Connection, source: Source, url: str) -> bool:
+    return any(
+        isinstance(batch, Submit) and PageRequest(source, batch.kind).key(url) in batch.keys
+        for batch in waiting_batches(connection, source.name)
+    )

@@ -1,0 +1,38 @@
+"""Telling a list that has nothing in it today from a rule that no longer finds its list."""
+
+import re
+
+from mole.errors import PageError
+from mole.spec.model import Value
+from mole.templates import as_text
+from mole_processor.rules.json_scope import JsonScope
+from mole_processor.rules.scope import Scope
+
+# The plain steps at the start of a CSS selector or an XPath. Each but the last names a container.
+_STEP = re.compile(r"(?:^|\s*>\s*|\s+|//?)[.#]?[A-Za-z][\w.#-]*(?=[\s>/])")
+
+
+def finds_an_empty_list(scope: Scope, rule: Value) -> bool:
+    """For a rule that has matched nothing."""
+    try:
+        return _in_json(scope, rule) if isinstance(scope, JsonScope) else _in_markup(scope, rule)
+    except PageError:  # the start of a selector need not be a selector
+        return False
+
+
+def _in_json(scope: JsonScope, rule: Value) -> bool:
+    # "items[*].url" also gives [] when "url" has been renamed, so it is "items" that must be empty.
+    selector = rule.select or "@"
+    whole = selector if "[?" in selector else re.split(r"\[\*?\]", selector)[0] or "@"
+    return next(scope.matches(Value(whole))) == [] or next(scope.matches(Value("@"))) in ({}, None)
+
+
+def _in_markup(scope: Scope, rule: Value) -> bool:
+    selector, ends = rule.xpath or rule.select or "", [0]
+    while step := _STEP.match(selector, ends[-1]):
+        ends.append(step.end())
+    for end in reversed(ends[1:]):
+        container = Value(xpath=selector[:end]) if rule.xpath else Value(selector[:end])
+        if texts := list(scope.matches(container)):
+            return not any(as_text(text).strip() for text in texts)
+    return False

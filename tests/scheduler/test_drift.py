@@ -1,0 +1,226 @@
+"""A source is flagged within three polls when a rule stops matching, and never for being quiet."""
+
+import json
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mole.database.sources import dismiss_alarms, poll_now
+from mole.drift import Gauge
+from mole.history import History
+from mole_admin.status import read_health
+from tests.support.pages import article, entry, rss
+
+SITE = "https://news.test"
+LIST = f"{SITE}/latest"
+ROWS = {"each": "ul.news li", "fields": {"url": "a::attr(href)", "title": "a", "topic": ".topic"}}
+API = {"api": {"each": "data.items", "fields": {"id": "id", "title": "name"}}}
+
+only_embedded = pytest.mark.parametrize("size", ["embedded"])
+
+
+def listing(numbers, outer="news", topic="topic"):
+    rows = (f"<li><a href='/s/{n}'>Story {n}</a><i class={topic}>town</i>" for n in numbers)
+    return f"<h1>Latest</h1><ul class={outer}>{''.join(rows)}</ul>"
+
+
+def items(numbers, key="items"):
+    return json.dumps({"data": {key: [{"id": n, "name": f"Item {n}"} for n in numbers]}})
+
+
+def subscribe(world, page, pages=None, **keys):
+    world.web[LIST] = page
+    world.subscribe("news", LIST, rate=100, pages={"list": ROWS} if pages is None else pages, **keys)
+    world.run(5)
+
+
+def problems_after(world, *pages):
+    """Polls once for each page."""
+    found = []
+    for page in pages:
+        world.web[LIST] = page
+        world.poll_again(5)
+        found.append(world.source("news").problem)
+    return found
+
+
+def rules(world):
+    return [alarm.rule for alarm in world.source("news").alarms]
+
+
+def test_a_redesigned_list_is_flagged_though_it_then_never_changes_and_the_scheduler_restarts(world):
+    subscribe(world, listing(range(20)))
+    assert problems_after(world, listing(range(20), outer="stories")) == [None]
+    world.restart()
+    assert problems_after(world, listing(range(20), outer="stories")) == [
+        'the rule list.each ("ul.news li") matched 20 rows until 2023-11-14 22:13 UTC and none since,'
+        f" as at {LIST}"
+    ]
+    assert not world.status().ok
+    assert problems_after(world, listing(range(20))) == [None]
+
+
+@only_embedded
+@pytest.mark.parametrize(
+    ("pages", "good", "broken", "rule"),
+    [
+        (None, listing(range(20)), listing(range(20), topic="subject"), "list.fields.topic"),
+        (None, listing(range(20)), listing([0]) + listing(range(20), outer="more"), "list.each"),
+        (None, listing([1]), listing([1], outer="stories"), "list.each"),
+        (API, items(range(3)), items(range(3), key="results"), "api.each"),
+        (
+            {
+                "hub": {"follow": {"select": "ul.news a", "as": "s"}, "format": "html"},
+                "s": {"format": "article"},
+            },
+            listing(range(3)),
+            listing(range(3), outer="stories"),
+            "hub.follow",
+        ),
+        (
+            {"api": {"follow": {"select": "items[*].link", "as": "s"}}, "s": {"format": "article"}},
+            '{"items": [{"link": "/s/1"}]}',
+            '{"items": [{"href": "/s/1"}]}',
+            "api.follow",
+        ),
+        (
+            {"page": {"fields": {"title": "h1", "price": "b"}}},
+            "<h1>Tea</h1><b>4</b>",
+            "<h1>Tea</h1><i>4</i>",
+            "page.fields.price",
+        ),
+        (
+            {"app": {"unwrap": "script#state::text", **API["api"]}},
+            f"<p><script id=state>{items([1])}</script>",
+            f"<p><script id=app>{items([1])}</script>",
+            "app.unwrap",
+        ),
+    ],
+)
+def test_each_kind_of_rule_is_flagged_by_name_within_three_polls(world, pages, good, broken, rule):
+    subscribe(world, good, pages)
+    assert rules(world) == []
+    *_, problem = problems_after(world, broken, broken, broken)
+    assert rules(world) == [rule] and rule in problem and LIST in problem
+
+
+@only_embedded
+@pytest.mark.parametrize(
+    ("pages", "polls"),
+    [
+        (None, [listing(range(20))] * 6),
+        (None, [listing(range(20)), "<h1>Back soon</h1>", listing(range(20))] * 2),
+        (None, [listing(range(3)), listing(range(3)), listing([2]), *[listing([])] * 4]),
+        (None, [listing([], outer="none")] * 4),
+        (
+            API,
+            [items(range(30)), items(range(30, 60)), items([61]), items([62]), *[items([])] * 4, "{}", "{}"],
+        ),
+        ({}, [rss(*(entry(f"Story {n}", guid=str(n)) for n in range(9))), *[rss()] * 4]),
+    ],
+    ids=["unchanged", "a blip", "a short list runs empty", "never any", "only what is new", "an empty feed"],
+)
+def test_a_quiet_source_is_not_flagged(world, pages, polls):
+    subscribe(world, polls[0], pages)
+    assert not any(problems_after(world, *polls[1:]))
+
+
+@only_embedded
+def test_a_long_steady_list_that_runs_empty_is_flagged_until_it_has_come_back_by_itself(world):
+    full, empty = items(range(20)), items([])
+    subscribe(world, full, API)
+    assert problems_after(world, full, empty, empty)[-1]
+    assert not any(problems_after(world, full, full, *[empty] * 5))
+
+
+@only_embedded
+@pytest.mark.parametrize("required", [False, True])
+def test_a_field_that_new_pages_lack_is_flagged_with_one_of_them(world, required):
+    story = {"fields": {"title": "h1", "author": {"select": ".by", "required": required}}}
+    pages = {"list": ROWS | {"detail": "story"}, "story": story}
+    world.web |= {f"{SITE}/s/{n}": f"<h1>T</h1><p class={'by' if n < 5 else 'who'}>Ann</p>" for n in range(8)}
+    subscribe(world, listing(range(5)), pages)
+    *early, problem = problems_after(world, listing(range(6)), listing(range(7)), listing(range(8)))
+    assert early == [None, None]
+    assert 'story.fields.author (".by")' in problem and f"{SITE}/s/7" in problem
+    assert world.source("news").alarms[0].page == "story"
+
+
+@only_embedded
+def test_articles_whose_text_can_no_longer_be_found_are_flagged_with_no_rules(world):
+    feeds = [rss(*(entry(f"Story {n}", f"/s/{n}") for n in range(count))) for count in (4, 7)]
+    world.web |= {
+        f"{SITE}/s/{n}": article("x") if n < 4 else "<!doctype html><div id=app></div>" for n in range(7)
+    }
+    subscribe(world, feeds[0], {})
+    [problem] = problems_after(world, feeds[1])
+    assert '"text" of its articles' in problem
+
+
+@only_embedded
+def test_a_field_that_only_some_pages_have_is_not_flagged(world):
+    chance, pages = Random(0), {"list": ROWS | {"detail": "s"}, "s": {"fields": {"title": "h1", "by": "b"}}}
+    world.web |= {f"{SITE}/s/{n}": "<h1>T</h1>" + "<b>Ann</b>" * (chance.random() < 0.6) for n in range(140)}
+    subscribe(world, listing(range(20)), pages)
+    assert not any(problems_after(world, *(listing(range(n, n + 20)) for n in range(6, 121, 6))))
+
+
+@only_embedded
+def test_an_edit_ends_the_alarm_at_once_unless_the_new_rule_matches_nothing_either(world):
+    redesigned = listing(range(20), outer="stories")
+    subscribe(world, listing(range(20)))
+    problems_after(world, redesigned, redesigned)
+    world.subscribe("news", LIST, pages={"list": ROWS | {"each": "ul.story li"}})
+    assert rules(world) == []
+    assert '"ul.story li"' in problems_after(world, redesigned, redesigned)[-1]
+    world.subscribe("news", LIST, pages={"list": ROWS | {"each": "ul.stories li:first-child"}})
+    assert not any(problems_after(world, *[redesigned] * 4))
+
+
+def test_a_dismissed_alarm_stays_away_and_the_other_rules_stay_watched(world):
+    plain = listing(range(20), topic="gone")
+    subscribe(world, listing(range(20)))
+    problems_after(world, plain, plain)
+    with world.database.transaction() as connection:
+        dismiss_alarms(connection, "news")
+    assert rules(world) == []
+    assert not any(problems_after(world, plain, listing(range(21), topic="gone"), plain, plain))
+    problems_after(world, *[listing(range(20), outer="stories")] * 2)
+    assert rules(world) == ["list.each"]
+
+
+def test_poll_now_polls_once_and_outlasts_a_restart(world):
+    subscribe(world, listing(range(2)))
+    with world.database.transaction() as connection:
+        poll_now(connection, "news")
+    world.frontier.turn([], world.now + 2, dispatch=False)
+    world.restart()
+    assert world.run(60) == [LIST]
+
+
+def test_new_documents_are_counted_by_day_once_each_for_thirty_days(world):
+    def arrivals():
+        with world.database.transaction() as connection:
+            return read_health(connection)[0].history.arrivals_by_day(world.now)
+
+    subscribe(world, listing(range(3)))
+    world.now += 86_400
+    problems_after(world, listing(range(5)).replace("Story", "Edited"))
+    assert arrivals() == [0] * 28 + [3, 2]
+    world.now += 29 * 86_400
+    assert arrivals() == [2] + [0] * 29
+
+
+@given(st.lists(st.tuples(st.integers(0, 40), st.booleans(), st.booleans()), max_size=60), st.booleans())
+def test_a_gauge_never_alarms_while_its_rule_matches_as_much_as_ever_and_survives_saving(polls, own):
+    gauge, most = Gauge("list", "each", own, 0, 0), 1
+    for poll, (rows, says_empty, unchanged) in enumerate(polls):
+        gauge.observe(rows, LIST, poll, poll, says_empty=says_empty and not rows)
+        if unchanged:
+            gauge.observe_again(poll)
+        assert not (rows >= most and gauge.is_alarming)
+        assert not gauge.is_alarming or (gauge.sample == LIST and gauge.usual > gauge.last)
+        most = max(most, rows)
+    assert History.unpack(History(gauges=[gauge]).pack()).gauges == [gauge]
