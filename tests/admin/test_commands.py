@@ -72,7 +72,7 @@ def test_bad_input_gets_one_message_and_changes_nothing(embedded):
         ("pause", "nwes"): 'Did you mean "news"?',
         ("search", "x", "--since", "lately"): "--since: ",
         ("export", "--source", "nwes"): 'Did you mean "news"?',
-        ("search", "!?"): "no word",
+        ("search", "x", "--where", "price"): "--where: ",
         ("fetcher",): "MOLE_BROKER_URL",
     }.items():
         [line] = embedded(*arguments, code=2).stderr.splitlines()

@@ -4,14 +4,16 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from mole.documents import Document
-from mole.index import Address, Filter, Write, open_index
+from mole.index import MOST_HITS, Address, Filter, Write, open_index
+from mole.index.conditions import parse_conditions
 from mole.index.query import match_pattern, parse_query, snippet
 from mole.index.search_server import SearchServer
 from mole.settings import Settings
-
-MARCH, APRIL = "2024-03-05T06:30:00Z", "2024-04-01T00:00:00Z"
+from tests.support.indexing import APRIL, MARCH, store, write
 
 
 @pytest.fixture
@@ -21,23 +23,25 @@ def index(request, size, tmp_path, namespace):
         yield index
 
 
-def write(name, version=1, first_seen=MARCH, sources=("s",), **fields):
-    document = Document(id=name, source=sources[0], sources=list(sources), first_seen=first_seen, **fields)
-    return Write(Address(name, first_seen), version, document)
-
-
-def store(index, *writes):
-    assert index.write(writes) == [None] * len(writes)
-    index.refresh()
-
-
 def found(index, query, **where):
     return [document.id for document in index.search(parse_query(query), Filter(**where), 10)]
+
+
+def meeting(index, *conditions):
+    """Searching, scanning and `admits` must agree."""
+    where = Filter(conditions=parse_conditions(conditions))
+    ids = sorted(document.id for document in index.search([], where, 100))
+    assert ids == sorted(document.id for document in index.scan(where)), conditions
+    assert ids == sorted(
+        document.id for document in index.search([], Filter(), 100) if where.admits(document)
+    )
+    return " ".join(ids)
 
 
 def test_an_index_with_nothing_in_it_reads_as_empty(index):
     assert (found(index, "x"), list(index.scan(Filter())), index.purge("s")) == ([], [], 0)
     assert index.read([Address("a", MARCH)]) == [None]
+    assert index.search([], Filter(), 10) == []
 
 
 def test_a_document_reads_back_whole_before_any_refresh(index):
@@ -120,6 +124,110 @@ def test_a_query_has_no_operators(index, query):
     assert found(index, query) == ["a"]
 
 
+def test_any_text_is_a_query(index):
+    store(index, write("a", text="plain 北京 words"), write("b", text="other"))
+    pieces = st.text(st.characters(exclude_categories=())) | st.sampled_from('"“*\0\ud800 _北ｶー😀²\u0301')
+
+    @settings(max_examples=60)
+    @given(st.lists(pieces).map("".join))
+    @example(" ".join(f"w{n}" for n in range(5000)))
+    @example(" ".join(map(chr, range(0x4E00, 0x6000))))
+    @example("".join(map(chr, range(0x4E00, 0x6000))))
+    @example('"' + "word " * 20_000 + '"')
+    @example("北京" + "😀" * 5000)
+    @example("x" * 100_000)
+    def check(text):
+        phrases = parse_query("plain " + text)
+        assert [document.id for document in index.search(phrases, Filter(), 10)] in ([], ["a"])
+        if phrases := parse_query(text):
+            index.search(phrases, Filter(), 10)
+        assert not match_pattern(phrases).fullmatch("")
+
+    check()
+    assert found(index, "!!! " * 5000 + "plain\0 \ud800 words " * 5000) == ["a"]
+
+
+def test_pages_follow_each_other_with_the_newest_first(index):
+    days = [f"2024-0{3 + n % 2}-0{1 + n % 3}T00:00:00Z" for n in range(30)]
+    store(index, *(write(f"d{n}", first_seen=day, text="same") for n, day in enumerate(days)))
+    for phrases in ["same"], []:
+        pages = [hit for offset in range(0, 35, 7) for hit in index.search(phrases, Filter(), 7, offset)]
+        assert pages == index.search(phrases, Filter(), 100) and len(pages) == 30
+        assert index.search(phrases, Filter(), 10, MOST_HITS - 1) == []
+        assert index.search(phrases, Filter(), 10, MOST_HITS) == []
+    assert [document.first_seen for document in pages] == sorted(days, reverse=True)
+
+
+def test_custom_fields_are_filtered_whatever_their_names_and_types(index):
+    store(
+        index,
+        write("a", text="hat", fields={"price": 10.0, "sizes": [1, 50], "in stock": True, "ends": MARCH}),
+        write("b", text="hat", fields={"price": 9, "a.b": "x", "site": "own", "ends": APRIL}),
+        write("c", text="cap", fields={"price": "on request", "a": {"b": ["x", {"c": -2}]}, "x<y": 1}),
+        write(
+            "d", text="cap", fields={"price": 100, "prices": 5, "sku": 2**70, "code": "10", "ends": "soon"}
+        ),
+    )
+    for conditions, ids in {
+        ("price=10",): "a",
+        ("price>=10",): "a d",
+        ("fields.price > 10",): "d",
+        ("price<10",): "b",
+        ("price<=1e1", "price>-9.5"): "a b",
+        ("price=on request",): "c",
+        ("price=on",): "",
+        ("sizes>10", "in stock=true"): "a",
+        ("a.b=x",): "b c",
+        ("a.b.c<-1.5", '"x<y"=1'): "c",
+        ("fields.site=own",): "b",
+        ("site=own",): "",
+        (f"sku={2**70}", "code=10"): "d",
+        (f"sku={2**70 + 1}",): "",
+        ("ends=2024-03-05",): "a",
+        ("ends>2024-03-05",): "b",
+        ("ends<2024-04-01T08:00:01+08:00",): "a b",
+    }.items():
+        assert meeting(index, *conditions) == ids, conditions
+    assert found(index, "hat", conditions=parse_conditions(["price>9"])) == ["a"]
+    store(index, write("a", 2, fields={"price": 1}))
+    assert (meeting(index, "price=10"), meeting(index, "price=1")) == ("", "a")
+
+
+def test_standard_fields_are_filtered(index):
+    store(
+        index,
+        write("a", site="a.example", tags=["x", "7"], author="Ann Lee", language="en", published_at=MARCH),
+        write("b", site="b.example", tags=["x"], author="Ann", published_at=APRIL),
+        write("c"),
+    )
+    for condition in "site=a.example", "tag=7", "author=Ann Lee", "language=en", "published_at<=2024-03-05":
+        assert meeting(index, condition) == "a", condition
+    assert meeting(index, "tags=x") == meeting(index, "published_at>=2024-03-05") == "a b"
+    assert meeting(index, "tag=7.0") == meeting(index, "published_at>2024-04-01") == ""
+
+
+def test_no_document_is_refused_for_its_fields(index):
+    huge, deep = "é" * 60_000, "bottom"
+    for _ in range(100):
+        deep = {"k": [deep]}
+    writes = [
+        write("many", fields={f"f{n}": n for n in range(11_000)} | {"list": list(range(11_000))}),
+        write("huge", fields={huge[:9000]: 1, "value": huge, "": "", "\0.": "\0", "deep": deep}),
+        write("large", fields={"n": [10**400, -1e308, 5e-324], "value": huge + "!", "none": None}),
+    ]
+    store(index, *writes)
+    assert index.read([each.address for each in writes]) == [each.document for each in writes]
+    for condition, name in {
+        "f10999=10999": "many",
+        "list>10998": "many",
+        f"value={huge}": "huge",
+        f"{huge[:9000]}>0": "huge",
+        "n>1e399": "large",
+    }.items():
+        [hit] = index.search([], Filter(conditions=parse_conditions([condition])), 10)
+        assert hit.id == name
+
+
 def test_filters_and_purge_go_by_any_source_and_by_first_seen(index):
     store(
         index,
@@ -158,11 +266,15 @@ def test_a_snippet_shows_the_whole_word_that_matched():
     assert text.startswith("…filler") and "The cat sat." in text and text.endswith("filler…")
 
 
-def test_an_embedded_index_of_the_first_format_is_upgraded_whole(tmp_path):
+@pytest.mark.parametrize(
+    "older", ["DROP TABLE deleted; PRAGMA user_version = 1", "PRAGMA user_version = 2"], ids=["1", "2"]
+)
+def test_an_embedded_index_of_an_older_format_is_upgraded_whole(tmp_path, older):
     with closing(open_index(Settings(home=tmp_path))) as index:
-        store(index, write("a", text="kept"))
+        store(index, write("a", text="kept", fields={"price": 5}))
     with closing(sqlite3.connect(tmp_path / "index.db")) as file:
-        file.executescript("DROP TABLE deleted; PRAGMA user_version = 1")
+        file.executescript(f"DROP TABLE terms; {older}")
     with closing(open_index(Settings(home=tmp_path))) as index:
         store(index, write("b", text="kept too"), Write(Address("c", MARCH), 1, None))
-        assert sorted(found(index, "kept")) == ["a", "b"]
+        assert sorted(found(index, "kept", source="s")) == ["a", "b"]
+        assert meeting(index, "price>1") == "a"

@@ -4,8 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from mole.documents import Document
+from mole.index.conditions import Condition
+from mole.index.terms import all_terms
 from mole.settings import Settings
 from mole.units import format_time
+
+MOST_HITS = 10_000  # as deep as a search server pages
 
 
 class Address(NamedTuple):
@@ -34,11 +38,15 @@ class Filter(NamedTuple):
     source: str | None = None
     since: str | None = None
     before: str | None = None
+    conditions: tuple[Condition, ...] = ()
 
     def admits(self, document: Document) -> bool:
         first_seen = document.first_seen or ""
         in_time = (self.since or "") <= first_seen and (self.before is None or first_seen < self.before)
-        return in_time and (self.source is None or self.source in document.sources)
+        if not in_time or (self.source and self.source not in document.sources):
+            return False
+        terms = all_terms(document) if self.conditions else ()
+        return all(condition.holds(terms) for condition in self.conditions)
 
 
 class Index(Protocol):
@@ -54,8 +62,11 @@ class Index(Protocol):
     def refresh(self) -> None:
         """Makes all that was written searchable."""
 
-    def search(self, phrases: Sequence[str], where: Filter, limit: int) -> list[Document]:
-        """The best documents that hold every one of the phrases."""
+    def search(self, phrases: Sequence[str], where: Filter, limit: int, offset: int = 0) -> list[Document]:
+        """The best documents that hold every one of the phrases, or with no phrases the newest.
+
+        The phrases come from `parse_query`. Ties keep their order, and the hits end after MOST_HITS.
+        """
 
     def scan(self, where: Filter) -> Iterator[Document]: ...
 
@@ -69,7 +80,7 @@ def open_index(settings: Settings) -> Index:
     if settings.index_url:
         from mole.index.elasticsearch import ElasticIndex
 
-        return ElasticIndex(settings.index_url, settings.namespace)
+        return ElasticIndex(settings.index_url, settings.namespace, settings.refresh_interval)
     from mole.index.sqlite import SqliteIndex
 
     return SqliteIndex(settings.home / "index.db")

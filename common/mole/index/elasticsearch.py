@@ -1,5 +1,6 @@
 """The cluster's index: one index for each month of `first_seen`, all behind one alias."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -7,34 +8,42 @@ import msgspec
 
 from mole.documents import Document
 from mole.errors import Outage
-from mole.index import Address, Filter, Refusal, Write, other_text
+from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
 from mole.index.mapping import index_template
 from mole.index.search_server import SearchServer, describe
+from mole.index.server_queries import filters, matching
+from mole.index.terms import custom_terms
 
 _PAGE = 500
+_NEWEST_FIRST = [{"first_seen": "desc"}, {"id": "desc"}]
 _MAY_BE_EMPTY = "ignore_unavailable=true"
 
 
 class ElasticIndex:
-    def __init__(self, url: str, namespace: str) -> None:
+    def __init__(self, url: str, namespace: str, refresh_interval: float) -> None:
         self._server = SearchServer(url)
         self._alias = f"{namespace}-documents"
+        self._refresh_interval = f"{math.ceil(refresh_interval * 1000)}ms"
         self._prepared = False
 
     def prepare(self) -> None:
-        self._server.request("PUT", f"/_index_template/{self._alias}", index_template(self._alias))
-        self._prepared = True
+        self._put_template()
+        # A template reaches only the indices that are made after it.
+        path = f"/{self._alias}/_settings/index.refresh_interval?{_MAY_BE_EMPTY}&flat_settings=true"
+        wanted = {"index.refresh_interval": self._refresh_interval}
+        for name, index in self._server.request("GET", path).items():
+            if index["settings"] != wanted:
+                self._server.request("PUT", f"/{name}/_settings", wanted)
 
     def write(self, writes: Sequence[Write]) -> list[Refusal | None]:
         if not self._prepared:
-            self.prepare()
+            self._put_template()
         lines: list[dict[str, Any]] = []
         for address, version, document in writes:
             # `external_gte` accepts a redelivery, and answers 409 to an older version.
             target = self._target(address) | {"version": version, "version_type": "external_gte"}
             if document:
-                extra = {"other_text": other_text(document), "source_count": len(document.sources)}
-                lines += [{"index": target}, msgspec.structs.asdict(document) | extra]
+                lines += [{"index": target}, _source(document)]
             else:
                 lines.append({"delete": target})
         # A server that comes back from an outage may have lost the template.
@@ -53,35 +62,42 @@ class ElasticIndex:
     def refresh(self) -> None:
         self._server.request("POST", f"/{self._alias}/_refresh?{_MAY_BE_EMPTY}")
 
-    def search(self, phrases: Sequence[str], where: Filter, limit: int) -> list[Document]:
-        fields = ["title^3", "text", "other_text"]
-        must = [{"multi_match": {"query": phrase, "type": "phrase", "fields": fields}} for phrase in phrases]
-        query = {"bool": {"must": must, "filter": _filters(where)}}
-        return [_document(hit) for hit in self._hits({"query": query, "size": limit})]
+    def search(self, phrases: Sequence[str], where: Filter, limit: int, offset: int = 0) -> list[Document]:
+        if (size := min(limit, MOST_HITS - offset)) <= 0:
+            return []
+        order = ["_score", *_NEWEST_FIRST] if phrases else _NEWEST_FIRST
+        body = {"query": matching(phrases, where), "sort": order, "from": offset, "size": size}
+        return list(map(_document, self._hits(body)))
 
     def scan(self, where: Filter) -> Iterator[Document]:
         self.refresh()
         # Neither sort key ever changes, so paging by them misses nothing while writes go on.
-        body = {"query": {"bool": {"filter": _filters(where)}}, "size": _PAGE, "sort": ["first_seen", "id"]}
+        body = {"query": matching([], where), "size": _PAGE, "sort": ["first_seen", "id"]}
         while hits := self._hits(body):
             yield from map(_document, hits)
             body["search_after"] = hits[-1]["sort"]
 
     def purge(self, source: str) -> int:
         self.refresh()
-        query = {"bool": {"filter": [*_filters(Filter(source)), {"term": {"source_count": 1}}]}}
+        query = {"bool": {"filter": [*filters(Filter(source)), {"term": {"source_count": 1}}]}}
         path = f"/{self._alias}/_delete_by_query?{_MAY_BE_EMPTY}&conflicts=proceed&refresh=true"
         return int(self._server.request("POST", path, {"query": query}, timeout=3600)["deleted"])
 
     def close(self) -> None:
         self._server.close()
 
+    def _put_template(self) -> None:
+        template = index_template(self._alias, self._refresh_interval)
+        self._server.request("PUT", f"/_index_template/{self._alias}", template)
+        self._prepared = True
+
     def _target(self, address: Address) -> dict[str, Any]:
         # Ids and versions hold only within one index, so a write never goes through the alias.
         return {"_index": f"{self._alias}-{address.first_seen[:7]}", "_id": address.id}
 
     def _hits(self, body: dict[str, Any]) -> list[dict[str, Any]]:
-        path = f"/{self._alias}/_search?{_MAY_BE_EMPTY}&allow_partial_search_results=false"
+        # Replicas may score differently, so a fixed preference sends every page to the same copies.
+        path = f"/{self._alias}/_search?{_MAY_BE_EMPTY}&allow_partial_search_results=false&preference=mole"
         return list(self._server.request("POST", path, body | {"track_total_hits": False})["hits"]["hits"])
 
     def _refusal(self, action: str, result: dict[str, Any]) -> Refusal | None:
@@ -97,15 +113,12 @@ class ElasticIndex:
         return Refusal(f"{self._server.name} refused a document: {describe(error)}", lasting)
 
 
-def _filters(where: Filter) -> list[dict[str, Any]]:
-    filters: list[dict[str, Any]] = []
-    if where.source:
-        filters.append({"term": {"sources": where.source}})
-    if where.since:
-        filters.append({"range": {"first_seen": {"gte": where.since}}})
-    if where.before:
-        filters.append({"range": {"first_seen": {"lt": where.before}}})
-    return filters
+def _source(document: Document) -> dict[str, Any]:
+    return msgspec.structs.asdict(document) | {
+        "other_text": other_text(document),
+        "field_terms": sorted(custom_terms(document)),
+        "source_count": len(document.sources),
+    }
 
 
 def _document(hit: dict[str, Any]) -> Document:

@@ -2,13 +2,39 @@
 
 from typing import Any
 
-_TEXT = {"type": "text", "analyzer": "mole_text"}
-_KEYWORD = {"type": "keyword", "ignore_above": 2048}  # in characters; over 32,766 bytes would be refused
+SEARCHED = ["title^3", "text", "other_text"]
+
+_RANKED = {"type": "text", "analyzer": "mole_text"}
+_AGGREGATED = {"type": "keyword", "ignore_above": 2048}  # in characters; over 32,766 bytes would be refused
+_FILTERED = _AGGREGATED | {"doc_values": False}
 _KEPT_ONLY = {"type": "keyword", "index": False, "doc_values": False}
 _DATE = {"type": "date", "format": "strict_date_time_no_millis"}
 
+_PROPERTIES = {
+    "id": {"type": "keyword", "index": False},  # only sorted by; `_id` finds a document
+    "source": _KEPT_ONLY,
+    "sources": _AGGREGATED,
+    "url": _KEPT_ONLY,
+    "site": _AGGREGATED,
+    "title": _RANKED,
+    "text": _RANKED,
+    "summary": _KEPT_ONLY,
+    "author": _FILTERED,
+    "published_at": _DATE | {"doc_values": False},
+    "language": _FILTERED,
+    "tags": _FILTERED,
+    "image": _KEPT_ONLY,
+    "enclosures": _KEPT_ONLY,
+    "fields": {"type": "object", "enabled": False},
+    "first_seen": _DATE,
+    "fetched_at": _DATE | {"index": False, "doc_values": False},
+    "other_text": _RANKED,
+    "field_terms": _FILTERED,
+    "source_count": {"type": "integer", "doc_values": False},
+}
 
-def index_template(alias: str) -> dict[str, Any]:
+
+def index_template(alias: str, refresh_interval: str) -> dict[str, Any]:
     return {
         "index_patterns": [f"{alias}-2*"],
         # Above Elasticsearch's built-in templates, which a namespace such as "logs" would overlap.
@@ -18,6 +44,9 @@ def index_template(alias: str) -> dict[str, Any]:
             "settings": {
                 "number_of_shards": 1,
                 "auto_expand_replicas": "0-1",
+                "codec": "best_compression",
+                "refresh_interval": refresh_interval,
+                "query.default_field": SEARCHED,  # for bare words in Kibana
                 "gc_deletes": "1h",  # how long a late write cannot bring a deleted document back
                 "analysis": {
                     "filter": {"mole_pairs": {"type": "cjk_bigram", "output_unigrams": True}},
@@ -38,29 +67,6 @@ def index_template(alias: str) -> dict[str, Any]:
                     },
                 },
             },
-            "mappings": {
-                "dynamic": False,
-                "properties": {
-                    "id": _KEYWORD,
-                    "source": _KEYWORD,
-                    "sources": _KEYWORD,
-                    "url": _KEYWORD,
-                    "site": _KEYWORD,
-                    "title": _TEXT,
-                    "text": _TEXT,
-                    "summary": {"type": "text", "index": False},
-                    "author": _KEYWORD,
-                    "published_at": _DATE,
-                    "language": _KEYWORD,
-                    "tags": _KEYWORD,
-                    "image": _KEPT_ONLY,
-                    "enclosures": _KEPT_ONLY,
-                    "fields": {"type": "object", "enabled": False},
-                    "first_seen": _DATE,
-                    "fetched_at": _DATE,
-                    "other_text": _TEXT,
-                    "source_count": {"type": "integer"},
-                },
-            },
+            "mappings": {"dynamic": False, "properties": _PROPERTIES},
         },
     }

@@ -4,31 +4,50 @@ import re
 from collections.abc import Sequence
 
 from mole.documents import Document
-from mole.errors import BadInput
 from mole.index.cjk import CJK
 from mole.text import one_line
 
 _SNIPPET_LENGTH = 180
+# A character can be a clause for each of three fields, and a search server takes 1,024 clauses.
+_MOST_CHARACTERS = 300
+_LETTER = rf"[^\W_{CJK}]"
+_GAP = rf"(?:(?![{CJK}])[\W_])*+"
 
 
 def parse_query(query: str) -> list[str]:
-    """Each quoted phrase and each other word. No other character has a meaning."""
+    """Each quoted phrase and each other word, as far as there is room. No other character has a meaning.
+
+    A query with no word gives no phrases. It should find nothing, though to an index that means the newest.
+    """
     found = re.findall(r'["“”]([^"“”]*)["“”]|([^\s"“”]+)', one_line(query))
-    phrases = [quoted or word for quoted, word in found if re.search(r"[^\W_]", quoted or word)]
-    if not phrases:
-        raise BadInput("the query holds no word to search for.")
+    phrases: list[str] = []
+    room = _MOST_CHARACTERS
+    for phrase in dict.fromkeys(quoted or word for quoted, word in found):
+        if not _has_word(phrase):
+            continue
+        if len(phrase) > room:
+            # Half a word would match nothing, which is right only if there is nothing else to look for.
+            start = re.sub(rf"(?:{_LETTER}+|.)\Z", "", phrase[: room + 1])
+            return [*phrases, start] if _has_word(start) else phrases or [phrase[:room]]
+        phrases.append(phrase)
+        room -= len(phrase)
     return phrases
+
+
+def _has_word(text: str) -> bool:
+    return re.search(r"[^\W_]", text) is not None
 
 
 def match_pattern(phrases: Sequence[str]) -> re.Pattern[str]:
     """Finds the phrases in text, roughly as the index does."""
-    letter = rf"[^\W_{CJK}]"
     patterns = []
     for phrase in phrases:
-        words = re.findall(rf"{letter}+|[{CJK}]", phrase)
-        bounded = (rf"(?<!{letter}){word}(?!{letter})" if re.match(letter, word) else word for word in words)
-        patterns.append(r"[\W_]*".join(bounded))
-    return re.compile("|".join(patterns), re.IGNORECASE)
+        words = re.findall(rf"{_LETTER}+|[{CJK}]", phrase)
+        bounded = (
+            rf"(?<!{_LETTER}){word}(?!{_LETTER})" if re.match(_LETTER, word) else word for word in words
+        )
+        patterns.append(_GAP.join(bounded))
+    return re.compile("|".join(filter(None, patterns)) or "(?!)", re.IGNORECASE)
 
 
 def snippet(document: Document, pattern: re.Pattern[str]) -> str:

@@ -10,14 +10,15 @@ import msgspec
 
 from mole.documents import Document
 from mole.errors import MoleError, Outage
-from mole.index import Address, Filter, Refusal, Write, other_text
-from mole.index.cjk import to_fts_phrase, to_tokens
+from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
+from mole.index.cjk import to_tokens
+from mole.index.sqlite_selection import add_terms, admitted, best, newest
 from mole.sqlite_files import connect, explain
 
-_FORMAT = 2
+_FORMAT = 3
 _DELETIONS_KEPT_FOR = 3600
 # It only adds what is missing, so it also upgrades an older file.
-_SCHEMA = f"""
+_SCHEMA = """
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS documents (
     number INTEGER PRIMARY KEY,
@@ -34,11 +35,11 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
     title, text, other, content='', tokenize="unicode61 remove_diacritics 2 categories 'L* N* Co Mc Mn'"
 );
 INSERT INTO words (words, rank) VALUES ('rank', 'bm25(3.0, 1.0, 1.0)'), ('automerge', 16);
-PRAGMA user_version = {_FORMAT};
-COMMIT;
+CREATE TABLE IF NOT EXISTS terms (
+    number INTEGER NOT NULL, term TEXT NOT NULL, first_seen TEXT NOT NULL, PRIMARY KEY (number, term)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS terms_in_order ON terms (term, first_seen, number);
 """
-_FILTER = """(:source IS NULL OR instr(sources, :source))
-             AND (:since IS NULL OR first_seen >= :since) AND (:before IS NULL OR first_seen < :before)"""
 _STORED = """SELECT number, version, body FROM documents WHERE id = :id
              UNION ALL SELECT NULL, version, NULL FROM deleted WHERE id = :id"""
 _PAGE = 500
@@ -72,6 +73,7 @@ class SqliteIndex:
                     )
                     query = "INSERT INTO words (rowid, title, text, other) VALUES (?,?,?,?)"
                     db.execute(query, (cursor.lastrowid, *_columns(document)))
+                    add_terms(db, cursor.lastrowid or 0, address.first_seen, document)
                 else:
                     _remember_deletion(db, address.id, version, time.time())
         return [None] * len(writes)
@@ -85,23 +87,21 @@ class SqliteIndex:
     def refresh(self) -> None:
         """A commit is searchable at once."""
 
-    def search(self, phrases: Sequence[str], where: Filter, limit: int) -> list[Document]:
-        query = f"""SELECT body FROM words JOIN documents ON number = words.rowid
-                    WHERE words MATCH :match AND {_FILTER} ORDER BY rank LIMIT :limit"""
-        match = " AND ".join(map(to_fts_phrase, phrases))
+    def search(self, phrases: Sequence[str], where: Filter, limit: int, offset: int = 0) -> list[Document]:
+        count = min(offset + limit, MOST_HITS)
         with self._open() as db:
-            rows = db.execute(query, {"match": match, "limit": limit, **_parameters(where)})
-            return [_decode(body) for (body,) in rows]
+            numbers = best(db, phrases, where, count) if phrases else newest(db, where, count)
+            query = "SELECT body FROM documents WHERE number = ?"
+            return [_decode(db.execute(query, [number]).fetchone()[0]) for number in numbers[offset:]]
 
     def scan(self, where: Filter) -> Iterator[Document]:
         # A page at a time, since a slow reader's open transaction would let the write-ahead log grow.
-        query = (
-            f"SELECT number, body FROM documents WHERE number > :after AND {_FILTER} ORDER BY 1 LIMIT {_PAGE}"
-        )
+        test = admitted(where, "documents.number")
+        query = f"SELECT number, body FROM documents WHERE number > ? AND {test.text} ORDER BY 1 LIMIT ?"
         after = 0
         while True:
             with self._open() as db:
-                rows = db.execute(query, {"after": after, **_parameters(where)}).fetchall()
+                rows = db.execute(query, [after, *test.values, _PAGE]).fetchall()
             if not rows:
                 return
             yield from (_decode(body) for _, body in rows)
@@ -143,15 +143,26 @@ class SqliteIndex:
         db.execute("PRAGMA synchronous = FULL")
         found = db.execute("PRAGMA user_version").fetchone()[0]
         if found < _FORMAT:
-            db.executescript(_SCHEMA)
+            _upgrade(db)
         elif found > _FORMAT:
             self.close()
             raise MoleError(f"the index {self._path} was written by a newer Mole. Upgrade to open it.")
         return db
 
 
+def _upgrade(db: sqlite3.Connection) -> None:
+    with db:
+        db.executescript(_SCHEMA)
+        # Another process may have done it while this one waited for the lock.
+        if db.execute("PRAGMA user_version").fetchone()[0] < _FORMAT:
+            for number, first_seen, body in db.execute("SELECT number, first_seen, body FROM documents"):
+                add_terms(db, number, first_seen, _decode(body))
+            db.execute(f"PRAGMA user_version = {_FORMAT}")
+
+
 def _delete(db: sqlite3.Connection, number: int, body: bytes) -> None:
     db.execute("DELETE FROM documents WHERE number = ?", [number])
+    db.execute("DELETE FROM terms WHERE number = ?", [number])
     query = "INSERT INTO words (words, rowid, title, text, other) VALUES ('delete',?,?,?,?)"
     db.execute(query, (number, *_columns(_decode(body))))
 
@@ -167,7 +178,3 @@ def _columns(document: Document) -> tuple[str, str, str]:
 
 def _names(sources: Sequence[str]) -> str:
     return "\n" + "\n".join(sources) + "\n"
-
-
-def _parameters(where: Filter) -> dict[str, str | None]:
-    return where._asdict() | {"source": where.source and _names([where.source])}

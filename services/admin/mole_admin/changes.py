@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -22,21 +22,24 @@ _LOOK_EVERY = 0.5
 class _Saved(msgspec.Struct):
     mole_cursor: int
     source: str | None = None
+    where: list[str] = []
 
 
 class CursorFile:
-    def __init__(self, path: Path, source: str | None) -> None:
+    def __init__(self, path: Path, source: str | None, conditions: Iterable[str] = ()) -> None:
         """A file that is missing or empty starts at the beginning."""
-        self._path, self._source = path.resolve(), source
+        self._path, self._source, self._where = path.resolve(), source, sorted(conditions)
         try:
             if self._path.exists() and not self._path.is_file():
                 raise BadInput(f"--cursor: {path} is not a regular file.")
             data = self._path.read_bytes().strip() if self._path.exists() else b""
-            saved = msgspec.json.decode(data, type=_Saved) if data else _Saved(0, source)
+            saved = msgspec.json.decode(data, type=_Saved) if data else _Saved(0, source, self._where)
             if not 0 <= saved.mole_cursor < 2**63:
                 raise ValueError
-            if saved.source != source:
+            if (saved.source, saved.where) != (source, self._where):
                 was = f"--source {saved.source}" if saved.source else "no --source"
+                if saved.where or self._where:
+                    was += "".join(f" and --where '{each}'" for each in saved.where) or " and no --where"
                 raise BadInput(f"--cursor: {path} was made with {was}. Use another file for each selection.")
             self.save(saved.mole_cursor)  # so that a file that cannot be written fails before any output
         except (ValueError, msgspec.DecodeError):
@@ -47,7 +50,7 @@ class CursorFile:
     def save(self, position: int) -> None:
         fresh = self._path.with_name(f".{self._path.name}.new")
         with fresh.open("wb") as file:
-            file.write(msgspec.json.encode(_Saved(position, self._source)) + b"\n")
+            file.write(msgspec.json.encode(_Saved(position, self._source, self._where)) + b"\n")
             file.flush()
             os.fsync(file.fileno())
         fresh.replace(self._path)

@@ -26,31 +26,67 @@ from mole_admin.cli.shared import (
 if TYPE_CHECKING:
     from mole.documents import Document
     from mole.index import Filter, Index
+    from mole.index.conditions import Condition
 
 T = TypeVar("T")
 
 
+def _read_conditions(
+    _context: click.Context, _option: click.Parameter, texts: tuple[str, ...]
+) -> tuple["Condition", ...]:
+    from mole.index.conditions import parse_conditions
+
+    try:
+        return parse_conditions(texts)
+    except BadInput as error:
+        raise BadInput(f"--where: {error}") from None
+
+
+_where_option = click.option(
+    "--where",
+    "conditions",
+    metavar="CONDITION",
+    multiple=True,
+    callback=_read_conditions,
+    help="Only those with such a value: 'price>=10' or tag=news. Can be repeated.",
+)
+
+
 @click.command()
-@click.argument("query", nargs=-1, required=True)
+@click.argument("query", nargs=-1)
 @source_option
 @since_option
+@_where_option
 @click.option(
     "--limit", type=click.IntRange(1, 10_000), default=10, show_default=True, help="At most this many."
 )
 @click.option("--json", "as_json", is_flag=True, help="One document per line.")
-def search(query: tuple[str, ...], source: str | None, since: str | None, limit: int, as_json: bool) -> None:
+def search(
+    query: tuple[str, ...],
+    source: str | None,
+    since: str | None,
+    conditions: tuple["Condition", ...],
+    limit: int,
+    as_json: bool,
+) -> None:
     """Search the documents.
 
     All words must match. For a phrase, let the quotes reach Mole: mole search '"swing bridge"'
+
+    With --where and no QUERY, it lists the newest.
     """
     from mole.index import Filter, open_index
     from mole.index.query import parse_query
     from mole_admin.display import print_hits
     from mole_admin.exporting import write_json_lines
 
-    phrases = parse_query(" ".join(query))
-    with closing(open_index(load_settings())) as index:
-        hits = index.search(phrases, Filter(source, since), limit)
+    if not (query or conditions):
+        raise click.UsageError("Say what to search for, with a QUERY or --where.")
+    text = " ".join(query)
+    phrases, hits = parse_query(text), []
+    if phrases or (conditions and not text.strip()):
+        with closing(open_index(load_settings())) as index:
+            hits = index.search(phrases, Filter(source, since, conditions=conditions), limit)
     if as_json:
         write_json_lines(hits, sys.stdout)
     else:
@@ -63,6 +99,7 @@ def search(query: tuple[str, ...], source: str | None, since: str | None, limit:
 @click.command()
 @source_option
 @since_option
+@_where_option
 @click.option("--format", "form", type=click.Choice(["jsonl", "csv"]), default="jsonl", show_default=True)
 @click.option(
     "--cursor",
@@ -71,7 +108,14 @@ def search(query: tuple[str, ...], source: str | None, since: str | None, limit:
     help="Only those new or changed since the last call with this file, which Mole makes and keeps up.",
 )
 @click.option("--follow", is_flag=True, help="With --cursor: go on as they come, until Ctrl-C.")
-def export(source: str | None, since: str | None, form: str, cursor: Path | None, follow: bool) -> None:
+def export(
+    source: str | None,
+    since: str | None,
+    conditions: tuple["Condition", ...],
+    form: str,
+    cursor: Path | None,
+    follow: bool,
+) -> None:
     """Write the documents to stdout."""
     from mole.index import Filter, open_index
     from mole_admin.exporting import write_csv, write_json_lines
@@ -79,7 +123,8 @@ def export(source: str | None, since: str | None, form: str, cursor: Path | None
 
     if follow and not cursor:
         raise click.UsageError("--follow needs --cursor FILE.")
-    write, where = write_csv if form == "csv" else write_json_lines, Filter(source, since)
+    write = write_csv if form == "csv" else write_json_lines
+    where = Filter(source, since, conditions=conditions)
     progress = nullcontext() if sys.stdout.isatty() else live_line()
     with closing(open_index(load_settings())) as index, progress as show:
         if cursor:
@@ -95,7 +140,7 @@ def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Gener
     from mole_admin.exporting import deliver
 
     _check_source(where.source)
-    cursor = CursorFile(path, where.source)
+    cursor = CursorFile(path, where.source, map(str, where.conditions))
     for number in (signal.SIGINT, signal.SIGTERM) if follow else ():
         signal.signal(number, lambda *_: sys.exit(0))
     with open_database().session() as session:

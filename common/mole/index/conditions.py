@@ -1,0 +1,111 @@
+"""A condition on one of a document's values, such as `price>=10`."""
+
+import re
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+from mole.documents import STANDARD_FIELDS
+from mole.errors import BadInput
+from mole.index import terms
+from mole.index.terms import BUILT_IN, CUSTOM, Span
+from mole.text import one_line
+
+_MOST_CONDITIONS = 20
+_LONGEST_BUILT_IN = 1000  # the server does not index much longer ones
+_CONDITION = re.compile(r'\s*+(?:"([^"]*)"\s*|([^<>=]+))([<>]=?|=)(.*)', re.DOTALL)
+_NUMBER = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d{1,3})?", re.ASCII)
+_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+
+
+class Condition(NamedTuple):
+    name: str  # one of BUILT_IN, or `fields.` and the name of a custom field
+    operator: str
+    value: str
+
+    def __str__(self) -> str:
+        name = f'"{self.name}"' if re.search(r"[<>=]|[!\s]\Z", self.name) else self.name
+        return f"{name}{self.operator}{self.value}"
+
+    def holds(self, held: Collection[str]) -> bool:
+        """Whether a document with these terms meets it."""
+        return any(low <= term < high for low, high in self.spans() for term in held)
+
+    def spans(self) -> list[Span]:
+        """The value is read in every way that it can be, since a field's type may differ by document."""
+        spans = [Span.only(terms.text_term(self.name, self.value))] if self.operator == "=" else []
+        if _NUMBER.fullmatch(self.value):
+            number = terms.sortable(Decimal(self.value))
+            spans.append(self._span(terms.NUMBER, self._bounds(number, number)))
+        if bounds := self.time_bounds():
+            spans.append(self._span(terms.TIME, bounds))
+        return spans
+
+    def time_bounds(self) -> dict[str, str] | None:
+        """None unless the value is a time, or a date, which stands for its whole day in UTC."""
+        if not _DAY.match(self.value):
+            return None
+        try:
+            moment = datetime.fromisoformat(self.value)
+            moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        except (ValueError, OverflowError):
+            return None
+        first = moment.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+        return self._bounds(first, f"{self.value}T23:59:59Z" if _DAY.fullmatch(self.value) else first)
+
+    def _bounds(self, first: str, last: str) -> dict[str, str]:
+        return {
+            "=": {"gte": first, "lte": last},
+            ">=": {"gte": first},
+            ">": {"gt": last},
+            "<=": {"lte": last},
+            "<": {"lt": first},
+        }[self.operator]
+
+    def _span(self, kind: str, bounds: dict[str, str]) -> Span:
+        low = terms.just_after(bounds["gt"]) if "gt" in bounds else bounds.get("gte", "")
+        high = terms.just_after(bounds["lte"]) if "lte" in bounds else bounds.get("lt", "~")
+        start = terms.prefix(self.name, kind)
+        return Span(start + low, start + high)
+
+
+def parse_conditions(texts: Iterable[str]) -> tuple[Condition, ...]:
+    conditions = tuple(dict.fromkeys(map(parse_condition, texts)))
+    if len(conditions) > _MOST_CONDITIONS:
+        raise BadInput(f"there can be at most {_MOST_CONDITIONS} conditions.")
+    return conditions
+
+
+def parse_condition(text: str) -> Condition:
+    shown = f'"{one_line(text)[:100]}"'
+    if re.search("[\ud800-\udfff]", text):
+        raise BadInput(f"{shown} is not valid UTF-8.")
+    match = _CONDITION.fullmatch(text)
+    if not match or not match[4].strip() or (match[2] or "").endswith("!"):
+        raise BadInput(
+            f"{shown} is not a condition. Write a name, one of = < <= > >=, and a value: price>=10."
+        )
+    name = match[2].strip() if match[2] else match[1]
+    condition = Condition(_full_name(name), match[3], match[4].strip())
+    if condition.name == "published_at":
+        if not condition.time_bounds():
+            raise BadInput(f"{shown} needs a date or a time, such as published_at>=2024-03-05.")
+    elif condition.name in BUILT_IN:
+        if condition.operator != "=":
+            raise BadInput(f"{shown}: {name} is text, which only = can compare.")
+        if len(condition.value) > _LONGEST_BUILT_IN:
+            raise BadInput(f"{shown}: the value is longer than {_LONGEST_BUILT_IN:,} characters.")
+    elif not condition.spans():
+        raise BadInput(f"{shown}: {condition.operator} needs a number (9.5) or a date (2024-03-05).")
+    return condition
+
+
+def _full_name(name: str) -> str:
+    if name == "tag":
+        return "tags"
+    if name in BUILT_IN or name.startswith(CUSTOM):
+        return name
+    if name in STANDARD_FIELDS:
+        raise BadInput(f"a condition cannot be on {name}, only on {', '.join(BUILT_IN)} or a custom field.")
+    return CUSTOM + name

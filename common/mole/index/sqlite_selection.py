@@ -1,0 +1,114 @@
+"""Choosing documents in the embedded index by their terms, without reading any of them.
+
+Every document has a row in `terms` for each of its values and sources, and one for the term that all have.
+"""
+
+import sqlite3
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from mole.documents import Document
+from mole.index import Filter
+from mole.index.cjk import to_fts_phrase
+from mole.index.terms import Span, all_terms, text_term
+
+_EVERY_DOCUMENT = ""
+_FIRST_BUDGET = 64
+_NEWEST_FIRST = "ORDER BY first_seen DESC, number DESC"
+
+# A document meets a need if it has a term in any of the spans.
+_Need = Sequence[Span]
+
+
+class Sql(NamedTuple):
+    text: str
+    values: Sequence[str] = ()
+
+
+def add_terms(db: sqlite3.Connection, number: int, first_seen: str, document: Document) -> None:
+    terms = all_terms(document) | {_EVERY_DOCUMENT, *map(_source_term, document.sources)}
+    db.executemany("INSERT INTO terms VALUES (?,?,?)", [(number, term, first_seen) for term in terms])
+
+
+def admitted(where: Filter, number: str) -> Sql:
+    """A test of the document whose number is in this column."""
+    return _meets(_needs(where) if where != Filter() else [], where, number)
+
+
+def best(db: sqlite3.Connection, phrases: Sequence[str], where: Filter, count: int) -> list[int]:
+    test = admitted(where, "words.rowid")
+    query = f"SELECT rowid FROM words WHERE words MATCH ? AND {test.text} ORDER BY rank, rowid DESC LIMIT ?"
+    match = " AND ".join(map(to_fts_phrase, phrases))
+    return [number for (number,) in db.execute(query, [match, *test.values, count])]
+
+
+def newest(db: sqlite3.Connection, where: Filter, count: int) -> list[int]:
+    """A need that few documents meet is best read whole and sorted. If many meet each, it is better to walk
+    back from the newest. SQLite cannot tell which holds, so both are tried, on a budget that grows.
+    """
+    needs = [[span for span in need if _size(db, where, 1, [span])] for need in _needs(where)]
+    if not all(needs):
+        return []
+    # The rows of one term are in order of time.
+    in_order = next((need for need in needs if len(need) == 1 and need[0].is_one_term), None)
+    if not in_order:
+        needs.append(in_order := [Span.only(_EVERY_DOCUMENT)])
+    walk, test = _rows(in_order, where), _meets(needs, where, "candidate.number")
+
+    def among(rows: Sql) -> list[int]:
+        query = f"""SELECT DISTINCT number, first_seen FROM ({rows.text}) AS candidate
+                    WHERE {test.text} {_NEWEST_FIRST} LIMIT ?"""
+        return [number for number, _ in db.execute(query, [*rows.values, *test.values, count])]
+
+    budget = max(count, _FIRST_BUDGET)
+    while True:
+        found = among(Sql(f"{walk.text} {_NEWEST_FIRST} LIMIT {budget}", walk.values))
+        if len(found) == count:
+            return found
+        size, rarest = min(zip(map(partial(_size, db, where, budget * 4), needs), needs, strict=True))
+        if size < budget * 4:
+            return among(_rows(rarest, where))
+        budget *= 4
+
+
+def _source_term(source: str) -> str:
+    return text_term("sources", source)
+
+
+def _needs(where: Filter) -> list[_Need]:
+    needs: list[_Need] = [[Span.only(_source_term(where.source))]] if where.source else []
+    needs += [condition.spans() for condition in where.conditions]
+    return needs or [[Span.only(_EVERY_DOCUMENT)]]
+
+
+def _period(where: Filter) -> list[str]:
+    return [where.since or "", where.before or "~"]
+
+
+def _rows(need: _Need, where: Filter) -> Sql:
+    """The index can narrow one term's rows to the period, but not those of a range of terms."""
+    selects = []
+    values: list[str] = []
+    for span in need:
+        test = (
+            "term = ? AND first_seen >= ? AND first_seen < ?"
+            if span.is_one_term
+            else "term >= ? AND term < ?"
+        )
+        selects.append(f"SELECT number, first_seen FROM terms INDEXED BY terms_in_order WHERE {test}")
+        values += [span.low, *_period(where)] if span.is_one_term else span
+    return Sql(" UNION ALL ".join(selects), values)
+
+
+def _size(db: sqlite3.Connection, where: Filter, at_most: int, need: _Need) -> int:
+    rows = _rows(need, where)
+    return int(db.execute(f"SELECT count(*) FROM ({rows.text} LIMIT {at_most})", rows.values).fetchone()[0])
+
+
+def _meets(needs: Sequence[_Need], where: Filter, number: str) -> Sql:
+    has_term = f"""EXISTS (SELECT 1 FROM terms WHERE terms.number = {number} AND term >= ? AND term < ?
+                           AND terms.first_seen >= ? AND terms.first_seen < ?)"""
+    tests = [f"({' OR '.join([has_term] * len(need))})" for need in needs]
+    values = [value for need in needs for span in need for value in (*span, *_period(where))]
+    return Sql(" AND ".join(tests) or "TRUE", values)
