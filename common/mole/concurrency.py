@@ -2,6 +2,7 @@
 
 import asyncio
 import queue
+import signal
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
@@ -53,6 +54,14 @@ async def in_own_thread(function: Callable[[], T]) -> T:
         return await sidecar.call(function)
     finally:
         sidecar.stop()
+
+
+def stop_signal() -> asyncio.Event:
+    """Set by Ctrl-C or SIGTERM."""
+    stop = asyncio.Event()
+    for number in signal.SIGINT, signal.SIGTERM:
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    return stop
 
 
 async def wait_for_event(event: asyncio.Event, timeout: float) -> None:

@@ -2,7 +2,8 @@
 
 MoleError            the job failed: exit 1
 ├── BadInput         a wrong argument, file or setting: exit 2
-│   └── NotFound     it names something that does not exist
+│   ├── NotFound     it names something that does not exist
+│   └── Conflict     it would overwrite something
 ├── Outage           a server or the disk cannot serve now: services wait, commands exit 1
 │   └── Standby      another scheduler has the lock
 ├── MessageTooLarge  the broker would refuse this message
@@ -23,6 +24,10 @@ class BadInput(MoleError):
 
 
 class NotFound(BadInput):
+    pass
+
+
+class Conflict(BadInput):
     pass
 
 

@@ -39,6 +39,7 @@ class Settings:
     proxy: str | None = field(default=None, repr=False)
     allow_networks: AllowedNetworks = field(default_factory=AllowedNetworks)
     token: str | None = field(default=None, repr=False)
+    host_names: tuple[str, ...] = ()
     refresh_interval: float = 30
     cold_after: float = 30 * 86_400
     max_body: int = 32 * 2**20
@@ -136,6 +137,11 @@ def _token(text: str) -> str:
     return text
 
 
+def _host_names(text: str) -> tuple[str, ...]:
+    read = _matching(r"[A-Za-z0-9_.-]+", "a host name with no scheme or port, such as mole.example.com")
+    return tuple(map(read, text.replace(",", " ").split()))
+
+
 def _whole_number(text: str) -> int:
     return int(_matching(r"[0-9]{1,9}", "a whole number")(text))
 
@@ -159,6 +165,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "proxy": lambda text: parse_server_url(text, PROXY_SCHEMES),
     "allow_networks": _allowed_networks,
     "token": _token,
+    "host_names": _host_names,
     "refresh_interval": _positive(parse_duration),
     "cold_after": parse_duration,
     "max_body": _positive(parse_size),

@@ -12,7 +12,7 @@ from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, Operationa
 from sqlalchemy.pool import NullPool
 
 from mole import sqlite_files
-from mole.database.migrations import migrate
+from mole.database.migrations import is_up_to_date, migrate
 from mole.errors import MoleError, Outage, first_line
 from mole.settings import Settings
 
@@ -71,7 +71,11 @@ class Database:
         with self.explaining_errors():
             connection = self._engine.connect()
             try:
-                migrate(connection)
+                with Session(connection).transaction(read_only=True):
+                    is_ready = is_up_to_date(connection)
+                del connection.info[_READ_ONLY]
+                if not is_ready:
+                    migrate(connection)
             except BaseException:
                 connection.close()
                 raise

@@ -34,7 +34,9 @@ class StoredSource(NamedTuple):
     written: dict[str, Any] | None = None  # what could be read of it, in that case
 
 
-def read_sources(connection: Connection, names: Collection[str] | None = None) -> list[StoredSource]:
+def read_sources(
+    connection: Connection, names: Collection[str] | None = None, *, after: str = "", limit: int | None = None
+) -> list[StoredSource]:
     # Untyped, because SQLite lets any value into any column.
     columns: list[ColumnClause[Any]] = [
         literal_column(name) for name in (*_PLAIN_COLUMNS, "every_seconds", "enabled")
@@ -42,7 +44,13 @@ def read_sources(connection: Connection, names: Collection[str] | None = None) -
     query = select(*columns, cast(sources.c.spec, Text).label("spec")).order_by(sources.c.name)
     if names is not None:
         query = query.where(sources.c.name.in_(names))
-    return [_read_row(dict(row)) for row in connection.execute(query).mappings()]
+    if after:
+        query = query.where(sources.c.name > after)
+    return [_read_row(dict(row)) for row in connection.execute(query.limit(limit)).mappings()]
+
+
+def source_names(connection: Connection) -> list[str]:
+    return list(map(str, connection.scalars(select(sources.c.name).order_by(sources.c.name))))
 
 
 def sources_by_name(connection: Connection) -> dict[str, StoredSource]:
@@ -114,7 +122,7 @@ def _to_row(source: Source, connection: Connection) -> dict[str, Any]:
 def find_source(connection: Connection, name: str) -> StoredSource:
     for stored in read_sources(connection, [name]):
         return stored
-    hint = did_you_mean(name, map(str, connection.scalars(select(sources.c.name)))) or " See: mole sources"
+    hint = did_you_mean(name, source_names(connection)) or " See: mole sources"
     raise NotFound(f'there is no source named "{name}".{hint}')
 
 

@@ -49,7 +49,7 @@ class SourceFiles:
         if path.suffix.lower() in (".yaml", ".yml", *_JSON_SUFFIXES) or (
             _SOURCE_FILE.search(text) and not text.lstrip().startswith("<") and path.suffix.lower() != ".csv"
         ):
-            for node in (node for document in _documents(text, path) for node in _source_nodes(document)):
+            for node in source_nodes(text, path):
                 source = read_source(node)
                 if source.name in self._whole:
                     node.refuse(
@@ -88,7 +88,12 @@ def read_bytes(path: Path) -> bytes:
         raise BadInput(f"{path}: {error.strerror}.") from None
 
 
-def _source_nodes(document: Node) -> list[Node]:
+def source_nodes(text: str, path: Path) -> list[Node]:
+    """From YAML or JSON. The path names the place of an error, and a JSON suffix rules out YAML."""
+    return [node for document in _documents(text, path) for node in _sources_in(document)]
+
+
+def _sources_in(document: Node) -> list[Node]:
     if document.value is None:
         return []
     if not isinstance(document.value, dict) or not document.value.keys() & {"sources", "defaults"}:

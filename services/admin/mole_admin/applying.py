@@ -28,7 +28,7 @@ def apply_sources(
     for source, outcome in plan:
         old = stored[source.name].source if source.name in stored else None
         changes.append(Change(source.name, outcome, _differing_keys(old, source) if old else ()))
-        warnings += _edit_warnings(old, source)
+        warnings += edit_warnings(old, source)
     if paused := [
         each.name
         for each in sources
@@ -50,7 +50,7 @@ def _differing_keys(old: Source, new: Source) -> tuple[str, ...]:
     )
 
 
-def _edit_warnings(old: Source | None, source: Source) -> Iterator[str]:
+def edit_warnings(old: Source | None, source: Source) -> Iterator[str]:
     if not source.url and (not old or old.url):
         yield f'{source.name} has no "url", so it is never polled. It takes pages from `mole submit`.'
     if not old:

@@ -4,9 +4,10 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
-from sqlalchemy import select, text
+from sqlalchemy import Row, select, text
 
 from mole.database.engine import Session
 from mole.database.many_rows import chunks
@@ -17,6 +18,7 @@ from mole.index import Address, Filter, Index
 
 _READ_AT_ONCE = 200
 _LOOK_EVERY = 0.5
+_MOST_FOR_A_PAGE = 5000  # writes to look at
 
 
 class _Saved(msgspec.Struct):
@@ -71,9 +73,8 @@ def changed_documents(
         with session.transaction(read_only=True) as connection:
             newest = connection.scalar(LAST_WRITTEN) or 0
         if newest > cursor.position:
-            # By id, since search lags behind writes.
-            for addresses in chunks(_written(session, cursor.position, newest, where.source), _READ_AT_ONCE):
-                yield from filter(where.admits, filter(None, index.read(addresses)))
+            writes = _writes(session, cursor.position, newest)
+            yield from _read(index, (task for task in writes if _is_wanted(task, where)), where)
             deliver()
             cursor.save(newest)
         if not follow:
@@ -81,9 +82,31 @@ def changed_documents(
         time.sleep(_LOOK_EVERY)
 
 
-def _written(session: Session, after: int, up_to: int, source: str | None) -> Iterator[Address]:
-    query = select(tasks.c.written, tasks.c.key, tasks.c.first_seen, tasks.c.sources)
-    query = query.where(text(IS_WRITTEN), tasks.c.written <= up_to, ~tasks.c.deleted)
-    for task in session.in_pages(query, tasks.c.written, after):
-        if source is None or source in task.sources.split("\n"):
-            yield Address.of_task(task.key, task.first_seen)
+def page_of_changes(
+    session: Session, index: Index, where: Filter, after: int, limit: int
+) -> tuple[list[Document], int, bool]:
+    """The documents, the cursor after them, and whether there may be more. A filter can leave it short."""
+    wanted: list[Row[Any]] = []
+    has_more = False
+    for looked_at, task in enumerate(_writes(session, after)):
+        if has_more := len(wanted) == limit or looked_at == _MOST_FOR_A_PAGE:
+            break
+        after = task.written
+        if _is_wanted(task, where):
+            wanted.append(task)
+    return list(_read(index, wanted, where)), after, has_more
+
+
+def _writes(session: Session, after: int, up_to: int = 2**63 - 1) -> Iterator[Row[Any]]:
+    query = select(*tasks.c["written", "key", "first_seen", "sources", "deleted"])
+    return session.in_pages(query.where(text(IS_WRITTEN), tasks.c.written <= up_to), tasks.c.written, after)
+
+
+def _is_wanted(task: Row[Any], where: Filter) -> bool:
+    return not task.deleted and (where.source is None or where.source in task.sources.split("\n"))
+
+
+def _read(index: Index, written: Iterable[Row[Any]], where: Filter) -> Iterator[Document]:
+    # By id, since search lags behind writes.
+    for addresses in chunks((Address.of_task(task.key, task.first_seen) for task in written), _READ_AT_ONCE):
+        yield from filter(where.admits, filter(None, index.read(addresses)))

@@ -8,15 +8,20 @@ from mole.settings import Settings
 from mole.units import count_of
 from mole_admin.progress import live_line
 from mole_admin.runner import ALL_ROLES, Runner
+from mole_admin.web.listening import Listener
 from mole_scheduler.leader import Summary
 from mole_scheduler.outcomes import Totals
 
 
-def crawl(settings: Settings, *, once: bool) -> tuple[Summary, bool]:
+def crawl(settings: Settings, *, once: bool, console: Listener | None = None) -> tuple[Summary, bool]:
     """What was done, and whether a signal cut it short."""
-    runner = Runner(settings, ALL_ROLES, once=once)
+    runner, companions = Runner(settings, ALL_ROLES, once=once), []
+    if console:
+        from mole_admin.console.app import serve_console
+
+        companions.append(partial(serve_console, console, settings, lambda: runner.problem))
     with live_line() as show:
-        asyncio.run(runner.run(*([partial(_show_progress, runner, show)] if show else [])))
+        asyncio.run(runner.run(*companions, *([partial(_show_progress, runner, show)] if show else [])))
     return runner.scheduler.summary if runner.scheduler else Summary(Totals()), runner.interrupted
 
 

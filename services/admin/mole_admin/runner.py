@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import math
-import signal
 from collections.abc import Callable, Collection, Coroutine
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any, Literal
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from mole.allocator import return_large_blocks
 from mole.broker import Broker
 from mole.broker.memory import MemoryBroker
-from mole.concurrency import in_own_thread, until_first_ends
+from mole.concurrency import in_own_thread, stop_signal, until_first_ends
 from mole.index import open_index
 from mole.outages import Patience
 from mole.settings import Settings
@@ -49,9 +48,7 @@ class Runner:
 
     async def run(self, *companions: Callable[[], Coroutine[Any, Any, None]]) -> None:
         return_large_blocks()
-        stop = asyncio.Event()
-        for number in signal.SIGINT, signal.SIGTERM:
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        stop = stop_signal()
         broker = self._broker
         if self._once:
             await until_first_ends(stop.wait(), self._check_servers(broker))

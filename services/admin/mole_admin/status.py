@@ -63,6 +63,8 @@ class SourceHealth(NamedTuple):
     status: SourceStatus
     history: History
     next_poll: float | None
+    has_failures: bool
+    fault: str | None  # why it cannot be read or polled
 
 
 def read_status(connection: Connection, now: float, *, disk_is_full: bool = False) -> Status:
@@ -90,7 +92,9 @@ def read_health(connection: Connection, names: Collection[str] | None = None) ->
             history.forget_alarms()
         status = _source_status(stored, row, history)
         status.pending += in_inbox.get(stored.name, 0)
-        found.append(SourceHealth(stored, status, history, _next_poll(stored, row)))
+        fault = stored.problem or (row.poll_error if row else None)
+        has_failures = bool(row and (row.failed or row.retrying or row.poll_error))
+        found.append(SourceHealth(stored, status, history, _next_poll(stored, row), has_failures, fault))
     return found
 
 

@@ -1,24 +1,26 @@
-"""Running the fetcher and the processor on single pages, with nothing stored."""
+"""Running the processor on single pages, with nothing stored."""
 
 import asyncio
-import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, closing, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, suppress
 
 from msgspec import structs
 
 from mole.documents import Document
 from mole.errors import MoleError, PageError
-from mole.messages import Body, Failed, Job, Offer, Order, Page, Redirected, RobotsRead
+from mole.messages import Body, Job, Offer
 from mole.page_request import PageRequest, pack_variables
 from mole.settings import Settings
-from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, ROBOTS, Source
-from mole.urls import origin_of
+from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, Source
 from mole_processor.content import Content
 from mole_processor.merging import build_document, merge
 from mole_processor.pool import ExtractionPool
 from mole_processor.rows import unpack_row
 from mole_processor.work import Extracted, Unreadable
+
+
+class NoSuchPage(MoleError):
+    pass
 
 
 @asynccontextmanager
@@ -69,73 +71,21 @@ def documents_of(job: Job, page: Extracted) -> Iterator[tuple[Document, Offer | 
             yield structs.replace(document, first_seen=None), offer
 
 
-async def try_page(settings: Settings, source: Source, kind: str, url: str | None) -> tuple[Job, Extracted]:
+async def try_page(
+    pool: ExtractionPool, fetch: Callable[[Job], Awaitable[Body]], source: Source, kind: str, url: str | None
+) -> tuple[Job, Extracted]:
     """Reads one page of the kind. With no URL, it takes the first that the source's own page leads to."""
     start = url or source.url
     assert start is not None
     job, passed = trial_job(source, kind if url else source.first_kind, start), set()
-    async with extraction_pool(settings) as pool:
-        with closing(_Visit(settings, source)) as visit:
-            while True:
-                page = await read_page(pool, job, await visit.body(job), job.url or "")
-                passed.add(job.kind)
-                ways = {
-                    each.kind: each for each in reversed(page.offers) if each.url and each.kind not in passed
-                }
-                if kind in passed and AUTO_FEED not in ways:
-                    return job, page
-                if not (offer := ways.get(kind) or next(iter(ways.values()), None)):
-                    raise MoleError(f'{job.url} leads to no page of the kind "{kind}". Give one with --url.')
-                job = structs.replace(
-                    job,
-                    key=offer.key,
-                    kind=offer.kind,
-                    url=offer.url,
-                    row=offer.row,
-                    variables=offer.variables,
-                )
-
-
-class _Visit:
-    """Does the scheduler's part for a single page: robots.txt, and following redirects."""
-
-    def __init__(self, settings: Settings, source: Source) -> None:
-        from mole_fetcher.http_backend import HttpBackend
-
-        self._settings = settings
-        self._source = source
-        self._backend = HttpBackend(settings)
-        self._robots: dict[str, str] = {}
-
-    def close(self) -> None:
-        self._backend.close()
-
-    async def body(self, job: Job) -> Body:
-        page = await self._fetch(job)
-        assert isinstance(page, Page) and page.body
-        return page.body
-
-    async def _fetch(self, job: Job) -> object:
-        assert job.url is not None
-        url, hop = job.url, None
-        while True:
-            if self._source.robots and job.kind != ROBOTS:
-                await self._obey_robots(url)
-            now = time.time()
-            outcome = await self._backend.fetch(Order(job, url, now, now + self._settings.fetch_timeout, hop))
-            if isinstance(outcome, Failed):
-                raise MoleError(f"{url}: {outcome.reason}.")
-            if not isinstance(outcome, Redirected):
-                return outcome
-            url, hop = outcome.hop.url, outcome.hop
-
-    async def _obey_robots(self, url: str) -> None:
-        from mole_scheduler.robots_txt import RobotsTxt, refusal
-
-        origin = origin_of(url).url
-        if origin not in self._robots:
-            read = await self._fetch(trial_job(self._source, ROBOTS, f"{origin}/robots.txt"))
-            assert isinstance(read, RobotsRead)
-            self._robots[origin] = read.text
-        if not RobotsTxt(self._robots[origin]).allows(url, self._source, self._settings.user_agent):
-            raise MoleError(f"{url}: {refusal(url)}.")
+    while True:
+        page = await read_page(pool, job, await fetch(job), job.url or "")
+        passed.add(job.kind)
+        ways = {each.kind: each for each in reversed(page.offers) if each.url and each.kind not in passed}
+        if kind in passed and AUTO_FEED not in ways:
+            return job, page
+        if not (offer := ways.get(kind) or next(iter(ways.values()), None)):
+            raise NoSuchPage(f'{job.url} leads to no page of the kind "{kind}".')
+        job = structs.replace(
+            job, key=offer.key, kind=offer.kind, url=offer.url, row=offer.row, variables=offer.variables
+        )

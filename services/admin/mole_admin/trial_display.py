@@ -3,45 +3,32 @@
 import shutil
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 import click
-import msgspec
 
-from mole.documents import STANDARD_FIELDS, Document
 from mole.text import one_line
 from mole.units import count_of
 from mole_admin.display import print_table
-from mole_admin.trial_report import TrialReport
+from mole_admin.trial_report import LINKS, TrialReport, values_of
 
 _MOST_ITEMS, _MOST_REQUESTS = 25, 6
 _WIDEST_TEXT = 80
-_LINKS = ("url", "image", "enclosures")
-_ONLY_IN_FULL = ("summary", "language", "image")  # unless a rule asks for them
 
 
 def print_trial(report: TrialReport) -> None:
-    items, requests = [_values(item) for item in report.items], list(report.next_requests())
+    items, requests = [values_of(item) for item in report.items], list(report.next_requests())
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     click.secho(one_line(f"{report.source.name}: {report.request}"), bold=True)
     counts = list(report.rule_counts())
     if len(items) > 1:
-        ruled = [count.path.removeprefix("fields.") for count in counts if count.path.startswith("fields.")]
-        _print_items(items, ruled, width)
+        _print_items(items, report.columns(), width)
     if items:
         click.secho("\nThe first item" if len(items) > 1 else "\nThe item", bold=True)
         for name, text in items[0].items():
-            is_long = len(text) > 200 and name not in _LINKS
+            is_long = len(text) > 200 and name not in LINKS
             click.echo(f"   {name}: " + (f"{text[:160]}… ({len(text):,} characters)" if is_long else text))
     if counts:
-        rows = [
-            (
-                f"{report.job.kind}.{count.path}",
-                f"{count.matched:,}" + ("" if count.out_of is None else f" of {count.out_of:,}"),
-                count.rule,
-            )
-            for count in counts
-        ]
+        rows = [(f"{report.job.kind}.{count.path}", count.share, count.rule) for count in counts]
         _print_part(("RULE", "MATCHED", "READS"), rows, len(rows), None)
     _print_part(("NEXT, AS", "REQUEST"), requests, _MOST_REQUESTS if width else len(requests), None)
     click.echo(
@@ -51,9 +38,7 @@ def print_trial(report: TrialReport) -> None:
         click.echo(f"warning: {one_line(warning)}.", err=True)
 
 
-def _print_items(items: list[dict[str, str]], ruled: list[str], width: int | None) -> None:
-    found = dict.fromkeys(name for item in items for name in item if name not in _ONLY_IN_FULL)
-    names = sorted(ruled or found, key=lambda name: (name != "title", name in _LINKS))
+def _print_items(items: list[dict[str, str]], names: list[str], width: int | None) -> None:
     rows = [
         (number, *(_cell(name, item.get(name, "-")) for name in names))
         for number, item in enumerate(items, 1)
@@ -72,14 +57,4 @@ def _print_part(
 
 
 def _cell(name: str, text: str) -> str:
-    return text if name in (*_LINKS, "title") or len(text) <= _WIDEST_TEXT else f"{text[: _WIDEST_TEXT - 1]}…"
-
-
-def _values(document: Document) -> dict[str, str]:
-    standard: dict[str, Any] = {name: value for name in STANDARD_FIELDS if (value := getattr(document, name))}
-    if standard.get("text") == standard.get("summary"):
-        standard.pop("summary", None)
-    return {
-        name: one_line(value if isinstance(value, str) else msgspec.json.encode(value).decode())
-        for name, value in (standard | document.fields).items()
-    }
+    return text if name in (*LINKS, "title") or len(text) <= _WIDEST_TEXT else f"{text[: _WIDEST_TEXT - 1]}…"

@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from mole.documents import Document
+from mole.documents import STANDARD_FIELDS, Document
 from mole.messages import Job, Walk
 from mole.page_request import PageRequest
 from mole.spec.model import Kind, Source, Value, type_of
+from mole.text import one_line
 from mole_admin.trial import documents_of
 from mole_processor.rules.reading import describe_rule
 from mole_processor.work import Extracted, Notes
+
+LINKS = ("url", "image", "enclosures")
+_ONLY_IN_FULL = ("summary", "language", "image")  # unless a rule asks for them
 
 
 class RuleCount(NamedTuple):
@@ -23,6 +27,10 @@ class RuleCount(NamedTuple):
     gives: str
     matched: int
     out_of: int | None = None  # for a field of rows
+
+    @property
+    def share(self) -> str:
+        return f"{self.matched:,}" + ("" if self.out_of is None else f" of {self.out_of:,}")
 
 
 class NextRequest(NamedTuple):
@@ -43,6 +51,12 @@ class TrialReport:
     @property
     def request(self) -> str:
         return self._describe(self.job.kind, self.job.url or "", self.job.variables, None)
+
+    def columns(self) -> list[str]:
+        """For a table of the items."""
+        found = (name for item in self.items for name in values_of(item) if name not in _ONLY_IN_FULL)
+        names = self._kind.fields or dict.fromkeys(found)
+        return sorted(names, key=lambda name: (name != "title", name in LINKS))
 
     def rule_counts(self) -> Iterator[RuleCount]:
         kind, matches = self._kind, self._notes.matches
@@ -115,3 +129,13 @@ class TrialReport:
         request = PageRequest(self.source, kind, variables, walk)
         body = request.body()[0].decode(errors="replace") if request.has_body else ""
         return f"{request.method} {url} {body}".strip()
+
+
+def values_of(document: Document) -> dict[str, str]:
+    standard: dict[str, Any] = {name: value for name in STANDARD_FIELDS if (value := getattr(document, name))}
+    if standard.get("text") == standard.get("summary"):
+        standard.pop("summary", None)
+    return {
+        name: one_line(value if isinstance(value, str) else msgspec.json.encode(value).decode())
+        for name, value in (standard | document.fields).items()
+    }

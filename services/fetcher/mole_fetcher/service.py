@@ -7,6 +7,7 @@ import time
 from mole.broker import Broker, Delivery
 from mole.errors import MessageTooLarge
 from mole.messages import FETCH_QUEUE, PROCESS_QUEUE, AnyReport, Failed, Fetched, Order, Page, Returned
+from mole.metrics import Counter, Gauge, Histogram, outcome_of
 from mole.reporter import Reporter
 from mole.settings import Settings
 from mole_fetcher.http_backend import HttpBackend
@@ -14,6 +15,11 @@ from mole_fetcher.http_backend import HttpBackend
 log = logging.getLogger(__name__)
 
 _GRACE = 2
+
+_ORDERS = Counter("mole_fetcher_orders", "Orders that have ended, by how.", ["outcome"])
+_BYTES = Counter("mole_fetcher_bytes", "Bytes of the pages that were passed on, after decompression.")
+_SECONDS = Histogram("mole_fetcher_request_seconds", "Time for a request.", buckets=(0.1, 0.3, 1, 3, 10, 30))
+_IN_HAND = Gauge("mole_fetcher_orders_in_hand", "Orders that have not ended.")
 
 
 class Fetcher:
@@ -25,6 +31,7 @@ class Fetcher:
         self._running: dict[asyncio.Task[None], Delivery[Order]] = {}
         self._slots = asyncio.Semaphore(settings.fetch_slots)
         self._stopping = False
+        _IN_HAND.set_function(lambda: len(self._running))
 
     async def run(self) -> None:
         self._broker.consume(FETCH_QUEUE, self._receive, self._settings.fetch_slots)
@@ -70,6 +77,7 @@ class Fetcher:
         except Exception as error:
             log.exception("a fault in Mole, while fetching %s", delivery.message.url)
             report = Failed(job.task, job.lease, f"a fault in Mole: {type(error).__name__}", retry=True)
+        _ORDERS.labels(outcome_of(report)).inc()
         self._reporter.report(report, delivery.ack)
 
     async def _carry_out(self, order: Order) -> AnyReport:
@@ -78,8 +86,10 @@ class Fetcher:
         async with self._slots:
             if self._stopping or not self._backend or time.time() > order.start_by:
                 return Returned(job.task, job.lease)
-            outcome = await self._backend.fetch(order)
+            with _SECONDS.time():
+                outcome = await self._backend.fetch(order)
         if not isinstance(outcome, Page):
             return outcome
         await self._broker.publish(PROCESS_QUEUE, [outcome], self._settings.lease)
-        return Fetched(job.task, job.lease, len(outcome.body.content) if outcome.body else 0)
+        _BYTES.inc(size := len(outcome.body.content) if outcome.body else 0)
+        return Fetched(job.task, job.lease, size)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from mole.broker import Broker, Delivery
 from mole.concurrency import until_first_ends, wait_for_event
 from mole.index import open_index
-from mole.messages import PROCESS_QUEUE, AnyReport, Failed, Job, Page, Validators
+from mole.messages import PROCESS_QUEUE, AnyReport, Done, Failed, Job, Page, Validators
+from mole.metrics import Counter, Gauge, outcome_of
 from mole.outages import Patience
 from mole.reporter import Reporter
 from mole.settings import Settings
@@ -20,6 +21,10 @@ from mole_processor.writer import BulkWriter, Outcome
 log = logging.getLogger(__name__)
 
 _GRACE = 2
+
+_PAGES = Counter("mole_processor_pages", "Pages and rows that have ended, by how.", ["outcome"])
+_STORED = Counter("mole_processor_documents", "Documents that were written to the index.")
+_IN_HAND = Gauge("mole_processor_pages_in_hand", "Pages and rows that wait to be read or stored.")
 
 
 class _Held(NamedTuple):
@@ -38,6 +43,7 @@ class Processor:
         self._writer = BulkWriter(open_index(settings), patience)
         self._reporter = Reporter(broker, "processor", lambda: patience.problem)
         self._unfinished = 0
+        _IN_HAND.set_function(lambda: self._unfinished)
         self._idle = asyncio.Event()
         self._idle.set()
 
@@ -90,6 +96,8 @@ class Processor:
             self._finish(held, result.report(job, outcome.document_hash, held.validators))
 
     def _finish(self, held: _Held, report: AnyReport) -> None:
+        _PAGES.labels(outcome_of(report)).inc()
+        _STORED.inc(isinstance(report, Done) and report.stored)
         self._reporter.report(report, held.ack)
         self._unfinished -= 1
         if not self._unfinished:

@@ -22,6 +22,7 @@ from mole.messages import (
     Page,
     Reports,
 )
+from mole.metrics import Counter, Gauge, Histogram
 from mole.outages import Patience
 from mole.settings import Settings
 from mole_scheduler.dispatch import Dispatched
@@ -35,6 +36,12 @@ _SHORTEST_GAP = 0.004
 # SQLite has no queue for its write lock. A command gets it only if it is free when the command looks.
 _ROOM_FOR_COMMANDS = 0.01
 
+_DISPATCHED = Counter("mole_scheduler_dispatched", "Tasks that were sent out, by queue.", ["queue"])
+_TURNS = Histogram(
+    "mole_scheduler_turn_seconds", "Time for a turn.", buckets=(0.003, 0.01, 0.03, 0.1, 0.3, 1, 3)
+)
+_LEADING = Gauge("mole_scheduler_leading", "1 if this scheduler has the lock, and 0 if it stands by.")
+
 
 class Scheduler:
     def __init__(self, settings: Settings, broker: Broker, patience: Patience, *, once: bool = False) -> None:
@@ -43,6 +50,7 @@ class Scheduler:
         self._patience = patience
         self._once = once
         self._leader = Leader(settings, once=once, shared_broker=broker.shared)
+        _LEADING.set_function(lambda: self._leader.leading)
         self._sidecar = Sidecar("scheduler")
         self._consuming = False
         self._reports: list[AnyReport | Heartbeat] = []
@@ -102,9 +110,10 @@ class Scheduler:
         # Leases that cannot be published would only expire.
         self._held_back = not self._outbox.empty()
         dispatch = not (self._stopping or problem or self._held_back)
-        dispatched = await self._sidecar.call(
-            partial(self._leader.turn, reports, dispatch=dispatch, problem=problem)
-        )
+        with _TURNS.time():
+            dispatched = await self._sidecar.call(
+                partial(self._leader.turn, reports, dispatch=dispatch, problem=problem)
+            )
         if taking_over and not self._once:
             log.info("the scheduler is running on %s", self._leader.database.name)
         del self._reports[: len(reports)], self._deliveries[: len(deliveries)]
@@ -155,5 +164,6 @@ class Scheduler:
             await self._send(PROCESS_QUEUE, dispatched.writes, self._settings.lease)
 
     async def _send(self, queue: str, messages: Sequence[Order | Page], ttl: float) -> None:
+        _DISPATCHED.labels(queue).inc(len(messages))
         for message, reason in await send_what_fits(messages, partial(self._broker.publish, queue, ttl=ttl)):
             self._reports.append(Failed(message.job.task, message.job.lease, reason, retry=False))

@@ -12,11 +12,13 @@ VERSION_TABLE = "mole_version"
 _ADVISORY_KEY = 0x6D6F6C65_02
 
 
+def is_up_to_date(connection: Connection) -> bool:
+    return _version(connection) == HEAD
+
+
 def migrate(connection: Connection) -> None:
     # One transaction, so a crash leaves the old tables whole and two processes take turns.
     with connection.begin():
-        if _version(connection) == HEAD:
-            return
         if connection.dialect.name == "postgresql":
             connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_KEY)))
         if (_version(connection) or "") > HEAD:

@@ -7,12 +7,15 @@ from tempfile import TemporaryDirectory
 import click
 
 from mole.errors import MoleError
+from mole_admin.cli.shared import PORT, load_settings
 
 _QUERIES = ("bridge", "大桥")
 
 
 @click.command()
-def demo() -> None:
+@click.option("--serve", is_flag=True, help="Then stay up with the console, until Ctrl-C.")
+@click.option("--port", type=PORT, metavar="PORT", help="The console's port.  [default: 8600, or a free one]")
+def demo(serve: bool, port: int | None) -> None:
     """Crawl a small bundled site, and search it."""
     from mole.database.engine import Database
     from mole.database.sources import save_sources
@@ -23,10 +26,14 @@ def demo() -> None:
     from mole_admin.crawl import crawl, describe
     from mole_admin.demo_site import demo_sources, serve_demo_site
     from mole_admin.display import print_hits
+    from mole_admin.web.listening import listen
 
+    if port and not serve:
+        raise click.UsageError("--port needs --serve.")
+    console = listen("127.0.0.1", port) if serve else None
     with serve_demo_site() as origin, TemporaryDirectory(prefix="mole-demo-") as home:
         # Not from the environment, which may name real servers.
-        settings = Settings(home=Path(home))
+        settings = Settings(home=Path(home), token=load_settings().token if serve else None)
         click.echo(f"Crawling a demo site at {origin}: a feed, list pages, a JSON API and Chinese pages.")
         with Database(settings).transaction() as connection:
             save_sources(connection, [read_source(Node.of(source)) for source in demo_sources(origin)])
@@ -40,4 +47,7 @@ def demo() -> None:
                 if not (hits := index.search([query], Filter(), limit=10)):
                     raise MoleError("the demo found nothing. The lines above say what failed.")
                 print_hits(hits, [query])
+        if console:
+            click.echo(f"\nOpen {console.url} in a browser. Ctrl-C ends the demo.")
+            crawl(settings, once=False, console=console)
     click.echo("\nThe demo kept nothing. For a feed of your own: mole add URL, then mole run --once")

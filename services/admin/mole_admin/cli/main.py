@@ -47,6 +47,7 @@ for command in (
         trials.try_source,
         trials.extract,
         services.run,
+        services.console,
         services.scheduler,
         services.fetcher,
         services.processor,

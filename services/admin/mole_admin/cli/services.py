@@ -1,32 +1,55 @@
 """Commands that run the pipeline, whole or one service at a time."""
 
 import logging
+import secrets
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
 from mole.errors import BadInput, MoleError
-from mole_admin.cli.shared import load_settings
+from mole_admin.cli.shared import PORT, load_settings, open_database
 
 if TYPE_CHECKING:
+    from mole.settings import Settings
     from mole_admin.runner import Role
+    from mole_admin.web.listening import Listener
 
 log = logging.getLogger(__name__)
 
-port_option = click.option(
-    "--port", type=click.IntRange(1, 65535), metavar="PORT", help="Serve /healthz on this port of 127.0.0.1."
+_host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="The address to listen on."
+)
+_console_port_option = click.option(
+    "--port", type=PORT, metavar="PORT", help="The console's port.  [default: 8600, or a free one]"
+)
+_make_token_option = click.option(
+    "--make-token", is_flag=True, help="If MOLE_TOKEN is not set, make a token and log it."
+)
+_port_option = click.option(
+    "--port", type=PORT, metavar="PORT", help="Serve /healthz and /metrics on this port."
 )
 
 
 @click.command()
 @click.option("--once", is_flag=True, help="Poll each active source, finish what that finds, and exit.")
-def run(once: bool) -> None:
-    """Run the whole pipeline, until Ctrl-C."""
+@_console_port_option
+@_host_option
+@_make_token_option
+def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
+    """Run the whole pipeline and the console, until Ctrl-C.
+
+    With --once there is no console, unless --port is given.
+    """
     from msgspec.structs import astuple
 
     from mole_admin.crawl import crawl, describe
 
-    summary, interrupted = crawl(load_settings(), once=once)
+    settings, listener = (
+        _open_console(host, port, make_token) if port or not once else (load_settings(), None)
+    )
+    summary, interrupted = crawl(settings, once=once, console=listener)
     click.echo(describe(summary))
     for name, problem in summary.failed_sources.items():
         click.echo(f"{name} failed: {problem}", err=True)
@@ -42,27 +65,69 @@ def run(once: bool) -> None:
 
 
 @click.command()
-@port_option
-def scheduler(port: int | None) -> None:
+@_console_port_option
+@_host_option
+@_make_token_option
+def console(port: int | None, host: str, make_token: bool) -> None:
+    """Run the console and the HTTP API alone."""
+    import asyncio
+
+    from mole.concurrency import stop_signal, until_first_ends
+    from mole_admin.console.app import serve_console
+
+    async def serve() -> None:
+        await until_first_ends(stop_signal().wait(), serve_console(listener, settings))
+
+    settings, listener = _open_console(host, port, make_token)
+    open_database()  # for its warning, if this may be the wrong one
+    asyncio.run(serve())
+
+
+def _open_console(host: str, port: int | None, make_token: bool) -> tuple["Settings", "Listener"]:
+    from mole_admin.web.listening import listen
+
+    settings, listener = load_settings(), listen(host, port)
+    if make_token and not settings.token:
+        settings = replace(settings, token=secrets.token_hex(16))
+        log.warning(
+            "MOLE_TOKEN is not set. To sign in, open %s and enter this token, good until a restart: %s",
+            listener.url,
+            settings.token,
+        )
+    if not (settings.token or listener.is_loopback):
+        listener.socket.close()
+        raise BadInput(
+            f"--host {host} lets other machines reach the console, so it needs a token."
+            " Set MOLE_TOKEN, or add --make-token."
+        )
+    return settings, listener
+
+
+@click.command()
+@_port_option
+@_host_option
+def scheduler(port: int | None, host: str) -> None:
     """Run a cluster's scheduler. A second one stands by."""
-    _run_alone("scheduler", port)
+    _run_alone("scheduler", host, port)
 
 
 @click.command()
-@port_option
-def fetcher(port: int | None) -> None:
+@_port_option
+@_host_option
+def fetcher(port: int | None, host: str) -> None:
     """Run one of a cluster's fetchers."""
-    _run_alone("fetcher", port)
+    _run_alone("fetcher", host, port)
 
 
 @click.command()
-@port_option
-def processor(port: int | None) -> None:
+@_port_option
+@_host_option
+def processor(port: int | None, host: str) -> None:
     """Run one of a cluster's processors."""
-    _run_alone("processor", port)
+    _run_alone("processor", host, port)
 
 
-def _run_alone(role: "Role", port: int | None) -> None:
+def _run_alone(role: "Role", host: str, port: int | None) -> None:
     import asyncio
 
     from mole_admin.runner import Runner
@@ -77,9 +142,17 @@ def _run_alone(role: "Role", port: int | None) -> None:
     if role == "processor" and not settings.index_url:
         log.warning("MOLE_INDEX_URL is not set, so documents go to the index in %s", settings.home)
     runner = Runner(settings, [role])
-    if port:
-        from mole_admin.health import serve_health
-
-        asyncio.run(runner.run(lambda: serve_health(port, lambda: runner.problem)))
-    else:
+    if not port:
         asyncio.run(runner.run())
+        return
+    from mole_admin.web.listening import listen
+    from mole_admin.web.monitoring import Monitor, monitoring_routes
+    from mole_admin.web.server import serve
+
+    monitor = Monitor(lambda: runner.problem)
+    if role == "scheduler":
+        from mole.database.engine import Database
+        from mole_admin.status_metrics import status_metrics
+
+        monitor = monitor._replace(more_metrics=partial(status_metrics, Database(settings)))
+    asyncio.run(runner.run(partial(serve, listen(host, port), settings, monitoring_routes(monitor))))

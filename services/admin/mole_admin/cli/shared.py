@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mole.errors import BadInput, did_you_mean
+from mole.errors import BadInput
 from mole.units import parse_moment
 
 if TYPE_CHECKING:
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
     from mole.database.engine import Database
     from mole.settings import Settings
-    from mole.spec.model import Source
 
 FILE = click.Path(path_type=Path, readable=False)  # its reader words the errors
+PORT = click.IntRange(1, 65535)
 
 
 @cache
@@ -48,15 +48,6 @@ def open_database() -> "Database":
 def transaction(*, read_only: bool = False) -> Iterator["Connection"]:
     with open_database().transaction(read_only=read_only) as connection:
         yield connection
-
-
-def with_kind(sources: list["Source"], kind: str | None) -> list["Source"]:
-    """Those that have the kind that `--page` names, of which there must be one."""
-    if found := [source for source in sources if kind is None or source.has_kind(kind)]:
-        return found
-    kinds = [name for source in sources for name in source.pages]
-    known = f" The kinds are: {', '.join(kinds)}." if kinds else " An automatic source has none."
-    raise BadInput(f'--page: there is no page kind "{kind}".{did_you_mean(kind or "", kinds) or known}')
 
 
 def read_moment(_context: click.Context, option: click.Parameter, text: str | None) -> str | None:

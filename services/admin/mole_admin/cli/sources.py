@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mole.units import count_of
-from mole_admin.cli.shared import FILE, load_settings, transaction
+from mole_admin.cli.shared import FILE, load_settings, open_database, transaction
 
 if TYPE_CHECKING:
     from mole.spec.model import Source
@@ -153,16 +153,9 @@ def _set_enabled(name: str, enabled: bool) -> None:
 @click.option("--purge", is_flag=True, help="Also delete its documents, and forget what it has seen.")
 def remove(name: str, purge: bool) -> None:
     """Remove a source. Its documents stay, unless --purge is given."""
-    from mole.database.sources import remove_source
     from mole.index import open_index
+    from mole_admin import editing
 
     with closing(open_index(load_settings())) as index:
-        if purge:
-            index.prepare()  # if the index is away, fail before anything has changed
-        with transaction() as connection:
-            remove_source(connection, name, purge=purge)
-        # The scheduler would delete them too, but none may be running.
-        outcome = (
-            f" and deleted {count_of(index.purge(name), 'document')}." if purge else ". Its documents stay."
-        )
-    click.echo(f"Removed {name}{outcome}")
+        deleted = editing.remove(open_database(), index, name, purge=purge)
+    click.echo(editing.describe_removal(name, deleted))

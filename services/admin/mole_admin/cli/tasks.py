@@ -13,7 +13,7 @@ import click
 from mole.errors import BadInput
 from mole.text import one_line
 from mole.units import count_of
-from mole_admin.cli.shared import FILE, open_database, since_option, transaction, with_kind
+from mole_admin.cli.shared import FILE, open_database, since_option, transaction
 
 if TYPE_CHECKING:
     from mole.spec.model import Source
@@ -32,7 +32,7 @@ def submit(name: str, urls: tuple[str, ...], path: Path | None, page: str | None
 
     A bad line is reported, the others are queued, and the exit code is 2.
     """
-    from mole.spec.model import AUTO_ARTICLE
+    from mole_admin.kinds import kind_to_submit
     from mole_admin.progress import live_line
     from mole_admin.submitting import Counts, submit_urls
     from mole_admin.url_lines import numbered_entries, open_lines
@@ -43,7 +43,7 @@ def submit(name: str, urls: tuple[str, ...], path: Path | None, page: str | None
         if "://" not in url and os.path.isfile(url):  # noqa: PTH113 (Path raises on a long name)
             raise BadInput(f'"{url}" is a file. To submit the URLs in it: --file {url}')
     source = _source(name, page)
-    kind, counts, good = page or next(iter(source.pages), AUTO_ARTICLE), Counts(), _GoodUrls()
+    kind, counts, good = kind_to_submit(source, page), Counts(), _GoodUrls()
     with (
         open_lines(path) if path else nullcontext() as file,
         open_database().session() as session,
@@ -120,6 +120,7 @@ def refetch(name: str, page: str | None, since: str | None, depth: int | None) -
 
 def _source(name: str, kind: str | None) -> "Source":
     from mole.database.sources import usable_source
+    from mole_admin.kinds import with_kind
 
     with transaction(read_only=True) as connection:
         return with_kind([usable_source(connection, name)], kind)[0]

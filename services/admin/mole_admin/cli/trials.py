@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,10 +10,11 @@ import click
 
 from mole.errors import BadInput, MoleError
 from mole.units import count_of
-from mole_admin.cli.shared import FILE, load_settings, transaction, with_kind
+from mole_admin.cli.shared import FILE, load_settings, transaction
 
 if TYPE_CHECKING:
     from mole.spec.model import Source
+    from mole_admin.trial_report import TrialReport
 
 _page_option = click.option("--page", metavar="KIND", help="The kind that reads it. By default, the first.")
 
@@ -28,11 +30,10 @@ def try_source(target: str, page: str | None, url: str | None) -> None:
     """
     import asyncio
 
-    from mole_admin.trial import try_page
+    from mole_admin.kinds import with_kind
     from mole_admin.trial_display import print_trial
-    from mole_admin.trial_report import TrialReport
 
-    settings, url = load_settings(), url and _url_option(url)
+    url = url and _url_option(url)
     for source in with_kind(_sources_named_by(target), page):
         kind = page or source.first_kind
         if not (url or source.url):
@@ -41,7 +42,20 @@ def try_source(target: str, page: str | None, url: str | None) -> None:
             raise BadInput(
                 f'"{kind}" needs "${{{needs[0]}}}" from the page that leads to it. Leave --url out.'
             )
-        print_trial(TrialReport(source, *asyncio.run(try_page(settings, source, kind, url))))
+        print_trial(asyncio.run(_try(source, kind, url)))
+
+
+async def _try(source: "Source", kind: str, url: str | None) -> "TrialReport":
+    from mole_admin.trial import NoSuchPage, extraction_pool, try_page
+    from mole_admin.trial_report import TrialReport
+    from mole_admin.trial_visit import Visit
+
+    async with extraction_pool(load_settings()) as pool:
+        with closing(Visit(load_settings(), source)) as visit:
+            try:
+                return TrialReport(source, *await try_page(pool, visit.body, source, kind, url))
+            except NoSuchPage as error:
+                raise MoleError(f"{error} Give one with --url.") from None
 
 
 @click.command()
@@ -63,6 +77,7 @@ def extract(
     from mole.spec.files import read_bytes
     from mole.spec.model import Source
     from mole_admin.exporting import write_json_lines
+    from mole_admin.kinds import with_kind
     from mole_admin.trial import automatic_kind, documents_of, extraction_pool, read_page, trial_job
 
     settings, url = load_settings(), _url_option(url)

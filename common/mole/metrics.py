@@ -1,0 +1,23 @@
+"""Prometheus metrics. Each service defines its own, so a process shows only those of what it runs."""
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+from mole.messages import AnyReport, Done, Failed, Fetched, Redirected, Returned, RobotsRead, Unchanged
+
+__all__ = ["Counter", "Gauge", "Histogram", "outcome_of"]
+
+_OUTCOMES = {
+    Fetched: "fetched",
+    Unchanged: "unchanged",
+    Redirected: "redirected",
+    RobotsRead: "robots",
+    Returned: "returned",
+    Failed: "failed",
+    Done: "done",
+}
+
+disable_created_metrics()  # type: ignore[no-untyped-call]  # they would double the series
+
+
+def outcome_of(report: AnyReport) -> str:
+    return _OUTCOMES[type(report)]

@@ -1,0 +1,72 @@
+"""The buttons that act on a source. Each goes back to a page, with a notice of what it did."""
+
+from collections.abc import Awaitable, Callable
+
+from msgspec import structs
+from sqlalchemy import Connection
+
+from mole.database.batches import Retry, send_batch
+from mole.database.sources import dismiss_alarms, poll_now, read_sources, set_enabled, usable_source
+from mole.errors import BadInput
+from mole.spec.node import Node
+from mole.spec.reader import read_source
+from mole.units import count_of
+from mole_admin.console.markup import to
+from mole_admin.console.page import Page
+from mole_admin.editing import describe_removal, remove, save_source
+from mole_admin.requeuing import retry_failed
+
+
+class SourceAction(Page):
+    async def post(self, action: str) -> None:
+        name = self.given("name")
+        act: Callable[[str], Awaitable[str]] = getattr(self, f"_{action}")
+        self.go_to(self.given("back") or to("/source", name=name), await act(name))
+
+    async def _pause(self, name: str) -> str:
+        await self.stores.write(lambda connection: set_enabled(connection, name, False))
+        return f"Paused {name}."
+
+    async def _resume(self, name: str) -> str:
+        await self.stores.write(lambda connection: set_enabled(connection, name, True))
+        return f"Resumed {name}."
+
+    async def _poll(self, name: str) -> str:
+        await self.stores.write(lambda connection: poll_now(connection, name))
+        return f"Asked for a poll of {name}."
+
+    async def _dismiss(self, name: str) -> str:
+        await self.stores.write(lambda connection: dismiss_alarms(connection, name))
+        return "Dismissed. What the rules match now counts as usual."
+
+    async def _limit(self, name: str) -> str:
+        given = {key: self.given(key) or None for key in ("every", "rate")}
+
+        def save(connection: Connection) -> None:
+            read = read_source(Node.of({"name": name, **given}))
+            source = structs.replace(usable_source(connection, name), every=read.every, rate=read.rate)
+            save_source(connection, source, "replace")
+
+        await self.stores.write(save)
+        return f"Saved the pace of {name}."
+
+    async def _retry(self, name: str) -> str:
+        """One task, or a source's, or with no name every source's."""
+        if task := self.given("task"):
+            try:
+                batch = Retry([bytes.fromhex(task)])
+            except ValueError:
+                raise BadInput(f'"{task[:40]}" is not the id of a task.') from None
+            await self.stores.write(
+                lambda connection: send_batch(connection, usable_source(connection, name).name, batch)
+            )
+            return "Queued it again."
+        stored = await self.stores.read(lambda connection: read_sources(connection, [name] if name else None))
+        names = [row.name for row in stored if row.source]
+        counts = await self.stores.with_session(lambda session: retry_failed(session, names))
+        return f"Queued {count_of(sum(counts.values()), 'failed task')} again."
+
+    async def _remove(self, name: str) -> str:
+        purge, database = bool(self.given("purge")), self.stores.database
+        deleted = await self.stores.with_index(lambda index: remove(database, index, name, purge=purge))
+        return describe_removal(name, deleted)

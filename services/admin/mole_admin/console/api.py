@@ -1,0 +1,198 @@
+"""The routes under `/api`. docs/api.md has their formats."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+from sqlalchemy import Connection
+from tornado.web import HTTPError, stream_request_body
+
+from mole.concurrency import in_own_thread
+from mole.database.sources import StoredSource, find_source, poll_now, read_sources, usable_source
+from mole.decoding import decode
+from mole.errors import BadInput
+from mole.spec.files import source_nodes
+from mole.spec.model import Source
+from mole.spec.node import Node
+from mole.spec.reader import read_source
+from mole_admin.changes import page_of_changes
+from mole_admin.console.handler import Handler
+from mole_admin.editing import remove, save_source
+from mole_admin.kinds import kind_to_submit
+from mole_admin.status import current_status
+from mole_admin.submitting import Counts, submit_urls
+from mole_admin.url_lines import numbered_entries, url_in
+from mole_admin.web.guarded import Denied
+from mole_admin.web.server import MOST_BODY
+
+_MOST_IN_A_PAGE = 1000
+
+
+@stream_request_body  # so that Tornado never takes JSON for a form, whatever `curl -d` calls it
+class _Api(Handler):
+    def prepare(self) -> None:
+        super().prepare()
+        self._body = bytearray()
+        length = self.request.headers.get("Content-Length", "")
+        if length.isdecimal() and (len(length) > 18 or int(length) > MOST_BODY):
+            raise Denied(413, "the body is larger than 16 MiB. Send it in parts.")
+
+    def data_received(self, chunk: bytes) -> None:
+        self._body += chunk
+
+    def say_problem(self, message: str) -> None:
+        self.answer({"error": message})
+
+    def answer(self, data: object, following: str | None = None) -> None:
+        if following:
+            assert isinstance(data, dict)
+            data["next"] = following
+        self.set_header("Content-Type", "application/json")
+        self.finish(msgspec.json.encode(data) + b"\n")
+
+    def asked_limit(self, default: int) -> int:
+        return self.asked_number("limit", default, 1, _MOST_IN_A_PAGE)
+
+    def asked_flag(self, name: str) -> bool:
+        return name in self.request.query_arguments and Node(self.asked(name) or "true", name).flag()
+
+    def text(self) -> str:
+        if not (text := decode(bytes(self._body)).text.replace("\r\n", "\n")).strip():
+            raise BadInput("the body is empty.")
+        return text
+
+    def nodes(self) -> list[Node]:
+        is_yaml = "yaml" in self.request.headers.get("Content-Type", "")
+        if not (nodes := source_nodes(self.text(), Path("body.yaml" if is_yaml else "body.json"))):
+            raise BadInput("the body holds no source.")
+        return nodes
+
+
+class Sources(_Api):
+    async def get(self) -> None:
+        limit, after = self.asked_limit(_MOST_IN_A_PAGE), self.asked("after")
+        rows = await self.stores.read(
+            lambda connection: read_sources(connection, after=after, limit=limit + 1)
+        )
+        following = self.same_url(after=rows[limit - 1].name) if len(rows) > limit else None
+        self.answer({"sources": list(map(_as_written, rows[:limit]))}, following)
+
+    async def post(self) -> None:
+        def create(connection: Connection) -> list[tuple[Source, str, list[str]]]:
+            return [save_source(connection, source, "refuse") for source in given]
+
+        given = await in_own_thread(lambda: list(map(read_source, self.nodes())))
+        saved = await self.stores.write(create)
+        self.set_status(201 if any(saving == "created" for _, saving, _ in saved) else 200)
+        sources = [source for source, _, _ in saved]
+        if len(sources) == 1:
+            self.set_header("Location", f"/api/sources/{quote(sources[0].name, safe='')}")
+        self.answer(sources[0] if len(sources) == 1 else {"sources": sources})
+
+
+class OneSource(_Api):
+    async def get(self, name: str) -> None:
+        self.answer(_as_written(await self.stores.read(lambda connection: find_source(connection, name))))
+
+    async def put(self, name: str) -> None:
+        def read() -> Source:
+            node, *others = self.nodes()
+            if others:
+                others[0].refuse("this address takes one source. For several: POST /api/sources")
+            source = read_source(Node({"name": Node(name, "name")} | node.entries(), node.name, node.place))
+            if source.name != name:
+                node.entries()["name"].refuse(f'the name must be "{name}", as in the address, or left out.')
+            return source
+
+        given = await in_own_thread(read)
+        source, saving, _ = await self.stores.write(
+            lambda connection: save_source(connection, given, "replace")
+        )
+        self.set_status(201 if saving == "created" else 200)
+        self.answer(source)
+
+    async def delete(self, name: str) -> None:
+        purge, database = self.asked_flag("purge"), self.stores.database
+        deleted = await self.stores.with_index(lambda index: remove(database, index, name, purge=purge))
+        self.answer({"removed": name, "documents_deleted": deleted or 0})
+
+
+class Poll(_Api):
+    async def post(self, name: str) -> None:
+        await self.stores.write(lambda connection: poll_now(connection, name))
+        self.set_status(202)
+        self.answer({"polling": name})
+
+
+class Urls(_Api):
+    async def post(self, name: str) -> None:
+        source = await self.stores.read(lambda connection: usable_source(connection, name))
+        kind, force = kind_to_submit(source, self.asked("page") or None, "page"), self.asked_flag("force")
+        urls = await in_own_thread(lambda: list(self._urls()))
+        *_, counts = await self.stores.with_session(
+            lambda session: [Counts(), *submit_urls(session, source, kind, urls, force=force)]
+        )
+        self.set_status(202)
+        self.answer(dict.fromkeys(("queued", "seen", "deleted", "repeated"), 0) | dict(counts))
+
+    def _urls(self) -> Iterator[str]:
+        text, place = self.text(), "line"
+        entries = numbered_entries(text.splitlines(keepends=True))
+        if text.lstrip().startswith(("[", "{")):
+            entries, place = enumerate(_listed_urls(text), 1), "URL"
+        for number, entry in entries:
+            try:
+                yield url_in(entry)
+            except BadInput as error:
+                raise BadInput(f"{place} {number}: {str(error)[:500]} Nothing was queued.") from None
+
+
+class _UrlList(msgspec.Struct, forbid_unknown_fields=True):
+    urls: list[str]
+
+
+def _listed_urls(text: str) -> list[str]:
+    try:
+        given: Any = msgspec.json.decode(text, type=list[str] | _UrlList)
+    except msgspec.DecodeError as error:
+        raise BadInput(f'the body must be ["URL", ...] or {{"urls": ["URL", ...]}}: {error}.') from None
+    return given.urls if isinstance(given, _UrlList) else list(given)
+
+
+class Search(_Api):
+    async def get(self) -> None:
+        hits, _, following = await self.asked_hits(self.asked_limit(10))
+        self.answer({"documents": hits}, following)
+
+
+class Documents(_Api):
+    async def get(self) -> None:
+        where, after, limit = await self.asked_filter(), self.asked_number("after", 0), self.asked_limit(100)
+        documents, cursor, has_more = await self.stores.with_both(
+            lambda session, index: page_of_changes(session, index, where, after, limit)
+        )
+        self.answer(
+            {"documents": documents, "after": cursor}, self.same_url(after=cursor) if has_more else None
+        )
+
+
+class Why(_Api):
+    async def get(self) -> None:
+        self.answer(await self.asked_story())
+
+
+class Status(_Api):
+    async def get(self) -> None:
+        self.answer((await self.stores.with_database(current_status))[0])
+
+
+class Unknown(_Api):
+    def prepare(self) -> None:
+        super().prepare()
+        raise HTTPError(404)
+
+
+def _as_written(stored: StoredSource) -> object:
+    return stored.source or stored.written

@@ -1,0 +1,66 @@
+"""The console's routes, put together."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mole.settings import Settings
+from mole_admin.console import actions, api, document_pages, editor, page, source_pages, trouble_pages
+from mole_admin.console.preview import Previewer
+from mole_admin.console.stores import Stores
+from mole_admin.status_metrics import status_metrics
+from mole_admin.trial import extraction_pool
+from mole_admin.web.listening import Listener
+from mole_admin.web.monitoring import Monitor, monitoring_routes
+from mole_admin.web.server import serve
+
+log = logging.getLogger(__name__)
+
+_NAME = "/api/sources/([^/]+)"
+ROUTES: list[Any] = [
+    ("/", source_pages.Overview),
+    ("/source", source_pages.OneSource),
+    ("/source/(pause|resume|poll|limit|retry|dismiss|remove)", actions.SourceAction),
+    ("/add", editor.Add),
+    ("/edit", editor.Edit),
+    ("/search", document_pages.Search),
+    ("/document", document_pages.OneDocument),
+    ("/failures", trouble_pages.Failures),
+    ("/why", trouble_pages.Why),
+    ("/status", trouble_pages.Stages),
+    ("/sign-in", page.SignIn),
+    ("/sign-out", page.SignOut),
+    ("/console.js", page.Script),
+    ("/api/sources", api.Sources),
+    (_NAME, api.OneSource),
+    (f"{_NAME}/poll", api.Poll),
+    (f"{_NAME}/urls", api.Urls),
+    ("/api/search", api.Search),
+    ("/api/documents", api.Documents),
+    ("/api/why", api.Why),
+    ("/api/status", api.Status),
+    ("/api(?:/.*)?", api.Unknown),
+    (".*", page.Unknown),
+]
+
+
+async def serve_console(
+    listener: Listener, settings: Settings, problem: Callable[[], str | None] | None = None
+) -> None:
+    """`problem` tells what the pipeline waits for, if that runs in this process too."""
+    stores = Stores(settings)
+    monitor = Monitor(problem or stores.problem, partial(status_metrics, stores.database))
+    async with extraction_pool(settings) as pool:
+        log.info("the console is at %s", listener.url)
+        await serve(
+            listener,
+            settings,
+            [*monitoring_routes(monitor), *ROUTES],
+            stores=stores,
+            previewer=Previewer(settings, pool),
+            template_path=str(Path(__file__).with_name("templates")),
+            xsrf_cookie_name="mole_xsrf",
+            xsrf_cookie_kwargs=page.COOKIE_OPTIONS,
+        )

@@ -1,0 +1,51 @@
+"""Search, and one document's page."""
+
+import re
+
+from mole.database.sources import source_names
+from mole.errors import BadInput, NotFound
+from mole.index import Filter
+from mole.index.query import match_pattern, parse_query, snippet
+from mole_admin.console.page import Page
+from mole_admin.deleting import matching_documents
+from mole_admin.web.guarded import status_of
+
+_IN_A_PAGE = 20
+
+
+class Search(Page):
+    section = "Search"
+
+    async def get(self) -> None:
+        problem = None
+        try:
+            hits, offset, later = await self.asked_hits(_IN_A_PAGE)
+        except BadInput as error:
+            self.set_status(status_of(error))
+            hits, offset, later, problem = [], 0, None, str(error)
+        pattern = match_pattern(parse_query(self.asked("q")))
+        self.render(
+            "search.html",
+            names=await self.stores.read(source_names),
+            conditions=list(filter(None, self.get_query_arguments("where"))),
+            hits=[(hit, snippet(hit, pattern)) for hit in hits],
+            pattern=pattern,
+            problem=problem,
+            offset=offset,
+            earlier=self.same_url(offset=max(offset - _IN_A_PAGE, 0) or None) if offset else None,
+            later=later,
+        )
+
+
+class OneDocument(Page):
+    section = "Search"
+
+    async def get(self) -> None:
+        wanted, found = self.asked("id"), []
+        if re.fullmatch(r"[0-9a-f]{32}", wanted):
+            found = await self.stores.with_both(
+                lambda session, index: list(matching_documents(session, index, Filter(), [wanted]))
+            )
+        if not found:
+            raise NotFound("there is no document with this id. It may have been deleted.")
+        self.render("document.html", document=found[0])

@@ -1,0 +1,89 @@
+"""Adding and editing a source, beside a preview of what it would give."""
+
+from sqlalchemy import Connection
+
+from mole.concurrency import in_own_thread
+from mole.database.sources import find_source, source_names
+from mole.errors import BadInput, Conflict, MoleError
+from mole.spec.model import Source
+from mole_admin.console.markup import to
+from mole_admin.console.page import Page
+from mole_admin.console.preview import Preview, Previewer, Sample
+from mole_admin.console.source_form import SourceForm
+from mole_admin.editing import save_source
+from mole_admin.trial_report import values_of
+from mole_admin.web.guarded import status_of
+
+_NOTICES = {"created": "Added {}.", "updated": "Saved {}.", "unchanged": "Nothing about {} has changed."}
+
+
+class _Editor(Page):
+    section = "Sources"
+    is_new: bool
+    version = ""  # of the stored source that the form began with
+
+    def save(self, connection: Connection, form: SourceForm) -> tuple[Source, str, list[str]]:
+        raise NotImplementedError
+
+    async def post(self) -> None:
+        form = SourceForm(
+            *map(self.given, SourceForm._fields[:-1]), self.get_body_argument("rules", "", False)
+        )
+        sample, self.version = Sample(self.given("sample"), self.given("page")), self.given("version")
+        if (action := self.given("action")) != "save":
+            self.show(form, sample, await self._preview(form, sample, may_fetch=action == "preview"))
+            return
+        try:
+            source, saving, warnings = await self.stores.write(lambda connection: self.save(connection, form))
+        except MoleError as error:  # an outage too, which must not cost what was typed
+            self.set_status(status_of(error))
+            self.show(form, sample, None, str(error))
+            return
+        self.go_to(
+            to("/source", name=source.name), "\n".join([_NOTICES[saving].format(source.name), *warnings])
+        )
+
+    def show(self, form: SourceForm, sample: Sample, preview: Preview | None, problem: str = "") -> None:
+        template = "preview.html" if "X-Mole-Part" in self.request.headers else "editor.html"
+        self.render(template, form=form, sample=sample, preview=preview, problem=problem, values_of=values_of)
+
+    async def _preview(self, form: SourceForm, sample: Sample, *, may_fetch: bool) -> Preview:
+        previewer: Previewer = self.settings["previewer"]
+        try:
+            source = await in_own_thread(form.read)
+            return await previewer.preview(source, sample, may_fetch=may_fetch)
+        except BadInput as error:
+            return Preview([], str(error))
+
+
+class Add(_Editor):
+    is_new = True
+
+    def get(self) -> None:
+        self.show(SourceForm(url=self.asked("url")), Sample(), None)
+
+    def save(self, connection: Connection, form: SourceForm) -> tuple[Source, str, list[str]]:
+        return save_source(connection, form.read(set(source_names(connection))), "refuse")
+
+
+class Edit(_Editor):
+    is_new = False
+
+    async def get(self) -> None:
+        form = await self.stores.read(lambda connection: _stored_form(connection, self.asked("name")))
+        self.version = form.version
+        self.show(form, Sample(self.asked("sample"), self.asked("page")), None)
+
+    def save(self, connection: Connection, form: SourceForm) -> tuple[Source, str, list[str]]:
+        source, began_with = form.read(), self.version
+        self.version = _stored_form(connection, form.name).version
+        if self.version != began_with:
+            raise Conflict(
+                "The source was changed elsewhere since you opened it. Save again to overwrite that."
+            )
+        return save_source(connection, source, "replace")
+
+
+def _stored_form(connection: Connection, name: str) -> SourceForm:
+    stored = find_source(connection, name)
+    return SourceForm.of(stored.source.to_data() if stored.source else stored.written or {})

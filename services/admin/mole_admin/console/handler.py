@@ -1,0 +1,72 @@
+"""What the console's pages and its API both ask of a request."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+from urllib.parse import urlencode
+
+from mole.database.engine import Session
+from mole.database.sources import check_ever_existed
+from mole.documents import Document
+from mole.errors import BadInput
+from mole.index import MOST_HITS, Filter, Index
+from mole.index.conditions import parse_conditions
+from mole.units import parse_moment
+from mole_admin.console.stores import Stores
+from mole_admin.searching import find_documents
+from mole_admin.web.guarded import Guarded
+from mole_admin.why import Story, tell_story
+
+T = TypeVar("T")
+
+
+class Handler(Guarded):
+    @property
+    def stores(self) -> Stores:
+        stores: Stores = self.settings["stores"]
+        return stores
+
+    def same_url(self, **changes: object) -> str:
+        """This request's path and query, with some parameters changed. None leaves one out."""
+        query = {name: self.get_query_arguments(name) for name in self.request.query_arguments}
+        query |= {name: [] if value is None else [str(value)] for name, value in changes.items()}
+        pairs = [(name, value) for name, values in query.items() for value in values if value]
+        return f"{self.request.path}?{urlencode(pairs)}".removesuffix("?")
+
+    async def asked_filter(self) -> Filter:
+        source, since = self.asked("source"), self.asked("since")
+        if source:
+            await self.stores.read(lambda connection: check_ever_existed(connection, source))
+        conditions = filter(None, self.get_query_arguments("where"))
+        return Filter(
+            source or None,
+            _named("since", lambda: parse_moment(since, time.time())) if since else None,
+            conditions=_named("where", lambda: parse_conditions(conditions)),
+        )
+
+    async def asked_hits(self, limit: int) -> tuple[list[Document], int, str | None]:
+        """A page of hits, its offset, and the URL of the next page."""
+        text, where = self.asked("q"), await self.asked_filter()
+        offset = self.asked_number("offset", 0, most=MOST_HITS - 1)
+        hits = await self.stores.with_index(
+            lambda index: find_documents(index, text, where, limit + 1, offset)
+        )
+        return hits[:limit], offset, self.same_url(offset=offset + limit) if len(hits) > limit else None
+
+    async def asked_story(self) -> Story:
+        url, user_agent = self.asked("url"), self.stores.settings.user_agent
+
+        def tell(session: Session, index: Index) -> Story:
+            with session.transaction(read_only=True) as connection:
+                return tell_story(connection, index, url, user_agent, time.time())
+
+        if not url:
+            raise BadInput('"url" is missing: /api/why?url=https://example.com/page')
+        return await self.stores.with_both(tell)
+
+
+def _named(parameter: str, read: Callable[[], T]) -> T:
+    try:
+        return read()
+    except BadInput as error:
+        raise BadInput(f"{parameter}: {error}") from None

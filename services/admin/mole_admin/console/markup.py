@@ -1,0 +1,88 @@
+"""Helpers for the templates. They give plain values, which the templates escape."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+import msgspec
+
+from mole.units import format_minute, format_time, rough_duration
+
+__all__ = ["ago", "as_text", "bars", "cut", "exact", "is_link", "marked", "sentence", "sparkline", "to"]
+
+_DAY = 86_400
+
+
+class Bar(NamedTuple):
+    day: str
+    value: int
+    percent: float
+
+
+def to(path: str, **query: object) -> str:
+    return f"{path}?{urlencode({name: value for name, value in query.items() if value})}".removesuffix("?")
+
+
+def is_link(url: str | None) -> bool:
+    """A row written with SQL can hold any URL, such as one that runs a script."""
+    return bool(url and url.lower().startswith(("http://", "https://")) and "${" not in url)
+
+
+def ago(moment: str | float | None, now: float) -> str:
+    if not moment:
+        return "never"
+    seconds = now - _timestamp(moment)
+    return f"{rough_duration(seconds)} ago" if seconds > -1 else f"in {rough_duration(-seconds)}"
+
+
+def exact(moment: str | float | None) -> str:
+    return format_minute(_timestamp(moment)) if moment else ""
+
+
+def sentence(message: str) -> str:
+    return message[:1].upper() + message[1:]
+
+
+def cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(as_text, value))
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def marked(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, str]]:
+    """The text as pairs: what stands before a match, and the match."""
+    start = 0
+    for match in pattern.finditer(text):
+        yield text[start : match.start()], match[0]
+        start = match.end()
+    yield text[start:], ""
+
+
+def bars(counts: Sequence[int], now: float) -> list[Bar]:
+    """The last count is today's. A day with anything at all stays visible beside a backfill."""
+    most = max(*counts, 1)
+    return [
+        Bar(
+            format_time(now - _DAY * days_ago)[:10],
+            count,
+            round(max(100 * count / most, 4), 1) if count else 0,
+        )
+        for days_ago, count in zip(reversed(range(len(counts))), counts, strict=True)
+    ]
+
+
+def sparkline(counts: Sequence[int]) -> str:
+    """An SVG path, one unit wide for each count and 100 high."""
+    return "".join(
+        f"M{number}.1 100v-{bar.percent}h.8V100z" for number, bar in enumerate(bars(counts, 0)) if bar.value
+    )
+
+
+def _timestamp(moment: str | float) -> float:
+    return datetime.fromisoformat(moment).timestamp() if isinstance(moment, str) else moment

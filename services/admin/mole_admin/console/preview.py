@@ -1,0 +1,113 @@
+"""Trying a source that is being edited.
+
+Only a press of the button makes requests. While a person types, the rules read the pages that it
+fetched, so a site sees no request for each key, and no secret goes to a half-typed host.
+"""
+
+import asyncio
+import time
+from contextlib import closing
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+
+from mole.errors import BadInput, MoleError
+from mole.messages import Body, Job
+from mole.page_request import PageRequest
+from mole.settings import Settings
+from mole.spec.model import AUTO_ARTICLE, Source
+from mole.spec.node import Node
+from mole.urls import parse_source_url
+from mole_admin.kinds import kind_to_submit
+from mole_admin.trial import NoSuchPage, try_page
+from mole_admin.trial_report import TrialReport
+from mole_admin.trial_visit import Visit
+from mole_processor.pool import ExtractionPool
+
+_MOST_KINDS = 4
+_KEPT_FOR, _KEPT_PAGES, _KEPT_BYTES = 1800, 50, 48 * 2**20
+_FETCHES_AT_ONCE = 2
+
+
+class Sample(NamedTuple):
+    """A page to read in place of the source's own."""
+
+    url: str = ""
+    kind: str = ""
+
+
+class Preview(NamedTuple):
+    reports: list[TrialReport]
+    problem: str | None = None  # why it ends there
+    needs_fetch: bool = False
+
+
+class _NotFetched(Exception):
+    pass
+
+
+class Previewer:
+    def __init__(self, settings: Settings, pool: ExtractionPool) -> None:
+        self._settings = settings
+        self._pool = pool
+        self._kept: dict[bytes, tuple[float, Body]] = {}  # the oldest first
+        self._turns = asyncio.Semaphore(_FETCHES_AT_ONCE)
+
+    async def preview(self, source: Source, sample: Sample, *, may_fetch: bool) -> Preview:
+        """One page of each kind, as far as the source's own page leads."""
+        kinds, url = _pages_to_try(source, sample)
+        reports: list[TrialReport] = []
+        with closing(Visit(self._settings, source)) as visit:
+            body = partial(self._body, source, visit if may_fetch else None, time.monotonic())
+            for kind in kinds:
+                try:
+                    reports.append(TrialReport(source, *await try_page(self._pool, body, source, kind, url)))
+                except _NotFetched:
+                    return Preview(reports, needs_fetch=True)
+                except NoSuchPage:
+                    continue
+                except MoleError as error:
+                    return Preview(
+                        reports, str(error).replace("where the fetcher runs", "where the console runs")
+                    )
+        return Preview(reports)
+
+    async def _body(self, source: Source, visit: Visit | None, began: float, job: Job) -> Body:
+        key = _request_key(source, job)
+        fetched, body = self._kept.get(key, (0, None))
+        if body and fetched >= (began if visit else began - _KEPT_FOR):
+            return body
+        if not visit:
+            raise _NotFetched
+        async with self._turns:
+            self._kept.pop(key, None)
+            body = await visit.body(job)
+        self._kept[key] = time.monotonic(), body
+        while (
+            len(self._kept) > _KEPT_PAGES
+            or sum(len(each.content) for _, each in self._kept.values()) > _KEPT_BYTES
+        ):
+            del self._kept[next(iter(self._kept))]
+        return body
+
+
+def _pages_to_try(source: Source, sample: Sample) -> tuple[list[str], str | None]:
+    if not sample.url:
+        if not source.url:
+            raise BadInput('The source has no URL. Under "Try another page", name one to read.')
+        kinds = list(source.pages) or [source.first_kind, *([AUTO_ARTICLE] if source.full_text else [])]
+        return kinds[:_MOST_KINDS], None
+    kind = kind_to_submit(source, sample.kind or None, "Page kind")
+    if needs := source.needs(kind):
+        raise BadInput(
+            f'"{kind}" needs "${{{needs[0]}}}" from the page that leads to it, so it cannot be tried alone.'
+        )
+    return [kind], Node(sample.url, "Page to try").parsed(parse_source_url)
+
+
+def _request_key(source: Source, job: Job) -> bytes:
+    """All that decides what is sent, and whether it may be."""
+    request = PageRequest(source, job.kind, job.variables)
+    sent = job.url, request.method, request.headers, job.variables, request.has_body and request.body()
+    return msgspec.msgpack.encode((sent, source.url, source.hosts, source.proxy, source.robots))

@@ -1,0 +1,102 @@
+"""A source as the editor's form: a field for each common key, and YAML for the others."""
+
+import re
+import sys
+from collections.abc import Container
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from mole.errors import BadInput
+from mole.keys import fingerprint
+from mole.spec.files import source_nodes
+from mole.spec.model import Source
+from mole.spec.names import free_name
+from mole.spec.node import Node
+from mole.spec.reader import read_source
+
+_OWN_FIELDS = ("name", "url", "every", "rate")
+_PLACE = Path("rules")
+_LOOKS_LIKE_A_NUMBER = re.compile(r"[-+.0-9eE]+")
+
+
+class SourceForm(NamedTuple):
+    name: str = ""
+    url: str = ""
+    every: str = ""
+    rate: str = ""
+    rules: str = ""
+
+    @classmethod
+    def of(cls, data: dict[str, Any]) -> "SourceForm":
+        """Takes a source as JSON would hold it, valid or not. The form does not pause or resume."""
+        rest = {key: value for key, value in data.items() if key not in (*_OWN_FIELDS, "enabled")}
+        if isinstance(pages := rest.get("pages"), dict):
+            rest["pages"] = {name: _shortened(kind) for name, kind in pages.items()}
+        rules = yaml.dump(rest, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize)
+        own = [data.get(key, "") for key in _OWN_FIELDS]
+        name, url, every, rate = (
+            str(each).removesuffix(".0" if isinstance(each, float) else "") for each in own
+        )
+        return cls(name, url, every, rate, rules if rest else "")
+
+    @property
+    def version(self) -> str:
+        return str(fingerprint(repr(self)))
+
+    def read(self, taken: Container[str] = ()) -> Source:
+        """With no name, it gets one that is not `taken`. A whole source may be pasted as the rules."""
+        try:
+            keys = self._keys()
+            source = read_source(Node({"name": Node("unnamed", "name")} | keys, "source"))
+        except BadInput as error:
+            raise BadInput(re.sub(rf"\A{_PLACE}:(\d+):", r"Rules, line \1:", str(error))) from None
+        if "name" in keys:
+            return source
+        if not source.url:
+            raise BadInput("Give a URL. A source that only takes submitted pages needs a name in its place.")
+        return read_source(Node({"name": Node(free_name(source.url, taken), "name")} | keys, "source"))
+
+    def _keys(self) -> dict[str, Node]:
+        first, *others = source_nodes(self.rules, _PLACE) or [Node({}, "source")]
+        if others:
+            others[0].refuse("this form takes one source. For several, use `mole apply`.")
+        keys = dict(first.entries())
+        for key in _OWN_FIELDS:
+            if text := getattr(self, key):
+                if key in keys and keys[key].text() != text:
+                    keys[key].refuse(f'"{key}" differs from the field above. Keep one of them.')
+                keys[key] = Node(text, key)
+        return keys
+
+
+def _shortened(kind: Any) -> Any:
+    """As people write it: `title: h1`, and not `title: {select: h1}`."""
+    if not isinstance(kind, dict):
+        return kind
+    short = dict(kind)
+    for key, only in ("each", "select"), ("next", "select"), ("unwrap", "select"), ("detail", "as"):
+        if key in kind:
+            short[key] = _alone(kind[key], only)
+    if isinstance(kind.get("fields"), dict):
+        short["fields"] = {name: _alone(value, "select") for name, value in kind["fields"].items()}
+    return short
+
+
+def _alone(value: Any, key: str) -> Any:
+    return value[key] if isinstance(value, dict) and value.keys() == {key} else value
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+    # Mole reads a bare 1e5 in a body as a number, which YAML does not. A text area changes line breaks.
+    style = '"' if _LOOKS_LIKE_A_NUMBER.fullmatch(text) or not text.isprintable() else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _represent_text)

@@ -1,0 +1,110 @@
+"""The list of sources, and one source's page."""
+
+import time
+
+from sqlalchemy import Connection
+
+from mole.database.sources import find_source
+from mole.documents import Document
+from mole.drift import describe_value, name_of, rule_at
+from mole.errors import MoleError
+from mole.history import DAYS_KEPT
+from mole.index import Filter
+from mole.messages import PAGE
+from mole.spec.model import Kind
+from mole_admin.console.page import Page
+from mole_admin.console.source_form import SourceForm
+from mole_admin.failures import Failure, failures_of
+from mole_admin.status import SourceHealth, current_status, live_stages, read_health
+
+_IN_A_PAGE = 50
+_MOST_NEWEST, _MOST_FAILURES = 10, 5
+
+
+class Overview(Page):
+    section = "Sources"
+
+    async def get(self) -> None:
+        status, health = await self.stores.with_database(current_status)
+        text, state, now = self.asked("q").casefold(), self.asked("state"), time.time()
+        matching = [
+            each
+            for each in sorted(
+                health, key=lambda each: (not each.status.problem, each.status.name.casefold())
+            )
+            if state in ("", each.status.state) and (not text or text in _searched_text(each))
+        ]
+        offset = self.asked_number("offset", 0)
+        by_source = [each.history.arrivals_by_day(now) for each in health]
+        self.render(
+            "overview.html",
+            status=status,
+            arrivals=[sum(counts) for counts in zip([0] * DAYS_KEPT, *by_source, strict=True)],
+            flagged=[source for source in status.sources if source.problem],
+            shown=matching[offset : offset + _IN_A_PAGE],
+            matching=len(matching),
+            offset=offset,
+            earlier=self.same_url(offset=max(offset - _IN_A_PAGE, 0) or None) if offset else None,
+            later=self.same_url(offset=offset + _IN_A_PAGE) if len(matching) > offset + _IN_A_PAGE else None,
+        )
+
+
+def _searched_text(health: SourceHealth) -> str:
+    stored = health.stored
+    return "\n".join(
+        [stored.name, stored.url or "", *(stored.source.tags if stored.source else ())]
+    ).casefold()
+
+
+class OneSource(Page):
+    section = "Sources"
+
+    async def get(self) -> None:
+        name = self.asked("name")
+
+        def read(connection: Connection) -> tuple[SourceHealth, list[Failure], bool]:
+            find_source(connection, name)
+            [health] = read_health(connection, [name])
+            is_running = bool(live_stages(connection, time.time()))
+            return health, failures_of(connection, name, _MOST_FAILURES), is_running
+
+        health, failures, is_running = await self.stores.read(read)
+        newest, index_problem = await self._newest(name)
+        source = health.stored.source
+        self.render(
+            "source.html",
+            health=health,
+            status=health.status,
+            source=source,
+            form=SourceForm.of(source.to_data() if source else {}),
+            arrivals=health.history.arrivals_by_day(time.time()),
+            rules=_rule_rows(health),
+            failures=failures,
+            newest=newest,
+            index_problem=index_problem,
+            is_running=is_running,
+        )
+
+    async def _newest(self, name: str) -> tuple[list[Document], str | None]:
+        try:
+            return await self.stores.with_index(
+                lambda index: index.search([], Filter(name), _MOST_NEWEST)
+            ), None
+        except MoleError as error:
+            return [], str(error)
+
+
+def _rule_rows(health: SourceHealth) -> list[tuple[str, str, str, str, bool]]:
+    """Each watched rule's name, text, usual and last value, and whether it alarms."""
+    source = health.stored.source
+    return [
+        (
+            name_of(gauge) + ("" if gauge.own or gauge.kind != source.first_kind else " (further pages)"),
+            str(rule_at(source.kind(gauge.kind) or Kind(), gauge.path) or ""),
+            describe_value(gauge, gauge.usual),
+            describe_value(gauge, gauge.last),
+            gauge.is_alarming,
+        )
+        for gauge in (health.history.current_gauges(source) if source else ())
+        if source and (gauge.path != PAGE or gauge.is_alarming)
+    ]

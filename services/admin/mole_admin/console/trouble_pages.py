@@ -1,0 +1,65 @@
+"""The pages for finding out what is wrong: failures, a URL's story, and the stages."""
+
+from sqlalchemy import Connection
+
+from mole.database.sources import find_source
+from mole.errors import BadInput
+from mole_admin.console.markup import to
+from mole_admin.console.page import Page
+from mole_admin.failures import Failure, failures_of
+from mole_admin.status import SourceStatus, current_status, read_health
+
+_SOURCES_IN_A_PAGE, _OF_EACH, _OF_ONE = 20, 5, 50
+_LONGEST_QUEUES = 10
+
+_Groups = list[tuple[SourceStatus, list[Failure], str | None]]  # each with the URL of its further failures
+
+
+class Failures(Page):
+    section = "Failures"
+
+    async def get(self) -> None:
+        name, offset = self.asked("source"), self.asked_number("offset", 0)
+        before, most = self.asked_number("before", 2**63 - 1), _OF_ONE if name else _OF_EACH
+
+        def read(connection: Connection) -> tuple[_Groups, bool]:
+            health = read_health(connection, [find_source(connection, name).name] if name else None)
+            troubled = [each.status for each in health if each.has_failures]
+            groups: _Groups = []
+            for source in troubled[offset : offset + _SOURCES_IN_A_PAGE]:
+                if found := failures_of(connection, source.name, most + 1, before):
+                    shown = found[:most]
+                    further = to("/failures", source=source.name, before=name and shown[-1].id)
+                    groups.append((source, shown, further if found != shown else None))
+            return groups, len(troubled) > offset + _SOURCES_IN_A_PAGE
+
+        groups, has_more = await self.stores.read(read)
+        self.render(
+            "failures.html",
+            name=name,
+            groups=groups,
+            earlier=self.same_url(offset=max(offset - _SOURCES_IN_A_PAGE, 0) or None) if offset else None,
+            later=self.same_url(offset=offset + _SOURCES_IN_A_PAGE) if has_more else None,
+        )
+
+
+class Why(Page):
+    section = "Why"
+
+    async def get(self) -> None:
+        story = problem = None
+        try:
+            story = await self.asked_story() if self.asked("url") else None
+        except BadInput as error:
+            self.set_status(400)
+            problem = str(error)
+        self.render("why.html", story=story, problem=problem)
+
+
+class Stages(Page):
+    section = "Status"
+
+    async def get(self) -> None:
+        status, _ = await self.stores.with_database(current_status)
+        queues = sorted((each for each in status.sources if each.pending), key=lambda each: -each.pending)
+        self.render("status.html", stages=status.stages, queues=queues[:_LONGEST_QUEUES])
