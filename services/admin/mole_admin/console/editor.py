@@ -26,9 +26,9 @@ class _Editor(Page):
         raise NotImplementedError
 
     async def post(self) -> None:
-        form = SourceForm(
-            *map(self.given, SourceForm._fields[:-1]), self.get_body_argument("rules", "", False)
-        )
+        # Unstripped, so that the lines keep their numbers and the first its indentation.
+        rules = self.get_body_argument("rules", "", strip=False)
+        form = SourceForm(*map(self.given, SourceForm._fields))._replace(rules=rules)
         sample, self.version = Sample(self.given("sample"), self.given("page")), self.given("version")
         if (action := self.given("action")) != "save":
             self.show(form, sample, await self._preview(form, sample, may_fetch=action == "preview"))

@@ -1,6 +1,7 @@
 """The list of sources, and one source's page."""
 
 import time
+from collections.abc import Iterator
 
 from sqlalchemy import Connection
 
@@ -78,7 +79,7 @@ class OneSource(Page):
             source=source,
             form=SourceForm.of(source.to_data() if source else {}),
             arrivals=health.history.arrivals_by_day(time.time()),
-            rules=_rule_rows(health),
+            rules=list(_rule_rows(health)),
             failures=failures,
             newest=newest,
             index_problem=index_problem,
@@ -94,17 +95,19 @@ class OneSource(Page):
             return [], str(error)
 
 
-def _rule_rows(health: SourceHealth) -> list[tuple[str, str, str, str, bool]]:
+def _rule_rows(health: SourceHealth) -> Iterator[tuple[str, str, str, str, bool]]:
     """Each watched rule's name, text, usual and last value, and whether it alarms."""
-    source = health.stored.source
-    return [
-        (
-            name_of(gauge) + ("" if gauge.own or gauge.kind != source.first_kind else " (further pages)"),
-            str(rule_at(source.kind(gauge.kind) or Kind(), gauge.path) or ""),
-            describe_value(gauge, gauge.usual),
-            describe_value(gauge, gauge.last),
-            gauge.is_alarming,
-        )
-        for gauge in (health.history.current_gauges(source) if source else ())
-        if source and (gauge.path != PAGE or gauge.is_alarming)
-    ]
+    if not (source := health.stored.source):
+        return
+    gauges = list(health.history.current_gauges(source))
+    on_own_page = {name_of(gauge) for gauge in gauges if gauge.own}
+    for gauge in gauges:
+        is_repeated = not gauge.own and name_of(gauge) in on_own_page
+        if gauge.is_alarming or not (is_repeated or gauge.path == PAGE):
+            yield (
+                name_of(gauge) + (" (further pages)" if is_repeated else ""),
+                str(rule_at(source.kind(gauge.kind) or Kind(), gauge.path) or ""),
+                describe_value(gauge, gauge.usual),
+                describe_value(gauge, gauge.last),
+                gauge.is_alarming,
+            )
