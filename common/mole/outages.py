@@ -13,8 +13,14 @@ from mole.errors import Outage, Standby
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
+_FIRST_PAUSE = 0.2
 _LONGEST_PAUSE = 2
 _REMIND_EVERY = 60
+
+
+async def back_off(pause: float = _FIRST_PAUSE) -> None:
+    """With jitter, so that those who were refused together do not come back together."""
+    await asyncio.sleep(pause * random.uniform(0.5, 1))
 
 
 class Patience:
@@ -25,7 +31,7 @@ class Patience:
         self.problem: str | None = None
 
     async def call(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        started, reminded, pause = time.monotonic(), -math.inf, 0.2
+        started, reminded, pause = time.monotonic(), -math.inf, _FIRST_PAUSE
         last: Outage | None = None
         while True:
             try:
@@ -39,7 +45,7 @@ class Patience:
                     log.warning("waiting: %s", outage)
                     reminded = now
                 last = outage
-                await asyncio.sleep(pause * random.uniform(0.5, 1))
+                await back_off(pause)
                 pause = min(pause * 2, _LONGEST_PAUSE)
             else:
                 if last:

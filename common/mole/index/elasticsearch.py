@@ -8,6 +8,7 @@ import msgspec
 from mole.documents import Document
 from mole.errors import Outage
 from mole.index import Address, Filter, Refusal, Write, other_text
+from mole.index.bulk import BulkSender
 from mole.index.mapping import index_template
 from mole.index.search_server import SearchServer, describe
 
@@ -19,6 +20,7 @@ class ElasticIndex:
     def __init__(self, url: str, namespace: str) -> None:
         self._server = SearchServer(url)
         self._alias = f"{namespace}-documents"
+        self._bulks = BulkSender(self._server)
         self._prepared = False
 
     def prepare(self) -> None:
@@ -39,9 +41,9 @@ class ElasticIndex:
                 lines.append({"delete": target})
         # A server that comes back from an outage may have lost the template.
         self._prepared = False
-        answer = self._server.request("POST", "/_bulk", msgspec.json.Encoder().encode_lines(lines))
-        self._prepared = True
-        return [self._refusal(action, result) for item in answer["items"] for action, result in item.items()]
+        results = self._bulks.send(lines)
+        self._prepared = not self._bulks.lost_contact
+        return results
 
     def read(self, addresses: Sequence[Address]) -> list[Document | None]:
         answer = self._server.request("POST", "/_mget", {"docs": list(map(self._target, addresses))})
@@ -83,18 +85,6 @@ class ElasticIndex:
     def _hits(self, body: dict[str, Any]) -> list[dict[str, Any]]:
         path = f"/{self._alias}/_search?{_MAY_BE_EMPTY}&allow_partial_search_results=false"
         return list(self._server.request("POST", path, body | {"track_total_hits": False})["hits"]["hits"])
-
-    def _refusal(self, action: str, result: dict[str, Any]) -> Refusal | None:
-        status = result["status"]
-        if status < 300 or status == 409 or (status == 404 and action == "delete"):
-            return None
-        # Only a 400 can be the document's fault. A full disk, a block or a full queue is an outage.
-        error = result.get("error", {})
-        lasting = status == 400 and error.get("type") not in (
-            "index_closed_exception",
-            "validation_exception",
-        )
-        return Refusal(f"{self._server.name} refused a document: {describe(error)}", lasting)
 
 
 def _filters(where: Filter) -> list[dict[str, Any]]:

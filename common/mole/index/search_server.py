@@ -8,10 +8,23 @@ import ssl
 from typing import Any
 from urllib.parse import urlsplit
 
-from elastic_transport import NodeConfig, Transport, TransportError
+from elastic_transport import ConnectionTimeout, NodeConfig, Transport, TransportError
 
 from mole.errors import Outage, first_line
 from mole.urls import basic_authorization, without_credentials
+
+
+class Rejected(Outage):
+    """The server answered, with a status other than success."""
+
+    def __init__(self, server: str, status: int, reason: str) -> None:
+        super().__init__(f"{server} answered HTTP {status}: {reason}")
+        self.status = status
+        self.reason = reason
+
+
+class NoAnswer(Outage):
+    """The time ran out. The server may still be at work on the request."""
 
 
 class SearchServer:
@@ -40,11 +53,15 @@ class SearchServer:
                 method, path, body=body, headers=headers, request_timeout=timeout
             )
         except TransportError as error:
-            raise Outage(f"cannot reach {self.name}: {_root_cause(error)}") from None
+            kind = NoAnswer if isinstance(error, ConnectionTimeout) else Outage
+            raise kind(f"cannot reach {self.name}: {_root_cause(error)}") from None
+        if meta.status >= 300:
+            reason = (
+                describe(answer.get("error")) if isinstance(answer, dict) else "the answer is not in JSON"
+            )
+            raise Rejected(self.name, meta.status, reason)
         if not isinstance(answer, dict):
             raise Outage(f"{self.name} answered HTTP {meta.status}, and not in JSON")
-        if meta.status >= 300:
-            raise Outage(f"{self.name} answered HTTP {meta.status}: {describe(answer.get('error'))}")
         return answer
 
     def close(self) -> None:

@@ -7,12 +7,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import msgspec
+
 from mole.concurrency import Sidecar, wait_for_event
 from mole.documents import Document
 from mole.errors import Outage
 from mole.index import Address, Index, Refusal, Write
 from mole.messages import Job
-from mole.outages import Patience
+from mole.outages import Patience, back_off
 from mole_processor.merging import document_to_write, hash_document
 from mole_processor.rows import unpack_row
 from mole_processor.work import Extracted
@@ -37,14 +39,11 @@ class _Pending(NamedTuple):
     document: Document | None  # None: it is made from the job and from what is stored
     relative: tuple[str, ...]  # the fields whose stored value stays
     done: Callable[[Outcome], None]
+    size: int  # in bytes
 
     @property
     def needs_stored(self) -> bool:
         return bool(self.relative or (self.job.url and not self.document))
-
-    @property
-    def size(self) -> int:
-        return len(self.document.text or "") + 1024 if self.document else len(self.job.row or b"")
 
 
 class BulkWriter:
@@ -53,14 +52,17 @@ class BulkWriter:
         self._patience = patience
         self._sidecar = Sidecar("index")
         self._waiting: deque[_Pending] = deque()
+        self._waiting_bytes = 0
         self._any = asyncio.Event()
         self._full = asyncio.Event()
 
     def submit(self, job: Job, page: Extracted, done: Callable[[Outcome], None]) -> None:
         relative = page.relative if page.document else unpack_row(job.row).relative
-        self._waiting.append(_Pending(job, page.document, relative, done))
+        size = len(msgspec.json.encode(page.document) if page.document else job.row or b"")
+        self._waiting.append(_Pending(job, page.document, relative, done, size))
+        self._waiting_bytes += size
         self._any.set()
-        if len(self._waiting) >= _BULK_DOCUMENTS:
+        if self._has_full_bulk:
             self._full.set()
 
     async def run(self) -> None:
@@ -68,10 +70,10 @@ class BulkWriter:
         while True:
             await self._any.wait()
             started = time.monotonic()
-            await self._patience.call(partial(self._write, self._next_bulk()))
+            await self._store(self._next_bulk())
             if not self._waiting:
                 self._any.clear()
-            if len(self._waiting) < _BULK_DOCUMENTS:
+            if not self._has_full_bulk:
                 self._full.clear()
                 await wait_for_event(self._full, started + _SHORTEST_GAP - time.monotonic())
 
@@ -81,16 +83,28 @@ class BulkWriter:
     async def close(self) -> None:
         await self._sidecar.close(self._index.close)
 
+    @property
+    def _has_full_bulk(self) -> bool:
+        return len(self._waiting) >= _BULK_DOCUMENTS or self._waiting_bytes >= _BULK_BYTES
+
     def _next_bulk(self) -> list[_Pending]:
-        bulk: list[_Pending] = []
-        size = 0
-        while self._waiting and len(bulk) < _BULK_DOCUMENTS and size < _BULK_BYTES:
+        bulk = [self._waiting.popleft()]
+        size = bulk[0].size
+        while self._waiting and len(bulk) < _BULK_DOCUMENTS and size + self._waiting[0].size <= _BULK_BYTES:
             bulk.append(self._waiting.popleft())
             size += bulk[-1].size
+        self._waiting_bytes -= size
         return bulk
 
+    async def _store(self, bulk: list[_Pending]) -> None:
+        # Progress ends the call, so the pauses and the patience start afresh for those that are left.
+        while bulk:
+            await self._patience.call(partial(self._write, bulk))
+            if bulk:
+                await back_off()
+
     async def _write(self, bulk: list[_Pending]) -> None:
-        """Leaves in `bulk` those that must be tried again, and then raises Outage."""
+        """Leaves in `bulk` those that must be tried again, and raises Outage if that is all of them."""
         results = await self._sidecar.call(partial(self._write_blocking, bulk))
         again = []
         for pending, (document_hash, refusal) in zip(bulk, results, strict=True):
@@ -98,15 +112,15 @@ class BulkWriter:
                 again.append((pending, refusal))
             else:
                 pending.done(Outcome(document_hash, refusal.reason if refusal else None))
-        bulk[:] = [pending for pending, _ in again]
-        if again:
+        if len(again) == len(bulk):
             raise Outage(again[0][1].reason)
+        bulk[:] = [pending for pending, _ in again]
 
     def _write_blocking(self, bulk: list[_Pending]) -> list[tuple[int | None, Refusal | None]]:
         to_read = [address_of(pending.job) for pending in bulk if pending.needs_stored]
         stored = dict(zip(to_read, self._index.read(to_read) if to_read else [], strict=True))
         writes = {}
-        for place, (job, fetched, relative, _) in enumerate(bulk):
+        for place, (job, fetched, relative, *_) in enumerate(bulk):
             address = address_of(job)
             document = document_to_write(job, fetched, relative, stored.get(address), time.time())
             if document or not job.sources:
