@@ -7,7 +7,7 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import psycopg2
 import urllib3
@@ -21,9 +21,9 @@ class Server:
     name = ""
     crash_signal = signal.SIGKILL
 
-    def __init__(self, scratch):
+    def __init__(self, scratch, folder=None):
         self.prefix = install(self.name)
-        self.folder = scratch / self.name
+        self.folder = scratch / (folder or self.name)
         self.folder.mkdir()
         self.port = free_port()
         self._processes = []
@@ -132,6 +132,11 @@ class RabbitMq(Server):
 class OpenSearch(Server):
     name = "opensearch"
 
+    def __init__(self, scratch, folder=None, settings=None, heap="1g"):
+        self._settings = settings or {"discovery.type": "single-node"}
+        self._heap = heap
+        super().__init__(scratch, folder)
+
     @property
     def url(self):
         return f"http://127.0.0.1:{self.port}"
@@ -144,14 +149,13 @@ class OpenSearch(Server):
         options = config / "jvm.options"
         options.write_text(options.read_text().replace("logs/", f"{self.folder}/logs/"))
         settings = {
-            "discovery.type": "single-node",
             "network.host": "127.0.0.1",
             "http.port": self.port,
             "transport.port": free_port(),
             "path.data": self.folder / "data",
             "path.logs": self.folder / "logs",
             "cluster.routing.allocation.disk.threshold_enabled": "false",
-        }
+        } | self._settings
         (config / "opensearch.yml").write_text(
             "".join(f"{key}: {value}\n" for key, value in settings.items())
         )
@@ -162,7 +166,8 @@ class OpenSearch(Server):
             OPENSEARCH_JAVA_HOME=self.prefix / "lib/jvm",
             OPENSEARCH_PATH_CONF=self.folder / "config",
             OPENSEARCH_TMPDIR=self.folder,
-            OPENSEARCH_JAVA_OPTS="-XX:TieredStopAtLevel=1",  # starts sooner
+            # With the quick compiler alone it starts sooner.
+            OPENSEARCH_JAVA_OPTS=f"-Xms{self._heap} -Xmx{self._heap} -XX:TieredStopAtLevel=1",
         )
 
     def answers(self):
@@ -170,3 +175,25 @@ class OpenSearch(Server):
             url = f"{self.url}/_cluster/health?wait_for_status=yellow&timeout=1s"
             return urllib3.request("GET", url, retries=False, timeout=5).status == 200
         return False
+
+
+@contextmanager
+def opensearch_cluster(scratch, **nodes):
+    """Takes each node's settings by its name, and gives the nodes. The first one manages the cluster."""
+    manager, port = next(iter(nodes)), free_port()
+    started = {}
+    with ExitStack() as stack:
+        for name, settings in nodes.items():
+            joining = {
+                "node.name": name,
+                "node.roles": "[cluster_manager, data]" if name == manager else "[data]",
+                "transport.port": port if name == manager else free_port(),
+                "discovery.seed_hosts": f"127.0.0.1:{port}",
+                "cluster.initial_cluster_manager_nodes": manager,
+            }
+            started[name] = OpenSearch(scratch, name, joining | settings, heap="256m")
+            stack.callback(started[name].crash)
+            started[name].start()
+        for node in started.values():
+            node.wait_until_ready()  # a node has no health to report until it has joined
+        yield started

@@ -62,6 +62,9 @@ class Index(Protocol):
     def purge(self, source: str) -> int:
         """Deletes the documents that belong to this source alone, and counts them."""
 
+    def tend(self, ended_before: float) -> None:
+        """Moves to cold nodes, and merges, the months that ended before this time. It waits for little."""
+
     def close(self) -> None: ...
 
 

@@ -11,6 +11,7 @@ from mole.index import Address, Filter, Refusal, Write, other_text
 from mole.index.bulk import BulkSender
 from mole.index.mapping import index_template
 from mole.index.search_server import SearchServer, describe
+from mole.index.tiers import Tiers
 
 _PAGE = 500
 _MAY_BE_EMPTY = "ignore_unavailable=true"
@@ -21,10 +22,12 @@ class ElasticIndex:
         self._server = SearchServer(url)
         self._alias = f"{namespace}-documents"
         self._bulks = BulkSender(self._server)
+        self._tiers = Tiers(self._server, self._alias)
         self._prepared = False
 
     def prepare(self) -> None:
-        self._server.request("PUT", f"/_index_template/{self._alias}", index_template(self._alias))
+        template = self._tiers.keep_off_cold_nodes(index_template(self._alias))
+        self._server.request("PUT", f"/_index_template/{self._alias}", template)
         self._prepared = True
 
     def write(self, writes: Sequence[Write]) -> list[Refusal | None]:
@@ -74,6 +77,10 @@ class ElasticIndex:
         query = {"bool": {"filter": [*_filters(Filter(source)), {"term": {"source_count": 1}}]}}
         path = f"/{self._alias}/_delete_by_query?{_MAY_BE_EMPTY}&conflicts=proceed&refresh=true"
         return int(self._server.request("POST", path, {"query": query}, timeout=3600)["deleted"])
+
+    def tend(self, ended_before: float) -> None:
+        self.prepare()  # cold nodes may have joined since the template was written
+        self._tiers.tend(ended_before)
 
     def close(self) -> None:
         self._server.close()

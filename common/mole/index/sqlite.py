@@ -121,6 +121,9 @@ class SqliteIndex:
                 return deleted
             after, deleted = rows[-1][0], deleted + len(rows)
 
+    def tend(self, ended_before: float) -> None:
+        """One file has no tiers."""
+
     def close(self) -> None:
         if self._connection:
             self._connection.close()

@@ -111,7 +111,7 @@ class Runner:
     async def _until_done(self, stop: asyncio.Event) -> None:
         await until_first_ends(stop.wait(), *([self.scheduler.finished.wait()] if self.scheduler else []))
         if not stop.is_set() and self._processor:
-            await until_first_ends(stop.wait(), self._processor.make_searchable())
+            await until_first_ends(stop.wait(), self._processor.finish_run())
         if stop.is_set():
             self.interrupted = True
             log.info("stopping")

@@ -14,12 +14,14 @@ from mole.outages import Patience
 from mole.reporter import Reporter
 from mole.settings import Settings
 from mole_processor.pool import ExtractionPool
+from mole_processor.upkeep import Upkeep
 from mole_processor.work import Extracted, Result, Unreadable
 from mole_processor.writer import BulkWriter, Outcome
 
 log = logging.getLogger(__name__)
 
 _GRACE = 2
+_LAST_UPKEEP_WITHIN = 15
 
 
 class _Held(NamedTuple):
@@ -36,6 +38,7 @@ class Processor:
         self._window = settings.window
         self._pool = ExtractionPool(settings)
         self._writer = BulkWriter(open_index(settings), patience)
+        self._upkeep = Upkeep(settings)
         self._reporter = Reporter(broker, "processor", lambda: patience.problem)
         self._unfinished = 0
         self._idle = asyncio.Event()
@@ -44,10 +47,12 @@ class Processor:
     async def run(self) -> None:
         # The whole window, so that no page waits in the queue, where nothing would renew its lease.
         self._broker.consume(PROCESS_QUEUE, self._receive, self._window)
-        await until_first_ends(self._pool.run(), self._writer.run(), self._reporter.run())
+        await until_first_ends(self._pool.run(), self._writer.run(), self._reporter.run(), self._upkeep.run())
 
-    async def make_searchable(self) -> None:
+    async def finish_run(self) -> None:
+        """Ends a single run, which may be the only chance to move and merge old indices."""
         await self._writer.refresh()
+        await until_first_ends(self._upkeep.tend(), asyncio.sleep(_LAST_UPKEEP_WITHIN))
 
     async def drain(self) -> None:
         """Finishes the pages in hand, for a moment. The rest are delivered again, or fetched again."""
