@@ -124,6 +124,23 @@ services:
       <<: *health
       test: [CMD, curl, -fsS, -o, /dev/null, "http://127.0.0.1:5601/api/status"]
 
+  # Imports deploy/kibana.ndjson, and ends. It waits for Kibana itself, so that `up -d` need not.
+  kibana-import:
+    <<: *mole
+    command: [mole, kibana, "http://kibana:5601", --wait, 10m]
+    restart: "no"
+    healthcheck: {disable: true}
+    environment:
+      MOLE_NAMESPACE:
+    depends_on: [kibana]
+
+  # Never runs. `up --wait` takes a service's end for a failure, unless another depends on that end.
+  kibana-imported:
+    image: *postgres-image
+    scale: 0
+    depends_on:
+      kibana-import: {condition: service_completed_successfully}
+
   scheduler:
     <<: *mole
     command: [mole, scheduler, --port, "8601"]

@@ -24,7 +24,8 @@ def test_every_setting_reaches_every_service_that_could_use_it():
 
 
 def test_every_service_is_watched_and_none_listens_beyond_loopback():
-    for service in (service for service in SERVICES.values() if "profiles" not in service):
+    lasting = [service for name, service in SERVICES.items() if not name.startswith("kibana-import")]
+    for service in (service for service in lasting if "profiles" not in service):
         assert service["init"] and service["restart"] == "unless-stopped" and service["healthcheck"]["test"]
         assert all(port.startswith("127.0.0.1:") for port in service.get("ports", ()))
         assert "build" in service or service["user"] not in ("0", "root")

@@ -14,6 +14,7 @@ from tests.support.programs import free_port
 
 PROJECT = Path(__file__).parents[2]
 _PORTS = "POSTGRES_PORT", "RABBITMQ_PORT", "ELASTICSEARCH_PORT", "KIBANA_PORT"
+_NEED_KIBANA = "kibana", "kibana-import", "kibana-imported"
 
 
 class Stack:
@@ -25,7 +26,8 @@ class Stack:
         self._sites = None
         shutil.copytree(PROJECT, folder, ignore=shutil.ignore_patterns(".venv*", ".git", ".env", ".*_cache"))
         if not with_kibana:
-            (folder / "docker-compose.override.yml").write_text("services: {kibana: {profiles: [absent]}}")
+            absent = {name: {"profiles": ["absent"]} for name in _NEED_KIBANA}
+            (folder / "docker-compose.override.yml").write_text(json.dumps({"services": absent}))
 
     def __enter__(self):
         return self

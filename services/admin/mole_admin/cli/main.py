@@ -9,7 +9,7 @@ from mole import __version__
 from mole.errors import BadInput, MoleError
 from mole.logs import set_up_logging
 from mole.text import printable
-from mole_admin.cli import demo, documents, services, sources, status, tasks, trials
+from mole_admin.cli import demo, documents, kibana, services, sources, status, tasks, trials
 
 _INTERRUPTED = 130
 
@@ -53,6 +53,7 @@ for command in (
     ),
     *(tasks.submit, tasks.retry, tasks.refetch),
     *(documents.search, documents.export, documents.delete, status.status),
+    kibana.kibana,
 ):
     mole.add_command(command)
 

@@ -1,0 +1,120 @@
+"""Importing Mole's data view, saved search and dashboard into Kibana."""
+
+import socket
+import ssl
+import uuid
+from contextlib import closing, suppress
+from functools import partial
+from http.client import HTTPConnection, HTTPException, HTTPSConnection, InvalidURL
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import msgspec
+
+from mole.concurrency import in_own_thread
+from mole.errors import BadInput, MoleError, Outage, first_line
+from mole.outages import Patience
+from mole.settings import parse_server_url
+from mole.urls import basic_authorization, without_credentials
+
+_TIMEOUT = 60
+_STARTING = (502, 503, 504)  # Kibana's own 503, or a proxy that cannot reach it yet
+_ADVICE = {
+    401: "Put a user and password in the URL: https://USER:PASSWORD@HOST:PORT.",
+    403: "The user must be allowed to manage saved objects in that space.",
+    404: "Check the base path and the space in the URL.",
+}
+
+
+class _Object(msgspec.Struct, rename="camel"):
+    type: str
+    id: str
+    destination_id: str | None = None  # Kibana makes up an id if another space has this one
+    error: dict[str, Any] = {}
+
+
+class _Result(msgspec.Struct, rename="camel"):
+    success: bool
+    success_results: list[_Object] = []
+    errors: list[_Object] = []
+
+
+def saved_objects(namespace: str) -> str:
+    # A link to deploy/kibana.ndjson, of which a wheel holds a copy. Each id and title there has the alias.
+    text = files("mole_admin").joinpath("kibana.ndjson").read_text(encoding="utf-8")
+    return text.replace("mole-documents", f"{namespace}-documents")
+
+
+class Kibana:
+    def __init__(self, url: str) -> None:
+        self._parts = urlsplit(parse_server_url(url, ("http", "https")))
+        if url.count("@") > self._parts.netloc.count("@"):
+            raise BadInput('write "/", "?" and "#" in the password as %2F, %3F and %23.')
+        self._authorization = basic_authorization(url)
+        # An address from the browser goes on past the base path and the space.
+        self._path = quote(f"{self._parts.path}/".partition("/app/")[0].rstrip("/"), safe="/%")
+        self._url = without_credentials(f"{self._parts.scheme}://{self._parts.netloc}{self._path}")
+
+    async def import_objects(self, namespace: str, wait: float) -> str:
+        """Replaces those of an earlier import, and gives the dashboard's address."""
+        upload = partial(self._upload, saved_objects(namespace))
+        result = await Patience(wait).call(partial(in_own_thread, upload))
+        dashboard = next((each for each in result.success_results if each.type == "dashboard"), None)
+        if not (result.success and dashboard):
+            reasons = "; ".join(map(_describe, result.errors)) or "it gave no reason"
+            raise MoleError(f"Kibana at {self._url} did not import everything: {reasons}.")
+        return f"{self._url}/app/dashboards#/view/{dashboard.destination_id or dashboard.id}"
+
+    def _upload(self, objects: str) -> _Result:
+        status, answer = self._post(objects)
+        if status == 200:
+            with suppress(msgspec.DecodeError):
+                return msgspec.json.decode(answer, type=_Result)
+        if status < 400:
+            raise MoleError(
+                f"{self._url} answered HTTP {status}, but not as Kibana's API does. Check the URL."
+            )
+        problem = f"Kibana at {self._url} answered HTTP {status}{_message(answer)}."
+        if status in _STARTING:
+            raise Outage(problem)
+        raise MoleError(f"{problem} {_ADVICE.get(status, '')}".rstrip())
+
+    def _post(self, objects: str) -> tuple[int, bytes]:
+        boundary = uuid.uuid4().hex
+        # Kibana wants the field's name, the file's extension and the `kbn-xsrf` header exactly so.
+        body = (
+            f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="mole.ndjson"\r\n'
+            f"Content-Type: application/ndjson\r\n\r\n{objects}\r\n--{boundary}--\r\n"
+        )
+        headers = {"Content-Type": f"multipart/form-data; boundary={boundary}", "kbn-xsrf": "true"}
+        if self._authorization:
+            headers["Authorization"] = self._authorization
+        kind = HTTPSConnection if self._parts.scheme == "https" else HTTPConnection
+        host, port = self._parts.hostname or "", self._parts.port or kind.default_port
+        try:
+            with closing(kind(host, port, timeout=_TIMEOUT)) as connection:
+                path = f"{self._path}/api/saved_objects/_import?overwrite=true"
+                connection.request("POST", path, body.encode(), headers)
+                response = connection.getresponse()
+                return response.status, response.read()
+        except (InvalidURL, UnicodeError):
+            raise BadInput(f'"{host}" is not the name of a host.') from None
+        except (OSError, HTTPException) as error:
+            reason = getattr(error, "strerror", None) or first_line(error)
+            is_lasting = isinstance(error, ssl.SSLError | socket.gaierror)
+            raise (MoleError if is_lasting else Outage)(
+                f"cannot reach Kibana at {self._url}: {reason}"
+            ) from None
+
+
+def _message(answer: bytes) -> str:
+    try:
+        return f": {' '.join(str(msgspec.json.decode(answer)['message']).split())[:300].rstrip('.')}"
+    except (msgspec.DecodeError, KeyError, TypeError):
+        return ""
+
+
+def _describe(failed: _Object) -> str:
+    reason = failed.error.get("message") or str(failed.error.get("type")).replace("_", " ")
+    return f'{failed.type} "{failed.id}": {reason}'

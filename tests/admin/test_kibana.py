@@ -1,0 +1,236 @@
+"""Kibana is not run. A mock makes the demands of its import route, and the real index answers the panels."""
+
+import json
+import time
+from base64 import b64encode
+from contextlib import closing
+from email import message_from_bytes
+from pathlib import Path
+
+import pytest
+
+from mole.documents import Document
+from mole.index import Address, Write, open_index
+from mole.index.search_server import SearchServer
+from mole.settings import Settings
+from mole.units import format_time
+from mole_admin.kibana import saved_objects
+from tests.support.origin import Reply
+from tests.support.programs import free_port
+
+ROUTE = "/api/saved_objects/_import"
+# By type, the attributes that Kibana's schemas require, and the others that they allow.
+ATTRIBUTES = {
+    "index-pattern": (
+        {"title"},
+        {"name", "timeFieldName", "allowNoIndex", "sourceFilters", "fieldFormatMap"},
+    ),
+    "search": ({"title", "kibanaSavedObjectMeta"}, {"description", "columns", "sort", "grid", "hideChart"}),
+    "dashboard": (
+        {"title", "kibanaSavedObjectMeta"},
+        {"description", "panelsJSON", "optionsJSON", "timeRestore", "timeFrom", "timeTo", "refreshInterval"},
+    ),
+}
+
+
+def answer(status=200, **body):
+    return Reply(json.dumps(body), status, {"Content-Type": "application/json"})
+
+
+class ImportRoute:
+    def __init__(self):
+        self.stored = {}
+
+    def __call__(self, seen):
+        form = message_from_bytes(
+            f"Content-Type: {seen.headers['Content-Type']}\r\n\r\n".encode() + seen.body
+        )
+        if seen.method != "POST" or not seen.headers["kbn-xsrf"]:
+            return answer(400, message="not a POST with kbn-xsrf")
+        if form.get_content_type() != "multipart/form-data" or form.defects:
+            return answer(415, message="not a form")
+        [file] = form.get_payload()
+        is_file = file.get_param("name", header="Content-Disposition") == "file"
+        if not (is_file and file.get_filename().endswith(".ndjson")):
+            return answer(400, message="not an .ndjson file")
+        sent = {(each["type"], each["id"]): each for each in map(json.loads, file.get_payload().splitlines())}
+        problems = {key: self._problem(each, sent, seen.query) for key, each in sent.items()}
+        if errors := [
+            {"type": t, "id": i, "error": {"type": why}} for (t, i), why in problems.items() if why
+        ]:
+            return answer(success=False, successCount=0, errors=errors)
+        self.stored |= sent
+        results = [{"type": kind, "id": name} for kind, name in sent]
+        return answer(success=True, successCount=len(sent), successResults=results)
+
+    def _problem(self, saved, sent, query):
+        required, optional = ATTRIBUTES[saved["type"]]
+        if (saved["type"], saved["id"]) in self.stored and query.get("overwrite") != "true":
+            return "conflict"
+        if any((each["type"], each["id"]) not in sent for each in saved["references"]):
+            return "missing_references"
+        has_versions = saved.get("coreMigrationVersion") and saved.get("typeMigrationVersion")
+        return (
+            None
+            if has_versions and required <= saved["attributes"].keys() <= required | optional
+            else "unknown"
+        )
+
+
+def test_the_import_can_be_repeated_and_each_namespace_gets_its_own_objects(embedded, origin):
+    origin.pages[ROUTE] = kibana = ImportRoute()
+    for _ in range(2):
+        assert (
+            f"{origin.url}/app/dashboards#/view/mole-documents-overview"
+            in embedded("kibana", origin.url).stdout
+        )
+    in_deploy = (Path(__file__).parents[2] / "deploy/kibana.ndjson").read_text()
+    assert list(kibana.stored.values()) == list(map(json.loads, in_deploy.splitlines()))
+    embedded("kibana", origin.url, MOLE_NAMESPACE="news")
+    added = list(kibana.stored.values())[3:]
+    assert [each["type"] for each in added] == ["index-pattern", "search", "dashboard"]
+    assert added[0]["attributes"]["title"] == "news-documents" and "mole-" not in json.dumps(added)
+
+
+@pytest.mark.parametrize("rest", ["", "/", "/app/home#/"])
+def test_the_url_gives_the_credentials_the_base_path_and_the_space(embedded, origin, rest):
+    origin.pages[f"/kb/s/team{ROUTE}"] = ImportRoute()
+    result = embedded("kibana", origin.url.replace("//", "//me:hunter%2F2@") + f"/kb/s/team{rest}")
+    assert origin.requests[0].headers["Authorization"] == f"Basic {b64encode(b'me:hunter/2').decode()}"
+    assert f"{origin.url}/kb/s/team/app/" in result.stdout and "hunter" not in result.stdout + result.stderr
+
+
+def test_a_kibana_that_is_starting_is_waited_for_and_the_id_that_it_chose_is_shown(embedded, origin):
+    imported = [{"type": "dashboard", "id": "mole-documents-overview", "destinationId": "other"}]
+    replies = [Reply(raw=b""), Reply("not ready", 503), answer(success=True, successResults=imported)]
+    origin.pages[ROUTE] = lambda _: replies.pop(0)
+    assert embedded("kibana", origin.url).stdout.endswith("/view/other\n")
+
+
+ERRORS = [
+    {"type": "search", "id": "a", "error": {"type": "missing_references"}},
+    {"type": "dashboard", "id": "b", "error": {"type": "unknown", "message": "bad panel"}},
+]
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        (answer(success=False, errors=ERRORS), 'search "a": missing references; dashboard "b": bad panel'),
+        (answer(401, message="Unauthorized"), "HTTP 401: Unauthorized. Put a user"),
+        (answer(422, message="from a newer\nversion"), "HTTP 422: from a newer version."),
+        (Reply("<html>", 404), "Check the base path"),
+        (Reply("<html>"), "not as Kibana's API does"),
+        (Reply(status=302, headers={"Location": "/login"}), "HTTP 302"),
+        (Reply(status=503), "HTTP 503"),
+    ],
+)
+def test_a_failure_is_one_line_without_the_password(embedded, origin, reply, said):
+    origin.pages[ROUTE] = reply
+    result = embedded("kibana", origin.url.replace("//", "//me:hunter2@"), "--wait", "0s", code=1)
+    [line] = result.stderr.splitlines()
+    assert said in line and "hunter2" not in line and len(origin.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("url", "code", "said"),
+    [
+        ("http://me:hunter2@127.0.0.1:{}", 1, "cannot reach Kibana"),
+        ("me:hunter2@127.0.0.1:{}", 2, "is not a URL"),
+        ("http://127.0.0.1:{0}/hunter2@127.0.0.1:{0}", 2, "%2F"),
+        ("http://me:hunter2@127.0.0.1 :{}", 2, "not the name of a host"),
+    ],
+)
+def test_a_wrong_url_is_one_line_without_the_password(embedded, url, code, said):
+    [line] = embedded("kibana", url.format(free_port()), "--wait", "0s", code=code).stderr.splitlines()
+    assert said in line and "hunter2" not in line
+
+
+def load(namespace):
+    return {each["type"]: each for each in map(json.loads, saved_objects(namespace).splitlines())}
+
+
+def target(saved, name):
+    [reference] = [each for each in saved["references"] if each["name"] == name]
+    return reference["type"], reference["id"]
+
+
+def charts(dashboard):
+    """For each chart: its panel, its only layer's id, and that layer's columns for the two axes."""
+    for panel in json.loads(dashboard["attributes"]["panelsJSON"]):
+        if panel["type"] == "lens":
+            state = panel["embeddableConfig"]["attributes"]["state"]
+            [drawn] = state["visualization"]["layers"]
+            layer = state["datasourceStates"]["formBased"]["layers"][drawn["layerId"]]
+            assert layer["columnOrder"] == [drawn["xAccessor"], *drawn["accessors"]] == list(layer["columns"])
+            yield panel, drawn["layerId"], *layer["columns"].values()
+
+
+def aggregation(bucket, metric):
+    assert metric["operationType"] == "count"
+    options = bucket["params"]
+    if bucket["operationType"] == "terms":
+        assert options["orderBy"]["type"] == "column"
+        more = {"size": options["size"], "order": {"_count": options["orderDirection"]}}
+    else:
+        assert options["interval"] == "auto"  # Kibana picks one to suit the time range
+        more = {"fixed_interval": "3h", "time_zone": "UTC", "min_doc_count": 1}
+    return {bucket["operationType"]: {"field": bucket["sourceField"]} | more}
+
+
+def test_each_panel_finds_its_data_by_the_name_that_kibana_looks_up():
+    objects = load("news")
+    view, search, dashboard = ("index-pattern", "news-documents"), objects["search"], objects["dashboard"]
+    source = json.loads(search["attributes"]["kibanaSavedObjectMeta"]["searchSourceJSON"])
+    assert target(search, source["indexRefName"]) == view
+    for panel, layer, *_ in charts(dashboard):
+        name = f"indexpattern-datasource-layer-{layer}"
+        assert target(dashboard, f"{panel['panelIndex']}:{name}") == view
+        assert target(panel["embeddableConfig"]["attributes"], name) == view
+    [table] = [each for each in json.loads(dashboard["attributes"]["panelsJSON"]) if each["type"] != "lens"]
+    assert target(dashboard, f"{table['panelIndex']}:{table['panelRefName']}") == ("search", search["id"])
+
+
+@pytest.mark.cluster
+def test_the_real_index_answers_every_panel(index_url, namespace):
+    def write(title, days_ago, sources, site):
+        seen = format_time(now - days_ago * 86_400)
+        about = {"sources": sources, "site": site, "url": f"https://{site}/{title}", "published_at": seen}
+        return Write(Address(title, seen), 1, Document(id=title, title=title, first_seen=seen, **about))
+
+    now, objects = time.time(), load(namespace)
+    view, search, dashboard = (objects[kind]["attributes"] for kind in ATTRIBUTES)
+    with closing(open_index(Settings(index_url=index_url, namespace=namespace))) as index:
+        writes = [
+            write("older", 2, ["news"], "a.example"),
+            write("newest", 1, ["news", "blog"], "b.example"),
+            write("oldest", 2.5, ["news"], "a.example"),
+            write("out of range", 60, ["blog"], "c.example"),
+        ]
+        assert not any(index.write(writes))
+        index.refresh()
+    body = {
+        "query": {
+            "range": {view["timeFieldName"]: {"gte": dashboard["timeFrom"], "lte": dashboard["timeTo"]}}
+        },
+        "aggs": {panel["panelIndex"]: aggregation(*axes) for panel, _, *axes in charts(objects["dashboard"])},
+        "sort": [{field: order} for field, order in search["sort"]],
+        "fields": (
+            columns := [view["timeFieldName"], *search["columns"], *json.loads(view["fieldFormatMap"])]
+        ),
+        "_source": False,  # Discover reads its columns from `fields`
+    }
+    with closing(SearchServer(index_url)) as server:
+        found = server.request("POST", f"/{view['title']}/_search?allow_partial_search_results=false", body)
+    counts = {
+        panel: [(bucket["key"], bucket["doc_count"]) for bucket in each["buckets"]]
+        for panel, each in found["aggregations"].items()
+    }
+    assert [count for _, count in counts.pop("over-time")] == [1, 1, 1]
+    assert counts == {
+        "by-source": [("news", 3), ("blog", 1)],
+        "by-site": [("a.example", 2), ("b.example", 1)],
+    }
+    rows = [hit["fields"] for hit in found["hits"]["hits"]]
+    assert [row["title"] for row in rows] == [["newest"], ["older"], ["oldest"]]
+    assert all(row.keys() == set(columns) for row in rows)
