@@ -4,17 +4,19 @@ import json
 import time
 from base64 import b64encode
 from contextlib import closing
+from datetime import UTC, datetime
 from email import message_from_bytes
 from pathlib import Path
 
 import pytest
 
 from mole.documents import Document
-from mole.index import Address, Write, open_index
+from mole.index import open_index
 from mole.index.search_server import SearchServer
 from mole.settings import Settings
-from mole.units import format_time
+from mole.units import format_time, parse_duration
 from mole_admin.kibana import saved_objects
+from tests.support.indexing import APRIL, MARCH, store, write
 from tests.support.origin import Reply
 from tests.support.programs import free_port
 
@@ -30,6 +32,13 @@ ATTRIBUTES = {
         {"title", "kibanaSavedObjectMeta"},
         {"description", "panelsJSON", "optionsJSON", "timeRestore", "timeFrom", "timeTo", "refreshInterval"},
     ),
+}
+NEWEST = {
+    "text": "The harbour",
+    "author": "Ann Lee",
+    "language": "en",
+    "tags": ["local"],
+    "published_at": APRIL,
 }
 
 
@@ -166,15 +175,16 @@ def charts(dashboard):
             yield panel, drawn["layerId"], *layer["columns"].values()
 
 
-def aggregation(bucket, metric):
+def aggregation(bucket, metric, start, end):
     assert metric["operationType"] == "count"
     options = bucket["params"]
     if bucket["operationType"] == "terms":
         assert options["orderBy"]["type"] == "column"
         more = {"size": options["size"], "order": {"_count": options["orderDirection"]}}
     else:
-        assert options["interval"] == "auto"  # Kibana picks one to suit the time range
-        more = {"fixed_interval": "3h", "time_zone": "UTC", "min_doc_count": 1}
+        assert options == {"interval": "auto", "includeEmptyRows": True}  # Kibana picks one for the range
+        bounds = {"min": int(start.timestamp() * 1000), "max": int(end.timestamp() * 1000)}
+        more = {"fixed_interval": "3h", "time_zone": "UTC", "extended_bounds": bounds}
     return {bucket["operationType"]: {"field": bucket["sourceField"]} | more}
 
 
@@ -191,46 +201,77 @@ def test_each_panel_finds_its_data_by_the_name_that_kibana_looks_up():
     assert target(dashboard, f"{table['panelIndex']}:{table['panelRefName']}") == ("search", search["id"])
 
 
-@pytest.mark.cluster
-def test_the_real_index_answers_every_panel(index_url, namespace):
-    def write(title, days_ago, sources, site):
-        seen = format_time(now - days_ago * 86_400)
-        about = {"sources": sources, "site": site, "url": f"https://{site}/{title}", "published_at": seen}
-        return Write(Address(title, seen), 1, Document(id=title, title=title, first_seen=seen, **about))
+def time_range(dashboard, now):
+    """Kibana works out the range itself, to the millisecond."""
+    assert dashboard["timeTo"] == "now"
+    start = now - parse_duration(dashboard["timeFrom"].removeprefix("now-"))
+    return [datetime.fromtimestamp(each, UTC) for each in (start, now)]
 
-    now, objects = time.time(), load(namespace)
-    view, search, dashboard = (objects[kind]["attributes"] for kind in ATTRIBUTES)
+
+@pytest.fixture
+def find(index_url, namespace):
+    """Stores four items, and gives a function that searches the data view as Kibana would."""
+
+    def item(title, days_ago, sources, site, **more):
+        seen = format_time(time.time() - days_ago * 86_400)
+        about = {"site": site, "url": f"https://{site}/{title}", "published_at": MARCH} | more
+        return write(title, first_seen=seen, sources=sources, title=title, fetched_at=seen, **about)
+
     with closing(open_index(Settings(index_url=index_url, namespace=namespace))) as index:
-        writes = [
-            write("older", 2, ["news"], "a.example"),
-            write("newest", 1, ["news", "blog"], "b.example"),
-            write("oldest", 2.5, ["news"], "a.example"),
-            write("out of range", 60, ["blog"], "c.example"),
-        ]
-        assert not any(index.write(writes))
-        index.refresh()
-    body = {
-        "query": {
-            "range": {view["timeFieldName"]: {"gte": dashboard["timeFrom"], "lte": dashboard["timeTo"]}}
-        },
-        "aggs": {panel["panelIndex"]: aggregation(*axes) for panel, _, *axes in charts(objects["dashboard"])},
-        "sort": [{field: order} for field, order in search["sort"]],
-        "fields": (
-            columns := [view["timeFieldName"], *search["columns"], *json.loads(view["fieldFormatMap"])]
-        ),
-        "_source": False,  # Discover reads its columns from `fields`
-    }
+        store(
+            index,
+            item("older", 2, ["news"], "a.example"),
+            item("newest", 1, ["news", "blog"], "b.example", **NEWEST),
+            item("oldest", 2.5, ["news"], "a.example"),
+            item("out-of-range", 60, ["blog"], "c.example"),
+        )
+    path = f"/{load(namespace)['index-pattern']['attributes']['title']}/_search"
     with closing(SearchServer(index_url)) as server:
-        found = server.request("POST", f"/{view['title']}/_search?allow_partial_search_results=false", body)
+        yield lambda body: server.request("POST", f"{path}?allow_partial_search_results=false", body)
+
+
+@pytest.mark.cluster
+def test_the_real_index_answers_every_panel(find, namespace):
+    objects = load(namespace)
+    view, search, dashboard = (objects[kind]["attributes"] for kind in ATTRIBUTES)
+    start, end = time_range(dashboard, time.time())
+    bounds = {"gte": start.isoformat(timespec="milliseconds"), "lte": end.isoformat(timespec="milliseconds")}
+    columns = [view["timeFieldName"], *search["columns"], *json.loads(view["fieldFormatMap"])]
+    panels = {panel["panelIndex"]: axes for panel, _, *axes in charts(objects["dashboard"])}
+    found = find(
+        {
+            "query": {"range": {view["timeFieldName"]: bounds | {"format": "strict_date_optional_time"}}},
+            "aggs": {panel: aggregation(*axes, start, end) for panel, axes in panels.items()},
+            "sort": [{field: order} for field, order in search["sort"]],
+            "fields": columns,  # Discover reads its columns from here, not from `_source`
+        }
+    )
     counts = {
         panel: [(bucket["key"], bucket["doc_count"]) for bucket in each["buckets"]]
         for panel, each in found["aggregations"].items()
     }
-    assert [count for _, count in counts.pop("over-time")] == [1, 1, 1]
+    over_time = [count for _, count in counts.pop("over-time")]
+    assert len(over_time) == 7 * 8 + 1 and list(filter(None, over_time)) == [1, 1, 1]
     assert counts == {
         "by-source": [("news", 3), ("blog", 1)],
         "by-site": [("a.example", 2), ("b.example", 1)],
     }
-    rows = [hit["fields"] for hit in found["hits"]["hits"]]
-    assert [row["title"] for row in rows] == [["newest"], ["older"], ["oldest"]]
-    assert all(row.keys() == set(columns) for row in rows)
+    hits = found["hits"]["hits"]
+    assert [hit["fields"]["title"] for hit in hits] == [["newest"], ["older"], ["oldest"]]
+    assert all(hit["fields"].keys() == set(columns) for hit in hits)
+    hidden = {each["value"] for each in json.loads(view["sourceFilters"])}
+    assert hidden == hits[0]["_source"].keys() - set(Document.__struct_fields__)
+
+
+@pytest.mark.cluster
+def test_the_real_index_answers_the_search_bar_and_a_click_on_a_value(find):
+    queries = [
+        {"multi_match": {"query": "harbour", "type": "best_fields", "lenient": True}},
+        {"range": {"published_at": {"gte": "2024-04-01", "time_zone": "UTC"}}},
+        {"match_phrase": {"published_at": APRIL.replace("Z", ".000Z")}},
+        *({"match_phrase": {name: NEWEST[name]}} for name in ("author", "language")),
+        {"match_phrase": {"tags": "local"}},
+        {"match_phrase": {"site": "b.example"}},
+    ]
+    for query in queries:
+        assert [hit["_id"] for hit in find({"query": query})["hits"]["hits"]] == ["newest"], query

@@ -8,7 +8,7 @@ _RANKED = {"type": "text", "analyzer": "mole_text"}
 _AGGREGATED = {"type": "keyword", "ignore_above": 2048}  # in characters; over 32,766 bytes would be refused
 _FILTERED = _AGGREGATED | {"doc_values": False}
 _KEPT_ONLY = {"type": "keyword", "index": False, "doc_values": False}
-_DATE = {"type": "date", "format": "strict_date_time_no_millis"}
+_DATE = {"type": "date", "format": "strict_date_optional_time"}  # Kibana asks with days and milliseconds
 
 _PROPERTIES = {
     "id": {"type": "keyword", "index": False},  # only sorted by; `_id` finds a document
