@@ -137,7 +137,7 @@ services:
   # Never runs. `up --wait` takes a service's end for a failure, unless another depends on that end.
   kibana-imported:
     image: *postgres-image
-    scale: 0
+    deploy: {replicas: 0} # with `scale: 0`, a plain `up -d` would wait for the import too
     depends_on:
       kibana-import: {condition: service_completed_successfully}
 
