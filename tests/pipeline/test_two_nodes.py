@@ -5,6 +5,7 @@ import os
 import sqlite3
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -21,7 +22,8 @@ from tests.support.pages import article, entry, rss, story_site
 from tests.support.programs import Unavailable
 from tests.support.servers import opensearch_cluster
 
-pytestmark = pytest.mark.cluster
+# With `--dist loadgroup`, one worker takes them all, and so the nodes start once.
+pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("two-nodes")]
 
 HOT = {
     "node.attr.temp": "hot",
@@ -176,6 +178,23 @@ def test_a_cold_index_is_merged_again_only_once_much_of_it_is_new(index, ask, na
         assert not is_merged() and not caplog.messages
     store_in_segments(index, "2020-01", "efg")
     wait_until(is_merged)
+
+
+def test_several_processors_may_move_and_merge_at_once(index, url, ask, namespace):
+    def tend(_):
+        with closing(open_index(Settings(index_url=url, namespace=namespace))) as own:
+            own.tend(time.time())
+
+    def is_done():
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(tend, range(4)))
+        return holders(ask, name) == ["cold"] and segments(ask, name) == 1
+
+    name = f"{namespace}-documents-2020-01"
+    store_in_segments(index, "2020-01", "abc")
+    wait_until(is_done)
+    assert statistics(ask, name)["docs"]["count"] == 3
+    assert ask("GET", f"/_cluster/health/{name}")["status"] == "green"
 
 
 def test_every_document_arrives_once_through_a_full_write_queue(mole, index, origin, ask, namespace):

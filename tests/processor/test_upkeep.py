@@ -7,11 +7,11 @@ from contextlib import closing
 
 import pytest
 
-from mole.documents import Document
-from mole.index import Address, Write, open_index, tiers
+from mole.index import open_index, tiers
 from mole.index.search_server import SearchServer
 from mole.settings import Settings
 from mole_processor.upkeep import Upkeep
+from tests.support.indexing import store, write
 from tests.support.origin import Reply
 from tests.support.pages import story_site
 
@@ -36,6 +36,7 @@ def server(new_origin):
         ),
         "/mole-documents/_refresh": answer({}),
         "/mole-documents/_settings": answer({name: {"settings": {}} for name in OLD}),
+        "/mole-documents/_settings/index.refresh_interval": answer({}),
         "/mole-documents/_segments": answer({"indices": dict.fromkeys(OLD, shards)}),
         "/_tasks": answer({"tasks": {}}),
         **{f"/_cluster/health/{name}": answer({"timed_out": False}) for name in OLD},
@@ -75,13 +76,14 @@ def test_a_missing_privilege_is_one_log_line_and_the_writes_go_on(embedded, orig
 
 @pytest.mark.cluster
 def test_without_cold_nodes_an_old_index_is_merged_where_it_is(index_url, namespace):
-    settings, seen = Settings(index_url=index_url, namespace=namespace), "2020-01-01T00:00:00Z"
+    settings = Settings(index_url=index_url, namespace=namespace)
     with closing(open_index(settings)) as index, closing(SearchServer(index_url)) as server:
         index.tend(time.time())  # there is no index yet
         for name in "ab":
-            index.write([Write(Address(name, seen), 1, Document(id=name, first_seen=seen))])
-            index.refresh()
+            store(index, write(name))
         index.tend(time.time())
         index.refresh()
         totals = server.request("GET", f"/{namespace}-documents/_stats")["_all"]["primaries"]
         assert (totals["docs"]["count"], totals["segments"]["count"]) == (2, 1)
+        assert server.request("GET", f"/_cluster/health/{namespace}-documents")["status"] == "green"
+        store(index, write("a", version=2))

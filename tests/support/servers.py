@@ -185,6 +185,7 @@ def opensearch_cluster(scratch, **nodes):
     with ExitStack() as stack:
         for name, settings in nodes.items():
             joining = {
+                "cluster.name": f"moletest-{port}",  # so that no node joins another run's cluster
                 "node.name": name,
                 "node.roles": "[cluster_manager, data]" if name == manager else "[data]",
                 "transport.port": port if name == manager else free_port(),

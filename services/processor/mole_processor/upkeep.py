@@ -25,9 +25,8 @@ class Upkeep:
     async def run(self) -> None:
         while True:
             await self.tend()
-            await asyncio.sleep(
-                _EVERY * random.uniform(0.8, 1.2)
-            )  # processors that start together drift apart
+            # With jitter, so that processors that start together drift apart.
+            await asyncio.sleep(_EVERY * random.uniform(0.8, 1.2))
 
     async def tend(self) -> None:
         problem = None
