@@ -9,10 +9,12 @@ import msgspec
 from mole.documents import Document
 from mole.errors import Outage
 from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
+from mole.index.bulk import BulkSender
 from mole.index.mapping import index_template
 from mole.index.search_server import SearchServer, describe
 from mole.index.server_queries import filters, matching
 from mole.index.terms import custom_terms
+from mole.index.tiers import Tiers
 
 _PAGE = 500
 _NEWEST_FIRST = [{"first_seen": "desc"}, {"id": "desc"}]
@@ -23,6 +25,8 @@ class ElasticIndex:
     def __init__(self, url: str, namespace: str, refresh_interval: float) -> None:
         self._server = SearchServer(url)
         self._alias = f"{namespace}-documents"
+        self._bulks = BulkSender(self._server)
+        self._tiers = Tiers(self._server, self._alias)
         self._refresh_interval = f"{math.ceil(refresh_interval * 1000)}ms"
         self._prepared = False
 
@@ -48,9 +52,9 @@ class ElasticIndex:
                 lines.append({"delete": target})
         # A server that comes back from an outage may have lost the template.
         self._prepared = False
-        answer = self._server.request("POST", "/_bulk", msgspec.json.Encoder().encode_lines(lines))
-        self._prepared = True
-        return [self._refusal(action, result) for item in answer["items"] for action, result in item.items()]
+        results = self._bulks.send(lines)
+        self._prepared = not self._bulks.lost_contact
+        return results
 
     def read(self, addresses: Sequence[Address]) -> list[Document | None]:
         answer = self._server.request("POST", "/_mget", {"docs": list(map(self._target, addresses))})
@@ -83,11 +87,15 @@ class ElasticIndex:
         path = f"/{self._alias}/_delete_by_query?{_MAY_BE_EMPTY}&conflicts=proceed&refresh=true"
         return int(self._server.request("POST", path, {"query": query}, timeout=3600)["deleted"])
 
+    def tend(self, ended_before: float) -> None:
+        self._put_template()  # cold nodes may have joined since it was written
+        self._tiers.tend(ended_before)
+
     def close(self) -> None:
         self._server.close()
 
     def _put_template(self) -> None:
-        template = index_template(self._alias, self._refresh_interval)
+        template = self._tiers.keep_off_cold_nodes(index_template(self._alias, self._refresh_interval))
         self._server.request("PUT", f"/_index_template/{self._alias}", template)
         self._prepared = True
 
@@ -99,18 +107,6 @@ class ElasticIndex:
         # Replicas may score differently, so a fixed preference sends every page to the same copies.
         path = f"/{self._alias}/_search?{_MAY_BE_EMPTY}&allow_partial_search_results=false&preference=mole"
         return list(self._server.request("POST", path, body | {"track_total_hits": False})["hits"]["hits"])
-
-    def _refusal(self, action: str, result: dict[str, Any]) -> Refusal | None:
-        status = result["status"]
-        if status < 300 or status == 409 or (status == 404 and action == "delete"):
-            return None
-        # Only a 400 can be the document's fault. A full disk, a block or a full queue is an outage.
-        error = result.get("error", {})
-        lasting = status == 400 and error.get("type") not in (
-            "index_closed_exception",
-            "validation_exception",
-        )
-        return Refusal(f"{self._server.name} refused a document: {describe(error)}", lasting)
 
 
 def _source(document: Document) -> dict[str, Any]:
