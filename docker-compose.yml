@@ -22,20 +22,21 @@ x-mole: &mole
     args:
       PYTHON_IMAGE: # its default is in the Dockerfile
   stop_grace_period: 15s
-  healthcheck:
+  healthcheck: &mole-health
     <<: *health
     interval: 10s
     test:
       - CMD
       - python
       - -Sc
-      - |
-        import http.client
-        connection = http.client.HTTPConnection("127.0.0.1", 8601)
+      - &ask-healthz |
+        import http.client, sys
+        connection = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]))
         connection.request("GET", "/healthz")
         answer = connection.getresponse()
         print(answer.read().decode())
         raise SystemExit(answer.status != 200)
+      - "8601"
 
 # A name with no value takes the one in `.env` or the shell, if there is one.
 x-settings: &settings
@@ -45,6 +46,8 @@ x-settings: &settings
   MOLE_USER_AGENT:
   MOLE_PROXY:
   MOLE_ALLOW_NETWORKS:
+  MOLE_TOKEN:
+  MOLE_HOST_NAMES: console,scheduler,fetcher,processor,${MOLE_HOST_NAMES:-}
   MOLE_REFRESH_INTERVAL:
   MOLE_COLD_AFTER:
   MOLE_MAX_BODY:
@@ -143,8 +146,8 @@ services:
 
   scheduler:
     <<: *mole
-    command: [mole, scheduler, --port, "8601"]
-    environment:
+    command: [mole, scheduler, --host, 0.0.0.0, --port, "8601"]
+    environment: &all-servers
       <<: *settings
       MOLE_DATABASE_URL: postgresql://mole@postgres/mole
       PGPASSWORD: ${POSTGRES_PASSWORD:-mole}
@@ -155,10 +158,12 @@ services:
 
   fetcher:
     <<: *mole
-    command: [mole, fetcher, --port, "8601"]
+    command: [mole, fetcher, --host, 0.0.0.0, --port, "8601"]
     environment:
       <<: *settings
-      POSTGRES_PASSWORD: "" # or `.env` would hand it to the service that faces the web
+      # Or `.env` would hand these to the service that faces the web.
+      POSTGRES_PASSWORD: ""
+      MOLE_TOKEN: ""
     env_file: # for MOLE_SECRET_*, whose names are not known here
       - {path: .env, required: false}
     mem_limit: ${FETCHER_MEMORY:-1g}
@@ -167,7 +172,7 @@ services:
 
   processor:
     <<: *mole
-    command: [mole, processor, --port, "8601"]
+    command: [mole, processor, --host, 0.0.0.0, --port, "8601"]
     environment:
       <<: *settings
       MOLE_INDEX_URL: http://elasticsearch:9200
@@ -175,6 +180,18 @@ services:
     depends_on:
       rabbitmq: {condition: service_healthy}
       elasticsearch: {condition: service_healthy}
+
+  console:
+    <<: *mole
+    command: [mole, console, --host, 0.0.0.0, --port, "8600", --make-token]
+    environment: *all-servers
+    ports: ["127.0.0.1:${CONSOLE_PORT:-8600}:8600"]
+    mem_limit: ${CONSOLE_MEMORY:-1g}
+    healthcheck:
+      <<: *mole-health
+      test: [CMD, python, -Sc, *ask-healthz, "8600"]
+    depends_on:
+      postgres: {condition: service_healthy}
 
   # `up` never starts this. It packs and unpacks the data for a backup: see docs/operations.md.
   tar:

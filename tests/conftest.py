@@ -33,6 +33,7 @@ def pytest_addoption(parser):
         "--full-faults", action="store_true", help="run tests/faults with Mole's default leases and timeouts"
     )
     parser.addoption("--fault-seed", default="0", help="chooses the moments at which faults strike")
+    parser.addoption("--screenshots", type=Path, help="save a picture of each console page in this folder")
     parser.addoption("--stand-ins", action="store_true", help="do not try to pull the official images")
 
 

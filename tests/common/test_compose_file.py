@@ -11,13 +11,14 @@ SERVICES = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").rea
 
 
 def test_every_setting_reaches_every_service_that_could_use_it():
-    settings = {f"MOLE_{setting.name.upper()}" for setting in fields(Settings)} - {"MOLE_HOME", "MOLE_TOKEN"}
+    settings = {f"MOLE_{setting.name.upper()}" for setting in fields(Settings)} - {"MOLE_HOME"}
     missing = {
         name: settings - SERVICES[name]["environment"].keys()
-        for name in ("scheduler", "fetcher", "processor")
+        for name in ("scheduler", "fetcher", "processor", "console")
     }
     assert missing == {
         "scheduler": set(),
+        "console": set(),
         "fetcher": {"MOLE_DATABASE_URL", "MOLE_INDEX_URL"},
         "processor": {"MOLE_DATABASE_URL"},
     }

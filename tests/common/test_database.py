@@ -13,6 +13,7 @@ from mole.database.lock import try_lock
 from mole.database.sources import read_sources, save_sources
 from mole.database.tables import metadata, tasks
 from mole.errors import MoleError
+from mole.keys import url_hash
 from mole.settings import Settings
 from mole.spec.model import Kind, Source
 
@@ -80,6 +81,7 @@ def test_the_first_tables_are_migrated_with_their_rows(database, monkeypatch):
         "sources": "s",
         "site": "",
         "has_document": True,
+        "url": "https://example.com/a?utm_source=x",
     }
     first |= dict.fromkeys(["poll", "lease", "first_seen", "due", "state", "priority", "attempts"], 0)
     first |= {"needs_fetch": False, "needs_write": False}
@@ -91,4 +93,5 @@ def test_the_first_tables_are_migrated_with_their_rows(database, monkeypatch):
     with database.transaction() as connection:
         [task] = connection.execute(select(tasks))
         assert (task.key, task.modified, task.deleted, task.written) == (b"k", None, False, 7)
+        assert task.url_hash == url_hash("https://example.com/a")
         assert [row.name for row in read_sources(connection)] == ["s"]

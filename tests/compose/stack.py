@@ -13,7 +13,7 @@ from tests.support.outcome import assert_each_stored_once, has_work_left
 from tests.support.programs import free_port
 
 PROJECT = Path(__file__).parents[2]
-_PORTS = "POSTGRES_PORT", "RABBITMQ_PORT", "ELASTICSEARCH_PORT", "KIBANA_PORT"
+_PORTS = "POSTGRES_PORT", "RABBITMQ_PORT", "ELASTICSEARCH_PORT", "KIBANA_PORT", "CONSOLE_PORT"
 _NEED_KIBANA = "kibana", "kibana-import", "kibana-imported"
 
 
@@ -33,7 +33,7 @@ class Stack:
         return self
 
     def __exit__(self, *_):
-        logs = self.shell("docker compose logs --no-color scheduler fetcher processor")
+        logs = self.shell("docker compose logs --no-color scheduler fetcher processor console")
         print(logs[-20_000:], self.shell("docker compose logs --tail 20 postgres rabbitmq elasticsearch"))
         self.remove_sites()
         self.shell("docker compose down --volumes --rmi local --timeout 1")

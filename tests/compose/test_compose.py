@@ -58,8 +58,10 @@ def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
         assert volumes in ([], [f"{stack.name}_{service}"])
         variables = container.attrs["Config"]["Env"]
         assert ("MOLE_SECRET_KEY=s3cr$t value" in variables) == (service == "fetcher")
-        assert ("p@ss/w$rd" in str(variables)) == (service in ("postgres", "scheduler"))
-        assert ("MOLE_WINDOW=64" in variables) == (service in ("scheduler", "fetcher", "processor"))
+        assert ("p@ss/w$rd" in str(variables)) == (service in ("postgres", "scheduler", "console"))
+        assert ("MOLE_WINDOW=64" in variables) == (
+            service in ("scheduler", "fetcher", "processor", "console")
+        )
     limit = stack.shell(
         "docker compose exec -T rabbitmq rabbitmqctl eval 'application:get_env(rabbit, max_message_size).'"
     )
@@ -71,6 +73,26 @@ def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
     trial = "docker compose exec -T scheduler mole sources --json | docker compose exec -T fetcher mole try -"
     assert "Story 4" in stack.shell(trial)
     assert "s3cr" not in stack.shell("docker compose logs; docker compose exec -T postgres pg_dump")
+
+
+def test_the_console_makes_a_token_and_each_service_has_metrics(stack):
+    def get(path, token):
+        url = f"http://127.0.0.1:{stack.environment['CONSOLE_PORT']}{path}"
+        return urllib3.request("GET", url, headers={"Authorization": f"Bearer {token}"})
+
+    stack.up()
+    [made] = re.findall(r"enter this token.*: (\w+)", stack.shell("docker compose logs console"))
+    assert get("/", "wrong").status == 401 and b"No sources yet" in get("/", made).data
+    assert get("/api/search?q=word", made).json() == {"documents": []}
+    for service in "scheduler", "fetcher", "processor":
+        script = (
+            f"import urllib.request as r; print(r.urlopen('http://{service}:8601/metrics').read().decode())"
+        )
+        assert f"mole_{service}_" in stack.shell("docker compose exec -T console python -", script)
+    (stack.folder / ".env").write_text("MOLE_TOKEN=chosen\n")
+    stack.up()
+    assert (get("/", made).status, get("/", "chosen").status) == (401, 200)
+    assert "chosen" not in stack.shell("docker compose logs; docker compose exec -T fetcher env")
 
 
 def test_containers_that_are_killed_or_unplugged_lose_and_double_nothing(stack):

@@ -11,8 +11,12 @@ from tests.support.command import wait_until
 from tests.support.namespaces import unique_name
 
 
+def missing(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
 def _cannot(what, error):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs root, for {what}: {error}")
+    missing(f"root, for {what}: {error}")
 
 
 @contextmanager

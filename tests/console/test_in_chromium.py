@@ -1,0 +1,240 @@
+"""The console as a person uses it, in a real browser."""
+
+import json
+import os
+import shutil
+from html import escape
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.command import wait_until
+from tests.support.confinement import missing
+from tests.support.console import Client
+from tests.support.origin import Reply
+from tests.support.pages import article
+
+TITLES = "Harbour bridge reopens", "Night ferry returns", "Otters seen below the weir", "河湾大桥今日通车"
+RULES = """pages:
+  list:
+    each: ul.news li
+    fields: {url: "a::attr(href)", title: a, views: {select: i, type: number}}
+    detail: story
+  story:
+    format: article"""
+_QUIET = "--disable-background-networking", "--disable-component-update", "--no-first-run"
+
+
+@pytest.fixture
+def page():
+    """Name it after `mole`: it keeps an event loop running, beside which no other fixture can end."""
+    if not (program := os.environ.get("MOLE_CHROMIUM") or shutil.which("chromium")):
+        missing("Chromium, on the PATH or in MOLE_CHROMIUM")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
+        page = browser.new_page(viewport={"width": 1200, "height": 760})
+        faults, hosts = [], set()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
+        yield page
+        browser.close()
+    assert not faults and len(hosts) == 1
+
+
+@pytest.fixture
+def look(request):
+    """Checks the page at a phone's width, and saves it if --screenshots is given."""
+    folder = request.config.getoption("--screenshots")
+
+    def look(page, name):
+        for width in 340, 1200:
+            page.set_viewport_size({"width": width, "height": 760})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+            if folder:
+                page.screenshot(path=folder / f"{name}-{width}.png", full_page=True)
+        unnamed = """[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
+            .filter(each => !each.labels.length && !each.ariaLabel).map(each => each.name)"""
+        assert not page.evaluate(unnamed)
+
+    return look
+
+
+def news(titles, markup="<ul class='news'>%s</ul>"):
+    return markup % "".join(
+        f"<li><a href='/{n}'>{title}</a> <i>{n}0 views</i>" for n, title in enumerate(titles)
+    )
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def test_from_adding_a_source_to_mending_it_after_a_redesign(mole, origin, page, look):
+    origin.pages |= {f"/{n}": article(f"word{n}", title) for n, title in enumerate(TITLES)}
+    origin.pages["/"] = news([*TITLES, "Lost story"])
+    client = Client.of(mole.start("run", MOLE_TOKEN="t0ken", MOLE_REFRESH_INTERVAL="1s"), "t0ken")
+    main, preview = page.get_by_role("main"), page.get_by_role("region", name="Preview")
+
+    page.goto(client.url)
+    look(page, "sign-in")
+    page.get_by_label("Token").fill("t0ken")
+    press(page, "Sign in")
+    expect(main).to_contain_text("No sources yet")
+    look(page, "empty")
+
+    follow(page, "Add a source")
+    for label, text in {"URL": origin.url, "Name": "town", "Requests per second": "50"}.items():
+        page.get_by_label(label, exact=True).fill(text)
+    page.get_by_label("Rules").fill(RULES.replace("ul.news", "ul.new"))
+    press(page, "Preview")
+    expect(preview).to_contain_text("gave no item")
+    page.get_by_label("Rules").fill(RULES)
+    expect(preview).to_contain_text("Night ferry returns")
+    assert origin.paths() == ["/robots.txt", "/"]
+    press(page, "Preview")
+    expect(preview).to_contain_text("the word word0")
+    look(page, "add")
+    assert mole.lines("sources", "--json") == []
+
+    press(page, "Add source")
+    expect(main).to_contain_text("Added town.")
+    for text in *TITLES, "HTTP 404":
+        expect(main).to_contain_text(text)  # with no reload
+    look(page, "source")
+
+    follow(page, "Failures")
+    expect(main).to_contain_text(f"{origin.url}/4")
+    look(page, "failures")
+    origin.pages["/4"] = article("recovered", "Lost story")
+    press(page, "Retry")
+    expect(main).to_contain_text("Nothing has failed")
+
+    follow(page, "Search")
+    page.get_by_label("Words").fill("word1")
+    page.keyboard.press("Enter")
+    expect(page.locator("mark")).to_have_text("word1")
+    page.get_by_label("Words").fill("story")
+    page.get_by_label("Where").fill("views>=20")
+    page.get_by_label("Source").select_option("town")
+    press(page, "Search")
+    expect(page.get_by_role("heading", level=3)).to_have_count(3)
+    look(page, "search")
+    follow(page, TITLES[3])
+    expect(main).to_contain_text("the word word3")
+    look(page, "document")
+    follow(page, "How Mole came by it")
+    expect(main).to_contain_text("town found it")
+    look(page, "why")
+    follow(page, "Status")
+    expect(page.get_by_role("list", name="Workers")).to_have_count(3)
+    look(page, "status")
+
+    origin.pages["/"] = news([*TITLES, "Lost story", "After the redesign"], "<ol class='stream'>%s</ol>")
+    origin.pages["/5"] = article("fresh", "After the redesign")
+    page.goto(f"{client.url}/source?name=town")
+    for _ in range(2):
+        polls = origin.paths().count("/")
+        press(page, "Poll now")
+        wait_until(lambda polls=polls: origin.paths().count("/") > polls)
+    alarm = page.get_by_role("region", name="Alarm")
+    expect(alarm).to_contain_text('list.each ("ul.news li") matched 5 rows')
+    expect(alarm).to_contain_text(origin.url)
+    look(page, "alarm")
+    assert client.metrics()["mole_drift_alarm", "list.each", f"{origin.url}/", "town"] == 1
+    assert "list.each" in mole("status", "--check", code=1).stdout
+    follow(page, "Sources")
+    expect(page.get_by_role("row", name="town")).to_contain_text("flagged")
+    look(page, "sources")
+
+    follow(page, "town")
+    follow(page, "Mend the rules")
+    expect(preview).to_contain_text("gave no item")
+    look(page, "edit")
+    page.get_by_label("Rules").fill(page.get_by_label("Rules").input_value().replace("ul.news", "ol.stream"))
+    expect(preview).to_contain_text("After the redesign")
+    press(page, "Save")
+    expect(main).to_contain_text("Saved town.")
+    expect(page.get_by_role("link", name="After the redesign")).to_be_visible()
+    expect(alarm).to_have_count(0)
+    page.goto(f"{client.url}/none")
+    look(page, "not-found")
+
+
+def tab_to(page, text):
+    for _ in range(40):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.textContent.trim() || document.activeElement.name") == text:
+            return
+    pytest.fail(f"the keyboard cannot reach {text}")
+
+
+def test_a_source_is_managed_by_keyboard_alone(embedded, origin, page):
+    def enter(target, notice):
+        tab_to(page, target)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("main")).to_contain_text(notice)
+        page.wait_for_load_state()
+
+    page.goto(Client.of(embedded.start("console")).url)
+    enter("Add a source", "Rules and other keys")
+    expect(page.get_by_label("URL", exact=True)).to_be_focused()
+    page.keyboard.type(origin.url)
+    enter("Add source", "Added 127.0.0.1.")
+    tab_to(page, "Pause")
+    embedded("submit", "127.0.0.1", f"{origin.url}/a")
+    expect(page.locator(".figures")).to_contain_text("Pending1")
+    expect(page.get_by_role("button", name="Pause")).to_be_focused()  # though the page was refreshed
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("main")).to_contain_text("Paused 127.0.0.1.")
+    tab_to(page, "rate")
+    page.keyboard.type("0.5")
+    enter("Save the pace", "Saved the pace")
+    [source] = embedded.lines("sources", "--json")
+    assert (source["rate"], source["enabled"]) == (0.5, False)
+    enter("Resume", "Resumed")
+    enter("Remove this source", "Also delete")
+    enter("Remove 127.0.0.1", "No sources yet")
+
+
+def test_crawled_text_stays_text_on_every_page(embedded, origin, page, look):
+    trap = "\"'><img src=x onerror=alert(1)>{{7*7}}" + "w" * 120
+    item = {"title": trap, "text": f"</p><script>alert(1)</script> {trap}", "link": f"/a?{trap}"}
+    origin.pages["/"] = json.dumps([item, item | {"link": "javascript:alert(1)", "title": f"{trap} too"}])
+    origin.pages["/a"] = Reply(status=302, headers={"Location": "javascript:<img src=x onerror=alert(1)>"})
+    fields = {"url": "link", "image": "link", trap: "title"} | {
+        name: name if name in item else "title" for name in ("title", "text", "author", "tags")
+    }
+    pages = {"list": {"each": "@", "fields": fields, "detail": trap}, trap: {"format": "article"}}
+    embedded.apply({"name": trap, "url": origin.url, "tags": ["</textarea><img src=x>"], "pages": pages})
+    embedded("run", "--once")
+    document = next(each for each in embedded.documents() if each["url"])
+    client = Client.of(embedded.start("console"))
+    for path, query in {
+        "/": {"q": trap},
+        "/source": {"name": trap},
+        "/edit": {"name": trap},
+        "/add": {"url": trap},
+        "/search": {"q": trap, "source": trap},
+        "/document": {"id": document["id"]},
+        "/failures": {"source": trap},
+        "/why": {"url": document["url"]},
+        "/status": {},
+    }.items():
+        assert page.goto(f"{client.url}{path}?{urlencode(query)}").ok
+        if path == "/edit":
+            expect(page.get_by_role("region", name="Preview")).to_contain_text("2 items")
+        assert page.locator("img, body script, a[href^=javascript]").count() == 0, path
+        assert path == "/status" or escape("<img src=x") in page.content(), path
+        look(page, f"hostile{path.replace('/', '-')}")
+    page.goto(f"{client.url}/source?{urlencode({'name': trap})}")
+    press(page, "Pause")
+    expect(page.get_by_role("status")).to_have_text(f"Paused {trap}.")
+    assert "<img" not in client.html("/source", 404, name=f"{trap}?") + client.html("/why", 400, url=trap)

@@ -1,0 +1,32 @@
+import pytest
+
+from tests.support.command import wait_until
+from tests.support.console import Client
+from tests.support.pages import story_site
+from tests.support.programs import free_port
+
+ROLES = "scheduler", "fetcher", "processor"
+
+
+@pytest.mark.cluster
+def test_each_service_counts_its_own_work_behind_the_token(cluster, origin):
+    ports = {role: free_port() for role in ROLES}
+    for role, port in ports.items():
+        cluster.start(role, "--port", str(port), MOLE_TOKEN="t0ken")
+    console = Client.of(cluster.start("console"))
+    cluster.apply({"name": 'a "b"', "url": story_site(origin, 3)})
+    wait_until(lambda: console.metrics()["mole_source_documents", 'a "b"'] == 3)
+
+    found = {}
+    for role, port in ports.items():
+        Client(url := f"http://127.0.0.1:{port}").html("/metrics", 401)
+        assert Client(url).html("/healthz") == "ok\n"
+        found[role] = Client(url, "t0ken").metrics()
+        assert found[role][("mole_healthy",)] == 1 and found[role][("process_cpu_seconds_total",)] > 0
+        assert {name.split("_")[1] for name, *_ in found[role]} & set(ROLES) == {role}
+    assert found["scheduler"][("mole_scheduler_leading",)] == 1
+    assert found["scheduler"]["mole_source_flagged", 'a "b"'] == 0
+    assert found["fetcher"][("mole_fetcher_request_seconds_count",)] == len(origin.requests) == 5
+    assert found["fetcher"][("mole_fetcher_bytes_total",)] == sum(map(len, origin.pages.values()))
+    assert found["processor"]["mole_processor_pages_total", "done"] == 4
+    wait_until(lambda: console.metrics()["mole_stage_workers", "fetcher"] == 1)
