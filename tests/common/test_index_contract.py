@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mole.documents import Document
-from mole.index import MOST_HITS, Address, Filter, Write, open_index
+from mole.index import MOST_HITS, Address, Filter, Write, open_index, other_text
 from mole.index.conditions import parse_conditions
 from mole.index.query import match_pattern, parse_query, snippet
 from mole.index.search_server import SearchServer
@@ -116,6 +116,40 @@ def test_any_run_of_cjk_is_found_and_nothing_else(index):
         assert found(index, query) == [name], query
     assert sorted(found(index, "市")) == ["apart", "zh"]
     assert found(index, "北京市场") == []
+
+
+def test_cjk_is_found_beside_latin_letters_and_digits_and_in_either_width(index):
+    store(
+        index,
+        write("ko", text="LG전자 제품이 3월에 韓國에서 나온다"),
+        write("ja", title="新しいｶﾞｲﾄﾞブック", fields={"型番": "ＡＢ１２のTシャツ"}),
+    )
+    for query in "lg", "전자", "월", "3월", '"전자 제품이 3월"', "國에", "LG전":
+        assert found(index, query) == ["ko"], query
+    for query in "ガイド", "ﾌﾞｯｸ", "ｶﾞ", "いガイドブ", "ab12", "tシャツ":
+        assert found(index, query) == ["ja"], query
+    assert found(index, '"제품 전자"') == found(index, "ｶｲﾄ") == []
+
+
+def test_a_summary_is_searched_and_counts_once_if_it_is_the_opening_of_the_text(index):
+    text = "The ferry sails at noon. It is never late."
+    teaser = write("teaser", text=text, summary="The ferry sai […]")
+    store(index, teaser, write("own", text=text, summary="A timetable"), write("alone", summary="A ferry"))
+    assert (found(index, "timetable"), len(found(index, "ferry"))) == (["own"], 3)
+    assert other_text(teaser.document) == ""
+
+
+def test_any_text_can_be_stored(index):
+    letters = "a1 .'_-北京ｶﾞーガ가힣ㄱ😀\u0301\u200d\0"
+
+    @settings(max_examples=10)
+    @given(st.lists(st.text(letters, min_size=10), min_size=10, max_size=10))
+    @example(["가" * 100_000, "가a" * 10_000])
+    def check(texts):
+        writes = [write(f"d{n}", text=text, fields={text[:99]: text}) for n, text in enumerate(texts)]
+        assert index.write(writes) == [None] * len(writes)
+
+    check()
 
 
 @pytest.mark.parametrize("query", ["AND", "title:or", "NEAR(and or)", "-or*", 'or" "', "{or}^2 ~", "or\\"])
@@ -242,9 +276,13 @@ def test_filters_and_purge_go_by_any_source_and_by_first_seen(index):
     assert sorted(found(index, "x")) == ["shared", "similar"]
 
 
-def test_a_scan_goes_through_every_page(index):
+def test_a_scan_gives_each_document_once_though_some_are_rewritten_meanwhile(index):
     store(index, *(write(f"d{n}") for n in range(1201)))
-    assert sorted(document.id for document in index.scan(Filter())) == sorted(f"d{n}" for n in range(1201))
+    scan = index.scan(Filter())
+    ids = [next(scan).id]
+    store(index, write(ids[0], 2), write("d700", 2))
+    ids += [document.id for document in scan]
+    assert sorted(ids) == sorted(f"d{n}" for n in range(1201))
 
 
 @pytest.mark.cluster
@@ -266,15 +304,23 @@ def test_a_snippet_shows_the_whole_word_that_matched():
     assert text.startswith("…filler") and "The cat sat." in text and text.endswith("filler…")
 
 
+def test_a_word_is_marked_beside_cjk_but_not_within_another_word():
+    pattern = match_pattern(["5g", "été", "北京 市"])
+    assert pattern.findall("了5G网络 15g ÉTÉ étés 北京、市") == ["5G", "ÉTÉ", "北京、市"]
+
+
 @pytest.mark.parametrize(
-    "older", ["DROP TABLE deleted; PRAGMA user_version = 1", "PRAGMA user_version = 2"], ids=["1", "2"]
+    ("version", "lacks"), [(1, "DROP TABLE terms; DROP TABLE deleted"), (2, "DROP TABLE terms"), (3, "")]
 )
-def test_an_embedded_index_of_an_older_format_is_upgraded_whole(tmp_path, older):
+def test_an_embedded_index_of_an_older_format_is_upgraded_whole(tmp_path, version, lacks):
     with closing(open_index(Settings(home=tmp_path))) as index:
-        store(index, write("a", text="kept", fields={"price": 5}))
+        store(index, write("a", text="kept ｶﾞｲﾄﾞ", fields={"price": 5}))
     with closing(sqlite3.connect(tmp_path / "index.db")) as file:
-        file.executescript(f"DROP TABLE terms; {older}")
+        file.executescript(f"""INSERT INTO words (words) VALUES ('delete-all');
+                               INSERT INTO words (rowid, text) VALUES (1, 'kept ｶﾞｲﾄﾞ stale');
+                               PRAGMA user_version = {version}; {lacks}""")
     with closing(open_index(Settings(home=tmp_path))) as index:
         store(index, write("b", text="kept too"), Write(Address("c", MARCH), 1, None))
         assert sorted(found(index, "kept", source="s")) == ["a", "b"]
         assert meeting(index, "price>1") == "a"
+        assert (found(index, "ガイド"), found(index, "stale")) == (["a"], [])

@@ -87,9 +87,10 @@ def open_index(settings: Settings) -> Index:
 
 
 def other_text(document: Document) -> str:
-    """What is searched besides the title and the text."""
-    summary = document.summary if document.summary != document.text else None
-    values = [summary, document.author, *document.tags]
+    """What is searched besides the title and the text. A change needs a new format of the embedded index."""
+    # A summary is often the text's opening, cut short.
+    repeats = (document.text or "").startswith((document.summary or "").rstrip(" .…[]"))
+    values = [None if repeats else document.summary, document.author, *document.tags]
     for value in document.fields.values():
         values += value if isinstance(value, list) else [value]
     return "\n".join(str(value) for value in values if value is not None and not isinstance(value, bool))

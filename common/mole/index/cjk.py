@@ -8,17 +8,23 @@ A change to `to_tokens` therefore needs a migration that rebuilds it.
 """
 
 import re
+import unicodedata
 
 CJK = "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"  # noqa: E501
 _RUN = re.compile(f"[{CJK}]+")
 _ENDS_IN_RUN = re.compile(rf"([{CJK}]+)[\W_]*$")
-_WIDE = re.compile("[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
+# Full-width letters and digits, and half-width katakana.
+_OTHER_WIDTH = re.compile("[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f]+")
 
 
 def to_tokens(text: str) -> str:
     if text.isascii():
         return text
-    return _RUN.sub(_pairs, _WIDE.sub(lambda wide: chr(ord(wide[0]) - 0xFEE0), text))
+    return _RUN.sub(_pairs, _usual_width(text))
+
+
+def _usual_width(text: str) -> str:
+    return _OTHER_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
 
 
 def _pairs(match: re.Match[str]) -> str:
@@ -30,7 +36,7 @@ def to_fts_phrase(phrase: str) -> str:
     """The phrase as one quoted FTS5 string, in which nothing is an operator."""
     tokens, prefix = to_tokens(phrase), ""
     # In the document the last run may go on, and then its last character starts a pair.
-    if last_run := _ENDS_IN_RUN.search(phrase):
+    if last_run := _ENDS_IN_RUN.search(_usual_width(phrase)):
         if len(last_run[1]) == 1:
             prefix = "*"
         else:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from mole.documents import STANDARD_FIELDS
+from mole.documents import Document
 from mole.errors import BadInput
 from mole.index import terms
 from mole.index.terms import BUILT_IN, CUSTOM, Span
@@ -106,6 +106,8 @@ def _full_name(name: str) -> str:
         return "tags"
     if name in BUILT_IN or name.startswith(CUSTOM):
         return name
-    if name in STANDARD_FIELDS:
-        raise BadInput(f"a condition cannot be on {name}, only on {', '.join(BUILT_IN)} or a custom field.")
+    if name in Document.__struct_fields__:
+        raise BadInput(
+            f"a condition cannot be on {name}, only on {', '.join(BUILT_IN)} or a custom field (fields.NAME)."
+        )
     return CUSTOM + name

@@ -9,13 +9,14 @@ import msgspec
 from mole.documents import Document
 from mole.errors import Outage
 from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
-from mole.index.mapping import index_template
+from mole.index.mapping import ADDED_MAPPINGS, index_template
 from mole.index.search_server import SearchServer, describe
 from mole.index.server_queries import filters, matching
 from mole.index.terms import custom_terms
 
 _PAGE = 500
-_NEWEST_FIRST = [{"first_seen": "desc"}, {"id": "desc"}]
+# `_seq_no` breaks ties at no cost in space: one second's documents are all in one shard.
+_NEWEST_FIRST = [{"first_seen": "desc"}, {"_seq_no": "desc"}]
 _MAY_BE_EMPTY = "ignore_unavailable=true"
 
 
@@ -29,10 +30,11 @@ class ElasticIndex:
     def prepare(self) -> None:
         self._put_template()
         # A template reaches only the indices that are made after it.
-        path = f"/{self._alias}/_settings/index.refresh_interval?{_MAY_BE_EMPTY}&flat_settings=true"
+        path = f"/{self._alias}/_settings?{_MAY_BE_EMPTY}&flat_settings=true"
         wanted = {"index.refresh_interval": self._refresh_interval}
         for name, index in self._server.request("GET", path).items():
-            if index["settings"] != wanted:
+            if not wanted.items() <= index["settings"].items():
+                self._server.request("PUT", f"/{name}/_mapping", ADDED_MAPPINGS)
                 self._server.request("PUT", f"/{name}/_settings", wanted)
 
     def write(self, writes: Sequence[Write]) -> list[Refusal | None]:
@@ -71,10 +73,16 @@ class ElasticIndex:
 
     def scan(self, where: Filter) -> Iterator[Document]:
         self.refresh()
-        # Neither sort key ever changes, so paging by them misses nothing while writes go on.
-        body = {"query": matching([], where), "size": _PAGE, "sort": ["first_seen", "id"]}
+        # A rewrite moves a document to the end of its second, so it may come twice, but is never missed.
+        body = {"query": matching([], where), "size": _PAGE, "sort": ["first_seen", "_seq_no"]}
+        second, given = None, set[str]()
         while hits := self._hits(body):
-            yield from map(_document, hits)
+            for document in map(_document, hits):
+                if document.first_seen != second:
+                    second, given = document.first_seen, set()
+                if document.id not in given:
+                    given.add(document.id)
+                    yield document
             body["search_after"] = hits[-1]["sort"]
 
     def purge(self, source: str) -> int:

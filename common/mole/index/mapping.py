@@ -11,7 +11,7 @@ _KEPT_ONLY = {"type": "keyword", "index": False, "doc_values": False}
 _DATE = {"type": "date", "format": "strict_date_time_no_millis"}
 
 _PROPERTIES = {
-    "id": {"type": "keyword", "index": False},  # only sorted by; `_id` finds a document
+    "id": _KEPT_ONLY,  # `_id` finds a document
     "source": _KEPT_ONLY,
     "sources": _AGGREGATED,
     "url": _KEPT_ONLY,
@@ -33,6 +33,9 @@ _PROPERTIES = {
     "source_count": {"type": "integer", "doc_values": False},
 }
 
+# What an index from an earlier template lacks.
+ADDED_MAPPINGS = {"properties": {"field_terms": _PROPERTIES["field_terms"]}}
+
 
 def index_template(alias: str, refresh_interval: str) -> dict[str, Any]:
     return {
@@ -53,17 +56,23 @@ def index_template(alias: str, refresh_interval: str) -> dict[str, Any]:
                     # The built-in `cjk` analyzer drops English stop words, which harms phrase search.
                     "analyzer": {
                         "mole_text": {
-                            "char_filter": ["mole_separators"],
+                            "char_filter": ["mole_separators", "mole_hangul"],
                             "tokenizer": "standard",
                             "filter": ["cjk_width", "lowercase", "asciifolding", "mole_pairs"],
                         }
                     },
-                    # The standard tokenizer keeps "Mole's" and "example.com" whole. SQLite splits them.
                     "char_filter": {
+                        # The standard tokenizer takes "3월에" and "LG전자" for one Latin word each.
+                        "mole_hangul": {
+                            "type": "pattern_replace",
+                            "pattern": "[가-힣]+",
+                            "replacement": " $0 ",
+                        },
+                        # It also keeps "Mole's" and "example.com" whole. SQLite splits them.
                         "mole_separators": {
                             "type": "mapping",
                             "mappings": [f"{mark}=>-" for mark in "'’.,:_"],
-                        }
+                        },
                     },
                 },
             },

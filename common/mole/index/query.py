@@ -11,7 +11,8 @@ _SNIPPET_LENGTH = 180
 # A character can be a clause for each of three fields, and a search server takes 1,024 clauses.
 _MOST_CHARACTERS = 300
 _LETTER = rf"[^\W_{CJK}]"
-_GAP = rf"(?:(?![{CJK}])[\W_])*+"
+# A letter of a script that has spaces. Compiling `_LETTER` twice for each word would take seconds.
+_SPACED = r"(?=[^\W_])[\0-\u1fff]"
 
 
 def parse_query(query: str) -> list[str]:
@@ -44,10 +45,10 @@ def match_pattern(phrases: Sequence[str]) -> re.Pattern[str]:
     for phrase in phrases:
         words = re.findall(rf"{_LETTER}+|[{CJK}]", phrase)
         bounded = (
-            rf"(?<!{_LETTER}){word}(?!{_LETTER})" if re.match(_LETTER, word) else word for word in words
+            rf"(?<!{_SPACED})(?i:{word})(?!{_SPACED})" if re.match(_LETTER, word) else word for word in words
         )
-        patterns.append(_GAP.join(bounded))
-    return re.compile("|".join(filter(None, patterns)) or "(?!)", re.IGNORECASE)
+        patterns.append(r"[\W_]*+".join(bounded))
+    return re.compile("|".join(filter(None, patterns)) or "(?!)")
 
 
 def snippet(document: Document, pattern: re.Pattern[str]) -> str:

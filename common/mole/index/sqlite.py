@@ -15,7 +15,7 @@ from mole.index.cjk import to_tokens
 from mole.index.sqlite_selection import add_terms, admitted, best, newest
 from mole.sqlite_files import connect, explain
 
-_FORMAT = 3
+_FORMAT = 4
 _DELETIONS_KEPT_FOR = 3600
 # It only adds what is missing, so it also upgrades an older file.
 _SCHEMA = """
@@ -71,9 +71,7 @@ class SqliteIndex:
                     cursor = db.execute(
                         "INSERT INTO documents VALUES (?,?,?,?,?,?)", (*row, _encode(document))
                     )
-                    query = "INSERT INTO words (rowid, title, text, other) VALUES (?,?,?,?)"
-                    db.execute(query, (cursor.lastrowid, *_columns(document)))
-                    add_terms(db, cursor.lastrowid or 0, address.first_seen, document)
+                    _make_searchable(db, cursor.lastrowid or 0, address.first_seen, document)
                 else:
                     _remember_deletion(db, address.id, version, time.time())
         return [None] * len(writes)
@@ -155,9 +153,17 @@ def _upgrade(db: sqlite3.Connection) -> None:
         db.executescript(_SCHEMA)
         # Another process may have done it while this one waited for the lock.
         if db.execute("PRAGMA user_version").fetchone()[0] < _FORMAT:
+            db.execute("DELETE FROM terms")
+            db.execute("INSERT INTO words (words) VALUES ('delete-all')")
             for number, first_seen, body in db.execute("SELECT number, first_seen, body FROM documents"):
-                add_terms(db, number, first_seen, _decode(body))
+                _make_searchable(db, number, first_seen, _decode(body))
             db.execute(f"PRAGMA user_version = {_FORMAT}")
+
+
+def _make_searchable(db: sqlite3.Connection, number: int, first_seen: str, document: Document) -> None:
+    query = "INSERT INTO words (rowid, title, text, other) VALUES (?,?,?,?)"
+    db.execute(query, (number, *_columns(document)))
+    add_terms(db, number, first_seen, document)
 
 
 def _delete(db: sqlite3.Connection, number: int, body: bytes) -> None:

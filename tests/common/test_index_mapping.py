@@ -1,0 +1,78 @@
+"""What the template makes of an index on a real search server."""
+
+from contextlib import closing
+
+import pytest
+
+from mole.index import Filter, open_index
+from mole.index.conditions import parse_conditions
+from mole.index.search_server import SearchServer
+from mole.settings import Settings
+from tests.support.indexing import store, write
+
+pytestmark = pytest.mark.cluster
+
+
+@pytest.fixture
+def ask(index_url, namespace):
+    """A request to the index of March."""
+    with closing(SearchServer(index_url)) as server:
+        yield lambda method, path, body=None: server.request(
+            method, f"/{namespace}-documents-2024-03{path}", body
+        )
+
+
+@pytest.fixture
+def new_index(index_url, namespace):
+    return lambda **others: closing(open_index(Settings(index_url=index_url, namespace=namespace, **others)))
+
+
+def settings_of(ask):
+    [index] = ask("GET", "/_settings?flat_settings=true").values()
+    return index["settings"]
+
+
+def test_only_what_is_searched_is_indexed_and_only_what_is_aggregated_has_doc_values(ask, new_index):
+    with new_index() as index:
+        store(index, write("a", fields={f"f{n}": n for n in range(2000)}))
+    fields = ask("GET", "/_field_caps?fields=*")["fields"]
+    abilities = {name: next(iter(kinds.values())) for name, kinds in fields.items() if name[0] != "_"}
+    aggregated = {"first_seen", "sources", "site"}
+    filtered = {"author", "language", "tags", "published_at", "field_terms", "source_count"}
+    assert {name for name, can in abilities.items() if can["aggregatable"]} == aggregated
+    searchable = {name for name, can in abilities.items() if can["searchable"]}
+    assert searchable == aggregated | filtered | {"title", "text", "other_text"}
+    assert settings_of(ask)["index.codec"] == "best_compression"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        lambda words: {"multi_match": {"type": "phrase", "query": words, "lenient": True}},
+        lambda words: {"query_string": {"query": f'"{words}"'}},
+    ],
+    ids=["KQL", "Lucene"],
+)
+def test_a_query_that_names_no_field_searches_the_text_as_mole_does(ask, new_index, query):
+    with new_index() as index:
+        store(index, write("a", title="Swing bridge", text="北京市", language="en", fields={"sku": "ZX81"}))
+    for words, count in {"swing bridge": 1, "北京": 1, "zx81": 1, "京北": 0, "en": 0}.items():
+        assert ask("POST", "/_count", {"query": query(words)})["count"] == count, words
+
+
+def test_a_changed_refresh_interval_reaches_existing_indices(ask, new_index):
+    with new_index(refresh_interval=45) as index:
+        store(index, write("a"))
+    assert settings_of(ask)["index.refresh_interval"] == "45000ms"
+    with new_index(refresh_interval=0.5) as index:
+        index.prepare()
+    assert settings_of(ask)["index.refresh_interval"] == "500ms"
+
+
+def test_an_index_from_an_earlier_template_learns_to_filter_by_custom_fields(ask, new_index, namespace):
+    mappings = {"dynamic": False, "properties": {"first_seen": {"type": "date"}}}
+    ask("PUT", "", {"aliases": {f"{namespace}-documents": {}}, "mappings": mappings})
+    with new_index() as index:
+        index.prepare()
+        store(index, write("a", fields={"price": 5}))
+        assert len(index.search([], Filter(conditions=parse_conditions(["price>1"])), 10)) == 1
