@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
 
+from msgspec.structs import replace
+
 from mole.documents import Document
 from mole.units import format_time
 
@@ -32,13 +34,19 @@ def posts(words: Sequence[str], length: int) -> list[Document]:
     return documents
 
 
+def feed_posts(words: Sequence[str], length: int) -> list[Document]:
+    """From a feed entry that has only a description, Mole makes both the summary and the text."""
+    return [replace(document, summary=document.text, fields={}) for document in posts(words, length)]
+
+
 def articles(words: Sequence[str], length: int) -> list[Document]:
-    """The summary repeats the start of the text, as a page's description tends to."""
-    documents = list(_documents(words, _TITLE_WORDS + length))
-    for document in documents:
+    """Every other summary is the opening of the text, and the rest have words of their own."""
+    documents = list(_documents(words, _TITLE_WORDS + _SUMMARY_WORDS + length))
+    for number, document in enumerate(documents):
         own = (document.text or "").split()
-        document.title, document.text = " ".join(own[:_TITLE_WORDS]), " ".join(own[_TITLE_WORDS:])
-        document.summary = " ".join(own[_TITLE_WORDS:][:_SUMMARY_WORDS])
+        title, summary, text = own[:_TITLE_WORDS], own[_TITLE_WORDS:-length], own[-length:]
+        document.title, document.text = " ".join(title), " ".join(text)
+        document.summary = " ".join(summary if number % 2 else text[:_SUMMARY_WORDS])
         slug = "-".join(re.findall(r"[a-z0-9]+", document.title.lower()))[:60]
         document.url = f"https://{document.site}/2024/03/{slug}"
         document.image = f"https://{document.site}/images/{document.id[::-3]}.jpg"

@@ -22,12 +22,16 @@ from mole.index.search_server import SearchServer
 from mole.settings import Settings
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # so that it also runs by its path
-from benchmarks.index_corpus import articles, posts, read_words
+from benchmarks.index_corpus import articles, feed_posts, posts, read_words
 from tests.support.namespaces import scratch_indices
 from tests.support.programs import Unavailable
 from tests.support.servers import OpenSearch
 
-_CASES = [("40-word posts", posts, 40, 0.3), ("450-word articles", articles, 450, 0.55)]
+_CASES = [
+    ("40-word posts from feeds", feed_posts, 40, 0.3),
+    ("40-word posts from rules", posts, 40, 0.3),
+    ("450-word articles", articles, 450, 0.55),
+]
 _FEWEST_WORDS = 5000
 _BATCH = 1000
 _PARTS = {
@@ -55,12 +59,9 @@ def compare(url: str, documents: Sequence[Document]) -> tuple[Size, Size]:
         closing(SearchServer(url)) as server,
         closing(open_index(Settings(index_url=url, namespace=namespace))) as index,
     ):
-        for batch in chunks(documents, _BATCH):
-            lines = [line for each in batch for line in ({"index": {"_id": each.id}}, each)]
-            answer = server.request("POST", f"/{default}/_bulk", msgspec.json.Encoder().encode_lines(lines))
-            _expect("the default mappings take every document", answer["errors"], False)
-            refusals = index.write([_as_crawled(each) for each in batch])
-            _expect("Mole's mappings take every document", list(filter(None, refusals)), [])
+        for batch in chunks(map(_as_crawled, documents), _BATCH):
+            _write_plainly(server, default, batch)
+            _expect("Mole's mappings take every document", list(filter(None, index.write(batch))), [])
         sizes = _merged_size(server, default, len(documents)), _merged_size(server, ours, len(documents))
         _check_searches(index, documents)
         _check_dashboard(server, ours, documents)
@@ -68,10 +69,19 @@ def compare(url: str, documents: Sequence[Document]) -> tuple[Size, Size]:
 
 
 def _as_crawled(document: Document) -> Write:
-    """A real version is a time in microseconds, which takes more room than the default's 1."""
+    """Its version is a time in microseconds."""
     fetched = datetime.fromisoformat(document.fetched_at or "").timestamp()
     version = int(fetched) * 10**6 + int(document.id, 16) % 10**6
     return Write(Address(document.id, document.first_seen or ""), version, document)
+
+
+def _write_plainly(server: SearchServer, name: str, writes: Sequence[Write]) -> None:
+    """The documents alone, without the fields that Mole adds for searching."""
+    lines: list[object] = []
+    for address, version, document in writes:
+        lines += [{"index": {"_id": address.id, "version": version, "version_type": "external"}}, document]
+    answer = server.request("POST", f"/{name}/_bulk", msgspec.json.Encoder().encode_lines(lines))
+    _expect("the default mappings take every document", answer["errors"], False)
 
 
 def _merged_size(server: SearchServer, name: str, count: int) -> Size:
@@ -95,12 +105,13 @@ def _check_searches(index: Index, documents: Sequence[Document]) -> None:
     middle = documents[len(documents) // 2]
     words = (middle.text or "").split()
     _expect("a phrase keeps its order", index.search([" ".join(words[20::-1])], Filter(), 1), [])
-    conditions = parse_conditions([f"likes>={middle.fields['likes']}", f"site={middle.site}"])
+    least = middle.fields.get("likes", 0)
+    conditions = parse_conditions([f"site={middle.site}", f"likes>={least}" if least else "language=en"])
     hits = index.search([], Filter(middle.source, middle.first_seen, conditions=conditions), MOST_HITS)
     wanted = [
         each
         for each in documents[len(documents) // 2 :]
-        if each.source == middle.source and each.fields["likes"] >= middle.fields["likes"]
+        if each.source == middle.source and each.fields.get("likes", 0) >= least
     ]
     _expect("filters give the right documents, newest first", hits, wanted[::-1][:MOST_HITS])
 

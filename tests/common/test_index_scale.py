@@ -17,7 +17,7 @@ MOST_STEPS = DOCUMENTS // 5
 COPY = f"""
 BEGIN;
 CREATE TEMP VIEW copies AS
-    WITH RECURSIVE days (day) AS (SELECT 1 UNION ALL SELECT day + 1 FROM days LIMIT {DOCUMENTS // SOURCES - 1})
+    WITH RECURSIVE days(day) AS (SELECT 1 UNION ALL SELECT day + 1 FROM days LIMIT {DOCUMENTS // SOURCES - 1})
     SELECT day * {SOURCES} AS shift, date('{MARCH}', -day || ' days') || 'T00:00:00Z' AS seen FROM days;
 INSERT INTO documents
     SELECT number + shift, shift || id, version, seen, sources, body FROM copies CROSS JOIN documents;
