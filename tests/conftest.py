@@ -116,7 +116,8 @@ def embedded(tmp_path):
 def cluster(request, server_url, tmp_path, namespace):
     server_url(*SERVERS)  # together, which is quicker than one by one
     urls = {variable: request.getfixturevalue(variable.removeprefix("MOLE_").lower()) for variable in SERVERS}
-    with Mole(tmp_path, MOLE_HOME=tmp_path / "home", MOLE_NAMESPACE=namespace, **urls) as mole:
+    own = {"MOLE_HOME": tmp_path / "home", "MOLE_NAMESPACE": namespace, "MOLE_REFRESH_INTERVAL": "1s"}
+    with Mole(tmp_path, **own, **urls) as mole:
         yield mole
     assert not (tmp_path / "home").exists(), "a cluster keeps nothing on the local disk"
 

@@ -23,6 +23,7 @@ class Stack:
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("MOLE_")}
         self.environment |= environment | {name: str(free_port()) for name in _PORTS}
         self.environment["COMPOSE_PROJECT_NAME"] = self.name
+        self.environment["MOLE_REFRESH_INTERVAL"] = "1s"
         self._sites = None
         shutil.copytree(PROJECT, folder, ignore=shutil.ignore_patterns(".venv*", ".git", ".env", ".*_cache"))
         if not with_kibana:

@@ -18,7 +18,7 @@ def follow(client, path, key):
 
 
 def test_a_crawl_is_run_through_the_api(mole, origin):
-    client = Client.of(mole.start("run", MOLE_REFRESH_INTERVAL="1s"))
+    client = Client.of(mole.start("run"))
     source = {"name": "the news", "url": story_site(origin, 5), "rate": 100}
     path = client("POST", "/api/sources", 201, json=source).headers["Location"]
     assert client.json(path) == mole.lines("sources", "--json")[0] == source | {"enabled": True}

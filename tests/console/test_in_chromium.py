@@ -80,7 +80,7 @@ def follow(page, name):
 def test_from_adding_a_source_to_mending_it_after_a_redesign(mole, origin, page, look):
     origin.pages |= {f"/{n}": article(f"word{n}", title) for n, title in enumerate(TITLES)}
     origin.pages["/"] = news([*TITLES, "Lost story"])
-    client = Client.of(mole.start("run", MOLE_TOKEN="t0ken", MOLE_REFRESH_INTERVAL="1s"), "t0ken")
+    client = Client.of(mole.start("run", MOLE_TOKEN="t0ken"), "t0ken")
     main, preview = page.get_by_role("main"), page.get_by_role("region", name="Preview")
 
     page.goto(client.url)

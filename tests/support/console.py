@@ -47,7 +47,8 @@ class Client:
         if "mole_xsrf" not in self.cookies:
             self("GET", "/add", None)
         fields = {"_xsrf": self.cookies["mole_xsrf"]} | fields
-        return self("POST", path, status, headers, fields=fields, encode_multipart=False)
+        headers = {"Content-Type": "application/x-www-form-urlencoded"} | dict(headers)
+        return self("POST", path, status, headers, body=urlencode(fields))
 
     def preview(self, action="preview", **fields):
         return text_of(

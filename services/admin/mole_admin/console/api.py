@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import msgspec
 from sqlalchemy import Connection
-from tornado.web import HTTPError, stream_request_body
+from tornado.web import HTTPError
 
 from mole.concurrency import in_own_thread
 from mole.database.sources import StoredSource, find_source, poll_now, read_sources, usable_source
@@ -24,23 +24,15 @@ from mole_admin.kinds import kind_to_submit
 from mole_admin.status import current_status
 from mole_admin.submitting import Counts, submit_urls
 from mole_admin.url_lines import numbered_entries, url_in
-from mole_admin.web.guarded import Denied
-from mole_admin.web.server import MOST_BODY
+from mole_admin.web import guarded
 
 _MOST_IN_A_PAGE = 1000
 
 
-@stream_request_body  # so that Tornado never takes JSON for a form, whatever `curl -d` calls it
 class _Api(Handler):
-    def prepare(self) -> None:
-        super().prepare()
-        self._body = bytearray()
-        length = self.request.headers.get("Content-Length", "")
-        if length.isdecimal() and (len(length) > 18 or int(length) > MOST_BODY):
-            raise Denied(413, "the body is larger than 16 MiB. Send it in parts.")
-
-    def data_received(self, chunk: bytes) -> None:
-        self._body += chunk
+    def initialize(self) -> None:
+        # Taken away, or Tornado would parse as a form the JSON that `curl -d` sends.
+        self._content_type = self.request.headers.pop("Content-Type", "")
 
     def say_problem(self, message: str) -> None:
         self.answer({"error": message})
@@ -59,12 +51,12 @@ class _Api(Handler):
         return name in self.request.query_arguments and Node(self.asked(name) or "true", name).flag()
 
     def text(self) -> str:
-        if not (text := decode(bytes(self._body)).text.replace("\r\n", "\n")).strip():
+        if not (text := decode(self.request.body).text.replace("\r\n", "\n")).strip():
             raise BadInput("the body is empty.")
         return text
 
     def nodes(self) -> list[Node]:
-        is_yaml = "yaml" in self.request.headers.get("Content-Type", "")
+        is_yaml = "yaml" in self._content_type
         if not (nodes := source_nodes(self.text(), Path("body.yaml" if is_yaml else "body.json"))):
             raise BadInput("the body holds no source.")
         return nodes
@@ -186,6 +178,10 @@ class Why(_Api):
 class Status(_Api):
     async def get(self) -> None:
         self.answer((await self.stores.with_database(current_status))[0])
+
+
+class TooLarge(_Api, guarded.TooLarge):
+    pass
 
 
 class Unknown(_Api):

@@ -12,6 +12,7 @@ from mole_admin.console.preview import Previewer
 from mole_admin.console.stores import Stores
 from mole_admin.status_metrics import status_metrics
 from mole_admin.trial import extraction_pool
+from mole_admin.web.guarded import IsTooLarge
 from mole_admin.web.listening import Listener
 from mole_admin.web.monitoring import Monitor, monitoring_routes
 from mole_admin.web.server import serve
@@ -57,7 +58,7 @@ async def serve_console(
         await serve(
             listener,
             settings,
-            [*monitoring_routes(monitor), *ROUTES],
+            [(IsTooLarge(), api.TooLarge), *monitoring_routes(monitor), *ROUTES],
             stores=stores,
             previewer=Previewer(settings, pool),
             template_path=str(Path(__file__).with_name("templates")),

@@ -1,19 +1,24 @@
 """The handler that every route builds on: it checks who asks, and turns errors into answers."""
 
 import logging
+import re
 from http import HTTPStatus
 from types import TracebackType
 from typing import Any
 
-from tornado.web import HTTPError, RequestHandler
+from tornado.httputil import HTTPServerRequest
+from tornado.routing import Matcher
+from tornado.web import HTTPError, RequestHandler, stream_request_body
 
 from mole.errors import BadInput, Conflict, MoleError, NotFound, Outage
 from mole.text import printable
+from mole.units import format_size
 from mole_admin.web.access import Access
 
 log = logging.getLogger(__name__)
 
 SESSION_DAYS = 30
+MOST_BODY = 16 * 2**20
 _STATUS = ((NotFound, 404), (Conflict, 409), (BadInput, 400), (Outage, 503))
 _HEADERS = {
     "Server": "Mole",
@@ -116,6 +121,23 @@ class Guarded(RequestHandler):
     ) -> None:
         if not isinstance(value, MoleError | HTTPError):
             log.error("a fault in Mole, while answering %s", self.request.path, exc_info=value)
+
+
+class IsTooLarge(Matcher):
+    def match(self, request: HTTPServerRequest) -> dict[str, Any] | None:
+        length = request.headers.get("Content-Length", "")
+        return {} if re.fullmatch("[0-9]+", length) and float(length) > MOST_BODY else None
+
+
+@stream_request_body  # so that it answers before the body is read. Tornado would send a bare 400
+class TooLarge(Guarded):
+    def prepare(self) -> None:
+        super().prepare()
+        raise Denied(413, f"the body is larger than {format_size(MOST_BODY)}. Send it in parts.")
+
+    def set_default_headers(self) -> None:
+        super().set_default_headers()
+        self.set_header("Connection", "close")
 
 
 class Unknown(Guarded):

@@ -8,10 +8,8 @@ from tornado.web import Application
 
 from mole.settings import Settings
 from mole_admin.web.access import Access
-from mole_admin.web.guarded import Unknown
+from mole_admin.web.guarded import MOST_BODY, Unknown
 from mole_admin.web.listening import Listener
-
-MOST_BODY = 16 * 2**20
 
 
 async def serve(listener: Listener, settings: Settings, routes: list[Any], **options: Any) -> None:
