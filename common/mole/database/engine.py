@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Column, Connection, Engine, Row, Select, create_engine, event, make_url
+from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError, ProgrammingError
 from sqlalchemy.pool import NullPool
 
@@ -128,6 +129,11 @@ def _postgresql_engine(text: str) -> Engine:
     )
 
 
+class _CompilerWithHints(SQLiteCompiler):
+    def get_from_hint_text(self, table: Any, text: str | None) -> str | None:
+        return text  # for INDEXED BY
+
+
 def _sqlite_engine(path: Path) -> Engine:
     def connect() -> sqlite3.Connection:
         connection = sqlite_files.connect(path)
@@ -140,5 +146,6 @@ def _sqlite_engine(path: Path) -> Engine:
         connection.exec_driver_sql("BEGIN" if connection.info.get(_READ_ONLY) else "BEGIN IMMEDIATE")
 
     engine = create_engine("sqlite://", creator=connect, poolclass=NullPool, hide_parameters=True)
+    engine.dialect.statement_compiler = _CompilerWithHints
     event.listen(engine, "begin", begin)
     return engine

@@ -1,5 +1,7 @@
-"""A source's tasks that have failed, or wait for another attempt."""
+"""A source's tasks whose last attempt has failed."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select, text
@@ -7,7 +9,13 @@ from sqlalchemy import Connection, select, text
 from mole.database.tables import IS_TROUBLED, State, tasks
 from mole.spec.model import ROBOTS
 
-IS_FAILURE = tasks.c.state.in_((State.FAILED, State.WAITING)) & text(IS_TROUBLED)
+# With no other condition. Each would lower PostgreSQL's estimate, until it read them all and sorted them.
+_NEWEST_FIRST = (
+    select(*tasks.c["id", "key", "url", "error", "attempts", "state", "due", "sources", "kind"])
+    .where(text(IS_TROUBLED))
+    .order_by(tasks.c.id.desc())
+    .with_hint(tasks, "INDEXED BY tasks_troubled", "sqlite")  # after an ANALYZE it may prefer another
+)
 
 
 class Failure(NamedTuple):
@@ -16,21 +24,21 @@ class Failure(NamedTuple):
     url: str | None
     error: str
     attempts: int
-    next_attempt: float | None  # None once it is set aside
+    state: State
+    due: float
 
 
 def failures_of(connection: Connection, source: str, limit: int, before: int = 2**63 - 1) -> list[Failure]:
     """The newest first."""
-    query = select(*tasks.c["id", "key", "url", "error", "attempts", "state", "due"]).where(
-        IS_FAILURE,
-        tasks.c.source == source,
-        tasks.c.id < before,
-        tasks.c.sources != "",
-        tasks.c.kind != ROBOTS,
-    )
-    return [
-        Failure(
-            row.id, row.key, row.url, row.error, row.attempts, row.due if row.state == State.WAITING else None
-        )
-        for row in connection.execute(query.order_by(tasks.c.id.desc()).limit(limit))
-    ]
+
+    def read(before: int) -> Iterator[Failure]:
+        query = _NEWEST_FIRST.where(tasks.c.source == source).limit(limit)
+        while rows := connection.execute(query.where(tasks.c.id < before)).all():
+            for row in rows:
+                if row.sources and row.kind != ROBOTS:
+                    yield Failure(
+                        row.id, row.key, row.url, row.error, row.attempts, State(row.state), row.due
+                    )
+            before = rows[-1].id
+
+    return list(islice(read(before), limit))

@@ -4,16 +4,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, or_, select
+from sqlalchemy import ColumnElement, Row, or_, select, text
 
 from mole.database.batches import BATCH_SIZE, Batch, Refetch, Retry, Submit, send_batch
 from mole.database.engine import Session
 from mole.database.many_rows import chunks
-from mole.database.tables import State, source_stats, tasks
+from mole.database.tables import IS_TROUBLED, State, source_stats, tasks
 from mole.errors import BadInput
 from mole.page_request import poll_key
 from mole.spec.model import ROBOTS, Source
-from mole_admin.failures import IS_FAILURE
 
 _COLUMNS = (
     tasks.c.id,
@@ -34,8 +33,9 @@ def retry_failed(session: Session, names: Collection[str]) -> dict[str, int]:
     )
     with session.transaction(read_only=True) as connection:
         names = sorted(set(names) & set(connection.scalars(troubled)))
+    failed = tasks.c.state.in_((State.FAILED, State.WAITING)) & text(IS_TROUBLED)
     return {
-        name: _send(session, name, (task.key for task in _tasks(session, name, IS_FAILURE)), Retry)
+        name: _send(session, name, (task.key for task in _tasks(session, name, failed)), Retry)
         for name in names
     }
 
