@@ -1,4 +1,5 @@
 PYTHON ?= python3
+WORKERS ?= 2
 BIN := .venv/bin
 
 .PHONY: demo install test test-faults test-compose lint bench lock clean
@@ -9,7 +10,7 @@ demo: install
 install: .venv/.installed
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n $(WORKERS) --dist loadgroup $(ARGS)
 
 test-faults: install
 	$(BIN)/pytest tests/faults --full-faults $(ARGS)

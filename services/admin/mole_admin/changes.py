@@ -3,6 +3,8 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +75,7 @@ def changed_documents(
         with session.transaction(read_only=True) as connection:
             newest = connection.scalar(LAST_WRITTEN) or 0
         if newest > cursor.position:
-            writes = _writes(session, cursor.position, newest)
+            writes = takewhile(partial(_is_up_to, newest), _writes(session, cursor.position))
             yield from _read(index, (task for task in writes if _is_wanted(task, where)), where)
             deliver()
             cursor.save(newest)
@@ -97,9 +99,14 @@ def page_of_changes(
     return list(_read(index, wanted, where)), after, has_more
 
 
-def _writes(session: Session, after: int, up_to: int = 2**63 - 1) -> Iterator[Row[Any]]:
+def _writes(session: Session, after: int) -> Iterator[Row[Any]]:
     query = select(*tasks.c["written", "key", "first_seen", "sources", "deleted"])
-    return session.in_pages(query.where(text(IS_WRITTEN), tasks.c.written <= up_to), tasks.c.written, after)
+    return session.in_pages(query.where(text(IS_WRITTEN)), tasks.c.written, after)
+
+
+def _is_up_to(newest: int, task: Row[Any]) -> bool:
+    # Not in the query, where a second bound makes PostgreSQL expect few rows, and sort them all.
+    return bool(task.written <= newest)
 
 
 def _is_wanted(task: Row[Any], where: Filter) -> bool:
