@@ -42,7 +42,9 @@ def exact(moment: str | float | None) -> str:
 
 
 def sentence(message: str) -> str:
-    return message[:1].upper() + message[1:]
+    """A message may also start with a name or a URL, whose case must stay."""
+    starts_plainly = re.match(r"(?:a|cannot|it|its|none|not|the|there|this) ", message)
+    return message[0].upper() + message[1:] if starts_plainly else message
 
 
 def cut(text: str, length: int) -> str:
