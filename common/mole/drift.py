@@ -6,6 +6,7 @@ A gauge knows what is usual for its rule, including how often the rule finds not
 
 from msgspec import Struct
 
+from mole.keys import fingerprint
 from mole.messages import ENTRIES, FIELD, PAGE
 from mole.spec.model import Kind, Source, Value
 from mole.units import count_of, format_minute
@@ -17,6 +18,8 @@ _POLLS_TO_ALARM, _PAGES_TO_ALARM = 2, 3
 _LEARNS_FROM = 50  # pages, unless a second poll comes sooner
 _REMEMBERS = 200  # pages
 _LONGEST_LEARNT = 100  # pages in a row
+_FORGETS_AFTER = 50  # hits in a row, and four more for each miss in the longest gap
+_MOST_MISSED = 10
 _BY_CHANCE = 0.02  # how often a run of misses may be expected among the remembered pages, and still alarm
 
 
@@ -33,9 +36,16 @@ class Gauge(Struct, omit_defaults=True):
     run: int = 0  # misses since the last hit
     longest_run: int = 0  # that ended by itself
     recoveries: int = 0  # alarms that ended by themselves
+    longest_gap: int = 0  # the longest of those alarms
+    streak: int = 0  # pages since it last matched little or nothing
+    last_hit: int = 0  # a hash of that page's URL, unless another page has since proved unchanged
+    missed: list[int] = []  # hashes of the first pages in this run
+    is_idle: bool = (
+        False  # the last page said nothing of this rule, as one with no rows says nothing of fields
+    )
     repeats: bool = False  # the list shows its items again at the next poll, and not only the new ones
     matched_at: float = 0
-    sample: str = ""  # the URL of the last miss
+    sample: str = ""  # the URL of the run's first miss
     failure: str = ""  # why that page failed, if it did
 
     @property
@@ -51,34 +61,42 @@ class Gauge(Struct, omit_defaults=True):
 
     def observe(self, value: float, url: str, poll: int, now: float, *, says_empty: bool = False) -> None:
         """`says_empty`: the list is in its place, and holds nothing."""
-        self.last = value
+        self.last, self.is_idle = value, False
+        self.streak *= value > self.usual * _COLLAPSE
         if says_empty and not self._should_stay_full:
             self._end_run()
         elif value > (self.usual * _COLLAPSE if self._should_stay_full or self._is_a_share else 0):
             self._end_run()
             self.usual += (value - self.usual) * (max(0.2, 1 / (self.hits + 1)) if self.usual else 1)
-            self._count(hits=1)
-            self.matched_at = now
+            self._hit(url, now)
         elif not self.own and poll == self.first_poll and self.hits + self.misses < _LEARNS_FROM:
             self._count(misses=1)
         elif self.hits:
-            self.run, self.sample = self.run + 1, url
+            self._miss(url)
 
-    def observe_again(self, now: float) -> None:
+    def observe_again(self, url: str, now: float) -> None:
         """The page has not changed since it was last read."""
-        self.repeats |= self.last > 0
-        if self.run:
-            self.run += 1
-        elif self.last:
-            self._count(hits=1)
-            self.matched_at = now
+        if self.is_idle:
+            return
+        page = fingerprint(url)
+        self.note_repeat()
+        if self.run and (self.own or page in self.missed):
+            self._miss(url)
+        elif self.last and (self.own or page == self.last_hit):
+            self._hit(url, now)
+        elif self.run:
+            self.last_hit = 0  # a redesign would have changed this page too
+
+    def note_repeat(self) -> None:
+        """The last page showed items that were known."""
+        self.repeats |= self.last >= _LEAST_LIST
 
     def for_edited_rule(self, rule: int, poll: int) -> "Gauge":
         """It starts afresh, but a rule that was edited to end an alarm must still match something."""
         fresh = Gauge(self.kind, self.path, self.own, rule, poll)
         if self.run:
             fresh.usual, fresh.hits, fresh.matched_at = min(self.usual, 1), 1, self.matched_at
-            fresh.first_poll = self.first_poll
+            fresh.first_poll, fresh.last_hit = self.first_poll, self.last_hit
         return fresh
 
     @property
@@ -89,15 +107,31 @@ class Gauge(Struct, omit_defaults=True):
     def _should_stay_full(self) -> bool:
         return self.own and self.repeats and self.usual >= _LEAST_LIST and not self.recoveries
 
+    def _hit(self, url: str, now: float) -> None:
+        self._count(hits=1)
+        self.matched_at, self.last_hit = now, fingerprint(url)
+        self.streak += 1
+        if self.streak > _FORGETS_AFTER + 4 * max(self.longest_gap, self.longest_run):
+            self.longest_run = self.longest_gap = self.recoveries = 0  # those were mishaps, and no habit
+
+    def _miss(self, url: str) -> None:
+        # One odd page that is read again and again is no redesign, unless it is all that there is to go by.
+        page = fingerprint(url)
+        self.run += self.own or page not in self.missed or self.last_hit in self.missed
+        self.sample = self.sample or url
+        if page not in self.missed and len(self.missed) < _MOST_MISSED:
+            self.missed.append(page)
+
     def _end_run(self) -> None:
         # One alarm may be a site that was broken and mended. More are how the site behaves.
         is_forgiven = self.is_alarming and not self.recoveries
-        self.recoveries += self.is_alarming
-        if self.run and not is_forgiven:
-            run = min(self.run, _LONGEST_LEARNT)
+        run = min(self.run, _LONGEST_LEARNT)
+        if self.is_alarming:
+            self.recoveries, self.longest_gap = self.recoveries + 1, max(self.longest_gap, run)
+        if run and not is_forgiven:
             self.longest_run = max(self.longest_run, run - 1)
             self._count(misses=run)
-        self.run, self.sample, self.failure = 0, "", ""
+        self.run, self.sample, self.failure, self.missed = 0, "", "", []
 
     def _count(self, hits: int = 0, misses: int = 0) -> None:
         fade = min(1, _REMEMBERS / (self.hits + self.misses + hits + misses))

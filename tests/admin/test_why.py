@@ -19,7 +19,7 @@ def why(world, url):
 
 def told(world, url):
     story = why(world, url)
-    lines = [line for task in story.tasks for line in (task.state, task.found, *task.decided, task.stored)]
+    lines = [line for task in story.tasks for line in (task.state, *task.explanation)]
     return "\n".join(lines + story.notes)
 
 
@@ -37,8 +37,8 @@ def test_a_stored_page_is_found_under_any_form_of_its_url_with_its_finders_and_d
     world.run(200)
     [task] = why(world, "HTTPS://News.Test:443/a#top").tasks
     assert (task.state, task.sources, task.found_on) == ("done", ["news", "other"], FEED)
-    assert task.document in world.documents() and task.document.id in task.stored
-    assert "only if its title or update time changes" in task.decided[-1]
+    assert task.document in world.documents() and task.document.id in task.explanation[-1]
+    assert "only if its title or update time changes" in task.explanation[-2]
     assert f"the same page as {SITE}/old" in told(world, f"{SITE}/new")
     assert "Its next poll is at" in told(world, FEED)
 
@@ -50,6 +50,8 @@ def test_each_way_of_failing_is_told_with_what_comes_next(world):
     gone = told(world, f"{SITE}/gone")
     assert "HTTP 410" in gone and "mole retry news" in gone and "only what the list said" in gone
     assert "HTTP 503.\nIts next attempt is at" in told(world, f"{SITE}/busy")
+    [busy] = why(world, f"{SITE}/busy").tasks
+    assert (busy.state, busy.error) == ("retrying", "HTTP 503") and busy.next_attempt_at > busy.first_seen
     assert "robots.txt forbids it" in told(world, f"{SITE}/private/a")
     assert "not seen" in (unseen := told(world, f"{SITE}/private/b")) and "robots.txt forbids" in unseen
 

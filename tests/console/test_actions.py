@@ -36,7 +36,7 @@ def test_failures_are_paged_and_retried_singly_or_together(embedded, origin):
         "/search", offset=40
     )
     client.post_form("/source/remove", name="a", purge="yes")
-    assert "deleted 53 documents" in client.text("/") and len(embedded.documents()) == 1
+    assert "deleted its documents" in client.text("/") and len(embedded.documents()) == 1
 
 
 def test_an_alarm_is_dismissed(embedded, origin):

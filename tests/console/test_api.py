@@ -52,7 +52,8 @@ def test_a_crawl_is_run_through_the_api(mole, origin):
     assert metrics["mole_fetcher_orders_total", "fetched"] == 9
     assert metrics["mole_scheduler_dispatched_total", "fetch.http"] == len(origin.requests)
 
-    assert client("DELETE", f"{path}?purge=true").json() == {"removed": "the news", "documents_deleted": 7}
+    assert client("DELETE", f"{path}?purge=true").json() == {"removed": "the news"}
+    wait_until(lambda: not client.json("/api/search")["documents"])
     client.json(path, 404)
     client.service.stop()
 
@@ -60,7 +61,9 @@ def test_a_crawl_is_run_through_the_api(mole, origin):
 def test_post_creates_and_put_replaces(client):
     source = {"name": "kept", "url": "https://example.com/", "tags": ["a"]}
     client("POST", "/api/sources", 201, json=source)
-    client("POST", "/api/sources", 200, json=source)
+    stored = client("POST", "/api/sources", 200, json=source).json()
+    for listed in [source], {"sources": [source]}:
+        assert client("POST", "/api/sources", 200, json=listed).json() == {"sources": [stored]}
     refusal = client("POST", "/api/sources", 409, json=[{"name": "first"}, source | {"tags": ["b"]}]).json()
     assert 'already a source named "kept"' in refusal["error"]
     client.json("/api/sources/first", 404)
@@ -108,6 +111,7 @@ def test_a_body_is_read_however_it_was_saved(client, body, content_type):
     [
         ("POST", "/api/sources", "", "the body is empty"),
         ("POST", "/api/sources", "[]", "no source"),
+        ("POST", "/api/sources", '[{"name": "d"}, {"name": "d"}]', "stands twice"),
         ("POST", "/api/sources", '{"name": "x",\n"evry": "1h"}', 'body.json:2: unknown key "evry"'),
         ("POST", "/api/sources", '{"name":', "not valid JSON"),
         pytest.param("POST", "/api/sources", "[" * 100_000, "nested too deeply", id="deep"),

@@ -38,9 +38,8 @@ def test_a_body_keeps_its_types_in_the_form(body):
     assert repr(SourceForm.of(source.to_data()).read()) == repr(source)
 
 
-def test_a_whole_source_can_be_pasted_and_a_name_is_made_up():
+def test_a_whole_source_can_be_pasted():
     assert SourceForm(rules="name: s\nevery: 1h").read().every == "1h"
-    assert SourceForm(url="https://www.example.com/feed").read({"example.com"}).name == "example.com-feed"
 
 
 @pytest.mark.parametrize(
@@ -144,3 +143,25 @@ def test_a_bad_row_is_shown_as_text_and_can_be_mended(client, shared):
     assert 'href="javascript' not in client.html("/source", name="row") + client.html("/")
     client.post_form("/edit", **opened(client, "row") | {"url": "https://example.com/"})
     assert client.json("/api/sources/row")["tags"] == ["t"]
+
+
+def test_only_a_link_within_the_console_starts_a_preview(client):
+    client("PUT", "/api/sources/linked", 201, json={"url": "https://example.com/"})
+
+    def previews(**headers):
+        return (
+            b"data-preview-now"
+            in client("GET", "/edit?name=linked&sample=https://example.com/x", 200, headers).data
+        )
+
+    assert previews(Referer=f"{client.url}/source?name=linked")
+    assert not (
+        previews() or previews(Referer="https://example.com/") or previews(Referer=f"{client.url}.example/")
+    )
+
+
+def test_adding_a_url_twice_makes_one_source(client):
+    form = {"url": "https://twice.example/feed", "action": "save"}
+    assert len({client.post_form("/add", **form).headers["Location"] for _ in range(2)}) == 1
+    assert b"already subscribed as twice.example" in client.post_form("/add", 409, **form, every="1h").data
+    assert client.html("/api/sources").count(form["url"]) == 1

@@ -230,6 +230,7 @@ def test_crawled_text_stays_text_on_every_page(embedded, origin, page, look):
     }.items():
         assert page.goto(f"{client.url}{path}?{urlencode(query)}").ok
         if path == "/edit":
+            press(page, "Preview")
             expect(page.get_by_role("region", name="Preview")).to_contain_text("2 items")
         assert page.locator("img, body script, a[href^=javascript]").count() == 0, path
         assert path == "/status" or escape("<img src=x") in page.content(), path

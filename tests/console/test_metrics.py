@@ -25,7 +25,7 @@ def test_each_service_counts_its_own_work_behind_the_token(cluster, origin):
         assert found[role][("mole_healthy",)] == 1 and found[role][("process_cpu_seconds_total",)] > 0
         assert {name.split("_")[1] for name, *_ in found[role]} & set(ROLES) == {role}
     assert found["scheduler"][("mole_scheduler_leading",)] == 1
-    assert found["scheduler"]["mole_source_flagged", 'a "b"'] == 0
+    assert console.metrics()["mole_source_flagged", 'a "b"'] == 0
     assert found["fetcher"][("mole_fetcher_request_seconds_count",)] == len(origin.requests) == 5
     assert found["fetcher"][("mole_fetcher_bytes_total",)] == sum(map(len, origin.pages.values()))
     assert found["processor"]["mole_processor_pages_total", "done"] == 4

@@ -17,6 +17,7 @@ SITE = "https://news.test"
 LIST = f"{SITE}/latest"
 ROWS = {"each": "ul.news li", "fields": {"url": "a::attr(href)", "title": "a", "topic": ".topic"}}
 API = {"api": {"each": "data.items", "fields": {"id": "id", "title": "name"}}}
+NAMELESS = json.dumps({"data": {"items": [{"id": 99}]}})
 
 only_embedded = pytest.mark.parametrize("size", ["embedded"])
 
@@ -69,6 +70,8 @@ def test_a_redesigned_list_is_flagged_though_it_then_never_changes_and_the_sched
         (None, listing(range(20)), listing(range(20), topic="subject"), "list.fields.topic"),
         (None, listing(range(20)), listing([0]) + listing(range(20), outer="more"), "list.each"),
         (None, listing([1]), listing([1], outer="stories"), "list.each"),
+        (None, listing([1]), "<ul class=news><a href=/s/1>Story 1</a></ul>", "list.each"),
+        (API, items([1]), NAMELESS, "api.fields.title"),
         (API, items(range(3)), items(range(3), key="results"), "api.each"),
         (
             {
@@ -119,8 +122,21 @@ def test_each_kind_of_rule_is_flagged_by_name_within_three_polls(world, pages, g
             [items(range(30)), items(range(30, 60)), items([61]), items([62]), *[items([])] * 4, "{}", "{}"],
         ),
         ({}, [rss(*(entry(f"Story {n}", guid=str(n)) for n in range(9))), *[rss()] * 4]),
+        (None, [listing(range(2)), listing([1]), *["<ul class=news><p>No vacancies today</p></ul>"] * 4]),
+        (API, [items(range(30)), items(range(30, 60)), *[NAMELESS] * 3, *[items([])] * 3]),
+        (API, [items([1]), items([2]), items([3]), NAMELESS, *[items([])] * 3]),
     ],
-    ids=["unchanged", "a blip", "a short list runs empty", "never any", "only what is new", "an empty feed"],
+    ids=[
+        "unchanged",
+        "a blip",
+        "a short list runs empty",
+        "never any",
+        "only what is new",
+        "an empty feed",
+        "a note in place of rows",
+        "one odd row",
+        "an odd row, then none",
+    ],
 )
 def test_a_quiet_source_is_not_flagged(world, pages, polls):
     subscribe(world, polls[0], pages)
@@ -136,6 +152,70 @@ def test_a_long_steady_list_that_runs_empty_is_flagged_until_it_has_come_back_by
 
 
 @only_embedded
+@pytest.mark.parametrize("redesigned", [listing(range(20), outer="x"), listing([0]), listing([])])
+def test_old_outages_do_not_delay_an_alarm(world, redesigned):
+    good, away = listing(range(20)), "<h1>Back soon</h1>"
+    subscribe(world, good)
+    problems_after(world, good, *[away] * 3, good, *[away] * 6, *[good] * 80)
+    assert problems_after(world, redesigned, redesigned)[-1]
+
+
+def test_a_list_that_is_gone_every_weekend_is_learnt():
+    gauge, alarms = Gauge("list", "each", True, 0, 0), []
+    for _ in range(5):
+        for rows in [20] * 240 + [0] * 96:
+            gauge.observe(rows, LIST, 0, 1)
+        alarms.append(gauge.is_alarming)
+    assert alarms[2:] == [False] * 3
+
+
+def aging(kind):
+    return {"hub": {"follow": {"select": "a::attr(href)", "as": "page", "age": "10m"}}, "page": kind}
+
+
+@only_embedded
+@pytest.mark.parametrize("odd", [0, 4])
+@pytest.mark.parametrize("becomes", [404, "<h1>Sold out</h1>", "changing"])
+def test_one_odd_page_among_unchanged_ones_is_not_flagged(world, odd, becomes):
+    world.web |= {f"{SITE}/s/{n}": f"<h1>Tea {n}</h1><b>4</b>" for n in range(5)}
+    subscribe(world, hub := listing(range(5)), aging({"fields": {"title": "h1", "price": "b"}}))
+    problems_after(world, hub)
+    world.web[f"{SITE}/s/{odd}"] = (lambda: f"<h1>At {world.now}</h1>") if becomes == "changing" else becomes
+    assert not any(problems_after(world, *[hub] * 8))
+
+
+@only_embedded
+@pytest.mark.parametrize("count", [1, 2, 5])
+@pytest.mark.parametrize(
+    ("becomes", "rule"),
+    [
+        (listing(range(9), outer="x"), "page.each"),
+        (listing(range(9), topic="x"), "page.fields.topic"),
+        (404, "page.page"),
+    ],
+    ids=["rows", "field", "gone"],
+)
+def test_redesigned_pages_with_an_age_are_flagged_though_they_change_no_more(world, count, becomes, rule):
+    urls = [f"{SITE}/s/{n}" for n in range(count)]
+    world.web |= dict.fromkeys(urls, listing(range(9)))
+    subscribe(world, hub := listing(range(count)), aging(ROWS))
+    problems_after(world, hub, hub)
+    world.web |= dict.fromkeys(urls, becomes)
+    problems_after(world, hub, hub, hub)
+    assert rules(world) == [rule]
+
+
+@only_embedded
+def test_retrying_pages_that_are_still_dead_flags_nothing(world):
+    world.web |= {f"{SITE}/s/{n}": f"<h1>T{n}</h1>" for n in range(60) if n % 20 != 5}
+    subscribe(world, listing(range(60)), {"list": ROWS | {"detail": "s"}, "s": {"fields": {"title": "h1"}}})
+    for _ in range(3):
+        problems_after(world, listing(range(60)))
+        assert world.retry("news") == {"news": 3}
+    assert not any(problems_after(world, *[listing(range(60))] * 2))
+
+
+@only_embedded
 @pytest.mark.parametrize("required", [False, True])
 def test_a_field_that_new_pages_lack_is_flagged_with_one_of_them(world, required):
     story = {"fields": {"title": "h1", "author": {"select": ".by", "required": required}}}
@@ -144,7 +224,7 @@ def test_a_field_that_new_pages_lack_is_flagged_with_one_of_them(world, required
     subscribe(world, listing(range(5)), pages)
     *early, problem = problems_after(world, listing(range(6)), listing(range(7)), listing(range(8)))
     assert early == [None, None]
-    assert 'story.fields.author (".by")' in problem and f"{SITE}/s/7" in problem
+    assert 'story.fields.author (".by")' in problem and f"{SITE}/s/5" in problem
     assert world.source("news").alarms[0].page == "story"
 
 
@@ -219,7 +299,7 @@ def test_a_gauge_never_alarms_while_its_rule_matches_as_much_as_ever_and_survive
     for poll, (rows, says_empty, unchanged) in enumerate(polls):
         gauge.observe(rows, LIST, poll, poll, says_empty=says_empty and not rows)
         if unchanged:
-            gauge.observe_again(poll)
+            gauge.observe_again(LIST, poll)
         assert not (rows >= most and gauge.is_alarming)
         assert not gauge.is_alarming or (gauge.sample == LIST and gauge.usual > gauge.last)
         most = max(most, rows)

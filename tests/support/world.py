@@ -27,7 +27,7 @@ from mole.spec.reader import read_source
 from mole_admin.changes import CursorFile, changed_documents
 from mole_admin.deleting import delete_documents
 from mole_admin.requeuing import refetch, retry_failed
-from mole_admin.status import read_status
+from mole_admin.status import current_status
 from mole_admin.submitting import submit_urls
 from mole_processor.extraction import extract
 from mole_processor.merging import document_to_write, hash_document
@@ -194,8 +194,7 @@ class World:
         return [document.title for document in self.documents()]
 
     def status(self):
-        with self.database.transaction() as connection:
-            return read_status(connection, self.now)
+        return current_status(self.database, self.now)[0]
 
     def source(self, name):
         return next(source for source in self.status().sources if source.name == name)

@@ -34,11 +34,12 @@ class ElasticIndex:
     def prepare(self) -> None:
         self._put_template()
         # A template reaches only the indices that are made after it.
-        path = f"/{self._alias}/_settings?{_MAY_BE_EMPTY}&flat_settings=true"
+        path = f"/{self._alias}?{_MAY_BE_EMPTY}&flat_settings=true"
         wanted = {"index.refresh_interval": self._refresh_interval}
         for name, index in self._server.request("GET", path).items():
-            if not wanted.items() <= index["settings"].items():
+            if ADDED_MAPPINGS["properties"].keys() - index["mappings"].get("properties", {}):
                 self._server.request("PUT", f"/{name}/_mapping", ADDED_MAPPINGS)
+            if not wanted.items() <= index["settings"].items():
                 self._server.request("PUT", f"/{name}/_settings", wanted)
 
     def write(self, writes: Sequence[Write]) -> list[Refusal | None]:

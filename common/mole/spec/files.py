@@ -93,6 +93,12 @@ def source_nodes(text: str, path: Path) -> list[Node]:
     return [node for document in _documents(text, path) for node in _sources_in(document)]
 
 
+def is_one_source(text: str, path: Path) -> bool:
+    """And not a list, even of one."""
+    documents = _documents(text, path)
+    return len(documents) == 1 and _sources_in(documents[0]) == documents
+
+
 def _sources_in(document: Node) -> list[Node]:
     if document.value is None:
         return []

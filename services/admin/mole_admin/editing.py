@@ -1,6 +1,7 @@
 """Changes to one source, as the commands, the console and the API all make them."""
 
-from typing import Literal
+import time
+from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -11,12 +12,16 @@ from mole.index import Index
 from mole.spec.model import Source
 from mole.units import count_of
 from mole_admin.applying import edit_warnings
+from mole_admin.status import live_stages
 
 
-def save_source(
-    connection: Connection, source: Source, if_taken: Literal["refuse", "replace"]
-) -> tuple[Source, Saving, list[str]]:
-    """The source as it is now stored, what became of it, and the warnings."""
+class Saved(NamedTuple):
+    source: Source  # as it is now stored
+    saving: Saving
+    warnings: list[str]
+
+
+def save_source(connection: Connection, source: Source, if_taken: Literal["refuse", "replace"]) -> Saved:
     stored = {row.name: row for row in read_sources(connection, [source.name])}
     [(source, saving)] = plan = list(plan_saving([source], stored))
     if saving == "updated" and if_taken == "refuse":
@@ -24,20 +29,18 @@ def save_source(
             f'there is already a source named "{source.name}". Choose another name, or edit that one.'
         )
     save_as_planned(connection, plan)
-    return source, saving, list(edit_warnings(stored[source.name].source if stored else None, source))
+    return Saved(source, saving, list(edit_warnings(stored[source.name].source if stored else None, source)))
 
 
-def remove(database: Database, index: Index, name: str, *, purge: bool) -> int | None:
-    """Counts the documents that `purge` has deleted."""
+def remove(database: Database, index: Index, name: str, *, purge: bool) -> str:
+    """Says what it has done."""
     if purge:
         index.prepare()  # if the index is away, fail before anything has changed
     with database.transaction() as connection:
         remove_source(connection, name, purge=purge)
-    # The scheduler would delete them too, but none may be running.
-    return index.purge(name) if purge else None
-
-
-def describe_removal(name: str, deleted: int | None) -> str:
-    if deleted is None:
+        has_scheduler = bool(live_stages(connection, time.time()))
+    if not purge:
         return f"Removed {name}. Its documents stay."
-    return f"Removed {name} and deleted {count_of(deleted, 'document')}."
+    # A scheduler deletes them too, which spoils the count. But none may be running.
+    deleted = count_of(index.purge(name), "document")
+    return f"Removed {name} and deleted {'its documents' if has_scheduler else deleted}."

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, select, text, tuple_
 
 from mole.database.tables import IS_TROUBLED, State, tasks
 from mole.spec.model import ROBOTS
 
-# With no other condition. Each would lower PostgreSQL's estimate, until it read them all and sorted them.
+# Written so that only `tasks_troubled` suits it. With `source = …` PostgreSQL may walk the primary key,
+# and with more conditions it expects so few rows that it reads them all and sorts them.
 _NEWEST_FIRST = (
     select(*tasks.c["id", "key", "url", "error", "attempts", "state", "due", "sources", "kind"])
     .where(text(IS_TROUBLED))
-    .order_by(tasks.c.id.desc())
+    .order_by(tasks.c.source.desc(), tasks.c.id.desc())
     .with_hint(tasks, "INDEXED BY tasks_troubled", "sqlite")  # after an ANALYZE it may prefer another
 )
 
@@ -32,8 +33,10 @@ def failures_of(connection: Connection, source: str, limit: int, before: int = 2
     """The newest first."""
 
     def read(before: int) -> Iterator[Failure]:
-        query = _NEWEST_FIRST.where(tasks.c.source == source).limit(limit)
-        while rows := connection.execute(query.where(tasks.c.id < before)).all():
+        query = _NEWEST_FIRST.where(tasks.c.source >= source).limit(limit)
+        while rows := connection.execute(
+            query.where(tuple_(*tasks.c["source", "id"]) < (source, before))
+        ).all():
             for row in rows:
                 if row.sources and row.kind != ROBOTS:
                     yield Failure(

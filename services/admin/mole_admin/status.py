@@ -67,14 +67,10 @@ class SourceHealth(NamedTuple):
     fault: str | None  # why it cannot be read or polled
 
 
-def read_status(connection: Connection, now: float, *, disk_is_full: bool = False) -> Status:
-    return status_from(connection, read_health(connection), now, disk_is_full=disk_is_full)
-
-
-def current_status(database: Database) -> tuple[Status, list[SourceHealth]]:
+def current_status(database: Database, now: float | None = None) -> tuple[Status, list[SourceHealth]]:
     with database.transaction(read_only=True) as connection:
         health, full = read_health(connection), bool(database.path and disk_is_full(database.path))
-        return status_from(connection, health, time.time(), disk_is_full=full), health
+        return _status_from(connection, health, now or time.time(), disk_is_full=full), health
 
 
 def read_health(connection: Connection, names: Collection[str] | None = None) -> list[SourceHealth]:
@@ -98,7 +94,7 @@ def read_health(connection: Connection, names: Collection[str] | None = None) ->
     return found
 
 
-def status_from(
+def _status_from(
     connection: Connection, health: list[SourceHealth], now: float, *, disk_is_full: bool
 ) -> Status:
     sources = [each.status for each in health]

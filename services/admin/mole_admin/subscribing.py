@@ -1,10 +1,10 @@
 """Saving one source, from a URL and a few options."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection
 
-from mole.database.sources import save_sources, sources_by_name
+from mole.database.sources import StoredSource, save_sources, sources_by_name
 from mole.errors import BadInput
 from mole.spec.model import Source
 from mole.spec.names import free_name
@@ -32,12 +32,17 @@ def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> t
                 f'--name: "{name}" is taken by {stored[name].url or "another source"}. Choose another.'
             )
     else:
-        same = (row.name for row in stored.values() if _url_of(row.source) == given.url)
-        name = next(same, None) or free_name(given.url, stored)
+        name = name_for(given.url, stored)
     old = stored[name].source if name in stored else None
     data = (old.to_data() if old else {}) | given.to_data() | {"name": name}
     source = read_source(Node.of(data))
     return source, save_sources(connection, [source], stored)[name]
+
+
+def name_for(url: str, stored: Mapping[str, StoredSource]) -> str:
+    """That of the source which has this URL, or else a new one."""
+    same = (row.name for row in stored.values() if _url_of(row.source) == url)
+    return next(same, None) or free_name(url, stored)
 
 
 def _url_of(source: Source | None) -> str | None:

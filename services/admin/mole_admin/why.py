@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, select
 from mole.database.batches import Submit, waiting_batches, waiting_tasks
 from mole.database.many_rows import chunks
 from mole.database.sources import sources_by_name
-from mole.database.tables import aliases, robots, tasks
+from mole.database.tables import State, aliases, robots, tasks
 from mole.documents import Document
 from mole.errors import Outage
 from mole.index import Address, Index
@@ -32,10 +32,13 @@ class TaskStory(Struct):
     state: str
     url: str | None
     found_on: str | None
-    found: str
-    decided: list[str]
-    stored: str | None = None
-    document: Document | None = None
+    first_seen: str
+    fetched_at: str | None
+    attempts: int
+    error: str | None
+    next_attempt_at: str | None
+    explanation: list[str]
+    document: Document | None
 
 
 class Story(Struct):
@@ -88,10 +91,22 @@ def _story(
     decided = list(decisions.about(task))
     if len(names) > 1:
         decided.insert(0, f"It was also offered by {', '.join(names[1:])}, which made no second document.")
-    kind = task.kind.removeprefix("auto:")
-    story = TaskStory(task.source, names, kind, state_of(task), task.url, found_on, found, decided)
-    story.stored, story.document = _document(index, task)
-    return story
+    stored, document = _document(index, task)
+    return TaskStory(
+        source=task.source,
+        sources=names,
+        kind=task.kind.removeprefix("auto:"),
+        state=state_of(task),
+        url=task.url,
+        found_on=found_on,
+        first_seen=when,
+        fetched_at=format_time(task.fetched_at) if task.fetched_at else None,
+        attempts=task.attempts,
+        error=task.error,
+        next_attempt_at=format_time(task.due) if task.state == State.WAITING else None,
+        explanation=[found, *decided, stored],
+        document=document,
+    )
 
 
 def _document(index: Index, task: Row[Any]) -> tuple[str, Document | None]:

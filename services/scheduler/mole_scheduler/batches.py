@@ -69,6 +69,7 @@ class Batches:
 
 def _retry(task: Task) -> None:
     if task.url:
+        task.priority = task.priority if task.is_poll else Priority.REQUESTED
         task.refetch()
     else:
         task.needs_write, task.error = True, None

@@ -5,15 +5,16 @@ from functools import lru_cache
 
 from mole.drift import Gauge, describe_alarm
 from mole.history import hash_rule
-from mole.messages import PAGE, Failed, Matches
+from mole.messages import FIELD, PAGE, Failed, Matches
 from mole.spec.model import unpack_source
 from mole_scheduler.catalogue import Catalogue, Subscription
 from mole_scheduler.stats import Stats
-from mole_scheduler.task import Task
+from mole_scheduler.task import Priority, Task
 
 log = logging.getLogger(__name__)
 
 _LONGEST_TEXT = 500
+_FEW_ROWS = 3  # fewer, in a list that is usually longer, say little about its fields
 
 
 class Watching:
@@ -23,30 +24,43 @@ class Watching:
 
     def read(self, task: Task, matches: Matches, now: float, *, has_known_items: bool) -> None:
         values = matches.by_rule if task.is_poll else matches.by_rule | {PAGE: 1}
+        rows = self._gauge(task, "each", matches.rules) if "each" in values else None
+        if rows and values["each"] < min(_FEW_ROWS, rows.usual / 2):
+            values = {path: value for path, value in values.items() if not path.startswith(FIELD)}
+        for each in self._gauges_of(task) if task.is_poll else ():
+            each.is_idle = True
         for path, value in values.items():
             if gauge := self._gauge(task, path, matches.rules):
-                gauge.repeats |= has_known_items
                 self._observe(gauge, task, value, now, says_empty=path in matches.empty)
+                if has_known_items:
+                    gauge.note_repeat()
 
     def unchanged(self, task: Task, now: float) -> None:
-        for gauge in self._stats.edit(task.source).history.gauges if task.is_poll else ():
-            if gauge.own and gauge.kind == task.kind:
+        for gauge in self._gauges_of(task):
+            if gauge.path == PAGE:
+                self._observe(gauge, task, 1, now)
+            else:
                 was_alarming = gauge.is_alarming
-                gauge.observe_again(now)
+                gauge.observe_again(_url_of(task), now)
                 self._announce(gauge, task, was_alarming)
 
     def failed(self, task: Task, failure: Failed, now: float) -> None:
         """A failed poll flags its source anyway, and what may pass is no sign of a change to the site."""
         if task.is_poll or task.attempts > 1 or failure.retry or failure.refused:
             return
-        if gauge := self._gauge(task, PAGE, None):
-            gauge.failure = failure.reason[:_LONGEST_TEXT]
+        # Among what a person submits, refetches or retries, dead pages come in runs.
+        if task.priority != Priority.REQUESTED and (gauge := self._gauge(task, PAGE, None)):
+            gauge.failure = gauge.failure if gauge.run else failure.reason[:_LONGEST_TEXT]
             self._observe(gauge, task, 0, now)
 
     def _observe(self, gauge: Gauge, task: Task, value: float, now: float, says_empty: bool = False) -> None:
-        was_alarming, url = gauge.is_alarming, (task.url or "")[:_LONGEST_TEXT]
-        gauge.observe(value, url, self._poll(task), now, says_empty=says_empty)
+        was_alarming = gauge.is_alarming
+        gauge.observe(value, _url_of(task), self._poll(task), now, says_empty=says_empty)
         self._announce(gauge, task, was_alarming)
+
+    def _gauges_of(self, task: Task) -> list[Gauge]:
+        gauges = [] if task.is_past_first_page else self._stats.edit(task.source).history.gauges
+        return [gauge for gauge in gauges if (gauge.kind, gauge.own) == (task.kind, task.is_poll)]
 
     def _announce(self, gauge: Gauge, task: Task, was_alarming: bool) -> None:
         if not was_alarming and gauge.is_alarming and (subscription := self._catalogue.get(task.source)):
@@ -70,6 +84,10 @@ class Watching:
         gauges[:] = [gauge for gauge in gauges if _has_a_rule(gauge, subscription)]
         gauges.append(Gauge(task.kind, path, own, rule, self._poll(task)))
         return gauges[-1]
+
+
+def _url_of(task: Task) -> str:
+    return (task.url or "")[:_LONGEST_TEXT]
 
 
 def _has_a_rule(gauge: Gauge, subscription: Subscription) -> bool:

@@ -149,10 +149,5 @@ def _run_alone(role: "Role", host: str, port: int | None) -> None:
     from mole_admin.web.monitoring import Monitor, monitoring_routes
     from mole_admin.web.server import serve
 
-    monitor = Monitor(lambda: runner.problem)
-    if role == "scheduler":
-        from mole.database.engine import Database
-        from mole_admin.status_metrics import status_metrics
-
-        monitor = monitor._replace(more_metrics=partial(status_metrics, Database(settings)))
-    asyncio.run(runner.run(partial(serve, listen(host, port), settings, monitoring_routes(monitor))))
+    routes = monitoring_routes(Monitor(lambda: runner.problem))
+    asyncio.run(runner.run(partial(serve, listen(host, port), settings, routes)))

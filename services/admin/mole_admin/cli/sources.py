@@ -157,5 +157,4 @@ def remove(name: str, purge: bool) -> None:
     from mole_admin import editing
 
     with closing(open_index(load_settings())) as index:
-        deleted = editing.remove(open_database(), index, name, purge=purge)
-    click.echo(editing.describe_removal(name, deleted))
+        click.echo(editing.remove(open_database(), index, name, purge=purge))

@@ -51,7 +51,7 @@ def why(url: str, as_json: bool) -> None:
     click.secho(story.url, bold=True)
     for task in story.tasks:
         click.echo("\n" + one_line(f"{task.source}, as {task.kind}: {task.state}"))
-        for line in filter(None, (task.found, *task.decided, task.stored)):
+        for line in task.explanation:
             click.echo(f"   {one_line(line)}")
     if story.notes:
         click.echo("\n" + "\n".join(map(one_line, story.notes)))

@@ -13,7 +13,7 @@ from mole.spec.reader import read_source
 from mole.units import count_of
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
-from mole_admin.editing import describe_removal, remove, save_source
+from mole_admin.editing import remove, save_source
 from mole_admin.requeuing import retry_failed
 
 
@@ -68,5 +68,4 @@ class SourceAction(Page):
 
     async def _remove(self, name: str) -> str:
         purge, database = bool(self.given("purge")), self.stores.database
-        deleted = await self.stores.with_index(lambda index: remove(database, index, name, purge=purge))
-        return describe_removal(name, deleted)
+        return await self.stores.with_index(lambda index: remove(database, index, name, purge=purge))

@@ -6,14 +6,13 @@ from typing import Any
 from urllib.parse import quote
 
 import msgspec
-from sqlalchemy import Connection
 from tornado.web import HTTPError
 
 from mole.concurrency import in_own_thread
 from mole.database.sources import StoredSource, find_source, poll_now, read_sources, usable_source
 from mole.decoding import decode
 from mole.errors import BadInput
-from mole.spec.files import source_nodes
+from mole.spec.files import is_one_source, source_nodes
 from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
@@ -32,7 +31,8 @@ _MOST_IN_A_PAGE = 1000
 class _Api(Handler):
     def initialize(self) -> None:
         # Taken away, or Tornado would parse as a form the JSON that `curl -d` sends.
-        self._content_type = self.request.headers.pop("Content-Type", "")
+        content_type = self.request.headers.pop("Content-Type", "")
+        self._path = Path("body.yaml" if "yaml" in content_type else "body.json")
 
     def say_problem(self, message: str) -> None:
         self.answer({"error": message})
@@ -56,8 +56,7 @@ class _Api(Handler):
         return text
 
     def nodes(self) -> list[Node]:
-        is_yaml = "yaml" in self._content_type
-        if not (nodes := source_nodes(self.text(), Path("body.yaml" if is_yaml else "body.json"))):
+        if not (nodes := source_nodes(self.text(), self._path)):
             raise BadInput("the body holds no source.")
         return nodes
 
@@ -72,16 +71,22 @@ class Sources(_Api):
         self.answer({"sources": list(map(_as_written, rows[:limit]))}, following)
 
     async def post(self) -> None:
-        def create(connection: Connection) -> list[tuple[Source, str, list[str]]]:
-            return [save_source(connection, source, "refuse") for source in given]
+        def read() -> tuple[list[Source], bool]:
+            given, nodes = {}, self.nodes()
+            for node in nodes:
+                if (source := read_source(node)).name in given:
+                    node.refuse(f'the name "{source.name}" stands twice.')
+                given[source.name] = source
+            return list(given.values()), is_one_source(self.text(), self._path)
 
-        given = await in_own_thread(lambda: list(map(read_source, self.nodes())))
-        saved = await self.stores.write(create)
-        self.set_status(201 if any(saving == "created" for _, saving, _ in saved) else 200)
-        sources = [source for source, _, _ in saved]
-        if len(sources) == 1:
-            self.set_header("Location", f"/api/sources/{quote(sources[0].name, safe='')}")
-        self.answer(sources[0] if len(sources) == 1 else {"sources": sources})
+        given, is_one = await in_own_thread(read)
+        saved = await self.stores.write(
+            lambda connection: [save_source(connection, each, "refuse") for each in given]
+        )
+        self.set_status(201 if any(each.saving == "created" for each in saved) else 200)
+        if is_one:
+            self.set_header("Location", f"/api/sources/{quote(saved[0].source.name, safe='')}")
+        self.answer(saved[0].source if is_one else {"sources": [each.source for each in saved]})
 
 
 class OneSource(_Api):
@@ -107,8 +112,8 @@ class OneSource(_Api):
 
     async def delete(self, name: str) -> None:
         purge, database = self.asked_flag("purge"), self.stores.database
-        deleted = await self.stores.with_index(lambda index: remove(database, index, name, purge=purge))
-        self.answer({"removed": name, "documents_deleted": deleted or 0})
+        await self.stores.with_index(lambda index: remove(database, index, name, purge=purge))
+        self.answer({"removed": name})
 
 
 class Poll(_Api):

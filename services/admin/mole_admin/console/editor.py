@@ -1,17 +1,17 @@
 """Adding and editing a source, beside a preview of what it would give."""
 
+from msgspec import structs
 from sqlalchemy import Connection
 
 from mole.concurrency import in_own_thread
-from mole.database.sources import find_source, source_names
+from mole.database.sources import find_source, sources_by_name
 from mole.errors import BadInput, Conflict, MoleError
-from mole.spec.model import Source
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
 from mole_admin.console.preview import Preview, Previewer, Sample
 from mole_admin.console.source_form import SourceForm
-from mole_admin.editing import save_source
-from mole_admin.trial_report import values_of
+from mole_admin.editing import Saved, save_source
+from mole_admin.subscribing import name_for
 from mole_admin.web.guarded import status_of
 
 _NOTICES = {"created": "Added {}.", "updated": "Saved {}.", "unchanged": "Nothing about {} has changed."}
@@ -20,9 +20,10 @@ _NOTICES = {"created": "Added {}.", "updated": "Saved {}.", "unchanged": "Nothin
 class _Editor(Page):
     section = "Sources"
     is_new: bool
+    previews_at_once = False
     version = ""  # of the stored source that the form began with
 
-    def save(self, connection: Connection, form: SourceForm) -> tuple[Source, str, list[str]]:
+    def save(self, connection: Connection, form: SourceForm) -> Saved:
         raise NotImplementedError
 
     async def post(self) -> None:
@@ -45,7 +46,7 @@ class _Editor(Page):
 
     def show(self, form: SourceForm, sample: Sample, preview: Preview | None, problem: str = "") -> None:
         template = "preview.html" if "X-Mole-Part" in self.request.headers else "editor.html"
-        self.render(template, form=form, sample=sample, preview=preview, problem=problem, values_of=values_of)
+        self.render(template, form=form, sample=sample, preview=preview, problem=problem)
 
     async def _preview(self, form: SourceForm, sample: Sample, *, may_fetch: bool) -> Preview:
         previewer: Previewer = self.settings["previewer"]
@@ -62,8 +63,19 @@ class Add(_Editor):
     def get(self) -> None:
         self.show(SourceForm(url=self.asked("url")), Sample(), None)
 
-    def save(self, connection: Connection, form: SourceForm) -> tuple[Source, str, list[str]]:
-        return save_source(connection, form.read(set(source_names(connection))), "refuse")
+    def save(self, connection: Connection, form: SourceForm) -> Saved:
+        stored = sources_by_name(connection)
+        source = form.read()
+        if source.name:
+            return save_source(connection, source, "refuse")
+        assert source.url is not None
+        name = name_for(source.url, stored)
+        try:
+            return save_source(connection, structs.replace(source, name=name), "refuse")
+        except Conflict:
+            raise Conflict(
+                f"This URL is already subscribed as {name}. For a second source, give a name."
+            ) from None
 
 
 class Edit(_Editor):
@@ -72,9 +84,15 @@ class Edit(_Editor):
     async def get(self) -> None:
         form = await self.stores.read(lambda connection: _stored_form(connection, self.asked("name")))
         self.version = form.version
+        # Or another site's link could choose a request, which would carry the source's secrets.
+        is_ours = self.request.headers.get("Referer", "").split("/")[2:3] == [self.request.host]
+        self.previews_at_once = is_ours and self.request.headers.get("Sec-Fetch-Site") in (
+            None,
+            "same-origin",
+        )
         self.show(form, Sample(self.asked("sample"), self.asked("page")), None)
 
-    def save(self, connection: Connection, form: SourceForm) -> tuple[Source, str, list[str]]:
+    def save(self, connection: Connection, form: SourceForm) -> Saved:
         source, began_with = form.read(), self.version
         self.version = _stored_form(connection, form.name).version
         if self.version != began_with:

@@ -1,7 +1,8 @@
 """Trying a source that is being edited.
 
-Only a press of the button makes requests. While a person types, the rules read the pages that it
-fetched, so a site sees no request for each key, and no secret goes to a half-typed host.
+Only the button, and following a link to the editor within the console, make requests. While a person
+types, the rules read the pages that were fetched. So a site sees no request for each key, and no secret goes
+to a half-typed host.
 """
 
 import asyncio
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from mole.concurrency import in_own_thread
 from mole.errors import BadInput, MoleError
 from mole.messages import Body, Job
 from mole.page_request import PageRequest
@@ -21,11 +23,11 @@ from mole.spec.node import Node
 from mole.urls import parse_source_url
 from mole_admin.kinds import kind_to_submit
 from mole_admin.trial import NoSuchPage, try_page
-from mole_admin.trial_report import TrialReport
+from mole_admin.trial_report import NextRequest, RuleCount, TrialReport, values_of
 from mole_admin.trial_visit import Visit
 from mole_processor.pool import ExtractionPool
 
-_MOST_KINDS = 4
+_MOST_KINDS, _MOST_SHOWN = 4, 8
 _KEPT_FOR, _KEPT_PAGES, _KEPT_BYTES = 1800, 50, 48 * 2**20
 _FETCHES_AT_ONCE = 2
 
@@ -37,8 +39,37 @@ class Sample(NamedTuple):
     kind: str = ""
 
 
+class PageShown(NamedTuple):
+    """The little of a trial that is shown. Making it reads every item, which is too long for the loop."""
+
+    kind: str
+    request: str
+    item_count: int
+    items: list[dict[str, str]]
+    columns: list[str]
+    request_count: int
+    requests: list[NextRequest]
+    rule_counts: list[RuleCount]
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, report: TrialReport) -> "PageShown":
+        requests = list(report.next_requests())
+        return cls(
+            report.job.kind.removeprefix("auto:"),
+            report.request,
+            len(report.items),
+            list(map(values_of, report.items[:_MOST_SHOWN])),
+            report.columns(),
+            len(requests),
+            requests[:_MOST_SHOWN],
+            list(report.rule_counts()),
+            list(report.warnings()),
+        )
+
+
 class Preview(NamedTuple):
-    reports: list[TrialReport]
+    reports: list[PageShown]
     problem: str | None = None  # why it ends there
     needs_fetch: bool = False
 
@@ -57,12 +88,13 @@ class Previewer:
     async def preview(self, source: Source, sample: Sample, *, may_fetch: bool) -> Preview:
         """One page of each kind, as far as the source's own page leads."""
         kinds, url = _pages_to_try(source, sample)
-        reports: list[TrialReport] = []
+        reports: list[PageShown] = []
         with closing(Visit(self._settings, source)) as visit:
             body = partial(self._body, source, visit if may_fetch else None, time.monotonic())
             for kind in kinds:
                 try:
-                    reports.append(TrialReport(source, *await try_page(self._pool, body, source, kind, url)))
+                    report = TrialReport(source, *await try_page(self._pool, body, source, kind, url))
+                    reports.append(await in_own_thread(partial(PageShown.of, report)))
                 except _NotFetched:
                     return Preview(reports, needs_fetch=True)
                 except NoSuchPage:

@@ -2,17 +2,16 @@
 
 import re
 import sys
-from collections.abc import Container
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
+from msgspec import structs
 
 from mole.errors import BadInput
 from mole.keys import fingerprint
 from mole.spec.files import source_nodes
 from mole.spec.model import Source
-from mole.spec.names import free_name
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 
@@ -45,8 +44,8 @@ class SourceForm(NamedTuple):
     def version(self) -> str:
         return str(fingerprint(repr(self)))
 
-    def read(self, taken: Container[str] = ()) -> Source:
-        """With no name, it gets one that is not `taken`. A whole source may be pasted as the rules."""
+    def read(self) -> Source:
+        """Its name may be empty, if it has a URL. A whole source may be pasted as the rules."""
         try:
             keys = self._keys()
             source = read_source(Node({"name": Node("unnamed", "name")} | keys, "source"))
@@ -56,7 +55,7 @@ class SourceForm(NamedTuple):
             return source
         if not source.url:
             raise BadInput("Give a URL. A source that only takes submitted pages needs a name in its place.")
-        return read_source(Node({"name": Node(free_name(source.url, taken), "name")} | keys, "source"))
+        return structs.replace(source, name="")
 
     def _keys(self) -> dict[str, Node]:
         first, *others = source_nodes(self.rules, _PLACE) or [Node({}, "source")]

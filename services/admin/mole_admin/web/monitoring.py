@@ -1,9 +1,9 @@
 """`/healthz` and `/metrics`."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
-from ipaddress import ip_address
-from typing import Any, NamedTuple
+from typing import Any
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -12,16 +12,30 @@ from mole.concurrency import in_own_thread
 from mole_admin.web.guarded import Guarded
 
 
-class Monitor(NamedTuple):
-    """Both may block."""
+class Monitor:
+    def __init__(
+        self, problem: Callable[[], str | None], more_metrics: Callable[[], Iterable[Metric]] = tuple
+    ) -> None:
+        """`problem` names the server that the process is waiting for. Both may block."""
+        self._problem = problem
+        self._more_metrics = more_metrics
+        self._checking: asyncio.Task[str | None] | None = None
+        self._scraping = asyncio.Lock()
 
-    problem: Callable[[], str | None]  # the server that the process is waiting for
-    more_metrics: Callable[[], Iterable[Metric]] = tuple
+    async def problem(self) -> str | None:
+        """Those who ask together share one check, since anyone may ask."""
+        if not self._checking or self._checking.done():
+            self._checking = asyncio.create_task(in_own_thread(self._problem))
+        return await asyncio.shield(self._checking)
+
+    async def metrics(self) -> bytes:
+        async with self._scraping:
+            return await in_own_thread(partial(generate_latest, self))
 
     def collect(self) -> Iterable[Metric]:
         yield from REGISTRY.collect()
-        yield GaugeMetricFamily("mole_healthy", "1 if /healthz answers 200.", int(not self.problem()))
-        yield from self.more_metrics()
+        yield GaugeMetricFamily("mole_healthy", "1 if /healthz answers 200.", int(not self._problem()))
+        yield from self._more_metrics()
 
 
 class _Monitoring(Guarded):
@@ -36,17 +50,15 @@ class _Health(_Monitoring):
     is_open = True
 
     async def get(self) -> None:
-        if problem := await in_own_thread(self.monitor.problem):
+        if problem := await self.monitor.problem():
             self.set_status(503)
-            # It names servers, which is not for strangers.
-            is_trusted = self.is_signed_in or ip_address(self.request.remote_ip or "").is_loopback
-            problem = problem if is_trusted else "unavailable"
+            problem = problem if self.is_signed_in else "unavailable"  # it names servers
         self.write(f"{problem or 'ok'}\n")
 
 
 class _Metrics(_Monitoring):
     async def get(self) -> None:
-        text = await in_own_thread(partial(generate_latest, self.monitor))
+        text = await self.monitor.metrics()
         self.set_header("Content-Type", CONTENT_TYPE_PLAIN_0_0_4)
         self.write(text)
 

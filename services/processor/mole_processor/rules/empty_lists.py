@@ -1,6 +1,7 @@
 """Telling a list that has nothing in it today from a rule that no longer finds its list."""
 
 import re
+from typing import Any
 
 from mole.errors import PageError
 from mole.spec.model import Value
@@ -10,6 +11,7 @@ from mole_processor.rules.scope import Scope
 
 # The plain steps at the start of a CSS selector or an XPath. Each but the last names a container.
 _STEP = re.compile(r"(?:^|\s*>\s*|\s+|//?)[.#]?[A-Za-z][\w.#-]*(?=[\s>/])")
+_LONGEST_NOTE = 200
 
 
 def finds_an_empty_list(scope: Scope, rule: Value) -> bool:
@@ -28,11 +30,19 @@ def _in_json(scope: JsonScope, rule: Value) -> bool:
 
 
 def _in_markup(scope: Scope, rule: Value) -> bool:
+    def matches(selector: str) -> list[Any]:
+        return list(scope.matches(Value(xpath=selector) if rule.xpath else Value(selector)))
+
     selector, ends = rule.xpath or rule.select or "", [0]
     while step := _STEP.match(selector, ends[-1]):
         ends.append(step.end())
     for end in reversed(ends[1:]):
-        container = Value(xpath=selector[:end]) if rule.xpath else Value(selector[:end])
-        if texts := list(scope.matches(container)):
-            return not any(as_text(text).strip() for text in texts)
+        if texts := matches(container := selector[:end]):
+            # At most a note, such as "No vacancies today": a few words, in one element that is no link.
+            within = container + ("//" if "/" in container or selector[end] == "/" else " ")
+            length = sum(len(as_text(text).strip()) for text in texts)
+            is_a_note = (
+                length < _LONGEST_NOTE and len(matches(f"{within}*")) < 2 and not matches(f"{within}a")
+            )
+            return is_a_note or not length
     return False
