@@ -88,7 +88,7 @@ class Gauge(Struct, omit_defaults=True):
             self.last_hit = 0  # a redesign would have changed this page too
 
     def note_repeat(self) -> None:
-        """The last page showed items that were known."""
+        """The page that comes after the last one shows known items."""
         self.repeats |= self.last >= _LEAST_LIST
 
     def for_edited_rule(self, rule: int, poll: int) -> "Gauge":

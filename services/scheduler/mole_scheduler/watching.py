@@ -31,9 +31,9 @@ class Watching:
             each.is_idle = True
         for path, value in values.items():
             if gauge := self._gauge(task, path, matches.rules):
-                self._observe(gauge, task, value, now, says_empty=path in matches.empty)
                 if has_known_items:
                     gauge.note_repeat()
+                self._observe(gauge, task, value, now, says_empty=path in matches.empty)
 
     def unchanged(self, task: Task, now: float) -> None:
         for gauge in self._gauges_of(task):
