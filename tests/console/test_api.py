@@ -96,7 +96,7 @@ def test_sources_are_paged_and_a_whole_list_is_a_source_file(client, shared):
         ('{"name": "saved", "tags": ["café&" ]}', "application/x-www-form-urlencoded"),
         ('\ufeff{"name": "saved",\r\n"tags": "café&"}\r\n'.encode(), "application/json"),
         ('{"name": "saved", "tags": "café&"}'.encode("utf-16"), "application/json"),
-        ("name: saved\ntags: [café&]", "application/yaml"),
+        ("name: saved\rtags: [café&]", "application/yaml"),
     ],
 )
 def test_a_body_is_read_however_it_was_saved(client, body, content_type):

@@ -45,7 +45,7 @@ class SourceFiles:
         return list((whole | {source.name: source for source in listed}).values())
 
     def _read(self, path: Path) -> None:
-        text = self._text(path)
+        text = decode_file(read_bytes(path), path, self.warnings)
         if path.suffix.lower() in (".yaml", ".yml", *_JSON_SUFFIXES) or (
             _SOURCE_FILE.search(text) and not text.lstrip().startswith("<") and path.suffix.lower() != ".csv"
         ):
@@ -63,22 +63,20 @@ class SourceFiles:
         else:
             self._listed += read_url_list(lines, path, self.warnings)
 
-    def _text(self, path: Path) -> str:
-        data = read_bytes(path)
-        if is_binary(data):
-            raise BadInput(f"{path}: this is not a text file. If it is a spreadsheet, save it as CSV.")
-        text, encoding, guessed = decode(data)
-        text = re.sub(r"\r\n?", "\n", text.rstrip("\0\x1a"))
-        if "\ufffd" in text and "\ufffd".encode() not in data:
-            line = text.count("\n", 0, text.index("\ufffd")) + 1
-            raise BadInput(
-                f"{path}:{line}: this line is not {encoding}, as the rest is. Save the file as UTF-8."
-            )
-        if guessed:
-            self.warnings.append(
-                f"{path} is not UTF-8, and is read as {encoding}. If a name looks wrong, save it as UTF-8."
-            )
-        return text
+
+def decode_file(data: bytes, path: Path, warnings: list[str]) -> str:
+    if is_binary(data):
+        raise BadInput(f"{path}: this is not a text file. If it is a spreadsheet, save it as CSV.")
+    text, encoding, guessed = decode(data)
+    text = re.sub(r"\r\n?", "\n", text.rstrip("\0\x1a"))
+    if "\ufffd" in text and "\ufffd".encode() not in data:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise BadInput(f"{path}:{line}: this line is not {encoding}, as the rest is. Save the file as UTF-8.")
+    if guessed:
+        warnings.append(
+            f"{path} is not UTF-8, and is read as {encoding}. If a name looks wrong, save it as UTF-8."
+        )
+    return text
 
 
 def read_bytes(path: Path) -> bytes:

@@ -10,9 +10,8 @@ from tornado.web import HTTPError
 
 from mole.concurrency import in_own_thread
 from mole.database.sources import StoredSource, find_source, poll_now, read_sources, usable_source
-from mole.decoding import decode
 from mole.errors import BadInput
-from mole.spec.files import is_one_source, source_nodes
+from mole.spec.files import decode_file, is_one_source, source_nodes
 from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
@@ -51,7 +50,7 @@ class _Api(Handler):
         return name in self.request.query_arguments and Node(self.asked(name) or "true", name).flag()
 
     def text(self) -> str:
-        if not (text := decode(self.request.body).text.replace("\r\n", "\n")).strip():
+        if not (text := decode_file(self.request.body, Path("body"), [])).strip():
             raise BadInput("the body is empty.")
         return text
 
