@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -46,7 +47,7 @@ def read_sources(
         query = query.where(sources.c.name.in_(names))
     if after:
         query = query.where(sources.c.name > after)
-    return [_read_row(dict(row)) for row in connection.execute(query.limit(limit)).mappings()]
+    return [_read_row(**row) for row in connection.execute(query.limit(limit)).mappings()]
 
 
 def source_names(connection: Connection) -> list[str]:
@@ -57,7 +58,8 @@ def sources_by_name(connection: Connection) -> dict[str, StoredSource]:
     return {row.name: row for row in read_sources(connection)}
 
 
-def _read_row(row: dict[str, Any]) -> StoredSource:
+@lru_cache(maxsize=16_384, typed=True)  # checking rules is slow, and the console reads them all for a page
+def _read_row(**row: Any) -> StoredSource:
     name, url = str(row["name"]), row["url"] and str(row["url"])
     enabled = str(row["enabled"]).lower() not in ("0", "false", "f", "no", "off")
     data = {column: row[column] for column in _PLAIN_COLUMNS if row[column] is not None} | {
