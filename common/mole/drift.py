@@ -176,4 +176,4 @@ def describe_alarm(gauge: Gauge, source: Source) -> str:
         finder = f"{subject} matched" if rule else f'Mole found the "{field}" of its articles'
         pages = count_of(gauge.run, "poll" if gauge.own else "page")
         story = f"{finder} until {until}, and not in the {pages} since"
-    return f"{story}, as at {gauge.sample}"
+    return f"{story}, for example at {gauge.sample}"

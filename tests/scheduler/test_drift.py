@@ -57,7 +57,7 @@ def test_a_redesigned_list_is_flagged_though_it_then_never_changes_and_the_sched
     world.restart()
     assert problems_after(world, listing(range(20), outer="stories")) == [
         'the rule list.each ("ul.news li") matched 20 rows until 2023-11-14 22:13 UTC and none since,'
-        f" as at {LIST}"
+        f" for example at {LIST}"
     ]
     assert not world.status().ok
     assert problems_after(world, listing(range(20))) == [None]
@@ -72,6 +72,8 @@ def test_a_redesigned_list_is_flagged_though_it_then_never_changes_and_the_sched
         (None, listing([1]), listing([1], outer="stories"), "list.each"),
         (None, listing([1]), "<ul class=news><a href=/s/1>Story 1</a></ul>", "list.each"),
         (API, items([1]), NAMELESS, "api.fields.title"),
+        (API, items([1]), items([1]).replace('"Item 1"', '{"rendered": "Item 1"}'), "api.fields.title"),
+        (None, listing([1]), listing([1], outer="x") + "<p>No results</p><p>No thanks</p>", "list.each"),
         (API, items(range(3)), items(range(3), key="results"), "api.each"),
         (
             {
@@ -123,6 +125,7 @@ def test_each_kind_of_rule_is_flagged_by_name_within_three_polls(world, pages, g
         ),
         ({}, [rss(*(entry(f"Story {n}", guid=str(n)) for n in range(9))), *[rss()] * 4]),
         (None, [listing(range(2)), listing([1]), *["<ul class=news><p>No vacancies today</p></ul>"] * 4]),
+        (None, [listing(range(2)), *["<h1>Jobs</h1><p>There are no open positions at present.</p>"] * 4]),
         (API, [items(range(30)), items(range(30, 60)), *[NAMELESS] * 3, *[items([])] * 3]),
         (API, [items([1]), items([2]), items([3]), NAMELESS, *[items([])] * 3]),
     ],
@@ -134,6 +137,7 @@ def test_each_kind_of_rule_is_flagged_by_name_within_three_polls(world, pages, g
         "only what is new",
         "an empty feed",
         "a note in place of rows",
+        "a note in place of the list",
         "one odd row",
         "an odd row, then none",
     ],

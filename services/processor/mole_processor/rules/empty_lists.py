@@ -12,6 +12,13 @@ from mole_processor.rules.scope import Scope
 # The plain steps at the start of a CSS selector or an XPath. Each but the last names a container.
 _STEP = re.compile(r"(?:^|\s*>\s*|\s+|//?)[.#]?[A-Za-z][\w.#-]*(?=[\s>/])")
 _LONGEST_NOTE = 200
+# A line that stands in for the whole list. Not "no results", which many pages hold for their search box.
+_SAYS_NONE = re.compile(
+    r"^(?:(?:sorry|there|we|are|is|have|currently),? ){0,5}no (?:(?:new|open|current|upcoming|job) )?"
+    r"(?:announcements|articles|entries|events|items|jobs|listings|news|notices|openings|positions|posts"
+    r"|tenders|vacancies)\b.{0,80}$|^暂无(?:数据|信息|内容|记录|公告).{0,10}$",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def finds_an_empty_list(scope: Scope, rule: Value) -> bool:
@@ -45,4 +52,4 @@ def _in_markup(scope: Scope, rule: Value) -> bool:
                 length < _LONGEST_NOTE and len(matches(f"{within}*")) < 2 and not matches(f"{within}a")
             )
             return is_a_note or not length
-    return False
+    return any(_SAYS_NONE.search(as_text(text)) for text in scope.matches(Value("body")))

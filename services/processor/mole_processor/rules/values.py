@@ -115,6 +115,8 @@ def _search(regex: str, match: Any) -> Iterator[str | None]:
 def _convert(found: Any, value_type: str | None, context: Context) -> Any:
     if value_type is None:
         return _storable(found)
+    if isinstance(found, dict):  # as when an API has wrapped a value. Its first number may be any
+        return None
     if value_type == "number":
         return _storable(found) if type(found) in (int, float) else parse_number(as_text(found))
     text = as_text(found)
