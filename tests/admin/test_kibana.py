@@ -126,7 +126,7 @@ ERRORS = [
     ("reply", "said"),
     [
         (answer(success=False, errors=ERRORS), 'search "a": missing references; dashboard "b": bad panel'),
-        (answer(401, message="Unauthorized"), "HTTP 401: Unauthorized. Put a user"),
+        (answer(401, message="Unauthorized"), "HTTP 401: Unauthorized. The URL must hold a valid user"),
         (answer(422, message="from a newer\nversion"), "HTTP 422: from a newer version."),
         (Reply("<html>", 404), "Check the base path"),
         (Reply("<html>"), "not as Kibana's API does"),

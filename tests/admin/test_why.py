@@ -40,6 +40,7 @@ def test_a_stored_page_is_found_under_any_form_of_its_url_with_its_finders_and_d
     assert task.document in world.documents() and task.document.id in task.explanation[-1]
     assert "only if its title or update time changes" in task.explanation[-2]
     assert f"the same page as {SITE}/old" in told(world, f"{SITE}/new")
+    assert f"But it has seen {SITE}/a" in told(world, "http://news.test/a/")
     assert "Its next poll is at" in told(world, FEED)
 
 

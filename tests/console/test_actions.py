@@ -53,3 +53,21 @@ def test_an_alarm_is_dismissed(embedded, origin):
     client.post_form("/source/dismiss", name="s")
     assert "seems to have changed" not in client.text("/source", name="s")
     assert client.metrics()["mole_source_flagged", "s"] == 0
+
+
+def test_a_rule_that_never_matched_is_pointed_out_and_its_pages_are_read_again(embedded, origin):
+    def source(selector):
+        pages = {
+            "list": {"follow": {"select": "a", "as": "p"}},
+            "p": {"fields": {"title": "h1", "by": selector}},
+        }
+        return {"name": "s", "url": origin.url, "pages": pages}
+
+    origin.pages |= {"/": "<a href=/1>One</a>", "/1": "<h1>One</h1><b>Ann</b>"}
+    embedded.apply(source("i"))
+    client = Client.of(embedded.start("run"))
+    wait_until(lambda: "nothing has matched p.fields.by." in client.text("/source", name="s"))
+    embedded.apply(source("b"))
+    client.post_form("/source/refetch", name="s", since="1h")
+    wait_until(lambda: client.json("/api/search", where="by=Ann")["documents"])
+    assert "nothing has matched" not in client.text("/source", name="s")

@@ -49,6 +49,7 @@ def test_a_whole_source_can_be_pasted():
         (SourceForm("s", rules="\n\nevry: 1h"), 'Rules, line 3: unknown key "evry"'),
         (SourceForm("s", rules="name: t"), 'Rules, line 1: "name" differs'),
         (SourceForm("s", rules="- {}\n- {}"), "Rules, line 2: this form takes one source"),
+        (SourceForm("s", rules="each: li"), '"each" belongs to a kind of page'),
         (SourceForm("s", rate="fast"), '"rate" must be a number'),
     ],
 )
@@ -165,3 +166,11 @@ def test_adding_a_url_twice_makes_one_source(client):
     assert len({client.post_form("/add", **form).headers["Location"] for _ in range(2)}) == 1
     assert b"already subscribed as twice.example" in client.post_form("/add", 409, **form, every="1h").data
     assert client.html("/api/sources").count(form["url"]) == 1
+
+
+def test_the_preview_tells_of_redirects_and_of_pages_with_nothing_in_them(client, origin):
+    origin.pages |= {"/old": redirect("/feed"), "/feed": rss(entry("One", "/1")), "/empty": rss()}
+    origin.pages["/1"] = "<!doctype html><title>Town</title><div id=app></div>"
+    text = client.preview(url=f"{origin.url}/old")
+    assert f"which redirects to {origin.url}/feed" in text and "no text was found" in text
+    assert "It lists no entries" in client.preview(url=f"{origin.url}/empty")

@@ -82,7 +82,7 @@ def parse_condition(text: str) -> Condition:
     if re.search("[\ud800-\udfff]", text):
         raise BadInput(f"{shown} is not valid UTF-8.")
     match = _CONDITION.fullmatch(text)
-    if not match or not match[4].strip() or (match[2] or "").endswith("!"):
+    if not match or not match[4].strip() or match[4].startswith("=") or (match[2] or "").endswith("!"):
         raise BadInput(
             f"{shown} is not a condition. Write a name, one of = < <= > >=, and a value: price>=10."
         )

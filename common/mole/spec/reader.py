@@ -8,7 +8,7 @@ from mole.decoding.labels import encoding_named
 from mole.errors import BadInput, did_you_mean
 from mole.settings import PROXY_SCHEMES, parse_server_url
 from mole.spec.common_keys import read_duration, read_fetch, read_headers, read_regex
-from mole.spec.model import Source
+from mole.spec.model import Kind, Source
 from mole.spec.node import Node
 from mole.spec.rules_reader import read_pages
 from mole.urls import SECRET, origin_of, parse_source_url
@@ -19,6 +19,10 @@ _LATER = ("min_every", "max_every", "compact_after", "crawl", "topic")
 def read_source(node: Node) -> Source:
     # Programs that write JSON give null for what they leave at its default.
     given = {key: value for key, value in node.entries().items() if not _is_left_out(key, value)}
+    for key in (key for key in given if key in Kind.__struct_fields__ and key not in _KEYS):
+        given[key].refuse(
+            f'"{key}" belongs to a kind of page: put it under "pages" and a name, such as "list".'
+        )
     keys: dict[str, Any] = Node(given, node.name, node.place).read_keys(_KEYS, "a source", _LATER)
     if "name" not in keys:
         node.refuse('a source needs a "name".')

@@ -43,7 +43,7 @@ class Decisions:
         elif task.key == poll_key(source) or task.kind == AUTO_FEED:
             yield self._next_poll(source)
         elif task.state == State.FAILED:
-            yield f"It is set aside. To try it again: mole retry {shlex.quote(task.source)}"
+            yield f"It is set aside. Once the cause is gone: mole retry {shlex.quote(task.source)}"
         elif not task.url:
             yield "It has no page to fetch. Its document is rewritten when its row in the list changes."
         elif not task.deleted:
@@ -89,9 +89,9 @@ class Decisions:
         if task.row is not None:
             watched = ", ".join(rule.watch) if isinstance(rule, Detail) and rule.watch is not None else None
             if changes := "title or update time" if watched is None else watched:
-                return f"It stays fresh, and is fetched again only if its {changes} changes in the list."
+                return f"It is fetched again only if its {changes} changes in the list."
         if task.modified or task.kind == AUTO_SITEMAP:
-            return "It stays fresh, and is fetched again when its sitemap calls for that."
+            return "It is fetched again when its sitemap calls for that."
         return 'It stays fresh for ever, since nothing gives it an "age". `mole refetch` fetches it again.'
 
 

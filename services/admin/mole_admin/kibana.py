@@ -21,7 +21,7 @@ from mole.urls import basic_authorization, without_credentials
 _TIMEOUT = 60
 _STARTING = (502, 503, 504)  # Kibana's own 503, or a proxy that cannot reach it yet
 _ADVICE = {
-    401: "Put a user and password in the URL: https://USER:PASSWORD@HOST:PORT.",
+    401: "The URL must hold a valid user and password: https://USER:PASSWORD@HOST:PORT.",
     403: "The user must be allowed to manage saved objects in that space.",
     404: "Check the base path and the space in the URL.",
 }

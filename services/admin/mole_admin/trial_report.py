@@ -50,7 +50,11 @@ class TrialReport:
 
     @property
     def request(self) -> str:
-        return self._describe(self.job.kind, self.job.url or "", self.job.variables, None)
+        asked, ended = (
+            self._describe(self.job.kind, self.job.url or "", self.job.variables, None),
+            self._notes.url,
+        )
+        return asked if ended in (None, self.job.url) else f"{asked}, which redirects to {ended}"
 
     def columns(self) -> list[str]:
         """For a table of the items."""
@@ -88,6 +92,11 @@ class TrialReport:
             if not count.matched and count.out_of != 0:
                 rule = describe_rule(self.job.kind, count.path, count.rule)
                 yield f"{rule} gave no {count.gives}{self._hint(count)}"
+        kind = self.source.kind(self.job.kind) or Kind()
+        if kind.is_feed and not self.page.offers:
+            yield "it lists no entries"
+        if kind.format == "article" and (page := self.page.document) and not (page.text or page.enclosures):
+            yield "no text was found on the page. If a script builds it, Mole cannot see it"
         yield from self._assumptions()
         if (walk := self.page.next) and walk.url and self._kind.next and self._kind.next.template:
             asked, following = (

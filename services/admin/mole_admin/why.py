@@ -87,7 +87,7 @@ def _story(
     elif task.parent:
         found = f"{names[0]} found it at {when}" + (f", on {found_on}" if found_on else ".")
     else:
-        found = f"It was submitted to {names[0]}, or was that source's URL, at {when}."
+        found = f"It was given to {names[0]} at {when}, and no page offered it."
     decided = list(decisions.about(task))
     if len(names) > 1:
         decided.insert(0, f"It was also offered by {', '.join(names[1:])}, which made no second document.")
@@ -144,6 +144,7 @@ def _why_unknown(
         if name in sources and _is_submitted(connection, sources[name], url)
     ]
     yield from waiting or ["Mole has not seen this URL: no page has offered it, and nobody has submitted it."]
+    yield from (f"But it has seen {other}" for other in _look_alikes(url) if _tasks_of(connection, other))
     if at_site and not waiting:
         names = [each.name for each in at_site]
         more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
@@ -156,6 +157,17 @@ def _why_unknown(
     text = connection.scalar(select(robots.c.text).where(robots.c.origin == origin.url))
     if text and not RobotsTxt(text).allows(url, Source(""), user_agent):
         yield f"{origin.url}/robots.txt forbids it."
+
+
+def _look_alikes(url: str) -> list[str]:
+    """With the other scheme, and with or without a last slash."""
+    address, mark, query = url.partition("#")[0].partition("://")[2].partition("?")
+    paths = (
+        [address]
+        if address.index("/") == len(address) - 1
+        else [bare := address.removesuffix("/"), f"{bare}/"]
+    )
+    return [f"{scheme}://{path}{mark}{query}" for scheme in ("https", "http") for path in paths]
 
 
 def _is_submitted(connection: Connection, source: Source, url: str) -> bool:

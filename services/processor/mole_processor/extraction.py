@@ -114,6 +114,7 @@ class _Extraction:
             page.context.zoneless or {},
             page.decoded.encoding if page.decoded.guessed else None,
             is_xml=page.format == "xml",
+            url=page.url,
         )
 
 

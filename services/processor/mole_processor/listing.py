@@ -49,6 +49,9 @@ def _from_web_page(page: Content, source: Source, kind: str) -> list[Offer]:
         wanted = (
             f'links that fit "match" ({source.match})' if source.match else "links that look like articles"
         )
-        raise PageError(f'it is a web page with no feed, and no {wanted}. It may need rules under "pages"')
+        raise PageError(
+            f"it is a web page with no feed, and no {wanted}."
+            ' It may need rules under "pages", unless a script builds it'
+        )
     scope = source.scope(AUTO_ARTICLE)
     return [Offer(task_key(scope, AUTO_ARTICLE, url), AUTO_ARTICLE, url) for url in links]

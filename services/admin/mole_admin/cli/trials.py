@@ -136,9 +136,11 @@ def _sources_named_by(target: str) -> list["Source"]:
 
     if "://" in target:
         return [Source(origin_of(url := parse_source_url(target)).site, url)]
-    if target == "-" or Path(target).is_file() or re.search(r"/|\.(ya?ml|json|opml|csv|txt)$", target):
+    if target == "-" or "/" in target or Path(target).is_file():
         return _sources_in(Path(target))
-    from mole.database.sources import usable_source
+    from mole.database.sources import source_names, usable_source
 
     with transaction(read_only=True) as connection:
+        if re.search(r"\.(ya?ml|json|opml|csv|txt)$", target) and target not in source_names(connection):
+            return _sources_in(Path(target))  # for its error
         return [usable_source(connection, target)]

@@ -1,5 +1,6 @@
 """The buttons that act on a source. Each goes back to a page, with a notice of what it did."""
 
+import time
 from collections.abc import Awaitable, Callable
 
 from msgspec import structs
@@ -10,11 +11,11 @@ from mole.database.sources import dismiss_alarms, poll_now, read_sources, set_en
 from mole.errors import BadInput
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole.units import count_of
+from mole.units import count_of, parse_moment
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
 from mole_admin.editing import remove, save_source
-from mole_admin.requeuing import retry_failed
+from mole_admin.requeuing import refetch, retry_failed
 
 
 class SourceAction(Page):
@@ -65,6 +66,12 @@ class SourceAction(Page):
         names = [row.name for row in stored if row.source]
         counts = await self.stores.with_session(lambda session: retry_failed(session, names))
         return f"Queued {count_of(sum(counts.values()), 'failed task')} again."
+
+    async def _refetch(self, name: str) -> str:
+        since = parse_moment(self.given("since"), time.time())
+        source = await self.stores.read(lambda connection: usable_source(connection, name))
+        count = await self.stores.with_session(lambda session: refetch(session, source, None, since, None))
+        return f"Queued {count_of(count, 'page')} again."
 
     async def _remove(self, name: str) -> str:
         purge, database = bool(self.given("purge")), self.stores.database

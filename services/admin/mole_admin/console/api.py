@@ -1,5 +1,6 @@
 """The routes under `/api`. docs/api.md has their formats."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from tornado.web import HTTPError
 
 from mole.concurrency import in_own_thread
 from mole.database.sources import StoredSource, find_source, poll_now, read_sources, usable_source
-from mole.errors import BadInput
+from mole.errors import BadInput, did_you_mean
 from mole.spec.files import decode_file, is_one_source, source_nodes
 from mole.spec.model import Source
 from mole.spec.node import Node
@@ -25,13 +26,25 @@ from mole_admin.url_lines import numbered_entries, url_in
 from mole_admin.web import guarded
 
 _MOST_IN_A_PAGE = 1000
+_FILTERS = "source", "since", "where"
 
 
 class _Api(Handler):
+    parameters: tuple[str, ...] = ()  # that its query may have
+
     def initialize(self) -> None:
         # Taken away, or Tornado would parse as a form the JSON that `curl -d` sends.
         content_type = self.request.headers.pop("Content-Type", "")
         self._path = Path("body.yaml" if "yaml" in content_type else "body.json")
+
+    def prepare(self) -> None:
+        super().prepare()
+        # A typo would otherwise widen a search, or leave out a purge, with no word.
+        for name in self.request.query_arguments.keys() - self.parameters:
+            hint = (
+                did_you_mean(name, self.parameters) or f" It takes: {', '.join(self.parameters) or 'none'}."
+            )
+            raise BadInput(f'unknown parameter "{name[:40]}".{hint}')
 
     def say_problem(self, message: str) -> None:
         self.answer({"error": message})
@@ -55,12 +68,16 @@ class _Api(Handler):
         return text
 
     def nodes(self) -> list[Node]:
+        if self._path.suffix == ".json" and re.match(r"[\w-]+:\s", self.text().lstrip("- \n")):
+            raise BadInput('the body is not JSON. For YAML, send "Content-Type: application/yaml".')
         if not (nodes := source_nodes(self.text(), self._path)):
             raise BadInput("the body holds no source.")
         return nodes
 
 
 class Sources(_Api):
+    parameters = "after", "limit"
+
     async def get(self) -> None:
         limit, after = self.asked_limit(_MOST_IN_A_PAGE), self.asked("after")
         rows = await self.stores.read(
@@ -89,6 +106,8 @@ class Sources(_Api):
 
 
 class OneSource(_Api):
+    parameters = ("purge",)
+
     async def get(self, name: str) -> None:
         self.answer(_as_written(await self.stores.read(lambda connection: find_source(connection, name))))
 
@@ -123,6 +142,8 @@ class Poll(_Api):
 
 
 class Urls(_Api):
+    parameters = "page", "force"
+
     async def post(self, name: str) -> None:
         source = await self.stores.read(lambda connection: usable_source(connection, name))
         kind, force = kind_to_submit(source, self.asked("page") or None, "page"), self.asked_flag("force")
@@ -158,12 +179,16 @@ def _listed_urls(text: str) -> list[str]:
 
 
 class Search(_Api):
+    parameters = "q", "limit", "offset", *_FILTERS
+
     async def get(self) -> None:
         hits, _, following = await self.asked_hits(self.asked_limit(10))
         self.answer({"documents": hits}, following)
 
 
 class Documents(_Api):
+    parameters = "after", "limit", *_FILTERS
+
     async def get(self) -> None:
         where, after, limit = await self.asked_filter(), self.asked_number("after", 0), self.asked_limit(100)
         documents, cursor, has_more = await self.stores.with_both(
@@ -175,6 +200,8 @@ class Documents(_Api):
 
 
 class Why(_Api):
+    parameters = ("url",)
+
     async def get(self) -> None:
         self.answer(await self.asked_story())
 
@@ -184,13 +211,13 @@ class Status(_Api):
         self.answer((await self.stores.with_database(current_status))[0])
 
 
-class TooLarge(_Api, guarded.TooLarge):
+class TooLarge(guarded.TooLarge, _Api):
     pass
 
 
 class Unknown(_Api):
     def prepare(self) -> None:
-        super().prepare()
+        Handler.prepare(self)
         raise HTTPError(404)
 
 

@@ -23,7 +23,7 @@ _NAME = "/api/sources/([^/]+)"
 ROUTES: list[Any] = [
     ("/", source_pages.Overview),
     ("/source", source_pages.OneSource),
-    ("/source/(pause|resume|poll|limit|retry|dismiss|remove)", actions.SourceAction),
+    ("/source/(pause|resume|poll|limit|retry|refetch|dismiss|remove)", actions.SourceAction),
     ("/add", editor.Add),
     ("/edit", editor.Edit),
     ("/search", document_pages.Search),

@@ -99,7 +99,13 @@ class Edit(_Editor):
             raise Conflict(
                 "The source was changed elsewhere since you opened it. Save again to overwrite that."
             )
-        return save_source(connection, source, "replace")
+        old = find_source(connection, form.name).source
+        saved = save_source(connection, source, "replace")
+        if old and old.pages != source.pages:
+            saved.warnings.append(
+                "Pages that are already stored keep what the old rules gave, until you press Refetch."
+            )
+        return saved
 
 
 def _stored_form(connection: Connection, name: str) -> SourceForm:

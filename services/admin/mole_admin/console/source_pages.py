@@ -80,6 +80,7 @@ class OneSource(Page):
             form=SourceForm.of(source.to_data() if source else {}),
             arrivals=health.history.arrivals_by_day(time.time()),
             rules=list(_rule_rows(health)),
+            unmatched=_unmatched_rules(health),
             failures=failures,
             newest=newest,
             index_problem=index_problem,
@@ -93,6 +94,17 @@ class OneSource(Page):
             ), None
         except MoleError as error:
             return [], str(error)
+
+
+def _unmatched_rules(health: SourceHealth) -> list[str]:
+    if not (source := health.stored.source):
+        return []
+    ruled = [
+        gauge
+        for gauge in health.history.current_gauges(source)
+        if rule_at(source.kind(gauge.kind) or Kind(), gauge.path)
+    ]
+    return sorted({name_of(gauge) for gauge in ruled} - {name_of(gauge) for gauge in ruled if gauge.hits})
 
 
 def _rule_rows(health: SourceHealth) -> Iterator[tuple[str, str, str, str, bool]]:

@@ -132,7 +132,7 @@ class IsTooLarge(Matcher):
 @stream_request_body  # so that it answers before the body is read. Tornado would send a bare 400
 class TooLarge(Guarded):
     def prepare(self) -> None:
-        super().prepare()
+        Guarded.prepare(self)
         raise Denied(413, f"the body is larger than {format_size(MOST_BODY)}. Send it in parts.")
 
     def set_default_headers(self) -> None:
