@@ -40,9 +40,7 @@ class Gauge(Struct, omit_defaults=True):
     streak: int = 0  # pages since it last matched little or nothing
     last_hit: int = 0  # a hash of that page's URL, unless another page has since proved unchanged
     missed: list[int] = []  # hashes of the first pages in this run
-    is_idle: bool = (
-        False  # the last page said nothing of this rule, as one with no rows says nothing of fields
-    )
+    is_idle: bool = False  # the last page said nothing of it, as one with no rows says nothing of fields
     repeats: bool = False  # the list shows its items again at the next poll, and not only the new ones
     matched_at: float = 0
     sample: str = ""  # the URL of the run's first miss
