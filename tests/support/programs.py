@@ -2,11 +2,13 @@
 
 import fcntl
 import os
+import random
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 PACKAGES = {
@@ -62,6 +64,20 @@ def _create(prefix, packages):
     (prefix / ".complete").touch()
 
 
+def _own_ports():
+    """Below those that the kernel hands out, or a connection could take one while its server is down."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = list(range(12_000 + worker, 32_768, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))))
+    random.SystemRandom().shuffle(ports)  # so that two runs on one machine seldom meet
+    yield from ports
+
+
+_unused_ports = _own_ports()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Never the same twice, nor one that another worker of this run may get."""
+    for port in _unused_ports:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise RuntimeError("no port is left")
