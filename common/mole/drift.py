@@ -51,7 +51,7 @@ class Gauge(Struct, omit_defaults=True):
         least = _POLLS_TO_ALARM if self.own else _PAGES_TO_ALARM
         if self.run < least or self.run <= 2 * self.longest_run or not self.hits:
             return False
-        if self.path.startswith(FIELD) and self.usual < _LEAST_FILL:
+        if self._is_a_share and self.usual < _LEAST_FILL:
             return False
         is_reliable = self.misses <= self.hits / 4 if self.own else self.hits > 1 and not self.misses
         pages = self.hits + self.misses
@@ -142,6 +142,10 @@ def rule_at(kind: Kind, path: str) -> Value | None:
         return kind.fields.get(path.removeprefix(FIELD))
     links = dict(zip(kind.link_paths, kind.follow, strict=True))
     return {"each": kind.each, "unwrap": kind.unwrap, **links}.get(path)
+
+
+def rule_of(gauge: Gauge, source: Source) -> Value | None:
+    return rule_at(source.kind(gauge.kind) or Kind(), gauge.path)
 
 
 def name_of(gauge: Gauge) -> str:

@@ -11,7 +11,8 @@ MoleError            the job failed: exit 1
     └── Refused      Mole would not make the request, as it is set up now
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -51,6 +52,15 @@ class PageError(MoleError):
 
 class Refused(PageError):
     pass
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Puts the option, setting or parameter that is being read in front of what is wrong with it."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{place}: {error}") from None
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -15,7 +15,6 @@ _DAY = 86_400
 
 class History(Struct, omit_defaults=True):
     arrivals: dict[int, int] = {}  # by the day since the epoch, in UTC
-    arrived_at: float | None = None
     gauges: list[Gauge] = []
 
     @classmethod
@@ -30,7 +29,6 @@ class History(Struct, omit_defaults=True):
         if today not in self.arrivals:
             self.arrivals = {day: n for day, n in self.arrivals.items() if day > today - DAYS_KEPT}
         self.arrivals[today] = self.arrivals.get(today, 0) + count
-        self.arrived_at = now
 
     def arrivals_by_day(self, now: float) -> list[int]:
         """The last is today's."""

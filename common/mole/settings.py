@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import platformdirs
 
 from mole import __version__
-from mole.errors import BadInput
+from mole.errors import BadInput, naming
 from mole.units import parse_duration, parse_size
 from mole.urls import without_credentials
 
@@ -62,10 +62,8 @@ class Settings:
             variable = f"MOLE_{setting.name.upper()}"
             # Empty means unset, as Compose passes a variable that `.env` leaves out.
             if text := environment.get(variable, "").strip():
-                try:
+                with naming(variable):
                     values[setting.name] = _READERS[setting.name](text)
-                except BadInput as error:
-                    raise BadInput(f"{variable}: {error}") from None
         known = [f"MOLE_{name.upper()}" for name in _READERS]
         for variable in environment:
             if variable.startswith("MOLE_") and variable not in known:

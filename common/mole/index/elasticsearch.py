@@ -11,7 +11,7 @@ from mole.errors import Outage
 from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
 from mole.index.bulk import BulkSender
 from mole.index.mapping import ADDED_MAPPINGS, index_template
-from mole.index.search_server import SearchServer, describe
+from mole.index.search_server import MAY_BE_EMPTY, SearchServer, describe
 from mole.index.server_queries import filters, matching
 from mole.index.terms import custom_terms
 from mole.index.tiers import Tiers
@@ -19,7 +19,6 @@ from mole.index.tiers import Tiers
 _PAGE = 500
 # `_seq_no` breaks ties at no cost in space: one second's documents are all in one shard.
 _NEWEST_FIRST = [{"first_seen": "desc"}, {"_seq_no": "desc"}]
-_MAY_BE_EMPTY = "ignore_unavailable=true"
 
 
 class ElasticIndex:
@@ -34,7 +33,7 @@ class ElasticIndex:
     def prepare(self) -> None:
         self._put_template()
         # A template reaches only the indices that are made after it.
-        path = f"/{self._alias}?{_MAY_BE_EMPTY}&flat_settings=true"
+        path = f"/{self._alias}?{MAY_BE_EMPTY}&flat_settings=true"
         wanted = {"index.refresh_interval": self._refresh_interval}
         for name, index in self._server.request("GET", path).items():
             if ADDED_MAPPINGS["properties"].keys() - index["mappings"].get("properties", {}):
@@ -67,7 +66,7 @@ class ElasticIndex:
         return [_document(result) if result.get("found") else None for result in answer["docs"]]
 
     def refresh(self) -> None:
-        self._server.request("POST", f"/{self._alias}/_refresh?{_MAY_BE_EMPTY}")
+        self._server.request("POST", f"/{self._alias}/_refresh?{MAY_BE_EMPTY}")
 
     def search(self, phrases: Sequence[str], where: Filter, limit: int, offset: int = 0) -> list[Document]:
         if (size := min(limit, MOST_HITS - offset)) <= 0:
@@ -93,7 +92,7 @@ class ElasticIndex:
     def purge(self, source: str) -> int:
         self.refresh()
         query = {"bool": {"filter": [*filters(Filter(source)), {"term": {"source_count": 1}}]}}
-        path = f"/{self._alias}/_delete_by_query?{_MAY_BE_EMPTY}&conflicts=proceed&refresh=true"
+        path = f"/{self._alias}/_delete_by_query?{MAY_BE_EMPTY}&conflicts=proceed&refresh=true"
         return int(self._server.request("POST", path, {"query": query}, timeout=3600)["deleted"])
 
     def tend(self, ended_before: float) -> None:
@@ -114,7 +113,7 @@ class ElasticIndex:
 
     def _hits(self, body: dict[str, Any]) -> list[dict[str, Any]]:
         # Replicas may score differently, so a fixed preference sends every page to the same copies.
-        path = f"/{self._alias}/_search?{_MAY_BE_EMPTY}&allow_partial_search_results=false&preference=mole"
+        path = f"/{self._alias}/_search?{MAY_BE_EMPTY}&allow_partial_search_results=false&preference=mole"
         return list(self._server.request("POST", path, body | {"track_total_hits": False})["hits"]["hits"])
 
 

@@ -13,6 +13,8 @@ from elastic_transport import ConnectionTimeout, NodeConfig, Transport, Transpor
 from mole.errors import Outage, first_line
 from mole.urls import basic_authorization, without_credentials
 
+MAY_BE_EMPTY = "ignore_unavailable=true"  # for an alias that has no index yet
+
 
 class Rejected(Outage):
     """The server answered, with a status other than success."""

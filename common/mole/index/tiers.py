@@ -21,12 +21,11 @@ from mole.index.placement import (
     is_worth_merging,
     month_end,
 )
-from mole.index.search_server import NoAnswer, Rejected, SearchServer, describe
+from mole.index.search_server import MAY_BE_EMPTY, NoAnswer, Rejected, SearchServer, describe
 
 log = logging.getLogger(__name__)
 
 _WAIT_FOR_MERGES = 10
-_MAY_BE_EMPTY = "ignore_unavailable=true"
 _SETTLED = "wait_for_status=yellow&wait_for_no_relocating_shards=true&wait_for_no_initializing_shards=true"
 
 
@@ -46,7 +45,7 @@ class Tiers:
     def tend(self, ended_before: float) -> None:
         """An index is old if its month ended before that time."""
         placement, old = self._placement(), []
-        path = f"/{self._alias}/_settings?flat_settings=true&{_MAY_BE_EMPTY}"
+        path = f"/{self._alias}/_settings?flat_settings=true&{MAY_BE_EMPTY}"
         for index, found in sorted(self._server.request("GET", path).items()):
             if (end := month_end(self._alias, index)) is None:
                 continue
@@ -72,8 +71,8 @@ class Tiers:
 
     def _unmerged(self, indices: list[str]) -> list[str]:
         # Until a refresh, a shard that nobody searches shows its segments from before the last merge.
-        self._server.request("POST", f"/{self._alias}/_refresh?{_MAY_BE_EMPTY}")
-        found = self._server.request("GET", f"/{self._alias}/_segments?{_MAY_BE_EMPTY}").get("indices", {})
+        self._server.request("POST", f"/{self._alias}/_refresh?{MAY_BE_EMPTY}")
+        found = self._server.request("GET", f"/{self._alias}/_segments?{MAY_BE_EMPTY}").get("indices", {})
         return [
             index
             for index in indices

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from mole.decoding import decode, is_binary
 from mole.errors import BadInput
@@ -49,7 +50,7 @@ class SourceFiles:
         if path.suffix.lower() in (".yaml", ".yml", *_JSON_SUFFIXES) or (
             _SOURCE_FILE.search(text) and not text.lstrip().startswith("<") and path.suffix.lower() != ".csv"
         ):
-            for node in source_nodes(text, path):
+            for node in source_nodes(text, path).nodes:
                 source = read_source(node)
                 if source.name in self._whole:
                     node.refuse(
@@ -86,15 +87,16 @@ def read_bytes(path: Path) -> bytes:
         raise BadInput(f"{path}: {error.strerror}.") from None
 
 
-def source_nodes(text: str, path: Path) -> list[Node]:
+class SourceNodes(NamedTuple):
+    nodes: list[Node]
+    is_one: bool  # and not a list, even of one
+
+
+def source_nodes(text: str, path: Path) -> SourceNodes:
     """From YAML or JSON. The path names the place of an error, and a JSON suffix rules out YAML."""
-    return [node for document in _documents(text, path) for node in _sources_in(document)]
-
-
-def is_one_source(text: str, path: Path) -> bool:
-    """And not a list, even of one."""
     documents = _documents(text, path)
-    return len(documents) == 1 and _sources_in(documents[0]) == documents
+    nodes = [node for document in documents for node in _sources_in(document)]
+    return SourceNodes(nodes, len(documents) == 1 and nodes == documents)
 
 
 def _sources_in(document: Node) -> list[Node]:

@@ -92,7 +92,7 @@ class TrialReport:
             if not count.matched and count.out_of != 0:
                 rule = describe_rule(self.job.kind, count.path, count.rule)
                 yield f"{rule} gave no {count.gives}{self._hint(count)}"
-        kind = self.source.kind(self.job.kind) or Kind()
+        kind = self._kind
         if kind.is_feed and not self.page.offers:
             yield "it lists no entries"
         if kind.format == "article" and (page := self.page.document) and not (page.text or page.enclosures):
@@ -128,7 +128,7 @@ class TrialReport:
 
     @property
     def _kind(self) -> Kind:
-        return self.source.pages.get(self.job.kind) or Kind()
+        return self.source.kind(self.job.kind) or Kind()
 
     @property
     def _notes(self) -> Notes:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from mole.errors import BadInput
+from mole.errors import BadInput, naming
 from mole.units import count_of
 from mole_admin.cli.shared import (
     FILE,
@@ -36,10 +36,8 @@ def _read_conditions(
 ) -> tuple["Condition", ...]:
     from mole.index.conditions import parse_conditions
 
-    try:
+    with naming("--where"):
         return parse_conditions(texts)
-    except BadInput as error:
-        raise BadInput(f"--where: {error}") from None
 
 
 _where_option = click.option(
@@ -79,18 +77,18 @@ def search(
     from mole.index.query import parse_query
     from mole_admin.display import print_hits
     from mole_admin.exporting import write_json_lines
+    from mole_admin.searching import find_documents
 
     if not (query or conditions):
         raise click.UsageError("Say what to search for, with a QUERY or --where.")
     text = " ".join(query)
-    phrases, hits = parse_query(text), []
-    if phrases or (conditions and not text.strip()):
-        with closing(open_index(load_settings())) as index:
-            hits = index.search(phrases, Filter(source, since, conditions=conditions), limit)
+    where = Filter(source, since, conditions=conditions)
+    with closing(open_index(load_settings())) as index:
+        hits = find_documents(index, text, where, limit) if conditions or text.strip() else []
     if as_json:
         write_json_lines(hits, sys.stdout)
     else:
-        print_hits(hits, phrases)
+        print_hits(hits, parse_query(text))
     if not hits:
         _check_source(source)
         click.echo("No document matches.", err=True)

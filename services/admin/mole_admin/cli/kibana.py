@@ -2,7 +2,7 @@
 
 import click
 
-from mole.errors import BadInput
+from mole.errors import naming
 from mole.units import parse_duration
 from mole_admin.cli.shared import load_settings
 
@@ -22,9 +22,7 @@ def kibana(url: str, wait: str) -> None:
 
     from mole_admin.kibana import Kibana
 
-    try:
+    with naming("--wait"):
         seconds = parse_duration(wait)
-    except BadInput as error:
-        raise BadInput(f"--wait: {error}") from None
     dashboard = asyncio.run(Kibana(url).import_objects(load_settings().namespace, seconds))
     click.echo(f"Imported a data view, a saved search and the dashboard: {dashboard}")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mole.errors import BadInput
+from mole.errors import naming
 from mole.units import parse_moment
 
 if TYPE_CHECKING:
@@ -51,10 +51,8 @@ def transaction(*, read_only: bool = False) -> Iterator["Connection"]:
 
 
 def read_moment(_context: click.Context, option: click.Parameter, text: str | None) -> str | None:
-    try:
+    with naming(option.opts[0]):
         return None if text is None else parse_moment(text, time.time())
-    except BadInput as error:
-        raise BadInput(f"{option.opts[0]}: {error}") from None
 
 
 source_option = click.option("--source", metavar="NAME", help="Only this source's documents.")

@@ -12,7 +12,7 @@ from tornado.web import HTTPError
 from mole.concurrency import in_own_thread
 from mole.database.sources import StoredSource, find_source, poll_now, read_sources, usable_source
 from mole.errors import BadInput, did_you_mean
-from mole.spec.files import decode_file, is_one_source, source_nodes
+from mole.spec.files import SourceNodes, decode_file, source_nodes
 from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
@@ -67,12 +67,13 @@ class _Api(Handler):
             raise BadInput("the body is empty.")
         return text
 
-    def nodes(self) -> list[Node]:
-        if self._path.suffix == ".json" and re.match(r"[\w-]+:\s", self.text().lstrip("- \n")):
+    def sources(self) -> SourceNodes:
+        text = self.text()
+        if self._path.suffix == ".json" and re.match(r"[\w-]+:\s", text.lstrip("- \n")):
             raise BadInput('the body is not JSON. For YAML, send "Content-Type: application/yaml".')
-        if not (nodes := source_nodes(self.text(), self._path)):
+        if not (found := source_nodes(text, self._path)).nodes:
             raise BadInput("the body holds no source.")
-        return nodes
+        return found
 
 
 class Sources(_Api):
@@ -88,12 +89,13 @@ class Sources(_Api):
 
     async def post(self) -> None:
         def read() -> tuple[list[Source], bool]:
-            given, nodes = {}, self.nodes()
+            nodes, is_one = self.sources()
+            given: dict[str, Source] = {}
             for node in nodes:
                 if (source := read_source(node)).name in given:
                     node.refuse(f'the name "{source.name}" stands twice.')
                 given[source.name] = source
-            return list(given.values()), is_one_source(self.text(), self._path)
+            return list(given.values()), is_one
 
         given, is_one = await in_own_thread(read)
         saved = await self.stores.write(
@@ -113,7 +115,7 @@ class OneSource(_Api):
 
     async def put(self, name: str) -> None:
         def read() -> Source:
-            node, *others = self.nodes()
+            node, *others = self.sources().nodes
             if others:
                 others[0].refuse("this address takes one source. For several: POST /api/sources")
             source = read_source(Node({"name": Node(name, "name")} | node.entries(), node.name, node.place))

@@ -32,7 +32,7 @@ class Search(Page):
             pattern=pattern,
             problem=problem,
             offset=offset,
-            earlier=self.same_url(offset=max(offset - _IN_A_PAGE, 0) or None) if offset else None,
+            earlier=self.earlier_url(offset, _IN_A_PAGE),
             later=later,
         )
 

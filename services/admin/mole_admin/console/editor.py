@@ -4,7 +4,7 @@ from msgspec import structs
 from sqlalchemy import Connection
 
 from mole.concurrency import in_own_thread
-from mole.database.sources import find_source, sources_by_name
+from mole.database.sources import StoredSource, find_source, sources_by_name
 from mole.errors import BadInput, Conflict, MoleError
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
@@ -64,12 +64,11 @@ class Add(_Editor):
         self.show(SourceForm(url=self.asked("url")), Sample(), None)
 
     def save(self, connection: Connection, form: SourceForm) -> Saved:
-        stored = sources_by_name(connection)
         source = form.read()
         if source.name:
             return save_source(connection, source, "refuse")
         assert source.url is not None
-        name = name_for(source.url, stored)
+        name = name_for(source.url, sources_by_name(connection))
         try:
             return save_source(connection, structs.replace(source, name=name), "refuse")
         except Conflict:
@@ -82,7 +81,9 @@ class Edit(_Editor):
     is_new = False
 
     async def get(self) -> None:
-        form = await self.stores.read(lambda connection: _stored_form(connection, self.asked("name")))
+        form = _form_of(
+            await self.stores.read(lambda connection: find_source(connection, self.asked("name")))
+        )
         self.version = form.version
         # Or another site's link could choose a request, which would carry the source's secrets.
         is_ours = self.request.headers.get("Referer", "").split("/")[2:3] == [self.request.host]
@@ -94,20 +95,19 @@ class Edit(_Editor):
 
     def save(self, connection: Connection, form: SourceForm) -> Saved:
         source, began_with = form.read(), self.version
-        self.version = _stored_form(connection, form.name).version
+        stored = find_source(connection, form.name)
+        self.version = _form_of(stored).version
         if self.version != began_with:
             raise Conflict(
                 "The source was changed elsewhere since you opened it. Save again to overwrite that."
             )
-        old = find_source(connection, form.name).source
         saved = save_source(connection, source, "replace")
-        if old and old.pages != source.pages:
+        if stored.source and stored.source.pages != source.pages:
             saved.warnings.append(
                 "Pages that are already stored keep what the old rules gave, until you press Refetch."
             )
         return saved
 
 
-def _stored_form(connection: Connection, name: str) -> SourceForm:
-    stored = find_source(connection, name)
+def _form_of(stored: StoredSource) -> SourceForm:
     return SourceForm.of(stored.source.to_data() if stored.source else stored.written or {})

@@ -1,14 +1,12 @@
 """What the console's pages and its API both ask of a request."""
 
 import time
-from collections.abc import Callable
-from typing import TypeVar
 from urllib.parse import urlencode
 
 from mole.database.engine import Session
 from mole.database.sources import check_ever_existed
 from mole.documents import Document
-from mole.errors import BadInput
+from mole.errors import BadInput, naming
 from mole.index import MOST_HITS, Filter, Index
 from mole.index.conditions import parse_conditions
 from mole.units import parse_moment
@@ -16,8 +14,6 @@ from mole_admin.console.stores import Stores
 from mole_admin.searching import find_documents
 from mole_admin.web.guarded import Guarded
 from mole_admin.why import Story, tell_story
-
-T = TypeVar("T")
 
 
 class Handler(Guarded):
@@ -33,16 +29,18 @@ class Handler(Guarded):
         pairs = [(name, value) for name, values in query.items() for value in values if value]
         return f"{self.request.path}?{urlencode(pairs)}".removesuffix("?")
 
+    def earlier_url(self, offset: int, size: int) -> str | None:
+        return self.same_url(offset=max(offset - size, 0) or None) if offset else None
+
     async def asked_filter(self) -> Filter:
         source, since = self.asked("source"), self.asked("since")
         if source:
             await self.stores.read(lambda connection: check_ever_existed(connection, source))
-        conditions = filter(None, self.get_query_arguments("where"))
-        return Filter(
-            source or None,
-            _named("since", lambda: parse_moment(since, time.time())) if since else None,
-            conditions=_named("where", lambda: parse_conditions(conditions)),
-        )
+        with naming("since"):
+            start = parse_moment(since, time.time()) if since else None
+        with naming("where"):
+            conditions = parse_conditions(filter(None, self.get_query_arguments("where")))
+        return Filter(source or None, start, conditions=conditions)
 
     async def asked_hits(self, limit: int) -> tuple[list[Document], int, str | None]:
         """A page of hits, its offset, and the URL of the next page."""
@@ -63,10 +61,3 @@ class Handler(Guarded):
         if not url:
             raise BadInput('"url" is missing: /api/why?url=https://example.com/page')
         return await self.stores.with_both(tell)
-
-
-def _named(parameter: str, read: Callable[[], T]) -> T:
-    try:
-        return read()
-    except BadInput as error:
-        raise BadInput(f"{parameter}: {error}") from None

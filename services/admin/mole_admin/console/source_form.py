@@ -58,7 +58,7 @@ class SourceForm(NamedTuple):
         return structs.replace(source, name="")
 
     def _keys(self) -> dict[str, Node]:
-        first, *others = source_nodes(self.rules, _PLACE) or [Node({}, "source")]
+        first, *others = source_nodes(self.rules, _PLACE).nodes or [Node({}, "source")]
         if others:
             others[0].refuse("this form takes one source. For several, use `mole apply`.")
         keys = dict(first.entries())

@@ -7,12 +7,11 @@ from sqlalchemy import Connection
 
 from mole.database.sources import find_source
 from mole.documents import Document
-from mole.drift import describe_value, name_of, rule_at
+from mole.drift import describe_value, name_of, rule_of
 from mole.errors import MoleError
 from mole.history import DAYS_KEPT
 from mole.index import Filter
 from mole.messages import PAGE
-from mole.spec.model import Kind
 from mole_admin.console.page import Page
 from mole_admin.console.source_form import SourceForm
 from mole_admin.failures import Failure, failures_of
@@ -45,7 +44,7 @@ class Overview(Page):
             shown=matching[offset : offset + _IN_A_PAGE],
             matching=len(matching),
             offset=offset,
-            earlier=self.same_url(offset=max(offset - _IN_A_PAGE, 0) or None) if offset else None,
+            earlier=self.earlier_url(offset, _IN_A_PAGE),
             later=self.same_url(offset=offset + _IN_A_PAGE) if len(matching) > offset + _IN_A_PAGE else None,
         )
 
@@ -99,11 +98,7 @@ class OneSource(Page):
 def _unmatched_rules(health: SourceHealth) -> list[str]:
     if not (source := health.stored.source):
         return []
-    ruled = [
-        gauge
-        for gauge in health.history.current_gauges(source)
-        if rule_at(source.kind(gauge.kind) or Kind(), gauge.path)
-    ]
+    ruled = [gauge for gauge in health.history.current_gauges(source) if rule_of(gauge, source)]
     return sorted({name_of(gauge) for gauge in ruled} - {name_of(gauge) for gauge in ruled if gauge.hits})
 
 
@@ -118,7 +113,7 @@ def _rule_rows(health: SourceHealth) -> Iterator[tuple[str, str, str, str, bool]
         if gauge.is_alarming or not (is_repeated or gauge.path == PAGE):
             yield (
                 name_of(gauge) + (" (further pages)" if is_repeated else ""),
-                str(rule_at(source.kind(gauge.kind) or Kind(), gauge.path) or ""),
+                str(rule_of(gauge, source) or ""),
                 describe_value(gauge, gauge.usual),
                 describe_value(gauge, gauge.last),
                 gauge.is_alarming,

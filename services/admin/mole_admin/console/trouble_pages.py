@@ -38,7 +38,7 @@ class Failures(Page):
             "failures.html",
             name=name,
             groups=groups,
-            earlier=self.same_url(offset=max(offset - _SOURCES_IN_A_PAGE, 0) or None) if offset else None,
+            earlier=self.earlier_url(offset, _SOURCES_IN_A_PAGE),
             later=self.same_url(offset=offset + _SOURCES_IN_A_PAGE) if has_more else None,
         )
 
