@@ -30,7 +30,7 @@ bench: install .venv-bench/.installed
 # Needs uv. Pins that still fit pyproject.toml are kept; ARGS=--upgrade moves them.
 lock:
 	uv pip compile -q --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock" \
-		pyproject.toml --group dev -o requirements.lock $(ARGS)
+		pyproject.toml --extra browser --group dev -o requirements.lock $(ARGS)
 	uv pip compile -q --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock" \
 		--group bench -o benchmarks/requirements.lock $(ARGS)
 
@@ -41,7 +41,7 @@ clean:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Mole needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
 	@echo "Installing Mole into .venv ..."
 	@$(PYTHON) -m venv .venv
-	@$(BIN)/pip install -q -r requirements.lock
+	@$(BIN)/pip install -q --no-deps -r requirements.lock
 	@$(BIN)/pip install -q --no-deps -e .
 	@touch $@
 

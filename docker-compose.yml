@@ -61,6 +61,13 @@ x-settings: &settings
   MOLE_WINDOW:
   MOLE_WINDOW_BYTES:
   MOLE_LEASE:
+  MOLE_CHROMIUM:
+  MOLE_BROWSER_TABS:
+  MOLE_BROWSER_PAGES:
+  MOLE_BROWSER_MEMORY:
+  MOLE_BROWSER_BLOCK:
+  # Docker forbids the namespaces that Chromium's sandbox needs, so the container stands in for it.
+  MOLE_BROWSER_SANDBOX: ${MOLE_BROWSER_SANDBOX:-false}
 
 services:
   postgres:

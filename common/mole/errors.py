@@ -6,6 +6,7 @@ MoleError            the job failed: exit 1
 │   └── Conflict     it would overwrite something
 ├── Outage           a server or the disk cannot serve now: services wait, commands exit 1
 │   └── Standby      another scheduler has the lock
+├── Unavailable      a backend lacks a program or a device, so its tasks wait
 ├── MessageTooLarge  the broker would refuse this message
 └── PageError        one task failed, and nothing else is harmed
     └── Refused      Mole would not make the request, as it is set up now
@@ -37,6 +38,10 @@ class Outage(MoleError):
 
 
 class Standby(Outage):
+    pass
+
+
+class Unavailable(MoleError):
     pass
 
 

@@ -11,7 +11,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-FETCH_QUEUE = "fetch.http"
+from mole.spec.model import BACKENDS, Backend
+
+FETCH_QUEUES: dict[Backend, str] = {backend: f"fetch.{backend}" for backend in BACKENDS}
 PROCESS_QUEUE = "process"
 REPORT_QUEUE = "reports"
 HEARTBEAT_QUEUE = "heartbeats"
@@ -92,6 +94,15 @@ class Order(Struct, frozen=True, tag=True):
     finish_by: float
     hop: Hop | None = None
     validators: Validators | None = None
+    backend: Backend = "http"
+
+
+class Part(Struct, frozen=True, array_like=True):
+    """One of the captured responses that stand end to end in a body."""
+
+    url: str  # which its links are relative to
+    content_type: str
+    size: int
 
 
 class Body(Struct, frozen=True):
@@ -101,6 +112,7 @@ class Body(Struct, frozen=True):
     fetched_at: float | None = None
     validators: Validators | None = None
     secrets: tuple[str, ...] = ()  # that the content echoed, and that now stand there as placeholders
+    parts: tuple[Part, ...] = ()
 
 
 class Page(Struct, frozen=True, tag=True):
@@ -172,7 +184,7 @@ class Failed(Report, frozen=True):
     status: int | None = None
     retry_after: float = 0
     timed_out: bool = False
-    unending: bool = False  # the answer had begun when it timed out
+    may_last: bool = False  # then it is not tried again if it happens twice in a row
     refused: bool = False  # no request was made
 
 
@@ -212,12 +224,14 @@ class Heartbeat(Struct, frozen=True, tag=True):
     problem: str | None = None
     held: dict[int, int] = {}  # the lease of each task that it has in hand
     leaving: bool = False
+    slots: dict[Backend, int] = {}  # how many orders a fetcher takes at once, from each queue that it serves
+    lacks: dict[Backend, str] = {}  # why it cannot serve another, and what to do about that
 
 
 Message = Order | Page | Reports | Heartbeat
 
 QUEUES: dict[str, type[Message]] = {
-    FETCH_QUEUE: Order,
+    **dict.fromkeys(FETCH_QUEUES.values(), Order),
     PROCESS_QUEUE: Page,
     REPORT_QUEUE: Reports,
     HEARTBEAT_QUEUE: Heartbeat,

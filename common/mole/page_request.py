@@ -40,6 +40,8 @@ class PageRequest:
 
     def key(self, url: str) -> bytes:
         body = json.dumps(self._body(str)[0], sort_keys=True) if self.has_body else ""
+        if self._variables and self._kind.actions and self._kind.actions_need:
+            body = self._variables.decode()  # one URL shows different things, by what is typed there
         return task_key(self._source.scope(self._name), self._name, url, f"{self.method} {body}".strip())
 
     def header(self, name: str, expand_secret: Callable[[str], str]) -> str:
@@ -47,6 +49,10 @@ class PageRequest:
         if "${" not in template:
             return template
         return fill_header(name, template, self._blanks(self._variables, names_in(template), expand_secret))
+
+    def blanks(self, expand_secret: Callable[[str], str]) -> Blanks:
+        """For the templates in its actions."""
+        return self._blanks(self._variables, self._kind.needs, expand_secret)
 
     def body(self, expand_secret: Callable[[str], str] = str) -> tuple[bytes, str]:
         """The bytes, and their Content-Type."""

@@ -7,8 +7,9 @@ import uuid
 from collections.abc import Callable, Sequence
 
 from mole.broker import Broker, send_what_fits
-from mole.concurrency import until_first_ends
+from mole.concurrency import until_first_ends, wait_for_event
 from mole.messages import HEARTBEAT_QUEUE, REPORT_QUEUE, AnyReport, Failed, Heartbeat, Job, Reports, Stage
+from mole.spec.model import Backend
 
 HEARTBEAT_EVERY = 3
 SILENT_AFTER = 12
@@ -31,6 +32,15 @@ class Reporter:
         self._wake = asyncio.Event()
         self._sent = asyncio.Event()
         self._sent.set()
+        self._slots: dict[Backend, int] = {}
+        self._lacks: dict[Backend, str] = {}
+        self._has_news = asyncio.Event()
+
+    def offer(self, slots: dict[Backend, int], lacks: dict[Backend, str]) -> None:
+        """What a fetcher serves. A change is sent at once."""
+        if (slots, lacks) != (self._slots, self._lacks):
+            self._slots, self._lacks = slots, lacks
+            self._has_news.set()
 
     def hold(self, job: Job) -> None:
         """Keeps the job's lease alive, through the heartbeat, until it is reported."""
@@ -69,6 +79,14 @@ class Reporter:
 
     async def _beat(self) -> None:
         while True:
-            heartbeat = Heartbeat(self._stage, self._worker, self._problem(), dict(self._held))
+            self._has_news.clear()
+            heartbeat = Heartbeat(
+                self._stage,
+                self._worker,
+                self._problem(),
+                dict(self._held),
+                slots=self._slots,
+                lacks=self._lacks,
+            )
             await self._broker.publish(HEARTBEAT_QUEUE, [heartbeat], ttl=SILENT_AFTER)
-            await asyncio.sleep(HEARTBEAT_EVERY)
+            await wait_for_event(self._has_news, HEARTBEAT_EVERY)

@@ -21,6 +21,7 @@ from mole.urls import without_credentials
 log = logging.getLogger(__name__)
 
 PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
+_BLOCKABLE = ("image", "font", "media")
 
 
 class AllowedNetworks(NamedTuple):
@@ -54,6 +55,12 @@ class Settings:
     window: int = 512
     window_bytes: int = 64 * 2**20
     lease: float = 120
+    chromium: str | None = None
+    browser_tabs: int = 4
+    browser_pages: int = 500
+    browser_memory: int = 2**30
+    browser_sandbox: bool = True
+    browser_block: frozenset[str] = frozenset(_BLOCKABLE)
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
@@ -140,6 +147,22 @@ def _host_names(text: str) -> tuple[str, ...]:
     return tuple(map(read, text.replace(",", " ").split()))
 
 
+def _flag(text: str) -> bool:
+    return _matching("true|yes|on|1|false|no|off|0", "true or false")(text.lower()) in (
+        "true",
+        "yes",
+        "on",
+        "1",
+    )
+
+
+def _blocked(text: str) -> frozenset[str]:
+    read = _matching(f"(?:{'|'.join(_BLOCKABLE)})s?|none", f'among {", ".join(_BLOCKABLE)}, or "none"')
+    return frozenset(read(word).removesuffix("s") for word in text.lower().replace(",", " ").split()) - {
+        "none"
+    }
+
+
 def _whole_number(text: str) -> int:
     return int(_matching(r"[0-9]{1,9}", "a whole number")(text))
 
@@ -178,4 +201,10 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "window": _positive(_whole_number),
     "window_bytes": _positive(parse_size),
     "lease": _positive(parse_duration),
+    "chromium": os.path.expanduser,
+    "browser_tabs": _positive(_whole_number),
+    "browser_pages": _positive(_whole_number),
+    "browser_memory": _positive(parse_size),
+    "browser_sandbox": _flag,
+    "browser_block": _blocked,
 }

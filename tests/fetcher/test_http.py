@@ -16,7 +16,7 @@ from mole import __version__
 from mole.broker import Delivery
 from mole.broker.memory import MemoryBroker
 from mole.concurrency import until_first_ends
-from mole.messages import FETCH_QUEUE, REPORT_QUEUE, Failed, Hop, Page, Redirected, Returned, Unchanged
+from mole.messages import FETCH_QUEUES, REPORT_QUEUE, Failed, Hop, Page, Redirected, Returned, Unchanged
 from mole.settings import Settings
 from mole.spec.model import Source
 from mole_fetcher.service import Fetcher
@@ -84,8 +84,8 @@ def test_a_bad_answer_fails_with_its_reason(origin, name, lenient):
     hop = Hop(origin.url + "/", 10, lenient=lenient)
     failure = fetch(order(hop.url, hop=hop), MOLE_FETCH_TIMEOUT="4s", MOLE_MAX_BODY="2MB")
     assert re.search(beast.reason, failure.reason)
-    assert failure.unending == (name == "one byte a second")
-    assert failure.retry == (failure.unending or name in zoo.CUT_SHORT)
+    assert failure.may_last == (name == "one byte a second")
+    assert failure.retry == (failure.may_last or name in zoo.CUT_SHORT)
 
 
 def test_the_lenient_reader_sends_the_same_request_and_keeps_to_the_guard(new_origin):
@@ -231,7 +231,7 @@ def test_a_late_or_redelivered_order_is_not_fetched(origin):
         fetcher = Fetcher(Settings(), broker)
         broker.consume(REPORT_QUEUE, reports.put_nowait, 10)
         fetcher._receive(Delivery(order(origin.url + "/again"), lambda: None, redelivered=True))
-        await broker.publish(FETCH_QUEUE, [order(origin.url + "/late", start_in=-1)])
+        await broker.publish(FETCH_QUEUES["http"], [order(origin.url + "/late", start_in=-1)])
 
         async def expect_it_back():
             assert [type(report) for report in (await reports.get()).message.reports] == [Returned]

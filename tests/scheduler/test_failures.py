@@ -44,7 +44,7 @@ def test_an_answer_that_never_ends_is_given_up_the_second_time_in_a_row(world):
     order = leased_page(world)
     for delay, unending in (2, True), (8, False), (60, True), (600, True):
         assert world.source("s").failed == 0
-        world.run(0, [Failed(order.job.task, order.job.lease, f"{unending=}", True, unending=unending)])
+        world.run(0, [Failed(order.job.task, order.job.lease, f"{unending=}", True, may_last=unending)])
         world.now += delay
         order = next(iter(world.turn().orders), None)
     assert (order, world.source("s").failed) == (None, 1)

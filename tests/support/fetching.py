@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import closing
+from contextlib import aclosing
 
 from mole.messages import Order
 from mole.settings import Settings
@@ -22,7 +22,7 @@ def order(url, source=None, start_in=10, **rest):
 
 def fetch_all(*orders, **settings):
     async def fetch():
-        with closing(HttpBackend(Settings.from_environment(settings), ENVIRONMENT)) as backend:
+        async with aclosing(HttpBackend(Settings.from_environment(settings), ENVIRONMENT)) as backend:
             return [await backend.fetch(each) for each in orders]
 
     return asyncio.run(fetch())

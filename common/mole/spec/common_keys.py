@@ -2,6 +2,7 @@
 
 import re
 
+from mole.spec.model import BACKENDS
 from mole.spec.node import Node
 from mole.units import format_duration, parse_duration
 
@@ -20,9 +21,9 @@ def read_regex(node: Node) -> str:
 
 
 def read_fetch(node: Node) -> str:
-    if (backend := node.choice(("http", "browser", "app", "external"))) != "http":
-        node.refuse(f'"fetch: {backend}" is not supported by this version of Mole.')
-    return backend
+    if node.text().lower() == "external":
+        node.refuse('"fetch: external" is not supported by this version of Mole.')
+    return node.choice(BACKENDS)
 
 
 def read_headers(node: Node) -> dict[str, str]:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from functools import lru_cache
 from graphlib import TopologicalSorter
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct, field
 
 from mole.bodies import templates_in
 from mole.documents import STANDARD_FIELDS
+from mole.spec.actions import Action
 from mole.spec.css import CONTAINS
 from mole.templates import names_in
 from mole.units import parse_duration
@@ -18,6 +19,9 @@ Format = Literal["html", "xml", "json", "feed", "article"]
 ValueType = Literal["text", "number", "date", "url", "html"]
 Method = Literal["GET", "POST", "PUT"]
 Until = Literal["seen", "end"]
+Backend = Literal["http", "browser", "app"]
+
+BACKENDS: tuple[Backend, ...] = get_args(Backend)
 
 DEFAULT_EVERY = "30m"
 DEFAULT_RATE = 1.0
@@ -89,7 +93,9 @@ class Kind(Struct, frozen=True, omit_defaults=True):
     method: Method | None = None
     body: Any = None
     headers: dict[str, str] = {}
-    fetch: Literal["http"] | None = None
+    fetch: Backend | None = None
+    actions: tuple[Action, ...] = ()
+    capture: str | None = None
 
     @property
     def is_feed(self) -> bool:
@@ -113,8 +119,14 @@ class Kind(Struct, frozen=True, omit_defaults=True):
 
     @property
     def needs(self) -> tuple[str, ...]:
-        """The crawled values that go into its request's body and headers."""
-        return _names_in([self.body, self.headers]) if self.body or self.headers else ()
+        """The crawled values that go into its request's body and headers, or into its actions."""
+        if not (self.body or self.headers or self.actions):
+            return ()
+        return _names_in([self.body, self.headers]) + self.actions_need
+
+    @property
+    def actions_need(self) -> tuple[str, ...]:
+        return _names_in([action.template for action in self.actions])
 
 
 class Source(Struct, frozen=True, omit_defaults=True):
@@ -130,7 +142,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
     keep: str | None = None
     full_text: bool = True
     match: str | None = None
-    fetch: Literal["http"] = "http"
+    fetch: Backend = "http"
     headers: dict[str, str] = {}
     hosts: tuple[str, ...] = ()
     proxy: str | None = None
@@ -153,6 +165,15 @@ class Source(Struct, frozen=True, omit_defaults=True):
         if name == AUTO_ARTICLE:
             return Kind(format="article")
         return self.pages.get(name)
+
+    def backend(self, kind: str) -> Backend:
+        if kind == ROBOTS:
+            return "http"
+        return (self.pages[kind].fetch if kind in self.pages else None) or self.fetch
+
+    @property
+    def backends(self) -> set[Backend]:
+        return set(map(self.backend, self.pages or [AUTO_START]))
 
     def has_kind(self, name: str) -> bool:
         return name in self.pages if self.pages else self.kind(name) is not None

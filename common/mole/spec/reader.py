@@ -27,10 +27,15 @@ def read_source(node: Node) -> Source:
     if "name" not in keys:
         node.refuse('a source needs a "name".')
     if "pages" in keys:
-        keys["pages"] = read_pages(keys["pages"], keys.get("headers", {}), is_polled="url" in keys)
+        pages = keys.pop("pages")
+        keys["pages"] = read_pages(pages, Source(**keys))
     if keys.get("pages"):
         for key in keys.keys() & {"full_text", "match"}:
             node.entries()[key].refuse(f'"{key}" is for automatic mode, and does nothing beside "pages".')
+    elif keys.get("fetch") == "app":
+        given["fetch"].refuse(
+            '"fetch: app" needs rules under "pages", with "capture" to choose the responses.'
+        )
     return Source(**keys)
 
 

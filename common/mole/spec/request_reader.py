@@ -32,6 +32,25 @@ class BodyReader:
         return node.data(typed=not form)
 
 
+def check_backend(kind: Kind, backend: str, node: Node) -> None:
+    keys = node.entries()
+    if backend == "http":
+        if kind.capture:
+            keys["capture"].refuse('"capture" needs "fetch: browser" or "fetch: app".')
+        return
+    sends = {
+        "method": kind.method not in (None, "GET"),
+        "body": kind.body,
+        "next": kind.next and kind.next.body,
+    }
+    for key in (key for key, sent in sends.items() if sent):
+        keys[key].refuse(
+            f'only "fetch: http" can send a method or a body, and this kind has "fetch: {backend}".'
+        )
+    if backend == "app" and not kind.capture:
+        node.refuse(f'"{node.name}" has "fetch: app", so it needs "capture": a regex for the URLs to read.')
+
+
 def check_request(kind: Kind, keys: dict[str, Node]) -> None:
     further = kind.next.body if kind.next else None
     if kind.method == "GET" and not (kind.body is None and further is None):

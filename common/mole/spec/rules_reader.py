@@ -1,29 +1,29 @@
 """Checks the rules under `pages`, and builds the kinds."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any, get_args
 
 from mole.documents import STANDARD_FIELDS
 from mole.errors import did_you_mean
+from mole.spec.action_reader import read_actions
 from mole.spec.common_keys import read_duration, read_fetch, read_headers, read_regex
-from mole.spec.model import Detail, Format, Kind, Link, Next, Until, Value, ValueType
+from mole.spec.model import Detail, Format, Kind, Link, Next, Source, Until, Value, ValueType
 from mole.spec.node import Node
-from mole.spec.request_reader import BodyReader, check_request, read_method
+from mole.spec.request_reader import BodyReader, check_backend, check_request, read_method
 from mole.spec.selector_check import Selectors
 from mole.spec.template_check import check_templates, read_template
 
-_LATER = ("actions", "capture")
 _READING = ("select", "xpath", "regex", "template")
 
 
-def read_pages(node: Node, headers: Mapping[str, str], *, is_polled: bool) -> dict[str, Kind]:
-    """`headers` are the source's."""
+def read_pages(node: Node, source: Source) -> dict[str, Kind]:
+    """`source` holds the other keys."""
     nodes = node.entries()
     for name, kind in nodes.items():
         if ":" in name:
             kind.refuse(f'the name of a page kind cannot hold a colon, as "{name}" does.')
-    kinds = {name: _KindReader(name, nodes).read(kind, headers) for name, kind in nodes.items()}
-    check_templates(kinds, nodes, is_polled=is_polled)
+    kinds = {name: _KindReader(name, nodes).read(kind, source) for name, kind in nodes.items()}
+    check_templates(kinds, nodes, is_polled=source.url is not None)
     for name, kind_node in nodes.items():
         check_request(kinds[name], kind_node.entries())
     return kinds
@@ -35,10 +35,11 @@ class _KindReader:
         self._kinds = kinds
         self._selectors = Selectors()
 
-    def read(self, node: Node, source_headers: Mapping[str, str]) -> Kind:
+    def read(self, node: Node, source: Source) -> Kind:
         keys = node.entries()
         headers = read_headers(keys["headers"]) if "headers" in keys else {}
-        self._body = BodyReader({**source_headers, **headers}).read
+        self._body = BodyReader({**source.headers, **headers}).read
+        backend = read_fetch(keys["fetch"]) if "fetch" in keys else source.fetch
         # These two may read another format than the rest do.
         of_unwrap = Selectors()
         of_next = Selectors() if "unwrap" in keys else self._selectors
@@ -55,8 +56,11 @@ class _KindReader:
             "body": self._body,
             "headers": lambda _: headers,
             "fetch": read_fetch,
+            "actions": lambda key: read_actions(key, backend),
+            "capture": read_regex,
         }
-        kind = Kind(**node.read_keys(readers, self._within, _LATER))
+        kind = Kind(**node.read_keys(readers, self._within))
+        check_backend(kind, backend, node)
         self._check_combination(kind, keys)
         of_unwrap.check(None)
         self._selectors.check(None if kind.unwrap and kind.format != "article" else kind.format)

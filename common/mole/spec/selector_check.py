@@ -61,6 +61,17 @@ class Selectors:
             node.refuse(f'"{node.text()}" is not a valid {name} selector{problem and ": "}{problem}{hint}.')
 
 
+def read_element_selector(node: Node) -> str:
+    """CSS that a browser is to find elements with."""
+    selector = Selectors().select(node)
+    if re.search("::(?:text|attr)", selector):
+        node.refuse(f'"{node.name}" acts on an element, and takes no ::text or ::attr().')
+    problem = (_translated_css_problem if CONTAINS in selector else _css_problem)(selector)
+    if problem is not None:
+        node.refuse(f'"{selector}" is not a valid CSS selector{problem and ": "}{problem}.')
+    return selector
+
+
 def _languages(page_format: str | None, has_xpath: bool, translated: bool) -> dict[str, Check]:
     css: dict[str, Check] = {"CSS": _translated_css_problem if translated else _css_problem}
     if page_format in ("html", "article"):

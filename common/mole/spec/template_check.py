@@ -31,9 +31,15 @@ def check_templates(kinds: Mapping[str, Kind], nodes: Mapping[str, Node], *, is_
         for target, way, known in _check_rules(name, kind, nodes[name].entries(), inherited[name]):
             ways[target][way] = known
     for name, node in nodes.items():
-        for key in node.entries().keys() & {"body", "headers"}:
+        for sent in _templates_sent(node.entries()):
             for way, known in (ways[name] or {"`mole submit`": set()}).items():
-                _check_names(node.entries()[key], known, f" when this kind is reached from {way}")
+                _check_names(sent, known, f" when this kind is reached from {way}")
+
+
+def _templates_sent(keys: Mapping[str, Node]) -> Iterator[Node]:
+    yield from (keys[key] for key in ("body", "headers") if key in keys)
+    for step in keys["actions"].items() if "actions" in keys else ():
+        yield from (node for key, node in step.entries().items() if key in ("with", "open"))
 
 
 def _check_rules(
@@ -70,7 +76,7 @@ def _check_value(node: Node, rule: Value, fields: set[str], *, is_url: bool) -> 
         template = node.entries()["template"]
         (_check_url if is_url else _check_names)(template, known)
         if not is_url and SECRET.search(rule.template):
-            template.refuse("a secret can stand only in a URL, a header or a body.")
+            template.refuse("a secret can stand only in a URL, a header, a body or the text of a fill.")
     return known
 
 

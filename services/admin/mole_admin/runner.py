@@ -14,6 +14,7 @@ from mole.concurrency import in_own_thread, stop_signal, until_first_ends
 from mole.index import open_index
 from mole.outages import Patience
 from mole.settings import Settings
+from mole.spec.model import BACKENDS, Backend
 
 if TYPE_CHECKING:
     from mole_fetcher.service import Fetcher
@@ -30,7 +31,15 @@ _SHUTDOWN_WITHIN = 6  # closing connections may take three more
 
 
 class Runner:
-    def __init__(self, settings: Settings, roles: Collection[Role], *, once: bool = False) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        roles: Collection[Role],
+        *,
+        once: bool = False,
+        backends: Collection[Backend] = BACKENDS,
+    ) -> None:
+        self._backends = backends
         self._settings = settings
         self._roles = roles
         self._once = once
@@ -98,7 +107,7 @@ class Runner:
         if "fetcher" in self._roles:
             from mole_fetcher.service import Fetcher
 
-            self._fetcher = Fetcher(self._settings, broker)
+            self._fetcher = Fetcher(self._settings, broker, self._backends)
         if "processor" in self._roles:
             from mole_processor.service import Processor
 

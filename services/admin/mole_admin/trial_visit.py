@@ -5,10 +5,10 @@ import time
 from mole.errors import MoleError
 from mole.messages import Body, Failed, Job, Order, Page, Redirected, RobotsRead
 from mole.settings import Settings
-from mole.spec.model import ROBOTS, Source
+from mole.spec.model import ROBOTS, Backend, Source
 from mole.urls import origin_of
 from mole_admin.trial import trial_job
-from mole_fetcher.http_backend import HttpBackend
+from mole_fetcher.backends import Fetching, open_backend
 from mole_scheduler.robots_txt import RobotsTxt, refusal
 
 
@@ -18,12 +18,12 @@ class Visit:
     def __init__(self, settings: Settings, source: Source) -> None:
         self._settings = settings
         self._source = source
-        self._backend: HttpBackend | None = None  # until the first request
+        self._backends: dict[Backend, Fetching] = {}  # each from its first request
         self._robots: dict[str, str] = {}
 
-    def close(self) -> None:
-        if self._backend:
-            self._backend.close()
+    async def aclose(self) -> None:
+        for backend in self._backends.values():
+            await backend.aclose()
 
     async def body(self, job: Job) -> Body:
         page = await self._fetch(job)
@@ -33,17 +33,23 @@ class Visit:
     async def _fetch(self, job: Job) -> object:
         assert job.url is not None
         url, hop = job.url, None
-        self._backend = self._backend or HttpBackend(self._settings)
+        backend = await self._backend(self._source.backend(job.kind))
         while True:
             if self._source.robots and job.kind != ROBOTS:
                 await self._obey_robots(url)
             now = time.time()
-            outcome = await self._backend.fetch(Order(job, url, now, now + self._settings.fetch_timeout, hop))
+            outcome = await backend.fetch(Order(job, url, now, now + self._settings.fetch_timeout, hop))
             if isinstance(outcome, Failed):
                 raise MoleError(f"{url}: {outcome.reason}.")
             if not isinstance(outcome, Redirected):
                 return outcome
             url, hop = outcome.hop.url, outcome.hop
+
+    async def _backend(self, name: Backend) -> Fetching:
+        if name not in self._backends:
+            self._backends[name] = open_backend(name, self._settings)
+            await self._backends[name].count_slots()  # for its error
+        return self._backends[name]
 
     async def _obey_robots(self, url: str) -> None:
         origin = origin_of(url).url

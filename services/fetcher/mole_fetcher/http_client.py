@@ -1,22 +1,17 @@
 """One HTTP request through Tornado's libcurl client, behind the address guard."""
 
-import asyncio
-import socket
-import ssl
 from collections.abc import Callable
 from contextlib import closing, suppress
-from functools import cached_property
 
-import certifi
 import pycurl
 from tornado.curl_httpclient import CurlAsyncHTTPClient, CurlError
 from tornado.httpclient import HTTPRequest
 
-from mole.concurrency import Sidecar, in_own_thread
-from mole.errors import PageError, Refused
+from mole.concurrency import Sidecar
+from mole.errors import PageError
 from mole.settings import Settings
 from mole.spool import Budget
-from mole_fetcher import guard, lenient_http
+from mole_fetcher import guard, lenient_http, network
 from mole_fetcher.compression import decompress
 from mole_fetcher.curl_transfer import Transfer
 from mole_fetcher.exchange import Answer, Request, TooLarge
@@ -28,7 +23,7 @@ _LARGEST_ERROR_PAGE = 256 * 1024
 class HttpClient:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._ca_file = ssl.get_default_verify_paths().cafile or certifi.where()
+        self._ca_file = network.ca_file()
         self._budget = Budget(settings.window_bytes)
         self._large_bodies = Sidecar("large bodies")
         # Requests beyond `max_clients` would queue with no timeout.
@@ -57,7 +52,7 @@ class HttpClient:
                 await self._ask_curl(request, lambda _: True, answer)
             elif request.lenient:
                 addresses = await self._look_up(request, allowed)
-                tls = self._tls if request.target.scheme == "https" else None
+                tls = network.tls_context(self._ca_file) if request.target.scheme == "https" else None
                 await lenient_http.ask(request, addresses, tls, answer, self._settings.connect_timeout)
             else:
                 await self._ask_curl(request, allowed, answer)
@@ -89,23 +84,9 @@ class HttpClient:
             raise PageError(f"libcurl cannot make this request: {error.args[-1]}") from None
         answer.status = response.code
 
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        return ssl.create_default_context(cafile=self._ca_file)
-
     async def _look_up(self, request: Request, allowed: Callable[[str], bool]) -> list[str]:
-        """The host's addresses, if the guard allows them all."""
-        host = request.target.host.strip("[]")
-        try:
-            async with asyncio.timeout(min(self._settings.connect_timeout, request.time_left / 2)):
-                found = await in_own_thread(lambda: socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
-        except (OSError, UnicodeError):
-            raise PageError(f"could not resolve {host}", retry=True) from None
-        addresses = [str(address[0]) for *_, address in found]
-        for address in addresses:
-            if not allowed(address):
-                raise Refused(guard.refusal(address, request.target))
-        return addresses
+        within = min(self._settings.connect_timeout, request.time_left / 2)
+        return await network.look_up(request.target, allowed, within)
 
     async def _content(self, answer: Answer) -> bytes:
         def read(limit: int) -> bytes:

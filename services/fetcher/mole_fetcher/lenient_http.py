@@ -12,8 +12,9 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from mole.errors import PageError, first_line
-from mole.urls import Origin, basic_authorization
-from mole_fetcher.exchange import LONGEST_HEADER, MOST_HEADER_BYTES, Answer, HugeHeaders, Request
+from mole.urls import basic_authorization
+from mole_fetcher.exchange import MOST_HEADER_BYTES, Answer, HugeHeaders, Request
+from mole_fetcher.network import connect
 
 _STATUS_LINE = re.compile(rb"\s*(?:\xef\xbb\xbf)?HTTP/[\d.]+\s+([1-9]\d\d)\b", re.IGNORECASE)
 _CHUNK_SIZE = re.compile(rb"\s*([0-9a-fA-F]{1,16})\b")
@@ -30,7 +31,7 @@ async def ask(
     """Connects only to the addresses given, which the guard has judged."""
     try:
         async with asyncio.timeout(request.finish_by - time.time()):
-            reader, writer = await _connect(request.target, addresses, tls, connect_within / len(addresses))
+            reader, writer = await connect(request.target, addresses, tls, connect_within)
             try:
                 answer.connected = True
                 writer.write(_head(request) + (request.body or b""))
@@ -60,22 +61,6 @@ async def read_answer(reader: asyncio.StreamReader, answer: Answer) -> None:
         raise PageError("the server closed the connection in mid-answer", retry=True) from None
     except asyncio.LimitOverrunError:
         raise HugeHeaders from None
-
-
-async def _connect(
-    target: Origin, addresses: Sequence[str], tls: ssl.SSLContext | None, each_within: float
-) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-    address, *others = addresses
-    name = target.host.strip("[]") if tls else None
-    try:
-        async with asyncio.timeout(each_within):
-            return await asyncio.open_connection(
-                address, target.port, ssl=tls, server_hostname=name, limit=LONGEST_HEADER
-            )
-    except OSError:
-        if not others:
-            raise
-    return await _connect(target, others, tls, each_within)
 
 
 def _head(request: Request) -> bytes:

@@ -27,8 +27,13 @@ def is_trusted(target: Origin, source: Source) -> bool:
     return (home is not None and target.site == home.site) or not names.isdisjoint(source.hosts)
 
 
+def needs_trust(header: str, template: str) -> bool:
+    return header in ("Authorization", "Cookie") or bool(SECRET.search(template))
+
+
 class Secrets:
     def __init__(self, source: Source, environment: Mapping[str, str]) -> None:
+        self._proxy = source.proxy
         names = SECRET.findall(msgspec.json.encode(source).decode())
         self._values = {name: environment.get(name, "").strip() for name in names}
         longest_first = sorted(self._values.items(), key=lambda pair: -len(pair[1]))
@@ -45,6 +50,10 @@ class Secrets:
             return quote(found, safe="") if in_url else found
 
         return SECRET.sub(lambda match: value(match[1]), text)
+
+    def proxy(self) -> str | None:
+        """The source's own."""
+        return self._proxy and self.expand(self._proxy, in_url=not SECRET.fullmatch(self._proxy))
 
     def mask(self, data: bytes) -> tuple[bytes, tuple[str, ...]]:
         """The data with placeholders where it echoed a secret, and those secrets' names."""

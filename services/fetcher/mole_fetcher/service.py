@@ -3,14 +3,18 @@
 import asyncio
 import logging
 import time
+from collections.abc import Collection
 
 from mole.broker import Broker, Delivery
+from mole.concurrency import until_first_ends
 from mole.errors import MessageTooLarge
-from mole.messages import FETCH_QUEUE, PROCESS_QUEUE, AnyReport, Failed, Fetched, Order, Page, Returned
+from mole.messages import PROCESS_QUEUE, AnyReport, Failed, Fetched, Order, Page, Returned
 from mole.metrics import Counter, Gauge, Histogram, outcome_of
-from mole.reporter import Reporter
+from mole.reporter import HEARTBEAT_EVERY, Reporter
 from mole.settings import Settings
-from mole_fetcher.http_backend import HttpBackend
+from mole.spec.model import BACKENDS, Backend
+from mole_fetcher.backends import open_backend
+from mole_fetcher.intake import Intake
 
 log = logging.getLogger(__name__)
 
@@ -23,24 +27,25 @@ _IN_HAND = Gauge("mole_fetcher_orders_in_hand", "Orders that have not ended.")
 
 
 class Fetcher:
-    def __init__(self, settings: Settings, broker: Broker) -> None:
+    def __init__(self, settings: Settings, broker: Broker, backends: Collection[Backend] = BACKENDS) -> None:
         self._settings = settings
         self._broker = broker
-        self._backend: HttpBackend | None = HttpBackend(settings)
+        self._intakes = {
+            name: Intake(name, open_backend(name, settings), broker, self._receive) for name in backends
+        }
         self._reporter = Reporter(broker, "fetcher")
         self._running: dict[asyncio.Task[None], Delivery[Order]] = {}
-        self._slots = asyncio.Semaphore(settings.fetch_slots)
-        self._stopping = False
         _IN_HAND.set_function(lambda: len(self._running))
 
     async def run(self) -> None:
-        self._broker.consume(FETCH_QUEUE, self._receive, self._settings.fetch_slots)
-        await self._reporter.run()
+        await self._review()  # first, so that every heartbeat says what it serves
+        await until_first_ends(self._reporter.run(), self._keep_reviewing())
 
     async def drain(self) -> None:
         """Lets requests finish for a moment, then hands the rest back."""
-        self._stopping = True
-        self._broker.cancel(FETCH_QUEUE)
+        for intake in self._intakes.values():
+            intake.stop()
+        self._announce()
         if self._running:
             await asyncio.wait(self._running, timeout=_GRACE)
         unfinished = list(self._running.values())
@@ -52,12 +57,29 @@ class Fetcher:
         await self._reporter.leave()
 
     async def close(self) -> None:
+        for intake in self._intakes.values():
+            intake.stop()
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
-        if self._backend:
-            self._backend.close()
-            self._backend = None
+        await asyncio.gather(*(intake.close() for intake in self._intakes.values()))
+
+    async def _keep_reviewing(self) -> None:
+        while True:
+            await asyncio.sleep(HEARTBEAT_EVERY)
+            await self._review()
+
+    async def _review(self) -> None:
+        for intake in self._intakes.values():
+            await intake.review()
+        self._announce()
+
+    def _announce(self) -> None:
+        intakes = self._intakes.items()
+        self._reporter.offer(
+            {name: intake.slots for name, intake in intakes if intake.slots},
+            {name: intake.lack for name, intake in intakes if intake.lack},
+        )
 
     def _receive(self, delivery: Delivery[Order]) -> None:
         if delivery.redelivered:
@@ -82,12 +104,12 @@ class Fetcher:
 
     async def _carry_out(self, order: Order) -> AnyReport:
         job = order.job
-        # Orders from a lost connection may still be running, beside a new connection's full share.
-        async with self._slots:
-            if self._stopping or not self._backend or time.time() > order.start_by:
-                return Returned(job.task, job.lease)
-            with _SECONDS.time():
-                outcome = await self._backend.fetch(order)
+        started, intake = time.monotonic(), self._intakes[order.backend]
+        outcome = await intake.fetch(order)
+        if intake.lack:
+            self._announce()
+        if not isinstance(outcome, Returned):
+            _SECONDS.observe(time.monotonic() - started)
         if not isinstance(outcome, Page):
             return outcome
         await self._broker.publish(PROCESS_QUEUE, [outcome], self._settings.lease)

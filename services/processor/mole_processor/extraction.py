@@ -9,6 +9,7 @@ from mole.keys import fingerprint
 from mole.messages import Body, Job, Matches, Walk
 from mole.spec.model import unpack_source
 from mole.units import format_time
+from mole_processor.captured import bodies_in, read_captured
 from mole_processor.content import Content
 from mole_processor.joining import PageFields
 from mole_processor.matching import values_by_rule
@@ -34,16 +35,24 @@ class _Extraction:
             raise PageError(f'the source no longer has a page kind "{job.kind}"')
         self._kind, self._reading = kind, Reading(source, job.kind, kind, self._row.fields)
         self._reading.near_misses = {} if job.is_trial else None
-        self._page = page = Content(body, source, limits.max_body)
-        if job.walk or job.is_trial:
-            zoneless: dict[str, str] | None = {} if job.is_trial and not source.timezone else None
-            page.context = replace(page.context, page=self._walk.page, zoneless=zoneless)
+        self._body = body
+        self._zoneless: dict[str, str] | None = {} if job.is_trial and not source.timezone else None
+        self._page = self._open(next(bodies_in(body)))
+
+    def _open(self, body: Body) -> Content:
+        page = Content(body, self._reading.source, self._limits.max_body)
+        if self._job.walk or self._job.is_trial:
+            page.context = replace(page.context, page=self._walk.page, zoneless=self._zoneless)
+        return page
 
     def run(self) -> Extracted:
         kind, reading = self._kind, self._reading
         if self._walk.page > 1 and self._walk.joins != reading.gives_a_document:
             return Extracted()  # the rules have been edited since its first page
-        said = read_page(self._page, reading, self._limits)
+        if len(self._body.parts) > 1:
+            said = read_captured(map(self._open, bodies_in(self._body)), reading, self._limits)
+        else:
+            said = read_page(self._page, reading, self._limits)
         result = (
             self._one_document(said) if reading.gives_a_document else Extracted(next=self._next_list(said))
         )

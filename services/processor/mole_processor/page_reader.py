@@ -22,6 +22,10 @@ from mole_processor.walls import may_be_a_wall, refuse_a_wall
 from mole_processor.work import Limits
 
 
+class TooManyOffers(PageError):
+    pass
+
+
 class Said(NamedTuple):
     offers: tuple[Offer, ...] = ()
     fields: PageFields | None = None  # if it gives a document
@@ -58,7 +62,7 @@ def read_page(page: Content, reading: Reading, limits: Limits) -> Said:
 def _read_feed(page: Content, reading: Reading, limits: Limits) -> Said:
     kind, source = reading.kind, reading.source
     listed = listed_offers(page, source, reading.name, kind.detail, limits.max_text)
-    offers = _limited(with_detail_requests(listed, source, kind.detail, page.context), limits)
+    offers = limited_offers(with_detail_requests(listed, source, kind.detail, page.context), limits)
     reading.empty += [] if offers else [ENTRIES]
     if not kind.next:
         return Said(offers)
@@ -72,7 +76,7 @@ def _read_by_rules(page: Content, reading: Reading, limits: Limits) -> Said:
         fields = _fields(page, scope, reading) if reading.gives_a_document else {}
         rows = row_offers(scope, reading, page.context, limits.max_text)
         links = link_offers(scope, reading, reading.inherited | fields, page.context)
-        offers = _limited(chain(rows, links), limits)
+        offers = limited_offers(chain(rows, links), limits)
         for_next = find_next(page, scope, reading, fields)
     if not reading.gives_a_document:
         if not offers:
@@ -100,12 +104,12 @@ def _fields(page: Content, scope: Scope, reading: Reading) -> Fields:
     return fields
 
 
-def _limited(offers: Iterable[Offer], limits: Limits) -> tuple[Offer, ...]:
+def limited_offers(offers: Iterable[Offer], limits: Limits) -> tuple[Offer, ...]:
     unique: dict[bytes, Offer] = {}
     for offer in offers:
         unique.setdefault(offer.key, offer)
         if len(unique) > limits.max_offers:
-            raise PageError(f"it has more than {limits.max_offers:,} links and items (MOLE_MAX_OFFERS)")
+            raise TooManyOffers(f"it has more than {limits.max_offers:,} links and items (MOLE_MAX_OFFERS)")
     return tuple(unique.values())
 
 

@@ -8,7 +8,7 @@ _LONGEST_RETRY_AFTER = 86_400
 
 def retry_delay(failure: Failed, attempts: int, *, is_item: bool, same_again: bool) -> float | None:
     """Seconds until the next attempt after `attempts` failed ones, or None to give up."""
-    if failure.unending and same_again:
+    if failure.may_last and same_again:
         return None  # once may be a busy line; twice is a stream or a tar pit
     # Feeds often announce an item before its page can be read, and a user can lift a refusal.
     may_pass = failure.refused or failure.status not in (None, 410)

@@ -11,7 +11,7 @@ from mole.broker import Broker, Delivery, send_what_fits
 from mole.concurrency import Sidecar, until_first_ends, wait_for_event
 from mole.errors import MoleError, Standby
 from mole.messages import (
-    FETCH_QUEUE,
+    FETCH_QUEUES,
     HEARTBEAT_QUEUE,
     PROCESS_QUEUE,
     REPORT_QUEUE,
@@ -160,7 +160,7 @@ class Scheduler:
             if self._held_back:
                 self._wake.set()
             # An order outlives its start-by time, so that a fetcher can hand it back before its lease ends.
-            await self._send(FETCH_QUEUE, dispatched.orders, self._settings.fetch_lease)
+            await self._send(FETCH_QUEUES["http"], dispatched.orders, self._settings.fetch_lease)
             await self._send(PROCESS_QUEUE, dispatched.writes, self._settings.lease)
 
     async def _send(self, queue: str, messages: Sequence[Order | Page], ttl: float) -> None:

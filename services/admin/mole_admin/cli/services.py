@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from mole_admin.cli.shared import PORT, load_settings, open_database
 
 if TYPE_CHECKING:
     from mole.settings import Settings
+    from mole.spec.model import Backend
     from mole_admin.runner import Role
     from mole_admin.web.listening import Listener
 
@@ -112,11 +114,21 @@ def scheduler(port: int | None, host: str) -> None:
 
 
 @click.command()
+@click.option(
+    "--backend",
+    multiple=True,
+    metavar="http,browser,app",
+    help="The queues to take tasks from.  [default: all that it can serve]",
+)
 @_port_option
 @_host_option
-def fetcher(port: int | None, host: str) -> None:
+def fetcher(backend: tuple[str, ...], port: int | None, host: str) -> None:
     """Run one of a cluster's fetchers."""
-    _run_alone("fetcher", host, port)
+    from mole.spec.model import BACKENDS
+    from mole.spec.node import Node
+
+    named = [Node(name, "--backend").choice(BACKENDS) for name in ",".join(backend).replace(",", " ").split()]
+    _run_alone("fetcher", host, port, [name for name in BACKENDS if name in named])
 
 
 @click.command()
@@ -127,9 +139,10 @@ def processor(port: int | None, host: str) -> None:
     _run_alone("processor", host, port)
 
 
-def _run_alone(role: "Role", host: str, port: int | None) -> None:
+def _run_alone(role: "Role", host: str, port: int | None, backends: Collection["Backend"] = ()) -> None:
     import asyncio
 
+    from mole.spec.model import BACKENDS
     from mole_admin.runner import Runner
 
     settings = load_settings()
@@ -138,10 +151,14 @@ def _run_alone(role: "Role", host: str, port: int | None) -> None:
             f"a {role} on its own needs MOLE_BROKER_URL, to reach the other services."
             " To run them all in one process, use `mole run`."
         )
+    if backends:
+        from mole_fetcher.backends import insist_on
+
+        asyncio.run(insist_on(backends, settings))
     log.info("starting a %s in the namespace %s", role, settings.namespace)
     if role == "processor" and not settings.index_url:
         log.warning("MOLE_INDEX_URL is not set, so documents go to the index in %s", settings.home)
-    runner = Runner(settings, [role])
+    runner = Runner(settings, [role], backends=backends or BACKENDS)
     if not port:
         asyncio.run(runner.run())
         return

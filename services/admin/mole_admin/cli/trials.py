@@ -2,7 +2,7 @@
 
 import re
 import sys
-from contextlib import closing
+from contextlib import aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,12 +50,11 @@ async def _try(source: "Source", kind: str, url: str | None) -> "TrialReport":
     from mole_admin.trial_report import TrialReport
     from mole_admin.trial_visit import Visit
 
-    async with extraction_pool(load_settings()) as pool:
-        with closing(Visit(load_settings(), source)) as visit:
-            try:
-                return TrialReport(source, *await try_page(pool, visit.body, source, kind, url))
-            except NoSuchPage as error:
-                raise MoleError(f"{error} Give one with --url.") from None
+    async with extraction_pool(load_settings()) as pool, aclosing(Visit(load_settings(), source)) as visit:
+        try:
+            return TrialReport(source, *await try_page(pool, visit.body, source, kind, url))
+        except NoSuchPage as error:
+            raise MoleError(f"{error} Give one with --url.") from None
 
 
 @click.command()

@@ -7,7 +7,7 @@ to a half-typed host.
 
 import asyncio
 import time
-from contextlib import closing
+from contextlib import aclosing
 from functools import partial
 from typing import NamedTuple
 
@@ -89,7 +89,7 @@ class Previewer:
         """One page of each kind, as far as the source's own page leads."""
         kinds, url = _pages_to_try(source, sample)
         reports: list[PageShown] = []
-        with closing(Visit(self._settings, source)) as visit:
+        async with aclosing(Visit(self._settings, source)) as visit:
             body = partial(self._body, source, visit if may_fetch else None, time.monotonic())
             for kind in kinds:
                 try:

@@ -26,6 +26,7 @@ class Reading:
     dropped: Counter[str] = field(default_factory=Counter)  # rows, by the required field that they lacked
     empty: list[str] = field(default_factory=list)  # the paths of rules whose list holds nothing
     near_misses: dict[str, str] | None = None  # if wanted: by path, a match that gave no value
+    passed_over: list[str] = field(default_factory=list)  # why captured responses could not be read
 
     def __post_init__(self) -> None:
         self._field_rules = typed_rules(self.kind.fields)
@@ -33,6 +34,14 @@ class Reading:
     @property
     def gives_a_document(self) -> bool:
         return self.kind.gives_a_document(has_row=bool(self.inherited))
+
+    def add(self, other: "Reading") -> None:
+        """Takes in what another response of the same page has matched."""
+        for path, count in other.matches.items():
+            is_once = path == "unwrap" or (path.startswith("fields.") and not self.kind.each)
+            self.matches[path] = max(self.matches[path], count) if is_once else self.matches[path] + count
+        self.dropped += other.dropped
+        self.empty = [path for path in dict.fromkeys(self.empty + other.empty) if not self.matches[path]]
 
     def fields(self, scope: Scope, context: Context) -> Fields:
         fields = read_fields(scope, self._field_rules, self.inherited, context)
@@ -71,6 +80,8 @@ class Reading:
         )
 
     def warnings(self) -> Iterator[str]:
+        if self.passed_over:
+            yield f"passed over {count_of(len(self.passed_over), 'captured response')}: {self.passed_over[0]}"
         for name, count in self.dropped.items():
             yield f"dropped {count_of(count, 'row')}: {self.missing_field(name)}"
         if (rule := self.kind.unwrap) and self.kind.each and not rule.many and self.matches["unwrap"] > 1:

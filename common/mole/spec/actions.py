@@ -1,0 +1,56 @@
+"""A step in a browser or an app. The struct mirrors the source format."""
+
+import json
+from typing import Any
+
+from msgspec import Struct, field
+
+from mole.errors import PageError
+
+BROWSER_VERBS = ("wait", "click", "scroll", "fill", "press", "script")
+APP_VERBS = ("launch", "open", "tap", "swipe", "fill", "pause")
+
+
+class Action(Struct, frozen=True, omit_defaults=True):
+    """Exactly one verb is set."""
+
+    wait: str | None = None
+    click: str | None = None
+    scroll: int | None = None
+    fill: str | None = None
+    press: str | None = None
+    script: str | None = None
+    launch: str | None = None
+    open: str | None = None
+    tap: str | tuple[int, ...] | None = None  # a label, or a point
+    swipe: str | tuple[int, ...] | None = None  # a direction, or two points
+    pause: str | None = None
+    times: int | None = None
+    text: str | None = field(default=None, name="with")
+
+    @property
+    def verb(self) -> str:
+        return next(verb for verb in (*BROWSER_VERBS, *APP_VERBS) if getattr(self, verb) is not None)
+
+    @property
+    def template(self) -> str | None:
+        return self.text or self.open
+
+    def name(self, number: int) -> str:
+        """As messages call it. It leaves out what is typed."""
+        target: Any = getattr(self, self.verb)
+        if isinstance(target, str):
+            target = " ".join(target.split())
+            target = (
+                f'"{target[:200]}"' if self.verb != "script" or len(target) <= 40 else f'"{target[:40]}..."'
+            )
+        else:
+            target = json.dumps(target)
+        return f"step {number} ({self.verb}: {target})"
+
+
+class ActionFailed(PageError):
+    """A slow moment can cause it, so it gets a second try."""
+
+    def __init__(self, step: str, problem: str) -> None:
+        super().__init__(f"{step} failed: {problem}", retry=True)

@@ -1,0 +1,1 @@
+"""`fetch: browser`: pages as headless Chromium builds them."""

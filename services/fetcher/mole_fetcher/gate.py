@@ -1,0 +1,107 @@
+"""The address guard for an outside program: a forwarding proxy on loopback, for one source.
+
+A program's own hooks show URLs, and not the addresses behind them.
+"""
+
+import asyncio
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from mole.concurrency import until_first_ends
+from mole.errors import PageError
+from mole.settings import Settings
+from mole.urls import Origin, origin_of, resolve
+from mole_fetcher.exchange import MOST_HEADER_BYTES
+from mole_fetcher.routes import Route
+
+_REQUEST_LINE = re.compile(r"([!-~]+) ([!-~]+) HTTP/1\.[01]")
+_FOR_ONE_HOP = re.compile(rb"(?im)^(?:proxy-connection|proxy-authorization|connection|keep-alive):.*\n")
+_INTERIM = re.compile(rb"HTTP/\S+ +1(?!01)\d\d")
+_AT_ONCE = 2**16
+
+
+class Gate:
+    def __init__(
+        self,
+        settings: Settings,
+        home: Origin | None,
+        proxy: str | None,
+        on_failure: Callable[[Origin, PageError], None],
+    ) -> None:
+        """`home` is of the source's own URL. A client sees only a lost connection; `on_failure` gets why."""
+        self._route = Route(settings, home, proxy)
+        self._on_failure = on_failure
+        self._server: asyncio.Server | None = None
+        self._clients: set[asyncio.Task[None]] = set()
+
+    async def open(self) -> str:
+        """Gives its URL."""
+        self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0, limit=MOST_HEADER_BYTES)
+        return f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+
+    async def aclose(self) -> None:
+        if self._server:
+            self._server.close()
+        for client in self._clients:
+            client.cancel()
+        await asyncio.gather(*self._clients, return_exceptions=True)
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._clients.add(client := asyncio.create_task(self._serve(reader, writer)))
+        client.add_done_callback(self._clients.discard)
+        client.add_done_callback(lambda _: writer.close())
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError):
+            first, _, headers = (await reader.readuntil(b"\r\n\r\n")).partition(b"\r\n")
+            if not (line := _REQUEST_LINE.fullmatch(first.decode("latin-1"))):
+                return
+            method, asked = line.groups()
+            is_tunnel = method == "CONNECT"
+            url = resolve(f"https://{asked}/" if is_tunnel else asked, "about:blank")
+            if not url or not (is_tunnel or url.startswith("http:")):
+                return
+            target = origin_of(url)
+            try:
+                from_server, to_server = await (self._route.tunnel if is_tunnel else self._route.plain)(
+                    target
+                )
+            except PageError as error:
+                self._on_failure(target, error)
+                return
+            try:
+                if is_tunnel:
+                    writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                else:
+                    path = re.sub("^[^/]*//[^/?]*/?", "/", asked)
+                    to_server.write(self._route.request_head(method, target, path) + _closing(headers))
+                relay_answer = _relay if is_tunnel else _relay_one_answer
+                await until_first_ends(_relay(reader, to_server), relay_answer(from_server, writer))
+            finally:
+                to_server.transport.abort()
+
+
+def _closing(headers: bytes) -> bytes:
+    """A client that kept its connection would send its next request down it, for whatever host."""
+    return b"Connection: close\r\n" + _FOR_ONE_HOP.sub(b"", headers)
+
+
+async def _relay_one_answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    while True:
+        while (status := await reader.readuntil(b"\n")).isspace():
+            pass
+        headers = b""
+        while (line := await reader.readuntil(b"\n")) not in (b"\r\n", b"\n"):
+            if len(headers := headers + line) > MOST_HEADER_BYTES:
+                return
+        if not _INTERIM.match(status):
+            break
+    writer.write(status + _closing(headers) + b"\r\n")
+    await _relay(reader, writer)
+
+
+async def _relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    while chunk := await reader.read(_AT_ONCE):
+        writer.write(chunk)
+        await writer.drain()

@@ -1,0 +1,135 @@
+"""What an order has come to, whichever backend carried it out. No I/O."""
+
+import re
+import time
+from collections.abc import Sequence
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+from typing import NamedTuple
+from urllib.parse import quote_from_bytes
+
+from mole.challenges import CHALLENGE, has_challenge_marker
+from mole.errors import PageError, Refused
+from mole.keys import fingerprint
+from mole.messages import (
+    Body,
+    Failed,
+    Hop,
+    Order,
+    Page,
+    Part,
+    Redirected,
+    Returned,
+    RobotsRead,
+    Unchanged,
+    Validators,
+)
+from mole.spec.actions import ActionFailed
+from mole.spec.model import ROBOTS
+from mole.urls import resolve
+from mole_fetcher.exchange import Answer, TimedOut
+from mole_fetcher.secrets import Secrets
+
+Outcome = Page | Redirected | Unchanged | RobotsRead | Failed | Returned
+
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_MOST_COOKIES = 50
+_ASCII = bytes(range(128))
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+
+
+class Response(NamedTuple):
+    """Only its content may still hold a secret."""
+
+    url: str
+    content_type: str
+    content: bytes
+
+
+def page(
+    order: Order, response: Response, secrets: Secrets, etag: str | None = None, modified: str | None = None
+) -> Page | Unchanged:
+    content, echoed = secrets.mask(response.content)
+    validators = Validators(fingerprint(order.url), etag, modified, fingerprint(content))
+    return _unless_known(
+        order, Body(response.url, content, response.content_type, time.time(), validators, echoed)
+    )
+
+
+def captured(order: Order, responses: Sequence[Response], secrets: Secrets) -> Page | Unchanged:
+    """One or more responses, which the processor reads in place of a page."""
+    masked = [secrets.mask(response.content) for response in responses]
+    content = b"".join(piece for piece, _ in masked)
+    echoed = tuple({name: None for _, names in masked for name in names})
+    parts = tuple(
+        Part(response.url, response.content_type, len(piece))
+        for response, (piece, _) in zip(responses, masked, strict=True)
+    )
+    validators = Validators(fingerprint(order.url), None, None, fingerprint(content))
+    return _unless_known(order, Body(parts[0].url, content, "", time.time(), validators, echoed, parts))
+
+
+def failure(order: Order, error: PageError, secrets: Secrets) -> Failed:
+    return Failed(
+        order.job.task,
+        order.job.lease,
+        secrets.mask_text(str(error)),
+        error.retry,
+        timed_out=isinstance(error, TimedOut),
+        may_last=isinstance(error, ActionFailed) or (isinstance(error, TimedOut) and error.unending),
+        refused=isinstance(error, Refused),
+    )
+
+
+def bad_status(order: Order, answer: Answer, body: bytes) -> Page | Failed:
+    job, status = order.job, answer.status
+    if status in (404, 410) and job.walk and job.walk.page > 1:
+        return Page(job, Body(order.url, b"", fetched_at=time.time()))  # an empty page ends the walk
+    reason = describe_status(status)
+    if answer.header("cf-mitigated") or has_challenge_marker(body.decode("latin-1")):
+        reason += f": {CHALLENGE}"
+    retry = status >= 500 or status in (408, 425, 429)
+    return Failed(job.task, job.lease, reason, retry, status, _seconds(answer.header("retry-after")))
+
+
+def describe_status(status: int) -> str:
+    return f"HTTP {status} {_PHRASES.get(status, '')}".strip()
+
+
+def redirect(order: Order, answer: Answer, secrets: Secrets, most: int) -> Redirected | RobotsRead | None:
+    """None unless the answer is a redirect."""
+    if not (answer.status in _REDIRECTS and (location := answer.header("location"))):
+        return None
+    job, hop = order.job, order.hop or Hop(order.url, 0)
+    if hop.count >= most:
+        if job.kind == ROBOTS:
+            return RobotsRead(job.task, job.lease, "")  # RFC 9309 counts it as missing
+        raise too_many_redirects(most)
+    masked, echoed = secrets.mask(location.encode("latin-1"))
+    # Servers send raw bytes here, in any encoding, and expect the same bytes back.
+    href = quote_from_bytes(masked, safe=_ASCII)
+    if not (url := resolve(href, order.url, echoed)):
+        raise PageError(f'it redirects to "{href[:200]}", which is not an http or https URL')
+    set_now = [secrets.mask_text(value) for value in answer.headers.get("set-cookie", ())]
+    cookies = (*hop.cookies, *((order.url, value) for value in set_now if len(value) <= 4096))
+    as_get = hop.as_get or answer.status not in (307, 308)
+    return Redirected(job.task, job.lease, Hop(url, hop.count + 1, cookies[-_MOST_COOKIES:], as_get=as_get))
+
+
+def too_many_redirects(most: int) -> PageError:
+    return PageError(f"more than {most} redirects (MOLE_MAX_REDIRECTS)")
+
+
+def _unless_known(order: Order, body: Body) -> Page | Unchanged:
+    if order.validators and body.validators and order.validators.body_hash == body.validators.body_hash:
+        return Unchanged(order.job.task, order.job.lease, body.validators)
+    return Page(order.job, body)
+
+
+def _seconds(retry_after: str | None) -> float:
+    if retry_after and re.fullmatch(r"[0-9]{1,9}", retry_after):
+        return int(retry_after)
+    try:
+        return parsedate_to_datetime(retry_after or "").timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return 0
