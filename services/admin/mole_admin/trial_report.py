@@ -14,7 +14,7 @@ from mole.page_request import PageRequest
 from mole.spec.model import Kind, Source, Value, type_of
 from mole.text import one_line
 from mole_admin.trial import documents_of
-from mole_processor.rules.reading import describe_rule
+from mole_processor.rules.reading import describe_rule, script_hint
 from mole_processor.work import Extracted, Notes
 
 LINKS = ("url", "image", "enclosures")
@@ -96,7 +96,7 @@ class TrialReport:
         if kind.is_feed and not self.page.offers:
             yield "it lists no entries"
         if kind.format == "article" and (page := self.page.document) and not (page.text or page.enclosures):
-            yield "no text was found on the page. If a script builds it, Mole cannot see it"
+            yield f"no text was found on the page{script_hint(self.source, self.job.kind)}"
         yield from self._assumptions()
         if (walk := self.page.next) and walk.url and self._kind.next and self._kind.next.template:
             asked, following = (
@@ -111,7 +111,8 @@ class TrialReport:
         reads_the_root = count.path == ("unwrap" if self._kind.unwrap else "each")
         if self._notes.is_xml and reads_the_root and str(count.rule).isidentifier():
             return f'. The page is XML, where "//{count.rule}" finds an element at any depth'
-        return ""
+        is_script_like = reads_the_root and self._notes.has_scripts
+        return script_hint(self.source, self.job.kind) if is_script_like else ""
 
     def _assumptions(self) -> Iterator[str]:
         notes, shown = self._notes, msgspec.json.encode(self.items).decode()

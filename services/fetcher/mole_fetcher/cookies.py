@@ -1,7 +1,7 @@
 """The cookies that one chain of redirects has set. They end with the chain."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from email.message import Message
 from http.cookiejar import CookieJar
 from typing import Any
@@ -20,13 +20,34 @@ class _Response:
 
 
 def cookie_header(cookies: Iterable[tuple[str, str]], url: str) -> str | None:
-    jar = CookieJar()
     request = Request(url)
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # the jar prints a traceback for a cookie that it cannot read
+    _jar_of(cookies).add_cookie_header(request)
+    return request.get_header("Cookie")
+
+
+def cookies_for_a_browser(cookies: Iterable[tuple[str, str]]) -> Iterator[dict[str, Any]]:
+    """As Chromium's Network.setCookie takes them."""
+    for setter, set_cookie in cookies:
+        for cookie in _jar_of([(setter, set_cookie)]):
+            scope = {"url": setter, "path": cookie.path, "secure": cookie.secure}
+            domain = {"domain": cookie.domain} if cookie.domain_specified else {}
+            yield {"name": cookie.name, "value": cookie.value or ""} | scope | domain
+
+
+def as_set_cookie(browsers: Iterable[dict[str, Any]], host: str) -> Iterator[str]:
+    """Those of a browser's cookies that this host can have set."""
+    for cookie in browsers:
+        domain = cookie["domain"]
+        is_shared = domain.startswith(".") and f".{host}".endswith(domain)
+        if is_shared or domain == host:
+            scope = f"; Domain={domain}" * is_shared + "; Secure" * cookie["secure"]
+            yield f"{cookie['name']}={cookie['value']}; Path={cookie['path']}{scope}"
+
+
+def _jar_of(cookies: Iterable[tuple[str, str]]) -> CookieJar:
+    jar = CookieJar()
+    with warnings.catch_warnings(action="ignore"):  # it prints a traceback for a cookie that it cannot read
         for setter, set_cookie in cookies:
             response: Any = _Response(set_cookie)
             jar.extract_cookies(response, Request(setter))
-    jar.add_cookie_header(request)
-    return request.get_header("Cookie")
+    return jar

@@ -22,7 +22,7 @@ from mole_fetcher.cookies import cookie_header
 from mole_fetcher.exchange import Answer, Malformed, Request
 from mole_fetcher.http_client import HttpClient
 from mole_fetcher.outcomes import Outcome, Response
-from mole_fetcher.secrets import Secrets, is_trusted, needs_trust
+from mole_fetcher.secrets import Secrets, is_trusted, needs_trust, withheld
 
 log = logging.getLogger(__name__)
 
@@ -113,7 +113,7 @@ class HttpBackend:
 
 
 def _withhold(target: Origin, secret: str) -> str:
-    raise Refused(f'its body holds {secret}, which {target.url} may not get. To allow it, add it to "hosts"')
+    raise Refused(f"its body holds {withheld(secret, target.url)}")
 
 
 def _validators_for(order: Order) -> Validators | None:

@@ -22,7 +22,7 @@ def keep(folder: str, command: list[str], passed: list[int]) -> int:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     # Through copies, since one of them may have the number that another is to get.
     copies = [os.dup2(each, 200 + place, inheritable=False) for place, each in enumerate(passed)]
-    for each in passed:
+    for each in set(passed):
         os.close(each)
     files = [(os.POSIX_SPAWN_DUP2, copy, number) for number, copy in enumerate(copies, 3)]
     nothing_in = (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)

@@ -31,6 +31,10 @@ def needs_trust(header: str, template: str) -> bool:
     return header in ("Authorization", "Cookie") or bool(SECRET.search(template))
 
 
+def withheld(secret: str, origin: str) -> str:
+    return f'{secret}, which {origin} may not get. To allow it, add it to "hosts"'
+
+
 class Secrets:
     def __init__(self, source: Source, environment: Mapping[str, str]) -> None:
         self._proxy = source.proxy

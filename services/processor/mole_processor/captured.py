@@ -26,7 +26,7 @@ def bodies_in(body: Body) -> Iterator[Body]:
 
 
 def read_captured(responses: Iterable[Content], reading: Reading, limits: Limits) -> Said:
-    """The rules read each. One that they cannot read is passed over, unless all are: a regex is a wide net."""
+    """One that the rules cannot read is passed over, unless all are, since a regex is a wide net."""
     said: list[Said] = []
     errors: list[PageError] = []
     for response in responses:

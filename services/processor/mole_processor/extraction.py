@@ -123,6 +123,7 @@ class _Extraction:
             page.context.zoneless or {},
             page.decoded.encoding if page.decoded.guessed else None,
             is_xml=page.format == "xml",
+            has_scripts=page.format == "html" and "<script" in page.text,
             url=page.url,
         )
 

@@ -14,6 +14,7 @@ from mole_processor.discovery.hub import article_links
 from mole_processor.discovery.sitemap import read_sitemap, sitemap_offers
 from mole_processor.feeds import read_feed
 from mole_processor.feeds.offers import entry_offers
+from mole_processor.rules.reading import script_hint
 from mole_processor.walls import refuse_a_wall
 
 _FEW_LINKS = 5  # a hub may have a login box, and no text but its links
@@ -51,7 +52,7 @@ def _from_web_page(page: Content, source: Source, kind: str) -> list[Offer]:
         )
         raise PageError(
             f"it is a web page with no feed, and no {wanted}."
-            ' It may need rules under "pages", unless a script builds it'
+            f' It may need rules under "pages"{script_hint(source, kind)}'
         )
     scope = source.scope(AUTO_ARTICLE)
     return [Offer(task_key(scope, AUTO_ARTICLE, url), AUTO_ARTICLE, url) for url in links]

@@ -31,6 +31,7 @@ class Notes(Struct, frozen=True):
     zoneless: dict[str, str] = {}  # the times that were taken for UTC, and how each was written
     guessed_encoding: str | None = None
     is_xml: bool = False
+    has_scripts: bool = False
     url: str | None = None  # after redirects
 
 

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 @click.option("--rate", metavar="NUMBER", help="The site's requests per second.  [default: 1]")
 @click.option("--burst", metavar="NUMBER", help="Requests that may come at once after a pause.  [default: 5]")
 @click.option("--concurrency", metavar="NUMBER", help="The site's requests in flight.  [default: 4]")
-@click.option("--fetch", metavar="BACKEND", help="How to fetch it.  [default: http]")
+@click.option(
+    "--fetch", metavar="BACKEND", help="http, or browser for a site that scripts build.  [default: http]"
+)
 def add(url: str, **options: str | None) -> None:
     """Subscribe to a feed, a sitemap, or a page that links to articles."""
     from mole_admin.subscribing import check_options, subscribe

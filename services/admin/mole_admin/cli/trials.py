@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Callable
 from contextlib import aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from mole.units import count_of
 from mole_admin.cli.shared import FILE, load_settings, transaction
 
 if TYPE_CHECKING:
-    from mole.spec.model import Source
+    from mole.spec.model import Backend, Source
     from mole_admin.trial_report import TrialReport
 
 _page_option = click.option("--page", metavar="KIND", help="The kind that reads it. By default, the first.")
@@ -23,7 +24,13 @@ _page_option = click.option("--page", metavar="KIND", help="The kind that reads 
 @click.argument("target", metavar="URL|FILE|NAME")
 @_page_option
 @click.option("--url", help="A page to read in place of the source's own.")
-def try_source(target: str, page: str | None, url: str | None) -> None:
+@click.option(
+    "--screenshot",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Save what the browser saw, as a PNG. With it, a bare URL is opened in the browser.",
+)
+def try_source(target: str, page: str | None, url: str | None, screenshot: Path | None) -> None:
     """Show what a source would give: its items, how often each rule matches, and the next requests.
 
     With --page and no --url, it reads the first page of that kind that the source leads to.
@@ -34,7 +41,10 @@ def try_source(target: str, page: str | None, url: str | None) -> None:
     from mole_admin.trial_display import print_trial
 
     url = url and _url_option(url)
-    for source in with_kind(_sources_named_by(target), page):
+    sources = with_kind(_sources_named_by(target, "browser" if screenshot else "http"), page)
+    if screenshot:
+        _check_screenshot(screenshot, sources, page)
+    for source in sources:
         kind = page or source.first_kind
         if not (url or source.url):
             raise BadInput(f'give --url, with a page for "{page or source.name}" to read.')
@@ -42,15 +52,43 @@ def try_source(target: str, page: str | None, url: str | None) -> None:
             raise BadInput(
                 f'"{kind}" needs "${{{needs[0]}}}" from the page that leads to it. Leave --url out.'
             )
-        print_trial(asyncio.run(_try(source, kind, url)))
+        pictures: list[bytes] = []
+        try:
+            print_trial(asyncio.run(_try(source, kind, url, pictures.append if screenshot else None)))
+        finally:  # it is of most use when the page has failed
+            if screenshot:
+                _save_screenshot(screenshot, pictures)
 
 
-async def _try(source: "Source", kind: str, url: str | None) -> "TrialReport":
+def _check_screenshot(path: Path, sources: list["Source"], page: str | None) -> None:
+    if len(sources) > 1:
+        raise BadInput("--screenshot takes one source. Use --page to name a kind that only one has.")
+    if sources[0].backend(page or sources[0].first_kind) != "browser":
+        raise BadInput('--screenshot needs a page with "fetch: browser".')
+    if not path.parent.is_dir():
+        raise BadInput(f"--screenshot: there is no folder {path.parent}.")
+
+
+def _save_screenshot(path: Path, pictures: list[bytes]) -> None:
+    if not pictures:
+        click.echo("There is no screenshot, since the browser showed no page.", err=True)
+        return
+    try:
+        path.write_bytes(pictures[-1])
+    except OSError as error:
+        raise MoleError(f"{path}: {error.strerror}.") from None
+    click.echo(f"Saved the screenshot as {path}.", err=True)
+
+
+async def _try(
+    source: "Source", kind: str, url: str | None, camera: Callable[[bytes], None] | None
+) -> "TrialReport":
     from mole_admin.trial import NoSuchPage, extraction_pool, try_page
     from mole_admin.trial_report import TrialReport
     from mole_admin.trial_visit import Visit
 
-    async with extraction_pool(load_settings()) as pool, aclosing(Visit(load_settings(), source)) as visit:
+    settings = load_settings()
+    async with extraction_pool(settings) as pool, aclosing(Visit(settings, source, camera)) as visit:
         try:
             return TrialReport(source, *await try_page(pool, visit.body, source, kind, url))
         except NoSuchPage as error:
@@ -129,12 +167,12 @@ def _sources_in(path: Path) -> list["Source"]:
     return given.sources({})
 
 
-def _sources_named_by(target: str) -> list["Source"]:
+def _sources_named_by(target: str, for_a_url: "Backend") -> list["Source"]:
     from mole.spec.model import Source
     from mole.urls import origin_of, parse_source_url
 
     if "://" in target:
-        return [Source(origin_of(url := parse_source_url(target)).site, url)]
+        return [Source(origin_of(url := parse_source_url(target)).site, url, fetch=for_a_url)]
     if target == "-" or "/" in target or Path(target).is_file():
         return _sources_in(Path(target))
     from mole.database.sources import source_names, usable_source

@@ -18,7 +18,7 @@ from mole.errors import BadInput, MoleError
 from mole.messages import Body, Job
 from mole.page_request import PageRequest
 from mole.settings import Settings
-from mole.spec.model import AUTO_ARTICLE, Source
+from mole.spec.model import AUTO_ARTICLE, Kind, Source
 from mole.spec.node import Node
 from mole.urls import parse_source_url
 from mole_admin.kinds import kind_to_submit
@@ -142,4 +142,6 @@ def _request_key(source: Source, job: Job) -> bytes:
     """All that decides what is sent, and whether it may be."""
     request = PageRequest(source, job.kind, job.variables)
     sent = job.url, request.method, request.headers, job.variables, request.has_body and request.body()
-    return msgspec.msgpack.encode((sent, source.url, source.hosts, source.proxy, source.robots))
+    kind, backend = source.pages.get(job.kind, Kind()), source.backend(job.kind)
+    driven = backend != "http" and (backend, kind.actions, kind.capture, source.encoding)
+    return msgspec.msgpack.encode((sent, source.url, source.hosts, source.proxy, source.robots, driven))

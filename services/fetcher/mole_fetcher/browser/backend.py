@@ -1,20 +1,115 @@
-"""Carrying out an order."""
+"""Carrying out an order in the browser: with which cookies, and whether to sign in first."""
 
-from mole.errors import Unavailable
-from mole.messages import Order
+import asyncio
+import os
+import time
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+
+from msgspec import structs
+
+from mole.errors import PageError
+from mole.messages import Failed, Order, Returned
 from mole.settings import Settings
+from mole.spec.model import Source, unpack_source
+from mole.units import format_duration
+from mole.urls import origin_of
+from mole_fetcher import outcomes
+from mole_fetcher.browser.chromium import Chromium
+from mole_fetcher.browser.context import Context
+from mole_fetcher.browser.jars import Jars
+from mole_fetcher.browser.launch import find_chromium
+from mole_fetcher.browser.page_load import PageLoad
+from mole_fetcher.browser.plan import Plan, plan_page, plan_sign_in
+from mole_fetcher.browser.pool import Pool
 from mole_fetcher.outcomes import Outcome
+from mole_fetcher.secrets import Secrets
+
+_TIDIES_UP_WITHIN = 1.5
 
 
 class BrowserBackend:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, environment: Mapping[str, str] = os.environ) -> None:
         self._settings = settings
+        self._pool = Pool(settings)
+        self._secrets = lru_cache(1024)(lambda rules: Secrets(unpack_source(rules), environment))
+        self._jars = Jars()
+        self._signing_in: dict[bytes, asyncio.Event] = {}
+        self.camera: Callable[[bytes], None] | None = None  # is given a PNG of each page
 
     async def count_slots(self) -> int:
-        raise Unavailable("this version of Mole does not have it")
-
-    async def fetch(self, order: Order) -> Outcome:
-        raise Unavailable("this version of Mole does not have it")
+        find_chromium(self._settings)
+        return self._settings.browser_tabs
 
     async def aclose(self) -> None:
-        """It holds nothing."""
+        await self._pool.aclose()
+
+    async def fetch(self, order: Order) -> Outcome:
+        job, source = order.job, unpack_source(order.job.rules)
+        plan = plan_page(source, job.kind, job.walk.page if job.walk else 1)
+        deadline = min(order.finish_by, time.time() + self._settings.fetch_timeout)
+        try:
+            async with asyncio.timeout(None if self.camera else deadline + _TIDIES_UP_WITHIN - time.time()):
+                if plan.needs_sign_in and not self._jars.of(job.rules).is_signed_in(time.monotonic()):
+                    return await self._sign_in(order, source, deadline)
+                return await self._load(order, plan, deadline)
+        except TimeoutError:
+            limit = format_duration(self._settings.fetch_timeout)
+            error = PageError(f"the browser did not answer within {limit} (MOLE_FETCH_TIMEOUT)", retry=True)
+        except PageError as raised:
+            error = raised
+        return outcomes.failure(order, error, self._secrets(job.rules))
+
+    async def _sign_in(self, order: Order, source: Source, deadline: float) -> Outcome:
+        """That is a page load, so it uses up the order, and the task goes back for another."""
+        job, plan = order.job, plan_sign_in(source)
+        assert plan and source.url
+        if another := self._signing_in.get(job.rules):
+            await another.wait()
+            return Returned(job.task, job.lease)
+        own_page = structs.replace(job, kind=source.first_kind, variables=None, walk=None)
+        self._signing_in[job.rules] = ended = asyncio.Event()
+        try:
+            outcome = await self._load(
+                structs.replace(order, job=own_page, url=source.url, hop=None), plan, deadline
+            )
+        except PageError as error:
+            outcome = outcomes.failure(order, error, self._secrets(job.rules))
+        finally:
+            self._signing_in.pop(job.rules, None)
+            ended.set()
+        if isinstance(outcome, Failed):
+            reason = f"signing in at {source.url} failed: {outcome.reason}"
+            return structs.replace(outcome, reason=reason, status=None, retry=True, may_last=False)
+        return Returned(job.task, job.lease)
+
+    async def _load(self, order: Order, plan: Plan, deadline: float) -> Outcome:
+        async with self._pool.browser() as browser:
+            return await self._load_in(browser, order, plan, deadline)
+
+    async def _load_in(self, browser: Chromium, order: Order, plan: Plan, deadline: float) -> Outcome:
+        rules, source = order.job.rules, unpack_source(order.job.rules)
+        secrets, jar = self._secrets(rules), self._jars.of(rules)
+        load = PageLoad(self._settings, order, plan, secrets, jar)
+        if plan.afresh or not (context := browser.context_of(rules)):
+            home = origin_of(source.url) if source.url else None
+            context = Context(browser.session, self._settings, home, secrets.proxy() or self._settings.proxy)
+        context.hold()
+        try:
+            if not plan.afresh:
+                browser.keep(rules, context)
+            await context.open([] if plan.afresh else jar.cookies)
+            outcome = await load.run(browser, context, deadline, self.camera)
+            if isinstance(outcome, Failed):
+                if outcome.status in (401, 403):
+                    jar.sign_out()
+                return outcome
+            if plan.afresh:
+                browser.keep(rules, context)
+            if browser.context_of(rules) in (context, None):  # or a later sign-in has replaced it
+                jar.cookies = await context.cookies()
+            if plan.signs_in:
+                jar.signed_in_at = time.monotonic()
+            return outcome
+        finally:
+            browser.release(context)

@@ -97,3 +97,8 @@ class Reading:
 
 def describe_rule(kind: str, path: str, rule: Value) -> str:
     return f'{kind}.{path} ("{rule}")'
+
+
+def script_hint(source: Source, kind: str) -> str:
+    """Goes before the last full stop of a message that says what a page lacks."""
+    return '. If a script builds it, set "fetch: browser"' if source.backend(kind) == "http" else ""

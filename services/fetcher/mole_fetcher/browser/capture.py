@@ -1,0 +1,85 @@
+"""The responses that `capture` asks for."""
+
+import re
+from typing import TYPE_CHECKING
+
+from mole.errors import PageError
+from mole.settings import Settings
+from mole_fetcher.browser.protocol import Declined, Event, fulfil, read_body, response_header
+from mole_fetcher.exchange import TooLarge
+from mole_fetcher.outcomes import describe_status
+
+if TYPE_CHECKING:
+    from mole_fetcher.browser.devtools import Session
+
+_MOST_NAMED = 5
+
+
+class Capture:
+    def __init__(self, pattern: str, settings: Settings) -> None:
+        self._pattern = pattern
+        self._limit = settings.max_body
+        self._places: dict[str, int] = {}  # in the order in which the page asked
+        self._kept: dict[bytes, tuple[int, str]] = {}
+        self._size = 0
+        self._others: dict[str, None] = {}
+        self._trouble: str | None = None
+        self._awaited: set[str] = set()
+
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    @property
+    def is_under_way(self) -> bool:
+        return bool(self._awaited)
+
+    def wants(self, paused: Event) -> bool:
+        request = paused["request"]
+        if request["method"] == "OPTIONS" or paused["resourceType"] == "EventSource":
+            return False
+        if wanted := bool(re.search(self._pattern, request["url"])):
+            self._places[paused["requestId"]] = len(self._places)
+            self._awaited.add(paused.get("networkId", ""))
+        elif paused["resourceType"] in ("XHR", "Fetch") and len(self._others) < _MOST_NAMED:
+            self._others[request["url"].partition("?")[0][:150]] = None  # a query may hold a session
+        return wanted
+
+    def request_ended(self, name: str | None) -> None:
+        """None stands for all."""
+        self._awaited = self._awaited - {name} if name else set()
+
+    async def take(self, session: "Session", paused: Event) -> None:
+        """Keeps a response, and passes it on to the page. Raises TooLarge if it alone is too much."""
+        request, status = {"requestId": paused["requestId"]}, paused.get("responseStatusCode", 0)
+        content_type = response_header(paused, "content-type")
+        try:
+            if not 200 <= status < 300 or content_type.startswith("text/event-stream"):
+                if not 200 <= status < 400:
+                    how = f"answered {describe_status(status)}" if status else "could not be reached"
+                    self._trouble = f"{paused['request']['url'].partition('?')[0][:150]} {how}"
+                await session.send("Fetch.continueRequest", request)
+                return
+            try:
+                body = await read_body(session, paused, self._limit, self._limit - self._size)
+            except (TooLarge, Declined):
+                await session.send("Fetch.failRequest", request | {"errorReason": "Failed"})
+                raise
+            if body and body not in self._kept:
+                self._kept[body] = self._places.get(paused["requestId"], len(self._places)), content_type
+                self._size += len(body)
+            await fulfil(session, paused, paused["responseHeaders"], body)
+        finally:
+            self._awaited.discard(paused.get("networkId", ""))
+
+    def responses(self) -> list[tuple[str, bytes]]:
+        """Each one's type and content. Raises PageError if there is none."""
+        if not self._kept:
+            others = (
+                f"The page asked for {', '.join(self._others)}"
+                if self._others
+                else "The page asked for no data"
+            )
+            why = f": {self._trouble}" if self._trouble else f". {others}"
+            raise PageError(f'"capture" ("{self._pattern}") gave no response{why}', retry=True)
+        in_order = sorted(self._kept.items(), key=lambda kept: kept[1])
+        return [(content_type, body) for body, (_, content_type) in in_order]

@@ -1,0 +1,86 @@
+"""Where a tab's main frame may go, and when the order ends before there is a page to read."""
+
+import re
+from typing import TYPE_CHECKING
+
+from mole.errors import PageError
+from mole.settings import Settings
+from mole.urls import Origin, origin_of, resolve
+from mole_fetcher.browser.protocol import Event, fulfil, header_entries, read_body, response_header
+from mole_fetcher.outcomes import too_many_redirects
+
+if TYPE_CHECKING:
+    from mole_fetcher.browser.devtools import Session
+
+_PAGE_TYPE = re.compile(r"\s*(?:text/html|application/xhtml\+xml|$)", re.IGNORECASE)
+
+
+class Answered(Exception):
+    """With a redirect, an error or a file, which mean what they mean over plain HTTP."""
+
+    def __init__(self, url: str, status: int, headers: list[Event], body: bytes = b"") -> None:
+        self.url, self.status, self.headers, self.body = url, status, headers, body
+
+
+class Navigation:
+    def __init__(
+        self, settings: Settings, url: str, encoding: str | None, *, follows_redirects: bool
+    ) -> None:
+        self._settings = settings
+        self._encoding = encoding
+        self._follows_redirects = follows_redirects
+        self._loads = 0
+        self._failure: PageError | None = None  # the gate's, which says more than Chromium can
+        self._has_page = False
+        self.url = url  # the latest that was asked for
+        self.request: str | None = None  # until it has been answered
+        self.acting = False
+
+    def action_begins(self) -> None:
+        self.acting, self._loads = True, 0
+
+    def note_failure(self, target: Origin, error: PageError) -> None:
+        own = origin_of(self.url)
+        if (target.host, target.port) == (own.host, own.port):
+            self._failure = error
+
+    def explain(self, net_error: str) -> PageError:
+        advice = ". Its certificate is not valid" if "ERR_CERT" in net_error else ""
+        advice += ": to trust its issuer, set SSL_CERT_FILE" if "CERT_AUTHORITY" in net_error else ""
+        return self._failure or PageError(f"the browser could not load it ({net_error}){advice}", retry=True)
+
+    def check_request(self, paused: Event) -> None:
+        if not (url := resolve(paused["request"]["url"], "about:blank")):
+            raise PageError("it sends the browser to what is not an http or https URL")
+        self._loads += 1
+        if self._loads > self._settings.max_redirects + 1:
+            raise too_many_redirects(self._settings.max_redirects)
+        is_elsewhere = origin_of(url).site != origin_of(self.url).site
+        if is_elsewhere and self._hands_back and paused["request"]["method"] == "GET":
+            location = paused["request"]["url"] + paused["request"].get("urlFragment", "")
+            raise Answered(self.url, 302, header_entries([("location", location)]))
+        self.url, self.request, self._failure = url, paused.get("networkId"), None
+
+    async def take_response(self, session: "Session", paused: Event) -> None:
+        request, status = {"requestId": paused["requestId"]}, paused.get("responseStatusCode", 0)
+        headers, content_type = paused.get("responseHeaders", []), response_header(paused, "content-type")
+        is_redirect = 300 <= status < 400 and bool(response_header(paused, "location"))
+        if status >= 300 and (self._hands_back or not is_redirect):
+            raise Answered(self.url, status, headers)
+        if 200 <= status < 300:
+            is_file = response_header(paused, "content-disposition").lower().startswith("attachment")
+            is_page = status == 200 and _PAGE_TYPE.match(content_type) and not is_file
+            limit, is_first, self._has_page = self._settings.max_body, not self._has_page, True
+            if is_first and not is_page:
+                raise Answered(self.url, status, headers, await read_body(session, paused, limit, limit))
+            if is_page and self._encoding:
+                others = [each for each in headers if each["name"].lower() != "content-type"]
+                label = header_entries([("Content-Type", f"text/html; charset={self._encoding}")])
+                await fulfil(session, paused, others + label, await read_body(session, paused, limit, limit))
+                return
+        await session.send("Fetch.continueRequest", request)
+
+    @property
+    def _hands_back(self) -> bool:
+        """A redirect is another page load, which the scheduler must allow, unless the actions led to it."""
+        return not (self.acting or self._follows_redirects)

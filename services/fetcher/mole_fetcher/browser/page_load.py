@@ -1,0 +1,179 @@
+"""One order in one tab, from the first request to what the processor gets."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import aclosing, suppress
+
+from msgspec import structs
+
+from mole.concurrency import until_first_ends
+from mole.errors import PageError, Refused
+from mole.messages import Order, Redirected
+from mole.page_request import PageRequest
+from mole.settings import Settings
+from mole.spec.actions import ActionFailed
+from mole.spec.model import unpack_source
+from mole.spool import Budget
+from mole.units import format_duration, format_size
+from mole.urls import Origin, origin_of, resolve
+from mole_fetcher import outcomes
+from mole_fetcher.browser import page_scripts
+from mole_fetcher.browser.acting import Actor
+from mole_fetcher.browser.capture import Capture
+from mole_fetcher.browser.chromium import Chromium, most_for_a_tab
+from mole_fetcher.browser.context import Context
+from mole_fetcher.browser.jars import Jar
+from mole_fetcher.browser.navigation import Answered, Navigation
+from mole_fetcher.browser.outgoing import Outgoing
+from mole_fetcher.browser.plan import Plan
+from mole_fetcher.browser.protocol import Declined, Event
+from mole_fetcher.browser.tab import Tab
+from mole_fetcher.browser.traffic import Traffic
+from mole_fetcher.cookies import as_set_cookie, cookies_for_a_browser
+from mole_fetcher.exchange import Answer, TimedOut, TooLarge
+from mole_fetcher.outcomes import Outcome, Response
+from mole_fetcher.secrets import Secrets, is_trusted
+
+log = logging.getLogger(__name__)
+
+_PICTURE_WITHIN = 10
+_MOST_REFUSALS_TOLD = 3
+# A mark, since it outranks the source's `encoding` and the page's own label, and neither holds any more.
+_UTF8_MARK = "\ufeff"
+
+
+class PageLoad:
+    def __init__(self, settings: Settings, order: Order, plan: Plan, secrets: Secrets, jar: Jar) -> None:
+        self._jar = jar
+        self._settings, self._order, self._plan, self._secrets = settings, order, plan, secrets
+        job = order.job
+        self._source = source = unpack_source(job.rules)
+        self._asked = PageRequest(source, job.kind, job.variables, job.walk)
+        self._traffic = Traffic(
+            settings,
+            Outgoing(source, self._asked, secrets),
+            Navigation(settings, order.url, source.encoding, follows_redirects=plan.signs_in),
+            Capture(plan.capture, settings) if plan.capture else None,
+        )
+        self._actor: Actor | None = None
+        self._outcome: Outcome | None = None
+
+    async def run(
+        self, browser: Chromium, context: Context, deadline: float, camera: Callable[[bytes], None] | None
+    ) -> Outcome:
+        wind_up_at = deadline - min(5, self._settings.fetch_timeout / 4)
+        cookies_before = await context.cookies()
+        context.listeners.add(self._note_failure)
+        try:
+            async with aclosing(self._traffic), browser.blank_tab(await context.open([])) as (session, frame):
+                tab = Tab(session, frame, self._traffic, wind_up_at)
+                try:
+                    async with asyncio.timeout(deadline - time.time()):
+                        await until_first_ends(self._await_verdict(tab), self._drive(tab, context))
+                except TimeoutError:
+                    raise self._timed_out(tab) from None
+                finally:
+                    if camera and tab.has_page:
+                        with suppress(PageError, TimeoutError):
+                            camera(await asyncio.wait_for(tab.picture(), _PICTURE_WITHIN))
+        except Answered as answer:
+            # Chromium shows no Set-Cookie header. A signed-in session stays with its fetcher.
+            set_now = [each for each in await context.cookies() if each not in cookies_before]
+            return self._interpret(answer, [] if self._plan.needs_sign_in else set_now)
+        except PageError as error:
+            raise self._in_context(error) from None
+        finally:
+            context.listeners.discard(self._note_failure)
+        for refusal in self._refusals() if self._order.job.is_trial else ():
+            log.warning("a request of the page was stopped: %s", self._secrets.mask_text(refusal))
+        assert self._outcome
+        return self._outcome
+
+    async def _await_verdict(self, tab: Tab) -> None:
+        limit = format_size(most_for_a_tab(self._settings))
+        crash = PageError(f"its tab crashed, or took more than {limit} (MOLE_BROWSER_MEMORY)", retry=True)
+        tab.session.on("Inspector.targetCrashed", lambda _: self._traffic.end(crash))
+        raise await asyncio.shield(self._traffic.verdict)
+
+    async def _drive(self, tab: Tab, context: Context) -> None:
+        order = self._order
+        await tab.prepare(None if self._plan.afresh else self._jar.storage)
+        if context.is_stale_for(order.url):
+            await tab.session.send("Network.clearBrowserCache")
+        for cookie in cookies_for_a_browser(order.hop.cookies if order.hop else ()):
+            with suppress(Declined):
+                await tab.session.send("Network.setCookie", cookie)
+        is_own = is_trusted(origin_of(order.url), self._source)
+        await tab.load(self._secrets.expand(order.url, in_url=True) if is_own else order.url)
+        blanks = self._asked.blanks(self._secrets.expand)
+        self._actor = Actor(tab, self._source, blanks, is_trial=order.job.is_trial)
+        for number, action in self._plan.steps:
+            await self._actor.act(number, action)
+        while not self._outcome:
+            try:
+                if self._plan.signs_in:
+                    self._jar.storage = await tab.call(page_scripts.STORAGE)
+                self._outcome = await self._read(tab)
+            except Declined:  # it has left for another page just now
+                await tab.settle()
+
+    async def _read(self, tab: Tab) -> Outcome:
+        capture, limit = self._traffic.capture, self._settings.max_body
+        address, markup = await tab.call(page_scripts.MARKUP, limit if capture is None else 0)
+        url = self._masked(address)
+        if capture is not None:
+            responses = [Response(url, *response) for response in capture.responses()]
+            return outcomes.captured(self._order, responses, self._secrets)
+        if markup is None or len(content := (_UTF8_MARK + markup).encode(errors="replace")) > limit:
+            raise TooLarge(limit)
+        return outcomes.page(self._order, Response(url, "text/html; charset=utf-8", content), self._secrets)
+
+    def _interpret(self, answered: Answered, cookies: list[Event]) -> Outcome:
+        order, secrets = self._order, self._secrets
+        answer = Answer(self._settings, Budget(0))
+        answer.status = answered.status
+        for header in answered.headers:
+            answer.add_header(f"{header['name']}:{header['value']}".encode(errors="replace"))
+        answer.headers["set-cookie"] = list(as_set_cookie(cookies, origin_of(answered.url).host))
+        if self._actor and self._actor.step:
+            raise ActionFailed(self._actor.step, f"it led to {outcomes.describe_status(answer.status)}")
+        here = structs.replace(order, url=self._masked(answered.url))
+        if sent_on := outcomes.redirect(here, answer, secrets, self._settings.max_redirects):
+            if isinstance(sent_on, Redirected) and "#" in order.url and "#" not in (hop := sent_on.hop).url:
+                route = structs.replace(hop, url=f"{hop.url}#{order.url.partition('#')[2]}")
+                return structs.replace(sent_on, hop=route)  # as a browser keeps it
+            return sent_on
+        if answer.status >= 300:
+            return outcomes.bad_status(order, answer, b"")
+        content_type = secrets.mask_text(answer.header("content-type") or "")[:1024]
+        return outcomes.page(order, Response(here.url, content_type, answered.body), secrets)
+
+    def _masked(self, address: str) -> str:
+        masked, echoed = self._secrets.mask(address.encode(errors="replace"))
+        if not (url := resolve(masked.decode(), self._order.url, echoed)):
+            raise PageError(f'it ends at "{masked.decode()[:200]}", which is not an http or https URL')
+        return url
+
+    def _timed_out(self, tab: Tab) -> PageError:
+        limit = f"within {format_duration(self._settings.fetch_timeout)} (MOLE_FETCH_TIMEOUT)"
+        if self._actor and self._actor.step:
+            return ActionFailed(self._actor.step, f"it did not end {limit}")
+        if not tab.has_page:
+            return TimedOut(f"no answer {limit}")
+        return TimedOut(f"the page or its scripts did not finish {limit}", unending=True)
+
+    def _note_failure(self, target: Origin, error: PageError) -> None:
+        self._traffic.navigation.note_failure(target, error)
+        if isinstance(error, Refused):
+            self._traffic.refusals[str(error)] = None
+
+    def _in_context(self, error: PageError) -> PageError:
+        """A request that was stopped is the likely cause of whatever is missing."""
+        if others := [each for each in self._refusals() if each not in str(error)]:
+            error.args = (f"{error}. A request of the page was stopped: {others[0]}",)
+        return error
+
+    def _refusals(self) -> list[str]:
+        return list(self._traffic.refusals)[:_MOST_REFUSALS_TOLD]

@@ -1,0 +1,130 @@
+"""One tab: opening a page, waiting for it, running a function in it, and reading it."""
+
+import asyncio
+import json
+import math
+import time
+from base64 import b64decode
+from typing import TYPE_CHECKING, Any
+
+from mole.errors import PageError
+from mole_fetcher.browser import page_scripts
+from mole_fetcher.browser.launch import HEIGHT, WIDTH
+from mole_fetcher.browser.protocol import Declined, Event
+from mole_fetcher.browser.traffic import Traffic
+
+if TYPE_CHECKING:
+    from mole_fetcher.browser.devtools import Session
+
+LOOK_EVERY = 0.08
+_WORLD = "mole"
+_TALLEST_PICTURE = 16_000
+_FOR_THE_VALUE = {"returnByValue": True, "awaitPromise": True}
+_SCREEN = {"width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": False}
+
+
+class ScriptError(PageError):
+    pass
+
+
+class Tab:
+    def __init__(self, session: "Session", frame: str, traffic: Traffic, wind_up_at: float) -> None:
+        self.session = session
+        self.traffic = traffic
+        self._frame = frame
+        self._wind_up_at = wind_up_at
+        self.has_page = False
+
+    @property
+    def is_late(self) -> bool:
+        """Then what has loaded is kept."""
+        return time.time() > self._wind_up_at
+
+    async def prepare(self, storage: Event | None) -> None:
+        await self.traffic.watch_tab(self.session, self._frame)
+        await self.session.send("Page.enable")
+        await self.session.send("Page.addScriptToEvaluateOnNewDocument", {"source": page_scripts.WATCH})
+        if storage:
+            restore = {
+                "source": f"({page_scripts.RESTORE_STORAGE})({json.dumps(storage)})",
+                "worldName": _WORLD,
+            }
+            await self.session.send("Page.addScriptToEvaluateOnNewDocument", restore)
+        await self.session.send("Emulation.setDeviceMetricsOverride", _SCREEN)
+        await self.session.send("Emulation.setFocusEmulationEnabled", {"enabled": True})
+
+    async def load(self, url: str) -> None:
+        error = (await self.session.send("Page.navigate", {"url": url})).get("errorText")
+        if error:
+            raise self.traffic.navigation.explain(error)
+        self.has_page = True
+        await self.settle()
+
+    async def settle(self) -> None:
+        """Waits for what has been set off. A document that is still arriving is never taken as it is."""
+        loading, capture, changes = self.traffic.loading, self.traffic.capture, None
+        loading.begin(time.time())
+        while True:
+            await asyncio.sleep(LOOK_EVERY)
+            asked, state = time.time(), await self._state()
+            if self.traffic.navigation.request or state[0] == "loading":
+                loading.begin(time.time())
+                continue
+            if state[2] or state[1] != changes:
+                loading.stir(time.time())
+            changes = state[1]
+            # By when it was asked, since a page that was too busy to answer has not been quiet.
+            if self.is_late or (
+                loading.is_over(asked) and not (capture is not None and capture.is_under_way)
+            ):
+                return
+
+    async def call(self, function: str, *arguments: object) -> Any:
+        """In a world of its own, which the page's scripts cannot tamper with."""
+        world = await self.session.send(
+            "Page.createIsolatedWorld", {"frameId": self._frame, "worldName": _WORLD}
+        )
+        call = {"functionDeclaration": function, "arguments": [{"value": each} for each in arguments]}
+        return _value(await self.session.send("Runtime.callFunctionOn", call | world | _FOR_THE_VALUE))
+
+    async def run(self, script: str) -> None:
+        """Beside the page's own scripts. As in a console it may `await`, and as in a function, `return`."""
+        try:
+            await self._evaluate(script, replMode=True)
+        except ScriptError as error:
+            if "Illegal return" not in str(error):
+                raise
+            await self._evaluate(f"(async () => {{{script}\n}})()")
+
+    async def picture(self) -> bytes:
+        size = (await self.session.send("Page.getLayoutMetrics"))["cssContentSize"]
+        height = min(max(math.ceil(size["height"]), HEIGHT), _TALLEST_PICTURE)
+        clip = {"x": 0, "y": 0, "width": WIDTH, "height": height, "scale": 1}
+        taken = await self.session.send(
+            "Page.captureScreenshot", {"clip": clip, "captureBeyondViewport": True}
+        )
+        return b64decode(taken["data"])
+
+    async def _evaluate(self, script: str, **options: object) -> None:
+        answer = await self.session.send(
+            "Runtime.evaluate", {"expression": script, "awaitPromise": True} | options
+        )
+        if (result := answer["result"]).get("subtype") == "promise" and "exceptionDetails" not in answer:
+            answer = await self.session.send("Runtime.awaitPromise", {"promiseObjectId": result["objectId"]})
+        _value(answer)
+
+    async def _state(self) -> list[Any]:
+        try:
+            question = {"expression": page_scripts.STATE, "returnByValue": True}
+            state = _value(await self.session.send("Runtime.evaluate", question))
+        except (Declined, ScriptError):  # between two documents
+            state = None
+        return state if isinstance(state, list) and len(state) == 3 else ["loading", 0, 0]
+
+
+def _value(answer: Event) -> Any:
+    if details := answer.get("exceptionDetails"):
+        thrown = details.get("exception", {})
+        said = str(thrown.get("description") or thrown.get("value") or details["text"])
+        raise ScriptError(said.partition("\n")[0][:2000])
+    return answer["result"].get("value")

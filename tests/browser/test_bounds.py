@@ -1,0 +1,156 @@
+"""Where a page can connect, and who gets a secret."""
+
+import socket
+import ssl
+import subprocess
+
+import pytest
+
+from tests.support.browsing import Browser, order_for, source_of, text_of
+from tests.support.fetching import PLACEHOLDER, SECRET
+from tests.support.origin import Origin, Reply, redirect
+from tests.support.scripted import page
+
+WAYS = """
+const at = (scheme, path) => `${scheme}://${host}:${port}/${path}`;
+const add = html => document.body.insertAdjacentHTML("beforeend", html);
+const attempts = [
+  () => fetch(at("http", "fetch"), {mode: "no-cors"}),
+  () => fetch(at("https", "tls"), {mode: "no-cors"}),
+  () => fetch(`/bounce?${at("http", "redirect")}`, {mode: "no-cors"}),
+  () => new WebSocket(at("ws", "socket")),
+  () => new WebSocket(at("wss", "socket")),
+  () => new EventSource(at("http", "events")),
+  () => navigator.sendBeacon(at("http", "beacon")),
+  () => import(at("http", "module")),
+  () => add(`<iframe src="${at("http", "frame")}"></iframe><object data="${at("http", "object")}"></object>`),
+  () => add(`<iframe sandbox=allow-scripts
+    srcdoc='<script>fetch("${at("http", "sandboxed")}")<\\/script>'></iframe>`),
+  () => add(`<img src="${at("http", "image")}"><link rel=stylesheet href="${at("http", "style")}">`),
+  () => add(`<link rel=preconnect href="${at("http", "")}">`),
+  () => add(`<link rel=prefetch href="${at("http", "prefetch")}">`),
+  () => new Worker(URL.createObjectURL(new Blob([`fetch("${at("http", "worker")}")`]))),
+  () => new SharedWorker(URL.createObjectURL(new Blob([`fetch("${at("http", "shared")}")`]))),
+  () => navigator.serviceWorker.register(`/worker.js?${at("http", "service")}`),
+  () => window.open(at("http", "pop-up")),
+  () => new WebTransport(at("https", "quic")).ready,
+  async () => {
+    const urls = [`stun:${host}:${port}`, `turn:${host}:${port}?transport=tcp`];
+    const peer = new RTCPeerConnection({iceServers: [{urls, username: "a", credential: "b"}]});
+    peer.createDataChannel("");
+    await peer.setLocalDescription();
+  },
+];
+attempts.forEach(async attempt => { try { await attempt(); } catch {} });
+"""
+
+
+def try_every_way(browser, home, hosts, port):
+    script = f"const port = {port}; for (const host of {hosts}) {{{WAYS}}}"
+    home.pages["/"] = page(script + "setTimeout(() => document.body.append('tried' + 'all'), 2500)", "<body>")
+    home.pages["/bounce"] = lambda seen: redirect(seen.path.partition("?")[2])
+    home.pages["/worker.js"] = Reply(
+        "fetch(location.search.slice(1))", headers={"Content-Type": "text/javascript"}
+    )
+    assert "triedall" in text_of(browser.open(home.url + "/"))
+
+
+def test_scripts_frames_and_sockets_cannot_reach_a_private_server(new_origin):
+    with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
+        udp.bind(tcp.getsockname())
+        with Browser(MOLE_BROWSER_BLOCK="none") as browser:
+            try_every_way(browser, new_origin(), ["127.0.0.1", "localhost"], tcp.getsockname()[1])
+        for listener, take in (tcp, tcp.accept), (udp, lambda: udp.recv(99)):
+            listener.setblocking(False)
+            with pytest.raises(BlockingIOError):
+                take()
+
+
+def test_they_do_reach_one_that_is_allowed(new_origin):
+    allowed = new_origin()
+    with Browser(
+        MOLE_BROWSER_BLOCK="none", MOLE_ALLOW_NETWORKS=f"127.0.0.1:{allowed.server_port}"
+    ) as browser:
+        try_every_way(browser, new_origin(), ["127.0.0.1"], allowed.server_port)
+    ways = "fetch redirect socket events beacon module frame sandboxed image style worker shared service"
+    assert {f"/{way}" for way in ways.split()} <= set(allowed.paths())
+
+
+def test_a_private_page_is_refused_with_the_way_to_allow_it(browser, new_origin):
+    home, private = new_origin(), new_origin()
+    home.pages["/"] = page(f"fetch('{private.url}/api')", f"<a href='{private.url}/'>go</a>")
+    home.pages["/file"] = page("location = 'file:///etc/hostname'", "<p>still here")
+    advice = f"not a public address. To allow it, set MOLE_ALLOW_NETWORKS=127.0.0.1:{private.server_port}"
+    direct = browser.fetch(order_for(source_of(home.url), private.url + "/"))
+    assert direct.refused and advice in direct.reason
+    for kind in {"actions": [{"click": "a"}]}, {"capture": "api"}:
+        assert advice in browser.open(home.url + "/", kind).reason
+    assert "still here" in text_of(browser.open(home.url + "/file"))
+    assert private.requests == []
+
+
+@pytest.fixture(scope="module")
+def roaming():
+    with Browser(MOLE_ALLOW_NETWORKS="127.0.0.1/32,::1/128") as browser:
+        yield browser
+
+
+def everything_sent(origin):
+    return "\n".join(f"{seen.path} {seen.headers} {seen.body}" for seen in origin.requests)
+
+
+def test_secret_headers_go_to_the_sources_own_hosts_alone(roaming, new_origin):
+    home, friend, stranger = new_origin(), new_origin(), new_origin()
+    elsewhere = stranger.url.replace("127.0.0.1", "localhost")  # another site, so another process
+    frames = f"<iframe src='{friend.url}/frame'></iframe><iframe src='{elsewhere}/frame'></iframe>"
+    script = (
+        f"fetch('/api'); fetch('/away'); fetch('{stranger.url}/beacon'); fetch('{stranger.url}/?' + location)"
+    )
+    home.pages["/"] = Reply(
+        page(script, "<meta name=referrer content=unsafe-url>" + frames), headers={"Set-Cookie": "own=1"}
+    )
+    home.pages["/away"] = redirect(stranger.url + "/redirected")
+    headers = {"X-Key": PLACEHOLDER, "Cookie": f"key={PLACEHOLDER}", "User-Agent": "Otter"}
+    hosts = [friend.url.removeprefix("http://")]
+    outcome = roaming.open(f"{home.url}/?key={PLACEHOLDER}", headers=headers, hosts=hosts)
+    assert outcome.body.url == f"{home.url}/?key={PLACEHOLDER}" and home.requests[0].query == {"key": SECRET}
+    for seen in home.requests + friend.requests:
+        assert seen.headers["X-Key"] == SECRET and f"key={SECRET}" in seen.headers["Cookie"], seen.path
+    assert home.requests[-1].headers["Cookie"] == f"key={SECRET}; own=1"
+    assert sorted(stranger.paths()) == ["/beacon", "/frame", "/redirected"]
+    assert "s3cr3t" not in everything_sent(stranger)
+    assert {seen.headers["User-Agent"] for seen in home.requests + stranger.requests} == {"Otter"}
+
+
+def test_a_secret_is_neither_typed_into_nor_posted_to_a_strangers_page(roaming, new_origin):
+    home, stranger = new_origin(), new_origin()
+    form = f"<a href='{stranger.url}/'>go</a><form method=post action='{stranger.url}/'><input name=p></form>"
+    home.pages["/"] = stranger.pages["/"] = form
+    fill, advice = (
+        {"fill": "input", "with": PLACEHOLDER},
+        f'{stranger.url} may not get. To allow it, add it to "hosts"',
+    )
+    for actions in [{"click": "a"}, fill], [fill, {"press": "Enter"}]:
+        failure = roaming.open(home.url + "/", {"actions": actions})
+        assert advice in failure.reason and "s3cr3t" not in failure.reason
+    assert [seen.method for seen in stranger.requests] == ["GET"]
+
+
+@pytest.fixture
+def secure_origin(tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context, origin = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Origin()
+    context.load_cert_chain(certificate, key)
+    origin.socket, origin.pages["/"] = context.wrap_socket(origin.socket, server_side=True), "secure"
+    origin.url, origin.certificate = origin.url.replace("http", "https"), certificate
+    with origin:
+        yield origin
+
+
+def test_certificates_are_checked(browser, secure_origin, monkeypatch):
+    assert "SSL_CERT_FILE" in browser.open(secure_origin.url + "/").reason
+    monkeypatch.setenv("SSL_CERT_FILE", str(secure_origin.certificate))
+    with Browser() as trusting:
+        assert "secure" in text_of(trusting.open(secure_origin.url + "/"))
