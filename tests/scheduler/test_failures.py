@@ -3,7 +3,7 @@ import pytest
 from mole.messages import Done, Failed, Heartbeat
 from mole_scheduler.retries import DELAYS
 from tests.support.pages import article, entry, rss
-from tests.support.world import Moved
+from tests.support.world import FETCHER, Moved
 
 FEED, PAGE = "http://a.test/feed", "http://a.test/a"
 
@@ -11,7 +11,7 @@ FEED, PAGE = "http://a.test/feed", "http://a.test/a"
 def leased_page(world):
     world.web |= {FEED: rss(entry("A", "/a", summary="teaser")), PAGE: article("whole")}
     world.subscribe("s", FEED, every="7d", robots=False)
-    [poll] = world.turn(Heartbeat("fetcher", "f")).orders
+    [poll] = world.turn(FETCHER).orders
     [order] = world.turn(*world.fetch(poll)).orders
     return order
 
@@ -144,7 +144,7 @@ def test_a_task_that_keeps_getting_lost_among_live_fetchers_is_set_aside(world):
     leased_page(world)
     for _ in range(2 * len(DELAYS) + 1):
         world.now += max(DELAYS)
-        for write in world.turn(Heartbeat("fetcher", "f")).writes:
+        for write in world.turn(FETCHER).writes:
             world.turn(world.write(write.job))
     assert world.source("s").failed == 1 and "never reported" in world.source("s").last_failure
 

@@ -8,22 +8,24 @@ from pathlib import Path
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
-from sqlalchemy import select
+from sqlalchemy import func, select
 
-from mole.database.tables import State, tasks
-from mole.messages import Order, Returned
+from mole.database.tables import State, backlogs, tasks
+from mole.messages import Heartbeat, Order, Returned
 from mole.settings import Settings
+from mole.spec.model import BACKENDS
 from mole_processor.merging import hash_document
 from mole_scheduler.retries import DELAYS
 from tests.support.origin import most_over_rate
 from tests.support.pages import article, entry, rss
-from tests.support.world import KILLS_THE_FETCHER, KILLS_THE_PARSER, WORKERS, Moved, World
+from tests.support.world import FETCHER, KILLS_THE_FETCHER, KILLS_THE_PARSER, PROCESSOR, WORKERS, Moved, World
 
 SITE = "http://a.test"
 RATE, BURST, CONCURRENCY, WINDOW = 2, 3, 2, 8
+LIMITS = {"every": "20s", "rate": RATE, "burst": BURST, "concurrency": CONCURRENCY}
 HUB_RULES = {
     "hub": {"follow": {"select": "a::attr(href)", "as": "note"}},
-    "note": {"fields": {"title": "h1"}},
+    "note": {"fields": {"title": "h1"}, "fetch": "browser"},
 }
 BAD_PAGES = {500: "HTTP 500", KILLS_THE_FETCHER: "never reported", KILLS_THE_PARSER: "died"}
 
@@ -32,7 +34,7 @@ ways_to_link = st.sampled_from(["plainly", "moved", "b through a redirect"])
 
 
 class Crawl(RuleBasedStateMachine):
-    """The feeds a and b offer the same stories. A hub links to each of its notes in two ways."""
+    """The feeds a and b offer the same stories. A hub links in two ways to notes that need a browser."""
 
     def __init__(self):
         super().__init__()
@@ -42,20 +44,20 @@ class Crawl(RuleBasedStateMachine):
         self.messages, self.reports, self.may_be_running, self.dispatched_at = [], [], [], []
         self.editions, self.stored_editions = count(1), {}
         self.exported = {}
+        self.workers = WORKERS
 
     @initialize(way=ways_to_link, rounds=st.integers(0, 6))
     def start(self, way, rounds):
         self.offer_a_story("plainly")
         self.offer_a_story(way)
         self.offer_a_note()
-        keys = {"every": "20s", "rate": RATE, "burst": BURST, "concurrency": CONCURRENCY}
-        self.world.subscribe("a", f"{SITE}/a", **keys)
-        self.world.subscribe("b", f"{SITE}/b", **keys)
-        self.world.subscribe("hub", f"{SITE}/hub", pages=HUB_RULES, **keys)
+        self.world.subscribe("a", f"{SITE}/a", **LIMITS)
+        self.world.subscribe("b", f"{SITE}/b", **LIMITS)
+        self.world.subscribe("hub", f"{SITE}/hub", pages=HUB_RULES, **LIMITS)
         self.work_well(rounds)
 
     def turn(self, *reports):
-        dispatched = self.world.turn(*WORKERS, *reports)
+        dispatched = self.world.turn(*self.workers, *reports)
         self.may_be_running += dispatched.orders
         self.dispatched_at += [self.world.now] * len(dispatched.orders)
         self.messages += dispatched.orders + dispatched.writes
@@ -157,6 +159,18 @@ class Crawl(RuleBasedStateMachine):
     def refetch(self, source):
         self.world.refetch(source)
 
+    @rule(tabs=st.integers(0, 2))
+    def change_the_browsers(self, tabs):
+        self.workers = (
+            Heartbeat("fetcher", FETCHER.worker, slots={"http": WINDOW, "browser": tabs}),
+            PROCESSOR,
+        )
+
+    @rule(backend=st.sampled_from(BACKENDS))
+    def edit_the_notes_backend(self, backend):
+        pages = HUB_RULES | {"note": HUB_RULES["note"] | {"fetch": backend}}
+        self.world.subscribe("hub", f"{SITE}/hub", pages=pages, **LIMITS)
+
     @rule()
     def lose_the_broker(self):
         self.messages, self.reports = [], []
@@ -177,6 +191,13 @@ class Crawl(RuleBasedStateMachine):
     @invariant()
     def the_window_holds(self):
         assert len(self.world.frontier.leases) <= WINDOW
+
+    @invariant()
+    def the_backlogs_count_what_is_in_their_lanes(self):
+        in_lanes = tasks.c.site.like("%_/%") & tasks.c.state.in_((State.QUEUED, State.FETCHING))
+        with self.world.database.transaction() as connection:
+            counted = sum(connection.scalars(select(backlogs.c.tasks)))
+            assert counted == connection.scalar(select(func.count()).where(in_lanes))
 
     @invariant()
     def an_older_fetch_never_overwrites_a_newer_one(self):

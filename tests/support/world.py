@@ -38,7 +38,9 @@ from mole_scheduler.frontier import Frontier, Progress
 
 KILLS_THE_FETCHER, KILLS_THE_PARSER = "kills the fetcher", "kills the parser"
 NOTHING_READ = Extracted()
-WORKERS = Heartbeat("fetcher", "f"), Heartbeat("processor", "p")
+FETCHER = Heartbeat("fetcher", "f", slots={"http": 256, "browser": 4, "app": 1})
+PROCESSOR = Heartbeat("processor", "p")
+WORKERS = FETCHER, PROCESSOR
 
 
 @dataclass
@@ -56,16 +58,17 @@ class World:
         self.now = 1_700_000_000.0
         self.web = {}
         self.requests = []  # (time, order)
+        self.workers = WORKERS  # whose heartbeats `run` sends
         self._connection = None
         self.restart()
 
-    def restart(self, free_leases=False, **settings):
+    def restart(self, free_leases=False, once=False, **settings):
         if self._connection:
             self._connection.close()
         self.settings = replace(self.settings, **settings)
         self._connection = self.database.connect()
         self.frontier = Frontier(
-            self._connection, self.settings, Progress(), self.now, free_leases=free_leases
+            self._connection, self.settings, Progress(), self.now, once=once, free_leases=free_leases
         )
 
     def close(self):
@@ -122,7 +125,7 @@ class World:
         """Lets time pass, with workers that answer at once. Gives the URLs requested, robots.txt aside."""
         end, first = self.now + seconds, len(self.requests)
         for _ in range(100_000):
-            dispatched = self.turn(*WORKERS, *reports)
+            dispatched = self.turn(*self.workers, *reports)
             reports = [report for order in dispatched.orders for report in self.fetch(order)]
             reports += [self.write(page.job) for page in dispatched.writes]
             if not reports:

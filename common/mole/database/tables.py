@@ -99,7 +99,7 @@ tasks = Table(
     Column("priority", SmallInteger, nullable=False),
     Column("poll", BigInteger, nullable=False),
     Column("state", SmallInteger, nullable=False),
-    Column("site", Text, nullable=False),
+    Column("site", Text, nullable=False),  # while it is queued for a fetch, its lane: see lanes.py
     Column("needs_fetch", Boolean, nullable=False),
     Column("needs_write", Boolean, nullable=False),
     Column("has_document", Boolean, nullable=False),
@@ -158,6 +158,7 @@ entries = Table(
     Index("entries_by_row", "source", "row_hash"),
 )
 
+# A row for each lane. All those of a site show its one bucket.
 sites = Table(
     "sites",
     metadata,
@@ -199,6 +200,26 @@ source_stats = Table(
     Column("last_failure", Text),
     Column("expired_up_to", BigInteger),  # the id of the last task that `keep` has dealt with
     Column("history", LargeBinary),  # see history.py
+)
+
+# How many tasks are queued for a browser or an app, or out with one.
+backlogs = Table(
+    "backlogs",
+    metadata,
+    Column("backend", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("tasks", BigInteger, nullable=False),
+)
+
+# The sources that wait for a backend which no fetcher offers, as the scheduler last saw it.
+shortages = Table(
+    "shortages",
+    metadata,
+    Column("backend", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("queued", BigInteger, nullable=False),
+    Column("lack", Text),
 )
 
 stages = Table(

@@ -7,11 +7,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
+from mole.database.lanes import split_lane
 from mole.database.tables import State, sites, source_stats
 from mole.page_request import poll_key
+from mole.shortages import explain_shortage
 from mole.spec.model import AUTO_FEED, AUTO_SITEMAP, ROBOTS, Detail, Link, Source
 from mole.units import count_of, format_time, parse_duration
-from mole_admin.status import live_stages
+from mole_admin.status import live_stages, read_shortages
 
 
 def state_of(task: Row[Any]) -> str:
@@ -25,6 +27,7 @@ class Decisions:
         self._connection = connection
         self._sources = sources
         self._now = now
+        self._shortages = read_shortages(connection, sources)
 
     def about(self, task: Row[Any]) -> Iterator[str]:
         source = self._sources.get(task.source)
@@ -36,7 +39,9 @@ class Decisions:
             yield f"Attempt {task.attempts} has failed: {task.error}."
         if task.state not in (State.DONE, State.FAILED):
             yield self._waits_for(task, source)
-            if not live_stages(self._connection, self._now):
+            is_live = bool(live_stages(self._connection, self._now))
+            yield from self._missing_backends(task, source, is_current=is_live)
+            if not is_live:
                 yield "No scheduler is running. Start `mole run` or `mole scheduler`."
         elif not source:
             yield f"The source {task.source} has been removed, or cannot be read."
@@ -61,8 +66,18 @@ class Decisions:
         site = self._connection.execute(select(sites).where(sites.c.name == task.site)).first()
         if not site:
             return "It is queued."
+        backend, name = split_lane(site.name)
+        if any((each.source, each.backend) == (task.source, backend) for each in self._shortages):
+            return f"It is queued at {name}."
         turn = "a token" if site.full_at > self._now else "its turn"
-        return f"It is queued, waiting for {turn} at {site.name}, whose rate is {site.rate:g} a second."
+        return f"It is queued, waiting for {turn} at {name}, whose rate is {site.rate:g} a second."
+
+    def _missing_backends(self, task: Row[Any], source: Source | None, *, is_current: bool) -> Iterator[str]:
+        if source and task.site and task.state in (State.QUEUED, State.FETCHING):
+            needed = {split_lane(task.site)[0], "http" if source.robots else None}
+            for each in self._shortages:
+                if each.source == source.name and each.backend in needed:
+                    yield f"It waits for {explain_shortage(each, is_current=is_current)}"
 
     def _is_active(self, name: str) -> bool:
         return name in self._sources and bool(self._sources[name].enabled)

@@ -1,7 +1,7 @@
 """The health of each stage and source, from counts that the scheduler keeps."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -10,10 +10,11 @@ from sqlalchemy import Connection, select
 from mole.database.batches import waiting_tasks
 from mole.database.engine import Database
 from mole.database.sources import DISMISS, StoredSource, read_sources
-from mole.database.tables import inbox, source_stats, stages
+from mole.database.tables import inbox, shortages, source_stats, stages
 from mole.drift import Gauge, describe_alarm, name_of
 from mole.history import History
 from mole.reporter import SILENT_AFTER
+from mole.shortages import Shortage, describe_shortages
 from mole.spec.model import Source
 from mole.sqlite_files import disk_is_full
 from mole.units import count_of, format_time
@@ -100,7 +101,11 @@ def _status_from(
     sources = [each.status for each in health]
     pending = sum(source.pending for source in sources if source.enabled)
     due = sum(each.next_poll is not None and each.next_poll <= now for each in health)
-    stage_list = _stage_statuses(live_stages(connection, now), pending, due)
+    live = live_stages(connection, now)
+    stage_list = _stage_statuses(live, pending, due)
+    if not (live and live["scheduler"].problem):  # cut off from the broker, it cannot tell what is offered
+        readable = {each.stored.name: each.stored.source for each in health if each.stored.source}
+        _flag_shortages(stage_list[1], read_shortages(connection, readable), is_current=bool(live))
     if disk_is_full and stage_list[0].waiting:  # the scheduler cannot even write that down
         stage_list[0].problem = "the database's disk is full. Free some space; nothing is lost."
     flagged = any(stage.problem for stage in stage_list) or any(source.problem for source in sources)
@@ -111,6 +116,23 @@ def live_stages(connection: Connection, now: float) -> dict[str, Any]:
     """Empty unless a scheduler is running, since only that hears from the workers."""
     rows = {row.name: row for row in connection.execute(select(stages)) if now - row.seen_at < SILENT_AFTER}
     return rows if rows and rows["scheduler"].workers else {}
+
+
+def read_shortages(connection: Connection, sources: Mapping[str, Source]) -> list[Shortage]:
+    """Without those of sources that have been paused, removed or edited since a scheduler last looked."""
+    return [
+        each
+        for each in map(Shortage._make, connection.execute(select(shortages)))
+        if (source := sources.get(each.source))
+        and source.enabled
+        and (each.backend in source.backends or (each.backend == "http" and source.robots))
+    ]
+
+
+def _flag_shortages(fetcher: StageStatus, found: list[Shortage], *, is_current: bool) -> None:
+    fetcher.waiting += sum(each.queued for each in found)
+    problems = [fetcher.problem, *describe_shortages(found, is_current=is_current)]
+    fetcher.problem = " Also, ".join(filter(None, problems)) or None
 
 
 def _source_status(stored: StoredSource, stats: Any, history: History) -> SourceStatus:

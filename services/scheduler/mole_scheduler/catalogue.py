@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from mole.database.lanes import lane_name
 from mole.database.sources import read_sources
 from mole.keys import fingerprint
 from mole.page_request import poll_key
-from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Kind, Source
+from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Backend, Kind, Source
 from mole.urls import origin_of
 from mole_scheduler.task import Task
 
@@ -22,6 +23,7 @@ class Limits(NamedTuple):
     rate: float
     burst: int
     concurrency: int
+    has_plain_pages: bool
 
 
 @dataclass(slots=True)
@@ -30,11 +32,12 @@ class Subscription:
     rules: bytes
     rules_hash: int
     poll_key: bytes | None
+    backends: set[Backend]
 
     @classmethod
     def to(cls, source: Source) -> "Subscription":
         rules = source.pack()
-        return cls(source, rules, fingerprint(rules), poll_key(source))
+        return cls(source, rules, fingerprint(rules), poll_key(source), source.backends)
 
 
 class Catalogue:
@@ -68,6 +71,20 @@ class Catalogue:
         subscription = self.get(name)
         return subscription if subscription and subscription.source.enabled else None
 
+    def fetched_for(self, task: Task) -> Subscription | None:
+        return next(filter(None, map(self.active, (task.source, *task.sources))), None)
+
+    def backend_of(self, source: str, kind: str) -> Backend:
+        """With its source gone or paused, a task is about to be parked, or is a plain one of others too."""
+        subscription = self.active(source)
+        return subscription.source.backend(kind) if subscription else "http"
+
+    def goes_beyond_http(self, source: str) -> bool:
+        return self._subscriptions[source].backends != {"http"}
+
+    def lane_of(self, task: Task) -> str:
+        return lane_name(self.backend_of(task.source, task.kind), self.site_of(task.request_url))
+
     def kind_of(self, task: Task) -> Kind | None:
         subscription = self.get(task.source)
         return subscription.source.kind(task.kind) if subscription else None
@@ -91,13 +108,15 @@ class Catalogue:
     def limits(self, site: str, visitors: Iterable[str]) -> Limits:
         """The strictest of what is stated by the site's own sources and those that have reached it."""
         names = (*self._sources_at.get(site, ()), *visitors)
-        sources = [known.source for name in names if (known := self._subscriptions.get(name))]
+        known = [each for name in names if (each := self._subscriptions.get(name))]
+        sources = [each.source for each in known]
         return Limits(
             min((source.rate for source in sources if source.rate), default=DEFAULT_RATE),
             min((source.burst for source in sources if source.burst), default=DEFAULT_BURST),
             min(
                 (source.concurrency for source in sources if source.concurrency), default=DEFAULT_CONCURRENCY
             ),
+            any(each.source.enabled and "http" in each.backends for each in known),
         )
 
     def tags(self, sources: Iterable[str]) -> tuple[str, ...]:

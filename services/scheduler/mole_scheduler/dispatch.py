@@ -11,10 +11,11 @@ from mole.settings import Settings
 from mole.spec.model import ROBOTS
 from mole_scheduler.catalogue import Catalogue, Subscription
 from mole_scheduler.landings import Landings
+from mole_scheduler.lanes import Lane
 from mole_scheduler.leases import Lease, Leases
 from mole_scheduler.outcomes import Outcomes
 from mole_scheduler.robots import Robots
-from mole_scheduler.sites import Site, Sites
+from mole_scheduler.sites import Sites
 from mole_scheduler.task import WRITES, Priority, Task
 from mole_scheduler.task_rows import Wanted
 from mole_scheduler.task_store import TaskStore
@@ -44,20 +45,20 @@ class Dispatcher:
             tasks = self.store.track(self.store.rows.queued({WRITES: Wanted(int(max(Priority)), room)}))
             self.writes_queued = len(tasks) == room
             dispatched.writes += filter(None, (self._write(task, now) for task in tasks))
-        room, slow_room = self.leases.fetch_room(), self.leases.slow_room()
-        if wanted := self.sites.choose(room, slow_room, self.leases.lowest_priority_for, now):
+        self.leases.end_pauses(now)
+        if wanted := self.sites.choose(self.leases, now):
             tasks = self.store.track(self.store.rows.queued(wanted))
             found = Counter(task.site for task in tasks)
-            for task, site in [(task, self.sites[task.site]) for task in tasks]:
+            for task, lane in [(task, self.sites.lane(task.site)) for task in tasks]:
                 # An earlier task of this batch may have moved it.
                 if (
                     task.state == State.QUEUED
-                    and task.site == site.name
-                    and (order := self._fetch(task, site, now))
+                    and task.site == lane.name
+                    and (order := self._fetch(task, lane, now))
                 ):
                     dispatched.orders.append(order)
             for name, asked in wanted.items():
-                self.sites.put_back(self.sites[name], asked, found[name], now)
+                self.sites.put_back(self.sites.lane(name), asked, found[name], now)
         return dispatched
 
     def _write(self, task: Task, now: float) -> Page | None:
@@ -70,27 +71,27 @@ class Dispatcher:
         self.leases.add(Lease(task, None, None, now + self.settings.lease, size=len(task.row or b"")))
         return Page(structs.replace(job, sources=()) if task.must_have_no_document else job)
 
-    def _fetch(self, task: Task, site: Site, now: float) -> Order | None:
-        subscription = next(filter(None, map(self.catalogue.active, (task.source, *task.sources))), None)
+    def _fetch(self, task: Task, lane: Lane, now: float) -> Order | None:
+        subscription = self.catalogue.fetched_for(task)
         if not subscription or (task.priority == Priority.POLL and task.key != subscription.poll_key):
             self._stand_down(task, subscription, now)
             return None
-        if self.catalogue.site_of(task.request_url) != site.name:
-            self.store.settle(task, now)  # the site has been renamed since
+        if self.catalogue.lane_of(task) != lane.name:
+            self.store.settle(task, now)  # its site has been renamed since, or its backend edited
             return None
         verdict = self.robots.judge(task, subscription.source, now)
         if verdict == "unknown":
-            self.robots.request(task, subscription.source.name, site, now)
+            self.robots.request(task, subscription.source.name, lane.site, now)
             self.store.settle(task, now)
             return None
         if isinstance(verdict, Failed):
             if verdict.retry:
-                site.bucket.take(now)  # so that a dead site's tasks use up their attempts at its pace
+                lane.site.bucket.take(now)  # so that a dead site's tasks use up their attempts at its pace
             self.outcomes.refuse(task, verdict, now)
             return None
         request = self.landings.request_key(task)
         return (
-            self._order(task, request, site, subscription, now)
+            self._order(task, request, lane, subscription, now)
             if self.landings.admit(task, request, now)
             else None
         )
@@ -105,19 +106,18 @@ class Dispatcher:
         task.needs_fetch, task.hop, task.error = False, None, None
         self.store.settle(task, now)
 
-    def _order(self, task: Task, request: bytes, site: Site, subscription: Subscription, now: float) -> Order:
-        site.bucket.take(now)
+    def _order(self, task: Task, request: bytes, lane: Lane, subscription: Subscription, now: float) -> Order:
+        lane.site.bucket.take(now)
         task.needs_fetch = False
         inputs = subscription.rules_hash ^ (task.row_hash or 0)
         job = self._lease(task, State.FETCHING, subscription.rules, now)
         self.leases.add(
-            Lease(task, request, site, now + self.settings.fetch_lease, fetching=True, inputs=inputs)
+            Lease(task, request, lane, now + self.settings.fetch_lease, fetching=True, inputs=inputs)
         )
         start_by = now + self.settings.start_within
         validators = task.validators.usable(inputs, now) if task.validators and not task.walk else None
-        return Order(
-            job, task.request_url, start_by, start_by + self.settings.fetch_timeout, task.hop, validators
-        )
+        finish_by = start_by + self.settings.fetch_timeout
+        return Order(job, task.request_url, start_by, finish_by, task.hop, validators, lane.backend)
 
     def _lease(self, task: Task, state: State, rules: bytes, now: float) -> Job:
         # It is also the document's version, so it must rise even when the clock does not.

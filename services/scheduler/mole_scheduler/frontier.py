@@ -10,10 +10,12 @@ from sqlalchemy import Connection
 from mole.database.tables import State
 from mole.messages import AnyReport, Heartbeat
 from mole.settings import Settings
+from mole.spec.model import BACKENDS
 from mole_scheduler.batches import Batches
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dispatch import Dispatched, Dispatcher
 from mole_scheduler.entries import EntryStore
+from mole_scheduler.fetchers import Fetchers
 from mole_scheduler.inbox import Inbox
 from mole_scheduler.keeping import Keeping
 from mole_scheduler.landings import Landings
@@ -21,7 +23,9 @@ from mole_scheduler.leases import Lease, Leases
 from mole_scheduler.offers import Offers
 from mole_scheduler.outcomes import Outcomes, Totals
 from mole_scheduler.polls import Polls
+from mole_scheduler.rerouting import Rerouting
 from mole_scheduler.robots import Robots
+from mole_scheduler.shortages import Shortages
 from mole_scheduler.sites import Sites
 from mole_scheduler.stages import Stages
 from mole_scheduler.stats import Stats
@@ -60,6 +64,7 @@ class Frontier:
         self._progress = progress
         self._totals = structs.replace(progress.totals)
         self._look_around_at, self._tidy_at = now, now + _TIDY_EVERY
+        self._fetchers = fetchers = Fetchers(now, may_be_remote=bool(settings.broker_url), awaits_own=once)
         with connection.begin():
             self.stats = stats = Stats(connection)
             self.catalogue = catalogue = Catalogue(connection)
@@ -67,8 +72,10 @@ class Frontier:
             entries = EntryStore(connection)
             self._store = store = TaskStore(connection, catalogue, stats)
             self._sites = sites = Sites(connection, catalogue, now)
-            self.leases = leases = Leases(settings, sites)
-            self._stages = Stages(connection, leases)
+            self.leases = leases = Leases(settings, sites, fetchers)
+            self._stages = Stages(connection, leases, fetchers)
+            self.shortages = Shortages(connection, catalogue, stats, sites, leases, fetchers, logs=not once)
+            self._rerouting = Rerouting(store, catalogue, stats, fetchers)
             self._robots = robots = Robots(connection, store, sites, settings.user_agent)
             self._landings = landings = Landings(store, leases, entries, catalogue)
             offers = Offers(store, entries, catalogue)
@@ -86,6 +93,7 @@ class Frontier:
                 connection, store, entries, catalogue, self._polls, self._keeping, batches, stats
             )
             self._inbox.start(names)
+            self._rerouting.plan(sources_changed=True)
             self._restore_leases(now, free=free_leases)
 
     def turn(
@@ -103,7 +111,7 @@ class Frontier:
                     self._stages.hear(report, now)
                 else:
                     self._outcomes.apply(report, now)
-            if now >= self._look_around_at or self._inbox.busy:
+            if looks_around := now >= self._look_around_at or self.has_long_work:
                 self._look_around(broker_problem, now)
             polled = self._polls.start_due(now) if dispatch else []
             self._flush_tasks(now)
@@ -114,6 +122,9 @@ class Frontier:
                 self._wake_waiting(now)
             dispatched = self._dispatcher.dispatch(now) if dispatch else Dispatched()
             self._flush_tasks(now)
+            # Not while stopping, since its own fetcher withdraws then. With no leases, a single run may end.
+            if dispatch and (looks_around or not self.leases):
+                self.shortages.review(now)
             self._sites.flush()
             self.stats.flush(now)
         self._store.end_turn()
@@ -123,28 +134,39 @@ class Frontier:
 
     @property
     def has_long_work(self) -> bool:
-        return self._inbox.busy
+        return self._inbox.busy or self._rerouting.busy
 
     def next_turn_at(self, *, dispatch: bool = True) -> float:
         """When there is something to do even if no report comes."""
-        if self._inbox.busy or (dispatch and self._dispatcher.writes_queued and self.leases.write_room() > 0):
+        if self.has_long_work or (
+            dispatch and self._dispatcher.writes_queued and self.leases.write_room() > 0
+        ):
             return 0
         if not dispatch:
             return self._look_around_at
-        ready = self._sites.next_ready_at if self.leases.fetch_room() > 0 else math.inf
+        ready = (self._sites.next_ready_at(backend, self.leases.fetch_room(backend)) for backend in BACKENDS)
         return min(
-            self._look_around_at, self._polls.next_at, self._keeping.next_at, self._store.next_due, ready
+            self._look_around_at,
+            self._polls.next_at,
+            self._keeping.next_at,
+            self._store.next_due,
+            self.leases.next_pause_ends_at,
+            *ready,
         )
 
     def is_idle(self, now: float) -> bool:
         """Whether a single run has nothing left to wait for."""
         busy = (
             len(self.leases)
-            or self._inbox.busy
+            or self.has_long_work
+            or self.shortages.in_doubt
             or self._dispatcher.writes_queued
             or self._keeping.next_at <= now
         )
-        planned = min(self._polls.next_at, self._sites.next_ready_at) < math.inf
+        planned = self._polls.next_at < math.inf or any(
+            self._sites.has_work_for(backend) and not self._fetchers.is_missing(backend)
+            for backend in BACKENDS
+        )
         return not (busy or planned or self._store.next_due <= now + ONCE_WAITS_UP_TO)
 
     def leave(self, now: float) -> None:
@@ -157,7 +179,7 @@ class Frontier:
         for task in tasks:
             lease = Lease(task, None, None, now + self._settings.lease)
             if task.site != WRITES:
-                lease.request, lease.site = self._landings.request_key(task), self._sites[task.site]
+                lease.request, lease.lane = self._landings.request_key(task), self._sites.lane(task.site)
             if task.state == State.FETCHING:
                 lease.fetching = True
                 lease.expires_at = max(
@@ -174,15 +196,21 @@ class Frontier:
         for lease in self.leases:
             # While there is no processor, fetching a page again would be wasted on its site.
             if lease.expires_at <= now and (lease.fetching or has_processor):
-                # Only a fetch that got lost while fetchers were up can be the task's own fault.
-                lost = lease.fetching and self._stages.fetchers_up_since <= lease.task.lease / 1e6
+                # Only a fetch that got lost while its backend was served can be the task's own fault.
+                backend = lease.backend
+                lost = backend is not None and self._fetchers.served_throughout(backend, lease.task.lease)
                 self._outcomes.expire(lease, blame_task=lost, now=now)
         self._flush_tasks(now)
-        if self._inbox.read() or now >= self._tidy_at:
+        sources_changed = self._inbox.read()
+        if sources_changed or now >= self._tidy_at:
             self._tidy_at = now + _TIDY_EVERY
             self._sites.reconsider(now)
             self._robots.forget_failures(now)
         self._inbox.work(now)
+        self._rerouting.plan(sources_changed=sources_changed)
+        if self._rerouting.busy:
+            self._flush_tasks(now)
+            self._rerouting.work(now)
 
     def _wake_waiting(self, now: float) -> None:
         for task in self._store.track(self._store.rows.due(now, _MOST_WOKEN)):

@@ -12,6 +12,7 @@ from mole.database.lock import LockedConnection, try_lock
 from mole.errors import MoleError, Outage, first_line
 from mole.messages import AnyReport, Failed, Heartbeat
 from mole.settings import Settings
+from mole.shortages import Shortage
 from mole_scheduler.dispatch import Dispatched
 from mole_scheduler.frontier import Frontier, Progress
 from mole_scheduler.outcomes import Totals
@@ -26,6 +27,7 @@ class Summary(Struct):
     retrying: int = 0
     failed_sources: dict[str, str] = {}
     healthy_sources: int = 0
+    shortages: list[Shortage] = []
 
 
 class Leader:
@@ -91,10 +93,15 @@ class Leader:
             return Summary(totals, len(polled))
         active = [frontier.stats.get(name) for name in frontier.catalogue.active_names()]
         errors = {stats.name: stats.poll_error for stats in active if stats.name in polled}
-        failed = {name: error for name, error in errors.items() if error}
+        failed = {name: error for name, error in errors.items() if error} | {
+            name: f'its poll could not go out without "fetch: {backend}"'
+            for name, backend in frontier.shortages.stranded_polls().items()
+            if name in errors
+        }
         pending, retrying = sum(stats.pending for stats in active), sum(stats.retrying for stats in active)
         healthy = len(errors) - len(failed)
-        return Summary(totals, len(polled), pending, retrying, failed | frontier.catalogue.broken, healthy)
+        failed |= frontier.catalogue.broken
+        return Summary(totals, len(polled), pending, retrying, failed, healthy, frontier.shortages.current)
 
     def _load(self) -> None:
         assert self._locked is not None

@@ -1,37 +1,55 @@
 """The tasks that are out with workers, and the window that bounds them."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from mole.database.tables import State
 from mole.reporter import SILENT_AFTER
 from mole.settings import Settings
-from mole_scheduler.sites import Site, Sites
+from mole.spec.model import Backend
+from mole_scheduler.fetchers import Fetchers
+from mole_scheduler.lanes import Lane, Site
+from mole_scheduler.sites import Sites
 from mole_scheduler.task import Priority, Task
 
 _ALWAYS_ALLOWED = 1 / 128
+_WITHDRAWAL_IS_HEARD_IN = 0.5
 
 
 @dataclass(slots=True, eq=False)
 class Lease:
     task: Task
     request: bytes | None  # the key of what is fetched; None for a write
-    site: Site | None
+    lane: Lane | None
     expires_at: float
     fetching: bool = False  # then it holds one of its site's slots
     size: int = 0
     slow: bool = False
     inputs: int | None = None  # see SavedValidators; not known after a restart
 
+    @property
+    def site(self) -> Site | None:
+        return self.lane.site if self.lane else None
+
+    @property
+    def backend(self) -> Backend | None:
+        """The one that has its order, until that is answered."""
+        return self.lane.backend if self.lane and self.fetching else None
+
 
 class Leases:
-    def __init__(self, settings: Settings, sites: Sites) -> None:
+    def __init__(self, settings: Settings, sites: Sites, fetchers: Fetchers) -> None:
         self._settings = settings
         self._sites = sites
+        self._fetchers = fetchers
         self._leases: dict[int, Lease] = {}
         self._by_request: dict[bytes, Task] = {}
-        self._bytes = self._slow = self._writes = self._write_bytes = 0
-        self.fetching = 0
+        self._bytes = self._writes = self._write_bytes = 0
+        self._slow: Counter[Backend] = Counter()
+        self._pauses: dict[Backend, float] = {}
+        self.fetching: Counter[Backend] = Counter()
 
     def __len__(self) -> int:
         return len(self._leases)
@@ -39,20 +57,37 @@ class Leases:
     def __iter__(self) -> Iterator[Lease]:
         return iter(list(self._leases.values()))
 
-    def fetch_room(self) -> int:
-        return min(self._room(), self._settings.fetch_slots - self.fetching)
+    def room(self) -> int:
+        return self._settings.window - len(self._leases)
 
-    def slow_room(self) -> int:
-        return max(1, self._settings.window // 4) - self._slow
+    def fetch_room(self, backend: Backend) -> int:
+        return (
+            0 if backend in self._pauses else min(self.room(), self._share(backend) - self.fetching[backend])
+        )
+
+    def slow_room(self, backend: Backend) -> int:
+        """Half of each backend's share, so that dead sites cannot take all of a browser's few slots."""
+        return max(1, self._share(backend) // 2) - self._slow[backend]
+
+    def pause(self, backend: Backend, now: float) -> None:
+        """A returned order may overtake the heartbeat that withdraws its backend. The next would be lost."""
+        self._pauses[backend] = now + _WITHDRAWAL_IS_HEARD_IN
+
+    def end_pauses(self, now: float) -> None:
+        self._pauses = {backend: until for backend, until in self._pauses.items() if until > now}
+
+    @property
+    def next_pause_ends_at(self) -> float:
+        return min(self._pauses.values(), default=math.inf)
 
     def write_room(self) -> int:
         if not self._bytes_fit(self._write_bytes):
             return 0
-        return min(self._room(), max(1, self._settings.window // 2) - self._writes)
+        return min(self.room(), max(1, self._settings.window // 2) - self._writes)
 
     def lowest_priority_for(self, site: Site) -> Priority | None:
         """A site holds no more than is left for all others, so its slow pages cannot fill the window."""
-        unread, room = site.leased - site.in_flight, self._room()
+        unread, room = site.leased - site.in_flight, self.room()
         if unread < room and self._bytes_fit(site.leased_bytes):
             return max(Priority)
         return Priority.POLL if unread < 2 * room else None  # a backlog must not delay its site's polls
@@ -71,13 +106,11 @@ class Leases:
             self._by_request[lease.request] = lease.task
         else:
             self._writes += 1
-        if site := lease.site:
-            site.leased += 1
+        if lane := lease.lane:
+            lane.site.leased += 1
             if lease.fetching:
-                lease.slow = site.slow
-                site.in_flight += 1
-                self.fetching += 1
-                self._slow += lease.slow
+                lease.slow = lane.slow
+                self._count_slots(lease, lane, 1)
 
     def fetched(self, lease: Lease, size: int, now: float) -> None:
         self._free_slot(lease, now)
@@ -93,22 +126,33 @@ class Leases:
         self._free_slot(lease, now)
         del self._leases[lease.task.id]
         self._count_bytes(lease.site, -lease.size)
-        if lease.site:
-            lease.site.leased -= 1
-            self._sites.wake(lease.site, now)
+        if site := lease.site:
+            site.leased -= 1
+            self._sites.wake(site, now)
         if not lease.request:
             self._writes -= 1
         elif self._by_request.get(lease.request) is lease.task:
             del self._by_request[lease.request]
         lease.task.state = State.QUEUED  # no longer leased; whoever ends a lease settles its task
 
+    def _share(self, backend: Backend) -> int:
+        if backend == "http":
+            return 0 if self._fetchers.is_missing(backend) else self._settings.fetch_slots
+        # Their pages take so long that an order which had to wait in the broker would be too late.
+        return min(self._fetchers.slots[backend], max(1, self._settings.window // 8))
+
     def _free_slot(self, lease: Lease, now: float) -> None:
-        if lease.site and lease.fetching:
+        if lease.lane and lease.fetching:
             lease.fetching = False
-            lease.site.in_flight -= 1
-            self.fetching -= 1
-            self._slow -= lease.slow
-            self._sites.wake(lease.site, now)
+            self._count_slots(lease, lease.lane, -1)
+            self._sites.wake(lease.lane.site, now)
+
+    def _count_slots(self, lease: Lease, lane: Lane, amount: int) -> None:
+        lane.in_flight += amount
+        lane.site.in_flight += amount
+        self.fetching[lane.backend] += amount
+        if lease.slow:
+            self._slow[lane.backend] += amount
 
     def _count_bytes(self, site: Site | None, size: int) -> None:
         self._bytes += size
@@ -121,6 +165,3 @@ class Leases:
         # A few huge pages can use up all the bytes, so whoever holds very little may go on regardless.
         most = self._settings.window_bytes
         return held < max(most - self._bytes, most * _ALWAYS_ALLOWED)
-
-    def _room(self) -> int:
-        return self._settings.window - len(self._leases)

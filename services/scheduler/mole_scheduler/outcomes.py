@@ -63,9 +63,11 @@ class Outcomes:
             if isinstance(report, Done) and report.stored:
                 self._late_write(report, now)
             return
-        if lease.site and lease.fetching and not isinstance(report, Returned):
+        if lease.lane and lease.fetching and not isinstance(report, Returned):
             self._totals.requests += not (isinstance(report, Failed) and report.refused)
-            lease.site.slow = isinstance(report, Failed) and report.timed_out
+            lease.lane.slow = isinstance(report, Failed) and report.timed_out
+        elif (backend := lease.backend) and backend != "http":
+            self._leases.pause(backend, now)
         if isinstance(report, Fetched):
             if lease.fetching:
                 self._leases.fetched(lease, report.size, now)

@@ -12,8 +12,9 @@ from mole.keys import task_key
 from mole.messages import Failed
 from mole.spec.model import ROBOTS, Source
 from mole.urls import origin_of
+from mole_scheduler.lanes import Site
 from mole_scheduler.robots_txt import RobotsTxt, refusal
-from mole_scheduler.sites import Site, Sites
+from mole_scheduler.sites import Sites
 from mole_scheduler.task import Priority, Task
 from mole_scheduler.task_store import TaskStore
 

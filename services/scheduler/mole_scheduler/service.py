@@ -153,6 +153,8 @@ class Scheduler:
             self._wake.set()
         else:
             self._reports.append(delivery.message)
+            if delivery.message.stage == "fetcher":
+                self._wake.set()  # tasks may be waiting for its slots
 
     async def _publish(self) -> None:
         while True:
@@ -160,10 +162,14 @@ class Scheduler:
             if self._held_back:
                 self._wake.set()
             # An order outlives its start-by time, so that a fetcher can hand it back before its lease ends.
-            await self._send(FETCH_QUEUES["http"], dispatched.orders, self._settings.fetch_lease)
+            for backend, queue in FETCH_QUEUES.items():
+                orders = [order for order in dispatched.orders if order.backend == backend]
+                await self._send(queue, orders, self._settings.fetch_lease)
             await self._send(PROCESS_QUEUE, dispatched.writes, self._settings.lease)
 
     async def _send(self, queue: str, messages: Sequence[Order | Page], ttl: float) -> None:
         _DISPATCHED.labels(queue).inc(len(messages))
+        if not messages:
+            return
         for message, reason in await send_what_fits(messages, partial(self._broker.publish, queue, ttl=ttl)):
             self._reports.append(Failed(message.job.task, message.job.lease, reason, retry=False))

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 from mole.database.many_rows import upsert
 from mole.database.tables import State, source_stats
 from mole.history import History
+from mole_scheduler.backlogs import Backlog, Backlogs, backlog_of
 from mole_scheduler.task import Priority, Task
 
 
@@ -32,6 +33,7 @@ class Tally(NamedTuple):
     source: str
     counter: str | None
     document_of: tuple[str, ...]
+    backlog: Backlog | None
 
 
 def tally(task: Task) -> Tally:
@@ -41,7 +43,7 @@ def tally(task: Task) -> Tally:
     elif task.state == State.FAILED or (task.state == State.WAITING and task.attempts):
         # A failed poll is told by `poll_error`, and the next poll replaces it.
         count = None if task.is_poll else "failed" if task.state == State.FAILED else "retrying"
-    return Tally(task.source, count, task.sources if task.has_document else ())
+    return Tally(task.source, count, task.sources if task.has_document else (), backlog_of(task))
 
 
 class Stats:
@@ -51,6 +53,7 @@ class Stats:
         self._stats = {row["name"]: _from_row(dict(row)) for row in rows}
         self._changed: set[str] = set()
         self._arrivals: Counter[str] = Counter()
+        self.backlogs = Backlogs(connection)
 
     def get(self, name: str) -> SourceStats:
         return self._stats.get(name) or SourceStats(name)
@@ -67,6 +70,8 @@ class Stats:
             setattr(stats, counted.counter, getattr(stats, counted.counter) + amount)
         for name in counted.document_of:
             self.edit(name).documents += amount
+        if counted.backlog:
+            self.backlogs.add(counted.backlog, amount)
 
     def replace(self, before: Tally | None, after: Tally) -> None:
         self.add(after, 1)
@@ -84,6 +89,7 @@ class Stats:
         upsert(self._connection, source_stats, rows)
         self._changed.clear()
         self._arrivals.clear()
+        self.backlogs.flush()
 
 
 def _from_row(row: dict[str, Any]) -> SourceStats:

@@ -55,7 +55,7 @@ _unpack_validators = msgspec.msgpack.Decoder(SavedValidators).decode
 
 
 class Wanted(NamedTuple):
-    """How many of a site's queued tasks to take, down to which priority."""
+    """How many of a lane's queued tasks to take, down to which priority."""
 
     lowest: int
     most: int

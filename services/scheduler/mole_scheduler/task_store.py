@@ -114,7 +114,7 @@ class TaskStore:
             self.delete(task)
         else:
             state, fetch = task.next_state(now)
-            task.site = self._catalogue.site_of(task.request_url) if fetch else WRITES
+            task.site = self._catalogue.lane_of(task) if fetch else WRITES
             self.move(task, state)
 
     def flush(self) -> list[Task]:

@@ -46,6 +46,7 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
     """
     from msgspec.structs import astuple
 
+    from mole.shortages import describe_shortages
     from mole_admin.crawl import crawl, describe
 
     settings, listener = (
@@ -55,12 +56,14 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
     click.echo(describe(summary))
     for name, problem in summary.failed_sources.items():
         click.echo(f"{name} failed: {problem}", err=True)
+    for sentence in describe_shortages(summary.shortages):
+        click.echo(sentence, err=True)
     if interrupted:
         if summary.pending:
             click.echo("Stopped early. The next run goes on from here.", err=True)
     elif summary.failed_sources and not summary.healthy_sources:
         raise MoleError("every source failed.")
-    elif not (summary.polled or summary.retrying or any(astuple(summary.totals))):
+    elif not (summary.polled or summary.retrying or summary.shortages or any(astuple(summary.totals))):
         click.echo(
             "There is no active source to poll. Add one with `mole add`, or use `mole submit`.", err=True
         )

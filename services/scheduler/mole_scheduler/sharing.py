@@ -1,0 +1,51 @@
+"""Sharing the window's room among the backends, and each backend's among its lanes. No I/O."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from mole.spec.model import Backend
+from mole_scheduler.lanes import Lane, Site
+from mole_scheduler.line import Line
+from mole_scheduler.task import Priority
+from mole_scheduler.task_rows import Wanted
+
+
+class Window(Protocol):
+    def room(self) -> int: ...
+    def fetch_room(self, backend: Backend) -> int: ...
+    def slow_room(self, backend: Backend) -> int: ...
+    def lowest_priority_for(self, site: Site) -> Priority | None: ...
+
+
+def share_out(lines: Mapping[Backend, Line], window: Window, now: float) -> dict[str, Wanted]:
+    """How many tasks to take from each of the lanes that have waited longest."""
+    called = _call(lines, window, now)
+    wanted = {}
+    spare = window.room() - sum(map(len, called.values()))
+    for backend, lanes in called.items():
+        room = max(len(lanes), window.fetch_room(backend) - lines[backend].kept)
+        for place, (lane, priority) in enumerate(lanes.items()):
+            share = min(room, spare + len(lanes) - place) // (len(lanes) - place)
+            most = min(lane.free_slots, lane.site.bucket.available(now), share)
+            wanted[lane.name] = Wanted(int(priority), most)
+            room, spare = room - most, spare - (most - 1)
+    return wanted
+
+
+def _call(lines: Mapping[Backend, Line], window: Window, now: float) -> dict[Backend, dict[Lane, Priority]]:
+    """At most one lane of each site: the one whose last turn is longest ago."""
+    called: dict[Backend, dict[Lane, Priority]] = {}
+    left = window.room()
+    # Backends take turns too, for when the window has little room.
+    for backend, line in sorted(lines.items(), key=lambda each: each[1].last_turn):
+        if line and (room := min(left, window.fetch_room(backend))) > 0:
+            called[backend] = line.call(room, window.slow_room(backend), window.lowest_priority_for, now)
+            left -= len(called[backend])
+    if len(called) > 1:
+        first: dict[Site, Lane] = {}
+        everyone = [lane for lanes in called.values() for lane in lanes]
+        for lane in sorted(everyone, key=lambda lane: lane.last_turn):
+            if first.setdefault(lane.site, lane) is not lane:
+                del called[lane.backend][lane]
+                lines[lane.backend].keep_in_front(lane, now)
+    return called
