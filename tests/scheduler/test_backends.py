@@ -182,5 +182,5 @@ def test_a_lost_fetch_costs_an_attempt_only_if_its_own_backend_was_served(world,
     assert len(page_orders(world)) == 1
     world.now += 1
     world.turn(fetcher(http=9, browser=tabs_meanwhile))
-    world.run(world.settings.fetch_lease + 1)
+    world.run(world.settings.fetch_lease)
     assert (world.source("js").retrying, world.source("js").documents) == (attempts, 1 - attempts)

@@ -29,6 +29,12 @@ def problem(world):
     return world.status().stages[1].problem
 
 
+def why(world, url):
+    with closing(world.database.connect()) as connection:
+        [task] = tell_story(connection, world.index, url, "mole", world.now).tasks
+    return " ".join(task.explanation)
+
+
 def pages(world):
     with world.database.transaction() as connection:
         return connection.execute(select(tasks).where(tasks.c.kind == "page")).all()
@@ -82,9 +88,8 @@ def test_a_browser_that_stops_along_with_the_scheduler_is_not_missing(world):
 
 
 def test_why_tells_what_a_task_waits_for(stranded):
-    with closing(stranded.database.connect()) as connection:
-        [task] = tell_story(connection, stranded.index, "http://a.test/js/0", "mole", stranded.now).tasks
-    assert f'It waits for "fetch: browser", which no fetcher offers: {NO_CHROMIUM}.' in task.explanation
+    said = why(stranded, "http://a.test/js/0")
+    assert f'It waits for "fetch: browser", which no fetcher offers: {NO_CHROMIUM}.' in said
 
 
 def test_it_is_logged_once_even_if_a_browser_keeps_failing_to_start(world, caplog):
@@ -157,6 +162,7 @@ def test_fetchers_that_serve_no_plain_http_are_flagged_for_pages_and_for_robots_
     world.run(10)
     assert [source.documents for source in world.status().sources] == [0, 0, 3]
     assert problem(world).startswith('the sources plain, polite wait for "fetch: http"')
+    assert 'It waits for "fetch: http"' in why(world, "http://b.test/polite")
     assert not world.frontier.leases
     world.workers = WORKERS
     world.run(10)

@@ -16,6 +16,7 @@ from mole.settings import Settings
 from mole.spec.model import BACKENDS
 from mole_processor.merging import hash_document
 from mole_scheduler.retries import DELAYS
+from tests.support.backends import fetched_by
 from tests.support.origin import most_over_rate
 from tests.support.pages import article, entry, rss
 from tests.support.world import FETCHER, KILLS_THE_FETCHER, KILLS_THE_PARSER, PROCESSOR, WORKERS, Moved, World
@@ -168,7 +169,7 @@ class Crawl(RuleBasedStateMachine):
 
     @rule(backend=st.sampled_from(BACKENDS))
     def edit_the_notes_backend(self, backend):
-        pages = HUB_RULES | {"note": HUB_RULES["note"] | {"fetch": backend}}
+        pages = HUB_RULES | {"note": HUB_RULES["note"] | fetched_by(backend)}
         self.world.subscribe("hub", f"{SITE}/hub", pages=pages, **LIMITS)
 
     @rule()

@@ -21,13 +21,13 @@ def watch(world, name, host, pages, backend="http", list_backend=None, **keys):
     world.web |= {f"{url}/{n}": f"<h1>{name} {n}</h1>" for n in range(pages)}
     world.web[url] = "<h1>List</h1>" + "".join(f'<a href="{url}/{n}"></a>' for n in range(pages))
     kinds = {
-        "list": {"follow": {"select": "a::attr(href)", "as": "page"}} | _fetched_by(list_backend or backend),
-        "page": {"fields": {"title": "h1"}} | _fetched_by(backend),
+        "list": {"follow": {"select": "a::attr(href)", "as": "page"}} | fetched_by(list_backend or backend),
+        "page": {"fields": {"title": "h1"}} | fetched_by(backend),
     }
     world.subscribe(name, url, pages=kinds, **keys)
 
 
-def _fetched_by(backend):
+def fetched_by(backend):
     return {"fetch": backend} | ({"capture": "."} if backend == "app" else {})
 
 

@@ -8,11 +8,12 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from mole.database.lanes import split_lane
-from mole.database.tables import State, sites, source_stats
+from mole.database.tables import State, robots, sites, source_stats
 from mole.page_request import poll_key
 from mole.shortages import explain_shortage
 from mole.spec.model import AUTO_FEED, AUTO_SITEMAP, ROBOTS, Detail, Link, Source
 from mole.units import count_of, format_time, parse_duration
+from mole.urls import origin_of
 from mole_admin.status import live_stages, read_shortages
 
 
@@ -73,11 +74,15 @@ class Decisions:
         return f"It is queued, waiting for {turn} at {name}, whose rate is {site.rate:g} a second."
 
     def _missing_backends(self, task: Row[Any], source: Source | None, *, is_current: bool) -> Iterator[str]:
-        if source and task.site and task.state in (State.QUEUED, State.FETCHING):
-            needed = {split_lane(task.site)[0], "http" if source.robots else None}
+        if source and task.url and task.site and task.state in (State.QUEUED, State.FETCHING):
+            needed = {split_lane(task.site)[0], "http" if self._needs_robots(task, source) else None}
             for each in self._shortages:
                 if each.source == source.name and each.backend in needed:
                     yield f"It waits for {explain_shortage(each, is_current=is_current)}"
+
+    def _needs_robots(self, task: Row[Any], source: Source) -> bool:
+        known = select(robots.c.origin).where(robots.c.origin == origin_of(task.url).url)
+        return source.robots and not self._connection.scalar(known)
 
     def _is_active(self, name: str) -> bool:
         return name in self._sources and bool(self._sources[name].enabled)
