@@ -5,6 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
@@ -27,6 +28,17 @@ _BLOCKABLE = ("image", "font", "media")
 class AllowedNetworks(NamedTuple):
     networks: tuple[ipaddress.IPv4Network | ipaddress.IPv6Network, ...] = ()
     endpoints: frozenset[tuple[str, int]] = frozenset()
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+_APP_LISTEN = Address("127.0.0.1", 8080)
 
 
 @dataclass(frozen=True)
@@ -61,6 +73,7 @@ class Settings:
     browser_memory: int = 2**30
     browser_sandbox: bool = True
     browser_block: frozenset[str] = frozenset(_BLOCKABLE)
+    app_listen: Address = _APP_LISTEN
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
@@ -163,6 +176,16 @@ def _blocked(text: str) -> frozenset[str]:
     }
 
 
+def _app_listen(text: str) -> Address:
+    """The address or the port may be left out."""
+    parts = re.fullmatch(r"(localhost|[0-9]+\.[0-9.]+|\[.+\])?(?:(?:^|:)([0-9]{1,5}))?", text)
+    if parts and 0 < (port := int(parts[2] or _APP_LISTEN.port)) < 65536:
+        host = _APP_LISTEN.host if parts[1] in (None, "localhost") else parts[1].strip("[]")
+        with suppress(ValueError):
+            return Address(str(ipaddress.ip_address(host)), port)
+    raise BadInput(f"{text!r} must be an IP address and a port, such as 0.0.0.0:8080.")
+
+
 def _whole_number(text: str) -> int:
     return int(_matching(r"[0-9]{1,9}", "a whole number")(text))
 
@@ -207,4 +230,5 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "browser_memory": _positive(parse_size),
     "browser_sandbox": _flag,
     "browser_block": _blocked,
+    "app_listen": _app_listen,
 }

@@ -23,7 +23,7 @@ class Action(Struct, frozen=True, omit_defaults=True):
     launch: str | None = None
     open: str | None = None
     tap: str | tuple[int, ...] | None = None  # a label, or a point
-    swipe: str | tuple[int, ...] | None = None  # a direction, or two points
+    swipe: str | int | tuple[int, ...] | None = None  # a direction, so many upwards, or two points
     pause: str | None = None
     times: int | None = None
     text: str | None = field(default=None, name="with")
@@ -31,6 +31,11 @@ class Action(Struct, frozen=True, omit_defaults=True):
     @property
     def verb(self) -> str:
         return next(verb for verb in (*BROWSER_VERBS, *APP_VERBS) if getattr(self, verb) is not None)
+
+    @property
+    def needs_a_device(self) -> bool:
+        """Of an app's actions. A kind with none of these only listens."""
+        return self.pause is None
 
     @property
     def template(self) -> str | None:

@@ -1,20 +1,82 @@
-"""Carrying out an order."""
+"""Carrying out an order: by driving a device, or by listening."""
 
-from mole.errors import Unavailable
-from mole.messages import Order
+import asyncio
+import os
+from collections.abc import Mapping
+from typing import cast
+
+from mole.errors import PageError
+from mole.messages import Done, Order, Returned
 from mole.settings import Settings
-from mole_fetcher.outcomes import Outcome
+from mole.spec.actions import ActionFailed
+from mole.spec.model import Source, unpack_source
+from mole_fetcher import outcomes
+from mole_fetcher.app.devices import Devices
+from mole_fetcher.app.drive import Drive
+from mole_fetcher.app.errand import Errand
+from mole_fetcher.app.listener import Listener
+from mole_fetcher.app.locks import HostLock
+from mole_fetcher.app.mitmdump import find_mitmdump
+from mole_fetcher.app.steps import plan
+from mole_fetcher.outcomes import Outcome, Response
+from mole_fetcher.secrets import Secrets
+
+_SLOTS_BESIDE_DEVICES = 8  # so that a listening source need not wait for a device's tasks
 
 
 class AppBackend:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, environment: Mapping[str, str] = os.environ) -> None:
         self._settings = settings
+        self._environment = environment
+        self._devices = Devices()
+        self._listener = Listener(settings)
+        self._listening = HostLock(
+            f"listener {settings.app_listen} {settings.namespace} {settings.broker_url}"
+        )
 
     async def count_slots(self) -> int:
-        raise Unavailable("this version of Mole does not have it")
-
-    async def fetch(self, order: Order) -> Outcome:
-        raise Unavailable("this version of Mole does not have it")
+        """A missing adb or device fails the tasks that need one, and leaves the queue open to the rest."""
+        find_mitmdump()
+        return _SLOTS_BESIDE_DEVICES + self._devices.count
 
     async def aclose(self) -> None:
-        """It holds nothing."""
+        await self._listener.aclose()
+        self._listening.release()
+
+    async def fetch(self, order: Order) -> Outcome:
+        job, source = order.job, unpack_source(order.job.rules)
+        secrets = Secrets(source, self._environment)
+        try:
+            if not (job.kind in source.pages and source.pages[job.kind].capture):
+                raise PageError('"fetch: app" needs a kind in "pages" with "capture", the URLs to read')
+            errand = Errand(self._settings, order, source, secrets)
+            drives = any(action.needs_a_device for action in errand.kind.actions)
+            responses = await (self._drive(order, source, errand) if drives else self._listen(order, errand))
+            if responses is None:
+                return Returned(job.task, job.lease)
+            if responses:
+                return outcomes.captured(order, responses, secrets)
+            if errand.is_a_poll and not drives:
+                return cast(Outcome, Done(job.task, job.lease))  # silence says nothing about the rules
+            raise ActionFailed(f'capture ("{errand.catch.pattern}")', errand.catch.why_empty())
+        except PageError as error:
+            return outcomes.failure(order, error, secrets)
+
+    async def _drive(self, order: Order, source: Source, errand: Errand) -> list[Response] | None:
+        """None if no device is free in time."""
+        steps = list(plan(order, source, errand.secrets))
+        patience = errand.time_left() / 2 if order.job.is_trial else 0  # no scheduler will send it again
+        async with self._devices.one_free(by=order.start_by + patience) as device:
+            if device:
+                await Drive(self._settings, errand, device).run(steps)
+                return errand.catch.take()
+        if order.job.is_trial:
+            raise PageError("every device is busy with another task")
+        return None
+
+    async def _listen(self, order: Order, errand: Errand) -> list[Response] | None:
+        """None if another fetcher of this cluster has the port, and so should get the order."""
+        if self._settings.broker_url and not order.job.is_trial and not self._listening.take():
+            await asyncio.sleep(0.5)
+            return None
+        return await self._listener.listen(errand)

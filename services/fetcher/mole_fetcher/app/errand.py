@@ -1,0 +1,30 @@
+"""An order, with what driving and listening both need to know of it."""
+
+import time
+
+from mole.messages import Order
+from mole.page_request import poll_key
+from mole.settings import Settings
+from mole.spec.model import Source
+from mole.urls import origin_of
+from mole_fetcher.app.catch import Catch
+from mole_fetcher.secrets import Secrets
+
+_TO_CLEAR_UP = 3
+
+
+class Errand:
+    def __init__(self, settings: Settings, order: Order, source: Source, secrets: Secrets) -> None:
+        self._settings = settings
+        self._order = order
+        self.name = source.name
+        self.secrets = secrets
+        self.kind = source.pages[order.job.kind]
+        self.home = origin_of(source.url) if source.url else None
+        self.proxy = secrets.proxy() or settings.proxy
+        self.catch = Catch(self.kind.capture or "", secrets, settings.max_body)
+        self.is_a_poll = not order.job.is_trial and order.job.key == poll_key(source)
+
+    def time_left(self) -> float:
+        left = min(self._order.finish_by - time.time(), self._settings.fetch_timeout)
+        return left - min(_TO_CLEAR_UP, left / 10)

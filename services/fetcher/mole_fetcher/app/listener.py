@@ -1,0 +1,129 @@
+"""Listening while a person uses the app. One proxy serves all such sources, and stays up between polls."""
+
+import asyncio
+import logging
+import socket
+
+from mole.errors import PageError, Refused
+from mole.settings import Address, Settings
+from mole.text import one_line
+from mole.units import count_of, parse_duration, rough_duration
+from mole.urls import Origin
+from mole_fetcher.app.catch import describe_distrust
+from mole_fetcher.app.errand import Errand
+from mole_fetcher.app.mitmdump import Event, Mitmdump, certificate_path
+from mole_fetcher.app.shared_gate import SharedGate
+from mole_fetcher.outcomes import Response
+from mole_fetcher.routes import Route
+
+log = logging.getLogger(__name__)
+
+_LISTENS_FOR = 30
+_MOST_WARNINGS = 50
+
+
+class Listener:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._errands: dict[object, Errand] = {}  # a poll's by its source's name, and it stays
+        self._gate = SharedGate(settings, self._errands.values(), self._note_unreached)
+        self._upstream = ""
+        self._proxy = Mitmdump(self._hear)
+        self._starting = asyncio.Lock()
+        self._warned: set[str] = set()
+
+    async def listen(self, errand: Errand) -> list[Response]:
+        """A source's later polls wait for nothing, and take what has been heard since the one before."""
+        Route(self._settings, errand.home, errand.proxy)  # for its error
+        key = errand.name if errand.is_a_poll else errand
+        earlier = self._errands.get(key) if self._proxy.is_running else None
+        if key in self._errands:
+            errand.catch.inherit(self._errands[key].catch)
+        self._errands[key] = errand
+        try:
+            await self._stay_up()
+            if not earlier:
+                await self._wait(errand)
+        finally:
+            if not errand.is_a_poll:
+                del self._errands[key]
+                self._proxy.capture(self._patterns())
+        if errand.catch.dropped:
+            lost = count_of(errand.catch.dropped, "captured response")
+            log.warning("%s: lost %s, for lack of room (MOLE_MAX_BODY)", errand.name, lost)
+        return errand.catch.take()
+
+    async def aclose(self) -> None:
+        for errand in self._errands.values():
+            if count := len(errand.catch.take()):
+                log.warning(
+                    "%s: lost %s, heard since its last poll", errand.name, count_of(count, "response")
+                )
+        await self._proxy.aclose()
+        await self._gate.aclose()
+
+    async def _stay_up(self) -> None:
+        async with self._starting:
+            if not self._proxy.is_running:
+                await self._start(self._settings.app_listen)
+            self._proxy.capture(self._patterns())
+
+    async def _start(self, address: Address) -> None:
+        await self._proxy.aclose()
+        _check_free(address)
+        self._upstream = self._upstream or await self._gate.open()
+        self._proxy = Mitmdump(self._hear)
+        try:
+            await self._proxy.start(address, self._upstream, self._patterns(), self._settings.max_body)
+        except BaseException:
+            await self._proxy.aclose()
+            raise
+
+    async def _wait(self, errand: Errand) -> None:
+        pauses = [parse_duration(each.pause) for each in errand.kind.actions if each.pause]
+        wanted, left = sum(pauses) if pauses else _LISTENS_FOR, errand.time_left()
+        log.info(
+            "%s: listening on %s for %s%s. Make that the device's proxy, install %s on it, and use the app.",
+            errand.name,
+            self._settings.app_listen,
+            rough_duration(min(wanted, left)) + (" (MOLE_FETCH_TIMEOUT)" if wanted > left else ""),
+            ', and then for as long as Mole runs. What it hears is stored at each poll ("every")'
+            * errand.is_a_poll,
+            certificate_path(),
+        )
+        await asyncio.sleep(min(wanted, left))
+        if errand.is_a_poll and not errand.catch.responses:
+            log.info("%s: so far, %s", errand.name, errand.catch.why_empty())
+
+    def _patterns(self) -> set[str]:
+        return {errand.catch.pattern for errand in self._errands.values()}
+
+    def _hear(self, event: Event) -> None:
+        for errand in self._errands.values():
+            errand.catch.hear(event)
+        if event.what == "distrusted":
+            self._warn_once(describe_distrust(event.host))
+
+    def _note_unreached(self, target: Origin, error: PageError) -> None:
+        for errand in self._errands.values():
+            errand.catch.note_unreached(target, error)
+        if isinstance(error, Refused):
+            self._warn_once(f"A request of the device was refused: {error}")
+
+    def _warn_once(self, warning: str) -> None:
+        if warning not in self._warned and len(self._warned) < _MOST_WARNINGS:
+            self._warned.add(warning)
+            log.warning("%s", one_line(warning))
+
+
+def _check_free(address: Address) -> None:
+    """mitmdump's own words for this differ from version to version, and name its own options."""
+    try:
+        socket.create_server(
+            address, family=socket.AF_INET6 if ":" in address.host else socket.AF_INET
+        ).close()
+    except OSError as error:
+        reason = (error.strerror or "").partition(" (")[0].lower()
+        raise Refused(
+            f"it cannot listen on {address}: {reason}. Set MOLE_APP_LISTEN to another address"
+        ) from None

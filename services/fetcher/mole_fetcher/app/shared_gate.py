@@ -1,0 +1,44 @@
+"""The gate of the listener, which several sources share."""
+
+from collections.abc import Callable, Collection
+
+from mole.errors import PageError
+from mole.settings import Settings
+from mole.urls import Origin
+from mole_fetcher.app.errand import Errand
+from mole_fetcher.gate import Gate
+from mole_fetcher.network import Streams
+from mole_fetcher.routes import Route
+
+
+class SharedGate(Gate):
+    def __init__(
+        self, settings: Settings, errands: Collection[Errand], on_failure: Callable[[Origin, PageError], None]
+    ) -> None:
+        """`errands` may change while it is open."""
+        super().__init__(settings, None, None, on_failure)
+        self._route = _OwnersRoute(settings, errands)
+
+
+class _OwnersRoute(Route):
+    """A request goes the way of the source whose site it is for, or else of one that has a proxy."""
+
+    def __init__(self, settings: Settings, errands: Collection[Errand]) -> None:
+        super().__init__(settings, None, None)
+        self._errands = errands
+
+    async def plain(self, target: Origin) -> Streams:
+        return await self._for(target).plain(target)
+
+    def request_head(self, method: str, target: Origin, path: str) -> bytes:
+        return self._for(target).request_head(method, target, path)
+
+    async def tunnel(self, target: Origin) -> Streams:
+        return await self._for(target).tunnel(target)
+
+    def _for(self, target: Origin) -> Route:
+        for errand in self._errands:
+            if errand.home and errand.home.site == target.site:
+                return Route(self._settings, errand.home, errand.proxy)
+        own = (each.proxy for each in self._errands if each.proxy != self._settings.proxy)
+        return Route(self._settings, None, next(own, self._settings.proxy))

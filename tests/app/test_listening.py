@@ -1,0 +1,117 @@
+"""The listener in this process, with real mitmdump."""
+
+import asyncio
+import gzip
+import os
+import signal
+import socket
+import ssl
+
+import pytest
+
+from mole.messages import Done, Returned
+from tests.app.phones import (
+    app_backend,
+    app_order,
+    app_source,
+    as_json,
+    contents,
+    fetch,
+    processes_with,
+    use_the_app,
+)
+from tests.support.origin import Reply
+from tests.support.programs import free_port
+
+BRIEFLY = {"pause": "0s"}
+
+
+def test_sources_share_a_listener_that_keeps_what_comes_between_polls(
+    new_api, android, authority, user_home, caplog
+):
+    news, forum, private, port = new_api(), new_api(), new_api(), free_port()
+    news.pages["/feed"], forum.pages["/posts"] = (lambda seen: as_json(seen.query["n"])), as_json("post")
+    news.pages["/feed/huge"] = news.pages["/film"] = "x" * 5000
+    news.pages["/feed/bomb"] = Reply(gzip.compress(b"x" * 10**6), headers={"Content-Encoding": "gzip"})
+    sources = app_source(news.url, BRIEFLY), app_source(forum.url, BRIEFLY, capture="/posts", name="forum")
+
+    def person():
+        for url in f"{news.url}/feed?n=1", f"{forum.url}/posts", f"{news.url}/feed/bomb":
+            use_the_app(url, port, authority)
+        for path in "/film", "/feed/huge":
+            assert len(use_the_app(news.url + path, port, authority)) == 5000
+        for _ in range(2):
+            use_the_app(f"{news.url}/feed?n=2", port, authority, **{"If-None-Match": '"cached"'})
+        use_the_app(f"{private.url}/feed", port, authority)
+        with pytest.raises(ssl.SSLError):
+            use_the_app(f"{news.url}/feed", port, user_home / "origin.pem")
+        use_the_app(f"{news.url}/film", port, authority)  # by its end, all before it has been told
+
+    async def scenario():
+        async with app_backend(MOLE_APP_LISTEN=str(port), MOLE_MAX_BODY="4KB") as backend:
+
+            def poll():
+                return asyncio.gather(*(backend.fetch(app_order(source)) for source in sources))
+
+            assert list(map(type, await poll())) == [Done, Done]
+            await asyncio.to_thread(person)
+            assert list(map(contents, await poll())) == [["1", "2"], ["post"]]
+            assert list(map(type, await poll())) == [Done, Done]
+
+    asyncio.run(scenario())
+    assert private.requests == android.calls("adb") == []
+    assert not any(seen.headers["If-None-Match"] for seen in news.requests)
+    for warning in (
+        "app: lost 2 captured responses",
+        "not a public address",
+        "refused mitmproxy's certificate",
+    ):
+        assert warning in caplog.text
+
+
+def test_a_listener_uses_the_sources_proxy_and_is_started_again_if_it_dies(scratch, new_origin):
+    site, proxy, port = new_origin(), new_origin(), free_port()
+    proxy.pages[f"{site.url}/feed"] = as_json("by proxy")
+    source = app_source(site.url, BRIEFLY, proxy=proxy.url)
+
+    async def ask():
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        writer.write(f"GET {site.url}/feed HTTP/1.0\r\n\r\n".encode())
+        await reader.read()
+        writer.close()
+
+    async def scenario():
+        async with app_backend(MOLE_APP_LISTEN=str(port)) as backend:
+            await backend.fetch(app_order(source))
+            await ask()
+            ours = processes_with(f"TMPDIR={scratch}")
+            os.kill(
+                next(pid for pid, line in ours if "addon.py" in line and "keeper" not in line), signal.SIGKILL
+            )
+            while list(scratch.glob("mole-mitmdump-*")):
+                await asyncio.sleep(0.05)
+            assert contents(await backend.fetch(app_order(source))) == ["by proxy"]
+            await ask()
+            assert contents(await backend.fetch(app_order(source))) == ["by proxy"]
+
+    asyncio.run(scenario())
+    assert site.requests == []
+
+
+def test_a_fetcher_hands_the_order_back_if_another_of_its_cluster_has_the_port(scratch):
+    settings = {"MOLE_APP_LISTEN": str(free_port()), "MOLE_BROKER_URL": "amqp://never-asked/"}
+    order = app_order(app_source("http://127.0.0.1/", BRIEFLY))
+
+    async def scenario():
+        async with app_backend(**settings) as first, app_backend(**settings) as second:
+            return [type(await each.fetch(order)) for each in (first, second, first)]
+
+    assert asyncio.run(scenario()) == [Done, Returned, Done]
+
+
+def test_a_busy_port_names_the_setting():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        assert fetch(app_source("http://127.0.0.1/"), MOLE_APP_LISTEN=address).reason == (
+            f"it cannot listen on {address}: address already in use. Set MOLE_APP_LISTEN to another address"
+        )
