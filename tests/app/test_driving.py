@@ -99,7 +99,7 @@ def test_at_the_time_limit_what_was_captured_is_kept(api, android):
             return await fetching
 
     assert contents(asyncio.run(scenario())) == ["first"]
-    assert android.calls("am")[-1][-4:] == ["-p", PACKAGE, "-d", "news://home"]
+    assert android.calls("am")[-1][-3:] == ["-d", "news://home", PACKAGE]
     assert android.state("http_proxy").read_text() == ":0"
 
 

@@ -20,6 +20,7 @@ from tests.app.phones import (
     processes_with,
     use_the_app,
 )
+from tests.support.command import wait_until
 from tests.support.origin import Reply
 from tests.support.programs import free_port
 
@@ -96,6 +97,34 @@ def test_a_listener_uses_the_sources_proxy_and_is_started_again_if_it_dies(scrat
 
     asyncio.run(scenario())
     assert site.requests == []
+
+
+def test_an_app_that_hangs_up_after_the_handshake_is_taken_to_pin(api, authority, caplog):
+    port = free_port()
+
+    def shake_hands(name, then=b""):
+        with socket.create_connection(("127.0.0.1", port)) as plain:
+            plain.sendall(f"CONNECT 127.0.0.1:{api.server_port} HTTP/1.1\r\n\r\n".encode())
+            plain.recv(1000)
+            trust = ssl.create_default_context(cafile=authority)
+            with trust.wrap_socket(plain, server_hostname=name) as secure:
+                if then:
+                    secure.sendall(then)
+                    secure.recv(1000)
+
+    def person():
+        shake_hands("open.test", b"GET / HTTP/1.1\r\nHost: open.test\r\n\r\n")
+        shake_hands("open.test")
+        shake_hands("pinned.test")
+        wait_until(lambda: "refused mitmproxy's certificate for pinned.test" in caplog.text)
+
+    async def scenario():
+        async with app_backend(MOLE_APP_LISTEN=str(port)) as backend:
+            await backend.fetch(app_order(app_source(api.url, BRIEFLY)))
+            await asyncio.to_thread(person)
+
+    asyncio.run(scenario())
+    assert "open.test" not in caplog.text
 
 
 def test_a_fetcher_hands_the_order_back_if_another_of_its_cluster_has_the_port(scratch):

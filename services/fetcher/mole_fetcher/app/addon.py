@@ -10,12 +10,15 @@ import asyncio
 import json
 import os
 import re
+import time
 from pathlib import Path
 from typing import Any
 
 from mitmproxy import ctx
 
 _LONGEST_TEXT = 4000
+_MOST_HOSTS = 10_000
+_HANGS_UP_WITHIN = 2  # a connection that was opened in advance stays idle for longer
 
 
 class Capture:
@@ -24,12 +27,14 @@ class Capture:
         self._patterns = Path(os.environ["CAPTURE_FILE"])
         self._room = int(os.environ["CAPTURE_LIMIT"])  # for all the bodies that are on their way
         self._bodies: dict[str, bytearray] = {}
+        self._served: set[str] = set()  # the hosts for which the certificate has been accepted
 
     def running(self) -> None:
         ctx.options.update(ssl_insecure=False)  # whatever the user's config.yaml says
         self._announcing = asyncio.create_task(self._announce())
 
     def requestheaders(self, flow: Any) -> None:
+        self._note_served(flow)
         patterns = json.loads(self._patterns.read_bytes())
         flow.metadata["matches"] = [each for each in patterns if re.search(each, flow.request.pretty_url)]
         if flow.metadata["matches"]:
@@ -71,16 +76,33 @@ class Capture:
         host = data.conn.sni or (data.context.server.address or [""])[0]
         self._tell(what="distrusted", host=_as_text(host))
 
+    def client_disconnected(self, client: Any) -> None:
+        """OkHttp checks its pins after the handshake, and then hangs up with no request."""
+
+        def tell_unless_served(host: str) -> None:
+            if host not in self._served:
+                self._tell(what="distrusted", host=_as_text(host))
+
+        if client.sni and time.time() < (client.timestamp_tls_setup or 0) + _HANGS_UP_WITHIN:
+            # It also drops a spare connection at once, perhaps before it has used the other.
+            asyncio.get_running_loop().call_later(0.5, tell_unless_served, client.sni)
+
     def websocket_message(self, flow: Any) -> None:
         del flow.websocket.messages[:-1]  # mitmproxy would keep them all
 
     def tcp_message(self, flow: Any) -> None:
+        self._note_served(flow)
         del flow.messages[:-1]
 
     async def _announce(self) -> None:
         while not (addresses := _addresses()):
             await asyncio.sleep(0.02)
         self._tell(what="listening", port=addresses[0][1])
+
+    def _note_served(self, flow: Any) -> None:
+        if len(self._served) >= _MOST_HOSTS:
+            self._served.clear()
+        self._served.add(flow.client_conn.sni)
 
     def _take_body(self, flow: Any) -> bytes:
         body = self._bodies.pop(flow.id, b"")

@@ -16,8 +16,9 @@ _MOST_NOTED, _MOST_SHOWN = 100, 5
 
 
 class Catch:
-    def __init__(self, pattern: str, secrets: Secrets, max_body: int) -> None:
+    def __init__(self, pattern: str, home: Origin | None, secrets: Secrets, max_body: int) -> None:
         self.pattern = pattern
+        self._domain = ".".join(home.host.split(".")[-2:]) if home else ""
         self._secrets = secrets
         self._max_body = max_body
         self.responses: deque[Response] = deque()
@@ -63,9 +64,9 @@ class Catch:
             for url, trouble in sorted(self._troubles.items())
         ]
         if self._distrusted:
-            sentences.append(describe_distrust(_some(self._distrusted)))
+            sentences.append(describe_distrust(self._some(self._distrusted)))
         if self._others:
-            sentences.append(f"It asked for {_some(self._others)}")
+            sentences.append(f"It asked for {self._some(self._others)}")
         silence = "No request came through the proxy"
         return ". ".join(["the app got no response that can be read", *(sentences or [silence])])
 
@@ -95,6 +96,11 @@ class Catch:
     def _why_unreached(self, url: str) -> str | None:
         return self._unreached.get("/".join(url.split("/")[:3]))
 
+    def _some(self, texts: set[str]) -> str:
+        """The source's own first, since the rest of the device chatters too."""
+        shown = sorted(texts, key=lambda text: (self._domain not in text, text))[:_MOST_SHOWN]
+        return ", ".join(shown) + (" and more" if len(texts) > _MOST_SHOWN else "")
+
     def _note(self, notes: set[str], text: str) -> None:
         if len(notes) < _MOST_NOTED:
             notes.add(self._shown(text))
@@ -108,8 +114,3 @@ def describe_distrust(hosts: str) -> str:
         f"The device refused mitmproxy's certificate for {hosts}: either the app does not trust"
         f" {certificate_path()}, or it pins its own certificates"
     )
-
-
-def _some(texts: set[str]) -> str:
-    shown, more = sorted(texts)[:_MOST_SHOWN], len(texts) > _MOST_SHOWN
-    return ", ".join(shown) + (" and more" if more else "")

@@ -76,8 +76,8 @@ class Driver:
     async def _open(self, link: str, *, is_crawled: bool) -> None:
         # A crawled link reaches only what declares that it takes links from the web.
         category = ("-c", "android.intent.category.BROWSABLE") if is_crawled else ()
-        package = ("-p", self._package) if self._package else ()
-        await self._start("-a", "android.intent.action.VIEW", *category, *package, "-d", link)
+        package = [self._package] if self._package else []
+        await self._start("-a", "android.intent.action.VIEW", *category, "-d", link, *package)
 
     async def _start(self, *intent: str) -> None:
         said = await self._device.run("am", "start", "-W", *intent)

@@ -22,7 +22,7 @@ class Errand:
         self.kind = source.pages[order.job.kind]
         self.home = origin_of(source.url) if source.url else None
         self.proxy = secrets.proxy() or settings.proxy
-        self.catch = Catch(self.kind.capture or "", secrets, settings.max_body)
+        self.catch = Catch(self.kind.capture or "", self.home, secrets, settings.max_body)
         self.is_a_poll = not order.job.is_trial and order.job.key == poll_key(source)
 
     def time_left(self) -> float:

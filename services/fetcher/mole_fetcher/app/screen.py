@@ -5,9 +5,10 @@ from html.parser import HTMLParser
 from typing import NamedTuple
 
 # It reports success even when it has written nothing, so only the file counts.
-DUMP = (
-    'dump="${TMPDIR:-/data/local/tmp}/mole-screen.xml"; uiautomator dump "$dump"; cat "$dump"; rm -f "$dump"'
-)
+DUMP = """
+dump="${TMPDIR:-/data/local/tmp}/mole-screen.xml"
+rm -f "$dump"; uiautomator dump "$dump"; cat "$dump"; rm -f "$dump"
+"""
 
 
 class Element(NamedTuple):
