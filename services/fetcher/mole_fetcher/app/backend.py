@@ -47,8 +47,8 @@ class AppBackend:
         job, source = order.job, unpack_source(order.job.rules)
         secrets = Secrets(source, self._environment)
         try:
-            if not (job.kind in source.pages and source.pages[job.kind].capture):
-                raise PageError('"fetch: app" needs a kind in "pages" with "capture", the URLs to read')
+            if job.kind not in source.pages:
+                raise PageError(f'the source no longer has a page kind "{job.kind}"')
             errand = Errand(self._settings, order, source, secrets)
             drives = any(action.needs_a_device for action in errand.kind.actions)
             responses = await (self._drive(order, source, errand) if drives else self._listen(order, errand))
