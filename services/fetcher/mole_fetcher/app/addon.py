@@ -95,6 +95,7 @@ class Capture:
         del flow.messages[:-1]
 
     async def _announce(self) -> None:
+        await asyncio.sleep(0.02)  # mitmproxy 12 starts tasks at once, before it has made its authority
         while not (addresses := _addresses()):
             await asyncio.sleep(0.02)
         self._tell(what="listening", port=addresses[0][1])
