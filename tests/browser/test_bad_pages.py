@@ -67,7 +67,7 @@ def test_dialogs_pop_ups_and_downloads_are_turned_down(origin, scratch):
         "alert(1); print(); document.write(confirm(2), prompt(3)); onbeforeunload = () => 'stay';"
         "open('/pop-up'); onload = () => location = '/file'",
         """<a id=tab href=/pop-up target=_blank>a</a><a id=save href=/file download>b</a>
-        <button onclick="open('/pop-up'); open(); alert(4); this.append('cli' + 'cked')">c</button>""",
+        <button onclick="window.open('/pop-up'); window.open(); alert(4); this.append('cli' + 'cked')">c</button>""",
     )
     with Browser() as browser:
         actions = [{"click": css} for css in ("#tab", "#save", "button")]
@@ -114,9 +114,15 @@ def test_a_browser_that_dies_or_freezes_is_replaced(origin, scratch, how, reason
     assert not processes_in(scratch) and not list(scratch.iterdir())
 
 
-def test_a_browser_that_cannot_start_says_why(origin, scratch, tmp_path):
+def test_a_browser_that_cannot_start_says_why(origin, tmp_path, scratch):
     (program := tmp_path / "chromium").write_text("#!/bin/sh\necho 'libnss3.so: not found' >&2; exit 1")
     program.chmod(0o755)
     with Browser(MOLE_CHROMIUM=str(program)) as browser, pytest.raises(Unavailable, match=r"libnss3\.so"):
         browser.open(origin.url + "/")
     assert not list(scratch.iterdir())
+
+
+def test_a_document_that_a_script_opens_and_never_closes_is_read(origin):
+    origin.pages["/"] = page("onload = () => document.write('written' + ' late')")
+    with Browser() as browser:
+        assert "written late" in text_of(browser.fetch(order_for(source_of(origin.url + "/"), within=20)))

@@ -38,14 +38,14 @@ class Chromium:
         self._chores = Chores()
         self._new_tabs: dict[str, Session] = {}
         self._pages = 0
-        self._too_large = False
+        self._is_unfit = False
         self.open_pages = 0
         session.on("Target.attachedToTarget", self._on_new_tab)
         self._chores.start(self._watch())
 
     @property
     def is_spent(self) -> bool:
-        return self.session.ended.done() or self._too_large or self._pages >= self._settings.browser_pages
+        return self.session.ended.done() or self._is_unfit or self._pages >= self._settings.browser_pages
 
     def page_begins(self) -> None:
         self._pages += 1
@@ -60,9 +60,7 @@ class Chromium:
         try:
             yield self._new_tabs.pop(target["targetId"]), target["targetId"]  # attached before the answer
         finally:
-            with suppress(PageError, TimeoutError):
-                async with asyncio.timeout(_TAB_CLOSES_WITHIN):
-                    await self.session.send("Target.closeTarget", target)
+            await self._close_tab(target)
 
     def context_of(self, rules: bytes) -> Context | None:
         return self._contexts.get(rules)
@@ -86,6 +84,14 @@ class Chromium:
         while self._contexts:
             self.release(self._contexts.popitem()[1])
         await asyncio.gather(self._program.stop(), self._chores.finish())
+
+    async def _close_tab(self, target: Event) -> None:
+        try:
+            async with asyncio.timeout(_TAB_CLOSES_WITHIN):
+                with suppress(PageError):
+                    await self.session.send("Target.closeTarget", target)
+        except TimeoutError:  # it may have frozen, so the next page does not wait to find out
+            self._is_unfit = True
 
     def _on_new_tab(self, event: Event) -> None:
         session, target = self.session.attached(event["sessionId"]), event["targetInfo"]
@@ -117,7 +123,7 @@ class Chromium:
 
     def _weigh(self, processes: list[Event]) -> None:
         sizes = [_own_bytes(process["id"]) for process in processes]
-        self._too_large |= sum(sizes) > self._settings.browser_memory
+        self._is_unfit |= sum(sizes) > self._settings.browser_memory
         for process, size in zip(processes, sizes, strict=True):
             if process["type"] == "renderer" and size > most_for_a_tab(self._settings):
                 with suppress(OSError):

@@ -5,7 +5,9 @@
 WATCH = """(() => {
   if (window !== top) return;
   const timers = new Set(), clear = clearTimeout;
-  let changes = 0, depth = 0;
+  let changes = 0, depth = 0, arrived = false;
+  // Remembered, since a late document.write() makes it "loading" again, and for good.
+  document.addEventListener("readystatechange", () => arrived = true);
   new MutationObserver(() => changes++)
     .observe(document, {subtree: true, childList: true, characterData: true});
   for (const name of ["setTimeout", "setInterval"]) window[name] = new Proxy(window[name], {
@@ -22,7 +24,8 @@ WATCH = """(() => {
   });
   for (const name of ["clearTimeout", "clearInterval"])
     window[name] = id => { timers.delete(id); clear(id); };
-  Object.defineProperty(window, "__moleWatch", {value: () => [document.readyState, changes, timers.size]});
+  const state = () => [arrived ? "interactive" : document.readyState, changes, timers.size];
+  Object.defineProperty(window, "__moleWatch", {value: state});
 })()"""
 
 STATE = "window.__moleWatch ? __moleWatch() : [document.readyState, 0, 0]"
