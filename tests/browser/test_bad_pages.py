@@ -2,15 +2,13 @@
 
 import itertools
 import signal
-import tempfile
-from pathlib import Path
 
 import psutil
 import pytest
 
 from mole.errors import Unavailable
 from mole.messages import Failed
-from tests.support.browsing import Browser, order_for, processes_in, source_of, text_of
+from tests.support.browsing import Browser, main_processes, order_for, processes_in, source_of, text_of
 from tests.support.origin import Reply
 from tests.support.scripted import page
 
@@ -51,14 +49,6 @@ def test_a_page_that_cannot_be_read_fails_alone(origin):
                 assert isinstance(outcome, Failed) and FAILING[path][1] in outcome.reason, (path, outcome)
 
 
-@pytest.fixture
-def scratch(monkeypatch):
-    """A short path, since Chromium puts a socket under it."""
-    with tempfile.TemporaryDirectory() as folder:
-        monkeypatch.setattr(tempfile, "tempdir", folder)
-        yield Path(folder)
-
-
 def test_dialogs_pop_ups_and_downloads_are_turned_down(origin, scratch):
     origin.pages["/file"] = Reply(
         "secret plans", headers={"Content-Disposition": "attachment; filename=plans.txt"}
@@ -75,13 +65,6 @@ def test_dialogs_pop_ups_and_downloads_are_turned_down(origin, scratch):
         assert "falsenull" in shown and "clicked" in shown
         assert not list(scratch.rglob("plans*"))
     assert "/pop-up" not in origin.paths()
-
-
-def main_processes(scratch):
-    found = [each for each in processes_in(scratch) if "keeper.py" in " ".join(each.cmdline())]
-    return [
-        each for keeper in found for each in keeper.children() if "--headless" in " ".join(each.cmdline())
-    ]
 
 
 @pytest.mark.parametrize("limit", [{"MOLE_BROWSER_PAGES": "2"}, {"MOLE_BROWSER_MEMORY": "1MB"}], ids=str)
@@ -114,7 +97,7 @@ def test_a_browser_that_dies_or_freezes_is_replaced(origin, scratch, how, reason
     assert not processes_in(scratch) and not list(scratch.iterdir())
 
 
-def test_a_browser_that_cannot_start_says_why(origin, tmp_path, scratch):
+def test_a_browser_that_cannot_start_says_why(origin, scratch, tmp_path):
     (program := tmp_path / "chromium").write_text("#!/bin/sh\necho 'libnss3.so: not found' >&2; exit 1")
     program.chmod(0o755)
     with Browser(MOLE_CHROMIUM=str(program)) as browser, pytest.raises(Unavailable, match=r"libnss3\.so"):

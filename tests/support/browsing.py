@@ -78,3 +78,10 @@ def processes_in(folder):
             if f"{folder}/mole-chromium-" in " ".join(process.cmdline()):
                 found.append(process)
     return found
+
+
+def main_processes(scratch):
+    found = [each for each in processes_in(scratch) if "keeper.py" in " ".join(each.cmdline())]
+    return [
+        each for keeper in found for each in keeper.children() if "--headless" in " ".join(each.cmdline())
+    ]
