@@ -55,6 +55,9 @@ def _build(images):
         _import(images["PYTHON_IMAGE"], ["-C", root, "."], [f"ENV PATH={_SYSTEM_PATH}", 'CMD ["python"]'])
         for variable, (name, changes) in _SERVERS.items():
             prefix = install(name)  # a conda environment works only at the path that it was made for
+            if name == "opensearch":  # the package lacks these, and the server's user cannot make them
+                for needed in "plugins", "extensions":
+                    (prefix / "libexec/opensearch" / needed).mkdir(exist_ok=True)
             start = f'CMD ["/usr/bin/python3", "/{_ENTRYPOINT.name}", "{prefix}"]'
             changes = [*changes, f"ENV PATH={prefix}/bin:{_SYSTEM_PATH} LANG=C.UTF-8", start]
             _import(images[variable], ["-C", root, ".", "-C", "/", prefix.relative_to("/")], changes)
