@@ -4,17 +4,30 @@ FROM ${PYTHON_IMAGE} AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
 WORKDIR /src
 # The dependencies get a layer of their own, which an edit to the code does not rebuild.
+# The lock overrides pyppeteer's pins, so pip is told what pyppeteer needs and must not ask it.
 COPY pyproject.toml requirements.lock ./
 RUN python -m venv /opt/mole \
     && python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > needed.txt \
-    && /opt/mole/bin/pip install -q -r needed.txt -c requirements.lock
+    && /opt/mole/bin/pip install -q -c requirements.lock -r needed.txt appdirs importlib-metadata pyee tqdm urllib3 websockets \
+    && /opt/mole/bin/pip install -q -c requirements.lock --no-deps pyppeteer
 COPY . .
 RUN /opt/mole/bin/pip install -q --no-deps .
 
-FROM ${PYTHON_IMAGE}
+FROM ${PYTHON_IMAGE} AS base
 RUN useradd --uid 10001 --create-home mole
-COPY --from=build /opt/mole /opt/mole
 ENV PATH=/opt/mole/bin:$PATH
-USER 10001
 WORKDIR /home/mole
 CMD ["mole", "run"]
+
+FROM base AS plain
+COPY --from=build /opt/mole /opt/mole
+USER 10001
+
+# Last, so that it is the default. Not from `plain`, or each edit to the code would install Chromium again.
+FROM base AS browser
+RUN apt-get update -qq \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
+        chromium fonts-liberation fonts-noto-core fonts-noto-color-emoji fonts-wqy-microhei \
+    && apt-get clean && rm -rf /var/lib/apt/lists/*
+COPY --from=build /opt/mole /opt/mole
+USER 10001

@@ -17,8 +17,9 @@ x-health: &health
 
 x-mole: &mole
   <<: *service
-  build:
+  build: &build
     context: .
+    target: plain
     args:
       PYTHON_IMAGE: # its default is in the Dockerfile
   stop_grace_period: 15s
@@ -37,6 +38,17 @@ x-mole: &mole
         print(answer.read().decode())
         raise SystemExit(answer.status != 200)
       - "8601"
+
+# These run the web's scripts, in a Chromium that has only the container for a sandbox.
+# The root is left writable, since a tmpfs would count large bodies and Chromium's files as memory.
+x-browsing: &browsing
+  <<: *mole
+  build:
+    <<: *build
+    target: browser
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  pids_limit: 4096 # threads count
 
 # A name with no value takes the one in `.env` or the shell, if there is one.
 x-settings: &settings
@@ -165,7 +177,7 @@ services:
       rabbitmq: {condition: service_healthy}
 
   fetcher:
-    <<: *mole
+    <<: *browsing
     command: [mole, fetcher, --host, 0.0.0.0, --port, "8601"]
     environment:
       <<: *settings
@@ -174,7 +186,7 @@ services:
       MOLE_TOKEN: ""
     env_file: # for MOLE_SECRET_*, whose names are not known here
       - {path: .env, required: false}
-    mem_limit: ${FETCHER_MEMORY:-1g}
+    mem_limit: ${FETCHER_MEMORY:-2g}
     depends_on:
       rabbitmq: {condition: service_healthy}
 
@@ -190,11 +202,11 @@ services:
       elasticsearch: {condition: service_healthy}
 
   console:
-    <<: *mole
+    <<: *browsing
     command: [mole, console, --host, 0.0.0.0, --port, "8600", --make-token]
     environment: *all-servers
     ports: ["127.0.0.1:${CONSOLE_PORT:-8600}:8600"]
-    mem_limit: ${CONSOLE_MEMORY:-1g}
+    mem_limit: ${CONSOLE_MEMORY:-2g}
     healthcheck:
       <<: *mole-health
       test: [CMD, python, -Sc, *ask-healthz, "8600"]

@@ -1,5 +1,6 @@
 """What can be checked without Docker. `make test-compose` runs the file."""
 
+import re
 from dataclasses import fields
 from pathlib import Path
 
@@ -22,6 +23,17 @@ def test_every_setting_reaches_every_service_that_could_use_it():
         "fetcher": {"MOLE_DATABASE_URL", "MOLE_INDEX_URL"},
         "processor": {"MOLE_DATABASE_URL"},
     }
+
+
+def test_the_services_that_fetch_have_the_browser_and_are_confined_for_it():
+    targets = {name: service["build"]["target"] for name, service in SERVICES.items() if "build" in service}
+    browsing = {name for name, target in targets.items() if target == "browser"}
+    assert browsing == {"fetcher", "console"}
+    for service in map(SERVICES.get, browsing):
+        assert service["cap_drop"] == ["ALL"] and "no-new-privileges:true" in service["security_opt"]
+        gigabytes = int(re.fullmatch(r"\$\{\w+:-(\d+)g\}", service["mem_limit"])[1])
+        # A spent Chromium finishes its pages beside its successor.
+        assert gigabytes * 2**30 >= 2 * Settings.browser_memory
 
 
 def test_every_service_is_watched_and_none_listens_beyond_loopback():

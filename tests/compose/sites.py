@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 from tests.support.origin import Origin, Reply, most_over_rate
 from tests.support.pages import article, story_site
+from tests.support.scripted import page, serve_items
 
 FIRST_PORT, REPORT_PORT = 8001, 8000
 
@@ -22,11 +23,21 @@ def report(origin, rate):
     }
 
 
+def add_scripted_pages(origin, count):
+    """A list behind a button, and its items. A page's word is whole only once its script has run."""
+    serve_items(origin, count)
+    origin.pages |= {
+        f"/item/{n}": page(f"document.querySelector('p').append('built' + {n} + '.')", "<p></p>")
+        for n in range(count)
+    }
+
+
 def serve(sites, stories, rate):
     with ExitStack() as stack:
         origins = [stack.enter_context(Origin("0.0.0.0", FIRST_PORT + site)) for site in range(sites)]
         for site, origin in enumerate(origins):
             story_site(origin, stories)
+            add_scripted_pages(origin, stories)
             origin.pages |= {
                 f"/story/{n}": Reply(article(f"site{site}word{n}"), delay=0.1) for n in range(stories)
             }

@@ -9,6 +9,8 @@ import urllib3
 
 from tests.compose.stack import PROJECT
 from tests.support.command import wait_until
+from tests.support.outcome import assert_each_stored_once, has_work_left
+from tests.support.scripted import ROWS, titles
 
 pytestmark = pytest.mark.timeout(1800)
 
@@ -93,6 +95,49 @@ def test_the_console_makes_a_token_and_each_service_has_metrics(stack):
     stack.up()
     assert (get("/", made).status, get("/", "chosen").status) == (401, 200)
     assert "chosen" not in stack.shell("docker compose logs; docker compose exec -T fetcher env")
+
+
+def test_fetchers_and_the_console_read_pages_that_scripts_build(stack):
+    (stack.folder / ".env").write_text("MOLE_TOKEN=chosen\nMOLE_BROWSER_PAGES=8\n")
+    stack.up()
+    [url] = stack.start_sites(1, 20, **LIMITS).urls
+    pages = {
+        "list": ROWS | {"actions": [{"click": "button", "times": 10}], "detail": "item"},
+        "item": {"fields": {"text": "p"}},
+    }
+    source = json.dumps({"name": "s", "url": f"{url}/button", "fetch": "browser", "pages": pages} | LIMITS)
+    stack.mole("apply -", source)
+    wait_until(lambda: len(stack.documents()) >= 20 and not has_work_left(stack.status()), 180, every=2)
+    documents = stack.documents()
+    assert_each_stored_once(documents, {f"{url}/item/{n}": f"built{n}." for n in range(20)})
+    assert sorted(each["title"] for each in documents) == titles(20)
+
+    [fetcher] = stack.containers("fetcher")
+
+    def states():
+        return [state for _, state in fetcher.top(ps_args="-o pid,stat")["Processes"]]
+
+    # By now a Chromium has been replaced, and its orphans are the init's to reap.
+    wait_until(lambda: not any(state.startswith("Z") for state in states()))
+    inside = "docker compose exec -T fetcher"
+    status = stack.shell(f"{inside} cat /proc/self/status")
+    assert re.search(r"CapBnd:\s+0+\n", status) and re.search(r"NoNewPrivs:\s+1", status)
+    stack.shell(f"{inside} mole try - --screenshot page.png", source)
+    assert fetcher.exec_run("cat page.png").output.startswith(b"\x89PNG")
+    for language in "en", "ru", "ar", "hi", "zh-cn", "ja", "ko":
+        assert stack.shell(f"{inside} fc-list :lang={language}"), language
+
+    add, headers = (
+        f"http://127.0.0.1:{stack.environment['CONSOLE_PORT']}/add",
+        {"Authorization": "Bearer chosen"},
+    )
+    form = urllib3.request("GET", add, headers=headers)
+    headers["Cookie"] = "; ".join(each.partition(";")[0] for each in form.headers.getlist("Set-Cookie"))
+    [xsrf] = set(re.findall(r'name="_xsrf" value="([^"]+)"', form.data.decode()))
+    fields = {"_xsrf": xsrf, "action": "preview", "rules": source}
+    assert (
+        "Item 19 港" in urllib3.request("POST", add, headers=headers, fields=fields, timeout=90).data.decode()
+    )
 
 
 def test_containers_that_are_killed_or_unplugged_lose_and_double_nothing(stack):
