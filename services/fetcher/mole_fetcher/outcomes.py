@@ -13,6 +13,7 @@ from mole.errors import PageError, Refused
 from mole.keys import fingerprint
 from mole.messages import (
     Body,
+    Done,
     Failed,
     Hop,
     Order,
@@ -30,7 +31,7 @@ from mole.urls import resolve
 from mole_fetcher.exchange import Answer, TimedOut
 from mole_fetcher.secrets import Secrets
 
-Outcome = Page | Redirected | Unchanged | RobotsRead | Failed | Returned
+Outcome = Page | Redirected | Unchanged | Done | RobotsRead | Failed | Returned
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _MOST_COOKIES = 50

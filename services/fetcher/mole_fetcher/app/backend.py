@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import Mapping
-from typing import cast
 
 from mole.errors import PageError
 from mole.messages import Done, Order, Returned
@@ -57,7 +56,7 @@ class AppBackend:
             if responses:
                 return outcomes.captured(order, responses, secrets)
             if errand.is_a_poll and not drives:
-                return cast(Outcome, Done(job.task, job.lease))  # silence says nothing about the rules
+                return Done(job.task, job.lease)  # silence says nothing about the rules
             raise ActionFailed(f'capture ("{errand.catch.pattern}")', errand.catch.why_empty())
         except PageError as error:
             return outcomes.failure(order, error, secrets)
