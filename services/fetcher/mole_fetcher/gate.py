@@ -1,4 +1,4 @@
-"""The address guard for an outside program: a forwarding proxy on loopback, for one source.
+"""The address guard for an outside program: a forwarding proxy on loopback.
 
 A program's own hooks show URLs, and not the addresses behind them.
 """
@@ -10,7 +10,6 @@ from contextlib import suppress
 
 from mole.concurrency import until_first_ends
 from mole.errors import PageError
-from mole.settings import Settings
 from mole.urls import Origin, origin_of, resolve
 from mole_fetcher.exchange import MOST_HEADER_BYTES
 from mole_fetcher.routes import Route
@@ -22,15 +21,9 @@ _AT_ONCE = 2**16
 
 
 class Gate:
-    def __init__(
-        self,
-        settings: Settings,
-        home: Origin | None,
-        proxy: str | None,
-        on_failure: Callable[[Origin, PageError], None],
-    ) -> None:
-        """`home` is of the source's own URL. A client sees only a lost connection; `on_failure` gets why."""
-        self._route = Route(settings, home, proxy)
+    def __init__(self, route: Route, on_failure: Callable[[Origin, PageError], None]) -> None:
+        """A client sees only a lost connection; `on_failure` gets why."""
+        self._route = route
         self._on_failure = on_failure
         self._server: asyncio.Server | None = None
         self._clients: set[asyncio.Task[None]] = set()

@@ -22,6 +22,7 @@ _PORTS = {"https": 443}  # otherwise 1080, as in libcurl
 
 class Route:
     def __init__(self, settings: Settings, home: Origin | None, proxy: str | None) -> None:
+        """`home` is of the source's own URL."""
         self._settings = settings
         self._home = home
         try:

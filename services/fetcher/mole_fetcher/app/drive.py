@@ -19,6 +19,7 @@ from mole_fetcher.app.errand import Errand
 from mole_fetcher.app.mitmdump import Event, Mitmdump
 from mole_fetcher.app.steps import Step
 from mole_fetcher.gate import Gate
+from mole_fetcher.routes import Route
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ class Drive:
     async def run(self, steps: Sequence[Step]) -> None:
         """Fills the errand's catch. At the time limit, what it holds is kept."""
         errand, catch = self._errand, self._catch
-        gate = Gate(self._settings, errand.home, errand.proxy, catch.note_unreached)
+        gate = Gate(Route(self._settings, errand.home, errand.proxy), catch.note_unreached)
         try:
             async with aclosing(gate), aclosing(self._proxy), asyncio.timeout(errand.time_left()):
                 await self._proxy.start(

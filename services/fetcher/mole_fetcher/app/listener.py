@@ -12,7 +12,8 @@ from mole.urls import Origin
 from mole_fetcher.app.catch import describe_distrust
 from mole_fetcher.app.errand import Errand
 from mole_fetcher.app.mitmdump import Event, Mitmdump, certificate_path
-from mole_fetcher.app.shared_gate import SharedGate
+from mole_fetcher.app.shared_route import SharedRoute
+from mole_fetcher.gate import Gate
 from mole_fetcher.outcomes import Response
 from mole_fetcher.routes import Route
 
@@ -26,7 +27,7 @@ class Listener:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._errands: dict[object, Errand] = {}  # a poll's by its source's name, and it stays
-        self._gate = SharedGate(settings, self._errands.values(), self._note_unreached)
+        self._gate = Gate(SharedRoute(settings, self._errands.values()), self._note_unreached)
         self._upstream = ""
         self._proxy = Mitmdump(self._hear)
         self._starting = asyncio.Lock()

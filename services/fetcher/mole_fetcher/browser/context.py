@@ -11,6 +11,7 @@ from mole.settings import Settings
 from mole.urls import Origin
 from mole_fetcher.browser.protocol import Declined, Event
 from mole_fetcher.gate import Gate
+from mole_fetcher.routes import Route
 
 if TYPE_CHECKING:
     from mole_fetcher.browser.devtools import Session
@@ -23,7 +24,7 @@ class Context:
         self, browser: "Session", settings: Settings, home: Origin | None, proxy: str | None
     ) -> None:
         self._browser = browser
-        self._gate = Gate(settings, home, proxy, self._tell)
+        self._gate = Gate(Route(settings, home, proxy), self._tell)
         self._holders = 0
         self._opening: asyncio.Task[str] | None = None
         self._loaded: set[str] = set()

@@ -1,29 +1,19 @@
-"""The gate of the listener, which several sources share."""
+"""The route of the listener, which several sources share."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
-from mole.errors import PageError
 from mole.settings import Settings
 from mole.urls import Origin
 from mole_fetcher.app.errand import Errand
-from mole_fetcher.gate import Gate
 from mole_fetcher.network import Streams
 from mole_fetcher.routes import Route
 
 
-class SharedGate(Gate):
-    def __init__(
-        self, settings: Settings, errands: Collection[Errand], on_failure: Callable[[Origin, PageError], None]
-    ) -> None:
-        """`errands` may change while it is open."""
-        super().__init__(settings, None, None, on_failure)
-        self._route = _OwnersRoute(settings, errands)
-
-
-class _OwnersRoute(Route):
+class SharedRoute(Route):
     """A request goes the way of the source whose site it is for, or else of one that has a proxy."""
 
     def __init__(self, settings: Settings, errands: Collection[Errand]) -> None:
+        """`errands` may change while it is in use."""
         super().__init__(settings, None, None)
         self._errands = errands
 
