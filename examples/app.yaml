@@ -15,7 +15,6 @@ pages:
 name: forum-app
 url: https://api.example.com/
 robots: false
-every: 10s
 pages:
   posts:
     fetch: app

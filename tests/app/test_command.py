@@ -39,7 +39,8 @@ def test_what_the_example_captures_becomes_documents(api, android, authority, mo
     requests = {event: [f"{api.url}/v2/headlines?page={page}"] for event, page in pages.items()}
     android.plan(requests=requests, list_ends_after=3)
     briefly = "    actions: [pause: 1s]\n    capture: /v2/posts"
-    apply_example(mole, api, "app", [("every: 10s", "every: 1s"), ("    capture: /v2/posts", briefly)])
+    often = "name: forum-app", "name: forum-app\nevery: 1s"
+    apply_example(mole, api, "app", [often, ("    capture: /v2/posts", briefly)])
     port = free_port()
     run = mole.start("run", "--port", str(free_port()), MOLE_APP_LISTEN=str(port))
     for title in "first", "second":

@@ -24,6 +24,7 @@ Backend = Literal["http", "browser", "app"]
 BACKENDS: tuple[Backend, ...] = get_args(Backend)
 
 DEFAULT_EVERY = "30m"
+LISTENING_EVERY = "10s"  # a poll asks nothing of the site, and stores what has been heard
 DEFAULT_RATE = 1.0
 DEFAULT_BURST = 5
 DEFAULT_CONCURRENCY = 4
@@ -152,8 +153,12 @@ class Source(Struct, frozen=True, omit_defaults=True):
     pages: dict[str, Kind] = {}
 
     @property
+    def how_often(self) -> str:
+        return self.every or (LISTENING_EVERY if self.only_listens(self.first_kind) else DEFAULT_EVERY)
+
+    @property
     def interval(self) -> float:
-        return parse_duration(self.every or DEFAULT_EVERY)
+        return parse_duration(self.how_often)
 
     @property
     def first_kind(self) -> str:
@@ -174,6 +179,10 @@ class Source(Struct, frozen=True, omit_defaults=True):
     @property
     def backends(self) -> set[Backend]:
         return set(map(self.backend, self.pages or [AUTO_START]))
+
+    def only_listens(self, kind: str) -> bool:
+        actions = self.pages[kind].actions if kind in self.pages else ()
+        return self.backend(kind) == "app" and not any(action.needs_a_device for action in actions)
 
     def has_kind(self, name: str) -> bool:
         return name in self.pages if self.pages else self.kind(name) is not None

@@ -31,11 +31,15 @@ class Watching:
             each.is_idle = True
         for path, value in values.items():
             if gauge := self._gauge(task, path, matches.rules):
-                if has_known_items:
+                if self._only_listens(task):
+                    gauge.repeats = False  # how much is heard is up to the person, so no list must stay full
+                elif has_known_items:
                     gauge.note_repeat()
                 self._observe(gauge, task, value, now, says_empty=path in matches.empty)
 
     def unchanged(self, task: Task, now: float) -> None:
+        if self._only_listens(task):
+            return  # an idle app asks the same thing again and again
         for gauge in self._gauges_of(task):
             if gauge.path == PAGE:
                 self._observe(gauge, task, 1, now)
@@ -57,6 +61,10 @@ class Watching:
         was_alarming = gauge.is_alarming
         gauge.observe(value, _url_of(task), self._poll(task), now, says_empty=says_empty)
         self._announce(gauge, task, was_alarming)
+
+    def _only_listens(self, task: Task) -> bool:
+        subscription = self._catalogue.get(task.source)
+        return subscription is not None and subscription.source.only_listens(task.kind)
 
     def _gauges_of(self, task: Task) -> list[Gauge]:
         gauges = [] if task.is_past_first_page else self._stats.edit(task.source).history.gauges

@@ -49,7 +49,7 @@ class AppBackend:
             if job.kind not in source.pages:
                 raise PageError(f'the source no longer has a page kind "{job.kind}"')
             errand = Errand(self._settings, order, source, secrets)
-            drives = any(action.needs_a_device for action in errand.kind.actions)
+            drives = not source.only_listens(job.kind)
             responses = await (self._drive(order, source, errand) if drives else self._listen(order, errand))
             if responses is None:
                 return Returned(job.task, job.lease)
