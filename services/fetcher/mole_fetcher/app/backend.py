@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import Mapping
-from typing import cast
 
 from mole.errors import PageError
 from mole.messages import Done, Order, Returned
@@ -50,14 +49,14 @@ class AppBackend:
             if job.kind not in source.pages:
                 raise PageError(f'the source no longer has a page kind "{job.kind}"')
             errand = Errand(self._settings, order, source, secrets)
-            drives = any(action.needs_a_device for action in errand.kind.actions)
+            drives = not source.only_listens(job.kind)
             responses = await (self._drive(order, source, errand) if drives else self._listen(order, errand))
             if responses is None:
                 return Returned(job.task, job.lease)
             if responses:
                 return outcomes.captured(order, responses, secrets)
             if errand.is_a_poll and not drives:
-                return cast(Outcome, Done(job.task, job.lease))  # silence says nothing about the rules
+                return Done(job.task, job.lease)  # silence says nothing about the rules
             raise ActionFailed(f'capture ("{errand.catch.pattern}")', errand.catch.why_empty())
         except PageError as error:
             return outcomes.failure(order, error, secrets)
