@@ -57,7 +57,8 @@ def test_dialogs_pop_ups_and_downloads_are_turned_down(origin, scratch):
         "alert(1); print(); document.write(confirm(2), prompt(3)); onbeforeunload = () => 'stay';"
         "open('/pop-up'); onload = () => location = '/file'",
         """<a id=tab href=/pop-up target=_blank>a</a><a id=save href=/file download>b</a>
-        <button onclick="window.open('/pop-up'); window.open(); alert(4); this.append('cli' + 'cked')">c</button>""",
+        <button onclick="window.open('/pop-up'); window.open(); alert(4);
+            this.append('cli' + 'cked')">c</button>""",
     )
     with Browser() as browser:
         actions = [{"click": css} for css in ("#tab", "#save", "button")]

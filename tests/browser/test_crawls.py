@@ -10,6 +10,7 @@ from tests.support.browsing import main_processes, processes_in
 from tests.support.command import wait_until
 from tests.support.origin import Reply
 from tests.support.pages import article
+from tests.support.programs import free_port
 from tests.support.recipes import apply_example
 from tests.support.scripted import ROWS, SHOW, page, serve_items, serve_login, titles
 
@@ -70,7 +71,7 @@ def test_a_slow_page_holds_up_no_plain_one_and_a_killed_mole_leaves_nothing(embe
     slow.pages["/"] = lambda _: asked.set() or Reply(page(SHOW), delay=99)
     plain.pages["/"] = article("tide")
     embedded.apply({"name": "slow", "url": f"{slow.url}/", "fetch": "browser"})
-    service = embedded.start("run", "--port", "0", TMPDIR=str(scratch), MOLE_BROWSER_TABS="1")
+    service = embedded.start("run", "--port", str(free_port()), TMPDIR=str(scratch), MOLE_BROWSER_TABS="1")
     assert asked.wait(60)
     embedded.apply({"name": "plain", "url": f"{plain.url}/", "pages": {"story": {"format": "article"}}})
     wait_until(embedded.documents, 30)

@@ -40,7 +40,10 @@ _HELPERS = """
     each => each.checkVisibility({visibilityProperty: true}) && !each.matches(":disabled"));
   const absent = selector =>
     all(selector).length ? "it matches only what is hidden or disabled" : "nothing matches it";
-  const frame = () => new Promise(done => { requestAnimationFrame(done); setTimeout(done, 100); });
+  const frame = () => new Promise(done => {  // to its end, where a page learns what has come into view
+    requestAnimationFrame(() => setTimeout(done));
+    setTimeout(done, 1000);
+  });
 """
 
 
@@ -96,20 +99,25 @@ _SCROLLERS = """
     .sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight);
 """
 
-# In steps, since what asks for more may be further above the end than a screen is high.
+# What asks for more may be above a tall footer, so each of the last screens is shown, and on every repeat:
+# Chromium keeps the footer in view while rows are added above it.
 SCROLL = _function(
     "",
     _SCROLLERS
     + """
   for (const each of box ? [box, page] : [page]) {
-    const end = each.scrollHeight - each.clientHeight, start = each.scrollTop;
-    const step = Math.max(each.clientHeight * 0.9, (end - start) / 20, 50);
-    if (start >= end - 1)  // it cannot move, so it would hear of nothing
+    const end = each.scrollHeight - each.clientHeight, screen = Math.max(each.clientHeight * 0.9, 50);
+    const last = Math.max(end - 6 * screen, 0), stride = Math.max((last - each.scrollTop) / 15, screen);
+    const stops = [];
+    for (let top = each.scrollTop + stride; top < last; top += stride) stops.push(top);
+    for (let top = last; top < end; top += screen) stops.push(top);
+    if (end < 1)  // it cannot move, so it would hear of nothing
       (each === page ? document : each).dispatchEvent(new Event("scroll", {bubbles: each === page}));
-    for (let top = start; top < end; await frame())
-      each.scrollTo({top: top = Math.min(top + step, end), behavior: "instant"});
-  }
-  await frame();""",
+    for (const top of [...stops, end]) {
+      each.scrollTo({top, behavior: "instant"});
+      await frame();
+    }
+  }""",
 )
 
 SIZE = _function(
