@@ -1,5 +1,6 @@
 """What a trial has shown: the items, each rule's matches, the next requests, and what to look into."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from mole.messages import Job, Walk
 from mole.page_request import PageRequest
 from mole.spec.model import Kind, Source, Value, type_of
 from mole.text import one_line
+from mole.units import count_of
 from mole_admin.trial import documents_of
 from mole_processor.rules.reading import describe_rule, script_hint
 from mole_processor.work import Extracted, Notes
@@ -50,11 +52,14 @@ class TrialReport:
 
     @property
     def request(self) -> str:
-        asked, ended = (
-            self._describe(self.job.kind, self.job.url or "", self.job.variables, None),
-            self._notes.url,
-        )
-        return asked if ended in (None, self.job.url) else f"{asked}, which redirects to {ended}"
+        job, notes = self.job, self._notes
+        captured = f'"{self._kind.capture}" captured {count_of(len(notes.captured), "response")}'
+        if notes.captured and self.source.backend(job.kind) == "app":
+            return f"{captured}: {_tally(notes.captured)}"
+        asked = self._describe(job.kind, job.url or "", job.variables, None)
+        if notes.url not in (None, job.url):
+            asked += f", which redirects to {notes.url}"
+        return f"{asked}, where {captured}" if notes.captured else asked
 
     def columns(self) -> list[str]:
         """For a table of the items."""
@@ -139,6 +144,12 @@ class TrialReport:
         request = PageRequest(self.source, kind, variables, walk)
         body = request.body()[0].decode(errors="replace") if request.has_body else ""
         return f"{request.method} {url} {body}".strip()
+
+
+def _tally(urls: tuple[str, ...], most: int = 3) -> str:
+    counted = [url if count == 1 else f"{url} ({count})" for url, count in Counter(urls).items()]
+    rest = f" and {count_of(len(counted) - most, 'more URL')}" if len(counted) > most else ""
+    return ", ".join(counted[:most]) + rest
 
 
 def values_of(document: Document) -> dict[str, str]:

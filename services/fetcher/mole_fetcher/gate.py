@@ -5,6 +5,7 @@ A program's own hooks show URLs, and not the addresses behind them.
 
 import asyncio
 import re
+from asyncio import StreamReader, StreamWriter
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -40,12 +41,12 @@ class Gate:
             client.cancel()
         await asyncio.gather(*self._clients, return_exceptions=True)
 
-    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def _accept(self, reader: StreamReader, writer: StreamWriter) -> None:
         self._clients.add(client := asyncio.create_task(self._serve(reader, writer)))
         client.add_done_callback(self._clients.discard)
         client.add_done_callback(lambda _: writer.close())
 
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _serve(self, reader: StreamReader, writer: StreamWriter) -> None:
         with suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError):
             first, _, headers = (await reader.readuntil(b"\r\n\r\n")).partition(b"\r\n")
             if not (line := _REQUEST_LINE.fullmatch(first.decode("latin-1"))):
@@ -53,26 +54,41 @@ class Gate:
             method, asked = line.groups()
             is_tunnel = method == "CONNECT"
             url = resolve(f"https://{asked}/" if is_tunnel else asked, "about:blank")
-            if not url or not (is_tunnel or url.startswith("http:")):
+            if not url or not (is_tunnel or asked.lower().startswith("http://")):
                 return
             target = origin_of(url)
             try:
-                from_server, to_server = await (self._route.tunnel if is_tunnel else self._route.plain)(
-                    target
-                )
-            except PageError as error:
-                self._on_failure(target, error)
-                return
-            try:
                 if is_tunnel:
-                    writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                    await self._tunnel(target, reader, writer)
                 else:
                     path = re.sub("^[^/]*//[^/?]*/?", "/", asked)
-                    to_server.write(self._route.request_head(method, target, path) + _closing(headers))
-                relay_answer = _relay if is_tunnel else _relay_one_answer
-                await until_first_ends(_relay(reader, to_server), relay_answer(from_server, writer))
-            finally:
-                to_server.transport.abort()
+                    head = self._route.request_head(method, target, path) + _closing(headers)
+                    await self._forward(target, head, reader, writer)
+            except PageError as error:
+                self._on_failure(target, error)
+
+    async def _tunnel(self, target: Origin, reader: StreamReader, writer: StreamWriter) -> None:
+        from_server, to_server = await self._route.tunnel(target)
+        try:
+            writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            await until_first_ends(_relay(reader, to_server), _relay(from_server, writer))
+        finally:
+            to_server.transport.abort()
+
+    async def _forward(self, target: Origin, head: bytes, reader: StreamReader, writer: StreamWriter) -> None:
+        from_server, to_server = await self._route.plain(target)
+
+        async def relay_answer() -> None:
+            status, headers = await _read_head(from_server)
+            self._route.check_answer(target, status)
+            writer.write(status + _closing(headers) + b"\r\n")
+            await _relay(from_server, writer)
+
+        try:
+            to_server.write(head)
+            await until_first_ends(_relay(reader, to_server), relay_answer())
+        finally:
+            to_server.transport.abort()
 
 
 def _closing(headers: bytes) -> bytes:
@@ -80,21 +96,20 @@ def _closing(headers: bytes) -> bytes:
     return b"Connection: close\r\n" + _FOR_ONE_HOP.sub(b"", headers)
 
 
-async def _relay_one_answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def _read_head(reader: StreamReader) -> tuple[bytes, bytes]:
+    """The status line and the headers of the final answer."""
     while True:
         while (status := await reader.readuntil(b"\n")).isspace():
             pass
         headers = b""
         while (line := await reader.readuntil(b"\n")) not in (b"\r\n", b"\n"):
             if len(headers := headers + line) > MOST_HEADER_BYTES:
-                return
+                raise ValueError("too many headers")
         if not _INTERIM.match(status):
-            break
-    writer.write(status + _closing(headers) + b"\r\n")
-    await _relay(reader, writer)
+            return status, headers
 
 
-async def _relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def _relay(reader: StreamReader, writer: StreamWriter) -> None:
     while chunk := await reader.read(_AT_ONCE):
         writer.write(chunk)
         await writer.drain()

@@ -42,6 +42,11 @@ class Route:
         asked = target.url + path if self._takes_requests else path
         return f"{method} {asked} HTTP/1.1\r\n{self._authorization}".encode()
 
+    def check_answer(self, target: Origin, status_line: bytes) -> None:
+        """A client would take a proxy's call for credentials to be the gate's."""
+        if status_line.split()[1:2] == [b"407"]:
+            raise self._unreached(target, "it answered 407")
+
     async def tunnel(self, target: Origin) -> Streams:
         async with self._connecting(target) as addresses:
             streams = await self._first_leg(target, addresses)
@@ -62,10 +67,11 @@ class Route:
         except TimeoutError:
             raise TimedOut(f"no connection within {format_duration(limit)} (MOLE_CONNECT_TIMEOUT)") from None
         except (OSError, EOFError, ProxyError, asyncio.LimitOverrunError) as error:
-            way = " through the proxy" if self._proxy else ""
-            raise PageError(
-                f"could not connect to {target.site}{way}: {first_line(error)}", retry=True
-            ) from None
+            raise self._unreached(target, first_line(error)) from None
+
+    def _unreached(self, target: Origin, why: str) -> PageError:
+        way = " through the proxy" if self._proxy else ""
+        return PageError(f"could not connect to {target.site}{way}: {why}", retry=True)
 
     async def _first_leg(self, target: Origin, addresses: list[str]) -> Streams:
         if not (proxy := self._proxy):

@@ -1,7 +1,7 @@
 """Responses that a browser or an app has captured, read as one page."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
 from itertools import chain
@@ -9,44 +9,61 @@ from itertools import chain
 from msgspec import structs
 
 from mole.errors import PageError
-from mole.messages import Body
+from mole.messages import Body, Offer
 from mole_processor.content import Content
 from mole_processor.page_reader import Said, TooManyOffers, limited_offers, read_page
 from mole_processor.rules.reading import Reading
 from mole_processor.work import Limits
 
 
-def bodies_in(body: Body) -> Iterator[Body]:
-    if not body.parts:
-        yield body
+def read_captured(
+    body: Body, open_content: Callable[[Body], Content], reading: Reading, limits: Limits
+) -> tuple[Content, Said]:
+    """Gives the response that stands for the page, and what all of them say.
+
+    One that the rules cannot read is passed over, unless all are, since a regex is a wide net.
+    """
+    page: Content | None = None
+    said: list[Said] = []
+    errors: list[PageError] = []
+    for_next, stands = None, False
+    for part in _bodies_in(body):
+        own = replace(reading, matches=Counter(), dropped=Counter(), empty=[])
+        try:
+            found = read_page(response := open_content(part), own, limits)
+        except TooManyOffers:
+            raise
+        except PageError as error:
+            errors.append(error)
+            continue
+        if not stands:
+            page, stands = response, bool(found.offers or (found.fields and any(found.fields)))
+        said.append(found)
+        reading.add(own)
+        if found.offers or found.for_next or own.empty:  # the list's last response knows the way on
+            for_next = found.for_next
+    if not page:
+        raise errors[0]
+    reading.passed_over = [str(error) for error in errors]
+    fields = [each.fields for each in said if each.fields]
+    return page, Said(
+        limited_offers(_latest(chain.from_iterable(each.offers for each in said)), limits),
+        reduce(lambda earlier, later: later.joined_to(earlier), fields) if fields else None,
+        for_next,
+    )
+
+
+def _bodies_in(body: Body) -> Iterator[Body]:
     end = 0
     for url, content_type, size in map(structs.astuple, body.parts):
         content, end = body.content[end : end + size], end + size
         yield structs.replace(body, url=url, content=content, content_type=content_type, parts=())
 
 
-def read_captured(responses: Iterable[Content], reading: Reading, limits: Limits) -> Said:
-    """One that the rules cannot read is passed over, unless all are, since a regex is a wide net."""
-    said: list[Said] = []
-    errors: list[PageError] = []
-    for response in responses:
-        own = replace(reading, matches=Counter(), dropped=Counter(), empty=[])
-        try:
-            said.append(read_page(response, own, limits))
-        except TooManyOffers:
-            raise
-        except PageError as error:
-            errors.append(error)
-            continue
-        reading.add(own)
-    if not said:
-        raise errors[0]
-    reading.passed_over = [str(error) for error in errors]
-    fields = [each.fields for each in said if each.fields]
-    # The last response with anything in it knows the way on.
-    last = next((each for each in reversed(said) if each.offers or each.for_next), said[-1])
-    return Said(
-        limited_offers(chain.from_iterable(each.offers for each in said), limits),
-        reduce(lambda earlier, later: later.joined_to(earlier), fields) if fields else None,
-        last.for_next,
-    )
+def _latest(offers: Iterable[Offer]) -> Iterable[Offer]:
+    """An item keeps its first place and its last row. A bare link to it takes neither."""
+    by_key: dict[bytes, Offer] = {}
+    for offer in offers:
+        if offer.row or offer.key not in by_key:
+            by_key[offer.key] = offer
+    return by_key.values()

@@ -9,7 +9,7 @@ from mole.keys import fingerprint
 from mole.messages import Body, Job, Matches, Walk
 from mole.spec.model import unpack_source
 from mole.units import format_time
-from mole_processor.captured import bodies_in, read_captured
+from mole_processor.captured import read_captured
 from mole_processor.content import Content
 from mole_processor.joining import PageFields
 from mole_processor.matching import values_by_rule
@@ -37,7 +37,6 @@ class _Extraction:
         self._reading.near_misses = {} if job.is_trial else None
         self._body = body
         self._zoneless: dict[str, str] | None = {} if job.is_trial and not source.timezone else None
-        self._page = self._open(next(bodies_in(body)))
 
     def _open(self, body: Body) -> Content:
         page = Content(body, self._reading.source, self._limits.max_body)
@@ -49,9 +48,10 @@ class _Extraction:
         kind, reading = self._kind, self._reading
         if self._walk.page > 1 and self._walk.joins != reading.gives_a_document:
             return Extracted()  # the rules have been edited since its first page
-        if len(self._body.parts) > 1:
-            said = read_captured(map(self._open, bodies_in(self._body)), reading, self._limits)
+        if self._body.parts:
+            self._page, said = read_captured(self._body, self._open, reading, self._limits)
         else:
+            self._page = self._open(self._body)
             said = read_page(self._page, reading, self._limits)
         result = (
             self._one_document(said) if reading.gives_a_document else Extracted(next=self._next_list(said))
@@ -125,6 +125,7 @@ class _Extraction:
             is_xml=page.format == "xml",
             has_scripts=page.format == "html" and "<script" in page.text,
             url=page.url,
+            captured=tuple(part.url for part in self._body.parts),
         )
 
 

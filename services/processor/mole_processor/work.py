@@ -33,6 +33,7 @@ class Notes(Struct, frozen=True):
     is_xml: bool = False
     has_scripts: bool = False
     url: str | None = None  # after redirects
+    captured: tuple[str, ...] = ()  # the URL of each response, or in a browser, of its page
 
 
 class Extracted(Struct, frozen=True, tag=True):
