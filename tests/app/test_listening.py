@@ -6,10 +6,15 @@ import os
 import signal
 import socket
 import ssl
+import time
+from contextlib import suppress
+from types import SimpleNamespace
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
 from mole.messages import Done, Returned
+from mole_fetcher.app import listener
 from tests.app.phones import (
     app_backend,
     app_order,
@@ -68,6 +73,30 @@ def test_sources_share_a_listener_that_keeps_what_comes_between_polls(
         "refused mitmproxy's certificate",
     ):
         assert warning in caplog.text
+
+
+def test_a_source_that_is_polled_no_more_loses_its_way_past_the_guard(origin, scratch, monkeypatch):
+    port, started = free_port(), time.time()
+    origin.pages["/feed"] = as_json("news")
+
+    def person():
+        with (
+            suppress(OSError),
+            build_opener(ProxyHandler({"http": f"127.0.0.1:{port}"})).open(origin.url + "/feed"),
+        ):
+            pass
+
+    async def scenario():
+        async with app_backend(MOLE_APP_LISTEN=str(port)) as backend:
+            await backend.fetch(app_order(app_source(origin.url, BRIEFLY)))
+            await asyncio.to_thread(person)
+            monkeypatch.setattr(listener, "time", SimpleNamespace(time=lambda: started + 4000))
+            for _ in range(2):
+                await asyncio.to_thread(person)
+
+    monkeypatch.setenv("no_proxy", "")
+    asyncio.run(scenario())
+    assert 1 <= len(origin.requests) <= 2  # the request that makes it look may pass
 
 
 def test_a_listener_uses_the_sources_proxy_and_is_started_again_if_it_dies(scratch, new_origin):

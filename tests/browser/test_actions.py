@@ -1,10 +1,8 @@
 import pytest
 
-from mole.messages import Returned
-from tests.support.browsing import Browser, order_for, source_of, text_of
-from tests.support.fetching import PLACEHOLDER, SECRET
+from tests.support.browsing import order_for, source_of, text_of
 from tests.support.origin import Reply
-from tests.support.scripted import SHOW, page, serve_items, serve_login, sign_in
+from tests.support.scripted import SHOW, page, serve_items
 
 
 def act(browser, url, *actions, **keys):
@@ -27,6 +25,16 @@ def test_repeats_stop_at_their_count_or_when_the_page_stops_growing(browser, ori
         "<body style='margin: 0'><ul style='margin: 0'></ul>",
     )
     assert rows(act(browser, origin.url + "/wheel", {"scroll": times})) == shown
+
+
+def test_a_long_poll_that_capture_matches_does_not_stop_the_scrolling(browser, origin):
+    serve_items(origin, 9)
+    origin.pages["/scroll"] += "<script>fetch('/api/updates')</script>"
+    origin.pages["/api/updates"] = Reply("{}", delay=200)
+    assert (
+        len(browser.open(origin.url + "/scroll", {"actions": [{"scroll": 9}], "capture": "/api/"}).body.parts)
+        == 3
+    )
 
 
 def test_a_list_in_a_box_of_its_own_is_scrolled(browser, origin):
@@ -90,56 +98,3 @@ def test_a_failed_action_names_its_step_and_its_selector(browser, origin):
         *failures
     ]
     assert all(outcome.retry and outcome.may_last for outcome in outcomes)
-
-
-@pytest.fixture
-def members(origin):
-    sessions = serve_login(
-        origin, SECRET, {"/home": f"<p>Your password is {SECRET}", "/story": "<p>Members' story"}
-    )
-    pages = {"list": {"actions": [*sign_in(PLACEHOLDER), {"wait": "p"}]}, "story": {}}
-    return source_of(origin.url + "/home", pages=pages), sessions
-
-
-def test_every_poll_signs_in_afresh_and_other_pages_share_its_session(browser, origin, members):
-    source, sessions = members
-    for _ in range(2):
-        assert f"Your password is {PLACEHOLDER}" in text_of(browser.fetch(order_for(source)))
-    assert "Members' story" in text_of(browser.fetch(order_for(source, origin.url + "/story", "story")))
-    assert "Members' story" in text_of(browser.fetch(order_for(source, origin.url + "/story", page=2)))
-    assert len(sessions) == 2
-
-
-def test_a_fetcher_that_has_not_signed_in_does_so_once_and_hands_its_orders_back(browser, origin, members):
-    source, sessions = members
-    orders = [order_for(source, origin.url + "/story", "story") for _ in range(3)]
-    assert [type(outcome) for outcome in browser.fetch_all(*orders)] == [Returned] * 3
-    assert "/story" not in origin.paths() and len(sessions) == 1
-    assert "Members' story" in text_of(browser.fetch(orders[0]))
-
-
-def test_a_session_outlasts_a_browser_that_is_replaced_after_every_page(origin, members):
-    source, _ = members
-    with Browser(MOLE_BROWSER_PAGES="1") as browser:
-        browser.fetch(order_for(source))
-        assert "Members' story" in text_of(browser.fetch(order_for(source, origin.url + "/story", "story")))
-
-
-def test_a_token_in_storage_signs_other_pages_in_too(origin):
-    keep = "localStorage.token = sessionStorage.token = this.value.length"
-    origin.pages["/"] = page(body=f"<input oninput='{keep}'>")
-    origin.pages["/story"] = page("document.write(`[${localStorage.token} ${sessionStorage.token}]`)")
-    pages = {"list": {"actions": [{"fill": "input", "with": PLACEHOLDER}]}, "story": {}}
-    source = source_of(origin.url + "/", pages=pages)
-    with Browser(MOLE_BROWSER_PAGES="1") as browser:
-        browser.fetch(order_for(source))
-        story = browser.fetch(order_for(source, origin.url + "/story", "story"))
-    assert f"[{len(SECRET)} {len(SECRET)}]" in text_of(story)
-
-
-def test_a_wrong_password_fails_the_pages_that_need_it(browser, origin):
-    serve_login(origin, "another", {"/home": ""})
-    source = source_of(origin.url + "/login", pages={"list": {"actions": sign_in(PLACEHOLDER)}, "story": {}})
-    failure = browser.fetch(order_for(source, origin.url + "/home", "story"))
-    step = 'step 3 (click: "button") failed: it led to HTTP 401 Unauthorized'
-    assert failure.retry and failure.reason == f"signing in at {source.url} failed: {step}"

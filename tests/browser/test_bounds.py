@@ -30,7 +30,6 @@ const attempts = [
   () => add(`<link rel=preconnect href="${at("http", "")}">`),
   () => add(`<link rel=prefetch href="${at("http", "prefetch")}">`),
   () => new Worker(URL.createObjectURL(new Blob([`fetch("${at("http", "worker")}")`]))),
-  () => new SharedWorker(URL.createObjectURL(new Blob([`fetch("${at("http", "shared")}")`]))),
   () => navigator.serviceWorker.register(`/worker.js?${at("http", "service")}`),
   () => window.open(at("http", "pop-up")),
   () => new WebTransport(at("https", "quic")).ready,
@@ -72,7 +71,7 @@ def test_they_do_reach_one_that_is_allowed(new_origin):
         MOLE_BROWSER_BLOCK="none", MOLE_ALLOW_NETWORKS=f"127.0.0.1:{allowed.server_port}"
     ) as browser:
         try_every_way(browser, new_origin(), ["127.0.0.1"], allowed.server_port)
-    ways = "fetch redirect socket events beacon module frame sandboxed image style worker shared service"
+    ways = "fetch redirect socket events beacon module frame sandboxed image style worker service"
     assert {f"/{way}" for way in ways.split()} <= set(allowed.paths())
 
 
@@ -134,6 +133,11 @@ def test_a_secret_is_neither_typed_into_nor_posted_to_a_strangers_page(roaming, 
         failure = roaming.open(home.url + "/", {"actions": actions})
         assert advice in failure.reason and "s3cr3t" not in failure.reason
     assert [seen.method for seen in stranger.requests] == ["GET"]
+
+
+def test_there_are_no_shared_workers_to_carry_a_secret_past_the_check(browser, origin):
+    origin.pages["/"] = page("document.write(`[${typeof SharedWorker} ${typeof Worker}]`)")
+    assert "[undefined function]" in text_of(browser.open(origin.url + "/"))
 
 
 @pytest.fixture

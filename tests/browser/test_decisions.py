@@ -36,8 +36,14 @@ def test_whatever_a_page_does_the_wait_ends_and_never_early_with_a_request_open(
 @given(st.lists(st.sampled_from(STEPS), max_size=7))
 def test_a_further_page_takes_up_the_steps_where_signing_in_ends(steps):
     source = source_of("http://site.example/", {"actions": steps})
-    first, further, sign_in = plan_page(source, "page", 1), plan_page(source, "page", 2), plan_sign_in(source)
+    first, further, sign_in = (
+        *(plan_page(source, "page", is_poll=each) for each in (True, False)),
+        plan_sign_in(source),
+    )
     assert [number for number, _ in first.steps] == list(range(1, len(steps) + 1))
     assert first.signs_in == further.needs_sign_in == bool(sign_in) == (SECRET_STEP in steps)
-    assert (sign_in.steps if sign_in else []) + further.steps == first.steps
+    signing_in = sign_in.steps if sign_in else []
+    assert list(dict(signing_in + further.steps).items()) == first.steps
+    proof = [step for step in further.steps[:1] if sign_in and step[1].wait]
+    assert [step for step in signing_in if step in further.steps] == proof
     assert not any(action.text for _, action in further.steps)

@@ -20,14 +20,12 @@ BUILT = "document.body.append('bu' + 'ilt')"
         f"fetch('/slow').then(() => fetch('/slow')).then(() => {BUILT})",
         "import('/module.js')",
         f"new Worker('/worker.js').onmessage = () => {BUILT}",
-        "location.replace('/built')",
     ],
 )
 def test_a_page_is_read_once_it_has_built_itself(browser, origin, script):
     scripts = {"headers": {"Content-Type": "text/javascript"}, "delay": 0.5}
     origin.pages |= {
         "/": page(script, "<body>"),
-        "/built": page(BUILT, "<body>"),
         "/slow": Reply(delay=0.6),
         "/module.js": Reply(BUILT, **scripts),
         "/worker.js": Reply("fetch('/slow').then(() => postMessage(1))", **scripts),
@@ -103,6 +101,18 @@ def test_a_script_that_leaves_for_another_site_is_a_redirect_too(browser, new_or
     outcome = browser.open(home.url + "/")
     assert isinstance(outcome, Redirected) and outcome.hop.url == other.url + "/there"
     assert other.requests == []
+
+
+@pytest.mark.parametrize("markup", [page("location = '/b'"), "<meta http-equiv=refresh content='0;url=/b'>"])
+def test_so_is_a_move_within_the_site(browser, origin, markup):
+    origin.pages["/"] = markup
+    assert browser.open(origin.url + "/").hop.url == origin.url + "/b" and origin.paths() == ["/"]
+
+
+def test_a_reload_stays_in_its_tab(browser, origin):
+    once = "if (sessionStorage.a) document.write('ag' + 'ain'); else sessionStorage.a = 1, location.reload()"
+    origin.pages["/"] = page(once)
+    assert "again" in text_of(browser.open(origin.url + "/#route"))
 
 
 def test_scripts_are_cached_between_pages_but_a_page_read_again_is_new(browser, origin):

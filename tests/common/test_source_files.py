@@ -16,6 +16,7 @@ from mole.spec.reader import read_source
 ROOT = Path(__file__).parents[2]
 HEAD = "name: s\nurl: https://example.com/\n"
 RULES = HEAD + "pages:\n  list:\n"
+STEPS = RULES + "    fetch: browser\n    actions:\n      - wait: a\n      - "
 
 
 @pytest.fixture
@@ -39,6 +40,17 @@ def load(tmp_path, monkeypatch):
         ),
         (RULES + "    fields:\n      text: div #content", '6: YAML reads "#content" as a comment'),
         (RULES + "    fields:\n      text: [itemprop=body]", '6: "text" must be text, not a list'),
+        (RULES + "    actions: [wait: a]", '5: "actions" needs "fetch: browser" or "fetch: app".'),
+        (RULES + "    capture: /api/", '5: "capture" needs "fetch: browser" or "fetch: app".'),
+        (RULES + "    fetch: browser\n    method: POST", '6: only "fetch: http" can send a method'),
+        (STEPS + "scroll", '8: step 2 of "actions" must be an action with its value'),
+        (STEPS + "clik: a", '8: step 2 of "actions" has no action, only "clik". Did you mean "click"?'),
+        (STEPS + "{click: a, wait: b}", '8: step 2 of "actions" has both "click" and "wait"'),
+        (STEPS + "{scroll: 2, times: 2}", '8: unknown key "times" in step 2 of "actions"'),
+        (STEPS + "fill: input", '8: step 2 of "actions" needs "with"'),
+        (STEPS + "click: 'a['", '8: "a[" is not a valid CSS selector'),
+        (STEPS + "press: Entr", '8: "Entr" is not a key. Did you mean "enter"?'),
+        (STEPS + "script: go('${MOLE_SECRET_A}')", "8: a script cannot hold a secret"),
         (RULES + "    fields:\n      text: *", "6: this is not valid YAML"),
         (RULES + "    fields:\n      text: 'a['", '6: "a[" is not a valid CSS selector'),
         (
@@ -186,7 +198,7 @@ def test_a_file_works_however_it_was_saved(load, encoding, line_end):
 def examples():
     yield from (path.read_text() for path in sorted(ROOT.glob("examples/*.yaml")))
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
-        yield from re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
+        yield from re.findall(r"```yaml\n(?!services:)(.*?)```", page.read_text(), re.DOTALL)
 
 
 def test_the_documented_sources_load_and_read_back_from_their_own_json(load):

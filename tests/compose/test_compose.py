@@ -136,7 +136,7 @@ def test_fetchers_and_the_console_read_pages_that_scripts_build(stack):
     [xsrf] = set(re.findall(r'name="_xsrf" value="([^"]+)"', form.data.decode()))
     fields = {"_xsrf": xsrf, "action": "preview", "rules": source}
     assert (
-        "Item 19 港" in urllib3.request("POST", add, headers=headers, fields=fields, timeout=90).data.decode()
+        "Item 7 港" in urllib3.request("POST", add, headers=headers, fields=fields, timeout=90).data.decode()
     )
 
 

@@ -96,6 +96,23 @@ def test_an_allowed_private_address_is_reached(home, new_origin, way):
     assert result.answer.endswith(b"hello")
 
 
+def test_an_upgrade_to_a_websocket_goes_through(home):
+    home.pages["/page"] = Reply("", status=101, headers={"Upgrade": "websocket"})
+    asking = plain(home.url)[:-2] + b"Upgrade: websocket\r\nConnection: Upgrade\r\n\r\n"
+
+    async def run():
+        async with aclosing(Gate(Route(Settings(), origin_of(home.url + "/"), None), print)) as gate:
+            reader, writer = await asyncio.open_connection(
+                "127.0.0.1", origin_of(await gate.open() + "/").port
+            )
+            with closing(writer):
+                writer.write(asking)
+                return await reader.readuntil(b"\r\n\r\n")
+
+    assert b"Connection: Upgrade" in asyncio.run(run())
+    assert home.requests[0].headers.get_all("Connection") == ["Upgrade"]
+
+
 def test_a_body_goes_on_and_an_interim_answer_does_not_keep_the_connection(home):
     raw = b"HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nConnection: keep-alive\r\n\r\nsaved"
     home.pages["/"] = Reply(raw=raw)

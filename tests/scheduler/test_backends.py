@@ -129,6 +129,17 @@ def test_sites_take_turns_for_the_browser(world):
     assert list(turns.values()) == [10] * 5
 
 
+@pytest.mark.parametrize("slow_sites", [1, 2, 3])
+def test_sites_whose_pages_take_long_leave_a_tab_to_another(world, slow_sites):
+    for n in range(slow_sites):
+        watch(world, f"slow{n}", f"slow{n}.test", 50, "browser", robots=False)
+    watch(world, "well", "well.test", 300, "browser", robots=False)
+    spans = run_slowly(
+        world, 200, lambda order: 55 if order.job.kind == "page" and "slow" in order.url else 0.5
+    )
+    assert sum("well" in order.url for _, _, order in spans) >= 200
+
+
 def time_out(world, orders):
     failures = [
         Failed(o.job.task, o.job.lease, "timeout", True, timed_out=True, may_last=True) for o in orders

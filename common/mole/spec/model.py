@@ -14,6 +14,7 @@ from mole.spec.actions import Action
 from mole.spec.css import CONTAINS
 from mole.templates import names_in
 from mole.units import parse_duration
+from mole.urls import Origin, origin_of
 
 Format = Literal["html", "xml", "json", "feed", "article"]
 ValueType = Literal["text", "number", "date", "url", "html"]
@@ -151,6 +152,10 @@ class Source(Struct, frozen=True, omit_defaults=True):
     timezone: str | None = None
     encoding: str | None = None
     pages: dict[str, Kind] = {}
+
+    @property
+    def home(self) -> Origin | None:
+        return origin_of(self.url) if self.url else None
 
     @property
     def how_often(self) -> str:

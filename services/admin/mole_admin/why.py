@@ -16,7 +16,7 @@ from mole.errors import Outage
 from mole.index import Address, Index
 from mole.keys import task_key, url_hash
 from mole.page_request import PageRequest, poll_key
-from mole.spec.model import AUTO_ARTICLE, DEFAULT_EVERY, Source
+from mole.spec.model import AUTO_ARTICLE, Source
 from mole.units import format_time
 from mole.urls import canonical, origin_of, parse_source_url
 from mole_admin.decisions import Decisions, state_of
@@ -134,7 +134,7 @@ def _why_unknown(
     at_site = [each for each in sources.values() if each.url and origin_of(each.url).site == origin.site]
     waiting = [
         f"It is the URL of {each.name}, which has not been polled yet"
-        + (f" (every {each.every or DEFAULT_EVERY})." if each.enabled else ", and is paused.")
+        + (f" (every {each.how_often})." if each.enabled else ", and is paused.")
         for each in at_site
         if canonical(each.url or "") == wanted
     ]

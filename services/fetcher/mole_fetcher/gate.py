@@ -18,6 +18,7 @@ from mole_fetcher.routes import Route
 _REQUEST_LINE = re.compile(r"([!-~]+) ([!-~]+) HTTP/1\.[01]")
 _FOR_ONE_HOP = re.compile(rb"(?im)^(?:proxy-connection|proxy-authorization|connection|keep-alive):.*\n")
 _INTERIM = re.compile(rb"HTTP/\S+ +1(?!01)\d\d")
+_UPGRADE = re.compile(rb"(?im)^upgrade:")
 _AT_ONCE = 2**16
 
 
@@ -62,7 +63,9 @@ class Gate:
                     await self._tunnel(target, reader, writer)
                 else:
                     path = re.sub("^[^/]*//[^/?]*/?", "/", asked)
-                    head = self._route.request_head(method, target, path) + _closing(headers)
+                    head = self._route.request_head(method, target, path) + _one_use(
+                        headers, _UPGRADE.search(headers)
+                    )
                     await self._forward(target, head, reader, writer)
             except PageError as error:
                 self._on_failure(target, error)
@@ -81,7 +84,7 @@ class Gate:
         async def relay_answer() -> None:
             status, headers = await _read_head(from_server)
             self._route.check_answer(target, status)
-            writer.write(status + _closing(headers) + b"\r\n")
+            writer.write(status + _one_use(headers, b" 101" in status[:13]) + b"\r\n")
             await _relay(from_server, writer)
 
         try:
@@ -91,9 +94,11 @@ class Gate:
             to_server.transport.abort()
 
 
-def _closing(headers: bytes) -> bytes:
+def _one_use(headers: bytes, upgrades: object) -> bytes:
     """A client that kept its connection would send its next request down it, for whatever host."""
-    return b"Connection: close\r\n" + _FOR_ONE_HOP.sub(b"", headers)
+    return (b"Connection: Upgrade\r\n" if upgrades else b"Connection: close\r\n") + _FOR_ONE_HOP.sub(
+        b"", headers
+    )
 
 
 async def _read_head(reader: StreamReader) -> tuple[bytes, bytes]:

@@ -83,7 +83,7 @@ class HttpBackend:
         return Request(
             secrets.expand(order.url, in_url=True) if trusted else order.url,
             target,
-            origin_of(source.url) if source.url else None,
+            source.home,
             headers,
             secrets.proxy() or self._settings.proxy,
             finish_by=min(order.finish_by, time.time() + self._settings.fetch_timeout),

@@ -35,6 +35,7 @@ Outcome = Page | Redirected | Unchanged | Done | RobotsRead | Failed | Returned
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _MOST_COOKIES = 50
+_LONGEST_REASON = 2000
 _ASCII = bytes(range(128))
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
@@ -74,7 +75,7 @@ def failure(order: Order, error: PageError, secrets: Secrets) -> Failed:
     return Failed(
         order.job.task,
         order.job.lease,
-        secrets.mask_text(str(error)),
+        secrets.mask_text(str(error))[:_LONGEST_REASON],  # only now, or a cut could leave half a secret
         error.retry,
         timed_out=isinstance(error, TimedOut),
         may_last=isinstance(error, ActionFailed) or (isinstance(error, TimedOut) and error.unending),

@@ -56,10 +56,6 @@ class Program:
             raise
         return cls(keeper, folder)
 
-    @property
-    def keeper_pid(self) -> int:
-        return self._keeper.pid
-
     async def stop(self) -> None:
         assert self._keeper.stdin
         self._keeper.stdin.close()

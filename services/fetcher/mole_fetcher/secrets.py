@@ -9,7 +9,7 @@ import msgspec
 
 from mole.errors import Refused
 from mole.spec.model import Source
-from mole.urls import SECRET, Origin, origin_of
+from mole.urls import SECRET, Origin
 
 _SHORTEST_MASKED = 6  # a shorter value would match ordinary text
 _OWN_ESCAPES = {
@@ -20,7 +20,7 @@ _OWN_ESCAPES = {
 
 def is_trusted(target: Origin, source: Source) -> bool:
     """Whether the origin may get the source's secrets."""
-    home = origin_of(source.url) if source.url else None
+    home = source.home
     if home and home.scheme == "https" and target.scheme != "https":
         return False
     names = {target.host, f"{target.host}:{target.port}"}

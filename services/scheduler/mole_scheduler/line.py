@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
 from mole_scheduler.lanes import Lane, Site
@@ -55,7 +55,9 @@ class Line:
         ]
         heapq.heapify(self._heap)
 
-    def call(self, room: int, slow_room: int, lowest_for: LowestFor, now: float) -> dict[Lane, Priority]:
+    def call(
+        self, room: int, slow_room: int, in_flight: int, lowest_for: LowestFor, now: float
+    ) -> dict[Lane, Priority]:
         """Takes out up to `room` lanes that may go now, each with the lowest priority that it may serve."""
         called: dict[Lane, Priority] = {}
         for lane in self._leave(lambda: room - len(called), now):
@@ -67,10 +69,17 @@ class Line:
                     self.keep_in_front(lane, now)
                 else:
                     self.join(lane, math.nextafter(now, math.inf))
+            elif lane.in_flight and room - len(called) == 1 and self.spares_a_slot(lane, in_flight, called):
+                continue  # it joins again when one of its own orders ends
             elif lane.has_work and (lowest := lowest_for(lane.site)) is not None:
                 slow_room -= lane.slow
                 called[lane] = Priority.ROBOTS if lane.site.awaits_robots else lowest
         return called
+
+    def spares_a_slot(self, lane: Lane, in_flight: int, called: Iterable[Lane]) -> bool:
+        """Tabs are few and held for long, so while others want them, the last is for a lane that has none."""
+        has_rivals = bool(self) or in_flight > lane.in_flight or any(each is not lane for each in called)
+        return has_rivals and lane.backend != "http"
 
     def _leave(self, room: Callable[[], int], now: float) -> Iterator[Lane]:
         for lane in list(self._front):

@@ -1,5 +1,6 @@
 """Sharing the window's room among the backends, and each backend's among its lanes. No I/O."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Protocol
 
@@ -11,6 +12,8 @@ from mole_scheduler.task_rows import Wanted
 
 
 class Window(Protocol):
+    fetching: Counter[Backend]
+
     def room(self) -> int: ...
     def fetch_room(self, backend: Backend) -> int: ...
     def slow_room(self, backend: Backend) -> int: ...
@@ -23,7 +26,9 @@ def share_out(lines: Mapping[Backend, Line], window: Window, now: float) -> dict
     wanted = {}
     spare = window.room() - sum(map(len, called.values()))
     for backend, lanes in called.items():
-        room = max(len(lanes), window.fetch_room(backend) - lines[backend].kept)
+        line, in_flight = lines[backend], window.fetching[backend]
+        kept = line.kept or any(line.spares_a_slot(lane, in_flight, lanes) for lane in lanes)
+        room = max(len(lanes), window.fetch_room(backend) - kept)
         for place, (lane, priority) in enumerate(lanes.items()):
             share = min(room, spare + len(lanes) - place) // (len(lanes) - place)
             most = min(lane.free_slots, lane.site.bucket.available(now), share)
@@ -39,7 +44,8 @@ def _call(lines: Mapping[Backend, Line], window: Window, now: float) -> dict[Bac
     # Backends take turns too, for when the window has little room.
     for backend, line in sorted(lines.items(), key=lambda each: each[1].last_turn):
         if line and (room := min(left, window.fetch_room(backend))) > 0:
-            called[backend] = line.call(room, window.slow_room(backend), window.lowest_priority_for, now)
+            slow_room, in_flight = window.slow_room(backend), window.fetching[backend]
+            called[backend] = line.call(room, slow_room, in_flight, window.lowest_priority_for, now)
             left -= len(called[backend])
     if len(called) > 1:
         first: dict[Site, Lane] = {}

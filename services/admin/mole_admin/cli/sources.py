@@ -78,7 +78,6 @@ def apply(files: tuple[Path, ...], dry_run: bool, prune: bool) -> None:
 def list_sources(as_json: bool, as_opml: bool) -> None:
     """List the sources."""
     from mole.database.sources import read_sources
-    from mole.spec.model import DEFAULT_EVERY
     from mole_admin.display import print_table
     from mole_admin.exporting import write_json_lines
 
@@ -97,7 +96,7 @@ def list_sources(as_json: bool, as_opml: bool) -> None:
                 (
                     row.name,
                     ("active" if row.source else "invalid") if row.enabled else "paused",
-                    row.source.every or DEFAULT_EVERY if row.source else "-",
+                    row.source.how_often if row.source else "-",
                     ("rules" if row.source.pages else "automatic") if row.source else "-",
                     row.url or "-",
                 )

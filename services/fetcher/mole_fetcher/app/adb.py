@@ -94,7 +94,9 @@ async def _run(*arguments: str, given: bytes = b"\n") -> str:
 
 async def _spawn(*arguments: str) -> asyncio.subprocess.Process:
     if not (adb := shutil.which("adb")):
-        raise Refused('its actions need adb, which is not on the PATH. Install it, as with "apt install adb"')
+        raise Refused(
+            "its actions need adb, which is not installed. Install it (apt install adb)", retry=True
+        )
     try:
         return await asyncio.create_subprocess_exec(
             *(adb, *arguments),

@@ -6,11 +6,11 @@ from mole.messages import Order
 from mole.page_request import poll_key
 from mole.settings import Settings
 from mole.spec.model import Source
-from mole.urls import origin_of
 from mole_fetcher.app.catch import Catch
 from mole_fetcher.secrets import Secrets
 
 _TO_CLEAR_UP = 3
+_LEAST_PATIENCE = 3600
 
 
 class Errand:
@@ -20,10 +20,12 @@ class Errand:
         self.name = source.name
         self.secrets = secrets
         self.kind = source.pages[order.job.kind]
-        self.home = origin_of(source.url) if source.url else None
+        self.home = source.home
         self.proxy = secrets.proxy() or settings.proxy
         self.catch = Catch(self.kind.capture or "", self.home, secrets, settings.max_body)
         self.is_a_poll = not order.job.is_trial and order.job.key == poll_key(source)
+        # A fetcher is not told that a source is paused or gone. It only gets no more polls.
+        self.given_up_at = time.time() + max(3 * source.interval, _LEAST_PATIENCE)
 
     def time_left(self) -> float:
         left = min(self._order.finish_by - time.time(), self._settings.fetch_timeout)

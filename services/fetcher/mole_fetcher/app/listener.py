@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import socket
+import time
 
 from mole.errors import PageError, Refused
 from mole.settings import Address, Settings
@@ -56,10 +57,7 @@ class Listener:
 
     async def aclose(self) -> None:
         for errand in self._errands.values():
-            if count := len(errand.catch.take()):
-                log.warning(
-                    "%s: lost %s, heard since its last poll", errand.name, count_of(count, "response")
-                )
+            _give_up(errand)
         await self._proxy.aclose()
         await self._gate.aclose()
 
@@ -99,7 +97,14 @@ class Listener:
     def _patterns(self) -> set[str]:
         return {errand.catch.pattern for errand in self._errands.values()}
 
+    def _forget_the_unpolled(self) -> None:
+        for key, errand in list(self._errands.items()):
+            if errand.is_a_poll and errand.given_up_at < time.time():
+                _give_up(self._errands.pop(key))
+                self._proxy.capture(self._patterns())
+
     def _hear(self, event: Event) -> None:
+        self._forget_the_unpolled()
         for errand in self._errands.values():
             errand.catch.hear(event)
         if event.what == "distrusted":
@@ -115,6 +120,11 @@ class Listener:
         if warning not in self._warned and len(self._warned) < _MOST_WARNINGS:
             self._warned.add(warning)
             log.warning("%s", one_line(warning))
+
+
+def _give_up(errand: Errand) -> None:
+    if count := len(errand.catch.take()):
+        log.warning("%s: lost %s, heard since its last poll", errand.name, count_of(count, "response"))
 
 
 def _check_free(address: Address) -> None:

@@ -13,7 +13,7 @@ from mole.spec.actions import Action
 from mole.spec.model import Source
 from mole.templates import Blanks, as_text, fill, fill_url
 from mole.urls import SECRET, origin_of, resolve, with_no_secret_but
-from mole_fetcher.secrets import Secrets, is_trusted
+from mole_fetcher.secrets import Secrets, is_trusted, withheld
 
 _IN_A_LINK = "%/:?#[]@!$&'()*+,;="
 
@@ -36,9 +36,7 @@ def plan(order: Order, source: Source, secrets: Secrets) -> Iterator[Step]:
             target = origin_of(text) if text.startswith(("http://", "https://")) else None
             stranger = target.url if target and not is_trusted(target, source) else None
         if stranger and SECRET.search(action.template or ""):
-            raise Refused(
-                f'{name} holds a secret, which {stranger} may not get. To allow it, add it to "hosts"'
-            )
+            raise Refused(f"{name} holds {withheld('a secret', stranger)}")
         if action.open and SECRET.search(action.open):
             text = secrets.expand(text, in_url=True)
         elif action.text:

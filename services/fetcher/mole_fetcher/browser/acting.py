@@ -73,7 +73,8 @@ class Actor:
         most = await self._size()
         for done in range(times):
             if self._tab.is_late:
-                log.warning("%s stopped after %d, near the time limit (MOLE_FETCH_TIMEOUT)", self.step, done)
+                late = f"{self.step} stopped after {done}, near the time limit (MOLE_FETCH_TIMEOUT)"
+                log.warning("%s", f"{self._source.name}: {late}" if self._source.name else late)
                 return
             self._tab.traffic.navigation.action_begins()
             try:
@@ -107,7 +108,7 @@ class Actor:
             raise ScriptError(problem)
 
     async def _when_there(self, css: str, within: float, function: str, *arguments: object) -> Event:
-        give_up_at, selector = time.time() + within, _selector(css)
+        give_up_at, selector = time.time() + within, as_selector(css)
         while True:
             try:
                 found: Event = await self._tab.call(function, selector, *arguments)
@@ -122,7 +123,7 @@ class Actor:
             await asyncio.sleep(LOOK_EVERY)
 
 
-def _selector(css: str) -> dict[str, str]:
+def as_selector(css: str) -> dict[str, str]:
     if CONTAINS not in css:
         return {"css": css}
     from cssselect import HTMLTranslator

@@ -10,10 +10,10 @@ from msgspec import structs
 
 from mole.errors import PageError
 from mole.messages import Failed, Order, Returned
+from mole.page_request import poll_key
 from mole.settings import Settings
 from mole.spec.model import Source, unpack_source
 from mole.units import format_duration
-from mole.urls import origin_of
 from mole_fetcher import outcomes
 from mole_fetcher.browser.chromium import Chromium
 from mole_fetcher.browser.context import Context
@@ -22,6 +22,7 @@ from mole_fetcher.browser.launch import find_chromium
 from mole_fetcher.browser.page_load import PageLoad
 from mole_fetcher.browser.plan import Plan, plan_page, plan_sign_in
 from mole_fetcher.browser.pool import Pool
+from mole_fetcher.browser.signed_out import SignedOut
 from mole_fetcher.outcomes import Outcome
 from mole_fetcher.secrets import Secrets
 
@@ -46,7 +47,8 @@ class BrowserBackend:
 
     async def fetch(self, order: Order) -> Outcome:
         job, source = order.job, unpack_source(order.job.rules)
-        plan = plan_page(source, job.kind, job.walk.page if job.walk else 1)
+        is_poll = job.key == poll_key(source) and not (job.walk and job.walk.page > 1)
+        plan = plan_page(source, job.kind, is_poll=is_poll)
         deadline = min(order.finish_by, time.time() + self._settings.fetch_timeout)
         try:
             async with asyncio.timeout(None if self.camera else deadline + _TIDIES_UP_WITHIN - time.time()):
@@ -62,8 +64,10 @@ class BrowserBackend:
 
     async def _sign_in(self, order: Order, source: Source, deadline: float) -> Outcome:
         """That is a page load, so it uses up the order, and the task goes back for another."""
-        job, plan = order.job, plan_sign_in(source)
+        job, plan, jar = order.job, plan_sign_in(source), self._jars.of(order.job.rules)
         assert plan and source.url
+        if rest := jar.rest_left(time.monotonic()):
+            return Failed(job.task, job.lease, jar.failure, retry=True, retry_after=rest, refused=True)
         if another := self._signing_in.get(job.rules):
             await another.wait()
             return Returned(job.task, job.lease)
@@ -79,8 +83,9 @@ class BrowserBackend:
             self._signing_in.pop(job.rules, None)
             ended.set()
         if isinstance(outcome, Failed):
-            reason = f"signing in at {source.url} failed: {outcome.reason}"
-            return structs.replace(outcome, reason=reason, status=None, retry=True, may_last=False)
+            jar.note_failure(f"signing in at {source.url} failed: {outcome.reason}", now := time.monotonic())
+            rest = max(outcome.retry_after, jar.rest_left(now))
+            return Failed(job.task, job.lease, jar.failure, True, None, rest, timed_out=outcome.timed_out)
         return Returned(job.task, job.lease)
 
     async def _load(self, order: Order, plan: Plan, deadline: float) -> Outcome:
@@ -89,11 +94,11 @@ class BrowserBackend:
 
     async def _load_in(self, browser: Chromium, order: Order, plan: Plan, deadline: float) -> Outcome:
         rules, source = order.job.rules, unpack_source(order.job.rules)
-        secrets, jar = self._secrets(rules), self._jars.of(rules)
+        secrets, jar, began = self._secrets(rules), self._jars.of(rules), time.monotonic()
         load = PageLoad(self._settings, order, plan, secrets, jar)
         if plan.afresh or not (context := browser.context_of(rules)):
-            home = origin_of(source.url) if source.url else None
-            context = Context(browser.session, self._settings, home, secrets.proxy() or self._settings.proxy)
+            proxy = secrets.proxy() or self._settings.proxy
+            context = Context(browser.session, self._settings, source.home, proxy)
         context.hold()
         try:
             if not plan.afresh:
@@ -102,14 +107,17 @@ class BrowserBackend:
             outcome = await load.run(browser, context, deadline, self.camera)
             if isinstance(outcome, Failed):
                 if outcome.status in (401, 403):
-                    jar.sign_out()
+                    jar.sign_out(began)
                 return outcome
             if plan.afresh:
                 browser.keep(rules, context)
             if browser.context_of(rules) in (context, None):  # or a later sign-in has replaced it
                 jar.cookies = await context.cookies()
             if plan.signs_in:
-                jar.signed_in_at = time.monotonic()
+                jar.note_sign_in(time.monotonic())
             return outcome
+        except SignedOut:
+            jar.sign_out(began)
+            raise
         finally:
             browser.release(context)

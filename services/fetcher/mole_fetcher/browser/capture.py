@@ -24,14 +24,16 @@ class Capture:
         self._size = 0
         self._others: dict[str, None] = {}
         self._trouble: str | None = None
-        self._awaited: set[str] = set()
+        self._awaited: dict[str, str] = {}  # by request, its place
+        self._answering: set[str] = set()
 
     def __len__(self) -> int:
         return len(self._kept)
 
     @property
     def is_under_way(self) -> bool:
-        return bool(self._awaited)
+        """Once some place has answered, one that never has may be a long poll, and is not waited for."""
+        return any(place in self._answering or not self._kept for place in self._awaited.values())
 
     def wants(self, paused: Event) -> bool:
         request = paused["request"]
@@ -39,14 +41,14 @@ class Capture:
             return False
         if wanted := bool(re.search(self._pattern, request["url"])):
             self._places[paused["requestId"]] = len(self._places)
-            self._awaited.add(paused.get("networkId", ""))
+            self._awaited[paused.get("networkId", "")] = _place(paused)
         elif paused["resourceType"] in ("XHR", "Fetch") and len(self._others) < _MOST_NAMED:
-            self._others[request["url"].partition("?")[0][:150]] = None  # a query may hold a session
+            self._others[_place(paused)] = None
         return wanted
 
     def request_ended(self, name: str | None) -> None:
         """None stands for all."""
-        self._awaited = self._awaited - {name} if name else set()
+        self._awaited = {each: place for each, place in self._awaited.items() if name not in (each, None)}
 
     async def take(self, session: "Session", paused: Event) -> None:
         """Keeps a response, and passes it on to the page. Raises TooLarge if it alone is too much."""
@@ -56,7 +58,7 @@ class Capture:
             if not 200 <= status < 300 or content_type.startswith("text/event-stream"):
                 if not 200 <= status < 400:
                     how = f"answered {describe_status(status)}" if status else "could not be reached"
-                    self._trouble = f"{paused['request']['url'].partition('?')[0][:150]} {how}"
+                    self._trouble = f"{_place(paused)} {how}"
                 await session.send("Fetch.continueRequest", request)
                 return
             try:
@@ -67,9 +69,10 @@ class Capture:
             if body and body not in self._kept:
                 self._kept[body] = self._places.get(paused["requestId"], len(self._places)), content_type
                 self._size += len(body)
+                self._answering.add(_place(paused))
             await fulfil(session, paused, paused["responseHeaders"], body)
         finally:
-            self._awaited.discard(paused.get("networkId", ""))
+            self._awaited.pop(paused.get("networkId", ""), None)
 
     def responses(self) -> list[tuple[str, bytes]]:
         """Each one's type and content. Raises PageError if there is none."""
@@ -83,3 +86,8 @@ class Capture:
             raise PageError(f'"capture" ("{self._pattern}") gave no response{why}', retry=True)
         in_order = sorted(self._kept.items(), key=lambda kept: kept[1])
         return [(content_type, body) for body, (_, content_type) in in_order]
+
+
+def _place(paused: Event) -> str:
+    """Without the query, which may hold a session."""
+    return str(paused["request"]["url"]).partition("?")[0]

@@ -55,7 +55,7 @@ class Navigation:
         self._loads += 1
         if self._loads > self._settings.max_redirects + 1:
             raise too_many_redirects(self._settings.max_redirects)
-        is_elsewhere = origin_of(url).site != origin_of(self.url).site
+        is_elsewhere = self._loads > 1 and url != self.url  # a reload may need what the tab holds
         if is_elsewhere and self._hands_back and paused["request"]["method"] == "GET":
             location = paused["request"]["url"] + paused["request"].get("urlFragment", "")
             raise Answered(self.url, 302, header_entries([("location", location)]))

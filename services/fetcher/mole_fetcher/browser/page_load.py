@@ -29,6 +29,7 @@ from mole_fetcher.browser.navigation import Answered, Navigation
 from mole_fetcher.browser.outgoing import Outgoing
 from mole_fetcher.browser.plan import Plan
 from mole_fetcher.browser.protocol import Declined, Event
+from mole_fetcher.browser.signed_out import SignedOut, note_the_form, refuse_the_form
 from mole_fetcher.browser.tab import Tab
 from mole_fetcher.browser.traffic import Traffic
 from mole_fetcher.cookies import as_set_cookie, cookies_for_a_browser
@@ -109,8 +110,13 @@ class PageLoad:
         await tab.load(self._secrets.expand(order.url, in_url=True) if is_own else order.url)
         blanks = self._asked.blanks(self._secrets.expand)
         self._actor = Actor(tab, self._source, blanks, is_trial=order.job.is_trial)
+        if self._plan.needs_sign_in:
+            await refuse_the_form(tab, self._jar, self._source, order.url)
+        first_fill = next((number for number, action in self._plan.steps if action.fill), None)
         for number, action in self._plan.steps:
             await self._actor.act(number, action)
+            if self._plan.signs_in and number == first_fill:
+                await note_the_form(tab, self._jar)
         while not self._outcome:
             try:
                 if self._plan.signs_in:
@@ -141,7 +147,11 @@ class PageLoad:
             raise ActionFailed(self._actor.step, f"it led to {outcomes.describe_status(answer.status)}")
         here = structs.replace(order, url=self._masked(answered.url))
         if sent_on := outcomes.redirect(here, answer, secrets, self._settings.max_redirects):
-            if isinstance(sent_on, Redirected) and "#" in order.url and "#" not in (hop := sent_on.hop).url:
+            if not isinstance(sent_on, Redirected):
+                return sent_on
+            if self._plan.needs_sign_in and self._jar.leads_to_the_form(order.url, sent_on.hop.url):
+                raise SignedOut
+            if "#" in order.url and "#" not in (hop := sent_on.hop).url:
                 route = structs.replace(hop, url=f"{hop.url}#{order.url.partition('#')[2]}")
                 return structs.replace(sent_on, hop=route)  # as a browser keeps it
             return sent_on

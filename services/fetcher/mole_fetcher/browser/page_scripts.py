@@ -126,6 +126,10 @@ SIZE = _function(
     + 'return [document.querySelectorAll("*").length, page.scrollHeight + (box ? box.scrollHeight : 0)];',
 )
 
+ASKS_FOR_A_PASSWORD = _function("selector", 'return usable(selector)?.type === "password";')
+
+ADDRESS = "() => location.href"
+
 MARKUP = """most => {
   const root = document.documentElement;
   const markup = (document.doctype ? "<!DOCTYPE html>" : "") + (root ? root.outerHTML : "");

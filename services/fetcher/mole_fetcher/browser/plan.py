@@ -15,13 +15,13 @@ class Plan(NamedTuple):
     needs_sign_in: bool = False
 
 
-def plan_page(source: Source, name: str, page: int) -> Plan:
+def plan_page(source: Source, name: str, *, is_poll: bool) -> Plan:
     """A site shows its login form or its consent box only once, so whatever answers one starts afresh."""
     kind = source.pages.get(name, Kind())
     actions, capture = kind.actions, kind.capture
     steps, is_first = list(enumerate(actions, 1)), name == source.first_kind
     if own := _sign_in_steps(actions):
-        if is_first and page > 1 and source.url:
+        if is_first and source.url and not is_poll:
             return Plan(steps[own:], capture, needs_sign_in=True)
         return Plan(steps, capture, afresh=True, signs_in=True)
     if is_first:
@@ -30,9 +30,10 @@ def plan_page(source: Source, name: str, page: int) -> Plan:
 
 
 def plan_sign_in(source: Source) -> Plan | None:
-    """The steps that sign in on the source's own page, if it has any."""
+    """The steps that sign in on the source's own page, if it has any, and the `wait` that proves it."""
     actions = source.pages.get(source.first_kind, Kind()).actions
     if source.url and source.backend(source.first_kind) == "browser" and (count := _sign_in_steps(actions)):
+        count += any(action.wait for action in actions[count : count + 1])
         return Plan(list(enumerate(actions[:count], 1)), afresh=True, signs_in=True)
     return None
 

@@ -126,5 +126,5 @@ def _value(answer: Event) -> Any:
     if details := answer.get("exceptionDetails"):
         thrown = details.get("exception", {})
         said = str(thrown.get("description") or thrown.get("value") or details["text"])
-        raise ScriptError(said.partition("\n")[0][:2000])
+        raise ScriptError(said.partition("\n")[0])
     return answer["result"].get("value")

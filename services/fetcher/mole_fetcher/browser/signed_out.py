@@ -1,0 +1,32 @@
+"""Noticing that a site has ended a session, so that its login form is not taken for the page."""
+
+from contextlib import suppress
+
+from mole.errors import PageError
+from mole.spec.model import Source
+from mole.urls import SECRET
+from mole_fetcher.browser import page_scripts
+from mole_fetcher.browser.acting import as_selector
+from mole_fetcher.browser.jars import Jar
+from mole_fetcher.browser.protocol import Declined
+from mole_fetcher.browser.tab import Tab
+
+
+class SignedOut(PageError):
+    def __init__(self) -> None:
+        super().__init__("the site showed its sign-in form in place of the page", retry=True)
+
+
+async def note_the_form(tab: Tab, jar: Jar) -> None:
+    with suppress(Declined):
+        jar.form_at = await tab.call(page_scripts.ADDRESS)
+
+
+async def refuse_the_form(tab: Tab, jar: Jar, source: Source, asked: str) -> None:
+    with suppress(Declined):
+        if jar.leads_to_the_form(asked, await tab.call(page_scripts.ADDRESS)):
+            raise SignedOut
+        for action in source.pages[source.first_kind].actions:
+            css = action.fill if SECRET.search(action.text or "") else None
+            if css and await tab.call(page_scripts.ASKS_FOR_A_PASSWORD, as_selector(css)):
+                raise SignedOut
