@@ -24,7 +24,7 @@ FAILING = {
     "/blocked": (page(body="<script src=/silent></script>"), "did not finish within"),
     "/loop": (page("for (;;);"), "did not finish within"),
     "/dialogs": (page("for (;;) alert(1)"), "did not finish within"),
-    "/reload": (page("location.reload()"), "more than 3 redirects"),
+    "/reload": (page("location.reload()"), "reloaded itself more than 3 times"),
     "/endless": (endless(b"text/html"), "larger than 1 MB"),
     "/endless.zip": (endless(b"application/zip"), "larger than 1 MB"),
     "/swollen": (page("document.write('x'.repeat(1e6))"), "larger than 1 MB"),
@@ -55,15 +55,19 @@ def test_dialogs_pop_ups_and_downloads_are_turned_down(origin, scratch):
     )
     origin.pages["/"] = page(
         "alert(1); print(); document.write(confirm(2), prompt(3)); onbeforeunload = () => 'stay';"
-        "open('/pop-up'); onload = () => location = '/file'",
+        "open('/pop-up')",
         """<a id=tab href=/pop-up target=_blank>a</a><a id=save href=/file download>b</a>
         <button onclick="window.open('/pop-up'); window.open(); alert(4);
             this.append('cli' + 'cked')">c</button>""",
     )
     with Browser() as browser:
         actions = [{"click": css} for css in ("#tab", "#save", "button")]
+        actions.append({"script": "location = '/file'"})
         shown = text_of(browser.open(origin.url + "/", {"actions": actions}))
         assert "falsenull" in shown and "clicked" in shown
+        origin.pages["/get"] = page("onload = () => location = '/file'")
+        assert browser.open(origin.url + "/get").hop.url == origin.url + "/file"
+        assert text_of(browser.open(origin.url + "/file")) == "secret plans"
         assert not list(scratch.rglob("plans*"))
     assert "/pop-up" not in origin.paths()
 

@@ -58,6 +58,11 @@ def test_an_old_encoding_and_its_override_give_the_right_text(browser, origin):
     assert "河湾大桥" in text_of(browser.open(origin.url + "/wrong", encoding="gbk"))
 
 
+def test_utf8_needs_no_label(browser, origin):
+    origin.pages["/"] = Reply("<p>Café 河湾".encode(), headers={"Content-Type": "text/html"})
+    assert "Café 河湾" in text_of(browser.open(origin.url + "/"))
+
+
 @pytest.mark.parametrize(
     ("content_type", "content"),
     [

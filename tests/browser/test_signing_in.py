@@ -63,11 +63,14 @@ def test_a_wrong_password_fails_the_pages_that_need_it(browser, origin):
 
 
 def test_a_sign_in_that_shows_no_members_page_has_failed_and_is_not_tried_again_at_once(browser, origin):
-    origin.pages["/login"] = "<form method=post><input name=user><input name=password><button>Go</button>"
+    origin.pages["/login"] = (
+        "<form method=post><input name=user><input name=password type=password><button>Go</button>"
+    )
     pages = {"list": {"actions": [*sign_in(PLACEHOLDER), {"wait": "li"}]}, "story": {}}
     source = source_of(origin.url + "/login", pages=pages)
     first, second = (browser.fetch(order_for(source, origin.url + "/story", "story", 15)) for _ in range(2))
     assert 'step 4 (wait: "li") failed' in first.reason and second.reason == first.reason
+    assert "still asks for a password" in first.reason
     assert second.retry and second.retry_after > 0 and origin.paths() == ["/login"] * 2
 
 

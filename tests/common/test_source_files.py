@@ -49,6 +49,8 @@ def load(tmp_path, monkeypatch):
         (STEPS + "{scroll: 2, times: 2}", '8: unknown key "times" in step 2 of "actions"'),
         (STEPS + "fill: input", '8: step 2 of "actions" needs "with"'),
         (STEPS + "click: 'a['", '8: "a[" is not a valid CSS selector'),
+        (STEPS + "wait: 2s", '8: "wait" takes a selector for what is to appear, and no time'),
+        (STEPS + "wait: 2000", '8: "wait" takes a selector for what is to appear, and no time'),
         (STEPS + "press: Entr", '8: "Entr" is not a key. Did you mean "enter"?'),
         (STEPS + "script: go('${MOLE_SECRET_A}')", "8: a script cannot hold a secret"),
         (RULES + "    fields:\n      text: *", "6: this is not valid YAML"),

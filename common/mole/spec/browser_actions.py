@@ -1,5 +1,6 @@
 """Readers for the values of the browser's actions."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -25,6 +26,15 @@ def _key(node: Node) -> str:
     return key
 
 
+def _awaited(node: Node) -> str:
+    if re.fullmatch(r"\.?\d[\d.]* ?[a-z]*", node.text()):
+        node.refuse(
+            '"wait" takes a selector for what is to appear, and no time.'
+            ' To wait 2 s: {script: "await new Promise(go => setTimeout(go, 2000))"}.'
+        )
+    return read_element_selector(node)
+
+
 def _script(node: Node) -> str:
     if SECRET.search(script := node.exact_text()):
         node.refuse('a script cannot hold a secret. Type it with {fill: CSS, with: "${MOLE_SECRET_NAME}"}.')
@@ -32,7 +42,7 @@ def _script(node: Node) -> str:
 
 
 READERS: dict[str, Callable[[Node], Any]] = {
-    "wait": read_element_selector,
+    "wait": _awaited,
     "click": read_element_selector,
     "scroll": Node.whole_number,
     "fill": read_element_selector,

@@ -53,13 +53,14 @@ class TrialReport:
     @property
     def request(self) -> str:
         job, notes = self.job, self._notes
-        captured = f'"{self._kind.capture}" captured {count_of(len(notes.captured), "response")}'
-        if notes.captured and self.source.backend(job.kind) == "app":
+        backend, count = self.source.backend(job.kind), len(notes.captured)
+        captured = f'"{self._kind.capture}" captured {count_of(count, "response")}'
+        if count and backend == "app":
             return f"{captured}: {_tally(notes.captured)}"
         asked = self._describe(job.kind, job.url or "", job.variables, None)
         if notes.url not in (None, job.url):
-            asked += f", which redirects to {notes.url}"
-        return f"{asked}, where {captured}" if notes.captured else asked
+            asked += f", which {'redirects' if backend == 'http' else 'leads'} to {notes.url}"
+        return f"{asked}, where {captured}" if count and self._kind.capture else asked
 
     def columns(self) -> list[str]:
         """For a table of the items."""

@@ -27,7 +27,7 @@ def read_captured(
     said: list[Said] = []
     errors: list[PageError] = []
     for_next, stands = None, False
-    for part in _bodies_in(body):
+    for part in bodies_in(body):
         own = replace(reading, matches=Counter(), dropped=Counter(), empty=[])
         try:
             found = read_page(response := open_content(part), own, limits)
@@ -53,7 +53,7 @@ def read_captured(
     )
 
 
-def _bodies_in(body: Body) -> Iterator[Body]:
+def bodies_in(body: Body) -> Iterator[Body]:
     end = 0
     for url, content_type, size in map(structs.astuple, body.parts):
         content, end = body.content[end : end + size], end + size

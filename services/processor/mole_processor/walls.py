@@ -81,7 +81,10 @@ def refuse_a_wall(tree: LexborHTMLParser, markup: str, text: str, *, rules_match
     one_is_enough = not rules_matched and ((phrased and is_short) or (titled and is_bare))
     is_only_a_notice = is_bare and _LOGIN_PHRASE.search(text.lower())
     if titled + phrased + has_form >= 2 or is_only_a_form or is_only_a_notice or one_is_enough:
-        raise PageError('a login wall stands in front of the page. Send a cookie or a token in "headers"')
+        raise PageError(
+            'a login wall stands in front of the page. Send a cookie or a token in "headers",'
+            ' or sign in with "fetch: browser" on the whole source'
+        )
 
 
 def may_be_a_wall(tree: LexborHTMLParser, markup: str) -> bool:

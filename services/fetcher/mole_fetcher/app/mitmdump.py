@@ -102,6 +102,10 @@ class Mitmdump:
                     await asyncio.sleep(0.02)
         if not self.port:
             said = " ".join(list(program.output)[-2:]).rstrip(".") or "it gave no reason"
+            if "PermissionError" in said:
+                raise Unavailable(
+                    f"mitmdump may not write to {certificate_path().parent}. Set HOME to your folder"
+                )
             raise Unavailable(f"mitmdump did not start ({said}). Install mitmproxy 8 or later")
 
     async def _read(self, channel: socket.socket) -> None:

@@ -3,18 +3,19 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 from mole.errors import PageError, Refused
 from mole.spec.actions import Action, ActionFailed
-from mole.spec.css import CONTAINS
 from mole.spec.model import Source
 from mole.templates import Blanks, as_text, fill
 from mole.urls import SECRET, origin_of, resolve
 from mole_fetcher.browser import page_scripts
 from mole_fetcher.browser.protocol import Declined, Event
+from mole_fetcher.browser.repeating import Repeat, Stopped
 from mole_fetcher.browser.tab import LOOK_EVERY, ScriptError, Tab
+from mole_fetcher.browser.views import Views
 from mole_fetcher.secrets import is_trusted, withheld
 
 log = logging.getLogger(__name__)
@@ -29,8 +30,9 @@ class _Missing(PageError):
 
 
 class Actor:
-    def __init__(self, tab: Tab, source: Source, blanks: Blanks, *, is_trial: bool) -> None:
+    def __init__(self, tab: Tab, views: Views, source: Source, blanks: Blanks, *, is_trial: bool) -> None:
         self._tab = tab
+        self._views = views
         self._source = source
         self._blanks = blanks
         self._is_trial = is_trial
@@ -53,9 +55,9 @@ class Actor:
         tab = self._tab
         tab.traffic.navigation.action_begins()
         if action.scroll:
-            return await self._repeat(action.scroll, lambda: tab.call(page_scripts.SCROLL))
-        if (css := action.click) and action.times:
-            return await self._repeat(action.times, lambda: self._click(css, _MAY_APPEAR_WITHIN))
+            return await self._repeat(action.scroll, None)
+        if action.click and action.times:
+            return await self._repeat(action.times, action.click)
         if action.click:
             await self._click(action.click, _APPEARS_WITHIN)
         elif action.wait:
@@ -69,28 +71,20 @@ class Actor:
                 await tab.run(action.script)
         return await tab.settle()
 
-    async def _repeat(self, times: int, act: Callable[[], Awaitable[object]]) -> None:
-        most = await self._size()
-        for done in range(times):
-            if self._tab.is_late:
-                late = f"{self.step} stopped after {done}, near the time limit (MOLE_FETCH_TIMEOUT)"
-                log.warning("%s", f"{self._source.name}: {late}" if self._source.name else late)
-                return
-            self._tab.traffic.navigation.action_begins()
-            try:
-                await act()
-            except _Missing:
-                if not done:
-                    raise
-                return
-            await self._tab.settle()
-            grown = list(map(max, most, await self._size()))
-            if grown == most:
-                return
-            most = grown
-
-    async def _size(self) -> list[int]:
-        return [*await self._tab.call(page_scripts.SIZE), len(self._tab.traffic.capture or ())]
+    async def _repeat(self, times: int, css: str | None) -> None:
+        """Clicks, or with no selector, scrolls."""
+        repeat = Repeat(self._tab, self._views if times > 1 or not css else None)
+        try:
+            await repeat.run(times, partial(self._click, css, _MAY_APPEAR_WITHIN) if css else repeat.scroll)
+        except (Stopped, _Missing) as why:
+            if isinstance(why, _Missing) and not repeat.done:
+                raise
+            by_a_limit = isinstance(why, Stopped) and why.by_a_limit
+            if by_a_limit or self._is_trial:
+                since = "since " * isinstance(why, _Missing)
+                said = f"{self.step} stopped after {repeat.done}, {since}{why}"
+                said = said if self._is_trial else f"{self._source.name}: {said}"
+                log.log(logging.WARNING if by_a_limit else logging.INFO, "%s", said)
 
     async def _click(self, css: str, within: float) -> None:
         if point := (await self._when_there(css, within, page_scripts.CLICK)).get("point"):
@@ -108,7 +102,7 @@ class Actor:
             raise ScriptError(problem)
 
     async def _when_there(self, css: str, within: float, function: str, *arguments: object) -> Event:
-        give_up_at, selector = time.time() + within, as_selector(css)
+        give_up_at, selector = time.time() + within, page_scripts.selector(css)
         while True:
             try:
                 found: Event = await self._tab.call(function, selector, *arguments)
@@ -121,11 +115,3 @@ class Actor:
             if time.time() > give_up_at:
                 raise _Missing(found["missing"])
             await asyncio.sleep(LOOK_EVERY)
-
-
-def as_selector(css: str) -> dict[str, str]:
-    if CONTAINS not in css:
-        return {"css": css}
-    from cssselect import HTMLTranslator
-
-    return {"xpath": HTMLTranslator().css_to_xpath(css)}

@@ -63,7 +63,7 @@ def find_chromium(settings: Settings) -> str:
     lacks = []
     if not program and settings.chromium:
         lacks.append(
-            f'MOLE_CHROMIUM names "{settings.chromium}", which is no program. Install Chromium there'
+            f'MOLE_CHROMIUM names "{settings.chromium}", which is no program. Install Chromium and name it'
         )
     elif not program:
         lacks.append("Chromium is not installed. Install it (apt install chromium), or set MOLE_CHROMIUM")

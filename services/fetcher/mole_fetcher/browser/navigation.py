@@ -54,7 +54,10 @@ class Navigation:
             raise PageError("it sends the browser to what is not an http or https URL")
         self._loads += 1
         if self._loads > self._settings.max_redirects + 1:
-            raise too_many_redirects(self._settings.max_redirects)
+            most = self._settings.max_redirects
+            if url == self.url:
+                raise PageError(f"it reloaded itself more than {most} times (MOLE_MAX_REDIRECTS)")
+            raise too_many_redirects(most)
         is_elsewhere = self._loads > 1 and url != self.url  # a reload may need what the tab holds
         if is_elsewhere and self._hands_back and paused["request"]["method"] == "GET":
             location = paused["request"]["url"] + paused["request"].get("urlFragment", "")
@@ -73,10 +76,11 @@ class Navigation:
             limit, is_first, self._has_page = self._settings.max_body, not self._has_page, True
             if is_first and not is_page:
                 raise Answered(self.url, status, headers, await read_body(session, paused, limit, limit))
-            if is_page and self._encoding:
-                others = [each for each in headers if each["name"].lower() != "content-type"]
-                label = header_entries([("Content-Type", f"text/html; charset={self._encoding}")])
-                await fulfil(session, paused, others + label, await read_body(session, paused, limit, limit))
+            if is_page and (self._encoding or content_type.strip().lower() == "text/html"):
+                body = await read_body(session, paused, limit, limit)
+                await fulfil(
+                    session, paused, _labelled(headers, self._encoding or _utf8_if_unnamed(body)), body
+                )
                 return
         await session.send("Fetch.continueRequest", request)
 
@@ -84,3 +88,18 @@ class Navigation:
     def _hands_back(self) -> bool:
         """A redirect is another page load, which the scheduler must allow, unless the actions led to it."""
         return not (self.acting or self._follows_redirects)
+
+
+def _utf8_if_unnamed(body: bytes) -> str | None:
+    """Chromium guesses at other encodings, but never at that one."""
+    try:
+        return None if "charset" in body.decode()[:1024].lower() else "utf-8"
+    except UnicodeDecodeError:
+        return None
+
+
+def _labelled(headers: list[Event], encoding: str | None) -> list[Event]:
+    if not encoding:
+        return headers
+    others = [each for each in headers if each["name"].lower() != "content-type"]
+    return others + header_entries([("Content-Type", f"text/html; charset={encoding}")])

@@ -14,7 +14,7 @@ from mole.messages import Order, Redirected
 from mole.page_request import PageRequest
 from mole.settings import Settings
 from mole.spec.actions import ActionFailed
-from mole.spec.model import unpack_source
+from mole.spec.model import Kind, unpack_source
 from mole.spool import Budget
 from mole.units import format_duration, format_size
 from mole.urls import Origin, origin_of, resolve
@@ -29,9 +29,10 @@ from mole_fetcher.browser.navigation import Answered, Navigation
 from mole_fetcher.browser.outgoing import Outgoing
 from mole_fetcher.browser.plan import Plan
 from mole_fetcher.browser.protocol import Declined, Event
-from mole_fetcher.browser.signed_out import SignedOut, note_the_form, refuse_the_form
+from mole_fetcher.browser.signed_out import SignedOut, asks_for_the_password, note_the_form, refuse_the_form
 from mole_fetcher.browser.tab import Tab
 from mole_fetcher.browser.traffic import Traffic
+from mole_fetcher.browser.views import View, Views
 from mole_fetcher.cookies import as_set_cookie, cookies_for_a_browser
 from mole_fetcher.exchange import Answer, TimedOut, TooLarge
 from mole_fetcher.outcomes import Outcome, Response
@@ -109,32 +110,50 @@ class PageLoad:
         is_own = is_trusted(origin_of(order.url), self._source)
         await tab.load(self._secrets.expand(order.url, in_url=True) if is_own else order.url)
         blanks = self._asked.blanks(self._secrets.expand)
-        self._actor = Actor(tab, self._source, blanks, is_trial=order.job.is_trial)
+        views = Views(tab, self._source.pages.get(order.job.kind, Kind()), self._settings.max_body)
+        self._actor = Actor(tab, views, self._source, blanks, is_trial=order.job.is_trial)
         if self._plan.needs_sign_in:
             await refuse_the_form(tab, self._jar, self._source, order.url)
-        first_fill = next((number for number, action in self._plan.steps if action.fill), None)
-        for number, action in self._plan.steps:
-            await self._actor.act(number, action)
-            if self._plan.signs_in and number == first_fill:
-                await note_the_form(tab, self._jar)
+        await self._act(tab, self._actor)
         while not self._outcome:
             try:
                 if self._plan.signs_in:
                     self._jar.storage = await tab.call(page_scripts.STORAGE)
-                self._outcome = await self._read(tab)
+                self._outcome = await self._read(tab, views.kept)
             except Declined:  # it has left for another page just now
                 await tab.settle()
 
-    async def _read(self, tab: Tab) -> Outcome:
+    async def _act(self, tab: Tab, actor: Actor) -> None:
+        signs_in = self._plan.signs_in
+        first_fill = next((number for number, action in self._plan.steps if action.fill), None)
+        for number, action in self._plan.steps:
+            try:
+                await actor.act(number, action)
+            except ActionFailed as error:
+                if signs_in and action.wait and await asks_for_the_password(tab, self._source):
+                    error.args = (
+                        f"{error}. The page still asks for a password, so check the name and the secret",
+                    )
+                raise
+            if signs_in and number == first_fill:
+                await note_the_form(tab, self._jar)
+
+    async def _read(self, tab: Tab, earlier: list[View]) -> Outcome:
         capture, limit = self._traffic.capture, self._settings.max_body
         address, markup = await tab.call(page_scripts.MARKUP, limit if capture is None else 0)
-        url = self._masked(address)
         if capture is not None:
-            responses = [Response(url, *response) for response in capture.responses()]
+            responses = [Response(self._masked(address), *response) for response in capture.responses()]
             return outcomes.captured(self._order, responses, self._secrets)
-        if markup is None or len(content := (_UTF8_MARK + markup).encode(errors="replace")) > limit:
+        views = [self._as_response(view) for view in (*earlier, View(address, markup or ""))]
+        if markup is None or sum(len(view.content) for view in views) > limit:
             raise TooLarge(limit)
-        return outcomes.page(self._order, Response(url, "text/html; charset=utf-8", content), self._secrets)
+        if earlier:
+            return outcomes.captured(self._order, views, self._secrets)
+        return outcomes.page(self._order, views[0], self._secrets)
+
+    def _as_response(self, view: View) -> Response:
+        content = (_UTF8_MARK + view.markup).encode(errors="replace")
+        return Response(self._masked(view.address), "text/html; charset=utf-8", content)
 
     def _interpret(self, answered: Answered, cookies: list[Event]) -> Outcome:
         order, secrets = self._order, self._secrets

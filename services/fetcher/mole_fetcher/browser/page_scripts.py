@@ -1,5 +1,7 @@
 """The few functions that must run within a page. Each gets its arguments as values, never as code."""
 
+from mole.spec.css import CONTAINS
+
 # Runs before the page's own scripts. It counts changes to the page, and the short timers that are still to
 # fire, since a page may build itself a moment after its last request.
 WATCH = """(() => {
@@ -45,6 +47,15 @@ _HELPERS = """
     setTimeout(done, 1000);
   });
 """
+
+
+def selector(css: str) -> dict[str, str]:
+    """As the functions below take it."""
+    if CONTAINS not in css:
+        return {"css": css}
+    from cssselect import HTMLTranslator
+
+    return {"xpath": HTMLTranslator().css_to_xpath(css)}
 
 
 def _function(parameters: str, body: str) -> str:
@@ -111,13 +122,41 @@ SCROLL = _function(
     const stops = [];
     for (let top = each.scrollTop + stride; top < last; top += stride) stops.push(top);
     for (let top = last; top < end; top += screen) stops.push(top);
-    if (end < 1)  // it cannot move, so it would hear of nothing
-      (each === page ? document : each).dispatchEvent(new Event("scroll", {bubbles: each === page}));
+    if (end < 1) {  // it cannot move, so it would hear of nothing
+      document.dispatchEvent(new Event("scroll", {bubbles: true}));
+      document.elementFromPoint(innerWidth / 2, innerHeight / 2)
+        ?.dispatchEvent(new WheelEvent("wheel", {deltaY: screen, bubbles: true}));
+    }
     for (const top of [...stops, end]) {
       each.scrollTo({top, behavior: "instant"});
       await frame();
     }
   }""",
+)
+
+# Gives the number of screens that are left.
+SCROLL_BY = _function(
+    "screens",
+    _SCROLLERS
+    + """
+  return Math.max(...(box ? [box, page] : [page]).map(each => {
+    const screen = Math.max(each.clientHeight * 0.8, 50);
+    each.scrollBy({top: screens * screen, behavior: "instant"});
+    return Math.ceil((each.scrollHeight - each.clientHeight - each.scrollTop) / screen);
+  }));""",
+)
+
+# What tells each row from the others: its links if it has any, since its text may hold a ticking time.
+ROWS = _function(
+    "selector",
+    """
+  try {
+    return all(selector).map(row =>
+      [row, ...row.querySelectorAll("a")].map(each => each.getAttribute("href") || "")
+        .filter(href => !/^(#?$|javascript:)/.test(href)).join(" ") || row.textContent.trim().slice(0, 500)
+    ).filter(Boolean);
+  } catch { return []; }  // a selector that only the processor knows
+""",
 )
 
 SIZE = _function(

@@ -6,7 +6,6 @@ from mole.errors import PageError
 from mole.spec.model import Source
 from mole.urls import SECRET
 from mole_fetcher.browser import page_scripts
-from mole_fetcher.browser.acting import as_selector
 from mole_fetcher.browser.jars import Jar
 from mole_fetcher.browser.protocol import Declined
 from mole_fetcher.browser.tab import Tab
@@ -24,9 +23,15 @@ async def note_the_form(tab: Tab, jar: Jar) -> None:
 
 async def refuse_the_form(tab: Tab, jar: Jar, source: Source, asked: str) -> None:
     with suppress(Declined):
-        if jar.leads_to_the_form(asked, await tab.call(page_scripts.ADDRESS)):
+        address = await tab.call(page_scripts.ADDRESS)
+        if jar.leads_to_the_form(asked, address) or await asks_for_the_password(tab, source):
             raise SignedOut
+
+
+async def asks_for_the_password(tab: Tab, source: Source) -> bool:
+    with suppress(Declined):
         for action in source.pages[source.first_kind].actions:
             css = action.fill if SECRET.search(action.text or "") else None
-            if css and await tab.call(page_scripts.ASKS_FOR_A_PASSWORD, as_selector(css)):
-                raise SignedOut
+            if css and await tab.call(page_scripts.ASKS_FOR_A_PASSWORD, page_scripts.selector(css)):
+                return True
+    return False

@@ -101,4 +101,8 @@ def describe_rule(kind: str, path: str, rule: Value) -> str:
 
 def script_hint(source: Source, kind: str) -> str:
     """Goes before the last full stop of a message that says what a page lacks."""
-    return '. If a script builds it, set "fetch: browser"' if source.backend(kind) == "http" else ""
+    hints = {
+        "http": '. If a script builds it, set "fetch: browser"',
+        "browser": '. See it with "mole try --screenshot FILE", and if it is slow, add a "wait"',
+    }
+    return hints.get(source.backend(kind), "")
