@@ -12,6 +12,7 @@ from tests.support.namespaces import scratch_database, scratch_indices, scratch_
 from tests.support.origin import Origin
 from tests.support.programs import Unavailable
 from tests.support.servers import OpenSearch, PostgreSql, RabbitMq
+from tests.support.turns import turn
 from tests.support.world import World
 
 settings.register_profile(
@@ -35,6 +36,14 @@ def pytest_addoption(parser):
     parser.addoption("--fault-seed", default="0", help="chooses the moments at which faults strike")
     parser.addoption("--screenshots", type=Path, help="save a picture of each console page in this folder")
     parser.addoption("--stand-ins", action="store_true", help="do not try to pull the official images")
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)  # so that the wait is not part of a test's time limit
+def pytest_runtest_protocol(item):
+    if not hasattr(item.config, "workerinput"):
+        return (yield)
+    with turn(Path(item.config.option.basetemp).parent, alone=bool(item.get_closest_marker("alone"))):
+        return (yield)
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -54,6 +54,7 @@ def test_each_bad_origin_costs_one_failed_task_and_others_go_on_at_their_rate(
     assert_at_full_rate(healthy)
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize(
     "size", ["embedded", pytest.param("cluster", marks=[pytest.mark.cluster, pytest.mark.full_form])]
 )
