@@ -2,8 +2,10 @@ import asyncio
 import gzip
 import random
 import re
+import socket
 import ssl
 import subprocess
+import threading
 import time
 import zlib
 
@@ -107,6 +109,16 @@ def test_an_order_whose_time_ran_out_before_it_connected_makes_no_request(origin
     for hop in None, Hop(late.url, 0, lenient=True):
         assert fetch(structs.replace(late, finish_by=time.time() - 1, hop=hop)).timed_out
     assert origin.requests == []
+
+
+def test_a_lookup_that_hangs_counts_as_a_timeout_and_names_the_limit(origin, monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: released.wait())
+    url = origin.url + "/"
+    failed = fetch(order(url, hop=Hop(url, 0, lenient=True)), MOLE_CONNECT_TIMEOUT="0.05s")
+    released.set()
+    assert failed.timed_out and failed.retry
+    assert failed.reason == "could not resolve 127.0.0.1 in time (MOLE_CONNECT_TIMEOUT)"
 
 
 def test_large_bodies_arrive_whole_when_they_must_wait_on_disk(origin):

@@ -12,7 +12,7 @@ from mole.concurrency import in_own_thread
 from mole.errors import PageError, Refused
 from mole.urls import Origin
 from mole_fetcher import guard
-from mole_fetcher.exchange import LONGEST_HEADER
+from mole_fetcher.exchange import LONGEST_HEADER, TimedOut
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -32,6 +32,8 @@ async def look_up(target: Origin, allowed: Callable[[str], bool], within: float)
     try:
         async with asyncio.timeout(within):
             found = await in_own_thread(lambda: socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
+    except TimeoutError:
+        raise TimedOut(f"could not resolve {host} in time (MOLE_CONNECT_TIMEOUT)") from None
     except (OSError, UnicodeError):
         raise PageError(f"could not resolve {host}", retry=True) from None
     addresses = [str(address[0]) for *_, address in found]
