@@ -44,6 +44,7 @@ class Hop(Struct, frozen=True):
     cookies: tuple[tuple[str, str], ...] = ()  # each Set-Cookie header, after the URL that sent it
     lenient: bool = False  # this URL has answered in a way that only the lenient reader takes
     as_get: bool = False  # a redirect has dropped the method and the body
+    moved_to: str | None = None  # where the permanent redirects at the start of the chain have led
 
 
 class Walk(Struct, frozen=True):
@@ -60,6 +61,15 @@ class Walk(Struct, frozen=True):
     @property
     def joins(self) -> bool:
         return self.gathered is not None
+
+
+class Trail(Struct, frozen=True, array_like=True):
+    """How a crawl has come to a page."""
+
+    depth: int = 0
+    calendar_steps: int = 0  # how many pages in a row, up to this one, look like a calendar's
+    named_by: bytes | None = None  # the key of a page that has no document, since this is its canonical one
+    is_counted: bool = False  # towards `max_pages`
 
 
 class Job(Struct, frozen=True):
@@ -79,6 +89,7 @@ class Job(Struct, frozen=True):
     variables: bytes | None = None  # the crawled values that its body and headers need
     walk: Walk | None = None
     is_trial: bool = False  # then reading it also notes what had to be assumed
+    trail: Trail | None = None
 
     @property
     def page_url(self) -> str | None:
@@ -113,6 +124,8 @@ class Body(Struct, frozen=True):
     validators: Validators | None = None
     secrets: tuple[str, ...] = ()  # that the content echoed, and that now stand there as placeholders
     parts: tuple[Part, ...] = ()
+    max_age: float | None = None  # for how long its Cache-Control header calls it fresh
+    robots_tags: tuple[str, ...] = ()  # its X-Robots-Tag headers
 
 
 class Page(Struct, frozen=True, tag=True):
@@ -133,6 +146,14 @@ class Entry(Struct, frozen=True, array_like=True):
     link_repeats: bool = False
 
 
+class Lead(Struct, frozen=True, array_like=True):
+    """What a page says of a link that a crawl may take."""
+
+    promise: float = 0  # from 0 to 1: how likely it is to lead to the topic
+    is_calendar: bool = False
+    is_canonical: bool = False  # of the page that offers it
+
+
 class Offer(Struct, frozen=True, array_like=True):
     """A link or an item that a page has shown."""
 
@@ -149,6 +170,7 @@ class Offer(Struct, frozen=True, array_like=True):
     modified: int | None = None  # by a sitemap. When this advances, the page is fetched again
     variables: bytes | None = None  # see Job
     link_hash: int | None = None  # of the item's own URL, if that is not the page to fetch
+    lead: Lead | None = None
 
 
 class Matches(Struct, frozen=True, array_like=True):
@@ -190,6 +212,7 @@ class Failed(Report, frozen=True):
 
 class Unchanged(Report, frozen=True):
     validators: Validators
+    max_age: float | None = None  # see Body
 
 
 class RobotsRead(Report, frozen=True):
@@ -205,6 +228,8 @@ class Done(Report, frozen=True):
     page_fields: str | None = None  # one on each line: those that came from the page, not from the row
     next: Walk | None = None
     matches: Matches | None = None
+    max_age: float | None = None  # see Body
+    ttl: float | None = None  # for how long a feed calls itself fresh
 
     @property
     def stored(self) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from mole.messages import Failed, Returned
-from mole.spec.model import BACKENDS
+from mole.spec.model import OWN_BACKENDS
 from tests.support.backends import FAST, fetcher, most_at_once, offer, run_slowly, watch
 from tests.support.origin import most_over_rate
 
@@ -56,10 +56,10 @@ def test_a_backend_takes_no_more_than_its_share_of_the_window(world, window, sha
 
 def test_backends_take_turns_in_a_window_of_one(world):
     world.restart(window=1)
-    for backend in BACKENDS:
+    for backend in OWN_BACKENDS:
         watch(world, backend, f"{backend}.test", 10, backend, **FAST)
     world.run(1)
-    assert Counter(order.backend for _, order in world.requests[:15]) == dict.fromkeys(BACKENDS, 5)
+    assert Counter(order.backend for _, order in world.requests[:15]) == dict.fromkeys(OWN_BACKENDS, 5)
 
 
 def test_pages_that_hang_leave_a_slot_of_their_site_to_plain_http(world):
@@ -80,16 +80,16 @@ def test_a_site_that_is_plain_only_for_its_robots_txt_gives_the_browser_every_sl
 
 @pytest.mark.parametrize("concurrency", [1, 3])
 def test_all_backends_keep_to_a_sites_limits_together_and_share_it_fairly(world, concurrency):
-    for backend in BACKENDS:
+    for backend in OWN_BACKENDS:
         watch(world, backend, "a.test", 60, backend, rate=2, burst=3, concurrency=concurrency)
     spans = run_slowly(world, 30, lasting(http=0.2, browser=0.7, app=0.6))
     assert most_over_rate([start for start, _, _ in spans], 2) <= 3.01
     assert most_at_once(spans) <= concurrency
-    assert min(len(by(backend, spans)) for backend in BACKENDS) >= 15
+    assert min(len(by(backend, spans)) for backend in OWN_BACKENDS) >= 15
 
 
 def test_the_shared_bucket_survives_restarts(world):
-    for backend in BACKENDS:
+    for backend in OWN_BACKENDS:
         watch(world, backend, "a.test", 10, backend, robots=False)
     for _ in range(40):
         world.run(1)

@@ -13,7 +13,7 @@ from sqlalchemy import func, select
 from mole.database.tables import State, backlogs, tasks
 from mole.messages import Heartbeat, Order, Returned
 from mole.settings import Settings
-from mole.spec.model import BACKENDS
+from mole.spec.model import OWN_BACKENDS
 from mole_processor.merging import hash_document
 from mole_scheduler.retries import DELAYS
 from tests.support.backends import fetched_by
@@ -167,7 +167,7 @@ class Crawl(RuleBasedStateMachine):
             PROCESSOR,
         )
 
-    @rule(backend=st.sampled_from(BACKENDS))
+    @rule(backend=st.sampled_from(OWN_BACKENDS))
     def edit_the_notes_backend(self, backend):
         pages = HUB_RULES | {"note": HUB_RULES["note"] | fetched_by(backend)}
         self.world.subscribe("hub", f"{SITE}/hub", pages=pages, **LIMITS)

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnClause, Connection, Text, cast, delete, insert, lit
 from mole.database.batches import BATCH
 from mole.database.tables import inbox, source_stats, sources
 from mole.errors import BadInput, NotFound, did_you_mean
-from mole.spec.model import Source
+from mole.spec.model import AUTO, Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole.units import format_duration
@@ -116,7 +116,7 @@ def save_as_planned(connection: Connection, plan: Sequence[tuple[Source, Saving]
 def _to_row(source: Source, connection: Connection) -> dict[str, Any]:
     spec = source.to_data()
     row = {column: spec.pop(column, None) for column in (*_PLAIN_COLUMNS, "enabled")}
-    row["every_seconds"] = source.interval if spec.pop("every", None) else None
+    row["every_seconds"] = source.interval if source.every != AUTO and spec.pop("every", None) else None
     as_text = connection.dialect.name == "sqlite"
     return row | {"spec": (json.dumps(spec, ensure_ascii=False) if as_text else spec) if spec else None}
 
@@ -144,6 +144,12 @@ def check_ever_existed(connection: Connection, name: str) -> None:
 def set_enabled(connection: Connection, name: str, enabled: bool) -> None:
     find_source(connection, name)
     connection.execute(update(sources).where(sources.c.name == name).values(enabled=enabled))
+
+
+def pause_unless_locked(connection: Connection, name: str) -> None:
+    """For the scheduler, which must not wait for a person's open transaction."""
+    free = select(sources.c.name).where(sources.c.name == name).with_for_update(skip_locked=True)
+    connection.execute(update(sources).where(sources.c.name.in_(free)).values(enabled=False))
 
 
 def poll_now(connection: Connection, name: str) -> None:

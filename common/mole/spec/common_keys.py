@@ -21,8 +21,6 @@ def read_regex(node: Node) -> str:
 
 
 def read_fetch(node: Node) -> str:
-    if node.text().lower() == "external":
-        node.refuse('"fetch: external" is not supported by this version of Mole.')
     return node.choice(BACKENDS)
 
 

@@ -1,5 +1,6 @@
 """A source. The structs mirror the source format, so `to_data` gives what a source file would hold."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from graphlib import TopologicalSorter
@@ -20,11 +21,14 @@ Format = Literal["html", "xml", "json", "feed", "article"]
 ValueType = Literal["text", "number", "date", "url", "html"]
 Method = Literal["GET", "POST", "PUT"]
 Until = Literal["seen", "end"]
-Backend = Literal["http", "browser", "app"]
+Backend = Literal["http", "browser", "app", "external"]
 
 BACKENDS: tuple[Backend, ...] = get_args(Backend)
+OWN_BACKENDS: tuple[Backend, ...] = ("http", "browser", "app")  # those that a fetcher serves itself
 
 DEFAULT_EVERY = "30m"
+AUTO = "auto"  # as the value of `every`
+DEFAULT_MIN_EVERY, DEFAULT_MAX_EVERY = "5m", "1d"
 LISTENING_EVERY = "10s"  # a poll asks nothing of the site, and stores what has been heard
 DEFAULT_RATE = 1.0
 DEFAULT_BURST = 5
@@ -35,7 +39,13 @@ AUTO_START = "auto:start"
 AUTO_FEED = "auto:feed"
 AUTO_SITEMAP = "auto:sitemap"
 AUTO_ARTICLE = "auto:article"
+AUTO_CRAWL = "auto:page"
 ROBOTS = "auto:robots"
+
+
+_ONLY_FOR_THE_SCHEDULER = dict.fromkeys(
+    ("enabled", "every", "min_every", "max_every", "rate", "burst", "concurrency", "site")
+)
 
 
 class Value(Struct, frozen=True, omit_defaults=True):
@@ -131,17 +141,31 @@ class Kind(Struct, frozen=True, omit_defaults=True):
         return _names_in([action.template for action in self.actions])
 
 
+class Crawl(Struct, frozen=True, omit_defaults=True):
+    depth: int = 10
+    max_pages: int = 10_000
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    def admits(self, url: str) -> bool:
+        is_included = not self.include or any(re.search(each, url) for each in self.include)
+        return is_included and not any(re.search(each, url) for each in self.exclude)
+
+
 class Source(Struct, frozen=True, omit_defaults=True):
     name: str
     url: str | None = None
     enabled: bool | None = None  # None leaves a stored source as it is
     every: str | None = None
+    min_every: str | None = None
+    max_every: str | None = None
     rate: float | None = None
     burst: int | None = None
     concurrency: int | None = None
     site: str | None = None
     tags: tuple[str, ...] = ()
     keep: str | None = None
+    compact_after: str | None = None
     full_text: bool = True
     match: str | None = None
     fetch: Backend = "http"
@@ -151,6 +175,8 @@ class Source(Struct, frozen=True, omit_defaults=True):
     robots: bool = True
     timezone: str | None = None
     encoding: str | None = None
+    crawl: Crawl | None = None
+    topic: tuple[str, ...] = ()
     pages: dict[str, Kind] = {}
 
     @property
@@ -163,16 +189,35 @@ class Source(Struct, frozen=True, omit_defaults=True):
 
     @property
     def interval(self) -> float:
-        return parse_duration(self.how_often)
+        """With `every: auto`, the longest."""
+        return self.auto_range[1] if self.every == AUTO else parse_duration(self.how_often)
+
+    @property
+    def auto_range(self) -> tuple[float, float]:
+        """A default gives way to the bound that is stated."""
+        least = parse_duration(self.min_every or DEFAULT_MIN_EVERY)
+        most = parse_duration(self.max_every or DEFAULT_MAX_EVERY)
+        return (least, max(least, most)) if self.min_every else (min(least, most), most)
+
+    @property
+    def crawling(self) -> Crawl | None:
+        """A topic alone asks for a crawl too."""
+        return self.crawl or (Crawl() if self.topic else None)
+
+    def crawls_with(self, kind: str) -> bool:
+        return bool(self.crawl or self.topic) and kind == self.first_kind
+
+    def user_agent(self, default: str) -> str:
+        return next((value for name, value in self.headers.items() if name.lower() == "user-agent"), default)
 
     @property
     def first_kind(self) -> str:
-        return next(iter(self.pages), AUTO_START)
+        return next(iter(self.pages), AUTO_CRAWL if self.crawl or self.topic else AUTO_START)
 
     def kind(self, name: str) -> Kind | None:
         if name in (AUTO_START, AUTO_FEED, AUTO_SITEMAP):
             return Kind(format="feed", detail=Detail(AUTO_ARTICLE) if self.full_text else None)
-        if name == AUTO_ARTICLE:
+        if name in (AUTO_ARTICLE, AUTO_CRAWL):
             return Kind(format="article")
         return self.pages.get(name)
 
@@ -210,9 +255,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
 
     def _rules(self) -> "Source":
         """The source without what only the scheduler needs."""
-        return msgspec.structs.replace(
-            self, enabled=None, every=None, rate=None, burst=None, concurrency=None, site=None, tags=()
-        )
+        return msgspec.structs.replace(self, tags=(), **_ONLY_FOR_THE_SCHEDULER)
 
 
 @lru_cache(maxsize=1024)

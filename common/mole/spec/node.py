@@ -46,13 +46,9 @@ class Node:
                 node.refuse(f"{key!r} cannot be a key.")
         return self.value
 
-    def read_keys(
-        self, readers: Mapping[str, Callable[["Node"], Any]], within: str, later: Collection[str] = ()
-    ) -> dict[str, Any]:
-        """Reads each key with its reader. `later` are keys of the format that this version lacks."""
+    def read_keys(self, readers: Mapping[str, Callable[["Node"], Any]], within: str) -> dict[str, Any]:
+        """Reads each key with its reader."""
         for key, node in self.entries().items():
-            if key in later:
-                node.refuse(f'"{key}" in {within} is not supported by this version of Mole.')
             if key not in readers:
                 hint = did_you_mean(key, readers) or f" The keys are: {', '.join(readers)}."
                 if node.value is None and ":" in key:
@@ -141,8 +137,8 @@ class Node:
             self._expect(f"a number from {least:f}".rstrip("0").rstrip(".") + f" to {_LARGEST}")
         return number
 
-    def whole_number(self) -> int:
-        if not (number := self.number(1)).is_integer():
+    def whole_number(self, least: int = 1) -> int:
+        if not (number := self.number(least)).is_integer():
             self._expect("a whole number")
         return int(number)
 

@@ -8,12 +8,12 @@ from mole.decoding.labels import encoding_named
 from mole.errors import BadInput, did_you_mean
 from mole.settings import PROXY_SCHEMES, parse_server_url
 from mole.spec.common_keys import read_duration, read_fetch, read_headers, read_regex
-from mole.spec.model import Kind, Source
+from mole.spec.crawl_reader import check_crawl, read_crawl, read_topic
+from mole.spec.model import AUTO, Crawl, Kind, Source
 from mole.spec.node import Node
 from mole.spec.rules_reader import read_pages
+from mole.units import parse_duration
 from mole.urls import SECRET, origin_of, parse_source_url
-
-_LATER = ("min_every", "max_every", "compact_after", "crawl", "topic")
 
 
 def read_source(node: Node) -> Source:
@@ -23,7 +23,9 @@ def read_source(node: Node) -> Source:
         given[key].refuse(
             f'"{key}" belongs to a kind of page: put it under "pages" and a name, such as "list".'
         )
-    keys: dict[str, Any] = Node(given, node.name, node.place).read_keys(_KEYS, "a source", _LATER)
+    for key in given.keys() & set(Crawl.__struct_fields__):
+        given[key].refuse(f'"{key}" belongs under "crawl".')
+    keys: dict[str, Any] = Node(given, node.name, node.place).read_keys(_KEYS, "a source")
     if "name" not in keys:
         node.refuse('a source needs a "name".')
     if "pages" in keys:
@@ -36,7 +38,15 @@ def read_source(node: Node) -> Source:
         given["fetch"].refuse(
             '"fetch: app" needs rules under "pages", with "capture" to choose the responses.'
         )
-    return Source(**keys)
+    source = Source(**keys)
+    if (
+        source.min_every
+        and source.max_every
+        and parse_duration(source.min_every) > parse_duration(source.max_every)
+    ):
+        given["min_every"].refuse(f'"min_every" is longer than "max_every" ({source.max_every}).')
+    check_crawl(source, given)
+    return source
 
 
 def _is_left_out(key: str, node: Node) -> bool:
@@ -61,9 +71,7 @@ def _url(node: Node) -> str:
 
 
 def _every(node: Node) -> str:
-    if node.text().lower() == "auto":
-        node.refuse('"every: auto" is not supported by this version of Mole. Give a duration, such as 30m.')
-    return read_duration(node, least=0.1)
+    return AUTO if node.text().lower() == AUTO else read_duration(node, least=0.1)
 
 
 def _headers(node: Node) -> dict[str, str]:
@@ -105,12 +113,15 @@ _KEYS = {
     "url": _url,
     "enabled": Node.flag,
     "every": _every,
+    "min_every": lambda node: read_duration(node, least=0.1),
+    "max_every": lambda node: read_duration(node, least=0.1),
     "rate": lambda node: node.number(least=0.00001),
     "burst": Node.whole_number,
     "concurrency": Node.whole_number,
     "site": _name,
     "tags": lambda node: tuple(dict.fromkeys(tag.text() for tag in node.items())),
     "keep": lambda node: read_duration(node, least=1),
+    "compact_after": read_duration,
     "full_text": Node.flag,
     "match": read_regex,
     "fetch": read_fetch,
@@ -120,5 +131,7 @@ _KEYS = {
     "robots": Node.flag,
     "timezone": lambda node: node.parsed(_timezone),
     "encoding": lambda node: node.parsed(_encoding),
+    "crawl": read_crawl,
+    "topic": read_topic,
     "pages": lambda node: node,  # read once the keys that it depends on are known
 }

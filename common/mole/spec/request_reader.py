@@ -34,7 +34,7 @@ class BodyReader:
 
 def check_backend(kind: Kind, backend: str, node: Node) -> None:
     keys = node.entries()
-    if backend == "http":
+    if backend in ("http", "external"):
         if kind.capture:
             keys["capture"].refuse('"capture" needs "fetch: browser" or "fetch: app".')
         return

@@ -14,7 +14,7 @@ from mole.concurrency import in_own_thread, stop_signal, until_first_ends
 from mole.index import open_index
 from mole.outages import Patience
 from mole.settings import Settings
-from mole.spec.model import BACKENDS, Backend
+from mole.spec.model import OWN_BACKENDS, Backend
 
 if TYPE_CHECKING:
     from mole_fetcher.service import Fetcher
@@ -37,7 +37,7 @@ class Runner:
         roles: Collection[Role],
         *,
         once: bool = False,
-        backends: Collection[Backend] = BACKENDS,
+        backends: Collection[Backend] = OWN_BACKENDS,
     ) -> None:
         self._backends = backends
         self._settings = settings

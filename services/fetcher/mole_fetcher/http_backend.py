@@ -1,5 +1,6 @@
 """Carrying out an order over HTTP: what to send, and what the answer means."""
 
+import codecs
 import logging
 import os
 import time
@@ -20,6 +21,7 @@ from mole_fetcher import outcomes
 from mole_fetcher.compression import ACCEPT_ENCODING
 from mole_fetcher.cookies import cookie_header
 from mole_fetcher.exchange import Answer, Malformed, Request
+from mole_fetcher.header_times import max_age
 from mole_fetcher.http_client import HttpClient
 from mole_fetcher.outcomes import Outcome, Response
 from mole_fetcher.secrets import Secrets, is_trusted, needs_trust, withheld
@@ -97,9 +99,9 @@ class HttpBackend:
         if redirect := outcomes.redirect(order, answer, secrets, self._settings.max_redirects):
             return redirect
         if status == 304 and (known := _validators_for(order)):
-            return Unchanged(job.task, job.lease, known)
+            return Unchanged(job.task, job.lease, known, max_age(answer))
         if job.kind == ROBOTS and status < 500 and status != 429:
-            text = body[:_MOST_ROBOTS_BYTES].decode(errors="replace") if status < 300 else ""
+            text = _robots_text(body) if status < 300 else ""
             return RobotsRead(job.task, job.lease, secrets.mask_text(printable(text.replace("\r", "\n"))))
         if not 200 <= status < 300:
             return outcomes.bad_status(order, answer, body)
@@ -109,7 +111,14 @@ class HttpBackend:
             return secrets.mask_text(value) if value and value.isprintable() and len(value) < 1024 else None
 
         response = Response(order.url, header("content-type") or "", body)
-        return outcomes.page(order, response, secrets, header("etag"), header("last-modified"))
+        return outcomes.page(order, response, secrets, header("etag"), header("last-modified"), answer=answer)
+
+
+def _robots_text(body: bytes) -> str:
+    if len(body) > _MOST_ROBOTS_BYTES:  # half a rule would cover more than the whole one
+        body = body[: max(body.rfind(end, 0, _MOST_ROBOTS_BYTES) for end in (b"\n", b"\r")) + 1]
+    is_utf16 = body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return body.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
 
 
 def _withhold(target: Origin, secret: str) -> str:

@@ -1,9 +1,7 @@
 """What an order has come to, whichever backend carried it out. No I/O."""
 
-import re
 import time
 from collections.abc import Sequence
-from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes
@@ -29,11 +27,13 @@ from mole.spec.actions import ActionFailed
 from mole.spec.model import ROBOTS
 from mole.urls import resolve
 from mole_fetcher.exchange import Answer, TimedOut
+from mole_fetcher.header_times import max_age, retry_after
 from mole_fetcher.secrets import Secrets
 
 Outcome = Page | Redirected | Unchanged | Done | RobotsRead | Failed | Returned
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_PERMANENT = frozenset({301, 308})
 _MOST_COOKIES = 50
 _LONGEST_REASON = 2000
 _ASCII = bytes(range(128))
@@ -49,12 +49,24 @@ class Response(NamedTuple):
 
 
 def page(
-    order: Order, response: Response, secrets: Secrets, etag: str | None = None, modified: str | None = None
+    order: Order,
+    response: Response,
+    secrets: Secrets,
+    etag: str | None = None,
+    modified: str | None = None,
+    *,
+    answer: Answer | None = None,
 ) -> Page | Unchanged:
+    """`answer` is read for what its headers ask of a crawler."""
     content, echoed = secrets.mask(response.content)
     validators = Validators(fingerprint(order.url), etag, modified, fingerprint(content))
+    fresh_for = max_age(answer) if answer else None
+    tags = tuple(map(secrets.mask_text, answer.headers.get("x-robots-tag", ()))) if answer else ()
     return _unless_known(
-        order, Body(response.url, content, response.content_type, time.time(), validators, echoed)
+        order,
+        Body(
+            response.url, content, response.content_type, time.time(), validators, echoed, (), fresh_for, tags
+        ),
     )
 
 
@@ -91,7 +103,7 @@ def bad_status(order: Order, answer: Answer, body: bytes) -> Page | Failed:
     if answer.header("cf-mitigated") or has_challenge_marker(body.decode("latin-1")):
         reason += f": {CHALLENGE}"
     retry = status >= 500 or status in (408, 425, 429)
-    return Failed(job.task, job.lease, reason, retry, status, _seconds(answer.header("retry-after")))
+    return Failed(job.task, job.lease, reason, retry, status, retry_after(answer))
 
 
 def describe_status(status: int) -> str:
@@ -115,7 +127,10 @@ def redirect(order: Order, answer: Answer, secrets: Secrets, most: int) -> Redir
     set_now = [secrets.mask_text(value) for value in answer.headers.get("set-cookie", ())]
     cookies = (*hop.cookies, *((order.url, value) for value in set_now if len(value) <= 4096))
     as_get = hop.as_get or answer.status not in (307, 308)
-    return Redirected(job.task, job.lease, Hop(url, hop.count + 1, cookies[-_MOST_COOKIES:], as_get=as_get))
+    has_moved = answer.status in _PERMANENT and (not hop.count or hop.moved_to == hop.url)
+    moved_to = url if has_moved else hop.moved_to
+    following = Hop(url, hop.count + 1, cookies[-_MOST_COOKIES:], as_get=as_get, moved_to=moved_to)
+    return Redirected(job.task, job.lease, following)
 
 
 def too_many_redirects(most: int) -> PageError:
@@ -124,14 +139,5 @@ def too_many_redirects(most: int) -> PageError:
 
 def _unless_known(order: Order, body: Body) -> Page | Unchanged:
     if order.validators and body.validators and order.validators.body_hash == body.validators.body_hash:
-        return Unchanged(order.job.task, order.job.lease, body.validators)
+        return Unchanged(order.job.task, order.job.lease, body.validators, body.max_age)
     return Page(order.job, body)
-
-
-def _seconds(retry_after: str | None) -> float:
-    if retry_after and re.fullmatch(r"[0-9]{1,9}", retry_after):
-        return int(retry_after)
-    try:
-        return parsedate_to_datetime(retry_after or "").timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return 0

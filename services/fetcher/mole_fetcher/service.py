@@ -12,7 +12,7 @@ from mole.messages import PROCESS_QUEUE, AnyReport, Failed, Fetched, Order, Page
 from mole.metrics import Counter, Gauge, Histogram, outcome_of
 from mole.reporter import HEARTBEAT_EVERY, Reporter
 from mole.settings import Settings
-from mole.spec.model import BACKENDS, Backend
+from mole.spec.model import OWN_BACKENDS, Backend
 from mole_fetcher.backends import open_backend
 from mole_fetcher.intake import Intake
 
@@ -27,7 +27,9 @@ _IN_HAND = Gauge("mole_fetcher_orders_in_hand", "Orders that have not ended.")
 
 
 class Fetcher:
-    def __init__(self, settings: Settings, broker: Broker, backends: Collection[Backend] = BACKENDS) -> None:
+    def __init__(
+        self, settings: Settings, broker: Broker, backends: Collection[Backend] = OWN_BACKENDS
+    ) -> None:
         self._settings = settings
         self._broker = broker
         self._intakes = {

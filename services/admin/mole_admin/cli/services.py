@@ -127,11 +127,13 @@ def scheduler(port: int | None, host: str) -> None:
 @_host_option
 def fetcher(backend: tuple[str, ...], port: int | None, host: str) -> None:
     """Run one of a cluster's fetchers."""
-    from mole.spec.model import BACKENDS
+    from mole.spec.model import OWN_BACKENDS
     from mole.spec.node import Node
 
-    named = [Node(name, "--backend").choice(BACKENDS) for name in ",".join(backend).replace(",", " ").split()]
-    _run_alone("fetcher", host, port, [name for name in BACKENDS if name in named])
+    named = [
+        Node(name, "--backend").choice(OWN_BACKENDS) for name in ",".join(backend).replace(",", " ").split()
+    ]
+    _run_alone("fetcher", host, port, [name for name in OWN_BACKENDS if name in named])
 
 
 @click.command()
@@ -145,7 +147,7 @@ def processor(port: int | None, host: str) -> None:
 def _run_alone(role: "Role", host: str, port: int | None, backends: Collection["Backend"] = ()) -> None:
     import asyncio
 
-    from mole.spec.model import BACKENDS
+    from mole.spec.model import OWN_BACKENDS
     from mole_admin.runner import Runner
 
     settings = load_settings()
@@ -161,7 +163,7 @@ def _run_alone(role: "Role", host: str, port: int | None, backends: Collection["
     log.info("starting a %s in the namespace %s", role, settings.namespace)
     if role == "processor" and not settings.index_url:
         log.warning("MOLE_INDEX_URL is not set, so documents go to the index in %s", settings.home)
-    runner = Runner(settings, [role], backends=backends or BACKENDS)
+    runner = Runner(settings, [role], backends=backends or OWN_BACKENDS)
     if not port:
         asyncio.run(runner.run())
         return

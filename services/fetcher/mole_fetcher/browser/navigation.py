@@ -28,6 +28,7 @@ class Navigation:
     ) -> None:
         self._settings = settings
         self._encoding = encoding
+        self.headers: list[Event] = []  # that the page came with
         self._follows_redirects = follows_redirects
         self._loads = 0
         self._failure: PageError | None = None  # the gate's, which says more than Chromium can
@@ -74,6 +75,7 @@ class Navigation:
             is_file = response_header(paused, "content-disposition").lower().startswith("attachment")
             is_page = status == 200 and _PAGE_TYPE.match(content_type) and not is_file
             limit, is_first, self._has_page = self._settings.max_body, not self._has_page, True
+            self.headers = headers
             if is_first and not is_page:
                 raise Answered(self.url, status, headers, await read_body(session, paused, limit, limit))
             if is_page and (self._encoding or content_type.strip().lower() == "text/html"):

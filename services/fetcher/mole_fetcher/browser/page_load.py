@@ -149,7 +149,14 @@ class PageLoad:
             raise TooLarge(limit)
         if earlier:
             return outcomes.captured(self._order, views, self._secrets)
-        return outcomes.page(self._order, views[0], self._secrets)
+        answer = self._with_headers(self._traffic.navigation.headers)
+        return outcomes.page(self._order, views[0], self._secrets, answer=answer)
+
+    def _with_headers(self, headers: list[Event]) -> Answer:
+        answer = Answer(self._settings, Budget(0))
+        for header in headers:
+            answer.add_header(f"{header['name']}:{header['value']}".encode(errors="replace"))
+        return answer
 
     def _as_response(self, view: View) -> Response:
         content = (_UTF8_MARK + view.markup).encode(errors="replace")
@@ -157,10 +164,8 @@ class PageLoad:
 
     def _interpret(self, answered: Answered, cookies: list[Event]) -> Outcome:
         order, secrets = self._order, self._secrets
-        answer = Answer(self._settings, Budget(0))
+        answer = self._with_headers(answered.headers)
         answer.status = answered.status
-        for header in answered.headers:
-            answer.add_header(f"{header['name']}:{header['value']}".encode(errors="replace"))
         answer.headers["set-cookie"] = list(as_set_cookie(cookies, origin_of(answered.url).host))
         if self._actor and self._actor.step:
             raise ActionFailed(self._actor.step, f"it led to {outcomes.describe_status(answer.status)}")
@@ -177,7 +182,7 @@ class PageLoad:
         if answer.status >= 300:
             return outcomes.bad_status(order, answer, b"")
         content_type = secrets.mask_text(answer.header("content-type") or "")[:1024]
-        return outcomes.page(order, Response(here.url, content_type, answered.body), secrets)
+        return outcomes.page(order, Response(here.url, content_type, answered.body), secrets, answer=answer)
 
     def _masked(self, address: str) -> str:
         masked, echoed = self._secrets.mask(address.encode(errors="replace"))
