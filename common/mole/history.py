@@ -1,12 +1,14 @@
-"""What is remembered of a source's recent past: its new documents by day, and its rules' gauges."""
+"""What is remembered of a source's recent past: its documents by day, its gauges, polls and pace."""
 
 from collections.abc import Iterator
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, field, msgpack
 
 from mole.drift import Gauge, rule_at
 from mole.keys import fingerprint
 from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, PAGE
+from mole.pace import Pace
+from mole.polling import PollRecord
 from mole.spec.model import Source
 
 DAYS_KEPT = 30
@@ -16,6 +18,11 @@ _DAY = 86_400
 class History(Struct, omit_defaults=True):
     arrivals: dict[int, int] = {}  # by the day since the epoch, in UTC
     gauges: list[Gauge] = []
+    polls: PollRecord = field(default_factory=PollRecord)
+    pace: Pace = field(default_factory=Pace)
+    crawled: int = 0  # the links that a crawl has spent its `max_pages` on
+    crawl_bounds: int | None = None  # a hash of those by which its links were last held or let go
+    compacted_documents: int = 0
 
     @classmethod
     def unpack(cls, packed: bytes | None) -> "History":
@@ -34,6 +41,12 @@ class History(Struct, omit_defaults=True):
         """The last is today's."""
         today = int(now // _DAY)
         return [self.arrivals.get(day, 0) for day in range(today - DAYS_KEPT + 1, today + 1)]
+
+    def pages_left(self, source: Source) -> int | None:
+        """Of a crawl's `max_pages`, which count the source's own page too."""
+        return (
+            max(0, source.crawling.max_pages - self.crawled - bool(source.url)) if source.crawling else None
+        )
 
     def forget_alarms(self) -> None:
         """What those rules match from now on is taken for usual."""

@@ -70,6 +70,7 @@ class Trail(Struct, frozen=True, array_like=True):
     calendar_steps: int = 0  # how many pages in a row, up to this one, look like a calendar's
     named_by: bytes | None = None  # the key of a page that has no document, since this is its canonical one
     is_counted: bool = False  # towards `max_pages`
+    defers: bool = False  # it has named another page as canonical
 
 
 class Job(Struct, frozen=True):
@@ -230,6 +231,7 @@ class Done(Report, frozen=True):
     matches: Matches | None = None
     max_age: float | None = None  # see Body
     ttl: float | None = None  # for how long a feed calls itself fresh
+    is_withheld: bool = False  # a crawled page has said that it is not to be stored
 
     @property
     def stored(self) -> bool:

@@ -108,7 +108,7 @@ def test_a_poll_does_not_starve_behind_another_backends_backlog_while_the_browse
     watch(world, "huge", "a.test", 150, backlog, burst=1, robots=False, **limits)
     watch(world, "polled", "a.test", 0, polled, every="30s", robots=False)
     spans = run_slowly(world, 118, lasting(http=0.93, browser=1.37))
-    assert sum(order.url == "http://a.test/polled" for _, _, order in spans) == 4
+    assert sum(order.url == "http://a.test/polled" for _, _, order in spans) in (4, 5)
     assert sum("b.test" in order.url for _, _, order in spans) >= 20
 
 

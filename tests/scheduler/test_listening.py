@@ -43,7 +43,7 @@ def problems_after(world, *heard):
 def test_only_a_listening_source_is_polled_every_ten_seconds_by_default(world, keys, kind, polls):
     world.web[API] = posts(1)
     world.subscribe("forum", API, robots=False, pages={"first": kind, "later": POSTS}, **keys)
-    assert len(world.run(65)) == polls
+    assert polls <= len(world.run(65)) <= polls + (polls > 1)  # one wait is shorter, to spread the polls
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from mole.database.tables import State, tasks
 from mole.messages import Heartbeat
 from mole.reporter import SILENT_AFTER, worker_name
 from mole_admin.why import tell_story
-from mole_scheduler import rerouting
+from mole_scheduler import sweep
 from tests.support.backends import FAST, NO_CHROMIUM, fetcher, offer, watch
 from tests.support.pages import article, entry, rss
 from tests.support.world import PROCESSOR, WORKERS
@@ -18,7 +18,7 @@ from tests.support.world import PROCESSOR, WORKERS
 @pytest.fixture
 def stranded(world, monkeypatch):
     """The source "js" has read its list by plain HTTP, and its seven pages wait for a browser."""
-    monkeypatch.setattr(rerouting, "_STEP", 3)
+    monkeypatch.setattr(sweep, "_STEP", 3)
     offer(world, {"browser": NO_CHROMIUM}, http=9)
     watch(world, "js", "a.test", 7, "browser", list_backend="http", rate=10)
     assert world.run(5) == ["http://a.test/js"]

@@ -107,7 +107,7 @@ def test_pages_that_are_slow_to_read_delay_no_other_site_and_no_poll(world, site
     assert sum(fetch_and_never_store(world, orders, size)) == held
     world.subscribe("other", feed_of(world, "other.test", 30), rate=100)
     assert len(world.run(1)) == 31
-    assert world.run(20) == [f"http://{n}.test/feed" for n in range(sites)]
+    assert set(world.run(20)) == {f"http://{n}.test/feed" for n in range(sites)}
     assert len(world.turn(Done(orders[0].job.task, orders[0].job.lease)).orders) == 1
 
 

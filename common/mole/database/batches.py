@@ -1,14 +1,15 @@
 """What commands ask the scheduler to do to tasks. The command chooses them, so the scheduler never scans."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, Row, delete, func, insert, select
 
-from mole.database.tables import inbox
+from mole.database.tables import IS_UNFETCHED_SUBMISSION, inbox, tasks
 
-BATCH, DELETION = "batch", "deletion"  # actions in the inbox
+BATCH, DELETION, REPLACE = "batch", "deletion", "replace"  # actions in the inbox
 BATCH_SIZE = 1000
 
 
@@ -31,7 +32,7 @@ class Refetch(_Batch, frozen=True):
 
 
 class Delete(_Batch, frozen=True):
-    pass
+    sources: list[str] = []  # of each document, for when its task has been compacted
 
 
 Batch = Submit | Retry | Refetch | Delete
@@ -47,12 +48,32 @@ def send_batch(connection: Connection, source: str | None, batch: Batch, size: i
     connection.execute(insert(inbox), row)
 
 
+def withdraw_submissions(connection: Connection, source: str) -> int:
+    """Drops what was submitted and is yet to be fetched, and counts it. The scheduler sees to the tasks."""
+    own = select(func.count()).where(tasks.c.source == source, IS_UNFETCHED_SUBMISSION)
+    count = 0 if is_being_replaced(connection, source) else connection.scalar(own) or 0
+    for row in _waiting_rows(connection, source):
+        if isinstance(unpack_batch(row.batch), Submit):
+            count += row.size * connection.execute(delete(inbox).where(inbox.c.id == row.id)).rowcount
+    connection.execute(insert(inbox).values(action=REPLACE, source=source))
+    return count
+
+
+def is_being_replaced(connection: Connection, source: str) -> bool:
+    query = select(inbox.c.id).where(inbox.c.action == REPLACE, inbox.c.source == source).limit(1)
+    return connection.scalar(query) is not None
+
+
 def waiting_batches(connection: Connection, source: str) -> Iterator[Batch]:
-    query = select(inbox.c.id, inbox.c.batch).where(inbox.c.action == BATCH, inbox.c.source == source)
+    return (unpack_batch(row.batch) for row in _waiting_rows(connection, source))
+
+
+def _waiting_rows(connection: Connection, source: str) -> Iterator[Row[Any]]:
+    query = select(inbox).where(inbox.c.action == BATCH, inbox.c.source == source)
     after = 0
     while row := connection.execute(query.where(inbox.c.id > after).order_by(inbox.c.id).limit(1)).first():
         after = row.id
-        yield unpack_batch(row.batch)
+        yield row
 
 
 def waiting_tasks(connection: Connection) -> dict[str, int]:

@@ -17,6 +17,7 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    and_,
     false,
     func,
     select,
@@ -34,6 +35,16 @@ class State(IntEnum):
     PARKED = 4  # its source is paused or removed
     DONE = 5
     FAILED = 6
+    HELD = 7  # a link beyond its crawl's bounds, which are free to change
+
+
+class Priority(IntEnum):
+    ROBOTS = 0
+    POLL = 1
+    FOUND = 2
+    REQUESTED = 3  # submitted or refetched, and what that leads to
+    CRAWLED = 4  # and each number from here on: a crawl's links, in its order
+    LAST = 4000
 
 
 metadata = MetaData()
@@ -55,6 +66,7 @@ IS_WAITING = f"state = {State.WAITING}"
 IS_PARKED = f"state = {State.PARKED}"
 IS_WRITTEN = "written IS NOT NULL"
 IS_TROUBLED = "error IS NOT NULL"
+IS_SLOWED = "slowdown > 1"
 
 sources = Table(
     "sources",
@@ -79,6 +91,7 @@ inbox = Table(
     Column("batch", LargeBinary),  # see batches.py
     Column("size", Integer),  # the tasks that the batch will queue
     Index("inbox_by_action", "action", "id"),
+    Index("inbox_by_source", "action", "source", "id", "size"),  # so that counting reads no batch
 )
 
 tasks = Table(
@@ -118,6 +131,7 @@ tasks = Table(
     Column("document_hash", BigInteger),
     Column("link_hash", BigInteger),
     Column("url_hash", BigInteger),
+    Column("trail", LargeBinary),
     Index("tasks_by_key", "key", unique=True),
     Index("tasks_by_source", "source", "id"),
     _partial_index("tasks_queued", "site", "priority", "id", where=IS_QUEUED),
@@ -130,6 +144,14 @@ tasks = Table(
     _partial_index("tasks_by_link", "link_hash", where="link_hash IS NOT NULL"),
 )
 
+# What `mole submit --replace` drops. `Task.is_unfetched_submission` says the same.
+IS_UNFETCHED_SUBMISSION = and_(
+    tasks.c.state.in_((State.QUEUED, State.WAITING, State.PARKED)),
+    tasks.c.priority == Priority.REQUESTED,
+    tasks.c.sources == tasks.c.source,
+    tasks.c.needs_fetch,
+    *(tasks.c[name].is_(None) for name in ("parent", "row", "walk", "fetched_at", "written")),
+)
 LAST_WRITTEN = select(func.max(tasks.c.written)).where(text(IS_WRITTEN))
 
 # More keys for a task: where its redirects ended, and tasks that turned out to be the same page.
@@ -138,6 +160,17 @@ aliases = Table(
     metadata,
     Column("key", LargeBinary, primary_key=True),
     Column("task_key", LargeBinary, nullable=False),
+    Index("aliases_by_task", "task_key"),
+)
+
+# The keys of compacted tasks: see seen.py.
+seen_filters = Table(
+    "seen_filters",
+    metadata,
+    Column("scope", Text, primary_key=True),
+    Column("node", BigInteger, primary_key=True, autoincrement=False),
+    Column("keys", SmallInteger, nullable=False),
+    Column("bits", LargeBinary, nullable=False),
 )
 
 # Each feed entry that a source has shown, as fingerprints.
@@ -166,7 +199,12 @@ sites = Table(
     Column("full_at", Double, nullable=False),
     Column("rate", Double, nullable=False),
     Column("has_queue", Boolean, nullable=False),
+    Column("slowdown", Double, nullable=False, server_default=text("1")),
+    Column("paused_until", Double, nullable=False, server_default=text("0")),
+    Column("crawl_delay", Double, nullable=False, server_default=text("0")),
+    Column("answers", Boolean, nullable=False, server_default=false()),
     _partial_index("sites_with_queue", "name", where="has_queue"),
+    _partial_index("sites_slowed", "name", where=IS_SLOWED),
 )
 
 # The sources whose tasks have reached a site, and whose limits therefore cover it.
@@ -202,7 +240,7 @@ source_stats = Table(
     Column("history", LargeBinary),  # see history.py
 )
 
-# How many tasks are queued for a browser or an app, or out with one.
+# How many tasks are queued for any backend but plain HTTP, or out with one.
 backlogs = Table(
     "backlogs",
     metadata,

@@ -59,6 +59,9 @@ class Index(Protocol):
     def read(self, addresses: Sequence[Address]) -> list[Document | None]:
         """The documents as last written, even if search cannot see them yet."""
 
+    def find(self, ids: Sequence[str]) -> list[Document]:
+        """Those that exist, of documents whose addresses are not known. It costs more than `read`."""
+
     def refresh(self) -> None:
         """Makes all that was written searchable."""
 

@@ -65,6 +65,10 @@ class ElasticIndex:
                 raise Outage(f"{self._server.name} cannot read a document: {describe(result['error'])}")
         return [_document(result) if result.get("found") else None for result in answer["docs"]]
 
+    def find(self, ids: Sequence[str]) -> list[Document]:
+        self.refresh()
+        return list(map(_document, self._hits({"query": {"ids": {"values": list(ids)}}, "size": len(ids)})))
+
     def refresh(self) -> None:
         self._server.request("POST", f"/{self._alias}/_refresh?{MAY_BE_EMPTY}")
 

@@ -82,6 +82,9 @@ class SqliteIndex:
             rows = [db.execute(query, [address.id]).fetchone() for address in addresses]
         return [_decode(row[0]) if row else None for row in rows]
 
+    def find(self, ids: Sequence[str]) -> list[Document]:
+        return list(filter(None, self.read([Address(each, "") for each in ids])))
+
     def refresh(self) -> None:
         """A commit is searchable at once."""
 

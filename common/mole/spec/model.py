@@ -214,6 +214,11 @@ class Source(Struct, frozen=True, omit_defaults=True):
     def first_kind(self) -> str:
         return next(iter(self.pages), AUTO_CRAWL if self.crawl or self.topic else AUTO_START)
 
+    @property
+    def page_kinds(self) -> list[str]:
+        """Those that can give a document. The first reads what is submitted."""
+        return list(self.pages) or [AUTO_CRAWL if self.crawling else AUTO_ARTICLE]
+
     def kind(self, name: str) -> Kind | None:
         if name in (AUTO_START, AUTO_FEED, AUTO_SITEMAP):
             return Kind(format="feed", detail=Detail(AUTO_ARTICLE) if self.full_text else None)
@@ -229,6 +234,16 @@ class Source(Struct, frozen=True, omit_defaults=True):
     @property
     def backends(self) -> set[Backend]:
         return set(map(self.backend, self.pages or [AUTO_START]))
+
+    @property
+    def timed_kinds(self) -> set[str]:
+        """Those that a rule offers with `age` or `force`."""
+        return {
+            rule.kind or name
+            for name, kind in self.pages.items()
+            for rule in (kind.detail, *kind.follow)
+            if rule and (rule.age or rule.force)
+        }
 
     def only_listens(self, kind: str) -> bool:
         actions = self.pages[kind].actions if kind in self.pages else ()

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from mole.database.sources import plan_saving, save_as_planned, set_enabled, sources_by_name
 from mole.spec.files import SourceFiles
-from mole.spec.model import Kind, Source
+from mole.spec.model import AUTO, Kind, Source
 from mole.templates import names_in
 
 
@@ -53,9 +53,13 @@ def _differing_keys(old: Source, new: Source) -> tuple[str, ...]:
 def edit_warnings(old: Source | None, source: Source) -> Iterator[str]:
     if not source.url and (not old or old.url):
         yield f'{source.name} has no "url", so it is never polled. It takes pages from `mole submit`.'
+    if (source.min_every or source.max_every) and source.every != AUTO:
+        yield f'{source.name}: "min_every" and "max_every" do nothing without "every: auto".'
     if not old:
         return
     afresh = f"To start afresh: mole remove {source.name} --purge"
+    if not (old.pages or source.pages) and bool(old.crawling) != bool(source.crawling):
+        yield f"{source.name}: a crawl and automatic mode each store their own copy of a page. {afresh}"
     details = {kind.detail.kind for kind in old.pages.values() if kind.detail}
     for name, kind in old.pages.items():
         new = source.pages.get(name)

@@ -5,16 +5,20 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from msgspec import msgpack
 from sqlalchemy import Connection, Row, select
 
 from mole.database.lanes import split_lane
 from mole.database.tables import State, robots, sites, source_stats
+from mole.history import History
+from mole.messages import Trail
 from mole.page_request import poll_key
 from mole.shortages import explain_shortage
 from mole.spec.model import AUTO_FEED, AUTO_SITEMAP, ROBOTS, Detail, Link, Source
 from mole.units import count_of, format_time, parse_duration
 from mole.urls import origin_of
-from mole_admin.status import live_stages, read_shortages
+from mole_admin.outlook import Restraint
+from mole_admin.status import live_stages, next_poll, read_shortages
 
 
 def state_of(task: Row[Any]) -> str:
@@ -38,7 +42,12 @@ class Decisions:
             yield f"It has failed, after {count_of(max(task.attempts, 1), 'attempt')}: {task.error}."
         elif task.error:
             yield f"Attempt {task.attempts} has failed: {task.error}."
-        if task.state not in (State.DONE, State.FAILED):
+        trail = task.trail and msgpack.decode(task.trail, type=Trail)
+        if trail and trail.defers and not task.has_document:
+            yield "It names another page as its canonical one, which is stored in its place."
+        if task.state == State.HELD:
+            yield _why_held(task.url, trail, source)
+        elif task.state not in (State.DONE, State.FAILED):
             yield self._waits_for(task, source)
             is_live = bool(live_stages(self._connection, self._now))
             yield from self._missing_backends(task, source, is_current=is_live)
@@ -70,6 +79,12 @@ class Decisions:
         backend, name = split_lane(site.name)
         if any((each.source, each.backend) == (task.source, backend) for each in self._shortages):
             return f"It is queued at {name}."
+        if site.slowdown > 1:
+            return f"It is queued. {Restraint(name, site.slowdown, site.paused_until).describe(self._now)}."
+        if site.crawl_delay:
+            return (
+                f"It is queued at {name}, whose robots.txt asks for {site.crawl_delay:g} s between requests."
+            )
         turn = "a token" if site.full_at > self._now else "its turn"
         return f"It is queued, waiting for {turn} at {name}, whose rate is {site.rate:g} a second."
 
@@ -90,8 +105,10 @@ class Decisions:
     def _next_poll(self, source: Source) -> str:
         if not source.enabled:
             return f"It is not polled while {source.name} is paused."
-        query = select(source_stats.c.polled_at).where(source_stats.c.name == source.name)
-        due = (self._connection.scalar(query) or 0) + source.interval
+        stats = self._connection.execute(
+            select(source_stats).where(source_stats.c.name == source.name)
+        ).first()
+        due = (stats and next_poll(source, stats.polled_at, History.unpack(stats.history))) or 0
         return f"Its next poll is at {format_time(due)}." if due > self._now else "Its next poll is due."
 
     def _freshness(self, task: Row[Any], rule: Link | Detail | None) -> str:
@@ -113,6 +130,18 @@ class Decisions:
         if task.modified or task.kind == AUTO_SITEMAP:
             return "It is fetched again when its sitemap calls for that."
         return 'It stays fresh for ever, since nothing gives it an "age". `mole refetch` fetches it again.'
+
+
+def _why_held(url: str, trail: Trail, source: Source | None) -> str:
+    if not (source and (crawl := source.crawling)):
+        return "It is not fetched, since its source no longer crawls."
+    if trail.depth > crawl.depth:
+        bound = f'it is {count_of(trail.depth, "link")} from the start, and "depth" is {crawl.depth}'
+    elif not crawl.admits(url):
+        bound = '"include" or "exclude" leaves it out'
+    else:
+        bound = f'the crawl has reached "max_pages" ({crawl.max_pages:,})'
+    return f"It is not fetched, since {bound}. If that is changed, it will be."
 
 
 def _rule_that_offers(task: Row[Any], source: Source) -> Link | Detail | None:

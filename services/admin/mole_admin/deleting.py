@@ -25,16 +25,19 @@ def matching_documents(
             addresses = [Address.of_task(*row) for row in rows]
         if addresses:
             yield from filter(where.admits, filter(None, index.read(addresses)))
+        if compacted := {key.hex() for key in keys} - {address.id for address in addresses}:
+            yield from filter(where.admits, index.find(sorted(compacted)))
 
 
 def delete_documents(session: Session, index: Index, documents: Iterable[Document]) -> int:
     index.prepare()  # if the index is away, fail before anything has changed
     count = 0
-    for chunk in chunks((Address(each.id, each.first_seen or "") for each in documents), BATCH_SIZE):
+    owned = ((Address(each.id, each.first_seen or ""), each.source or "") for each in documents)
+    for chunk in map(dict, chunks(owned, BATCH_SIZE)):
         keys = [bytes.fromhex(address.id) for address in chunk]
         # First the scheduler is told. It deletes them again, after any write that is under way.
         with session.transaction() as connection:
-            send_batch(connection, None, Delete(keys))
+            send_batch(connection, None, Delete(keys, list(chunk.values())))
             rows = connection.execute(select(tasks.c.key, tasks.c.lease).where(tasks.c.key.in_(keys)))
             versions = {key.hex(): lease for key, lease in rows}
         now = int(time.time() * 1e6)

@@ -1,7 +1,7 @@
 """The kind of page that a person has named."""
 
 from mole.errors import BadInput, did_you_mean
-from mole.spec.model import AUTO_ARTICLE, Source
+from mole.spec.model import Source
 
 
 def with_kind(sources: list[Source], kind: str | None, option: str = "--page") -> list[Source]:
@@ -15,4 +15,4 @@ def with_kind(sources: list[Source], kind: str | None, option: str = "--page") -
 
 def kind_to_submit(source: Source, kind: str | None, option: str = "--page") -> str:
     with_kind([source], kind, option)
-    return kind or next(iter(source.pages), AUTO_ARTICLE)
+    return kind or source.page_kinds[0]

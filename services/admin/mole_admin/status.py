@@ -18,6 +18,7 @@ from mole.shortages import Shortage, describe_shortages
 from mole.spec.model import Source
 from mole.sqlite_files import disk_is_full
 from mole.units import count_of, format_time
+from mole_admin.outlook import notes_on, read_restraints, seconds_left
 
 
 class StageStatus(Struct):
@@ -47,6 +48,9 @@ class SourceStatus(Struct):
     last_failure: str | None = None
     problem: str | None = None
     alarms: list[Alarm] = []
+    next_poll_at: str | None = None
+    eta_seconds: int | None = None
+    notes: list[str] = []
 
     @property
     def state(self) -> str:
@@ -70,17 +74,20 @@ class SourceHealth(NamedTuple):
 
 def current_status(database: Database, now: float | None = None) -> tuple[Status, list[SourceHealth]]:
     with database.transaction(read_only=True) as connection:
-        health, full = read_health(connection), bool(database.path and disk_is_full(database.path))
+        health, full = read_health(connection, now=now), bool(database.path and disk_is_full(database.path))
         return _status_from(connection, health, now or time.time(), disk_is_full=full), health
 
 
-def read_health(connection: Connection, names: Collection[str] | None = None) -> list[SourceHealth]:
+def read_health(
+    connection: Connection, names: Collection[str] | None = None, now: float | None = None
+) -> list[SourceHealth]:
     query = (
         select(source_stats) if names is None else select(source_stats).where(source_stats.c.name.in_(names))
     )
     stats = {row.name: row for row in connection.execute(query)}
     in_inbox = waiting_tasks(connection)
     dismissed = set(connection.scalars(select(inbox.c.source).where(inbox.c.action == DISMISS)))
+    restraints, now = read_restraints(connection), now or time.time()
     found = []
     for stored in read_sources(connection, names):
         row = stats.get(stored.name)
@@ -89,9 +96,18 @@ def read_health(connection: Connection, names: Collection[str] | None = None) ->
             history.forget_alarms()
         status = _source_status(stored, row, history)
         status.pending += in_inbox.get(stored.name, 0)
+        due = next_poll(stored.source, row.polled_at if row else None, history)
+        status.next_poll_at = None if due is None else format_time(max(due, now))
+        if source := stored.source:
+            held_by = (
+                restraints.get(source.name, []) if status.pending or status.retrying or status.problem else []
+            )
+            status.notes = list(notes_on(source, history, held_by, now))
+            if status.pending and source.enabled:
+                status.eta_seconds = seconds_left(source, history, status.pending, held_by, now)
         fault = stored.problem or (row.poll_error if row else None)
         has_failures = bool(row and (row.failed or row.retrying or row.poll_error))
-        found.append(SourceHealth(stored, status, history, _next_poll(stored, row), has_failures, fault))
+        found.append(SourceHealth(stored, status, history, due, has_failures, fault))
     return found
 
 
@@ -161,10 +177,10 @@ def _kind_to_try(gauge: Gauge, source: Source) -> str | None:
     return None if gauge.own or source.needs(gauge.kind) else gauge.kind
 
 
-def _next_poll(stored: StoredSource, stats: Any) -> float | None:
-    if not (stored.enabled and stored.source and stored.url):
+def next_poll(source: Source | None, polled_at: float | None, history: History) -> float | None:
+    if not (source and source.enabled and source.url):
         return None
-    return stats.polled_at + stored.source.interval if stats and stats.polled_at else 0
+    return history.polls.next_at(source, polled_at) if polled_at else 0
 
 
 def _stage_statuses(rows: dict[str, Any], pending: int, due: int) -> list[StageStatus]:

@@ -1,6 +1,5 @@
 """Handing known pages to the scheduler, and counting which of them are new."""
 
-import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -8,25 +7,31 @@ from typing import Literal
 
 from sqlalchemy import Connection, select
 
-from mole.database.batches import BATCH_SIZE, Submit, send_batch, waiting_batches
+from mole.database.batches import BATCH_SIZE, Submit, is_being_replaced, send_batch, waiting_batches
 from mole.database.engine import Session
 from mole.database.many_rows import chunks
-from mole.database.tables import aliases, tasks
+from mole.database.seen import SeenFilter, own_key
+from mole.database.tables import IS_UNFETCHED_SUBMISSION, State, aliases, tasks
 from mole.errors import BadInput
 from mole.page_request import PageRequest
 from mole.spec.model import Source
+from mole_admin.keys_on_disk import KeysOnDisk
 
 Counts = Counter[Literal["queued", "seen", "deleted", "repeated"]]
+
+
+def check_submittable(source: Source, kind: str) -> None:
+    if needs := source.needs(kind):
+        raise BadInput(f'the kind "{kind}" needs "${{{needs[0]}}}" from the page that leads to it.')
 
 
 def submit_urls(
     session: Session, source: Source, kind: str, urls: Iterable[str], *, force: bool
 ) -> Iterator[Counts]:
     """Gives the counts so far after each batch. A batch is committed by itself."""
-    if needs := source.needs(kind):
-        raise BadInput(f'the kind "{kind}" needs "${{{needs[0]}}}" from the page that leads to it.')
+    check_submittable(source, kind)
     request, counts = PageRequest(source, kind), Counts()
-    with closing(_KeysOnDisk()) as listed, closing(_KeysOnDisk()) as waiting:
+    with closing(KeysOnDisk()) as listed, closing(KeysOnDisk()) as waiting:
         with session.transaction(read_only=True) as connection:
             for batch in () if force else waiting_batches(connection, source.name):
                 waiting.add(batch.keys)
@@ -36,38 +41,35 @@ def submit_urls(
                 by_key.setdefault(request.key(url), url)
             keys = listed.add(by_key)
             with session.transaction(read_only=True) as connection:
-                known = _known(connection, keys)
+                known = _known(connection, source.name, keys)
+                compacted = _compacted(connection, source, kind, by_key)
+            repeated, keys = len(chunk) - len(keys), [key for key in keys if key not in compacted]
             deleted = sum(known.values())
             queued = (
-                len(keys) - deleted if force else len(waiting.add(key for key in keys if key not in known))
+                len(keys) - deleted if force else sum(key not in known and key not in waiting for key in keys)
             )
             if keys:  # known ones too, since another source may have found them
                 with session.transaction() as connection:
                     batch = Submit(keys, [by_key[key] for key in keys], kind, force)
                     send_batch(connection, source.name, batch, queued)
-            seen, repeated = len(keys) - queued - deleted, len(chunk) - len(keys)
+            seen = len(chunk) - repeated - queued - deleted
             counts.update({"queued": queued, "seen": seen, "deleted": deleted, "repeated": repeated})
             yield counts
 
 
-def _known(connection: Connection, keys: list[bytes]) -> dict[bytes, bool]:
-    """The keys that a task has, and whether its document was deleted."""
+def _known(connection: Connection, source: str, keys: list[bytes]) -> dict[bytes, bool]:
+    """The keys that a task has and will keep, and whether its document was deleted."""
     aliased = connection.scalars(select(aliases.c.key).where(aliases.c.key.in_(keys)))
-    own = select(tasks.c.key, tasks.c.deleted).where(tasks.c.key.in_(keys), tasks.c.sources != "")
+    own = select(tasks.c.key, tasks.c.deleted).where(
+        tasks.c.key.in_(keys), tasks.c.sources != "", tasks.c.state != State.HELD
+    )
+    if is_being_replaced(connection, source):
+        own = own.where(~(IS_UNFETCHED_SUBMISSION & (tasks.c.source == source)))
     return dict.fromkeys(aliased, False) | {row.key: row.deleted for row in connection.execute(own)}
 
 
-class _KeysOnDisk:
-    """A set that does not grow in memory."""
-
-    def __init__(self) -> None:
-        self._database = sqlite3.connect("")
-        self._database.execute("CREATE TABLE keys (key BLOB PRIMARY KEY) WITHOUT ROWID")
-
-    def add(self, keys: Iterable[bytes]) -> list[bytes]:
-        """Gives those that were not in it."""
-        insert = "INSERT OR IGNORE INTO keys VALUES (?)"
-        return [key for key in keys if self._database.execute(insert, [key]).rowcount]
-
-    def close(self) -> None:
-        self._database.close()
+def _compacted(connection: Connection, source: Source, kind: str, urls: dict[bytes, str]) -> set[bytes]:
+    if not (seen := SeenFilter(connection, source.name)):
+        return set()
+    keys = {own_key(source, kind, url, key): key for key, url in urls.items()}
+    return {keys[key] for key in seen.among(keys)}

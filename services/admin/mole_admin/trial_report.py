@@ -94,6 +94,9 @@ class TrialReport:
 
     def warnings(self) -> Iterator[str]:
         yield from self.page.warnings
+        if self.page.withheld:
+            yield f"a crawl does not store this page: {self.page.withheld}"
+            return
         for count in self.rule_counts():
             if not count.matched and count.out_of != 0:
                 rule = describe_rule(self.job.kind, count.path, count.rule)

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, select
 
 from mole.database.batches import Submit, waiting_batches, waiting_tasks
 from mole.database.many_rows import chunks
+from mole.database.seen import SeenFilter, scopes_with_a_filter
 from mole.database.sources import sources_by_name
 from mole.database.tables import State, aliases, robots, tasks
 from mole.documents import Document
@@ -16,7 +17,7 @@ from mole.errors import Outage
 from mole.index import Address, Index
 from mole.keys import task_key, url_hash
 from mole.page_request import PageRequest, poll_key
-from mole.spec.model import AUTO_ARTICLE, Source
+from mole.spec.model import Source
 from mole.units import format_time
 from mole.urls import canonical, origin_of, parse_source_url
 from mole_admin.decisions import Decisions, state_of
@@ -51,11 +52,13 @@ def tell_story(connection: Connection, index: Index, text: str, user_agent: str,
     url = parse_source_url(text)
     sources = {name: row.source for name, row in sources_by_name(connection).items() if row.source}
     own = _tasks_of(connection, url)
+    own += [task for task in _moved_polls(connection, url, sources) if task not in own]
     other_names = [task for task in _tasks_by_alias(connection, url, sources) if task not in own]
     decisions = Decisions(connection, sources, now)
     stories = [_story(connection, index, task, sources, decisions) for task in own + other_names]
     notes = [f"It counts as the same page as {task.url}" for task in other_names if task.url]
-    if not stories:
+    notes += _compacted(connection, url, sources)
+    if not (stories or notes):
         notes = list(_why_unknown(connection, url, sources, user_agent))
     return Story(url, stories, notes)
 
@@ -68,9 +71,25 @@ def _tasks_of(connection: Connection, url: str) -> list[Row[Any]]:
     return [found[task] for task in sorted(found)][:_MOST_TASKS]
 
 
+def _moved_polls(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[Row[Any]]:
+    """A source's poll keeps its key when its URL has moved."""
+    for keys in chunks(poll_key(each) for each in sources.values() if each.url == url):
+        yield from (
+            task for task in connection.execute(select(tasks).where(tasks.c.key.in_(keys))) if task.sources
+        )
+
+
+def _compacted(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[str]:
+    for name in sorted(sources.keys() & scopes_with_a_filter(connection)):
+        if SeenFilter(connection, name).among(
+            [task_key(name, kind, url) for kind in sources[name].page_kinds]
+        ):
+            yield f'{name} has seen it, and never fetches it again. "compact_after" has dropped the details.'
+
+
 def _tasks_by_alias(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[Row[Any]]:
     """Those whose redirects ended there, or whose item has had that link."""
-    scopes = {(each.scope(kind), kind) for each in sources.values() for kind in each.pages or [AUTO_ARTICLE]}
+    scopes = {(each.scope(kind), kind) for each in sources.values() for kind in each.page_kinds}
     for keys in chunks(task_key(scope, kind, url) for scope, kind in scopes):
         if targets := connection.scalars(select(aliases.c.task_key).where(aliases.c.key.in_(keys))).all():
             query = select(tasks).where(tasks.c.key.in_(targets[:_MOST_TASKS]))
@@ -84,6 +103,7 @@ def _story(
     source, names, when = sources.get(task.source), task.sources.split("\n"), format_time(task.first_seen)
     if source and task.key == poll_key(source):
         found = f"It is the URL of {task.source}, which has been polled since {when}."
+        found += "" if task.url == source.url else f" It has moved from {source.url} to {task.url}"
     elif task.parent:
         found = f"{names[0]} found it at {when}" + (f", on {found_on}" if found_on else ".")
     else:
@@ -154,8 +174,13 @@ def _why_unknown(
         for each in at_site
         if each.match and not waiting and not re.search(each.match, url)
     )
+    yield from (
+        f'{each.name} leaves it out, by "include" or "exclude".'
+        for each in at_site
+        if each.crawl and not waiting and not each.crawl.admits(url)
+    )
     text = connection.scalar(select(robots.c.text).where(robots.c.origin == origin.url))
-    if text and not RobotsTxt(text).allows(url, Source(""), user_agent):
+    if text and not RobotsTxt(text).allows(url, user_agent):
         yield f"{origin.url}/robots.txt forbids it."
 
 

@@ -1,6 +1,8 @@
 """One fetched page to its document, its offers and its next page. No I/O."""
 
 from dataclasses import replace
+from functools import cached_property
+from itertools import chain
 
 from msgspec import structs
 
@@ -9,12 +11,14 @@ from mole.keys import fingerprint
 from mole.messages import Body, Job, Matches, Walk
 from mole.spec.model import unpack_source
 from mole.units import format_time
-from mole_processor.captured import read_captured
+from mole_processor.captured import bodies_in, read_captured
 from mole_processor.content import Content
+from mole_processor.crawling import read_crawled
+from mole_processor.feeds.ttl import read_ttl
 from mole_processor.joining import PageFields
 from mole_processor.matching import values_by_rule
 from mole_processor.merging import build_document, merge
-from mole_processor.page_reader import Said, read_page
+from mole_processor.page_reader import MissingField, Said, limited_offers, read_page
 from mole_processor.rows import CUT_MARK, cut_long_text, relative_fields, unpack_row
 from mole_processor.rules.next_page import next_walk
 from mole_processor.rules.reading import Reading
@@ -45,13 +49,32 @@ class _Extraction:
         return page
 
     def run(self) -> Extracted:
+        is_crawled = self._reading.source.crawls_with(self._job.kind)
+        return structs.replace(self._crawl() if is_crawled else self._read(), max_age=self._body.max_age)
+
+    def _crawl(self) -> Extracted:
+        """A site's pages are of all sorts, so rules that do not fit one are no fault, and no drift."""
+        views = [self._open(each) for each in bodies_in(self._body)] or [self._page]
+        links, withheld = read_crawled(views, self._body.robots_tags, self._job, self._reading.source)
+        result = Extracted(withheld=withheld)
+        try:
+            result = result if withheld else self._read()
+        except MissingField as error:
+            result = Extracted(withheld=str(error))
+        offers = limited_offers(chain(result.offers, links), self._limits)
+        return structs.replace(result, offers=offers, matches=None)
+
+    @cached_property
+    def _page(self) -> Content:
+        return self._open(self._body)
+
+    def _read(self) -> Extracted:
         kind, reading = self._kind, self._reading
         if self._walk.page > 1 and self._walk.joins != reading.gives_a_document:
             return Extracted()  # the rules have been edited since its first page
         if self._body.parts:
             self._page, said = read_captured(self._body, self._open, reading, self._limits)
         else:
-            self._page = self._open(self._body)
             said = read_page(self._page, reading, self._limits)
         result = (
             self._one_document(said) if reading.gives_a_document else Extracted(next=self._next_list(said))
@@ -67,6 +90,7 @@ class _Extraction:
             warnings=tuple(reading.warnings()),
             notes=self._notes() if self._job.is_trial else None,
             matches=self._matches(said),
+            ttl=read_ttl(self._page.text) if kind.is_feed and self._page.format == "feed" else None,
         )
 
     def _matches(self, said: Said) -> Matches | None:

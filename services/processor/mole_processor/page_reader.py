@@ -26,6 +26,10 @@ class TooManyOffers(PageError):
     pass
 
 
+class MissingField(PageError):
+    pass
+
+
 class Said(NamedTuple):
     offers: tuple[Offer, ...] = ()
     fields: PageFields | None = None  # if it gives a document
@@ -100,7 +104,7 @@ def _fields(page: Content, scope: Scope, reading: Reading) -> Fields:
         is_due = text and text.required and rule and rule.reads_the_page
         lacking = "text" if is_due and "text" not in fields else None
     if lacking:
-        raise PageError(reading.missing_field(lacking))
+        raise MissingField(reading.missing_field(lacking))
     return fields
 
 

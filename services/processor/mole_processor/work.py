@@ -46,11 +46,24 @@ class Extracted(Struct, frozen=True, tag=True):
     next: Walk | None = None
     notes: Notes | None = None
     matches: Matches | None = None
+    max_age: float | None = None
+    ttl: float | None = None
+    withheld: str | None = None  # why a crawled page gives no document
 
     def report(self, job: Job, document_hash: int | None, validators: Validators | None) -> Done:
         kept = validators if self.keep_validators else None
         return Done(
-            job.task, job.lease, document_hash, self.offers, kept, self.page_fields, self.next, self.matches
+            job.task,
+            job.lease,
+            document_hash,
+            self.offers,
+            kept,
+            self.page_fields,
+            self.next,
+            self.matches,
+            self.max_age,
+            self.ttl,
+            self.withheld is not None,
         )
 
 

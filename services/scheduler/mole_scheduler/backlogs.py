@@ -1,4 +1,4 @@
-"""How many tasks are queued for a browser or an app, or out with one. Kept up as tasks change."""
+"""How many tasks are queued for any backend but plain HTTP, or out with one. Kept up as tasks change."""
 
 from collections import Counter
 from typing import NamedTuple

@@ -1,30 +1,36 @@
 """Doing to tasks what a command has asked for."""
 
+from collections.abc import Sequence
+
 from mole.database.batches import Batch, Delete, Refetch, Retry, Submit
-from mole.database.tables import State
+from mole.database.tables import Priority, State
 from mole.messages import Offer, Walk
 from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.compacted import Compacted
 from mole_scheduler.dedup import add_source, revive
 from mole_scheduler.offers import Offers
-from mole_scheduler.task import Priority, Task
+from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
 
 class Batches:
-    def __init__(self, store: TaskStore, catalogue: Catalogue, offers: Offers) -> None:
+    def __init__(self, store: TaskStore, catalogue: Catalogue, offers: Offers, compacted: Compacted) -> None:
         self._offers = offers
+        self._compacted = compacted
         self._store = store
         self._catalogue = catalogue
 
     def apply(self, source: str, batch: Batch, now: float) -> None:
-        tasks = self._store.find(batch.keys)
         if isinstance(batch, Submit):
-            urls = dict(zip(batch.keys, batch.urls, strict=True))
-            unknown = (Offer(key, batch.kind, url) for key, url in urls.items() if key not in tasks)
-            tasks |= self._offers.in_former_scope(source, unknown)
-            for key, url in urls.items():
-                self._submit(tasks.get(key), key, url, source, batch, now)
+            self._submit_all(source, batch, now)
             return
+        tasks = self._store.find(batch.keys)
+        if isinstance(batch, Delete):
+            owners = dict(zip(batch.keys, batch.sources, strict=False))
+            for name in set(batch.sources):
+                self._compacted.note_deleted(
+                    name, [key for key in owners if owners[key] == name and key not in tasks]
+                )
         for task in tasks.values():
             if not task.sources or self._catalogue.is_written_off(task):
                 continue
@@ -36,6 +42,17 @@ class Batches:
                 _retry(task)
             self._store.settle(task, now)
 
+    def _submit_all(self, source: str, batch: Submit, now: float) -> None:
+        offers: Sequence[Offer] = [
+            Offer(key, batch.kind, url) for key, url in zip(batch.keys, batch.urls, strict=True)
+        ]
+        if subscription := self._catalogue.get(source):
+            offers = self._compacted.sift(subscription.source, offers)
+        tasks = self._store.find([offer.key for offer in offers])
+        tasks |= self._offers.in_former_scope(source, (offer for offer in offers if offer.key not in tasks))
+        for offer in offers:
+            self._submit(tasks.get(offer.key), offer.key, offer.url or "", source, batch, now)
+
     def _submit(
         self, task: Task | None, key: bytes, url: str, source: str, batch: Submit, now: float
     ) -> None:
@@ -44,6 +61,8 @@ class Batches:
             task.priority, task.poll = Priority.REQUESTED, int(now * 1e6)
         elif not task.sources:
             revive(task, source, url)
+        elif task.is_untaken_link:
+            task.priority, task.trail = Priority.REQUESTED, None  # a crawl starts afresh from there
         elif batch.force and not self._catalogue.is_written_off(task):
             add_source(task, source)
             task.url = task.url or url  # an entry that was stored from its feed alone

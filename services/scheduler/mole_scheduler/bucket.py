@@ -11,19 +11,28 @@ class TokenBucket:
     rate: float
     burst: int
     full_at: float = 0.0  # with the rate, the whole state, so that a restart can restore it
+    paused_until: float = 0.0
 
     def available(self, now: float) -> int:
+        if now < self.paused_until:
+            return 0
         owed = max(0.0, self.full_at - now - _ROUNDING) * self.rate
         return max(0, floor(self.burst - owed))
 
     def next_token_at(self) -> float:
-        return self.full_at - (self.burst - 1) / self.rate
+        return max(self.paused_until, self.full_at - (self.burst - 1) / self.rate)
 
     def take(self, now: float) -> None:
         self.full_at = max(self.full_at, now) + 1 / self.rate
 
+    def pause(self, until: float) -> None:
+        """It starts again with one token, and not with a burst."""
+        self.paused_until = max(self.paused_until, until)
+        self.full_at = max(self.full_at, self.paused_until + (self.burst - 1) / self.rate)
+
     def resize(self, rate: float, burst: int, now: float) -> None:
         """The tokens that are owed stay owed, and come back at the new rate."""
+        now = max(now, self.paused_until)
         if self.full_at > now and rate != self.rate:
             self.full_at = now + (self.full_at - now) * self.rate / rate
         self.rate, self.burst = rate, burst

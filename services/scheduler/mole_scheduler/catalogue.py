@@ -4,7 +4,6 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -14,16 +13,10 @@ from mole.keys import fingerprint
 from mole.page_request import poll_key
 from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Backend, Kind, Source
 from mole.urls import origin_of
+from mole_scheduler.lanes import Limits
 from mole_scheduler.task import Task
 
 log = logging.getLogger(__name__)
-
-
-class Limits(NamedTuple):
-    rate: float
-    burst: int
-    concurrency: int
-    has_plain_pages: bool
 
 
 @dataclass(slots=True)
@@ -48,6 +41,7 @@ class Catalogue:
         self._sources_at: dict[str, list[str]] = {}
         self.broken: dict[str, str] = {}  # enabled sources that cannot be read, and why
         self.purging: set[str] = set()
+        self.replacing: set[str] = set()  # whose submitted pages are being dropped
 
     def reload(self, names: Collection[str] | None) -> set[str]:
         """Reads these sources again, or all, and gives the names of those that exist."""
@@ -92,7 +86,13 @@ class Catalogue:
     def leads_on(self, task: Task) -> bool:
         """Whether its page is of use apart from its document."""
         kind = self.kind_of(task)
-        return task.is_poll or bool(task.url and kind and (kind.follow or kind.lists_items))
+        return task.is_poll or bool(
+            task.url and kind and (kind.follow or kind.lists_items or self.crawls(task))
+        )
+
+    def crawls(self, task: Task) -> bool:
+        subscription = self.get(task.source)
+        return subscription is not None and subscription.source.crawls_with(task.kind)
 
     def is_written_off(self, task: Task) -> bool:
         return task.deleted and bool(task.sources) and not self.leads_on(task)
@@ -117,6 +117,8 @@ class Catalogue:
                 (source.concurrency for source in sources if source.concurrency), default=DEFAULT_CONCURRENCY
             ),
             any(each.source.enabled and "http" in each.backends for each in known),
+            any(source.robots for source in sources),
+            any(source.topic for source in sources),
         )
 
     def tags(self, sources: Iterable[str]) -> tuple[str, ...]:

@@ -5,18 +5,19 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
-from mole.database.tables import State
+from mole.database.tables import Priority, State
 from mole.messages import Failed, Job, Order, Page
 from mole.settings import Settings
 from mole.spec.model import ROBOTS
 from mole_scheduler.catalogue import Catalogue, Subscription
+from mole_scheduler.crawls import Crawls
 from mole_scheduler.landings import Landings
 from mole_scheduler.lanes import Lane
 from mole_scheduler.leases import Lease, Leases
 from mole_scheduler.outcomes import Outcomes
 from mole_scheduler.robots import Robots
 from mole_scheduler.sites import Sites
-from mole_scheduler.task import WRITES, Priority, Task
+from mole_scheduler.task import WRITES, Task
 from mole_scheduler.task_rows import Wanted
 from mole_scheduler.task_store import TaskStore
 
@@ -35,6 +36,7 @@ class Dispatcher:
     landings: Landings
     robots: Robots
     outcomes: Outcomes
+    crawls: Crawls
     catalogue: Catalogue
     settings: Settings
     writes_queued: bool = True
@@ -42,7 +44,7 @@ class Dispatcher:
     def dispatch(self, now: float) -> Dispatched:
         dispatched = Dispatched()
         if self.writes_queued and (room := self.leases.write_room()) > 0:
-            tasks = self.store.track(self.store.rows.queued({WRITES: Wanted(int(max(Priority)), room)}))
+            tasks = self.store.track(self.store.rows.queued({WRITES: Wanted(int(Priority.LAST), room)}))
             self.writes_queued = len(tasks) == room
             dispatched.writes += filter(None, (self._write(task, now) for task in tasks))
         self.leases.end_pauses(now)
@@ -79,7 +81,13 @@ class Dispatcher:
         if self.catalogue.lane_of(task) != lane.name:
             self.store.settle(task, now)  # its site has been renamed since, or its backend edited
             return None
-        verdict = self.robots.judge(task, subscription.source, now)
+        if task.source in self.catalogue.replacing and task.is_unfetched_submission:
+            self.store.delete(task)
+            return None
+        if self.store.is_out_of_bounds(task):
+            self.store.settle(task, now)
+            return None
+        verdict = self.robots.judge(task, subscription.source, lane.site, now)
         if verdict == "unknown":
             self.robots.request(task, subscription.source.name, lane.site, now)
             self.store.settle(task, now)
@@ -88,6 +96,9 @@ class Dispatcher:
             if verdict.retry:
                 lane.site.bucket.take(now)  # so that a dead site's tasks use up their attempts at its pace
             self.outcomes.refuse(task, verdict, now)
+            return None
+        if not lane.site.bucket.available(now):  # a Crawl-delay has only now been heard of
+            self.store.settle(task, now)
             return None
         request = self.landings.request_key(task)
         return (
@@ -108,6 +119,7 @@ class Dispatcher:
 
     def _order(self, task: Task, request: bytes, lane: Lane, subscription: Subscription, now: float) -> Order:
         lane.site.bucket.take(now)
+        self.crawls.count(task)
         task.needs_fetch = False
         inputs = subscription.rules_hash ^ (task.row_hash or 0)
         job = self._lease(task, State.FETCHING, subscription.rules, now)
@@ -138,4 +150,5 @@ class Dispatcher:
             task.page_fields,
             task.variables,
             task.walk_at(now),
+            trail=task.trail,
         )

@@ -92,11 +92,25 @@ class EntryStore:
         title: int | None = self._connection.scalar(query)
         return title
 
+    def known_by_content(self, source: str, keys: Collection[bytes]) -> set[bytes]:
+        """Those of the tasks whose entries have no link of their own, and would be new after any edit."""
+        is_unlinked = entries.c.link.is_(None) | entries.c.link_repeats
+        query = select(entries.c.task_key).where(entries.c.source == source, is_unlinked)
+        return {
+            key
+            for chunk in chunks(keys)
+            for key in self._connection.scalars(query.where(entries.c.task_key.in_(chunk)))
+        }
+
+    def forget_these(self, source: str, keys: Collection[bytes]) -> None:
+        for chunk in chunks(keys):
+            self._connection.execute(
+                delete(entries).where(entries.c.source == source, entries.c.task_key.in_(chunk))
+            )
+
     def forget(self, source: str, most: int) -> Sequence[bytes]:
         """Deletes some of a source's entries, and gives the keys of their tasks."""
         query = select(entries.c.task_key).where(entries.c.source == source).limit(most)
         keys = self._connection.scalars(query).all()
-        self._connection.execute(
-            delete(entries).where(entries.c.source == source, entries.c.task_key.in_(keys))
-        )
+        self.forget_these(source, keys)
         return keys

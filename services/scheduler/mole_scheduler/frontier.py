@@ -13,6 +13,10 @@ from mole.settings import Settings
 from mole.spec.model import BACKENDS
 from mole_scheduler.batches import Batches
 from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.compacted import Compacted
+from mole_scheduler.compaction import Compaction
+from mole_scheduler.crawl_links import CrawlLinks
+from mole_scheduler.crawls import Crawls
 from mole_scheduler.dispatch import Dispatched, Dispatcher
 from mole_scheduler.entries import EntryStore
 from mole_scheduler.fetchers import Fetchers
@@ -22,7 +26,9 @@ from mole_scheduler.landings import Landings
 from mole_scheduler.leases import Lease, Leases
 from mole_scheduler.offers import Offers
 from mole_scheduler.outcomes import Outcomes, Totals
+from mole_scheduler.poll_results import PollResults
 from mole_scheduler.polls import Polls
+from mole_scheduler.purges import Purges
 from mole_scheduler.rerouting import Rerouting
 from mole_scheduler.robots import Robots
 from mole_scheduler.shortages import Shortages
@@ -77,20 +83,38 @@ class Frontier:
             self.shortages = Shortages(connection, catalogue, stats, sites, leases, fetchers, logs=not once)
             self._rerouting = Rerouting(store, catalogue, stats, fetchers)
             self._robots = robots = Robots(connection, store, sites, settings.user_agent)
-            self._landings = landings = Landings(store, leases, entries, catalogue)
-            offers = Offers(store, entries, catalogue)
-            walks = Walks(store, catalogue)
-            self._outcomes = Outcomes(
-                store, leases, offers, walks, landings, robots, catalogue, stats, self._totals
+            compacted, links = Compacted(connection, store, stats), CrawlLinks(store)
+            self._landings = landings = Landings(store, leases, entries, compacted, catalogue)
+            offers = Offers(store, entries, links, compacted, catalogue)
+            self._polls = polls = Polls(store, catalogue, stats, progress.polled if once else None)
+            self._outcomes = outcomes = Outcomes(
+                store,
+                sites,
+                leases,
+                offers,
+                links,
+                PollResults(connection, polls, catalogue, stats),
+                Walks(store, catalogue),
+                landings,
+                robots,
+                catalogue,
+                stats,
+                self._totals,
             )
+            self._crawls = crawls = Crawls(store, catalogue, stats)
             self._dispatcher = Dispatcher(
-                store, sites, leases, landings, robots, self._outcomes, catalogue, settings
+                store, sites, leases, landings, robots, outcomes, crawls, catalogue, settings
             )
-            self._polls = Polls(store, catalogue, stats, progress.polled if once else None)
-            self._keeping = Keeping(store, catalogue, stats)
-            batches = Batches(store, catalogue, offers)
+            self._chores = chores = (
+                Keeping(store, catalogue, stats),
+                Compaction(connection, store, entries, catalogue, compacted),
+            )
+            purges, batches = (
+                Purges(store, entries, compacted, stats),
+                Batches(store, catalogue, offers, compacted),
+            )
             self._inbox = Inbox(
-                connection, store, entries, catalogue, self._polls, self._keeping, batches, stats
+                connection, store, purges, catalogue, polls, (*chores, crawls), batches, stats
             )
             self._inbox.start(names)
             self._rerouting.plan(sources_changed=True)
@@ -115,9 +139,10 @@ class Frontier:
                 self._look_around(broker_problem, now)
             polled = self._polls.start_due(now) if dispatch else []
             self._flush_tasks(now)
-            if self._keeping.next_at <= now:
-                self._keeping.work(now)
-                self._flush_tasks(now)
+            for chore in self._chores:
+                if chore.next_at <= now:
+                    chore.work(now)
+                    self._flush_tasks(now)
             if self._store.next_due <= now:
                 self._wake_waiting(now)
             dispatched = self._dispatcher.dispatch(now) if dispatch else Dispatched()
@@ -134,7 +159,7 @@ class Frontier:
 
     @property
     def has_long_work(self) -> bool:
-        return self._inbox.busy or self._rerouting.busy
+        return self._inbox.busy or self._rerouting.busy or self._crawls.busy
 
     def next_turn_at(self, *, dispatch: bool = True) -> float:
         """When there is something to do even if no report comes."""
@@ -148,7 +173,7 @@ class Frontier:
         return min(
             self._look_around_at,
             self._polls.next_at,
-            self._keeping.next_at,
+            *(chore.next_at for chore in self._chores),
             self._store.next_due,
             self.leases.next_pause_ends_at,
             *ready,
@@ -161,13 +186,17 @@ class Frontier:
             or self.has_long_work
             or self.shortages.in_doubt
             or self._dispatcher.writes_queued
-            or self._keeping.next_at <= now
+            or any(chore.next_at <= now for chore in self._chores)
         )
         planned = self._polls.next_at < math.inf or any(
-            self._sites.has_work_for(backend) and not self._fetchers.is_missing(backend)
+            self._sites.has_work_soon(backend, ONCE_WAITS_UP_TO, now)
+            and not self._fetchers.is_missing(backend)
             for backend in BACKENDS
         )
         return not (busy or planned or self._store.next_due <= now + ONCE_WAITS_UP_TO)
+
+    def sites_backing_off(self, now: float) -> dict[str, float]:
+        return self._sites.backing_off(now)
 
     def leave(self, now: float) -> None:
         with self._connection.begin():
@@ -208,9 +237,10 @@ class Frontier:
             self._robots.forget_failures(now)
         self._inbox.work(now)
         self._rerouting.plan(sources_changed=sources_changed)
-        if self._rerouting.busy:
-            self._flush_tasks(now)
-            self._rerouting.work(now)
+        for job in self._rerouting, self._crawls:
+            if job.busy:
+                self._flush_tasks(now)
+                job.work(now)
 
     def _wake_waiting(self, now: float) -> None:
         for task in self._store.track(self._store.rows.due(now, _MOST_WOKEN)):

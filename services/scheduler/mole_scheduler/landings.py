@@ -6,23 +6,32 @@ and two items of one source stay two: they may both have ended on a login page.
 
 from collections import defaultdict, deque
 
-from mole.database.tables import State
+from mole.database.tables import Priority, State
 from mole.page_request import PageRequest
 from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.compacted import Compacted
 from mole_scheduler.dedup import add_source
 from mole_scheduler.entries import EntryStore
 from mole_scheduler.leases import Lease, Leases
-from mole_scheduler.task import WRITES, Priority, Task
+from mole_scheduler.task import WRITES, Task
 from mole_scheduler.task_store import TaskStore
 
 _LONGEST_WAIT = 5
 
 
 class Landings:
-    def __init__(self, store: TaskStore, leases: Leases, entries: EntryStore, catalogue: Catalogue) -> None:
+    def __init__(
+        self,
+        store: TaskStore,
+        leases: Leases,
+        entries: EntryStore,
+        compacted: Compacted,
+        catalogue: Catalogue,
+    ) -> None:
         self._store = store
         self._leases = leases
         self._entries = entries
+        self._compacted = compacted
         self._catalogue = catalogue
         self._waiting: defaultdict[bytes, deque[bytes]] = defaultdict(deque)
 
@@ -46,12 +55,19 @@ class Landings:
             self._join(task, twin, now)
             self._wake_next(request, now)
             return False
+        if not twin and self._ends_on_a_compacted_page(task, request):
+            self._stand_down(task)
+            task.fetched_at = now
+            self._store.settle(task, now)
+            return False
         return True
 
     def lease_ended(self, lease: Lease, *, landed: bool, now: float) -> None:
         if not lease.request:
             return
-        if landed and lease.request != lease.task.key and lease.task.priority > Priority.POLL:
+        # A crawl's own first page is a page like the others, which link to where it has ended.
+        is_a_page = lease.task.priority > Priority.POLL or self._catalogue.crawls(lease.task)
+        if landed and lease.request != lease.task.key and is_a_page:
             twin = self._store.find_one(lease.request)
             if twin is None:
                 self._store.alias(lease.request, lease.task)
@@ -77,10 +93,17 @@ class Landings:
         title = self._entries.title_of(task.source, task.key)
         return title is not None and title == self._entries.title_of(twin.source, twin.key)
 
-    def _join(self, task: Task, twin: Task, now: float) -> None:
+    def _ends_on_a_compacted_page(self, task: Task, request: bytes) -> bool:
+        is_a_bare_link = task.row is None and not task.has_content and task.priority > Priority.POLL
+        return request != task.key and is_a_bare_link and bool(self._compacted.among(task.source, [request]))
+
+    def _stand_down(self, task: Task) -> None:
         task.needs_fetch, task.hop, task.attempts, task.error = False, None, 0, None
         # Deletes its document: a row that stood in, or the page itself if that fetch's report was lost.
         task.needs_write = task.lease > 0
+
+    def _join(self, task: Task, twin: Task, now: float) -> None:
+        self._stand_down(task)
         if task.row is None:
             # It stays a task, since the redirect may be a passing one, and `age` or `force` may try it again.
             task.fetched_at = now

@@ -1,18 +1,31 @@
 """A site, whose limits all backends share, and its lanes: a queue for each backend."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mole.database.lanes import lane_name
 from mole.spec.model import Backend
 from mole_scheduler.bucket import TokenBucket
+from mole_scheduler.manners import Manners
+
+
+class Limits(NamedTuple):
+    """What the sources at a site state."""
+
+    rate: float = 1
+    burst: int = 1
+    concurrency: int = 1
+    has_plain_pages: bool = False
+    obeys_robots: bool = True
+    has_a_topic: bool = False
 
 
 @dataclass(slots=True, eq=False)
 class Site:
     name: str
     bucket: TokenBucket
-    concurrency: int = 1
-    has_plain_pages: bool = False
+    manners: Manners = field(default_factory=Manners)
+    limits: Limits = field(default_factory=Limits)
     visitors: set[str] = field(default_factory=set)
     lanes: "dict[Backend, Lane]" = field(default_factory=dict)
     in_flight: int = 0
@@ -20,6 +33,20 @@ class Site:
     leased_bytes: int = 0
     awaits_robots: bool = False  # then it serves only requests for a robots.txt
     has_robots_queued: bool = True
+
+    def pace(self, now: float) -> None:
+        """Sets the bucket by its limits and its manners."""
+        rate, burst = self.limits.rate, self.limits.burst
+        if not self.limits.obeys_robots:
+            self.manners.crawl_delay = 0
+        if delay := self.manners.crawl_delay:
+            rate, burst = min(rate, 1 / delay), 1
+        self.bucket.resize(rate / self.manners.slowdown, burst, now)
+
+    def backs_off_for(self, now: float) -> float:
+        """How long its next request must wait, beyond what its rate asks for."""
+        added = (1 - 1 / self.manners.slowdown) / self.bucket.rate
+        return max(self.bucket.paused_until - now, min(added, self.bucket.next_token_at() - now))
 
     def lane(self, backend: Backend) -> "Lane":
         if backend not in self.lanes:
@@ -42,11 +69,16 @@ class Lane:
     @property
     def free_slots(self) -> int:
         site = self.site
-        free = site.concurrency - site.in_flight
-        if self.backend != "http" and site.has_plain_pages and site.concurrency > 1:
+        free = site.limits.concurrency - site.in_flight
+        if self.backend != "http" and site.limits.has_plain_pages and site.limits.concurrency > 1:
             # Browser and app pages take long, so together they leave one slot to plain HTTP.
             free -= not site.lanes["http"].in_flight
         return min(free, 1 - self.in_flight) if self.slow else free
+
+    @property
+    def is_doubtful(self) -> bool:
+        """For all that is known, its next request may hang."""
+        return self.slow or not self.site.manners.answers
 
     @property
     def has_work(self) -> bool:

@@ -28,6 +28,7 @@ class Summary(Struct):
     failed_sources: dict[str, str] = {}
     healthy_sources: int = 0
     shortages: list[Shortage] = []
+    backing_off: dict[str, float] = {}  # each such site, and the time of its next request
 
 
 class Leader:
@@ -100,8 +101,11 @@ class Leader:
         }
         pending, retrying = sum(stats.pending for stats in active), sum(stats.retrying for stats in active)
         healthy = len(errors) - len(failed)
-        failed |= frontier.catalogue.broken
-        return Summary(totals, len(polled), pending, retrying, failed, healthy, frontier.shortages.current)
+        reasons = {name: frontier.stats.get(name).history.polls.gone for name in polled}
+        gone = {name: f"{reason}, so it is paused" for name, reason in reasons.items() if reason}
+        failed |= frontier.catalogue.broken | gone
+        shortages, backing_off = frontier.shortages.current, frontier.sites_backing_off(time.time())
+        return Summary(totals, len(polled), pending, retrying, failed, healthy, shortages, backing_off)
 
     def _load(self) -> None:
         assert self._locked is not None

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from mole.database.tables import State
+from mole.database.tables import Priority, State
 from mole.reporter import SILENT_AFTER
 from mole.settings import Settings
 from mole.spec.model import Backend
 from mole_scheduler.fetchers import Fetchers
 from mole_scheduler.lanes import Lane, Site
+from mole_scheduler.line import Room
 from mole_scheduler.sites import Sites
-from mole_scheduler.task import Priority, Task
+from mole_scheduler.task import Task
 
 _ALWAYS_ALLOWED = 1 / 128
 _WITHDRAWAL_IS_HEARD_IN = 0.5
@@ -27,6 +28,7 @@ class Lease:
     fetching: bool = False  # then it holds one of its site's slots
     size: int = 0
     slow: bool = False
+    doubtful: bool = False
     inputs: int | None = None  # see SavedValidators; not known after a restart
 
     @property
@@ -48,6 +50,7 @@ class Leases:
         self._by_request: dict[bytes, Task] = {}
         self._bytes = self._writes = self._write_bytes = 0
         self._slow: Counter[Backend] = Counter()
+        self._doubtful: Counter[Backend] = Counter()
         self._pauses: dict[Backend, float] = {}
         self.fetching: Counter[Backend] = Counter()
 
@@ -60,14 +63,14 @@ class Leases:
     def room(self) -> int:
         return self._settings.window - len(self._leases)
 
-    def fetch_room(self, backend: Backend) -> int:
-        return (
-            0 if backend in self._pauses else min(self.room(), self._share(backend) - self.fetching[backend])
+    def fetch_room(self, backend: Backend) -> Room:
+        """Dead sites get half of the share at most. An eighth is kept for those that are known to answer."""
+        share = self._share(backend)
+        return Room(
+            0 if backend in self._pauses else min(self.room(), share - self.fetching[backend]),
+            share - share // 8 - self._doubtful[backend],
+            max(1, share // 2) - self._slow[backend],
         )
-
-    def slow_room(self, backend: Backend) -> int:
-        """Half of each backend's share, so that dead sites cannot take all of a browser's few slots."""
-        return max(1, self._share(backend) // 2) - self._slow[backend]
 
     def pause(self, backend: Backend, now: float) -> None:
         """A returned order may overtake the heartbeat that withdraws its backend. The next would be lost."""
@@ -89,7 +92,9 @@ class Leases:
         """A site holds no more than is left for all others, so its slow pages cannot fill the window."""
         unread, room = site.leased - site.in_flight, self.room()
         if unread < room and self._bytes_fit(site.leased_bytes):
-            return max(Priority)
+            # Which link is best is known only once the pages before it have been read.
+            is_ahead = site.limits.has_a_topic and site.leased >= site.limits.concurrency
+            return Priority.REQUESTED if is_ahead else Priority.LAST
         return Priority.POLL if unread < 2 * room else None  # a backlog must not delay its site's polls
 
     def current(self, task: int, number: int) -> Lease | None:
@@ -109,7 +114,7 @@ class Leases:
         if lane := lease.lane:
             lane.site.leased += 1
             if lease.fetching:
-                lease.slow = lane.slow
+                lease.slow, lease.doubtful = lane.slow, lane.is_doubtful
                 self._count_slots(lease, lane, 1)
 
     def fetched(self, lease: Lease, size: int, now: float) -> None:
@@ -151,8 +156,8 @@ class Leases:
         lane.in_flight += amount
         lane.site.in_flight += amount
         self.fetching[lane.backend] += amount
-        if lease.slow:
-            self._slow[lane.backend] += amount
+        self._slow[lane.backend] += amount * lease.slow
+        self._doubtful[lane.backend] += amount * lease.doubtful
 
     def _count_bytes(self, site: Site | None, size: int) -> None:
         self._bytes += size

@@ -11,6 +11,8 @@ from mole.messages import Entry, Offer
 from mole.spec.model import AUTO_ARTICLE
 from mole.units import count_of
 from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.compacted import Compacted
+from mole_scheduler.crawl_links import CrawlLinks
 from mole_scheduler.dedup import add_source, apply_offer, is_anothers_item, is_news, take_row
 from mole_scheduler.entries import EntryStore, Known, Shown, match_entries
 from mole_scheduler.task import Task
@@ -25,19 +27,36 @@ _CLASH = (
 
 
 class Offers:
-    def __init__(self, store: TaskStore, entries: EntryStore, catalogue: Catalogue) -> None:
+    def __init__(
+        self,
+        store: TaskStore,
+        entries: EntryStore,
+        links: CrawlLinks,
+        compacted: Compacted,
+        catalogue: Catalogue,
+    ) -> None:
         self._store = store
         self._entries = entries
+        self._links = links
+        self._compacted = compacted
         self._catalogue = catalogue
 
     def take(self, parent: Task, offers: Sequence[Offer], now: float) -> int:
         """Counts those that were news."""
+        if not (offers and (subscription := self._catalogue.get(parent.source))):
+            return 0
+        offers = self._compacted.sift(subscription.source, offers)
         from_feed = [(offer, offer.entry) for offer in offers if offer.entry]
         news = self._take_entries(parent, from_feed, now) if from_feed else 0
-        others = [offer for offer in offers if not offer.entry]
+        news += self._take_others(parent, [offer for offer in offers if not (offer.entry or offer.lead)], now)
+        return news + self._links.take(
+            subscription.source, parent, [each for each in offers if each.lead], now
+        )
+
+    def _take_others(self, parent: Task, others: Sequence[Offer], now: float) -> int:
         tasks = self._store.find([key for offer in others for key in (offer.key, offer.listed_as) if key])
         earlier = self.in_former_scope(parent.source, [offer for offer in others if offer.key not in tasks])
-        clashes = 0
+        news = clashes = 0
         for offer in others:
             keys = [offer.key, offer.listed_as or offer.key]
             known = tasks.get(keys[0]) or tasks.get(keys[1]) or earlier.get(offer.key)

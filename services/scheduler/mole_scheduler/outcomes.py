@@ -6,15 +6,18 @@ from msgspec import Struct, structs
 
 from mole.database.tables import State
 from mole.messages import AnyReport, Done, Failed, Fetched, Redirected, Returned, RobotsRead, Unchanged
-from mole.spec.model import ROBOTS
+from mole.spec.model import AUTO_FEED, ROBOTS
 from mole.text import one_line
 from mole.units import rough_duration
 from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.crawl_links import CrawlLinks
 from mole_scheduler.landings import Landings
 from mole_scheduler.leases import Lease, Leases
 from mole_scheduler.offers import Offers
+from mole_scheduler.poll_results import PollResults
 from mole_scheduler.retries import retry_delay
 from mole_scheduler.robots import Robots
+from mole_scheduler.sites import Sites
 from mole_scheduler.stats import Stats
 from mole_scheduler.task import SavedValidators, Task
 from mole_scheduler.task_store import TaskStore
@@ -37,8 +40,11 @@ class Outcomes:
     def __init__(
         self,
         store: TaskStore,
+        sites: Sites,
         leases: Leases,
         offers: Offers,
+        links: CrawlLinks,
+        poll_results: PollResults,
         walks: Walks,
         landings: Landings,
         robots: Robots,
@@ -48,7 +54,10 @@ class Outcomes:
     ) -> None:
         self._store = store
         self._leases = leases
+        self._sites = sites
         self._offers = offers
+        self._links = links
+        self._poll_results = poll_results
         self._walks = walks
         self._landings = landings
         self._robots = robots
@@ -65,7 +74,7 @@ class Outcomes:
             return
         if lease.lane and lease.fetching and not isinstance(report, Returned):
             self._totals.requests += not (isinstance(report, Failed) and report.refused)
-            lease.lane.slow = isinstance(report, Failed) and report.timed_out
+            self._sites.hear(lease.lane, report, now)
         elif (backend := lease.backend) and backend != "http":
             self._leases.pause(backend, now)
         if isinstance(report, Fetched):
@@ -129,39 +138,46 @@ class Outcomes:
 
     def _fetched(self, lease: Lease, report: Done | Unchanged, now: float) -> None:
         task = lease.task
-        task.hop, task.attempts, task.error, task.fetched_at = None, 0, None, now
         if task.is_poll:
-            self._stats.edit(task.source).poll_error = None
+            self._poll_results.answered(task, report, now)
+        task.hop, task.attempts, task.error, task.fetched_at = None, 0, None, now
         if isinstance(report, Unchanged):
             task.validators = task.validators and structs.replace(
                 task.validators, validators=report.validators
             )
             self._watching.unchanged(task, now)
             return
+        is_edited = task.is_poll and report.stored and report.document_hash != task.document_hash
         self._note_document(task, report, now)
         task.has_document |= report.stored
+        if report.is_withheld and task.has_document:
+            task.has_document, task.needs_write = False, True  # which deletes it
         task.validators = None
         if not (report.next and report.next.joins) or report.stored:
             task.page_fields = report.page_fields
         if report.offers and not (task.sources and self._catalogue.get(task.source)):
             task.needs_fetch = True  # its source is gone, and reads it again if it comes back
             return
+        if report.validators and lease.inputs is not None:
+            task.validators = SavedValidators(report.validators, lease.inputs, now)
         news = self._offers.take(task, report.offers, now)
+        only_names_its_feed = len(report.offers) == 1 and report.offers[0].kind == AUTO_FEED
+        self._poll_results.found(task, 0 if only_names_its_feed else news or is_edited)
         if report.matches:
             self._watching.read(task, report.matches, now, has_known_items=news < len(report.offers))
         self._walks.go_on(task, report.next, now, found_news=news > 0)
-        if report.validators and lease.inputs is not None:
-            task.validators = SavedValidators(report.validators, lease.inputs, now)
 
     def _fetch_failed(self, task: Task, failure: Failed, now: float) -> None:
         reason = (f"redirected to {task.hop.url}: " if task.hop and task.hop.count else "") + failure.reason
-        task.hop = None
+        hop, task.hop = task.hop, None
         if task.needs_fetch:
             return  # it has changed meanwhile, and starts afresh
         if self._catalogue.is_written_off(task):
             return
         task.attempts += 1
         self._watching.failed(task, failure, now)
+        if task.is_poll:
+            self._poll_results.failed(task, failure, hop, now)
         is_item = task.row is not None and not task.is_further_list
         if (is_item or task.is_joining) and task.attempts == 1:
             task.needs_write = True  # the row, or the pages so far, stand in meanwhile
@@ -171,6 +187,7 @@ class Outcomes:
         if delay is None:
             task.fetched_at = now
             self._give_up(task, reason)
+            self._links.page_failed(task, now)
         else:
             task.needs_fetch, task.due = True, now + delay
             self._note_error(task, reason, f"trying again in {rough_duration(delay)}")

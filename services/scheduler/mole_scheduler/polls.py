@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from mole.database.tables import Priority
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dedup import revive
 from mole_scheduler.stats import Stats
-from mole_scheduler.task import Priority, Task
+from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 from mole_scheduler.timetable import Timetable
 
@@ -33,8 +34,13 @@ class Polls:
             stats = self._stats.get(name)
             due = 0.0
             if self._once is None and stats.polled_at and stats.polled_rules == subscription.rules_hash:
-                due = stats.polled_at + subscription.source.interval
+                due = stats.history.polls.next_at(subscription.source, stats.polled_at)
             self._timetable.set(name, due)
+
+    def plan_again(self, name: str) -> None:
+        """After a poll has taught something. One that is due at once stays so."""
+        if self._once is None and self._stats.get(name).polled_rules is not None:
+            self.plan([name])
 
     def hasten(self, name: str) -> None:
         self._stats.edit(name).polled_rules = None  # as after an edit, so that it outlasts a restart
@@ -55,7 +61,10 @@ class Polls:
                 revive(task, source.name, source.url)
             elif stats.polled_rules != subscription.rules_hash or not _is_under_way(task):
                 task.refetch()
-            task.url, task.priority, task.poll = source.url, Priority.POLL, max(int(now * 1e6), task.poll + 1)
+            task.priority, task.poll = Priority.POLL, max(int(now * 1e6), task.poll + 1)
+            if not (task.leased or task.hop):
+                task.url = stats.history.polls.url_to_poll(source)
+            stats.history.polls.gone = None
             self._store.settle(task, now)
             stats.polled_at, stats.polled_rules = now, subscription.rules_hash
         names = [subscription.source.name for subscription in due.values()]

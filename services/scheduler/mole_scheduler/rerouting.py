@@ -7,10 +7,9 @@ from mole.database.tables import State
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.fetchers import Fetchers
 from mole_scheduler.stats import Stats
+from mole_scheduler.sweep import Sweep
 from mole_scheduler.task import WRITES, Task
 from mole_scheduler.task_store import TaskStore
-
-_STEP = 1000
 
 
 class Rerouting:
@@ -19,42 +18,34 @@ class Rerouting:
         self._catalogue = catalogue
         self._stats = stats
         self._fetchers = fetchers
-        self._done_up_to: dict[str, int] = {}
+        self._sweep = Sweep(store)
         self._http_was_missing = False
 
     @property
     def busy(self) -> bool:
-        return bool(self._done_up_to)
+        return bool(self._sweep)
 
     def plan(self, *, sources_changed: bool) -> None:
         """From the counts alone, so it also finds what was edited while no scheduler ran."""
         http_is_missing = self._fetchers.is_missing("http")
-        if sources_changed:
-            self._done_up_to |= {
-                backlog.source: 0
-                for backlog in self._stats.backlogs.counts
-                if backlog.backend != self._catalogue.backend_of(backlog.source, backlog.kind)
-            }
+        for backlog in self._stats.backlogs.counts if sources_changed else ():
+            if backlog.backend != self._catalogue.backend_of(backlog.source, backlog.kind):
+                self._sweep.start(backlog.source)
         if http_is_missing and (sources_changed or not self._http_was_missing):
             elsewhere = self._stats.backlogs.by_source()
-            self._done_up_to |= {
-                name: 0
-                for name in self._catalogue.active_names()
-                if self._catalogue.goes_beyond_http(name) and self._stats.get(name).pending > elsewhere[name]
-            }
+            for name in self._catalogue.active_names():
+                if self._catalogue.goes_beyond_http(name) and self._stats.get(name).pending > elsewhere[name]:
+                    self._sweep.start(name)
         self._http_was_missing = http_is_missing
 
     def work(self, now: float) -> None:
         """One step. The store must be flushed."""
-        name, after = self._done_up_to.popitem()
-        tasks = self._store.track(self._store.rows.of_source(name, after, _STEP))
+        _, tasks = self._sweep.step()
         for task in filter(self._is_astray, tasks):
             if self._catalogue.fetched_for(task):
                 self._store.settle(task, now)
             else:
                 self._store.park(task)
-        if len(tasks) == _STEP:
-            self._done_up_to[name] = tasks[-1].id
 
     def _is_astray(self, task: Task) -> bool:
         return task.state == State.QUEUED and task.site not in (WRITES, self._catalogue.lane_of(task))

@@ -1,9 +1,9 @@
 """When a failed task is tried again."""
 
 from mole.messages import Failed
+from mole_scheduler.manners import LONGEST_PAUSE
 
 DELAYS = (2, 8, 60, 600, 3600)
-_LONGEST_RETRY_AFTER = 86_400
 
 
 def retry_delay(failure: Failed, attempts: int, *, is_item: bool, same_again: bool) -> float | None:
@@ -14,4 +14,4 @@ def retry_delay(failure: Failed, attempts: int, *, is_item: bool, same_again: bo
     may_pass = failure.refused or failure.status not in (None, 410)
     if not (failure.retry or (is_item and may_pass)) or attempts > len(DELAYS):
         return None
-    return max(DELAYS[attempts - 1], min(failure.retry_after, _LONGEST_RETRY_AFTER))
+    return max(DELAYS[attempts - 1], min(failure.retry_after, LONGEST_PAUSE))

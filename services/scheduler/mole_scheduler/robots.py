@@ -7,7 +7,7 @@ from typing import Literal
 from sqlalchemy import Connection, select
 
 from mole.database.many_rows import upsert
-from mole.database.tables import robots
+from mole.database.tables import Priority, robots
 from mole.keys import task_key
 from mole.messages import Failed
 from mole.spec.model import ROBOTS, Source
@@ -15,7 +15,7 @@ from mole.urls import origin_of
 from mole_scheduler.lanes import Site
 from mole_scheduler.robots_txt import RobotsTxt, refusal
 from mole_scheduler.sites import Sites
-from mole_scheduler.task import Priority, Task
+from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
 _FRESH_FOR = 86_400
@@ -55,14 +55,18 @@ class Robots:
         self._failures: dict[tuple[str, str], _Failure] = {}
         self._awaiting: defaultdict[str, set[Site]] = defaultdict(set)
 
-    def judge(self, task: Task, source: Source, now: float) -> Literal["allowed", "unknown"] | Failed:
+    def judge(
+        self, task: Task, source: Source, site: Site, now: float
+    ) -> Literal["allowed", "unknown"] | Failed:
         if task.kind == ROBOTS or not source.robots:
             return "allowed"
         url = task.request_url
         origin = origin_of(url).url
         rules = self._known(origin)
         if rules and now < rules.expires_at:
-            if rules.file.allows(url, source, self._user_agent):
+            user_agent = source.user_agent(self._user_agent)
+            self._sites.heed_crawl_delay(site, origin, source.name, rules.file.crawl_delay(user_agent), now)
+            if rules.file.allows(url, user_agent):
                 return "allowed"
             return Failed(task.id, task.lease, refusal(url), retry=False, refused=True)
         if failure := self._failures.get((origin, source.name)):

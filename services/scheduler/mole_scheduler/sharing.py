@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Protocol
 
+from mole.database.tables import Priority
 from mole.spec.model import Backend
 from mole_scheduler.lanes import Lane, Site
-from mole_scheduler.line import Line
-from mole_scheduler.task import Priority
+from mole_scheduler.line import Line, Room
 from mole_scheduler.task_rows import Wanted
 
 
@@ -15,8 +15,7 @@ class Window(Protocol):
     fetching: Counter[Backend]
 
     def room(self) -> int: ...
-    def fetch_room(self, backend: Backend) -> int: ...
-    def slow_room(self, backend: Backend) -> int: ...
+    def fetch_room(self, backend: Backend) -> Room: ...
     def lowest_priority_for(self, site: Site) -> Priority | None: ...
 
 
@@ -28,10 +27,15 @@ def share_out(lines: Mapping[Backend, Line], window: Window, now: float) -> dict
     for backend, lanes in called.items():
         line, in_flight = lines[backend], window.fetching[backend]
         kept = line.kept or any(line.spares_a_slot(lane, in_flight, lanes) for lane in lanes)
-        room = max(len(lanes), window.fetch_room(backend) - kept)
+        free = window.fetch_room(backend)
+        room = max(len(lanes), free.slots - kept)
+        spare_doubtful = free.doubtful - sum(lane.is_doubtful for lane in lanes)
         for place, (lane, priority) in enumerate(lanes.items()):
             share = min(room, spare + len(lanes) - place) // (len(lanes) - place)
             most = min(lane.free_slots, lane.site.bucket.available(now), share)
+            if lane.is_doubtful:
+                most = min(most, 1 + spare_doubtful)
+                spare_doubtful -= most - 1
             wanted[lane.name] = Wanted(int(priority), most)
             room, spare = room - most, spare - (most - 1)
     return wanted
@@ -43,9 +47,9 @@ def _call(lines: Mapping[Backend, Line], window: Window, now: float) -> dict[Bac
     left = window.room()
     # Backends take turns too, for when the window has little room.
     for backend, line in sorted(lines.items(), key=lambda each: each[1].last_turn):
-        if line and (room := min(left, window.fetch_room(backend))) > 0:
-            slow_room, in_flight = window.slow_room(backend), window.fetching[backend]
-            called[backend] = line.call(room, slow_room, in_flight, window.lowest_priority_for, now)
+        if line and left > 0 and (free := window.fetch_room(backend)).slots > 0:
+            free = free._replace(slots=min(left, free.slots))
+            called[backend] = line.call(free, window.fetching[backend], window.lowest_priority_for, now)
             left -= len(called[backend])
     if len(called) > 1:
         first: dict[Site, Lane] = {}

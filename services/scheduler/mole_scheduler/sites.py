@@ -1,5 +1,6 @@
 """The sites that have work, and which of them may get a request now."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from itertools import count
@@ -8,15 +9,20 @@ from sqlalchemy import Connection, insert, select, text
 
 from mole.database.lanes import split_lane
 from mole.database.many_rows import chunks, upsert
-from mole.database.tables import site_sources, sites
+from mole.database.tables import Priority, site_sources, sites
+from mole.messages import AnyReport, Failed
 from mole.spec.model import BACKENDS, Backend
+from mole.units import rough_duration
 from mole_scheduler.bucket import TokenBucket
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.lanes import Lane, Site
-from mole_scheduler.line import Line
+from mole_scheduler.line import Line, Room
+from mole_scheduler.manners import Manners
 from mole_scheduler.sharing import Window, share_out
-from mole_scheduler.task import Priority, Task
+from mole_scheduler.task import Task
 from mole_scheduler.task_rows import Wanted
+
+log = logging.getLogger(__name__)
 
 
 class Sites:
@@ -41,7 +47,19 @@ class Sites:
     def has_work_for(self, backend: Backend) -> bool:
         return bool(self._lines[backend])
 
-    def next_ready_at(self, backend: Backend, room: int) -> float:
+    def has_work_soon(self, backend: Backend, within: float, now: float) -> bool:
+        """A wait for a token counts as soon however long it is, and a back-off only up to `within`."""
+        return any(lane.site.backs_off_for(now) <= within for lane in self._lines[backend])
+
+    def backing_off(self, now: float) -> dict[str, float]:
+        """The sites whose work is held back, each with the time of its next request."""
+        return {
+            site.name: site.bucket.next_token_at()
+            for site in list(self._sites.values())
+            if site.backs_off_for(now) > 0 and any(lane.has_queue for lane in list(site.lanes.values()))
+        }
+
+    def next_ready_at(self, backend: Backend, room: Room) -> float:
         return self._lines[backend].next_at(room)
 
     def sources_awaiting_robots(self) -> set[str]:
@@ -52,7 +70,8 @@ class Sites:
         for chunk in chunks({name for name in names if name not in self._sites}):
             loaded = {name: Site(name, TokenBucket(1, 1)) for name in chunk}
             for row in self._connection.execute(select(sites).where(sites.c.name.in_(chunk))):
-                loaded[row.name].bucket = TokenBucket(row.rate, 1, row.full_at)
+                loaded[row.name].bucket = TokenBucket(row.rate, 1, row.full_at, row.paused_until)
+                loaded[row.name].manners = Manners(row.slowdown, row.crawl_delay, row.answers)
             for name, source in self._connection.execute(
                 select(site_sources).where(site_sources.c.site.in_(chunk))
             ):
@@ -85,6 +104,29 @@ class Sites:
             for site in new_visitors:
                 self._set_limits(site, now)
 
+    def hear(self, lane: Lane, report: AnyReport, now: float) -> None:
+        """Takes the end of one of its requests."""
+        site, manners = lane.site, lane.site.manners
+        before, was_paused = (manners.slowdown, manners.answers), now < site.bucket.paused_until
+        lane.slow = isinstance(report, Failed) and report.timed_out
+        pause = manners.hear(report, is_plain=lane.backend in ("http", "external"), is_paused=was_paused)
+        if pause or before != (manners.slowdown, manners.answers):
+            site.pace(now)
+            self._changed.add(site)
+        for each in site.lanes.values() if manners.answers and not before[1] else ():
+            self._lines[each.backend].recall(each, now)
+        if pause:
+            site.bucket.pause(now + pause)
+            if not was_paused:
+                log.warning(
+                    "%s asks for a pause, and gets no request for %s", site.name, rough_duration(pause)
+                )
+
+    def heed_crawl_delay(self, site: Site, origin: str, source: str, delay: float, now: float) -> None:
+        if site.manners.heed(origin, source, delay):
+            site.pace(now)
+            self._changed.add(site)
+
     def reconsider(self, now: float) -> None:
         """Takes up changed limits, and forgets the sites that are idle."""
         for site in list(self._sites.values()):
@@ -111,12 +153,12 @@ class Sites:
         lane.last_turn = line.last_turn = next(self._turns)
         self._changed.add(lane.site)
         if found < wanted.most:
-            if wanted.lowest == Priority.POLL:
-                return  # the rest must wait until one of the site's leases ends, which wakes it
             if wanted.lowest == Priority.ROBOTS:
                 lane.site.has_robots_queued = False
-            else:
+            elif wanted.lowest == Priority.LAST:
                 lane.has_queue = False
+            else:
+                return  # the rest must wait until one of the site's leases ends, which wakes it
         line.join(lane, now)
 
     def flush(self) -> None:
@@ -126,6 +168,10 @@ class Sites:
                 "full_at": site.bucket.full_at,
                 "rate": site.bucket.rate,
                 "has_queue": lane.has_queue,
+                "slowdown": site.manners.slowdown,
+                "paused_until": site.bucket.paused_until,
+                "crawl_delay": site.manners.crawl_delay,
+                "answers": site.manners.answers,
             }
             for site in self._changed
             for lane in site.lanes.values()
@@ -134,5 +180,5 @@ class Sites:
         self._changed.clear()
 
     def _set_limits(self, site: Site, now: float) -> None:
-        rate, burst, site.concurrency, site.has_plain_pages = self._catalogue.limits(site.name, site.visitors)
-        site.bucket.resize(rate, burst, now)
+        site.limits = self._catalogue.limits(site.name, site.visitors)
+        site.pace(now)

@@ -7,10 +7,10 @@ from msgspec import Struct, field, structs
 from sqlalchemy import Connection, select
 
 from mole.database.many_rows import upsert
-from mole.database.tables import State, source_stats
+from mole.database.tables import Priority, State, source_stats
 from mole.history import History
 from mole_scheduler.backlogs import Backlog, Backlogs, backlog_of
-from mole_scheduler.task import Priority, Task
+from mole_scheduler.task import Task
 
 
 class SourceStats(Struct):
@@ -34,16 +34,18 @@ class Tally(NamedTuple):
     counter: str | None
     document_of: tuple[str, ...]
     backlog: Backlog | None
+    has_ended: bool
 
 
 def tally(task: Task) -> Tally:
     count: str | None = "pending"
-    if task.state == State.DONE or task.priority == Priority.ROBOTS:
+    if task.state in (State.DONE, State.HELD) or task.priority == Priority.ROBOTS:
         count = None
     elif task.state == State.FAILED or (task.state == State.WAITING and task.attempts):
         # A failed poll is told by `poll_error`, and the next poll replaces it.
         count = None if task.is_poll else "failed" if task.state == State.FAILED else "retrying"
-    return Tally(task.source, count, task.sources if task.has_document else (), backlog_of(task))
+    document_of = task.sources if task.has_document else ()
+    return Tally(task.source, count, document_of, backlog_of(task), task.state in (State.DONE, State.FAILED))
 
 
 class Stats:
@@ -53,7 +55,12 @@ class Stats:
         self._stats = {row["name"]: _from_row(dict(row)) for row in rows}
         self._changed: set[str] = set()
         self._arrivals: Counter[str] = Counter()
+        self._ended: Counter[str] = Counter()
         self.backlogs = Backlogs(connection)
+
+    @property
+    def last_expired(self) -> int:
+        return max((stats.expired_up_to or 0 for stats in self._stats.values()), default=0)
 
     def get(self, name: str) -> SourceStats:
         return self._stats.get(name) or SourceStats(name)
@@ -77,6 +84,8 @@ class Stats:
         self.add(after, 1)
         if before:
             self.add(before, -1)
+            if before.counter == "pending" and after.has_ended:
+                self._ended[before.source] += 1
         for name in after.document_of:
             if not (before and name in before.document_of):
                 self._arrivals[name] += 1
@@ -84,11 +93,15 @@ class Stats:
     def flush(self, now: float) -> None:
         for name, count in self._arrivals.items():
             self.edit(name).history.note_arrivals(count, now)
+        for name, count in self._ended.items():
+            stats = self.edit(name)
+            stats.history.pace.note(count, now, has_more=stats.pending > 0)
         changed = (self._stats[name] for name in self._changed)
         rows = [structs.asdict(stats) | {"history": stats.history.pack()} for stats in changed]
         upsert(self._connection, source_stats, rows)
         self._changed.clear()
         self._arrivals.clear()
+        self._ended.clear()
         self.backlogs.flush()
 
 

@@ -1,24 +1,15 @@
 """A task, and the rule that says where it goes next."""
 
-from enum import IntEnum
-
 from msgspec import Struct, structs
 
-from mole.database.tables import State
-from mole.messages import Hop, Validators, Walk
+from mole.database.tables import Priority, State
+from mole.messages import Hop, Trail, Validators, Walk
 from mole.spec.model import AUTO_FEED
 
 WRITES = ""  # the "site" of tasks that go straight to a processor
 SHARED = "/"  # where a task of several sources is parked; any other, under its source's name
 _TRUST_VALIDATORS_FOR = 86_400  # some servers say 304 for ever
 _LISTS_STAY_PUT_FOR = 60
-
-
-class Priority(IntEnum):
-    ROBOTS = 0
-    POLL = 1
-    FOUND = 2
-    REQUESTED = 3  # submitted or refetched, and what that leads to
 
 
 class SavedValidators(Struct, frozen=True, array_like=True):
@@ -69,6 +60,7 @@ class Task(Struct, eq=False):
     written: int | None = None  # the number of the last write that may have changed its document
     document_hash: int | None = None  # None if what the index holds is not known
     link_hash: int | None = None  # see Offer
+    trail: Trail | None = None
 
     @property
     def leased(self) -> bool:
@@ -110,11 +102,28 @@ class Task(Struct, eq=False):
 
     @property
     def priority_of_offers(self) -> int:
-        return max(self.priority, Priority.FOUND)
+        return min(max(self.priority, Priority.FOUND), Priority.REQUESTED)
 
     @property
     def is_poll(self) -> bool:
         return self.priority == Priority.POLL or self.kind == AUTO_FEED
+
+    @property
+    def is_untaken_link(self) -> bool:
+        """A crawl has found it, and has yet to spend a page on it."""
+        return self.priority >= Priority.CRAWLED and self.trail is not None and not self.trail.is_counted
+
+    @property
+    def is_unfetched_submission(self) -> bool:
+        """Not one whose lease was lost, since that may have stored its document."""
+        traces = self.parent, self.row, self.walk, self.fetched_at, self.written
+        return (
+            self.needs_fetch
+            and not self.leased
+            and self.priority == Priority.REQUESTED
+            and self.sources == (self.source,)
+            and all(trace is None for trace in traces)
+        )
 
     @property
     def request_url(self) -> str:

@@ -8,9 +8,9 @@ import msgspec
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, text, update
 
 from mole.database.many_rows import chunks
-from mole.database.tables import IS_LEASED, IS_PARKED, IS_QUEUED, IS_WAITING, LAST_WRITTEN, tasks
+from mole.database.tables import IS_LEASED, IS_PARKED, IS_QUEUED, IS_WAITING, LAST_WRITTEN, State, tasks
 from mole.keys import url_hash
-from mole.messages import Hop, Walk
+from mole.messages import Hop, Trail, Walk
 from mole_scheduler.task import SavedValidators, Task
 
 _FIELDS = Task.__struct_fields__
@@ -51,6 +51,7 @@ _UPDATE = update(tasks).where(tasks.c.id == bindparam("task_id"))
 _pack = msgspec.msgpack.Encoder().encode
 _unpack_hop = msgspec.msgpack.Decoder(Hop).decode
 _unpack_walk = msgspec.msgpack.Decoder(Walk).decode
+_unpack_trail = msgspec.msgpack.Decoder(Trail).decode
 _unpack_validators = msgspec.msgpack.Decoder(SavedValidators).decode
 
 
@@ -108,6 +109,17 @@ class TaskRows:
         query = _SELECT.where(tasks.c.source == source, tasks.c.id > after)
         return self._read(query.order_by(tasks.c.id).limit(most))
 
+    def done_between(
+        self, source: str, after: int, most: int, before: float
+    ) -> tuple[list[Task], int | None]:
+        """Those that are done, among a source's next tasks. And the id to go on after, if any is left."""
+        of_source = tasks.c.source == source
+        window = select(tasks.c.id, tasks.c.state, tasks.c.first_seen).where(of_source, tasks.c.id > after)
+        rows = self._connection.execute(window.order_by(tasks.c.id).limit(most)).all()
+        done = [row.id for row in rows if row.state == State.DONE and row.first_seen <= before]
+        found = self._read(_SELECT.where(tasks.c.id.in_(done))) if done else []
+        return found, rows[-1].id if len(rows) == most and rows[-1].first_seen <= before else None
+
     def insert(self, new: Sequence[Task]) -> None:
         if new:
             self._connection.execute(_INSERT, [_to_row(task) | _findable(task) for task in new])
@@ -133,10 +145,11 @@ class TaskRows:
 
 def _from_row(row: Sequence[Any]) -> Task:
     task = Task(*row)
-    stored: Any = task  # four fields are still in their stored form
+    stored: Any = task  # five fields are still in their stored form
     task.sources = tuple(stored.sources.split("\n")) if stored.sources else ()
     task.hop = stored.hop and _unpack_hop(stored.hop)
     task.walk = stored.walk and _unpack_walk(stored.walk)
+    task.trail = stored.trail and _unpack_trail(stored.trail)
     task.validators = stored.validators and _unpack_validators(stored.validators)
     return task
 
@@ -147,6 +160,7 @@ def _to_row(task: Task) -> dict[str, Any]:
     row["sources"] = "\n".join(task.sources)
     row["hop"] = task.hop and _pack(task.hop)
     row["walk"] = task.walk and _pack(task.walk)
+    row["trail"] = task.trail and _pack(task.trail)
     row["validators"] = task.validators and _pack(task.validators)
     return row
 

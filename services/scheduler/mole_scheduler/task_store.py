@@ -34,7 +34,9 @@ class TaskStore:
         self._connection = connection
         self._catalogue = catalogue
         self._stats = stats
-        self._last_id = self.rows.last_id()
+        self._last_id = max(
+            self.rows.last_id(), stats.last_expired
+        )  # an id that `keep` has passed stays used
         self._last_written = self.rows.last_written()
         self._tasks: dict[bytes, Task] = {}
         self._saved: dict[Task, _Saved] = {}
@@ -114,8 +116,22 @@ class TaskStore:
             self.delete(task)
         else:
             state, fetch = task.next_state(now)
+            if fetch and self.is_out_of_bounds(task):
+                state, fetch = State.HELD, False
             task.site = self._catalogue.lane_of(task) if fetch else WRITES
             self.move(task, state)
+
+    def is_out_of_bounds(self, task: Task) -> bool:
+        if not (task.is_untaken_link and (subscription := self._catalogue.get(task.source))):
+            return False
+        source, depth = subscription.source, task.trail.depth if task.trail else 0
+        crawl = source.crawling
+        has_room = (
+            crawl
+            and source.crawls_with(task.kind)
+            and self._stats.get(source.name).history.pages_left(source)
+        )
+        return not (crawl and has_room and depth <= crawl.depth and crawl.admits(task.url or ""))
 
     def flush(self) -> list[Task]:
         """Writes the changes, and gives the changed tasks that are now queued."""

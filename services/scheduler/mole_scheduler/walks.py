@@ -4,12 +4,12 @@ import logging
 
 from msgspec import structs
 
-from mole.database.tables import State
+from mole.database.tables import Priority, State
 from mole.keys import item_key
 from mole.messages import Walk
 from mole.units import count_of
 from mole_scheduler.catalogue import Catalogue
-from mole_scheduler.task import Priority, Task
+from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
 log = logging.getLogger(__name__)

@@ -3,13 +3,14 @@
 import logging
 from functools import lru_cache
 
+from mole.database.tables import Priority
 from mole.drift import Gauge, describe_alarm
 from mole.history import hash_rule
 from mole.messages import FIELD, PAGE, Failed, Matches
 from mole.spec.model import unpack_source
 from mole_scheduler.catalogue import Catalogue, Subscription
 from mole_scheduler.stats import Stats
-from mole_scheduler.task import Priority, Task
+from mole_scheduler.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +53,8 @@ class Watching:
         """A failed poll flags its source anyway, and what may pass is no sign of a change to the site."""
         if task.is_poll or task.attempts > 1 or failure.retry or failure.refused:
             return
-        # Among what a person submits, refetches or retries, dead pages come in runs.
-        if task.priority != Priority.REQUESTED and (gauge := self._gauge(task, PAGE, None)):
+        # Among what is crawled, submitted, refetched or retried, dead pages come in runs.
+        if task.priority < Priority.REQUESTED and (gauge := self._gauge(task, PAGE, None)):
             gauge.failure = gauge.failure if gauge.run else failure.reason[:_LONGEST_TEXT]
             self._observe(gauge, task, 0, now)
 

@@ -9,7 +9,7 @@ from mole import __version__
 from mole.errors import BadInput, MoleError
 from mole.logs import set_up_logging
 from mole.text import printable
-from mole_admin.cli import demo, documents, kibana, services, sources, status, tasks, trials
+from mole_admin.cli import demo, documents, kibana, services, sources, status, submit, tasks, trials
 
 _INTERRUPTED = 130
 
@@ -52,7 +52,7 @@ for command in (
         services.fetcher,
         services.processor,
     ),
-    *(tasks.submit, tasks.retry, tasks.refetch),
+    *(submit.submit, tasks.retry, tasks.refetch),
     *(documents.search, documents.export, documents.delete, status.status, status.why, status.dismiss),
     kibana.kibana,
 ):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mole.errors import BadInput, MoleError
+from mole.units import format_time
 from mole_admin.cli.shared import PORT, load_settings, open_database
 
 if TYPE_CHECKING:
@@ -58,6 +59,10 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
         click.echo(f"{name} failed: {problem}", err=True)
     for sentence in describe_shortages(summary.shortages):
         click.echo(sentence, err=True)
+    for site, until in list(summary.backing_off.items())[:10]:
+        click.echo(
+            f"{site} is left alone until {format_time(until)}, after its errors or at its request.", err=True
+        )
     if interrupted:
         if summary.pending:
             click.echo("Stopped early. The next run goes on from here.", err=True)

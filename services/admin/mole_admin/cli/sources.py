@@ -18,12 +18,14 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("url")
 @click.option("--name", help="What to call it. By default, its host.")
-@click.option("--every", metavar="DURATION", help="How often to poll it.  [default: 30m]")
+@click.option("--every", metavar="DURATION", help="How often to poll it, or auto.  [default: 30m]")
 @click.option("--rate", metavar="NUMBER", help="The site's requests per second.  [default: 1]")
 @click.option("--burst", metavar="NUMBER", help="Requests that may come at once after a pause.  [default: 5]")
 @click.option("--concurrency", metavar="NUMBER", help="The site's requests in flight.  [default: 4]")
 @click.option(
-    "--fetch", metavar="BACKEND", help="http, or browser for a site that scripts build.  [default: http]"
+    "--fetch",
+    metavar="BACKEND",
+    help="http, browser for a site that scripts build, or external.  [default: http]",
 )
 def add(url: str, **options: str | None) -> None:
     """Subscribe to a feed, a sitemap, or a page that links to articles."""
@@ -97,7 +99,7 @@ def list_sources(as_json: bool, as_opml: bool) -> None:
                     row.name,
                     ("active" if row.source else "invalid") if row.enabled else "paused",
                     row.source.how_often if row.source else "-",
-                    ("rules" if row.source.pages else "automatic") if row.source else "-",
+                    _mode(row.source) if row.source else "-",
                     row.url or "-",
                 )
                 for row in rows
@@ -110,6 +112,10 @@ def list_sources(as_json: bool, as_opml: bool) -> None:
             click.echo(f"{row.name}: {row.problem}", err=True)
 
 
+def _mode(source: "Source") -> str:
+    return "crawl" if source.crawling else "rules" if source.pages else "automatic"
+
+
 def _print_opml(sources: list["Source"]) -> None:
     from mole.spec.lists.opml_writer import write_opml
     from mole.urls import SECRET
@@ -120,7 +126,7 @@ def _print_opml(sources: list["Source"]) -> None:
             why = "its URL holds a secret" if source.url else "it has no URL"
             click.echo(f"warning: {source.name} is left out, since {why}.", err=True)
             continue
-        if source.pages:
+        if source.pages or source.crawling:
             click.echo(f"warning: OPML cannot hold the rules of {source.name}. --json can.", err=True)
         fitting.append(source)
     sys.stdout.writelines(f"{line}\n" for line in write_opml(fitting))

@@ -87,13 +87,14 @@ def _print(report: "Status") -> None:
     click.echo()
     if report.sources:
         print_table(
-            ("SOURCE", "STATE", "POLLED", "DOCUMENTS", "PENDING", "RETRYING", "FAILED"),
+            ("SOURCE", "STATE", "POLLED", "DOCUMENTS", "PENDING", "RETRYING", "FAILED", "DONE IN"),
             (
                 (
                     source.name,
                     source.state,
                     _ago(source.polled_at),
                     *(source.documents, source.pending, source.retrying, source.failed),
+                    "-" if source.eta_seconds is None else rough_duration(source.eta_seconds),
                 )
                 for source in report.sources
             ),
@@ -107,6 +108,7 @@ def _print(report: "Status") -> None:
     notes += [
         f"{each.name}, last failure: {each.last_failure}" for each in report.sources if each.last_failure
     ]
+    notes += [f"{source.name}: {note}" for source in report.sources for note in source.notes]
     if notes:
         click.echo("\n" + "\n".join(map(one_line, notes)))
 

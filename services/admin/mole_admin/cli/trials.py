@@ -133,7 +133,9 @@ def extract(
             for path in files:
                 body = Body(url, read_bytes(path), content_type)
                 kind = page or (
-                    source.first_kind if source.pages else automatic_kind(body, settings.max_body)
+                    source.first_kind
+                    if source.pages or source.crawling
+                    else automatic_kind(body, settings.max_body)
                 )
                 job = trial_job(source, kind, url)
                 try:

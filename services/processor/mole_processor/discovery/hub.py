@@ -1,18 +1,17 @@
 """The links to articles on a page that has no feed."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from mole.text import one_line
-from mole.urls import canonical, origin_of
+from mole.urls import canonical
 from mole_processor.article.layout import HEADINGS, size_of
 from mole_processor.article.roles import Role, Roles
 from mole_processor.context import Context
-from mole_processor.discovery.pages import may_be_a_page
+from mole_processor.discovery.pages import may_be_a_page, site_of
+from mole_processor.discovery.sessions import without_sessions
 
 _FURTHER_PAGE = re.compile(
     r"/(?:page|p[aá]gina|seite)[/_-]?\d+(?:/|\.\w+)?(?:\?|$)|/(?:index|list|default)(?:[_-]\d+)+\.\w+(?:\?|$)"
@@ -30,7 +29,6 @@ _OTHER_LISTING = re.compile(
 _INDEX = re.compile(r"(?:^/|/(?:index|default)\.\w+)$", re.IGNORECASE)
 _ID_QUERY = re.compile(r"(?:^|&)(?!cat)(?:\w*id|p|t)=", re.IGNORECASE)
 _LISTING_QUERY = re.compile(r"(?:^|&)(?:sort|order|tag|cat\w*|author|share|replytocom)=", re.IGNORECASE)
-_SESSION = re.compile(r"[?&;](?:s|sid|(?:php|j)?sess(?:ion)?_?id)=[\w.-]{24,}", re.IGNORECASE)
 _NAMES_ONE_THING = re.compile(r"/(?:19|20)\d\d[/-]\d\d?[/-]|\d{4,}|[/=_-]\d+(?:/|\.\w+)?$|(?:[^\W_]+[-_]){3}")
 _SHORTEST_HEADLINE = 20
 _CHROME = frozenset({"nav", "footer", "aside"})
@@ -44,13 +42,13 @@ class _Link(NamedTuple):
 
 def article_links(tree: LexborHTMLParser, context: Context, hub: str, match: str | None) -> list[str]:
     """With `match`, every link outside the menus that it fits. Otherwise those that look like headlines."""
-    site, hub, places = _site(hub), canonical(hub), _Places(tree)
+    site, hub, places = site_of(hub), canonical(hub), _Places(tree)
     anchors = [(each, url) for each in tree.css("a[href]") if (url := context.url(each.attributes["href"]))]
     links = []
-    for anchor, url in _without_sessions(anchors):
+    for (anchor, _), url in zip(anchors, without_sessions([url for _, url in anchors]), strict=True):
         page = canonical(url)
         address = page[url.index("/", 8) :]
-        is_on_the_site = f".{_site(url)}".endswith(f".{site}") and page != hub
+        is_on_the_site = f".{site_of(url)}".endswith(f".{site}") and page != hub
         path, _, query = address.partition("?")
         if not (is_on_the_site and may_be_a_page(url)) or (
             _FURTHER_PAGE.search(address) and not _ID_QUERY.search(query)
@@ -69,18 +67,6 @@ def article_links(tree: LexborHTMLParser, context: Context, hub: str, match: str
     return [link.url for link in links if link.is_headline or link.folder in folders]
 
 
-def _without_sessions(anchors: list[tuple[LexborNode, str]]) -> Iterator[tuple[LexborNode, str]]:
-    """A token that links to several pages share is this visit's, and would make them new at every poll."""
-    sharing = Counter(found[0][1:] for url in {url for _, url in anchors} if (found := _SESSION.search(url)))
-    for anchor, url in anchors:
-        if (found := _SESSION.search(url)) and sharing[found[0][1:]] > 1:
-            rest = url[found.end() :]
-            url = url[: found.start()] + (
-                f"?{rest[1:]}" if found[0][0] == "?" and rest.startswith("&") else rest
-            )
-        yield anchor, url
-
-
 def _is_a_listing(path: str, query: str) -> bool:
     if _OTHER_LISTING.search(_INDEX.sub("/", path)):
         return True
@@ -90,10 +76,6 @@ def _is_a_listing(path: str, query: str) -> bool:
         f"{path}?{query}" if query.rpartition("=")[2].isdecimal() else path
     )
     return bool(is_a_sections_front or _LISTING_QUERY.search(query))
-
-
-def _site(url: str) -> str:
-    return origin_of(url).site.removeprefix("www.")
 
 
 class _Places:

@@ -1,13 +1,19 @@
-"""Telling a file from a page by its URL, so that it is not fetched in vain."""
+"""What a link's URL alone tells: whether it is a file, which would be fetched in vain, and its site."""
 
 import re
 
+from mole.urls import origin_of
+
 _FILE = re.compile(
     r"[^?#]*\.(?:jpe?g|png|gif|webp|avif|svg|ico|mp[34]|m4[av]|webm|mov|pdf|docx?|xlsx?|pptx?|epub|zip|rar|gz|7z"
-    r"|exe|dmg|apk|css|xml|rss|atom|json|ics)(?:[?#]|$)",
+    r"|tar|tgz|bz2|xz|iso|woff2?|ttf|exe|dmg|apk|css|xml|rss|atom|json|ics)(?:[?#]|$)",
     re.IGNORECASE,
 )
 
 
 def may_be_a_page(url: str) -> bool:
     return not _FILE.match(url, url.index("/", 8))
+
+
+def site_of(url: str) -> str:
+    return origin_of(url).site.removeprefix("www.")

@@ -1,0 +1,131 @@
+"""The command that queues known pages. A running scheduler takes them up at once, or else the next run."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, nullcontext
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mole.errors import BadInput
+from mole.text import one_line
+from mole.units import count_of
+from mole_admin.cli.shared import FILE, open_database
+from mole_admin.cli.tasks import say_if_paused, source_with_kind
+
+if TYPE_CHECKING:
+    from mole_admin.sharding import Finished, Shard
+
+
+@click.command()
+@click.argument("name", metavar="SOURCE")
+@click.argument("urls", metavar="[URL]...", nargs=-1)
+@click.option(
+    "--file", "path", metavar="FILE", type=FILE, help="A URL on each line, or CSV. - is standard input."
+)
+@click.option("--page", metavar="KIND", help="The kind that reads them. By default, the first.")
+@click.option("--force", is_flag=True, help="Also fetch those that are already seen.")
+@click.option("--shard", metavar="I/N", help="Keep only the share of machine I, of N that get the same list.")
+@click.option("--salt", metavar="TEXT", help="Deals the shares anew. All N machines must be given the same.")
+@click.option("--replace", is_flag=True, help="First drop what was submitted and is yet to be fetched.")
+@click.option(
+    "--skip",
+    "exports",
+    metavar="EXPORT",
+    type=FILE,
+    multiple=True,
+    help="Leave out the pages in this file, from `mole export`. Can be repeated.",
+)
+def submit(
+    name: str,
+    urls: tuple[str, ...],
+    path: Path | None,
+    page: str | None,
+    force: bool,
+    shard: str | None,
+    salt: str | None,
+    replace: bool,
+    exports: tuple[Path, ...],
+) -> None:
+    """Queue pages whose URLs you know.
+
+    A bad line is reported, the others are queued, and the exit code is 2.
+    """
+    from mole.database.batches import withdraw_submissions
+    from mole.page_request import PageRequest
+    from mole_admin.kinds import kind_to_submit
+    from mole_admin.progress import live_line
+    from mole_admin.sharding import Finished, Shard
+    from mole_admin.submitting import Counts, check_submittable, submit_urls
+    from mole_admin.url_lines import numbered_entries, open_lines
+
+    if not (urls or path or replace):
+        raise click.UsageError("Give some URLs, or --file.")
+    if salt is not None and shard is None:
+        raise click.UsageError("--salt needs --shard I/N.")
+    if [path, *exports].count(Path("-")) > 1:
+        raise click.UsageError("Only one of the files can be standard input.")
+    for url in urls:
+        if "://" not in url and os.path.isfile(url):  # noqa: PTH113 (Path raises on a long name)
+            raise BadInput(f'"{url}" is a file. To submit the URLs in it: --file {url}')
+    share = None if shard is None else Shard.parse(shard, salt or "")
+    source = source_with_kind(name, page)
+    kind, counts = kind_to_submit(source, page), Counts()
+    check_submittable(source, kind)
+    with (
+        open_lines(path) if path else nullcontext() as file,
+        closing(Finished(PageRequest(source, kind))) as finished,
+        open_database().session() as session,
+        live_line() as show,
+    ):
+        for export in exports:
+            finished.read(export)
+        if replace:
+            with session.transaction() as connection:
+                dropped = withdraw_submissions(connection, source.name)
+            click.echo(f"Dropped {count_of(dropped, 'queued page')}.")
+        sieve = _Sieve(share, finished if exports else None)
+        listed = sieve.among(numbered_entries(file), f"{path}:") if file else ()
+        given = chain(sieve.among(enumerate(urls, 1), "URL "), listed)
+        for counts in submit_urls(session, source, kind, given, force=force):
+            if show:
+                show(f"Read {counts.total() + sieve.left_out.total():,} URLs")
+    others = {
+        "already seen": counts["seen"],
+        "deleted earlier": counts["deleted"],
+        "repeated": counts["repeated"],
+    }
+    queued = f"Queued {count_of(counts['queued'], 'page')}" + (f' as "{kind}"' if source.pages else "")
+    labelled = (f"{count:,} {label}" for label, count in (others | sieve.left_out).items() if count)
+    if urls or path:
+        click.echo(", ".join([queued, *labelled]) + ".")
+        say_if_paused(source)
+    sys.exit(BadInput.exit_code if sieve.left_out["bad"] else 0)
+
+
+class _Sieve:
+    def __init__(self, shard: "Shard | None", finished: "Finished | None") -> None:
+        self._shard = shard
+        self._finished = finished
+        self.left_out = Counter(dict.fromkeys(("in other shards", "skipped", "bad"), 0))
+
+    def among(self, entries: Iterable[tuple[int, str]], place: str) -> Iterator[str]:
+        from mole_admin.url_lines import url_in
+
+        for number, entry in entries:
+            try:
+                url = url_in(entry)
+            except BadInput as error:
+                self.left_out["bad"] += 1
+                click.echo(one_line(f"mole: {place}{number}: {error}")[:500], err=True)
+                continue
+            if self._shard and not self._shard.has(url):
+                self.left_out["in other shards"] += 1
+            elif self._finished and self._finished.has(url):
+                self.left_out["skipped"] += 1
+            else:
+                yield url

@@ -1,0 +1,73 @@
+"""What a source's work is waiting for, short of a fault, and when it will be done."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select, text
+
+from mole.database.tables import IS_SLOWED, site_sources, sites
+from mole.history import History
+from mole.spec.model import DEFAULT_RATE, Source
+from mole.units import count_of, format_time, rough_duration
+
+_MOST_SITES_NAMED = 3
+
+
+class Restraint(NamedTuple):
+    """On a site that has been giving errors."""
+
+    site: str
+    slowdown: float
+    paused_until: float
+
+    def describe(self, now: float) -> str:
+        if self.paused_until > now:
+            left = rough_duration(self.paused_until - now)
+            return (
+                f"{self.site} has asked for a pause, until {format_time(self.paused_until)} ({left} from now)"
+            )
+        return (
+            f"{self.site} has been giving errors, so it is asked {self.slowdown:.2g} times less often for now"
+        )
+
+
+def read_restraints(connection: Connection) -> dict[str, list[Restraint]]:
+    """By source, the longest pause first."""
+    query = (
+        select(site_sources.c.source, sites.c.name, sites.c.slowdown, sites.c.paused_until)
+        .join_from(sites, site_sources, site_sources.c.site == sites.c.name)
+        .where(text(IS_SLOWED))
+        .order_by(sites.c.paused_until.desc())
+    )
+    found = defaultdict(list)
+    for source, *restraint in connection.execute(query):
+        found[source].append(Restraint(*restraint))
+    return found
+
+
+def seconds_left(
+    source: Source, history: History, pending: int, restraints: list[Restraint], now: float
+) -> int:
+    """At the pace that it has lately had, or else at its rate. What its pages lead to is not foreseen."""
+    if left := history.pages_left(source) if history.crawled else None:
+        pending = min(pending, left)
+    pause = max([0, *(each.paused_until - now for each in restraints)])
+    return round(pause + pending / (history.pace.tasks_a_second or source.rate or DEFAULT_RATE))
+
+
+def notes_on(source: Source, history: History, restraints: list[Restraint], now: float) -> Iterator[str]:
+    polls = history.polls
+    if moved_to := polls.moved_to(source):
+        yield f"its URL has moved for good, and is polled at {moved_to}"
+    if not source.enabled:
+        if polls.gone:
+            yield f"paused, since {polls.gone}"
+        return
+    if polls.is_backing_off:
+        yield f"its last {polls.failures:,} polls have failed, so it is polled less often until one succeeds"
+    if source.crawling and history.pages_left(source) == 0:
+        yield f'its crawl has reached "max_pages" ({source.crawling.max_pages:,}). Raise that, and it goes on'
+    yield from (each.describe(now) for each in restraints[:_MOST_SITES_NAMED])
+    if (more := len(restraints) - _MOST_SITES_NAMED) > 0:
+        yield f"errors have slowed {count_of(more, 'more site')}"

@@ -1,0 +1,116 @@
+"""One machine's share of a list that several work on: its shard, without what the others have finished."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from hashlib import blake2b
+from itertools import chain, dropwhile
+from pathlib import Path
+from typing import NamedTuple
+
+from mole.documents import Document
+from mole.errors import BadInput
+from mole.keys import task_key
+from mole.page_request import PageRequest
+from mole.text import INVISIBLE
+from mole.urls import canonical, parse_source_url
+from mole_admin.keys_on_disk import KeysOnDisk
+from mole_admin.url_lines import numbered_entries, open_lines, url_in
+
+_ID = re.compile(r"[0-9a-f]{32}")
+_EXPORT_HEADER = re.compile(r'"?{}"?([,;\t])"?{}"?\1'.format(*Document.__struct_fields__))
+
+
+class Shard(NamedTuple):
+    number: int
+    out_of: int
+    salt: str
+
+    @classmethod
+    def parse(cls, text: str, salt: str) -> "Shard":
+        """Shard N is shard 0, so the machines may be counted from either 0 or 1."""
+        found = re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", text)
+        if not found or not int(found[2]) or int(found[1]) > int(found[2]):
+            raise BadInput(f'--shard: "{text}" must be I/N, such as 2/4 for the second of four machines.')
+        return cls(int(found[1]) % int(found[2]), int(found[2]), salt)
+
+    def has(self, url: str) -> bool:
+        """Machines with different versions of Mole must agree, so this can never change."""
+        digest = blake2b(f"{self.salt}\0{canonical(url)}".encode(), digest_size=8).digest()
+        return int.from_bytes(digest) % self.out_of == self.number
+
+
+class Finished:
+    """The pages that exports hold. A document's id finds one that was redirected, and its URL any other."""
+
+    def __init__(self, request: PageRequest) -> None:
+        self._request = request
+        self._keys = KeysOnDisk()
+
+    def read(self, path: Path) -> None:
+        with open_lines(path) as file:
+            self._keys.add(_keys_in(file, path))
+
+    def has(self, url: str) -> bool:
+        return _url_key(url) in self._keys or self._request.key(url) in self._keys
+
+    def close(self) -> None:
+        self._keys.close()
+
+
+def _keys_in(file: Iterable[str], path: Path) -> Iterator[bytes]:
+    lines = iter(file)
+    start = [next(lines, "")]
+    while start[-1].isspace():
+        start.append(next(lines, ""))
+    first, lines = INVISIBLE.sub("", start[-1]).lstrip(), chain(start, lines)
+    header = _EXPORT_HEADER.match(first)
+    if header or first.startswith(("{", "[")):
+        for document_id, url in (
+            _csv_documents(lines, header[1], path) if header else _json_documents(lines, path)
+        ):
+            if isinstance(document_id, str) and _ID.fullmatch(document_id):
+                yield bytes.fromhex(document_id)
+            with suppress(BadInput):
+                yield _url_key(parse_source_url(str(url)))
+        return
+    for number, entry in numbered_entries(lines):
+        try:
+            yield _url_key(url_in(entry))
+        except BadInput as error:
+            raise _refusal(path, number, str(error)[:300]) from None
+
+
+def _json_documents(lines: Iterable[str], path: Path) -> Iterator[tuple[object, object]]:
+    for number, line in enumerate(lines, 1):
+        if text := line.strip("\ufeff\0\x1a \t\r\n\u00a0"):
+            try:
+                document = json.loads(text)
+            except (ValueError, RecursionError):
+                document = None
+            if not (isinstance(document, dict) and document.keys() & {"id", "url"}):
+                raise _refusal(
+                    path, number, "this is not a whole document, as `mole export` writes on each line."
+                )
+            yield document.get("id"), document.get("url")
+
+
+def _csv_documents(lines: Iterable[str], separator: str, path: Path) -> Iterator[tuple[object, object]]:
+    csv.field_size_limit(2**30)
+    reader = csv.DictReader(
+        (line.lstrip("\ufeff") for line in dropwhile(str.isspace, lines)), delimiter=separator
+    )
+    try:
+        yield from ((row["id"].strip(), row.get("url")) for row in reader)
+    except csv.Error as error:
+        raise _refusal(path, reader.line_num, f"{error}.") from None
+
+
+def _url_key(url: str) -> bytes:
+    return task_key("", "", url)
+
+
+def _refusal(path: Path, line: int, problem: str) -> BadInput:
+    return BadInput(f"--skip {path}:{line}: {problem} Nothing was changed.")

@@ -1,0 +1,32 @@
+"""The links on a page that a crawl may follow."""
+
+from selectolax.lexbor import LexborNode
+
+from mole_processor.content import Content
+from mole_processor.discovery.sessions import without_sessions
+
+_LINKS = ":is(a, area)[href]:not([rel~=nofollow i], [download]), frame[src]"
+_LONGEST_LABEL = 2000
+
+
+def links_of(page: Content, *, with_labels: bool) -> dict[str, str]:
+    """Each URL once, in the page's order, with the text of all the links to it."""
+    labels: dict[str, str] = {}
+    for link in page.tree.css(_LINKS):
+        attributes = link.attributes
+        address, _, fragment = (attributes.get("href") or attributes.get("src") or "").partition("#")
+        href = f"{address}#{fragment}" if fragment.startswith(("/", "!")) else address
+        label = labels.setdefault(href, "")
+        if with_labels and len(label) < _LONGEST_LABEL:
+            labels[href] = f"{label} {_label(link)}"
+    found = [(url, label) for href, label in labels.items() if (url := page.context.url(href))]
+    links: dict[str, str] = {}
+    for url, (_, label) in zip(without_sessions([url for url, _ in found]), found, strict=True):
+        links[url] = links.get(url, "") + label
+    return links
+
+
+def _label(link: LexborNode) -> str:
+    image = link.css_first("img[alt]")
+    texts = link.text(), link.attributes.get("title"), image.attributes["alt"] if image else None
+    return " ".join(filter(None, texts))

@@ -1,0 +1,41 @@
+"""How much a page has to do with a topic, and how much a link on it promises."""
+
+import re
+from functools import lru_cache
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborHTMLParser
+
+from mole_processor.html_text import readable_text
+
+_HALF_RELEVANT = 1 / 1000  # the topic's words, for each character of a page
+_LABEL_WEIGHS = 0.6  # the rest is for the page that the link is on
+
+
+class Topic:
+    def __init__(self, words: tuple[str, ...]) -> None:
+        self._words = [re.compile(_pattern(word.casefold())) for word in words]
+
+    @staticmethod
+    @lru_cache(maxsize=64)
+    def of(words: tuple[str, ...]) -> "Topic | None":
+        return Topic(words) if words else None
+
+    def relevance_of(self, tree: LexborHTMLParser) -> float:
+        text = readable_text(tree.body).casefold() if tree.body else ""
+        density = sum(len(word.findall(text)) for word in self._words) / max(len(text), 1)
+        return density / (density + _HALF_RELEVANT)
+
+    def promise_of(self, label: str, url: str, relevance: float) -> float:
+        """`relevance` is that of the page with the link. The first word that the link names counts most."""
+        text = f"{label} {unquote(url[url.index('/', 8) :])}".casefold()
+        named = sum(bool(word.search(text)) for word in self._words)
+        return _LABEL_WEIGHS * (1 - 0.3**named) + (1 - _LABEL_WEIGHS) * relevance
+
+
+def _pattern(word: str) -> str:
+    """It may start a longer word, unless it is very short. From Thai on, scripts may have no spaces."""
+    if ord(word[0]) >= 0x0E00:
+        return re.escape(word)
+    end = r"(?![^\W\d_\u0e00-\uffff])" if len(word) < 3 else ""
+    return r"(?<![^\W_\u0e00-\uffff])" + r"[\W_]+".join(map(re.escape, word.split())) + end

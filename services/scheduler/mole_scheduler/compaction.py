@@ -1,0 +1,114 @@
+"""`compact_after`: folding a source's old finished tasks into its filter, in bounded steps."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, select
+
+from mole.database.many_rows import chunks
+from mole.database.seen import SHARED_SCOPE
+from mole.database.tables import State, aliases
+from mole.keys import task_key
+from mole.spec.model import AUTO_ARTICLE, AUTO_SITEMAP, ROBOTS, Source
+from mole.units import parse_duration
+from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.compacted import Compacted
+from mole_scheduler.entries import EntryStore
+from mole_scheduler.task import Task
+from mole_scheduler.task_store import TaskStore
+from mole_scheduler.timetable import Timetable
+
+_STEP = 1000
+_MOST_SOURCES_IN_A_TURN = 5
+_LONGEST_REST = 3600
+_REST_FOR_EACH_STEP = 1  # so that going over a long backlog again and again takes little of the time
+
+
+class _Round(NamedTuple):
+    done_up_to: int = 0
+    steps: int = 0
+
+
+class Compaction:
+    """Tasks finish in any order, so each round looks at all that are old enough and still there."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        store: TaskStore,
+        entries: EntryStore,
+        catalogue: Catalogue,
+        compacted: Compacted,
+    ) -> None:
+        self._connection = connection
+        self._store = store
+        self._entries = entries
+        self._catalogue = catalogue
+        self._compacted = compacted
+        self._timetable = Timetable()
+        self._rounds: dict[str, _Round] = {}
+
+    @property
+    def next_at(self) -> float:
+        return self._timetable.next_at
+
+    def plan(self, names: Iterable[str]) -> None:
+        for name in filter(self._source, names):
+            self._timetable.set(name, 0)
+
+    def work(self, now: float) -> None:
+        """One step. The store must be flushed."""
+        for name in self._timetable.take_due(now, _MOST_SOURCES_IN_A_TURN):
+            after, steps = self._rounds.pop(name, _Round())
+            if not (source := self._source(name)):
+                continue
+            age = parse_duration(source.compact_after or "")
+            done, last = self._store.rows.done_between(name, after, _STEP, now - age)
+            self._fold(source, [task for task in self._store.track(done) if _may_go(task, source, now - age)])
+            if last:
+                self._rounds[name] = _Round(last, steps + 1)
+            rest = max(min(age / 10, _LONGEST_REST), (steps + 1) * _REST_FOR_EACH_STEP)
+            self._timetable.set(name, now if last else now + rest)
+
+    def _fold(self, source: Source, tasks: list[Task]) -> None:
+        name = source.name
+        unlinked = self._entries.known_by_content(name, [task.key for task in tasks])
+        if not (tasks := [task for task in tasks if task.key not in unlinked]):
+            return
+        keys = [task.key for task in tasks]
+        keys += self._take_aliases(keys)
+        self._entries.forget_these(name, keys)
+        own = {
+            task.key: task_key(name, task.kind, task.url)
+            for task in tasks
+            if task.url and task.kind == AUTO_ARTICLE
+        }
+        # It may have been found while the source was in the shared scope, and be offered under either key.
+        self._compacted.add(name, {*keys, *own.values()})
+        self._compacted.add(SHARED_SCOPE, [key for key in own if own[key] != key])
+        self._compacted.count_documents(name, sum(task.has_document for task in tasks))
+        for task in tasks:
+            self._store.delete(task)
+
+    def _take_aliases(self, keys: Collection[bytes]) -> list[bytes]:
+        found: list[bytes] = []
+        for chunk in chunks(keys):
+            found += self._connection.scalars(select(aliases.c.key).where(aliases.c.task_key.in_(chunk)))
+            self._connection.execute(delete(aliases).where(aliases.c.task_key.in_(chunk)))
+        return found + self._take_aliases(found) if found else found
+
+    def _source(self, name: str) -> Source | None:
+        subscription = self._catalogue.get(name)
+        return subscription.source if subscription and subscription.source.compact_after else None
+
+
+def _may_go(task: Task, source: Source, before: float) -> bool:
+    """Not while anything but dedup has a use for it."""
+    is_revisited = task.is_poll or task.kind in (ROBOTS, AUTO_SITEMAP) or task.kind in source.timed_kinds
+    will_expire = source.keep and task.has_document
+    return (
+        task.state == State.DONE
+        and task.sources == (source.name,)
+        and (task.fetched_at or task.first_seen) <= before
+        and not (is_revisited or will_expire)
+    )
