@@ -9,7 +9,7 @@ from mole.keys import fingerprint
 from mole.messages import Order, Validators
 from mole.page_request import PageRequest
 from mole.settings import Settings
-from mole.spec.model import unpack_source
+from mole.spec.model import ROBOTS, unpack_source
 from mole.urls import Origin, origin_of
 from mole_fetcher.cookies import cookie_header
 from mole_fetcher.exchange import Request
@@ -25,9 +25,15 @@ def request_for(
     trusted = is_trusted(target, source)
     asked = PageRequest(source, order.job.kind, order.job.variables, order.job.walk)
     headers = {"User-Agent": settings.user_agent, **own_headers}
+    # Only its outside workers may know the source's secrets, and robots.txt does not go through them.
+    may_lack_secrets = order.job.kind == ROBOTS and "external" in source.backends
     for name, template in asked.headers.items():
         if trusted or not needs_trust(name, template):
-            headers[name] = asked.header(name, secrets.expand)
+            try:
+                headers[name] = asked.header(name, secrets.expand)
+            except Refused:
+                if not may_lack_secrets:
+                    raise
     method, body = "GET" if order.hop and order.hop.as_get else asked.method, None
     if asked.has_body and method == "GET":
         headers.pop("Content-Type", None)

@@ -35,11 +35,14 @@ def withheld(secret: str, origin: str) -> str:
     return f'{secret}, which {origin} may not get. To allow it, add it to "hosts"'
 
 
+def secret_names(source: Source) -> list[str]:
+    return SECRET.findall(msgspec.json.encode(source).decode())
+
+
 class Secrets:
     def __init__(self, source: Source, environment: Mapping[str, str]) -> None:
         self._proxy = source.proxy
-        names = SECRET.findall(msgspec.json.encode(source).decode())
-        self._values = {name: environment.get(name, "").strip() for name in names}
+        self._values = {name: environment.get(name, "").strip() for name in secret_names(source)}
         longest_first = sorted(self._values.items(), key=lambda pair: -len(pair[1]))
         self._echoes = {
             name: _echo_pattern(value) for name, value in longest_first if len(value) >= _SHORTEST_MASKED

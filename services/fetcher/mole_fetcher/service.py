@@ -14,6 +14,7 @@ from mole.reporter import HEARTBEAT_EVERY, Reporter
 from mole.settings import Settings
 from mole.spec.model import OWN_BACKENDS, Backend
 from mole_fetcher.backends import open_backend
+from mole_fetcher.external.desk import Desk
 from mole_fetcher.intake import Intake
 
 log = logging.getLogger(__name__)
@@ -28,34 +29,48 @@ _IN_HAND = Gauge("mole_fetcher_orders_in_hand", "Orders that have not ended.")
 
 class Fetcher:
     def __init__(
-        self, settings: Settings, broker: Broker, backends: Collection[Backend] = OWN_BACKENDS
+        self,
+        settings: Settings,
+        broker: Broker,
+        backends: Collection[Backend] = OWN_BACKENDS,
+        desk: Desk | None = None,
     ) -> None:
+        """With a desk, it also serves `external`."""
+        self._desk = desk
         self._settings = settings
         self._broker = broker
         self._intakes = {
             name: Intake(name, open_backend(name, settings), broker, self._receive) for name in backends
         }
+        if desk:
+            self._intakes["external"] = Intake("external", desk, broker, self._receive)
         self._reporter = Reporter(broker, "fetcher")
         self._running: dict[asyncio.Task[None], Delivery[Order]] = {}
         _IN_HAND.set_function(lambda: len(self._running))
 
     async def run(self) -> None:
         await self._review()  # first, so that every heartbeat says what it serves
-        await until_first_ends(self._reporter.run(), self._keep_reviewing())
+        following = [self._follow_workers(self._desk)] if self._desk else []
+        await until_first_ends(self._reporter.run(), self._keep_reviewing(), *following)
 
     async def drain(self) -> None:
         """Lets requests finish for a moment, then hands the rest back."""
         for intake in self._intakes.values():
             intake.stop()
         self._announce()
+        if self._desk:
+            self._desk.return_waiting()
         if self._running:
             await asyncio.wait(self._running, timeout=_GRACE)
         unfinished = list(self._running.values())
+        with_workers = self._desk.leased_tasks() if self._desk else set()
         await self.close()  # first, so that their slots are really free
         for delivery in unfinished:
-            self._reporter.report(
-                Returned(delivery.message.job.task, delivery.message.job.lease), delivery.ack
-            )
+            job = delivery.message.job
+            if job.task in with_workers:
+                delivery.ack()  # its request may go on, so it keeps its slot until the lease expires
+            else:
+                self._reporter.report(Returned(job.task, job.lease), delivery.ack)
         await self._reporter.leave()
 
     async def close(self) -> None:
@@ -70,6 +85,17 @@ class Fetcher:
         while True:
             await asyncio.sleep(HEARTBEAT_EVERY)
             await self._review()
+
+    async def _follow_workers(self, desk: Desk) -> None:
+        """Says at once when the first has come and when the last has gone."""
+        while True:
+            await desk.attendance.until_attended()
+            await self._intakes["external"].review()
+            self._announce()
+            await desk.attendance.until_deserted()
+            await self._intakes["external"].review()
+            self._announce()
+            desk.return_waiting()
 
     async def _review(self) -> None:
         for intake in self._intakes.values():
