@@ -15,11 +15,15 @@ from mole_scheduler.outcomes import Totals
 
 def crawl(settings: Settings, *, once: bool, console: Listener | None = None) -> tuple[Summary, bool]:
     """What was done, and whether a signal cut it short."""
-    runner, companions = Runner(settings, ALL_ROLES, once=once), []
+    desk, companions = None, []
     if console:
         from mole_admin.console.app import serve_console
+        from mole_fetcher.external.desk import Desk
 
-        companions.append(partial(serve_console, console, settings, lambda: runner.problem))
+        # A single run would end before any worker had found its port.
+        desk = Desk(settings, expects_workers=once)
+        companions.append(partial(serve_console, console, settings, lambda: runner.problem, desk))
+    runner: Runner = Runner(settings, ALL_ROLES, once=once, desk=desk)
     with live_line() as show:
         asyncio.run(runner.run(*companions, *([partial(_show_progress, runner, show)] if show else [])))
     return runner.scheduler.summary if runner.scheduler else Summary(Totals()), runner.interrupted

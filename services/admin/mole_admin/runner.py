@@ -17,6 +17,7 @@ from mole.settings import Settings
 from mole.spec.model import OWN_BACKENDS, Backend
 
 if TYPE_CHECKING:
+    from mole_fetcher.external.desk import Desk
     from mole_fetcher.service import Fetcher
     from mole_processor.service import Processor
     from mole_scheduler.service import Scheduler
@@ -27,7 +28,7 @@ Role = Literal["scheduler", "fetcher", "processor"]
 ALL_ROLES: tuple[Role, ...] = ("scheduler", "fetcher", "processor")
 
 _ONCE_WAITS_FOR_A_SERVER = 30
-_SHUTDOWN_WITHIN = 6  # closing connections may take three more
+SHUTDOWN_WITHIN = 6  # closing connections may take three more
 
 
 class Runner:
@@ -38,7 +39,9 @@ class Runner:
         *,
         once: bool = False,
         backends: Collection[Backend] = OWN_BACKENDS,
+        desk: "Desk | None" = None,
     ) -> None:
+        self._desk = desk
         self._backends = backends
         self._settings = settings
         self._roles = roles
@@ -107,7 +110,7 @@ class Runner:
         if "fetcher" in self._roles:
             from mole_fetcher.service import Fetcher
 
-            self._fetcher = Fetcher(self._settings, broker, self._backends)
+            self._fetcher = Fetcher(self._settings, broker, self._backends, self._desk)
         if "processor" in self._roles:
             from mole_processor.service import Processor
 
@@ -125,7 +128,7 @@ class Runner:
             self.scheduler.stop_dispatching()
         # In the order of the pipeline. Whatever is cut short is still a task in the database.
         with suppress(TimeoutError):
-            async with asyncio.timeout(_SHUTDOWN_WITHIN):
+            async with asyncio.timeout(SHUTDOWN_WITHIN):
                 for service in self._fetcher, self._processor, self.scheduler:
                     if service:
                         await service.drain()

@@ -44,6 +44,8 @@ class Visit:
         assert job.url is not None
         url, hop = job.url, None
         name = self._source.backend(job.kind)
+        if name == "external":
+            name = "http"  # a trial has no workers
         backend = await self._backend(name)
         while True:
             if self._source.robots and job.kind != ROBOTS:

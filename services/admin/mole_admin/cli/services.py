@@ -79,9 +79,15 @@ def console(port: int | None, host: str, make_token: bool) -> None:
 
     from mole.concurrency import stop_signal, until_first_ends
     from mole_admin.console.app import serve_console
+    from mole_admin.lone_desk import serve_lone_desk
+    from mole_fetcher.external.desk import Desk
 
     async def serve() -> None:
-        await until_first_ends(stop_signal().wait(), serve_console(listener, settings))
+        stop, desk = stop_signal(), Desk(settings) if settings.broker_url else None
+        await until_first_ends(
+            serve_lone_desk(desk, settings, stop) if desk else stop.wait(),
+            serve_console(listener, settings, desk=desk),
+        )
 
     settings, listener = _open_console(host, port, make_token)
     open_database()  # for its warning, if this may be the wrong one

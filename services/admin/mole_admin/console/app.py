@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from mole.settings import Settings
-from mole_admin.console import actions, api, document_pages, editor, page, source_pages, trouble_pages
+from mole_admin.console import (
+    actions,
+    api,
+    document_pages,
+    editor,
+    page,
+    source_pages,
+    tasks_api,
+    trouble_pages,
+)
 from mole_admin.console.preview import Previewer
 from mole_admin.console.stores import Stores
 from mole_admin.status_metrics import status_metrics
@@ -16,6 +25,7 @@ from mole_admin.web.guarded import IsTooLarge
 from mole_admin.web.listening import Listener
 from mole_admin.web.monitoring import Monitor, monitoring_routes
 from mole_admin.web.server import serve
+from mole_fetcher.external.desk import Desk
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +58,10 @@ ROUTES: list[Any] = [
 
 
 async def serve_console(
-    listener: Listener, settings: Settings, problem: Callable[[], str | None] | None = None
+    listener: Listener,
+    settings: Settings,
+    problem: Callable[[], str | None] | None = None,
+    desk: Desk | None = None,
 ) -> None:
     """`problem` tells what the pipeline waits for, if that runs in this process too."""
     stores = Stores(settings)
@@ -58,7 +71,13 @@ async def serve_console(
         await serve(
             listener,
             settings,
-            [(IsTooLarge(), api.TooLarge), *monitoring_routes(monitor), *ROUTES],
+            [
+                ("/api/tasks", tasks_api.Tasks),  # first, since it takes larger bodies
+                (IsTooLarge(), api.TooLarge),
+                *monitoring_routes(monitor),
+                *ROUTES,
+            ],
+            desk=desk,
             stores=stores,
             previewer=Previewer(settings, pool),
             template_path=str(Path(__file__).with_name("templates")),

@@ -62,11 +62,13 @@ class Guarded(RequestHandler):
         return f"mole_session_{port if port.isdecimal() else ''}"
 
     @property
-    def is_signed_in(self) -> bool:
+    def has_token(self) -> bool:
         scheme, _, token = self.request.headers.get("Authorization", "").partition(" ")
-        if self.access.accepts(token if scheme.lower() == "bearer" else ""):
-            return True
-        return (
+        return self.access.accepts(token if scheme.lower() == "bearer" else "")
+
+    @property
+    def is_signed_in(self) -> bool:
+        return self.has_token or (
             self.get_signed_cookie(self.session_cookie, max_age_days=SESSION_DAYS, min_version=2) is not None
         )
 
@@ -123,10 +125,14 @@ class Guarded(RequestHandler):
             log.error("a fault in Mole, while answering %s", self.request.path, exc_info=value)
 
 
+def states_more_than(size: int, request: HTTPServerRequest) -> bool:
+    length = request.headers.get("Content-Length", "")
+    return bool(re.fullmatch("[0-9]+", length)) and float(length) > size
+
+
 class IsTooLarge(Matcher):
     def match(self, request: HTTPServerRequest) -> dict[str, Any] | None:
-        length = request.headers.get("Content-Length", "")
-        return {} if re.fullmatch("[0-9]+", length) and float(length) > MOST_BODY else None
+        return {} if states_more_than(MOST_BODY, request) else None
 
 
 @stream_request_body  # so that it answers before the body is read. Tornado would send a bare 400
