@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
+from operator import itemgetter
 from typing import Any, TypeVar
 
+import msgspec
 from sqlalchemy import Connection, Insert, Table
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -23,6 +25,33 @@ def chunks(values: Iterable[T], size: int = _MOST_PARAMETERS) -> Iterator[list[T
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
         connection.execute(_upsert_statement(table, connection.dialect.name), rows)
+
+
+def insert_many(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Each row must have every column. It is several times cheaper than SQLAlchemy's way with wide rows."""
+    if not rows:
+        return
+    if connection.dialect.name == "sqlite":
+        values = list(map(itemgetter(*table.c.keys()), rows))
+        connection.exec_driver_sql(f"INSERT INTO {table.name} {_sqlite_values(table)}", values)
+        return
+    # One text is parsed much faster than a statement with a literal for each value.
+    records = [
+        {
+            name: f"\\x{value.hex()}" if type(value) is bytes else value
+            for name, value in row.items()
+            if value is not None
+        }
+        for row in rows
+    ]
+    statement = f"INSERT INTO {table.name} SELECT * FROM json_populate_recordset(NULL::{table.name}, %s)"
+    connection.exec_driver_sql(statement, (msgspec.json.encode(records).decode(),))
+
+
+@cache
+def _sqlite_values(table: Table) -> str:
+    names = ", ".join(f'"{name}"' for name in table.c.keys())  # noqa: SIM118 (it is no mapping)
+    return f"({names}) VALUES ({', '.join('?' * len(table.c))})"
 
 
 @cache

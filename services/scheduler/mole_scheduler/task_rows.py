@@ -5,9 +5,9 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, text, update
+from sqlalchemy import Connection, bindparam, delete, func, select, text, update
 
-from mole.database.many_rows import chunks
+from mole.database.many_rows import chunks, insert_many
 from mole.database.tables import IS_LEASED, IS_PARKED, IS_QUEUED, IS_WAITING, LAST_WRITTEN, State, tasks
 from mole.keys import url_hash
 from mole.messages import Hop, Trail, Walk
@@ -45,7 +45,6 @@ _QUEUED_AT_SITES = text(
     "SELECT found.* FROM unnest(:names, :lowests, :mosts) AS wanted (name, lowest, most),"
     f" LATERAL ({_QUEUED.format('wanted.')}) AS found"
 ).columns(*_SELECT.selected_columns)
-_INSERT = insert(tasks)
 _UPDATE = update(tasks).where(tasks.c.id == bindparam("task_id"))
 
 _pack = msgspec.msgpack.Encoder().encode
@@ -121,8 +120,7 @@ class TaskRows:
         return found, rows[-1].id if len(rows) == most and rows[-1].first_seen <= before else None
 
     def insert(self, new: Sequence[Task]) -> None:
-        if new:
-            self._connection.execute(_INSERT, [_to_row(task) | _findable(task) for task in new])
+        insert_many(self._connection, tasks, [_to_row(task) | _findable(task) for task in new])
 
     def update(self, changed: Sequence[Task], *, content_too: bool) -> None:
         if changed:
