@@ -2,25 +2,14 @@ import pytest
 
 from mole.errors import BadInput
 from mole.units import format_time
-from mole_admin.why import tell_story
 from tests.support.pages import article, entry, rss, story_site
+from tests.support.stories import told, why
 from tests.support.world import Moved
 
 SITE = "https://news.test"
 FEED = f"{SITE}/feed"
 
 only_embedded = pytest.mark.parametrize("size", ["embedded"])
-
-
-def why(world, url):
-    with world.database.transaction() as connection:
-        return tell_story(connection, world.index, url, "Mole", world.now)
-
-
-def told(world, url):
-    story = why(world, url)
-    lines = [line for task in story.tasks for line in (task.state, *task.explanation)]
-    return "\n".join(lines + story.notes)
 
 
 def crawl(world, stories, **keys):

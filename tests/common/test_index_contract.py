@@ -56,6 +56,12 @@ def test_a_document_reads_back_whole_before_any_refresh(index):
     ]
 
 
+def test_documents_are_found_by_id_alone_in_any_month(index):
+    assert index.find(["a"]) == []
+    index.write([write("a"), write("b", first_seen=APRIL), write("c")])
+    assert sorted(document.id for document in index.find(["a", "b", "none"])) == ["a", "b"]
+
+
 def test_a_redelivery_doubles_nothing_and_an_older_write_never_wins(index):
     store(index, write("a", 5, text="first"), write("a", 7, text="newer"), write("a", 7, text="newer"))
     store(index, write("a", 6, text="older"), Write(Address("a", MARCH), 6, None))

@@ -1,8 +1,11 @@
 """The real frontier, extraction and index around a pretend web, on a clock that the test moves."""
 
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
+from sqlalchemy import func, select
+
+from mole.database.batches import withdraw_submissions
 from mole.database.engine import Database
 from mole.database.sources import remove_source, save_sources, set_enabled, usable_source
 from mole.errors import PageError
@@ -14,21 +17,24 @@ from mole.messages import (
     Failed,
     Fetched,
     Heartbeat,
-    Hop,
     Page,
-    Redirected,
     RobotsRead,
     Unchanged,
     Validators,
 )
-from mole.spec.model import AUTO_ARTICLE, ROBOTS
+from mole.settings import Settings
+from mole.spec.model import ROBOTS, Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
+from mole.spool import Budget
 from mole_admin.changes import CursorFile, changed_documents
 from mole_admin.deleting import delete_documents
 from mole_admin.requeuing import refetch, retry_failed
 from mole_admin.status import current_status
 from mole_admin.submitting import submit_urls
+from mole_fetcher.exchange import Answer
+from mole_fetcher.outcomes import redirect
+from mole_fetcher.secrets import Secrets
 from mole_processor.extraction import extract
 from mole_processor.merging import document_to_write, hash_document
 from mole_processor.rows import unpack_row
@@ -37,6 +43,7 @@ from mole_processor.writer import address_of
 from mole_scheduler.frontier import Frontier, Progress
 
 KILLS_THE_FETCHER, KILLS_THE_PARSER = "kills the fetcher", "kills the parser"
+NO_SECRETS = Secrets(Source(""), {})
 NOTHING_READ = Extracted()
 FETCHER = Heartbeat("fetcher", "f", slots={"http": 256, "browser": 4, "app": 1})
 PROCESSOR = Heartbeat("processor", "p")
@@ -46,10 +53,23 @@ WORKERS = FETCHER, PROCESSOR
 @dataclass
 class Moved:
     to: str
+    permanent: bool = False
+
+
+@dataclass
+class Busy:
+    status: int
+    retry_after: float = 0
+
+
+def answer_with(moved):
+    answer = Answer(Settings(), Budget(0))
+    answer.status, answer.headers["location"] = 301 if moved.permanent else 302, [moved.to]
+    return answer
 
 
 class World:
-    """`web` maps a URL to its text, an HTTP status, Moved, or a function that gives one of these."""
+    """`web` maps a URL to its text, an HTTP status, Moved, Busy, or a function that gives one of these."""
 
     def __init__(self, settings):
         self.settings = settings
@@ -91,7 +111,15 @@ class World:
 
     def submit(self, name, urls, force=False):
         with self._command(name) as (session, source):
-            return list(submit_urls(session, source, AUTO_ARTICLE, urls, force=force))[-1]
+            return list(submit_urls(session, source, source.page_kinds[0], urls, force=force))[-1]
+
+    def withdraw(self, name):
+        with self.database.transaction() as connection:
+            return withdraw_submissions(connection, name)
+
+    def count_rows(self, table):
+        with self.database.transaction(read_only=True) as connection:
+            return connection.scalar(select(func.count()).select_from(table))
 
     def retry(self, name):
         with self._command(name) as (session, _):
@@ -152,8 +180,9 @@ class World:
         if found == KILLS_THE_FETCHER:
             return [], None
         if isinstance(found, Moved):
-            hop = Hop(found.to, order.hop.count + 1 if order.hop else 1)
-            return [Redirected(job.task, job.lease, hop)], None
+            return [redirect(order, answer_with(found), NO_SECRETS, 100)], None
+        if isinstance(found, Busy):
+            return [Failed(job.task, job.lease, f"HTTP {found.status}", True, *astuple(found))], None
         if job.kind == ROBOTS and (isinstance(found, str) or found < 500):
             return [RobotsRead(job.task, job.lease, found if isinstance(found, str) else "")], None
         found = "" if found in (404, 410) and job.walk and job.walk.page > 1 else found

@@ -22,7 +22,8 @@ SHARED_SCOPE = ""
 
 # These fix the stored format.
 _BYTES, _KEYS_IN_A_NODE = 960, 192  # four rows fit a page of SQLite, and eight one of PostgreSQL
-_PLACES_AND_PATH = struct.Struct("<28HQ")
+HASHES = 28
+_PLACES_AND_PATH = struct.Struct(f"<{HASHES}HQ")
 
 _AT_ONCE = 500
 _OF_SCOPE = seen_filters.c.scope == bindparam("scope")

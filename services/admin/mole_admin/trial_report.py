@@ -59,7 +59,7 @@ class TrialReport:
             return f"{captured}: {_tally(notes.captured)}"
         asked = self._describe(job.kind, job.url or "", job.variables, None)
         if notes.url not in (None, job.url):
-            asked += f", which {'redirects' if backend == 'http' else 'leads'} to {notes.url}"
+            asked += f", which {'redirects' if backend in ('http', 'external') else 'leads'} to {notes.url}"
         return f"{asked}, where {captured}" if count and self._kind.capture else asked
 
     def columns(self) -> list[str]:

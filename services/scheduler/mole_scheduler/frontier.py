@@ -196,7 +196,7 @@ class Frontier:
         return not (busy or planned or self._store.next_due <= now + ONCE_WAITS_UP_TO)
 
     def sites_backing_off(self, now: float) -> dict[str, float]:
-        return self._sites.backing_off(now)
+        return self._sites.backing_off(ONCE_WAITS_UP_TO, now)
 
     def leave(self, now: float) -> None:
         with self._connection.begin():

@@ -51,12 +51,12 @@ class Sites:
         """A wait for a token counts as soon however long it is, and a back-off only up to `within`."""
         return any(lane.site.backs_off_for(now) <= within for lane in self._lines[backend])
 
-    def backing_off(self, now: float) -> dict[str, float]:
-        """The sites whose work is held back, each with the time of its next request."""
+    def backing_off(self, beyond: float, now: float) -> dict[str, float]:
+        """The sites that are held back for longer than that, each with the time of its next request."""
         return {
             site.name: site.bucket.next_token_at()
             for site in list(self._sites.values())
-            if site.backs_off_for(now) > 0 and any(lane.has_queue for lane in list(site.lanes.values()))
+            if site.backs_off_for(now) > beyond
         }
 
     def next_ready_at(self, backend: Backend, room: Room) -> float:

@@ -29,7 +29,7 @@ _MOST_IN_A_PAGE = 1000
 _FILTERS = "source", "since", "where"
 
 
-class _Api(Handler):
+class Api(Handler):
     parameters: tuple[str, ...] = ()  # that its query may have
 
     def initialize(self) -> None:
@@ -76,7 +76,7 @@ class _Api(Handler):
         return found
 
 
-class Sources(_Api):
+class Sources(Api):
     parameters = "after", "limit"
 
     async def get(self) -> None:
@@ -107,7 +107,7 @@ class Sources(_Api):
         self.answer(saved[0].source if is_one else {"sources": [each.source for each in saved]})
 
 
-class OneSource(_Api):
+class OneSource(Api):
     parameters = ("purge",)
 
     async def get(self, name: str) -> None:
@@ -136,14 +136,14 @@ class OneSource(_Api):
         self.answer({"removed": name})
 
 
-class Poll(_Api):
+class Poll(Api):
     async def post(self, name: str) -> None:
         await self.stores.write(lambda connection: poll_now(connection, name))
         self.set_status(202)
         self.answer({"polling": name})
 
 
-class Urls(_Api):
+class Urls(Api):
     parameters = "page", "force"
 
     async def post(self, name: str) -> None:
@@ -180,7 +180,7 @@ def _listed_urls(text: str) -> list[str]:
     return given.urls if isinstance(given, _UrlList) else list(given)
 
 
-class Search(_Api):
+class Search(Api):
     parameters = "q", "limit", "offset", *_FILTERS
 
     async def get(self) -> None:
@@ -188,7 +188,7 @@ class Search(_Api):
         self.answer({"documents": hits}, following)
 
 
-class Documents(_Api):
+class Documents(Api):
     parameters = "after", "limit", *_FILTERS
 
     async def get(self) -> None:
@@ -201,23 +201,23 @@ class Documents(_Api):
         )
 
 
-class Why(_Api):
+class Why(Api):
     parameters = ("url",)
 
     async def get(self) -> None:
         self.answer(await self.asked_story())
 
 
-class Status(_Api):
+class Status(Api):
     async def get(self) -> None:
         self.answer((await self.stores.with_database(current_status))[0])
 
 
-class TooLarge(guarded.TooLarge, _Api):
+class TooLarge(guarded.TooLarge, Api):
     pass
 
 
-class Unknown(_Api):
+class Unknown(Api):
     def prepare(self) -> None:
         Handler.prepare(self)
         raise HTTPError(404)

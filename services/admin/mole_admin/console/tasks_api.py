@@ -7,7 +7,7 @@ from tornado.web import stream_request_body
 
 from mole.errors import Conflict
 from mole.units import format_size
-from mole_admin.console.api import _Api
+from mole_admin.console.api import Api
 from mole_admin.web.guarded import MOST_BODY, Denied, states_more_than
 from mole_fetcher.external.desk import Desk
 from mole_fetcher.external.formats import Task, read_results
@@ -17,7 +17,7 @@ _LONGEST_WAIT = 60
 
 
 @stream_request_body  # so that the token is checked before a large body is read
-class Tasks(_Api):
+class Tasks(Api):
     _leasing: asyncio.Task[list[Task]] | None = None
 
     @property
