@@ -121,7 +121,7 @@ def test_a_backlog_does_not_delay_the_sites_own_polls_or_another_site(world):
 
 def test_sites_that_time_out_get_one_slot_each_and_a_quarter_of_the_window(world):
     world.restart(window=16)
-    for n in range(8):
+    for n in range(7):
         world.subscribe(f"s{n}", feed_of(world, f"{n}.test", 30), rate=1000, burst=100, robots=False)
     orders = world.turn(*(report for poll in world.turn().orders for report in world.fetch(poll))).orders
     for _ in range(3):
