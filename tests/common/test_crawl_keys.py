@@ -19,6 +19,7 @@ def read(**keys):
         ({"crawl": {"include": "*.html"}}, "takes regexes"),
         ({"crawl": {"exclude": ["("]}}, "not a valid regex"),
         ({"crawl": True, "match": "x"}, 'Use "include"'),
+        ({"every": "automatic"}, 'Did you mean "auto"'),
         ({"topic": []}, "at least one word"),
         ({"topic": "x", "pages": {"a": {"next": "a::attr(href)"}}}, 'cannot have this "next"'),
         ({"every": "auto", "min_every": "2h", "max_every": "1h"}, "is longer than"),

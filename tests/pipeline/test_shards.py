@@ -1,12 +1,14 @@
 import signal
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mole_admin.sharding import Shard
+from mole.page_request import PageRequest
+from mole.spec.model import AUTO_ARTICLE, Source
+from mole_admin.sharding import Finished, Shard
 from tests.support.command import Mole, wait_until
 from tests.support.origin import Reply, redirect
 from tests.support.pages import article
@@ -82,3 +84,24 @@ def test_bad_options_drop_nothing(embedded, tmp_path, arguments, message):
     embedded("submit", "s", "https://a.test/")
     assert message in embedded("submit", "s", "https://a.test/2", "--replace", *arguments, code=2).stderr
     assert embedded.status()["sources"][0]["pending"] == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '\ufeff\n{{"id": "{id}", "url": "https://a.test/new"}}\r\n\r\n{{"id": "0", "url": null}}\n',
+        'id,source,url,text\n{id},s,https://a.test/new,"two\nlines"\n0,s,,no URL\n',
+        "sep=;\nMy export\n\nURL; Title; ID\nhttps://a.test/new; A; {id}\n",
+        "# done\nhttps://a.test/old\nhttps://a.test/new#top\n",
+    ],
+)
+def test_an_export_is_read_however_it_was_saved_and_finds_a_page_by_id_or_url(tmp_path, text):
+    request = PageRequest(Source("s"), AUTO_ARTICLE)
+    (tmp_path / "export").write_text(text.format(id=request.key("https://a.test/old").hex()))
+    with closing(Finished(request)) as finished:
+        finished.read(tmp_path / "export")
+        assert [finished.has(f"https://a.test/{page}") for page in ("old", "new", "other")] == [
+            True,
+            True,
+            False,
+        ]

@@ -71,7 +71,11 @@ def _url(node: Node) -> str:
 
 
 def _every(node: Node) -> str:
-    return AUTO if node.text().lower() == AUTO else read_duration(node, least=0.1)
+    if node.text().lower() == AUTO:
+        return AUTO
+    if hint := did_you_mean(node.text(), [AUTO]):
+        node.refuse(f'"{node.name}" cannot be "{node.text()}".{hint}')
+    return read_duration(node, least=0.1)
 
 
 def _headers(node: Node) -> dict[str, str]:

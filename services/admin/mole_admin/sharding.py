@@ -6,21 +6,20 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
-from itertools import chain, dropwhile
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from mole.documents import Document
+from mole.database.many_rows import chunks
 from mole.errors import BadInput
 from mole.keys import task_key
 from mole.page_request import PageRequest
-from mole.text import INVISIBLE
+from mole.spec.lists.table import Header
 from mole.urls import canonical, parse_source_url
 from mole_admin.keys_on_disk import KeysOnDisk
-from mole_admin.url_lines import numbered_entries, open_lines, url_in
+from mole_admin.url_lines import numbered_entries, open_lines, read_start, url_in
 
 _ID = re.compile(r"[0-9a-f]{32}")
-_EXPORT_HEADER = re.compile(r'"?{}"?([,;\t])"?{}"?\1'.format(*Document.__struct_fields__))
 
 
 class Shard(NamedTuple):
@@ -49,9 +48,14 @@ class Finished:
         self._request = request
         self._keys = KeysOnDisk()
 
-    def read(self, path: Path) -> None:
+    def read(self, path: Path) -> bool:
+        """Says whether it holds any page."""
         with open_lines(path) as file:
-            self._keys.add(_keys_in(file, path))
+            holds_any = False
+            for keys in chunks(_keys_in(file, path)):
+                self._keys.add(keys)
+                holds_any = True
+        return holds_any
 
     def has(self, url: str) -> bool:
         return _url_key(url) in self._keys or self._request.key(url) in self._keys
@@ -61,26 +65,27 @@ class Finished:
 
 
 def _keys_in(file: Iterable[str], path: Path) -> Iterator[bytes]:
-    lines = iter(file)
-    start = [next(lines, "")]
-    while start[-1].isspace():
-        start.append(next(lines, ""))
-    first, lines = INVISIBLE.sub("", start[-1]).lstrip(), chain(start, lines)
-    header = _EXPORT_HEADER.match(first)
-    if header or first.startswith(("{", "[")):
-        for document_id, url in (
-            _csv_documents(lines, header[1], path) if header else _json_documents(lines, path)
-        ):
-            if isinstance(document_id, str) and _ID.fullmatch(document_id):
-                yield bytes.fromhex(document_id)
-            with suppress(BadInput):
-                yield _url_key(parse_source_url(str(url)))
-        return
-    for number, entry in numbered_entries(lines):
-        try:
-            yield _url_key(url_in(entry))
-        except BadInput as error:
-            raise _refusal(path, number, str(error)[:300]) from None
+    header, start, lines = read_start(file)
+    first = next((line for line in start if line.strip()), "")
+    if first.lstrip().startswith(("{", "[")):
+        yield from _keys_of(_json_documents(lines, path))
+    elif header and "id" in header.names:
+        yield from _keys_of(_csv_documents(lines, header, path))
+    else:
+        for number, entry in numbered_entries(lines):
+            try:
+                yield _url_key(url_in(entry))
+            except BadInput as error:
+                raise _refusal(path, number, str(error)[:300]) from None
+
+
+def _keys_of(documents: Iterable[tuple[object, object]]) -> Iterator[bytes]:
+    """Takes each one's id and URL, either of which it may lack."""
+    for document_id, url in documents:
+        if isinstance(document_id, str) and _ID.fullmatch(document_id):
+            yield bytes.fromhex(document_id)
+        with suppress(BadInput):
+            yield _url_key(parse_source_url(str(url)))
 
 
 def _json_documents(lines: Iterable[str], path: Path) -> Iterator[tuple[object, object]]:
@@ -97,15 +102,18 @@ def _json_documents(lines: Iterable[str], path: Path) -> Iterator[tuple[object, 
             yield document.get("id"), document.get("url")
 
 
-def _csv_documents(lines: Iterable[str], separator: str, path: Path) -> Iterator[tuple[object, object]]:
+def _csv_documents(lines: Iterable[str], header: Header, path: Path) -> Iterator[tuple[object, object]]:
     csv.field_size_limit(2**30)
-    reader = csv.DictReader(
-        (line.lstrip("\ufeff") for line in dropwhile(str.isspace, lines)), delimiter=separator
+    reader, columns = (
+        header.reader(islice(lines, header.line + 1, None)),
+        (header.names.index("id"), header.url_columns[0]),
     )
     try:
-        yield from ((row["id"].strip(), row.get("url")) for row in reader)
+        for cells in reader:
+            document_id, url = (cells[column].strip() if column < len(cells) else None for column in columns)
+            yield document_id, url
     except csv.Error as error:
-        raise _refusal(path, reader.line_num, f"{error}.") from None
+        raise _refusal(path, header.line + 1 + reader.line_num, f"{error}.") from None
 
 
 def _url_key(url: str) -> bytes:

@@ -38,14 +38,20 @@ def open_lines(path: Path) -> io.TextIOWrapper:
     return io.TextIOWrapper(stream, encoding, errors="replace")
 
 
-def numbered_entries(file: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """Each line that says anything, or its cell in the column that a header calls a URL's."""
+def read_start(file: Iterable[str]) -> tuple[Header | None, list[str], Iterator[str]]:
+    """Its header if it is a table, its first lines, and all its lines."""
     lines = (INVISIBLE.sub("", line) for line in file)
     first = list(islice(lines, _HEADER_WITHIN))
-    if header := find_header([line.rstrip("\n") for line in first]):
-        yield from _cells(chain(first[header.line + 1 :], lines), header)
+    return find_header([line.rstrip("\n") for line in first]), first, chain(first, lines)
+
+
+def numbered_entries(file: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Each line that says anything, or its cell in the column that a header calls a URL's."""
+    header, _, lines = read_start(file)
+    if header:
+        yield from _cells(islice(lines, header.line + 1, None), header)
         return
-    for number, line in enumerate(chain(first, lines), 1):
+    for number, line in enumerate(lines, 1):
         if text := _COMMENT.sub("", line).strip(_AROUND_A_URL):
             cells = [cell for cell in text.split("\t") if "://" in cell]
             yield number, cells[0].strip(_AROUND_A_URL) if len(cells) == 1 else text

@@ -55,9 +55,13 @@ class Header(NamedTuple):
     cells: list[str]
 
     @property
+    def names(self) -> list[str]:
+        return list(map(_column_name, self.cells))
+
+    @property
     def url_columns(self) -> list[int]:
         """The places of the columns that are named like one of URLs, the likeliest first."""
-        names = list(map(_column_name, self.cells))
+        names = self.names
         return [names.index(name) for name in _URL_COLUMNS if name in names]
 
     def reader(self, lines: Iterable[str]) -> "_csv.Reader":

@@ -83,7 +83,8 @@ def submit(
         live_line() as show,
     ):
         for export in exports:
-            finished.read(export)
+            if not finished.read(export):
+                click.echo(f"warning: --skip {export} holds no page.", err=True)
         if replace:
             with session.transaction() as connection:
                 dropped = withdraw_submissions(connection, source.name)
