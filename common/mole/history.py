@@ -21,6 +21,7 @@ class History(Struct, omit_defaults=True):
     polls: PollRecord = field(default_factory=PollRecord)
     pace: Pace = field(default_factory=Pace)
     crawled: int = 0  # the links that a crawl has spent its `max_pages` on
+    links_queued: int = 0  # the pending tasks that are yet to be counted so
     crawl_bounds: int | None = None  # a hash of those by which its links were last held or let go
     compacted_documents: int = 0
 

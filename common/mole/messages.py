@@ -67,10 +67,12 @@ class Trail(Struct, frozen=True, array_like=True):
     """How a crawl has come to a page."""
 
     depth: int = 0
-    calendar_steps: int = 0  # how many pages in a row, up to this one, look like a calendar's
-    named_by: bytes | None = None  # the key of a page that has no document, since this is its canonical one
+    calendar_steps: int = 0  # how many dates in a row the way to it has passed
+    is_start: bool = True  # polled or submitted, and not found by a link
     is_counted: bool = False  # towards `max_pages`
-    defers: bool = False  # it has named another page as canonical
+    defers: bool = False  # it has named another page as canonical, whose URL gives its `link_hash`
+    must_store: bool = False  # whatever it names as canonical
+    is_barren: bool = False  # it gave no document, for another reason
 
 
 class Job(Struct, frozen=True):
@@ -152,6 +154,7 @@ class Lead(Struct, frozen=True, array_like=True):
 
     promise: float = 0  # from 0 to 1: how likely it is to lead to the topic
     is_calendar: bool = False
+    is_another_date: bool = False  # than that of the page that offers it
     is_canonical: bool = False  # of the page that offers it
 
 
@@ -180,6 +183,13 @@ class Matches(Struct, frozen=True, array_like=True):
     rules: int  # a hash of the packed source that it was read with
     by_rule: dict[str, float]
     empty: tuple[str, ...] = ()  # the rules whose list was in its place, with nothing in it
+
+
+class Withheld(Struct, frozen=True, array_like=True):
+    """Why a crawled page gives no document."""
+
+    reason: str
+    by_its_wish: bool = False  # then one that it had is deleted
 
 
 class Report(Struct, frozen=True, tag=True):
@@ -231,7 +241,7 @@ class Done(Report, frozen=True):
     matches: Matches | None = None
     max_age: float | None = None  # see Body
     ttl: float | None = None  # for how long a feed calls itself fresh
-    is_withheld: bool = False  # a crawled page has said that it is not to be stored
+    withheld: Withheld | None = None
 
     @property
     def stored(self) -> bool:

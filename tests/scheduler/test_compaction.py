@@ -145,3 +145,49 @@ def test_a_purge_forgets_the_filter(world):
     world.remove("s", purge=True)
     world.subscribe("s", FEED, compact_after="1d")
     assert world.run() == [FEED, *urls] and world.source("s").documents == 3
+
+
+@only_embedded
+def test_entries_that_use_one_link_in_turn_are_neither_lost_nor_doubled(world):
+    world.web["http://a.test/status"] = article("text")
+    world.subscribe("s", FEED, compact_after="1s")
+    for shown in [1], [2], [2], [4, 3, 2, 1], [1]:
+        world.web[FEED] = rss(
+            *(entry(f"T{n}", "/status", guid=str(n), summary=str(world.now)) for n in shown)
+        )
+        world.poll_again()
+    assert world.titles() == ["T1", "T2", "T3", "T4"]
+
+
+@only_embedded
+def test_an_entry_is_still_known_when_one_of_guid_link_and_title_changes(world):
+    world.web |= {"http://a.test/a": article("text"), "http://a.test/b": article("text")}
+    world.subscribe("s", FEED, compact_after="1s", robots=False)
+    for parts in ("One", "/a", "1"), ("Edited", "/a", "1"), ("One", "/b", "1"), ("One", "/a", "2"):
+        world.web[FEED] = rss(entry(*parts))
+        world.poll_again()
+    assert world.titles() == ["One"] and world.count_rows(tasks) == 1
+
+
+@only_embedded
+def test_where_a_redirect_ended_in_the_shared_scope_stays_seen(world):
+    world.web |= {"http://a.test/0": Moved("http://a.test/final"), "http://a.test/final": article("text")}
+    feed_of(world, [0])
+    world.subscribe("s", FEED)
+    world.run()
+    world.subscribe("s", FEED, compact_after="1s")
+    world.run()
+    feed_of(world, ["final"])
+    assert world.poll_again() == [FEED] and +world.submit("s", ["http://a.test/final"]) == {"seen": 1}
+
+
+@only_embedded
+def test_a_change_stays_under_the_cursor_for_the_whole_time(world):
+    [url] = feed_of(world, [0])
+    world.subscribe("s", FEED, compact_after="50m")
+    world.run()
+    world.changes()
+    world.web[FEED] = rss(entry(url, url, summary="Edited"))
+    world.poll_again()
+    world.poll_again()
+    assert [each.summary for each in world.changes()] == ["Edited"]

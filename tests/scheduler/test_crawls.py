@@ -118,7 +118,17 @@ def test_noindex_and_nofollow_are_heeded(world):
         ({"/a": page(), "/b": canonical("/a", "/c"), "/c": page()}, [["/a", "/c"]]),
         ({"/a": canonical("/b"), "/b": canonical("/a")}, [["/a"], ["/b"], ["/a", "/b"]]),
         ({"/a": canonical("/missing"), "/b": page()}, [["/a", "/b"]]),
-        ({"/a": canonical("/missing"), "/b": canonical("/missing")}, [["/a"], ["/b"], ["/a", "/b"]]),
+        ({"/a": canonical("/missing"), "/b": canonical("/missing")}, [["/a", "/b"]]),
+        ({"/a": canonical("/c"), "/b": canonical("/c"), "/c": '{"no": "page"}'}, [["/a", "/b"]]),
+        ({"/": page("/index.php?id=1"), "/index.php?id=1": canonical("/")}, [["/index.php?id=1"]]),
+        (
+            {
+                "/": page("/index.html", "/?sort=up"),
+                "/index.html": canonical("/"),
+                "/?sort=up": canonical("/"),
+            },
+            [[]],
+        ),
         ({"/a": 404, "/b": canonical("/a")}, [["/b"]]),
         ({"/a": canonical("/c"), "/c": Moved(f"{SITE}/a"), "/b": page()}, [["/a", "/b"]]),
         ({"/a": canonical("/"), "/b": canonical("http://other.test/b")}, [["/a", "/b"]]),
@@ -213,8 +223,9 @@ def test_a_focused_crawl_does_not_run_ahead_of_its_reading(world):
     orders, fetched = world.turn(*world.fetch(*world.turn(*world.workers).orders)).orders, 0
     while orders:
         fetched += len(orders)
-        orders = world.turn(*(report for order in orders for report in world.download(order)[0])).orders
-    assert fetched == 4
+        reports, unread = zip(*map(world.download, orders), strict=True)
+        orders = world.turn(*(report for [report] in reports)).orders
+    assert fetched == 4 and len(world.turn(world.process(unread[0])).orders) == 1
 
 
 @only_embedded
@@ -224,3 +235,62 @@ def test_rules_read_each_page_and_one_that_they_do_not_fit_is_still_followed(wor
         world, {"/": page("/shelf"), "/shelf": page("/item"), "/item": "<b>12</b>"}, pages={"product": kind}
     )
     assert [each.fields for each in world.documents()] == [{"price": 12}] and world.status().ok
+    world.web[f"{SITE}/item"] = "<i>12</i>"
+    world.refetch("s")
+    world.run()
+    assert len(world.documents()) == 1 and "product.fields.price" in world.source("s").last_failure
+
+
+@only_embedded
+def test_pages_that_all_name_the_start_of_a_crawl_below_the_root_are_stored(world):
+    world.web |= {f"{SITE}/blog/": page("a", "b")} | {
+        f"{SITE}/blog/{each}": canonical("/blog/") for each in "ab"
+    }
+    world.subscribe("s", f"{SITE}/blog/", crawl=True)
+    world.run()
+    assert stored(world) == ["/blog/", "/blog/a", "/blog/b"]
+
+
+@only_embedded
+def test_a_canonical_link_cannot_move_the_crawl_to_another_site(world):
+    world.web["http://other.test/"] = page("/more")
+    asked = crawl(world, {"/": canonical("/c"), "/c": Moved("http://other.test/")})
+    assert "http://other.test/more" not in asked and stored(world) == ["/"]
+
+
+@only_embedded
+def test_a_start_page_that_leads_to_the_latest_post_loses_no_earlier_one(world):
+    crawl(world, {"/": Moved(f"{SITE}/1"), "/1": page()})
+    world.web |= {f"{SITE}/": Moved(f"{SITE}/2"), f"{SITE}/2": page("/1")}
+    world.poll_again()
+    assert stored(world) == ["/1", "/2"]
+
+
+@only_embedded
+def test_links_that_only_resemble_traps_are_followed_as_they_are(world):
+    alike = [
+        "/questions/20500112",
+        "/climate?year=2050",
+        "/django/django/tree/main/django",
+        "/talk?sessionid=12",
+    ]
+    alike += ["/slides?sessionid=12", "/a?sid=20230501", "/a?sid=20230501&mode=comments"]
+    alike += [f"/bill?session=2023-2024&id={n}" for n in range(3)]
+    lists = {f"/news?year=2022&page={n}": page(f"/news?year=2022&page={n + 1}") for n in range(8)}
+    assert {*alike, *lists} <= set(crawl(world, {"/": page(*alike, "/news?year=2022&page=0")} | lists))
+
+
+@only_embedded
+def test_a_regex_that_would_run_for_ever_only_leaves_its_link_out(world):
+    crawl(world, {"/": page("/" + "a" * 80, "/b")}, {"depth": 0})
+    assert crawl(world, crawl={"exclude": "/(a|aa)+\\.pdf$|/(a|a)*b(?<=c)"}) == ["/", "/b"]
+
+
+@only_embedded
+def test_a_submitted_page_that_a_link_has_found_too_outlasts_replace_and_the_estimate_counts_all(world):
+    world.web[f"{SITE}/"] = page("/x", *(f"/{n}" for n in range(50)))
+    world.subscribe("s", f"{SITE}/", crawl={"max_pages": 11}, rate=0.01, burst=1, robots=False)
+    world.submit("s", [f"{SITE}/x", f"{SITE}/y"])
+    world.run(1)
+    assert (world.source("s").eta_seconds, world.withdraw("s")) == (1200, 1)
+    assert world.run(150) == [f"{SITE}/x"]

@@ -114,8 +114,8 @@ class World:
             return list(submit_urls(session, source, source.page_kinds[0], urls, force=force))[-1]
 
     def withdraw(self, name):
-        with self.database.transaction() as connection:
-            return withdraw_submissions(connection, name)
+        with self.database.session() as session:
+            return withdraw_submissions(session, name)
 
     def count_rows(self, table):
         with self.database.transaction(read_only=True) as connection:

@@ -7,6 +7,8 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, Row, delete, func, insert, select
 
+from mole.database.engine import Session
+from mole.database.many_rows import chunks
 from mole.database.tables import IS_UNFETCHED_SUBMISSION, inbox, tasks
 
 BATCH, DELETION, REPLACE = "batch", "deletion", "replace"  # actions in the inbox
@@ -48,15 +50,21 @@ def send_batch(connection: Connection, source: str | None, batch: Batch, size: i
     connection.execute(insert(inbox), row)
 
 
-def withdraw_submissions(connection: Connection, source: str) -> int:
+def withdraw_submissions(session: Session, source: str) -> int:
     """Drops what was submitted and is yet to be fetched, and counts it. The scheduler sees to the tasks."""
-    own = select(func.count()).where(tasks.c.source == source, IS_UNFETCHED_SUBMISSION)
-    count = 0 if is_being_replaced(connection, source) else connection.scalar(own) or 0
-    for row in _waiting_rows(connection, source):
-        if isinstance(unpack_batch(row.batch), Submit):
-            count += row.size * connection.execute(delete(inbox).where(inbox.c.id == row.id)).rowcount
-    connection.execute(insert(inbox).values(action=REPLACE, source=source))
-    return count
+    with session.transaction(read_only=True) as connection:
+        own = select(func.count()).where(tasks.c.source == source, IS_UNFETCHED_SUBMISSION)
+        count = 0 if is_being_replaced(connection, source) else connection.scalar(own) or 0
+        rows = _waiting_rows(connection, source)
+        sizes = {row.id: row.size for row in rows if isinstance(unpack_batch(row.batch), Submit)}
+    for ids in chunks(sizes, 100):
+        with session.transaction() as connection:
+            # SQLite uses an id again once the scheduler has taken the last row.
+            same = inbox.c.id.in_(ids), inbox.c.action == BATCH, inbox.c.source == source
+            connection.execute(delete(inbox).where(*same))
+    with session.transaction() as connection:
+        connection.execute(insert(inbox).values(action=REPLACE, source=source))
+    return count + sum(map(int, sizes.values()))
 
 
 def is_being_replaced(connection: Connection, source: str) -> bool:

@@ -16,7 +16,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select
 from mole.database.many_rows import chunks, upsert
 from mole.database.tables import seen_filters
 from mole.keys import task_key
-from mole.spec.model import Source
+from mole.spec.model import AUTO_ARTICLE, Source
 
 SHARED_SCOPE = ""
 
@@ -117,6 +117,7 @@ def scopes_with_a_filter(connection: Connection) -> Iterator[str]:
         scope = connection.scalar(first.where(seen_filters.c.scope > scope))
 
 
-def own_key(source: Source, kind: str, url: str | None, key: bytes) -> bytes:
-    """The key by which a source's filter knows a page, whether or not it is in the shared scope just now."""
-    return task_key(source.name, kind, url) if url and source.scope(kind) == SHARED_SCOPE else key
+def keys_to_look_for(source: Source, kind: str, url: str | None, key: bytes) -> set[bytes]:
+    """An article may have been found while its source was in the shared scope, or while it was not."""
+    scopes = (source.name, SHARED_SCOPE) if kind == AUTO_ARTICLE else ()
+    return {key, *(task_key(scope, kind, url) for scope in scopes if url)}

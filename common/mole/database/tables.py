@@ -204,7 +204,7 @@ sites = Table(
     Column("crawl_delay", Double, nullable=False, server_default=text("0")),
     Column("answers", Boolean, nullable=False, server_default=false()),
     _partial_index("sites_with_queue", "name", where="has_queue"),
-    _partial_index("sites_slowed", "name", where=IS_SLOWED),
+    _partial_index("sites_slowed", "full_at", where=IS_SLOWED),
 )
 
 # The sources whose tasks have reached a site, and whose limits therefore cover it.

@@ -55,7 +55,16 @@ def check_crawl(source: Source, given: Mapping[str, Node]) -> None:
 
 
 def _regexes(node: Node) -> tuple[str, ...]:
-    for each in node.items():
-        if each.text().startswith("*"):
-            each.refuse(f'"{node.name}" takes regexes, which are searched for in the URL. Leave out the "*".')
-    return tuple(map(read_regex, node.items()))
+    return tuple(map(_regex, node.items()))
+
+
+def _regex(node: Node) -> str:
+    import regex  # which runs it, and is slow to import
+
+    if node.text().startswith("*"):
+        node.refuse(f'"{node.name}" takes regexes, which are searched for in the URL. Leave out the "*".')
+    try:
+        regex.compile(pattern := read_regex(node))
+    except regex.error as error:
+        node.refuse(f'"{node.text()}" is not a valid regex: {error}.')
+    return pattern

@@ -1,8 +1,7 @@
 """A source. The structs mirror the source format, so `to_data` gives what a source file would hold."""
 
-import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from graphlib import TopologicalSorter
 from typing import Any, Literal, get_args
 
@@ -30,6 +29,7 @@ DEFAULT_EVERY = "30m"
 AUTO = "auto"  # as the value of `every`
 DEFAULT_MIN_EVERY, DEFAULT_MAX_EVERY = "5m", "1d"
 LISTENING_EVERY = "10s"  # a poll asks nothing of the site, and stores what has been heard
+_REGEX_WITHIN = 0.05
 DEFAULT_RATE = 1.0
 DEFAULT_BURST = 5
 DEFAULT_CONCURRENCY = 4
@@ -148,8 +148,15 @@ class Crawl(Struct, frozen=True, omit_defaults=True):
     exclude: tuple[str, ...] = ()
 
     def admits(self, url: str) -> bool:
-        is_included = not self.include or any(re.search(each, url) for each in self.include)
-        return is_included and not any(re.search(each, url) for each in self.exclude)
+        if not (self.include or self.exclude):
+            return True
+        import regex  # it has a time limit, and the scheduler too runs these on crawled text
+
+        search = partial(regex.search, string=url, timeout=_REGEX_WITHIN, concurrent=False)
+        try:
+            return (not self.include or any(map(search, self.include))) and not any(map(search, self.exclude))
+        except TimeoutError:
+            return False
 
 
 class Source(Struct, frozen=True, omit_defaults=True):

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import msgpack
 from sqlalchemy import Connection, Row, select
 
+from mole.crawl_bounds import bound_passed
 from mole.database.lanes import split_lane
 from mole.database.tables import State, robots, sites, source_stats
 from mole.history import History
@@ -45,9 +46,15 @@ class Decisions:
         trail = task.trail and msgpack.decode(task.trail, type=Trail)
         if trail and trail.defers and not task.has_document:
             yield "It names another page as its canonical one, which is stored in its place."
-        if task.state == State.HELD:
-            yield _why_held(task.url, trail, source)
-        elif task.state not in (State.DONE, State.FAILED):
+        if task.state == State.HELD and source:
+            pages_left = self._history(source)[1].pages_left(source)
+            bound = bound_passed(source, task.kind, task.url, trail, pages_left)
+            yield (
+                f"It is not fetched, since {bound}. `mole submit` would fetch it."
+                if bound
+                else "It is about to be queued."
+            )
+        elif task.state not in (State.DONE, State.FAILED, State.HELD):
             yield self._waits_for(task, source)
             is_live = bool(live_stages(self._connection, self._now))
             yield from self._missing_backends(task, source, is_current=is_live)
@@ -99,16 +106,20 @@ class Decisions:
         known = select(robots.c.origin).where(robots.c.origin == origin_of(task.url).url)
         return source.robots and not self._connection.scalar(known)
 
+    def _history(self, source: Source) -> tuple[float | None, History]:
+        """With the time of its last poll."""
+        stats = self._connection.execute(
+            select(source_stats).where(source_stats.c.name == source.name)
+        ).first()
+        return (stats.polled_at, History.unpack(stats.history)) if stats else (None, History())
+
     def _is_active(self, name: str) -> bool:
         return name in self._sources and bool(self._sources[name].enabled)
 
     def _next_poll(self, source: Source) -> str:
         if not source.enabled:
             return f"It is not polled while {source.name} is paused."
-        stats = self._connection.execute(
-            select(source_stats).where(source_stats.c.name == source.name)
-        ).first()
-        due = (stats and next_poll(source, stats.polled_at, History.unpack(stats.history))) or 0
+        due = next_poll(source, *self._history(source)) or 0
         return f"Its next poll is at {format_time(due)}." if due > self._now else "Its next poll is due."
 
     def _freshness(self, task: Row[Any], rule: Link | Detail | None) -> str:
@@ -130,18 +141,6 @@ class Decisions:
         if task.modified or task.kind == AUTO_SITEMAP:
             return "It is fetched again when its sitemap calls for that."
         return 'It stays fresh for ever, since nothing gives it an "age". `mole refetch` fetches it again.'
-
-
-def _why_held(url: str, trail: Trail, source: Source | None) -> str:
-    if not (source and (crawl := source.crawling)):
-        return "It is not fetched, since its source no longer crawls."
-    if trail.depth > crawl.depth:
-        bound = f'it is {count_of(trail.depth, "link")} from the start, and "depth" is {crawl.depth}'
-    elif not crawl.admits(url):
-        bound = '"include" or "exclude" leaves it out'
-    else:
-        bound = f'the crawl has reached "max_pages" ({crawl.max_pages:,})'
-    return f"It is not fetched, since {bound}. If that is changed, it will be."
 
 
 def _rule_that_offers(task: Row[Any], source: Source) -> Link | Detail | None:

@@ -1,5 +1,6 @@
 """What a source's work is waiting for, short of a fault, and when it will be done."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -32,12 +33,12 @@ class Restraint(NamedTuple):
         )
 
 
-def read_restraints(connection: Connection) -> dict[str, list[Restraint]]:
-    """By source, the longest pause first."""
+def read_restraints(connection: Connection, now: float) -> dict[str, list[Restraint]]:
+    """By source, the longest pause first. A site whose bucket is full is not being held back."""
     query = (
         select(site_sources.c.source, sites.c.name, sites.c.slowdown, sites.c.paused_until)
         .join_from(sites, site_sources, site_sources.c.site == sites.c.name)
-        .where(text(IS_SLOWED))
+        .where(text(IS_SLOWED), sites.c.full_at > now)
         .order_by(sites.c.paused_until.desc())
     )
     found = defaultdict(list)
@@ -50,8 +51,7 @@ def seconds_left(
     source: Source, history: History, pending: int, restraints: list[Restraint], now: float
 ) -> int:
     """At the pace that it has lately had, or else at its rate. What its pages lead to is not foreseen."""
-    if left := history.pages_left(source) if history.crawled else None:
-        pending = min(pending, left)
+    pending -= max(0, history.links_queued - (history.pages_left(source) or 0))
     pause = max([0, *(each.paused_until - now for each in restraints)])
     return round(pause + pending / (history.pace.tasks_a_second or source.rate or DEFAULT_RATE))
 
@@ -62,7 +62,7 @@ def notes_on(source: Source, history: History, restraints: list[Restraint], now:
         yield f"its URL has moved for good, and is polled at {moved_to}"
     if not source.enabled:
         if polls.gone:
-            yield f"paused, since {polls.gone}"
+            yield f"paused, since {polls.gone}. To go on: mole resume {shlex.quote(source.name)}"
         return
     if polls.is_backing_off:
         yield f"its last {polls.failures:,} polls have failed, so it is polled less often until one succeeds"

@@ -87,7 +87,7 @@ def read_health(
     stats = {row.name: row for row in connection.execute(query)}
     in_inbox = waiting_tasks(connection)
     dismissed = set(connection.scalars(select(inbox.c.source).where(inbox.c.action == DISMISS)))
-    restraints, now = read_restraints(connection), now or time.time()
+    restraints = read_restraints(connection, now := now or time.time())
     found = []
     for stored in read_sources(connection, names):
         row = stats.get(stored.name)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from mole.database.batches import BATCH_SIZE, Submit, is_being_replaced, send_batch, waiting_batches
 from mole.database.engine import Session
 from mole.database.many_rows import chunks
-from mole.database.seen import SeenFilter, own_key
+from mole.database.seen import SeenFilter, keys_to_look_for
 from mole.database.tables import IS_UNFETCHED_SUBMISSION, State, aliases, tasks
 from mole.errors import BadInput
 from mole.page_request import PageRequest
@@ -71,5 +71,5 @@ def _known(connection: Connection, source: str, keys: list[bytes]) -> dict[bytes
 def _compacted(connection: Connection, source: Source, kind: str, urls: dict[bytes, str]) -> set[bytes]:
     if not (seen := SeenFilter(connection, source.name)):
         return set()
-    keys = {own_key(source, kind, url, key): key for key, url in urls.items()}
+    keys = {each: key for key, url in urls.items() for each in keys_to_look_for(source, kind, url, key)}
     return {keys[key] for key in seen.among(keys)}

@@ -95,7 +95,7 @@ class TrialReport:
     def warnings(self) -> Iterator[str]:
         yield from self.page.warnings
         if self.page.withheld:
-            yield f"a crawl does not store this page: {self.page.withheld}"
+            yield f"a crawl does not store this page: {self.page.withheld.reason}"
             return
         for count in self.rule_counts():
             if not count.matched and count.out_of != 0:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, select
 
 from mole.database.batches import Submit, waiting_batches, waiting_tasks
 from mole.database.many_rows import chunks
-from mole.database.seen import SeenFilter, scopes_with_a_filter
+from mole.database.seen import SeenFilter, keys_to_look_for, scopes_with_a_filter
 from mole.database.sources import sources_by_name
 from mole.database.tables import State, aliases, robots, tasks
 from mole.documents import Document
@@ -81,9 +81,9 @@ def _moved_polls(connection: Connection, url: str, sources: dict[str, Source]) -
 
 def _compacted(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[str]:
     for name in sorted(sources.keys() & scopes_with_a_filter(connection)):
-        if SeenFilter(connection, name).among(
-            [task_key(name, kind, url) for kind in sources[name].page_kinds]
-        ):
+        source = sources[name]
+        keys = (keys_to_look_for(source, kind, url, task_key(name, kind, url)) for kind in source.page_kinds)
+        if SeenFilter(connection, name).among(set().union(*keys)):
             yield f'{name} has seen it, and never fetches it again. "compact_after" has dropped the details.'
 
 

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from mole.errors import PageError
 from mole.keys import fingerprint
-from mole.messages import Body, Job, Matches, Walk
+from mole.messages import Body, Job, Matches, Walk, Withheld
 from mole.spec.model import unpack_source
 from mole.units import format_time
 from mole_processor.captured import bodies_in, read_captured
@@ -60,7 +60,7 @@ class _Extraction:
         try:
             result = result if withheld else self._read()
         except MissingField as error:
-            result = Extracted(withheld=str(error))
+            result = Extracted(withheld=Withheld(str(error)))
         offers = limited_offers(chain(result.offers, links), self._limits)
         return structs.replace(result, offers=offers, matches=None)
 

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from mole.documents import Document
-from mole.messages import Done, Job, Matches, Offer, Validators, Walk
+from mole.messages import Done, Job, Matches, Offer, Validators, Walk, Withheld
 from mole.settings import Settings
 
 FRAME_LENGTH = struct.Struct("<I")
@@ -48,7 +48,7 @@ class Extracted(Struct, frozen=True, tag=True):
     matches: Matches | None = None
     max_age: float | None = None
     ttl: float | None = None
-    withheld: str | None = None  # why a crawled page gives no document
+    withheld: Withheld | None = None
 
     def report(self, job: Job, document_hash: int | None, validators: Validators | None) -> Done:
         kept = validators if self.keep_validators else None
@@ -63,7 +63,7 @@ class Extracted(Struct, frozen=True, tag=True):
             self.matches,
             self.max_age,
             self.ttl,
-            self.withheld is not None,
+            self.withheld,
         )
 
 

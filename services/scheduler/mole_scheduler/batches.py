@@ -6,17 +6,17 @@ from mole.database.batches import Batch, Delete, Refetch, Retry, Submit
 from mole.database.tables import Priority, State
 from mole.messages import Offer, Walk
 from mole_scheduler.catalogue import Catalogue
-from mole_scheduler.compacted import Compacted
 from mole_scheduler.dedup import add_source, revive
 from mole_scheduler.offers import Offers
+from mole_scheduler.seen_filters import SeenFilters
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
 
 class Batches:
-    def __init__(self, store: TaskStore, catalogue: Catalogue, offers: Offers, compacted: Compacted) -> None:
+    def __init__(self, store: TaskStore, catalogue: Catalogue, offers: Offers, filters: SeenFilters) -> None:
         self._offers = offers
-        self._compacted = compacted
+        self._filters = filters
         self._store = store
         self._catalogue = catalogue
 
@@ -28,7 +28,7 @@ class Batches:
         if isinstance(batch, Delete):
             owners = dict(zip(batch.keys, batch.sources, strict=False))
             for name in set(batch.sources):
-                self._compacted.note_deleted(
+                self._filters.note_deleted(
                     name, [key for key in owners if owners[key] == name and key not in tasks]
                 )
         for task in tasks.values():
@@ -47,7 +47,7 @@ class Batches:
             Offer(key, batch.kind, url) for key, url in zip(batch.keys, batch.urls, strict=True)
         ]
         if subscription := self._catalogue.get(source):
-            offers = self._compacted.sift(subscription.source, offers)
+            offers = self._filters.sift(subscription.source, offers)
         tasks = self._store.find([offer.key for offer in offers])
         tasks |= self._offers.in_former_scope(source, (offer for offer in offers if offer.key not in tasks))
         for offer in offers:

@@ -12,8 +12,8 @@ from mole.keys import task_key
 from mole.spec.model import AUTO_ARTICLE, AUTO_SITEMAP, ROBOTS, Source
 from mole.units import parse_duration
 from mole_scheduler.catalogue import Catalogue
-from mole_scheduler.compacted import Compacted
 from mole_scheduler.entries import EntryStore
+from mole_scheduler.seen_filters import SeenFilters, marks_of
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 from mole_scheduler.timetable import Timetable
@@ -38,13 +38,13 @@ class Compaction:
         store: TaskStore,
         entries: EntryStore,
         catalogue: Catalogue,
-        compacted: Compacted,
+        filters: SeenFilters,
     ) -> None:
         self._connection = connection
         self._store = store
         self._entries = entries
         self._catalogue = catalogue
-        self._compacted = compacted
+        self._filters = filters
         self._timetable = Timetable()
         self._rounds: dict[str, _Round] = {}
 
@@ -71,22 +71,24 @@ class Compaction:
             self._timetable.set(name, now if last else now + rest)
 
     def _fold(self, source: Source, tasks: list[Task]) -> None:
-        name = source.name
-        unlinked = self._entries.known_by_content(name, [task.key for task in tasks])
-        if not (tasks := [task for task in tasks if task.key not in unlinked]):
+        if not tasks:
             return
+        name = source.name
+        shown = self._entries.of_tasks(name, [task.key for task in tasks])
+        # An entry with no link of its own would be new after an edit of its title.
+        unlinked = {key for key, entry in shown.items() if entry.link is None or entry.link_repeats}
+        tasks = [task for task in tasks if task.key not in unlinked]
         keys = [task.key for task in tasks]
         keys += self._take_aliases(keys)
         self._entries.forget_these(name, keys)
-        own = {
-            task.key: task_key(name, task.kind, task.url)
-            for task in tasks
-            if task.url and task.kind == AUTO_ARTICLE
-        }
-        # It may have been found while the source was in the shared scope, and be offered under either key.
-        self._compacted.add(name, {*keys, *own.values()})
-        self._compacted.add(SHARED_SCOPE, [key for key in own if own[key] != key])
-        self._compacted.count_documents(name, sum(task.has_document for task in tasks))
+        self._filters.add(
+            name, {*keys, *(mark for key in shown.keys() - unlinked for mark in marks_of(shown[key]))}
+        )
+        articles = ((task.key, task.url) for task in tasks if task.url and task.kind == AUTO_ARTICLE)
+        self._filters.add(
+            SHARED_SCOPE, [key for key, url in articles if key != task_key(name, AUTO_ARTICLE, url)]
+        )
+        self._filters.count_documents(name, sum(task.has_document for task in tasks))
         for task in tasks:
             self._store.delete(task)
 
@@ -109,6 +111,7 @@ def _may_go(task: Task, source: Source, before: float) -> bool:
     return (
         task.state == State.DONE
         and task.sources == (source.name,)
-        and (task.fetched_at or task.first_seen) <= before
+        and max(task.fetched_at or 0, (task.written or 0) / 1e6)
+        <= before  # so that a cursor has had its time
         and not (is_revisited or will_expire)
     )

@@ -2,6 +2,9 @@
 
 import math
 
+from msgspec import structs
+
+from mole.keys import url_hash
 from mole.messages import Offer
 from mole.urls import canonical
 from mole_scheduler.task import Task
@@ -37,6 +40,18 @@ def revive(task: Task, source: str, url: str | None) -> None:
         task.needs_write = True
 
 
+def note_found(task: Task, parent: Task) -> bool:
+    """A submitted page that a link leads to as well is not the list's to drop. Says whether it is such."""
+    if is_submitted := task.is_unfetched_submission and task.source == parent.source:
+        task.parent = parent.as_parent
+    return is_submitted
+
+
+def without_page(offer: Offer) -> Offer:
+    link_hash = offer.link_hash or (url_hash(offer.url) if offer.url else None)
+    return structs.replace(offer, url=None, link_hash=link_hash)
+
+
 def add_source(task: Task, source: str) -> bool:
     if source in task.sources:
         return False
@@ -62,7 +77,7 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
     if changed := may_change and not task.deleted and _has_another_row(task, offer):
         _change_row(task, offer)
     changed |= may_change and _follow_edited_rules(task, offer)
-    changed |= modified
+    changed |= modified | note_found(task, parent)
     if fresh_poll and _is_stale(task, offer, now):
         task.refetch()
         task.validators = None if offer.force else task.validators

@@ -10,7 +10,7 @@ from mole.messages import Failed, Job, Order, Page
 from mole.settings import Settings
 from mole.spec.model import ROBOTS
 from mole_scheduler.catalogue import Catalogue, Subscription
-from mole_scheduler.crawls import Crawls
+from mole_scheduler.crawl_bounds import CrawlBounds
 from mole_scheduler.landings import Landings
 from mole_scheduler.lanes import Lane
 from mole_scheduler.leases import Lease, Leases
@@ -36,7 +36,7 @@ class Dispatcher:
     landings: Landings
     robots: Robots
     outcomes: Outcomes
-    crawls: Crawls
+    bounds: CrawlBounds
     catalogue: Catalogue
     settings: Settings
     writes_queued: bool = True
@@ -119,7 +119,7 @@ class Dispatcher:
 
     def _order(self, task: Task, request: bytes, lane: Lane, subscription: Subscription, now: float) -> Order:
         lane.site.bucket.take(now)
-        self.crawls.count(task)
+        self.bounds.count(task)
         task.needs_fetch = False
         inputs = subscription.rules_hash ^ (task.row_hash or 0)
         job = self._lease(task, State.FETCHING, subscription.rules, now)

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import structs
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, Row, delete, select
 
 from mole.database.many_rows import chunks, upsert
 from mole.database.tables import entries
@@ -76,8 +76,7 @@ class EntryStore:
             for chunk in chunks(values):
                 query = select(entries).where(entries.c.source == source, entries.c[column].in_(chunk))
                 for row in self._connection.execute(query):
-                    entry = Entry(row.guid, row.link, row.title, row.date, row.guid_repeats, row.link_repeats)
-                    found.add(Known(row.task_key, Shown(entry, row.row_hash)))
+                    found.add(Known(row.task_key, Shown(_entry(row), row.row_hash)))
         return found
 
     def save(self, source: str, changed: Collection[Known]) -> None:
@@ -92,14 +91,12 @@ class EntryStore:
         title: int | None = self._connection.scalar(query)
         return title
 
-    def known_by_content(self, source: str, keys: Collection[bytes]) -> set[bytes]:
-        """Those of the tasks whose entries have no link of their own, and would be new after any edit."""
-        is_unlinked = entries.c.link.is_(None) | entries.c.link_repeats
-        query = select(entries.c.task_key).where(entries.c.source == source, is_unlinked)
+    def of_tasks(self, source: str, keys: Collection[bytes]) -> dict[bytes, Entry]:
+        query = select(entries).where(entries.c.source == source)
         return {
-            key
+            row.task_key: _entry(row)
             for chunk in chunks(keys)
-            for key in self._connection.scalars(query.where(entries.c.task_key.in_(chunk)))
+            for row in self._connection.execute(query.where(entries.c.task_key.in_(chunk)))
         }
 
     def forget_these(self, source: str, keys: Collection[bytes]) -> None:
@@ -114,3 +111,7 @@ class EntryStore:
         keys = self._connection.scalars(query).all()
         self.forget_these(source, keys)
         return keys
+
+
+def _entry(row: Row[Any]) -> Entry:
+    return Entry(row.guid, row.link, row.title, row.date, row.guid_repeats, row.link_repeats)

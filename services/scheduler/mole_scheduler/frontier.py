@@ -12,11 +12,11 @@ from mole.messages import AnyReport, Heartbeat
 from mole.settings import Settings
 from mole.spec.model import BACKENDS
 from mole_scheduler.batches import Batches
+from mole_scheduler.canonicals import Canonicals
 from mole_scheduler.catalogue import Catalogue
-from mole_scheduler.compacted import Compacted
 from mole_scheduler.compaction import Compaction
+from mole_scheduler.crawl_bounds import CrawlBounds
 from mole_scheduler.crawl_links import CrawlLinks
-from mole_scheduler.crawls import Crawls
 from mole_scheduler.dispatch import Dispatched, Dispatcher
 from mole_scheduler.entries import EntryStore
 from mole_scheduler.fetchers import Fetchers
@@ -31,6 +31,7 @@ from mole_scheduler.polls import Polls
 from mole_scheduler.purges import Purges
 from mole_scheduler.rerouting import Rerouting
 from mole_scheduler.robots import Robots
+from mole_scheduler.seen_filters import SeenFilters
 from mole_scheduler.shortages import Shortages
 from mole_scheduler.sites import Sites
 from mole_scheduler.stages import Stages
@@ -83,16 +84,16 @@ class Frontier:
             self.shortages = Shortages(connection, catalogue, stats, sites, leases, fetchers, logs=not once)
             self._rerouting = Rerouting(store, catalogue, stats, fetchers)
             self._robots = robots = Robots(connection, store, sites, settings.user_agent)
-            compacted, links = Compacted(connection, store, stats), CrawlLinks(store)
-            self._landings = landings = Landings(store, leases, entries, compacted, catalogue)
-            offers = Offers(store, entries, links, compacted, catalogue)
+            filters, canonicals = SeenFilters(connection, store, stats), Canonicals(store)
+            self._landings = landings = Landings(store, leases, entries, filters, catalogue)
+            offers = Offers(store, entries, CrawlLinks(store, canonicals), filters, catalogue)
             self._polls = polls = Polls(store, catalogue, stats, progress.polled if once else None)
             self._outcomes = outcomes = Outcomes(
                 store,
                 sites,
                 leases,
                 offers,
-                links,
+                canonicals,
                 PollResults(connection, polls, catalogue, stats),
                 Walks(store, catalogue),
                 landings,
@@ -101,20 +102,20 @@ class Frontier:
                 stats,
                 self._totals,
             )
-            self._crawls = crawls = Crawls(store, catalogue, stats)
+            self._bounds = bounds = CrawlBounds(store, catalogue, stats)
             self._dispatcher = Dispatcher(
-                store, sites, leases, landings, robots, outcomes, crawls, catalogue, settings
+                store, sites, leases, landings, robots, outcomes, bounds, catalogue, settings
             )
             self._chores = chores = (
                 Keeping(store, catalogue, stats),
-                Compaction(connection, store, entries, catalogue, compacted),
+                Compaction(connection, store, entries, catalogue, filters),
             )
             purges, batches = (
-                Purges(store, entries, compacted, stats),
-                Batches(store, catalogue, offers, compacted),
+                Purges(store, entries, filters, stats),
+                Batches(store, catalogue, offers, filters),
             )
             self._inbox = Inbox(
-                connection, store, purges, catalogue, polls, (*chores, crawls), batches, stats
+                connection, store, purges, catalogue, polls, (*chores, bounds), batches, stats
             )
             self._inbox.start(names)
             self._rerouting.plan(sources_changed=True)
@@ -159,7 +160,7 @@ class Frontier:
 
     @property
     def has_long_work(self) -> bool:
-        return self._inbox.busy or self._rerouting.busy or self._crawls.busy
+        return self._inbox.busy or self._rerouting.busy or self._bounds.busy
 
     def next_turn_at(self, *, dispatch: bool = True) -> float:
         """When there is something to do even if no report comes."""
@@ -237,7 +238,7 @@ class Frontier:
             self._robots.forget_failures(now)
         self._inbox.work(now)
         self._rerouting.plan(sources_changed=sources_changed)
-        for job in self._rerouting, self._crawls:
+        for job in self._rerouting, self._bounds:
             if job.busy:
                 self._flush_tasks(now)
                 job.work(now)

@@ -12,8 +12,8 @@ from mole_scheduler.batches import Batches
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.polls import Polls
 from mole_scheduler.purges import Purges
+from mole_scheduler.replacing import Replacing
 from mole_scheduler.stats import Stats
-from mole_scheduler.sweep import Sweep
 from mole_scheduler.task import SHARED
 from mole_scheduler.task_store import TaskStore
 
@@ -55,7 +55,7 @@ class Inbox:
         self._stats = stats
         self._to_unpark: dict[str, int] = {}  # each place, and the id that it is done up to
         self._batches = batches
-        self._replacing = Sweep(store)
+        self._replacing = Replacing(store, catalogue)
         self._last_served = ""
         self._more = self._more_batches = False
 
@@ -64,7 +64,7 @@ class Inbox:
         return (
             self._more
             or self._more_batches
-            or bool(self._to_unpark or self._catalogue.purging or self._replacing)
+            or bool(self._to_unpark or self._catalogue.purging or self._catalogue.replacing)
         )
 
     def read(self) -> bool:
@@ -93,9 +93,8 @@ class Inbox:
 
     def work(self, now: float) -> None:
         """One step of the long jobs. The store must be flushed."""
-        if self._replacing:
-            self._drop_some_submissions()
-            self._store.flush()  # only deletions, which a batch for the same pages must not meet
+        if self._catalogue.replacing and (name := self._replacing.step()):
+            self._connection.execute(delete(inbox).where(inbox.c.action == REPLACE, inbox.c.source == name))
         # Deletions first: they must not meet the tasks that a source has made anew after a purge.
         self._more_batches = self._apply_batches(self._next_deletion, now)
         if self._catalogue.purging and not self._more_batches:
@@ -134,8 +133,7 @@ class Inbox:
         for action, name in self._connection.execute(_LONG_JOBS):
             if action == PURGE:
                 self._catalogue.purging.add(name)
-            elif name not in self._catalogue.replacing:
-                self._catalogue.replacing.add(name)
+            else:
                 self._replacing.start(name)
 
     def _welcome(self, names: set[str]) -> None:
@@ -144,15 +142,6 @@ class Inbox:
         if active := [name for name in names if self._catalogue.active(name)]:
             places = [SHARED, *(name for name in active if self._stats.get(name).pending)]
             self._to_unpark |= dict.fromkeys(places, 0)
-
-    def _drop_some_submissions(self) -> None:
-        name, tasks = self._replacing.step()
-        for task in tasks:
-            if task.is_unfetched_submission:
-                self._store.delete(task)
-        if name not in self._replacing:
-            self._connection.execute(delete(inbox).where(inbox.c.action == REPLACE, inbox.c.source == name))
-            self._catalogue.replacing.remove(name)
 
     def _unpark_some(self, now: float) -> None:
         place, after = self._to_unpark.popitem()

@@ -9,10 +9,10 @@ from collections import defaultdict, deque
 from mole.database.tables import Priority, State
 from mole.page_request import PageRequest
 from mole_scheduler.catalogue import Catalogue
-from mole_scheduler.compacted import Compacted
 from mole_scheduler.dedup import add_source
 from mole_scheduler.entries import EntryStore
 from mole_scheduler.leases import Lease, Leases
+from mole_scheduler.seen_filters import SeenFilters
 from mole_scheduler.task import WRITES, Task
 from mole_scheduler.task_store import TaskStore
 
@@ -25,22 +25,23 @@ class Landings:
         store: TaskStore,
         leases: Leases,
         entries: EntryStore,
-        compacted: Compacted,
+        filters: SeenFilters,
         catalogue: Catalogue,
     ) -> None:
         self._store = store
         self._leases = leases
         self._entries = entries
-        self._compacted = compacted
+        self._filters = filters
         self._catalogue = catalogue
         self._waiting: defaultdict[bytes, deque[bytes]] = defaultdict(deque)
 
     def request_key(self, task: Task) -> bytes:
-        if task.hop and task.hop.count and (subscription := self._catalogue.get(task.source)):
+        is_elsewhere = (task.hop and task.hop.count) or self._is_a_crawls_start(task)  # which may have moved
+        if is_elsewhere and (subscription := self._catalogue.get(task.source)):
             # Where a POST or a further page ends says nothing about what it is.
             request = PageRequest(subscription.source, task.kind)
             if request.method == "GET" and not task.is_past_first_page:
-                return request.key(task.hop.url)
+                return request.key(task.request_url)
         return task.key
 
     def admit(self, task: Task, request: bytes, now: float) -> bool:
@@ -62,11 +63,15 @@ class Landings:
             return False
         return True
 
+    def forget_earlier_ends(self, task: Task, request: bytes) -> None:
+        """A crawl's start may lead to another page each time. The last is then free to be found as a link."""
+        if self._is_a_crawls_start(task):
+            self._store.drop_aliases(task, but=request)
+
     def lease_ended(self, lease: Lease, *, landed: bool, now: float) -> None:
         if not lease.request:
             return
-        # A crawl's own first page is a page like the others, which link to where it has ended.
-        is_a_page = lease.task.priority > Priority.POLL or self._catalogue.crawls(lease.task)
+        is_a_page = lease.task.priority > Priority.POLL or self._is_a_crawls_start(lease.task)
         if landed and lease.request != lease.task.key and is_a_page:
             twin = self._store.find_one(lease.request)
             if twin is None:
@@ -78,6 +83,10 @@ class Landings:
             ):
                 self._join(twin, lease.task, now)
         self._wake_next(lease.request, now)
+
+    def _is_a_crawls_start(self, task: Task) -> bool:
+        """Unlike other polls it is a page like the rest, which link to where it has ended."""
+        return task.priority == Priority.POLL and self._catalogue.crawls(task)
 
     def _may_join(self, task: Task, twin: Task, request: bytes) -> bool:
         has_own_page = task.deleted or (task.has_content and task.fetched_at)
@@ -95,7 +104,7 @@ class Landings:
 
     def _ends_on_a_compacted_page(self, task: Task, request: bytes) -> bool:
         is_a_bare_link = task.row is None and not task.has_content and task.priority > Priority.POLL
-        return request != task.key and is_a_bare_link and bool(self._compacted.among(task.source, [request]))
+        return request != task.key and is_a_bare_link and bool(self._filters.among(task.source, [request]))
 
     def _stand_down(self, task: Task) -> None:
         task.needs_fetch, task.hop, task.attempts, task.error = False, None, 0, None

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections import deque
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count
 from typing import NamedTuple
@@ -34,7 +34,7 @@ class Line:
     def __init__(self) -> None:
         self._heap: list[tuple[float, int, Lane]] = []
         self._front: dict[Lane, None] = {}
-        self._aside: deque[Lane] = deque()  # doubtful ones whose turn came when there was no room for such
+        self._aside: OrderedDict[Lane, None] = OrderedDict()  # doubtful ones, for which there was no room
         self._order = count()
         self.kept = 0  # slots, for the lanes at the front
         self.last_turn = 0
@@ -61,7 +61,7 @@ class Line:
     def recall(self, lane: Lane, now: float) -> None:
         """Its site has answered, so it need not wait among the doubtful."""
         if lane in self._aside:
-            self._aside.remove(lane)
+            del self._aside[lane]
             lane.scheduled = False
             self.join(lane, now)
 
@@ -88,7 +88,7 @@ class Line:
                 self.join(lane, now + _SLOW_SITE_WAITS)
             elif lane.is_doubtful and doubtful_room <= 0:
                 lane.scheduled = True
-                self._aside.append(lane)
+                self._aside[lane] = None
             elif not lane.may_go(now):
                 if lane.is_outrun:
                     self.keep_in_front(lane, now)
@@ -113,7 +113,7 @@ class Line:
                 yield lane
         self.kept = sum(_goes_soon(lane, now) for lane in self._front)
         while self._aside and doubtful_room() > 0 and room() > self.kept:
-            yield self._aside.popleft()
+            yield self._aside.popitem(last=False)[0]
         while self._heap and self._heap[0][0] <= now and room() > self.kept:
             yield heapq.heappop(self._heap)[2]
 

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from msgspec import structs
 
 from mole.database.tables import State
-from mole.keys import entry_key, task_key, url_hash
+from mole.keys import entry_key, task_key
 from mole.messages import Entry, Offer
 from mole.spec.model import AUTO_ARTICLE
 from mole.units import count_of
 from mole_scheduler.catalogue import Catalogue
-from mole_scheduler.compacted import Compacted
 from mole_scheduler.crawl_links import CrawlLinks
-from mole_scheduler.dedup import add_source, apply_offer, is_anothers_item, is_news, take_row
+from mole_scheduler.dedup import add_source, apply_offer, is_anothers_item, is_news, take_row, without_page
 from mole_scheduler.entries import EntryStore, Known, Shown, match_entries
+from mole_scheduler.seen_filters import SeenFilters
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
@@ -32,20 +32,20 @@ class Offers:
         store: TaskStore,
         entries: EntryStore,
         links: CrawlLinks,
-        compacted: Compacted,
+        filters: SeenFilters,
         catalogue: Catalogue,
     ) -> None:
         self._store = store
         self._entries = entries
         self._links = links
-        self._compacted = compacted
+        self._filters = filters
         self._catalogue = catalogue
 
     def take(self, parent: Task, offers: Sequence[Offer], now: float) -> int:
         """Counts those that were news."""
         if not (offers and (subscription := self._catalogue.get(parent.source))):
             return 0
-        offers = self._compacted.sift(subscription.source, offers)
+        offers = self._filters.sift(subscription.source, offers)
         from_feed = [(offer, offer.entry) for offer in offers if offer.entry]
         news = self._take_entries(parent, from_feed, now) if from_feed else 0
         news += self._take_others(parent, [offer for offer in offers if not (offer.entry or offer.lead)], now)
@@ -96,13 +96,13 @@ class Offers:
                 news += is_news(task, offer, parent)
                 entry = _still_repeats(entry, known.shown.entry)
                 has_own_link = not entry.link_repeats and self._claim_link(offer, task, tasks)
-                self._apply(task, offer if has_own_link else _without_page(offer), parent, now)
+                self._apply(task, offer if has_own_link else without_page(offer), parent, now)
                 latest = Known(known.task_key, Shown(entry, offer.row_hash))
             else:
                 if (other := tasks.get(offer.key)) and other.row is not None and source in other.sources:
                     # Its link is already another item's, so it is a task of its own.
                     key = entry_key(source, entry.guid, offer.row_hash)
-                    offer = structs.replace(_without_page(offer), key=key)
+                    offer = structs.replace(without_page(offer), key=key)
                     tasks |= self._store.find([offer.key])
                 news += is_news(tasks.get(offer.key), offer, parent)
                 tasks[offer.key] = self._apply(tasks.get(offer.key), offer, parent, now)
@@ -138,11 +138,6 @@ class Offers:
         if apply_offer(task, offer, parent, now) or orphan or task.state == State.PARKED:
             self._store.settle(task, now)
         return task
-
-
-def _without_page(offer: Offer) -> Offer:
-    link_hash = offer.link_hash or (url_hash(offer.url) if offer.url else None)
-    return structs.replace(offer, url=None, link_hash=link_hash)
 
 
 def _still_repeats(new: Entry, old: Entry) -> Entry:

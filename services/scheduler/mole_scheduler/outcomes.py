@@ -1,16 +1,28 @@
 """What each report, or the lack of one, does to its task."""
 
 import logging
+from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
 from mole.database.tables import State
-from mole.messages import AnyReport, Done, Failed, Fetched, Redirected, Returned, RobotsRead, Unchanged
+from mole.messages import (
+    AnyReport,
+    Done,
+    Failed,
+    Fetched,
+    Offer,
+    Redirected,
+    Returned,
+    RobotsRead,
+    Unchanged,
+    Withheld,
+)
 from mole.spec.model import AUTO_FEED, ROBOTS
 from mole.text import one_line
 from mole.units import rough_duration
+from mole_scheduler.canonicals import Canonicals
 from mole_scheduler.catalogue import Catalogue
-from mole_scheduler.crawl_links import CrawlLinks
 from mole_scheduler.landings import Landings
 from mole_scheduler.leases import Lease, Leases
 from mole_scheduler.offers import Offers
@@ -43,7 +55,7 @@ class Outcomes:
         sites: Sites,
         leases: Leases,
         offers: Offers,
-        links: CrawlLinks,
+        canonicals: Canonicals,
         poll_results: PollResults,
         walks: Walks,
         landings: Landings,
@@ -56,7 +68,7 @@ class Outcomes:
         self._leases = leases
         self._sites = sites
         self._offers = offers
-        self._links = links
+        self._canonicals = canonicals
         self._poll_results = poll_results
         self._walks = walks
         self._landings = landings
@@ -115,6 +127,8 @@ class Outcomes:
         elif isinstance(report, Failed):
             self._fetch_failed(task, report, now)
         elif isinstance(report, Done | Unchanged):
+            if isinstance(report, Done):
+                self._landings.forget_earlier_ends(task, lease.request)
             self._fetched(lease, report, now)
         self._landings.lease_ended(lease, landed=isinstance(report, Done), now=now)
         self._store.settle(task, now)
@@ -150,8 +164,8 @@ class Outcomes:
         is_edited = task.is_poll and report.stored and report.document_hash != task.document_hash
         self._note_document(task, report, now)
         task.has_document |= report.stored
-        if report.is_withheld and task.has_document:
-            task.has_document, task.needs_write = False, True  # which deletes it
+        if report.withheld:
+            self._withhold(task, report.withheld, report.offers, now)
         task.validators = None
         if not (report.next and report.next.joins) or report.stored:
             task.page_fields = report.page_fields
@@ -166,6 +180,14 @@ class Outcomes:
         if report.matches:
             self._watching.read(task, report.matches, now, has_known_items=news < len(report.offers))
         self._walks.go_on(task, report.next, now, found_news=news > 0)
+
+    def _withhold(self, task: Task, withheld: Withheld, offers: Sequence[Offer], now: float) -> None:
+        if task.has_document and withheld.by_its_wish:
+            task.has_document, task.needs_write = False, True  # which deletes it
+        elif task.has_document:
+            self._give_up(task, withheld.reason)  # it may be a broken rule or a login, so the document stays
+        if not (task.has_document or any(offer.lead and offer.lead.is_canonical for offer in offers)):
+            self._canonicals.came_to_nothing(task, now)
 
     def _fetch_failed(self, task: Task, failure: Failed, now: float) -> None:
         reason = (f"redirected to {task.hop.url}: " if task.hop and task.hop.count else "") + failure.reason
@@ -187,7 +209,8 @@ class Outcomes:
         if delay is None:
             task.fetched_at = now
             self._give_up(task, reason)
-            self._links.page_failed(task, now)
+            if self._catalogue.crawls(task):
+                self._canonicals.came_to_nothing(task, now)
         else:
             task.needs_fetch, task.due = True, now + delay
             self._note_error(task, reason, f"trying again in {rough_duration(delay)}")

@@ -2,8 +2,8 @@
 
 from mole.history import History
 from mole.spec.model import ROBOTS
-from mole_scheduler.compacted import Compacted
 from mole_scheduler.entries import EntryStore
+from mole_scheduler.seen_filters import SeenFilters
 from mole_scheduler.stats import Stats
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
@@ -12,10 +12,10 @@ _STEP = 1000
 
 
 class Purges:
-    def __init__(self, store: TaskStore, entries: EntryStore, compacted: Compacted, stats: Stats) -> None:
+    def __init__(self, store: TaskStore, entries: EntryStore, filters: SeenFilters, stats: Stats) -> None:
         self._store = store
         self._entries = entries
-        self._compacted = compacted
+        self._filters = filters
         self._stats = stats
         self._done_up_to: dict[str, int] = {}
 
@@ -30,7 +30,7 @@ class Purges:
             self._done_up_to[name] = own[-1].id
         elif not keys:
             self._done_up_to.pop(name, None)
-            self._compacted.forget(name)
+            self._filters.forget(name)
             stats = self._stats.edit(name)
             stats.polled_at = stats.poll_error = stats.last_failure = stats.expired_up_to = None
             stats.history = History()

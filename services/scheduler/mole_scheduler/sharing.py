@@ -33,6 +33,8 @@ def share_out(lines: Mapping[Backend, Line], window: Window, now: float) -> dict
         for place, (lane, priority) in enumerate(lanes.items()):
             share = min(room, spare + len(lanes) - place) // (len(lanes) - place)
             most = min(lane.free_slots, lane.site.bucket.available(now), share)
+            if priority == Priority.LAST and lane.site.limits.has_a_topic:
+                most = min(most, lane.site.limits.concurrency - lane.site.leased)
             if lane.is_doubtful:
                 most = min(most, 1 + spare_doubtful)
                 spare_doubtful -= most - 1

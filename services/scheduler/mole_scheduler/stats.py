@@ -35,6 +35,7 @@ class Tally(NamedTuple):
     document_of: tuple[str, ...]
     backlog: Backlog | None
     has_ended: bool
+    is_a_queued_link: bool
 
 
 def tally(task: Task) -> Tally:
@@ -45,7 +46,11 @@ def tally(task: Task) -> Tally:
         # A failed poll is told by `poll_error`, and the next poll replaces it.
         count = None if task.is_poll else "failed" if task.state == State.FAILED else "retrying"
     document_of = task.sources if task.has_document else ()
-    return Tally(task.source, count, document_of, backlog_of(task), task.state in (State.DONE, State.FAILED))
+    has_ended, is_a_link = (
+        task.state in (State.DONE, State.FAILED),
+        count == "pending" and task.is_untaken_link,
+    )
+    return Tally(task.source, count, document_of, backlog_of(task), has_ended, is_a_link)
 
 
 class Stats:
@@ -75,6 +80,7 @@ class Stats:
         if counted.counter:
             stats = self.edit(counted.source)
             setattr(stats, counted.counter, getattr(stats, counted.counter) + amount)
+            stats.history.links_queued += amount * counted.is_a_queued_link
         for name in counted.document_of:
             self.edit(name).documents += amount
         if counted.backlog:

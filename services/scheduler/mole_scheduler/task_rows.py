@@ -17,6 +17,7 @@ _FIELDS = Task.__struct_fields__
 # Most updates leave these alone, which spares the database the row and the index on `source`.
 _CONTENT = (
     "kind",
+    "parent",
     "source",
     "sources",
     "url",
@@ -29,7 +30,7 @@ _CONTENT = (
     "poll",
     "link_hash",
 )
-_PROGRESS = tuple(name for name in _FIELDS if name not in ("id", "key", "first_seen", "parent", *_CONTENT))
+_PROGRESS = tuple(name for name in _FIELDS if name not in ("id", "key", "first_seen", *_CONTENT))
 content_of = attrgetter(*_CONTENT)
 
 _SELECT = select(*(tasks.c[name] for name in _FIELDS))
@@ -81,6 +82,9 @@ class TaskRows:
 
     def with_id(self, task: int) -> list[Task]:
         return self._read(_SELECT.where(tasks.c.id == task))
+
+    def with_link(self, link_hash: int) -> list[Task]:
+        return self._read(_SELECT.where(tasks.c.link_hash == link_hash))
 
     def queued(self, wanted: Mapping[str, Wanted]) -> Iterator[Task]:
         if self._connection.dialect.name == "postgresql":

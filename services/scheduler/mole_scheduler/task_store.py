@@ -4,8 +4,9 @@ import math
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, delete, select
 
+from mole.crawl_bounds import bound_passed
 from mole.database.many_rows import chunks, upsert
 from mole.database.tables import State, aliases
 from mole_scheduler.catalogue import Catalogue
@@ -75,6 +76,12 @@ class TaskStore:
     def find_one(self, key: bytes) -> Task | None:
         return self.find([key]).get(key)
 
+    def with_link(self, link_hash: int) -> list[Task]:
+        self.track(self.rows.with_link(link_hash))
+        return [
+            task for task in self._tasks.values() if task.link_hash == link_hash and task not in self._deleted
+        ]
+
     def create(
         self, key: bytes, kind: str, url: str | None, source: str, parent: int | None, now: float
     ) -> Task:
@@ -94,6 +101,9 @@ class TaskStore:
 
     def alias(self, key: bytes, task: Task) -> None:
         self._new_aliases[key] = task.key
+
+    def drop_aliases(self, task: Task, but: bytes) -> None:
+        self._connection.execute(delete(aliases).where(aliases.c.task_key == task.key, aliases.c.key != but))
 
     def delete(self, task: Task) -> None:
         self._deleted[task] = None
@@ -122,16 +132,11 @@ class TaskStore:
             self.move(task, state)
 
     def is_out_of_bounds(self, task: Task) -> bool:
-        if not (task.is_untaken_link and (subscription := self._catalogue.get(task.source))):
+        if not (task.trail and task.is_untaken_link and (subscription := self._catalogue.get(task.source))):
             return False
-        source, depth = subscription.source, task.trail.depth if task.trail else 0
-        crawl = source.crawling
-        has_room = (
-            crawl
-            and source.crawls_with(task.kind)
-            and self._stats.get(source.name).history.pages_left(source)
-        )
-        return not (crawl and has_room and depth <= crawl.depth and crawl.admits(task.url or ""))
+        source = subscription.source
+        pages_left = self._stats.get(source.name).history.pages_left(source)
+        return bound_passed(source, task.kind, task.url or "", task.trail, pages_left) is not None
 
     def flush(self) -> list[Task]:
         """Writes the changes, and gives the changed tasks that are now queued."""

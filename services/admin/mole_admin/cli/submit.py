@@ -86,8 +86,7 @@ def submit(
             if not finished.read(export):
                 click.echo(f"warning: --skip {export} holds no page.", err=True)
         if replace:
-            with session.transaction() as connection:
-                dropped = withdraw_submissions(connection, source.name)
+            dropped = withdraw_submissions(session, source.name)
             click.echo(f"Dropped {count_of(dropped, 'queued page')}.")
         sieve = _Sieve(share, finished if exports else None)
         listed = sieve.among(numbered_entries(file), f"{path}:") if file else ()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mole.errors import PageError
-from mole.messages import Job, Lead, Offer
+from mole.messages import Job, Lead, Offer, Trail, Withheld
 from mole.page_request import PageRequest
 from mole.spec.model import Source
 from mole.urls import canonical
@@ -12,50 +12,52 @@ from mole_processor.content import Content
 from mole_processor.crawling.directives import canonical_link, robots_directives
 from mole_processor.crawling.links import links_of
 from mole_processor.crawling.relevance import Topic
-from mole_processor.crawling.traps import is_a_trap, looks_like_a_calendar
+from mole_processor.crawling.traps import date_in, is_a_trap
 from mole_processor.discovery.pages import may_be_a_page, site_of
 
 
 class Crawled(NamedTuple):
     offers: tuple[Offer, ...] = ()
-    withheld: str | None = None  # why it gives no document
+    withheld: Withheld | None = None
 
 
 def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], job: Job, source: Source) -> Crawled:
     """`views` are the page, or its states that a browser has kept, before any rule has touched them."""
     page, crawl = views[-1], source.crawling
     assert crawl is not None and job.url is not None
-    is_a_start, site = not (job.trail and job.trail.depth), site_of(page.url)
-    if not is_a_start and site != site_of(job.url):
-        return Crawled(withheld="it redirects to another site")
+    trail, site = job.trail or Trail(), site_of(page.url)
+    if not trail.is_start and site != site_of(job.url):
+        return Crawled(withheld=Withheld("it redirects to another site"))
     if page.is_binary or page.format != "html":
-        if is_a_start:
+        if trail.is_start:
             raise PageError(
                 'it is not a web page, so there are no links to crawl. For a feed, leave out "crawl"'
             )
-        return Crawled(withheld="it is not a web page")
+        return Crawled(withheld=Withheld("it is not a web page"))
 
     def may_take(url: str) -> bool:
         return (
-            site_of(url) == site and may_be_a_page(url) and crawl.admits(url) and not is_a_trap(url, page.now)
+            site_of(url) == site
+            and may_be_a_page(url)
+            and crawl.admits(url)
+            and not is_a_trap(url, page.url, page.now)
         )
 
     request, itself = PageRequest(source, job.kind), {canonical(page.url), canonical(job.url)}
     directives = robots_directives(page.tree, robots_tags)
-    withheld = 'it says "noindex"' if "noindex" in directives else None
+    withheld = Withheld('it says "noindex"', by_its_wish=True) if "noindex" in directives else None
     leads: dict[str, Lead] = {}
-    named = None if withheld or (job.trail and job.trail.named_by) else canonical_link(page)
+    named = None if withheld or trail.must_store else canonical_link(page, source.url)
     if named and canonical(named) not in itself and may_take(named):
-        withheld = f"its canonical page is {named}"
-        leads[named] = Lead(1, looks_like_a_calendar(named), is_canonical=True)
-    topic = Topic.of(source.topic)
+        withheld = Withheld(f"its canonical page is {named}", by_its_wish=True)
+        leads[named] = Lead(1, bool(date_in(named)), is_canonical=True)
+    topic, own_date = Topic.of(source.topic), date_in(page.url)
     for view in () if "nofollow" in directives else views:
         relevance = topic.relevance_of(view.tree) if topic else 0
         for url, label in links_of(view, with_labels=bool(topic)).items():
             if url not in leads and may_take(url) and canonical(url) not in itself:
-                leads[url] = Lead(
-                    topic.promise_of(label, url, relevance) if topic else 0, looks_like_a_calendar(url)
-                )
+                promise, date = topic.promise_of(label, url, relevance) if topic else 0, date_in(url)
+                leads[url] = Lead(promise, bool(date), date != own_date)
     return Crawled(
         tuple(Offer(request.key(url), job.kind, url, lead=lead) for url, lead in leads.items()), withheld
     )

@@ -5,13 +5,15 @@ from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser
 
+from mole.urls import canonical
 from mole_processor.content import Content
 from mole_processor.discovery.sessions import without_sessions
 
 _OUR_META = "meta[content]:is([name=robots i], [name=mole i])"
 _FOR_ONE_CRAWLER = re.compile(r"(?!max-|unavailable_after)([\w-]+)\s*:(.*)")
 _AT_ONCE = re.compile(r"""\s*0\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
-_FRONT_PAGE = re.compile(r"/(?:(?:index|default|home)(?:\.\w+)?)?(?:[?#]|$)", re.IGNORECASE)
+_INDEX = re.compile(r"/(?:index|default|home)(?:\.\w+)?(?=\?|$)", re.IGNORECASE)
+_NAMES_A_PAGE = re.compile(r"(?:^|&)(?:\w*id|p|q|t|page|title|view)=", re.IGNORECASE)
 
 
 def robots_directives(tree: LexborHTMLParser, headers: Iterable[str]) -> set[str]:
@@ -27,7 +29,7 @@ def robots_directives(tree: LexborHTMLParser, headers: Iterable[str]) -> set[str
     return words | {"noindex", "nofollow"} if "none" in words else words
 
 
-def canonical_link(page: Content) -> str | None:
+def canonical_link(page: Content, start: str | None) -> str | None:
     """A page that only sends a browser on counts as naming that page."""
     tree = page.tree
     if (refresh := tree.css_first("head meta[http-equiv=refresh i][content]")) and (
@@ -39,10 +41,17 @@ def canonical_link(page: Content) -> str | None:
     link = tree.css_first("head link[rel~=canonical i][href]")
     if not (url := page.context.url(link.attributes["href"]) if link else None):
         return None
-    # A common mistake in a template, by which every page would be lost.
-    is_a_mistake = _is_the_front_page(url) and "?" not in url and not _is_the_front_page(page.url)
-    return None if is_a_mistake else without_sessions([url])[0]
+    return None if _is_a_mistake(url, page.url, start) else without_sessions([url])[0]
 
 
-def _is_the_front_page(url: str) -> bool:
-    return bool(_FRONT_PAGE.match(url, url.index("/", 8)))
+def _is_a_mistake(named: str, page: str, start: str | None) -> bool:
+    """Templates often name the front page on every page, and the whole site would be lost."""
+    folder, _, named_query = _address(named).partition("?")
+    if named_query or folder not in ("/", start and _address(start)):
+        return False
+    path, _, query = _address(page).partition("?")
+    return path != folder or bool(_NAMES_A_PAGE.search(query))
+
+
+def _address(url: str) -> str:
+    return _INDEX.sub("/", canonical(url)[url.index("/", 8) :])

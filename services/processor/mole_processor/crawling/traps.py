@@ -1,5 +1,6 @@
 """Links that lead to pages without end."""
 
+import math
 import re
 import time
 from collections import Counter
@@ -16,19 +17,35 @@ _CALENDAR = re.compile(
     rf"|/(?:{_NAMES}|cal)(?:\.\w+)?(?:/|\?|/?\?)(?:[a-z_]+[=/])?-?[0-9]+(?![\w-])",
     re.IGNORECASE,
 )
+_REST_OF_A_VALUE = re.compile(r"[^&?#]*")
 _YEARS_AHEAD = 2
-_MOST_REPEATS = 2
+_MOST_REPEATS = 3
+_CYCLES = (1, 2, 3)  # their lengths, in segments
 
 
-def looks_like_a_calendar(url: str) -> bool:
-    return bool(_CALENDAR.search(url, url.index("/", 8)))
-
-
-def is_a_trap(url: str, now: float) -> bool:
-    """A path that a relative link makes longer at every step, or a calendar's far future."""
+def date_in(url: str) -> frozenset[str]:
+    """The parts of a URL that make it look like a calendar's."""
     address = url[url.index("/", 8) :]
-    segments = [each for each in address.partition("?")[0].split("/") if not each.isdecimal()][1:]
-    if len(segments) > _MOST_REPEATS and max(Counter(segments).values()) > _MOST_REPEATS:
+    return frozenset(
+        found[0].strip("?&")
+        + (rest[0] if "=" in found[0] and (rest := _REST_OF_A_VALUE.match(address, found.end())) else "")
+        for found in _CALENDAR.finditer(address)
+    )
+
+
+def is_a_trap(url: str, page: str, now: float) -> bool:
+    """A path that a relative link makes longer at every step, or the far future of the page's calendar."""
+    address = url[url.index("/", 8) :]
+    segments = [each for each in address.partition("?")[0].split("/") if each and not each.isdecimal()]
+    if any(len(segments) >= 3 * n and segments[-3 * n :] == segments[-n:] * 3 for n in _CYCLES) or (
+        len(segments) > _MOST_REPEATS and max(Counter(segments).values()) > _MOST_REPEATS
+    ):
         return True
-    years = [int(year) for found in _CALENDAR.finditer(address) for year in found.groups() if year]
-    return any(year > time.gmtime(now).tm_year + _YEARS_AHEAD for year in years)
+    years, horizon = _years(url), time.gmtime(now).tm_year + _YEARS_AHEAD
+    return bool(years) and max(_years(page), default=math.inf) <= horizon < max(years)
+
+
+def _years(url: str) -> list[int]:
+    return [
+        int(year) for found in _CALENDAR.finditer(url, url.index("/", 8)) for year in found.groups() if year
+    ]

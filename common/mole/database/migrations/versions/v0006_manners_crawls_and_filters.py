@@ -13,7 +13,7 @@ def upgrade() -> None:
         op.add_column("sites", sa.Column(name, sa.Double, nullable=False, server_default=sa.text(default)))
     op.add_column("sites", sa.Column("answers", sa.Boolean, nullable=False, server_default=sa.false()))
     where = sa.text("slowdown > 1")
-    op.create_index("sites_slowed", "sites", ["name"], sqlite_where=where, postgresql_where=where)
+    op.create_index("sites_slowed", "sites", ["full_at"], sqlite_where=where, postgresql_where=where)
     op.create_index("inbox_by_source", "inbox", ["action", "source", "id", "size"])
     op.create_index("aliases_by_task", "aliases", ["task_key"])
     op.create_table(

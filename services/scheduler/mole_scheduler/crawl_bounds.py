@@ -15,7 +15,7 @@ from mole_scheduler.task_store import TaskStore
 _UNSETTLED = 0
 
 
-class Crawls:
+class CrawlBounds:
     def __init__(self, store: TaskStore, catalogue: Catalogue, stats: Stats) -> None:
         self._store = store
         self._catalogue = catalogue

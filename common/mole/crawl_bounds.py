@@ -1,0 +1,20 @@
+"""Whether a link is within its crawl's bounds. No I/O."""
+
+from mole.messages import Trail
+from mole.spec.model import Source
+from mole.units import count_of
+
+_MOST_CALENDAR_STEPS = 3
+
+
+def bound_passed(source: Source, kind: str, url: str, trail: Trail, pages_left: int | None) -> str | None:
+    """Why the link is not fetched, or None if it may be."""
+    if not ((crawl := source.crawling) and source.crawls_with(kind)):
+        return "its source no longer crawls with this kind"
+    if trail.depth > crawl.depth:
+        return f'it is {count_of(trail.depth, "link")} from the start, and "depth" is {crawl.depth}'
+    if trail.calendar_steps > _MOST_CALENDAR_STEPS:
+        return f"it seems to be a calendar's page, after {_MOST_CALENDAR_STEPS} others in a row"
+    if not pages_left:
+        return f'the crawl has reached "max_pages" ({crawl.max_pages:,})'
+    return None if crawl.admits(url) else '"include" or "exclude" leaves it out'

@@ -1,0 +1,92 @@
+"""Telling whether a page that has no task is new, or has been compacted."""
+
+from collections.abc import Collection, Sequence
+
+from msgspec import structs
+from sqlalchemy import Connection
+
+from mole.database.seen import SHARED_SCOPE, SeenFilter, keys_to_look_for, scopes_with_a_filter
+from mole.keys import entry_key, item_key, task_key
+from mole.messages import Entry, Offer
+from mole.spec.model import AUTO_ARTICLE, Source
+from mole_scheduler.dedup import without_page
+from mole_scheduler.stats import Stats
+from mole_scheduler.task_store import TaskStore
+
+
+class SeenFilters:
+    def __init__(self, connection: Connection, store: TaskStore, stats: Stats) -> None:
+        self._connection = connection
+        self._store = store
+        self._stats = stats
+        self._scopes = set(scopes_with_a_filter(connection))  # so that all others cost nothing
+
+    def add(self, scope: str, keys: Collection[bytes]) -> None:
+        if keys:
+            self._scopes.add(scope)
+            SeenFilter(self._connection, scope).add(keys)
+
+    def among(self, scope: str, keys: Collection[bytes]) -> set[bytes]:
+        return SeenFilter(self._connection, scope).among(keys) if scope in self._scopes else set()
+
+    def sift(self, source: Source, offers: Sequence[Offer]) -> Sequence[Offer]:
+        """The offers without those that the source has compacted."""
+        if not self._scopes or self._scopes.isdisjoint((source.name, SHARED_SCOPE)):
+            return offers
+        tasks = self._store.find([offer.key for offer in offers])
+        unknown = [offer for offer in offers if offer.key not in tasks]
+        wanted = {offer.key: _keys_of(source, offer) for offer in unknown}
+        marks = (mark for offer in unknown if offer.entry for mark in marks_of(offer.entry))
+        seen = self.among(source.name, set(marks).union(*wanted.values()))
+        taken = self.among(SHARED_SCOPE, wanted) if source.scope(AUTO_ARTICLE) == SHARED_SCOPE else ()
+        sifted = []
+        for offer in offers:
+            if offer.key in tasks:
+                sifted.append(offer)
+            elif offer.entry and not seen.isdisjoint(_pairs(offer.entry)):
+                continue
+            elif not seen.isdisjoint(wanted[offer.key]):
+                if offer.entry and _link_mark(offer.entry) in seen:  # a new entry, with an old one's link
+                    key = entry_key(source.name, offer.entry.guid, offer.row_hash)
+                    sifted.append(structs.replace(without_page(offer), key=key))
+            elif offer.key in taken and offer.url:
+                # Another source's compacted document has that id, and no task could add a source to it.
+                sifted.append(structs.replace(offer, key=task_key(source.name, offer.kind, offer.url)))
+            else:
+                sifted.append(offer)
+        return sifted
+
+    def note_deleted(self, source: str, keys: Collection[bytes]) -> None:
+        """These documents had no task."""
+        if count := len(self.among(source, keys)):
+            self.count_documents(source, -count)
+
+    def count_documents(self, source: str, more: int) -> None:
+        stats = self._stats.edit(source)
+        more = max(more, -stats.history.compacted_documents)
+        stats.documents += more
+        stats.history.compacted_documents += more
+
+    def forget(self, source: str) -> None:
+        self.count_documents(source, -self._stats.get(source).history.compacted_documents)
+        self._scopes.discard(source)
+        SeenFilter(self._connection, source).forget()
+
+
+def marks_of(entry: Entry) -> list[bytes]:
+    """What a filter keeps of a feed's entry, whose guid, link or title may change or be used again."""
+    return [_link_mark(entry), *_pairs(entry)]
+
+
+def _pairs(entry: Entry) -> list[bytes]:
+    guid, link = None if entry.guid_repeats else entry.guid, None if entry.link_repeats else entry.link
+    pairs = (guid, entry.link), (guid, entry.title), (link, entry.title)
+    return [item_key("", "", f"{place} {pair}") for place, pair in enumerate(pairs) if None not in pair]
+
+
+def _link_mark(entry: Entry) -> bytes:
+    return item_key("", "", f"link {entry.link}")
+
+
+def _keys_of(source: Source, offer: Offer) -> set[bytes]:
+    return keys_to_look_for(source, offer.kind, offer.url, offer.key) | {offer.listed_as or offer.key}
