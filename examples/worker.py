@@ -16,6 +16,7 @@ from urllib.parse import quote, urlsplit
 from urllib.request import Request, urlopen
 
 CONSOLE = sys.argv[1].rstrip("/") if len(sys.argv) > 1 else "http://127.0.0.1:8600"
+CONSOLE = CONSOLE if "://" in CONSOLE else f"http://{CONSOLE}"
 THREADS = 4
 
 

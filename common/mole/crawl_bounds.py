@@ -11,6 +11,8 @@ def bound_passed(source: Source, kind: str, url: str, trail: Trail, pages_left: 
     """Why the link is not fetched, or None if it may be."""
     if not ((crawl := source.crawling) and source.crawls_with(kind)):
         return "its source no longer crawls with this kind"
+    if trail.is_forbidden and source.robots:
+        return "robots.txt forbids it"
     if trail.depth > crawl.depth:
         return f'it is {count_of(trail.depth, "link")} from the start, and "depth" is {crawl.depth}'
     if trail.calendar_steps > _MOST_CALENDAR_STEPS:

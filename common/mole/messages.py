@@ -73,6 +73,8 @@ class Trail(Struct, frozen=True, array_like=True):
     defers: bool = False  # it has named another page as canonical, whose URL gives its `link_hash`
     must_store: bool = False  # whatever it names as canonical
     is_barren: bool = False  # it gave no document, for another reason
+    is_forbidden: bool = False  # by robots.txt
+    withheld: str | None = None  # for `mole why`
 
 
 class Job(Struct, frozen=True):

@@ -13,7 +13,7 @@ _GENERAL_ADVICE: dict[Backend, str] = {
         " With those, start `mole fetcher --backend browser`"
     ),
     "app": "It needs mitmproxy and adb. With those, start `mole fetcher --backend app`",
-    "external": "Start a worker that asks a console for tasks, at GET /api/tasks",
+    "external": "Start a worker that asks a console for tasks, at GET /api/tasks. A single run needs --port",
 }
 
 

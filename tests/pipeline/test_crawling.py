@@ -32,10 +32,17 @@ def test_the_example_crawls_a_site_and_heeds_its_headers(mole, origin):
         "/manual/file": Reply(b"%PDF-1.4\0\0", headers={"Content-Type": "application/pdf"}),
     }
     apply_example(mole, origin, "crawl")
-    tried = mole("try", "manual").stdout
-    assert f"{origin.url}/manual/others" in tried and "/shop" not in tried
+    tried = mole("try", "manual")
+    assert f"{origin.url}/manual/others" in tried.stdout and "leaves out 2 links" in tried.stderr
     assert len(poll(mole, origin)) == 5 and mole.status()["sources"][0]["failed"] == 0
     assert sorted(each["url"].rpartition("/")[2] for each in mole.documents()) == ["", "a", "others"]
+    ruled = {
+        "name": "manual",
+        "url": f"{origin.url}/manual/",
+        "crawl": True,
+        "pages": {"a": {"format": "article"}},
+    }
+    assert "stores the same pages again" in mole.apply(ruled).stderr
 
 
 def test_a_compacted_page_is_not_fetched_again_and_can_be_searched_exported_and_deleted(mole, origin):
@@ -70,6 +77,7 @@ def test_a_move_a_410_and_a_pause_are_obeyed_and_told(embedded, origin, new_orig
     said = mole("run", "--once").stderr
     assert "410 Gone" in said and "is left alone until" in said
     assert paths(poll(mole, origin)) == ["/feed", "/feed", "/passing"] and busy.paths().count("/feed") == 1
+    assert "410 Gone" in mole("sources").stderr
     status = mole("status").stdout
     assert all(
         part in status for part in ("gone: paused, since", "has moved for good", "has asked for a pause")

@@ -76,13 +76,14 @@ def test_the_deal_is_even_is_fixed_for_ever_and_changes_with_the_salt():
         (["--skip", "missing"], "missing: No such file"),
         (["--skip", "cut"], "--skip cut:2: this is not a whole document"),
         (["--file", "missing"], "missing: No such file"),
+        (["--file", "cut"], "no good URL"),
     ],
 )
 def test_bad_options_drop_nothing(embedded, tmp_path, arguments, message):
     (tmp_path / "cut").write_text('{"url": "https://a.test/"}\n{"url": "https://a.te')
     embedded.apply({"name": "s"})
     embedded("submit", "s", "https://a.test/")
-    assert message in embedded("submit", "s", "https://a.test/2", "--replace", *arguments, code=2).stderr
+    assert message in embedded("submit", "s", "--replace", *arguments, code=2).stderr
     assert embedded.status()["sources"][0]["pending"] == 1
 
 

@@ -175,6 +175,10 @@ def test_where_a_redirect_ended_in_the_shared_scope_stays_seen(world):
     feed_of(world, [0])
     world.subscribe("s", FEED)
     world.run()
+    world.subscribe("s", FEED, compact_after="1d")
+    assert +world.submit("s", ["http://a.test/0"]) == {"seen": 1} and "done" in told(
+        world, "http://a.test/final"
+    )
     world.subscribe("s", FEED, compact_after="1s")
     world.run()
     feed_of(world, ["final"])

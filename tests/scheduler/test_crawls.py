@@ -294,3 +294,18 @@ def test_a_submitted_page_that_a_link_has_found_too_outlasts_replace_and_the_est
     world.run(1)
     assert (world.source("s").eta_seconds, world.withdraw("s")) == (1200, 1)
     assert world.run(150) == [f"{SITE}/x"]
+
+
+@only_embedded
+def test_a_forbidden_link_is_held_and_no_failure_and_why_tells_each_reason(world):
+    world.web[f"{SITE}/robots.txt"] = "User-agent: *\nDisallow: /edit"
+    site = {"/": page("/edit", "/copy", "/hidden"), "/copy": canonical("/a"), "/a": page(), "/edit": page()}
+    crawl(world, site | {"/hidden": page(head="<meta name=robots content=noindex>")})
+    assert (world.source("s").failed, world.source("s").pending) == (0, 0)
+    for path, reason in (
+        ("/edit", "robots.txt forbids"),
+        ("/copy", f"page is {SITE}/a"),
+        ("/hidden", "noindex"),
+    ):
+        assert reason in told(world, SITE + path)
+    assert crawl(world, robots=False) == ["/", "/edit"]

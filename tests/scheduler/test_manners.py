@@ -169,6 +169,15 @@ def test_a_single_run_waits_only_for_a_short_pause(world, seconds, waits):
     assert list(world.frontier.sites_backing_off(world.now)) == ([] if waits else ["a.test"])
 
 
+@only_embedded
+@pytest.mark.parametrize(("rate", "waits"), [(2, False), (100, True)])
+def test_a_single_run_leaves_a_site_that_is_down_unless_it_is_soon_through(world, rate, waits):
+    world.web |= dict.fromkeys(backlog(world, 1000, rate=rate, robots=False), 500)
+    world.restart(once=True)
+    world.run(150)
+    assert bool(world.frontier.sites_backing_off(world.now)) is not waits
+
+
 @given(st.lists(st.sampled_from([200, 404, 429, 500, None])))
 def test_whatever_has_happened_five_successes_restore_the_rate(statuses):
     manners = Manners()

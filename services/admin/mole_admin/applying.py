@@ -58,8 +58,8 @@ def edit_warnings(old: Source | None, source: Source) -> Iterator[str]:
     if not old:
         return
     afresh = f"To start afresh: mole remove {source.name} --purge"
-    if not (old.pages or source.pages) and bool(old.crawling) != bool(source.crawling):
-        yield f"{source.name}: a crawl and automatic mode each store their own copy of a page. {afresh}"
+    if not old.pages and (old.crawling or source.crawling) and old.first_kind != source.first_kind:
+        yield f"{source.name} now reads its pages in another way, and stores the same pages again. {afresh}"
     details = {kind.detail.kind for kind in old.pages.values() if kind.detail}
     for name, kind in old.pages.items():
         new = source.pages.get(name)

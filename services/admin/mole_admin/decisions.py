@@ -44,16 +44,12 @@ class Decisions:
         elif task.error:
             yield f"Attempt {task.attempts} has failed: {task.error}."
         trail = task.trail and msgpack.decode(task.trail, type=Trail)
-        if trail and trail.defers and not task.has_document:
-            yield "It names another page as its canonical one, which is stored in its place."
+        if trail and trail.withheld and not task.has_document:
+            yield f"The crawl does not store it: {trail.withheld}"
         if task.state == State.HELD and source:
             pages_left = self._history(source)[1].pages_left(source)
             bound = bound_passed(source, task.kind, task.url, trail, pages_left)
-            yield (
-                f"It is not fetched, since {bound}. `mole submit` would fetch it."
-                if bound
-                else "It is about to be queued."
-            )
+            yield (f"It is not fetched, since {bound}." if bound else "It is about to be queued.")
         elif task.state not in (State.DONE, State.FAILED, State.HELD):
             yield self._waits_for(task, source)
             is_live = bool(live_stages(self._connection, self._now))

@@ -53,7 +53,8 @@ def seconds_left(
     """At the pace that it has lately had, or else at its rate. What its pages lead to is not foreseen."""
     pending -= max(0, history.links_queued - (history.pages_left(source) or 0))
     pause = max([0, *(each.paused_until - now for each in restraints)])
-    return round(pause + pending / (history.pace.tasks_a_second or source.rate or DEFAULT_RATE))
+    rate = (source.rate or DEFAULT_RATE) / min((each.slowdown for each in restraints), default=1)
+    return round(pause + pending / (history.pace.tasks_a_second or rate))
 
 
 def notes_on(source: Source, history: History, restraints: list[Restraint], now: float) -> Iterator[str]:

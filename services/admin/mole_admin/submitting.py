@@ -10,11 +10,12 @@ from sqlalchemy import Connection, select
 from mole.database.batches import BATCH_SIZE, Submit, is_being_replaced, send_batch, waiting_batches
 from mole.database.engine import Session
 from mole.database.many_rows import chunks
-from mole.database.seen import SeenFilter, keys_to_look_for
+from mole.database.seen import SHARED_SCOPE, SeenFilter, keys_to_look_for
 from mole.database.tables import IS_UNFETCHED_SUBMISSION, State, aliases, tasks
 from mole.errors import BadInput
+from mole.keys import task_key
 from mole.page_request import PageRequest
-from mole.spec.model import Source
+from mole.spec.model import AUTO_ARTICLE, Source
 from mole_admin.keys_on_disk import KeysOnDisk
 
 Counts = Counter[Literal["queued", "seen", "deleted", "repeated"]]
@@ -42,6 +43,9 @@ def submit_urls(
             keys = listed.add(by_key)
             with session.transaction(read_only=True) as connection:
                 known = _known(connection, source.name, keys)
+                known |= _known_from_the_shared_scope(
+                    connection, source, kind, {key: by_key[key] for key in keys}
+                )
                 compacted = _compacted(connection, source, kind, by_key)
             repeated, keys = len(chunk) - len(keys), [key for key in keys if key not in compacted]
             deleted = sum(known.values())
@@ -66,6 +70,20 @@ def _known(connection: Connection, source: str, keys: list[bytes]) -> dict[bytes
     if is_being_replaced(connection, source):
         own = own.where(~(IS_UNFETCHED_SUBMISSION & (tasks.c.source == source)))
     return dict.fromkeys(aliased, False) | {row.key: row.deleted for row in connection.execute(own)}
+
+
+def _known_from_the_shared_scope(
+    connection: Connection, source: Source, kind: str, urls: dict[bytes, str]
+) -> dict[bytes, bool]:
+    """Those that the source had before an edit, such as adding `keep`, gave it a scope of its own."""
+    if kind != AUTO_ARTICLE or source.scope(kind) == SHARED_SCOPE:
+        return {}
+    former = {task_key(SHARED_SCOPE, kind, url): key for key, url in urls.items()}
+    query = select(tasks.c.key, tasks.c.deleted, tasks.c.sources).where(tasks.c.key.in_(former))
+    if is_being_replaced(connection, source.name):
+        query = query.where(~IS_UNFETCHED_SUBMISSION)
+    rows = connection.execute(query)
+    return {former[row.key]: row.deleted for row in rows if source.name in row.sources.split("\n")}
 
 
 def _compacted(connection: Connection, source: Source, kind: str, urls: dict[bytes, str]) -> set[bytes]:

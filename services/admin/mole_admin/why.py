@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, select
 
 from mole.database.batches import Submit, waiting_batches, waiting_tasks
 from mole.database.many_rows import chunks
-from mole.database.seen import SeenFilter, keys_to_look_for, scopes_with_a_filter
+from mole.database.seen import SHARED_SCOPE, SeenFilter, keys_to_look_for, scopes_with_a_filter
 from mole.database.sources import sources_by_name
 from mole.database.tables import State, aliases, robots, tasks
 from mole.documents import Document
@@ -17,7 +17,7 @@ from mole.errors import Outage
 from mole.index import Address, Index
 from mole.keys import task_key, url_hash
 from mole.page_request import PageRequest, poll_key
-from mole.spec.model import Source
+from mole.spec.model import AUTO_ARTICLE, Source
 from mole.units import format_time
 from mole.urls import canonical, origin_of, parse_source_url
 from mole_admin.decisions import Decisions, state_of
@@ -90,6 +90,7 @@ def _compacted(connection: Connection, url: str, sources: dict[str, Source]) -> 
 def _tasks_by_alias(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[Row[Any]]:
     """Those whose redirects ended there, or whose item has had that link."""
     scopes = {(each.scope(kind), kind) for each in sources.values() for kind in each.page_kinds}
+    scopes.add((SHARED_SCOPE, AUTO_ARTICLE))  # which a source may have left since
     for keys in chunks(task_key(scope, kind, url) for scope, kind in scopes):
         if targets := connection.scalars(select(aliases.c.task_key).where(aliases.c.key.in_(keys))).all():
             query = select(tasks).where(tasks.c.key.in_(targets[:_MOST_TASKS]))
@@ -179,6 +180,8 @@ def _why_unknown(
         for each in at_site
         if each.crawl and not waiting and not each.crawl.admits(url)
     )
+    if not waiting and any(each.crawling for each in at_site):
+        yield "A crawl keeps no record of the links that it drops: to files, with nofollow, or that go round."
     text = connection.scalar(select(robots.c.text).where(robots.c.origin == origin.url))
     if text and not RobotsTxt(text).allows(url, user_agent):
         yield f"{origin.url}/robots.txt forbids it."

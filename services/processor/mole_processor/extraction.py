@@ -10,7 +10,7 @@ from mole.errors import PageError
 from mole.keys import fingerprint
 from mole.messages import Body, Job, Matches, Walk, Withheld
 from mole.spec.model import unpack_source
-from mole.units import format_time
+from mole.units import count_of, format_time
 from mole_processor.captured import bodies_in, read_captured
 from mole_processor.content import Content
 from mole_processor.crawling import read_crawled
@@ -55,14 +55,17 @@ class _Extraction:
     def _crawl(self) -> Extracted:
         """A site's pages are of all sorts, so rules that do not fit one are no fault, and no drift."""
         views = [self._open(each) for each in bodies_in(self._body)] or [self._page]
-        links, withheld = read_crawled(views, self._body.robots_tags, self._job, self._reading.source)
+        links, withheld, left_out = read_crawled(
+            views, self._body.robots_tags, self._job, self._reading.source
+        )
         result = Extracted(withheld=withheld)
         try:
             result = result if withheld else self._read()
         except MissingField as error:
             result = Extracted(withheld=Withheld(str(error)))
+        dropped = [f'"include" or "exclude" leaves out {count_of(left_out, "link")}'] if left_out else []
         offers = limited_offers(chain(result.offers, links), self._limits)
-        return structs.replace(result, offers=offers, matches=None)
+        return structs.replace(result, offers=offers, matches=None, warnings=(*result.warnings, *dropped))
 
     @cached_property
     def _page(self) -> Content:

@@ -56,4 +56,5 @@ class CrawlBounds:
         subscription = self._catalogue.get(name)
         if not (subscription and (crawl := subscription.source.crawling)):
             return None
-        return fingerprint(msgpack.encode((crawl, subscription.source.first_kind, self._is_spent(name))))
+        source = subscription.source
+        return fingerprint(msgpack.encode((crawl, source.first_kind, source.robots, self._is_spent(name))))

@@ -92,6 +92,9 @@ class Dispatcher:
             self.robots.request(task, subscription.source.name, lane.site, now)
             self.store.settle(task, now)
             return None
+        if verdict == "forbidden":
+            self.outcomes.forbid(task, now)
+            return None
         if isinstance(verdict, Failed):
             if verdict.retry:
                 lane.site.bucket.take(now)  # so that a dead site's tasks use up their attempts at its pace

@@ -1,5 +1,6 @@
 """A site, whose limits all backends share, and its lanes: a queue for each backend."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from mole.database.lanes import lane_name
 from mole.spec.model import Backend
 from mole_scheduler.bucket import TokenBucket
 from mole_scheduler.manners import Manners
+
+_NOT_WORTH_WAITING = 3
 
 
 class Limits(NamedTuple):
@@ -46,6 +49,8 @@ class Site:
     def backs_off_for(self, now: float) -> float:
         """How long its next request must wait, beyond what its rate asks for."""
         added = (1 - 1 / self.manners.slowdown) / self.bucket.rate
+        if self.manners.seems_down and added > _NOT_WORTH_WAITING and not self.bucket.available(now):
+            return math.inf  # each wait is short, but a long queue would take days
         return max(self.bucket.paused_until - now, min(added, self.bucket.next_token_at() - now))
 
     def lane(self, backend: Backend) -> "Lane":

@@ -6,6 +6,7 @@ from mole.messages import AnyReport, Failed, Redirected
 
 LONGEST_PAUSE = 86_400
 _SLOWEST = 32
+_DOWN_AFTER = 15
 _LONGEST_GUESSED_PAUSE = 900
 _AFTER_AN_ERROR, _AFTER_A_429, _AFTER_A_SUCCESS = 1.5, 2, 0.5
 
@@ -15,6 +16,7 @@ class Manners:
     slowdown: float = 1  # the rate is divided by this
     crawl_delay: float = 0
     answers: bool = False  # it has been asked, and its last request did not time out
+    errors_in_a_row: int = 0
     _delays: dict[tuple[str, str], float] = field(default_factory=dict)
 
     def hear(self, report: AnyReport, *, is_plain: bool, is_paused: bool) -> float:
@@ -49,5 +51,10 @@ class Manners:
             self.crawl_delay = max(self._delays.values())
         return self.crawl_delay != before
 
+    @property
+    def seems_down(self) -> bool:
+        return self.errors_in_a_row >= _DOWN_AFTER
+
     def _change(self, factor: float) -> None:
+        self.errors_in_a_row = self.errors_in_a_row + 1 if factor > 1 else 0
         self.slowdown = min(max(1, self.slowdown * factor), _SLOWEST)

@@ -15,6 +15,7 @@ from mole.messages import (
     Redirected,
     Returned,
     RobotsRead,
+    Trail,
     Unchanged,
     Withheld,
 )
@@ -29,6 +30,7 @@ from mole_scheduler.offers import Offers
 from mole_scheduler.poll_results import PollResults
 from mole_scheduler.retries import retry_delay
 from mole_scheduler.robots import Robots
+from mole_scheduler.robots_txt import refusal
 from mole_scheduler.sites import Sites
 from mole_scheduler.stats import Stats
 from mole_scheduler.task import SavedValidators, Task
@@ -103,6 +105,17 @@ class Outcomes:
         task.validators = None
         failure = Failed(task.id, task.lease, "the fetcher that took it never reported", retry=True)
         self._end(lease, failure if blame_task else Returned(task.id, task.lease), now)
+
+    def forbid(self, task: Task, now: float) -> None:
+        """By robots.txt. That is no failure of a link which a crawl has only come across."""
+        if not (task.trail and task.is_untaken_link):
+            self.refuse(
+                task, Failed(task.id, task.lease, refusal(task.request_url), retry=False, refused=True), now
+            )
+            return
+        task.trail = structs.replace(task.trail, is_forbidden=True)
+        self._canonicals.came_to_nothing(task, now)
+        self._store.settle(task, now)
 
     def refuse(self, task: Task, failure: Failed, now: float) -> None:
         """Fails a queued task without a request."""
@@ -182,6 +195,7 @@ class Outcomes:
         self._walks.go_on(task, report.next, now, found_news=news > 0)
 
     def _withhold(self, task: Task, withheld: Withheld, offers: Sequence[Offer], now: float) -> None:
+        task.trail = structs.replace(task.trail or Trail(), withheld=_as_stored(withheld.reason))
         if task.has_document and withheld.by_its_wish:
             task.has_document, task.needs_write = False, True  # which deletes it
         elif task.has_document:

@@ -13,7 +13,7 @@ from mole.messages import Failed
 from mole.spec.model import ROBOTS, Source
 from mole.urls import origin_of
 from mole_scheduler.lanes import Site
-from mole_scheduler.robots_txt import RobotsTxt, refusal
+from mole_scheduler.robots_txt import RobotsTxt
 from mole_scheduler.sites import Sites
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
@@ -57,7 +57,7 @@ class Robots:
 
     def judge(
         self, task: Task, source: Source, site: Site, now: float
-    ) -> Literal["allowed", "unknown"] | Failed:
+    ) -> Literal["allowed", "forbidden", "unknown"] | Failed:
         if task.kind == ROBOTS or not source.robots:
             return "allowed"
         url = task.request_url
@@ -66,9 +66,7 @@ class Robots:
         if rules and now < rules.expires_at:
             user_agent = source.user_agent(self._user_agent)
             self._sites.heed_crawl_delay(site, origin, source.name, rules.file.crawl_delay(user_agent), now)
-            if rules.file.allows(url, user_agent):
-                return "allowed"
-            return Failed(task.id, task.lease, refusal(url), retry=False, refused=True)
+            return "allowed" if rules.file.allows(url, user_agent) else "forbidden"
         if failure := self._failures.get((origin, source.name)):
             if not failure.used and now < failure.expires_at:
                 failure.used, failure.expires_at = True, now + _FAILURE_HOLDS_FOR

@@ -70,7 +70,8 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
         raise MoleError("every source failed.")
     elif not (summary.polled or summary.retrying or summary.shortages or any(astuple(summary.totals))):
         click.echo(
-            "There is no active source to poll. Add one with `mole add`, or use `mole submit`.", err=True
+            "There is no active source to poll. See `mole add`, `mole resume` or `mole submit`.",
+            err=True,
         )
 
 

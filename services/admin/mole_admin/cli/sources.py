@@ -14,6 +14,8 @@ from mole_admin.cli.shared import FILE, load_settings, open_database, transactio
 if TYPE_CHECKING:
     from mole.spec.model import Source
 
+_MOST_REASONS = 1000
+
 
 @click.command()
 @click.argument("url")
@@ -82,11 +84,13 @@ def list_sources(as_json: bool, as_opml: bool) -> None:
     from mole.database.sources import read_sources
     from mole_admin.display import print_table
     from mole_admin.exporting import write_json_lines
+    from mole_admin.status import read_health
 
     if as_json and as_opml:
         raise click.UsageError("Give --json or --opml, not both.")
     with transaction(read_only=True) as connection:
         rows = read_sources(connection)
+        paused = read_health(connection, [row.name for row in rows if not row.enabled][:_MOST_REASONS])
     if as_json:
         write_json_lines((row.source or row.written for row in rows), sys.stdout)
     elif as_opml:
@@ -110,6 +114,8 @@ def list_sources(as_json: bool, as_opml: bool) -> None:
     for row in rows:
         if row.problem:
             click.echo(f"{row.name}: {row.problem}", err=True)
+    for each in (each for each in paused if each.history.polls.gone):
+        click.echo(f"{each.stored.name}: paused, since {each.history.polls.gone}", err=True)
 
 
 def _mode(source: "Source") -> str:

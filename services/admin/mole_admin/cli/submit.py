@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, nullcontext
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from mole.errors import BadInput
 from mole.text import one_line
 from mole.units import count_of
 from mole_admin.cli.shared import FILE, open_database
-from mole_admin.cli.tasks import say_if_paused, source_with_kind
+from mole_admin.cli.tasks import say_if_compacted, say_if_paused, source_with_kind
 
 if TYPE_CHECKING:
     from mole_admin.sharding import Finished, Shard
@@ -71,7 +71,12 @@ def submit(
         raise click.UsageError("Only one of the files can be standard input.")
     for url in urls:
         if "://" not in url and os.path.isfile(url):  # noqa: PTH113 (Path raises on a long name)
-            raise BadInput(f'"{url}" is a file. To submit the URLs in it: --file {url}')
+            advice = (
+                f"Give each export its own option: --skip {url}"
+                if exports
+                else f"To submit the URLs in it: --file {url}"
+            )
+            raise BadInput(f'"{url}" is a file. {advice}')
     share = None if shard is None else Shard.parse(shard, salt or "")
     source = source_with_kind(name, page)
     kind, counts = kind_to_submit(source, page), Counts()
@@ -85,13 +90,15 @@ def submit(
         for export in exports:
             if not finished.read(export):
                 click.echo(f"warning: --skip {export} holds no page.", err=True)
-        if replace:
-            dropped = withdraw_submissions(session, source.name)
-            click.echo(f"Dropped {count_of(dropped, 'queued page')}.")
         sieve = _Sieve(share, finished if exports else None)
         listed = sieve.among(numbered_entries(file), f"{path}:") if file else ()
         given = chain(sieve.among(enumerate(urls, 1), "URL "), listed)
-        for counts in submit_urls(session, source, kind, given, force=force):
+        first = list(islice(given, 1))
+        if replace and not first and 0 < sieve.left_out["bad"] == sieve.left_out.total():
+            raise BadInput("the list holds no good URL, so nothing was dropped.")
+        if replace:
+            click.echo(f"Dropped {count_of(withdraw_submissions(session, source.name), 'queued page')}.")
+        for counts in submit_urls(session, source, kind, chain(first, given), force=force):
             if show:
                 show(f"Read {counts.total() + sieve.left_out.total():,} URLs")
     others = {
@@ -104,6 +111,8 @@ def submit(
     if urls or path:
         click.echo(", ".join([queued, *labelled]) + ".")
         say_if_paused(source)
+    if force and counts["seen"]:
+        say_if_compacted(source)
     sys.exit(BadInput.exit_code if sieve.left_out["bad"] else 0)
 
 

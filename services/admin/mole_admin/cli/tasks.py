@@ -46,6 +46,7 @@ def refetch(name: str, page: str | None, since: str | None, depth: int | None) -
         click.echo(f"Queued a backfill of {count_of(count, 'list')}, up to {count_of(depth, 'page')} deep.")
     else:
         click.echo(f"Queued {count_of(count, 'page')} again.")
+    say_if_compacted(source)
     say_if_paused(source)
 
 
@@ -55,6 +56,16 @@ def source_with_kind(name: str, kind: str | None) -> "Source":
 
     with transaction(read_only=True) as connection:
         return with_kind([usable_source(connection, name)], kind)[0]
+
+
+def say_if_compacted(source: "Source") -> None:
+    from mole.database.seen import SeenFilter
+
+    with transaction(read_only=True) as connection:
+        if SeenFilter(connection, source.name):
+            click.echo(
+                'warning: the pages that "compact_after" has folded are never fetched again.', err=True
+            )
 
 
 def say_if_paused(source: "Source") -> None:

@@ -19,6 +19,7 @@ from mole_processor.discovery.pages import may_be_a_page, site_of
 class Crawled(NamedTuple):
     offers: tuple[Offer, ...] = ()
     withheld: Withheld | None = None
+    left_out: int = 0  # the links on the site that `include` or `exclude` has dropped
 
 
 def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], job: Job, source: Source) -> Crawled:
@@ -51,6 +52,7 @@ def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], job: Job,
     if named and canonical(named) not in itself and may_take(named):
         withheld = Withheld(f"its canonical page is {named}", by_its_wish=True)
         leads[named] = Lead(1, bool(date_in(named)), is_canonical=True)
+    left_out = 0
     topic, own_date = Topic.of(source.topic), date_in(page.url)
     for view in () if "nofollow" in directives else views:
         relevance = topic.relevance_of(view.tree) if topic else 0
@@ -58,6 +60,10 @@ def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], job: Job,
             if url not in leads and may_take(url) and canonical(url) not in itself:
                 promise, date = topic.promise_of(label, url, relevance) if topic else 0, date_in(url)
                 leads[url] = Lead(promise, bool(date), date != own_date)
+            elif job.is_trial:
+                left_out += site_of(url) == site and not crawl.admits(url)
     return Crawled(
-        tuple(Offer(request.key(url), job.kind, url, lead=lead) for url, lead in leads.items()), withheld
+        tuple(Offer(request.key(url), job.kind, url, lead=lead) for url, lead in leads.items()),
+        withheld,
+        left_out,
     )
