@@ -33,7 +33,7 @@ def test_the_example_crawls_a_site_and_heeds_its_headers(mole, origin):
     }
     apply_example(mole, origin, "crawl")
     tried = mole("try", "manual")
-    assert f"{origin.url}/manual/others" in tried.stdout and "leaves out 2 links" in tried.stderr
+    assert f"{origin.url}/manual/others" in tried.stdout and "leaves out 3 links" in tried.stderr
     assert len(poll(mole, origin)) == 5 and mole.status()["sources"][0]["failed"] == 0
     assert sorted(each["url"].rpartition("/")[2] for each in mole.documents()) == ["", "a", "others"]
     ruled = {
