@@ -93,6 +93,21 @@ def test_a_url_with_no_task_yet_says_where_it_stands(world):
         why(world, "news.test/a")
 
 
+@pytest.mark.parametrize(
+    "keys", [{}, {"pages": {"lookup": {"body": {"full": 1}, "fields": {"title": "h1"}}}}]
+)
+def test_a_submitted_url_is_found_while_it_is_queued_and_once_it_is_fetched(world, keys):
+    urls = [f"{SITE}/{number}" for number in range(40)]
+    world.web |= {url: article(url) for url in urls}
+    world.subscribe("list", None, rate=1, **keys)
+    world.submit("list", urls)
+    world.run(2)
+    assert [task.state for task in why(world, urls[-1]).tasks] == ["queued"]
+    assert f"But it has seen {urls[-1]}" in told(world, urls[-1] + "/")
+    world.run(100)
+    assert [task.state for task in why(world, urls[-1]).tasks] == ["done"]
+
+
 def test_the_commands_tell_a_story_and_name_a_broken_rule(embedded, origin):
     story_site(origin, 1)
     origin.pages["/list"] = "<ul class=news><li><a href=/story/0>One</a></ul>"

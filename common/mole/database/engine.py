@@ -139,6 +139,10 @@ def _sqlite_engine(path: Path) -> Engine:
         connection = sqlite_files.connect(path)
         # A power cut may undo the last commits, whose tasks then simply run again.
         connection.execute("PRAGMA synchronous = NORMAL")
+        # Keys are random, so in a large table a batch of 1,000 tasks changes as many pages of their index.
+        # The defaults would spill those from the cache, and sync them to the file after each batch.
+        connection.execute("PRAGMA cache_size = -12000")
+        connection.execute("PRAGMA wal_autocheckpoint = 10000")
         return connection
 
     def begin(connection: Connection) -> None:

@@ -11,7 +11,7 @@ from mole.database.batches import Submit, waiting_batches, waiting_tasks
 from mole.database.many_rows import chunks
 from mole.database.seen import SHARED_SCOPE, SeenFilter, keys_to_look_for, scopes_with_a_filter
 from mole.database.sources import sources_by_name
-from mole.database.tables import State, aliases, robots, tasks
+from mole.database.tables import State, aliases, robots, source_stats, tasks
 from mole.documents import Document
 from mole.errors import Outage
 from mole.index import Address, Index
@@ -51,7 +51,7 @@ class Story(Struct):
 def tell_story(connection: Connection, index: Index, text: str, user_agent: str, now: float) -> Story:
     url = parse_source_url(text)
     sources = {name: row.source for name, row in sources_by_name(connection).items() if row.source}
-    own = _tasks_of(connection, url)
+    own = _tasks_of(connection, url, sources)
     own += [task for task in _moved_polls(connection, url, sources) if task not in own]
     other_names = [task for task in _tasks_by_alias(connection, url, sources) if task not in own]
     decisions = Decisions(connection, sources, now)
@@ -63,12 +63,23 @@ def tell_story(connection: Connection, index: Index, text: str, user_agent: str,
     return Story(url, stories, notes)
 
 
-def _tasks_of(connection: Connection, url: str) -> list[Row[Any]]:
+def _tasks_of(connection: Connection, url: str, sources: dict[str, Source]) -> list[Row[Any]]:
+    ways = [column == url_hash(url) for column in (tasks.c.url_hash, tasks.c.link_hash)]
+    ways += [tasks.c.key.in_(keys) for keys in chunks(_keys_if_submitted(connection, url, sources))]
     found: dict[int, Row[Any]] = {}
-    for column in tasks.c.url_hash, tasks.c.link_hash:
-        query = select(tasks).where(column == url_hash(url)).limit(_MOST_TASKS)
+    for way in ways:
+        query = select(tasks).where(way).limit(_MOST_TASKS)
         found |= {task.id: task for task in connection.execute(query) if task.sources}
     return [found[task] for task in sorted(found)][:_MOST_TASKS]
+
+
+def _keys_if_submitted(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[bytes]:
+    """A submitted URL has no `url_hash` while it waits for its turn."""
+    busy = connection.scalars(select(source_stats.c.name).where(source_stats.c.pending > 0)).all()
+    for source in filter(None, map(sources.get, busy)):
+        for kind in source.page_kinds:
+            if not source.needs(kind):
+                yield from keys_to_look_for(source, kind, url, PageRequest(source, kind).key(url))
 
 
 def _moved_polls(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[Row[Any]]:
@@ -165,7 +176,9 @@ def _why_unknown(
         if name in sources and _is_submitted(connection, sources[name], url)
     ]
     yield from waiting or ["Mole has not seen this URL: no page has offered it, and nobody has submitted it."]
-    yield from (f"But it has seen {other}" for other in _look_alikes(url) if _tasks_of(connection, other))
+    yield from (
+        f"But it has seen {other}" for other in _look_alikes(url) if _tasks_of(connection, other, sources)
+    )
     if at_site and not waiting:
         names = [each.name for each in at_site]
         more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""

@@ -126,6 +126,14 @@ class Task(Struct, eq=False):
         )
 
     @property
+    def is_found_by_key_alone(self) -> bool:
+        """A submitted URL joins the index of URLs only when its turn comes.
+
+        In a queue of millions, that index would cost each new row a write to a random page.
+        """
+        return self.is_unfetched_submission and self.state in (State.QUEUED, State.PARKED)
+
+    @property
     def request_url(self) -> str:
         assert self.url is not None
         return self.hop.url if self.hop else (self.walk and self.walk.url) or self.url

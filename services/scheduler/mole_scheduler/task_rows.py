@@ -31,7 +31,7 @@ _CONTENT = (
     "link_hash",
 )
 _PROGRESS = tuple(name for name in _FIELDS if name not in ("id", "key", "first_seen", *_CONTENT))
-content_of = attrgetter(*_CONTENT)
+content_of = attrgetter(*_CONTENT, "is_found_by_key_alone")
 
 _SELECT = select(*(tasks.c[name] for name in _FIELDS))
 _BY_KEYS = _SELECT.where(tasks.c.key.in_(bindparam("keys", expanding=True)))
@@ -168,4 +168,4 @@ def _to_row(task: Task) -> dict[str, Any]:
 
 
 def _findable(task: Task) -> dict[str, Any]:
-    return {"url_hash": task.url and url_hash(task.url)}
+    return {"url_hash": url_hash(task.url) if task.url and not task.is_found_by_key_alone else None}
