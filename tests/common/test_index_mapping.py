@@ -1,5 +1,6 @@
 """What the template makes of an index on a real search server."""
 
+import threading
 from contextlib import closing
 
 import pytest
@@ -76,3 +77,16 @@ def test_an_index_from_an_earlier_template_learns_to_filter_by_custom_fields(ask
         index.prepare()
         store(index, write("a", fields={"price": 5}))
         assert len(index.search([], Filter(conditions=parse_conditions(["price>1"])), 10)) == 1
+
+
+def test_a_search_waits_for_the_shard_of_an_index_that_is_being_made(ask, new_index):
+    allocation = "index.routing.allocation.enable"
+    with new_index() as index:
+        index.prepare()
+        ask("PUT", "?wait_for_active_shards=0", {"settings": {allocation: "none"}})
+        start = threading.Timer(0.5, ask, ["PUT", "/_settings", {allocation: "all"}])
+        start.start()
+        try:
+            assert index.search([], Filter(), 10) == []
+        finally:
+            start.join()

@@ -75,7 +75,7 @@ def test_starting_dispatching_and_the_status_read_nothing_like_the_whole_frontie
     def work_of(action):
         steps.clear(), rows.clear()
         action()
-        assert steps or rows
+        assert steps or rows or action == world.status  # which need not read `tasks` at all
         # A scan would take 20,000 rows of PostgreSQL's, or three times as many of SQLite's steps.
         assert max(steps.values(), default=0) < 15_000, steps.most_common(2)
         assert max(rows.values(), default=0) < 200, rows.most_common(2)

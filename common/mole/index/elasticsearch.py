@@ -1,6 +1,7 @@
 """The cluster's index: one index for each month of `first_seen`, all behind one alias."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,12 +12,13 @@ from mole.errors import Outage
 from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
 from mole.index.bulk import BulkSender
 from mole.index.mapping import ADDED_MAPPINGS, index_template
-from mole.index.search_server import MAY_BE_EMPTY, SearchServer, describe
+from mole.index.search_server import MAY_BE_EMPTY, Rejected, SearchServer, describe
 from mole.index.server_queries import filters, matching
 from mole.index.terms import custom_terms
 from mole.index.tiers import Tiers
 
 _PAGE = 500
+_SHARD_STARTS_WITHIN = 5
 # `_seq_no` breaks ties at no cost in space: one second's documents are all in one shard.
 _NEWEST_FIRST = [{"first_seen": "desc"}, {"_seq_no": "desc"}]
 
@@ -118,7 +120,16 @@ class ElasticIndex:
     def _hits(self, body: dict[str, Any]) -> list[dict[str, Any]]:
         # Replicas may score differently, so a fixed preference sends every page to the same copies.
         path = f"/{self._alias}/_search?{MAY_BE_EMPTY}&allow_partial_search_results=false&preference=mole"
-        return list(self._server.request("POST", path, body | {"track_total_hits": False})["hits"]["hits"])
+        body, deadline = body | {"track_total_hits": False}, time.monotonic() + _SHARD_STARTS_WITHIN
+        while True:
+            try:
+                return list(self._server.request("POST", path, body)["hits"]["hits"])
+            except Rejected as rejected:
+                # A new month's index is behind the alias a moment before its shard has started.
+                lacks_a_shard = rejected.status == 503 and rejected.reason.startswith("search_phase")
+                if not lacks_a_shard or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.2)
 
 
 def _source(document: Document) -> dict[str, Any]:
