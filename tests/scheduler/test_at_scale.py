@@ -71,11 +71,12 @@ def test_a_thousand_sites_that_never_answer_leave_a_healthy_one_its_rate(world, 
     assert max(later - earlier for earlier, later in pairwise(healthy)) == pytest.approx(0.5, abs=0.01)
 
 
-def test_starting_dispatching_and_the_status_read_nothing_like_the_whole_frontier(steps, rows, world):
+def test_starting_dispatching_and_the_status_read_nothing_like_the_whole_frontier(steps, rows, world, size):
     def work_of(action):
         steps.clear(), rows.clear()
         action()
-        assert steps or rows or action == world.status  # which need not read `tasks` at all
+        # On PostgreSQL only reads of `tasks` are counted, and the status makes none.
+        assert steps or rows or (size == "cluster" and action == world.status)
         # A scan would take 20,000 rows of PostgreSQL's, or three times as many of SQLite's steps.
         assert max(steps.values(), default=0) < 15_000, steps.most_common(2)
         assert max(rows.values(), default=0) < 200, rows.most_common(2)
