@@ -4,6 +4,8 @@ Each page gives a rule's gauge one value: its rows or links, or the share of its
 A gauge knows what is usual for its rule, including how often the rule finds nothing for good reason.
 """
 
+import math
+
 from msgspec import Struct
 
 from mole.keys import fingerprint
@@ -66,7 +68,7 @@ class Gauge(Struct, omit_defaults=True):
         elif value > (self.usual * _COLLAPSE if self._should_stay_full or self._is_a_share else 0):
             self._end_run()
             self.usual += (value - self.usual) * (max(0.2, 1 / (self.hits + 1)) if self.usual else 1)
-            self._hit(url, now)
+            self._hit(fingerprint(url), now)
         elif not self.own and poll == self.first_poll and self.hits + self.misses < _LEARNS_FROM:
             self._count(misses=1)
         elif self.hits:
@@ -79,7 +81,7 @@ class Gauge(Struct, omit_defaults=True):
 
     def observe_more(self, pages: int, last_url: str, now: float) -> None:
         """A short cut through `observe`, while it is steady."""
-        self._hit(last_url, now, pages)
+        self._hit(fingerprint(last_url), now, pages)
 
     def observe_again(self, url: str, now: float) -> None:
         """The page has not changed since it was last read."""
@@ -90,7 +92,7 @@ class Gauge(Struct, omit_defaults=True):
         if self.run and (self.own or page in self.missed):
             self._miss(url)
         elif self.last and (self.own or page == self.last_hit):
-            self._hit(url, now)
+            self._hit(page, now)
         elif self.run:
             self.last_hit = 0  # a redesign would have changed this page too
 
@@ -114,9 +116,13 @@ class Gauge(Struct, omit_defaults=True):
     def _should_stay_full(self) -> bool:
         return self.own and self.repeats and self.usual >= _LEAST_LIST and not self.recoveries
 
-    def _hit(self, url: str, now: float, times: int = 1) -> None:
-        self._count(hits=times)
-        self.matched_at, self.last_hit = now, fingerprint(url)
+    def _hit(self, page: int, now: float, times: int = 1) -> None:
+        until_full = min(times, max(1, math.ceil(_REMEMBERS - self.hits - self.misses)))
+        self._count(hits=until_full)
+        if times > until_full:  # each of the rest fades all that came before it
+            self.misses *= (_REMEMBERS / (_REMEMBERS + 1)) ** (times - until_full)
+            self.hits = _REMEMBERS - self.misses
+        self.matched_at, self.last_hit = now, page
         self.streak += times
         if self.streak > _FORGETS_AFTER + 4 * max(self.longest_gap, self.longest_run):
             self.longest_run = self.longest_gap = self.recoveries = 0  # those were mishaps, and no habit

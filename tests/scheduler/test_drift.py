@@ -5,8 +5,9 @@ from random import Random
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
+from msgspec import structs
 
 from mole.database.sources import dismiss_alarms, poll_now
 from mole.drift import Gauge
@@ -340,11 +341,15 @@ def gauges_after(events, turn_length):
 
 
 @given(
-    st.lists(st.tuples(st.sampled_from([1, 1, 0, 0.5, "unchanged", "gone"]), st.integers(1, 25)), max_size=8)
+    st.lists(st.tuples(st.sampled_from([1, 1, 0, 0.5, "unchanged", "gone"]), st.integers(1, 70)), max_size=8)
 )
+@example([(1, 10), (0, 2), (1, 500)])  # past all that a gauge remembers, with misses to fade
 def test_pages_teach_the_gauges_the_same_in_one_turn_as_in_many(runs):
     events = [event for event, length in runs for _ in range(length)]
-    assert gauges_after(events, turn_length=1000) == gauges_after(events, turn_length=1)
+    at_once, one_by_one = gauges_after(events, turn_length=1000), gauges_after(events, turn_length=1)
+    for gauge, expected in zip(at_once, one_by_one, strict=True):
+        assert (gauge.hits, gauge.misses) == pytest.approx((expected.hits, expected.misses))
+        assert structs.replace(gauge, hits=expected.hits, misses=expected.misses) == expected
 
 
 def test_a_long_run_of_pages_that_match_alike_is_counted_in_full():

@@ -40,7 +40,7 @@ class Child:
         self._scales: asyncio.TimerHandle | None = None
         self._weight = 0
         self._tally = -1  # a pipe, with a byte for each page that the child has started
-        self._answered = self._unanswered = 0
+        self._sent = self._unanswered = 0  # pages of the last batch
 
     @property
     def busy(self) -> bool:
@@ -55,7 +55,7 @@ class Child:
         self._take_tally()
         assert self._process.stdin
         self._process.stdin.write(frame((self._limits, pages)))
-        self._answered, self._unanswered = 0, len(pages)
+        self._sent = self._unanswered = len(pages)
         self._weigh_soon(self._process)
 
     async def receive(self) -> tuple[int, Result | Overrun]:
@@ -66,10 +66,11 @@ class Child:
             result = _decode(await self._process.stdout.readexactly(length))
         except asyncio.IncompleteReadError:
             code, weight = await self._process.wait(), self._weight
-            culprit = max(0, self._take_tally() - 1 - self._answered)
+            unstarted = self._sent - self._take_tally()
+            culprit = max(0, self._unanswered - unstarted - 1)
             await self.stop()
             return culprit, self._explain_death(code, weight)
-        self._answered, self._unanswered = self._answered + 1, self._unanswered - 1
+        self._unanswered -= 1
         if not self._unanswered:
             self._scales.cancel()
         return 0, result
