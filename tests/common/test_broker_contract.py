@@ -6,19 +6,13 @@ import random
 import pytest
 
 from mole.broker.memory import MemoryBroker
-from mole.broker.rabbitmq import RabbitBroker
 from mole.concurrency import until_first_ends
 from mole.errors import MessageTooLarge
 from mole.messages import HEARTBEAT_QUEUE as QUEUE
 from mole.messages import REPORT_QUEUE, Done, Failed, Heartbeat, Offer, Reports, Returned
-from mole.outages import Patience
 from mole.reporter import Reporter
-from mole.settings import Settings
+from tests.support.brokers import listen, rabbit, run
 from tests.support.namespaces import delete_queues
-
-
-def rabbit(url, namespace, **settings):
-    return RabbitBroker(url, Settings(namespace=namespace, **settings), Patience())
 
 
 @pytest.fixture
@@ -26,18 +20,8 @@ def broker(request, size, namespace):
     return rabbit(request.getfixturevalue("broker_url"), namespace) if size == "cluster" else MemoryBroker()
 
 
-def run(broker, scenario):
-    asyncio.run(asyncio.wait_for(until_first_ends(broker.run(), scenario()), 30))
-
-
 def beats(*names):
     return [Heartbeat("fetcher", name) for name in names]
-
-
-def listen(broker, queue=QUEUE, prefetch=100):
-    deliveries = asyncio.Queue()
-    broker.consume(queue, deliveries.put_nowait, prefetch)
-    return deliveries
 
 
 def test_messages_wait_for_a_consumer_and_come_in_order_within_its_prefetch(broker):

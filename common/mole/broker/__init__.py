@@ -13,7 +13,7 @@ M = TypeVar("M")
 @dataclass(slots=True)
 class Delivery(Generic[M]):
     message: M
-    ack: Callable[[], None]
+    ack: Callable[[], None]  # to be called once
     redelivered: bool = False
 
 
@@ -42,7 +42,10 @@ class Broker(Protocol):
         """
 
     def consume(self, queue: str, handler: Handler, prefetch: int) -> None:
-        """Calls the handler for each message, with at most `prefetch` not yet acknowledged."""
+        """Calls the handler for each message, with at most `prefetch` not yet acknowledged.
+
+        Messages that travel together count as one, and come again together. See `bundles`.
+        """
 
     def cancel(self, queue: str) -> None:
         """Stops new deliveries. Those already made can still be acknowledged."""

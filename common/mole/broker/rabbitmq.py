@@ -9,6 +9,7 @@ import pika
 
 from mole.broker import Delivery, Handler, wire
 from mole.broker.amqp_session import Session
+from mole.broker.bundles import BUNDLED_QUEUES, BundleSize, bundles, shared_ack
 from mole.errors import BadInput, Outage
 from mole.messages import QUEUES, Message, Order
 from mole.outages import Patience
@@ -33,6 +34,8 @@ class RabbitBroker:
         self._server = f"RabbitMQ at {self._parameters.host}:{self._parameters.port}"
         self._prefix = f"{settings.namespace}."
         self._max_message = settings.max_message
+        self._bundle = BundleSize.of(settings)
+        self._gathering: dict[tuple[str, float | None], tuple[list[bytes], asyncio.Task[None]]] = {}
         self._patience = patience
         self._session: Session | None = None
         self._connected = asyncio.Event()
@@ -62,7 +65,32 @@ class RabbitBroker:
             await asyncio.sleep(0.2)
 
     async def publish(self, queue: str, messages: Sequence[Message], ttl: float | None = None) -> None:
-        bodies = [wire.encode(message, self._max_message) for message in messages]
+        packed = list(map(wire.pack, messages))
+        if queue not in BUNDLED_QUEUES or max(map(len, packed), default=0) > self._bundle.size:
+            # Whatever may be too large is refused here, where it fails no other caller.
+            await self._send(queue, [wire.encode([each], self._max_message) for each in packed], ttl)
+            return
+        if (queue, ttl) not in self._gathering:
+            self._gathering[queue, ttl] = [], asyncio.create_task(self._send_gathered(queue, ttl))
+        gathered, sent = self._gathering[queue, ttl]
+        gathered += packed
+        await asyncio.shield(sent)
+
+    def consume(self, queue: str, handler: Handler, prefetch: int) -> None:
+        self._consumers[queue] = handler, prefetch
+        if self._session:
+            self._subscribe(self._session, queue)
+
+    def cancel(self, queue: str) -> None:
+        if self._consumers.pop(queue, None) and self._session:
+            self._session.cancel(self._prefix + queue)
+
+    async def _send_gathered(self, queue: str, ttl: float | None) -> None:
+        """All that was published in one pass of the event loop, so nothing waits for company."""
+        gathered = bundles(self._gathering.pop((queue, ttl))[0], self._bundle)
+        await self._send(queue, [wire.encode(bundle, self._max_message) for bundle in gathered], ttl)
+
+    async def _send(self, queue: str, bodies: Sequence[bytes], ttl: float | None) -> None:
         started = time.monotonic()
         while bodies:
             await self._connected.wait()
@@ -76,15 +104,6 @@ class RabbitBroker:
             if QUEUES[queue] is Order:
                 return
             await asyncio.sleep(0.1)
-
-    def consume(self, queue: str, handler: Handler, prefetch: int) -> None:
-        self._consumers[queue] = handler, prefetch
-        if self._session:
-            self._subscribe(self._session, queue)
-
-    def cancel(self, queue: str) -> None:
-        if self._consumers.pop(queue, None) and self._session:
-            self._session.cancel(self._prefix + queue)
 
     async def _connect(self) -> Session:
         session = Session(self._parameters)
@@ -101,8 +120,11 @@ class RabbitBroker:
         handler, prefetch = self._consumers[queue]
 
         def receive(body: bytes, ack: Callable[[], None], redelivered: bool) -> None:
-            if type(message := wire.decode(body)) is QUEUES[queue]:
-                handler(Delivery(message, ack, redelivered))
+            messages = wire.decode(body)
+            if set(map(type, messages)) == {QUEUES[queue]}:
+                ack_one = shared_ack(ack, len(messages))
+                for message in messages:
+                    handler(Delivery(message, ack_one, redelivered))
             else:
                 log.warning("dropped a message in %s that is not Mole's", self._prefix + queue)
                 ack()

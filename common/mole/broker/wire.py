@@ -1,4 +1,6 @@
-"""Messages as bytes: MessagePack, compressed with zstd when large."""
+"""Messages as bytes: a MessagePack list of one or more, compressed with zstd when large."""
+
+from collections.abc import Sequence
 
 import msgspec
 import zstandard
@@ -9,13 +11,17 @@ from mole.units import format_size
 
 _COMPRESS_OVER = 2048
 _encoder = msgspec.msgpack.Encoder()
-_decoder: msgspec.msgpack.Decoder[Message] = msgspec.msgpack.Decoder(Message)
+_decoder: msgspec.msgpack.Decoder[list[Message]] = msgspec.msgpack.Decoder(list[Message])
 _compressor = zstandard.ZstdCompressor(level=1)
 _decompressor = zstandard.ZstdDecompressor()
 
 
-def encode(message: Message, limit: int) -> bytes:
-    data = _encoder.encode(message)
+def pack(message: Message) -> bytes:
+    return _encoder.encode(message)
+
+
+def encode(packed: Sequence[bytes], limit: int) -> bytes:
+    data = _encoder.encode(list(map(msgspec.Raw, packed)))
     if len(data) > _COMPRESS_OVER:
         data = _compressor.compress(data)
     if len(data) > limit:
@@ -25,11 +31,11 @@ def encode(message: Message, limit: int) -> bytes:
     return data
 
 
-def decode(data: bytes) -> Message | None:
-    """The message, or None if the bytes are not one of Mole's."""
+def decode(data: bytes) -> list[Message]:
+    """The messages, or none if the bytes are not Mole's."""
     try:
         if data.startswith(zstandard.FRAME_HEADER):
             data = _decompressor.decompress(data)
         return _decoder.decode(data)
     except (msgspec.DecodeError, zstandard.ZstdError):
-        return None
+        return []
