@@ -78,7 +78,7 @@ def readings(page, each, select):
     """Without blank lines, since they differ in which of those open a `<pre>`."""
     rules = [Value(select + end) for end in ENDINGS] + [Value(select, type=kind) for kind in ("html", "url")]
     [body] = page.items(Value("body"))
-    found = [scope.matches(rule) for scope in (body, *body.items(Value(each))) for rule in rules]
+    found = [scope.matches(rule) for scope in (page, body, *body.items(Value(each))) for rule in rules]
     texts = [[text for value in values if (text := (value or "").replace("\n", ""))] for values in found]
     return page.title(), page.count_links(), texts
 

@@ -6,9 +6,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from urllib.parse import unquote, urlsplit
 
-from python_socks import ProxyError, ProxyType
-from python_socks.async_.asyncio import Proxy
-
 from mole.errors import BadInput, PageError, Refused, first_line
 from mole.settings import PROXY_SCHEMES, Settings, parse_server_url
 from mole.units import format_duration
@@ -66,7 +63,7 @@ class Route:
                 yield addresses
         except TimeoutError:
             raise TimedOut(f"no connection within {format_duration(limit)} (MOLE_CONNECT_TIMEOUT)") from None
-        except (OSError, EOFError, ProxyError, asyncio.LimitOverrunError) as error:
+        except (OSError, EOFError, asyncio.LimitOverrunError) as error:
             raise self._unreached(target, first_line(error)) from None
 
     def _unreached(self, target: Origin, why: str) -> PageError:
@@ -81,9 +78,8 @@ class Route:
             tls = network.tls_context(network.ca_file()) if proxy.scheme == "https" else None
             return await asyncio.open_connection(host, port, ssl=tls)
         user, password = (part and unquote(part) for part in (proxy.username, proxy.password))
-        socks = Proxy(ProxyType.SOCKS5, host, port, user, password, rdns=True)
         name = target.host.strip("[]") if proxy.scheme == "socks5h" else addresses[0]
-        return await asyncio.open_connection(sock=await socks.connect(name, target.port))
+        return await _through_socks((host, port, user, password), name, target.port)
 
     async def _ask_for_tunnel(
         self, target: Origin, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
@@ -93,7 +89,18 @@ class Route:
             writer.write(f"CONNECT {place} HTTP/1.1\r\nHost: {place}\r\n{self._authorization}\r\n".encode())
             status = re.match(rb"HTTP/\S+ +(\d{3})", await reader.readuntil(b"\r\n\r\n"))
             if not (status and status[1].startswith(b"2")):
-                raise ProxyError(f"it answered {status[1].decode() if status else 'nonsense'}")
+                raise ConnectionError(f"it answered {status[1].decode() if status else 'nonsense'}")
         except BaseException:
             writer.transport.abort()
             raise
+
+
+async def _through_socks(proxy: tuple[str, int, str | None, str | None], host: str, port: int) -> Streams:
+    from python_socks import ProxyError, ProxyType  # slow to import, and seldom needed
+    from python_socks.async_.asyncio import Proxy
+
+    try:
+        connected = await Proxy(ProxyType.SOCKS5, *proxy, rdns=True).connect(host, port)
+    except ProxyError as error:
+        raise ConnectionError(str(error)) from None
+    return await asyncio.open_connection(sock=connected)

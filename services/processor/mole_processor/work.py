@@ -1,13 +1,16 @@
 """What passes between the processor and its child processes. The parent imports no parser."""
 
 import struct
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 
 from mole.documents import Document
 from mole.messages import Done, Job, Matches, Offer, Validators, Walk, Withheld
-from mole.settings import Settings
+
+if TYPE_CHECKING:  # slow to import, and a child has no use for it
+    from mole.settings import Settings
 
 FRAME_LENGTH = struct.Struct("<I")
 _encode_into = msgspec.msgpack.Encoder().encode_into
@@ -20,7 +23,7 @@ class Limits(Struct, frozen=True):
     max_body: int
 
     @classmethod
-    def of(cls, settings: Settings) -> "Limits":
+    def of(cls, settings: "Settings") -> "Limits":
         return cls(settings.max_offers, settings.max_text, settings.extract_timeout, settings.max_body)
 
 

@@ -40,7 +40,7 @@ class _Pending(NamedTuple):
     document: Document | None  # None: it is made from the job and from what is stored
     relative: tuple[str, ...]  # the fields whose stored value stays
     done: Callable[[Outcome], None]
-    size: int  # in bytes
+    size: int  # in bytes, without the few that JSON adds
 
     @property
     def needs_stored(self) -> bool:
@@ -61,7 +61,7 @@ class BulkWriter:
 
     def submit(self, job: Job, page: Extracted, done: Callable[[Outcome], None]) -> None:
         relative = page.relative if page.document else unpack_row(job.row).relative
-        size = len(msgspec.json.encode(page.document) if page.document else job.row or b"")
+        size = len(msgspec.msgpack.encode(page.document) if page.document else job.row or b"")
         self._waiting.append(_Pending(job, page.document, relative, done, size))
         self._waiting_bytes += size
         self._last_came = time.monotonic()

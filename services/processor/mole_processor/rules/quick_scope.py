@@ -6,7 +6,7 @@ It serves only where nothing else needs lexbor's tree, and only for selectors th
 from collections.abc import Iterable, Sequence
 
 import turbohtml
-from turbohtml import Element, Text
+from turbohtml import Document, Element, Text
 
 from mole.text import printable
 from mole_processor.html_text import BASE, RAW_TEXT_TAGS, text_of_serialised
@@ -18,21 +18,28 @@ _VERY_DEEP = turbohtml.XPath("/*" * 128)
 
 
 class QuickScope(CssScope[Element]):
+    def __init__(self, node: Element, document: Document | None = None) -> None:
+        """For a whole page, the document finds elements by an index of tags, where a node would walk."""
+        super().__init__(node)
+        self._document = document
+
     @classmethod
     def of_page(cls, markup: str) -> "QuickScope | None":
         """None if it is very deep, or has a template, whose inert content turbohtml would search too."""
         document = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
         if not document.root or document.select_one("template") or _VERY_DEEP(document):
             return None
-        return cls(document.root)
+        return cls(document.root, document)
 
     @property
     def base(self) -> str | None:
-        tag = self._node.select_one(BASE)
-        return tag.attr("href") if tag else None
+        tags = self._select(BASE)
+        return tags[0].attr("href") if tags else None
 
     def _select(self, css: str) -> Sequence[Element]:
         try:
+            if self._document is not None:
+                return self._document.select(css)
             found = self._node.select(css)
             return [self._node, *found] if self._node.matches(css) else found
         except ValueError as error:
