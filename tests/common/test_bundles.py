@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import tracemalloc
 from itertools import chain, pairwise
 
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from mole.broker.bundles import BundleSize, bundles
 from mole.errors import MessageTooLarge
 from mole.messages import FETCH_QUEUES, PROCESS_QUEUE, Body, Job, Order, Page
+from mole.settings import Settings
 from tests.support.brokers import listen, rabbit, run
 from tests.support.namespaces import queue_depths
 
@@ -21,6 +23,10 @@ def job(task):
 
 def page(task, size=0):
     return Page(job(task), Body("https://example.com/", random.Random(task).randbytes(size)))
+
+
+def order(task):
+    return Order(job(task), "https://example.com/", 0, 0)
 
 
 async def take(deliveries, count):
@@ -38,15 +44,39 @@ def test_bundles_keep_the_order_and_are_as_full_as_their_limits_allow(packed, me
     assert not any(fits([*bundle, following[0]]) for bundle, following in pairwise(made))
 
 
+def test_a_small_window_or_message_limit_makes_smaller_bundles():
+    assert BundleSize.of(Settings(window=4096)) == (16, 512 * 1024)
+    assert BundleSize.of(Settings(window=128, max_message=5000)) == (4, 2500)
+    assert BundleSize.of(Settings(window=16)).messages == 1
+
+
+@pytest.mark.parametrize("size", [400_000, 800_000])
+def test_pages_that_wait_for_the_broker_are_kept_only_in_compressed_form(size):
+    broker = rabbit("amqp://localhost", "never-connected")
+    pages = [Page(job(task), Body("https://example.com/", b"a" * size)) for task in range(10)]
+
+    async def held_while_waiting():
+        tracemalloc.start()
+        try:
+            calls = [asyncio.create_task(broker.publish(PROCESS_QUEUE, [each])) for each in pages]
+            assert not (await asyncio.wait(calls, timeout=0.05))[0]
+            return tracemalloc.get_traced_memory()[0]
+        finally:
+            tracemalloc.stop()
+
+    assert asyncio.run(held_while_waiting()) < 3 * size
+
+
 @pytest.mark.cluster
-def test_pages_that_are_published_at_one_moment_travel_together(broker_url, namespace):
+@pytest.mark.parametrize(("queue", "make"), [(PROCESS_QUEUE, page), (FETCH_QUEUES["http"], order)])
+def test_what_is_published_at_one_moment_travels_together(broker_url, namespace, queue, make):
     broker = rabbit(broker_url, namespace)
-    pages = list(map(page, range(20)))
+    messages = list(map(make, range(20)))
 
     async def scenario():
-        await asyncio.gather(*(broker.publish(PROCESS_QUEUE, [each]) for each in pages))
-        assert (await asyncio.to_thread(queue_depths, broker_url, namespace))[PROCESS_QUEUE] == 2
-        assert [each.message for each in await take(listen(broker, PROCESS_QUEUE), 20)] == pages
+        await asyncio.gather(*(broker.publish(queue, [each]) for each in messages))
+        assert (await asyncio.to_thread(queue_depths, broker_url, namespace))[queue] == 2
+        assert [each.message for each in await take(listen(broker, queue), 20)] == messages
 
     run(broker, scenario)
 
@@ -92,7 +122,7 @@ def test_a_browser_is_handed_no_more_orders_than_it_has_slots(broker_url, namesp
     broker, queue = rabbit(broker_url, namespace), FETCH_QUEUES["browser"]
 
     async def scenario():
-        await broker.publish(queue, [Order(job(n), "", 0, 0, backend="browser") for n in range(5)])
+        await broker.publish(queue, list(map(order, range(5))))
         await take(deliveries := listen(broker, queue, prefetch=2), 2)
         await asyncio.sleep(0.2)
         assert deliveries.empty()

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 import pika
 
@@ -65,16 +65,7 @@ class RabbitBroker:
             await asyncio.sleep(0.2)
 
     async def publish(self, queue: str, messages: Sequence[Message], ttl: float | None = None) -> None:
-        packed = list(map(wire.pack, messages))
-        if queue not in BUNDLED_QUEUES or max(map(len, packed), default=0) > self._bundle.size:
-            # Whatever may be too large is refused here, where it fails no other caller.
-            await self._send(queue, [wire.encode([each], self._max_message) for each in packed], ttl)
-            return
-        if (queue, ttl) not in self._gathering:
-            self._gathering[queue, ttl] = [], asyncio.create_task(self._send_gathered(queue, ttl))
-        gathered, sent = self._gathering[queue, ttl]
-        gathered += packed
-        await asyncio.shield(sent)
+        await self._sending(queue, list(map(wire.pack, messages)), ttl)
 
     def consume(self, queue: str, handler: Handler, prefetch: int) -> None:
         self._consumers[queue] = handler, prefetch
@@ -84,6 +75,17 @@ class RabbitBroker:
     def cancel(self, queue: str) -> None:
         if self._consumers.pop(queue, None) and self._session:
             self._session.cancel(self._prefix + queue)
+
+    def _sending(self, queue: str, packed: list[bytes], ttl: float | None) -> Awaitable[None]:
+        """Not a coroutine, whose frame would keep the uncompressed bytes through an outage."""
+        if queue not in BUNDLED_QUEUES or max(map(len, packed), default=0) > self._bundle.size:
+            # Whatever may be too large is refused here, where it fails no other caller.
+            return self._send(queue, [wire.encode([each], self._max_message) for each in packed], ttl)
+        if (queue, ttl) not in self._gathering:
+            self._gathering[queue, ttl] = [], asyncio.create_task(self._send_gathered(queue, ttl))
+        gathered, sent = self._gathering[queue, ttl]
+        gathered += packed
+        return asyncio.shield(sent)
 
     async def _send_gathered(self, queue: str, ttl: float | None) -> None:
         """All that was published in one pass of the event loop, so nothing waits for company."""

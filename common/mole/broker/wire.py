@@ -23,7 +23,8 @@ def pack(message: Message) -> bytes:
 def encode(packed: Sequence[bytes], limit: int) -> bytes:
     data = _encoder.encode(list(map(msgspec.Raw, packed)))
     if len(data) > _COMPRESS_OVER:
-        data = _compressor.compress(data)
+        # A copy, since zstandard's result keeps all the room that the input took.
+        data = bytes(memoryview(_compressor.compress(data)))
     if len(data) > limit:
         raise MessageTooLarge(
             f"even compressed, it is over the broker's limit of {format_size(limit)} (MOLE_MAX_MESSAGE)"
