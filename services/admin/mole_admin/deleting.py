@@ -39,7 +39,8 @@ def delete_documents(session: Session, index: Index, documents: Iterable[Documen
         with session.transaction() as connection:
             send_batch(connection, None, Delete(keys, list(chunk.values())))
             rows = connection.execute(select(tasks.c.key, tasks.c.lease).where(tasks.c.key.in_(keys)))
-            versions = {key.hex(): lease for key, lease in rows}
+            # Past the last lease, whose page may be delivered again, and not past the next.
+            versions = {key.hex(): lease + 1 for key, lease in rows if lease}
         now = int(time.time() * 1e6)
         writes = [Write(address, versions.get(address.id) or now, None) for address in chunk]
         for refusal in filter(None, index.write(writes)):
