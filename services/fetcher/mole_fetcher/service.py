@@ -62,7 +62,7 @@ class Fetcher:
             self._desk.return_waiting()
         if self._running:
             await asyncio.wait(self._running, timeout=_GRACE)
-        unfinished = list(self._running.values())
+        unfinished = [delivery for task, delivery in self._running.items() if not task.done()]
         with_workers = self._desk.leased_tasks() if self._desk else set()
         await self.close()  # first, so that their slots are really free
         for delivery in unfinished:
