@@ -5,6 +5,7 @@ A gauge knows what is usual for its rule, including how often the rule finds not
 """
 
 import math
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -23,6 +24,8 @@ _LONGEST_LEARNT = 100  # pages in a row
 _FORGETS_AFTER = 50  # hits in a row, and four more for each miss in the longest gap
 _MOST_MISSED = 10
 _BY_CHANCE = 0.02  # how often a run of misses may be expected among the remembered pages, and still alarm
+
+_page_id = lru_cache(maxsize=1)(fingerprint)  # all the gauges of a page ask in turn
 
 
 class Gauge(Struct, omit_defaults=True):
@@ -68,7 +71,7 @@ class Gauge(Struct, omit_defaults=True):
         elif value > (self.usual * _COLLAPSE if self._should_stay_full or self._is_a_share else 0):
             self._end_run()
             self.usual += (value - self.usual) * (max(0.2, 1 / (self.hits + 1)) if self.usual else 1)
-            self._hit(fingerprint(url), now)
+            self._hit(_page_id(url), now)
         elif not self.own and poll == self.first_poll and self.hits + self.misses < _LEARNS_FROM:
             self._count(misses=1)
         elif self.hits:
@@ -81,13 +84,13 @@ class Gauge(Struct, omit_defaults=True):
 
     def observe_more(self, pages: int, last_url: str, now: float) -> None:
         """A short cut through `observe`, while it is steady."""
-        self._hit(fingerprint(last_url), now, pages)
+        self._hit(_page_id(last_url), now, pages)
 
     def observe_again(self, url: str, now: float) -> None:
         """The page has not changed since it was last read."""
         if self.is_idle:
             return
-        page = fingerprint(url)
+        page = _page_id(url)
         self.note_repeat()
         if self.run and (self.own or page in self.missed):
             self._miss(url)
@@ -129,7 +132,7 @@ class Gauge(Struct, omit_defaults=True):
 
     def _miss(self, url: str) -> None:
         # One odd page that is read again and again is no redesign, unless it is all that there is to go by.
-        page = fingerprint(url)
+        page = _page_id(url)
         self.run += self.own or page not in self.missed or self.last_hit in self.missed
         self.sample = self.sample or url
         if page not in self.missed and len(self.missed) < _MOST_MISSED:

@@ -7,7 +7,7 @@
 Times are seconds since the epoch. Secrets appear only as `${MOLE_SECRET_X}`.
 """
 
-from typing import Literal
+from typing import Literal, final
 
 from msgspec import Struct
 
@@ -213,6 +213,7 @@ class Returned(Report, frozen=True):
     """The order came too late or the fetcher is stopping, which is no fault of the task."""
 
 
+@final
 class Failed(Report, frozen=True):
     reason: str
     retry: bool
@@ -223,6 +224,7 @@ class Failed(Report, frozen=True):
     refused: bool = False  # no request was made
 
 
+@final
 class Unchanged(Report, frozen=True):
     validators: Validators
     max_age: float | None = None  # see Body
@@ -257,6 +259,7 @@ class Reports(Struct, frozen=True, tag=True):
     reports: list[AnyReport]
 
 
+@final
 class Heartbeat(Struct, frozen=True, tag=True):
     stage: Stage
     worker: str

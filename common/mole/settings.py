@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -96,11 +97,11 @@ class Settings:
         """The share of the window that may be fetching, which is also what one fetcher can carry."""
         return max(1, self.window // 2)
 
-    @property
+    @cached_property
     def start_within(self) -> float:
         return min(15, self.lease / 4)
 
-    @property
+    @cached_property
     def fetch_lease(self) -> float:
         """Long enough that a lost request cannot still be running when its slot is given away."""
         return self.start_within + self.fetch_timeout + min(5, self.lease / 4)

@@ -16,8 +16,8 @@ class TokenBucket:
     def available(self, now: float) -> int:
         if now < self.paused_until:
             return 0
-        owed = max(0.0, self.full_at - now - _ROUNDING) * self.rate
-        return max(0, floor(self.burst - owed))
+        owed = (self.full_at - now - _ROUNDING) * self.rate
+        return max(0, floor(self.burst - owed)) if owed > 0 else self.burst
 
     def next_token_at(self) -> float:
         return max(self.paused_until, self.full_at - (self.burst - 1) / self.rate)

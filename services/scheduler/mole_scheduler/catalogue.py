@@ -39,6 +39,7 @@ class Catalogue:
         self._subscriptions: dict[str, Subscription] = {}
         self._site_names: dict[str, str] = {}
         self._sources_at: dict[str, list[str]] = {}
+        self._beyond_http: set[str] = set()
         self.broken: dict[str, str] = {}  # enabled sources that cannot be read, and why
         self.purging: set[str] = set()
         self.replacing: set[str] = set()  # whose submitted pages are being dropped
@@ -55,6 +56,7 @@ class Catalogue:
             elif stored.enabled:
                 self.broken[stored.name] = stored.problem or ""
                 log.warning("%s: the source is skipped: %s", stored.name, stored.problem)
+        self._beyond_http = {name for name, each in self._subscriptions.items() if each.backends != {"http"}}
         self._index_sites()
         return {stored.name for stored in rows}
 
@@ -70,11 +72,11 @@ class Catalogue:
 
     def backend_of(self, source: str, kind: str) -> Backend:
         """With its source gone or paused, a task is about to be parked, or is a plain one of others too."""
-        subscription = self.active(source)
+        subscription = self.active(source) if source in self._beyond_http else None
         return subscription.source.backend(kind) if subscription else "http"
 
     def goes_beyond_http(self, source: str) -> bool:
-        return self._subscriptions[source].backends != {"http"}
+        return source in self._beyond_http
 
     def lane_of(self, task: Task) -> str:
         return lane_name(self.backend_of(task.source, task.kind), self.site_of(task.request_url))

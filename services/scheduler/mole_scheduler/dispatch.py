@@ -17,7 +17,7 @@ from mole_scheduler.leases import Lease, Leases
 from mole_scheduler.outcomes import Outcomes
 from mole_scheduler.robots import Robots
 from mole_scheduler.sites import Sites
-from mole_scheduler.task import WRITES, Task
+from mole_scheduler.task import FETCHING, POLL, PROCESSING, QUEUED, WRITES, Task
 from mole_scheduler.task_rows import Wanted
 from mole_scheduler.task_store import TaskStore
 
@@ -54,7 +54,7 @@ class Dispatcher:
             for task, lane in [(task, self.sites.lane(task.site)) for task in tasks]:
                 # An earlier task of this batch may have moved it.
                 if (
-                    task.state == State.QUEUED
+                    task.state == QUEUED
                     and task.site == lane.name
                     and (order := self._fetch(task, lane, now))
                 ):
@@ -69,13 +69,13 @@ class Dispatcher:
             self.store.park(task)
             return None
         task.needs_write = False
-        job = self._lease(task, State.PROCESSING, subscription.rules if subscription else b"", now)
+        job = self._lease(task, PROCESSING, subscription.rules if subscription else b"", now)
         self.leases.add(Lease(task, None, None, now + self.settings.lease, size=len(task.row or b"")))
         return Page(structs.replace(job, sources=()) if task.must_have_no_document else job)
 
     def _fetch(self, task: Task, lane: Lane, now: float) -> Order | None:
         subscription = self.catalogue.fetched_for(task)
-        if not subscription or (task.priority == Priority.POLL and task.key != subscription.poll_key):
+        if not subscription or (task.priority == POLL and task.key != subscription.poll_key):
             self._stand_down(task, subscription, now)
             return None
         if self.catalogue.lane_of(task) != lane.name:
@@ -125,7 +125,7 @@ class Dispatcher:
         self.bounds.count(task)
         task.needs_fetch = False
         inputs = subscription.rules_hash ^ (task.row_hash or 0)
-        job = self._lease(task, State.FETCHING, subscription.rules, now)
+        job = self._lease(task, FETCHING, subscription.rules, now)
         self.leases.add(
             Lease(task, request, lane, now + self.settings.fetch_lease, fetching=True, inputs=inputs)
         )

@@ -137,7 +137,7 @@ class Frontier:
         with self._connection.begin():
             self._look_ahead(reports)
             for report in reports:
-                if isinstance(report, Heartbeat):
+                if type(report) is Heartbeat:
                     self._stages.hear(report, now)
                 else:
                     self._outcomes.apply(report, now)
@@ -232,7 +232,7 @@ class Frontier:
             self._outcomes.expire(lease, blame_task=False, now=now)
 
     def _look_ahead(self, reports: Sequence[AnyReport | Heartbeat]) -> None:
-        lists = [report.offers for report in reports if isinstance(report, Done) and report.offers]
+        lists = [report.offers for report in reports if type(report) is Done and report.offers]
         if len(lists) > 1:
             self._store.look_ahead([offer.key for offers in lists for offer in offers])
 

@@ -71,8 +71,7 @@ class Landings:
     def lease_ended(self, lease: Lease, *, landed: bool, now: float) -> None:
         if not lease.request:
             return
-        is_a_page = lease.task.priority > Priority.POLL or self._is_a_crawls_start(lease.task)
-        if landed and lease.request != lease.task.key and is_a_page:
+        if landed and lease.request != lease.task.key and self._is_a_page(lease.task):
             twin = self._store.find_one(lease.request)
             if twin is None:
                 self._store.alias(lease.request, lease.task)
@@ -82,7 +81,11 @@ class Landings:
                 and self._may_join(twin, lease.task, lease.request)
             ):
                 self._join(twin, lease.task, now)
-        self._wake_next(lease.request, now)
+        if self._waiting:
+            self._wake_next(lease.request, now)
+
+    def _is_a_page(self, task: Task) -> bool:
+        return task.priority > Priority.POLL or self._is_a_crawls_start(task)
 
     def _is_a_crawls_start(self, task: Task) -> bool:
         """Unlike other polls it is a page like the rest, which link to where it has ended."""
@@ -103,8 +106,10 @@ class Landings:
         return title is not None and title == self._entries.title_of(twin.source, twin.key)
 
     def _ends_on_a_compacted_page(self, task: Task, request: bytes) -> bool:
+        if request == task.key:
+            return False
         is_a_bare_link = task.row is None and not task.has_content and task.priority > Priority.POLL
-        return request != task.key and is_a_bare_link and bool(self._filters.among(task.source, [request]))
+        return is_a_bare_link and bool(self._filters.among(task.source, [request]))
 
     def _stand_down(self, task: Task) -> None:
         task.needs_fetch, task.hop, task.attempts, task.error = False, None, 0, None

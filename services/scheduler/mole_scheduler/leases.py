@@ -1,7 +1,7 @@
 """The tasks that are out with workers, and the window that bounds them."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -49,16 +49,20 @@ class Leases:
         self._leases: dict[int, Lease] = {}
         self._by_request: dict[bytes, Task] = {}
         self._bytes = self._writes = self._write_bytes = 0
-        self._slow: Counter[Backend] = Counter()
-        self._doubtful: Counter[Backend] = Counter()
+        self._slow: defaultdict[Backend, int] = defaultdict(int)
+        self._doubtful: defaultdict[Backend, int] = defaultdict(int)
         self._pauses: dict[Backend, float] = {}
-        self.fetching: Counter[Backend] = Counter()
+        self.fetching: defaultdict[Backend, int] = defaultdict(int)
 
     def __len__(self) -> int:
         return len(self._leases)
 
     def __iter__(self) -> Iterator[Lease]:
         return iter(list(self._leases.values()))
+
+    @property
+    def in_flight(self) -> int:
+        return sum(self.fetching.values())
 
     def room(self) -> int:
         return self._settings.window - len(self._leases)
@@ -106,7 +110,8 @@ class Leases:
 
     def add(self, lease: Lease) -> None:
         self._leases[lease.task.id] = lease
-        self._count_bytes(lease.site, lease.size)
+        if lease.size:
+            self._count_bytes(lease.site, lease.size)
         if lease.request:
             self._by_request[lease.request] = lease.task
         else:
@@ -131,8 +136,8 @@ class Leases:
     def end(self, lease: Lease, now: float) -> None:
         self._free_slot(lease, now)
         del self._leases[lease.task.id]
-        self._count_bytes(lease.site, -lease.size)
-        if site := lease.site:
+        self._count_bytes(site := lease.site, -lease.size)
+        if site:
             site.leased -= 1
             self._sites.wake(site, now)
         if not lease.request:

@@ -21,10 +21,10 @@ class Manners:
 
     def hear(self, report: AnyReport, *, is_plain: bool, is_paused: bool) -> float:
         """Takes the end of a request, and gives the seconds for which the site asks to be left alone."""
-        if not isinstance(report, Failed):
+        if type(report) is not Failed:
             self.answers = True
             # A redirect may yet end in an error, and what was in flight as a pause began is old news.
-            if not (is_paused or isinstance(report, Redirected)):
+            if not (is_paused or type(report) is Redirected):
                 self._change(_AFTER_A_SUCCESS)
             return 0
         # In a browser or an app, a failure with no status may be a script's, which says nothing of the site.
@@ -57,4 +57,5 @@ class Manners:
 
     def _change(self, factor: float) -> None:
         self.errors_in_a_row = self.errors_in_a_row + 1 if factor > 1 else 0
-        self.slowdown = min(max(1, self.slowdown * factor), _SLOWEST)
+        if factor > 1 or self.slowdown > 1:
+            self.slowdown = min(max(1, self.slowdown * factor), _SLOWEST)

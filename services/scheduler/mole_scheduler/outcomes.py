@@ -87,16 +87,17 @@ class Outcomes:
             if isinstance(report, Done) and report.stored:
                 self._late_write(report, now)
             return
-        if lease.lane and lease.fetching and not isinstance(report, Returned):
-            self._totals.requests += not (isinstance(report, Failed) and report.refused)
+        # On this path it is `type`, since a Struct's metaclass makes a false `isinstance` slow.
+        if lease.lane and lease.fetching and type(report) is not Returned:
+            self._totals.requests += not (type(report) is Failed and report.refused)
             self._sites.hear(lease.lane, report, now)
         elif (backend := lease.backend) and backend != "http":
             self._leases.pause(backend, now)
-        if isinstance(report, Fetched):
+        if type(report) is Fetched:
             if lease.fetching:
                 self._leases.fetched(lease, report.size, now)
                 self._store.note_fetched(lease.task)
-        elif lease.fetching or not isinstance(report, Returned):
+        elif lease.fetching or type(report) is not Returned:
             self._end(lease, report, now)
 
     def expire(self, lease: Lease, *, blame_task: bool, now: float) -> None:
@@ -127,10 +128,10 @@ class Outcomes:
     def _end(self, lease: Lease, report: AnyReport, now: float) -> None:
         task = lease.task
         self._leases.end(lease, now)
-        if isinstance(report, Returned):
+        if type(report) is Returned:
             task.needs_fetch |= lease.request is not None
             task.needs_write |= lease.request is None
-        elif isinstance(report, Redirected):
+        elif type(report) is Redirected:
             # A task that has changed meanwhile starts again from its own URL.
             task.hop, task.needs_fetch = None if task.needs_fetch else report.hop, True
         elif task.kind == ROBOTS:
@@ -138,7 +139,7 @@ class Outcomes:
             self._robots.learn(task, _robots_result(report), now)
         elif not lease.request:
             self._written(task, report, now)
-        elif isinstance(report, Failed):
+        elif type(report) is Failed:
             self._fetch_failed(task, report, now)
         elif isinstance(report, (Done, Unchanged)):
             if isinstance(report, Done):
@@ -169,7 +170,7 @@ class Outcomes:
         if task.is_poll:
             self._poll_results.answered(task, report, now)
         task.hop, task.attempts, task.error, task.fetched_at = None, 0, None, now
-        if isinstance(report, Unchanged):
+        if type(report) is Unchanged:
             task.validators = task.validators and structs.replace(
                 task.validators, validators=report.validators
             )
@@ -190,7 +191,8 @@ class Outcomes:
             task.validators = SavedValidators(report.validators, lease.inputs, now)
         news = self._offers.take(task, report.offers, now)
         only_names_its_feed = len(report.offers) == 1 and report.offers[0].kind == AUTO_FEED
-        self._poll_results.found(task, 0 if only_names_its_feed else news or is_edited)
+        if (news or is_edited) and not only_names_its_feed:
+            self._poll_results.found(task, news or is_edited)
         if report.matches:
             self._watching.read(task, report.matches, now, has_known_items=news < len(report.offers))
         self._walks.go_on(task, report.next, now, found_news=news > 0)

@@ -48,7 +48,7 @@ class PollResults:
         """Only what the latest poll has led to counts, and not the rest of an earlier backlog."""
         stats = self._stats.get(page.source)
         is_from_the_poll = page.priority <= Priority.FOUND and page.poll >= int((stats.polled_at or 0) * 1e6)
-        if news and is_from_the_poll and stats.history.polls.rhythm:
+        if is_from_the_poll and stats.history.polls.rhythm:
             self._stats.edit(page.source).history.polls.note_news(news)
             self._polls.plan_again(page.source)
 

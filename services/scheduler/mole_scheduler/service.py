@@ -86,7 +86,7 @@ class Scheduler:
             started = time.monotonic()
             dispatch = await self._patience.call(self._turn)
             frontier = self._leader.frontier
-            gathering = Gathering(started, time.monotonic(), frontier.leases.fetching.total())
+            gathering = Gathering(started, time.monotonic(), frontier.leases.in_flight)
             if not self._reports:
                 self._drained.set()
                 if self._once and frontier.is_idle(time.time()):

@@ -1,6 +1,6 @@
 """Sharing the window's room among the backends, and each backend's among its lanes. No I/O."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Protocol
 
@@ -12,7 +12,7 @@ from mole_scheduler.task_rows import Wanted
 
 
 class Window(Protocol):
-    fetching: Counter[Backend]
+    fetching: defaultdict[Backend, int]
 
     def room(self) -> int: ...
     def fetch_room(self, backend: Backend) -> Room: ...

@@ -111,7 +111,7 @@ class Sites:
         """Takes the end of one of its requests."""
         site, manners = lane.site, lane.site.manners
         before, was_paused = (manners.slowdown, manners.answers), now < site.bucket.paused_until
-        lane.slow = isinstance(report, Failed) and report.timed_out
+        lane.slow = type(report) is Failed and report.timed_out
         pause = manners.hear(report, is_plain=lane.backend in ("http", "external"), is_paused=was_paused)
         if pause or before != (manners.slowdown, manners.answers):
             site.pace(now)

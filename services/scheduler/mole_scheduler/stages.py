@@ -39,7 +39,7 @@ class Stages:
         self._fetchers.update(self._alive("fetcher"), now)
         if broker_problem:
             self._fetchers.lose_touch(now)
-        fetching = self._leases.fetching.total()
+        fetching = self._leases.in_flight
         rows = [_row("scheduler", [] if leaving else [self._name], 0, broker_problem)]
         for stage, leased in ("fetcher", fetching), ("processor", len(self._leases) - fetching):
             alive = self._alive(stage)

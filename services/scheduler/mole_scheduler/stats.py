@@ -1,6 +1,6 @@
 """Each source's counts and last poll, kept up as its tasks change."""
 
-from collections import Counter
+from collections import defaultdict
 from typing import Any
 
 from msgspec import Struct, field, structs
@@ -12,6 +12,7 @@ from mole.history import History
 from mole_scheduler.backlogs import Backlog, Backlogs, backlog_of
 from mole_scheduler.task import Task
 
+_ROBOTS = Priority.ROBOTS
 _UNCOUNTED, _ENDED = {State.DONE, State.HELD}, {State.DONE, State.FAILED}
 _AFTER_A_FAILURE = {State.FAILED, State.WAITING}
 
@@ -44,7 +45,7 @@ class Tally(Struct, frozen=True, gc=False):
 def tally(task: Task) -> Tally:
     state = task.state
     count: str | None = "pending"
-    if state in _UNCOUNTED or task.priority == Priority.ROBOTS:
+    if state in _UNCOUNTED or task.priority == _ROBOTS:
         count = None
     elif state in _AFTER_A_FAILURE and (task.attempts or state == State.FAILED):
         # A failed poll is told by `poll_error`, and the next poll replaces it.
@@ -60,8 +61,8 @@ class Stats:
         rows = connection.execute(select(source_stats)).mappings()
         self._stats = {row["name"]: _from_row(dict(row)) for row in rows}
         self._changed: set[str] = set()
-        self._arrivals: Counter[str] = Counter()
-        self._ended: Counter[str] = Counter()
+        self._arrivals: defaultdict[str, int] = defaultdict(int)
+        self._ended: defaultdict[str, int] = defaultdict(int)
         self.backlogs = Backlogs(connection)
 
     @property

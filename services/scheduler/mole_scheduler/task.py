@@ -11,9 +11,10 @@ SHARED = "/"  # where a task of several sources is parked; any other, under its 
 _TRUST_VALIDATORS_FOR = 86_400  # some servers say 304 for ever
 _LISTS_STAY_PUT_FOR = 60
 # Reading an enum's member takes as long as a call, and these are asked for many times for each task.
-_LEASED = frozenset({State.FETCHING, State.PROCESSING})
-_IN_LINE = frozenset({State.QUEUED, State.PARKED})
-_POLL, _REQUESTED = Priority.POLL, Priority.REQUESTED
+QUEUED, FETCHING, PROCESSING, WAITING = State.QUEUED, State.FETCHING, State.PROCESSING, State.WAITING
+POLL, _REQUESTED = Priority.POLL, Priority.REQUESTED
+_LEASED = frozenset({FETCHING, PROCESSING})
+_IN_LINE = frozenset({QUEUED, State.PARKED})
 
 
 class SavedValidators(Struct, frozen=True, array_like=True):
@@ -44,7 +45,7 @@ class Task(Struct, eq=False, gc=False):
     modified: int | None = None  # the latest that any offer gave
     priority: int = Priority.FOUND
     poll: int = 0  # the last poll that led to work on it
-    state: int = State.QUEUED
+    state: int = QUEUED
     site: str = WRITES
     # Dispatch clears the need that it serves, so one that is set during a lease means another run.
     needs_fetch: bool = False
@@ -110,7 +111,7 @@ class Task(Struct, eq=False, gc=False):
 
     @property
     def is_poll(self) -> bool:
-        return self.priority == _POLL or self.kind == AUTO_FEED
+        return self.priority == POLL or self.kind == AUTO_FEED
 
     @property
     def is_untaken_link(self) -> bool:
@@ -153,7 +154,7 @@ class Task(Struct, eq=False, gc=False):
 
     def take_place_in_line(self, now: float) -> None:
         """Polls come again and again. By id, as other tasks go, the first few could use up a site's rate."""
-        self.due = (self.due or now) if self.priority == _POLL else 0
+        self.due = (self.due or now) if self.priority == POLL else 0
 
     def delete_document(self, *, still_needed: bool) -> None:
         self.deleted = True
@@ -170,7 +171,7 @@ class Task(Struct, eq=False, gc=False):
     def next_state(self, now: float) -> tuple[State, bool]:
         """The state of a task that is not leased, and whether it is queued for a fetch."""
         if self.needs_write:
-            return State.QUEUED, False
+            return QUEUED, False
         if self.needs_fetch:
-            return (State.QUEUED, True) if self.due <= now else (State.WAITING, False)
+            return (QUEUED, True) if self.due <= now else (WAITING, False)
         return State.FAILED if self.error else State.DONE, False

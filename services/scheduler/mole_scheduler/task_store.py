@@ -12,7 +12,7 @@ from mole.database.many_rows import select_by_keys, upsert
 from mole.database.tables import State, aliases
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.stats import Stats, Tally, tally
-from mole_scheduler.task import SHARED, WRITES, Task
+from mole_scheduler.task import PROCESSING, QUEUED, SHARED, WAITING, WRITES, Task
 from mole_scheduler.task_rows import Snapshot, TaskRows, snapshot
 
 _ALIASES = "SELECT key, task_key FROM aliases WHERE key"
@@ -119,7 +119,7 @@ class TaskStore:
     def move(self, task: Task, state: State) -> None:
         task.state = state
         self._changed[task] = None
-        if state == State.WAITING:
+        if state == WAITING:
             self.next_due = min(self.next_due, task.due)
 
     def note_fetched(self, task: Task) -> None:
@@ -128,13 +128,13 @@ class TaskStore:
         After a crash, it is as if the fetcher's report had been lost, and the processor's ends the task.
         """
         if "/" in task.site:
-            self.move(task, State.PROCESSING)  # its backend's backlog is counted by its state
+            self.move(task, PROCESSING)  # its backend's backlog is counted by its state
         else:
-            task.state = State.PROCESSING
+            task.state = PROCESSING
             self._fetched.append(task)
 
     def catch_up(self) -> None:
-        self._changed |= dict.fromkeys(task for task in self._fetched if task.state == State.PROCESSING)
+        self._changed |= dict.fromkeys(task for task in self._fetched if task.state == PROCESSING)
         self._fetched.clear()
 
     def park(self, task: Task) -> None:
@@ -197,7 +197,7 @@ class TaskStore:
         self._touched += changed
         self._changed.clear()
         self._deleted.clear()
-        return [task for task in changed if task.state == State.QUEUED]
+        return [task for task in changed if task.state == QUEUED]
 
     def end_turn(self) -> None:
         """Only leased tasks stay in memory, so the window bounds it."""

@@ -22,8 +22,7 @@ class Walks:
 
     def go_on(self, task: Task, following: Walk | None, now: float, *, found_news: bool) -> None:
         """After a page has been read. One document's pages are one task, and each of a list's is its own."""
-        kind = self._catalogue.kind_of(task)
-        if following and kind and kind.next:
+        if following and (kind := self._catalogue.kind_of(task)) and kind.next:
             depth = following.depth or kind.next.depth
             if following.page > depth:
                 if following.joins or found_news or following.past_seen:
