@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mole.errors import PageError
+from mole.rows import Row
 from mole_processor.html_text import html_to_text
 from mole_processor.merging import merge
-from mole_processor.rows import Row
 from mole_processor.rules.values import parse_number
 from mole_processor.work import Limits
 from tests.support.reading import documents, read

@@ -22,6 +22,7 @@ from mole.messages import (
     Unchanged,
     Validators,
 )
+from mole.rows import unpack_row
 from mole.settings import Settings
 from mole.spec.model import ROBOTS, Source
 from mole.spec.node import Node
@@ -37,7 +38,6 @@ from mole_fetcher.outcomes import redirect
 from mole_fetcher.secrets import Secrets
 from mole_processor.extraction import extract
 from mole_processor.merging import document_to_write, hash_document
-from mole_processor.rows import unpack_row
 from mole_processor.work import Extracted, Limits
 from mole_processor.writer import address_of
 from mole_scheduler.frontier import Frontier, Progress

@@ -10,12 +10,12 @@ from mole.documents import Document
 from mole.errors import MoleError, PageError
 from mole.messages import Body, Job, Offer
 from mole.page_request import PageRequest, pack_variables
+from mole.rows import unpack_row
 from mole.settings import Settings
 from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, Source
 from mole_processor.content import Content
 from mole_processor.merging import build_document, merge
 from mole_processor.pool import ExtractionPool
-from mole_processor.rows import unpack_row
 from mole_processor.work import Extracted, Unreadable
 
 

@@ -9,6 +9,7 @@ from msgspec import structs
 from mole.errors import PageError
 from mole.keys import fingerprint
 from mole.messages import Body, Job, Matches, Walk, Withheld
+from mole.rows import CUT_MARK, cut_long_text, relative_fields, unpack_row
 from mole.spec.model import unpack_source
 from mole.units import count_of, format_time
 from mole_processor.captured import bodies_in, read_captured
@@ -19,7 +20,6 @@ from mole_processor.joining import PageFields
 from mole_processor.matching import values_by_rule
 from mole_processor.merging import build_document, merge
 from mole_processor.page_reader import MissingField, Said, limited_offers, read_page
-from mole_processor.rows import CUT_MARK, cut_long_text, relative_fields, unpack_row
 from mole_processor.rules.next_page import next_walk
 from mole_processor.rules.reading import Reading
 from mole_processor.work import Extracted, Limits, Notes

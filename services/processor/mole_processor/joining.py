@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from mole.documents import Fields
-from mole_processor.rows import Row, hash_fields, pack_row, unpack_row
+from mole.rows import Row, hash_fields, pack_row, unpack_row
 
 
 class PageFields(NamedTuple):

@@ -7,11 +7,11 @@ from msgspec import msgpack, structs
 from mole.documents import STANDARD_FIELDS, Document, Fields
 from mole.keys import content_hash
 from mole.messages import Job
+from mole.rows import CUT_MARK, Row, unpack_row, without_marks
 from mole.spec.model import unpack_source
 from mole.units import format_time
 from mole.urls import origin_of
 from mole_processor.joining import PageFields
-from mole_processor.rows import CUT_MARK, Row, unpack_row, without_marks
 
 _encode_sorted = msgpack.Encoder(order="deterministic").encode
 

@@ -15,8 +15,8 @@ from mole.errors import Outage
 from mole.index import Address, Index, Refusal, Write
 from mole.messages import Job
 from mole.outages import Patience, back_off
+from mole.rows import unpack_row
 from mole_processor.merging import document_to_write, hash_document
-from mole_processor.rows import unpack_row
 from mole_processor.work import Extracted
 
 _BULK_DOCUMENTS = 200

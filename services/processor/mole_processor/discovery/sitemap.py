@@ -11,13 +11,13 @@ from msgspec import structs
 from mole.documents import Fields
 from mole.keys import fingerprint, task_key
 from mole.messages import Offer
+from mole.rows import Row, item_offer
 from mole.spec.model import AUTO_ARTICLE, AUTO_SITEMAP, Detail, Source
 from mole.text import one_line
 from mole.units import parse_duration
 from mole_processor.context import Context
 from mole_processor.discovery.pages import may_be_a_page
 from mole_processor.parsing import Element, local_name, parse_xml
-from mole_processor.rows import Row, item_offer
 
 _DAY = 86_400
 

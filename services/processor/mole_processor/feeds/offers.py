@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from mole.documents import RelativeTime
 from mole.keys import entry_key, fingerprint, task_key
 from mole.messages import Entry, Offer
+from mole.rows import Row, hash_fields, item_offer
 from mole.spec.model import AUTO_ARTICLE, Detail, Source
 from mole.urls import canonical
 from mole_processor.feeds.entry import FeedEntry
-from mole_processor.rows import Row, hash_fields, item_offer
 
 
 def entry_offers(

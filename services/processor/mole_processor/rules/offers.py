@@ -11,12 +11,12 @@ from mole.errors import PageError
 from mole.keys import item_key, url_hash
 from mole.messages import Offer
 from mole.page_request import PageRequest, pack_variables
+from mole.rows import Row, hash_fields, item_offer, unpack_row
 from mole.spec.model import Detail, Source
 from mole.templates import names_in
 from mole.units import parse_duration
 from mole.urls import canonical
 from mole_processor.context import Context
-from mole_processor.rows import Row, hash_fields, item_offer, unpack_row
 from mole_processor.rules.reading import Reading
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import filled_url, find_matches, has_all, value_of, with_value
