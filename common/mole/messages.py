@@ -177,6 +177,7 @@ class Offer(Struct, frozen=True, array_like=True):
     variables: bytes | None = None  # see Job
     link_hash: int | None = None  # of the item's own URL, if that is not the page to fetch
     lead: Lead | None = None
+    former_keys: tuple[bytes, ...] = ()  # that it may have been stored under, before its reading was mended
 
 
 class Matches(Struct, frozen=True, array_like=True):

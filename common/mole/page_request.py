@@ -8,7 +8,6 @@ import msgspec
 
 from mole.bodies import default_content_type, encode_body, fill_body, merge_bodies
 from mole.errors import PageError
-from mole.keys import task_key
 from mole.messages import Walk
 from mole.spec.model import Kind, Source
 from mole.templates import Blanks, fill_header, names_in
@@ -42,7 +41,7 @@ class PageRequest:
         body = json.dumps(self._body(str)[0], sort_keys=True) if self.has_body else ""
         if self._variables and self._kind.actions and self._kind.actions_need:
             body = self._variables.decode()  # one URL shows different things, by what is typed there
-        return task_key(self._source.scope(self._name), self._name, url, f"{self.method} {body}".strip())
+        return self._source.page_key(self._name, url, f"{self.method} {body}".strip())
 
     def header(self, name: str, expand_secret: Callable[[str], str]) -> str:
         template = self.headers[name]

@@ -119,5 +119,6 @@ def scopes_with_a_filter(connection: Connection) -> Iterator[str]:
 
 def keys_to_look_for(source: Source, kind: str, url: str | None, key: bytes) -> set[bytes]:
     """An article may have been found while its source was in the shared scope, or while it was not."""
-    scopes = (source.name, SHARED_SCOPE) if kind == AUTO_ARTICLE else ()
-    return {key, *(task_key(scope, kind, url) for scope in scopes if url)}
+    if kind != AUTO_ARTICLE or not url:
+        return {key}
+    return {key, source.unshared_key(kind, url), task_key(SHARED_SCOPE, kind, url)}

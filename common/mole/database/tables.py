@@ -133,6 +133,9 @@ tasks = Table(
     Column("link_hash", BigInteger),
     Column("url_hash", BigInteger),
     Column("trail", LargeBinary),
+    Column("times_set_aside", SmallInteger, nullable=False, server_default=text("0")),
+    Column("digest", LargeBinary),
+    Column("text_hash", BigInteger),
     Index("tasks_by_key", "key", unique=True),
     Index("tasks_by_source", "source", "id"),
     _partial_index("tasks_queued", "site", "priority", "due", "id", where=IS_QUEUED),
@@ -143,6 +146,7 @@ tasks = Table(
     _partial_index("tasks_troubled", "source", "id", where=IS_TROUBLED),
     _partial_index("tasks_by_url", "url_hash", where="url_hash IS NOT NULL"),
     _partial_index("tasks_by_link", "link_hash", where="link_hash IS NOT NULL"),
+    _partial_index("tasks_by_text", "text_hash", where="text_hash IS NOT NULL"),
 )
 
 # What `mole submit --replace` drops. `Task.is_unfetched_submission` says the same.
@@ -190,6 +194,7 @@ entries = Table(
     Index("entries_by_guid", "source", "guid"),
     Index("entries_by_link", "source", "link"),
     Index("entries_by_row", "source", "row_hash"),
+    Index("entries_by_title", "source", "title"),
 )
 
 # A row for each lane. All those of a site show its one bucket.
@@ -259,6 +264,14 @@ shortages = Table(
     Column("source", Text, primary_key=True),
     Column("queued", BigInteger, nullable=False),
     Column("lack", Text),
+)
+
+# What the scheduler remembers that belongs to no source, task or site.
+scheduler_state = Table(
+    "scheduler_state",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", LargeBinary, nullable=False),
 )
 
 stages = Table(

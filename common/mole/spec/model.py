@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from mole.bodies import templates_in
 from mole.documents import LIST_FIELDS, STANDARD_FIELDS
+from mole.keys import entry_key, item_key, task_key
 from mole.spec.actions import Action
 from mole.spec.css import CONTAINS, is_plain
 from mole.templates import names_in
@@ -20,6 +21,7 @@ Format = Literal["html", "xml", "json", "feed", "article"]
 ValueType = Literal["text", "number", "date", "url", "html"]
 Method = Literal["GET", "POST", "PUT"]
 Until = Literal["seen", "end"]
+DateOrder = Literal["dmy", "mdy"]
 Backend = Literal["http", "browser", "app", "external"]
 
 BACKENDS: tuple[Backend, ...] = get_args(Backend)
@@ -200,6 +202,7 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
     proxy: str | None = None
     robots: bool = True
     timezone: str | None = None
+    date_order: DateOrder | None = None
     encoding: str | None = None
     crawl: Crawl | None = None
     topic: tuple[str, ...] = ()
@@ -288,6 +291,19 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
         """Tasks are deduplicated within a scope. Plain automatic sources share one for their articles."""
         plain = kind == AUTO_ARTICLE and self._rules() == Source(self.name, self.url)
         return "" if plain else self.name
+
+    def page_key(self, kind: str, url: str, method_and_body: str = "GET") -> bytes:
+        return task_key(self.scope(kind), kind, url, method_and_body)
+
+    def unshared_key(self, kind: str, url: str) -> bytes:
+        """The key that a page has outside the shared scope."""
+        return task_key(self.name, kind, url)
+
+    def item_key(self, kind: str, identity: str) -> bytes:
+        return item_key(self.name, kind, identity)
+
+    def entry_key(self, guid: int | None, row_hash: int | None) -> bytes:
+        return entry_key(self.name, guid, row_hash)
 
     def to_data(self) -> dict[str, Any]:
         data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))

@@ -1,7 +1,7 @@
 """Checks a source's own keys, and builds the source."""
 
 import re
-from typing import Any
+from typing import Any, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
 from mole.decoding.labels import encoding_named
@@ -9,7 +9,7 @@ from mole.errors import BadInput, did_you_mean
 from mole.settings import PROXY_SCHEMES, parse_server_url
 from mole.spec.common_keys import read_duration, read_fetch, read_headers, read_regex
 from mole.spec.crawl_reader import check_crawl, read_crawl, read_topic
-from mole.spec.model import AUTO, Crawl, Kind, Source
+from mole.spec.model import AUTO, Crawl, DateOrder, Kind, Source
 from mole.spec.node import Node
 from mole.spec.rules_reader import read_pages
 from mole.units import parse_duration
@@ -134,6 +134,7 @@ _KEYS = {
     "proxy": _proxy,
     "robots": Node.flag,
     "timezone": lambda node: node.parsed(_timezone),
+    "date_order": lambda node: node.choice(get_args(DateOrder)),
     "encoding": lambda node: node.parsed(_encoding),
     "crawl": read_crawl,
     "topic": read_topic,

@@ -93,7 +93,9 @@ def _moved_polls(connection: Connection, url: str, sources: dict[str, Source]) -
 def _compacted(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[str]:
     for name in sorted(sources.keys() & scopes_with_a_filter(connection)):
         source = sources[name]
-        keys = (keys_to_look_for(source, kind, url, task_key(name, kind, url)) for kind in source.page_kinds)
+        keys = (
+            keys_to_look_for(source, kind, url, source.unshared_key(kind, url)) for kind in source.page_kinds
+        )
         if SeenFilter(connection, name).among(set().union(*keys)):
             yield f'{name} has seen it, and never fetches it again. "compact_after" has dropped the details.'
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from mole.errors import PageError
-from mole.keys import task_key
 from mole.messages import Offer
 from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, AUTO_START, Detail, Source
 from mole_processor.article import read_main_text
@@ -37,7 +36,7 @@ def _from_web_page(page: Content, source: Source, kind: str) -> list[Offer]:
     tree = page.tree
     if kind == AUTO_START and (feed := find_feed(tree, page.context, page.url)):
         # An age of zero fetches it at each poll, and unlike `force` keeps the request conditional.
-        return [Offer(task_key(source.name, AUTO_FEED, feed), AUTO_FEED, feed, age=0)]
+        return [Offer(source.page_key(AUTO_FEED, feed), AUTO_FEED, feed, age=0)]
     links = article_links(tree, page.context, page.url, source.match) if kind == AUTO_START else []
     if len(links) < _FEW_LINKS:
         refuse_a_wall(tree, page.text, read_main_text(tree))
@@ -54,5 +53,4 @@ def _from_web_page(page: Content, source: Source, kind: str) -> list[Offer]:
             f"it is a web page with no feed, and no {wanted}."
             f' It may need rules under "pages"{script_hint(source, kind)}'
         )
-    scope = source.scope(AUTO_ARTICLE)
-    return [Offer(task_key(scope, AUTO_ARTICLE, url), AUTO_ARTICLE, url) for url in links]
+    return [Offer(source.page_key(AUTO_ARTICLE, url), AUTO_ARTICLE, url) for url in links]

@@ -8,7 +8,6 @@ from sqlalchemy import Connection, delete, select
 from mole.database.many_rows import chunks
 from mole.database.seen import SHARED_SCOPE
 from mole.database.tables import State, aliases
-from mole.keys import task_key
 from mole.spec.model import AUTO_ARTICLE, AUTO_SITEMAP, ROBOTS, Source
 from mole.units import parse_duration
 from mole_scheduler.catalogue import Catalogue
@@ -86,7 +85,7 @@ class Compaction:
         )
         articles = ((task.key, task.url) for task in tasks if task.url and task.kind == AUTO_ARTICLE)
         self._filters.add(
-            SHARED_SCOPE, [key for key, url in articles if key != task_key(name, AUTO_ARTICLE, url)]
+            SHARED_SCOPE, [key for key, url in articles if key != source.unshared_key(AUTO_ARTICLE, url)]
         )
         self._filters.count_documents(name, sum(task.has_document for task in tasks))
         for task in tasks:

@@ -17,6 +17,7 @@ from mole_scheduler.leases import Lease, Leases
 from mole_scheduler.outcomes import Outcomes
 from mole_scheduler.robots import Robots
 from mole_scheduler.sites import Sites
+from mole_scheduler.stats import Stats
 from mole_scheduler.task import FETCHING, POLL, PROCESSING, QUEUED, WRITES, Task
 from mole_scheduler.task_rows import Wanted
 from mole_scheduler.task_store import TaskStore
@@ -38,6 +39,7 @@ class Dispatcher:
     outcomes: Outcomes
     bounds: CrawlBounds
     catalogue: Catalogue
+    stats: Stats
     settings: Settings
     writes_queued: bool = True
 

@@ -88,7 +88,7 @@ class Frontier:
             self._robots = robots = Robots(connection, store, sites, settings.user_agent)
             filters, canonicals = SeenFilters(connection, store, stats), Canonicals(store)
             self._landings = landings = Landings(store, leases, entries, filters, catalogue)
-            offers = Offers(store, entries, CrawlLinks(store, canonicals), filters, catalogue)
+            offers = Offers(store, entries, CrawlLinks(store, canonicals), filters, catalogue, stats)
             self._polls = polls = Polls(store, catalogue, stats, progress.polled if once else None)
             self._watching = Watching(catalogue, stats)
             self._outcomes = outcomes = Outcomes(
@@ -108,7 +108,7 @@ class Frontier:
             )
             self._bounds = bounds = CrawlBounds(store, catalogue, stats)
             self._dispatcher = Dispatcher(
-                store, sites, leases, landings, robots, outcomes, bounds, catalogue, settings
+                store, sites, leases, landings, robots, outcomes, bounds, catalogue, stats, settings
             )
             self._chores = chores = (
                 Keeping(store, catalogue, stats),

@@ -2,19 +2,22 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from msgspec import structs
 
+from mole.database.seen import SHARED_SCOPE
 from mole.database.tables import State
-from mole.keys import entry_key, task_key
+from mole.keys import task_key
 from mole.messages import Entry, Offer
-from mole.spec.model import AUTO_ARTICLE
+from mole.spec.model import AUTO_ARTICLE, Source
 from mole.units import count_of
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.crawl_links import CrawlLinks
 from mole_scheduler.dedup import add_source, apply_offer, is_anothers_item, is_news, take_row, without_page
 from mole_scheduler.entries import EntryStore, Known, Shown, match_entries
 from mole_scheduler.seen_filters import SeenFilters
+from mole_scheduler.stats import Stats
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
@@ -34,12 +37,14 @@ class Offers:
         links: CrawlLinks,
         filters: SeenFilters,
         catalogue: Catalogue,
+        stats: Stats,
     ) -> None:
         self._store = store
         self._entries = entries
         self._links = links
         self._filters = filters
         self._catalogue = catalogue
+        self._stats = stats
 
     def take(self, parent: Task, offers: Sequence[Offer], now: float) -> int:
         """Counts those that were news."""
@@ -47,7 +52,7 @@ class Offers:
             return 0
         offers = self._filters.sift(subscription.source, offers)
         from_feed = [(offer, offer.entry) for offer in offers if offer.entry]
-        news = self._take_entries(parent, from_feed, now) if from_feed else 0
+        news = self._take_entries(subscription.source, parent, from_feed, now) if from_feed else 0
         news += self._take_others(parent, [offer for offer in offers if not (offer.entry or offer.lead)], now)
         return news + self._links.take(
             subscription.source, parent, [each for each in offers if each.lead], now
@@ -55,11 +60,15 @@ class Offers:
 
     def _take_others(self, parent: Task, others: Sequence[Offer], now: float) -> int:
         tasks = self._store.find([key for offer in others for key in (offer.key, offer.listed_as) if key])
-        earlier = self.in_former_scope(parent.source, [offer for offer in others if offer.key not in tasks])
+        unknown = [offer for offer in others if offer.key not in tasks]
+        earlier = self.in_former_scope(parent.source, unknown)
+        former = self._under_former_keys(unknown)
         news = clashes = 0
         for offer in others:
             keys = [offer.key, offer.listed_as or offer.key]
-            known = tasks.get(keys[0]) or tasks.get(keys[1]) or earlier.get(offer.key)
+            known = (
+                tasks.get(keys[0]) or tasks.get(keys[1]) or earlier.get(offer.key) or former.get(offer.key)
+            )
             news += is_news(known, offer, parent)
             clashes += bool(known and is_anothers_item(known, offer, parent))
             task = self._apply(known, offer, parent, now)
@@ -71,19 +80,26 @@ class Offers:
             log.warning(_CLASH, parent.source, parent.url, count_of(clashes, "item"))
         return news
 
+    def _under_former_keys(self, unknown: Iterable[Offer]) -> dict[bytes, Task]:
+        keys = {key: offer.key for offer in unknown for key in offer.former_keys}
+        return {keys[key]: task for key, task in self._store.find(keys).items()} if keys else {}
+
     def in_former_scope(self, name: str, unknown: Iterable[Offer]) -> dict[bytes, Task]:
         """An edit, such as adding `keep`, can move an automatic source out of the shared scope or into it."""
         if not (subscription := self._catalogue.get(name)) or subscription.source.pages:
             return {}
-        former = "" if subscription.source.scope(AUTO_ARTICLE) else name
+        source = subscription.source
+        former_key = partial(task_key, SHARED_SCOPE) if source.scope(AUTO_ARTICLE) else source.unshared_key
         keys = {
-            task_key(former, offer.kind, offer.url): offer.key
+            former_key(offer.kind, offer.url): offer.key
             for offer in unknown
             if offer.url and offer.kind == AUTO_ARTICLE
         }
         return {keys[key]: task for key, task in self._store.find(keys).items() if name in task.sources}
 
-    def _take_entries(self, parent: Task, offers: Sequence[tuple[Offer, Entry]], now: float) -> int:
+    def _take_entries(
+        self, rules: Source, parent: Task, offers: Sequence[tuple[Offer, Entry]], now: float
+    ) -> int:
         source, news = parent.source, 0
         shown = [Shown(entry, offer.row_hash) for offer, entry in offers]
         matches = match_entries(shown, self._entries.candidates(source, shown))
@@ -101,7 +117,7 @@ class Offers:
             else:
                 if (other := tasks.get(offer.key)) and other.row is not None and source in other.sources:
                     # Its link is already another item's, so it is a task of its own.
-                    key = entry_key(source, entry.guid, offer.row_hash)
+                    key = rules.entry_key(entry.guid, offer.row_hash)
                     offer = structs.replace(without_page(offer), key=key)
                     tasks |= self._store.find([offer.key])
                 news += is_news(tasks.get(offer.key), offer, parent)

@@ -6,7 +6,7 @@ from msgspec import structs
 from sqlalchemy import Connection
 
 from mole.database.seen import SHARED_SCOPE, SeenFilter, keys_to_look_for, scopes_with_a_filter
-from mole.keys import entry_key, item_key, task_key
+from mole.keys import item_key
 from mole.messages import Entry, Offer
 from mole.spec.model import AUTO_ARTICLE, Source
 from mole_scheduler.dedup import without_page
@@ -47,11 +47,11 @@ class SeenFilters:
                 continue
             elif not seen.isdisjoint(wanted[offer.key]):
                 if offer.entry and _link_mark(offer.entry) in seen:  # a new entry, with an old one's link
-                    key = entry_key(source.name, offer.entry.guid, offer.row_hash)
+                    key = source.entry_key(offer.entry.guid, offer.row_hash)
                     sifted.append(structs.replace(without_page(offer), key=key))
             elif offer.key in taken and offer.url:
                 # Another source's compacted document has that id, and no task could add a source to it.
-                sifted.append(structs.replace(offer, key=task_key(source.name, offer.kind, offer.url)))
+                sifted.append(structs.replace(offer, key=source.unshared_key(offer.kind, offer.url)))
             else:
                 sifted.append(offer)
         return sifted
@@ -89,4 +89,7 @@ def _link_mark(entry: Entry) -> bytes:
 
 
 def _keys_of(source: Source, offer: Offer) -> set[bytes]:
-    return keys_to_look_for(source, offer.kind, offer.url, offer.key) | {offer.listed_as or offer.key}
+    return keys_to_look_for(source, offer.kind, offer.url, offer.key) | {
+        offer.listed_as or offer.key,
+        *offer.former_keys,
+    }

@@ -49,7 +49,7 @@ def sitemap_offers(
 ) -> Iterator[Offer]:
     further = kind if source.pages else AUTO_SITEMAP
     target = detail or Detail(AUTO_ARTICLE)
-    scope, age = source.scope(target.kind), parse_duration(target.age) if target.age else None
+    age = parse_duration(target.age) if target.age else None
     # Edited rules may take other pages from a sitemap that has not changed.
     scope_of_sitemaps = f"{source.name}/{fingerprint(source.pack())}"
     for url, is_sitemap, modified, news in _with_believable_times(list(listed), now):
@@ -59,7 +59,7 @@ def sitemap_offers(
             key = task_key(scope_of_sitemaps, further, url)
             yield Offer(key, further, url, age=_DAY if is_settled else 0, modified=modified)
         elif may_be_a_page(url) and (not source.match or re.search(source.match, url)):
-            key = task_key(scope, target.kind, url)
+            key = source.page_key(target.kind, url)
             if news:
                 yield structs.replace(
                     item_offer(key, target.kind, url, Row(news), detail, max_text), modified=modified

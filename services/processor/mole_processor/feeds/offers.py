@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from mole.documents import RelativeTime
-from mole.keys import entry_key, fingerprint, task_key
+from mole.keys import fingerprint
 from mole.messages import Entry, Offer
 from mole.rows import Row, hash_fields, item_offer
 from mole.spec.model import AUTO_ARTICLE, Detail, Source
@@ -35,11 +35,7 @@ def entry_offers(
             link_repeats=link is not None and links[link] > 1,
         )
         url = None if identity.link_repeats else fields.get("url")
-        key = (
-            task_key(source.scope(kind), kind, url)
-            if url
-            else entry_key(source.name, identity.guid, content_hash)
-        )
+        key = source.page_key(kind, url) if url else source.entry_key(identity.guid, content_hash)
         row = Row(fields, from_feed=True, updated=entry.updated)
         offers.append(item_offer(key, kind, url, row, detail, max_text, identity))
     return offers

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from mole.documents import Fields
 from mole.errors import PageError
-from mole.keys import item_key, url_hash
+from mole.keys import url_hash
 from mole.messages import Offer
 from mole.page_request import PageRequest, pack_variables
 from mole.rows import Row, hash_fields, item_offer, unpack_row
@@ -67,10 +67,10 @@ def row_offers(scope: Scope, reading: Reading, context: Context, max_text: int) 
             identity, page_key = address, request and request.key
         else:
             identity, request = f"content {hash_fields(own, inherited.get('url'))}", None
-        key = page_key or item_key(source.name, target, identity)
+        key = page_key or source.item_key(target, identity)
         offer = item_offer(key, target, request and request.url, Row(inherited | own), detail, max_text)
         if detail:
-            listed_as = item_key(source.name, name, identity)
+            listed_as = source.item_key(name, identity)
             offer = structs.replace(offer, listed_as=listed_as, variables=request and request.variables)
         yield offer
 
