@@ -47,6 +47,7 @@ class Mole:
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("MOLE_")}
         self.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command compiles Mole again
         self.environment |= {name: str(value) for name, value in settings.items()}
+        self.program = PROGRAM
         self.launcher = []  # a command that services are started through
         self._services = []
 
@@ -61,7 +62,7 @@ class Mole:
 
     def __call__(self, *arguments, code=0, stdin=None, stdout=subprocess.PIPE, **settings):
         result = subprocess.run(
-            [PROGRAM, *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             env=self.environment | settings,
             cwd=self.folder,
             input=stdin,
@@ -76,7 +77,7 @@ class Mole:
     def start(self, *arguments, **settings):
         log = self.folder / f"service-{len(self._services)}.log"
         self._services.append(
-            Service([*self.launcher, PROGRAM, *arguments], self.environment | settings, log)
+            Service([*self.launcher, self.program, *arguments], self.environment | settings, log)
         )
         return self._services[-1]
 

@@ -1,0 +1,152 @@
+"""What each release stored opens whole, and goes on with nothing doubled or fetched again."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.upgrade import dumps, website
+
+HERE = Path(__file__).parent
+# Their documents hold a password, or values that are now read better. They must stay the same items.
+MAY_BE_REWRITTEN = {"members", "ledger", "vault", "balance", "odd", "calendar", "events"}
+
+LISTS = {
+    *(f"/{name}.xml" for name in ("news", "digest", "sitemap", "compacted", "kept", "retried")),
+    *(f"/{name}.xml" for name in ("members", "odd", "busy", "added")),
+    *("/hub/", "/shop/", "/shop/?page=2", "/api", "/forum", "/tide", "/manual/", "/slow"),
+    *("/ledger", "/vault", "/balance", "/calendar", "/events", "/robots.txt"),
+}
+QUEUED = [*(f"/busy/{n}" for n in range(1, 7)), "/slow/1", "/submitted/1", "/submitted/2", "/added/1"]
+QUEUED_AGAIN = ["/news/down", "/retried/1", "/thread/1", "/thread/2"]
+NEW = [
+    f"/{group}/new"
+    for group in (
+        *("news", "digest", "mapped", "hub", "shop", "api", "thread"),
+        *("compacted", "kept", "members", "vault", "odd", "events"),
+    )
+]
+
+
+class Release:
+    def __init__(self, folder):
+        self.documents = by_id(map(json.loads, (folder / "export.jsonl").read_text().splitlines()))
+        self.sources = folder / "sources.jsonl"
+        answers = json.loads((folder / "answers.json").read_text())
+        self.counts, self.cursors = answers["counts"], answers["cursors"]
+
+    def assert_kept(self, documents, but=()):
+        """A later version may add fields."""
+        for id, old in self.documents.items():
+            may_change = old["source"] in MAY_BE_REWRITTEN or path_of(old) in but
+            keys = ("source", "sources", "first_seen") if may_change else old
+            assert id in documents, f"lost: {old}"
+            assert {key: documents[id][key] for key in keys} == {key: old[key] for key in keys}
+
+
+@pytest.fixture(params=sorted(path.name for path in (HERE / "releases").iterdir()))
+def release(request, mole, size):
+    folder = HERE / "releases" / request.param / size
+    dumps.restore(mole, folder)
+    release = Release(folder)
+    for name, cursor in release.cursors.items():
+        (mole.folder / f"{name}.cursor").write_text(cursor["file"])
+    return release
+
+
+@pytest.fixture
+def site():
+    with website.open_origin() as origin:
+        yield origin
+
+
+def by_id(documents):
+    documents = list(documents)
+    found = {each["id"]: each for each in documents}
+    assert len(found) == len(documents), "an id is in the index twice"
+    return found
+
+
+def path_of(document):
+    return urlsplit(document["url"] or "").path
+
+
+def paths(documents):
+    return sorted(map(path_of, documents))
+
+
+def changed(mole, release, name):
+    return mole.documents("--cursor", f"{name}.cursor", *release.cursors[name]["options"])
+
+
+def run(mole, site):
+    """Gives the pages that were asked for, lists aside. One that had failed may always be tried again."""
+    mole("run", "--once", MOLE_LEASE="4s", MOLE_ALLOW_NETWORKS=urlsplit(site.url).netloc)
+    asked = [seen.path for seen in site.take_requests()]
+    return sorted(path for path in asked if path.partition("?")[0] not in LISTS and path != "/news/gone")
+
+
+def test_it_opens_whole(mole, release):
+    documents = by_id(mole.documents())
+    assert documents.keys() == release.documents.keys()
+    release.assert_kept(documents)
+
+    def found(*query):
+        return paths(mole.lines("search", "--json", *query))
+
+    assert found("shop3") == ["/shop/3"]
+    assert found("--source", "shop", "--where", "price>51") == ["/shop/3", "/shop/4"]
+    assert found("--source", "digest", "--where", "tag=local") == ["/shared/1"]
+    assert [hit["title"] for hit in mole.lines("search", "--json", "北京")] == ["港口新闻"]
+
+    counts = {each["name"]: each for each in mole.status()["sources"]}
+    assert {name: {key: counts[name][key] for key in old} for name, old in release.counts.items()} == (
+        release.counts
+    )
+    for name, cursor in release.cursors.items():
+        ids = [each["id"] for each in changed(mole, release, name) if each["source"] not in MAY_BE_REWRITTEN]
+        assert ids == cursor["changed"] != []
+    for files in sorted((HERE / "sources").iterdir()), [release.sources]:
+        [summary] = mole("apply", *files).stdout.splitlines()
+        assert summary.endswith(" unchanged.") and "," not in summary
+
+
+def test_it_goes_on_with_nothing_doubled_or_fetched_again(mole, release, site):
+    site.pages = website.pages()
+    assert run(mole, site) == sorted(QUEUED + QUEUED_AGAIN)
+    documents = by_id(mole.documents())
+    release.assert_kept(documents, but=[*QUEUED_AGAIN, "/tide", "/manual/"])
+    assert paths(documents[id] for id in documents.keys() - release.documents.keys()) == sorted(QUEUED)
+    assert all(each["text"] for each in documents.values() if path_of(each) in QUEUED + QUEUED_AGAIN)
+    given = [each for each in changed(mole, release, "all") if each["source"] not in MAY_BE_REWRITTEN]
+    assert paths(given) == sorted([*QUEUED, "/news/down", "/retried/1", "/shop/4"])
+
+    # Each list changes, so that its old items are offered again beside a new one.
+    site.pages = website.pages(later=True)
+    assert run(mole, site) == sorted(NEW)
+    later = by_id(mole.documents())
+    release.assert_kept(later, but=[*QUEUED_AGAIN, "/tide", "/manual/"])
+    new = [later[id] for id in later.keys() - documents.keys()]
+    assert paths(each for each in new if each["url"]) == sorted(NEW)
+    assert sorted(each["source"] for each in new if not each["url"]) == ["calendar", "ledger"]
+    stored = Counter(name for each in later.values() for name in each["sources"])
+    for source in mole.status()["sources"]:
+        assert source["documents"] == stored[source["name"]], source["name"]
+
+
+def test_what_it_had_set_aside_can_be_taken_up(mole, release, site):
+    site.pages = website.pages()
+    site.pages["/news/gone"] = site.pages["/news/1"].replace("news 1", "news gone").replace("news1", "back")
+    mole("resume", "parked")
+    mole("retry", "news")
+    mole("refetch", "mapped")
+    mole.apply({"name": "manual", "url": f"{website.URL}/manual/", "crawl": {"include": "/manual/"}})
+    mole("submit", "news", "--force", f"{website.URL}/news/deleted")
+    taken_up = ["/parked/1", "/manual/c", "/manual/d"]
+    assert run(mole, site) == sorted([*QUEUED, *QUEUED_AGAIN, *taken_up, "/mapped/1", "/mapped/2"])
+    documents = by_id(mole.documents())
+    new = (documents[id] for id in documents.keys() - release.documents.keys())
+    assert paths(new) == sorted(QUEUED + taken_up)
+    assert [bool(each["text"]) for each in documents.values() if path_of(each) == "/news/gone"] == [True]
