@@ -40,6 +40,10 @@ class Filter(NamedTuple):
     before: str | None = None
     conditions: tuple[Condition, ...] = ()
 
+    @classmethod
+    def of_source(cls, name: str) -> "Filter":
+        return cls(name)
+
     def admits(self, document: Document) -> bool:
         first_seen = document.first_seen or ""
         in_time = (self.since or "") <= first_seen and (self.before is None or first_seen < self.before)

@@ -30,7 +30,7 @@ class _Saved(msgspec.Struct):
 
 
 class CursorFile:
-    def __init__(self, path: Path, source: str | None, conditions: Iterable[str] = ()) -> None:
+    def __init__(self, path: Path, source: str | None = None, conditions: Iterable[str] = ()) -> None:
         """A file that is missing or empty starts at the beginning."""
         self._path, self._source, self._where = path.resolve(), source, sorted(conditions)
         try:
