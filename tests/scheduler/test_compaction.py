@@ -82,8 +82,9 @@ def test_it_is_off_by_default_and_can_be_turned_on_and_off_later(world):
     feed_of(world, range(3))
     world.subscribe("s", FEED)
     world.run()
-    world.now += 400 * 86_400
-    world.run()
+    for _ in range(2):
+        world.now += 200 * 86_400
+        world.run()
     assert world.count_rows(seen_filters) == 0
     for number, keys in (3, {"compact_after": "1d"}), (4, {}):
         new = feed_of(world, range(number + 1))[-1]

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Collection, Iterable, Iterator
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from mole.database.batches import BATCH_SIZE, Delete, send_batch
+from mole.database.clock import read_clock
 from mole.database.engine import Session
 from mole.database.many_rows import chunks
 from mole.database.tables import tasks
@@ -41,10 +42,16 @@ def delete_documents(session: Session, index: Index, documents: Iterable[Documen
             rows = connection.execute(select(tasks.c.key, tasks.c.lease).where(tasks.c.key.in_(keys)))
             # Past the last lease, whose page may be delivered again, and not past the next.
             versions = {key.hex(): lease + 1 for key, lease in rows if lease}
-        now = int(time.time() * 1e6)
-        writes = [Write(address, versions.get(address.id) or now, None) for address in chunk]
+            latest = _latest_version(connection) if len(versions) < len(chunk) else 0
+        writes = [Write(address, versions.get(address.id, latest), None) for address in chunk]
         for refusal in filter(None, index.write(writes)):
             raise MoleError(f"{refusal.reason}. Run this again to delete the rest.")
         count += len(chunk)
     index.refresh()
     return count
+
+
+def _latest_version(connection: Connection) -> int:
+    """For a document with no task, which may have been written while the clock was ahead."""
+    clock = read_clock(connection, now := time.time())
+    return clock.number(max(now, clock.last_read)) + 1

@@ -1,10 +1,12 @@
 """`compact_after`: folding a source's old finished tasks into its filter, in bounded steps."""
 
+import math
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
+from mole.clock import Clock
 from mole.database.many_rows import chunks
 from mole.database.seen import SHARED_SCOPE
 from mole.database.tables import State, aliases
@@ -38,12 +40,14 @@ class Compaction:
         entries: EntryStore,
         catalogue: Catalogue,
         filters: SeenFilters,
+        clock: Clock,
     ) -> None:
         self._connection = connection
         self._store = store
         self._entries = entries
         self._catalogue = catalogue
         self._filters = filters
+        self._clock = clock
         self._timetable = Timetable()
         self._rounds: dict[str, _Round] = {}
 
@@ -62,12 +66,20 @@ class Compaction:
             if not (source := self._source(name)):
                 continue
             age = parse_duration(source.compact_after or "")
-            done, last = self._store.rows.done_between(name, after, _STEP, now - age)
-            self._fold(source, [task for task in self._store.track(done) if _may_go(task, source, now - age)])
+            before = self._clock.trusted(now) - age
+            seen_before = math.inf if after < self._clock.last_task else before
+            done, last = self._store.rows.done_between(name, after, _STEP, seen_before)
+            old = (task for task in self._store.track(done) if self._last_touched(task) <= before)
+            self._fold(source, [task for task in old if _may_go(task, source)])
             if last:
                 self._rounds[name] = _Round(last, steps + 1)
             rest = max(min(age / 10, _LONGEST_REST), (steps + 1) * _REST_FOR_EACH_STEP)
             self._timetable.set(name, now if last else now + rest)
+
+    def _last_touched(self, task: Task) -> float:
+        """Its last write counts too, so that a cursor has had its time."""
+        last_run = self._clock.time_of(max(task.lease, task.written or 0))
+        return max(self._clock.first_seen(task.id, task.first_seen), last_run)
 
     def _fold(self, source: Source, tasks: list[Task]) -> None:
         if not tasks:
@@ -103,14 +115,8 @@ class Compaction:
         return subscription.source if subscription and subscription.source.compact_after else None
 
 
-def _may_go(task: Task, source: Source, before: float) -> bool:
+def _may_go(task: Task, source: Source) -> bool:
     """Not while anything but dedup has a use for it."""
     is_revisited = task.is_poll or task.kind in (ROBOTS, AUTO_SITEMAP) or task.kind in source.timed_kinds
     will_expire = source.keep and task.has_document
-    return (
-        task.state == State.DONE
-        and task.sources == (source.name,)
-        and max(task.fetched_at or 0, (task.written or 0) / 1e6)
-        <= before  # so that a cursor has had its time
-        and not (is_revisited or will_expire)
-    )
+    return task.state == State.DONE and task.sources == (source.name,) and not (is_revisited or will_expire)

@@ -8,6 +8,7 @@ from mole.reporter import HEARTBEAT_EVERY, SILENT_AFTER, worker_name
 from mole.spec.model import BACKENDS, Backend
 
 _ALL_ARE_HEARD_IN = HEARTBEAT_EVERY + 1
+_ROUNDING = 1e-5  # a lease gives its time in whole microseconds
 
 
 class Fetchers:
@@ -41,8 +42,8 @@ class Fetchers:
     def lack(self, backend: Backend) -> str | None:
         return min((each.lacks[backend] for each in self._alive if backend in each.lacks), default=None)
 
-    def served_throughout(self, backend: Backend, lease: int) -> bool:
-        return self._up_since.get(backend, math.inf) * 1e6 < lease + 1
+    def served_since(self, backend: Backend, time: float) -> bool:
+        return self._up_since.get(backend, math.inf) < time + _ROUNDING
 
     def are_all_heard(self, now: float) -> bool:
         """Until then, a backend may only seem to be missing."""

@@ -1,5 +1,6 @@
 """The scheduler's decisions, one turn at a time. A turn is handed the time and is one transaction."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,13 +8,16 @@ from dataclasses import dataclass, field
 from msgspec import structs
 from sqlalchemy import Connection
 
+from mole.database.clock import read_clock, save_clock
 from mole.database.tables import State
 from mole.messages import AnyReport, Done, Heartbeat
 from mole.settings import Settings
 from mole.spec.model import BACKENDS
+from mole.units import format_time, rough_duration
 from mole_scheduler.batches import Batches
 from mole_scheduler.canonicals import Canonicals
 from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.clock_steps import follow_step_back
 from mole_scheduler.compaction import Compaction
 from mole_scheduler.crawl_bounds import CrawlBounds
 from mole_scheduler.crawl_links import CrawlLinks
@@ -42,6 +46,12 @@ from mole_scheduler.task_store import TaskStore
 from mole_scheduler.walks import Walks
 from mole_scheduler.watching import Watching
 
+log = logging.getLogger(__name__)
+
+_IN_DOUBT = (
+    'the clock has jumped ahead by %s. In case it is wrong, "keep" and "compact_after" count that time'
+    " only from %s"
+)
 _LOOK_AROUND_EVERY = 1
 _TIDY_EVERY = 60
 _MOST_WOKEN = 1000
@@ -71,10 +81,20 @@ class Frontier:
         self._connection = connection
         self._settings = settings
         self._progress = progress
+        self._once = once
+        with connection.begin():
+            self._clock = read_clock(connection, now)
+        self._load(now, free_leases=free_leases)
+
+    def _load(self, now: float, *, free_leases: bool = False) -> None:
+        connection, settings, progress = self._connection, self._settings, self._progress
+        clock, once = self._clock, self._once
         self._totals = structs.replace(progress.totals)
         self._look_around_at, self._tidy_at = now, now + _TIDY_EVERY
         self._fetchers = fetchers = Fetchers(now, may_be_remote=bool(settings.broker_url), awaits_own=once)
         with connection.begin():
+            if clock.has_gone_back(now):
+                follow_step_back(connection, clock, now)
             self.stats = stats = Stats(connection)
             self.catalogue = catalogue = Catalogue(connection)
             names = catalogue.reload(None)
@@ -111,8 +131,8 @@ class Frontier:
                 store, sites, leases, landings, robots, outcomes, bounds, catalogue, stats, settings
             )
             self._chores = chores = (
-                Keeping(store, catalogue, stats),
-                Compaction(connection, store, entries, catalogue, filters),
+                Keeping(store, catalogue, stats, clock),
+                Compaction(connection, store, entries, catalogue, filters, clock),
             )
             purges, batches = (
                 Purges(store, entries, filters, stats),
@@ -134,6 +154,7 @@ class Frontier:
         broker_problem: str | None = None,
     ) -> Dispatched:
         """The messages may be published once this returns. After an error, the frontier is unusable."""
+        self._read_clock(now)
         with self._connection.begin():
             self._look_ahead(reports)
             for report in reports:
@@ -215,6 +236,13 @@ class Frontier:
         with self._connection.begin():
             self._stages.save(None, now, leaving=True)
 
+    def _read_clock(self, now: float) -> None:
+        if self._clock.has_gone_back(now):
+            self._load(now)  # as after a takeover, so the workers' leases hold
+        elif self._clock.advance(now) and any(chore.next_at < math.inf for chore in self._chores):
+            gap, until = rough_duration(self._clock.in_doubt), format_time(self._clock.trusted_at)
+            log.warning(_IN_DOUBT, gap, until)
+
     def _restore_leases(self, now: float, *, free: bool) -> None:
         tasks = self._store.track(self._store.rows.leased())
         self._sites.load((task.site for task in tasks if task.site != WRITES), now)
@@ -224,9 +252,8 @@ class Frontier:
                 lease.request, lease.lane = self._landings.request_key(task), self._sites.lane(task.site)
             if task.state == State.FETCHING:
                 lease.fetching = True
-                lease.expires_at = max(
-                    task.lease / 1e6 + self._settings.fetch_lease, now + _REPORTS_CATCH_UP_IN
-                )
+                sent_at = min(self._clock.time_of(task.lease), now)
+                lease.expires_at = max(sent_at + self._settings.fetch_lease, now + _REPORTS_CATCH_UP_IN)
             self.leases.add(lease)
         for lease in self.leases if free else ():
             self._outcomes.expire(lease, blame_task=False, now=now)
@@ -238,14 +265,15 @@ class Frontier:
 
     def _look_around(self, broker_problem: str | None, now: float) -> None:
         self._look_around_at = now + _LOOK_AROUND_EVERY
+        save_clock(self._connection, self._clock)
         self._stages.save(broker_problem, now)
         has_processor = self._stages.has_processor
         for lease in self.leases:
             # While there is no processor, fetching a page again would be wasted on its site.
             if lease.expires_at <= now and (lease.fetching or has_processor):
                 # Only a fetch that got lost while its backend was served can be the task's own fault.
-                backend = lease.backend
-                lost = backend is not None and self._fetchers.served_throughout(backend, lease.task.lease)
+                backend, sent_at = lease.backend, self._clock.time_of(lease.task.lease)
+                lost = backend is not None and self._fetchers.served_since(backend, sent_at)
                 self._outcomes.expire(lease, blame_task=lost, now=now)
         self._flush_tasks(now)
         sources_changed = self._inbox.read()

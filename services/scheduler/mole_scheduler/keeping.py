@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 
+from mole.clock import Clock
 from mole.units import parse_duration
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.stats import Stats
@@ -15,10 +16,11 @@ _MOST_SOURCES_IN_A_TURN = 10
 
 
 class Keeping:
-    def __init__(self, store: TaskStore, catalogue: Catalogue, stats: Stats) -> None:
+    def __init__(self, store: TaskStore, catalogue: Catalogue, stats: Stats, clock: Clock) -> None:
         self._store = store
         self._catalogue = catalogue
         self._stats = stats
+        self._clock = clock
         self._timetable = Timetable()
 
     @property
@@ -40,12 +42,15 @@ class Keeping:
         """Gives the time at which there is more to do."""
         tasks = self._store.rows.of_source(name, self._stats.get(name).expired_up_to or 0, _STEP)
         for task in self._store.track(tasks):
-            if task.first_seen + keep > now:
-                return task.first_seen + keep
+            if (due := self._expires_at(task, keep)) > now:
+                return due
             self._stats.edit(name).expired_up_to = task.id
             if self._may_have_a_document(task):
                 self._expire(task, now)
         return now if len(tasks) == _STEP else now + keep
+
+    def _expires_at(self, task: Task, keep: float) -> float:
+        return self._clock.when_trusted(self._clock.first_seen(task.id, task.first_seen) + keep)
 
     def _may_have_a_document(self, task: Task) -> bool:
         """The source's own page aside, whose document every poll renews."""
@@ -57,7 +62,7 @@ class Keeping:
 
     def _expire(self, task: Task, now: float) -> None:
         keep, keeper = max((self._keep(name) or math.inf, name) for name in task.sources)
-        if task.first_seen + keep <= now:
+        if self._expires_at(task, keep) <= now:
             task.delete_document(still_needed=self._catalogue.leads_on(task))
         else:
             task.source = keeper  # which sees to it in its own time
