@@ -13,6 +13,11 @@ _LONGEST_HOLD = 7 * 86_400
 _MOST_STEPS = 100
 
 
+def is_recent(time: float, within: float, now: float) -> bool:
+    """A time that lies ahead was read from a wrong clock, and may be of any age."""
+    return -_TOLERANCE <= now - time < within
+
+
 class Step(Struct):
     """The clock went back."""
 
