@@ -43,6 +43,11 @@ class Catalogue:
         self.broken: dict[str, str] = {}  # enabled sources that cannot be read, and why
         self.purging: set[str] = set()
         self.replacing: set[str] = set()  # whose submitted pages are being dropped
+        self.is_outdated = False  # something has been renamed, so the frontier must be loaded anew
+
+    def start(self) -> set[str]:
+        """Gives the names of all sources. It changes what is stored, so nothing else may be loaded yet."""
+        return self.reload(None)
 
     def reload(self, names: Collection[str] | None) -> set[str]:
         """Reads these sources again, or all, and gives the names of those that exist."""
