@@ -134,7 +134,7 @@ class World:
             return delete_documents(session, self.index, self.documents())
 
     def changes(self):
-        cursor = CursorFile(self.settings.home / "cursor", None)
+        cursor = CursorFile(self.settings.home / "cursor")
         with self.database.session() as session:
             return list(changed_documents(session, self.index, cursor, Filter(), lambda: None, follow=False))
 

@@ -89,7 +89,7 @@ class OneSource(Page):
     async def _newest(self, name: str) -> tuple[list[Document], str | None]:
         try:
             return await self.stores.with_index(
-                lambda index: index.search([], Filter(name), _MOST_NEWEST)
+                lambda index: index.search([], Filter.of_source(name), _MOST_NEWEST)
             ), None
         except MoleError as error:
             return [], str(error)
