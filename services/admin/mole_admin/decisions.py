@@ -9,6 +9,7 @@ from msgspec import msgpack
 from sqlalchemy import Connection, Row, select
 
 from mole.crawl_bounds import bound_passed
+from mole.database.clock import read_clock
 from mole.database.lanes import split_lane
 from mole.database.tables import State, robots, sites, source_stats
 from mole.history import History
@@ -69,7 +70,8 @@ class Decisions:
 
     def _waits_for(self, task: Row[Any], source: Source | None) -> str:
         if task.state == State.FETCHING:
-            return f"It was handed to a fetcher at {format_time(task.lease / 1e6)}."
+            sent_at = read_clock(self._connection, self._now).time_of(task.lease)
+            return f"It was handed to a fetcher at {format_time(sent_at)}."
         if task.state == State.PROCESSING:
             return "It is with a processor, to be read and stored."
         if not any(self._is_active(name) for name in task.sources.split("\n")):

@@ -97,6 +97,8 @@ def read_health(
         status = _source_status(stored, row, history)
         status.pending += in_inbox.get(stored.name, 0)
         due = next_poll(stored.source, row.polled_at if row else None, history)
+        if due and row and row.polled_at > now + SILENT_AFTER:
+            due = now  # the clock has gone back, and no scheduler has run since
         status.next_poll_at = None if due is None else format_time(max(due, now))
         if source := stored.source:
             held_by = (
@@ -130,7 +132,8 @@ def _status_from(
 
 def live_stages(connection: Connection, now: float) -> dict[str, Any]:
     """Empty unless a scheduler is running, since only that hears from the workers."""
-    rows = {row.name: row for row in connection.execute(select(stages)) if now - row.seen_at < SILENT_AFTER}
+    stored = connection.execute(select(stages))
+    rows = {row.name: row for row in stored if abs(now - row.seen_at) < SILENT_AFTER}
     return rows if rows and rows["scheduler"].workers else {}
 
 

@@ -58,7 +58,7 @@ class Batches:
     ) -> None:
         if task is None:
             task = self._store.create(key, batch.kind, url, source, None, now)
-            task.priority, task.poll = Priority.REQUESTED, int(now * 1e6)
+            task.priority, task.poll = Priority.REQUESTED, self._store.clock.number(now)
         elif not task.sources:
             revive(task, source, url)
         elif task.is_untaken_link:
@@ -81,7 +81,8 @@ class Batches:
         if not (task.is_poll or task.needs_fetch):
             task.priority = Priority.REQUESTED
         if self._catalogue.leads_on(task):
-            task.poll = max(task.poll + 1, int(now * 1e6))  # what it offers counts as offered by a new poll
+            # What it offers counts as offered by a new poll.
+            task.poll = max(task.poll + 1, self._store.clock.number(now))
         task.validators = None
         task.refetch()
 

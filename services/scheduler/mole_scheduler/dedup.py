@@ -4,6 +4,7 @@ import math
 
 from msgspec import structs
 
+from mole.clock import is_recent
 from mole.keys import url_hash
 from mole.messages import Offer
 from mole.urls import canonical
@@ -139,4 +140,4 @@ def _is_stale(task: Task, offer: Offer, now: float) -> bool:
     if task.needs_fetch:
         # A new poll does not leave a list that it needs waiting out a long back-off.
         return task.due > now and (offer.force or offer.age == 0)
-    return offer.force or (offer.age is not None and now - (task.fetched_at or 0) >= offer.age)
+    return offer.force or (offer.age is not None and not is_recent(task.fetched_at or 0, offer.age, now))

@@ -138,7 +138,7 @@ class Dispatcher:
 
     def _lease(self, task: Task, state: State, rules: bytes, now: float) -> Job:
         # It is also the document's version, so it must rise even when the clock does not.
-        task.lease = max(int(now * 1e6), task.lease + 1)
+        task.lease = max(self.store.clock.number(now), task.lease + 1)
         self.store.move(task, state)
         tags = self.catalogue.tags(task.sources)
         return Job(

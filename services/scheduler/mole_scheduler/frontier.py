@@ -95,11 +95,11 @@ class Frontier:
         with connection.begin():
             if clock.has_gone_back(now):
                 follow_step_back(connection, clock, now)
-            self.stats = stats = Stats(connection)
             self.catalogue = catalogue = Catalogue(connection)
-            names = catalogue.reload(None)
+            names = catalogue.start()
+            self.stats = stats = Stats(connection)
             entries = EntryStore(connection)
-            self._store = store = TaskStore(connection, catalogue, stats)
+            self._store = store = TaskStore(connection, catalogue, stats, clock)
             self._sites = sites = Sites(connection, catalogue, now)
             self.leases = leases = Leases(settings, sites, fetchers)
             self._stages = Stages(connection, leases, fetchers)
@@ -155,6 +155,8 @@ class Frontier:
     ) -> Dispatched:
         """The messages may be published once this returns. After an error, the frontier is unusable."""
         self._read_clock(now)
+        if self.catalogue.is_outdated:
+            self._load(now)
         with self._connection.begin():
             self._look_ahead(reports)
             for report in reports:

@@ -47,7 +47,7 @@ class PollResults:
     def found(self, page: Task, news: int) -> None:
         """Only what the latest poll has led to counts, and not the rest of an earlier backlog."""
         stats = self._stats.get(page.source)
-        is_from_the_poll = page.priority <= Priority.FOUND and page.poll >= int((stats.polled_at or 0) * 1e6)
+        is_from_the_poll = page.priority <= Priority.FOUND and page.poll >= self._polls.number_of(stats.name)
         if is_from_the_poll and stats.history.polls.rhythm:
             self._stats.edit(page.source).history.polls.note_news(news)
             self._polls.plan_again(page.source)

@@ -46,6 +46,10 @@ class Polls:
         self._stats.edit(name).polled_rules = None  # as after an edit, so that it outlasts a restart
         self.plan([name])
 
+    def number_of(self, name: str) -> int:
+        """What the source's latest poll has led to has this number, or a higher one."""
+        return self._store.clock.number(self._stats.get(name).polled_at or 0)
+
     def start_due(self, now: float) -> list[str]:
         """Queues the polls that are due, and gives their sources' names."""
         active = map(self._catalogue.active, self._timetable.take_due(now, _MOST_IN_A_TURN))
@@ -63,7 +67,7 @@ class Polls:
                 place_in_line = min(task.due, now) if task.state == State.QUEUED and task.needs_fetch else 0
                 task.refetch()
                 task.due = place_in_line
-            task.priority, task.poll = Priority.POLL, max(int(now * 1e6), task.poll + 1)
+            task.priority, task.poll = Priority.POLL, max(self._store.clock.number(now), task.poll + 1)
             if not (task.leased or task.hop):
                 task.url = stats.history.polls.url_to_poll(source)
             stats.history.polls.gone = None

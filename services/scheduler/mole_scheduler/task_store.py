@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from msgspec import Struct
 from sqlalchemy import Connection, delete
 
+from mole.clock import Clock
 from mole.crawl_bounds import bound_passed
 from mole.database.many_rows import select_by_keys, upsert
 from mole.database.tables import State, aliases
@@ -27,14 +28,14 @@ class _Saved(Struct):
 
 
 class TaskStore:
-    def __init__(self, connection: Connection, catalogue: Catalogue, stats: Stats) -> None:
+    def __init__(self, connection: Connection, catalogue: Catalogue, stats: Stats, clock: Clock) -> None:
         self.rows = TaskRows(connection)
+        self.clock = clock
         self._connection = connection
         self._catalogue = catalogue
         self._stats = stats
-        self._last_id = max(
-            self.rows.last_id(), stats.last_expired
-        )  # an id that `keep` has passed stays used
+        # An id that `keep` has passed, or that dates from before a step of the clock, stays used.
+        self._last_id = max(self.rows.last_id(), stats.last_expired, clock.last_task)
         self._last_written = self.rows.last_written()
         self._tasks: dict[bytes, Task] = {}
         self._saved: dict[Task, _Saved] = {}
@@ -104,7 +105,7 @@ class TaskStore:
         """Puts a write that may have changed the task's document in the order that cursors follow."""
         if document_hash is None or document_hash != task.document_hash:
             # By the clock too, so that numbers still rise after a purge or a restored backup.
-            task.written = self._last_written = max(int(now * 1e6), self._last_written + 1)
+            task.written = self._last_written = max(self.clock.number(now), self._last_written + 1)
             task.document_hash = document_hash
 
     def alias(self, key: bytes, task: Task) -> None:
