@@ -30,10 +30,10 @@ def test_search_and_export_select_by_a_custom_field(embedded, tmp_path):
 
 def test_a_cursor_keeps_to_the_conditions_that_it_was_made_with(tmp_path):
     path = tmp_path / "cursor"
-    CursorFile(path, None, ["a=1", "b=2"]).save(7)
-    assert CursorFile(path, None, ["b=2", "a=1"]).position == 7
+    CursorFile(path, (), ["a=1", "b=2"]).save(7)
+    assert CursorFile(path, (), ["b=2", "a=1"]).position == 7
     with pytest.raises(BadInput, match="was made with no --source and --where 'a=1' and --where 'b=2'"):
-        CursorFile(path, None, ["a=1"])
+        CursorFile(path, (), ["a=1"])
 
 
 @pytest.mark.parametrize(

@@ -268,6 +268,22 @@ def test_no_document_is_refused_for_its_fields(index):
         assert hit.id == name
 
 
+def test_several_sources_give_the_documents_of_any_of_them_once(index):
+    names = {"a": ("a",), "b": ("b",), "both": ("a", "b"), "other": ("c",)}
+    store(index, *(write(id, sources=sources, text="x") for id, sources in names.items()))
+    many = [f"s{n}" for n in range(1200)]
+    store(index, write("many", first_seen=APRIL, sources=many, text="x"))
+    for where, wanted in {
+        Filter(("a", "b")): ["a", "b", "both"],
+        Filter(("c", "unknown")): ["other"],
+        Filter(("c", *many)): ["many", "other"],
+        Filter(("c", *many), since=APRIL): ["many"],
+    }.items():
+        admitted = filter(where.admits, index.scan(Filter()))
+        for hits in index.search(["x"], where, 10), index.search([], where, 10), index.scan(where), admitted:
+            assert sorted(document.id for document in hits) == wanted
+
+
 def test_filters_and_purge_go_by_any_source_and_by_first_seen(index):
     store(
         index,
@@ -275,9 +291,9 @@ def test_filters_and_purge_go_by_any_source_and_by_first_seen(index):
         write("shared", first_seen=APRIL, sources=("s", "t"), text="x"),
         write("similar", sources=("s2",), text="x"),
     )
-    assert found(index, "x", source="t") == found(index, "x", since=APRIL) == ["shared"]
+    assert found(index, "x", sources=("t",)) == found(index, "x", since=APRIL) == ["shared"]
     assert "shared" not in (earlier := found(index, "x", before=APRIL)) and earlier
-    assert sorted(document.id for document in index.scan(Filter(source="s"))) == ["old", "shared"]
+    assert sorted(document.id for document in index.scan(Filter(sources=("s",)))) == ["old", "shared"]
     assert index.purge("s") == 1
     assert sorted(found(index, "x")) == ["shared", "similar"]
 
@@ -327,6 +343,6 @@ def test_an_embedded_index_of_an_older_format_is_upgraded_whole(tmp_path, versio
                                PRAGMA user_version = {version}; {lacks}""")
     with closing(open_index(Settings(home=tmp_path))) as index:
         store(index, write("b", text="kept too"), Write(Address("c", MARCH), 1, None))
-        assert sorted(found(index, "kept", source="s")) == ["a", "b"]
+        assert sorted(found(index, "kept", sources=("s",))) == ["a", "b"]
         assert meeting(index, "price>1") == "a"
         assert (found(index, "ガイド"), found(index, "stale")) == (["a"], [])

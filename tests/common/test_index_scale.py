@@ -77,25 +77,28 @@ def where(*conditions, **others):
     [
         ([], where(), 0, PAGE),
         ([], where(), 10 * PAGE, PAGE),
-        ([], where(source="s7"), 2 * PAGE, 10),
-        ([], where(source="large"), PAGE, PAGE),
-        ([], where(source="gone"), 0, 1),
-        ([], where(source="unknown"), 0, 0),
+        ([], where(sources=("s7",)), 2 * PAGE, 10),
+        ([], where(sources=("large",)), PAGE, PAGE),
+        ([], where(sources=("gone",)), 0, 1),
+        ([], where(sources=("unknown",)), 0, 0),
+        ([], where(sources=("s7", "s8", "gone")), 0, PAGE),
+        ([], where(sources=("s7", "large")), 0, PAGE),
+        ([], where(sources=("gone", "unknown")), 0, 1),
         ([], where(since=APRIL), 0, 1),
-        ([], where(source="large", since=APRIL), 0, 0),
+        ([], where(sources=("large",), since=APRIL), 0, 0),
         ([], where(before="2021"), 0, 1),
         ([], where("price=7"), 0, PAGE),
         ([], where("price>10"), 0, PAGE),
         ([], where("price<0"), 0, 1),
-        ([], where("price<0", source="large"), 0, 1),
-        ([], where("price>1", source="s7"), 0, PAGE),
+        ([], where("price<0", sources=("large",)), 0, 1),
+        ([], where("price>1", sources=("s7",)), 0, PAGE),
         ([], where("tag=rare"), 0, 1),
         ([], where("unknown>1"), 0, 0),
         (["word7"], where(), 0, PAGE),
         (["word7"], where(), 10 * PAGE, 1),
-        (["common word7"], where(source="s7"), 0, PAGE),
+        (["common word7"], where(sources=("s7",)), 0, PAGE),
         (["common", "word7"], where(since=APRIL), 0, 0),
-        (["word7"], where("price>1000", source="large", since=MARCH), 0, 2),
+        (["word7"], where("price>1000", sources=("large",), since=MARCH), 0, 2),
         (["京"], where(), 0, 1),
     ],
 )
@@ -111,6 +114,6 @@ def test_a_document_is_found_by_its_id_in_few_steps(index):
 
 
 def test_a_word_that_all_hold_is_ranked_without_a_scan_of_the_documents(index):
-    found, steps = watched(index, lambda: index.search(["common"], where(source="s7"), PAGE))
+    found, steps = watched(index, lambda: index.search(["common"], where(sources=("s7",)), PAGE))
     assert len(found) == PAGE
     assert steps > MOST_STEPS, "each match is looked at, and the count of steps must show that"

@@ -35,19 +35,22 @@ class Refusal(NamedTuple):
 
 
 class Filter(NamedTuple):
-    source: str | None = None
+    sources: tuple[str, ...] = ()  # any of them
     since: str | None = None
     before: str | None = None
     conditions: tuple[Condition, ...] = ()
 
     @classmethod
     def of_source(cls, name: str) -> "Filter":
-        return cls(name)
+        return cls((name,))
+
+    def admits_any_of(self, sources: Sequence[str]) -> bool:
+        return not self.sources or any(name in self.sources for name in sources)
 
     def admits(self, document: Document) -> bool:
         first_seen = document.first_seen or ""
         in_time = (self.since or "") <= first_seen and (self.before is None or first_seen < self.before)
-        if not in_time or (self.source and self.source not in document.sources):
+        if not in_time or not self.admits_any_of(document.sources):
             return False
         terms = all_terms(document) if self.conditions else ()
         return all(condition.holds(terms) for condition in self.conditions)

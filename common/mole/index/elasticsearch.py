@@ -97,7 +97,7 @@ class ElasticIndex:
 
     def purge(self, source: str) -> int:
         self.refresh()
-        query = {"bool": {"filter": [*filters(Filter(source)), {"term": {"source_count": 1}}]}}
+        query = {"bool": {"filter": [*filters(Filter.of_source(source)), {"term": {"source_count": 1}}]}}
         path = f"/{self._alias}/_delete_by_query?{MAY_BE_EMPTY}&conflicts=proceed&refresh=true"
         return int(self._server.request("POST", path, {"query": query}, timeout=3600)["deleted"])
 

@@ -18,8 +18,8 @@ def matching(phrases: Sequence[str], where: Filter) -> Query:
 
 def filters(where: Filter) -> list[Query]:
     queries = list(map(_meeting, where.conditions))
-    if where.source:
-        queries.append({"term": {"sources": where.source}})
+    if where.sources:
+        queries.append({"terms": {"sources": list(where.sources)}})
     if where.since:
         queries.append({"range": {"first_seen": {"gte": where.since}}})
     if where.before:

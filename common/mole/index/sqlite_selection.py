@@ -76,28 +76,17 @@ def _source_term(source: str) -> str:
 
 
 def _needs(where: Filter) -> list[_Need]:
-    needs: list[_Need] = [[Span.only(_source_term(where.source))]] if where.source else []
+    sources = [Span.only(_source_term(name)) for name in where.sources]
+    needs: list[_Need] = [sources] if sources else []
     needs += [condition.spans() for condition in where.conditions]
     return needs or [[Span.only(_EVERY_DOCUMENT)]]
 
 
-def _period(where: Filter) -> list[str]:
-    return [where.since or "", where.before or "~"]
-
-
 def _rows(need: _Need, where: Filter) -> Sql:
-    """The index can narrow one term's rows to the period, but not those of a range of terms."""
-    selects = []
-    values: list[str] = []
-    for span in need:
-        test = (
-            "term = ? AND first_seen >= ? AND first_seen < ?"
-            if span.is_one_term
-            else "term >= ? AND term < ?"
-        )
-        selects.append(f"SELECT number, first_seen FROM terms INDEXED BY terms_in_order WHERE {test}")
-        values += [span.low, *_period(where)] if span.is_one_term else span
-    return Sql(" UNION ALL ".join(selects), values)
+    """The index can narrow single terms' rows to the period, but not those of a range of terms."""
+    select = "SELECT number, first_seen FROM terms INDEXED BY terms_in_order WHERE"
+    tests = [_in_period(test, where) for test in _single_terms(need)] + _ranges(need)
+    return _joined(" UNION ALL ", [Sql(f"{select} {test.text}", test.values) for test in tests])
 
 
 def _size(db: sqlite3.Connection, where: Filter, at_most: int, need: _Need) -> int:
@@ -106,8 +95,31 @@ def _size(db: sqlite3.Connection, where: Filter, at_most: int, need: _Need) -> i
 
 
 def _meets(needs: Sequence[_Need], where: Filter, number: str) -> Sql:
-    has_term = f"""EXISTS (SELECT 1 FROM terms WHERE terms.number = {number} AND term >= ? AND term < ?
-                           AND terms.first_seen >= ? AND terms.first_seen < ?)"""
-    tests = [f"({' OR '.join([has_term] * len(need))})" for need in needs]
-    values = [value for need in needs for span in need for value in (*span, *_period(where))]
-    return Sql(" AND ".join(tests) or "TRUE", values)
+    select = f"SELECT 1 FROM terms WHERE terms.number = {number} AND"
+
+    def meets(need: _Need) -> Sql:
+        tests = [_in_period(test, where) for test in _single_terms(need) + _ranges(need)]
+        return _joined(" OR ", [Sql(f"EXISTS ({select} {test.text})", test.values) for test in tests])
+
+    return _joined(
+        " AND ", [Sql(f"({test.text})", test.values) for test in map(meets, needs)] or [Sql("TRUE")]
+    )
+
+
+def _single_terms(need: _Need) -> list[Sql]:
+    """One test for them all, since SQLite joins at most 500 SELECTs and there may be more sources."""
+    terms = [span.low for span in need if span.is_one_term]
+    return [Sql(f"term IN ({','.join('?' * len(terms))})", terms)] if terms else []
+
+
+def _ranges(need: _Need) -> list[Sql]:
+    return [Sql("term >= ? AND term < ?", span) for span in need if not span.is_one_term]
+
+
+def _in_period(test: Sql, where: Filter) -> Sql:
+    period = where.since or "", where.before or "~"
+    return Sql(f"{test.text} AND terms.first_seen >= ? AND terms.first_seen < ?", [*test.values, *period])
+
+
+def _joined(word: str, parts: Sequence[Sql]) -> Sql:
+    return Sql(word.join(part.text for part in parts), [value for part in parts for value in part.values])

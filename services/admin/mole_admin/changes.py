@@ -25,23 +25,27 @@ _MOST_FOR_A_PAGE = 5000  # writes to look at
 
 class _Saved(msgspec.Struct):
     mole_cursor: int
-    source: str | None = None
+    source: list[str] | str | None = None
     where: list[str] = []
+
+    @property
+    def sources(self) -> list[str]:
+        return [self.source] if isinstance(self.source, str) else self.source or []
 
 
 class CursorFile:
-    def __init__(self, path: Path, source: str | None = None, conditions: Iterable[str] = ()) -> None:
+    def __init__(self, path: Path, sources: Iterable[str] = (), conditions: Iterable[str] = ()) -> None:
         """A file that is missing or empty starts at the beginning."""
-        self._path, self._source, self._where = path.resolve(), source, sorted(conditions)
+        self._path, self._sources, self._where = path.resolve(), sorted(set(sources)), sorted(conditions)
         try:
             if self._path.exists() and not self._path.is_file():
                 raise BadInput(f"--cursor: {path} is not a regular file.")
             data = self._path.read_bytes().strip() if self._path.exists() else b""
-            saved = msgspec.json.decode(data, type=_Saved) if data else _Saved(0, source, self._where)
+            saved = msgspec.json.decode(data, type=_Saved) if data else _Saved(0, self._sources, self._where)
             if not 0 <= saved.mole_cursor < 2**63:
                 raise ValueError
-            if (saved.source, saved.where) != (source, self._where):
-                was = f"--source {saved.source}" if saved.source else "no --source"
+            if (saved.sources, saved.where) != (self._sources, self._where):
+                was = " and ".join(f"--source {name}" for name in saved.sources) or "no --source"
                 if saved.where or self._where:
                     was += "".join(f" and --where '{each}'" for each in saved.where) or " and no --where"
                 raise BadInput(f"--cursor: {path} was made with {was}. Use another file for each selection.")
@@ -54,7 +58,7 @@ class CursorFile:
     def save(self, position: int) -> None:
         fresh = self._path.with_name(f".{self._path.name}.new")
         with fresh.open("wb") as file:
-            file.write(msgspec.json.encode(_Saved(position, self._source, self._where)) + b"\n")
+            file.write(msgspec.json.encode(_Saved(position, self._sources, self._where)) + b"\n")
             file.flush()
             os.fsync(file.fileno())
         fresh.replace(self._path)
@@ -110,7 +114,7 @@ def _is_up_to(newest: int, task: Row[Any]) -> bool:
 
 
 def _is_wanted(task: Row[Any], where: Filter) -> bool:
-    return not task.deleted and (where.source is None or where.source in task.sources.split("\n"))
+    return not task.deleted and where.admits_any_of(task.sources.split("\n"))
 
 
 def _read(index: Index, written: Iterable[Row[Any]], where: Filter) -> Iterator[Document]:

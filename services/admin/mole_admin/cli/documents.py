@@ -61,7 +61,7 @@ _where_option = click.option(
 @click.option("--json", "as_json", is_flag=True, help="One document per line.")
 def search(
     query: tuple[str, ...],
-    source: str | None,
+    sources: tuple[str, ...],
     since: str | None,
     conditions: tuple["Condition", ...],
     limit: int,
@@ -73,7 +73,7 @@ def search(
 
     With --where and no QUERY, it lists the newest.
     """
-    from mole.index import Filter, open_index
+    from mole.index import open_index
     from mole.index.query import parse_query
     from mole_admin.display import print_hits
     from mole_admin.exporting import write_json_lines
@@ -82,7 +82,7 @@ def search(
     if not (query or conditions):
         raise click.UsageError("Say what to search for, with a QUERY or --where.")
     text = " ".join(query)
-    where = Filter(source, since, conditions=conditions)
+    where = _selection(sources, since, conditions)
     with closing(open_index(load_settings())) as index:
         hits = find_documents(index, text, where, limit) if conditions or text.strip() else []
     if as_json:
@@ -90,7 +90,7 @@ def search(
     else:
         print_hits(hits, parse_query(text))
     if not hits:
-        _check_source(source)
+        _check_sources(sources)
         click.echo("No document matches.", err=True)
 
 
@@ -107,7 +107,7 @@ def search(
 )
 @click.option("--follow", is_flag=True, help="With --cursor: go on as they come, until Ctrl-C.")
 def export(
-    source: str | None,
+    sources: tuple[str, ...],
     since: str | None,
     conditions: tuple["Condition", ...],
     form: str,
@@ -115,21 +115,21 @@ def export(
     follow: bool,
 ) -> None:
     """Write the documents to stdout."""
-    from mole.index import Filter, open_index
+    from mole.index import open_index
     from mole_admin.exporting import write_csv, write_json_lines
     from mole_admin.progress import live_line
 
     if follow and not cursor:
         raise click.UsageError("--follow needs --cursor FILE.")
     write = write_csv if form == "csv" else write_json_lines
-    where = Filter(source, since, conditions=conditions)
+    where = _selection(sources, since, conditions)
     progress = nullcontext() if sys.stdout.isatty() else live_line()
     with closing(open_index(load_settings())) as index, progress as show:
         if cursor:
             with closing(_changes(index, cursor, where, follow)) as changes:
-                write(_counted(changes, show, "No document is new or changed.", None), sys.stdout)
+                write(_counted(changes, show, "No document is new or changed.", ()), sys.stdout)
         else:
-            write(_counted(index.scan(where), show, "There is no document to export.", source), sys.stdout)
+            write(_counted(index.scan(where), show, "There is no document to export.", sources), sys.stdout)
     sys.stdout.flush()
 
 
@@ -137,8 +137,8 @@ def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Gener
     from mole_admin.changes import CursorFile, changed_documents
     from mole_admin.exporting import deliver
 
-    _check_source(where.source)
-    cursor = CursorFile(path, where.source, map(str, where.conditions))
+    _check_sources(where.sources)
+    cursor = CursorFile(path, where.sources, map(str, where.conditions))
     for number in (signal.SIGINT, signal.SIGTERM) if follow else ():
         signal.signal(number, lambda *_: sys.exit(0))
     with open_database().session() as session:
@@ -154,19 +154,19 @@ def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Gener
 )
 @click.option("--id", "ids", metavar="ID", multiple=True, help="Only this one. Can be repeated.")
 @click.option("--dry-run", is_flag=True, help="List them, and delete nothing.")
-def delete(source: str | None, before: str | None, ids: tuple[str, ...], dry_run: bool) -> None:
+def delete(sources: tuple[str, ...], before: str | None, ids: tuple[str, ...], dry_run: bool) -> None:
     """Delete documents. They stay seen, and do not come back."""
     from mole.index import Filter, open_index
     from mole_admin.deleting import delete_documents, matching_documents
 
-    if not (source or before or ids):
+    if not (sources or before or ids):
         raise click.UsageError("Say which documents, with --source, --before or --id.")
     for each in ids:
         if not re.fullmatch(r"[0-9a-fA-F]{32}", each):
             raise BadInput(f'--id: "{each}" is not the id of a document, which is 32 hexadecimal digits.')
-    _check_source(source)
+    _check_sources(sources)
     with closing(open_index(load_settings())) as index, open_database().session() as session:
-        documents = matching_documents(session, index, Filter(source, before=before), ids)
+        documents = matching_documents(session, index, Filter(sources, before=before), ids)
         if not dry_run:
             click.echo(f"Deleted {count_of(delete_documents(session, index, documents), 'document')}.")
             return
@@ -178,7 +178,7 @@ def delete(source: str | None, before: str | None, ids: tuple[str, ...], dry_run
 
 
 def _counted(
-    documents: Iterable[T], show: Callable[[str], None] | None, if_none: str, source: str | None
+    documents: Iterable[T], show: Callable[[str], None] | None, if_none: str, sources: tuple[str, ...]
 ) -> Iterator[T]:
     count = 0
     for count, document in enumerate(documents, 1):
@@ -186,13 +186,23 @@ def _counted(
             show(f"Exported {count:,} documents")
         yield document
     if not count:
-        _check_source(source)
+        _check_sources(sources)
         click.echo(if_none, err=True)
 
 
-def _check_source(name: str | None) -> None:
-    if name is not None:
+def _selection(sources: tuple[str, ...], since: str | None, conditions: tuple["Condition", ...]) -> "Filter":
+    from mole.index import Filter
+
+    # One name is checked only if it finds nothing. Among several, the others' documents would hide a typo.
+    if len(sources) > 1:
+        _check_sources(sources)
+    return Filter(sources, since, conditions=conditions)
+
+
+def _check_sources(names: tuple[str, ...]) -> None:
+    if names:
         from mole.database.sources import check_ever_existed
 
         with transaction(read_only=True) as connection:
-            check_ever_existed(connection, name)
+            for name in names:
+                check_ever_existed(connection, name)

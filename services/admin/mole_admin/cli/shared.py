@@ -55,7 +55,13 @@ def read_moment(_context: click.Context, option: click.Parameter, text: str | No
         return None if text is None else parse_moment(text, time.time())
 
 
-source_option = click.option("--source", metavar="NAME", help="Only this source's documents.")
+source_option = click.option(
+    "--source",
+    "sources",
+    metavar="NAME",
+    multiple=True,
+    help="Only this source's documents. Can be repeated.",
+)
 since_option = click.option(
     "--since",
     metavar="TIME",

@@ -27,7 +27,8 @@ class Search(Page):
         self.render(
             "search.html",
             names=await self.stores.read(source_names),
-            conditions=list(filter(None, self.get_query_arguments("where"))),
+            chosen=self.asked_all("source"),
+            conditions=self.asked_all("where"),
             hits=[(hit, snippet(hit, pattern)) for hit in hits],
             pattern=pattern,
             problem=problem,

@@ -3,6 +3,8 @@
 import time
 from urllib.parse import urlencode
 
+from sqlalchemy import Connection
+
 from mole.database.engine import Session
 from mole.database.sources import check_ever_existed
 from mole.documents import Document
@@ -32,15 +34,24 @@ class Handler(Guarded):
     def earlier_url(self, offset: int, size: int) -> str | None:
         return self.same_url(offset=max(offset - size, 0) or None) if offset else None
 
+    def asked_all(self, name: str) -> tuple[str, ...]:
+        """The values of a parameter that can be repeated."""
+        return tuple(dict.fromkeys(filter(None, self.get_query_arguments(name))))
+
     async def asked_filter(self) -> Filter:
-        source, since = self.asked("source"), self.asked("since")
-        if source:
-            await self.stores.read(lambda connection: check_ever_existed(connection, source))
+        sources, since = self.asked_all("source"), self.asked("since")
+
+        def check(connection: Connection) -> None:
+            for name in sources:
+                check_ever_existed(connection, name)
+
+        if sources:
+            await self.stores.read(check)
         with naming("since"):
             start = parse_moment(since, time.time()) if since else None
         with naming("where"):
-            conditions = parse_conditions(filter(None, self.get_query_arguments("where")))
-        return Filter(source or None, start, conditions=conditions)
+            conditions = parse_conditions(self.asked_all("where"))
+        return Filter(sources, start, conditions=conditions)
 
     async def asked_hits(self, limit: int) -> tuple[list[Document], int, str | None]:
         """A page of hits, its offset, and the URL of the next page."""
