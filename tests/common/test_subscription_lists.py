@@ -162,6 +162,43 @@ def test_what_is_assumed_or_left_out_is_said(read):
 
 
 @pytest.mark.parametrize(
+    "address",
+    [
+        "file:///home/ann/feed.xml",
+        "|~/bin/make-feed",
+        "exec:weather.sh",
+        "query:Unread:unread = yes",
+        "mailto:ann@a.example",
+        "javascript:void(0)",
+        "ftp://ann:hunter2@a.example/feed",
+        "user/-/state/com.google/starred",
+        "C:\\Feeds\\local.xml",
+        "/feed",
+        "feed.xml",
+        "https://",
+        "https://a.example:99999/",
+        "https://a.example/?q=${query}",
+    ],
+)
+def test_an_outline_that_is_no_web_address_is_left_out_by_name(read, address):
+    odd = f'<outline text="Odd one" xmlUrl="{address}"/>'
+    folder = f'<outline text="News">{odd}<outline text="A" xmlUrl="{A}"/></outline>'
+    files = read(opml(f'{folder}<outline text="B" xmlUrl="{B}"/>'))
+    assert summary(files) == [("A", A, "News"), ("B", B)]
+    [warning] = files.warnings
+    assert warning.startswith('list:3: "Odd one" is left out') and "hunter2" not in warning
+
+
+def test_a_url_may_start_with_two_slashes_or_be_in_colour(read):
+    assert summary(read(opml('<outline text="B" xmlUrl="//b.example/rss"/>'))) == [
+        ("B", "https://b.example/rss")
+    ]
+    assert summary(read("https://b.example/\x1b[01;31m\x1b[Krss\x1b[m\x1b[K B")) == [
+        ("B", "https://b.example/rss")
+    ]
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
         (f"{A}\nnot a link", 'list:2: there is no URL in "not a link"'),
@@ -175,7 +212,8 @@ def test_what_is_assumed_or_left_out_is_said(read):
         (f"name,url\nA,{A}\nA,{B}", 'list:3: the name "A" is already used at list:2'),
         (f"url,URL\n{A},{B}", 'list:1: two columns are called "url"'),
         (f"Feeds\nurl,every\n\n{A},often", 'list:4: every: "often" is not a duration'),
-        (opml('<outline xmlUrl="file:///etc/passwd"/>'), "list:3: url: "),
+        (opml('<outline text="A" xmlUrl="file:///a.xml"/>'), 'no source. list:3: "A" is left out'),
+        (f"{A}\nfeeds.xml", 'list:2: "feeds.xml" is the name of a file'),
         (
             opml(f'<outline xmlUrl="{B}?k=${{MOLE_SECRET_KEY}}"/>'),
             "list:3: an OPML file may come from anyone",
@@ -185,7 +223,7 @@ def test_what_is_assumed_or_left_out_is_said(read):
         (b"PK\x03\x04", "save it as CSV"),
         ("name,url\n", "holds no source"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_bad_list_is_refused_with_its_line(read, content, message):
     with pytest.raises(BadInput) as refusal:

@@ -21,6 +21,7 @@ from mole.spec.yaml_nodes import yaml_documents
 from mole.text import INVISIBLE
 
 _JSON_SUFFIXES = (".json", ".jsonl")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")  # as `grep --color` leaves in a list
 _SOURCE_FILE = re.compile(
     r"""\A\s*(?:\{|\[\s*[{\]])|^[ -]*\{? ?["']?(?:name|sources|defaults)["']?:""", re.MULTILINE
 )
@@ -33,10 +34,10 @@ class SourceFiles:
         self._whole: dict[str, tuple[Source, Node]] = {}
         self._listed: list[Subscription] = []
         for path in dict.fromkeys(paths):
-            before = len(self._whole) + len(self._listed)
+            before, warned = len(self._whole) + len(self._listed), len(self.warnings)
             self._read(path)
             if len(self._whole) + len(self._listed) == before:
-                raise BadInput(f"{path}: the file holds no source.")
+                raise BadInput(" ".join([f"{path}: the file holds no source.", *self.warnings[warned:][:3]]))
         self.sources({})
 
     def sources(self, stored: Mapping[str, Source | None]) -> list[Source]:
@@ -59,7 +60,7 @@ class SourceFiles:
                 self._whole[source.name] = source, node
         elif re.search(r"\A\s*<(?!https?:)|<opml[\s>]", text, re.IGNORECASE):
             self._listed += read_opml(text, path, self.warnings)
-        elif header := find_header(lines := INVISIBLE.sub("", text).split("\n")):
+        elif header := find_header(lines := INVISIBLE.sub("", _COLOUR.sub("", text)).split("\n")):
             self._listed += read_table(lines, header, path, self.warnings)
         else:
             self._listed += read_url_list(lines, path, self.warnings)

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from mole.database.sources import StoredSource, save_sources, sources_by_name
 from mole.errors import BadInput
 from mole.spec.model import Source
-from mole.spec.names import free_name
+from mole.spec.names import FreeNames
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole.urls import parse_source_url
@@ -42,7 +42,7 @@ def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> t
 def name_for(url: str, stored: Mapping[str, StoredSource]) -> str:
     """That of the source which has this URL, or else a new one."""
     same = (row.name for row in stored.values() if _url_of(row.source) == url)
-    return next(same, None) or free_name(url, stored)
+    return next(same, None) or FreeNames(stored).choose(url)
 
 
 def _url_of(source: Source | None) -> str | None:

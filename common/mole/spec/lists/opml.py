@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mole.errors import BadInput
 from mole.spec.lists.subscription import Subscription, listed_url
+from mole.spec.model import Source
 from mole.text import one_line
 from mole.urls import SECRET
 
@@ -17,6 +18,7 @@ _ATTRIBUTE = re.compile(
     r"""(?<![\w:.-])([\w:.-]+)\s*=\s*(?:(["'])(.*?)\2(?=\s*(?:[\w:.-]+\s*=\s*["']|/?>?\Z)|\s+[\w:.-]+\s*=)|([^\s"']+?)(?=\s|/?>\Z))""",
     re.DOTALL,
 )
+_LOGIN = re.compile(r"(?<=//)[^/]*@")
 _REFERENCE = re.compile(r"&#?[A-Za-z0-9]+;")
 
 
@@ -30,7 +32,7 @@ class _Outline(NamedTuple):
 
 
 def read_opml(text: str, path: Path, warnings: list[str]) -> list[Subscription]:
-    """Folders become tags."""
+    """Folders become tags. An entry that is no web address is left out, with a warning."""
     if not re.search(r"<(?:opml|outline)[\s>]", text, re.IGNORECASE):
         raise BadInput(
             f"{path}: this is XML or HTML, but not OPML. To subscribe to a feed or a page: mole add URL"
@@ -55,7 +57,14 @@ def read_opml(text: str, path: Path, warnings: list[str]) -> list[Subscription]:
         if url:
             categories = map(one_line, re.split("[,/]", outline.first("category")))
             tags = list(filter(None, (*folders, *categories)))
-            subscriptions.append(Subscription(listed_url(url, place, warnings), place, title, tags=tags))
+            try:
+                subscription = Subscription(listed_url(url, place, warnings), place, title, tags=tags)
+                subscription.applied_to(Source("any"))
+            except BadInput:  # feed readers also list local files, commands and saved searches
+                address = one_line(_LOGIN.sub("", url))[:200]
+                warnings.append(f'{place}: "{title or address}" is left out: {address} is no web address.')
+            else:
+                subscriptions.append(subscription)
         elif not is_folder and ("xmlurl" in outline.attributes or outline.first("type").lower() == "rss"):
             warnings.append(f'{place}: "{title}" has no URL, and is left out.')
         if outline.opens and (feeds_are_closed or not url):

@@ -4,13 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from mole.errors import BadInput
 from mole.spec.model import Source
-from mole.spec.names import free_name, name_from
+from mole.spec.names import FreeNames, name_from
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole.urls import lacks_only_a_scheme, parse_source_url
 
 _FEED_SCHEME = re.compile(r"^(?:feed|itpc|pcast):(?:(?=https?:)|(?P<plain>(?=//)))", re.IGNORECASE)
+_FILE_NAME = re.compile(r"[\w.-]+\.(?:xml|rss|rdf|atom|opml|json|html?|php|txt|csv)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,11 @@ class Subscription:
 
 def listed_url(text: str, place: str, warnings: list[str]) -> str:
     text = _FEED_SCHEME.sub(lambda scheme: "" if scheme["plain"] is None else "http:", text.strip(), 1)
-    if lacks_only_a_scheme(text):
-        warnings.append(f'{place}: "{text}" is read as https://{text}')
-        text = f"https://{text}"
+    if lacks_only_a_scheme(bare := text.removeprefix("//")) and not _FILE_NAME.fullmatch(bare):
+        warnings.append(f'{place}: "{text}" is read as https://{bare}')
+        text = f"https://{bare}"
+    elif _FILE_NAME.fullmatch(text):
+        raise BadInput(f'{place}: "{text}" is the name of a file, and no URL.')
     return Node(text, "url", place).parsed(parse_source_url)
 
 
@@ -45,11 +49,12 @@ def sources_for(subscriptions: Sequence[Subscription], known: Mapping[str, Sourc
     for each in subscriptions:
         if each.name:
             known.setdefault(each.name, None)
+    free_names = FreeNames(known)
     made: dict[str, tuple[Source, Subscription]] = {}
     for each in subscriptions:
         same, title = names_by_url.setdefault(each.url, []), name_from(each.title)
         name = each.name or (
-            title if title in same else same[0] if same else free_name(each.url, known, title)
+            title if title in same else same[0] if same else free_names.choose(each.url, title)
         )
         same.append(name)
         if name in made:
@@ -58,7 +63,9 @@ def sources_for(subscriptions: Sequence[Subscription], known: Mapping[str, Sourc
                 Node(None, "name", each.place).refuse(
                     f'the name "{name}" is already used at {first.place}, for another URL.'
                 )
-            each = replace(each, tags=[*first.tags, *each.tags])  # it stands in several folders
+            each = replace(
+                each, tags=list(dict.fromkeys(first.tags + each.tags))
+            )  # it stands in several folders
         known[name] = source = each.applied_to(known.get(name) or Source(name))
         made[name] = source, each
     return [source for source, _ in made.values()]

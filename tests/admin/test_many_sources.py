@@ -1,0 +1,73 @@
+"""Thousands of feeds on one host cost no more for each than a few do. Work is counted in lines run."""
+
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from mole.spec.files import SourceFiles
+from mole_admin.applying import apply_sources
+from mole_admin.subscribing import check_options, subscribe
+
+FEW, MANY = 100, 800
+LINES = {
+    "told apart by the query": "https://video.example/feeds.xml?channel={n}",
+    "with one title": "https://video.example/{n}/feed Uploads",
+    "told apart by words that no name keeps": "https://video.example/{dashes}",
+}
+
+
+@contextmanager
+def counting_lines():
+    """Of Mole's own code."""
+    lines = [0]
+
+    def count(frame, event, _):
+        lines[0] += 1
+        return count
+
+    before = sys.gettrace()
+    sys.settrace(lambda frame, *_: count if frame.f_globals.get("__name__", "").startswith("mole") else None)
+    try:
+        yield lines
+    finally:
+        sys.settrace(before)
+
+
+def assert_linear(few, many):
+    assert many / MANY < 1.15 * few / FEW
+
+
+@pytest.mark.parametrize("line", LINES.values(), ids=LINES)
+def test_applying_them_and_adding_one_more_is_linear(world, tmp_path, line):
+    def listed(n):
+        return line.format(n=n, dashes=f"{n:b}".replace("0", "-").replace("1", "_"))
+
+    def apply():
+        with world.database.transaction() as connection:
+            changes, _ = apply_sources(connection, SourceFiles([path]), prune=True, dry_run=False)
+        return [change.outcome for change in changes]
+
+    path, work = tmp_path / "feeds.txt", []
+    for first, count in (0, FEW), (FEW, MANY):
+        path.write_text("\n".join(map(listed, range(first, first + count))))
+        with counting_lines() as applying:
+            assert apply().count("created") == count
+        with counting_lines() as again:
+            assert apply() == ["unchanged"] * count
+        with counting_lines() as adding, world.database.transaction() as connection:
+            assert (
+                subscribe(connection, check_options(listed(9999 + count).split()[0], {}), ())[1] == "created"
+            )
+        work.append([*applying, *again, *adding])
+        with world.database.transaction() as connection:
+            connection.exec_driver_sql("DELETE FROM sources")
+    for few, many in zip(*work, strict=True):
+        assert_linear(few, many)
+
+
+def test_their_names_are_numbered_from_the_first_that_is_free(tmp_path):
+    path = tmp_path / "feeds.txt"
+    path.write_text("\n".join(f"https://v.example/f?c={n}" for n in range(5)))
+    names = [source.name for source in SourceFiles([path]).sources({"v.example-f-3": None})]
+    assert names == ["v.example", "v.example-f", "v.example-f-2", "v.example-f-4", "v.example-f-5"]
