@@ -2,18 +2,30 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from sqlalchemy import Column, Connection, Engine, Row, Select, create_engine, event, make_url
+from sqlalchemy import (
+    Column,
+    Connection,
+    Engine,
+    Row,
+    Select,
+    create_engine,
+    delete,
+    event,
+    insert,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError, ProgrammingError
 from sqlalchemy.pool import NullPool
 
 from mole import sqlite_files
-from mole.database.many_rows import on_sqlite
+from mole.database.many_rows import chunks, on_sqlite
 from mole.database.migrations import is_up_to_date, migrate
 from mole.errors import MoleError, Outage, first_line
 from mole.settings import Settings
@@ -109,6 +121,21 @@ class Database:
             raise Outage(f"cannot {verb} {self.name}: {cause.removeprefix('FATAL:').strip()}") from None
         except OSError as error:
             raise Outage(f"cannot use {self.name}: {error.strerror}") from None
+
+
+def shrink_file(connection: Connection) -> None:
+    """Outside a transaction. PostgreSQL's autovacuum looks after its own files."""
+    if connection.dialect.name == "sqlite":
+        sqlite_files.shrink(cast(sqlite3.Connection, connection.connection.dbapi_connection))
+
+
+def repack_rows(connection: Connection, key: Column[int], ids: Collection[int]) -> None:
+    """Rows that have shrunk. SQLite joins its pages when a row is deleted, and not when it is updated."""
+    if connection.dialect.name == "sqlite":
+        for chunk in chunks(ids):
+            rows = connection.execute(select(key.table).where(key.in_(chunk))).mappings().all()
+            connection.execute(delete(key.table).where(key.in_(chunk)))
+            connection.execute(insert(key.table), list(map(dict, rows)))
 
 
 def _is_outage(error: DBAPIError) -> bool:

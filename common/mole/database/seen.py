@@ -15,7 +15,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select
 
 from mole.database.many_rows import chunks, upsert
 from mole.database.tables import seen_filters
-from mole.keys import task_key
+from mole.keys import item_key, task_key
 from mole.spec.model import AUTO_ARTICLE, Source
 
 SHARED_SCOPE = ""
@@ -115,6 +115,11 @@ def scopes_with_a_filter(connection: Connection) -> Iterator[str]:
     while scope is not None:
         yield scope
         scope = connection.scalar(first.where(seen_filters.c.scope > scope))
+
+
+def deletion_mark(url_hash: int) -> bytes:
+    """By which `mole why` knows that a URL's document has been deleted."""
+    return item_key("", "", f"deleted {url_hash}")
 
 
 def keys_to_look_for(source: Source, kind: str, url: str | None, key: bytes) -> set[bytes]:

@@ -14,10 +14,13 @@ from mole.errors import MoleError, Outage
 from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
 from mole.index.cjk import to_tokens
 from mole.index.sqlite_selection import admitted, best, newest, terms_of
-from mole.sqlite_files import connect, explain, insert_rows
+from mole.sqlite_files import connect, explain, insert_rows, let_others_write, shrink
 
-_FORMAT = 4
+_FORMAT = 5
+_FORMAT_OF_WORDS = 4
 _DELETIONS_KEPT_FOR = 3600
+_MOST_STALE = 0.1  # of the documents. A merge rewrites all the words, so it must wait until it pays
+_PAGES_IN_A_MERGE = 1000
 # It only adds what is missing, so it also upgrades an older file.
 _SCHEMA = """
 BEGIN IMMEDIATE;
@@ -42,6 +45,9 @@ CREATE TABLE IF NOT EXISTS terms (
     number INTEGER NOT NULL, term TEXT NOT NULL, first_seen TEXT NOT NULL, PRIMARY KEY (number, term)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS terms_in_order ON terms (term, first_seen, number);
+-- FTS5 keeps the words of deleted and replaced documents until a merge. An older file may hold any number.
+CREATE TABLE IF NOT EXISTS counts AS SELECT
+    count(*) AS live, count(*) + (SELECT count(*) FROM deleted) AS stale FROM documents;
 """
 # A document that was written after its deletion has both rows, and the later one counts.
 _STORED = """WITH wanted AS (SELECT value FROM json_each(:ids))
@@ -65,24 +71,30 @@ class SqliteIndex:
     def write(self, writes: Sequence[Write]) -> list[Refusal | None]:
         latest = {write.address.id: write for write in sorted(writes, key=attrgetter("version"))}
         with self._open("BEGIN IMMEDIATE") as db:
+            _forget_old_deletions(db, time.time())
             found = db.execute(_STORED, {"ids": _encode(list(latest)).decode()})
             stored = {row[0]: row[1:] for row in found}
             last = db.execute("SELECT max(number) FROM documents").fetchone()[0] or 0
-            rows, entries = [], []
+            rows, entries, dropped, deletions = [], [], 0, []
             for place, (address, version, document) in enumerate(latest.values(), 1):
                 number, stored_version, body = stored.get(address.id, (None, 0, None))
                 if stored_version > version:
                     continue
                 if number and body:
                     _delete(db, number, body)
+                    dropped += 1
                 if document:
                     number, names = number or last + place, _names(document.sources)
                     rows.append((number, address.id, version, address.first_seen, names, _encode(document)))
                     entries.append((number, address.first_seen, document))
                 else:
-                    _remember_deletion(db, address.id, version, time.time())
+                    deletions.append((address.id, version, time.time()))
+            db.executemany("REPLACE INTO deleted VALUES (?,?,?)", deletions)
             insert_rows(db, "documents", rows)
+            _count(db, len(rows), dropped)
             _make_searchable(db, entries)
+        if deletions:
+            self._free_space()
         return [None] * len(writes)
 
     def read(self, addresses: Sequence[Address]) -> list[Document | None]:
@@ -127,17 +139,42 @@ class SqliteIndex:
                 rows = db.execute(query, (after, _names([source]))).fetchall()
                 for number, body in rows:
                     _delete(db, number, body)
+                _count(db, 0, len(rows))
             if not rows:
+                self._free_space()
                 return deleted
             after, deleted = rows[-1][0], deleted + len(rows)
 
     def tend(self, ended_before: float) -> None:
         """One file has no tiers."""
+        with self._open("BEGIN IMMEDIATE") as db:
+            _forget_old_deletions(db, time.time())
+        self._free_space()
 
     def close(self) -> None:
         if self._connection:
             self._connection.close()
             self._connection = None
+
+    def _free_space(self) -> None:
+        with self._open() as db:
+            live, stale = db.execute("SELECT live, stale FROM counts").fetchone()
+        if stale > live * _MOST_STALE:
+            self._merge_words(stale)
+        shrink(db)
+
+    def _merge_words(self, stale: int) -> None:
+        """FTS5's `optimize`, in short transactions. A negative size starts it, and a positive one goes on."""
+        pages = -_PAGES_IN_A_MERGE
+        while True:
+            with self._open("BEGIN IMMEDIATE") as db:
+                before = db.total_changes
+                db.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", [pages])
+                if db.total_changes - before < 2:
+                    db.execute("UPDATE counts SET stale = max(0, stale - ?)", [stale])
+                    return
+            pages = _PAGES_IN_A_MERGE
+            let_others_write()
 
     @contextmanager
     def _open(self, begin: str = "BEGIN") -> Iterator[sqlite3.Connection]:
@@ -170,12 +207,12 @@ def _upgrade(db: sqlite3.Connection) -> None:
     with db:
         db.executescript(_SCHEMA)
         # Another process may have done it while this one waited for the lock.
-        if db.execute("PRAGMA user_version").fetchone()[0] < _FORMAT:
+        if db.execute("PRAGMA user_version").fetchone()[0] < _FORMAT_OF_WORDS:
             db.execute("DELETE FROM terms")
             db.execute("INSERT INTO words (words) VALUES ('delete-all')")
             for number, first_seen, body in db.execute("SELECT number, first_seen, body FROM documents"):
                 _make_searchable(db, [(number, first_seen, _decode(body))])
-            db.execute(f"PRAGMA user_version = {_FORMAT}")
+        db.execute(f"PRAGMA user_version = {_FORMAT}")
 
 
 def _make_searchable(db: sqlite3.Connection, entries: Sequence[tuple[int, str, Document]]) -> None:
@@ -193,9 +230,14 @@ def _delete(db: sqlite3.Connection, number: int, body: bytes) -> None:
     db.execute(query, (number, *_columns(_decode(body))))
 
 
-def _remember_deletion(db: sqlite3.Connection, document_id: str, version: int, now: float) -> None:
-    db.execute("DELETE FROM deleted WHERE at < ?", [now - _DELETIONS_KEPT_FOR])
-    db.execute("REPLACE INTO deleted VALUES (?,?,?)", (document_id, version, now))
+def _count(db: sqlite3.Connection, added: int, dropped: int) -> None:
+    db.execute("UPDATE counts SET live = live + ?, stale = stale + ?", [added - dropped, dropped])
+
+
+def _forget_old_deletions(db: sqlite3.Connection, now: float) -> None:
+    """And those from a clock that was ahead, which would otherwise last until it had caught up."""
+    query = "DELETE FROM deleted WHERE at < ? OR at > ?"
+    db.execute(query, [now - _DELETIONS_KEPT_FOR, now + _DELETIONS_KEPT_FOR])
 
 
 def _columns(document: Document) -> tuple[str, str, str]:

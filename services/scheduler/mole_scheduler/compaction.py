@@ -1,20 +1,15 @@
 """`compact_after`: folding a source's old finished tasks into its filter, in bounded steps."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select
-
-from mole.clock import Clock
-from mole.database.many_rows import chunks
-from mole.database.seen import SHARED_SCOPE
-from mole.database.tables import State, aliases
-from mole.spec.model import AUTO_ARTICLE, AUTO_SITEMAP, ROBOTS, Source
+from mole.database.tables import State
+from mole.spec.model import AUTO_SITEMAP, ROBOTS, Source
 from mole.units import parse_duration
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.entries import EntryStore
-from mole_scheduler.seen_filters import SeenFilters, marks_of
+from mole_scheduler.folding import Folding
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 from mole_scheduler.timetable import Timetable
@@ -33,21 +28,12 @@ class _Round(NamedTuple):
 class Compaction:
     """Tasks finish in any order, so each round looks at all that are old enough and still there."""
 
-    def __init__(
-        self,
-        connection: Connection,
-        store: TaskStore,
-        entries: EntryStore,
-        catalogue: Catalogue,
-        filters: SeenFilters,
-        clock: Clock,
-    ) -> None:
-        self._connection = connection
+    def __init__(self, store: TaskStore, entries: EntryStore, folding: Folding, catalogue: Catalogue) -> None:
         self._store = store
         self._entries = entries
+        self._folding = folding
         self._catalogue = catalogue
-        self._filters = filters
-        self._clock = clock
+        self._clock = store.clock
         self._timetable = Timetable()
         self._rounds: dict[str, _Round] = {}
 
@@ -70,7 +56,7 @@ class Compaction:
             seen_before = math.inf if after < self._clock.last_task else before
             done, last = self._store.rows.done_between(name, after, _STEP, seen_before)
             old = (task for task in self._store.track(done) if self._last_touched(task) <= before)
-            self._fold(source, [task for task in old if _may_go(task, source)])
+            self._fold(name, [task for task in old if _may_go(task, source)])
             if last:
                 self._rounds[name] = _Round(last, steps + 1)
             rest = max(min(age / 10, _LONGEST_REST), (steps + 1) * _REST_FOR_EACH_STEP)
@@ -81,34 +67,11 @@ class Compaction:
         last_run = self._clock.time_of(max(task.lease, task.written or 0))
         return max(self._clock.first_seen(task.id, task.first_seen), last_run)
 
-    def _fold(self, source: Source, tasks: list[Task]) -> None:
-        if not tasks:
-            return
-        name = source.name
+    def _fold(self, name: str, tasks: list[Task]) -> None:
         shown = self._entries.of_tasks(name, [task.key for task in tasks])
-        # An entry with no link of its own would be new after an edit of its title.
+        # An entry with no link of its own stays, so that its edits arrive.
         unlinked = {key for key, entry in shown.items() if entry.link is None or entry.link_repeats}
-        tasks = [task for task in tasks if task.key not in unlinked]
-        keys = [task.key for task in tasks]
-        keys += self._take_aliases(keys)
-        self._entries.forget_these(name, keys)
-        self._filters.add(
-            name, {*keys, *(mark for key in shown.keys() - unlinked for mark in marks_of(shown[key]))}
-        )
-        articles = ((task.key, task.url) for task in tasks if task.url and task.kind == AUTO_ARTICLE)
-        self._filters.add(
-            SHARED_SCOPE, [key for key, url in articles if key != source.unshared_key(AUTO_ARTICLE, url)]
-        )
-        self._filters.count_documents(name, sum(task.has_document for task in tasks))
-        for task in tasks:
-            self._store.delete(task)
-
-    def _take_aliases(self, keys: Collection[bytes]) -> list[bytes]:
-        found: list[bytes] = []
-        for chunk in chunks(keys):
-            found += self._connection.scalars(select(aliases.c.key).where(aliases.c.task_key.in_(chunk)))
-            self._connection.execute(delete(aliases).where(aliases.c.task_key.in_(chunk)))
-        return found + self._take_aliases(found) if found else found
+        self._folding.fold([task for task in tasks if task.key not in unlinked])
 
     def _source(self, name: str) -> Source | None:
         subscription = self._catalogue.get(name)

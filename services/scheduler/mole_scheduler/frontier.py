@@ -9,6 +9,7 @@ from msgspec import structs
 from sqlalchemy import Connection
 
 from mole.database.clock import read_clock, save_clock
+from mole.database.engine import shrink_file
 from mole.database.tables import State
 from mole.messages import AnyReport, Done, Heartbeat
 from mole.settings import Settings
@@ -23,7 +24,9 @@ from mole_scheduler.crawl_bounds import CrawlBounds
 from mole_scheduler.crawl_links import CrawlLinks
 from mole_scheduler.dispatch import Dispatched, Dispatcher
 from mole_scheduler.entries import EntryStore
+from mole_scheduler.expired_tasks import ExpiredTasks
 from mole_scheduler.fetchers import Fetchers
+from mole_scheduler.folding import Folding
 from mole_scheduler.gathering import Haste
 from mole_scheduler.inbox import Inbox
 from mole_scheduler.keeping import Keeping
@@ -130,9 +133,12 @@ class Frontier:
             self._dispatcher = Dispatcher(
                 store, sites, leases, landings, robots, outcomes, bounds, catalogue, stats, settings
             )
+            folding = Folding(connection, store, entries, catalogue, filters)
+            expired = ExpiredTasks(connection, store, leases, folding, catalogue, stats)
             self._chores = chores = (
-                Keeping(store, catalogue, stats, clock),
-                Compaction(connection, store, entries, catalogue, filters, clock),
+                Keeping(store, expired, catalogue, stats),
+                expired,
+                Compaction(store, entries, folding, catalogue),
             )
             purges, batches = (
                 Purges(store, entries, filters, stats),
@@ -185,6 +191,8 @@ class Frontier:
             self._sites.flush()
             self.stats.flush(now)
         self._store.end_turn()
+        if (looks_around or not self.leases) and not self._may_be_deleting(now):
+            shrink_file(self._connection)
         self._progress.totals = structs.replace(self._totals)
         self._progress.polled.update(polled)
         return dispatched
@@ -237,6 +245,10 @@ class Frontier:
     def leave(self, now: float) -> None:
         with self._connection.begin():
             self._stages.save(None, now, leaving=True)
+
+    def _may_be_deleting(self, now: float) -> bool:
+        has_chores = any(chore.next_at <= now for chore in self._chores)
+        return has_chores or self._dispatcher.writes_queued or bool(self.catalogue.purging)
 
     def _read_clock(self, now: float) -> None:
         if self._clock.has_gone_back(now):

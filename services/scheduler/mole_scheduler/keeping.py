@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable
 
-from mole.clock import Clock
 from mole.units import parse_duration
 from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.expired_tasks import ExpiredTasks
 from mole_scheduler.stats import Stats
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
@@ -16,11 +16,12 @@ _MOST_SOURCES_IN_A_TURN = 10
 
 
 class Keeping:
-    def __init__(self, store: TaskStore, catalogue: Catalogue, stats: Stats, clock: Clock) -> None:
+    def __init__(self, store: TaskStore, expired: ExpiredTasks, catalogue: Catalogue, stats: Stats) -> None:
+        self._expired = expired
         self._store = store
         self._catalogue = catalogue
         self._stats = stats
-        self._clock = clock
+        self._clock = store.clock
         self._timetable = Timetable()
 
     @property
@@ -47,6 +48,8 @@ class Keeping:
             self._stats.edit(name).expired_up_to = task.id
             if self._may_have_a_document(task):
                 self._expire(task, now)
+            if task.deleted:
+                self._expired.note(task)
         return now if len(tasks) == _STEP else now + keep
 
     def _expires_at(self, task: Task, keep: float) -> float:

@@ -53,6 +53,7 @@ class Leases:
         self._doubtful: defaultdict[Backend, int] = defaultdict(int)
         self._pauses: dict[Backend, float] = {}
         self.fetching: defaultdict[Backend, int] = defaultdict(int)
+        self.ended_deletions: set[bytes] = set()  # the tasks' keys, until ExpiredTasks takes them
 
     def __len__(self) -> int:
         return len(self._leases)
@@ -144,6 +145,8 @@ class Leases:
             self._writes -= 1
         elif self._by_request.get(lease.request) is lease.task:
             del self._by_request[lease.request]
+        if lease.task.deleted:
+            self.ended_deletions.add(lease.task.key)
         lease.task.state = State.QUEUED  # no longer leased; whoever ends a lease settles its task
 
     def _share(self, backend: Backend) -> int:

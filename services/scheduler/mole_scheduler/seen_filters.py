@@ -36,14 +36,14 @@ class SeenFilters:
         tasks = self._store.find([offer.key for offer in offers])
         unknown = [offer for offer in offers if offer.key not in tasks]
         wanted = {offer.key: _keys_of(source, offer) for offer in unknown}
-        marks = (mark for offer in unknown if offer.entry for mark in marks_of(offer.entry))
+        marks = (mark for offer in unknown if offer.entry for mark in marks_of(offer.entry, offer.row_hash))
         seen = self.among(source.name, set(marks).union(*wanted.values()))
         taken = self.among(SHARED_SCOPE, wanted) if source.scope(AUTO_ARTICLE) == SHARED_SCOPE else ()
         sifted = []
         for offer in offers:
             if offer.key in tasks:
                 sifted.append(offer)
-            elif offer.entry and not seen.isdisjoint(_pairs(offer.entry)):
+            elif offer.entry and not seen.isdisjoint(_identities(offer.entry, offer.row_hash)):
                 continue
             elif not seen.isdisjoint(wanted[offer.key]):
                 if offer.entry and _link_mark(offer.entry) in seen:  # a new entry, with an old one's link
@@ -73,15 +73,24 @@ class SeenFilters:
         SeenFilter(self._connection, source).forget()
 
 
-def marks_of(entry: Entry) -> list[bytes]:
+def marks_of(entry: Entry, row_hash: int | None) -> list[bytes]:
     """What a filter keeps of a feed's entry, whose guid, link or title may change or be used again."""
-    return [_link_mark(entry), *_pairs(entry)]
+    return _identities(entry, row_hash) + ([] if entry.link is None else [_link_mark(entry)])
 
 
-def _pairs(entry: Entry) -> list[bytes]:
+def _identities(entry: Entry, row_hash: int | None) -> list[bytes]:
+    """Two entries that share one of these are the same, as `match_entries` would find."""
     guid, link = None if entry.guid_repeats else entry.guid, None if entry.link_repeats else entry.link
-    pairs = (guid, entry.link), (guid, entry.title), (link, entry.title)
-    return [item_key("", "", f"{place} {pair}") for place, pair in enumerate(pairs) if None not in pair]
+    is_too_bare = guid is not None and entry.link is None and entry.date is None
+    identities = (  # their places are part of the stored format
+        (None,) if guid is None and link is None else (entry.guid, entry.link),
+        (guid, entry.title),
+        (link, entry.title),
+        (guid, entry.date),
+        (link, entry.date),
+        (None if is_too_bare else row_hash,),
+    )
+    return [item_key("", "", f"{place} {each}") for place, each in enumerate(identities) if None not in each]
 
 
 def _link_mark(entry: Entry) -> bytes:
