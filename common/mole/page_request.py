@@ -13,12 +13,23 @@ from mole.spec.model import Kind, Source
 from mole.templates import Blanks, fill_header, names_in
 
 _NO_RULES = Kind()
+_LOGIN = "{login}"  # no template can name it
 _encode = msgspec.json.Encoder(enc_hook=str, order="sorted").encode
 
 
 def pack_variables(names: tuple[str, ...], values: Mapping[str, Any]) -> bytes | None:
     """The crawled values that a request needs, as its task carries them."""
     return _encode({name: values[name] for name in names}) if names else None
+
+
+def pack_login(login: str | None) -> bytes | None:
+    """A submitted URL's `user:password`, as its task carries it: among its variables, which nothing shows."""
+    return _encode({_LOGIN: login}) if login else None
+
+
+def unpack_login(variables: bytes) -> str | None:
+    login: str | None = msgspec.json.decode(variables).get(_LOGIN)
+    return login
 
 
 def poll_key(source: Source) -> bytes | None:
@@ -29,7 +40,7 @@ class PageRequest:
     def __init__(
         self, source: Source, kind: str, variables: bytes | None = None, walk: Walk | None = None
     ) -> None:
-        self._source, self._name = source, kind
+        self.source, self._name = source, kind
         self._kind = source.pages.get(kind, _NO_RULES)
         self._variables, self._walk = variables, walk or Walk()
         self._further_body = self._kind.next.body if self._kind.next and self._walk.page > 1 else None
@@ -41,7 +52,7 @@ class PageRequest:
         body = json.dumps(self._body(str)[0], sort_keys=True) if self.has_body else ""
         if self._variables and self._kind.actions and self._kind.actions_need:
             body = self._variables.decode()  # one URL shows different things, by what is typed there
-        return self._source.page_key(self._name, url, f"{self.method} {body}".strip())
+        return self.source.page_key(self._name, url, f"{self.method} {body}".strip())
 
     def header(self, name: str, expand_secret: Callable[[str], str]) -> str:
         template = self.headers[name]

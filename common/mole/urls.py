@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 import ada_url
 
+from mole.credentials import PREFIX, printable_url, split_login
 from mole.errors import BadInput
 
 SECRET = re.compile(r"\$\{(MOLE_SECRET_[A-Za-z0-9_]+)\}")
@@ -41,8 +42,18 @@ def resolve(href: str, base: str, secrets: Collection[str] = ()) -> str | None:
     """The absolute form of a crawled link, or None unless it is a usable http(s) URL.
 
     A page must not be able to ask for a secret. A placeholder survives only if it comes from
-    the base or is one of `secrets`, which Mole itself has put into the page.
+    the base or is one of `secrets`, which Mole itself has put into the page. A login does not
+    survive, unless its password is a secret that the source names.
     """
+    url = _absolute(href, base, secrets)
+    if not url or "@" not in url:
+        return url
+    bare, login = split_login(url)
+    named = SECRET.search((login or "").rpartition(":")[2])
+    return url if named and not named[1].startswith(PREFIX) else bare
+
+
+def _absolute(href: str, base: str, secrets: Collection[str]) -> str | None:
     if "$" in href or "$" in base:
         href = with_no_secret_but(secrets, href)
     try:
@@ -70,14 +81,17 @@ def lacks_only_a_scheme(text: str) -> bool:
 
 
 def parse_source_url(text: str) -> str:
-    """Checks a URL that a user typed, and gives it in normal form."""
+    """Checks a URL that a user typed, and gives it in normal form, with any login that it has."""
     text = text.strip()
     if not re.match(r"https?://", text, re.IGNORECASE):
-        hint = f' Did you mean "https://{text}"?' if lacks_only_a_scheme(text) else ""
-        raise BadInput(f'"{text}" is not a URL that starts with http:// or https://.{hint}')
-    url = resolve(text, "about:blank", SECRET.findall(text))
+        shown = printable_url(text)
+        hint = f' Did you mean "https://{shown}"?' if lacks_only_a_scheme(text) else ""
+        raise BadInput(f'"{shown}" is not a URL that starts with http:// or https://.{hint}')
+    url = _absolute(text, "about:blank", SECRET.findall(text))
     if url is None or not re.fullmatch(r"[\w.-]+|\[[0-9a-f:]+\]", origin_of(url).host):
-        raise BadInput(f'"{text[:200]}" is not a valid URL. Check its host, port and length.')
+        hint = ' In a password, write "/", "?" and "#" as %2F, %3F and %23.' if "@" in text else ""
+        shown = printable_url(text)[:200]
+        raise BadInput(f'"{shown}" is not a valid URL. Check its host, port and length.{hint}')
     return url
 
 
@@ -116,9 +130,9 @@ def _normal_escape(match: re.Match[str]) -> str:
 def basic_authorization(url: str) -> str | None:
     """The value of an Authorization header for the user and password in the URL, if it has them."""
     parts = urlsplit(url)
-    if not parts.username:
+    if not (parts.username or parts.password):
         return None
-    credentials = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+    credentials = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
     return "Basic " + b64encode(credentials.encode()).decode()
 
 

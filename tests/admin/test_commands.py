@@ -173,7 +173,7 @@ def test_csv_keeps_crawled_text_from_becoming_a_formula(title):
     assert (row["title"], row["text"], row["fields"]) == ("'" + title, 'two\n"lines", here', '{"n":-1}')
 
 
-def test_rules_that_give_nothing_and_edits_that_would_double_are_pointed_out(embedded, origin):
+def test_rules_that_give_nothing_and_a_missing_url_are_pointed_out(embedded, origin):
     origin.pages["/"] = "<li><a>One</a></li><li>Two</li>"
     fields = {"title": {"select": "a", "required": True}, "published_at": "a"}
     listing = {"each": "li", "fields": fields, "follow": "a.next::attr(href)"}
@@ -186,7 +186,7 @@ def test_rules_that_give_nothing_and_edits_that_would_double_are_pointed_out(emb
     ]
     assert dropped in embedded("run", "--once").stderr
     warnings = embedded.apply({"name": "s", "pages": {"renamed": listing}}).stderr
-    assert 'has no "url"' in warnings and 'no longer has the kind "list"' in warnings
+    assert 'has no "url"' in warnings
 
 
 def test_a_list_goes_out_as_opml_and_comes_back_unchanged(embedded):

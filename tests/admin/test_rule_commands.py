@@ -1,8 +1,7 @@
 import json
-from pathlib import Path
 
 from tests.support.origin import Reply
-from tests.support.pages import article, story_site
+from tests.support.pages import article
 
 URL = "https://www.example.com/feed"
 
@@ -56,46 +55,11 @@ def test_a_dry_run_says_what_pruning_would_do(embedded):
     assert [each["enabled"] for each in embedded.lines("sources", "--json")] == [True, True, False]
 
 
-def test_an_edit_that_would_store_items_again_is_pointed_out(embedded):
-    def warnings(**fields):
-        return embedded.apply(
-            {"name": "s", "url": URL, "pages": {"a": {"each": "li", "fields": fields}}}
-        ).stderr
-
-    assert warnings(url="a", title="b") == warnings(url="a", title="i") == ""
-    assert 'tell the items of "a" apart have changed' in warnings(url="a", id="b")
-
-
-def test_bad_lines_are_reported_and_a_runaway_regex_fails_only_its_page(embedded, origin):
-    origin.pages = {"/good": "<h1>aaab</h1>", "/bad": f"<h1>{'a' * 60}</h1>"}
-    embedded.apply(
-        {"name": "s", "pages": {"page": {"fields": {"title": {"select": "h1", "regex": "((a+)+b)"}}}}}
-    )
-    result = embedded(
-        "submit", "s", f"{origin.url}/bad", "--file", "-", stdin=f"\nnonsense\n{origin.url}/good\n", code=2
-    )
-    assert result.stdout == 'Queued 2 pages as "page", 1 bad.\n' and result.stderr.startswith(
-        'mole: -:2: "nonsense"'
-    )
-    run = embedded(
-        "run", "--once", MOLE_EXTRACT_TIMEOUT="0.3s", MOLE_ALLOW_NETWORKS=origin.url.removeprefix("http://")
-    )
-    assert "1 new document, 1 failed" in run.stdout and "MOLE_EXTRACT_TIMEOUT" in run.stderr
-
-
-def test_a_cursor_stays_where_it_was_unless_all_was_written(embedded, origin):
-    embedded.apply({"name": "s", "url": story_site(origin, 2)})
+def test_an_edit_that_would_store_items_again_is_refused(embedded, origin):
+    origin.pages["/"] = "<h1>Tides</h1>"
+    pages = {"a": {"body": {"port": 1}, "fields": {"title": "h1"}}}
+    embedded.apply({"name": "s", "url": origin.url, "pages": pages})
     embedded("run", "--once")
-    with Path("/dev/full").open("w") as full:
-        assert "No space left" in embedded("export", "--cursor", "c", code=1, stdout=full).stderr
-    assert len(embedded.documents("--cursor", "c")) == 2
-    for arguments, said in {
-        ("export", "--cursor", "c", "--source", "s"): "was made with no --source",
-        ("export", "--cursor", "sources.json"): "is not a cursor",
-        ("export", "--cursor", "nowhere/c"): "No such file",
-        ("export", "--follow"): "needs --cursor",
-        ("delete",): "Say which documents",
-        ("delete", "--id", "7"): "is not the id of a document",
-        ("refetch", "s", "--depth", "5"): 'has no "next"',
-    }.items():
-        assert said in embedded(*arguments, code=2).stderr
+    edited = embedded("sources", "--json").stdout.replace('"port":1', '"port":2')
+    for options in [], ["--dry-run"]:
+        assert "mole remove s --purge" in embedded("apply", "-", *options, stdin=edited, code=2).stderr

@@ -113,7 +113,7 @@ def test_the_first_tables_are_migrated_with_their_rows(database, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(migrations, "HEAD", "0001")
         with database.transaction() as connection:
-            save_sources(connection, [Source("s")])
+            connection.execute(text("INSERT INTO sources (name) VALUES ('s')"))
             connection.execute(insert(tasks).values(first))
     with database.transaction() as connection:
         [task] = connection.execute(select(tasks))

@@ -20,7 +20,7 @@ class _Batch(Struct, frozen=True, tag=True):
 
 
 class Submit(_Batch, frozen=True):
-    urls: list[str]
+    urls: list[str]  # each with the login that it was given with, unless that is the source's
     kind: str
     force: bool
 
@@ -33,11 +33,15 @@ class Refetch(_Batch, frozen=True):
     depth: int | None = None
 
 
+class Rewrite(_Batch, frozen=True):
+    """Their documents, with no fetch."""
+
+
 class Delete(_Batch, frozen=True):
     sources: list[str] = []  # of each document, for when its task has been compacted
 
 
-Batch = Submit | Retry | Refetch | Delete
+Batch = Submit | Retry | Refetch | Rewrite | Delete
 
 unpack_batch: Callable[[bytes], Batch] = msgspec.msgpack.Decoder(Batch).decode
 

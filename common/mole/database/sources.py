@@ -8,16 +8,18 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from sqlalchemy import ColumnClause, Connection, Text, cast, delete, insert, literal_column, select, update
 
+from mole.credentials import printable_url
 from mole.database.batches import BATCH
+from mole.database.identities import PURGE, RULES, Identities, record_of
 from mole.database.tables import inbox, source_stats, sources
-from mole.errors import BadInput, NotFound, did_you_mean
+from mole.errors import BadInput, Conflict, NotFound, did_you_mean
 from mole.spec.model import AUTO, Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
+from mole.spec.start_kind import with_start
 from mole.units import format_duration
 
 RELOAD = "reload"
-PURGE = "purge"
 POLL = "poll"
 DISMISS = "dismiss"
 
@@ -28,16 +30,47 @@ _PLAIN_COLUMNS = ("name", "url", "rate", "burst", "concurrency")
 
 class StoredSource(NamedTuple):
     name: str
-    url: str | None
+    url: str | None  # with no credentials
     enabled: bool
     source: Source | None
     problem: str | None = None  # why `source` is None
     written: dict[str, Any] | None = None  # what could be read of it, in that case
 
+    def to_data(self) -> dict[str, Any]:
+        """As it was written, credentials and all."""
+        return self.source.to_data() if self.source else self.written or {}
+
+    def to_public_data(self) -> dict[str, Any]:
+        if self.source:
+            return self.source.to_public_data()
+        data = self.written or {}
+        return data | {key: printable_url(str(data[key])) for key in ("url", "proxy") if key in data}
+
 
 def read_sources(
     connection: Connection, names: Collection[str] | None = None, *, after: str = "", limit: int | None = None
 ) -> list[StoredSource]:
+    rows = read_rows(connection, names, after=after, limit=limit)
+    is_all = names is None and limit is None
+    return identified(rows, Identities(connection, None if is_all else [row.name for row in rows]))
+
+
+def identified(rows: Sequence[StoredSource], identities: Identities) -> list[StoredSource]:
+    """An edit by SQL that would store a source's items a second time makes it unusable."""
+
+    def identify(row: StoredSource) -> StoredSource:
+        try:
+            return row._replace(source=row.source and identities.identify(row.source))
+        except Conflict as error:
+            return row._replace(source=None, problem=str(error), written=row.to_data())
+
+    return list(map(identify, rows))
+
+
+def read_rows(
+    connection: Connection, names: Collection[str] | None = None, *, after: str = "", limit: int | None = None
+) -> list[StoredSource]:
+    """As yet without their identities."""
     # Untyped, because SQLite lets any value into any column.
     columns: list[ColumnClause[Any]] = [
         literal_column(name) for name in (*_PLAIN_COLUMNS, "every_seconds", "enabled")
@@ -60,7 +93,7 @@ def sources_by_name(connection: Connection) -> dict[str, StoredSource]:
 
 @lru_cache(maxsize=16_384, typed=True)  # checking rules is slow, and the console reads them all for a page
 def _read_row(**row: Any) -> StoredSource:
-    name, url = str(row["name"]), row["url"] and str(row["url"])
+    name, url = str(row["name"]), row["url"] and printable_url(str(row["url"]))
     enabled = str(row["enabled"]).lower() not in ("0", "false", "f", "no", "off")
     data = {column: row[column] for column in _PLAIN_COLUMNS if row[column] is not None} | {
         "enabled": enabled
@@ -71,7 +104,7 @@ def _read_row(**row: Any) -> StoredSource:
             raise BadInput("spec must be a JSON object.")
         if name != name.strip():
             raise BadInput("name must not start or end with a space.")
-        data = spec | data
+        data = with_start(spec) | data
         if (seconds := row["every_seconds"]) is not None:
             data["every"] = format_duration(Node.of(seconds, "every_seconds").number(least=0.1))
         return StoredSource(name, url, enabled, read_source(Node.of(data)))
@@ -82,15 +115,18 @@ def _read_row(**row: Any) -> StoredSource:
 
 
 def plan_saving(
-    given: Sequence[Source], stored: Mapping[str, StoredSource]
+    connection: Connection, given: Sequence[Source], stored: Mapping[str, StoredSource]
 ) -> Iterator[tuple[Source, Saving]]:
-    """Each source as it would be saved."""
-    for source in given:
+    """Each source as it would be saved. Raises Conflict for an edit that cannot keep a source's items."""
+    identities = Identities(connection, [source.name for source in given])
+    for source in map(identities.identify, given):
         old = stored.get(source.name)
+        if old and old.source:
+            source = source.with_credentials_of(old.source)
         if source.enabled is None:
             source = msgspec.structs.replace(source, enabled=old.enabled if old else True)
         # Compared as JSON, since the order of the kinds matters and mappings compare without it.
-        is_same = old and msgspec.json.encode(old.source) == msgspec.json.encode(source)
+        is_same = old and old.source and json.dumps(old.to_data()) == json.dumps(source.to_data())
         yield source, "unchanged" if is_same else "updated" if old else "created"
 
 
@@ -98,7 +134,7 @@ def save_sources(
     connection: Connection, given: Sequence[Source], stored: Mapping[str, StoredSource] | None = None
 ) -> dict[str, Saving]:
     """A caller that has read the sources in this transaction passes them as `stored`."""
-    plan = list(plan_saving(given, sources_by_name(connection) if stored is None else stored))
+    plan = list(plan_saving(connection, given, sources_by_name(connection) if stored is None else stored))
     save_as_planned(connection, plan)
     return {source.name: saving for source, saving in plan}
 
@@ -117,6 +153,8 @@ def _to_row(source: Source, connection: Connection) -> dict[str, Any]:
     spec = source.to_data()
     row = {column: spec.pop(column, None) for column in (*_PLAIN_COLUMNS, "enabled")}
     row["every_seconds"] = source.interval if source.every != AUTO and spec.pop("every", None) else None
+    if len(source.pages) > 1:
+        spec["start"] = source.first_kind  # so that it outlasts an edit through jsonb
     as_text = connection.dialect.name == "sqlite"
     return row | {"spec": (json.dumps(spec, ensure_ascii=False) if as_text else spec) if spec else None}
 
@@ -159,6 +197,13 @@ def poll_now(connection: Connection, name: str) -> None:
     if not source.enabled:
         raise BadInput(f"{name} is paused. Resume it first.")
     connection.execute(insert(inbox).values(action=POLL, source=name))
+
+
+def announce_rules(connection: Connection, source: Source) -> None:
+    """For a command that makes keys by rules which no scheduler has seen. A later edit must keep them."""
+    if source.pages and Identities(connection, [source.name]).note(source):
+        record = msgspec.msgpack.encode(record_of(source))
+        connection.execute(insert(inbox).values(action=RULES, source=source.name, batch=record))
 
 
 def dismiss_alarms(connection: Connection, name: str) -> None:

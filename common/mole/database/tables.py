@@ -95,6 +95,16 @@ inbox = Table(
     Index("inbox_by_source", "action", "source", "id", "size"),  # so that counting reads no batch
 )
 
+# The rules by which each source's items were stored: see identities.py.
+identities = Table(
+    "identities",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("scope", Text),  # where its keys are made with another name than its own
+    Column("rules", LargeBinary, nullable=False),
+    _partial_index("identities_moved", "scope", where="scope IS NOT NULL"),
+)
+
 tasks = Table(
     "tasks",
     metadata,

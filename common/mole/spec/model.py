@@ -9,7 +9,19 @@ import msgspec
 from msgspec import Struct, field
 
 from mole.bodies import templates_in
+from mole.credentials import (
+    PASSWORD,
+    PROXY_PASSWORD,
+    PROXY_USER,
+    USER,
+    hide_keys,
+    hide_login,
+    put_back,
+    split_login,
+    with_login,
+)
 from mole.documents import LIST_FIELDS, STANDARD_FIELDS
+from mole.echoes import Echoes
 from mole.keys import entry_key, item_key, task_key
 from mole.spec.actions import Action
 from mole.spec.css import CONTAINS, is_plain
@@ -180,9 +192,24 @@ class Crawl(Struct, frozen=True, omit_defaults=True):
             return False
 
 
+class Identity(Struct, frozen=True, omit_defaults=True):
+    """What keeps a source's keys, and so its documents' ids, the same across renames and edits."""
+
+    scope: str | None = None  # stands for its name in keys, where that is not its name
+    kinds: dict[str, str] = {}  # likewise, by the name of a kind
+    renamed: dict[str, str] = {}  # by each name that a kind has had, for work that was under way
+    former_rules: dict[str, tuple[Kind, ...]] = {}  # that told a kind's items apart in another way
+    former_kinds: tuple[str, ...] = ()  # as in keys: those whose pages another kind may now read
+    former_urls: tuple[str, ...] = ()  # with the credentials that went into keys which are now compacted
+    pinned: dict[bytes, bytes] = {}  # the keys that its polls got from such a URL, by those they would have
+
+
+NO_IDENTITY = Identity()
+
+
 class Source(Struct, frozen=True, omit_defaults=True, dict=True):
     name: str
-    url: str | None = None
+    url: str | None = None  # with no login, and with placeholders for its keys
     enabled: bool | None = None  # None leaves a stored source as it is
     every: str | None = None
     min_every: str | None = None
@@ -207,6 +234,56 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
     crawl: Crawl | None = None
     topic: tuple[str, ...] = ()
     pages: dict[str, Kind] = {}
+    # The rest are no keys of the source format.
+    login: str | None = None  # the `user:password` of its URL, with placeholders
+    credentials: dict[str, str] = {}  # what was taken out of `url` and `proxy`, by its placeholder's name
+    identity: Identity = NO_IDENTITY
+
+    def with_credentials_hidden(self) -> "Source":
+        """Takes one whose `url` and `proxy` are as they were written."""
+        url, login, proxy = self.url, None, self.proxy
+        values: dict[str, str] = {}
+        if url:
+            url, login = split_login(url)
+            url, values = hide_keys(url)
+        if login:
+            login, found = hide_login(login, (USER, PASSWORD))
+            values |= found
+        if proxy and (parts := split_login(proxy))[1]:
+            hidden, found = hide_login(parts[1], (PROXY_USER, PROXY_PASSWORD))
+            proxy, values = with_login(parts[0], hidden), values | found
+        return msgspec.structs.replace(self, url=url, login=login, proxy=proxy, credentials=values)
+
+    def with_credentials_of(self, stored: "Source") -> "Source":
+        """So that a source can be saved as `to_public_data` has shown it."""
+        if self.home != stored.home:
+            return self
+        text = f"{self.url} {self.login} {self.proxy}"
+        kept = {name: value for name, value in stored.credentials.items() if f"${{{name}}}" in text}
+        return msgspec.structs.replace(self, credentials=kept | self.credentials)
+
+    @property
+    def written_url(self) -> str | None:
+        """With its credentials, and so not to be shown."""
+        return self.url and put_back(with_login(self.url, self.login), self.credentials)
+
+    def hide(self, url: str) -> str:
+        """A URL that a user gave, as the source's tasks would hold it."""
+        return split_login(self.as_submitted(url))[0]
+
+    def as_submitted(self, url: str) -> str:
+        """With any login but the source's own."""
+        if not self.credentials:
+            return url
+        bare, login = split_login(url)
+        is_own = (
+            self.login and self.home == origin_of(url) and login == put_back(self.login, self.credentials)
+        )
+        return with_login(self.echoes.mask(bare.encode())[0].decode(), None if is_own else login)
+
+    @cached_property
+    def echoes(self) -> Echoes:
+        return Echoes({}, self.credentials)
 
     @cached_property
     def home(self) -> Origin | None:
@@ -289,24 +366,48 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
 
     def scope(self, kind: str) -> str:
         """Tasks are deduplicated within a scope. Plain automatic sources share one for their articles."""
-        plain = kind == AUTO_ARTICLE and self._rules() == Source(self.name, self.url)
-        return "" if plain else self.name
+        return "" if kind == AUTO_ARTICLE and self._is_plain else self.own_scope
+
+    @property
+    def own_scope(self) -> str:
+        return self.identity.scope or self.name
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        bare = Source(self.name, self.url, credentials=self.credentials, identity=self.identity)
+        return self._rules() == bare
+
+    def key_name(self, kind: str) -> str:
+        return self.identity.kinds.get(kind, kind)
 
     def page_key(self, kind: str, url: str, method_and_body: str = "GET") -> bytes:
-        return task_key(self.scope(kind), kind, url, method_and_body)
+        key = task_key(self.scope(kind), self.key_name(kind), url, method_and_body)
+        return self.identity.pinned.get(key, key)
 
     def unshared_key(self, kind: str, url: str) -> bytes:
         """The key that a page has outside the shared scope."""
-        return task_key(self.name, kind, url)
+        return task_key(self.own_scope, self.key_name(kind), url)
 
     def item_key(self, kind: str, identity: str) -> bytes:
-        return item_key(self.name, kind, identity)
+        return item_key(self.own_scope, self.key_name(kind), identity)
 
     def entry_key(self, guid: int | None, row_hash: int | None) -> bytes:
-        return entry_key(self.name, guid, row_hash)
+        return entry_key(self.own_scope, guid, row_hash)
+
+    def current_kind(self, name: str) -> str:
+        """Takes the name that a kind had when some work began."""
+        return name if name in self.pages else self.identity.renamed.get(name, name)
 
     def to_data(self) -> dict[str, Any]:
-        data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        """As it was written, credentials and all."""
+        data = self.to_public_data()
+        return data | {key: put_back(data[key], self.credentials) for key in ("url", "proxy") if key in data}
+
+    def to_public_data(self) -> dict[str, Any]:
+        url = self.url and with_login(self.url, self.login)
+        public = msgspec.structs.replace(self, url=url, login=None, credentials={})
+        data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(public))
+        data.pop("identity", None)
         return data
 
     def pack(self) -> bytes:

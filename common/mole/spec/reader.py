@@ -28,9 +28,12 @@ def read_source(node: Node) -> Source:
     keys: dict[str, Any] = Node(given, node.name, node.place).read_keys(_KEYS, "a source")
     if "name" not in keys:
         node.refuse('a source needs a "name".')
+    start = keys.pop("start", None)
     if "pages" in keys:
         pages = keys.pop("pages")
-        keys["pages"] = read_pages(pages, Source(**keys))
+        keys["pages"] = read_pages(pages, Source(**keys), start)
+    elif start:
+        start.refuse('"start" names one of the kinds under "pages", and there are none.')
     if keys.get("pages"):
         for key in keys.keys() & {"full_text", "match"}:
             node.entries()[key].refuse(f'"{key}" is for automatic mode, and does nothing beside "pages".')
@@ -46,7 +49,7 @@ def read_source(node: Node) -> Source:
     ):
         given["min_every"].refuse(f'"min_every" is longer than "max_every" ({source.max_every}).')
     check_crawl(source, given)
-    return source
+    return source.with_credentials_hidden()
 
 
 def _is_left_out(key: str, node: Node) -> bool:
@@ -138,5 +141,6 @@ _KEYS = {
     "encoding": lambda node: node.parsed(_encoding),
     "crawl": read_crawl,
     "topic": read_topic,
+    "start": lambda node: node,
     "pages": lambda node: node,  # read once the keys that it depends on are known
 }

@@ -16,9 +16,12 @@ from mole.spec.template_check import check_templates, read_template
 _READING = ("select", "xpath", "regex", "template")
 
 
-def read_pages(node: Node, source: Source) -> dict[str, Kind]:
-    """`source` holds the other keys."""
+def read_pages(node: Node, source: Source, start: Node | None) -> dict[str, Kind]:
+    """`source` holds the other keys. The kind that `start` names comes first."""
     nodes = node.entries()
+    if start:
+        first = _kind_name(start, nodes)
+        nodes = {first: nodes[first], **nodes}
     for name, kind in nodes.items():
         if ":" in name:
             kind.refuse(f'the name of a page kind cannot hold a colon, as "{name}" does.')
@@ -149,7 +152,11 @@ class _KindReader:
         return {"kind" if key == "as" else key: value for key, value in keys.items()}
 
     def _kind_name(self, node: Node) -> str:
-        if (name := node.text()) not in self._kinds:
-            hint = did_you_mean(name, self._kinds) or f" The kinds are: {', '.join(self._kinds)}."
-            node.refuse(f'there is no page kind "{name}".{hint}')
-        return name
+        return _kind_name(node, self._kinds)
+
+
+def _kind_name(node: Node, kinds: Collection[str]) -> str:
+    if (name := node.text()) not in kinds:
+        hint = did_you_mean(name, kinds) or f" The kinds are: {', '.join(kinds)}."
+        node.refuse(f'there is no page kind "{name}".{hint}')
+    return name

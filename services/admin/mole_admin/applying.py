@@ -7,8 +7,7 @@ from sqlalchemy import Connection
 
 from mole.database.sources import plan_saving, save_as_planned, set_enabled, sources_by_name
 from mole.spec.files import SourceFiles
-from mole.spec.model import AUTO, Kind, Source
-from mole.templates import names_in
+from mole.spec.model import AUTO, Source
 
 
 class Change(NamedTuple):
@@ -24,7 +23,7 @@ def apply_sources(
     stored = sources_by_name(connection)
     sources = given.sources({name: row.source for name, row in stored.items()})
     changes, warnings = [], list(given.warnings)
-    plan = list(plan_saving(sources, stored))
+    plan = list(plan_saving(connection, sources, stored))
     for source, outcome in plan:
         old = stored[source.name].source if source.name in stored else None
         changes.append(Change(source.name, outcome, _differing_keys(old, source) if old else ()))
@@ -45,9 +44,8 @@ def apply_sources(
 
 
 def _differing_keys(old: Source, new: Source) -> tuple[str, ...]:
-    return tuple(
-        key for key in Source.__struct_fields__ if repr(getattr(old, key)) != repr(getattr(new, key))
-    )
+    before, after = old.to_data(), new.to_data()
+    return tuple(key for key in Source.__struct_fields__ if repr(before.get(key)) != repr(after.get(key)))
 
 
 def edit_warnings(old: Source | None, source: Source) -> Iterator[str]:
@@ -55,30 +53,3 @@ def edit_warnings(old: Source | None, source: Source) -> Iterator[str]:
         yield f'{source.name} has no "url", so it is never polled. It takes pages from `mole submit`.'
     if (source.min_every or source.max_every) and source.every != AUTO:
         yield f'{source.name}: "min_every" and "max_every" do nothing without "every: auto".'
-    if not old:
-        return
-    afresh = f"To start afresh: mole remove {source.name} --purge"
-    if not old.pages and (old.crawling or source.crawling) and old.first_kind != source.first_kind:
-        yield f"{source.name} now reads its pages in another way, and stores the same pages again. {afresh}"
-    details = {kind.detail.kind for kind in old.pages.values() if kind.detail}
-    for name, kind in old.pages.items():
-        new = source.pages.get(name)
-        if not (kind.fields or kind.format == "article"):
-            continue
-        if not new and name not in details:
-            yield (
-                f'{source.name} no longer has the kind "{name}". Its documents stay, and a kind'
-                f" with another name stores the same pages again. {afresh}"
-            )
-        elif new and _identifying_rules(kind, name in details) != _identifying_rules(new, name in details):
-            yield (
-                f'{source.name}: the rules that tell the items of "{name}" apart have changed.'
-                f" An item for which they give another value is stored again. {afresh}"
-            )
-
-
-def _identifying_rules(kind: Kind, is_a_detail: bool) -> object:
-    if kind.each:
-        by_url = kind.fields.get("url") or (kind.detail and names_in(kind.detail.template or ""))
-        return kind.fields.get("id") or by_url or kind.fields
-    return None if is_a_detail else (kind.method, kind.body)

@@ -28,6 +28,7 @@ Role = Literal["scheduler", "fetcher", "processor"]
 ALL_ROLES: tuple[Role, ...] = ("scheduler", "fetcher", "processor")
 
 _ONCE_WAITS_FOR_A_SERVER = 30
+_REWRITES_EVERY = 60
 SHUTDOWN_WITHIN = 6  # closing connections may take three more
 
 
@@ -64,6 +65,7 @@ class Runner:
         broker = self._broker
         if self._once:
             await until_first_ends(stop.wait(), self._check_servers(broker))
+        await until_first_ends(stop.wait(), self._rewrite())  # before anything else writes those documents
         if stop.is_set():
             self.interrupted = True
             return
@@ -74,6 +76,7 @@ class Runner:
                 broker.run(),
                 *(service.run() for service in services),
                 *(companion() for companion in companions),
+                self._keep_rewriting(),
                 self._until_done(stop),
             )
         finally:
@@ -102,6 +105,17 @@ class Runner:
         with closing(open_index(self._settings)) as index:
             index.prepare()
 
+    async def _rewrite(self) -> None:
+        if "scheduler" in self._roles:
+            from mole_admin.rewriting import rewrite_if_asked
+
+            await in_own_thread(lambda: rewrite_if_asked(self._settings))
+
+    async def _keep_rewriting(self) -> None:
+        while True:
+            await asyncio.sleep(_REWRITES_EVERY)
+            await self._rewrite()
+
     def _build(self, broker: Broker) -> "list[Scheduler | Fetcher | Processor]":
         # Each is imported only if it is wanted, since a fetcher has no use for SQLAlchemy's memory.
         if "scheduler" in self._roles:
@@ -121,6 +135,7 @@ class Runner:
     async def _until_done(self, stop: asyncio.Event) -> None:
         await until_first_ends(stop.wait(), *([self.scheduler.finished.wait()] if self.scheduler else []))
         if not stop.is_set() and self._processor:
+            await until_first_ends(stop.wait(), self._rewrite())
             await until_first_ends(stop.wait(), self._processor.finish_run())
         if stop.is_set():
             self.interrupted = True

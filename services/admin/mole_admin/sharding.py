@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from mole.credentials import split_login
 from mole.database.many_rows import chunks
 from mole.errors import BadInput
 from mole.keys import task_key
@@ -58,6 +59,7 @@ class Finished:
         return holds_any
 
     def has(self, url: str) -> bool:
+        url = self._request.source.hide(url)
         return _url_key(url) in self._keys or self._request.key(url) in self._keys
 
     def close(self) -> None:
@@ -117,7 +119,7 @@ def _csv_documents(lines: Iterable[str], header: Header, path: Path) -> Iterator
 
 
 def _url_key(url: str) -> bytes:
-    return task_key("", "", url)
+    return task_key("", "", split_login(url)[0])
 
 
 def _refusal(path: Path, line: int, problem: str) -> BadInput:

@@ -7,10 +7,12 @@ from typing import Literal
 
 from sqlalchemy import Connection, select
 
+from mole.credentials import split_login
 from mole.database.batches import BATCH_SIZE, Submit, is_being_replaced, send_batch, waiting_batches
 from mole.database.engine import Session
 from mole.database.many_rows import chunks
 from mole.database.seen import SHARED_SCOPE, SeenFilter, keys_to_look_for
+from mole.database.sources import announce_rules
 from mole.database.tables import IS_UNFETCHED_SUBMISSION, State, aliases, tasks
 from mole.errors import BadInput
 from mole.keys import task_key
@@ -33,13 +35,18 @@ def submit_urls(
     check_submittable(source, kind)
     request, counts = PageRequest(source, kind), Counts()
     with closing(KeysOnDisk()) as listed, closing(KeysOnDisk()) as waiting:
+        with session.transaction() as connection:
+            announce_rules(connection, source)
         with session.transaction(read_only=True) as connection:
             for batch in () if force else waiting_batches(connection, source.name):
                 waiting.add(batch.keys)
         for chunk in chunks(urls, BATCH_SIZE):
             by_key: dict[bytes, str] = {}
-            for url in chunk:
-                by_key.setdefault(request.key(url), url)
+            with_logins: dict[bytes, str] = {}
+            for given in map(source.as_submitted, chunk):
+                url = split_login(given)[0]
+                by_key.setdefault(key := request.key(url), url)
+                with_logins.setdefault(key, given)
             keys = listed.add(by_key)
             with session.transaction(read_only=True) as connection:
                 known = _known(connection, source.name, keys)
@@ -54,7 +61,7 @@ def submit_urls(
             )
             if keys:  # known ones too, since another source may have found them
                 with session.transaction() as connection:
-                    batch = Submit(keys, [by_key[key] for key in keys], kind, force)
+                    batch = Submit(keys, [with_logins[key] for key in keys], kind, force)
                     send_batch(connection, source.name, batch, queued)
             seen = len(chunk) - repeated - queued - deleted
             counts.update({"queued": queued, "seen": seen, "deleted": deleted, "repeated": repeated})

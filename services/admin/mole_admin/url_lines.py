@@ -10,6 +10,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
+from mole.credentials import printable_url
 from mole.decoding import decode, is_binary
 from mole.errors import BadInput
 from mole.spec.lists.table import SEPARATORS, Header, find_header
@@ -65,7 +66,8 @@ def url_in(entry: str) -> str:
     url = parse_source_url(entry)
     if _SEVERAL.search(entry):
         raise BadInput(
-            f'"{entry[:200]}" holds more than a URL. Write a space in one as %20, or add a header.'
+            f'"{printable_url(entry)[:200]}" holds more than a URL.'
+            " Write a space in one as %20, or add a header."
         )
     return url
 

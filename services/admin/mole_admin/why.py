@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import Connection, Row, select
 
+from mole.credentials import split_login
 from mole.database.batches import Submit, waiting_batches, waiting_tasks
 from mole.database.many_rows import chunks
 from mole.database.seen import SHARED_SCOPE, SeenFilter, keys_to_look_for, scopes_with_a_filter
@@ -49,8 +50,10 @@ class Story(Struct):
 
 
 def tell_story(connection: Connection, index: Index, text: str, user_agent: str, now: float) -> Story:
-    url = parse_source_url(text)
+    url = split_login(parse_source_url(text))[0]
     sources = {name: row.source for name, row in sources_by_name(connection).items() if row.source}
+    for source in sources.values():
+        url = source.hide(url)
     own = _tasks_of(connection, url, sources)
     own += [task for task in _moved_polls(connection, url, sources) if task not in own]
     other_names = [task for task in _tasks_by_alias(connection, url, sources) if task not in own]
@@ -102,7 +105,9 @@ def _compacted(connection: Connection, url: str, sources: dict[str, Source]) -> 
 
 def _tasks_by_alias(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[Row[Any]]:
     """Those whose redirects ended there, or whose item has had that link."""
-    scopes = {(each.scope(kind), kind) for each in sources.values() for kind in each.page_kinds}
+    scopes = {
+        (each.scope(kind), each.key_name(kind)) for each in sources.values() for kind in each.page_kinds
+    }
     scopes.add((SHARED_SCOPE, AUTO_ARTICLE))  # which a source may have left since
     for keys in chunks(task_key(scope, kind, url) for scope, kind in scopes):
         if targets := connection.scalars(select(aliases.c.task_key).where(aliases.c.key.in_(keys))).all():

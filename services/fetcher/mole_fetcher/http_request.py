@@ -4,16 +4,27 @@ import time
 from collections.abc import Mapping
 from functools import partial
 
+from mole.credentials import split_login, with_login
 from mole.errors import Refused
 from mole.keys import fingerprint
 from mole.messages import Order, Validators
 from mole.page_request import PageRequest
 from mole.settings import Settings
-from mole.spec.model import ROBOTS, unpack_source
+from mole.spec.model import ROBOTS, Kind, Source, unpack_source
 from mole.urls import Origin, origin_of
 from mole_fetcher.cookies import cookie_header
 from mole_fetcher.exchange import Request
-from mole_fetcher.secrets import Secrets, is_trusted, needs_trust, withheld
+from mole_fetcher.secrets import Secrets, is_trusted, needs_trust, submitted_login, withheld
+
+_FEEDS = "application/rss+xml, application/atom+xml, application/feed+json"
+# Some servers refuse a request that names no HTML or XML, and others answer with whatever comes first.
+_ACCEPT_FEED = (
+    f"{_FEEDS}, application/xml;q=0.9, text/xml;q=0.9, application/json;q=0.8, text/html;q=0.8, */*;q=0.7"
+)
+_ACCEPT_PAGE = "text/html, application/xhtml+xml, application/xml;q=0.9, */*;q=0.8"
+_ACCEPT_JSON = "application/json, */*;q=0.8"
+# Rules that state no format may be for any. With no preference, a server sends what it would unasked.
+_ACCEPT_ANY = f"*/*, application/json, text/html, application/xhtml+xml, application/xml, {_FEEDS}"
 
 
 def request_for(
@@ -24,7 +35,7 @@ def request_for(
     target = origin_of(order.url)
     trusted = is_trusted(target, source)
     asked = PageRequest(source, order.job.kind, order.job.variables, order.job.walk)
-    headers = {"User-Agent": settings.user_agent, **own_headers}
+    headers = {"User-Agent": settings.user_agent, "Accept": _accept(source, order.job.kind), **own_headers}
     # Only its outside workers may know the source's secrets, and robots.txt does not go through them.
     may_lack_secrets = order.job.kind == ROBOTS and "external" in source.backends
     for name, template in asked.headers.items():
@@ -46,8 +57,16 @@ def request_for(
         headers["If-None-Match"] = known.etag
     if known and known.last_modified:
         headers["If-Modified-Since"] = known.last_modified
+    url = secrets.expand(order.url, in_url=True) if trusted else order.url
+    try:
+        login = submitted_login(order.job, target) if order.backend != "external" else None
+        login = login or (secrets.login() if trusted else None)
+    except Refused:
+        if not may_lack_secrets:
+            raise
+        login = None
     return Request(
-        secrets.expand(order.url, in_url=True) if trusted else order.url,
+        url if split_login(url)[1] else with_login(url, login),
         target,
         source.home,
         headers,
@@ -57,6 +76,15 @@ def request_for(
         method=method,
         body=None if method == "GET" else body or b"",
     )
+
+
+def _accept(source: Source, name: str) -> str:
+    kind = source.kind(name) or Kind()
+    if kind.format == "json":
+        return _ACCEPT_JSON
+    if kind.is_feed or kind.format == "xml":
+        return _ACCEPT_FEED
+    return _ACCEPT_PAGE if kind.format else _ACCEPT_ANY
 
 
 def validators_for(order: Order) -> Validators | None:

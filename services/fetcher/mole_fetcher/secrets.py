@@ -1,21 +1,20 @@
 """A source's secrets: put into its requests here, and taken out of whatever comes back."""
 
-import re
 from collections.abc import Mapping
-from functools import partial
-from urllib.parse import quote
+from contextlib import suppress
+from urllib.parse import quote, unquote
 
 import msgspec
 
+from mole.credentials import PREFIX
+from mole.echoes import Echoes
 from mole.errors import Refused
+from mole.messages import Job
+from mole.page_request import unpack_login
 from mole.spec.model import Source
-from mole.urls import SECRET, Origin
+from mole.urls import SECRET, Origin, basic_authorization, origin_of
 
-_SHORTEST_MASKED = 6  # a shorter value would match ordinary text
-_OWN_ESCAPES = {
-    **{"&": ["&amp;"], "<": ["&lt;"], ">": ["&gt;"], "'": ["&apos;"], '"': ["&quot;", '\\"']},
-    **{"/": ["\\/"], "\\": ["\\\\"], " ": ["+"]},
-}
+_ENCODED_LOGIN = f"{PREFIX}LOGIN"
 
 
 def is_trusted(target: Origin, source: Source) -> bool:
@@ -25,6 +24,15 @@ def is_trusted(target: Origin, source: Source) -> bool:
         return False
     names = {target.host, f"{target.host}:{target.port}"}
     return (home is not None and target.site == home.site) or not names.isdisjoint(source.hosts)
+
+
+def submitted_login(job: Job, target: Origin) -> str | None:
+    """The one that the page's own URL was submitted with, which serves only that origin."""
+    return unpack_login(job.variables) if job.url and job.variables and target == origin_of(job.url) else None
+
+
+def authorization_for(login: str | None) -> str | None:
+    return login and basic_authorization(f"//{login}@host")
 
 
 def needs_trust(header: str, template: str) -> bool:
@@ -41,15 +49,23 @@ def secret_names(source: Source) -> list[str]:
 
 class Secrets:
     def __init__(self, source: Source, environment: Mapping[str, str]) -> None:
-        self._proxy = source.proxy
-        self._values = {name: environment.get(name, "").strip() for name in secret_names(source)}
-        longest_first = sorted(self._values.items(), key=lambda pair: -len(pair[1]))
-        self._echoes = {
-            name: _echo_pattern(value) for name, value in longest_first if len(value) >= _SHORTEST_MASKED
-        }
+        self._proxy, self._login, self._credentials = source.proxy, source.login, source.credentials
+        named = [name for name in secret_names(source) if name not in source.credentials]
+        self._values = {name: environment.get(name, "").strip() for name in named}
+        encoded = {}
+        with suppress(Refused):  # its requests say which secret is missing
+            if authorization := authorization_for(self.login()):
+                encoded[_ENCODED_LOGIN] = authorization.removeprefix("Basic ")
+        self._echoes = Echoes(self._values | encoded, source.credentials)
+
+    def login(self) -> str | None:
+        """The source's, as it stands in a URL."""
+        return self._login and self.expand(self._login, in_url=True)
 
     def expand(self, text: str, *, in_url: bool = False) -> str:
         def value(name: str) -> str:
+            if written := self._credentials.get(name):
+                return written if in_url else unquote(written)
             if not (found := self._values.get(name)):
                 raise Refused(f"{name} is not set where the fetcher runs")
             if not found.isprintable():
@@ -64,34 +80,9 @@ class Secrets:
 
     def mask(self, data: bytes) -> tuple[bytes, tuple[str, ...]]:
         """The data with placeholders where it echoed a secret, and those secrets' names."""
-        echoed = []
-        for name, pattern in self._echoes.items():
-            data, count = pattern.subn(partial(_placeholder, name), data)
-            echoed += [name] if count else []
-        return data, tuple(echoed)
+        return self._echoes.mask(data)
 
     def mask_text(self, text: str) -> str:
         if not self._echoes and text.isascii():
             return text
         return self.mask(text.encode(errors="replace"))[0].decode(errors="replace")
-
-
-def _echo_pattern(value: str) -> re.Pattern[bytes]:
-    """The value with any of its characters escaped for a URL, HTML or JSON, or in UTF-16."""
-    spellings = []
-    for character in value:
-        raw, code = character.encode(errors="surrogateescape"), ord(character)
-        escapes = [
-            "".join(f"%{byte:02x}" for byte in raw),
-            f"&#0*{code};",
-            f"&#x0*{code:x};",
-            rf"\\u{code:04x}",
-        ]
-        escapes += [re.escape(form) for form in _OWN_ESCAPES.get(character, ())]
-        spellings.append(b"(?:(?i:%s)|%s)" % ("|".join(escapes).encode(), re.escape(raw)))
-    return re.compile(b"\\x00?".join(spellings))
-
-
-def _placeholder(name: str, echo: re.Match[bytes]) -> bytes:
-    # In UTF-16 of either order, the echo starts and ends on the low byte of a character.
-    return ("\0" if b"\0" in echo[0] else "").join(f"${{{name}}}").encode()

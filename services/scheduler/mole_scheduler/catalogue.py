@@ -7,13 +7,15 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from mole.database.identities import Identities
 from mole.database.lanes import lane_name
-from mole.database.sources import read_sources
+from mole.database.sources import StoredSource, identified, read_rows
 from mole.keys import fingerprint
 from mole.page_request import poll_key
 from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Backend, Kind, Source
 from mole.urls import origin_of
 from mole_scheduler.lanes import Limits
+from mole_scheduler.renaming import apply_renames
 from mole_scheduler.task import Task
 
 log = logging.getLogger(__name__)
@@ -47,14 +49,33 @@ class Catalogue:
 
     def start(self) -> set[str]:
         """Gives the names of all sources. It changes what is stored, so nothing else may be loaded yet."""
-        return self.reload(None)
+        rows, identities = self._read(None)
+        while identities.renames or identities.kinds_to_rename():
+            apply_renames(self._connection, identities)
+            rows, identities = self._read(None)
+        return self._take(None, rows, identities)
 
     def reload(self, names: Collection[str] | None) -> set[str]:
         """Reads these sources again, or all, and gives the names of those that exist."""
+        rows, identities = self._read(names)
+        self.is_outdated |= bool(identities.renames or identities.kinds_to_rename())
+        return set() if self.is_outdated else self._take(names, rows, identities)
+
+    def _read(self, names: Collection[str] | None) -> tuple[list[StoredSource], Identities]:
+        # In this order, so that a row is never seen under its new name without its rename.
+        rows, identities = read_rows(self._connection, names), Identities(self._connection, names)
+        rows = identified(rows, identities)
+        for source in filter(None, (stored.source for stored in rows)):
+            identities.note(source)
+        return rows, identities
+
+    def _take(
+        self, names: Collection[str] | None, rows: list[StoredSource], identities: Identities
+    ) -> set[str]:
+        identities.save()
         for name in [*self._subscriptions, *self.broken] if names is None else names:
             self._subscriptions.pop(name, None)
             self.broken.pop(name, None)
-        rows = read_sources(self._connection, names)
         for stored in rows:
             if stored.source:
                 self._subscriptions[stored.name] = Subscription.to(stored.source)

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 from sqlalchemy import Connection, Row, bindparam, delete, select
 
 from mole.database.batches import BATCH, DELETION, REPLACE, is_being_replaced, unpack_batch
-from mole.database.sources import DISMISS, POLL, PURGE, RELOAD
+from mole.database.identities import PURGE, has_pending_rename
+from mole.database.sources import DISMISS, POLL, RELOAD
 from mole.database.tables import inbox
 from mole_scheduler.batches import Batches
 from mole_scheduler.catalogue import Catalogue
@@ -69,6 +70,7 @@ class Inbox:
         return (
             self._more
             or self._more_batches
+            or self._catalogue.is_outdated
             or bool(self._to_unpark or self._catalogue.purging or self._catalogue.replacing)
         )
 
@@ -78,12 +80,15 @@ class Inbox:
         self._more = len(rows) == _STEP
         if not rows:
             return False
+        names = {row.source for row in rows if row.action == RELOAD}
+        existing = self._catalogue.reload(None if None in names else names) if names else set()
+        if self._catalogue.is_outdated:
+            return False
         self._note_long_jobs()
         # By id, since a row with a lower id may still be on its way in another transaction.
         taken = [row.id for row in rows if row.action not in (PURGE, REPLACE)]
         self._connection.execute(delete(inbox).where(inbox.c.id.in_(taken)))
-        if names := {row.source for row in rows if row.action == RELOAD}:
-            self._welcome(self._catalogue.reload(None if None in names else names))
+        self._welcome(existing)
         for row in rows:
             if row.action == POLL:
                 self._polls.hasten(row.source)
@@ -98,6 +103,8 @@ class Inbox:
 
     def work(self, now: float) -> None:
         """One step of the long jobs. The store must be flushed."""
+        if self._catalogue.is_outdated:
+            return
         if self._catalogue.replacing and (name := self._replacing.step()):
             self._connection.execute(delete(inbox).where(inbox.c.action == REPLACE, inbox.c.source == name))
         # Deletions first: they must not meet the tasks that a source has made anew after a purge.
@@ -128,7 +135,9 @@ class Inbox:
         for after in self._last_served, "":
             while row := self._connection.execute(_NEXT_BATCH, {"after": after}).first():
                 after = self._last_served = row.source
-                # Asked only now, since it may have come in, ahead of this batch, after the inbox was read.
+                # Asked only now, since they may have come in, ahead of this batch, after the inbox was read.
+                if has_pending_rename(self._connection):
+                    return None
                 if not is_being_replaced(self._connection, row.source):
                     return row
         return None

@@ -88,6 +88,7 @@ def console(port: int | None, host: str, make_token: bool) -> None:
     from mole.concurrency import stop_signal, until_first_ends
     from mole_admin.console.app import serve_console
     from mole_admin.lone_desk import serve_lone_desk
+    from mole_admin.rewriting import rewrite_if_asked
     from mole_fetcher.external.desk import Desk
 
     async def serve() -> None:
@@ -99,6 +100,7 @@ def console(port: int | None, host: str, make_token: bool) -> None:
 
     settings, listener = _open_console(host, port, make_token)
     open_database()  # for its warning, if this may be the wrong one
+    rewrite_if_asked(settings)
     asyncio.run(serve())
 
 

@@ -92,7 +92,7 @@ def list_sources(as_json: bool, as_opml: bool) -> None:
         rows = read_sources(connection)
         paused = read_health(connection, [row.name for row in rows if not row.enabled][:_MOST_REASONS])
     if as_json:
-        write_json_lines((row.source or row.written for row in rows), sys.stdout)
+        write_json_lines((row.to_data() for row in rows), sys.stdout)
     elif as_opml:
         _print_opml([row.source for row in rows if row.source])
     elif rows:
@@ -128,7 +128,7 @@ def _print_opml(sources: list["Source"]) -> None:
 
     fitting = []
     for source in sources:
-        if not source.url or SECRET.search(source.url):
+        if not source.url or source.login or SECRET.search(source.url):
             why = "its URL holds a secret" if source.url else "it has no URL"
             click.echo(f"warning: {source.name} is left out, since {why}.", err=True)
             continue

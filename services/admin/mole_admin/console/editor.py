@@ -67,8 +67,8 @@ class Add(_Editor):
         source = form.read()
         if source.name:
             return save_source(connection, source, "refuse")
-        assert source.url is not None
-        name = name_for(source.url, sources_by_name(connection))
+        assert source.written_url is not None
+        name = name_for(source.written_url, sources_by_name(connection))
         try:
             return save_source(connection, structs.replace(source, name=name), "refuse")
         except Conflict:
@@ -110,4 +110,4 @@ class Edit(_Editor):
 
 
 def _form_of(stored: StoredSource) -> SourceForm:
-    return SourceForm.of(stored.source.to_data() if stored.source else stored.written or {})
+    return SourceForm.of(stored.to_data())

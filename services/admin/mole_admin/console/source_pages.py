@@ -76,7 +76,7 @@ class OneSource(Page):
             health=health,
             status=health.status,
             source=source,
-            form=SourceForm.of(source.to_data() if source else {}),
+            form=SourceForm.of(source.to_public_data() if source else {}),
             arrivals=health.history.arrivals_by_day(time.time()),
             rules=list(_rule_rows(health)),
             unmatched=_unmatched_rules(health),

@@ -3,19 +3,29 @@
 from base64 import b64decode
 
 from mole.errors import Refused
+from mole.messages import Job
 from mole.page_request import PageRequest
 from mole.spec.model import Source
 from mole.urls import origin_of, resolve
 from mole_fetcher.browser.protocol import Event
-from mole_fetcher.secrets import Secrets, is_trusted, needs_trust, withheld
+from mole_fetcher.secrets import (
+    Secrets,
+    authorization_for,
+    is_trusted,
+    needs_trust,
+    submitted_login,
+    withheld,
+)
 
 
 class Outgoing:
-    def __init__(self, source: Source, asked: PageRequest, secrets: Secrets) -> None:
+    def __init__(self, source: Source, asked: PageRequest, secrets: Secrets, job: Job) -> None:
         """Raises Refused if a header's secret is not set."""
-        self._source = source
+        self._source, self._job = source, job
         self._secrets = secrets
         self._trusted = {name: asked.header(name, secrets.expand) for name in asked.headers}
+        if authorization := authorization_for(secrets.login()):
+            self._trusted.setdefault("Authorization", authorization)
         self._open = {
             name: self._trusted[name] for name, text in asked.headers.items() if not needs_trust(name, text)
         }
@@ -30,6 +40,8 @@ class Outgoing:
         is_own = is_trusted(target, self._source)
         # Elsewhere, a header of ours would make Chromium ask the server's leave first, and be refused.
         added = dict(self._trusted if is_own else self._open if target == origin_of(page) else {})
+        if authorization := authorization_for(submitted_login(self._job, target)):
+            added["Authorization"] = authorization
         if "Cookie" in added and "Cookie" in own:
             added["Cookie"] = _with_cookies(own["Cookie"], added["Cookie"])
         # To its own hosts too, since after a redirect the Referer can no longer be changed.

@@ -55,7 +55,7 @@ class PageLoad:
         self._asked = PageRequest(source, job.kind, job.variables, job.walk)
         self._traffic = Traffic(
             settings,
-            Outgoing(source, self._asked, secrets),
+            Outgoing(source, self._asked, secrets, job),
             Navigation(settings, order.url, source.encoding, follows_redirects=plan.signs_in),
             Capture(plan.capture, settings) if plan.capture else None,
         )

@@ -6,6 +6,8 @@ Unlike `${MOLE_SECRET_X}`, such a word survives the encoding of a form, and no p
 from collections.abc import Mapping
 from secrets import token_hex
 
+from msgspec import structs
+
 from mole.spec.model import Source
 from mole_fetcher.exchange import Request
 from mole_fetcher.secrets import Secrets, secret_names
@@ -15,7 +17,8 @@ class StandIns(Secrets):
     def __init__(self, source: Source, environment: Mapping[str, str]) -> None:
         self._words = {name: f"secret{token_hex(12)}" for name in secret_names(source)}
         self._real = Secrets(source, environment)
-        super().__init__(source, self._words)
+        # It gets words for the credentials in the source's URL too.
+        super().__init__(structs.replace(source, credentials={}), self._words)
 
     def within(self, request: Request) -> dict[str, str]:
         """The word for each secret that the request holds, by the secret's name."""

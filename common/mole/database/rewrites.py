@@ -1,0 +1,35 @@
+"""Requests to go over a source's documents in the index, for those that no task would write again."""
+
+from typing import NamedTuple
+
+from msgspec import Struct, msgpack
+from sqlalchemy import Connection, insert, select
+
+from mole.database.tables import inbox
+
+REWRITE = "rewrite"  # an action in the inbox, which the scheduler leaves there
+
+
+class _Details(Struct):
+    stored_as: str
+    urls: list[str]
+
+
+class PendingRewrite(NamedTuple):
+    place: int  # in the inbox
+    source: str
+    stored_as: str  # the name that its documents have
+    urls: list[str]  # whose credentials they are to lose
+
+
+def ask_for_rewrite(
+    connection: Connection, source: str, *, stored_as: str, urls: list[str] | None = None
+) -> None:
+    details = msgpack.encode(_Details(stored_as, urls or []))
+    connection.execute(insert(inbox), {"action": REWRITE, "source": source, "batch": details})
+
+
+def pending_rewrites(connection: Connection) -> list[PendingRewrite]:
+    rows = connection.execute(select(inbox).where(inbox.c.action == REWRITE).order_by(inbox.c.id))
+    found = ((row, msgpack.decode(row.batch, type=_Details)) for row in rows)
+    return [PendingRewrite(row.id, row.source, each.stored_as, each.urls) for row, each in found]
