@@ -5,11 +5,15 @@ from contextlib import contextmanager
 
 import pytest
 
+from mole.database.sources import save_sources
 from mole.spec.files import SourceFiles
+from mole.spec.node import Node
+from mole.spec.reader import read_source
 from mole_admin.applying import apply_sources
 from mole_admin.subscribing import check_options, subscribe
+from tests.support.pages import article, entry, rss
 
-FEW, MANY = 100, 800
+FEW, MANY = 50, 400
 LINES = {
     "told apart by the query": "https://video.example/feeds.xml?channel={n}",
     "with one title": "https://video.example/{n}/feed Uploads",
@@ -18,8 +22,7 @@ LINES = {
 
 
 @contextmanager
-def counting_lines():
-    """Of Mole's own code."""
+def counting_lines(packages="mole"):
     lines = [0]
 
     def count(frame, event, _):
@@ -27,7 +30,9 @@ def counting_lines():
         return count
 
     before = sys.gettrace()
-    sys.settrace(lambda frame, *_: count if frame.f_globals.get("__name__", "").startswith("mole") else None)
+    sys.settrace(
+        lambda frame, *_: count if frame.f_globals.get("__name__", "").startswith(packages) else None
+    )
     try:
         yield lines
     finally:
@@ -71,3 +76,25 @@ def test_their_names_are_numbered_from_the_first_that_is_free(tmp_path):
     path.write_text("\n".join(f"https://v.example/f?c={n}" for n in range(5)))
     names = [source.name for source in SourceFiles([path]).sources({"v.example-f-3": None})]
     assert names == ["v.example", "v.example-f", "v.example-f-2", "v.example-f-4", "v.example-f-5"]
+
+
+def test_the_scheduler_takes_them_up_and_starts_with_them_in_linear_work(world):
+    """Their items are on a second host, which each of them reaches in a turn of its own."""
+    work = []
+    for host, count in ("few.example", FEW), ("many.example", MANY):
+        urls = [f"http://feeds.{host}/?channel={n}" for n in range(count)]
+        world.web |= {url: rss(entry(f"Film {n}", f"http://{host}/{n}")) for n, url in enumerate(urls)}
+        world.web |= {f"http://{host}/{n}": article(f"word{n}", f"Film {n}") for n in range(count)}
+        keys = {"rate": 1000, "concurrency": 1, "every": "1w"}
+        sources = [
+            read_source(Node.of({"name": f"{host} {n}", "url": url} | keys)) for n, url in enumerate(urls)
+        ]
+        with world.database.transaction() as connection:
+            save_sources(connection, sources)
+        with counting_lines("mole_scheduler") as polling:
+            assert len(world.run(10)) == 2 * count
+        with counting_lines("mole_scheduler") as starting:
+            world.restart()
+        work.append([*polling, *starting])
+    assert_linear(work[0][0], work[1][0])
+    assert_linear(work[0][1], work[1][1] - work[0][1])

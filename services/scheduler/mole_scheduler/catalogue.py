@@ -12,9 +12,9 @@ from mole.database.lanes import lane_name
 from mole.database.sources import StoredSource, identified, read_rows
 from mole.keys import fingerprint
 from mole.page_request import poll_key
-from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Backend, Kind, Source
+from mole.spec.model import Backend, Kind, Source
 from mole.urls import origin_of
-from mole_scheduler.lanes import Limits
+from mole_scheduler.lanes import StatedLimits
 from mole_scheduler.renaming import apply_renames
 from mole_scheduler.task import Task
 
@@ -28,11 +28,14 @@ class Subscription:
     rules_hash: int
     poll_key: bytes | None
     backends: set[Backend]
+    limits: StatedLimits
 
     @classmethod
     def to(cls, source: Source) -> "Subscription":
         rules = source.pack()
-        return cls(source, rules, fingerprint(rules), poll_key(source), source.backends)
+        return cls(
+            source, rules, fingerprint(rules), poll_key(source), source.backends, StatedLimits.of(source)
+        )
 
 
 class Catalogue:
@@ -133,21 +136,11 @@ class Catalogue:
         host = origin_of(url).site
         return self._site_names.get(host, host)
 
-    def limits(self, site: str, visitors: Iterable[str]) -> Limits:
-        """The strictest of what is stated by the site's own sources and those that have reached it."""
-        names = (*self._sources_at.get(site, ()), *visitors)
-        known = [each for name in names if (each := self._subscriptions.get(name))]
-        sources = [each.source for each in known]
-        return Limits(
-            min((source.rate for source in sources if source.rate), default=DEFAULT_RATE),
-            min((source.burst for source in sources if source.burst), default=DEFAULT_BURST),
-            min(
-                (source.concurrency for source in sources if source.concurrency), default=DEFAULT_CONCURRENCY
-            ),
-            any(each.source.enabled and "http" in each.backends for each in known),
-            any(source.robots for source in sources),
-            any(source.topic for source in sources),
-        )
+    def sources_at(self, site: str) -> Iterable[str]:
+        return self._sources_at.get(site, ())
+
+    def stated_limits(self, names: Iterable[str]) -> set[StatedLimits]:
+        return {each.limits for name in names if (each := self._subscriptions.get(name))}
 
     def tags(self, sources: Iterable[str]) -> tuple[str, ...]:
         tags: tuple[str, ...] = ()

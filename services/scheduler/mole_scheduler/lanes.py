@@ -1,15 +1,32 @@
 """A site, whose limits all backends share, and its lanes: a queue for each backend."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mole.database.lanes import lane_name
-from mole.spec.model import Backend
+from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Backend, Source
 from mole_scheduler.bucket import TokenBucket
 from mole_scheduler.manners import Manners
 
 _NOT_WORTH_WAITING = 3
+
+
+class StatedLimits(NamedTuple):
+    """By one source."""
+
+    rate: float | None
+    burst: int | None
+    concurrency: int | None
+    has_plain_pages: bool
+    obeys_robots: bool
+    has_a_topic: bool
+
+    @classmethod
+    def of(cls, source: Source) -> "StatedLimits":
+        is_plain = bool(source.enabled) and "http" in source.backends
+        return cls(source.rate, source.burst, source.concurrency, is_plain, source.robots, bool(source.topic))
 
 
 class Limits(NamedTuple):
@@ -22,6 +39,17 @@ class Limits(NamedTuple):
     obeys_robots: bool = True
     has_a_topic: bool = False
 
+    @classmethod
+    def strictest(cls, stated: Collection[StatedLimits]) -> "Limits":
+        return cls(
+            min((each.rate for each in stated if each.rate), default=DEFAULT_RATE),
+            min((each.burst for each in stated if each.burst), default=DEFAULT_BURST),
+            min((each.concurrency for each in stated if each.concurrency), default=DEFAULT_CONCURRENCY),
+            any(each.has_plain_pages for each in stated),
+            any(each.obeys_robots for each in stated),
+            any(each.has_a_topic for each in stated),
+        )
+
 
 @dataclass(slots=True, eq=False)
 class Site:
@@ -29,6 +57,7 @@ class Site:
     bucket: TokenBucket
     manners: Manners = field(default_factory=Manners)
     limits: Limits = field(default_factory=Limits)
+    stated: set[StatedLimits] = field(default_factory=set)  # few, even among thousands of sources
     visitors: set[str] = field(default_factory=set)
     lanes: "dict[Backend, Lane]" = field(default_factory=dict)
     in_flight: int = 0

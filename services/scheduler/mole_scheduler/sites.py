@@ -16,7 +16,7 @@ from mole.units import rough_duration
 from mole_scheduler.bucket import TokenBucket
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.gathering import Haste
-from mole_scheduler.lanes import Lane, Site
+from mole_scheduler.lanes import Lane, Limits, Site
 from mole_scheduler.line import Line, Room
 from mole_scheduler.manners import Manners
 from mole_scheduler.sharing import Window, share_out
@@ -104,8 +104,8 @@ class Sites:
                 {"site": site.name, "source": name} for site, names in new_visitors.items() for name in names
             ]
             self._connection.execute(insert(site_sources), rows)
-            for site in new_visitors:
-                self._set_limits(site, now)
+            for site, names in new_visitors.items():
+                self._add_limits(site, names, now)
 
     def hear(self, lane: Lane, report: AnyReport, now: float) -> None:
         """Takes the end of one of its requests."""
@@ -184,5 +184,10 @@ class Sites:
         self._changed.clear()
 
     def _set_limits(self, site: Site, now: float) -> None:
-        site.limits = self._catalogue.limits(site.name, site.visitors)
+        site.stated.clear()
+        self._add_limits(site, (*self._catalogue.sources_at(site.name), *site.visitors), now)
+
+    def _add_limits(self, site: Site, sources: Iterable[str], now: float) -> None:
+        site.stated |= self._catalogue.stated_limits(sources)
+        site.limits = Limits.strictest(site.stated)
         site.pace(now)
