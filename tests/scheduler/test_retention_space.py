@@ -4,6 +4,7 @@ import pytest
 
 from mole.database.tables import aliases, entries, tasks
 from tests.support.pages import article, entry, rss, sitemap
+from tests.support.stories import told
 from tests.support.world import Moved
 
 SITE, LIST = "http://a.test", "http://a.test/list"
@@ -136,3 +137,13 @@ def test_tasks_that_expired_earlier_and_were_left_are_folded(world):
     world.subscribe("s", LIST, keep="10m", robots=False, pages=threads())
     world.run()
     assert world.count_rows(tasks) == 1 and world.documents() == []
+
+
+@only_embedded
+@pytest.mark.parametrize("kind", ["feed", "feed alone", "sitemap", "rows with ids"])
+def test_why_says_that_it_was_deleted(world, kind):
+    page, keys = LISTS[kind]
+    expire(world, page("a"), **keys)
+    story = told(world, f"{SITE}/a")
+    assert "was deleted" in story and "compact_after" not in story
+    assert "has not seen" in told(world, f"{SITE}/b")

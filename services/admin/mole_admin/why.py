@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, select
 from mole.credentials import split_login
 from mole.database.batches import Submit, waiting_batches, waiting_tasks
 from mole.database.many_rows import chunks
-from mole.database.seen import SHARED_SCOPE, SeenFilter, keys_to_look_for, scopes_with_a_filter
+from mole.database.seen import SHARED_SCOPE, SeenFilter, deletion_mark, keys_to_look_for, scopes_with_a_filter
 from mole.database.sources import sources_by_name
 from mole.database.tables import State, aliases, robots, source_stats, tasks
 from mole.documents import Document
@@ -99,8 +99,13 @@ def _compacted(connection: Connection, url: str, sources: dict[str, Source]) -> 
         keys = (
             keys_to_look_for(source, kind, url, source.unshared_key(kind, url)) for kind in source.page_kinds
         )
-        if SeenFilter(connection, name).among(set().union(*keys)):
-            yield f'{name} has seen it, and never fetches it again. "compact_after" has dropped the details.'
+        seen, deleted = SeenFilter(connection, name), deletion_mark(url_hash(url))
+        if found := seen.among({deleted}.union(*keys)):
+            yield f"{name} has seen it, and never fetches it again. " + (
+                'Its document was deleted, by "keep" or by `mole delete`.'
+                if deleted in found
+                else 'The details have been dropped, by "compact_after" or "keep".'
+            )
 
 
 def _tasks_by_alias(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[Row[Any]]:
