@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection
 
+from mole.credentials import without_password
 from mole.database.sources import StoredSource, save_sources, sources_by_name
 from mole.errors import BadInput
 from mole.spec.model import Source
@@ -23,16 +24,16 @@ def check_options(url: str, options: dict[str, str]) -> Source:
 
 def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> tuple[Source, str]:
     """Adding a URL again changes only the keys that are given. Gives the source and what became of it."""
-    assert given.url is not None
+    assert given.written_url is not None
     stored = sources_by_name(connection)
     if "name" in keys:
         name = given.name
-        if name in stored and not (stored[name].source and _url_of(stored[name].source) == given.url):
+        if name in stored and not ((taken := stored[name].source) and taken.url == given.url):
             raise BadInput(
                 f'--name: "{name}" is taken by {stored[name].url or "another source"}. Choose another.'
             )
     else:
-        name = name_for(given.url, stored)
+        name = name_for(given.written_url, stored)
     old = stored[name].source if name in stored else None
     data = (old.to_data() if old else {}) | given.to_data() | {"name": name}
     source = read_source(Node.of(data))
@@ -41,9 +42,9 @@ def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> t
 
 def name_for(url: str, stored: Mapping[str, StoredSource]) -> str:
     """That of the source which has this URL, or else a new one."""
-    same = (row.name for row in stored.values() if _url_of(row.source) == url)
+    same = (row.name for row in stored.values() if _url_of(row.source) == without_password(url))
     return next(same, None) or FreeNames(stored).choose(url)
 
 
 def _url_of(source: Source | None) -> str | None:
-    return source.url if source else None
+    return without_password(source.written_url or "") if source else None

@@ -6,10 +6,11 @@ from contextlib import asynccontextmanager, suppress
 
 from msgspec import structs
 
+from mole.credentials import split_login
 from mole.documents import Document
 from mole.errors import MoleError, PageError
 from mole.messages import Body, Job, Offer
-from mole.page_request import PageRequest, pack_variables
+from mole.page_request import PageRequest, pack_login, pack_variables
 from mole.rows import unpack_row
 from mole.settings import Settings
 from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, Source
@@ -37,7 +38,8 @@ async def extraction_pool(settings: Settings) -> AsyncIterator[ExtractionPool]:
 def trial_job(source: Source, kind: str, url: str) -> Job:
     """With no page that led to it, whatever its request would take from one is empty."""
     needs = source.needs(kind)
-    variables = pack_variables(needs, dict.fromkeys(needs, ""))
+    url, login = split_login(source.as_submitted(url))
+    variables = pack_variables(needs, dict.fromkeys(needs, "")) or pack_login(login)
     key, names = PageRequest(source, kind, variables).key(url), (source.name,) if source.name else ()
     return Job(
         0, 0, key, source.pack(), kind, url, None, names, source.tags, 0, variables=variables, is_trial=True

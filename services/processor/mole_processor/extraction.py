@@ -16,6 +16,7 @@ from mole_processor.captured import bodies_in, read_captured
 from mole_processor.content import Content
 from mole_processor.crawling import read_crawled
 from mole_processor.feeds.ttl import read_ttl
+from mole_processor.former_rules import with_former_keys
 from mole_processor.joining import PageFields
 from mole_processor.matching import values_by_rule
 from mole_processor.merging import build_document, merge
@@ -88,7 +89,7 @@ class _Extraction:
         is_enough = not (timed or goes_on or self._walk.page > 1)
         return structs.replace(
             result,
-            offers=said.offers,
+            offers=with_former_keys(said.offers, reading, self._body, self._open, self._limits),
             keep_validators=is_enough and all(offer.age is None for offer in said.offers),
             warnings=tuple(reading.warnings()),
             notes=self._notes() if self._job.is_trial else None,

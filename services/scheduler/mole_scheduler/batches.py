@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
-from mole.database.batches import Batch, Delete, Refetch, Retry, Submit
+from mole.credentials import split_login
+from mole.database.batches import Batch, Delete, Refetch, Retry, Rewrite, Submit
 from mole.database.tables import Priority, State
 from mole.messages import Offer, Walk
+from mole.page_request import pack_login
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dedup import add_source, revive
+from mole_scheduler.former_keys import follow_edits
 from mole_scheduler.offers import Offers
 from mole_scheduler.seen_filters import SeenFilters
 from mole_scheduler.task import Task
@@ -40,24 +43,27 @@ class Batches:
                 self._refetch(task, batch.depth, now)
             elif isinstance(batch, Retry) and task.state in (State.FAILED, State.WAITING):
                 _retry(task)
+            elif isinstance(batch, Rewrite) and (task.has_document or task.leased):
+                task.needs_write = True
             self._store.settle(task, now)
 
     def _submit_all(self, source: str, batch: Submit, now: float) -> None:
         offers: Sequence[Offer] = [
-            Offer(key, batch.kind, url) for key, url in zip(batch.keys, batch.urls, strict=True)
+            Offer(key, batch.kind, url, variables=pack_login(login))
+            for key, (url, login) in zip(batch.keys, map(split_login, batch.urls), strict=True)
         ]
         if subscription := self._catalogue.get(source):
+            offers = follow_edits(self._store, subscription.source, offers)
             offers = self._filters.sift(subscription.source, offers)
         tasks = self._store.find([offer.key for offer in offers])
         tasks |= self._offers.in_former_scope(source, (offer for offer in offers if offer.key not in tasks))
         for offer in offers:
-            self._submit(tasks.get(offer.key), offer.key, offer.url or "", source, batch, now)
+            self._submit(tasks.get(offer.key), offer, source, batch, now)
 
-    def _submit(
-        self, task: Task | None, key: bytes, url: str, source: str, batch: Submit, now: float
-    ) -> None:
+    def _submit(self, task: Task | None, offer: Offer, source: str, batch: Submit, now: float) -> None:
+        url = offer.url
         if task is None:
-            task = self._store.create(key, batch.kind, url, source, None, now)
+            task = self._store.create(offer.key, offer.kind, url, source, None, now)
             task.priority, task.poll = Priority.REQUESTED, self._store.clock.number(now)
         elif not task.sources:
             revive(task, source, url)
@@ -67,8 +73,9 @@ class Batches:
             add_source(task, source)
             task.url = task.url or url  # an entry that was stored from its feed alone
             self._fetch_afresh(task, now)
-        elif not add_source(task, source):
+        elif not (add_source(task, source) or offer.variables):
             return
+        task.variables = offer.variables or task.variables
         self._store.settle(task, now)
 
     def _refetch(self, task: Task, depth: int | None, now: float) -> None:

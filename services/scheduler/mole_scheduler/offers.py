@@ -16,6 +16,7 @@ from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.crawl_links import CrawlLinks
 from mole_scheduler.dedup import add_source, apply_offer, is_anothers_item, is_news, take_row, without_page
 from mole_scheduler.entries import EntryStore, Known, Shown, match_entries
+from mole_scheduler.former_keys import follow_edits
 from mole_scheduler.seen_filters import SeenFilters
 from mole_scheduler.stats import Stats
 from mole_scheduler.task import Task
@@ -50,6 +51,7 @@ class Offers:
         """Counts those that were news."""
         if not (offers and (subscription := self._catalogue.get(parent.source))):
             return 0
+        offers = follow_edits(self._store, subscription.source, offers)
         offers = self._filters.sift(subscription.source, offers)
         from_feed = [(offer, offer.entry) for offer in offers if offer.entry]
         news = self._take_entries(subscription.source, parent, from_feed, now) if from_feed else 0

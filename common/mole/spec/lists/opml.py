@@ -6,6 +6,7 @@ from html import unescape
 from pathlib import Path
 from typing import NamedTuple
 
+from mole.credentials import printable_url
 from mole.errors import BadInput
 from mole.spec.lists.subscription import Subscription, listed_url
 from mole.spec.model import Source
@@ -18,7 +19,6 @@ _ATTRIBUTE = re.compile(
     r"""(?<![\w:.-])([\w:.-]+)\s*=\s*(?:(["'])(.*?)\2(?=\s*(?:[\w:.-]+\s*=\s*["']|/?>?\Z)|\s+[\w:.-]+\s*=)|([^\s"']+?)(?=\s|/?>\Z))""",
     re.DOTALL,
 )
-_LOGIN = re.compile(r"(?<=//)[^/]*@")
 _REFERENCE = re.compile(r"&#?[A-Za-z0-9]+;")
 
 
@@ -61,7 +61,7 @@ def read_opml(text: str, path: Path, warnings: list[str]) -> list[Subscription]:
                 subscription = Subscription(listed_url(url, place, warnings), place, title, tags=tags)
                 subscription.applied_to(Source("any"))
             except BadInput:  # feed readers also list local files, commands and saved searches
-                address = one_line(_LOGIN.sub("", url))[:200]
+                address = one_line(printable_url(url))[:200]
                 warnings.append(f'{place}: "{title or address}" is left out: {address} is no web address.')
             else:
                 subscriptions.append(subscription)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from mole.credentials import printable_url, without_password
 from mole.errors import BadInput
 from mole.spec.model import Source
 from mole.spec.names import FreeNames, name_from
@@ -33,7 +34,7 @@ class Subscription:
 def listed_url(text: str, place: str, warnings: list[str]) -> str:
     text = _FEED_SCHEME.sub(lambda scheme: "" if scheme["plain"] is None else "http:", text.strip(), 1)
     if lacks_only_a_scheme(bare := text.removeprefix("//")) and not _FILE_NAME.fullmatch(bare):
-        warnings.append(f'{place}: "{text}" is read as https://{bare}')
+        warnings.append(f'{place}: "{printable_url(text)}" is read as https://{printable_url(bare)}')
         text = f"https://{bare}"
     elif _FILE_NAME.fullmatch(text):
         raise BadInput(f'{place}: "{text}" is the name of a file, and no URL.')
@@ -45,14 +46,16 @@ def sources_for(subscriptions: Sequence[Subscription], known: Mapping[str, Sourc
     known = dict(known)
     names_by_url: dict[str | None, list[str]] = {}
     for name, source in known.items():
-        names_by_url.setdefault(source.url if source else None, []).append(name)
+        names_by_url.setdefault(without_password(source.written_url or "") if source else None, []).append(
+            name
+        )
     for each in subscriptions:
         if each.name:
             known.setdefault(each.name, None)
     free_names = FreeNames(known)
     made: dict[str, tuple[Source, Subscription]] = {}
     for each in subscriptions:
-        same, title = names_by_url.setdefault(each.url, []), name_from(each.title)
+        same, title = names_by_url.setdefault(without_password(each.url), []), name_from(each.title)
         name = each.name or (
             title if title in same else same[0] if same else free_names.choose(each.url, title)
         )

@@ -118,11 +118,13 @@ def export(
     from mole.index import open_index
     from mole_admin.exporting import write_csv, write_json_lines
     from mole_admin.progress import live_line
+    from mole_admin.rewriting import rewrite_if_asked
 
     if follow and not cursor:
         raise click.UsageError("--follow needs --cursor FILE.")
     write = write_csv if form == "csv" else write_json_lines
     where = _selection(sources, since, conditions)
+    rewrite_if_asked(load_settings())
     progress = nullcontext() if sys.stdout.isatty() else live_line()
     with closing(open_index(load_settings())) as index, progress as show:
         if cursor:

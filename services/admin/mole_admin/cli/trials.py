@@ -118,7 +118,9 @@ def extract(
     from mole_admin.trial import automatic_kind, documents_of, extraction_pool, read_page, trial_job
 
     settings, url = load_settings(), _url_option(url)
-    source, *others = with_kind(_sources_in(source_file) if source_file else [Source("", url)], page)
+    source, *others = with_kind(
+        _sources_in(source_file) if source_file else [Source("", url).with_credentials_hidden()], page
+    )
     if others:
         raise BadInput(
             f"{source_file}: it holds several sources. Use --page to name a kind that only one has."
@@ -131,7 +133,7 @@ def extract(
         failures = 0
         async with extraction_pool(settings) as pool:
             for path in files:
-                body = Body(url, read_bytes(path), content_type)
+                body = Body(source.hide(url), read_bytes(path), content_type)
                 kind = page or (
                     source.first_kind
                     if source.pages or source.crawling
@@ -174,7 +176,8 @@ def _sources_named_by(target: str, for_a_url: "Backend") -> list["Source"]:
     from mole.urls import origin_of, parse_source_url
 
     if "://" in target:
-        return [Source(origin_of(url := parse_source_url(target)).site, url, fetch=for_a_url)]
+        url = parse_source_url(target)
+        return [Source(origin_of(url).site, url, fetch=for_a_url).with_credentials_hidden()]
     if target == "-" or "/" in target or Path(target).is_file():
         return _sources_in(Path(target))
     from mole.database.sources import source_names, usable_source

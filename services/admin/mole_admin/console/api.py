@@ -10,7 +10,7 @@ import msgspec
 from tornado.web import HTTPError
 
 from mole.concurrency import in_own_thread
-from mole.database.sources import StoredSource, find_source, poll_now, read_sources, usable_source
+from mole.database.sources import find_source, poll_now, read_sources, usable_source
 from mole.errors import BadInput, did_you_mean
 from mole.spec.files import SourceNodes, decode_file, source_nodes
 from mole.spec.model import Source
@@ -85,7 +85,7 @@ class Sources(Api):
             lambda connection: read_sources(connection, after=after, limit=limit + 1)
         )
         following = self.same_url(after=rows[limit - 1].name) if len(rows) > limit else None
-        self.answer({"sources": list(map(_as_written, rows[:limit]))}, following)
+        self.answer({"sources": [row.to_public_data() for row in rows[:limit]]}, following)
 
     async def post(self) -> None:
         def read() -> tuple[list[Source], bool]:
@@ -104,14 +104,16 @@ class Sources(Api):
         self.set_status(201 if any(each.saving == "created" for each in saved) else 200)
         if is_one:
             self.set_header("Location", f"/api/sources/{quote(saved[0].source.name, safe='')}")
-        self.answer(saved[0].source if is_one else {"sources": [each.source for each in saved]})
+        shown = [each.source.to_public_data() for each in saved]
+        self.answer(shown[0] if is_one else {"sources": shown})
 
 
 class OneSource(Api):
     parameters = ("purge",)
 
     async def get(self, name: str) -> None:
-        self.answer(_as_written(await self.stores.read(lambda connection: find_source(connection, name))))
+        stored = await self.stores.read(lambda connection: find_source(connection, name))
+        self.answer(stored.to_public_data())
 
     async def put(self, name: str) -> None:
         def read() -> Source:
@@ -128,7 +130,7 @@ class OneSource(Api):
             lambda connection: save_source(connection, given, "replace")
         )
         self.set_status(201 if saving == "created" else 200)
-        self.answer(source)
+        self.answer(source.to_public_data())
 
     async def delete(self, name: str) -> None:
         purge, database = self.asked_flag("purge"), self.stores.database
@@ -221,7 +223,3 @@ class Unknown(Api):
     def prepare(self) -> None:
         Handler.prepare(self)
         raise HTTPError(404)
-
-
-def _as_written(stored: StoredSource) -> object:
-    return stored.source or stored.written

@@ -147,4 +147,15 @@ def _request_key(source: Source, job: Job) -> bytes:
     sent = job.url, request.method, request.headers, job.variables, request.has_body and request.body()
     kind, backend = source.pages.get(job.kind, Kind()), source.backend(job.kind)
     driven = backend != "http" and (backend, kind.actions, kind.capture, source.encoding)
-    return msgspec.msgpack.encode((sent, source.url, source.hosts, source.proxy, source.robots, driven))
+    return msgspec.msgpack.encode(
+        (
+            sent,
+            source.url,
+            source.login,
+            source.credentials,
+            source.hosts,
+            source.proxy,
+            source.robots,
+            driven,
+        )
+    )
