@@ -70,7 +70,7 @@ def shrink(db: sqlite3.Connection) -> None:
         else:
             return
         _empty_the_log(db)
-    except sqlite3.OperationalError as error:
+    except (sqlite3.DatabaseError, OSError) as error:
         log.warning("%s keeps its free space for now: %s", path, explain(path, str(error)))
 
 

@@ -1,5 +1,6 @@
 """The embedded index: documents as JSON, and FTS5 over their text."""
 
+import logging
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,8 @@ from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
 from mole.index.cjk import to_tokens
 from mole.index.sqlite_selection import admitted, best, newest, terms_of
 from mole.sqlite_files import connect, explain, insert_rows, let_others_write, shrink
+
+log = logging.getLogger(__name__)
 
 _FORMAT = 5
 _FORMAT_OF_WORDS = 4
@@ -157,11 +160,15 @@ class SqliteIndex:
             self._connection = None
 
     def _free_space(self) -> None:
-        with self._open() as db:
-            live, stale = db.execute("SELECT live, stale FROM counts").fetchone()
-        if stale > live * _MOST_STALE:
-            self._merge_words(stale)
-        shrink(db)
+        try:
+            with self._open() as db:
+                live, stale = db.execute("SELECT live, stale FROM counts").fetchone()
+            if stale > live * _MOST_STALE:
+                self._merge_words(stale)
+        except Outage as outage:  # a merge needs room, and on a full disk deletions must go on
+            log.warning("the words of deleted documents take up space for now: %s", outage)
+        else:
+            shrink(db)
 
     def _merge_words(self, stale: int) -> None:
         """FTS5's `optimize`, in short transactions. A negative size starts it, and a positive one goes on."""
