@@ -1,6 +1,7 @@
 """What each release stored opens whole, and goes on with nothing doubled or fetched again."""
 
 import json
+import re
 from collections import Counter
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -10,8 +11,9 @@ import pytest
 from tests.upgrade import dumps, website
 
 HERE = Path(__file__).parent
-# Their documents hold a password, or values that are now read better. They must stay the same items.
-MAY_BE_REWRITTEN = {"members", "ledger", "vault", "balance", "odd", "calendar", "events"}
+WITH_A_LOGIN = {"members", "ledger", "vault", "balance"}  # which their documents' URLs must lose
+READ_BETTER_NOW = {"odd", "calendar", "events"}  # whose values may change, while they stay the same items
+MAY_BE_REWRITTEN = WITH_A_LOGIN | READ_BETTER_NOW
 
 LISTS = {
     *(f"/{name}.xml" for name in ("news", "digest", "sitemap", "compacted", "kept", "retried")),
@@ -21,6 +23,7 @@ LISTS = {
 }
 QUEUED = [*(f"/busy/{n}" for n in range(1, 7)), "/slow/1", "/submitted/1", "/submitted/2", "/added/1"]
 QUEUED_AGAIN = ["/news/down", "/retried/1", "/thread/1", "/thread/2"]
+POLLED = ["/tide", "/manual/", "/balance"]  # documents of a source's own URL
 NEW = [
     f"/{group}/new"
     for group in (
@@ -28,6 +31,7 @@ NEW = [
         *("compacted", "kept", "members", "vault", "odd", "events"),
     )
 ]
+NEW_ROWS = ["calendar", "ledger"]  # the sources whose items have no URL
 
 
 class Release:
@@ -40,9 +44,12 @@ class Release:
     def assert_kept(self, documents, but=()):
         """A later version may add fields."""
         for id, old in self.documents.items():
-            may_change = old["source"] in MAY_BE_REWRITTEN or path_of(old) in but
-            keys = ("source", "sources", "first_seen") if may_change else old
+            may_change = old["source"] in READ_BETTER_NOW or path_of(old) in but
+            keys = {"source", "sources", "first_seen"} if may_change else old.keys()
+            if old["source"] in WITH_A_LOGIN:
+                keys = keys - {"url"}
             assert id in documents, f"lost: {old}"
+            assert may_change or path_of(documents[id]) == path_of(old)
             assert {key: documents[id][key] for key in keys} == {key: old[key] for key in keys}
 
 
@@ -117,7 +124,7 @@ def test_it_goes_on_with_nothing_doubled_or_fetched_again(mole, release, site):
     site.pages = website.pages()
     assert run(mole, site) == sorted(QUEUED + QUEUED_AGAIN)
     documents = by_id(mole.documents())
-    release.assert_kept(documents, but=[*QUEUED_AGAIN, "/tide", "/manual/"])
+    release.assert_kept(documents, but=QUEUED_AGAIN + POLLED)
     assert paths(documents[id] for id in documents.keys() - release.documents.keys()) == sorted(QUEUED)
     assert all(each["text"] for each in documents.values() if path_of(each) in QUEUED + QUEUED_AGAIN)
     given = [each for each in changed(mole, release, "all") if each["source"] not in MAY_BE_REWRITTEN]
@@ -127,10 +134,10 @@ def test_it_goes_on_with_nothing_doubled_or_fetched_again(mole, release, site):
     site.pages = website.pages(later=True)
     assert run(mole, site) == sorted(NEW)
     later = by_id(mole.documents())
-    release.assert_kept(later, but=[*QUEUED_AGAIN, "/tide", "/manual/"])
+    release.assert_kept(later, but=QUEUED_AGAIN + POLLED)
     new = [later[id] for id in later.keys() - documents.keys()]
     assert paths(each for each in new if each["url"]) == sorted(NEW)
-    assert sorted(each["source"] for each in new if not each["url"]) == ["calendar", "ledger"]
+    assert sorted(each["source"] for each in new if not each["url"]) == NEW_ROWS
     stored = Counter(name for each in later.values() for name in each["sources"])
     for source in mole.status()["sources"]:
         assert source["documents"] == stored[source["name"]], source["name"]
@@ -150,3 +157,45 @@ def test_what_it_had_set_aside_can_be_taken_up(mole, release, site):
     new = (documents[id] for id in documents.keys() - release.documents.keys())
     assert paths(new) == sorted(QUEUED + taken_up)
     assert [bool(each["text"]) for each in documents.values() if path_of(each) == "/news/gone"] == [True]
+
+
+def test_its_documents_lose_their_passwords_and_the_login_goes_on_working(mole, release, site):
+    def assert_clean(*outputs):
+        for output in outputs:
+            assert website.PASSWORD not in output and website.KEY not in output
+
+    def assert_all_is_clean():
+        for command in (
+            ["search", "--json", "members1"],
+            ["export", "--cursor", "all.cursor"],
+            ["export"],
+            ["status", "--json"],
+            ["why", f"{site.url}/members/1", "--json"],
+            ["why", f"{site.url}/vault/1"],
+        ):
+            result = mole(*command)
+            assert_clean(result.stdout, result.stderr)
+
+    stored = json.dumps(release.documents)
+    assert website.PASSWORD in stored and website.KEY in stored
+    assert_all_is_clean()
+
+    site.pages = website.pages(later=True)
+    result = mole("run", "--once", MOLE_LEASE="4s", MOLE_ALLOW_NETWORKS=urlsplit(site.url).netloc)
+    assert_clean(result.stdout, result.stderr)
+    assert_all_is_clean()
+    signed_in = {seen.path.partition("?")[0] for seen in site.requests if seen.headers["Authorization"]}
+    assert signed_in - {"/robots.txt"} == {
+        *("/members.xml", "/ledger", "/vault", "/balance", "/members/new", "/vault/new")
+    }
+
+
+def test_its_kinds_can_be_renamed(mole, release, site):
+    site.pages = website.pages(later=True)
+    rules = (HERE / "sources/rules.yaml").read_text()
+    (mole.folder / "renamed.yaml").write_text(re.sub(r"\b(list|thread|table|item)(?=[:}\n])", r"\1-2", rules))
+    assert "updated forum" in mole("apply", "renamed.yaml").stdout
+    assert run(mole, site) == sorted(QUEUED + QUEUED_AGAIN + NEW)
+    documents = by_id(mole.documents())
+    release.assert_kept(documents, but=QUEUED_AGAIN + POLLED)
+    assert len(documents) == len(release.documents) + len(QUEUED + NEW + NEW_ROWS)

@@ -73,7 +73,6 @@ def search(
 
     With --where and no QUERY, it lists the newest.
     """
-    from mole.index import open_index
     from mole.index.query import parse_query
     from mole_admin.display import print_hits
     from mole_admin.exporting import write_json_lines
@@ -83,7 +82,7 @@ def search(
         raise click.UsageError("Say what to search for, with a QUERY or --where.")
     text = " ".join(query)
     where = _selection(sources, since, conditions)
-    with closing(open_index(load_settings())) as index:
+    with _open_index() as index:
         hits = find_documents(index, text, where, limit) if conditions or text.strip() else []
     if as_json:
         write_json_lines(hits, sys.stdout)
@@ -115,18 +114,15 @@ def export(
     follow: bool,
 ) -> None:
     """Write the documents to stdout."""
-    from mole.index import open_index
     from mole_admin.exporting import write_csv, write_json_lines
     from mole_admin.progress import live_line
-    from mole_admin.rewriting import rewrite_if_asked
 
     if follow and not cursor:
         raise click.UsageError("--follow needs --cursor FILE.")
     write = write_csv if form == "csv" else write_json_lines
     where = _selection(sources, since, conditions)
-    rewrite_if_asked(load_settings())
     progress = nullcontext() if sys.stdout.isatty() else live_line()
-    with closing(open_index(load_settings())) as index, progress as show:
+    with _open_index() as index, progress as show:
         if cursor:
             with closing(_changes(index, cursor, where, follow)) as changes:
                 write(_counted(changes, show, "No document is new or changed.", ()), sys.stdout)
@@ -158,7 +154,7 @@ def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Gener
 @click.option("--dry-run", is_flag=True, help="List them, and delete nothing.")
 def delete(sources: tuple[str, ...], before: str | None, ids: tuple[str, ...], dry_run: bool) -> None:
     """Delete documents. They stay seen, and do not come back."""
-    from mole.index import Filter, open_index
+    from mole.index import Filter
     from mole_admin.deleting import delete_documents, matching_documents
 
     if not (sources or before or ids):
@@ -167,7 +163,7 @@ def delete(sources: tuple[str, ...], before: str | None, ids: tuple[str, ...], d
         if not re.fullmatch(r"[0-9a-fA-F]{32}", each):
             raise BadInput(f'--id: "{each}" is not the id of a document, which is 32 hexadecimal digits.')
     _check_sources(sources)
-    with closing(open_index(load_settings())) as index, open_database().session() as session:
+    with _open_index() as index, open_database().session() as session:
         documents = matching_documents(session, index, Filter(sources, before=before), ids)
         if not dry_run:
             click.echo(f"Deleted {count_of(delete_documents(session, index, documents), 'document')}.")
@@ -190,6 +186,14 @@ def _counted(
     if not count:
         _check_sources(sources)
         click.echo(if_none, err=True)
+
+
+def _open_index() -> "closing[Index]":
+    from mole.index import open_index
+    from mole_admin.rewriting import rewrite_if_asked
+
+    rewrite_if_asked(load_settings())  # or the first command after an upgrade could print a password
+    return closing(open_index(load_settings()))
 
 
 def _selection(sources: tuple[str, ...], since: str | None, conditions: tuple["Condition", ...]) -> "Filter":
