@@ -149,6 +149,13 @@ def test_status_does_not_take_a_dead_scheduler_for_a_live_one(world):
     assert "not running" in world.status().stages[0].problem
 
 
+def test_the_workers_count_as_running_across_a_step(world):
+    subscribe(world, "a")
+    world.now -= DAY
+    world.turn()
+    assert [stage.workers for stage in world.status().stages] == [1, 1, 1]
+
+
 def test_data_with_no_saved_clock_recovers(world):
     subscribe(world, "a")
     world.changes()

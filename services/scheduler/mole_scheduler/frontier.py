@@ -160,9 +160,10 @@ class Frontier:
         broker_problem: str | None = None,
     ) -> Dispatched:
         """The messages may be published once this returns. After an error, the frontier is unusable."""
-        self._read_clock(now)
-        if self.catalogue.is_outdated:
-            self._load(now)
+        if self._clock.has_gone_back(now) or self.catalogue.is_outdated:
+            reports = [*self._stages.heartbeats, *reports]  # or the workers would seem to be gone
+            self._load(now)  # as after a takeover, so their leases hold
+        self._advance_clock(now)
         with self._connection.begin():
             self._look_ahead(reports)
             for report in reports:
@@ -250,10 +251,8 @@ class Frontier:
         has_chores = any(chore.next_at <= now for chore in self._chores)
         return has_chores or self._dispatcher.writes_queued or bool(self.catalogue.purging)
 
-    def _read_clock(self, now: float) -> None:
-        if self._clock.has_gone_back(now):
-            self._load(now)  # as after a takeover, so the workers' leases hold
-        elif self._clock.advance(now) and any(chore.next_at < math.inf for chore in self._chores):
+    def _advance_clock(self, now: float) -> None:
+        if self._clock.advance(now) and any(chore.next_at < math.inf for chore in self._chores):
             gap, until = rough_duration(self._clock.in_doubt), format_time(self._clock.trusted_at)
             log.warning(_IN_DOUBT, gap, until)
 

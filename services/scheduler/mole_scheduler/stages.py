@@ -29,6 +29,10 @@ class Stages:
             self._fetchers.update(self._alive("fetcher"), now)
 
     @property
+    def heartbeats(self) -> list[Heartbeat]:
+        return [heartbeat for heartbeat, _ in self._workers.values()]
+
+    @property
     def has_processor(self) -> bool:
         return bool(self._alive("processor"))
 
@@ -48,7 +52,7 @@ class Stages:
         upsert(self._connection, stages, [row | {"seen_at": now} for row in rows])
 
     def _alive(self, stage: str) -> list[Heartbeat]:
-        return [heartbeat for heartbeat, _ in self._workers.values() if heartbeat.stage == stage]
+        return [heartbeat for heartbeat in self.heartbeats if heartbeat.stage == stage]
 
     def _still_serving_http(self, heartbeat: Heartbeat) -> Heartbeat:
         """A fetcher withdraws plain HTTP only as it stops, which is no reason to raise an alarm."""
