@@ -89,6 +89,18 @@ def test_the_login_goes_only_where_secrets_may(url, gets_it):
     assert request(source, url).url == (url.replace("//", "//ann:tulip@") if gets_it else url)
 
 
+def test_a_key_follows_only_the_sources_own_redirect_to_another_host():
+    source = source_at("https://ann:tulip@a.test/?token=winter")
+    moved = "https://www.a.test/?token=${MOLE_SECRET_URL_TOKEN}"
+
+    def sent(url):
+        order = Order(trial_job(source, source.first_kind, source.url), url, 0, 0)
+        return request_for(order, Secrets(source, {}), Settings(), {}).url
+
+    assert sent(moved) == "https://www.a.test/?token=winter"
+    assert "winter" not in sent(moved.replace("https", "http")) + request(source, moved).url
+
+
 def test_a_login_may_name_a_secret():
     source = source_at("https://ann:${MOLE_SECRET_P}@a.test/")
     assert request(source, "https://a.test/x", MOLE_SECRET_P="t@p").url == "https://ann:t%40p@a.test/x"

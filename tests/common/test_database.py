@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -95,6 +96,19 @@ def test_saving_keeps_a_pause_and_notices_the_order_of_kinds(database):
         assert save_sources(connection, [reordered]) == {"s": "updated"}
         [stored] = read_sources(connection)
     assert (stored.enabled, stored.source.first_kind) == (False, "a")
+
+
+def test_a_stored_source_keeps_a_first_kind_that_another_leads_to(database, monkeypatch):
+    pages = {"story": {"format": "article"}, "hub": {"follow": {"select": "a::attr(href)", "as": "story"}}}
+    add = text("INSERT INTO sources (name, spec) VALUES (:name, :spec)")
+    spec = {"spec": json.dumps({"pages": pages})}
+    with monkeypatch.context() as earlier:
+        earlier.setattr(migrations, "HEAD", "0007")
+        with database.transaction() as connection:
+            connection.execute(add, spec | {"name": "earlier"})
+    with database.transaction() as connection:
+        connection.execute(add, spec | {"name": "later"})
+        assert [row.source.first_kind for row in read_sources(connection)] == ["story", "hub"]
 
 
 def test_the_first_tables_are_migrated_with_their_rows(database, monkeypatch):

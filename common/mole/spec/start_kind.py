@@ -1,42 +1,50 @@
-"""Which kind reads the source's own URL, once PostgreSQL's `jsonb` has sorted the kinds."""
+"""Which kind reads the source's own URL, where a tool such as PostgreSQL's `jsonb` has sorted the kinds."""
 
+from collections.abc import Iterable
 from typing import Any
+
+Kinds = dict[str, dict[str, Any]]
 
 
 def with_start(spec: dict[str, Any]) -> dict[str, Any]:
-    """Takes a `spec` that has not been checked yet, and names its `start` if the order cannot."""
+    """Takes a `spec` that has not been checked yet, and names its `start` if that is not its first kind."""
     pages, start = spec.get("pages"), spec.get("start")
     if not isinstance(pages, dict) or not pages or (isinstance(start, str) and start in pages):
         return spec
     # One that names no kind is left over from renaming that kind.
     rest = {key: value for key, value in spec.items() if key != "start"}
-    return rest | {"start": _likeliest(pages)} if _is_sorted_as_jsonb(spec) else rest
-
-
-def _is_sorted_as_jsonb(value: Any) -> bool:
-    if isinstance(value, list):
-        return all(map(_is_sorted_as_jsonb, value))
-    if not isinstance(value, dict):
-        return True
-    keys = [(len(raw), raw) for raw in (key.encode(errors="replace") for key in value)]
-    return keys == sorted(keys) and _is_sorted_as_jsonb(list(value.values()))
-
-
-def _likeliest(pages: dict[str, Any]) -> str:
-    """The one that leads to the most others, and of those one that lists items and is no item's page."""
     kinds = {name: kind if isinstance(kind, dict) else {} for name, kind in pages.items()}
-    details = {name for kind in kinds.values() for name in _targets(kind, "detail")}
+    first, likeliest = next(iter(kinds)), max(kinds, key=lambda name: _rank(name, kinds))
+    is_misplaced = is_sorted_as_jsonb(spec) or (
+        first in _reached(likeliest, kinds) and (_is_sorted(kinds) or likeliest not in _reached(first, kinds))
+    )
+    return rest | {"start": likeliest} if is_misplaced and likeliest != first else rest
 
-    def rank(name: str) -> tuple[int, bool, bool]:
-        reached = [name]
-        for each in reached:
-            targets = {*_targets(kinds[each], "detail"), *_targets(kinds[each], "follow")}
-            reached += (targets & kinds.keys()).difference(reached)
-        kind = kinds[name]
-        gives_a_document = "each" not in kind and ("fields" in kind or kind.get("format") == "article")
-        return len(reached), name not in details, not gives_a_document
 
-    return max(kinds, key=rank)
+def is_sorted_as_jsonb(value: Any) -> bool:
+    if isinstance(value, dict):
+        return _is_sorted(value) and is_sorted_as_jsonb(list(value.values()))
+    return not isinstance(value, list) or all(map(is_sorted_as_jsonb, value))
+
+
+def _is_sorted(names: Iterable[str]) -> bool:
+    keys = [(len(raw), raw) for raw in (name.encode(errors="replace") for name in names)]
+    return keys == sorted(keys)
+
+
+def _rank(name: str, kinds: Kinds) -> tuple[int, bool, bool]:
+    """A start leads to the most kinds, is no item's page, and gives no document of its own."""
+    kind, is_a_detail = kinds[name], any(name in _targets(each, "detail") for each in kinds.values())
+    gives_a_document = "each" not in kind and ("fields" in kind or kind.get("format") == "article")
+    return len(_reached(name, kinds)), not is_a_detail, not gives_a_document
+
+
+def _reached(name: str, kinds: Kinds) -> list[str]:
+    reached = [name]
+    for each in reached:
+        targets = {*_targets(kinds[each], "detail"), *_targets(kinds[each], "follow")}
+        reached += (targets & kinds.keys()).difference(reached)
+    return reached
 
 
 def _targets(kind: dict[str, Any], key: str) -> list[str]:

@@ -8,10 +8,10 @@ from mole.credentials import split_login, with_login
 from mole.errors import Refused
 from mole.keys import fingerprint
 from mole.messages import Order, Validators
-from mole.page_request import PageRequest
+from mole.page_request import PageRequest, poll_key
 from mole.settings import Settings
 from mole.spec.model import ROBOTS, Kind, Source, unpack_source
-from mole.urls import Origin, origin_of
+from mole.urls import SECRET, Origin, origin_of
 from mole_fetcher.cookies import cookie_header
 from mole_fetcher.exchange import Request
 from mole_fetcher.secrets import Secrets, is_trusted, needs_trust, submitted_login, withheld
@@ -57,7 +57,7 @@ def request_for(
         headers["If-None-Match"] = known.etag
     if known and known.last_modified:
         headers["If-Modified-Since"] = known.last_modified
-    url = secrets.expand(order.url, in_url=True) if trusted else order.url
+    url = secrets.expand(order.url, in_url=True) if trusted else _url_for_a_stranger(order, source, secrets)
     try:
         login = submitted_login(order.job, target) if order.backend != "external" else None
         login = login or (secrets.login() if trusted else None)
@@ -75,6 +75,18 @@ def request_for(
         lenient=bool(order.hop and order.hop.lenient),
         method=method,
         body=None if method == "GET" else body or b"",
+    )
+
+
+def _url_for_a_stranger(order: Order, source: Source, secrets: Secrets) -> str:
+    """Where the source's own URL redirects with its key, the site itself has handed that on."""
+    job, url = order.job, order.url
+    if not source.credentials or job.walk or job.key != poll_key(source):
+        return url
+    if url.startswith("http:") and (source.url or "").startswith("https:"):
+        return url
+    return SECRET.sub(
+        lambda name: secrets.expand(name[0], in_url=True) if name[1] in source.credentials else name[0], url
     )
 
 
