@@ -21,10 +21,12 @@ _VALUE_ENDS = rb"(?![A-Za-z0-9_~+-]|\.[A-Za-z0-9]|%(?!2[36]))"
 
 
 class Echoes:
-    def __init__(self, secrets: Mapping[str, str], credentials: Mapping[str, str]) -> None:
-        """Both by name. `credentials` are as they stand in a source's URLs.
+    def __init__(
+        self, secrets: Mapping[str, str], credentials: Mapping[str, str], parameters: Mapping[str, str]
+    ) -> None:
+        """All by name. `credentials` are as they stand in a source's URLs.
 
-        Nobody has called those secrets, so an ordinary one is masked only where a URL would hold it.
+        A short secret, or a credential that could be a word, is masked only after its parameter.
         """
         plain = {name: unquote(value) for name, value in credentials.items()}
         anywhere = {name: value for name, value in secrets.items() if len(value) >= _SHORTEST_MASKED} | {
@@ -39,9 +41,10 @@ class Echoes:
             self._patterns.append((login[-1], re.compile(_AFTER_A_SCHEME + _spellings(written)), False))
         for name, value in sorted(anywhere.items(), key=lambda pair: -len(pair[1])):
             self._patterns.append((name, re.compile(b"()" + _spellings(value)), True))
-        for name, value in plain.items():
-            if name not in anywhere and (parameter := parameter_of(name)):
-                before = b"(?i:%s)%s" % (parameter.encode().replace(b"_", b"[_.-]"), _spellings("="))
+        for name, value in {**secrets, **plain}.items():
+            parameter = parameter_of(name) if name in plain else parameters.get(name)
+            if value and parameter and name not in anywhere:
+                before = b"(?i:%s)%s" % (re.sub(r"[_.-]", "[_.-]", parameter).encode(), _spellings("="))
                 pattern = b"%s(%s)%s%s" % (_NAME_STARTS, before, _spellings(value), _VALUE_ENDS)
                 self._patterns.append((name, re.compile(pattern), True))
 

@@ -118,6 +118,11 @@ def test_an_ordinary_value_is_masked_only_where_a_url_holds_it():
     assert "winter" not in masked(url, "/login?next=%2Fa%3Ftoken%3Dwinter%26b")
 
 
+def test_a_short_secret_is_masked_after_its_parameter():
+    secrets = Secrets(source_at("https://a.test/?pin=${MOLE_SECRET_PIN}"), {"MOLE_SECRET_PIN": "1984"})
+    assert secrets.mask_text("In 1984: /a?pin=1984") == "In 1984: /a?pin=${MOLE_SECRET_PIN}"
+
+
 def test_a_distinctive_value_is_masked_anywhere():
     text = masked("https://ann:h4rbour-99@a.test/?key=9f8e7d6c", "ann has h4rbour-99, and /9f8e7d6c/a.mp3")
     assert text == "ann has ${MOLE_SECRET_URL_LOGIN_PASSWORD}, and /${MOLE_SECRET_URL_KEY}/a.mp3"

@@ -97,10 +97,9 @@ def test_an_outside_worker_gets_words_for_them(embedded, origin):
     client = Client.of(embedded.start("run"))
     [task] = wait_until(lambda: client.json("/api/tasks", wait=5)["tasks"])
     assert_clean(json.dumps(task))
-    values = {"LOGIN_USER": USER, "LOGIN_PASSWORD": ESCAPED, "TOKEN": KEY}
-    for name, value in values.items():
-        task["url"] = task["url"].replace(task["secrets"][f"MOLE_SECRET_URL_{name}"], value)
-    assert task["url"] == url
+    words = task["secrets"]
+    assert task["url"] == f"{origin.url}/feed?token={words['MOLE_SECRET_URL_TOKEN']}"
+    assert task["headers"]["Authorization"] == f"Basic {words['MOLE_SECRET_URL_LOGIN']}"
 
 
 def test_a_submitted_url_is_fetched_with_its_own_login(embedded, origin):

@@ -283,7 +283,7 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
 
     @cached_property
     def echoes(self) -> Echoes:
-        return Echoes({}, self.credentials)
+        return Echoes({}, self.credentials, {})
 
     @cached_property
     def home(self) -> Origin | None:

@@ -1,5 +1,6 @@
 """A source's secrets: put into its requests here, and taken out of whatever comes back."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from urllib.parse import quote, unquote
@@ -14,7 +15,8 @@ from mole.page_request import unpack_login
 from mole.spec.model import Source
 from mole.urls import SECRET, Origin, basic_authorization, origin_of
 
-_ENCODED_LOGIN = f"{PREFIX}LOGIN"
+ENCODED_LOGIN = f"{PREFIX}LOGIN"  # as Basic authentication sends it
+_PARAMETER = re.compile(rf"([\w.-]+)={SECRET.pattern}", re.ASCII)
 
 
 def is_trusted(target: Origin, source: Source) -> bool:
@@ -55,8 +57,11 @@ class Secrets:
         encoded = {}
         with suppress(Refused):  # its requests say which secret is missing
             if authorization := authorization_for(self.login()):
-                encoded[_ENCODED_LOGIN] = authorization.removeprefix("Basic ")
-        self._echoes = Echoes(self._values | encoded, source.credentials)
+                encoded[ENCODED_LOGIN] = authorization.removeprefix("Basic ")
+        parameters = {
+            name: sent_as for sent_as, name in _PARAMETER.findall(msgspec.json.encode(source).decode())
+        }
+        self._echoes = Echoes(encoded | self._values, source.credentials, parameters)
 
     def login(self) -> str | None:
         """The source's, as it stands in a URL."""

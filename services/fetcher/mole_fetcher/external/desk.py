@@ -87,6 +87,7 @@ class Desk:
         settings, stand_ins = self._settings, self._stand_ins(order.job.rules)
         try:
             request = request_for(order, stand_ins, settings, {})
+            stand_ins.move_login_to_a_header(request)
             await self._judge_address(request)
             if not (result := await self._await_result(_Ticket(order, self._task(request, stand_ins)))):
                 return Returned(order.job.task, order.job.lease)

@@ -8,17 +8,26 @@ from secrets import token_hex
 
 from msgspec import structs
 
+from mole.credentials import PREFIX, split_login
 from mole.spec.model import Source
 from mole_fetcher.exchange import Request
-from mole_fetcher.secrets import Secrets, secret_names
+from mole_fetcher.secrets import ENCODED_LOGIN, Secrets, secret_names
 
 
 class StandIns(Secrets):
     def __init__(self, source: Source, environment: Mapping[str, str]) -> None:
-        self._words = {name: f"secret{token_hex(12)}" for name in secret_names(source)}
         self._real = Secrets(source, environment)
-        # It gets words for the credentials in the source's URL too.
-        super().__init__(structs.replace(source, credentials={}), self._words)
+        # To a worker, a login that is written into the source's URL is one secret, in a header.
+        login = f"${{{ENCODED_LOGIN}}}" if PREFIX in (source.login or "") else source.login
+        source = structs.replace(source, login=login, credentials={})
+        self._words = {name: f"secret{token_hex(12)}" for name in secret_names(source)}
+        super().__init__(source, self._words)
+
+    def move_login_to_a_header(self, request: Request) -> None:
+        url, login = split_login(request.url)
+        if login and login == self._words.get(ENCODED_LOGIN):
+            request.url = url
+            request.headers.setdefault("Authorization", f"Basic {login}")
 
     def within(self, request: Request) -> dict[str, str]:
         """The word for each secret that the request holds, by the secret's name."""
