@@ -10,7 +10,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from mole.keys import fingerprint
-from mole.messages import ENTRIES, FIELD, PAGE
+from mole.messages import ENTRIES, FIELD, NEXT, PAGE
 from mole.spec.model import Kind, Source, Value
 from mole.units import count_of, format_minute
 
@@ -23,6 +23,7 @@ _REMEMBERS = 200  # pages
 _LONGEST_LEARNT = 100  # pages in a row
 _FORGETS_AFTER = 50  # hits in a row, and four more for each miss in the longest gap
 _MOST_MISSED = 10
+_MANY_TRIES = 20
 _BY_CHANCE = 0.02  # how often a run of misses may be expected among the remembered pages, and still alarm
 
 _page_id = lru_cache(maxsize=1)(fingerprint)  # all the gauges of a page ask in turn
@@ -50,6 +51,8 @@ class Gauge(Struct, omit_defaults=True):
     matched_at: float = 0
     sample: str = ""  # the URL of the run's first miss
     failure: str = ""  # why that page failed, if it did
+    tries: int = 0  # pages, while it has never matched
+    is_dismissed: bool = False  # it may go on never matching
 
     @property
     def is_alarming(self) -> bool:
@@ -62,6 +65,19 @@ class Gauge(Struct, omit_defaults=True):
         pages = self.hits + self.misses
         return is_reliable or pages * ((self.misses + 1) / (pages + 2)) ** self.run < _BY_CHANCE
 
+    def never_matches(self, *, is_settled: bool) -> bool:
+        """`is_settled`: none of its source's pages are still to come."""
+        if self.hits or self.is_dismissed or not self.tries:
+            return False
+        is_rare = self.path == NEXT or self.path.startswith("follow")  # among the items' own pages
+        return self.own or self.tries >= (_MANY_TRIES if is_rare or not is_settled else 1)
+
+    def note_try(self, url: str) -> None:
+        self.tries, self.sample = self.tries + 1, self.sample or url
+
+    def dismissed(self) -> "Gauge":
+        return Gauge(self.kind, self.path, self.own, self.rule, self.first_poll, is_dismissed=True)
+
     def observe(self, value: float, url: str, poll: int, now: float, *, says_empty: bool = False) -> None:
         """`says_empty`: the list is in its place, and holds nothing."""
         self.last, self.is_idle = value, False
@@ -72,10 +88,13 @@ class Gauge(Struct, omit_defaults=True):
             self._end_run()
             self.usual += (value - self.usual) * (max(0.2, 1 / (self.hits + 1)) if self.usual else 1)
             self._hit(_page_id(url), now)
-        elif not self.own and poll == self.first_poll and self.hits + self.misses < _LEARNS_FROM:
-            self._count(misses=1)
-        elif self.hits:
-            self._miss(url)
+        else:
+            if not (self.hits or self.path == PAGE):
+                self.note_try(url)
+            if not self.own and poll == self.first_poll and self.hits + self.misses < _LEARNS_FROM:
+                self._count(misses=1)
+            elif self.hits:
+                self.miss(url)
 
     @property
     def is_steady(self) -> bool:
@@ -93,7 +112,7 @@ class Gauge(Struct, omit_defaults=True):
         page = _page_id(url)
         self.note_repeat()
         if self.run and (self.own or page in self.missed):
-            self._miss(url)
+            self.miss(url)
         elif self.last and (self.own or page == self.last_hit):
             self._hit(page, now)
         elif self.run:
@@ -106,14 +125,14 @@ class Gauge(Struct, omit_defaults=True):
     def for_edited_rule(self, rule: int, poll: int) -> "Gauge":
         """It starts afresh, but a rule that was edited to end an alarm must still match something."""
         fresh = Gauge(self.kind, self.path, self.own, rule, poll)
-        if self.run:
+        if self.run or (self.hits and self.path == PAGE):
             fresh.usual, fresh.hits, fresh.matched_at = min(self.usual, 1), 1, self.matched_at
             fresh.first_poll, fresh.last_hit = self.first_poll, self.last_hit
         return fresh
 
     @property
     def _is_a_share(self) -> bool:
-        return self.path.startswith(FIELD)
+        return self.path.startswith(FIELD) or self.path == NEXT
 
     @property
     def _should_stay_full(self) -> bool:
@@ -130,7 +149,7 @@ class Gauge(Struct, omit_defaults=True):
         if self.streak > _FORGETS_AFTER + 4 * max(self.longest_gap, self.longest_run):
             self.longest_run = self.longest_gap = self.recoveries = 0  # those were mishaps, and no habit
 
-    def _miss(self, url: str) -> None:
+    def miss(self, url: str) -> None:
         # One odd page that is read again and again is no redesign, unless it is all that there is to go by.
         page = _page_id(url)
         self.run += self.own or page not in self.missed or self.last_hit in self.missed
@@ -147,11 +166,22 @@ class Gauge(Struct, omit_defaults=True):
         if run and not is_forgiven:
             self.longest_run = max(self.longest_run, run - 1)
             self._count(misses=run)
-        self.run, self.sample, self.failure, self.missed = 0, "", "", []
+        self.run, self.tries, self.sample, self.failure, self.missed = 0, 0, "", "", []
 
     def _count(self, hits: int = 0, misses: int = 0) -> None:
         fade = min(1, _REMEMBERS / (self.hits + self.misses + hits + misses))
         self.hits, self.misses = (self.hits + hits) * fade, (self.misses + misses) * fade
+
+
+class Collapse(Struct, omit_defaults=True):
+    """A field that most items have lost at once."""
+
+    kind: str
+    field: str
+    own: bool  # see Gauge
+    since: float
+    sample: str
+    is_dismissed: bool = False  # then they do lose it
 
 
 def rule_at(kind: Kind, path: str) -> Value | None:
@@ -159,19 +189,20 @@ def rule_at(kind: Kind, path: str) -> Value | None:
     if path.startswith(FIELD):
         return kind.fields.get(path.removeprefix(FIELD))
     links = dict(zip(kind.link_paths, kind.follow, strict=True))
-    return {"each": kind.each, "unwrap": kind.unwrap, **links}.get(path)
+    return {"each": kind.each, "unwrap": kind.unwrap, NEXT: kind.next, **links}.get(path)
 
 
 def rule_of(gauge: Gauge, source: Source) -> Value | None:
     return rule_at(source.kind(gauge.kind) or Kind(), gauge.path)
 
 
-def name_of(gauge: Gauge) -> str:
-    return f"{gauge.kind.removeprefix('auto:')}.{gauge.path}"
+def name_of(watched: Gauge | Collapse) -> str:
+    path = watched.path if isinstance(watched, Gauge) else FIELD + watched.field
+    return f"{watched.kind.removeprefix('auto:')}.{path}"
 
 
 def describe_value(gauge: Gauge, value: float) -> str:
-    if gauge.path.startswith(FIELD) or gauge.path == PAGE:
+    if gauge.path.startswith(FIELD) or gauge.path in (PAGE, NEXT):
         return f"{value:.0%}"
     noun = {"each": "row", ENTRIES: "item", "unwrap": "piece"}.get(gauge.path, "link")
     return count_of(round(value), noun)
@@ -185,8 +216,17 @@ def describe_alarm(gauge: Gauge, source: Source) -> str:
     since = f"only {describe_value(gauge, gauge.last)}" if gauge.last else "none"
     if gauge.path == PAGE:
         which = f' of the kind "{gauge.kind}"' if source.pages else ""
-        return f"its last {gauge.run:,} pages{which} have failed, such as {gauge.sample}: {gauge.failure}"
-    if gauge.path == ENTRIES:
+        story = (
+            f"its last {gauge.run:,} pages{which} have failed"
+            if gauge.hits
+            else f"no page{which} has ever worked"
+        )
+        return f"{story}, such as {gauge.sample}: {gauge.failure}"
+    if not gauge.hits:
+        story = f"{subject} has never matched"
+    elif gauge.path == NEXT:
+        story = f"{subject} found a next page until {until} and none since"
+    elif gauge.path == ENTRIES:
         story = f"it listed {usual} until {until} and {since} since"
     elif not gauge.path.startswith(FIELD):
         story = f"{subject} matched {usual} until {until} and {since} since"
@@ -197,3 +237,12 @@ def describe_alarm(gauge: Gauge, source: Source) -> str:
         pages = count_of(gauge.run, "poll" if gauge.own else "page")
         story = f"{finder} until {until}, and not in the {pages} since"
     return f"{story}, for example at {gauge.sample}"
+
+
+def describe_collapse(collapse: Collapse, source: Source) -> str:
+    rule = rule_at(source.kind(collapse.kind) or Kind(), FIELD + collapse.field)
+    subject = f'the rule {name_of(collapse)} ("{rule}")' if rule else f'the "{collapse.field}" of its entries'
+    return (
+        f"{subject} has been missing from most items since {format_minute(collapse.since)},"
+        f" for example at {collapse.sample}, so what is stored stays as it was"
+    )

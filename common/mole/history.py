@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct, field, msgpack
 
-from mole.drift import Gauge, rule_at
+from mole.drift import Collapse, Gauge, name_of, rule_at, rule_of
 from mole.keys import fingerprint
-from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, PAGE
+from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, PAGE, Cookies
 from mole.pace import Pace
 from mole.polling import PollRecord
 from mole.spec.model import Source
@@ -24,6 +24,9 @@ class History(Struct, omit_defaults=True):
     links_queued: int = 0  # the pending tasks that are yet to be counted so
     crawl_bounds: int | None = None  # a hash of those by which its links were last held or let go
     compacted_documents: int = 0
+    collapses: list[Collapse] = []
+    error_pages: list[int] = []  # see Job
+    cookies: Cookies = ()  # that its lists have set
 
     @classmethod
     def unpack(cls, packed: bytes | None) -> "History":
@@ -51,7 +54,40 @@ class History(Struct, omit_defaults=True):
 
     def forget_alarms(self) -> None:
         """What those rules match from now on is taken for usual."""
-        self.gauges = [gauge for gauge in self.gauges if not gauge.is_alarming]
+        collapsed = {name_of(each) for each in self.collapses if not each.is_dismissed}
+        for place, gauge in enumerate(self.gauges):
+            if gauge.is_alarming or gauge.never_matches(is_settled=True) or name_of(gauge) in collapsed:
+                self.gauges[place] = gauge.dismissed()
+        for collapse in self.collapses:
+            collapse.is_dismissed = True
+        self.error_pages, self.polls.shape = [], None
+
+    def kept_fields(self, kind: str) -> tuple[str, ...]:
+        return tuple(each.field for each in self.collapses if each.kind == kind and not each.is_dismissed)
+
+    def alarms(self, source: Source, *, is_settled: bool) -> list[Gauge | Collapse]:
+        """One for each rule. What has no rule, such as an article's date, need never have been there."""
+        raised = [
+            each for each in self.gauges if each.is_alarming or each.never_matches(is_settled=is_settled)
+        ]
+        gauges = [
+            gauge
+            for gauge in History(gauges=raised).current_gauges(source)
+            if gauge.hits or gauge.path == PAGE or rule_of(gauge, source)
+        ]
+        collapses = [
+            each
+            for each in self.collapses
+            if not each.is_dismissed and source.has_kind(each.kind) and (kind := source.kind(each.kind))
+            if kind.is_feed or each.field in kind.fields
+        ]
+        # A kind may read both the source's own page and others, and match on only one of these.
+        working = {name_of(gauge) for gauge in self.current_gauges(source) if gauge.hits} if raised else set()
+        told = set(map(name_of, collapses))
+        return [
+            *collapses,
+            *(each for each in gauges if name_of(each) not in told | (set() if each.hits else working)),
+        ]
 
     def current_gauges(self, source: Source) -> Iterator[Gauge]:
         """Those whose rules still stand as they were."""

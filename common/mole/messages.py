@@ -19,12 +19,19 @@ REPORT_QUEUE = "reports"
 HEARTBEAT_QUEUE = "heartbeats"
 
 Stage = Literal["fetcher", "processor"]
+# A refused or doubted page was not written. A copy or an error page was, and that is undone.
+Verdict = Literal["stored", "refused", "doubted", "copy", "error"]
+Cookies = tuple[tuple[str, str], ...]  # each Set-Cookie header, after the URL that sent it
 
 # Paths in Matches, besides those of a kind's other rules.
 FIELD = "fields."
 ENTRIES = "entries"  # of a feed, a sitemap or a hub
+NEXT = "next"
 PAGE = "page"  # whether it could be read at all
 GUESSED_FIELDS = ("text", "published_at")  # of an article, which are watched though they have no rule
+
+MOST_PAGES_OF_AN_ARTICLE = 30  # where no rule says how it goes on
+SAME_FOR_OTHER_URLS = "the site sends the same page for other URLs, so it is not the item"
 
 
 class Validators(Struct, frozen=True):
@@ -41,7 +48,7 @@ class Hop(Struct, frozen=True):
 
     url: str
     count: int
-    cookies: tuple[tuple[str, str], ...] = ()  # each Set-Cookie header, after the URL that sent it
+    cookies: Cookies = ()
     lenient: bool = False  # this URL has answered in a way that only the lenient reader takes
     as_get: bool = False  # a redirect has dropped the method and the body
     moved_to: str | None = None  # where the permanent redirects at the start of the chain have led
@@ -77,6 +84,28 @@ class Trail(Struct, frozen=True, array_like=True):
     withheld: str | None = None  # for `mole why`
 
 
+class Digest(Struct, array_like=True):
+    """A page's text in a few hashes, by which the scheduler sees that two URLs have given the same."""
+
+    text: int
+    title: int | None  # None goes with any
+    limit: int = 0  # at so many URLs it is an error page. 0 if it has shown that it is its item
+    canonical: int | None = None  # a hash of the URL that it names as canonical, or else of its own
+    is_canonical: bool = True
+    verdict: Verdict = "stored"
+
+    @property
+    def whole(self) -> int:
+        return self.text ^ (self.title or 0)
+
+
+class Doubt(Struct, frozen=True, array_like=True):
+    """Why a page has not replaced the stored document. Other pages will show whether it is the site."""
+
+    digest: Digest | None  # if nothing of the stored text is left
+    lost_fields: tuple[str, ...]
+
+
 class Job(Struct, frozen=True):
     """One leased task."""
 
@@ -95,6 +124,11 @@ class Job(Struct, frozen=True):
     walk: Walk | None = None
     is_trial: bool = False  # then reading it also notes what had to be assumed
     trail: Trail | None = None
+    has_document: bool = False
+    is_a_second_look: bool = False  # after a Doubt
+    kept_fields: tuple[str, ...] = ()  # whose rules have stopped matching, and whose stored values stay
+    error_pages: tuple[int, ...] = ()  # each is a Digest's `text` or `whole`
+    discards_page: bool = False  # the stored document was made from an error page
 
     @property
     def page_url(self) -> str | None:
@@ -131,6 +165,8 @@ class Body(Struct, frozen=True):
     parts: tuple[Part, ...] = ()
     max_age: float | None = None  # for how long its Cache-Control header calls it fresh
     robots_tags: tuple[str, ...] = ()  # its X-Robots-Tag headers
+    hop: Hop | None = None  # the redirects that led to it, if any, and the cookies that they and it have set
+    refresh: str | None = None  # its Refresh header
 
 
 class Page(Struct, frozen=True, tag=True):
@@ -188,6 +224,13 @@ class Matches(Struct, frozen=True, array_like=True):
     empty: tuple[str, ...] = ()  # the rules whose list was in its place, with nothing in it
 
 
+class Listing(Struct, frozen=True, array_like=True):
+    """What a page that lists items with no rules has turned out to be."""
+
+    is_a_web_page: bool  # and no feed or sitemap
+    successor: str | None = None  # the feed that it says has taken its place
+
+
 class Withheld(Struct, frozen=True, array_like=True):
     """Why a crawled page gives no document."""
 
@@ -223,12 +266,15 @@ class Failed(Report, frozen=True):
     timed_out: bool = False
     may_last: bool = False  # then it is not tried again if it happens twice in a row
     refused: bool = False  # no request was made
+    is_an_error_page: bool = False
+    digest: Digest | None = None  # of that page
 
 
 @final
 class Unchanged(Report, frozen=True):
     validators: Validators
     max_age: float | None = None  # see Body
+    cookies: Cookies = ()
 
 
 class RobotsRead(Report, frozen=True):
@@ -247,6 +293,10 @@ class Done(Report, frozen=True):
     max_age: float | None = None  # see Body
     ttl: float | None = None  # for how long a feed calls itself fresh
     withheld: Withheld | None = None
+    digest: Digest | None = None
+    doubt: Doubt | None = None
+    listing: Listing | None = None
+    cookies: Cookies = ()  # of a page with offers
 
     @property
     def stored(self) -> bool:

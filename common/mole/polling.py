@@ -1,6 +1,7 @@
 """What a source's polls have taught, and when the next is due. No I/O."""
 
 import math
+from typing import Literal
 
 from msgspec import Struct
 
@@ -12,6 +13,7 @@ _ROUNDING = 1e-3
 _LONGEST_TICK = 1
 _FAILURES_FORGIVEN = 2
 _MOST_DOUBLINGS = 5
+_CHECK_A_MOVE_EVERY = 16  # polls
 _LONGEST_BACK_OFF = 86_400
 _SPREAD, _FIRST_SPREAD = 0.15, 0.5  # the share by which a learnt wait may be shorter or longer
 
@@ -21,6 +23,13 @@ class Move(Struct, frozen=True, array_like=True):
     new: str
 
 
+class Shape(Struct, frozen=True, array_like=True):
+    """What a source's URL gave when it last worked."""
+
+    url: str
+    name: Literal["feed", "web page", "front page"]
+
+
 class PollRecord(Struct, omit_defaults=True):
     failures: int = 0  # polls in a row
     move: Move | None = None
@@ -28,13 +37,20 @@ class PollRecord(Struct, omit_defaults=True):
     max_age: float = 0
     ttl: float = 0
     rhythm: Rhythm | None = None
+    polls_since_move: int = 0
+    first_poll: int | None = None  # its number, or 0 if the source had documents before
+    shape: Shape | None = None
+    successor: str | None = None  # that its feed names
+    turned_over_at: float | None = None  # when a poll last found none of the items that it knew
 
     def moved_to(self, source: Source) -> str | None:
         return self.move.new if self.move and self.move.old == source.url else None
 
     def url_to_poll(self, source: Source) -> str | None:
-        """While the new URL fails, every other poll asks the old one, since a move can be undone."""
-        return source.url if self.failures % 2 else self.moved_to(source) or source.url
+        """A move can be a mistake, so the old URL is asked now and then: often, while the new fails."""
+        polls = self.polls_since_move
+        is_checked = polls in (2, 4, 8) or (polls and not polls % _CHECK_A_MOVE_EVERY)
+        return source.url if self.failures % 2 or is_checked else self.moved_to(source) or source.url
 
     def note_answer(self, source: Source, now: float) -> None:
         self.failures = 0

@@ -85,10 +85,6 @@ def item_offer(
     entry: Entry | None = None,
 ) -> Offer:
     row = msgspec.structs.replace(row, fields=cut_long_text(row.fields, max_text))
-    if detail and detail.watch is not None:
-        watched = hash_fields({name: row.fields[name] for name in detail.watch if name in row.fields})
-    else:
-        watched = hash_fields({}, row.fields.get("title"), row.updated)
     page, link = url if detail else None, row.fields.get("url")
     return Offer(
         key,
@@ -96,9 +92,40 @@ def item_offer(
         page,
         pack_row(row),
         hash_fields(row.fields, row.updated),
-        watched,
+        _hash_watched(row, detail),
         parse_duration(detail.age) if detail and detail.age else None,
         bool(detail and detail.force),
         entry,
         link_hash=url_hash(link) if link and link != page else None,
     )
+
+
+def with_fields(offer: Offer, fields: Fields, detail: Detail | None) -> Offer:
+    """The offer as it would be if its row had these too."""
+    row = unpack_row(offer.row)
+    row = msgspec.structs.replace(row, fields=row.fields | fields)
+    link = row.fields.get("url")
+    return msgspec.structs.replace(
+        offer,
+        row=pack_row(row),
+        row_hash=hash_fields(row.fields, row.updated),
+        watch_hash=_hash_watched(row, detail),
+        link_hash=url_hash(link) if link and link != offer.url else None,
+    )
+
+
+def _hash_watched(row: Row, detail: Detail | None) -> int:
+    if detail and detail.watch is not None:
+        return hash_fields({name: row.fields[name] for name in detail.watch if name in row.fields})
+    return hash_fields({}, row.fields.get("title"), row.updated)
+
+
+def anchor_of(fields: Fields) -> str:
+    """Its link's fragment, unless that is a route or a tracker's mark."""
+    fragment: str = fields.get("url", "").partition("#")[2]
+    return "" if fragment.startswith(("/", "!")) or "=" in fragment else fragment
+
+
+def names_a_part(fields: Fields) -> bool:
+    """Whether its text is to be had only from the part of a page that its link's fragment names."""
+    return bool(anchor_of(fields)) and "title" in fields and "text" not in fields

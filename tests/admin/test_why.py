@@ -98,7 +98,7 @@ def test_a_url_with_no_task_yet_says_where_it_stands(world):
 )
 def test_a_submitted_url_is_found_while_it_is_queued_and_once_it_is_fetched(world, keys):
     urls = [f"{SITE}/{number}" for number in range(40)]
-    world.web |= {url: article(url) for url in urls}
+    world.web |= {url: article("text", url) for url in urls}
     world.subscribe("list", None, rate=1, **keys)
     world.submit("list", urls)
     world.run(2)

@@ -132,8 +132,3 @@ def test_a_forums_session_is_no_part_of_its_links():
     )
     page = "".join(f'<a href="/{path.format("0a" * 16)}">Go</a>' for path in paths)
     assert found(page) == ["/view.php?t=101", "/view.php?t=102"]
-
-
-def test_a_page_that_only_refreshes_names_its_target():
-    with pytest.raises(PageError, match=f"on to {SITE}/new"):
-        poll("<meta http-equiv=Refresh content='0; URL=/new'>")

@@ -134,9 +134,9 @@ def test_limits_on_offers_and_text():
         read(
             "<a href=1></a><a href=2></a><a href=3></a>",
             {"follow": "a::attr(href)"},
-            Limits(2, 100, 10, 1000),
+            Limits(2, 100, 10, 1000, 10),
         )
-    [document] = documents("<p>" + "桥" * 50, {"fields": {"text": "p"}}, limits=Limits(2, 100, 10, 1000))
+    [document] = documents("<p>" + "桥" * 50, {"fields": {"text": "p"}}, limits=Limits(2, 100, 10, 1000, 10))
     assert (document.text, document.fields) == ("桥" * 33, {"truncated": True})
 
 

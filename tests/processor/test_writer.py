@@ -86,7 +86,12 @@ def test_a_document_that_is_larger_than_a_bulk_goes_alone():
 def test_only_the_refused_go_again_and_one_that_can_never_be_stored_is_set_aside(pauses):
     outcomes = write_all(index := ScriptedIndex({1: [BUSY], 2: [BAD], 3: [BUSY, BUSY, BAD]}), [{}] * 4)
     assert index.bulks == [[0, 1, 2, 3], [1, 3], [3]]
-    assert [outcome.refusal for outcome in outcomes] == [None, None, "bad date", "bad date"]
+    assert [outcome.failure and outcome.failure.reason for outcome in outcomes] == [
+        None,
+        None,
+        "bad date",
+        "bad date",
+    ]
     assert len(pauses) == 2 and min(pauses) >= 0.1
 
 

@@ -163,7 +163,7 @@ def test_sites_that_time_out_leave_half_of_the_browser_to_others(world):
 
 
 def test_a_returned_order_costs_a_token_but_no_attempt(world):
-    watch(world, "js", "a.test", 0, "browser", rate=0.1, burst=1, robots=False)
+    watch(world, "js", "a.test", 1, "browser", rate=0.1, burst=1, robots=False)
     [order] = world.turn(*world.workers).orders
     assert world.run(9, [Returned(order.job.task, order.job.lease)]) == []
     assert world.run(2) == [order.url] and world.status().ok

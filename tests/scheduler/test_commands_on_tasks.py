@@ -16,7 +16,7 @@ def test_submitted_pages_are_counted_fetched_once_and_come_after_what_polls_find
     feed(world, "a", burst=1)
     world.run()
     urls = [f"{SITE}/{n}" for n in range(9)]
-    world.web |= {url: article("known") for url in urls}
+    world.web |= {url: article("known", url) for url in urls}
     assert +world.submit("s", [*urls, f"{SITE}/a", f"{SITE}/0#top"]) == {
         "queued": 9,
         "seen": 1,

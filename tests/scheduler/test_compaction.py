@@ -19,7 +19,7 @@ only_embedded = pytest.mark.parametrize("size", ["embedded"])
 
 def feed_of(world, numbers, feed=FEED):
     urls = [f"http://a.test/{n}" for n in numbers]
-    world.web |= {url: article("text") for url in urls if url not in world.web}
+    world.web |= {url: article("text", url) for url in urls if url not in world.web}
     world.web[feed] = rss(*(entry(url, url) for url in urls))
     return urls
 

@@ -40,7 +40,7 @@ TREE = {
     "/a": page("/a/1", "/a/2?utm_source=x", "/b#end", "/"),
     "/b": page("/b/1", "/a/2"),
     "/a/1": page("/deep"),
-    **dict.fromkeys(["/a/2?utm_source=x", "/b/1", "/deep"], page("/")),
+    **{path: page("/", word=f"leaf{n}") for n, path in enumerate(["/a/2?utm_source=x", "/b/1", "/deep"])},
 }
 IN_ORDER = ["/", "/a", "/b", "/a/1", "/a/2?utm_source=x", "/b/1", "/deep"]
 

@@ -114,6 +114,7 @@ def test_a_redesigned_list_is_flagged_though_it_then_never_changes_and_the_sched
     ],
 )
 def test_each_kind_of_rule_is_flagged_by_name_within_three_polls(world, pages, good, broken, rule):
+    world.web |= {f"{SITE}/s/{n}": article(f"word{n}") for n in range(3)}
     subscribe(world, good, pages)
     assert rules(world) == []
     *_, problem = problems_after(world, broken, broken, broken)
@@ -127,7 +128,7 @@ def test_each_kind_of_rule_is_flagged_by_name_within_three_polls(world, pages, g
         (None, [listing(range(20))] * 6),
         (None, [listing(range(20)), "<h1>Back soon</h1>", listing(range(20))] * 2),
         (None, [listing(range(3)), listing(range(3)), listing([2]), *[listing([])] * 4]),
-        (None, [listing([], outer="none")] * 4),
+        (None, [listing([])] * 4),
         (
             API,
             [items(range(30)), items(range(30, 60)), items([61]), items([62]), *[items([])] * 4, "{}", "{}"],
@@ -233,7 +234,9 @@ def test_retrying_pages_that_are_still_dead_flags_nothing(world):
 def test_a_field_that_new_pages_lack_is_flagged_with_one_of_them(world, required):
     story = {"fields": {"title": "h1", "author": {"select": ".by", "required": required}}}
     pages = {"list": ROWS | {"detail": "story"}, "story": story}
-    world.web |= {f"{SITE}/s/{n}": f"<h1>T</h1><p class={'by' if n < 5 else 'who'}>Ann</p>" for n in range(8)}
+    world.web |= {
+        f"{SITE}/s/{n}": f"<h1>T{n}</h1><p class={'by' if n < 5 else 'who'}>Ann</p>" for n in range(8)
+    }
     subscribe(world, listing(range(5)), pages)
     *early, problem = problems_after(world, listing(range(6)), listing(range(7)), listing(range(8)))
     assert early == [None, None]

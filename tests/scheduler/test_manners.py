@@ -19,7 +19,7 @@ only_embedded = pytest.mark.parametrize("size", ["embedded"])
 
 def backlog(world, count, host="a.test", name="s", **keys):
     urls = [f"http://{host}/{name}/{n}" for n in range(count)]
-    world.web |= dict.fromkeys(urls, article("text"))
+    world.web |= {url: article("text", url) for url in urls}
     world.subscribe(name, None, **keys)
     world.submit(name, urls)
     return urls
@@ -147,7 +147,7 @@ def test_errors_slow_a_site_down_and_success_brings_it_back(world):
     world.run(200)
     assert gaps(times(world))[:3] == [0.75, 1.12, 1.69] and gaps(times(world))[-1] == 16
     assert "32 times less often" in world.source("s").notes[0]
-    world.web |= dict.fromkeys(urls, article("text"))
+    world.web |= {url: article("text", url) for url in urls}
     world.run(60)
     assert set(gaps(times(world))[-20:]) == {0.5}
 

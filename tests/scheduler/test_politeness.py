@@ -10,7 +10,7 @@ from tests.support.world import Moved
 
 def feed_of(world, host, stories, pages_at=None):
     urls = [f"http://{pages_at or host}/{host}/{n}" for n in range(stories)]
-    world.web |= {url: article("text") for url in urls}
+    world.web |= {url: article("text", url) for url in urls}
     world.web[f"http://{host}/feed"] = rss(*(entry(url, url) for url in urls))
     return f"http://{host}/feed"
 
@@ -54,7 +54,7 @@ def test_a_redirect_takes_a_token_at_the_site_that_it_leads_to(world):
     for n in range(12):
         world.web |= {
             f"http://a.test/a.test/{n}": Moved(f"http://b.test/{n}"),
-            f"http://b.test/{n}": article("x"),
+            f"http://b.test/{n}": article(f"word{n}"),
         }
     world.run()
     assert len(times(world, "b.test")) == 14

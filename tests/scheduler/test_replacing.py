@@ -7,7 +7,7 @@ from tests.support.pages import article, entry, rss
 
 def pages(world, numbers):
     urls = [f"http://a.test/{n}" for n in numbers]
-    world.web |= dict.fromkeys(urls, article("text"))
+    world.web |= {url: article("text", url) for url in urls}
     return urls
 
 

@@ -9,7 +9,7 @@ from mole.database.batches import withdraw_submissions
 from mole.database.engine import Database
 from mole.database.sources import remove_source, save_sources, set_enabled, usable_source
 from mole.errors import PageError
-from mole.index import Filter, Write
+from mole.index import Filter
 from mole.index.sqlite import SqliteIndex
 from mole.keys import fingerprint
 from mole.messages import (
@@ -22,7 +22,6 @@ from mole.messages import (
     Unchanged,
     Validators,
 )
-from mole.rows import unpack_row
 from mole.settings import Settings
 from mole.spec.model import ROBOTS, Source
 from mole.spec.node import Node
@@ -37,9 +36,8 @@ from mole_fetcher.exchange import Answer
 from mole_fetcher.outcomes import redirect
 from mole_fetcher.secrets import Secrets
 from mole_processor.extraction import extract
-from mole_processor.merging import document_to_write, hash_document
-from mole_processor.work import Extracted, Limits
-from mole_processor.writer import address_of
+from mole_processor.work import Extracted, Limits, Unreadable
+from mole_processor.writer import write_pages
 from mole_scheduler.frontier import Frontier, Progress
 
 KILLS_THE_FETCHER, KILLS_THE_PARSER = "kills the fetcher", "kills the parser"
@@ -191,7 +189,7 @@ class World:
         validators = Validators(fingerprint(order.url), None, None, fingerprint(found))
         if validators == order.validators:
             return [Unchanged(job.task, job.lease, validators)], None
-        body = Body(order.url, found.encode(), "", self.now, validators)
+        body = Body(order.url, found.encode(), "", self.now, validators, hop=order.hop)
         return [Fetched(job.task, job.lease, len(found))], Page(job, body)
 
     def process(self, page):
@@ -203,7 +201,7 @@ class World:
         try:
             read = extract(job, body, Limits.of(self.settings))
         except PageError as error:
-            return Failed(job.task, job.lease, str(error), error.retry)
+            return Unreadable.because(error).report(job)
         return (
             self.write(job, read, body.validators)
             if read.document
@@ -211,11 +209,8 @@ class World:
         )
 
     def write(self, job, read=NOTHING_READ, validators=None):
-        [stored] = self.index.read([address_of(job)])
-        relative = read.relative if read.document else unpack_row(job.row).relative
-        document = document_to_write(job, read.document, relative, stored, self.now)
-        self.index.write([Write(address_of(job), job.lease, document)])
-        return read.report(job, document and hash_document(document), validators)
+        [(outcome, _)] = write_pages(self.index, [(job, read)], self.now)
+        return outcome.report(job, validators)
 
     def documents(self):
         return sorted(

@@ -10,7 +10,7 @@ from mole_admin.progress import live_line
 from mole_admin.runner import ALL_ROLES, Runner
 from mole_admin.web.listening import Listener
 from mole_scheduler.leader import Summary
-from mole_scheduler.outcomes import Totals
+from mole_scheduler.stats import Totals
 
 
 def crawl(settings: Settings, *, once: bool, console: Listener | None = None) -> tuple[Summary, bool]:

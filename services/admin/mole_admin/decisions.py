@@ -13,7 +13,7 @@ from mole.database.clock import read_clock
 from mole.database.lanes import split_lane
 from mole.database.tables import State, robots, sites, source_stats
 from mole.history import History
-from mole.messages import Trail
+from mole.messages import Digest, Trail
 from mole.page_request import poll_key
 from mole.shortages import explain_shortage
 from mole.spec.model import AUTO_FEED, AUTO_SITEMAP, ROBOTS, Detail, Link, Source
@@ -21,6 +21,7 @@ from mole.units import count_of, format_time, parse_duration
 from mole.urls import origin_of
 from mole_admin.outlook import Restraint
 from mole_admin.status import live_stages, next_poll, read_shortages
+from mole_scheduler.retries import set_aside_until
 
 
 def state_of(task: Row[Any]) -> str:
@@ -44,6 +45,8 @@ class Decisions:
             yield f"It has failed, after {count_of(max(task.attempts, 1), 'attempt')}: {task.error}."
         elif task.error:
             yield f"Attempt {task.attempts} has failed: {task.error}."
+        if task.digest and msgpack.decode(task.digest, type=Digest).verdict == "copy":
+            yield "It is a copy: another URL has given the same text, and both name one page as canonical."
         trail = task.trail and msgpack.decode(task.trail, type=Trail)
         if trail and trail.withheld and not task.has_document:
             yield f"The crawl does not store it: {trail.withheld}"
@@ -62,7 +65,9 @@ class Decisions:
         elif task.key == poll_key(source) or task.kind == AUTO_FEED:
             yield self._next_poll(source)
         elif task.state == State.FAILED:
-            yield f"It is set aside. Once the cause is gone: mole retry {shlex.quote(task.source)}"
+            again = format_time(set_aside_until(task.fetched_at, task.times_set_aside))
+            yield f"It is set aside, and is tried again if it is still listed after {again}."
+            yield f"To try it now: mole retry {shlex.quote(task.source)}"
         elif not task.url:
             yield "It has no page to fetch. Its document is rewritten when its row in the list changes."
         elif not task.deleted:

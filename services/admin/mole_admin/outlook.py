@@ -10,9 +10,10 @@ from sqlalchemy import Connection, select, text
 from mole.database.tables import IS_SLOWED, site_sources, sites
 from mole.history import History
 from mole.spec.model import DEFAULT_RATE, Source
-from mole.units import count_of, format_time, rough_duration
+from mole.units import count_of, format_minute, format_time, rough_duration
 
 _MOST_SITES_NAMED = 3
+_TURNOVER_TOLD_FOR = 7 * 86_400
 
 
 class Restraint(NamedTuple):
@@ -61,6 +62,13 @@ def notes_on(source: Source, history: History, restraints: list[Restraint], now:
     polls = history.polls
     if moved_to := polls.moved_to(source):
         yield f"its URL has moved for good, and is polled at {moved_to}"
+    if polls.successor:
+        yield f'its feed says that it has moved to {polls.successor}. To follow it, make that the "url"'
+    if polls.turned_over_at and now < polls.turned_over_at + _TURNOVER_TOLD_FOR:
+        yield (
+            f"all its items were new at {format_minute(polls.turned_over_at)}, so others may have come"
+            ' and gone since the poll before. Shorten "every"'
+        )
     if not source.enabled:
         if polls.gone:
             yield f"paused, since {polls.gone}. To go on: mole resume {shlex.quote(source.name)}"

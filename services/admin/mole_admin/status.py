@@ -11,7 +11,7 @@ from mole.database.batches import waiting_tasks
 from mole.database.engine import Database
 from mole.database.sources import DISMISS, StoredSource, read_sources
 from mole.database.tables import inbox, shortages, source_stats, stages
-from mole.drift import Gauge, describe_alarm, name_of
+from mole.drift import Collapse, Gauge, describe_alarm, describe_collapse, name_of
 from mole.history import History
 from mole.reporter import SILENT_AFTER
 from mole.shortages import Shortage, describe_shortages
@@ -162,22 +162,24 @@ def _source_status(stored: StoredSource, stats: Any, history: History) -> Source
         status.polled_at = stats.polled_at and format_time(stats.polled_at)
         status.last_failure = stats.last_failure if stats.failed or stats.retrying else None
     if stored.enabled:
-        status.alarms = _alarms(stored.source, history) if stored.source else []
+        status.alarms = (
+            _alarms(stored.source, history, is_settled=not status.pending) if stored.source else []
+        )
         problems = [stats and stats.poll_error, *(alarm.message for alarm in status.alarms)]
         status.problem = stored.problem or "; ".join(filter(None, problems)) or None
     return status
 
 
-def _alarms(source: Source, history: History) -> list[Alarm]:
-    alarming = History(gauges=[gauge for gauge in history.gauges if gauge.is_alarming])
-    return [
-        Alarm(name_of(gauge), gauge.sample, describe_alarm(gauge, source), _kind_to_try(gauge, source))
-        for gauge in alarming.current_gauges(source)
-    ]
+def _alarms(source: Source, history: History, *, is_settled: bool) -> list[Alarm]:
+    return [_alarm(each, source) for each in history.alarms(source, is_settled=is_settled)]
 
 
-def _kind_to_try(gauge: Gauge, source: Source) -> str | None:
-    return None if gauge.own or source.needs(gauge.kind) else gauge.kind
+def _alarm(raised: Gauge | Collapse, source: Source) -> Alarm:
+    message = (
+        describe_alarm(raised, source) if isinstance(raised, Gauge) else describe_collapse(raised, source)
+    )
+    to_try = None if raised.own or source.needs(raised.kind) else raised.kind
+    return Alarm(name_of(raised), raised.sample, message, to_try)
 
 
 def next_poll(source: Source | None, polled_at: float | None, history: History) -> float | None:

@@ -21,7 +21,9 @@ def interpret(order: Order, answer: Answer, body: bytes, secrets: Secrets, setti
     if redirect := outcomes.redirect(order, answer, secrets, settings.max_redirects):
         return redirect
     if status == 304 and (known := validators_for(order)):
-        return Unchanged(job.task, job.lease, known, max_age(answer))
+        return Unchanged(
+            job.task, job.lease, known, max_age(answer), outcomes.cookies_after(order, answer, secrets)
+        )
     if job.kind == ROBOTS and status < 500 and status != 429:
         text = _robots_text(body) if status < 300 else ""
         return RobotsRead(job.task, job.lease, secrets.mask_text(printable(text.replace("\r", "\n"))))

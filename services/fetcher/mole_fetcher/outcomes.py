@@ -6,11 +6,14 @@ from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes
 
+from msgspec import structs
+
 from mole.challenges import CHALLENGE, has_challenge_marker
 from mole.errors import PageError, Refused
 from mole.keys import content_hash, fingerprint
 from mole.messages import (
     Body,
+    Cookies,
     Done,
     Failed,
     Hop,
@@ -62,11 +65,13 @@ def page(
     validators = Validators(fingerprint(order.url), etag, modified, content_hash(content))
     fresh_for = max_age(answer) if answer else None
     tags = tuple(map(secrets.mask_text, answer.headers.get("x-robots-tag", ()))) if answer else ()
+    cookies = cookies_after(order, answer, secrets) if answer else ()
+    hop = structs.replace(order.hop or Hop(order.url, 0), cookies=cookies) if cookies else order.hop
+    refresh = secrets.mask_text(header) if answer and (header := answer.header("refresh")) else None
+    url, content_type = response.url, response.content_type
     return _unless_known(
         order,
-        Body(
-            response.url, content, response.content_type, time.time(), validators, echoed, (), fresh_for, tags
-        ),
+        Body(url, content, content_type, time.time(), validators, echoed, (), fresh_for, tags, hop, refresh),
     )
 
 
@@ -124,13 +129,21 @@ def redirect(order: Order, answer: Answer, secrets: Secrets, most: int) -> Redir
     href = quote_from_bytes(masked, safe=_ASCII)
     if not (url := resolve(href, order.url, echoed)):
         raise PageError(f'it redirects to "{href[:200]}", which is not an http or https URL')
-    set_now = [secrets.mask_text(value) for value in answer.headers.get("set-cookie", ())]
-    cookies = (*hop.cookies, *((order.url, value) for value in set_now if len(value) <= 4096))
     as_get = hop.as_get or answer.status not in (307, 308)
     has_moved = answer.status in _PERMANENT and (not hop.count or hop.moved_to == hop.url)
     moved_to = url if has_moved else hop.moved_to
-    following = Hop(url, hop.count + 1, cookies[-_MOST_COOKIES:], as_get=as_get, moved_to=moved_to)
+    following = Hop(
+        url, hop.count + 1, cookies_after(order, answer, secrets), as_get=as_get, moved_to=moved_to
+    )
     return Redirected(job.task, job.lease, following)
+
+
+def cookies_after(order: Order, answer: Answer, secrets: Secrets) -> Cookies:
+    before = order.hop.cookies if order.hop else ()
+    if not (headers := answer.headers.get("set-cookie")):
+        return before
+    set_now = ((order.url, secrets.mask_text(value)) for value in headers if len(value) <= 4096)
+    return (*before, *set_now)[-_MOST_COOKIES:]
 
 
 def too_many_redirects(most: int) -> PageError:
@@ -139,5 +152,6 @@ def too_many_redirects(most: int) -> PageError:
 
 def _unless_known(order: Order, body: Body) -> Page | Unchanged:
     if order.validators and body.validators and order.validators.body_hash == body.validators.body_hash:
-        return Unchanged(order.job.task, order.job.lease, body.validators, body.max_age)
+        cookies = body.hop.cookies if body.hop else ()
+        return Unchanged(order.job.task, order.job.lease, body.validators, body.max_age, cookies)
     return Page(order.job, body)

@@ -50,7 +50,7 @@ def _extract(job: Job, body: Body, limits: Limits) -> Result:
     try:
         return extract(job, body, limits)
     except PageError as error:
-        return Unreadable(str(error).encode(errors="replace").decode(), error.retry)
+        return Unreadable.because(error)
     except RecursionError:
         return Unreadable("it is nested too deeply")
     except Exception as error:

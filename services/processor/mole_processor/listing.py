@@ -11,8 +11,10 @@ from mole_processor.content import Content
 from mole_processor.discovery.feed_link import find_feed
 from mole_processor.discovery.hub import article_links
 from mole_processor.discovery.sitemap import read_sitemap, sitemap_offers
+from mole_processor.error_pages.examining import refuse_in_place_of_a_list
 from mole_processor.feeds import read_feed
 from mole_processor.feeds.offers import entry_offers
+from mole_processor.html_text import title_in_tab
 from mole_processor.rules.reading import script_hint
 from mole_processor.walls import refuse_a_wall
 
@@ -23,7 +25,7 @@ def listed_offers(
     page: Content, source: Source, kind: str, detail: Detail | None, max_text: int
 ) -> Iterable[Offer]:
     if page.format == "html":
-        return _from_web_page(page, source, kind)
+        return _from_web_page(page, source, kind if page.context.page == 1 else AUTO_FEED)
     if page.format in ("sitemap", "urls"):
         return sitemap_offers(read_sitemap(page.text, page.context), source, kind, detail, page.now, max_text)
     entries = read_feed(page.text, page.format, page.context)
@@ -40,11 +42,9 @@ def _from_web_page(page: Content, source: Source, kind: str) -> list[Offer]:
     links = article_links(tree, page.context, page.url, source.match) if kind == AUTO_START else []
     if len(links) < _FEW_LINKS:
         refuse_a_wall(tree, page.text, read_main_text(tree))
+    refuse_in_place_of_a_list(page, title_in_tab(tree), has_offers=bool(links))
     if kind != AUTO_START:
         raise PageError("it is a web page, not a feed or a sitemap", retry=True)
-    if not links and (refresh := tree.css_first("meta[http-equiv=refresh i][content*=url i]")):
-        target = page.context.url((refresh.attributes["content"] or "").partition("=")[2].strip("'\" "))
-        raise PageError(f"it only sends a browser on to {target}. Subscribe to that")
     if not links:
         wanted = (
             f'links that fit "match" ({source.match})' if source.match else "links that look like articles"

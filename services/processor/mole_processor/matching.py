@@ -1,6 +1,6 @@
 """How much each rule has matched on a page, for the scheduler to notice when one stops."""
 
-from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS
+from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, NEXT
 from mole.spec.model import AUTO_FEED
 from mole_processor.page_reader import Said
 from mole_processor.rules.reading import Reading
@@ -12,6 +12,8 @@ def values_by_rule(reading: Reading, said: Said) -> dict[str, float]:
     values: dict[str, float] = {"unwrap": matches["unwrap"]} if kind.unwrap else {}
     if kind.unwrap and not matches["unwrap"]:
         return values
+    if kind.next and kind.next.reads_the_page and (said.offers or said.fields):
+        values[NEXT] = int(said.for_next is not None)
     if kind.is_feed:
         only_names_its_feed = len(said.offers) == 1 and said.offers[0].kind == AUTO_FEED
         return values if only_names_its_feed else values | {ENTRIES: len(said.offers)}

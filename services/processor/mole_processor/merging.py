@@ -7,11 +7,13 @@ from msgspec import msgpack, structs
 from mole.documents import STANDARD_FIELDS, Document, Fields
 from mole.keys import content_hash
 from mole.messages import Job
-from mole.rows import CUT_MARK, Row, unpack_row, without_marks
+from mole.rows import Row, unpack_row, without_marks
 from mole.spec.model import unpack_source
 from mole.units import format_time
 from mole.urls import origin_of
+from mole_processor.error_pages.replacing import doubt_about, read_from_its_page, with_kept_fields
 from mole_processor.joining import PageFields
+from mole_processor.work import Extracted
 
 _encode_sorted = msgpack.Encoder(order="deterministic").encode
 
@@ -48,14 +50,27 @@ def build_document(job: Job, fields: Fields, fetched_at: str | None) -> Document
     return document
 
 
-def document_to_write(
-    job: Job, fetched: Document | None, relative: Iterable[str], stored: Document | None, now: float
-) -> Document | None:
-    """None if the job has no document, or must have none."""
-    document = (fetched or _document_without_fetch(job, stored, now)) if job.sources else None
-    if document and stored:
-        _keep_first_readings(document, stored, relative)
-    return document
+def needs_stored(job: Job, page: Extracted) -> bool:
+    if page.document:
+        return job.has_document or bool(page.relative)
+    return bool(job.url or unpack_row(job.row).relative)
+
+
+def ready_to_write(job: Job, page: Extracted, stored: Document | None, now: float) -> Extracted:
+    """With the document to store, or with none. Raises PageError if the stored one must stay."""
+    if not job.sources:
+        return structs.replace(page, document=None)
+    relative = page.relative if page.document else unpack_row(job.row).relative
+    stored = None if job.discards_page else stored
+    if not page.document:
+        page = structs.replace(page, document=_document_without_fetch(job, stored, now))
+    elif stored and stored.fetched_at and job.has_document:
+        if doubt := doubt_about(job, page, stored):
+            return structs.replace(page, document=None, doubt=doubt)
+        page = with_kept_fields(job, page, stored)
+    if page.document and stored:
+        _keep_first_readings(page.document, stored, relative)
+    return page
 
 
 def hash_document(document: Document) -> int:
@@ -85,8 +100,6 @@ def _document_without_fetch(job: Job, stored: Document | None, now: float) -> Do
         # A page that lists items only hands its row on to them.
         has_own_document = row.fields and not (kind and kind.lists_items)
         return build_document(job, merge({}, row, {}), None) if has_own_document else None
-    kept = {name: getattr(stored, name) for name in STANDARD_FIELDS if getattr(stored, name)} | stored.fields
-    if job.page_fields is not None:  # not known if the page's report was lost
-        kept = {name: kept[name] for name in (*job.page_fields.split("\n"), CUT_MARK) if name in kept}
+    kept = read_from_its_page(job, stored)
     by_rules = {name: kept[name] for name in (kind.fields if kind else ()) if name in kept}
     return build_document(job, merge(by_rules, row, kept), stored.fetched_at)

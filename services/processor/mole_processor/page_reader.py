@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mole.documents import Fields
 from mole.errors import PageError
@@ -11,6 +11,7 @@ from mole.messages import ENTRIES, Offer
 from mole.text import printable
 from mole_processor.article import read_article, read_main_text
 from mole_processor.content import Content
+from mole_processor.error_pages.examining import refuse_in_place_of_a_list
 from mole_processor.joining import PageFields
 from mole_processor.listing import listed_offers
 from mole_processor.rules.css_scope import CssScope
@@ -35,6 +36,7 @@ class Said(NamedTuple):
     offers: tuple[Offer, ...] = ()
     fields: PageFields | None = None  # if it gives a document
     for_next: Fields | None = None  # the values of the next request, if there is one
+    in_tab: str = ""  # its `<title>`, where it has no other
 
 
 def read_page(page: Content, reading: Reading, limits: Limits) -> Said:
@@ -86,11 +88,16 @@ def _read_by_rules(page: Content, reading: Reading, limits: Limits) -> Said:
     if not reading.gives_a_document:
         if not offers:
             _refuse_a_wall(page, scope)
+        if isinstance(scope, CssScope) and not reading.source.crawls_with(reading.name):
+            refuse_in_place_of_a_list(page, scope.title(), has_offers=bool(offers))
         return Said(offers, None, for_next)
     rules_matched = bool(fields) and fields.keys() == kind.fields.keys()
     if kind.format != "article":
         _refuse_a_wall(page, scope, rules_matched=rules_matched)
-        return Said(offers, PageFields(fields, {}), for_next)
+        is_untitled = "title" not in fields and page.format == "html"
+        return Said(
+            offers, PageFields(fields, {}), for_next, _whole(page, scope).title() if is_untitled else ""
+        )
     guessed = read_article(page.tree, page.context, page.url)
     refuse_a_wall(page.tree, page.text, guessed.get("text", ""), rules_matched=rules_matched)
     return Said(offers, PageFields(fields, guessed), for_next)
@@ -130,10 +137,14 @@ def _blaming_a_wall(page: Content) -> Iterator[None]:
         raise
 
 
+def _whole(page: Content, scope: Scope | None) -> CssScope[Any]:
+    return scope if isinstance(scope, CssScope) else open_html(page)
+
+
 def _refuse_a_wall(page: Content, scope: Scope | None = None, *, rules_matched: bool = False) -> None:
     """`scope` is the whole page, if it has been opened."""
     if page.format != "html":
         return
-    whole = scope if isinstance(scope, CssScope) else open_html(page)
+    whole = _whole(page, scope)
     if may_be_a_wall(whole.title(), page.text, whole.count_links):
         refuse_a_wall(page.tree, page.text, read_main_text(page.tree), rules_matched=rules_matched)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mole.broker import Broker, Delivery
 from mole.concurrency import until_first_ends, wait_for_event
 from mole.index import open_index
-from mole.messages import PROCESS_QUEUE, AnyReport, Done, Failed, Job, Page, Validators
+from mole.messages import PROCESS_QUEUE, AnyReport, Done, Job, Page, Validators
 from mole.metrics import Counter, Gauge, by_outcome
 from mole.outages import Patience
 from mole.reporter import Reporter
@@ -79,26 +79,22 @@ class Processor:
         if body:
             self._pool.submit(job, body, partial(self._extracted, held))
         else:
-            self._writer.submit(job, Extracted(), partial(self._written, held, Extracted()))
+            self._writer.submit(job, Extracted(), partial(self._written, held))
 
     def _extracted(self, held: _Held, result: Result) -> None:
         job = held.job
         if isinstance(result, Unreadable):
-            self._finish(held, Failed(job.task, job.lease, result.reason, result.retry))
+            self._finish(held, result.report(job))
             return
         for warning in result.warnings:
             log.warning("%s: %s: %s", ", ".join(job.sources), job.url, warning)
         if result.document:
-            self._writer.submit(job, result, partial(self._written, held, result))
+            self._writer.submit(job, result, partial(self._written, held))
         else:
-            self._written(held, result, Outcome(None))
+            self._written(held, Outcome(result))
 
-    def _written(self, held: _Held, result: Extracted, outcome: Outcome) -> None:
-        job = held.job
-        if outcome.refusal:
-            self._finish(held, Failed(job.task, job.lease, outcome.refusal, retry=False))
-        else:
-            self._finish(held, result.report(job, outcome.document_hash, held.validators))
+    def _written(self, held: _Held, outcome: Outcome) -> None:
+        self._finish(held, outcome.report(held.job, held.validators))
 
     def _finish(self, held: _Held, report: AnyReport) -> None:
         by_outcome(_PAGES, type(report)).inc()

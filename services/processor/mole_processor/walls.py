@@ -66,7 +66,7 @@ def refuse_a_wall(tree: LexborHTMLParser, markup: str, text: str, *, rules_match
     """Raises PageError. `text` is the page's main text. Rules that match speak for the page."""
     if (size := size_of(text)) > _MOST_TEXT:
         return
-    is_bare, titles = size <= _HARDLY_ANY_TEXT, _title_parts(title_in_tab(tree))
+    is_bare, titles = size <= _HARDLY_ANY_TEXT, title_parts(title_in_tab(tree))
     # A notice may stand in a box that was taken for furniture.
     said = (readable_text(tree.body) if is_bare and tree.body else text).lower()
     is_short = size <= _MOST_TEXT_BESIDE_A_PHRASE
@@ -90,7 +90,7 @@ def refuse_a_wall(tree: LexborHTMLParser, markup: str, text: str, *, rules_match
 
 def may_be_a_wall(title: str, markup: str, count_links: Callable[[], int]) -> bool:
     """A quick look, since finding a page's main text costs more than most rules do."""
-    titles = _title_parts(title)
+    titles = title_parts(title)
     if any(map(_CHALLENGE_TITLE.fullmatch, titles)) or any(map(_LOGIN_TITLE.fullmatch, titles)):
         return True
     if len(markup) > _SMALL_PAGE or count_links() > _FEW_LINKS:
@@ -98,5 +98,5 @@ def may_be_a_wall(title: str, markup: str, count_links: Callable[[], int]) -> bo
     return any(map(markup.lower().__contains__, _HINTS)) or has_challenge_marker(markup)
 
 
-def _title_parts(title: str) -> list[str]:
+def title_parts(title: str) -> list[str]:
     return list(filter(None, _TITLE_PARTS.split(title[:200].lower())))

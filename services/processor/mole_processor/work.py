@@ -7,7 +7,23 @@ import msgspec
 from msgspec import Struct
 
 from mole.documents import Document
-from mole.messages import Done, Job, Matches, Offer, Validators, Walk, Withheld
+from mole.errors import PageError
+from mole.messages import (
+    Cookies,
+    Digest,
+    Done,
+    Doubt,
+    Failed,
+    Hop,
+    Job,
+    Listing,
+    Matches,
+    Offer,
+    Redirected,
+    Validators,
+    Walk,
+    Withheld,
+)
 
 if TYPE_CHECKING:  # slow to import, and a child has no use for it
     from mole.settings import Settings
@@ -21,10 +37,17 @@ class Limits(Struct, frozen=True):
     max_text: int
     seconds: float
     max_body: int
+    max_redirects: int
 
     @classmethod
     def of(cls, settings: "Settings") -> "Limits":
-        return cls(settings.max_offers, settings.max_text, settings.extract_timeout, settings.max_body)
+        return cls(
+            settings.max_offers,
+            settings.max_text,
+            settings.extract_timeout,
+            settings.max_body,
+            settings.max_redirects,
+        )
 
 
 class Notes(Struct, frozen=True):
@@ -40,6 +63,16 @@ class Notes(Struct, frozen=True):
     captured: tuple[str, ...] = ()  # the URL of each response, or in a browser, of its page
 
 
+class Evidence(Struct, frozen=True, array_like=True):
+    """What a page itself holds, for comparing it with the document that it would replace."""
+
+    title: str
+    text: str  # empty unless the job has a document
+    digest: Digest | None
+    is_brief_and_unnamed: bool  # it has a few lines, and nothing shows that it is its item
+    suspicion: str | None  # what its wording suggests
+
+
 class Extracted(Struct, frozen=True, tag=True):
     document: Document | None = None
     offers: tuple[Offer, ...] = ()
@@ -53,8 +86,16 @@ class Extracted(Struct, frozen=True, tag=True):
     max_age: float | None = None
     ttl: float | None = None
     withheld: Withheld | None = None
+    evidence: Evidence | None = None
+    missing: tuple[str, ...] = ()  # the document's fields whose rules gave nothing
+    doubt: Doubt | None = None
+    listing: Listing | None = None
+    cookies: Cookies = ()
+    refresh: Hop | None = None  # then nothing else was read
 
-    def report(self, job: Job, document_hash: int | None, validators: Validators | None) -> Done:
+    def report(self, job: Job, document_hash: int | None, validators: Validators | None) -> Done | Redirected:
+        if self.refresh:
+            return Redirected(job.task, job.lease, self.refresh)
         kept = validators if self.keep_validators else None
         return Done(
             job.task,
@@ -68,12 +109,43 @@ class Extracted(Struct, frozen=True, tag=True):
             self.max_age,
             self.ttl,
             self.withheld,
+            self.evidence.digest if self.evidence else None,
+            self.doubt,
+            self.listing,
+            self.cookies,
         )
+
+
+class ErrorPage(PageError):
+    def __init__(self, reason: str, digest: Digest | None = None) -> None:
+        super().__init__(reason, retry=True)
+        self.digest = digest
 
 
 class Unreadable(Struct, frozen=True, tag=True):
     reason: str
     retry: bool = False
+    is_an_error_page: bool = False
+    digest: Digest | None = None
+
+    @classmethod
+    def because(cls, error: PageError) -> "Unreadable":
+        reason = str(error).encode(errors="replace").decode()
+        return (
+            cls(reason, True, True, error.digest)
+            if isinstance(error, ErrorPage)
+            else cls(reason, error.retry)
+        )
+
+    def report(self, job: Job) -> Failed:
+        return Failed(
+            job.task,
+            job.lease,
+            self.reason,
+            self.retry,
+            is_an_error_page=self.is_an_error_page,
+            digest=self.digest,
+        )
 
 
 Result = Extracted | Unreadable

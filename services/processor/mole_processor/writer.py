@@ -3,21 +3,19 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import msgspec
 
 from mole.concurrency import Sidecar, wait_for_event
-from mole.documents import Document
-from mole.errors import Outage
+from mole.errors import Outage, PageError
 from mole.index import Address, Index, Refusal, Write
-from mole.messages import Job
+from mole.messages import AnyReport, Job, Validators
 from mole.outages import Patience, back_off
-from mole.rows import unpack_row
-from mole_processor.merging import document_to_write, hash_document
-from mole_processor.work import Extracted
+from mole_processor.merging import hash_document, needs_stored, ready_to_write
+from mole_processor.work import Extracted, Unreadable
 
 _BULK_DOCUMENTS = 200
 _BULK_BYTES = 5 * 2**20
@@ -27,8 +25,14 @@ _IDLE_AFTER = 0.06
 
 
 class Outcome(NamedTuple):
-    document_hash: int | None  # None if no document was stored
-    refusal: str | None = None
+    page: Extracted
+    document_hash: int | None = None  # None if no document was stored
+    failure: Unreadable | None = None
+
+    def report(self, job: Job, validators: Validators | None) -> AnyReport:
+        if self.failure:
+            return self.failure.report(job)
+        return self.page.report(job, self.document_hash, validators)
 
 
 def address_of(job: Job) -> Address:
@@ -37,14 +41,9 @@ def address_of(job: Job) -> Address:
 
 class _Pending(NamedTuple):
     job: Job
-    document: Document | None  # None: it is made from the job and from what is stored
-    relative: tuple[str, ...]  # the fields whose stored value stays
+    page: Extracted  # with no document, that is made from the job and from what is stored
     done: Callable[[Outcome], None]
     size: int  # in bytes, without the few that JSON adds
-
-    @property
-    def needs_stored(self) -> bool:
-        return bool(self.relative or (self.job.url and not self.document))
 
 
 class BulkWriter:
@@ -60,9 +59,8 @@ class BulkWriter:
         self._is_awaited = False  # a waiting document's page leads on to others
 
     def submit(self, job: Job, page: Extracted, done: Callable[[Outcome], None]) -> None:
-        relative = page.relative if page.document else unpack_row(job.row).relative
         size = len(msgspec.msgpack.encode(page.document) if page.document else job.row or b"")
-        self._waiting.append(_Pending(job, page.document, relative, done, size))
+        self._waiting.append(_Pending(job, page, done, size))
         self._waiting_bytes += size
         self._last_came = time.monotonic()
         self._is_awaited |= bool(page.offers or page.next)
@@ -117,26 +115,34 @@ class BulkWriter:
 
     async def _write(self, bulk: list[_Pending]) -> None:
         """Leaves in `bulk` those that must be tried again, and raises Outage if that is all of them."""
-        results = await self._sidecar.call(partial(self._write_blocking, bulk))
+        pages = [(pending.job, pending.page) for pending in bulk]
+        results = await self._sidecar.call(partial(write_pages, self._index, pages, time.time()))
         again = []
-        for pending, (document_hash, refusal) in zip(bulk, results, strict=True):
+        for pending, (outcome, refusal) in zip(bulk, results, strict=True):
             if refusal and not refusal.lasting:
                 again.append((pending, refusal))
             else:
-                pending.done(Outcome(document_hash, refusal.reason if refusal else None))
+                pending.done(outcome._replace(failure=Unreadable(refusal.reason)) if refusal else outcome)
         if len(again) == len(bulk):
             raise Outage(again[0][1].reason)
         bulk[:] = [pending for pending, _ in again]
 
-    def _write_blocking(self, bulk: list[_Pending]) -> list[tuple[int | None, Refusal | None]]:
-        to_read = [address_of(pending.job) for pending in bulk if pending.needs_stored]
-        stored = dict(zip(to_read, self._index.read(to_read) if to_read else [], strict=True))
-        writes = {}
-        for place, (job, fetched, relative, *_) in enumerate(bulk):
-            address = address_of(job)
-            document = document_to_write(job, fetched, relative, stored.get(address), time.time())
-            if document or not job.sources:
-                writes[place] = Write(address, job.lease, document)
-        refusals = dict(zip(writes, self._index.write(list(writes.values())) if writes else [], strict=True))
-        hashes = {place: hash_document(write.document) for place, write in writes.items() if write.document}
-        return [(hashes.get(place), refusals.get(place)) for place in range(len(bulk))]
+
+def write_pages(
+    index: Index, pages: Sequence[tuple[Job, Extracted]], now: float
+) -> list[tuple[Outcome, Refusal | None]]:
+    to_read = [address_of(job) for job, page in pages if needs_stored(job, page)]
+    stored = dict(zip(to_read, index.read(to_read) if to_read else [], strict=True))
+    outcomes, writes = [], {}
+    for place, (job, page) in enumerate(pages):
+        address = address_of(job)
+        try:
+            page = ready_to_write(job, page, stored.get(address), now)
+        except PageError as error:
+            outcomes.append(Outcome(page, failure=Unreadable.because(error)))
+            continue
+        outcomes.append(Outcome(page, hash_document(page.document) if page.document else None))
+        if page.document or not job.sources:
+            writes[place] = Write(address, job.lease, page.document)
+    refusals = dict(zip(writes, index.write(list(writes.values())) if writes else [], strict=True))
+    return [(outcome, refusals.get(place)) for place, outcome in enumerate(outcomes)]

@@ -9,6 +9,7 @@ from mole.messages import Lead, Offer, Trail
 from mole.spec.model import Source
 from mole_scheduler.canonicals import Canonicals
 from mole_scheduler.dedup import note_found
+from mole_scheduler.retries import retry_if_rested
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
@@ -32,7 +33,11 @@ class CrawlLinks:
                 task.trail, task.priority, task.poll = trail, priority, page.poll
                 self._store.settle(task, now)
                 news += task.state != State.HELD
-            elif note_found(task, page) or _take_shortcut(task, trail, priority):
+            elif (
+                note_found(task, page)
+                or _take_shortcut(task, trail, priority)
+                or retry_if_rested(task, page, now)
+            ):
                 self._store.settle(task, now)
             if offer.lead.is_canonical:
                 self._canonicals.defer(page, task, now)

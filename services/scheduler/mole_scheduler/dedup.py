@@ -26,11 +26,6 @@ def is_news(task: Task | None, offer: Offer, parent: Task) -> bool:
     return offer.watch_hash != task.watch_hash or parent.row is not None
 
 
-def is_anothers_item(task: Task, offer: Offer, parent: Task) -> bool:
-    """Whether the pages of two items, such as two threads, give different rows the same identity."""
-    return _has_another_row(task, offer) and parent.row is not None and task.parent != parent.as_parent
-
-
 def revive(task: Task, source: str, url: str | None) -> None:
     """Starts a purged task afresh. It is still here only because its document is being deleted."""
     task.source, task.sources, task.url, task.validators = source, (source,), url, None
@@ -91,6 +86,14 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
 
 def _has_another_row(task: Task, offer: Offer) -> bool:
     return offer.row_hash not in (None, task.row_hash)
+
+
+def respell(task: Task, offer: Offer) -> None:
+    """Its page is the same one, so it is fetched again only if it has failed."""
+    if task.url and offer.url and task.url != offer.url:
+        task.url = offer.url
+        if task.error and not task.leased:
+            task.refetch()
 
 
 def _are_two_pages(url: str, other: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from mole.database.tables import Priority, State
-from mole.messages import Failed, Job, Order, Page
+from mole.messages import Failed, Hop, Job, Order, Page
 from mole.settings import Settings
 from mole.spec.model import ROBOTS
 from mole_scheduler.catalogue import Catalogue, Subscription
@@ -53,6 +53,7 @@ class Dispatcher:
         if wanted := self.sites.choose(self.leases, now):
             tasks = self.store.track(self.store.rows.queued(wanted))
             found = Counter(task.site for task in tasks)
+            tasks = self._with_room_for_items(tasks, wanted)
             for task, lane in [(task, self.sites.lane(task.site)) for task in tasks]:
                 # An earlier task of this batch may have moved it.
                 if (
@@ -64,6 +65,21 @@ class Dispatcher:
             for name, asked in wanted.items():
                 self.sites.put_back(self.sites.lane(name), asked, found[name], now)
         return dispatched
+
+    def _with_room_for_items(self, tasks: list[Task], wanted: dict[str, Wanted]) -> list[Task]:
+        """Polls go first, but where they would take a site's whole rate, its other tasks get half."""
+        polls = Counter(task.site for task in tasks if task.priority == POLL)
+        for name, asked in wanted.items():
+            lane = self.sites.lane(name)
+            lane.polls_in_a_row = lane.polls_in_a_row + asked.most if polls[name] == asked.most else 0
+            if lane.polls_in_a_row > 1:
+                half = asked._replace(most=max(1, asked.most // 2))
+                others = self.store.track(self.store.rows.queued_behind_polls(name, half))
+                put_off = [task for task in tasks if task.site == name][asked.most - len(others) :]
+                tasks = [task for task in tasks if task not in put_off] + others
+                # The feed that a page names is one more poll.
+                lane.polls_in_a_row *= bool(others) and all(task.is_poll for task in others)
+        return tasks
 
     def _write(self, task: Task, now: float) -> Page | None:
         subscription = next(filter(None, map(self.catalogue.get, (task.source, *task.sources))), None)
@@ -134,13 +150,21 @@ class Dispatcher:
         start_by = now + self.settings.start_within
         validators = task.validators.usable(inputs, now) if task.validators and not task.walk else None
         finish_by = start_by + self.settings.fetch_timeout
-        return Order(job, task.request_url, start_by, finish_by, task.hop, validators, lane.backend)
+        cookies = self.stats.get(subscription.source.name).history.cookies
+        # A poll asks afresh, so that a session that has gone bad does not last.
+        needs_cookies = cookies and lane.backend == "http" and task.priority > POLL
+        hop = task.hop or (Hop(task.request_url, 0, cookies) if needs_cookies else None)
+        return Order(job, task.request_url, start_by, finish_by, hop, validators, lane.backend)
 
     def _lease(self, task: Task, state: State, rules: bytes, now: float) -> Job:
         # It is also the document's version, so it must rise even when the clock does not.
         task.lease = max(self.store.clock.number(now), task.lease + 1)
         self.store.move(task, state)
-        tags = self.catalogue.tags(task.sources)
+        tags, history, verdict = (
+            self.catalogue.tags(task.sources),
+            self.stats.get(task.source).history,
+            task.verdict,
+        )
         return Job(
             task.id,
             task.lease,
@@ -156,4 +180,9 @@ class Dispatcher:
             task.variables,
             task.walk_at(now),
             trail=task.trail,
+            has_document=task.has_document and verdict != "error",
+            is_a_second_look=verdict == "doubted",
+            kept_fields=history.kept_fields(task.kind) if history.collapses else (),
+            error_pages=tuple(history.error_pages),
+            discards_page=verdict == "error",
         )

@@ -79,6 +79,12 @@ class EntryStore:
                     found.add(Known(row.task_key, Shown(_entry(row), row.row_hash)))
         return found
 
+    def with_titles(self, source: str, titles: Collection[int]) -> Iterator[Known]:
+        for chunk in chunks(titles):
+            query = select(entries).where(entries.c.source == source, entries.c.title.in_(chunk))
+            for row in self._connection.execute(query).all():
+                yield Known(row.task_key, Shown(_entry(row), row.row_hash))
+
     def save(self, source: str, changed: Collection[Known]) -> None:
         rows = [
             {"source": source, "task_key": task_key, "row_hash": row_hash, **structs.asdict(entry)}

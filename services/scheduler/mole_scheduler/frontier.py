@@ -33,7 +33,7 @@ from mole_scheduler.keeping import Keeping
 from mole_scheduler.landings import Landings
 from mole_scheduler.leases import Lease, Leases
 from mole_scheduler.offers import Offers
-from mole_scheduler.outcomes import Outcomes, Totals
+from mole_scheduler.outcomes import Outcomes
 from mole_scheduler.poll_results import PollResults
 from mole_scheduler.polls import Polls
 from mole_scheduler.purges import Purges
@@ -43,7 +43,7 @@ from mole_scheduler.seen_filters import SeenFilters
 from mole_scheduler.shortages import Shortages
 from mole_scheduler.sites import Sites
 from mole_scheduler.stages import Stages
-from mole_scheduler.stats import Stats
+from mole_scheduler.stats import Stats, Totals
 from mole_scheduler.task import WRITES
 from mole_scheduler.task_store import TaskStore
 from mole_scheduler.walks import Walks

@@ -52,7 +52,12 @@ class Landings:
             self._waiting[request].append(task.key)
             return False
         twin = self._store.find_one(request) if task.hop else None
-        if twin and (twin.has_page or twin.deleted) and self._may_join(task, twin, request):
+        if (
+            twin
+            and (twin.has_page or twin.deleted)
+            and not _may_be_an_error_page(twin, request)
+            and self._may_join(task, twin, request)
+        ):
             self._join(task, twin, now)
             self._wake_next(request, now)
             return False
@@ -138,3 +143,8 @@ class Landings:
                 break
         if not self._waiting.get(request):
             self._waiting.pop(request, None)
+
+
+def _may_be_an_error_page(twin: Task, request: bytes) -> bool:
+    """Then a further redirect to it is the evidence, which a join would hide."""
+    return twin.key != request and twin.digest is not None and twin.digest.limit == 2

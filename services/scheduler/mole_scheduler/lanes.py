@@ -99,6 +99,7 @@ class Lane:
     slow: bool = False
     scheduled: bool = False
     last_turn: int = 0
+    polls_in_a_row: int = 0  # that have taken all that it could send
 
     @property
     def free_slots(self) -> int:

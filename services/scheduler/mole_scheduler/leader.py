@@ -15,7 +15,7 @@ from mole.settings import Settings
 from mole.shortages import Shortage
 from mole_scheduler.dispatch import Dispatched
 from mole_scheduler.frontier import Frontier, Progress
-from mole_scheduler.outcomes import Totals
+from mole_scheduler.stats import Totals
 
 log = logging.getLogger(__name__)
 

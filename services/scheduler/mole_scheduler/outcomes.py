@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Sequence
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from mole.database.tables import State
 from mole.messages import (
     AnyReport,
+    Digest,
     Done,
+    Doubt,
     Failed,
     Fetched,
     Offer,
@@ -20,19 +22,18 @@ from mole.messages import (
     Withheld,
 )
 from mole.spec.model import AUTO_FEED, ROBOTS
-from mole.text import one_line
-from mole.units import rough_duration
 from mole_scheduler.canonicals import Canonicals
 from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.cookies import with_cookies
+from mole_scheduler.failures import Failures, as_stored
 from mole_scheduler.landings import Landings
 from mole_scheduler.leases import Lease, Leases
 from mole_scheduler.offers import Offers
 from mole_scheduler.poll_results import PollResults
-from mole_scheduler.retries import retry_delay
 from mole_scheduler.robots import Robots
 from mole_scheduler.robots_txt import refusal
 from mole_scheduler.sites import Sites
-from mole_scheduler.stats import Stats
+from mole_scheduler.stats import Stats, Totals
 from mole_scheduler.task import SavedValidators, Task
 from mole_scheduler.task_store import TaskStore
 from mole_scheduler.walks import Walks
@@ -40,14 +41,7 @@ from mole_scheduler.watching import Watching
 
 log = logging.getLogger(__name__)
 
-
-class Totals(Struct):
-    """Since this scheduler started."""
-
-    requests: int = 0
-    new_documents: int = 0
-    updated_documents: int = 0
-    failed: int = 0
+_SECOND_LOOK_AFTER = 5
 
 
 class Outcomes:
@@ -80,6 +74,8 @@ class Outcomes:
         self._stats = stats
         self._totals = totals
         self._watching = watching
+        self._collapses = offers.collapses
+        self._failures = Failures(store, canonicals, poll_results, watching, catalogue, stats, totals)
 
     def apply(self, report: AnyReport, now: float) -> None:
         """A report counts only if its lease is current, and only forwards."""
@@ -122,7 +118,7 @@ class Outcomes:
     def refuse(self, task: Task, failure: Failed, now: float) -> None:
         """Fails a queued task without a request."""
         task.needs_fetch = False
-        self._fetch_failed(task, failure, now)
+        self._failures.fetch_failed(task, failure, now)
         self._store.settle(task, now)
 
     def _end(self, lease: Lease, report: AnyReport, now: float) -> None:
@@ -140,7 +136,7 @@ class Outcomes:
         elif not lease.request:
             self._written(task, report, now)
         elif type(report) is Failed:
-            self._fetch_failed(task, report, now)
+            self._failures.fetch_failed(task, report, now)
         elif isinstance(report, (Done, Unchanged)):
             if isinstance(report, Done):
                 self._landings.forget_earlier_ends(task, lease.request)
@@ -157,7 +153,7 @@ class Outcomes:
 
     def _written(self, task: Task, report: AnyReport, now: float) -> None:
         if isinstance(report, Failed):
-            self._give_up(task, report.reason)
+            self._failures.give_up(task, report.reason)
         elif isinstance(report, Done):
             self._note_document(task, report, now)
             task.has_document = report.stored
@@ -167,15 +163,31 @@ class Outcomes:
 
     def _fetched(self, lease: Lease, report: Done | Unchanged, now: float) -> None:
         task = lease.task
-        if task.is_poll:
+        if task.is_poll and type(report) is Done and (reason := self._poll_results.mistrust(task, report)):
+            self._failures.fetch_failed(task, Failed(task.id, task.lease, reason, retry=False), now)
+            return
+        if task.is_poll and not (type(report) is Done and report.doubt):
+            self._failures.end_outage(task.source, now)
             self._poll_results.answered(task, report, now)
-        task.hop, task.attempts, task.error, task.fetched_at = None, 0, None, now
+        if report.cookies and self._catalogue.leads_on(task) and (known := self._catalogue.get(task.source)):
+            history = self._stats.edit(task.source).history
+            history.cookies = with_cookies(history.cookies, report.cookies, known.source)
+        was_read = task.fetched_at is not None
+        task.hop, task.attempts, task.error, task.fetched_at, task.times_set_aside = None, 0, None, now, 0
         if type(report) is Unchanged:
             task.validators = task.validators and structs.replace(
                 task.validators, validators=report.validators
             )
             self._watching.unchanged(task, now)
-            return
+        elif report.doubt:
+            self._doubted(task, report, report.doubt, now)
+        else:
+            self._read(lease, report, now, was_read=was_read)
+            if report.stored and (report.digest or task.digest):
+                self._failures.compare_page(task, report.digest, now)
+
+    def _read(self, lease: Lease, report: Done, now: float, *, was_read: bool) -> None:
+        task = lease.task
         is_edited = task.is_poll and report.stored and report.document_hash != task.document_hash
         self._note_document(task, report, now)
         task.has_document |= report.stored
@@ -189,61 +201,48 @@ class Outcomes:
             return
         if report.validators and lease.inputs is not None:
             task.validators = SavedValidators(report.validators, lease.inputs, now)
-        news = self._offers.take(task, report.offers, now)
-        only_names_its_feed = len(report.offers) == 1 and report.offers[0].kind == AUTO_FEED
-        if (news or is_edited) and not only_names_its_feed:
-            self._poll_results.found(task, news or is_edited)
+        offers = (
+            report.offers
+            if report.stored
+            else self._collapses.identifiable(task, report, now, was_read=was_read)
+        )
+        news = self._offers.take(task, offers, now)
+        only_names_its_feed = len(offers) == 1 and offers[0].kind == AUTO_FEED
+        if (news.items or is_edited) and not only_names_its_feed:
+            self._poll_results.found(task, news.items or is_edited)
+        is_all_there_is = task.is_poll and not (report.next or task.walk)
+        if news.is_all_new and len(offers) > 1 and was_read and is_all_there_is:
+            self._poll_results.note_turnover(task, now)
         if report.matches:
-            self._watching.read(task, report.matches, now, has_known_items=news < len(report.offers))
-        self._walks.go_on(task, report.next, now, found_news=news > 0)
+            self._watching.read(task, report.matches, now, has_known_items=news.items < len(offers))
+            self._collapses.note_document(task, report, now)
+        elif task.trail:
+            self._watching.crawled(task, now)
+        is_first_poll = (
+            bool(report.next) and task.poll == self._stats.get(task.source).history.polls.first_poll
+        )
+        self._walks.go_on(task, report.next, news, now, is_first_poll=is_first_poll)
+
+    def _doubted(self, task: Task, report: Done, doubt: Doubt, now: float) -> None:
+        """Nothing is stored until a second look, by when the site's other pages may have given the same."""
+        self._watching.lost(task, () if task.is_poll else doubt.lost_fields, now)
+        self._collapses.note_document(task, report, now)
+        task.refetch()
+        task.validators, task.due = None, now + _SECOND_LOOK_AFTER
+        self._failures.compare_page(
+            task, structs.replace(doubt.digest or Digest(0, None), verdict="doubted"), now
+        )
 
     def _withhold(self, task: Task, withheld: Withheld, offers: Sequence[Offer], now: float) -> None:
-        task.trail = structs.replace(task.trail or Trail(), withheld=_as_stored(withheld.reason))
+        task.trail = structs.replace(task.trail or Trail(), withheld=as_stored(withheld.reason))
         if task.has_document and withheld.by_its_wish:
             task.has_document, task.needs_write = False, True  # which deletes it
         elif task.has_document:
-            self._give_up(task, withheld.reason)  # it may be a broken rule or a login, so the document stays
+            self._failures.give_up(
+                task, withheld.reason
+            )  # it may be a broken rule or a login, so the document stays
         if not (task.has_document or any(offer.lead and offer.lead.is_canonical for offer in offers)):
             self._canonicals.came_to_nothing(task, now)
-
-    def _fetch_failed(self, task: Task, failure: Failed, now: float) -> None:
-        reason = (f"redirected to {task.hop.url}: " if task.hop and task.hop.count else "") + failure.reason
-        hop, task.hop = task.hop, None
-        if task.needs_fetch:
-            return  # it has changed meanwhile, and starts afresh
-        if self._catalogue.is_written_off(task):
-            return
-        task.attempts += 1
-        self._watching.failed(task, failure, now)
-        if task.is_poll:
-            self._poll_results.failed(task, failure, hop, now)
-        is_item = task.row is not None and not task.is_further_list
-        if (is_item or task.is_joining) and task.attempts == 1:
-            task.needs_write = True  # the row, or the pages so far, stand in meanwhile
-        is_barred = task.is_further_list and failure.status in (401, 403)  # no poll will offer its items
-        same_again = task.error == _as_stored(reason)
-        delay = retry_delay(failure, task.attempts, is_item=is_item or is_barred, same_again=same_again)
-        if delay is None:
-            task.fetched_at = now
-            self._give_up(task, reason)
-            if self._catalogue.crawls(task):
-                self._canonicals.came_to_nothing(task, now)
-        else:
-            task.needs_fetch, task.due = True, now + delay
-            self._note_error(task, reason, f"trying again in {rough_duration(delay)}")
-
-    def _give_up(self, task: Task, reason: str) -> None:
-        self._totals.failed += not task.is_poll
-        self._note_error(task, reason, "the poll has failed" if task.is_poll else "set aside")
-
-    def _note_error(self, task: Task, reason: str, consequence: str) -> None:
-        task.error = _as_stored(reason)
-        stats, story = self._stats.edit(task.source), f"{_place(task)}: {task.error}"
-        if task.is_poll:
-            stats.poll_error = story
-        else:
-            stats.last_failure = story
-        log.warning("%s: %s; %s", task.source, story, consequence)
 
     def _note_document(self, task: Task, report: Done, now: float) -> None:
         if not report.stored:
@@ -251,16 +250,6 @@ class Outcomes:
         self._totals.new_documents += not task.has_document
         self._totals.updated_documents += task.has_document and report.document_hash != task.document_hash
         self._store.number_write(task, report.document_hash, now)
-
-
-def _place(task: Task) -> str:
-    if task.walk and task.is_past_first_page:
-        return f"{task.walk.url} (page {task.walk.page})"
-    return task.url or "an item"
-
-
-def _as_stored(reason: str) -> str:
-    return one_line(reason)[:1000]
 
 
 def _robots_result(report: AnyReport) -> str | Failed | None:

@@ -69,6 +69,7 @@ class Polls:
                 task.due = place_in_line
             task.priority, task.poll = Priority.POLL, max(self._store.clock.number(now), task.poll + 1)
             if not (task.leased or task.hop):
+                stats.history.polls.polls_since_move += bool(stats.history.polls.move)
                 task.url = stats.history.polls.url_to_poll(source)
             stats.history.polls.gone = None
             self._store.settle(task, now)

@@ -1,9 +1,12 @@
 """When a failed task is tried again."""
 
+from mole.database.tables import State
 from mole.messages import Failed
 from mole_scheduler.manners import LONGEST_PAUSE
+from mole_scheduler.task import Task
 
 DELAYS = (2, 8, 60, 600, 3600)
+_FIRST_REST, _LONGEST_REST = 3600, 30 * 86_400
 
 
 def retry_delay(failure: Failed, attempts: int, *, is_item: bool, same_again: bool) -> float | None:
@@ -15,3 +18,20 @@ def retry_delay(failure: Failed, attempts: int, *, is_item: bool, same_again: bo
     if not (failure.retry or (is_item and may_pass)) or attempts > len(DELAYS):
         return None
     return max(DELAYS[attempts - 1], min(failure.retry_after, LONGEST_PAUSE))
+
+
+def set_aside_until(failed_at: float | None, times: int) -> float:
+    """After that, a page that still lists it has it tried once more."""
+    doublings = min(max(times, 1) - 1, 16)
+    return (failed_at or 0) + min(_FIRST_REST << doublings, _LONGEST_REST)
+
+
+def retry_if_rested(task: Task, page: Task, now: float) -> bool:
+    """The page lists the task. Says whether that is now to be tried again."""
+    if task.state != State.FAILED or task.needs_fetch or not task.url or task.is_poll:
+        return False
+    if (task.fetched_at or 0) <= now < (until := set_aside_until(task.fetched_at, task.times_set_aside)):
+        page.distrust_validators(until)
+        return False
+    task.needs_fetch, task.due = True, 0
+    return True

@@ -31,6 +31,15 @@ class SourceStats(Struct):
     history: History = field(default_factory=History)
 
 
+class Totals(Struct):
+    """Since this scheduler started."""
+
+    requests: int = 0
+    new_documents: int = 0
+    updated_documents: int = 0
+    failed: int = 0
+
+
 class Tally(Struct, frozen=True, gc=False):
     """What one task adds to the counts."""
 

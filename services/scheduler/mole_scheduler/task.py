@@ -2,8 +2,9 @@
 
 from msgspec import Struct, structs
 
+from mole.clock import is_recent
 from mole.database.tables import Priority, State
-from mole.messages import Hop, Trail, Validators, Walk
+from mole.messages import Digest, Hop, Trail, Validators, Verdict, Walk
 from mole.spec.model import AUTO_FEED
 
 WRITES = ""  # the "site" of tasks that go straight to a processor
@@ -21,10 +22,13 @@ class SavedValidators(Struct, frozen=True, array_like=True):
     validators: Validators
     inputs: int  # a hash of the rules and the row that the page was read with
     read_at: float
+    trusted_for: float = _TRUST_VALIDATORS_FOR
 
     def usable(self, inputs: int, now: float) -> Validators | None:
         return (
-            self.validators if inputs == self.inputs and now < self.read_at + _TRUST_VALIDATORS_FOR else None
+            self.validators
+            if inputs == self.inputs and is_recent(self.read_at, self.trusted_for, now)
+            else None
         )
 
 
@@ -66,6 +70,8 @@ class Task(Struct, eq=False, gc=False):
     document_hash: int | None = None  # None if what the index holds is not known
     link_hash: int | None = None  # see Offer
     trail: Trail | None = None
+    times_set_aside: int = 0  # since it last worked
+    digest: Digest | None = None  # of its last page
 
     @property
     def leased(self) -> bool:
@@ -86,10 +92,16 @@ class Task(Struct, eq=False, gc=False):
 
     @property
     def must_have_no_document(self) -> bool:
-        """Deleted, or a finished link that stored none, such as one that ended on another task's page."""
-        return self.deleted or (
-            self.row is None and not (self.has_document or self.needs_fetch or self.error)
+        """Deleted, a copy, or a link that has no page, such as one that ended on another task's."""
+        if self.deleted or self.verdict == "copy":
+            return True
+        return self.row is None and (
+            self.verdict == "error" or not (self.has_document or self.needs_fetch or self.error)
         )
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.digest.verdict if self.digest else None
 
     @property
     def is_past_first_page(self) -> bool:
@@ -152,9 +164,24 @@ class Task(Struct, eq=False, gc=False):
         if self.is_joining:
             self.walk = None
 
+    def undo_page(self, verdict: Verdict) -> None:
+        """What it has stored is another task's page, or no item's."""
+        assert self.digest is not None
+        self.digest, self.needs_write = structs.replace(self.digest, verdict=verdict), True
+        self.validators = self.validators if verdict == "copy" else None
+
+    def distrust_validators(self, after: float) -> None:
+        """From then on its page is read again, changed or not."""
+        if (saved := self.validators) and after - saved.read_at < saved.trusted_for:
+            self.validators = structs.replace(saved, trusted_for=after - saved.read_at)
+
     def take_place_in_line(self, now: float) -> None:
-        """Polls come again and again. By id, as other tasks go, the first few could use up a site's rate."""
-        self.due = (self.due or now) if self.priority == POLL else 0
+        """Polls come again and again. By id, as other tasks go, the first few could use up a site's rate.
+
+        A second look comes last, when the site's other pages have shown what it sends for them.
+        """
+        goes_last = self.priority == POLL or (self.digest is not None and self.digest.verdict == "doubted")
+        self.due = (self.due or now) if goes_last else 0
 
     def delete_document(self, *, still_needed: bool) -> None:
         self.deleted = True

@@ -8,13 +8,23 @@ from msgspec.structs import astuple
 from sqlalchemy import Connection, delete, func, select, text
 
 from mole.database.many_rows import chunks, insert_many, on_sqlite, select_by_keys, update_many
-from mole.database.tables import IS_LEASED, IS_PARKED, IS_QUEUED, IS_WAITING, LAST_WRITTEN, State, tasks
+from mole.database.tables import (
+    IS_LEASED,
+    IS_PARKED,
+    IS_QUEUED,
+    IS_TROUBLED,
+    IS_WAITING,
+    LAST_WRITTEN,
+    Priority,
+    State,
+    tasks,
+)
 from mole.keys import url_hash
-from mole.messages import Hop, Trail, Walk
+from mole.messages import Digest, Hop, Trail, Walk
 from mole_scheduler.task import SavedValidators, Task
 
 _FIELDS = Task.__struct_fields__
-_COLUMNS = (*_FIELDS, "url_hash")
+_COLUMNS = (*_FIELDS, "url_hash", "text_hash")
 
 _SELECT = select(*(tasks.c[name] for name in _FIELDS))
 # What every turn asks is plain SQL, since SQLAlchemy would take longer over it than the database does.
@@ -34,9 +44,10 @@ _pack = msgspec.msgpack.Encoder().encode
 _unpack_hop = msgspec.msgpack.Decoder(Hop).decode
 _unpack_walk = msgspec.msgpack.Decoder(Walk).decode
 _unpack_trail = msgspec.msgpack.Decoder(Trail).decode
+_unpack_digest = msgspec.msgpack.Decoder(Digest).decode
 _unpack_validators = msgspec.msgpack.Decoder(SavedValidators).decode
 _STORED_FORMS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("hop", "walk", "trail", "validators"), _pack),
+    **dict.fromkeys(("hop", "walk", "trail", "validators", "digest"), _pack),
     **dict.fromkeys(("state", "priority"), int),
     "sources": "\n".join,
     "url_hash": url_hash,
@@ -74,6 +85,30 @@ class TaskRows:
 
     def with_link(self, link_hash: int) -> list[Task]:
         return self._read(_SELECT.where(tasks.c.link_hash == link_hash))
+
+    def with_text(self, text_hash: int, most: int) -> Iterator[Task]:
+        statement = f"{_SELECT_WHERE} text_hash = {int(text_hash)} LIMIT {most}"
+        if self._connection.dialect.name == "sqlite":
+            return map(_from_row, on_sqlite(self._connection, statement))
+        return map(_from_row, self._connection.exec_driver_sql(statement).all())
+
+    def with_urls(self, hashes: Collection[int]) -> Iterator[Task]:
+        """By the page that it fetches, or by its item's link."""
+        for chunk in chunks(hashes):
+            for column in tasks.c.url_hash, tasks.c.link_hash:
+                yield from self._read(_SELECT.where(column.in_(chunk)))
+
+    def queued_behind_polls(self, lane: str, wanted: Wanted) -> list[Task]:
+        query = _SELECT.where(text(IS_QUEUED), tasks.c.site == lane)
+        query = query.where(tasks.c.priority.between(Priority.POLL + 1, wanted.lowest))
+        return self._read(query.order_by(*tasks.c["priority", "due", "id"]).limit(wanted.most))
+
+    def out_of_attempts(self, source: str, attempts: int, most: int) -> list[Task]:
+        query = _SELECT.where(text(IS_TROUBLED), tasks.c.source == source, tasks.c.state == State.FAILED)
+        return self._read(query.where(tasks.c.attempts > attempts).order_by(tasks.c.id.desc()).limit(most))
+
+    def latest_of_source(self, source: str, most: int) -> list[Task]:
+        return self._read(_SELECT.where(tasks.c.source == source).order_by(tasks.c.id.desc()).limit(most))
 
     def queued(self, wanted: Mapping[str, Wanted]) -> Iterator[Task]:
         if self._connection.dialect.name == "postgresql":
@@ -146,12 +181,14 @@ def _from_row(row: Sequence[Any]) -> Task:
     task.hop = stored.hop and _unpack_hop(stored.hop)
     task.walk = stored.walk and _unpack_walk(stored.walk)
     task.trail = stored.trail and _unpack_trail(stored.trail)
+    task.digest = stored.digest and _unpack_digest(stored.digest)
     task.validators = stored.validators and _unpack_validators(stored.validators)
     return task
 
 
 def snapshot(task: Task) -> Snapshot:
-    return astuple(task) + (None if task.is_found_by_key_alone else task.url,)  # noqa: RUF005 (it is quicker)
+    url, text = None if task.is_found_by_key_alone else task.url, (task.digest and task.digest.text) or None
+    return astuple(task) + (url, text)  # noqa: RUF005 (it is quicker)
 
 
 def _stored(name: str, values: Sequence[Any]) -> Sequence[Any]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 from sqlalchemy import Connection, delete
@@ -11,6 +11,7 @@ from mole.clock import Clock
 from mole.crawl_bounds import bound_passed
 from mole.database.many_rows import select_by_keys, upsert
 from mole.database.tables import State, aliases
+from mole.keys import url_hash
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.stats import Stats, Tally, tally
 from mole_scheduler.task import PROCESSING, QUEUED, SHARED, WAITING, WRITES, Task
@@ -43,6 +44,7 @@ class TaskStore:
         self._deleted: dict[Task, None] = {}
         self._new_aliases: dict[bytes, bytes] = {}
         self._unknown: set[bytes] = set()  # keys that the database has no task or alias for
+        self._by_text: dict[int, dict[Task, None]] = {}  # those that the database is yet to have so
         self._touched: list[Task] = []
         self._fetched: list[Task] = []
         self.next_due = self.rows.next_due() or math.inf
@@ -90,6 +92,26 @@ class TaskStore:
         return [
             task for task in self._tasks.values() if task.link_hash == link_hash and task not in self._deleted
         ]
+
+    def with_text(self, task: Task, text_hash: int, most: int) -> list[Task]:
+        """The others whose page has this text. The task is one of them from now on."""
+        known = self._by_text.setdefault(text_hash, {})
+        found = [*known][:most] + self.track(self.rows.with_text(text_hash, most))
+        known[task] = None
+        return [
+            other
+            for other in dict.fromkeys(found)
+            if other is not task
+            and other.digest
+            and other.digest.text == text_hash
+            and other not in self._deleted
+        ]
+
+    def with_urls(self, hashes: Collection[int]) -> Iterator[tuple[int, Task]]:
+        for task in self.track(self.rows.with_urls(hashes)):
+            found = task.link_hash or url_hash(task.url or "")
+            if found in hashes:
+                yield found, task
 
     def create(
         self, key: bytes, kind: str, url: str | None, source: str, parent: int | None, now: float
@@ -167,6 +189,7 @@ class TaskStore:
     def flush(self) -> list[Task]:
         """Writes the changes, and gives the changed tasks that are now queued."""
         self._unknown.clear()
+        self._by_text.clear()
         if not (self._changed or self._deleted or self._new_aliases):
             return []
         new: list[Snapshot] = []

@@ -6,13 +6,17 @@ from msgspec import structs
 
 from mole.database.tables import Priority, State
 from mole.keys import item_key
-from mole.messages import Walk
+from mole.messages import MOST_PAGES_OF_AN_ARTICLE, Walk
+from mole.spec.model import Next
 from mole.units import count_of
 from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.offers import News
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
 log = logging.getLogger(__name__)
+
+_OF_A_FEED, _OF_AN_ARTICLE = Next(depth=400), Next(depth=MOST_PAGES_OF_AN_ARTICLE)
 
 
 class Walks:
@@ -20,15 +24,22 @@ class Walks:
         self._store = store
         self._catalogue = catalogue
 
-    def go_on(self, task: Task, following: Walk | None, now: float, *, found_news: bool) -> None:
+    def go_on(
+        self, task: Task, following: Walk | None, news: News, now: float, *, is_first_poll: bool
+    ) -> None:
         """After a page has been read. One document's pages are one task, and each of a list's is its own."""
-        if following and (kind := self._catalogue.kind_of(task)) and kind.next:
-            depth = following.depth or kind.next.depth
+        if following and (kind := self._catalogue.kind_of(task)):
+            rule, found_news = kind.next, news.items > 0
+            if not rule:  # the page itself has named it
+                rule, found_news = _OF_AN_ARTICLE if following.joins else _OF_A_FEED, news.ends_with_news
+                if is_first_poll and not (following.joins or following.depth):
+                    following = structs.replace(following, depth=Next().depth)
+            depth = following.depth or rule.depth
             if following.page > depth:
-                if following.joins or found_news or following.past_seen:
+                if kind.next and (following.joins or found_news or following.past_seen):
                     _warn_of_the_rest(task, following, depth)
             elif not following.joins:
-                is_wanted = found_news or following.past_seen or kind.next.until == "end"
+                is_wanted = found_news or following.past_seen or rule.until == "end"
                 self._offer_page(task, following, now, is_wanted=is_wanted)
             elif not (task.needs_fetch or self._catalogue.is_written_off(task)):
                 task.walk, task.needs_fetch = following, True

@@ -17,6 +17,7 @@ from mole_scheduler.task import Task
 log = logging.getLogger(__name__)
 
 _LONGEST_TEXT = 500
+_LASTS_AFTER = 3  # attempts
 _FEW_ROWS = 3  # fewer, in a list that is usually longer, say little about its fields
 
 
@@ -79,12 +80,40 @@ class Watching:
     def failed(self, task: Task, failure: Failed, now: float) -> None:
         """A failed poll flags its source anyway, and what may pass is no sign of a change to the site."""
         self._count_alike((task.source, task.kind), now)
-        if task.is_poll or task.attempts > 1 or failure.retry or failure.refused:
+        if task.is_poll or not (gauge := self._gauges(task, [PAGE], None).get(PAGE)):
             return
+        is_first, reason = (
+            task.attempts == 1 and not (failure.retry or failure.refused),
+            failure.reason[:_LONGEST_TEXT],
+        )
+        if not gauge.hits and (is_first or task.attempts >= _LASTS_AFTER or not failure.retry):
+            stats = self._stats.get(task.source)
+            if not task.trail or stats.documents <= 1:  # a crawl's pages that work are not counted
+                gauge.failure = gauge.failure or reason
+                gauge.note_try(_url_of(task))
         # Among what is crawled, submitted, refetched or retried, dead pages come in runs.
-        if task.priority < Priority.REQUESTED and (gauge := self._gauges(task, [PAGE], None).get(PAGE)):
-            gauge.failure = gauge.failure if gauge.run else failure.reason[:_LONGEST_TEXT]
+        is_an_error_page = failure.is_an_error_page and task.attempts == _LASTS_AFTER
+        if (is_first or is_an_error_page) and task.priority < Priority.REQUESTED:
+            gauge.failure = gauge.failure if gauge.run or gauge.tries else reason
             self._observe(gauge, task, 0, now)
+
+    def undone(self, task: Task, now: float) -> None:
+        """Its page had not worked after all."""
+        self._count_alike((task.source, task.kind), now)
+        for gauge in self._gauges(task, [PAGE], None).values():
+            gauge.hits = max(0, gauge.hits - 1)
+
+    def lost(self, task: Task, fields: Iterable[str], now: float) -> None:
+        """Its page had these, and has them no longer."""
+        self._count_alike((task.source, task.kind), now)
+        for gauge in self._gauges(task, [FIELD + name for name in fields], None).values():
+            gauge.miss(_url_of(task))
+
+    def crawled(self, task: Task, now: float) -> None:
+        """A crawl's rules are not watched, but one page that works shows that they can."""
+        for gauge in self._stats.get(task.source).history.gauges:
+            if gauge.tries and gauge.path == PAGE and not task.is_poll:
+                self._observe(self._gauges(task, [PAGE], None).get(PAGE, gauge), task, 1, now)
 
     def _count_alike(self, key: tuple[str, str], now: float) -> None:
         if (alike := self._alike.pop(key, None)) and alike.uncounted:

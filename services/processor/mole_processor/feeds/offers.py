@@ -1,22 +1,23 @@
 """A feed's entries as offers, with the fingerprints by which the scheduler knows them again."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from mole.documents import RelativeTime
 from mole.keys import fingerprint
 from mole.messages import Entry, Offer
-from mole.rows import Row, hash_fields, item_offer
+from mole.rows import Row, anchor_of, hash_fields, item_offer, names_a_part
 from mole.spec.model import AUTO_ARTICLE, Detail, Source
 from mole.urls import canonical
+from mole_processor.discovery.sessions import without_sessions
 from mole_processor.feeds.entry import FeedEntry
 
 
 def entry_offers(
     entries: Sequence[FeedEntry], source: Source, kind: str, detail: Detail | None, max_text: int
 ) -> list[Offer]:
-    # An entry that a feed lists twice is one entry, and no sign that the feed repeats its guids.
-    unique = {(_guid(entry), hash_fields(entry.fields)): entry for entry in entries if entry.fields}
+    once = _each_once(list(_without_sessions([entry for entry in entries if entry.fields])))
+    unique = {(_guid(entry), hash_fields(entry.fields)): entry for entry in once}
     guids = Counter(guid for guid, _ in unique)
     links = Counter(map(_link, unique.values()))
     if detail:
@@ -35,10 +36,41 @@ def entry_offers(
             link_repeats=link is not None and links[link] > 1,
         )
         url = None if identity.link_repeats else fields.get("url")
+        page = fields["url"] if names_a_part(fields) else url
         key = source.page_key(kind, url) if url else source.entry_key(identity.guid, content_hash)
         row = Row(fields, from_feed=True, updated=entry.updated)
-        offers.append(item_offer(key, kind, url, row, detail, max_text, identity))
+        offers.append(item_offer(key, kind, page, row, detail, max_text, identity))
     return offers
+
+
+def _without_sessions(entries: list[FeedEntry]) -> Iterator[FeedEntry]:
+    links = {
+        url: None for entry in entries for url in (entry.fields.get("url"), entry.guid) if url and "=" in url
+    }
+    plain = dict(zip(links, without_sessions(list(links)), strict=True))
+    for entry in entries:
+        if (url := entry.fields.get("url")) in plain:
+            entry = entry._replace(fields=entry.fields | {"url": plain[url]})
+        yield entry._replace(guid=plain.get(entry.guid or "", entry.guid))
+
+
+def _each_once(entries: list[FeedEntry]) -> Iterator[FeedEntry]:
+    """A story that a feed lists twice, as under two sections, is no sign that the feed repeats its links."""
+    stories = [(_link(each), anchor_of(each.fields), each.fields.get("title")) for each in entries]
+    if len(set(stories)) == len(stories):
+        yield from entries
+        return
+    guids = [(each.guid or "").partition("#")[0] for each in entries]
+    stories_by_guid = Counter(guid for guid, _ in set(zip(guids, stories, strict=True)))
+    seen: set[object] = set()
+    for entry, story, guid in zip(entries, stories, guids, strict=True):
+        content = [str(entry.fields.get(name)) for name in ("published_at", "summary", "text", "enclosures")]
+        signs: set[object] = {(story, *content)}
+        if guid and stories_by_guid[guid] == 1:
+            signs.add((story, entry.guid if guid == entry.guid else (guid, content[0])))
+        if not (story[0] and story[2]) or seen.isdisjoint(signs):
+            yield entry
+        seen |= signs
 
 
 def _hash(part: str | None) -> int | None:

@@ -1,0 +1,55 @@
+"""The next page of an article that goes on over several."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from mole.url_spellings import bare_host, bare_path, split_address
+from mole_processor.context import Context
+
+_WORDS = "page|pages|pg|pagina|seite|pn|pageno|page_no|pagenum|part|teil"
+_LONGEST_LABEL = 20
+_MOST_TEASERS = 5
+
+
+def next_page_of(tree: LexborHTMLParser, context: Context, first: str) -> str | None:
+    """Only the first page's own URL with the next number counts. `rel=next` alone may be the next article."""
+    here = _number_of(context.page_url, first) if context.page > 1 else None
+    numbers = [1, 2] if here is None else [here + 1]  # some sites count from 0
+    for number in numbers:
+        ending = re.compile(rf"[=/_,.a-z-]0?{number}(?:/|\.\w+)?(?:$|[?&#])")
+        for link in tree.css(f"link[rel~=next i][href*='{number}'], a[href*='{number}']"):
+            href = link.attributes["href"] or ""
+            if not (ending.search(href) and (url := context.url(href)) and _number_of(url, first) == number):
+                continue
+            label, is_next = link.text().strip(), "next" in (link.attributes.get("rel") or "").lower()
+            # A sequel that is named after it has its title as the label.
+            if is_next or (label == "2" if number == 1 else len(label) <= _LONGEST_LABEL):
+                return url
+    return None
+
+
+def is_a_list_of_teasers(tree: LexborHTMLParser, text: str) -> bool:
+    """Such as a category, whose further pages hold other articles."""
+    headings = (link.text().strip() for link in tree.css("h2 a, h3 a, a h2, a h3"))
+    return sum(bool(heading) and heading in text for heading in headings) > _MOST_TEASERS
+
+
+def _number_of(url: str, first: str) -> int | None:
+    """None unless it is a numbered page of the first."""
+    if bare_host(url) != bare_host(first):
+        return None
+    path, query = bare_path(first), _parameters(first)
+    if bare_path(url) == path:
+        names = _WORDS if any(each.startswith("p=") for each in query) else f"{_WORDS}|p"
+        found = re.fullmatch(rf"(?:{names})=(\d{{1,2}})", "&".join(_parameters(url) - query), re.IGNORECASE)
+    else:
+        start = re.sub(rf"(?:[/_,.-](?:{_WORDS})[/_-]?|(?<=\d{{3}})[_-])0?1$", "", path)
+        pattern = rf"{re.escape(start)}[/_,.-](?:(?:{_WORDS}|p)[/_-]?)?(\d{{1,2}})"
+        is_the_same = start and _parameters(url) <= query
+        found = re.fullmatch(pattern, bare_path(url), re.IGNORECASE) if is_the_same else None
+    return int(found[1]) if found else None
+
+
+def _parameters(url: str) -> set[str]:
+    return set(filter(None, split_address(url)[1][1:].split("&")))

@@ -1,0 +1,242 @@
+"""Judging a page by itself, by where it was asked for, and beside its row. No I/O."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import quote, unquote
+
+from mole.documents import Fields
+from mole.keys import content_hash, url_hash
+from mole.messages import SAME_FOR_OTHER_URLS, Digest, Job
+from mole.url_spellings import bare_host, bare_path, has_fallen_to_the_front_page, split_address
+from mole_processor.article import read_main_text
+from mole_processor.article.layout import size_of
+from mole_processor.content import Content
+from mole_processor.error_pages import wording
+from mole_processor.error_pages.likeness import are_like_titles, keywords_of, share_phrases, words_of
+from mole_processor.joining import PageFields
+from mole_processor.rules.reading import Reading
+from mole_processor.walls import title_parts
+from mole_processor.work import ErrorPage, Evidence
+
+# Sizes of text, in letters.
+_ONE_NOTICE, _BRIEF, _FEW_PARAGRAPHS, _SHORT, _LONGEST_CONSENT = 200, 350, 700, 1000, 3000
+_LEAST_KEYWORDS = 3
+_ON_ANY_PAGE = frozenset({"title", "text", "summary", "url", "image", "language"})  # such as `h1` and `main`
+_OF_THIS_REQUEST = re.compile(r"\b\d\d?:\d\d(?::\d\d)?\b|\b(?=[\w-]*\d)(?=[\w-]*[a-f])[0-9a-f-]{12,}\b")
+
+
+@dataclass
+class Examination:
+    job: Job
+    url: str  # after redirects
+    row: Fields
+    title: str
+    text: str
+    others: Fields  # what else was read from the page
+    is_marked_up_as_an_article: bool
+    may_differ_from_its_row: bool  # a rule's text need not repeat what the list said
+    is_crawled: bool
+    is_proved_by_its_rules: bool
+
+    @classmethod
+    def of(
+        cls, job: Job, page: Content, reading: Reading, fields: PageFields, in_tab: str
+    ) -> "Examination | None":
+        """None where the rules show that it is the real page, and there is nothing to protect."""
+        kind, (by_rules, guessed) = reading.kind, fields
+        if page.is_binary or (page.wrapping or page).format != "html":
+            return None
+        matched = by_rules.keys() - {name for name, rule in kind.fields.items() if not rule.reads_the_page}
+        is_required = any(kind.fields[name].required for name in matched)
+        is_proved = len(by_rules) == len(kind.fields) and bool(matched - _ON_ANY_PAGE)
+        if is_required or (is_proved and not job.has_document):
+            return None
+        found = guessed | by_rules
+        title, text = found.pop("title", in_tab), found.pop("text", "")
+        if not text and kind.format != "article" and len(matched - _ON_ANY_PAGE) <= len(kind.fields) / 2:
+            text = "" if is_proved else read_main_text(page.tree)
+        is_crawled, is_by_rules = reading.source.crawls_with(job.kind), bool(matched - {"title"})
+        may_differ = is_by_rules and not ("title" in matched and matched <= _ON_ANY_PAGE)
+        found.pop("url", None)
+        is_marked_up = "<article" in page.text
+        return cls(
+            job,
+            page.url,
+            reading.inherited,
+            title,
+            text,
+            found,
+            is_marked_up,
+            may_differ,
+            is_crawled,
+            is_proved,
+        )
+
+    def refuse_an_error_page(self) -> None:
+        if self.is_proved_by_its_rules:
+            return
+        if reason := self._by_its_address() or self._by_its_row() or self._by_its_wording():
+            raise ErrorPage(reason, self._digest(None, None) if self.text else None)
+
+    def is_only_a_call_for_scripts(self) -> bool:
+        return self._size <= _BRIEF and wording.asks_for_scripts(self.text.lower())
+
+    def evidence(self, canonical: str | None, links: int | None) -> Evidence:
+        """`links` is a hash of those that it offers. Raises PageError if it is a known error page."""
+        digest = self._digest(canonical, links) if self.text else None
+        known = self.job.error_pages
+        if digest and (digest.text in known or (digest.limit and digest.whole in known)):
+            raise ErrorPage(SAME_FOR_OTHER_URLS)
+        if not self.job.has_document:
+            return Evidence("", "", digest, False, None)
+        is_unknown = self._is_brief and not (self._is_named or self._has_a_date)
+        said = (
+            each.reason for each in self._wordings if self._is_brief and each.stands_in(self.text.lower())
+        )
+        suspicion = next(said, None)
+        return Evidence(self.title, self.text, digest, is_unknown, suspicion)
+
+    @property
+    def _asked(self) -> str:
+        return self.job.page_url or self.url
+
+    @cached_property
+    def _size(self) -> int:
+        return size_of(self.text)
+
+    @property
+    def _is_brief(self) -> bool:
+        return self._size <= _BRIEF or (self._size <= _FEW_PARAGRAPHS and self.text.count("\n\n") < 3)
+
+    @property
+    def _has_a_date(self) -> bool:
+        return "published_at" in self.others
+
+    @cached_property
+    def _row_text(self) -> str:
+        return str(self.row.get("summary") or self.row.get("text") or "")[:_SHORT]
+
+    @cached_property
+    def _has_its_title(self) -> bool:
+        """That of its row, or the words in its URL."""
+        known = self.row.get("title")
+        if self.is_proved_by_its_rules or (known and are_like_titles(known, self.title)):
+            return True
+        words = set(words_of(self.title))
+        return len(words & set(words_of(unquote(bare_path(self._asked))))) >= max(2, 0.6 * len(words))
+
+    @cached_property
+    def _is_named(self) -> bool:
+        """Whether it shows that it is the item."""
+        return self._has_its_title or self._repeats_its_row
+
+    @cached_property
+    def _has_moved(self) -> bool:
+        return self._asked != self.url and bare_path(self._asked) != bare_path(self.url)
+
+    @cached_property
+    def _wordings(self) -> list[wording.Wording]:
+        """Without what the item itself is about."""
+        if self._size > _SHORT:
+            return []
+        title, text = str(self.row.get("title", "")).lower(), self._row_text.lower()
+        return [each for each in wording.ERRORS if not each.stands_in(f"{title}\n{text}")]
+
+    def _by_its_address(self) -> str | None:
+        if self._asked == self.url or self.is_crawled:  # a crawl wants the pages that it is sent to
+            return None
+        if has_fallen_to_the_front_page(self._asked, self.url) and not self._has_its_title:
+            return "that is the site's front page"
+        is_above = bare_host(self._asked) == bare_host(self.url) and bare_path(self._asked).startswith(
+            f"{bare_path(self.url)}/"
+        )
+        is_a_section = is_above and not (
+            split_address(self.url)[1] or self._has_its_title or self._has_a_date
+        )
+        if is_a_section and len(keywords_of(self.row.get("title", ""))) >= _LEAST_KEYWORDS:
+            return "that is a section of the site, with another title"
+        return None
+
+    def _by_its_row(self) -> str | None:
+        is_open_to_doubt = self._is_brief or (self._has_moved and self._size <= _LONGEST_CONSENT)
+        if not (self.row and self.text and is_open_to_doubt):
+            return None
+        if self.may_differ_from_its_row or self._has_a_date or self._is_named:
+            return None
+        shown = keywords_of(f"{self.title} {self.text} {self.others.get('summary', '')}")
+        of_title, of_text = keywords_of(self.row.get("title", "")), keywords_of(self._row_text)
+        is_related = any(known and len(known & shown) >= len(known) / 4 for known in (of_title, of_text))
+        if is_related or len(of_title | of_text) < _LEAST_KEYWORDS:
+            return None
+        return f'the page ("{self.title[:80]}") has nothing in common with what its list says of the item'
+
+    def _by_its_wording(self) -> str | None:
+        if self._size > _LONGEST_CONSENT or self._repeats_its_row:
+            return None
+        text, parts = self.text.lower(), title_parts(self.title)
+        is_own = self._has_its_title or self._has_a_date
+        for each in self._wordings:
+            is_titled, is_said = each.is_the_title(parts) and not self._has_its_title, each.stands_in(text)
+            is_all_it_says = self._size <= (_BRIEF if not is_own else 0 if each.may_be_news else _ONE_NOTICE)
+            if (is_titled and (is_said or (self._is_brief and not is_own))) or (is_said and is_all_it_says):
+                return each.reason
+        if (self._size <= _SHORT or not is_own) and wording.asks_for_consent(text):
+            subject = f"{self._asked} {self.row.get('title', '')} {self.title if is_own else ''}"
+            return None if wording.is_about_cookies(subject.lower()) else wording.CONSENT
+        return None
+
+    @cached_property
+    def _repeats_its_row(self) -> bool:
+        return bool(self._row_text) and share_phrases(self._row_text, self.text)
+
+    def _digest(self, canonical: str | None, links: int | None) -> Digest:
+        title = _hash(self.title, self.others if self.may_differ_from_its_row else None)
+        if self._is_named:
+            return self._as_a_copy(Digest(_hash(self.text, links), title), canonical)
+        is_shaped = self._has_a_date or (self.is_marked_up_as_an_article and "\n\n" in self.text)
+        # One article may stand at several URLs. That is less likely for a notice, or for rows that differ.
+        limit = (3 if is_shaped else 2) if self._is_brief or self.row else (5 if is_shaped else 3)
+        if self._has_moved and not (is_shaped or self.is_crawled):
+            return Digest(_hash(self._target, self.title), title, limit)  # its text may change at each visit
+        digest = Digest(_hash(self._lasting_text, links), title, limit)
+        is_a_variant = bool(canonical) and bare_path(canonical or "") in bare_path(self._asked)
+        may_be_a_copy = is_a_variant or not canonical or not (self._is_brief or self.row)
+        return self._as_a_copy(digest, canonical) if may_be_a_copy else digest
+
+    def _as_a_copy(self, digest: Digest, canonical: str | None) -> Digest:
+        own = url_hash(self.url)
+        digest.canonical = url_hash(canonical) if canonical else own
+        digest.is_canonical = digest.canonical == own
+        return digest
+
+    @property
+    def _target(self) -> str:
+        """Without a query that tells the way back."""
+        path, query = split_address(self.url)
+        return bare_host(self.url) + path + ("" if bare_path(self._asked) in unquote(query) else query)
+
+    @property
+    def _lasting_text(self) -> str:
+        """Error pages like to quote the URL, the time and a request's id."""
+        if not self._is_brief:
+            return self.text
+        text, (path, query) = self.text, split_address(self._asked)
+        for echo in path + query, unquote(path + query), quote(path, safe=""), path:
+            text = text.replace(echo, "") if len(echo) > 1 else text
+        return _OF_THIS_REQUEST.sub("", text)
+
+
+def refuse_in_place_of_a_list(page: Content, in_tab: str, *, has_offers: bool) -> None:
+    """Past a list's first page, "not found" is how some sites say that it has ended."""
+    parts = title_parts(in_tab)
+    errors = [each for each in wording.ERRORS if page.context.page == 1 or each is not wording.GONE]
+    titled = [each for each in errors if each.is_the_title(parts)]
+    if (titled or not has_offers) and size_of(text := read_main_text(page.tree).lower()) <= _BRIEF:
+        for each in errors:
+            if each.stands_in(text) or (each in titled and not has_offers):
+                raise ErrorPage(each.reason)
+
+
+def _hash(text: str, more: object) -> int:
+    return content_hash(f"{text}\0{more}".encode(errors="replace"))

@@ -1,0 +1,38 @@
+"""How much two texts have in common, in any language."""
+
+import re
+
+# Scripts that have no spaces are cut into overlapping pairs of characters.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|((?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+)")
+_SHORTEST_WORD, _STEM = 4, 5
+_PHRASE = 3  # words
+_MOST_COMPARED = 20_000  # characters
+_SHARED_PHRASES = 0.2
+
+
+def words_of(text: str) -> list[str]:
+    return [pair or word for pair, word in _WORD.findall(text[:_MOST_COMPARED].casefold())]
+
+
+def keywords_of(text: str) -> set[str]:
+    """The starts of its longer words, which inflection tends to spare."""
+    return {word[:_STEM] for word in words_of(text) if len(word) >= _SHORTEST_WORD or word[0] >= "\u0e00"}
+
+
+def are_like_titles(known: str, shown: str) -> bool:
+    """A page may add its section and its site to the title."""
+    words, others = set(words_of(known)), set(words_of(shown))
+    shared = len(words & others)
+    return known == shown or (shared > 0 and shared >= 0.6 * len(words) and shared >= 0.25 * len(others))
+
+
+def share_phrases(one: str, other: str) -> bool:
+    """Whether a fair part of the shorter text stands in the longer."""
+    phrases, others = _phrases_of(one), _phrases_of(other)
+    return one == other or len(phrases & others) > _SHARED_PHRASES * min(len(phrases), len(others))
+
+
+def _phrases_of(text: str) -> set[tuple[str, ...]]:
+    words = words_of(text)
+    return set(zip(*(words[start:] for start in range(_PHRASE)), strict=False))

@@ -1,0 +1,130 @@
+"""What a failed fetch does to its task: it is tried again soon, or set aside for a while."""
+
+import logging
+
+from msgspec import structs
+
+from mole.database.tables import State
+from mole.messages import SAME_FOR_OTHER_URLS, Digest, Failed
+from mole.text import one_line
+from mole.units import rough_duration
+from mole_scheduler.canonicals import Canonicals
+from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.digests import Digests
+from mole_scheduler.poll_results import PollResults
+from mole_scheduler.retries import DELAYS, retry_delay, set_aside_until
+from mole_scheduler.stats import Stats, Totals
+from mole_scheduler.task import Task
+from mole_scheduler.task_store import TaskStore
+from mole_scheduler.watching import Watching
+
+log = logging.getLogger(__name__)
+
+_MOST_REVIVED, _MOST_TIMES_REVIVED = 5000, 3
+_MOST_COUNTED = 100
+
+
+class Failures:
+    def __init__(
+        self,
+        store: TaskStore,
+        canonicals: Canonicals,
+        poll_results: PollResults,
+        watching: Watching,
+        catalogue: Catalogue,
+        stats: Stats,
+        totals: Totals,
+    ) -> None:
+        self._store = store
+        self._canonicals = canonicals
+        self._poll_results = poll_results
+        self._watching = watching
+        self._catalogue = catalogue
+        self._stats = stats
+        self._totals = totals
+        self._digests = Digests(store, catalogue, stats)
+
+    def end_outage(self, source: str, now: float) -> None:
+        """A poll has been answered. What used up its attempts while polls failed need not be listed still."""
+        if self._stats.get(source).history.polls.failures:
+            for task in self._store.track(
+                self._store.rows.out_of_attempts(source, len(DELAYS), _MOST_REVIVED)
+            ):
+                if task.state == State.FAILED and task.url and task.times_set_aside < _MOST_TIMES_REVIVED:
+                    task.needs_fetch, task.due = True, 0
+                    self._store.settle(task, now)
+
+    def fetch_failed(self, task: Task, failure: Failed, now: float) -> None:
+        reason = (f"redirected to {task.hop.url}: " if task.hop and task.hop.count else "") + failure.reason
+        hop, task.hop = task.hop, None
+        if task.is_poll and (moved_to := self._poll_results.moved_to(task)):
+            task.url, task.needs_fetch = moved_to, True
+        is_evidence = failure.digest and task.verdict not in ("error", "copy")
+        if is_evidence or task.verdict in ("doubted", "refused"):
+            self.compare_page(
+                task, failure.digest and structs.replace(failure.digest, verdict="refused"), now
+            )
+        if task.needs_fetch:
+            return  # it has changed meanwhile, and starts afresh
+        if self._catalogue.is_written_off(task):
+            return
+        task.attempts += 1
+        self._watching.failed(task, failure, now)
+        if task.is_poll:
+            self._poll_results.failed(task, failure, hop, now)
+        is_item = task.row is not None and not task.is_further_list
+        if (is_item or task.is_joining) and task.attempts == 1:
+            task.needs_write = True  # the row, or the pages so far, stand in meanwhile
+        is_barred = task.is_further_list and failure.status in (401, 403)  # no poll will offer its items
+        same_again = task.error == as_stored(reason)
+        delay = retry_delay(failure, task.attempts, is_item=is_item or is_barred, same_again=same_again)
+        if delay is None:
+            task.fetched_at = now
+            self.give_up(task, reason)
+            self._plan_another_try(task)
+            if self._catalogue.crawls(task):
+                self._canonicals.came_to_nothing(task, now)
+        else:
+            task.needs_fetch, task.due = True, now + delay
+            self._note_error(task, reason, f"trying again in {rough_duration(delay)}")
+
+    def _plan_another_try(self, task: Task) -> None:
+        """The list that offered it is read again by then, even if it has not changed."""
+        task.times_set_aside = min(task.times_set_aside + 1, _MOST_COUNTED)
+        has_a_list = task.parent and not (task.is_poll or task.trail)
+        for page in self._store.track(self._store.rows.with_id(task.parent or 0)) if has_a_list else ():
+            page.distrust_validators(set_aside_until(task.fetched_at, task.times_set_aside))
+            self._store.move(page, State(page.state))
+
+    def give_up(self, task: Task, reason: str) -> None:
+        self._totals.failed += not task.is_poll
+        self._note_error(task, reason, "the poll has failed" if task.is_poll else "set aside")
+
+    def _note_error(self, task: Task, reason: str, consequence: str) -> None:
+        task.error = as_stored(reason)
+        stats, story = self._stats.edit(task.source), f"{_place(task)}: {task.error}"
+        if task.is_poll:
+            stats.poll_error = story
+        else:
+            stats.last_failure = story
+        log.warning("%s: %s; %s", task.source, story, consequence)
+
+    def compare_page(self, task: Task, digest: Digest | None, now: float) -> None:
+        """If it shows an error page for what it is, the fetches that stored it have failed after all."""
+        for each in self._digests.compare(task, digest, now):
+            each.undo_page("error")
+            self._watching.undone(each, now)
+            if not each.leased:
+                self.fetch_failed(each, Failed(each.id, each.lease, SAME_FOR_OTHER_URLS, retry=True), now)
+            each.needs_fetch = True
+            self._store.settle(each, now)
+
+
+def _place(task: Task) -> str:
+    if task.walk and task.is_past_first_page:
+        return f"{task.walk.url} (page {task.walk.page})"
+    return task.url or "an item"
+
+
+def as_stored(reason: str) -> str:
+    return one_line(reason)[:1000]

@@ -1,0 +1,106 @@
+"""Knowing items again whose links have changed in spelling: by scheme, host, last slash or suffix."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from msgspec import structs
+
+from mole.keys import url_hash
+from mole.messages import Offer
+from mole.rows import unpack_row, with_fields
+from mole.spec.model import Detail, Source
+from mole.url_spellings import bare_address, other_spellings
+from mole.urls import origin_of
+from mole_scheduler.entries import EntryStore, Known
+from mole_scheduler.task import Task
+from mole_scheduler.task_store import TaskStore
+
+_SAMPLE = 3
+_MOST_OF_ONE_NAME = 20
+_TOKEN = re.compile(r"[?&;](?:s|sid|\w*sess\w*)=[\w.!-]{16,}", re.IGNORECASE)
+
+
+def respelled_items(
+    store: TaskStore, source: Source, page: Task, unknown: Sequence[Offer]
+) -> list[tuple[bytes, Task]]:
+    """A site respells all its links at once, so a few of them show whether the rest are worth a look."""
+    hosts = {origin_of(url).site for url in (source.url, page.url) if url}
+
+    def find(offers: Sequence[Offer]) -> Iterator[tuple[bytes, Task]]:
+        links = ((offer, link) for offer in offers if (link := _link_of(offer, source)))
+        spellings = {url_hash(url): offer for offer, link in links for url in other_spellings(link, hosts)}
+        for spelling, task in store.with_urls(spellings):
+            offer = spellings[spelling]
+            is_its_own = source.name in task.sources and task.kind == offer.kind and not task.is_poll
+            if is_its_own and task.variables == offer.variables and _title(task.row) == _title(offer.row):
+                yield offer.key, task
+
+    sample = [*unknown[:: max(1, len(unknown) // _SAMPLE)][:_SAMPLE], *unknown[-1:]]
+    return list(find(unknown)) if any(find(sample)) else []
+
+
+def respelled_entries(
+    store: TaskStore,
+    entries: EntryStore,
+    source: str,
+    unknown: Mapping[int, Offer],
+    listed: Collection[bytes],
+) -> dict[int, Known]:
+    """Pairs the places of entries with those of the same title and date that the feed no longer lists."""
+    by_name: defaultdict[tuple[int | None, int | None], list[int]] = defaultdict(list)
+    for place, offer in unknown.items():
+        if offer.entry and offer.entry.title is not None:
+            by_name[offer.entry.title, offer.entry.date].append(place)
+    candidates = [
+        known
+        for known in entries.with_titles(source, {title for title, _ in by_name if title is not None})
+        if known.task_key not in listed and (known.shown.entry.title, known.shown.entry.date) in by_name
+    ]
+    tasks, matches = store.find([known.task_key for known in candidates]), {}
+    for known in candidates:
+        places, task = by_name[known.shown.entry.title, known.shown.entry.date], tasks.get(known.task_key)
+        same = (place for place in places[:_MOST_OF_ONE_NAME] if task and _is_the_same(unknown[place], task))
+        if (found := next(same, None)) is not None:
+            matches[found] = known
+            places.remove(found)
+    return matches
+
+
+def is_respelling(url: str, other: str) -> bool:
+    return len({(bare_address(_without_tokens(each)), each.partition("#")[2]) for each in (url, other)}) == 1
+
+
+def _without_tokens(url: str) -> str:
+    plain = _TOKEN.sub("", url)
+    return plain.replace("&", "?", 1) if "?" in url and "?" not in plain else plain
+
+
+def _is_the_same(offer: Offer, task: Task) -> bool:
+    old, new = unpack_row(task.row).fields, unpack_row(offer.row).fields
+    if not old:  # its document is deleted, and its row with it
+        return bool(task.url and "url" in new) and is_respelling(task.url or "", new["url"])
+    if "url" in old and "url" in new and is_respelling(old["url"], new["url"]):
+        return True
+    says = [(each.get("summary"), each.get("text")) for each in (old, new)]
+    has_lost_its_link = "url" in old and "url" not in new
+    return says[0] == says[1] and (has_lost_its_link or ("published_at" in new and any(says[0])))
+
+
+def in_stored_spelling(offer: Offer, task: Task, detail: Detail | None) -> Offer:
+    """A link that differs only in what seems a session's id is no change."""
+    old, new = unpack_row(task.row).fields.get("url"), unpack_row(offer.row).fields.get("url")
+    if not (old and new) or _without_tokens(old) != _without_tokens(new):
+        return offer
+    return with_fields(structs.replace(offer, url=offer.url and old, key=task.key), {"url": old}, detail)
+
+
+def _link_of(offer: Offer, source: Source) -> str | None:
+    """None for what is known by more than its link, and for a further feed or sitemap."""
+    fields = unpack_row(offer.row).fields
+    is_a_feed = not offer.row and (kind := source.kind(offer.kind)) and kind.is_feed
+    return None if is_a_feed or "id" in fields else offer.url or fields.get("url")
+
+
+def _title(row: bytes | None) -> object:
+    return unpack_row(row).fields.get("title")
