@@ -20,7 +20,6 @@ from mole.sqlite_files import connect, explain, insert_rows, let_others_write, s
 log = logging.getLogger(__name__)
 
 _FORMAT = 5
-_FORMAT_OF_WORDS = 4
 _DELETIONS_KEPT_FOR = 3600
 _MOST_STALE = 0.1  # of the documents. A merge rewrites all the words, so it must wait until it pays
 _PAGES_IN_A_MERGE = 1000
@@ -214,7 +213,7 @@ def _upgrade(db: sqlite3.Connection) -> None:
     with db:
         db.executescript(_SCHEMA)
         # Another process may have done it while this one waited for the lock.
-        if db.execute("PRAGMA user_version").fetchone()[0] < _FORMAT_OF_WORDS:
+        if db.execute("PRAGMA user_version").fetchone()[0] < _FORMAT:
             db.execute("DELETE FROM terms")
             db.execute("INSERT INTO words (words) VALUES ('delete-all')")
             for number, first_seen, body in db.execute("SELECT number, first_seen, body FROM documents"):
