@@ -4,6 +4,8 @@ from typing import Any
 
 import msgspec
 
+from mole.text import visible
+
 # What was read about one item, by field name: a list's row, or a page's fields.
 Fields = dict[str, Any]
 
@@ -50,3 +52,19 @@ STANDARD_FIELDS = {
     "enclosures": "url",
 }
 LIST_FIELDS = frozenset({"tags", "enclosures"})
+
+
+def visible_fields(fields: Fields) -> Fields:
+    """For a document. Rows keep their invisible characters, since keys are made from them."""
+    shown = {name: _visible(value) for name, value in fields.items()}
+    return {name: value for name, value in shown.items() if value != "" or fields[name] == ""}
+
+
+def _visible(value: Any) -> Any:
+    if isinstance(value, str):
+        return visible(value)
+    if isinstance(value, list):
+        return [shown for each in value if (shown := _visible(each)) != "" or each == ""]
+    if isinstance(value, dict):
+        return {visible(key): _visible(each) for key, each in value.items()}
+    return value

@@ -13,6 +13,7 @@ from mole.spec.model import Source
 
 DAYS_KEPT = 30
 _DAY = 86_400
+_MOST_NOTATIONS = 50
 
 
 class History(Struct, omit_defaults=True):
@@ -27,6 +28,7 @@ class History(Struct, omit_defaults=True):
     collapses: list[Collapse] = []
     error_pages: list[int] = []  # see Job
     cookies: Cookies = ()  # that its lists have set
+    notations: dict[str, dict[str, str]] = {}  # by kind. They outlast the rows that showed them
 
     @classmethod
     def unpack(cls, packed: bytes | None) -> "History":
@@ -40,6 +42,10 @@ class History(Struct, omit_defaults=True):
         if today not in self.arrivals:
             self.arrivals = {day: n for day, n in self.arrivals.items() if day > today - DAYS_KEPT}
         self.arrivals[today] = self.arrivals.get(today, 0) + count
+
+    def note_notations(self, kind: str, shown: dict[str, str]) -> None:
+        known = self.notations.get(kind, {}) | shown
+        self.notations[kind] = dict(list(known.items())[-_MOST_NOTATIONS:])
 
     def arrivals_by_day(self, now: float) -> list[int]:
         """The last is today's."""

@@ -129,6 +129,7 @@ class Job(Struct, frozen=True):
     kept_fields: tuple[str, ...] = ()  # whose rules have stopped matching, and whose stored values stay
     error_pages: tuple[int, ...] = ()  # each is a Digest's `text` or `whole`
     discards_page: bool = False  # the stored document was made from an error page
+    notations: dict[str, str] | None = None  # by column, the date order or decimal mark on earlier pages
 
     @property
     def page_url(self) -> str | None:
@@ -196,6 +197,13 @@ class Lead(Struct, frozen=True, array_like=True):
     is_canonical: bool = False  # of the page that offers it
 
 
+class Former(Struct, frozen=True, array_like=True):
+    """Another reading of an offer, such as with its date unsettled, which its task may hold."""
+
+    key: bytes
+    row_hash: int | None
+
+
 class Offer(Struct, frozen=True, array_like=True):
     """A link or an item that a page has shown."""
 
@@ -214,6 +222,7 @@ class Offer(Struct, frozen=True, array_like=True):
     link_hash: int | None = None  # of the item's own URL, if that is not the page to fetch
     lead: Lead | None = None
     former_keys: tuple[bytes, ...] = ()  # that it may have been stored under, before its reading was mended
+    formerly: tuple[Former, ...] = ()
 
 
 class Matches(Struct, frozen=True, array_like=True):
@@ -297,6 +306,7 @@ class Done(Report, frozen=True):
     doubt: Doubt | None = None
     listing: Listing | None = None
     cookies: Cookies = ()  # of a page with offers
+    notations: dict[str, str] | None = None  # those that are news. See Job
 
     @property
     def stored(self) -> bool:

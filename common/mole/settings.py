@@ -56,11 +56,11 @@ class Settings:
     host_names: tuple[str, ...] = ()
     refresh_interval: float = 30
     cold_after: float = 30 * 86_400
-    max_body: int = 32 * 2**20
+    max_body: int = 50 * 2**20  # the largest legal sitemap
     fetch_timeout: float = 60
     connect_timeout: float = 10
     max_redirects: int = 10
-    extract_timeout: float = 10
+    extract_timeout: float = 30  # a feed of 50,000 entries takes about 10
     extract_memory: int = 512 * 2**20
     max_offers: int = 50_000
     max_text: int = 10**6

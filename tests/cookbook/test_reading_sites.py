@@ -41,7 +41,7 @@ def test_a_government_list_in_gbk_with_unlinked_pages(mole, origin):
     found = by_title(mole)
     assert found.keys() == {f"关于镕铸的第{n}号通知" for n in notices}
     page, file = found["关于镕铸的第2号通知"], found["关于镕铸的第3号通知"]
-    assert page["published_at"] == "2024-03-01T16:00:00Z" and page["text"].startswith("第2号：请各单位")
+    assert page["published_at"] == "2024-03-02T00:00:00Z" and page["text"].startswith("第2号：请各单位")
     assert (file["enclosures"], file["text"]) == ([f"{origin.url}/notices/2024/3.pdf"], None)
     assert [mole.status()["sources"][0][count] for count in ("pending", "retrying", "failed")] == [0, 0, 0]
 

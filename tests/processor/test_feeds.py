@@ -234,7 +234,7 @@ LAUGHS = "".join(f'<!ENTITY l{n + 1} "{f"&l{n};" * 10}">' for n in range(9))
         ('<!DOCTYPE rss [<!ENTITY a "&a;">]><rss><item><title>&a;</title></item></rss>', "entity bomb"),
         (rss(SECOND, "<x>" * 5000, SECOND), "cannot be read as XML"),
         (random.Random(1).randbytes(5000), "not text"),
-        (gzip.compress(b"<rss>" + b" " * 40 * 2**20, 1), "MOLE_MAX_BODY"),
+        (gzip.compress(b"<rss>" + b" " * 60 * 2**20, 1), "MOLE_MAX_BODY"),
         (gzip.compress(rss(SECOND).encode())[:-12], "cut short"),
         ('{"items": [{"sku": 1}]}', "not a JSON Feed"),
         (" \n", "empty"),

@@ -8,7 +8,7 @@ from mole.errors import PageError
 from mole.rows import Row
 from mole_processor.html_text import html_to_text
 from mole_processor.merging import merge
-from mole_processor.rules.values import parse_number
+from mole_processor.numbers import parse_number
 from mole_processor.work import Limits
 from tests.support.reading import documents, read
 

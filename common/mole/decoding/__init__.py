@@ -62,6 +62,14 @@ def decode(content: bytes, content_type: str = "", override: str | None = None) 
     return Decoded(legacy.read(content, encoding), encoding, encoding not in (UTF8, *labels))
 
 
+def encoding_of_queries(content: bytes, content_type: str, decoded: Decoded) -> str | None:
+    """None for UTF-8. A page in ASCII goes by its label, since it may hold any character as an entity."""
+    encoding = decoded.encoding
+    if encoding == UTF8 and content.isascii():
+        encoding = _header_label(content_type) or _page_label(content) or UTF8
+    return None if encoding.startswith("utf-") else encoding
+
+
 def _has_escapes(content: bytes) -> bool:
     return b"\x1b" in content and content.isascii() and (b"\x1b$B" in content or b"\x1b$@" in content)
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
+import webencodings
+
 from mole.decoding.labels import UTF8, WESTERN
 
 # With the nearest of Python's codecs, which can also encode.
@@ -28,6 +30,15 @@ def read(content: bytes, encoding: str) -> str:
     import turbohtml.detect  # noqa: F401
 
     return content.decode(f"whatwg-{encoding}")
+
+
+def write(text: str, encoding: str) -> bytes:
+    """Nothing if the encoding lacks one of the characters."""
+    known = webencodings.lookup(encoding)
+    try:
+        return text.encode(_MULTI_BYTE.get(encoding) or (known.codec_info.name if known else encoding))
+    except UnicodeEncodeError:
+        return b""
 
 
 def choose(content: bytes, labels: Sequence[str]) -> str:

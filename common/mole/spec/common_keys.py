@@ -15,9 +15,9 @@ def read_duration(node: Node, least: float = 0) -> str:
 
 def read_regex(node: Node) -> str:
     try:
-        return re.compile(node.exact_text()).pattern
+        return re.compile(node.spaced_text()).pattern
     except (re.error, OverflowError, RecursionError) as error:
-        node.refuse(f'"{node.text()}" is not a valid regex: {error}.')
+        node.refuse(f'"{node.spaced_text()}" is not a valid regex: {error}.')
 
 
 def read_fetch(node: Node) -> str:

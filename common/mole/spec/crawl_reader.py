@@ -61,7 +61,7 @@ def _regexes(node: Node) -> tuple[str, ...]:
 def _regex(node: Node) -> str:
     import regex  # which runs it, and is slow to import
 
-    if node.text().startswith("*"):
+    if node.spaced_text().startswith("*"):
         node.refuse(f'"{node.name}" takes regexes, which are searched for in the URL. Leave out the "*".')
     try:
         regex.compile(pattern := read_regex(node))

@@ -82,6 +82,13 @@ class Node:
             self.refuse(f'YAML reads "{self.swallowed}" as a comment. Quote the whole value: "{whole}".')
         return text
 
+    def spaced_text(self) -> str:
+        """Text whose outer spaces count. The line break that ends a YAML block does not."""
+        text = str(self.value).strip("\r\n")
+        if not (isinstance(self.value, str) and text and not text.strip(" \t\xa0")):
+            self.exact_text()
+        return text
+
     def data(self, *, typed: bool) -> Any:
         """As JSON would hold it. Unless `typed`, what was written without quotes stays text too."""
         if isinstance(self.value, dict):

@@ -31,6 +31,7 @@ def serve(requests: BinaryIO, results: BinaryIO, tally: int) -> None:
         if len(data := requests.read(length)) < length:
             return
         limits, pages = _decode(data)
+        del data  # as large as the pages
         flushed_at = time.monotonic()
         for job, body in pages:
             os.write(tally, b".")

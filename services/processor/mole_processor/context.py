@@ -1,12 +1,34 @@
 """What is needed to make sense of a page's links and dates."""
 
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, timedelta, timezone, tzinfo
 
+from mole.spec.model import DateOrder
+from mole.text import visible
 from mole.urls import resolve
-from mole_processor.dates import parse_date
+from mole_processor.dates import parse_date, read_date
+from mole_processor.dates.clock import zone_meant
+from mole_processor.dates.days import year_may_lead
+from mole_processor.dates.order import Column, Evidence, dates_in_numbers, order_in_language
+from mole_processor.discovery.sessions import without
+from mole_processor.numbers import decimal_mark_in_language, decimal_mark_shown, is_ambiguous, parse_number
+from mole_processor.queries import with_encoded_query
 
 _ANOTHER_ZONE = timezone(timedelta(hours=1))
+
+
+@dataclass(slots=True)
+class Survey:
+    """What the literal reading of a page has met."""
+
+    evidence: Evidence = field(default_factory=Evidence)
+    in_numbers: dict[tuple[str, str], str | None] = field(default_factory=dict)  # by column and text
+    decimal_marks: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by column
+    ambiguous_numbers: set[str] = field(default_factory=set)  # the columns that have one
+    urls: list[str] = field(default_factory=list)
+    must_read_again: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,17 +40,81 @@ class Context:
     page_url: str = ""  # whatever its `<base>` says
     page: int = 1
     zoneless: dict[str, str] | None = None  # if wanted, it gathers the times that named no zone, as written
+    # These two are seldom needed, and so are found on demand.
+    encoding: Callable[[], str | None] = lambda: None  # of its links' queries, unless that is UTF-8
+    language: Callable[[], str | None] = lambda: None
+    date_order: DateOrder | None = None  # the source's
+    column_orders: Mapping[Column, DateOrder | None] = field(default_factory=dict)  # None: it has both
+    days_ahead: int = 0  # how far in the future a date with no year may be
+    decimal_mark: str | None = None  # for every column
+    column_marks: Mapping[str, str] = field(default_factory=dict)
+    notations: dict[str, str] = field(default_factory=dict)  # see Job. It gathers this page's too
+    sessions: frozenset[str] = frozenset()  # each a name with its value
+    respelled: dict[str, str] = field(default_factory=dict)  # it gathers the literal form of changed links
+    survey: Survey | None = None  # during a literal reading
 
     def url(self, href: str | None) -> str | None:
-        return resolve(href, self.base, self.secrets) if href and href.strip() else None
+        if not (href and href.strip() and (literal := resolve(href, self.base, self.secrets))):
+            return None
+        return self.mended(literal, href, self.base, self.secrets)
 
-    def date(self, text: str | None) -> str | None:
+    def mended(
+        self, literal: str, href: str, base: str, secrets: tuple[str, ...], template: str = ""
+    ) -> str | None:
+        """The link as it is to be asked for. What a template itself writes stays as it is."""
+        url: str | None = literal
+        if not href.isascii() and "?" in href and template.isascii() and (encoding := self.encoding()):
+            url = resolve(with_encoded_query(href, encoding), base, secrets)
+        if self.survey:
+            self.survey.must_read_again |= url != literal
+            self.survey.urls.append(literal)
+            return literal
+        if url and self.sessions:
+            url = without(url, {each for each in self.sessions if not _names(template, each)})
+        if url and url != literal:
+            self.respelled[url] = literal
+        return url
+
+    def date(self, text: str | None, column: str = "") -> str | None:
         if not text:
             return None
-        time = parse_date(text, self.zone, self.now)
-        if self.zoneless is not None and time and time != parse_date(text, _ANOTHER_ZONE, self.now):
-            self.zoneless[str(time)] = text
+        shown = visible(text)
+        zone = (self.zone is UTC and zone_meant(shown, self.language)) or self.zone
+        if self.survey:
+            time, start = read_date(text, self.zone, self.now, None, self.days_ahead)
+            self.survey.must_read_again |= time != start or shown != text or zone is not self.zone
+            if self.survey.evidence.add(column, shown):
+                self.survey.in_numbers[column, shown] = start
+            self._note_if_zoneless(text, time, None)
+            return start
+        order = self._order(shown, column)
+        time = read_date(shown, zone, self.now, order, self.days_ahead).time
+        self._note_if_zoneless(shown, time, order)
         return time
+
+    def first_date(self, texts: Iterable[str], column: str = "") -> str | None:
+        """One that can be read only one way goes before one that needs an order."""
+        unsure = None
+        for text in texts:
+            time = self.date(text, column)
+            if time and (not any(dates_in_numbers(text)) or parse_date(text, self.zone, self.now)):
+                return time
+            unsure = unsure or time
+        return unsure
+
+    def number(self, text: str, column: str, *, is_for_people: bool) -> int | float | None:
+        if self.survey and (mark := decimal_mark_shown(text)):
+            self.survey.decimal_marks[column].add(mark)
+        if self.decimal_mark or not is_ambiguous(text):
+            return parse_number(text, self.decimal_mark or ".")
+        if self.survey:
+            self.survey.ambiguous_numbers.add(column)
+            return parse_number(text)
+        in_language = decimal_mark_in_language(self.language()) if is_for_people else "."
+        return parse_number(text, self.column_marks.get(column, in_language))
+
+    def in_language(self, language: str | None) -> "Context":
+        return replace(self, language=lambda: language) if language else self
 
     def based_on(self, href: str | None) -> "Context":
         return replace(self, base=base) if (base := self.url(href)) else self
@@ -37,3 +123,20 @@ class Context:
         """Takes a page's `<base>`, which may be read more than once."""
         base = resolve(href, self.page_url, self.secrets) if href and href.strip() else None
         return replace(self, base=base) if base else self
+
+    def _order(self, text: str, column: str) -> DateOrder | None:
+        if self.date_order or not (found := next(dates_in_numbers(text), None)):
+            return self.date_order
+        if (column, found["mark"]) in self.column_orders:
+            return self.column_orders[column, found["mark"]]
+        return None if found["mark"] == "." or year_may_lead(found) else order_in_language(self.language())
+
+    def _note_if_zoneless(self, text: str, time: str | None, order: DateOrder | None) -> None:
+        if self.zoneless is None or not time or zone_meant(text, self.language):
+            return
+        if time != read_date(text, _ANOTHER_ZONE, self.now, order, self.days_ahead).time:
+            self.zoneless[str(time)] = text
+
+
+def _names(template: str, session: str) -> bool:
+    return any(f"{mark}{session.partition('=')[0]}=" in template for mark in "?&;")

@@ -23,6 +23,7 @@ from mole_processor.error_pages.examining import Examination, refuse_in_place_of
 from mole_processor.error_pages.likeness import are_like_titles
 from mole_processor.feeds.channel import read_channel
 from mole_processor.feeds.ttl import read_ttl
+from mole_processor.former_readings import with_former_links
 from mole_processor.former_rules import with_former_keys
 from mole_processor.joining import PageFields
 from mole_processor.matching import values_by_rule
@@ -50,12 +51,19 @@ class _Extraction:
         self._reading.near_misses = {} if job.is_trial else None
         self._body, self._is_crawled = body, source.crawls_with(job.kind)
         self._links: tuple[Offer, ...] = ()  # that a crawl has found
+        self._notations = dict(job.notations or {})
+        self._respelled: dict[str, str] = {}
         self._zoneless: dict[str, str] | None = {} if job.is_trial and not source.timezone else None
 
     def _open(self, body: Body) -> Content:
         page = Content(body, self._reading.source, self._limits.max_body)
-        if self._job.walk or self._job.is_trial:
-            page.context = replace(page.context, page=self._walk.page, zoneless=self._zoneless)
+        page.context = replace(
+            page.context,
+            page=self._walk.page,
+            zoneless=self._zoneless,
+            notations=self._notations,
+            respelled=self._respelled,
+        )
         return page
 
     def run(self) -> Extracted:
@@ -63,7 +71,13 @@ class _Extraction:
             return Extracted(refresh=refresh)
         result, hop = self._crawl() if self._is_crawled else self._read(), self._body.hop
         cookies = hop.cookies if hop and result.offers else ()
-        return structs.replace(result, max_age=self._body.max_age, cookies=cookies)
+        return structs.replace(
+            result,
+            offers=with_former_links(result.offers, self._reading.source, self._respelled),
+            max_age=self._body.max_age,
+            cookies=cookies,
+            notations=dict(self._notations.items() - (self._job.notations or {}).items()) or None,
+        )
 
     def _refresh(self) -> Hop | None:
         """A browser has followed it already, and saved bytes lead nowhere."""

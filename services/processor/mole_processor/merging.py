@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import msgpack, structs
 
-from mole.documents import STANDARD_FIELDS, Document, Fields
+from mole.documents import STANDARD_FIELDS, Document, Fields, visible_fields
 from mole.keys import content_hash
 from mole.messages import Job
 from mole.rows import Row, unpack_row, without_marks
@@ -34,7 +34,7 @@ def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
 
 
 def build_document(job: Job, fields: Fields, fetched_at: str | None) -> Document:
-    fields = without_marks(fields)
+    fields = visible_fields(without_marks(fields))
     document = Document(
         id=job.key.hex(),
         source=job.sources[0] if job.sources else None,

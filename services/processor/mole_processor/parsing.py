@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from lxml import etree
@@ -18,26 +18,44 @@ _FIRST_ELEMENT = re.compile(
     r"""<!--.*?(?:-->|\Z)|<\?[^>]*>|<!(?:[^"'<>]|"[^"]*"|'[^']*')*+|(?P<element><[^\W\d])""", re.DOTALL
 )
 _JUNK_WITHIN = 65_536
+PARSER_OPTIONS: dict[str, Any] = {
+    "encoding": "utf-8",
+    "resolve_entities": False,
+    "no_network": True,
+    "remove_comments": True,
+    "remove_pis": True,
+}
 
 
-def parse_xml(text: str, mend: Callable[[str], str] = str) -> Element:
-    """`mend` repairs what is peculiar to one format, if the text is not well-formed."""
+def parse_xml(text: str) -> Element:
     # Without its DOCTYPE, the parser knows no entity that it could fetch or multiply.
     with suppress(etree.XMLSyntaxError):
-        return _parse(text[_first_element(text, 0) :], recover=False)
+        return _parse(text[first_element(text, 0) :], recover=False)
+    return recover_xml(mended_xml(text))
+
+
+def mended_xml(text: str) -> str:
     start = _start_after_junk(text)
-    prologue, text = text[:start], text[start:]
+    return mend_references(text[start:], text[:start])
+
+
+def recover_xml(text: str) -> Element:
     try:
-        return _parse(mend(mend_references(text, prologue)), recover=True)
+        return _parse(text, recover=True)
     except etree.XMLSyntaxError as error:
         raise PageError(f"it is not XML: {error.msg}") from None
 
 
 def local_name(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2].rpartition(":")[2].lower()
+    return _local_name(str(element.tag))
 
 
-def _first_element(text: str, start: int) -> int:
+@lru_cache(maxsize=256)
+def _local_name(tag: str) -> str:
+    return tag.rpartition("}")[2].rpartition(":")[2].lower()
+
+
+def first_element(text: str, start: int) -> int:
     return next((found.start() for found in _FIRST_ELEMENT.finditer(text, start) if found["element"]), 0)
 
 
@@ -45,21 +63,14 @@ def _start_after_junk(text: str) -> int:
     """Scripts print their warnings, in HTML, ahead of the document."""
     start = max(0, text.find("<?xml ", 0, _JUNK_WITHIN))
     is_quoted = "<![CDATA[" in text[:start] or text.rfind("<!--", 0, start) > text.rfind("-->", 0, start)
-    first = _first_element(text, 0 if is_quoted else start)
+    first = first_element(text, 0 if is_quoted else start)
     is_a_warning = re.match(r"<(?:br|b|font|p|div|pre|script)[ />]", text[first : first + 8])
     known = XML_ROOT.search(text, first, _JUNK_WITHIN) if is_a_warning else None
     return known.start() if known else first
 
 
 def _parse(text: str, *, recover: bool) -> Element:
-    parser = etree.XMLParser(
-        encoding="utf-8",
-        recover=recover,
-        resolve_entities=False,
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-    )
+    parser = etree.XMLParser(recover=recover, **PARSER_OPTIONS)
     root: Element | None = etree.fromstring(text.encode(errors="replace"), parser)
     if root is None:
         raise PageError("it is not XML")

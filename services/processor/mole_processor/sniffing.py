@@ -35,8 +35,8 @@ def sniff(text: str, content_type: str) -> Sniffed:
         return "json"
     if start.startswith("http") and _URLS.fullmatch(text.strip()):
         return "urls"
-    rest = _PROLOGUE.sub("", text, count=1)  # which can be of any length
-    declared, start = start.startswith("<?xml"), _COMMENT.sub("", rest[:_START])
+    rest = prologue.end() if (prologue := _PROLOGUE.match(text)) else 0  # which can be of any length
+    declared, start = start.startswith("<?xml"), _COMMENT.sub("", text[rest : rest + _START])
     page = _HTML_ROOT.search(start)
     root = XML_ROOT.search(start, 0, page.start() if page else _START)
     if page and not root and "<?xml " in start and (after := _DECLARATION_AFTER_A_PAGE.search(start)):

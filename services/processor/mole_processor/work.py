@@ -92,6 +92,7 @@ class Extracted(Struct, frozen=True, tag=True):
     listing: Listing | None = None
     cookies: Cookies = ()
     refresh: Hop | None = None  # then nothing else was read
+    notations: dict[str, str] | None = None
 
     def report(self, job: Job, document_hash: int | None, validators: Validators | None) -> Done | Redirected:
         if self.refresh:
@@ -113,6 +114,7 @@ class Extracted(Struct, frozen=True, tag=True):
             self.doubt,
             self.listing,
             self.cookies,
+            notations=self.notations,
         )
 
 

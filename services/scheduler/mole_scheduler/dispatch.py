@@ -180,6 +180,7 @@ class Dispatcher:
             task.variables,
             task.walk_at(now),
             trail=task.trail,
+            notations=self.stats.get(task.source).history.notations.get(task.kind),
             has_document=task.has_document and verdict != "error",
             is_a_second_look=verdict == "doubted",
             kept_fields=history.kept_fields(task.kind) if history.collapses else (),

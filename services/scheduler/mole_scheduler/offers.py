@@ -26,6 +26,7 @@ from mole_scheduler.dedup import (
 )
 from mole_scheduler.entries import EntryStore, Known, Shown, match_entries
 from mole_scheduler.former_keys import follow_edits
+from mole_scheduler.former_readings import FormerReadings
 from mole_scheduler.repeated_ids import with_ids_of_their_own
 from mole_scheduler.respelling import in_stored_spelling, is_respelling, respelled_entries, respelled_items
 from mole_scheduler.retries import retry_if_rested
@@ -53,6 +54,7 @@ class Offers:
     ) -> None:
         self._store = store
         self._entries = entries
+        self._former_readings = FormerReadings(store, entries)
         self._links = links
         self._filters = filters
         self._catalogue = catalogue
@@ -63,6 +65,7 @@ class Offers:
         if not (offers and (subscription := self._catalogue.get(parent.source))):
             return News()
         source = subscription.source
+        self._former_readings.adopt(parent, offers, now)
         sifted = self._filters.sift(source, follow_edits(self._store, source, offers))
         from_feed = [offer for offer in sifted if offer.entry]
         news, fresh = self._take_entries(source, parent, from_feed, now) if from_feed else (0, [])

@@ -213,6 +213,8 @@ class Outcomes:
         is_all_there_is = task.is_poll and not (report.next or task.walk)
         if news.is_all_new and len(offers) > 1 and was_read and is_all_there_is:
             self._poll_results.note_turnover(task, now)
+        if report.notations and self._catalogue.get(task.source):
+            self._stats.edit(task.source).history.note_notations(task.kind, report.notations)
         if report.matches:
             self._watching.read(task, report.matches, now, has_known_items=news.items < len(offers))
             self._collapses.note_document(task, report, now)

@@ -12,7 +12,7 @@ from mole_processor.article.byline import find_bylines
 from mole_processor.article.declared import Declared
 from mole_processor.article.layout import Layout
 from mole_processor.article.main_text import main_lines
-from mole_processor.article.published import date_candidates
+from mole_processor.article.published import date_candidates, first_date
 from mole_processor.article.title import find_title
 from mole_processor.context import Context
 from mole_processor.html_text import title_in_tab
@@ -35,15 +35,14 @@ def read_article(tree: LexborHTMLParser, context: Context, url: str) -> Fields:
     summaries = declared.tags("og:description", "description", "twitter:description") or declared.linked(
         "description"
     )
+    language = _language(tree, declared)
     fields = {
         "title": title.text,
         "text": layout.text(text),
         "summary": next(iter(summaries), None),
         "author": find_author(declared, bylines),
-        "published_at": next(
-            filter(None, map(context.date, date_candidates(tree, declared, bylines, url))), None
-        ),
-        "language": _language(tree, declared),
+        "published_at": first_date(date_candidates(tree, declared, bylines, url), context, language),
+        "language": language,
         "image": next(filter(None, map(context.url, images)), None)
         or _first_image(layout, title.line, text, context),
     }

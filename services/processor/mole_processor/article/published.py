@@ -2,13 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import get_args
 
 from selectolax.lexbor import LexborHTMLParser
 
+from mole.spec.model import DateOrder
+from mole.text import visible
 from mole_processor.article.byline import Byline
 from mole_processor.article.declared import Declared
 from mole_processor.article.roles import Role
+from mole_processor.context import Context
 from mole_processor.dates import parse_date
+from mole_processor.dates.order import dates_in_numbers
+from mole_processor.survey import read_surveyed
 
 _DATE_TAGS = (
     *("article:published_time", "datepublished", "og:published_time", "og:article:published_time"),
@@ -42,15 +50,47 @@ def date_candidates(
     yield from (text for line in bylines() if line.is_an_update for text in _whole_dates(line))
 
 
+def first_date(candidates: Iterator[str], context: Context, language: str | None) -> str | None:
+    """For one such as 06/07/2017, the page's other dates are asked before its language."""
+    context = context.in_language(language)
+    for text in candidates:
+        if not _is_open(text):
+            if time := context.date(text):
+                return time
+            continue
+        others = list(candidates)
+        if not context.date_order:
+            readings = {parse_date(visible(text), context.zone, order=order) for order in get_args(DateOrder)}
+            days = {time[:10] for each in others if (time := parse_date(each, context.zone))}
+            if len(agreed := [time for time in readings if time and time[:10] in days]) == 1:
+                return agreed[0]
+        # One article's habits say nothing of the next one's.
+        context = replace(context, notations={})
+        return read_surveyed(partial(_first_of, [text, *others]), context).value
+    return None
+
+
+def _is_open(text: str) -> bool:
+    return any(dates_in_numbers(text)) and not parse_date(visible(text))
+
+
+def _first_of(texts: list[str], context: Context) -> str | None:
+    return next(filter(None, [context.date(text) for text in texts]), None)
+
+
 def _labelled(bylines: list[Byline]) -> Iterator[str]:
     for line in bylines:
         if label := _PUBLISHED.search(line.label):
             if label.start() == 0:
                 yield from line.times[:1]
             # In a table, the date is in the next cell.
-            if parse_date(text := line.label[label.end() :] or line.following[:_LONGEST_DATE]):
+            if _holds_a_date(text := line.label[label.end() :] or line.following[:_LONGEST_DATE]):
                 yield text
 
 
 def _whole_dates(line: Byline) -> list[str]:
-    return [*line.times, line.label] if parse_date(line.label) else line.times
+    return [*line.times, line.label] if _holds_a_date(line.label) else line.times
+
+
+def _holds_a_date(text: str) -> bool:
+    return parse_date(visible(text), order="dmy") is not None

@@ -2,53 +2,74 @@
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import NamedTuple
 
 from mole.documents import RelativeTime, TimeWithoutYear
-from mole_processor.dates.clock import moment_on
+from mole.spec.model import DateOrder
+from mole_processor.dates.clock import Moment, moment_on
 from mole_processor.dates.days import find_day, find_day_without_year
 from mole_processor.dates.relative import find_named_day, find_time_ago
 from mole_processor.dates.words import fold
 
-_LONGEST = 200
+LONGEST_DATE = 200
 _ISO = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)", re.ASCII)
 _EPOCH = re.compile(r"(?:/Date\()?(\d{9,10}?)(?:(?:\d{3}){0,3}|\.\d+)(?:(?:[+-]\d{4})?\)/)?", re.ASCII)
 _COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)[T ]?(\d\d)(\d\d)(\d\d)?(?!\d)", re.ASCII)
 
 
-def parse_date(text: str, zone: tzinfo = UTC, now: float | None = None) -> str | None:
-    """The first date in the text, as a document's time.
+class Date(NamedTuple):
+    """Both are in the form of a document's times. They differ only for a day with no time."""
+
+    time: str | None = None  # such a day is its midnight in UTC, so that it stays that day
+    start: str | None = None  # when it began in its own zone
+
+
+def parse_date(
+    text: str, zone: tzinfo = UTC, now: float | None = None, order: DateOrder | None = None
+) -> str | None:
+    return read_date(text, zone, now, order).time
+
+
+def read_date(
+    text: str, zone: tzinfo, now: float | None, order: DateOrder | None = None, days_ahead: int = 0
+) -> Date:
+    """The first date in the text.
 
     `zone` is for times that name none. `now` is for relative times, and for dates with no year.
     """
-    text = text.strip()[:_LONGEST]
+    text = text.strip()[:LONGEST_DATE]
     try:
         if _ISO.fullmatch(text) and text[11:13] != "24" and text[17:19] != "60":
-            return _format(datetime.fromisoformat(text))
+            return _date(Moment(datetime.fromisoformat(text)))
         text = _COMPACT.sub(lambda parts: "{}-{}-{}T{}:{}:{}".format(*parts.groups("00")), text)
         if epoch := _EPOCH.fullmatch(text):
-            return _format(datetime.fromtimestamp(int(epoch[1]), UTC))
-        return _read(fold(text), zone, None if now is None else datetime.fromtimestamp(now, zone))
+            return _date(Moment(datetime.fromtimestamp(int(epoch[1]), UTC)))
+        return _read(
+            fold(text), zone, None if now is None else datetime.fromtimestamp(now, zone), order, days_ahead
+        )
     except (ValueError, OverflowError):
-        return None
+        return Date()
 
 
-def _read(text: str, zone: tzinfo, now: datetime | None) -> str | None:
-    if found := find_day(text):
-        return _format(moment_on(*found, zone))
+def _read(text: str, zone: tzinfo, now: datetime | None, order: DateOrder | None, days_ahead: int) -> Date:
+    if found := find_day(text, order):
+        return _date(moment_on(*found, zone))
     if not now:
-        return None
-    if found := find_day_without_year(text, now.date()):
-        return _marked(TimeWithoutYear, moment_on(*found, zone))
+        return Date()
+    if found := find_day_without_year(text, now.date(), days_ahead):
+        return _date(moment_on(*found, zone), TimeWithoutYear)
     if (ago := find_time_ago(text)) is not None:
-        return _marked(RelativeTime, now.astimezone(UTC) - ago)
+        return _date(Moment(now.astimezone(UTC) - ago), RelativeTime)
     if named := find_named_day(text):
         days, before, after = named
-        return _marked(RelativeTime, moment_on(now.date() - timedelta(days), before, after, zone))
-    return None
+        return _date(moment_on(now.date() - timedelta(days), before, after, zone), RelativeTime)
+    return Date()
 
 
-def _marked(mark: type[str], moment: datetime) -> str | None:
-    return mark(written) if (written := _format(moment)) else None
+def _date(moment: Moment, mark: type[str] = str) -> Date:
+    if not (start := _format(moment.time)):
+        return Date()
+    return Date(mark(f"{moment.time.date()}T00:00:00Z" if moment.is_a_day else start), mark(start))
 
 
 def _format(moment: datetime) -> str | None:

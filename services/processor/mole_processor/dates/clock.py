@@ -1,7 +1,9 @@
 """The time of day and the zone, in the folded text around a day."""
 
 import re
+from collections.abc import Callable
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 _AFTERNOON = "下午|晚上|傍晚|中午|午後|오후"
@@ -54,19 +56,30 @@ _SEASONAL = {
     **dict.fromkeys(("mt", "mountain"), "America/Denver"),
     **dict.fromkeys(("pt", "pacific"), "America/Los_Angeles"),
 }
+_SHARED_NAME = re.compile(r"\b[CI]ST\b", re.IGNORECASE)
+_BY_LANGUAGE = (  # where CST and IST are not Chicago's and India's
+    (re.compile(r"cst zh\b"), _FIXED["hkt"]),
+    (re.compile(r"ist (?:ga\b|\w+-ie\b)"), _FIXED["bst"]),
+    (re.compile(r"ist (?:he\b|\w+-il\b)"), _FIXED["eet"]),
+)
 _FARTHEST = timedelta(hours=14)
 
 
-def moment_on(day: date, before: str, after: str, zone: tzinfo) -> datetime:
-    """`zone` applies unless the text names one. With no time that can be read, it is the day's start."""
+class Moment(NamedTuple):
+    time: datetime
+    is_a_day: bool = False  # no time of day could be read, so `time` is the day's start
+
+
+def moment_on(day: date, before: str, after: str, zone: tzinfo) -> Moment:
+    """`zone` applies unless the text names one."""
     if _BEIJING.search(before + after):
         zone = _FIXED["hkt"]
     start = datetime.combine(day, time(), zone)
     if not (clock := _AFTER_THE_DAY.match(after) or _BEFORE_THE_DAY.search(before)):
-        return start.replace(tzinfo=_zone(after, start) or zone)
+        return Moment(start.replace(tzinfo=_zone(after, start) or zone), is_a_day=True)
     hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second"))
     if hour > 24 or minute > 59:
-        return start
+        return Moment(start, is_a_day=True)
     afternoon = clock["half"] in ("p", "μ") or (
         clock["after"] and not (clock["after"] == "中午" and hour == 11)
     )
@@ -76,7 +89,17 @@ def moment_on(day: date, before: str, after: str, zone: tzinfo) -> datetime:
     rest = clock.string[clock.end() :]
     until = None if clock["second"] or clock[0].startswith("t") else re.match(r" ?- ?(\d\d?):\d\d", rest)
     is_range = until and int(until[1]) >= hour
-    return moment if is_range else moment.replace(tzinfo=_zone(rest, moment) or zone)
+    return Moment(moment if is_range else moment.replace(tzinfo=_zone(rest, moment) or zone))
+
+
+def zone_meant(text: str, language: Callable[[], str | None]) -> tzinfo | None:
+    """The zone that goes by the text's CST or IST among those who write that language."""
+    if not (name := _SHARED_NAME.search(text)):
+        return None
+    asked = f"{name[0]} {language()}".lower().replace("_", "-")
+    return next(
+        (timezone(zone.utcoffset(None), name[0]) for who, zone in _BY_LANGUAGE if who.match(asked)), None
+    )
 
 
 def _zone(text: str, moment: datetime) -> tzinfo | None:

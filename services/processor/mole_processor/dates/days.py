@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
+from mole.spec.model import DateOrder
 from mole_processor.dates.words import month_number
 
 _YEAR = r"(?P<year>[12]\d{3})(?!\d)"
@@ -12,6 +13,9 @@ _DAY = r"(?<![\d:])(?P<day>\d\d?)(?!\d)(?:(?:st|nd|rd|th|er|e|o|°|-?го)\b)?"
 _NAME = r"(?<![^\W\d])(?P<month>[^\W\d_]{3,12})(?![^\W\d])"
 _OF = r"[ ./-]{0,3}(?:(?:of|de|del) |d')?"
 _ON_A_CLOCK = r"(?P<clock> \d\d?:\d\d(?::\d\d)?(?: [a-z]{2,5}| [+-]\d{4})?)"
+IN_NUMBERS = re.compile(
+    rf"(?<![\d./-])(?P<day>\d\d?)(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?{_SHORT_YEAR}(?![./-]\d+\.)"
+)
 
 # Where two start at the same place, the first wins.
 _WITH_YEAR = tuple(
@@ -20,8 +24,7 @@ _WITH_YEAR = tuple(
         (
             rf"(?<!\d){_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)"
             r"(?:[日号號일]|(?=\d\d:)|(?!\d))",
-            rf"(?<![\d./-])(?P<day>\d\d?)(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?{_SHORT_YEAR}"
-            r"(?![./-]\d+\.)",
+            IN_NUMBERS.pattern,
             rf"{_DAY}{_OF}{_NAME},?{_OF}{_SHORT_YEAR}",
             rf"{_NAME}[ ./-]{{0,2}}{_DAY}[ ,./-]{{1,3}}{_YEAR}",
             rf"{_NAME} {_DAY}{_ON_A_CLOCK} {_YEAR}",
@@ -45,31 +48,39 @@ _WITHOUT_YEAR = tuple(
     )
 )
 _ANY_YEAR = re.compile(r"\d{4}")
-_CLOCK_SKEW = timedelta(days=2)
+_CLOCK_SKEW = 2  # days
 
 
 Day = tuple[date, str, str]  # with the text before and after it
 
 
-def find_day(text: str) -> Day | None:
+def find_day(text: str, order: DateOrder | None) -> Day | None:
     """Raises ValueError if the first is no day, or could be two."""
     if not (found := _first(_WITH_YEAR, text)):
         return None
     parts = found.groupdict()
     year, month, day = int(parts["year"]), month_number(parts["month"]) or 0, int(parts.get("day", 1))
-    if parts.get("mark") == "-" and year < 32:
+    if "mark" in parts and year_may_lead(found) and not (order == "dmy" or (order and day <= 12)):
         raise ValueError("the year could be first or last")
     if "mark" in parts:
-        month, day = _month_and_day(day, month, parts["mark"])
+        month, day = _month_and_day(day, month, parts["mark"], order)
     century = 0 if year >= 100 else 1900 if year >= 70 else 2000
     return date(century + year, month, day), text[: found.start()], parts.get("clock") or text[found.end() :]
 
 
-def find_day_without_year(text: str, today: date) -> Day | None:
-    """The latest such day."""
+def year_may_lead(in_numbers: re.Match[str]) -> bool:
+    return in_numbers["mark"] == "-" and int(in_numbers["year"]) < 32
+
+
+def find_day_without_year(text: str, today: date, days_ahead: int) -> Day | None:
+    """The latest such day that is not further ahead."""
     if _ANY_YEAR.search(text) or not (found := _first(_WITHOUT_YEAR, text)):
         return None
-    month, day, latest = month_number(found["month"]) or 0, int(found["day"]), today + _CLOCK_SKEW
+    month, day, latest = (
+        month_number(found["month"]) or 0,
+        int(found["day"]),
+        today + timedelta(max(_CLOCK_SKEW, days_ahead)),
+    )
     year = latest.year - ((month, day) > (latest.month, latest.day))
     return date(year, month, day), text[: found.start()], text[found.end() :]
 
@@ -93,10 +104,10 @@ def _with_a_month(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]
         place = found.start() + 1
 
 
-def _month_and_day(first: int, second: int, mark: str) -> tuple[int, int]:
-    """Everyone who writes dots puts the day first. With other marks, only the numbers can tell."""
-    if second > 12:
+def _month_and_day(first: int, second: int, mark: str, order: DateOrder | None) -> tuple[int, int]:
+    """Nearly everyone who writes dots puts the day first."""
+    if second > 12 or (order == "mdy" and first <= 12):
         return first, second
-    if mark == "." or first > 12 or first == second:
+    if order or mark == "." or first > 12 or first == second:
         return second, first
     raise ValueError("the day and the month could be either way round")

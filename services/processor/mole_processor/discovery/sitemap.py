@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache, partial
 from typing import NamedTuple
 
 from lxml import etree
@@ -16,10 +17,16 @@ from mole.spec.model import AUTO_ARTICLE, AUTO_SITEMAP, Detail, Source
 from mole.text import one_line
 from mole.units import parse_duration
 from mole_processor.context import Context
+from mole_processor.dates import read_date
 from mole_processor.discovery.pages import may_be_a_page
-from mole_processor.parsing import Element, local_name, parse_xml
+from mole_processor.former_readings import with_former
+from mole_processor.parsing import Element, local_name
+from mole_processor.survey import read_surveyed
+from mole_processor.xml_stream import read_entries
 
 _DAY = 86_400
+_HOLDERS = ("urlset", "sitemapindex")
+_NEWS = ("title", "publication_date", "language", "keywords")
 
 
 class Listed(NamedTuple):
@@ -27,20 +34,27 @@ class Listed(NamedTuple):
     is_sitemap: bool = False
     modified: int | None = None
     news: Fields | None = None
+    literal_news: Fields | None = None  # if that differs
+
+
+class _Written(NamedTuple):
+    loc: str | None
+    is_sitemap: bool = False
+    lastmod: str | None = None
+    news: dict[str, str] | None = None
 
 
 def read_sitemap(text: str, context: Context) -> Iterator[Listed]:
-    if "<" not in text:
-        yield from (Listed(url) for line in text.split() if (url := context.url(line)))
-        return
-    for element in parse_xml(text, _without_cut_entry).iterchildren(etree.Element):
-        # Not any deeper: an image has a `loc` too.
-        parts = _parts(element)
-        if "loc" in parts and (url := context.url(parts["loc"].text)):
-            modified = _seconds(parts["lastmod"].text, context) if "lastmod" in parts else None
-            news = _news(parts["news"], context) if "news" in parts else {}
+    if "<" in text:
+        written = read_entries(text, _is_entry, lambda _, entries: list(map(_written, entries)), _mend)
+    else:
+        written = list(map(_Written, text.split()))
+    read = read_surveyed(lambda context: [_link_and_news(each, context) for each in written], context)
+    modified = cache(partial(_seconds, context))
+    for each, (url, news), (_, literal) in zip(written, read.value, read.literal, strict=True):
+        if url:
             yield Listed(
-                url, local_name(element) == "sitemap", modified, news | {"url": url} if news else None
+                url, each.is_sitemap, modified(each.lastmod), news, None if literal == news else literal
             )
 
 
@@ -52,7 +66,7 @@ def sitemap_offers(
     age = parse_duration(target.age) if target.age else None
     # Edited rules may take other pages from a sitemap that has not changed.
     scope_of_sitemaps = f"{source.name}/{fingerprint(source.pack())}"
-    for url, is_sitemap, modified, news in _with_believable_times(list(listed), now):
+    for url, is_sitemap, modified, news, literal in _with_believable_times(list(listed), now):
         if is_sitemap:
             # A `lastmod` may be only a day, so a recent one proves nothing. Some are never updated.
             is_settled = modified is not None and modified < now - 2 * _DAY
@@ -61,9 +75,14 @@ def sitemap_offers(
         elif may_be_a_page(url) and (not source.match or re.search(source.match, url)):
             key = source.page_key(target.kind, url)
             if news:
-                yield structs.replace(
-                    item_offer(key, target.kind, url, Row(news), detail, max_text), modified=modified
-                )
+                offer = item_offer(key, target.kind, url, Row(news), detail, max_text)
+                if literal:
+                    former_key = source.page_key(target.kind, literal["url"])
+                    former = item_offer(
+                        former_key, target.kind, literal["url"], Row(literal), detail, max_text
+                    )
+                    offer = with_former(offer, former, is_exact=True)
+                yield structs.replace(offer, modified=modified)
             else:
                 yield Offer(key, target.kind, url, age=age, force=target.force, modified=modified)
 
@@ -76,25 +95,38 @@ def _with_believable_times(listed: list[Listed], now: float) -> Iterator[Listed]
         yield each._replace(modified=None) if is_one_time or (each.modified or 0) > now + _DAY else each
 
 
-def _seconds(lastmod: str | None, context: Context) -> int | None:
-    return int(datetime.fromisoformat(time).timestamp()) if (time := context.date(lastmod)) else None
+def _seconds(context: Context, lastmod: str | None) -> int | None:
+    start = read_date(lastmod, context.zone, context.now).start if lastmod else None
+    return int(datetime.fromisoformat(start).timestamp()) if start else None
 
 
-def _without_cut_entry(text: str) -> str:
-    """One that stops in the middle may stop in the middle of a URL."""
-    return text[: text.rfind(">") + 1]
+def _mend(text: str) -> str:
+    """One that stops in the middle may stop in the middle of a URL. Several may stand end to end."""
+    text = text[: text.rfind(">") + 1]
+    return f"<urlset>{re.sub(r'<[?]xml [^<>]*>', '', text)}</urlset>" if text.count("</urlset>") > 1 else text
 
 
-def _parts(element: Element) -> dict[str, Element]:
-    return {local_name(child): child for child in element.iterchildren(etree.Element)}
+def _is_entry(element: Element) -> bool:
+    return local_name(element) not in _HOLDERS
 
 
-def _news(element: Element, context: Context) -> Fields:
-    texts = {local_name(each): one_line(each.text or "") for each in element.iter(etree.Element)}
+def _written(entry: Element) -> _Written:
+    # Not any deeper: an image has a `loc` too.
+    parts = {local_name(child): child for child in entry.iterchildren(etree.Element)}
+    loc, lastmod = (parts[name].text if name in parts else None for name in ("loc", "lastmod"))
+    within = parts["news"].iter(etree.Element) if "news" in parts else ()
+    news = {name: one_line(each.text or "") for each in within if (name := local_name(each)) in _NEWS}
+    return _Written(loc, local_name(entry) == "sitemap", lastmod, news or None)
+
+
+def _link_and_news(entry: _Written, context: Context) -> tuple[str | None, Fields | None]:
+    if not ((url := context.url(entry.loc)) and (texts := entry.news)):
+        return url, None
     fields = {
         "title": texts.get("title"),
         "published_at": context.date(texts.get("publication_date")),
         "language": texts.get("language"),
         "tags": [tag for word in texts.get("keywords", "").split(",") if (tag := word.strip())],
     }
-    return {name: value for name, value in fields.items() if value}
+    news = {name: value for name, value in fields.items() if value}
+    return url, news | {"url": url} if news else None

@@ -2,6 +2,8 @@
 
 import re
 
+from mole.text import visible
+
 # Scripts that have no spaces are cut into overlapping pairs of characters.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 _WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|((?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+)")
@@ -12,7 +14,7 @@ _SHARED_PHRASES = 0.2
 
 
 def words_of(text: str) -> list[str]:
-    return [pair or word for pair, word in _WORD.findall(text[:_MOST_COMPARED].casefold())]
+    return [pair or word for pair, word in _WORD.findall(visible(text[:_MOST_COMPARED]).casefold())]
 
 
 def keywords_of(text: str) -> set[str]:

@@ -1,15 +1,23 @@
 """Feeds: each format is read into the one model in `entry`."""
 
+from functools import partial
+
 from mole_processor.context import Context
 from mole_processor.feeds.entry import FeedEntry
 from mole_processor.feeds.json_feed import read_json_feed
-from mole_processor.feeds.mending import mend_feed
 from mole_processor.feeds.xml_feed import read_xml_feed
-from mole_processor.parsing import parse_json, parse_xml
+from mole_processor.parsing import parse_json
 from mole_processor.sniffing import Sniffed
+from mole_processor.survey import read_surveyed
 
 
 def read_feed(text: str, sniffed: Sniffed, context: Context) -> list[FeedEntry]:
-    if sniffed == "json":
-        return read_json_feed(parse_json(text), context)
-    return read_xml_feed(parse_xml(text, mend_feed), context)
+    """Session ids stay, since guids hold them too."""
+    read = partial(read_json_feed, parse_json(text)) if sniffed == "json" else partial(read_xml_feed, text)
+    entries, literal, *_ = read_surveyed(read, context, drops_sessions=False)
+    if entries is literal:
+        return entries
+    return [
+        former if entry == former else entry._replace(literal=former)
+        for entry, former in zip(entries, literal, strict=True)
+    ]

@@ -9,6 +9,7 @@ class FeedEntry(NamedTuple):
     guid: str | None
     updated: str | None
     fields: Fields  # the standard ones, without those that are unknown
+    literal: "FeedEntry | None" = None  # its literal reading, if that differs
 
     @classmethod
     def of(cls, guid: str | None, updated: str | None, **fields: object) -> "FeedEntry":

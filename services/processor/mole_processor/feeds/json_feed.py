@@ -27,6 +27,8 @@ def _entry(item: dict[str, Any], feed: dict[str, Any], context: Context) -> Feed
     def text(*keys: str) -> str:
         return next(filter(None, (_text(item.get(key)) for key in keys)), "")
 
+    language = one_line(text("language") or _text(feed.get("language")))
+    context = context.in_language(language)
     guid, updated = text("id"), context.date(text("date_modified"))
     return FeedEntry.of(
         guid,
@@ -39,7 +41,7 @@ def _entry(item: dict[str, Any], feed: dict[str, Any], context: Context) -> Feed
         summary=text("summary"),
         author=_authors(item) or _authors(feed),
         published_at=context.date(text("date_published")) or updated,
-        language=one_line(text("language") or _text(feed.get("language"))),
+        language=language,
         tags=list(dict.fromkeys(map(one_line, _texts(item.get("tags"), "name")))),
         image=context.url(text("image", "banner_image")),
         enclosures=list(filter(None, map(context.url, _texts(item.get("attachments"), "url")))),

@@ -11,6 +11,7 @@ from mole.spec.model import AUTO_ARTICLE, Detail, Source
 from mole.urls import canonical
 from mole_processor.discovery.sessions import without_sessions
 from mole_processor.feeds.entry import FeedEntry
+from mole_processor.former_readings import with_former_entry
 
 
 def entry_offers(
@@ -39,7 +40,8 @@ def entry_offers(
         page = fields["url"] if names_a_part(fields) else url
         key = source.page_key(kind, url) if url else source.entry_key(identity.guid, content_hash)
         row = Row(fields, from_feed=True, updated=entry.updated)
-        offers.append(item_offer(key, kind, page, row, detail, max_text, identity))
+        offer = item_offer(key, kind, page, row, detail, max_text, identity)
+        offers.append(with_former_entry(offer, entry.literal, source, max_text) if entry.literal else offer)
     return offers
 
 

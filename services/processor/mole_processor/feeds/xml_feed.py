@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache, partial
 
 from lxml import etree
 
@@ -9,8 +11,10 @@ from mole.errors import PageError
 from mole.text import one_line
 from mole_processor.context import Context
 from mole_processor.feeds.entry import FeedEntry
+from mole_processor.feeds.mending import mend_feed
 from mole_processor.feeds.xml_text import plain, readable, untyped_title, without_entities
 from mole_processor.parsing import Element, local_name
+from mole_processor.xml_stream import read_entries
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _RDF_ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"
@@ -95,9 +99,14 @@ class _Children:
 
 
 def _name(element: Element) -> str:
-    namespace, _, name = str(element.tag).lower().rpartition("}")
+    return _usual_name(str(element.tag), element.prefix)
+
+
+@lru_cache(maxsize=256)
+def _usual_name(tag: str, own_prefix: str | None) -> str:
+    namespace, _, name = tag.lower().rpartition("}")
     prefix = _PREFIXES.get(namespace.partition("//")[2].rstrip("/"))
-    return (prefix if prefix is not None else f"{element.prefix}:" if element.prefix else "") + name
+    return (prefix if prefix is not None else f"{own_prefix}:" if own_prefix else "") + name
 
 
 def _is_plain_media(name: str, element: Element) -> bool:
@@ -111,21 +120,30 @@ def _attribute(element: Element, name: str) -> str:
     return value.strip()
 
 
-def read_xml_feed(root: Element, context: Context) -> list[FeedEntry]:
+def read_xml_feed(text: str, context: Context) -> list[FeedEntry]:
+    return read_entries(text, _is_entry, partial(_entries, context), mend_feed)
+
+
+def _is_entry(element: Element) -> bool:
+    return local_name(element) in _ENTRIES and _name(element) in _ENTRIES
+
+
+def _entries(context: Context, root: Element, outermost: Iterator[Element]) -> list[FeedEntry]:
     if local_name(root) not in ("rss", "feed", "rdf"):
         raise PageError('it is XML, but not a feed. Give the source rules under "pages" to read it')
     feed = _Children(next(iter(_Children(root).all("channel")), root))
     language = feed.text("language", "dc:language") or root.get(f"{_XML}lang")
     author = _author(feed) if feed.all("atom:author", "itunes:author") else ""
     # At any depth, since an element that is never closed takes in all that follow it.
-    items = (
-        each for each in root.iter(etree.Element) if local_name(each) in _ENTRIES and _name(each) in _ENTRIES
-    )
+    items = (item for each in outermost for item in filter(_is_entry, each.iter(etree.Element)))
+    context = context.in_language(language)
     return [_entry(item, language, author, _based(context, item)) for item in items]
 
 
 def _entry(item: Element, language: str | None, feed_author: str, context: Context) -> FeedEntry:
     children = _Children(item)
+    if own_language := item.get(f"{_XML}lang") or children.text("dc:language"):
+        language, context = own_language, context.in_language(own_language)
     updated = context.date(children.text(*_UPDATED))
     tags = (
         without_entities(tag.get("term") or plain(tag))
@@ -143,8 +161,8 @@ def _entry(item: Element, language: str | None, feed_author: str, context: Conte
         text=children.readable(*_CONTENT),
         summary=children.readable(*_SUMMARY),
         author=_author(children) or feed_author,
-        published_at=next(filter(None, map(context.date, children.texts(*_PUBLISHED))), updated),
-        language=one_line(item.get(f"{_XML}lang") or children.text("dc:language") or language or ""),
+        published_at=context.first_date(children.texts(*_PUBLISHED)) or updated,
+        language=one_line(language or ""),
         tags=list(dict.fromkeys(filter(None, tags))),
         image=next(filter(None, (_target(image, context) for image in images)), None),
         enclosures=list(dict.fromkeys(filter(None, (_target(file, context) for file in files)))),

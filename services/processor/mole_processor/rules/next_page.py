@@ -16,6 +16,7 @@ from mole.spec.model import Kind, Value
 from mole.templates import VALUE, as_text, counts_pages, names_in
 from mole_processor.content import Content
 from mole_processor.context import Context
+from mole_processor.discovery.sessions import without_sessions
 from mole_processor.rules.reading import Reading
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.scopes import open_scope
@@ -67,7 +68,9 @@ def next_walk(
     reading.matches["next"] = 1
 
     def request_hash(url: str, walk: Walk) -> int:
-        return fingerprint(PageRequest(reading.source, job.kind, job.variables, walk).key(url))
+        # The request keeps its session id, since the server may hold the search's results under it.
+        [page] = without_sessions([url])
+        return fingerprint(PageRequest(reading.source, job.kind, job.variables, walk).key(page))
 
     following = structs.replace(
         walk, page=walk.page + 1, url=url, variables=pack_variables(rule.needs, found)

@@ -2,24 +2,32 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
-from mole.documents import Fields
+from mole.documents import Fields, RelativeTime, TimeWithoutYear
 from mole.errors import PageError
 from mole.keys import url_hash
 from mole.messages import Offer
 from mole.page_request import PageRequest, pack_variables
 from mole.rows import Row, hash_fields, item_offer, unpack_row
-from mole.spec.model import Detail, Source
+from mole.spec.model import Detail, Source, Value
 from mole.templates import names_in
 from mole.units import parse_duration
 from mole.urls import canonical
 from mole_processor.context import Context
+from mole_processor.dates import parse_date
+from mole_processor.former_readings import with_former
 from mole_processor.rules.reading import Reading
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import filled_url, find_matches, has_all, value_of, with_value
+from mole_processor.survey import read_surveyed
+
+_LONGEST_DATE = 40
+_ANY_TIME = 1e9
 
 
 class _Request(NamedTuple):
@@ -28,12 +36,19 @@ class _Request(NamedTuple):
     variables: bytes | None
 
 
+class _Item(NamedTuple):
+    own: Fields
+    known_by: Fields
+    request: _Request | None
+
+
 def link_offers(scope: Scope, reading: Reading, fields: Fields, context: Context) -> Iterator[Offer]:
     for path, link in zip(reading.kind.link_paths, reading.kind.follow, strict=True):
         target, rule = link.kind or reading.name, structs.replace(link, type="url", many=True)
         age = parse_duration(link.age) if link.age else None
-        for found in find_matches(scope, rule):
-            url = value_of(found, rule, fields, context)
+        matches = list(find_matches(scope, rule))
+        urls = read_surveyed(partial(_links, matches, rule, fields), context).value
+        for found, url in zip(matches, urls, strict=True):
             if request := _request(reading.source, target, url, with_value(fields, found)):
                 reading.matches[path] += 1
                 yield Offer(request.key, target, url, age=age, force=link.force, variables=request.variables)
@@ -42,18 +57,59 @@ def link_offers(scope: Scope, reading: Reading, fields: Fields, context: Context
         reading.note_if_empty(scope, path, link)
 
 
+def _links(matches: list[Any], rule: Value, fields: Fields, context: Context) -> list[Any]:
+    return [value_of(found, rule, fields, context) for found in matches]
+
+
 def row_offers(scope: Scope, reading: Reading, context: Context, max_text: int) -> Iterator[Offer]:
+    scopes = reading.items(scope, context)
+    read = read_surveyed(lambda context: [_read_item(each, reading, context) for each in scopes], context)
+    items = {n: item for n, item in enumerate(read.value) if reading.keeps(item.own, scopes[n], context)}
+    if read.is_ambiguous:
+        # Always the same way, or an item would become another when its date is settled.
+        one_way = replace(read.context, date_order="dmy", decimal_mark=".", zoneless=None)
+        items = {n: each._replace(known_by=reading.read(scopes[n], one_way)) for n, each in items.items()}
+    literal = {}
+    if read.is_ambiguous or read.literal is not read.value:
+        kept = {n: each for n, each in enumerate(read.literal) if each.own and not reading.lacking(each.own)}
+        literal = dict(_offers(kept, reading, max_text))
+    for n, offer in _offers(items, reading, max_text, with_earlier_dates=True):
+        is_exact = read.literal[n].own.keys() == items[n].known_by.keys()
+        yield with_former(offer, literal[n], is_exact=is_exact) if n in literal else offer
+
+
+def _read_item(scope: Scope, reading: Reading, context: Context) -> _Item:
+    own, detail = reading.read(scope, context), reading.kind.detail
+    known = reading.inherited | own
+    return _Item(own, own, _detail_request(reading.source, detail, known, own, context) if detail else None)
+
+
+def _offers(
+    items: dict[int, _Item], reading: Reading, max_text: int, *, with_earlier_dates: bool = False
+) -> Iterator[tuple[int, Offer]]:
+    """Items and offers are numbered by their place on the page."""
     source, name, detail = reading.source, reading.name, reading.kind.detail
     target = detail.kind if detail else name
     inherited = {field: value for field, value in reading.inherited.items() if field != "id"}
-    rows = [
-        (own, _detail_request(source, detail, reading.inherited | own, own, context) if detail else None)
-        for own in reading.rows(scope, context)
-    ]
-    requests_by_url = Counter(url for url, _ in {(own.get("url"), each.key) for own, each in rows if each})
+
+    def offer_of(
+        own: Fields, identity: str, request: _Request | None = None, key: bytes | None = None
+    ) -> Offer:
+        key = key or source.item_key(target, identity)
+        offer = item_offer(key, target, request and request.url, Row(inherited | own), detail, max_text)
+        if not detail:
+            return offer
+        listed_as = source.item_key(name, identity)
+        return structs.replace(offer, listed_as=listed_as, variables=request and request.variables)
+
+    def by_content(own: Fields, known_by: Fields) -> Offer:
+        return offer_of(own, f"content {hash_fields(known_by, inherited.get('url'))}")
+
+    requests = {(own.get("url"), request.key) for own, _, request in items.values() if request}
+    requests_by_url = Counter(url for url, _ in requests)
     labels: dict[object, object] = {}
-    for own, request in rows:
-        url, page_key = own.get("url"), None
+    for place, (own, known_by, request) in items.items():
+        url = own.get("url")
         if detail and request and (not url or requests_by_url[url] > 1):
             # Not the request itself, or mending a template would make every item a new one.
             names = {*names_in(detail.template or ""), *source.needs(target)} & own.keys()
@@ -61,18 +117,26 @@ def row_offers(scope: Scope, reading: Reading, context: Context, max_text: int) 
         else:
             # With no page to fetch, a fragment is what tells the posts of one thread apart.
             address = f"url {canonical(url)} {url.partition('#')[2]}" if url else ""
-        if "id" in own:
-            identity = f"id {own['id']}"
-        elif address and _claim(request.key if request else address, own, labels):
-            identity, page_key = address, request and request.key
+        if "id" in known_by:
+            offer = offer_of(own, f"id {known_by['id']}", request)
+        elif address and _claim(request.key if request else address, known_by, labels):
+            offer = offer_of(own, address, request, request and request.key)
         else:
-            identity, request = f"content {hash_fields(own, inherited.get('url'))}", None
-        key = page_key or source.item_key(target, identity)
-        offer = item_offer(key, target, request and request.url, Row(inherited | own), detail, max_text)
-        if detail:
-            listed_as = source.item_key(name, identity)
-            offer = structs.replace(offer, listed_as=listed_as, variables=request and request.variables)
-        yield offer
+            offer = by_content(own, known_by)
+            for earlier in _earlier_dates(known_by) if with_earlier_dates else ():
+                offer = with_former(offer, by_content(own | earlier, known_by | earlier), is_exact=False)
+        yield place, offer
+
+
+def _earlier_dates(fields: Fields) -> Iterator[Fields]:
+    """Sites write "3 hours ago", then perhaps "5 March", and in the end the whole date."""
+    for name, value in fields.items():
+        if not (isinstance(value, str) and len(value) <= _LONGEST_DATE) or isinstance(value, RelativeTime):
+            continue
+        if any(map(str.isdigit, value)) and (time := parse_date(value, now=_ANY_TIME, order="dmy")):
+            yield {name: RelativeTime(value)}
+            if time == value and not isinstance(value, TimeWithoutYear):
+                yield {name: TimeWithoutYear(value)}
 
 
 def with_detail_requests(

@@ -1,8 +1,9 @@
 """One page under one kind's rules: what they need to know, and how often each has matched."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 from mole.documents import Fields
@@ -14,6 +15,7 @@ from mole_processor.context import Context
 from mole_processor.rules.empty_lists import finds_an_empty_list
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import read_fields, read_values
+from mole_processor.survey import read_surveyed
 
 
 @dataclass
@@ -41,7 +43,14 @@ class Reading:
         self.empty = [path for path in dict.fromkeys(self.empty + other.empty) if not self.matches[path]]
 
     def fields(self, scope: Scope, context: Context) -> Fields:
-        fields = read_fields(scope, self.kind.typed_fields, self.inherited, context)
+        fields = read_surveyed(partial(self.read, scope), context).value if self.kind.fields else {}
+        self._count(fields, scope, context)
+        return fields
+
+    def read(self, scope: Scope, context: Context) -> Fields:
+        return read_fields(scope, self.kind.typed_fields, self.inherited, context)
+
+    def _count(self, fields: Fields, scope: Scope, context: Context) -> None:
         for name in fields:
             self.matches[f"fields.{name}"] += 1
         if self.near_misses is not None:
@@ -49,22 +58,23 @@ class Reading:
                 if name not in fields and (rule.select or rule.xpath):
                     for text in islice(read_values(scope, Value(rule.select, rule.xpath), {}, context), 1):
                         self.near_misses.setdefault(f"fields.{name}", as_text(text)[:60])
-        return fields
 
-    def rows(self, scope: Scope, context: Context) -> Iterator[Fields]:
+    def items(self, scope: Scope, context: Context) -> Sequence[Scope]:
         if not (each := self.kind.each):
-            return
+            return ()
         items = scope.items(each)
         self.matches["each"] = len(items)
         if each.required and not items and context.page == 1:
             raise PageError(f"the required rule {describe_rule(self.name, 'each', each)} matched nothing")
         self.note_if_empty(scope, "each", each)
-        for item in items:
-            row = self.fields(item, context)
-            if lacking := self.lacking(row):
-                self.dropped[lacking] += 1
-            elif row:
-                yield row
+        return items
+
+    def keeps(self, row: Fields, item: Scope, context: Context) -> bool:
+        """Counts what the row has matched."""
+        self._count(row, item, context)
+        if lacking := self.lacking(row):
+            self.dropped[lacking] += 1
+        return bool(row) and not lacking
 
     def note_if_empty(self, scope: Scope, path: str, rule: Value) -> None:
         if not self.matches[path] and finds_an_empty_list(scope, rule):

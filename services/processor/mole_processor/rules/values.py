@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,12 +15,11 @@ from mole.urls import SECRET, resolve, with_no_secret_but
 from mole_processor.context import Context
 from mole_processor.dates.relative import is_only_a_relative_time
 from mole_processor.html_text import html_to_text
+from mole_processor.numbers import LARGEST_EXACT
 from mole_processor.rules.scope import Scope
 
-_NUMBER = re.compile(
-    r"(?:(?<!\w)[-\u2212])?(?:\d{1,3}(?:[ '\u00a0\u202f]\d{3})+(?!\d)|\d+|(?<![\w.])(?=\.\d))(?:[.,]\d+)*"
-)
-_LARGEST_EXACT = 2**63 - 1
+_FOR_PROGRAMS = re.compile(r"::attr|@|script")
+_DAYS_AHEAD = 120  # how far off a deadline or an event may be, if it is given with no year
 _NOTHING: tuple[object, ...] = None, "", []
 
 
@@ -27,7 +27,9 @@ def read_fields(scope: Scope, rules: Mapping[str, Value], inherited: Fields, con
     """Takes a kind's `typed_fields`."""
     fields: Fields = {}
     for name, rule in rules.items():
-        values = read_values(scope, rule, inherited | fields if rule.template else fields, context)
+        may_be_to_come = rule.type == "date" and name != "published_at"
+        its_context = replace(context, days_ahead=_DAYS_AHEAD) if may_be_to_come else context
+        values = read_values(scope, rule, inherited | fields if rule.template else fields, its_context)
         value = (list(values) or None) if rule.many else next(values, None)
         if value is not None:
             fields[name] = _fit(name, value) if name in STANDARD_FIELDS else _marked(value)
@@ -62,7 +64,7 @@ def value_of(found: Any, rule: Value, fields: Fields, context: Context) -> Any:
         if not has_all(names_in(rule.template), values):
             return None
         found = fill_value(rule.template, Blanks(context.page, values))
-    return _convert(found, rule.type, context)
+    return _convert(found, rule, context)
 
 
 def with_value(fields: Fields, found: Any) -> Fields:
@@ -79,7 +81,9 @@ def filled_url(template: str, values: Fields, context: Context) -> str | None:
     href = fill_url(template, Blanks(context.page, values), partial(with_no_secret_but, context.secrets))
     # A page's `<base>` is for the links that the page wrote.
     base = context.base if template.startswith("${") else context.page_url
-    return resolve(href, base, (*context.secrets, *SECRET.findall(template))) if href else None
+    secrets = (*context.secrets, *SECRET.findall(template))
+    literal = resolve(href, base, secrets) if href else None
+    return context.mended(literal, href, base, secrets, template) if href and literal else None
 
 
 def _marked(value: Any) -> Any:
@@ -101,37 +105,24 @@ def _search(regex: str, match: Any) -> Iterator[str | None]:
         yield found[1 if found.re.groups else 0]
 
 
-def _convert(found: Any, value_type: str | None, context: Context) -> Any:
-    if value_type is None:
+def _convert(found: Any, rule: Value, context: Context) -> Any:
+    if (value_type := rule.type) is None:
         return _storable(found)
     if isinstance(found, dict):  # as when an API has wrapped a value. Its first number may be any
         return None
     if value_type == "number":
-        return _storable(found) if type(found) in (int, float) else parse_number(as_text(found))
+        if type(found) in (int, float):
+            return _storable(found)
+        # An attribute or a script is written for programs, whatever the page's language.
+        selector = rule.select or rule.xpath
+        is_for_people = bool(selector and not _FOR_PROGRAMS.search(selector))
+        return context.number(as_text(found), str(rule), is_for_people=is_for_people)
     text = as_text(found)
     if value_type == "url":
         return context.url(printable(text))
     if value_type == "date":
-        return context.date(text)
+        return context.date(text, str(rule))
     return html_to_text(printable(text)) if value_type == "html" else printable(text).strip()
-
-
-def parse_number(text: str) -> int | float | None:
-    """The first number. A lone comma before three digits groups thousands; a lone point never does."""
-    if not (match := _NUMBER.search(text)):
-        return None
-    digits = re.sub(r"[^\d.,-]", "", match[0].replace("\u2212", "-"))
-    marks = re.findall(r"[.,]", digits)
-    whole, fraction = digits, ""
-    if marks:
-        before, _, after = digits.rpartition(marks[-1])
-        groups = marks.count(marks[-1]) > 1 or (marks == [","] and len(after) == 3 and before.strip("-0"))
-        whole, fraction = (digits, "") if groups else (before, after)
-    whole = re.sub(r"[.,]", "", whole)
-    number = float(f"{whole}.{fraction or 0}")
-    if not fraction and abs(number) < _LARGEST_EXACT:
-        return int(whole)
-    return number if math.isfinite(number) else None
 
 
 def _storable(found: Any) -> Any:
@@ -144,4 +135,4 @@ def _storable(found: Any) -> Any:
         return {printable(key): _storable(value) for key, value in found.items()}
     if isinstance(found, float) and not math.isfinite(found):
         return None
-    return str(found) if isinstance(found, int) and abs(found) > _LARGEST_EXACT else found
+    return str(found) if isinstance(found, int) and abs(found) > LARGEST_EXACT else found

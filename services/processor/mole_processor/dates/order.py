@@ -1,0 +1,87 @@
+"""Whether the day or the month comes first in a date such as 06/07/2017."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+
+from mole.spec.model import DateOrder
+from mole_processor.dates import LONGEST_DATE
+from mole_processor.dates.days import IN_NUMBERS, year_may_lead
+from mole_processor.dates.words import fold
+
+Column = tuple[str, str]  # what reads its dates, and the mark between their numbers
+
+# Not those that put the year first, such as Chinese, or that have both habits, such as Swahili.
+_DAY_FIRST_LANGUAGES = (
+    "am ar az be bg bn bs ca cs cy da de el es et fi fo fr ga gl gu he hi hr hy id is it ka kk km kn lb lo lv"
+    " mk ml mr ms mt my nb nl nn no pa pl pt ro ru sk sl sq sr sv ta te th tr uk ur uz vi"
+)
+_DAY_FIRST_ENGLISH = (
+    "150 ae at au bb bd be bw ch cy de dk es eu fi fj fr gb gg gi hk id ie il im in it je jm lk mt mu my"
+    " ng nl nz pk se sg tt tz ug uk zm zw"
+)
+_MONTH_FIRST_ENGLISH = frozenset({"us", "as", "gu", "mp", "pr", "vi", "ph"})
+_OF_BOTH_HABITS = _MONTH_FIRST_ENGLISH | {"ca", "pa"}  # for other languages
+_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}|[0-9]{3}))?(?![a-z])")
+_CLEAR_MAJORITY = 3  # to one, since a column may hold a slip
+
+
+@lru_cache(maxsize=256)
+def order_in_language(tag: str | None) -> DateOrder | None:
+    if not (found := _TAG.match((tag or "").strip().lower())):
+        return None
+    language, region = found.groups()
+    if language == "en" and region in _MONTH_FIRST_ENGLISH:
+        return "mdy"
+    if language == "en":
+        return "dmy" if region in _DAY_FIRST_ENGLISH.split() else None
+    return "dmy" if language in _DAY_FIRST_LANGUAGES.split() and region not in _OF_BOTH_HABITS else None
+
+
+def dates_in_numbers(text: str) -> Iterator[re.Match[str]]:
+    text = text.strip()[:LONGEST_DATE]
+    return IN_NUMBERS.finditer(text if text.isascii() else fold(text))
+
+
+def order_shown(in_numbers: re.Match[str]) -> DateOrder | None:
+    first, second = int(in_numbers["day"]), int(in_numbers["month"])
+    if 0 < first <= 12 < second <= 31:
+        return "mdy"
+    return "dmy" if 0 < second <= 12 < first <= 31 and not year_may_lead(in_numbers) else None
+
+
+class Evidence:
+    """The orders that the dates of one page show."""
+
+    def __init__(self) -> None:
+        self._shown: defaultdict[Column, Counter[DateOrder | None]] = defaultdict(Counter)
+
+    def add(self, name: str, text: str) -> bool:
+        """Says whether the text holds a date in numbers."""
+        dates = list(dates_in_numbers(text))
+        for each in dates:
+            self._shown[name, each["mark"]][order_shown(each)] += 1
+        return bool(dates)
+
+    @property
+    def columns(self) -> Iterable[Column]:
+        return self._shown
+
+    def of_column(self, column: Column) -> DateOrder | None:
+        return _prevailing(self._shown[column])
+
+    def of_page(self, mark: str) -> DateOrder | None:
+        alike = (shown for (_, its_mark), shown in self._shown.items() if its_mark == mark)
+        return _prevailing(sum(alike, Counter()))
+
+    def is_mixed(self, column: Column) -> bool:
+        shown = self._shown[column]
+        return bool(shown["dmy"] and shown["mdy"]) and not _prevailing(shown)
+
+
+def _prevailing(shown: Mapping[DateOrder | None, int]) -> DateOrder | None:
+    day_first, month_first = shown["dmy"], shown["mdy"]
+    if day_first >= max(1, _CLEAR_MAJORITY * month_first):
+        return "dmy"
+    return "mdy" if month_first >= max(1, _CLEAR_MAJORITY * day_first) else None

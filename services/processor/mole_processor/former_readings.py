@@ -1,0 +1,44 @@
+"""Naming the other readings of an offer that it may be stored under, so that it stays one document."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import structs
+
+from mole.messages import Former, Offer
+from mole.page_request import PageRequest
+from mole.rows import Row, item_offer
+from mole.spec.model import Source
+from mole_processor.feeds.entry import FeedEntry
+
+
+def with_former(offer: Offer, former: Offer, *, is_exact: bool) -> Offer:
+    """Unless it `is_exact`, the former reading may be another item's too."""
+    if (former.key, former.row_hash) == (offer.key, offer.row_hash):
+        return offer
+    keys = (former.key,) if is_exact and former.key != offer.key else ()
+    return structs.replace(
+        offer,
+        formerly=(*offer.formerly, Former(former.key, former.row_hash)),
+        former_keys=(*offer.former_keys, *keys),
+    )
+
+
+def with_former_entry(offer: Offer, literal: FeedEntry, source: Source, max_text: int) -> Offer:
+    has_own_link = "url" in literal.fields and offer.entry and not offer.entry.link_repeats
+    key = source.page_key(offer.kind, literal.fields["url"]) if has_own_link else offer.key
+    row = Row(literal.fields, from_feed=True, updated=literal.updated)
+    return with_former(offer, item_offer(key, offer.kind, None, row, None, max_text), is_exact=True)
+
+
+def with_former_links(
+    offers: Iterable[Offer], source: Source, respelled: Mapping[str, str]
+) -> tuple[Offer, ...]:
+    """For offers that are only links. `respelled` is the context's."""
+
+    def with_its_link(offer: Offer) -> Offer:
+        if offer.row or not (literal := respelled.get(offer.url or "")):
+            return offer
+        key = PageRequest(source, offer.kind, offer.variables).key(literal)
+        return with_former(offer, structs.replace(offer, key=key), is_exact=True)
+
+    return tuple(map(with_its_link, offers) if respelled else offers)
