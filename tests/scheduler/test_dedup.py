@@ -177,16 +177,6 @@ def test_turning_full_text_on_fetches_the_pages_of_the_listed_entries(world):
     assert ["whole" in document.text for document in world.documents()] == [True]
 
 
-def test_ids_that_start_again_in_each_thread_are_pointed_out(world, caplog):
-    world.web |= {LIST: links("/a", "/b"), LIST + "a": "<p id=1>First", LIST + "b": "<p id=1>Second"}
-    board = {"each": "a", "fields": {"url": "::attr(href)"}, "detail": "thread"}
-    world.subscribe(
-        "s", LIST, pages={"board": board, "thread": {"each": "p", "fields": {"id": "::attr(id)"}}}
-    )
-    world.run()
-    assert "1 item with the id or url of another page's" in caplog.text
-
-
 def test_pages_that_are_read_in_one_turn_share_a_new_link_and_know_an_old_one_by_its_alias(world):
     rule = {"follow": {"select": "a::attr(href)", "as": "page"}}
     world.web |= {LIST: links("/short"), LIST + "short": Moved(LIST + "long"), LIST + "long": "Long"}

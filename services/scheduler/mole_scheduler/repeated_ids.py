@@ -43,4 +43,4 @@ def _is_another_item(task: Task, offer: Offer, names: Collection[str]) -> bool:
         {word for name in names if name != "id" for word in str(row.get(name, "")).split()}
         for row in (old, new)
     )
-    return len(words & others) < min(len(words), len(others)) / 2
+    return len(words & others) < min(len(words), len(others)) / 2 or not (words or others)
