@@ -1,0 +1,143 @@
+"""A page that gives one document, or a part of one. No I/O."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from msgspec import structs
+
+from mole.messages import MOST_PAGES_OF_AN_ARTICLE, Body, Job, Offer, Walk
+from mole.rows import CUT_MARK, Row, anchor_of, cut_long_text, relative_fields
+from mole.units import format_time
+from mole_processor.article.fragments import own_part
+from mole_processor.article.further_pages import is_a_list_of_teasers, next_page_of
+from mole_processor.content import Content
+from mole_processor.crawling.directives import canonical_link
+from mole_processor.error_pages.examining import Examination, refuse_in_place_of_a_list
+from mole_processor.error_pages.likeness import are_like_titles
+from mole_processor.joining import PageFields
+from mole_processor.merging import build_document, merge
+from mole_processor.page_reader import Said
+from mole_processor.pagination import hash_offers, next_page
+from mole_processor.rules.reading import Reading
+from mole_processor.work import Evidence, Extracted, Limits
+
+
+class DocumentPage:
+    def __init__(
+        self,
+        job: Job,
+        row: Row,
+        body: Body,
+        page: Content,
+        reading: Reading,
+        said: Said,
+        links: Sequence[Offer],
+        limits: Limits,
+    ) -> None:
+        """`links` are those that a crawl has found on it."""
+        self._job, self._row, self._body, self._page = job, row, body, page
+        self._reading, self._kind, self._walk = reading, reading.kind, job.walk or Walk()
+        self._said, self._links, self._limits = said, links, limits
+
+    @property
+    def _offered(self) -> int | None:
+        return hash_offers(self._said.offers) if self._said.offers else None
+
+    def read(self) -> Extracted:
+        whole, rule = self._said.fields or PageFields({}, {}), self._kind.next
+        fields = self._own_part(whole)
+        earlier = PageFields.unpack(self._walk.gathered) if self._walk.gathered else None
+        if earlier and self._has_ended(fields, earlier):
+            return self._with_document(earlier)
+        examination = self._examine(fields)
+        if examination and examination.is_only_a_call_for_scripts():
+            fields.guessed.pop("text", None)
+            examination = replace(examination, text=fields.by_rules.get("text", ""))
+        if examination:
+            examination.refuse_an_error_page()
+        fields.guessed["url"] = self._page.url
+        link = self._next_of_an_article(earlier or fields) if fields is whole else None
+        if not (rule or link or earlier):
+            return self._with_document(fields, examination)
+        content = fields.substance(earlier or fields, self._offered)
+        fields = fields.joined_to(earlier) if earlier else fields
+        result = self._with_document(fields, examination)
+        if result.document and CUT_MARK in result.document.fields:
+            return result
+        if not (walk := next_page(self._job, self._page, self._reading, self._said, link, content or 0)):
+            return result
+        # It is written once, when it is whole.
+        depth = walk.depth or (rule.depth if rule else MOST_PAGES_OF_AN_ARTICLE)
+        is_last = self._job.is_trial or walk.page > depth
+        return structs.replace(
+            result if is_last else Extracted(), next=structs.replace(walk, gathered=fields.pack())
+        )
+
+    def _has_ended(self, fields: PageFields, earlier: PageFields) -> bool:
+        """Whether this further page is none of the document's."""
+        content = fields.substance(earlier, self._offered)
+        titles = [each.guessed.get("title", "") for each in (earlier, fields)]
+        is_another_article = not self._kind.next and not are_like_titles(*titles)
+        if content is None or content in self._walk.visited:
+            return True
+        if self._page.format == "html":
+            refuse_in_place_of_a_list(
+                self._page, titles[1] or self._said.in_tab, has_offers=not is_another_article
+            )
+        return is_another_article
+
+    @property
+    def _reads_an_article(self) -> bool:
+        page = self._page
+        return (
+            self._kind.format == "article"
+            and page.has_tree
+            and not (self._reading.source.crawls_with(self._job.kind) or self._body.parts)
+        )
+
+    def _own_part(self, whole: PageFields) -> PageFields:
+        if not ((fragment := anchor_of(self._row.fields)) and self._reads_an_article):
+            return whole
+        part = own_part(self._page.tree, fragment, self._row.fields.get("title", ""), whole.guessed)
+        return whole if part is whole.guessed else PageFields(whole.by_rules, part)
+
+    def _next_of_an_article(self, first: PageFields) -> str | None:
+        if self._kind.next or not (
+            self._reads_an_article and self._body.fetched_at and "text" in first.guessed
+        ):
+            return None
+        tree, guessed = self._page.tree, first.guessed
+        link = next_page_of(tree, self._page.context, guessed["url"])
+        if not link or self._row.fields or self._walk.page > 1:
+            return link
+        # With no row to say that it is one item, it may be a category of a sitemap.
+        is_an_article = "published_at" in guessed or len(tree.css("article")) == 1
+        return link if is_an_article and not is_a_list_of_teasers(tree, guessed["text"]) else None
+
+    def _examine(self, fields: PageFields) -> Examination | None:
+        """A further page is known by the first, and need not repeat its title."""
+        if self._body.parts or self._walk.page > 1:
+            return None
+        return Examination.of(self._job, self._page, self._reading, fields, self._said.in_tab)
+
+    def _evidence(self, examination: Examination | None) -> Evidence | None:
+        if not examination:
+            return None
+        named = canonical_link(self._page, None) if self._reads_an_article else None
+        links = (*self._said.offers, *self._links)
+        return examination.evidence(named, hash_offers(links) if links else None)
+
+    def _with_document(self, fields: PageFields, examination: Examination | None = None) -> Extracted:
+        by_rules, guessed = fields
+        merged = merge(by_rules, self._row, guessed)
+        own = [name for name, value in merged.items() if name in by_rules or guessed.get(name) is value]
+        fetched_at = format_time(self._body.fetched_at) if self._body.fetched_at else None
+        document = build_document(self._job, cut_long_text(merged, self._limits.max_text), fetched_at)
+        page_fields = "\n".join(own) if self._job.row else None
+        return Extracted(
+            document,
+            page_fields=page_fields,
+            relative=relative_fields(merged),
+            evidence=self._evidence(examination),
+            missing=tuple(name for name in self._kind.fields if name not in by_rules),
+        )
