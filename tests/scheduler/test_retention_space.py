@@ -1,5 +1,7 @@
 """What stays of an item that `keep` has deleted."""
 
+import re
+
 import pytest
 
 from mole.database.tables import aliases, entries, tasks
@@ -79,6 +81,16 @@ def test_an_edited_entry_does_not_come_back(world, before, after):
     expire(world, rss(entry("One", **before)))
     world.web[LIST] = rss(entry(**{"title": "One"} | before | after))
     assert world.poll_again() == [LIST] and world.documents() == []
+
+
+@pytest.mark.parametrize("kind", ["feed", "feed alone", "sitemap", "rows", "rows with pages"])
+def test_an_item_does_not_come_back_when_its_link_is_respelled(world, kind):
+    page, keys = LISTS[kind]
+    expire(world, page("ab"), **keys)
+    world.web[LIST] = re.sub(r"(/|id-)([abc])(?=[<>])(?<!</a)", r"\1\2.html", page("cba"))
+    world.web |= {f"{SITE}/{name}.html": article(name, name) for name in "abc"}
+    world.poll_again()
+    assert [each.url for each in world.documents()] == [f"{SITE}/c.html"]
 
 
 @only_embedded

@@ -110,7 +110,7 @@ def test_age_and_validators_run_out(world, step):
     first = len(world.requests)
     world.run(150)
     asked = [order for _, order in world.requests[first:] if order.url.endswith("price")]
-    assert 2 <= len(asked) <= 3
+    assert [bool(order.validators) for order in asked[:2]] == [False, True] and len(asked) <= 3
 
 
 def test_an_edit_arrives_by_a_new_url_of_the_source(world, step):

@@ -136,7 +136,7 @@ class Frontier:
             folding = Folding(connection, store, entries, catalogue, filters)
             expired = ExpiredTasks(connection, store, leases, folding, catalogue, stats)
             self._chores = chores = (
-                Keeping(store, expired, catalogue, stats),
+                Keeping(store, expired, filters, catalogue, stats),
                 expired,
                 Compaction(store, entries, folding, catalogue),
             )

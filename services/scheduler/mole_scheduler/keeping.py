@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from mole.units import parse_duration
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.expired_tasks import ExpiredTasks
+from mole_scheduler.seen_filters import SeenFilters
 from mole_scheduler.stats import Stats
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
@@ -16,9 +17,17 @@ _MOST_SOURCES_IN_A_TURN = 10
 
 
 class Keeping:
-    def __init__(self, store: TaskStore, expired: ExpiredTasks, catalogue: Catalogue, stats: Stats) -> None:
-        self._expired = expired
+    def __init__(
+        self,
+        store: TaskStore,
+        expired: ExpiredTasks,
+        filters: SeenFilters,
+        catalogue: Catalogue,
+        stats: Stats,
+    ) -> None:
         self._store = store
+        self._expired = expired
+        self._filters = filters
         self._catalogue = catalogue
         self._stats = stats
         self._clock = store.clock
@@ -42,15 +51,22 @@ class Keeping:
     def _expire_some(self, name: str, keep: float, now: float) -> float:
         """Gives the time at which there is more to do."""
         tasks = self._store.rows.of_source(name, self._stats.get(name).expired_up_to or 0, _STEP)
+        next_at, going = now if len(tasks) == _STEP else now + keep, []
         for task in self._store.track(tasks):
             if (due := self._expires_at(task, keep)) > now:
-                return due
+                next_at = due
+                break
             self._stats.edit(name).expired_up_to = task.id
-            if self._may_have_a_document(task):
-                self._expire(task, now)
             if task.deleted:
                 self._expired.note(task)
-        return now if len(tasks) == _STEP else now + keep
+            elif self._may_have_a_document(task) and not self._hand_to_a_longer_keeper(task, now):
+                going.append(task)
+        self._filters.note_spellings(task for task in going if not self._catalogue.leads_on(task))
+        for task in going:
+            task.delete_document(still_needed=self._catalogue.leads_on(task))
+            self._store.settle(task, now)
+            self._expired.note(task)
+        return next_at
 
     def _expires_at(self, task: Task, keep: float) -> float:
         return self._clock.when_trusted(self._clock.first_seen(task.id, task.first_seen) + keep)
@@ -59,18 +75,16 @@ class Keeping:
         """The source's own page aside, whose document every poll renews."""
         kind = self._catalogue.kind_of(task)
         may_get_one = not task.url or (kind and kind.gives_a_document(has_row=task.row is not None))
-        return bool(task.sources and (task.has_document or may_get_one)) and not (
-            task.deleted or task.is_poll
-        )
+        return bool(task.sources and (task.has_document or may_get_one)) and not task.is_poll
 
-    def _expire(self, task: Task, now: float) -> None:
+    def _hand_to_a_longer_keeper(self, task: Task, now: float) -> bool:
+        """Says whether it has one, which then sees to it in its own time."""
         keep, keeper = max((self._keep(name) or math.inf, name) for name in task.sources)
-        if self._expires_at(task, keep) <= now:
-            task.delete_document(still_needed=self._catalogue.leads_on(task))
-        else:
-            task.source = keeper  # which sees to it in its own time
+        if is_kept := self._expires_at(task, keep) > now:
+            task.source = keeper
             self.plan([keeper])
-        self._store.settle(task, now)
+            self._store.settle(task, now)
+        return is_kept
 
     def _keep(self, name: str) -> float | None:
         subscription = self._catalogue.get(name)

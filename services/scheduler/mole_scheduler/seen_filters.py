@@ -1,16 +1,19 @@
 """Telling whether a page that has no task is new, or has been compacted."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import structs
 from sqlalchemy import Connection
 
-from mole.database.seen import SHARED_SCOPE, SeenFilter, keys_to_look_for, scopes_with_a_filter
-from mole.keys import item_key
+from mole.database.seen import SHARED_SCOPE, SeenFilter, deletion_mark, keys_to_look_for, scopes_with_a_filter
+from mole.keys import item_key, url_hash
 from mole.messages import Entry, Offer
 from mole.spec.model import AUTO_ARTICLE, Source
 from mole_scheduler.dedup import without_page
+from mole_scheduler.spelling_marks import link_of, spelling_marks
 from mole_scheduler.stats import Stats
+from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
 
@@ -54,7 +57,31 @@ class SeenFilters:
                 sifted.append(structs.replace(offer, key=source.unshared_key(offer.kind, offer.url)))
             else:
                 sifted.append(offer)
-        return sifted
+        new = [offer for offer in sifted if offer.key not in tasks] if source.keep else []
+        respelled = self._respelled(source.name, new)
+        return [offer for offer in sifted if offer.key not in respelled]
+
+    def note_spellings(self, tasks: Iterable[Task]) -> None:
+        """Of those that are about to lose their rows."""
+        marks: defaultdict[str, list[bytes]] = defaultdict(list)
+        for task in tasks:
+            if link := link_of(task.url, task.row):
+                for name in task.sources:
+                    marks[name] += spelling_marks(task.kind, link, task.row)
+        for name, keys in marks.items():
+            self.add(name, keys)
+
+    def _respelled(self, source: str, new: Iterable[Offer]) -> set[bytes]:
+        """Not an item with the very link of an expired one, since its key has already told them apart."""
+        marks = {
+            offer.key: (deletion_mark(url_hash(link)), spelling_marks(offer.kind, link, offer.row))
+            for offer in new
+            if (link := link_of(offer.url, offer.row))
+        }
+        seen = self.among(source, {mark for exact, loose in marks.values() for mark in (exact, *loose)})
+        return {
+            key for key, (exact, loose) in marks.items() if exact not in seen and seen.intersection(loose)
+        }
 
     def note_deleted(self, source: str, keys: Collection[bytes]) -> None:
         """These documents had no task."""
