@@ -137,6 +137,22 @@ def test_cjk_is_found_beside_latin_letters_and_digits_and_in_either_width(index)
     assert found(index, '"제품 전자"') == found(index, "ｶｲﾄ") == []
 
 
+def test_a_word_is_found_within_thai_lao_khmer_and_burmese(index):
+    texts = {
+        "th": "วันนี้ราคาข้าวในกรุงเทพ5Gสูงขึ้น",
+        "news": "อ่านข่าวเช้า",
+        "lo": "ຂ້ອຍຢູ່ວຽງຈັນມື້ນີ້",
+        "km": "ខ្ញុំរស់នៅភ្នំពេញ។",
+        "my": "ရန်ကုန်မြို့တွင်နေသည်။",
+    }
+    store(index, *(write(name, text=text) for name, text in texts.items()))
+    hits = {"กรุงเทพ": "th", "ข้าว": "th", "ขึ้น": "th", "5g": "th", "ข่าว": "news", "ວຽງຈັນ": "lo"}
+    for query, name in (hits | {"ភ្នំពេញ": "km", "မြို့": "my"}).items():
+        assert found(index, query) == [name], query
+        assert match_pattern([query]).search(texts[name]), query
+    assert found(index, "เทพกรุง") == []
+
+
 def test_a_summary_is_searched_and_counts_once_if_it_is_the_opening_of_the_text(index):
     text = "The ferry sails at noon. It is never late."
     teaser = write("teaser", text=text, summary="The ferry sai […]")
@@ -146,7 +162,7 @@ def test_a_summary_is_searched_and_counts_once_if_it_is_the_opening_of_the_text(
 
 
 def test_any_text_can_be_stored(index):
-    letters = "a1 .'_-北京ｶﾞーガ가힣ㄱ😀\u0301\u200d\0"
+    letters = "a1 .'_-ก้北京ｶﾞーガ가힣ㄱ😀\u0301\u200d\0"
 
     @settings(max_examples=10)
     @given(st.lists(st.text(letters, min_size=10), min_size=10, max_size=10))

@@ -95,7 +95,7 @@ def run(mole, site):
     return sorted(path for path in asked if path.partition("?")[0] not in LISTS and path != "/news/gone")
 
 
-def test_it_opens_whole(mole, release):
+def test_it_opens_whole(mole, size, release):
     documents = by_id(mole.documents())
     assert documents.keys() == release.documents.keys()
     release.assert_kept(documents)
@@ -107,6 +107,8 @@ def test_it_opens_whole(mole, release):
     assert found("--source", "shop", "--where", "price>51") == ["/shop/3", "/shop/4"]
     assert found("--source", "digest", "--where", "tag=local") == ["/shared/1"]
     assert [hit["title"] for hit in mole.lines("search", "--json", "北京")] == ["港口新闻"]
+    if size == "embedded":  # whose words are indexed anew when the way to split them has changed
+        assert len(found("ข้าว")) == 1
 
     counts = {each["name"]: each for each in mole.status()["sources"]}
     assert {name: {key: counts[name][key] for key in old} for name, old in release.counts.items()} == (

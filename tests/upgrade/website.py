@@ -70,7 +70,7 @@ def pages(*, later=False):
     }
     news = [path.replace("landed", "moved") for path in paths("news")]
     note = "<item><title>港口新闻</title><guid>note-1</guid>"
-    note += "<description>北京市 has no page.</description></item>"
+    note += "<description>北京市 has no page. ราคาข้าวสูงขึ้น</description></item>"
     found |= {
         "/news.xml": _feed(*map(_entry, news), _entry("/shared/1"), _entry("/news/gone"), note),
         "/news/moved": redirect("/news/landed", 301),

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from mole.index.cjk import SOUTHEAST_ASIAN
+
 SEARCHED = ["title^3", "text", "other_text"]
 
 _RANKED = {"type": "text", "analyzer": "mole_text"}
@@ -56,7 +58,7 @@ def index_template(alias: str, refresh_interval: str) -> dict[str, Any]:
                     # The built-in `cjk` analyzer drops English stop words, which harms phrase search.
                     "analyzer": {
                         "mole_text": {
-                            "char_filter": ["mole_separators", "mole_hangul"],
+                            "char_filter": ["mole_separators", "mole_hangul", "mole_southeast_asian"],
                             "tokenizer": "standard",
                             "filter": ["cjk_width", "lowercase", "asciifolding", "mole_pairs"],
                         }
@@ -66,6 +68,12 @@ def index_template(alias: str, refresh_interval: str) -> dict[str, Any]:
                         "mole_hangul": {
                             "type": "pattern_replace",
                             "pattern": "[가-힣]+",
+                            "replacement": " $0 ",
+                        },
+                        # It takes a whole clause of Thai for one word. Letter by letter, a word is a phrase.
+                        "mole_southeast_asian": {
+                            "type": "pattern_replace",
+                            "pattern": f"[{SOUTHEAST_ASIAN}]",
                             "replacement": " $0 ",
                         },
                         # It also keeps "Mole's" and "example.com" whole. SQLite splits them.

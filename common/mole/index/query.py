@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 
 from mole.documents import Document
-from mole.index.cjk import CJK
+from mole.index.cjk import SOUTHEAST_ASIAN, UNSPACED
 from mole.text import one_line
 
 _SNIPPET_LENGTH = 180
 # A character can be a clause for each of three fields, and a search server takes 1,024 clauses.
 _MOST_CHARACTERS = 300
-_LETTER = rf"[^\W_{CJK}]"
+_LETTER = rf"[^\W_{UNSPACED}]"
 # A letter of a script that has spaces. Compiling `_LETTER` twice for each word would take seconds.
-_SPACED = r"(?=[^\W_])[\0-\u1fff]"
+_SPACED = rf"(?=[^\W_{SOUTHEAST_ASIAN}])[\0-\u1fff]"
+_GAP = rf"(?:[^\w{SOUTHEAST_ASIAN}]|_)*+"  # to `re`, a vowel sign or a tone mark is no letter
 
 
 def parse_query(query: str) -> list[str]:
@@ -43,11 +44,11 @@ def match_pattern(phrases: Sequence[str]) -> re.Pattern[str]:
     """Finds the phrases in text, roughly as the index does."""
     patterns = []
     for phrase in phrases:
-        words = re.findall(rf"{_LETTER}+|[{CJK}]", phrase)
+        words = re.findall(rf"{_LETTER}+|[{UNSPACED}]", phrase)
         bounded = (
             rf"(?<!{_SPACED})(?i:{word})(?!{_SPACED})" if re.match(_LETTER, word) else word for word in words
         )
-        patterns.append(r"[\W_]*+".join(bounded))
+        patterns.append(_GAP.join(bounded))
     return re.compile("|".join(filter(None, patterns)) or "(?!)")
 
 
