@@ -34,6 +34,7 @@ class PollRecord(Struct, omit_defaults=True):
     failures: int = 0  # polls in a row
     move: Move | None = None
     gone: str | None = None  # why Mole has paused the source
+    times_gone: int = 0  # in a row
     max_age: float = 0
     ttl: float = 0
     rhythm: Rhythm | None = None
@@ -53,7 +54,7 @@ class PollRecord(Struct, omit_defaults=True):
         return source.url if self.failures % 2 or is_checked else self.moved_to(source) or source.url
 
     def note_answer(self, source: Source, now: float) -> None:
-        self.failures = 0
+        self.failures = self.times_gone = 0
         if source.every == AUTO:
             self.rhythm = self.rhythm or Rhythm()
             self.rhythm.look(now, source.auto_range[0])

@@ -231,3 +231,31 @@ def test_a_next_that_has_stopped_matching_is_flagged(world):
     world.web[FEED] = listing(1, 2, pager="more")
     polls(world, 2)
     assert 'list.next ("a.older::attr(href)") found a next page until' in world.source("s").problem
+
+
+def test_a_source_that_a_410_has_paused_comes_back_and_one_that_a_person_has_paused_does_not(world):
+    world.web[FEED] = 410
+    world.subscribe("s", FEED, full_text=False)
+    polls(world, 16)
+    tries = [at for at, order in world.requests if order.url == FEED]
+    assert [int((later - at) / HOUR) for at, later in pairwise(tries)] == [1, 2, 4]
+    world.web[FEED] = feed(1)
+    world.restart()
+    polls(world, 1, DAY)
+    assert world.titles() == ["Story 1"] and world.source("s").state == "ok"
+    world.set_enabled("s", False)
+    assert polls(world, 2, DAY) == []
+
+
+@pytest.mark.parametrize(("depth", "pages"), [({}, 15), ({"depth": 5}, 5)])
+def test_a_list_catches_up_past_ten_pages_or_says_that_its_depth_has_left_a_gap(world, depth, pages):
+    def serve(newest):
+        for page, n in enumerate(range(newest, 0, -1), 1):
+            link = f"<a class=older href=?p={page + 1}>On</a>" * (n > 1)
+            world.web[f"{FEED}?p={page}" if page > 1 else FEED] = f"<li><a href=/{n}>Story {n}</a></li>{link}"
+
+    serve(2)
+    world.subscribe("s", FEED, rate=100, pages={"list": LIST | {"next": {"select": "a.older"} | depth}})
+    world.run()
+    serve(16)
+    assert len(polls(world, 1)) == pages and len(world.source("s").notes) == bool(depth)

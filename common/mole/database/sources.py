@@ -184,10 +184,10 @@ def set_enabled(connection: Connection, name: str, enabled: bool) -> None:
     connection.execute(update(sources).where(sources.c.name == name).values(enabled=enabled))
 
 
-def pause_unless_locked(connection: Connection, name: str) -> None:
+def set_enabled_unless_locked(connection: Connection, name: str, enabled: bool) -> None:
     """For the scheduler, which must not wait for a person's open transaction."""
     free = select(sources.c.name).where(sources.c.name == name).with_for_update(skip_locked=True)
-    connection.execute(update(sources).where(sources.c.name.in_(free)).values(enabled=False))
+    connection.execute(update(sources).where(sources.c.name.in_(free)).values(enabled=enabled))
 
 
 def poll_now(connection: Connection, name: str) -> None:

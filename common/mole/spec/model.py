@@ -91,12 +91,16 @@ class Link(Value, frozen=True):
 
 class Next(Value, frozen=True):
     body: Any = None
-    depth: int = 10
+    depth: int | None = None
     until: Until = "seen"
 
     @property
     def needs(self) -> tuple[str, ...]:
         return _names_in(self.body)
+
+    def most_pages(self, *, is_catching_up: bool = False) -> int:
+        """`is_catching_up`: a list that has been read before has had something new on every page so far."""
+        return self.depth or (100 if is_catching_up else 10)
 
 
 class Detail(Struct, frozen=True, omit_defaults=True):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, text
 
+from mole.clock import is_recent
 from mole.database.tables import IS_SLOWED, site_sources, sites
 from mole.history import History
 from mole.spec.model import DEFAULT_RATE, Source
@@ -64,14 +65,15 @@ def notes_on(source: Source, history: History, restraints: list[Restraint], now:
         yield f"its URL has moved for good, and is polled at {moved_to}"
     if polls.successor:
         yield f'its feed says that it has moved to {polls.successor}. To follow it, make that the "url"'
-    if polls.turned_over_at and now < polls.turned_over_at + _TURNOVER_TOLD_FOR:
+    if polls.turned_over_at and is_recent(polls.turned_over_at, _TURNOVER_TOLD_FOR, now):
         yield (
             f"all its items were new at {format_minute(polls.turned_over_at)}, so others may have come"
             ' and gone since the poll before. Shorten "every"'
         )
     if not source.enabled:
         if polls.gone:
-            yield f"paused, since {polls.gone}. To go on: mole resume {shlex.quote(source.name)}"
+            resume = f"mole resume {shlex.quote(source.name)}"
+            yield f"paused, since {polls.gone}. It is tried again later. To go on now: {resume}"
         return
     if polls.is_backing_off:
         yield f"its last {polls.failures:,} polls have failed, so it is polled less often until one succeeds"

@@ -84,7 +84,7 @@ class TrialReport:
 
     def next_requests(self) -> Iterator[NextRequest]:
         job, walk, rule = self.job, self.page.next, self._kind.next
-        if walk and walk.url and rule and walk.page <= rule.depth:
+        if walk and walk.url and rule and walk.page <= rule.most_pages():
             request = self._describe(job.kind, walk.url, job.variables, walk)
             yield NextRequest(f"{job.kind}, page {walk.page}", request)
         for offer in self.page.offers:

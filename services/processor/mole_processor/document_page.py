@@ -67,7 +67,7 @@ class DocumentPage:
         if not (walk := next_page(self._job, self._page, self._reading, self._said, link, content or 0)):
             return result
         # It is written once, when it is whole.
-        depth = walk.depth or (rule.depth if rule else MOST_PAGES_OF_AN_ARTICLE)
+        depth = walk.depth or (rule.most_pages() if rule else MOST_PAGES_OF_AN_ARTICLE)
         is_last = self._job.is_trial or walk.page > depth
         return structs.replace(
             result if is_last else Extracted(), next=structs.replace(walk, gathered=fields.pack())

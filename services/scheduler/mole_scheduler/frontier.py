@@ -19,6 +19,7 @@ from mole_scheduler.batches import Batches
 from mole_scheduler.canonicals import Canonicals
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.clock_steps import follow_step_back
+from mole_scheduler.collapses import Collapses
 from mole_scheduler.compaction import Compaction
 from mole_scheduler.crawl_bounds import CrawlBounds
 from mole_scheduler.crawl_links import CrawlLinks
@@ -111,14 +112,20 @@ class Frontier:
             self._robots = robots = Robots(connection, store, sites, settings.user_agent)
             filters, canonicals = SeenFilters(connection, store, stats), Canonicals(store)
             self._landings = landings = Landings(store, leases, entries, filters, catalogue)
-            offers = Offers(store, entries, CrawlLinks(store, canonicals), filters, catalogue, stats)
-            self._polls = polls = Polls(store, catalogue, stats, progress.polled if once else None)
+            collapses = Collapses(store, catalogue, stats)
+            offers = Offers(
+                store, entries, CrawlLinks(store, canonicals), filters, collapses, catalogue, stats
+            )
+            self._polls = polls = Polls(
+                connection, store, catalogue, stats, progress.polled if once else None
+            )
             self._watching = Watching(catalogue, stats)
             self._outcomes = outcomes = Outcomes(
                 store,
                 sites,
                 leases,
                 offers,
+                collapses,
                 canonicals,
                 PollResults(connection, polls, catalogue, stats),
                 Walks(store, catalogue),

@@ -49,6 +49,7 @@ class Offers:
         entries: EntryStore,
         links: CrawlLinks,
         filters: SeenFilters,
+        collapses: Collapses,
         catalogue: Catalogue,
         stats: Stats,
     ) -> None:
@@ -59,7 +60,7 @@ class Offers:
         self._filters = filters
         self._catalogue = catalogue
         self._stats = stats
-        self.collapses = Collapses(store, catalogue, stats)
+        self._collapses = collapses
 
     def take(self, parent: Task, offers: Sequence[Offer], now: float) -> News:
         if not (offers and (subscription := self._catalogue.get(parent.source))):
@@ -96,7 +97,7 @@ class Offers:
             return tasks.get(offer.key) or tasks.get(offer.listed_as or offer.key) or former.get(offer.key)
 
         if tasks or former:
-            others = self.collapses.with_kept_values(parent, others, list(map(task_of, others)), now)
+            others = self._collapses.with_kept_values(parent, others, list(map(task_of, others)), now)
         news = 0
         for offer in others:
             keys, known = [offer.key, offer.listed_as or offer.key], task_of(offer)
@@ -147,7 +148,7 @@ class Offers:
         known_tasks = [
             tasks.get(matches[place].task_key) if place in matches else None for place in range(len(offers))
         ]
-        offers = self.collapses.with_kept_values(parent, offers, known_tasks, now)
+        offers = self._collapses.with_kept_values(parent, offers, known_tasks, now)
         changed: dict[bytes, Known] = {}
         news, fresh = 0, []
         for place, (offer, task, (entry, row_hash)) in enumerate(

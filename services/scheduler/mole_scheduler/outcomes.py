@@ -24,6 +24,7 @@ from mole.messages import (
 from mole.spec.model import AUTO_FEED, ROBOTS
 from mole_scheduler.canonicals import Canonicals
 from mole_scheduler.catalogue import Catalogue
+from mole_scheduler.collapses import Collapses
 from mole_scheduler.cookies import with_cookies
 from mole_scheduler.failures import Failures, as_stored
 from mole_scheduler.landings import Landings
@@ -51,6 +52,7 @@ class Outcomes:
         sites: Sites,
         leases: Leases,
         offers: Offers,
+        collapses: Collapses,
         canonicals: Canonicals,
         poll_results: PollResults,
         walks: Walks,
@@ -74,7 +76,7 @@ class Outcomes:
         self._stats = stats
         self._totals = totals
         self._watching = watching
-        self._collapses = offers.collapses
+        self._collapses = collapses
         self._failures = Failures(store, canonicals, poll_results, watching, catalogue, stats, totals)
 
     def apply(self, report: AnyReport, now: float) -> None:
@@ -210,9 +212,7 @@ class Outcomes:
         only_names_its_feed = len(offers) == 1 and offers[0].kind == AUTO_FEED
         if (news.items or is_edited) and not only_names_its_feed:
             self._poll_results.found(task, news.items or is_edited)
-        is_all_there_is = task.is_poll and not (report.next or task.walk)
-        if news.is_all_new and len(offers) > 1 and was_read and is_all_there_is:
-            self._poll_results.note_turnover(task, now)
+        is_all_there_is = task.is_poll and was_read and len(offers) > 1 and not (report.next or task.walk)
         if report.notations and self._catalogue.get(task.source):
             self._stats.edit(task.source).history.note_notations(task.kind, report.notations)
         if report.matches:
@@ -223,7 +223,9 @@ class Outcomes:
         is_first_poll = (
             bool(report.next) and task.poll == self._stats.get(task.source).history.polls.first_poll
         )
-        self._walks.go_on(task, report.next, news, now, is_first_poll=is_first_poll)
+        has_left_a_gap = self._walks.go_on(task, report.next, news, now, is_first_poll=is_first_poll)
+        if has_left_a_gap or (news.is_all_new and is_all_there_is):
+            self._poll_results.note_turnover(task, now)
 
     def _doubted(self, task: Task, report: Done, doubt: Doubt, now: float) -> None:
         """Nothing is stored until a second look, by when the site's other pages may have given the same."""

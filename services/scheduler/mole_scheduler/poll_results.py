@@ -5,7 +5,7 @@ import shlex
 
 from sqlalchemy import Connection
 
-from mole.database.sources import pause_unless_locked
+from mole.database.sources import set_enabled_unless_locked
 from mole.database.tables import Priority
 from mole.messages import Done, Failed, Hop, Unchanged
 from mole.page_request import PageRequest
@@ -96,8 +96,9 @@ class PollResults:
         )
         if failure.status == 410 and self._is_own_page(task) and is_its_address:
             record.gone = f"{hop.url if hop else task.url} answered HTTP 410 Gone at {format_minute(now)}"
+            record.times_gone += 1
             stats.polled_rules = None  # so that it is polled as soon as it is resumed
-            pause_unless_locked(self._connection, source.name)
+            set_enabled_unless_locked(self._connection, source.name, False)
             log.warning("%s is paused, since %s", source.name, record.gone)
 
     def _source(self, task: Task) -> Source | None:

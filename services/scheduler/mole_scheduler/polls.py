@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable
 
+from sqlalchemy import Connection
+
+from mole.database.sources import set_enabled_unless_locked
 from mole.database.tables import Priority, State
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dedup import revive
+from mole_scheduler.retries import set_aside_until
 from mole_scheduler.stats import Stats
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
@@ -14,13 +18,21 @@ _MOST_IN_A_TURN = 500
 
 
 class Polls:
-    def __init__(self, store: TaskStore, catalogue: Catalogue, stats: Stats, once: set[str] | None) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        store: TaskStore,
+        catalogue: Catalogue,
+        stats: Stats,
+        once: set[str] | None,
+    ) -> None:
         """With `once`, each source is polled now unless it is in that set, and not again."""
+        self._connection = connection
         self._store = store
         self._catalogue = catalogue
         self._stats = stats
         self._once = once
-        self._timetable = Timetable()
+        self._timetable, self._resumptions = Timetable(), Timetable()
 
     @property
     def next_at(self) -> float:
@@ -29,6 +41,8 @@ class Polls:
     def plan(self, names: Iterable[str]) -> None:
         for name in names:
             subscription = self._catalogue.active(name)
+            if not subscription and (due := self._resumes_at(name)) is not None:
+                self._resumptions.set(name, due)
             if not subscription or not subscription.poll_key or name in (self._once or ()):
                 continue
             stats = self._stats.get(name)
@@ -52,6 +66,10 @@ class Polls:
 
     def start_due(self, now: float) -> list[str]:
         """Queues the polls that are due, and gives their sources' names."""
+        for name in self._resumptions.take_due(now, _MOST_IN_A_TURN):
+            if self._resumes_at(name) is not None:
+                set_enabled_unless_locked(self._connection, name, True)
+                self.plan(self._catalogue.reload([name]))
         active = map(self._catalogue.active, self._timetable.take_due(now, _MOST_IN_A_TURN))
         due = {each.poll_key: each for each in active if each and each.poll_key}
         tasks = self._store.find(due)
@@ -77,6 +95,15 @@ class Polls:
         names = [subscription.source.name for subscription in due.values()]
         self.plan(names if self._once is None else ())
         return names
+
+    def _resumes_at(self, name: str) -> float | None:
+        """A 410 may be a mistake, so a source that one has paused is tried again, ever more rarely."""
+        stats, is_paused = (
+            self._stats.get(name),
+            self._catalogue.get(name) and not self._catalogue.active(name),
+        )
+        record = stats.history.polls
+        return set_aside_until(stats.polled_at, record.times_gone) if is_paused and record.gone else None
 
 
 def _is_under_way(task: Task) -> bool:

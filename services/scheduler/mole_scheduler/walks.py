@@ -16,7 +16,7 @@ from mole_scheduler.task_store import TaskStore
 
 log = logging.getLogger(__name__)
 
-_OF_A_FEED, _OF_AN_ARTICLE = Next(depth=400), Next(depth=MOST_PAGES_OF_AN_ARTICLE)
+_OF_AN_ARTICLE = Next(depth=MOST_PAGES_OF_AN_ARTICLE)
 
 
 class Walks:
@@ -26,16 +26,20 @@ class Walks:
 
     def go_on(
         self, task: Task, following: Walk | None, news: News, now: float, *, is_first_poll: bool
-    ) -> None:
-        """After a page has been read. One document's pages are one task, and each of a list's is its own."""
+    ) -> bool:
+        """After a page has been read. One document's pages are one task, and each of a list's is its own.
+
+        Says whether the walk has ended short of what was known.
+        """
+        has_left_a_gap = False
         if following and (kind := self._catalogue.kind_of(task)):
             rule, found_news = kind.next, news.items > 0
             if not rule:  # the page itself has named it
-                rule, found_news = _OF_AN_ARTICLE if following.joins else _OF_A_FEED, news.ends_with_news
-                if is_first_poll and not (following.joins or following.depth):
-                    following = structs.replace(following, depth=Next().depth)
-            depth = following.depth or rule.depth
+                rule, found_news = _OF_AN_ARTICLE if following.joins else Next(), news.ends_with_news
+            is_catching_up = found_news and not (is_first_poll or following.joins or following.depth)
+            depth = following.depth or rule.most_pages(is_catching_up=is_catching_up)
             if following.page > depth:
+                has_left_a_gap = is_catching_up
                 if kind.next and (following.joins or found_news or following.past_seen):
                     _warn_of_the_rest(task, following, depth)
             elif not following.joins:
@@ -47,6 +51,7 @@ class Walks:
             if task.is_further_list:
                 task.sources = ()  # with no source, it is deleted
             task.walk = None
+        return has_left_a_gap
 
     def _offer_page(self, before: Task, walk: Walk, now: float, *, is_wanted: bool) -> None:
         # A backfill keeps apart from the polls, which may pass over the same pages meanwhile.
