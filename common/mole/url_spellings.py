@@ -7,7 +7,7 @@ from itertools import product
 from mole.urls import canonical, origin_of
 
 _SUFFIXES = ("", "/", ".html", ".htm", ".php", "/index.html")
-_SUFFIX = re.compile(r"(?:/(?:index|default))?\.(?:s?html?|php|aspx?|jsp|cfm)$|/+$", re.IGNORECASE)
+_SUFFIX = re.compile(r"(?:/(?:index|default))?\.(?:s?html?|php|aspx?|jsp|cfm)$", re.IGNORECASE)
 _FRONT = re.compile(r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?(?:/(?:home|index))?", re.IGNORECASE)
 _NAMES_A_PAGE = re.compile(r"(?:^|&)(?:\w*id|p|q|t|page|title|view)=", re.IGNORECASE)
 
@@ -21,7 +21,7 @@ def split_address(url: str) -> tuple[str, str]:
 
 def bare_path(url: str) -> str:
     """Without a last slash or a suffix. That of the front page is empty."""
-    return _SUFFIX.sub("", split_address(url)[0])
+    return _SUFFIX.sub("", split_address(url)[0].rstrip("/"))
 
 
 def bare_address(url: str) -> str:

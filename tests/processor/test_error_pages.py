@@ -92,3 +92,8 @@ def test_texts_are_compared_in_scripts_with_no_spaces():
 def test_a_text_is_like_itself_and_sharing_is_mutual(one, other):
     assert share_phrases(one, one) and are_like_titles(one, one)
     assert share_phrases(one, other) == share_phrases(other, one)
+
+
+def test_wording_that_nearly_matches_again_and_again_takes_no_backtracking():
+    text = "the page you" + "r" * 900
+    assert read("error " * 33 + "x", text).document.text == text

@@ -134,10 +134,13 @@ class DocumentPage:
         fetched_at = format_time(self._body.fetched_at) if self._body.fetched_at else None
         document = build_document(self._job, cut_long_text(merged, self._limits.max_text), fetched_at)
         page_fields = "\n".join(own) if self._job.row else None
+        is_only_heard = self._reading.source.only_listens(self._job.kind)  # so there can be no second look
         return Extracted(
             document,
             page_fields=page_fields,
             relative=relative_fields(merged),
             evidence=self._evidence(examination),
-            missing=tuple(name for name in self._kind.fields if name not in by_rules),
+            missing=()
+            if is_only_heard
+            else tuple(name for name in self._kind.fields if name not in by_rules),
         )

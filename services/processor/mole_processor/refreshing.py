@@ -9,8 +9,8 @@ from mole_processor.article import read_main_text
 from mole_processor.article.layout import size_of
 from mole_processor.content import Content
 
-_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?(['"]?)(.+?)\2?\s*""", re.IGNORECASE)
-_LONGEST_DELAY = 30
+_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?(['"]?)(.+?)\2?""", re.IGNORECASE)
+_LONGEST, _LONGEST_DELAY = 8192, 30
 _MOST_TEXT = 300  # of a page that a reader is not meant to stay on
 _IN_THE_HEAD = 65_536
 
@@ -23,7 +23,7 @@ def refresh_of(page: Content, body: Body, most: int) -> Hop | None:
     tags = whole.tree.css("meta[http-equiv=refresh i][content]")
     stated = [(tag.attributes["content"], tag.parent and tag.parent.tag == "noscript") for tag in tags]
     for content, needs_no_scripts in [(body.refresh, False), *stated]:
-        found = _REFRESH.fullmatch(content or "")
+        found = _REFRESH.fullmatch((content or "").strip()[:_LONGEST])
         if not (found and (url := whole.context.url(found[3]))) or int(found[1]) > _LONGEST_DELAY:
             continue
         is_at_once = int(found[1]) == 0 and not needs_no_scripts

@@ -18,7 +18,7 @@ from mole_scheduler.task_store import TaskStore
 
 _SAMPLE = 3
 _MOST_OF_ONE_NAME = 20
-_TOKEN = re.compile(r"[?&;](?:s|sid|\w*sess\w*)=[\w.!-]{16,}", re.IGNORECASE)
+_TOKEN = re.compile(r"[?&;](?:s|sid|\w{0,8}sess\w{0,16})=[\w.!-]{16,}", re.IGNORECASE)
 
 
 def respelled_items(

@@ -34,16 +34,16 @@ _MAINTENANCE = r"(?:(?:scheduled|planned|routine|some|essential) )?maintenance"
 GONE = Wording(
     'the page only says that it is missing (a "soft 404")',
     _any_of(
-        rf"(?:(?:oops|sorry|error|http|40[14]|410)\W* ?)*(?:(?:the |this |that )?(?:{_THING}|file) )?"
+        rf"(?:(?:oops|sorry|error|http|40[14]|410)\W*+)*(?:(?:the |this |that )?(?:{_THING}|file) )?"
         r"(?:not found|unavailable|(?:no longer|not) available|removed|gone|does ?n.t exist|can.?t be found)"
-        r"(?:\W* ?(?:error )?404\W?)?",
+        r"(?:\W*+(?:error )?404\W?)?",
         r"(?:(?:error|erreur|errore|erro|fehler|ошибка) )?404(?: (?:error|page|fehler))?|nothing found",
-        r"(?:404\W* ?)?(?:(?:seite )?nicht gefunden|page (?:introuvable|non trouvée)|pagina non trovata"
+        r"(?:404\W*+)?(?:(?:seite )?nicht gefunden|page (?:introuvable|non trouvée)|pagina non trovata"
         r"|página (?:no|não) encontrada|pagina niet gevonden|страница не найдена|nie znaleziono strony)",
         "(?:404)?(?:页面|頁面|网页|文章|内容)(?:不存在|未找到|找不到了?|已删除)|ページが見つかりません",
     ),
     _any_of(
-        rf"\b(?:this|that|the|requested) {_THING}(?: (?:that )?you(?: \w+|.\w+){{1,5}}| \S+)?"
+        rf"\b(?:this|that|the|requested) {_THING}(?: (?:that )?you(?:[ '’]\w++){{1,5}}| \S+)?"
         r" (?:(?:does|did) ?n[o'’]t(?: seem to)? exist|no longer exists|(?:is"
         r"|was) (?:no longer|not) (?:available|found)"
         r"|(?:can|could) ?n?[o'’]t be found|(?:has|have|had|was)(?: been)? (?:removed|deleted"
@@ -62,7 +62,7 @@ GONE = Wording(
 SERVER_ERROR = Wording(
     "the page only shows an error of the server",
     _any_of(
-        r"(?:50[0-4]\W* ?)?(?:(?:internal |database |server |application |runtime |fatal |sql "
+        r"(?:50[0-4]\W*+)?(?:(?:internal |database |server |application |runtime |fatal |sql "
         r"|general )+error"
         r"|error|bad gateway|gateway time-?out|service (?:temporarily )?unavailable)",
         "something went wrong|an error (?:has )?occurred|fehler|erreur|ошибка|系统错误|出错了",
