@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -12,8 +13,9 @@ from mole.errors import Outage
 from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
 from mole.index.bulk import BulkSender
 from mole.index.mapping import ADDED_MAPPINGS, index_template
+from mole.index.query import in_batches
 from mole.index.search_server import MAY_BE_EMPTY, Rejected, SearchServer, describe
-from mole.index.server_queries import filters, matching
+from mole.index.server_queries import Query, filters, matching
 from mole.index.terms import custom_terms
 from mole.index.tiers import Tiers
 
@@ -78,8 +80,11 @@ class ElasticIndex:
         if (size := min(limit, MOST_HITS - offset)) <= 0:
             return []
         order = ["_score", *_NEWEST_FIRST] if phrases else _NEWEST_FIRST
-        body = {"query": matching(phrases, where), "sort": order, "from": offset, "size": size}
-        return list(map(_document, self._hits(body)))
+        first, *rest = in_batches(phrases)
+        body = {"query": matching(first, where), "sort": order}
+        if rest:
+            return list(map(_document, islice(self._also_matching(body, rest), offset, offset + size)))
+        return list(map(_document, self._hits(body | {"from": offset, "size": size})))
 
     def scan(self, where: Filter) -> Iterator[Document]:
         self.refresh()
@@ -116,6 +121,19 @@ class ElasticIndex:
     def _target(self, address: Address) -> dict[str, Any]:
         # Ids and versions hold only within one index, so a write never goes through the alias.
         return {"_index": f"{self._alias}-{address.first_seen[:7]}", "_id": address.id}
+
+    def _also_matching(self, body: Query, batches: Sequence[Sequence[str]]) -> Iterator[dict[str, Any]]:
+        """Those of the body's hits that match each further batch of phrases."""
+        body = body | {"size": _PAGE}
+        while hits := self._hits(body):
+            body["search_after"] = hits[-1]["sort"]
+            for batch in batches:
+                among = {"ids": {"values": [hit["_id"] for hit in hits]}}
+                query = {"bool": {"filter": [among, matching(batch, Filter())]}}
+                kept = {hit["_id"] for hit in self._hits({"query": query, "size": _PAGE, "_source": False})}
+                if not (hits := [hit for hit in hits if hit["_id"] in kept]):
+                    break
+            yield from hits
 
     def _hits(self, body: dict[str, Any]) -> list[dict[str, Any]]:
         # Replicas may score differently, so a fixed preference sends every page to the same copies.

@@ -1,7 +1,8 @@
 """What a person typed into search, and the snippet that shows why a document matched."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
 
 from mole.documents import Document
 from mole.index.cjk import SOUTHEAST_ASIAN, UNSPACED
@@ -17,23 +18,31 @@ _GAP = rf"(?:[^\w{SOUTHEAST_ASIAN}]|_)*+"  # to `re`, a vowel sign or a tone mar
 
 
 def parse_query(query: str) -> list[str]:
-    """Each quoted phrase and each other word, as far as there is room. No other character has a meaning.
+    """Each quoted phrase and each other word. No other character has a meaning.
 
     A query with no word gives no phrases. It should find nothing, though to an index that means the newest.
     """
     found = re.findall(r'["“”]([^"“”]*)["“”]|([^\s"“”]+)', one_line(query))
-    phrases: list[str] = []
-    room = _MOST_CHARACTERS
-    for phrase in dict.fromkeys(quoted or word for quoted, word in found):
-        if not _has_word(phrase):
-            continue
-        if len(phrase) > room:
-            # Half a word would match nothing, which is right only if there is nothing else to look for.
-            start = re.sub(rf"(?:{_LETTER}+|.)\Z", "", phrase[: room + 1])
-            return [*phrases, start] if _has_word(start) else phrases or [phrase[:room]]
-        phrases.append(phrase)
-        room -= len(phrase)
-    return phrases
+    return list(filter(_has_word, dict.fromkeys(quoted or word for quoted, word in found)))
+
+
+def in_batches(phrases: Sequence[str]) -> list[list[str]]:
+    """At least one batch, and each fits one request to a search server."""
+    batches: list[list[str]] = [[]]
+    for piece in dict.fromkeys(chain.from_iterable(map(_pieces, phrases))):
+        if sum(map(len, batches[-1])) + len(piece) > _MOST_CHARACTERS:
+            batches.append([])
+        batches[-1].append(piece)
+    return batches
+
+
+def _pieces(phrase: str) -> Iterable[str]:
+    """Those of a long phrase overlap by half, so that every word must still stand between its neighbours."""
+    if len(phrase) <= _MOST_CHARACTERS:
+        return [phrase]
+    half = _MOST_CHARACTERS // 2
+    halves = re.findall(rf"(?s).{{1,{half}}}(?=[\s!-/:-@{UNSPACED}]|\Z)|.{{{half}}}", phrase)
+    return filter(_has_word, map("".join, pairwise(halves)))
 
 
 def _has_word(text: str) -> bool:
@@ -41,9 +50,9 @@ def _has_word(text: str) -> bool:
 
 
 def match_pattern(phrases: Sequence[str]) -> re.Pattern[str]:
-    """Finds the phrases in text, roughly as the index does."""
+    """Finds the phrases in text, roughly as the index does. Only the first, since it is slow to compile."""
     patterns = []
-    for phrase in phrases:
+    for phrase in in_batches(phrases)[0]:
         words = re.findall(rf"{_LETTER}+|[{UNSPACED}]", phrase)
         bounded = (
             rf"(?<!{_SPACED})(?i:{word})(?!{_SPACED})" if re.match(_LETTER, word) else word for word in words
