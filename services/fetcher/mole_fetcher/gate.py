@@ -4,8 +4,10 @@ A program's own hooks show URLs, and not the addresses behind them.
 """
 
 import asyncio
+import hmac
 import re
 from asyncio import StreamReader, StreamWriter
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -15,16 +17,29 @@ from mole.urls import Origin, origin_of, resolve
 from mole_fetcher.exchange import MOST_HEADER_BYTES
 from mole_fetcher.routes import Route
 
+USER = "mole"
+
 _REQUEST_LINE = re.compile(r"([!-~]+) ([!-~]+) HTTP/1\.[01]")
 _FOR_ONE_HOP = re.compile(rb"(?im)^(?:proxy-connection|proxy-authorization|connection|keep-alive):.*\n")
+_CREDENTIALS = re.compile(rb"(?im)^proxy-authorization: *basic +(\S+)")
+_CHALLENGE = (
+    b"HTTP/1.1 407 Proxy Authentication Required\r\n"
+    b'Proxy-Authenticate: Basic realm="mole"\r\nConnection: close\r\nContent-Length: 0\r\n\r\n'
+)
 _INTERIM = re.compile(rb"HTTP/\S+ +1(?!01)\d\d")
 _UPGRADE = re.compile(rb"(?im)^upgrade:")
 _AT_ONCE = 2**16
 
 
 class Gate:
-    def __init__(self, route: Route, on_failure: Callable[[Origin, PageError], None]) -> None:
-        """A client sees only a lost connection; `on_failure` gets why."""
+    def __init__(
+        self, route: Route, on_failure: Callable[[Origin, PageError], None], password: str | None = None
+    ) -> None:
+        """A client sees only a lost connection; `on_failure` gets why.
+
+        Every user of the host can reach loopback. `password`, with the name `USER`, keeps the others out.
+        """
+        self._credentials = b64encode(f"{USER}:{password}".encode()) if password else None
         self._route = route
         self._on_failure = on_failure
         self._server: asyncio.Server | None = None
@@ -52,6 +67,9 @@ class Gate:
             first, _, headers = (await reader.readuntil(b"\r\n\r\n")).partition(b"\r\n")
             if not (line := _REQUEST_LINE.fullmatch(first.decode("latin-1"))):
                 return
+            if not self._admits(headers):
+                writer.write(_CHALLENGE)
+                return
             method, asked = line.groups()
             is_tunnel = method == "CONNECT"
             url = resolve(f"https://{asked}/" if is_tunnel else asked, "about:blank")
@@ -69,6 +87,12 @@ class Gate:
                     await self._forward(target, head, reader, writer)
             except PageError as error:
                 self._on_failure(target, error)
+
+    def _admits(self, headers: bytes) -> bool:
+        if not self._credentials:
+            return True
+        given = _CREDENTIALS.search(headers)
+        return given is not None and hmac.compare_digest(given[1], self._credentials)
 
     async def _tunnel(self, target: Origin, reader: StreamReader, writer: StreamWriter) -> None:
         from_server, to_server = await self._route.tunnel(target)

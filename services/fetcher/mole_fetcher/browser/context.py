@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from secrets import token_urlsafe
 from typing import TYPE_CHECKING
 
 from mole.errors import PageError
@@ -16,6 +17,8 @@ from mole_fetcher.routes import Route
 if TYPE_CHECKING:
     from mole_fetcher.browser.devtools import Session
 
+GATE_PASSWORD = token_urlsafe()  # Chromium gets it through its pipe, and no page or site sees it
+
 _CACHE_LASTS = 60
 
 
@@ -24,7 +27,7 @@ class Context:
         self, browser: "Session", settings: Settings, home: Origin | None, proxy: str | None
     ) -> None:
         self._browser = browser
-        self._gate = Gate(Route(settings, home, proxy), self._tell)
+        self._gate = Gate(Route(settings, home, proxy), self._tell, GATE_PASSWORD)
         self._holders = 0
         self._opening: asyncio.Task[str] | None = None
         self._loaded: set[str] = set()

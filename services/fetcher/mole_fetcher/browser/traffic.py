@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 from mole.errors import PageError, Refused
 from mole.settings import Settings
 from mole_fetcher.browser.capture import Capture
+from mole_fetcher.browser.context import GATE_PASSWORD
 from mole_fetcher.browser.loading import Loading
 from mole_fetcher.browser.navigation import Answered, Navigation
 from mole_fetcher.browser.outgoing import Outgoing
 from mole_fetcher.browser.protocol import Chores, Declined, Event, Gone, header_entries
 from mole_fetcher.exchange import TooLarge
+from mole_fetcher.gate import USER
 
 if TYPE_CHECKING:
     from mole_fetcher.browser.devtools import Session
@@ -62,7 +64,7 @@ class Traffic:
         self._sessions.append(session)
         handlers: dict[str, Callable[[Event], object]] = {
             "Fetch.requestPaused": lambda event: self._chores.start(self._on_paused(session, event)),
-            "Fetch.authRequired": lambda event: self._chores.start(_decline_to_sign_in(session, event)),
+            "Fetch.authRequired": lambda event: self._chores.start(_answer_challenge(session, event)),
             "Page.javascriptDialogOpening": lambda event: self._chores.start(_close_dialog(session, event)),
             "Target.attachedToTarget": partial(self._on_attached, session),
             "Network.requestWillBeSent": self._on_request,
@@ -167,6 +169,10 @@ async def _close_dialog(session: "Session", event: Event) -> None:
     await session.send("Page.handleJavaScriptDialog", {"accept": event["type"] == "beforeunload"})
 
 
-async def _decline_to_sign_in(session: "Session", event: Event) -> None:
-    answer = {"requestId": event["requestId"], "authChallengeResponse": {"response": "CancelAuth"}}
+async def _answer_challenge(session: "Session", event: Event) -> None:
+    """Only the gate's, which passes on no other proxy's. Chromium then sends the password unasked."""
+    response = {"response": "CancelAuth"}
+    if event["authChallenge"].get("source") == "Proxy":
+        response = {"response": "ProvideCredentials", "username": USER, "password": GATE_PASSWORD}
+    answer = {"requestId": event["requestId"], "authChallengeResponse": response}
     await session.send("Fetch.continueWithAuth", answer)
