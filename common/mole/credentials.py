@@ -10,12 +10,12 @@ PROXY_USER, PROXY_PASSWORD = f"{PREFIX}PROXY_USER", f"{PREFIX}PROXY_PASSWORD"
 
 _OWN_PLACEHOLDER = re.compile(rf"\$\{{({PREFIX}\w+)\}}")
 _LOGIN = re.compile(r"\A(\w+://)([^/?#]*)@")
-_PARAMETER = re.compile(r"(?<=[?&;])([A-Za-z][\w.-]*)=([^&#]+)", re.ASCII)
+_PARAMETER = re.compile(r"(?<=[?&;])([A-Za-z_](?:[\w.\[\]-]|%5[BbDd])*)=([^&#]+)", re.ASCII)
 _NAMES_A_SECRET = re.compile(
-    r"(?!.*(?:page|next|continuation|cursor|sync))"
+    r"(?!(?:.*_)?(?:(?:next|prev|start)_?)?(?:page|next|continuation|cursor|sync|pagination)_?token$)"
     r"(?:.*(?:token|secret|password|passwd|passphrase|passcode|signature|credentials?|authorization)"
-    r"|.*(?:api|app|access|auth|private|secret|feed|rss|user|client|license|subscription|service|pass)_?key"
-    r"|pwd|jwt|hmac)"
+    r"|.*(?:api|app|access|auth|private|secret|feed|rss|user|client|license|subscription|service|pass|ws)_?key"
+    r"|auth_?code|pwd|jwt|hmac)"
 )
 # Sites also use these for a keyword, a row's number or a switch.
 _MAY_NAME_A_SECRET = re.compile(r"(?!sort|order|group|search|page)(?:.*_)?(?:key|auth|sig|pass|pw|appid)")
@@ -46,7 +46,7 @@ def hide_keys(url: str) -> tuple[str, dict[str, str]]:
     values: dict[str, str] = {}
 
     def hide(pair: re.Match[str]) -> str:
-        parameter, value = re.sub(r"\W", "_", pair[1].lower()), pair[2]
+        parameter, value = re.sub(r"\W", "_", unquote(pair[1]).lower()).rstrip("_"), pair[2]
         is_secret = _NAMES_A_SECRET.fullmatch(parameter) or (
             _MAY_NAME_A_SECRET.fullmatch(parameter) and _MAY_BE_A_SECRET.fullmatch(unquote(value))
         )

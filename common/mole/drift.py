@@ -181,6 +181,8 @@ class Collapse(Struct, omit_defaults=True):
     own: bool  # see Gauge
     since: float
     sample: str
+    page: int | None  # the list's task. Another of its kind that still has the field says nothing of it
+    rule: str
     is_dismissed: bool = False  # then they do lose it
 
 

@@ -88,8 +88,8 @@ class Digest(Struct, array_like=True):
     """A page's text in a few hashes, by which the scheduler sees that two URLs have given the same."""
 
     text: int
-    title: int | None  # None goes with any
-    limit: int = 0  # at so many URLs it is an error page. 0 if it has shown that it is its item
+    title: int | None  # None goes with any, for a page that would replace other text
+    limit: int | None = None  # at so many URLs it is an error page. None if it has shown that it is its item
     canonical: int | None = None  # a hash of the URL that it names as canonical, or else of its own
     is_canonical: bool = True
     verdict: Verdict = "stored"

@@ -37,7 +37,8 @@ def other_spellings(url: str, hosts: Iterable[str]) -> list[str]:
     """With another scheme or host, or with another ending."""
     site, (path, query) = origin_of(url).site, split_address(url)
     sites = {site, bare_host(url), f"www.{bare_host(url)}", *hosts}
-    paths = {path, *(bare_path(url) + suffix for suffix in _SUFFIXES)}
+    bare = bare_path(url)
+    paths = {path, *(bare + suffix for suffix in _SUFFIXES)}
     spellings = product(("http", "https"), sites, filter(lambda each: each.startswith("/"), paths))
     return sorted({f"{scheme}://{host}{each}{query}" for scheme, host, each in spellings} - {canonical(url)})
 

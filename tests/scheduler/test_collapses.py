@@ -150,3 +150,16 @@ def test_a_feed_that_drops_a_part_of_every_entry(world, lost):
     assert world.documents() == before and len(alarms(world)) == 1
     poll(world, feed())
     assert world.documents() == before and alarms(world) == []
+
+
+def test_a_healthy_list_of_the_same_kind_does_not_end_anothers_collapse(world):
+    world.web |= {LIST: "<a href=/a></a><a href=/b></a>", f"{SITE}/a": shop(), f"{SITE}/b": shop(range(6, 9))}
+    pages = {
+        "front": {"follow": {"select": "a", "as": "list", "force": True}},
+        "list": {"each": "li", "fields": FIELDS},
+    }
+    world.subscribe("s", LIST, rate=100, pages=pages)
+    world.run()
+    world.web[f"{SITE}/a"] = shop(price="cost")
+    world.poll_again()
+    assert alarms(world) == ["list.fields.price"] and all(values(world, "price"))

@@ -221,3 +221,55 @@ def test_a_crawl_keeps_its_documents_and_finds_the_links_once_the_site_is_back(w
     world.web[f"{SITE}/deep"] = story("11", "deep", "Deep")
     world.run(100)
     assert len(stored(world)) == 5
+
+
+@pytest.mark.parametrize(
+    "notice", [LONG_NOTICE, page(TITLES["11"], *[HUOLTO] * 30)], ids=["long", "under its headline"]
+)
+def test_one_item_that_is_fetched_again_alone_is_checked_against_stored_ones(world, notice):
+    serve(world, story)
+    subscribe(world)
+    before = stored(world)
+    serve(world, notice)
+    world.submit("s", [f"{SITE}/11"], force=True)
+    world.run()
+    assert stored(world) == before
+
+
+def test_an_edit_that_takes_another_items_text_harms_neither(world):
+    serve(world, story)
+    subscribe(world)
+    world.web[f"{SITE}/12"] = story("11", title=TITLES["12"])
+    world.refetch("s")
+    world.run()
+    assert sorted(text[:7] for _, _, text in stored(world)) == ["first11", "first11", "first13"]
+
+
+@only_embedded
+def test_a_second_look_that_fails_is_tried_again_as_one(world):
+    serve(world, story)
+    subscribe(world, names=["11"])
+    answers = iter([story("11", "second"), 503, story("11", "second")])
+    world.web[f"{SITE}/11"] = lambda: next(answers)
+    world.refetch("s")
+    world.run()
+    assert stored(world)[0][2].startswith("second")
+
+
+@only_embedded
+def test_short_pages_that_stand_in_two_folders_are_kept(world):
+    pages = {
+        f"{SITE}/{folder}/{n}": page("Shop", f"Tuote {n}.") for folder in ("new", "sale") for n in range(3)
+    }
+    world.web |= pages | {LIST: sitemap(dict.fromkeys(pages))}
+    world.subscribe("s", LIST, rate=100)
+    world.run()
+    assert len(stored(world)) == 6
+
+
+@only_embedded
+def test_more_notices_than_a_source_remembers_still_back_off(world):
+    pages = {f"{SITE}/{n}": page("Virhe", f"{HUOLTO} Osasto {n // 2}.") for n in range(60)}
+    world.web |= pages | {LIST: sitemap(dict.fromkeys(pages))}
+    world.subscribe("s", LIST, rate=100)
+    assert len(world.run(300)) == 1 + 60 * 4 and stored(world) == []

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from mole.url_spellings import bare_address, other_spellings
 from tests.support.pages import article, entry, rss, sitemap
 from tests.support.stories import told
+from tests.support.world import Moved
 
 SITE, LIST = "http://a.test", "http://a.test/list"
 ROWS = {
@@ -233,3 +234,23 @@ def test_an_item_that_two_pages_list_stays_one_though_it_is_edited_between_them(
     products = {"each": "p", "fields": {"id": "::attr(id)", "title": "p"}}
     start(world, "<li><a href=/a>A</a><li><a href=/b>B</a>", pages=ROWS | {"s": products})
     assert len(world.documents()) == 1
+
+
+@only_embedded
+def test_an_item_with_an_id_may_have_another_url_on_each_page(world):
+    world.web |= {f"{SITE}/{name}": f"<a id=7 href=/{name}/7>Blue kettle</a>" for name in "ab"}
+    products = {"each": "a", "fields": {"id": "::attr(id)", "title": "a", "url": "::attr(href)"}}
+    start(world, "<li><a href=/a>A</a><li><a href=/b>B</a>", pages=ROWS | {"s": products})
+    assert len(world.documents()) == 1
+
+
+@only_embedded
+@pytest.mark.parametrize(("has_moved", "documents"), [(True, 3), (False, 6)])
+def test_the_same_paths_on_another_host_are_known_only_if_the_list_has_moved_there(
+    world, has_moved, documents
+):
+    listing, _ = LISTS["sitemap"]
+    start(world, listing(links(world, "http://a.test/s/{}", range(3))))
+    other = world.web["http://de.a.test/list"] = listing(links(world, "http://de.a.test/s/{}", range(3)))
+    poll(world, Moved("http://de.a.test/list", permanent=True) if has_moved else other)
+    assert len(world.documents()) == documents

@@ -9,7 +9,7 @@ from mole_processor.article import read_main_text
 from mole_processor.article.layout import size_of
 from mole_processor.content import Content
 
-_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?(['"]?)(.+?)\2?""", re.IGNORECASE)
+_REFRESH = re.compile(r"""(?is)(\d{1,9})[\d.]*+\s*+[;,]\s*+(?:url\s*+=\s*+)?(['"]?)(.+?)\2?""")
 _LONGEST, _LONGEST_DELAY = 8192, 30
 _MOST_TEXT = 300  # of a page that a reader is not meant to stay on
 _IN_THE_HEAD = 65_536

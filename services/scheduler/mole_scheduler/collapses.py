@@ -118,19 +118,30 @@ class Collapses:
 
     def _begin(self, page: Task, names: Iterable[str], now: float) -> None:
         for name in names:
-            history = self._stats.edit(page.source).history
+            history, kind = self._stats.edit(page.source).history, self._catalogue.kind_of(page)
             known = any((each.kind, each.field) == (page.kind, name) for each in history.collapses)
-            if not known and (subscription := self._catalogue.get(page.source)):
-                history.collapses.append(
-                    collapse := Collapse(page.kind, name, page.is_poll, now, page.url or "")
-                )
+            if kind and not known and (subscription := self._catalogue.get(page.source)):
+                its_list, rule = page.as_parent if kind.lists_items else None, str(kind.fields.get(name))
+                collapse = Collapse(page.kind, name, page.is_poll, now, page.url or "", its_list, rule)
+                history.collapses.append(collapse)
                 log.warning("%s: %s", page.source, describe_collapse(collapse, subscription.source))
 
     def _end(self, page: Task, names: Iterable[str]) -> None:
-        if collapses := self._stats.get(page.source).history.collapses:
-            ended = {(page.kind, name) for name in names}
-            left = [each for each in collapses if (each.kind, each.field) not in ended]
-            self._stats.edit(page.source).history.collapses = left
+        """The page has these fields."""
+        if not (
+            (collapses := self._stats.get(page.source).history.collapses)
+            and (kind := self._catalogue.kind_of(page))
+        ):
+            return
+        present = {(page.kind, name) for name in names}
+
+        def is_over(each: Collapse) -> bool:
+            is_its_page = each.page in (None, page.as_parent) or (each.own and page.is_poll)
+            return (each.kind, each.field) in present and (
+                is_its_page or each.rule != str(kind.fields.get(each.field))
+            )
+
+        self._stats.edit(page.source).history.collapses = [each for each in collapses if not is_over(each)]
 
 
 def _identifying_fields(kind: Kind) -> tuple[set[str], bool]:
@@ -150,4 +161,4 @@ def _lost(task: Task, offer: Offer) -> Fields:
 def _has_stopped(gauge: Gauge | None) -> bool:
     if not gauge or gauge.own or gauge.hits <= gauge.misses:
         return False
-    return gauge.run >= min(_LEAST_PAGES, max(_LEAST_ROWS, gauge.hits))
+    return gauge.run >= min(_LEAST_PAGES, max(2, gauge.hits))

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from mole.clock import is_recent
+from mole.database.tables import State
 from mole.messages import Digest
 from mole.spec.model import AUTO_ARTICLE
-from mole.url_spellings import bare_address
+from mole.url_spellings import bare_host, bare_path, split_address
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.dedup import add_source
 from mole_scheduler.stats import Stats
@@ -14,6 +16,7 @@ from mole_scheduler.task_store import TaskStore
 
 _MOST_COMPARED = 20
 _MOST_REMEMBERED = 20  # error pages, for each source
+_MEANWHILE, _CONTROL_EVERY = 3600, 60
 
 
 class Digests:
@@ -21,6 +24,7 @@ class Digests:
         self._store = store
         self._catalogue = catalogue
         self._stats = stats
+        self._controlled_at: dict[str, float] = {}
 
     def compare(self, task: Task, digest: Digest | None, now: float) -> list[Task]:
         """Takes what a task's fetch has given, and gives the tasks that have stored an error page."""
@@ -38,17 +42,43 @@ class Digests:
         if original := next((other for other in alike if _are_copies(task, other)), None):
             self._keep_one(task, original, now)
             return []
-        # With no title, the digest is of a page that would replace other text.
         alike = {
             other: its
             for other, its in alike.items()
-            if None in (its.title, digest.title) or its.title == digest.title
+            if its.verdict != "copy" and (None in (its.title, digest.title) or its.title == digest.title)
         } | {task: digest}
         if not _is_an_error_page(alike):
             return []
         has_one_title = len({each.title for each in alike.values()}) == 1
         self._remember(alike, digest.whole if has_one_title else digest.text)
-        return [other for other, its in alike.items() if its.verdict == "stored"]
+        # A page with its own title had the notice under it only if it was first read meanwhile.
+        return [
+            other
+            for other, its in alike.items()
+            if its.verdict == "stored" and (its.limit or is_recent(other.first_seen, _MEANWHILE, now))
+        ]
+
+    def fetch_controls(self, task: Task, digest: Digest, now: float) -> None:
+        """Other stored pages show whether the site sends this one's new text for all. They go before it."""
+        if (
+            task.is_poll
+            or not digest.limit
+            or is_recent(self._controlled_at.get(task.source, 0), _CONTROL_EVERY, now)
+        ):
+            return
+        self._controlled_at[task.source], site = now, bare_host(task.request_url)
+        others = [
+            other
+            for other in self._store.track(self._store.rows.latest_of_source(task.source, _MOST_COMPARED))
+            if other.kind == task.kind and other is not task and other.url and bare_host(other.url) == site
+            if other.has_page and not (other.is_poll or other.deleted)
+        ]
+        is_on_its_way = [other.state != State.DONE or other.verdict == "doubted" for other in others]
+        idle = [other for other, is_busy in zip(others, is_on_its_way, strict=True) if not is_busy]
+        for other in idle[: max(0, digest.limit - 1 - sum(is_on_its_way))]:
+            other.refetch()
+            other.priority = task.priority
+            self._store.settle(other, now)
 
     def _share_a_scope(self, task: Task, other: Task) -> bool:
         subscriptions = map(self._catalogue.get, (task.source, other.source))
@@ -81,15 +111,23 @@ def _are_copies(task: Task, other: Task) -> bool:
 
 
 def _is_an_error_page(alike: dict[Task, Digest]) -> bool:
-    suspects = {task: digest for task, digest in alike.items() if digest.verdict != "copy"}
-    limits = [2 if each.verdict == "refused" else each.limit for each in suspects.values()]
+    limits = {task: 2 if each.verdict == "refused" else each.limit for task, each in alike.items()}
     # A page that has shown that it is its item has only been reached in other ways too.
-    if not all(limits) and all(each.title is not None for each in suspects.values()):
+    if not all(limits.values()) and all(each.title is not None for each in alike.values()):
         return False
-    return _count_pages(task.url or "" for task in suspects) >= min(filter(None, limits))
+    suspects = {task: limit for task, limit in limits.items() if limit}
+    return _count_pages(task.url or "" for task in suspects) >= min(suspects.values())
 
 
 def _count_pages(urls: Iterable[str]) -> int:
-    """A URL that only adds to another, as `/en/news/7?print=1` does to `/news/7`, is the same page."""
-    parts = {frozenset(re.findall("[^/?&]+", bare_address(url))) for url in urls}
-    return sum(not any(other and other < each for other in parts) for each in parts)
+    """One page may stand in several folders, and under a URL that adds to its own, such as `?print=1`."""
+    names = {_name_in(url) for url in urls}
+    return sum(not any(other and other < each for other in names) for each in names)
+
+
+def _name_in(url: str) -> frozenset[str]:
+    folders = bare_path(url).split("/")[1:]
+    is_a_name = folders and re.search(r"[\d-]", folders[-1]) and not any(map(str.isdigit, folders[-2:-1]))
+    return frozenset(
+        (*(folders[-1:] if is_a_name else folders), *re.findall("[^?&]+", split_address(url)[1]))
+    )

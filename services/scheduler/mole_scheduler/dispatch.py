@@ -184,6 +184,6 @@ class Dispatcher:
             has_document=task.has_document and verdict != "error",
             is_a_second_look=verdict == "doubted",
             kept_fields=history.kept_fields(task.kind) if history.collapses else (),
-            error_pages=tuple(history.error_pages),
+            error_pages=(*history.error_pages, *task.known_error_page),
             discards_page=verdict == "error",
         )

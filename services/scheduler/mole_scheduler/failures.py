@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 _MOST_REVIVED, _MOST_TIMES_REVIVED = 5000, 3
 _MOST_COUNTED = 100
+_SECOND_LOOK_AFTER = 5
 
 
 class Failures:
@@ -59,11 +60,12 @@ class Failures:
         hop, task.hop = task.hop, None
         if task.is_poll and (moved_to := self._poll_results.moved_to(task)):
             task.url, task.needs_fetch = moved_to, True
-        is_evidence = failure.digest and task.verdict not in ("error", "copy")
-        if is_evidence or task.verdict in ("doubted", "refused"):
-            self.compare_page(
-                task, failure.digest and structs.replace(failure.digest, verdict="refused"), now
-            )
+        if failure.digest and task.verdict not in ("error", "copy"):
+            self.note_digest(task, structs.replace(failure.digest, verdict="refused"), now)
+        elif failure.is_an_error_page and task.verdict == "doubted" and task.digest:
+            task.digest = structs.replace(
+                task.digest, verdict="refused"
+            )  # so that the next page is a first look
         if task.needs_fetch:
             return  # it has changed meanwhile, and starts afresh
         if self._catalogue.is_written_off(task):
@@ -109,7 +111,15 @@ class Failures:
             stats.last_failure = story
         log.warning("%s: %s; %s", task.source, story, consequence)
 
-    def compare_page(self, task: Task, digest: Digest | None, now: float) -> None:
+    def doubt(self, task: Task, digest: Digest | None, now: float) -> None:
+        """Its page is fetched again, by when the site's other pages may have given the same."""
+        task.refetch()
+        task.validators, task.due = None, now + _SECOND_LOOK_AFTER
+        self.note_digest(task, structs.replace(digest or Digest(0, None), verdict="doubted"), now)
+        if digest:
+            self._digests.fetch_controls(task, digest, now)
+
+    def note_digest(self, task: Task, digest: Digest | None, now: float) -> None:
         """If it shows an error page for what it is, the fetches that stored it have failed after all."""
         for each in self._digests.compare(task, digest, now):
             each.undo_page("error")

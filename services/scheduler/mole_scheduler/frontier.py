@@ -279,7 +279,9 @@ class Frontier:
             self._outcomes.expire(lease, blame_task=False, now=now)
 
     def _look_ahead(self, reports: Sequence[AnyReport | Heartbeat]) -> None:
-        lists = [report.offers for report in reports if type(report) is Done and report.offers]
+        done = [report for report in reports if type(report) is Done]
+        self._store.look_ahead_for_texts({report.digest.text for report in done if report.digest})
+        lists = [report.offers for report in done if report.offers]
         if len(lists) > 1:
             self._store.look_ahead([offer.key for offers in lists for offer in offers])
 

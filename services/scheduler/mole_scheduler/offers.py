@@ -86,9 +86,9 @@ class Offers:
         former = self._under_former_keys(unknown) | earlier
         unknown = [offer for offer in unknown if offer.key not in former]
         listed = set(tasks.values())
-        for key, task in (
-            respelled_items(self._store, source, parent, unknown) if self._may_know(parent, unknown) else ()
-        ):
+        moved_to = self._stats.get(source.name).history.polls.moved_to(source)
+        unknown = unknown if self._may_know(parent, unknown) else []
+        for key, task in respelled_items(self._store, source, unknown, moved_to):
             if key not in former and task not in listed:
                 listed.add(task)
                 former[key] = task

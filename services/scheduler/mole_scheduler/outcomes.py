@@ -8,7 +8,6 @@ from msgspec import structs
 from mole.database.tables import State
 from mole.messages import (
     AnyReport,
-    Digest,
     Done,
     Doubt,
     Failed,
@@ -41,8 +40,6 @@ from mole_scheduler.walks import Walks
 from mole_scheduler.watching import Watching
 
 log = logging.getLogger(__name__)
-
-_SECOND_LOOK_AFTER = 5
 
 
 class Outcomes:
@@ -186,7 +183,7 @@ class Outcomes:
         else:
             self._read(lease, report, now, was_read=was_read)
             if report.stored and (report.digest or task.digest):
-                self._failures.compare_page(task, report.digest, now)
+                self._failures.note_digest(task, report.digest, now)
 
     def _read(self, lease: Lease, report: Done, now: float, *, was_read: bool) -> None:
         task = lease.task
@@ -228,14 +225,9 @@ class Outcomes:
             self._poll_results.note_turnover(task, now)
 
     def _doubted(self, task: Task, report: Done, doubt: Doubt, now: float) -> None:
-        """Nothing is stored until a second look, by when the site's other pages may have given the same."""
         self._watching.lost(task, () if task.is_poll else doubt.lost_fields, now)
         self._collapses.note_document(task, report, now)
-        task.refetch()
-        task.validators, task.due = None, now + _SECOND_LOOK_AFTER
-        self._failures.compare_page(
-            task, structs.replace(doubt.digest or Digest(0, None), verdict="doubted"), now
-        )
+        self._failures.doubt(task, doubt.digest, now)
 
     def _withhold(self, task: Task, withheld: Withheld, offers: Sequence[Offer], now: float) -> None:
         task.trail = structs.replace(task.trail or Trail(), withheld=as_stored(withheld.reason))

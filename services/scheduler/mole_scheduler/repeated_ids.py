@@ -37,8 +37,6 @@ def with_ids_of_their_own(
 def _is_another_item(task: Task, offer: Offer, names: Collection[str]) -> bool:
     """And not the same one, edited."""
     old, new = unpack_row(task.row).fields, unpack_row(offer.row).fields
-    if "url" in names and "url" in old and "url" in new:
-        return bool(old["url"] != new["url"])
     words, others = (
         {word for name in names if name != "id" for word in str(row.get(name, "")).split()}
         for row in (old, new)

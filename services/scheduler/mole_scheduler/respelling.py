@@ -10,7 +10,7 @@ from mole.keys import url_hash
 from mole.messages import Offer
 from mole.rows import unpack_row, with_fields
 from mole.spec.model import Detail, Source
-from mole.url_spellings import bare_address, other_spellings
+from mole.url_spellings import bare_address, bare_host, other_spellings
 from mole.urls import origin_of
 from mole_scheduler.entries import EntryStore, Known
 from mole_scheduler.task import Task
@@ -22,14 +22,19 @@ _TOKEN = re.compile(r"[?&;](?:s|sid|\w{0,8}sess\w{0,16})=[\w.!-]{16,}", re.IGNOR
 
 
 def respelled_items(
-    store: TaskStore, source: Source, page: Task, unknown: Sequence[Offer]
+    store: TaskStore, source: Source, unknown: Sequence[Offer], moved_to: str | None
 ) -> list[tuple[bytes, Task]]:
     """A site respells all its links at once, so a few of them show whether the rest are worth a look."""
-    hosts = {origin_of(url).site for url in (source.url, page.url) if url}
+    # Any other host, such as another language's, may have other pages at the same paths.
+    former_hosts = {bare_host(moved_to): [origin_of(source.url).site]} if moved_to and source.url else {}
 
     def find(offers: Sequence[Offer]) -> Iterator[tuple[bytes, Task]]:
         links = ((offer, link) for offer in offers if (link := _link_of(offer, source)))
-        spellings = {url_hash(url): offer for offer, link in links for url in other_spellings(link, hosts)}
+        spellings = {
+            url_hash(url): offer
+            for offer, link in links
+            for url in other_spellings(link, former_hosts.get(bare_host(link), ()))
+        }
         for spelling, task in store.with_urls(spellings):
             offer = spellings[spelling]
             is_its_own = source.name in task.sources and task.kind == offer.kind and not task.is_poll

@@ -100,6 +100,11 @@ class Task(Struct, eq=False, gc=False):
         )
 
     @property
+    def known_error_page(self) -> tuple[int, ...]:
+        """Its source remembers only the latest few."""
+        return (self.digest.whole,) if self.digest and self.digest.verdict == "error" else ()
+
+    @property
     def verdict(self) -> Verdict | None:
         return self.digest.verdict if self.digest else None
 

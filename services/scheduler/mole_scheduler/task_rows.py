@@ -86,11 +86,18 @@ class TaskRows:
     def with_link(self, link_hash: int) -> list[Task]:
         return self._read(_SELECT.where(tasks.c.link_hash == link_hash))
 
-    def with_text(self, text_hash: int, most: int) -> Iterator[Task]:
-        statement = f"{_SELECT_WHERE} text_hash = {int(text_hash)} LIMIT {most}"
-        if self._connection.dialect.name == "sqlite":
-            return map(_from_row, on_sqlite(self._connection, statement))
-        return map(_from_row, self._connection.exec_driver_sql(statement).all())
+    def with_text(self, text_hash: int, most: int) -> list[Task]:
+        return self._read(_SELECT.where(tasks.c.text_hash == text_hash).limit(most))
+
+    def texts_among(self, hashes: Collection[int]) -> set[int]:
+        """It reads one row for each, however many have it."""
+        found: set[int] = set()
+        for chunk in chunks(hashes, 400):
+            wanted = ", ".join(f"({int(each)})" for each in chunk)
+            has_it = "EXISTS (SELECT 1 FROM tasks WHERE text_hash = wanted.hash)"
+            query = f"WITH wanted (hash) AS (VALUES {wanted}) SELECT hash FROM wanted WHERE {has_it}"
+            found.update(self._connection.exec_driver_sql(query).scalars())
+        return found
 
     def with_urls(self, hashes: Collection[int]) -> Iterator[Task]:
         """By the page that it fetches, or by its item's link."""

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 
 from msgspec import Struct
 from sqlalchemy import Connection, delete
@@ -45,6 +46,7 @@ class TaskStore:
         self._new_aliases: dict[bytes, bytes] = {}
         self._unknown: set[bytes] = set()  # keys that the database has no task or alias for
         self._by_text: dict[int, dict[Task, None]] = {}  # those that the database is yet to have so
+        self._new_texts: set[int] = set()  # that no task in the database has
         self._touched: list[Task] = []
         self._fetched: list[Task] = []
         self.next_due = self.rows.next_due() or math.inf
@@ -93,10 +95,14 @@ class TaskStore:
             task for task in self._tasks.values() if task.link_hash == link_hash and task not in self._deleted
         ]
 
+    def look_ahead_for_texts(self, hashes: set[int]) -> None:
+        self._new_texts = hashes - self.rows.texts_among(hashes)
+
     def with_text(self, task: Task, text_hash: int, most: int) -> list[Task]:
         """The others whose page has this text. The task is one of them from now on."""
         known = self._by_text.setdefault(text_hash, {})
-        found = [*known][:most] + self.track(self.rows.with_text(text_hash, most))
+        stored = () if text_hash in self._new_texts else self.rows.with_text(text_hash, most)
+        found = [*islice(known, most), *self.track(stored)]
         known[task] = None
         return [
             other
@@ -190,6 +196,7 @@ class TaskStore:
         """Writes the changes, and gives the changed tasks that are now queued."""
         self._unknown.clear()
         self._by_text.clear()
+        self._new_texts.clear()
         if not (self._changed or self._deleted or self._new_aliases):
             return []
         new: list[Snapshot] = []

@@ -11,6 +11,7 @@ from mole_processor.work import ErrorPage, Evidence, Extracted
 
 _SHORTEST_COMPARED = 60  # a few words, such as "In stock", may well change wholly
 _MUCH_SHORTER = 0.6
+_LONGEST_NOTICE = 1000
 
 
 def doubt_about(job: Job, page: Extracted, stored: Document) -> Doubt | None:
@@ -57,7 +58,8 @@ def _judge_text(evidence: Evidence, stored: Document, *, is_by_a_rule: bool) -> 
         )
         raise ErrorPage(reason, evidence.digest)
     # Under any title, since a site may keep each headline above its notice.
-    return Digest(evidence.digest.text, None, 2 if evidence.digest.limit in (2, 3) or len(new) < 1000 else 3)
+    may_be_shared = evidence.digest.limit is None and len(new) > _LONGEST_NOTICE
+    return Digest(evidence.digest.text, None, 3 if may_be_shared else 2)
 
 
 def read_from_its_page(job: Job, stored: Document) -> Fields:
