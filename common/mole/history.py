@@ -9,7 +9,7 @@ from mole.keys import fingerprint
 from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, PAGE, Cookies
 from mole.pace import Pace
 from mole.polling import PollRecord
-from mole.spec.model import Source
+from mole.spec.model import Crawl, Source
 
 DAYS_KEPT = 30
 _DAY = 86_400
@@ -24,6 +24,8 @@ class History(Struct, omit_defaults=True):
     crawled: int = 0  # the links that a crawl has spent its `max_pages` on
     links_queued: int = 0  # the pending tasks that are yet to be counted so
     crawl_bounds: int | None = None  # a hash of those by which its links were last held or let go
+    crawl: Crawl | None = None  # as the scheduler last saw it
+    has_links_to_find: bool = False  # its pages were read under a narrower `include` or `exclude`
     compacted_documents: int = 0
     collapses: list[Collapse] = []
     error_pages: list[int] = []  # see Job

@@ -81,7 +81,7 @@ def test_include_and_exclude_choose_the_links_and_an_edit_holds_those_that_are_q
     ]
     wide = {"/": page(*(f"/{side}/{n}" for side in "xy" for n in range(9)))}
     assert len(crawl(world, wide, rate=1, seconds=2.5)) == 3
-    assert {path[:2] for path in crawl(world, crawl={"exclude": "/x/"})} == {"/", "/y"}
+    assert {path[:2] for path in crawl(world, crawl={"exclude": "/x/"})} & {"/x", "/y"} == {"/y"}
 
 
 @only_embedded
