@@ -29,6 +29,7 @@ class History(Struct, omit_defaults=True):
     compacted_documents: int = 0
     collapses: list[Collapse] = []
     error_pages: list[int] = []  # see Job
+    site_title: int | None = None  # see Job
     cookies: Cookies = ()  # that its lists have set
     notations: dict[str, dict[str, str]] = {}  # by kind. They outlast the rows that showed them
 

@@ -93,6 +93,8 @@ class Digest(Struct, array_like=True):
     canonical: int | None = None  # a hash of the URL that it names as canonical, or else of its own
     is_canonical: bool = True
     verdict: Verdict = "stored"
+    is_unproven: bool = False  # it is brief, and nothing in it says that it is an item
+    outline: int | None = None  # if it was refused as unlike its row: a hash of its text without any id
 
     @property
     def whole(self) -> int:
@@ -128,6 +130,7 @@ class Job(Struct, frozen=True):
     is_a_second_look: bool = False  # after a Doubt
     kept_fields: tuple[str, ...] = ()  # whose rules have stopped matching, and whose stored values stay
     error_pages: tuple[int, ...] = ()  # each is a Digest's `text` or `whole`
+    site_title: int | None = None  # a Digest's `title` that the site puts above different items
     discards_page: bool = False  # the stored document was made from an error page
     notations: dict[str, str] | None = None  # by column, the date order or decimal mark on earlier pages
 

@@ -4,6 +4,7 @@ import errno
 import logging
 import shutil
 import sqlite3
+import threading
 import time
 from collections.abc import Sequence
 from itertools import chain
@@ -76,7 +77,7 @@ def shrink(db: sqlite3.Connection) -> None:
 
 def let_others_write() -> None:
     """Between the steps of long work, since SQLite has no queue for its write lock."""
-    time.sleep(_ROOM_FOR_OTHERS)
+    threading.Event().wait(_ROOM_FOR_OTHERS)  # `time.sleep` fails under libfaketime
 
 
 def _empty_the_log(db: sqlite3.Connection) -> None:

@@ -11,7 +11,7 @@ def test_try_shows_a_table_the_matches_the_next_requests_and_what_it_assumed(emb
     rows += '<li><a href="/2">关于道路施工的通知</a>'
     origin.pages = {
         "/list": Reply(rows.encode("gbk"), headers={"Content-Type": "text/html"}),
-        "/item": article("x", "河湾镇人民政府通知公告"),
+        "/item": article("x", "河湾镇人民政府通知公告").encode("gbk"),
     }
     listing = {
         "each": "li",

@@ -133,7 +133,7 @@ def test_bad_results_and_lost_connections_lose_no_task(embedded, origin):
         assert "in JSON" in client("POST", "/api/tasks", 400, body=body).json()["error"]
     for query in {"count": 0}, {"wait": 61}, {"cuont": 1}:
         assert next(iter(query)) in client.json("/api/tasks", 400, **query)["error"]
-    client("POST", "/api/tasks", 413, {"Content-Length": str(65 * 2**20)})
+    client("POST", "/api/tasks", 413, {"Content-Length": str(200 * 2**20)})
 
     results = [good | {"body_base64": b64encode(page).decode()}, good, good | {"lease": "unknown"}]
     assert post(client, results) == {"accepted": [task["lease"]], "stale": [task["lease"], "unknown"]}

@@ -22,7 +22,8 @@ def test_a_government_list_in_gbk_with_unlinked_pages(mole, origin):
             )
             origin.pages[f"/notices/{name}.html"] = in_gbk(f'<ul class="list">{"".join(rows)}</ul>')
         for n in notices:
-            text = f"<title>县人民政府</title><div><p>第{n}号：{'请各单位认真落实。' * 9}</p></div>"
+            text = f"<title>县人民政府</title><h1>关于镕铸的第{n}号通知</h1>"
+            text += f"<div><p>第{n}号：{'请各单位认真落实。' * 9}</p></div>"
             origin.pages |= {f"/notices/2024/{n}.html": in_gbk(text), f"/notices/2024/{n}.pdf": b"%PDF-1.7"}
 
     def in_gbk(text):

@@ -42,7 +42,9 @@ def test_the_example_crawls_a_site_and_heeds_its_headers(mole, origin):
         "crawl": True,
         "pages": {"a": {"format": "article"}},
     }
-    assert "stores the same pages again" in mole.apply(ruled).stderr
+    mole.apply(ruled)
+    poll(mole, origin)
+    assert len(mole.documents()) == 3
 
 
 def test_a_compacted_page_is_not_fetched_again_and_can_be_searched_exported_and_deleted(mole, origin):

@@ -37,7 +37,12 @@ def members_only(origin, stranger, password=PASSWORD, key=KEY):
         entry("Away", "/away"),
         entry("Missing", f"/missing?token={key}"),
     )
-    pages = {"/relative": article("one"), "/absolute": article("two"), "/robots.txt": "", "/feed": feed}
+    pages = {
+        "/relative": article("one", "Relative"),
+        "/absolute": article("two"),
+        "/robots.txt": "",
+        "/feed": feed,
+    }
     pages |= {"/away": redirect(f"{stranger.url}/page"), "/missing": Reply(status=404)}
     origin.pages |= {path: guarded(page) for path, page in pages.items()}
     origin.pages["/keyed"] = lambda seen: (

@@ -36,7 +36,9 @@ def test_each_item_is_one_document(mole, origin):
 
 def test_a_redirect_that_sets_a_cookie_and_returns_gives_its_page(mole, origin):
     def guarded(way_round):
-        return lambda seen: article("consented") if seen.headers["Cookie"] == "ok=1" else way_round
+        return lambda seen: (
+            article(f"consented{seen.path[1:]}") if seen.headers["Cookie"] == "ok=1" else way_round
+        )
 
     origin.pages["/feed"] = rss(
         entry("Direct", "/direct"), entry("Detour 1", "/d1"), entry("Detour 2", "/d2")

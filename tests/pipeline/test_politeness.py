@@ -28,7 +28,7 @@ def test_three_fetchers_keep_to_the_limits_and_use_them_redirects_included(clust
 @pytest.mark.cluster
 def test_three_fetchers_never_exceed_a_slow_sites_concurrency(cluster, origin):
     url = story_site(origin, 30)
-    origin.pages |= {f"/story/{n}": Reply(article("slow"), delay=0.2) for n in range(30)}
+    origin.pages |= {f"/story/{n}": Reply(article(f"slow{n}"), delay=0.2) for n in range(30)}
     cluster.start_cluster(fetchers=3, processors=1)
     cluster.apply({"name": "s", "url": url, "concurrency": 2})
     wait_until(lambda: cluster.status()["sources"][0]["documents"] == 30)
@@ -37,7 +37,7 @@ def test_three_fetchers_never_exceed_a_slow_sites_concurrency(cluster, origin):
 
 def test_fifty_feeds_on_one_host_share_one_bucket(mole, origin):
     for n in range(50):
-        origin.pages |= {f"/feed/{n}": rss(entry(f"S{n}", f"/story/{n}")), f"/story/{n}": article("text")}
+        origin.pages |= {f"/feed/{n}": rss(entry(f"S{n}", f"/story/{n}")), f"/story/{n}": article(f"w{n}")}
     limits = {"rate": 25, "burst": 2, "concurrency": 2}
     mole.apply(*({"name": f"f{n}", "url": f"{origin.url}/feed/{n}", **limits} for n in range(50)))
     assert "101 requests, 50 new documents" in mole("run", "--once").stdout

@@ -10,15 +10,15 @@ from mole.page_request import PageRequest
 from mole.spec.model import AUTO_ARTICLE, Source
 from mole_admin.sharding import Finished, Shard
 from tests.support.command import Mole, wait_until
-from tests.support.origin import Reply, redirect
+from tests.support.origin import redirect
 from tests.support.pages import article
 
 
 def test_four_shards_fetch_every_url_once_also_with_a_new_salt_half_way(tmp_path, origin):
     paths = [f"/page/{n}" for n in range(200)]
-    origin.pages |= dict.fromkeys(paths, article("text"))
+    origin.pages |= {path: article(f"word{n}") for n, path in enumerate(paths)}
     origin.pages |= {path: redirect(f"/moved{path}") for path in paths[::10]}
-    origin.pages |= {f"/moved{path}": Reply(article("moved")) for path in paths[::10]}
+    origin.pages |= {f"/moved{path}": article(f"moved{n}") for n, path in enumerate(paths[::10])}
     (tmp_path / "list").write_text("".join(f"{origin.url}{path}\n" for path in paths))
     with ExitStack() as stack:
         machines = [stack.enter_context(Mole(tmp_path, MOLE_HOME=tmp_path / str(n))) for n in range(4)]

@@ -97,3 +97,21 @@ def test_a_text_is_like_itself_and_sharing_is_mutual(one, other):
 def test_wording_that_nearly_matches_again_and_again_takes_no_backtracking():
     text = "the page you" + "r" * 900
     assert read("error " * 33 + "x", text).document.text == text
+
+
+@pytest.mark.parametrize(
+    ("title", "text"),
+    [
+        ("Page not found", "Our use of your data is set out at length. " * 99),
+        ("", "Fatal error: Uncaught Error " * 150),
+    ],
+    ids=["a dialog is taken for its text", "a stack trace"],
+)
+def test_an_error_page_may_be_long(title, text):
+    with pytest.raises(PageError, match="the page only"):
+        read(title, text, title="Weir to be rebuilt")
+
+
+def test_a_post_about_an_outage_may_quote_the_error():
+    text = "For an hour, readers saw an internal server error."
+    assert read("Outage on Monday", text, title="Outage on Monday").document.text == text

@@ -135,19 +135,31 @@ def test_a_watched_page_on_which_no_rule_matches_keeps_its_values(world):
     assert values(world, "weight") == ["4"] and len(alarms(world)) == 2
 
 
-@pytest.mark.parametrize("lost", [{"summary"}, {"link"}, {"link", "guid"}])
+@pytest.mark.parametrize("detail", [{}, {"detail": "item"}], ids=["rows", "with pages"])
+def test_links_that_all_become_one_have_vanished(world, detail):
+    subscribe(world, shop(), **detail)
+    before = world.documents()
+    for _ in range(2):
+        poll(world, shop(link='href="#" data-to'))
+        assert world.documents() == before and "list.fields.url" in alarms(world)
+
+
+@pytest.mark.parametrize("lost", [{"summary"}, {"link"}, {"link", "guid"}, {"link", "guid", "date"}])
 def test_a_feed_that_drops_a_part_of_every_entry(world, lost):
     def feed(without=()):
-        parts = ({"link": f"/{n}", "guid": f"g{n}", "summary": f"About {n}."} for n in range(4))
+        parts = (
+            {"link": f"/{n}", "guid": f"g{n}", "summary": f"About {n}.", "date": "2024-03-05"}
+            for n in range(4)
+        )
         kept = ({name: each[name] for name in each.keys() - without} for each in parts)
-        return rss(*(entry(f"Story {n}", date="2024-03-05", **each) for n, each in enumerate(kept)))
+        return rss(*(entry(f"Story {n}", **each) for n, each in enumerate(kept)))
 
     world.web |= {f"{SITE}/{n}": article(f"word{n}", f"Story {n}") for n in range(4)} | {LIST: feed()}
     world.subscribe("s", LIST, rate=100)
     world.run()
     before = world.documents()
     assert poll(world, feed(lost)) == [LIST]
-    assert world.documents() == before and len(alarms(world)) == 1
+    assert world.documents() == before and len(alarms(world)) == len(lost - {"guid"})
     poll(world, feed())
     assert world.documents() == before and alarms(world) == []
 

@@ -273,3 +273,81 @@ def test_more_notices_than_a_source_remembers_still_back_off(world):
     world.web |= pages | {LIST: sitemap(dict.fromkeys(pages))}
     world.subscribe("s", LIST, rate=100)
     assert len(world.run(300)) == 1 + 60 * 4 and stored(world) == []
+
+
+@only_embedded
+def test_a_notice_under_each_headline_is_known_though_its_numbers_differ(world):
+    serve(world, story)
+    subscribe(world)
+    before = stored(world)
+    serve(world, lambda name: page(TITLES[name], f"{HUOLTO} Jonossa {name}."))
+    world.refetch("s")
+    world.run()
+    assert stored(world) == before
+
+
+def test_a_brief_page_that_nothing_vouches_for_is_fetched_once_more(world):
+    serve(world, NOTICE)
+    subscribe(world, "sitemap", ["11"])
+    serve(world, story)
+    assert [url for _ in range(6) for url in world.poll_again()].count(f"{SITE}/11") == 2  # a second look
+    assert world.titles() == [TITLES["11"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_stored"),
+    [
+        (
+            {"11": "Silta on taas auki.", "12": "Kirjasto palvelee pidempään.", "13": "Lautta kulkee."}.get,
+            True,
+        ),
+        (lambda name: f"Artikkelia {name} ei löytynyt.", False),
+    ],
+    ids=["items", "a notice that quotes the id"],
+)
+def test_different_texts_under_the_sites_title_need_not_repeat_their_rows(world, text, is_stored):
+    serve(world, lambda name: page("Kunta", text(name)))
+    subscribe(world)
+    world.run(60)
+    texts = [each for _, _, each in sorted(stored(world))]
+    assert texts == [text(name) if is_stored else None for name in TITLES]
+
+
+@only_embedded
+def test_a_headline_is_found_anywhere_but_in_a_link(world):
+    def around(headline):
+        return f"<title>Kunta</title><header>{headline}</header><main><p>{HUOLTO}</p></main>"
+
+    world.web[f"{SITE}/11"] = around(f"<span>{TITLES['11']}</span>")
+    world.web[f"{SITE}/12"] = around(f"<a href=/12>{TITLES['12']}</a>").replace("pian", "heti")
+    subscribe(world, names=["11", "12"])
+    assert [text for _, _, text in sorted(stored(world))] == [HUOLTO, None]
+
+
+@only_embedded
+def test_items_may_share_a_brief_value_that_a_rule_has_picked(world):
+    serve(world, "<title>Portal</title><p class=decision>Withdrawn by the applicant.</p>")
+    subscribe(world, pages=RULES | {"item": {"fields": {"text": ".decision"}}})
+    assert [text for _, _, text in stored(world)] == ["Withdrawn by the applicant."] * 3
+
+
+@only_embedded
+@pytest.mark.parametrize("title", ["Internal Server Error", "Palvelinvirhe"])
+def test_an_apis_error_is_no_title(world, title):
+    serve(world, lambda name: f'{{"title": "{TITLES[name]}", "price": 4}}')
+    subscribe(world, pages=RULES | {"item": {"fields": {"title": "title", "price": "price"}}})
+    before = world.documents()
+    serve(world, f'{{"title": "{title}", "status": 500}}')
+    world.refetch("s")
+    world.run()
+    assert world.documents() == before
+
+
+@only_embedded
+def test_a_brief_item_and_its_copy_are_one_document(world):
+    brief = f"<link rel=canonical href=/n/5>{page('Lautta', 'Aamuvuoro on peruttu.')}"
+    world.web |= dict.fromkeys([f"{SITE}/n/5", f"{SITE}/amp/five"], brief)
+    world.web[LIST] = sitemap(dict.fromkeys([f"{SITE}/n/5", f"{SITE}/amp/five"]))
+    world.subscribe("s", LIST)
+    world.run()
+    assert [url for url, _, _ in stored(world)] == [f"{SITE}/n/5"]

@@ -67,8 +67,12 @@ def test_a_feed_may_move_its_entries_to_any_host(world):
 
 
 def test_entries_that_only_share_a_title_stay_apart(world):
-    start(world, rss(entry("Weather", "/w/1", date="2024-03-05"), entry("Other", "/x")), full_text=False)
-    poll(world, rss(entry("Weather", "/w/2", date="2024-03-05")))
+    start(
+        world,
+        rss(entry("Weather", "/w/1", date="2024-03-05", summary="Read on."), entry("Other", "/x")),
+        full_text=False,
+    )
+    poll(world, rss(entry("Weather", "/w/2", date="2024-03-05", summary="Read on.")))
     poll(world, rss(entry("Weather", "http://b.test/w/2", date="2024-03-06")))
     assert world.titles() == ["Other", "Weather", "Weather", "Weather"]
 
@@ -81,7 +85,9 @@ def test_two_spellings_that_are_listed_together_are_two_pages(world):
     assert world.titles() == ["Story 1", "Story 2"]
 
 
-@pytest.mark.parametrize("link", ["/t?id=5&s={}", "/t?PHPSESSID={}&id=5", "/t/5;jsessionid={}"])
+@pytest.mark.parametrize(
+    "link", ["/t?id=5&s={}", "/t?PHPSESSID={}&id=5", "/t/5;jsessionid={}", "/(S({}))/t/5"]
+)
 def test_a_session_id_in_a_lone_entry_is_no_change(world, link):
     feeds = [
         rss(entry("Story", link.format(digit * 31 + "a"), link.format(digit * 31 + "a"))) for digit in "123"
@@ -254,3 +260,19 @@ def test_the_same_paths_on_another_host_are_known_only_if_the_list_has_moved_the
     other = world.web["http://de.a.test/list"] = listing(links(world, "http://de.a.test/s/{}", range(3)))
     poll(world, Moved("http://de.a.test/list", permanent=True) if has_moved else other)
     assert len(world.documents()) == documents
+
+
+@only_embedded
+def test_a_later_post_with_the_same_title_is_not_a_further_page(world):
+    world.web[f"{SITE}/notes/"] = article("own", "Notes") + "<a rel=next href=/notes-2/>Next post</a>"
+    world.web[f"{SITE}/notes-2/"] = article("foreign", "Notes")
+    assert start(world, rss(entry("Notes", "/notes/"))) == [f"{SITE}/notes/"]
+
+
+@only_embedded
+@pytest.mark.parametrize(("teasers", "requests"), [(0, 2), (8, 1)])
+def test_a_sitemaps_page_goes_on_unless_it_is_a_list_of_teasers(world, teasers, requests):
+    more = "".join(f"<h2><a href=/{n}>Story {n}</a></h2>" for n in range(teasers)) + "<a href=?page=2>2</a>"
+    world.web[f"{SITE}/a"] = article("first").replace("article>", "main>") + more
+    world.web[f"{SITE}/a?page=2"] = article("second")
+    assert len(start(world, sitemap({f"{SITE}/a": None}))) == requests

@@ -146,6 +146,18 @@ def test_a_paged_feed_is_followed_until_it_reaches_what_is_known(world):
     assert polls(world, 1) == [FEED] and world.source("s").notes == []
 
 
+def test_a_page_of_a_gap_that_is_missing_for_a_while_is_tried_again(world):
+    paged(world, 3)
+    world.subscribe("s", FEED, full_text=False, rate=100)
+    world.run()
+    paged(world, 12)
+    world.web[f"{FEED}?p=1"] = 404
+    polls(world, 1)
+    paged(world, 12)
+    polls(world, 1)
+    assert len(world.documents()) == 12 and world.status().ok
+
+
 @only_embedded
 def test_a_first_poll_takes_ten_pages(world):
     paged(world, 90)

@@ -111,8 +111,7 @@ class DocumentPage:
         if not link or self._row.fields or self._walk.page > 1:
             return link
         # With no row to say that it is one item, it may be a category of a sitemap.
-        is_an_article = "published_at" in guessed or len(tree.css("article")) == 1
-        return link if is_an_article and not is_a_list_of_teasers(tree, guessed["text"]) else None
+        return None if is_a_list_of_teasers(tree, guessed) else link
 
     def _examine(self, fields: PageFields) -> Examination | None:
         """A further page is known by the first, and need not repeat its title."""

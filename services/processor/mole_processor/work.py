@@ -69,8 +69,9 @@ class Evidence(Struct, frozen=True, array_like=True):
     title: str
     text: str  # empty unless the job has a document
     digest: Digest | None
-    is_brief_and_unnamed: bool  # it has a few lines, and nothing shows that it is its item
-    suspicion: str | None  # what its wording suggests
+    is_brief_and_unnamed: bool = False  # it has a few lines, and nothing shows that it is its item
+    suspicion: str | None = None  # what its wording suggests
+    outline: int | None = None  # a hash of a brief text without its numbers
 
 
 class Extracted(Struct, frozen=True, tag=True):

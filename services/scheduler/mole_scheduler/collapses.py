@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from mole.documents import STANDARD_FIELDS, Fields
 from mole.drift import Collapse, Gauge, describe_collapse
+from mole.keys import url_hash
 from mole.messages import FIELD, Done, Offer
 from mole.rows import hash_fields, unpack_row, with_fields
 from mole.spec.model import Kind
@@ -29,12 +30,17 @@ class Collapses:
 
     def identifiable(self, page: Task, report: Done, now: float, *, was_read: bool) -> Sequence[Offer]:
         """The offers without the rows that have lost what they are known by, and so would be stored again."""
-        kind, offers = self._catalogue.kind_of(page), report.offers
+        kind = self._catalogue.kind_of(page)
+        offers: Sequence[Offer] = report.offers
         if not (kind and kind.each):
             return offers
         shares = report.matches.by_rule if report.matches else {}
         names, is_by_content = _identifying_fields(kind)
-        self._end(page, (name for name in kind.fields if shares.get(FIELD + name, 0) > 0.5))
+        stand_in = _link_of_most(offers) if names == {"url"} and (page.is_poll or was_read) else None
+        present = {name for name in kind.fields if shares.get(FIELD + name, 0) > 0.5}
+        self._end(page, present - names if stand_in else present)
+        if stand_in and self._were_known_with(names, page, offers):
+            self._begin(page, names, now)
         gauges = [self._gauge(page, name) for name in names if FIELD + name in shares]
         vanished = [each for each in gauges if each and each.hits and shares[each.path] < each.usual / 2]
         if vanished and shares["each"] >= _LEAST_ROWS and (page.is_poll or was_read):
@@ -46,6 +52,7 @@ class Collapses:
         if not (lost := self._kept(page) & names):
             return offers
         page.distrust_validators(now)
+        offers = [each for each in offers if not (stand_in and each.row and _link_of(each) == stand_in)]
         return [each for each in offers if not each.row or lost <= unpack_row(each.row).fields.keys()]
 
     def with_kept_values(
@@ -151,6 +158,18 @@ def _identifying_fields(kind: Kind) -> tuple[set[str], bool]:
             return {name}, False
     in_its_request = kind.fields.keys() & names_in((kind.detail and kind.detail.template) or "")
     return in_its_request or set(kind.fields), not in_its_request
+
+
+def _link_of(offer: Offer) -> int | None:
+    return offer.link_hash or (url_hash(offer.url) if offer.url else None)
+
+
+def _link_of_most(offers: Sequence[Offer]) -> int | None:
+    """Such as the "#" that scripts leave in a link's place. Rows that share a link carry its hash."""
+    for link, count in Counter(each.link_hash for each in offers if each.link_hash).most_common(1):
+        if count >= max(_LEAST_ROWS, len(offers) / 2):
+            return link
+    return None
 
 
 def _lost(task: Task, offer: Offer) -> Fields:

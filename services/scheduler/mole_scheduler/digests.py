@@ -14,7 +14,7 @@ from mole_scheduler.stats import Stats
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
-_MOST_COMPARED = 20
+_MOST_COMPARED, _LEAST_TEXTS = 20, 3
 _MOST_REMEMBERED = 20  # error pages, for each source
 _MEANWHILE, _CONTROL_EVERY = 3600, 60
 
@@ -31,6 +31,8 @@ class Digests:
         task.digest = digest
         if not (digest and digest.text) or task.is_poll or task.deleted:
             return []
+        if digest.outline:
+            self._learn_site_title(task, digest)
         alike = {
             other: other.digest
             for other in self._store.with_text(task, digest.text, _MOST_COMPARED)
@@ -79,6 +81,14 @@ class Digests:
             other.refetch()
             other.priority = task.priority
             self._store.settle(other, now)
+
+    def _learn_site_title(self, task: Task, digest: Digest) -> None:
+        """Different texts under one title are items, on a site whose pages never repeat their rows."""
+        latest = self._store.track(self._store.rows.latest_of_source(task.source, _MOST_COMPARED))
+        digests = [each.digest for each in (task, *latest) if each.digest and each.kind == task.kind]
+        outlines = {each.outline for each in digests if each.outline and each.title == digest.title}
+        if len(outlines) >= _LEAST_TEXTS and all(each.limit for each in digests):
+            self._stats.edit(task.source).history.site_title = digest.title
 
     def _share_a_scope(self, task: Task, other: Task) -> bool:
         subscriptions = map(self._catalogue.get, (task.source, other.source))

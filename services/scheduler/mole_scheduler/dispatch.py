@@ -160,11 +160,7 @@ class Dispatcher:
         # It is also the document's version, so it must rise even when the clock does not.
         task.lease = max(self.store.clock.number(now), task.lease + 1)
         self.store.move(task, state)
-        tags, history, verdict = (
-            self.catalogue.tags(task.sources),
-            self.stats.get(task.source).history,
-            task.verdict,
-        )
+        history, verdict = self.stats.get(task.source).history, task.verdict
         return Job(
             task.id,
             task.lease,
@@ -174,16 +170,17 @@ class Dispatcher:
             task.url,
             task.row,
             () if task.deleted else task.sources,
-            tags,
+            self.catalogue.tags(task.sources),
             task.first_seen,
             task.page_fields,
             task.variables,
             task.walk_at(now),
             trail=task.trail,
-            notations=self.stats.get(task.source).history.notations.get(task.kind),
+            notations=history.notations.get(task.kind),
             has_document=task.has_document and verdict != "error",
             is_a_second_look=verdict == "doubted",
             kept_fields=history.kept_fields(task.kind) if history.collapses else (),
             error_pages=(*history.error_pages, *task.known_error_page),
+            site_title=history.site_title,
             discards_page=verdict == "error",
         )

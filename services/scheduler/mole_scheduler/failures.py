@@ -12,7 +12,7 @@ from mole_scheduler.canonicals import Canonicals
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.digests import Digests
 from mole_scheduler.poll_results import PollResults
-from mole_scheduler.retries import DELAYS, retry_delay, set_aside_until
+from mole_scheduler.retries import DELAYS, next_try_at, retry_delay
 from mole_scheduler.stats import Stats, Totals
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
@@ -83,20 +83,20 @@ class Failures:
         if delay is None:
             task.fetched_at = now
             self.give_up(task, reason)
-            self._plan_another_try(task)
+            task.times_set_aside = min(task.times_set_aside + 1, _MOST_COUNTED)
+            self.plan_check(task)
             if self._catalogue.crawls(task):
                 self._canonicals.came_to_nothing(task, now)
         else:
             task.needs_fetch, task.due = True, now + delay
             self._note_error(task, reason, f"trying again in {rough_duration(delay)}")
 
-    def _plan_another_try(self, task: Task) -> None:
-        """The list that offered it is read again by then, even if it has not changed."""
-        task.times_set_aside = min(task.times_set_aside + 1, _MOST_COUNTED)
-        has_a_list = task.parent and not (task.is_poll or task.trail)
-        for page in self._store.track(self._store.rows.with_id(task.parent or 0)) if has_a_list else ():
-            page.distrust_validators(set_aside_until(task.fetched_at, task.times_set_aside))
-            self._store.move(page, State(page.state))
+    def plan_check(self, task: Task) -> None:
+        """When it is due again, the list that offered it is read, even if that has not changed."""
+        if task.parent and not task.trail and (due := next_try_at(task)):
+            for page in self._store.track(self._store.rows.with_id(task.parent)):
+                page.distrust_validators(due)
+                self._store.move(page, State(page.state))
 
     def give_up(self, task: Task, reason: str) -> None:
         self._totals.failed += not task.is_poll

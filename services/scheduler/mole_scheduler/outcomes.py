@@ -162,8 +162,8 @@ class Outcomes:
 
     def _fetched(self, lease: Lease, report: Done | Unchanged, now: float) -> None:
         task = lease.task
-        if task.is_poll and type(report) is Done and (reason := self._poll_results.mistrust(task, report)):
-            self._failures.fetch_failed(task, Failed(task.id, task.lease, reason, retry=False), now)
+        if type(report) is Done and (task.is_poll or task.walk) and (failure := self._mistrust(task, report)):
+            self._failures.fetch_failed(task, failure, now)
             return
         if task.is_poll and not (type(report) is Done and report.doubt):
             self._failures.end_outage(task.source, now)
@@ -184,6 +184,18 @@ class Outcomes:
             self._read(lease, report, now, was_read=was_read)
             if report.stored and (report.digest or task.digest):
                 self._failures.note_digest(task, report.digest, now)
+                self._failures.plan_check(task)
+
+    def _mistrust(self, task: Task, report: Done) -> Failed | None:
+        """The processor could read the page, but what is known of its source speaks against it."""
+        if not (report.offers or self._is_of_the_first_poll(task)) and self._walks.should_have_items(task):
+            reason = "it is missing or empty, though the page before it had new items and leads to it"
+            return Failed(task.id, task.lease, reason, retry=True)
+        doubt = self._poll_results.mistrust(task, report) if task.is_poll else None
+        return Failed(task.id, task.lease, doubt, retry=False) if doubt else None
+
+    def _is_of_the_first_poll(self, task: Task) -> bool:
+        return task.poll == self._stats.get(task.source).history.polls.first_poll
 
     def _read(self, lease: Lease, report: Done, now: float, *, was_read: bool) -> None:
         task = lease.task
@@ -217,9 +229,7 @@ class Outcomes:
             self._collapses.note_document(task, report, now)
         elif task.trail:
             self._watching.crawled(task, now)
-        is_first_poll = (
-            bool(report.next) and task.poll == self._stats.get(task.source).history.polls.first_poll
-        )
+        is_first_poll = bool(report.next) and self._is_of_the_first_poll(task)
         has_left_a_gap = self._walks.go_on(task, report.next, news, now, is_first_poll=is_first_poll)
         if has_left_a_gap or (news.is_all_new and is_all_there_is):
             self._poll_results.note_turnover(task, now)

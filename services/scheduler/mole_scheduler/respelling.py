@@ -17,6 +17,7 @@ from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
 _SAMPLE = 3
+_MIDNIGHT = "T00:00:00Z"
 _MOST_OF_ONE_NAME = 20
 _TOKEN = re.compile(r"[?&;](?:s|sid|\w{0,8}sess\w{0,16})=[\w.!-]{16,}", re.IGNORECASE)
 
@@ -53,22 +54,33 @@ def respelled_entries(
     listed: Collection[bytes],
 ) -> dict[int, Known]:
     """Pairs the places of entries with those of the same title and date that the feed no longer lists."""
-    by_name: defaultdict[tuple[int | None, int | None], list[int]] = defaultdict(list)
+    by_title: defaultdict[int, list[int]] = defaultdict(list)
     for place, offer in unknown.items():
         if offer.entry and offer.entry.title is not None:
-            by_name[offer.entry.title, offer.entry.date].append(place)
+            by_title[offer.entry.title].append(place)
+
+    def places_for(known: Known) -> list[int]:
+        entry = known.shown.entry
+        return [
+            place
+            for place in by_title[entry.title or 0][:_MOST_OF_ONE_NAME]
+            if (new := unknown[place].entry)
+            # An entry that has lost its link may have lost its date too, and may get both back.
+            and (new.date == entry.date or (None, None) in [(new.date, new.link), (entry.date, entry.link)])
+        ]
+
     candidates = [
-        known
-        for known in entries.with_titles(source, {title for title, _ in by_name if title is not None})
-        if known.task_key not in listed and (known.shown.entry.title, known.shown.entry.date) in by_name
+        each
+        for each in entries.with_titles(source, list(by_title))
+        if each.task_key not in listed and places_for(each)
     ]
     tasks, matches = store.find([known.task_key for known in candidates]), {}
     for known in candidates:
-        places, task = by_name[known.shown.entry.title, known.shown.entry.date], tasks.get(known.task_key)
-        same = (place for place in places[:_MOST_OF_ONE_NAME] if task and _is_the_same(unknown[place], task))
+        task = tasks.get(known.task_key)
+        same = (place for place in places_for(known) if task and _is_the_same(unknown[place], task))
         if (found := next(same, None)) is not None:
             matches[found] = known
-            places.remove(found)
+            by_title[known.shown.entry.title or 0].remove(found)
     return matches
 
 
@@ -89,7 +101,9 @@ def _is_the_same(offer: Offer, task: Task) -> bool:
         return True
     says = [(each.get("summary"), each.get("text")) for each in (old, new)]
     has_lost_its_link = "url" in old and "url" not in new
-    return says[0] == says[1] and (has_lost_its_link or ("published_at" in new and any(says[0])))
+    # Notices of one day may well share a title and a stock summary.
+    has_its_moment = not new.get("published_at", _MIDNIGHT).endswith(_MIDNIGHT)
+    return says[0] == says[1] and (has_lost_its_link or (has_its_moment and any(says[0])))
 
 
 def in_stored_spelling(offer: Offer, task: Task, detail: Detail | None) -> Offer:

@@ -1,6 +1,5 @@
 """When a failed task is tried again."""
 
-from mole.database.tables import State
 from mole.messages import Failed
 from mole_scheduler.manners import LONGEST_PAUSE
 from mole_scheduler.task import Task
@@ -26,12 +25,27 @@ def set_aside_until(failed_at: float | None, times: int) -> float:
     return (failed_at or 0) + min(_FIRST_REST << doublings, _LONGEST_REST)
 
 
+def next_try_at(task: Task) -> float | None:
+    """When a page that still lists the task has it fetched again, since it has failed or may have."""
+    if task.needs_fetch or task.leased or not task.url or task.is_poll or task.fetched_at is None:
+        return None
+    if task.error:
+        return set_aside_until(task.fetched_at, task.times_set_aside)
+    # Nothing tells a brief page that is alone of its kind from a notice, but that a notice passes.
+    may_be_a_notice = task.digest and task.digest.is_unproven and task.verdict == "stored"
+    return (
+        task.first_seen + _FIRST_REST
+        if may_be_a_notice and task.fetched_at < task.first_seen + _FIRST_REST
+        else None
+    )
+
+
 def retry_if_rested(task: Task, page: Task, now: float) -> bool:
     """The page lists the task. Says whether that is now to be tried again."""
-    if task.state != State.FAILED or task.needs_fetch or not task.url or task.is_poll:
+    if (due := next_try_at(task)) is None:
         return False
-    if (task.fetched_at or 0) <= now < (until := set_aside_until(task.fetched_at, task.times_set_aside)):
-        page.distrust_validators(until)
+    if (task.fetched_at or 0) <= now < due:
+        page.distrust_validators(due)
         return False
     task.needs_fetch, task.due = True, 0
     return True

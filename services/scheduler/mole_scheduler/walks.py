@@ -11,6 +11,7 @@ from mole.spec.model import Next
 from mole.units import count_of
 from mole_scheduler.catalogue import Catalogue
 from mole_scheduler.offers import News
+from mole_scheduler.retries import DELAYS
 from mole_scheduler.task import Task
 from mole_scheduler.task_store import TaskStore
 
@@ -52,6 +53,15 @@ class Walks:
                 task.sources = ()  # with no source, it is deleted
             task.walk = None
         return has_left_a_gap
+
+    def should_have_items(self, task: Task) -> bool:
+        """A page that a link names on the way to what is known. After all its attempts, it is the end."""
+        kind, walk = self._catalogue.kind_of(task), task.walk
+        if not (kind and walk and task.is_further_list) or walk.depth or task.attempts >= len(DELAYS):
+            return False
+        rule = kind.next
+        is_a_link = not rule or (rule.until == "seen" and not rule.template and rule.body is None)
+        return is_a_link and task.priority == Priority.FOUND
 
     def _offer_page(self, before: Task, walk: Walk, now: float, *, is_wanted: bool) -> None:
         # A backfill keeps apart from the polls, which may pass over the same pages meanwhile.

@@ -4,6 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser
 
+from mole.documents import Fields
 from mole.url_spellings import bare_host, bare_path, split_address
 from mole_processor.context import Context
 
@@ -23,16 +24,28 @@ def next_page_of(tree: LexborHTMLParser, context: Context, first: str) -> str | 
             if not (ending.search(href) and (url := context.url(href)) and _number_of(url, first) == number):
                 continue
             label, is_next = link.text().strip(), "next" in (link.attributes.get("rel") or "").lower()
-            # A sequel that is named after it has its title as the label.
-            if is_next or (label == "2" if number == 1 else len(label) <= _LONGEST_LABEL):
+            is_a_pagers = label == str(context.page + 1)
+            if is_a_pagers or (
+                not _may_be_a_sequel(url) and (is_next or (number > 1 and len(label) <= _LONGEST_LABEL))
+            ):
                 return url
     return None
 
 
-def is_a_list_of_teasers(tree: LexborHTMLParser, text: str) -> bool:
+def is_a_list_of_teasers(tree: LexborHTMLParser, article: Fields) -> bool:
     """Such as a category, whose further pages hold other articles."""
-    headings = (link.text().strip() for link in tree.css("h2 a, h3 a, a h2, a h3"))
-    return sum(bool(heading) and heading in text for heading in headings) > _MOST_TEASERS
+    text, headings = article["text"], [link.text().strip() for link in tree.css("h2 a, h3 a, a h2, a h3")]
+    if sum(bool(heading) and heading in text for heading in headings) > _MOST_TEASERS:
+        return True
+    has_teasers = len(headings) > _MOST_TEASERS or len(tree.css("article")) > 1
+    return "published_at" not in article and (has_teasers or len(tree.css("a img")) > 4 * _MOST_TEASERS)
+
+
+def _may_be_a_sequel(url: str) -> bool:
+    """Its URL may be that of a second post with the same title, as blogs number those."""
+    return bool(re.search(r"[^\W\d]-\d+$", bare_path(url))) and not re.search(
+        rf"(?:{_WORDS})-\d+$", bare_path(url)
+    )
 
 
 def _number_of(url: str, first: str) -> int | None:

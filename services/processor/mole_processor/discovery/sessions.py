@@ -9,6 +9,7 @@ _CANDIDATE = re.compile(
     r"|(?P<likely>sess(?:ion)?[_-]?id)|(?P<maybe>sess(?:ion)?|sid)|s)=(?P<value>[\w.!,%-]*)(?=[&;#?/]|$)",
     re.IGNORECASE,
 )
+_IN_A_PATH = re.compile(r"/\((?:[A-Z]\([\w-]+\))+\)(?=/)")  # ASP.NET's, for visitors with no cookies
 _SHORT_TOKEN = re.compile(r"(?=.*[0-9])(?=.*[a-zA-Z])[0-9a-zA-Z]{8,}")
 _LONG_TOKEN = re.compile(r"[0-9a-z]{26}|[0-9a-f]{32}")  # as PHP and its forums make them
 _NAMES_AN_ITEM = re.compile(
@@ -24,9 +25,11 @@ def without_sessions(urls: Sequence[str]) -> list[str]:
 
 def find_sessions(urls: Iterable[str]) -> frozenset[str]:
     """Among one page's links. Each is a name with its value."""
-    candidates = [(url, found) for url in set(urls) if "=" in url for found in _CANDIDATE.finditer(url)]
+    urls = set(urls)
+    in_paths = frozenset(part for url in urls if "/(" in url for part in _IN_A_PATH.findall(url))
+    candidates = [(url, found) for url in urls if "=" in url for found in _CANDIDATE.finditer(url)]
     if not candidates:
-        return frozenset()
+        return in_paths
     pages: defaultdict[str, set[str]] = defaultdict(set)  # by each name with its value
     values: defaultdict[str, set[str]] = defaultdict(set)  # by each name
     alike: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # by name, and the rest of the link
@@ -37,7 +40,7 @@ def find_sessions(urls: Iterable[str]) -> frozenset[str]:
         alike[_name(found), page[: found.start()] + page[found.end() :]].add(found["value"])
     # What alone tells two links apart names their items, such as the sessions of a conference.
     ids = {name for (name, _), its_values in alike.items() if len(its_values) > 1}
-    return frozenset(
+    return in_paths.union(
         part
         for part, found in {found[0][1:]: found for _, found in candidates}.items()
         if found["certain"]
@@ -68,4 +71,4 @@ def without(url: str, sessions: Collection[str]) -> str:
             rest = url[found.end() :]
             starts_the_query = found[0][0] == "?" and rest.startswith(("&", ";"))
             url = url[: found.start()] + (f"?{rest[1:]}" if starts_the_query else rest)
-    return url
+    return _IN_A_PATH.sub("", url)

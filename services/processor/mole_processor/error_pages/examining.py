@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import quote, unquote
 
+from selectolax.lexbor import LexborHTMLParser
+
 from mole.documents import Fields
 from mole.keys import content_hash, url_hash
 from mole.messages import SAME_FOR_OTHER_URLS, Digest, Job
+from mole.spec.model import Value
 from mole.url_spellings import bare_host, bare_path, has_fallen_to_the_front_page, split_address
 from mole_processor.article import read_main_text
 from mole_processor.article.layout import size_of
@@ -21,9 +24,14 @@ from mole_processor.work import ErrorPage, Evidence
 
 # Sizes of text, in letters.
 _ONE_NOTICE, _BRIEF, _FEW_PARAGRAPHS, _SHORT, _LONGEST_CONSENT = 200, 350, 700, 1000, 3000
+_LONGEST_VALUE = 60
 _LEAST_KEYWORDS = 3
+_DIGITS = re.compile(r"\d+")
 _ON_ANY_PAGE = frozenset({"title", "text", "summary", "url", "image", "language"})  # such as `h1` and `main`
-_OF_THIS_REQUEST = re.compile(r"\b\d\d?:\d\d(?::\d\d)?\b|\b(?=[\w-]*\d)(?=[\w-]*[a-f])[0-9a-f-]{12,}\b")
+_PART_OF_ANY_PAGE = re.compile(r"(?i)/*(?:[a-z]+\d?|.*(?:content|main|body|container|wrap|page).*)")
+_OF_THIS_REQUEST = re.compile(
+    r"\b\d\d?:\d\d(?::\d\d)?\b|\d{8,}|\b(?=[\w-]*\d)(?=[\w-]*[a-f])[0-9a-f-]{12,}\b"
+)
 
 
 @dataclass
@@ -38,6 +46,7 @@ class Examination:
     may_differ_from_its_row: bool  # a rule's text need not repeat what the list said
     is_crawled: bool
     is_proved_by_its_rules: bool
+    tree: LexborHTMLParser | None
 
     @classmethod
     def of(
@@ -45,17 +54,21 @@ class Examination:
     ) -> "Examination | None":
         """None where the rules show that it is the real page, and there is nothing to protect."""
         kind, (by_rules, guessed) = reading.kind, fields
-        if page.is_binary or (page.wrapping or page).format != "html":
-            return None
         matched = by_rules.keys() - {name for name, rule in kind.fields.items() if not rule.reads_the_page}
+        is_html = not page.is_binary and (page.wrapping or page).format == "html"
+        if not is_html and (
+            matched != {"title"} or len(kind.fields) == 1
+        ):  # as in an API's "problem details"
+            return None
         is_required = any(kind.fields[name].required for name in matched)
-        is_proved = len(by_rules) == len(kind.fields) and bool(matched - _ON_ANY_PAGE)
-        if is_required or (is_proved and not job.has_document):
+        is_a_value = "text" in matched and _is_a_value(kind.fields["text"], by_rules["text"])
+        is_proved = len(by_rules) == len(kind.fields) and bool(matched - _ON_ANY_PAGE or is_a_value)
+        if is_required or (is_proved and (is_a_value or not job.has_document)):
             return None
         found = guessed | by_rules
         title, text = found.pop("title", in_tab), found.pop("text", "")
         if not text and kind.format != "article" and len(matched - _ON_ANY_PAGE) <= len(kind.fields) / 2:
-            text = "" if is_proved else read_main_text(page.tree)
+            text = "" if is_proved or not is_html else read_main_text(page.tree)
         is_crawled, is_by_rules = reading.source.crawls_with(job.kind), bool(matched - {"title"})
         may_differ = is_by_rules and not ("title" in matched and matched <= _ON_ANY_PAGE)
         found.pop("url", None)
@@ -71,13 +84,22 @@ class Examination:
             may_differ,
             is_crawled,
             is_proved,
+            page.tree if is_html else None,
         )
 
     def refuse_an_error_page(self) -> None:
         if self.is_proved_by_its_rules:
             return
-        if reason := self._by_its_address() or self._by_its_row() or self._by_its_wording():
+        if reason := self._by_its_address() or self._by_its_wording():
             raise ErrorPage(reason, self._digest(None, None) if self.text else None)
+        if self._is_unlike_its_row() and (digest := self._digest(None, None)).title != self.job.site_title:
+            ids = set(words_of(unquote(self._asked)))
+            words = [word for word in words_of(self._lasting_text) if not (word.isdigit() or word in ids)]
+            digest.outline = _hash(" ".join(words), None)
+            reason = (
+                f'the page ("{self.title[:80]}") has nothing in common with what its list says of the item'
+            )
+            raise ErrorPage(reason, digest)
 
     def is_only_a_call_for_scripts(self) -> bool:
         return self._size <= _BRIEF and wording.asks_for_scripts(self.text.lower())
@@ -86,16 +108,21 @@ class Examination:
         """`links` is a hash of those that it offers. Raises PageError if it is a known error page."""
         digest = self._digest(canonical, links) if self.text else None
         known = self.job.error_pages
-        if digest and (digest.text in known or (digest.limit and digest.whole in known)):
+        outline = (
+            _hash(_DIGITS.sub("", self._lasting_text), links)
+            if self._is_brief and (known or self.job.has_document)
+            else None
+        )
+        if digest and (outline in known or digest.text in known or (digest.limit and digest.whole in known)):
             raise ErrorPage(SAME_FOR_OTHER_URLS)
         if not self.job.has_document:
-            return Evidence("", "", digest, False, None)
+            return Evidence("", "", digest)
         is_unknown = self._is_brief and not (self._is_named or self._has_a_date)
         said = (
             each.reason for each in self._wordings if self._is_brief and each.stands_in(self.text.lower())
         )
         suspicion = next(said, None)
-        return Evidence(self.title, self.text, digest, is_unknown, suspicion)
+        return Evidence(self.title, self.text, digest, is_unknown, suspicion, outline)
 
     @property
     def _asked(self) -> str:
@@ -138,10 +165,13 @@ class Examination:
     @cached_property
     def _wordings(self) -> list[wording.Wording]:
         """Without what the item itself is about."""
-        if self._size > _SHORT:
-            return []
         title, text = str(self.row.get("title", "")).lower(), self._row_text.lower()
-        return [each for each in wording.ERRORS if not each.stands_in(f"{title}\n{text}")]
+        own = f"{title}\n{text}"
+        return [
+            each
+            for each in wording.ERRORS
+            if not (each.stands_in(own) or (self._has_its_title and each.is_the_topic(title)))
+        ]
 
     def _by_its_address(self) -> str | None:
         if self._asked == self.url or self.is_crawled:  # a crawl wants the pages that it is sent to
@@ -158,30 +188,40 @@ class Examination:
             return "that is a section of the site, with another title"
         return None
 
-    def _by_its_row(self) -> str | None:
+    def _is_unlike_its_row(self) -> bool:
         is_open_to_doubt = self._is_brief or (self._has_moved and self._size <= _LONGEST_CONSENT)
         if not (self.row and self.text and is_open_to_doubt):
-            return None
+            return False
         if self.may_differ_from_its_row or self._has_a_date or self._is_named:
-            return None
+            return False
         shown = keywords_of(f"{self.title} {self.text} {self.others.get('summary', '')}")
         of_title, of_text = keywords_of(self.row.get("title", "")), keywords_of(self._row_text)
         is_related = any(known and len(known & shown) >= len(known) / 4 for known in (of_title, of_text))
-        if is_related or len(of_title | of_text) < _LEAST_KEYWORDS:
-            return None
-        return f'the page ("{self.title[:80]}") has nothing in common with what its list says of the item'
+        return not (is_related or len(of_title | of_text) < _LEAST_KEYWORDS or self._shows_its_headline())
+
+    def _shows_its_headline(self) -> bool:
+        """In any element but a link, since an error page may list the latest items."""
+        if not (self.tree and (headline := self.row.get("title"))):
+            return False
+        nodes = self.tree.css("body *:not(a, a *, script, style)")
+        return any(are_like_titles(headline, node.text(deep=False)) for node in nodes)
 
     def _by_its_wording(self) -> str | None:
-        if self._size > _LONGEST_CONSENT or self._repeats_its_row:
+        parts = [] if self._has_its_title else title_parts(self.title)
+        is_titled = any(each.is_the_title(parts) for each in wording.ERRORS)
+        if (self._size > _LONGEST_CONSENT and self.title and not is_titled) or self._repeats_its_row:
             return None
-        text, parts = self.text.lower(), title_parts(self.title)
-        is_own = self._has_its_title or self._has_a_date
+        text, is_own = self.text[:_LONGEST_CONSENT].lower(), self._has_its_title or self._has_a_date
         for each in self._wordings:
-            is_titled, is_said = each.is_the_title(parts) and not self._has_its_title, each.stands_in(text)
-            is_all_it_says = self._size <= (_BRIEF if not is_own else 0 if each.may_be_news else _ONE_NOTICE)
-            if (is_titled and (is_said or (self._is_brief and not is_own))) or (is_said and is_all_it_says):
+            if each.is_the_title(parts):  # the text may be anything, such as teasers or a dialog
+                is_one = each.stands_in(text) or "title" in self.row or (self._is_brief and not is_own)
+            elif is_own:
+                is_one = self._size <= _ONE_NOTICE and not each.may_be_news and each.stands_in(text)
+            else:  # a stack trace has no title
+                is_one = (self._size <= _BRIEF or not self.title) and each.stands_in(text[:_BRIEF])
+            if is_one:
                 return each.reason
-        if (self._size <= _SHORT or not is_own) and wording.asks_for_consent(text):
+        if self._size <= (_SHORT if is_own else _LONGEST_CONSENT) and wording.asks_for_consent(text):
             subject = f"{self._asked} {self.row.get('title', '')} {self.title if is_own else ''}"
             return None if wording.is_about_cookies(subject.lower()) else wording.CONSENT
         return None
@@ -193,15 +233,16 @@ class Examination:
     def _digest(self, canonical: str | None, links: int | None) -> Digest:
         title = _hash(self.title, self.others if self.may_differ_from_its_row else None)
         if self._is_named:
-            return self._as_a_copy(Digest(_hash(self.text, links), title), canonical)
+            return self._as_a_copy(Digest(_hash(self._lasting_text, links), title), canonical)
         is_shaped = self._has_a_date or (self.is_marked_up_as_an_article and "\n\n" in self.text)
         # One article may stand at several URLs. That is less likely for a notice, or for rows that differ.
         limit = (3 if is_shaped else 2) if self._is_brief or self.row else (5 if is_shaped else 3)
         if self._has_moved and not (is_shaped or self.is_crawled):
             return Digest(_hash(self._target, self.title), title, limit)  # its text may change at each visit
-        digest = Digest(_hash(self._lasting_text, links), title, limit)
+        is_unproven = self._size <= _BRIEF and not (is_shaped or self.may_differ_from_its_row)
+        digest = Digest(_hash(self._lasting_text, links), title, limit, is_unproven=is_unproven)
         is_a_variant = bool(canonical) and bare_path(canonical or "") in bare_path(self._asked)
-        may_be_a_copy = is_a_variant or not canonical or not (self._is_brief or self.row)
+        may_be_a_copy = is_a_variant or not canonical or not self.row
         return self._as_a_copy(digest, canonical) if may_be_a_copy else digest
 
     def _as_a_copy(self, digest: Digest, canonical: str | None) -> Digest:
@@ -216,15 +257,23 @@ class Examination:
         path, query = split_address(self.url)
         return bare_host(self.url) + path + ("" if bare_path(self._asked) in unquote(query) else query)
 
-    @property
+    @cached_property
     def _lasting_text(self) -> str:
         """Error pages like to quote the URL, the time and a request's id."""
-        if not self._is_brief:
+        if self._size > _LONGEST_CONSENT:
             return self.text
         text, (path, query) = self.text, split_address(self._asked)
         for echo in path + query, unquote(path + query), quote(path, safe=""), path:
             text = text.replace(echo, "") if len(echo) > 1 else text
         return _OF_THIS_REQUEST.sub("", text)
+
+
+def _is_a_value(rule: Value, text: str) -> bool:
+    """A few words from a place of their own, such as "Withdrawn", which many items may well share."""
+    is_plain = len(text) <= _LONGEST_VALUE and not any(
+        each.stands_in(text.lower()) for each in wording.ERRORS
+    )
+    return is_plain and not _PART_OF_ANY_PAGE.fullmatch(str(rule))
 
 
 def refuse_in_place_of_a_list(page: Content, in_tab: str, *, has_offers: bool) -> None:

@@ -21,6 +21,10 @@ def doubt_about(job: Job, page: Extracted, stored: Document) -> Doubt | None:
     rules = kind.fields if kind else {}
     lost = tuple(name for name in page.missing if name in was_read and name not in job.kept_fields)
     evidence, digest = page.evidence, None
+    if lost and page.document and rules.keys() - page.missing == {"title"} and "title" in was_read:
+        title = page.document.title or ""
+        if not are_like_titles(was_read["title"], title):
+            raise ErrorPage(f'the page has another title ("{title[:80]}"), and none of the other fields')
     if evidence and stored.text and ("text" in was_read or "text" in _lines(page.page_fields)):
         digest = _judge_text(evidence, stored, is_by_a_rule="text" in rules)
     return Doubt(digest, lost) if (digest or lost) and not job.is_a_second_look else None
@@ -51,15 +55,17 @@ def _judge_text(evidence: Evidence, stored: Document, *, is_by_a_rule: bool) -> 
         return None
     if evidence.suspicion:
         raise ErrorPage(evidence.suspicion, evidence.digest)
+    is_much_shorter = len(new) <= _MUCH_SHORTER * len(old)
     is_retitled = bool(stored.title) and not are_like_titles(stored.title or "", evidence.title)
-    if evidence.is_brief_and_unnamed and is_retitled and len(new) <= _MUCH_SHORTER * len(old):
+    if evidence.is_brief_and_unnamed and is_retitled and is_much_shorter:
         reason = (
             f'the page ("{evidence.title[:80]}") is a few lines that have nothing in common with the item'
         )
         raise ErrorPage(reason, evidence.digest)
     # Under any title, since a site may keep each headline above its notice.
     may_be_shared = evidence.digest.limit is None and len(new) > _LONGEST_NOTICE
-    return Digest(evidence.digest.text, None, 3 if may_be_shared else 2)
+    text = (is_much_shorter and evidence.outline) or evidence.digest.text
+    return Digest(text, None, 3 if may_be_shared else 2)
 
 
 def read_from_its_page(job: Job, stored: Document) -> Fields:

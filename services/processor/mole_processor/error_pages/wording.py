@@ -9,10 +9,14 @@ class Wording(NamedTuple):
     reason: str
     titles: str  # each is the whole of one part of a title
     phrases: str
+    topics: str  # in the title of an item that is about such things
     may_be_news: bool = False  # a short item may well say this under its own headline
 
     def is_the_title(self, parts: list[str]) -> bool:
         return any(map(_compiled(self.titles).fullmatch, parts))
+
+    def is_the_topic(self, title: str) -> bool:
+        return bool(_compiled(self.topics).search(title))
 
     def stands_in(self, text: str) -> bool:
         return bool(_compiled(self.phrases).search(text))
@@ -58,6 +62,7 @@ GONE = Wording(
         "(?:页面|頁面|网页|文章|内容|帖子)[^。]{0,8}(?:不存在|已?被[^。]{0,4}删除|已删除|找不到)",
         "(?:ページ|記事)[はが][^。]{0,10}(?:見つかりません|存在しません|削除されました)|페이지를 찾을 수 없",
     ),
+    "404|not found|broken link",
 )
 SERVER_ERROR = Wording(
     "the page only shows an error of the server",
@@ -71,7 +76,8 @@ SERVER_ERROR = Wording(
         r"error establishing a database connection|(?:could not|unable to|can.?t|cannot|failed to) connect to"
         r" (?:the |local )?(?:database|mysql)|sqlstate\[|too many connections"
         r"|database connection (?:failed|error)",
-        r"(?:fatal error|warning): .{0,300} on line \d|internal server error"
+        r"(?:fatal error|warning): .{0,300} on line \d|fatal error: uncaught|traceback \(most recent call"
+        r"|internal server error"
         r"|service (?:temporarily )?unavailable",
         r"an? (?:unexpected |internal |database )?error (?:has )?occurred|something went wrong",
         "fehler beim aufbau einer datenbankverbindung|ein fehler ist aufgetreten"
@@ -79,6 +85,7 @@ SERVER_ERROR = Wording(
         "ha ocurrido un error|ocorreu um erro|si è verificato un errore|произошла ошибка"
         "|数据库(?:连接)?(?:错误|失败)",
     ),
+    "erro|fehler|erreur|ошибк|outage|incident|downtime|störung|故障|错误",
 )
 MAINTENANCE = Wording(
     "the page only says that the site is down for maintenance",
@@ -101,6 +108,7 @@ MAINTENANCE = Wording(
         "на сайте (?:ведутся|проводятся) технические|(?:网站|系统)(?:正在)?(?:升级)?维护中"
         "|メンテナンス中です",
     ),
+    "maint|wartung|manten|manuten|维护",
     may_be_news=True,
 )
 ERRORS = GONE, SERVER_ERROR, MAINTENANCE

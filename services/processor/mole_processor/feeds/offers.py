@@ -46,9 +46,7 @@ def entry_offers(
 
 
 def _without_sessions(entries: list[FeedEntry]) -> Iterator[FeedEntry]:
-    links = {
-        url: None for entry in entries for url in (entry.fields.get("url"), entry.guid) if url and "=" in url
-    }
+    links = {url: None for entry in entries for url in (entry.fields.get("url"), entry.guid) if url}
     plain = dict(zip(links, without_sessions(list(links)), strict=True))
     for entry in entries:
         if (url := entry.fields.get("url")) in plain:
