@@ -351,3 +351,19 @@ def test_a_brief_item_and_its_copy_are_one_document(world):
     world.subscribe("s", LIST)
     world.run()
     assert [url for url, _, _ in stored(world)] == [f"{SITE}/n/5"]
+
+
+@only_embedded
+def test_a_dated_pages_consent_dialog_never_replaces_a_text(world):
+    serve(world, story)
+    subscribe(world, "sitemap", ["11"])
+    before = stored(world)
+    dialog = (
+        f"This website uses cookies. Accept all, or manage your consent for third party {n}."
+        for n in range(22)
+    )
+    dated = "<meta property=article:published_time content=2024-03-05>"
+    serve(world, dated + page("Huoltokatko", HUOLTO, *dialog))
+    world.refetch("s")
+    world.run(60)
+    assert stored(world) == before

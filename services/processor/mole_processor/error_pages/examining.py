@@ -121,7 +121,7 @@ class Examination:
         said = (
             each.reason for each in self._wordings if self._is_brief and each.stands_in(self.text.lower())
         )
-        suspicion = next(said, None)
+        suspicion = next(said, None) or (None if self._has_its_title else self._by_consent(is_own=False))
         return Evidence(self.title, self.text, digest, is_unknown, suspicion, outline)
 
     @property
@@ -221,7 +221,11 @@ class Examination:
                 is_one = (self._size <= _BRIEF or not self.title) and each.stands_in(text[:_BRIEF])
             if is_one:
                 return each.reason
-        if self._size <= (_SHORT if is_own else _LONGEST_CONSENT) and wording.asks_for_consent(text):
+        return self._by_consent(is_own=is_own)
+
+    def _by_consent(self, *, is_own: bool) -> str | None:
+        longest = _SHORT if is_own else _LONGEST_CONSENT
+        if self._size <= longest and wording.asks_for_consent(self.text.lower()):
             subject = f"{self._asked} {self.row.get('title', '')} {self.title if is_own else ''}"
             return None if wording.is_about_cookies(subject.lower()) else wording.CONSENT
         return None

@@ -120,7 +120,8 @@ _CONSENT_TERMS = (  # one of each
     r"\b(?:we|wir|nous|nosotros|noi|wij|nós|our|unsere|nos|nuestros|nostri|onze|nossos|this (?:web)?site)\b",
     r"consent|einwillig|zustimm|toestemming|consenso|agree|zgod|соглас|samtyck"
     r"|accept|akzeptier|acept|accett|aceit|akkoord|akcept|принять|reject|refus|ablehn|rechaz|rifiut|weiger",
-    r"partner|partenaire|socios|parceiros|personali[sz]|tracking|advertis|werbung|publici|advertenti",
+    r"partner|partenaire|socios|parceiros|personali[sz]|tracking|advertis|werbung|publici|advertenti"
+    r"|analytics|third.part",
 )
 _ABOUT_COOKIES = re.compile(f"{_COOKIES}|privacy|datenschutz|gdpr")
 _NEEDS_SCRIPTS = (
