@@ -149,6 +149,7 @@ class Order(Struct, frozen=True, tag=True):
     hop: Hop | None = None
     validators: Validators | None = None
     backend: Backend = "http"
+    last_read: int | None = None  # see History
 
 
 class Part(Struct, frozen=True, array_like=True):

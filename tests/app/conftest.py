@@ -37,6 +37,7 @@ def android(tmp_path, user_home, authority, monkeypatch):
     android, scratch = Android(tmp_path / "android", authority), tmp_path / "scratch"
     scratch.mkdir()
     monkeypatch.setenv("PATH", f"{android.bin}:{os.environ['PATH']}")
+    monkeypatch.setenv("MOLE_HOME", str(tmp_path / "fetcher"))
     monkeypatch.delenv("ANDROID_SERIAL", raising=False)
     yield android
     assert not list(android.folder.glob("*/mole-*"))

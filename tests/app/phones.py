@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import shlex
 import shutil
 import ssl
@@ -86,16 +87,20 @@ def app_source(url, *actions, capture="/feed", **keys):
     return {"name": "app", "url": url, "robots": False, "pages": {"feed": kind}} | keys
 
 
-def app_order(data, kind="feed", values=None, start_in=15):
+def app_order(data, kind="feed", values=None, start_in=15, lease=0, last_read=0):
+    """By default, the poll before it has been read."""
     source = read_source(Node.of(data))
-    job = structs.replace(trial_job(source, kind, source.url), is_trial=False)
+    job = structs.replace(trial_job(source, kind, source.url), is_trial=False, lease=lease)
     if values:
         job = structs.replace(job, variables=pack_variables(tuple(values), values))
-    return Order(job, source.url, time.time() + start_in, time.time() + start_in + 60, backend="app")
+    start_by = time.time() + start_in
+    return Order(job, source.url, start_by, start_by + 60, backend="app", last_read=last_read)
 
 
 def app_backend(**settings):
-    return aclosing(AppBackend(Settings.from_environment(settings), ENVIRONMENT))
+    return aclosing(
+        AppBackend(Settings.from_environment({"MOLE_HOME": os.environ["MOLE_HOME"]} | settings), ENVIRONMENT)
+    )
 
 
 def fetch(source, **settings):

@@ -4,8 +4,11 @@ import os
 import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -54,6 +57,26 @@ def test_what_the_example_captures_becomes_documents(api, android, authority, mo
     swipes = [call for call in android.calls("input") if call[0] == "swipe"]
     assert swipes == [["swipe", "500", "1500", "500", "500", "300"]] * 5
     assert f"listening on 127.0.0.1:{port}" in run.log and "WARNING" not in run.log
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "killed"])
+def test_what_was_heard_since_the_last_poll_is_stored_after_a_restart(api, authority, embedded, how):
+    api.pages = {"/feed": as_json({"items": [{"title": "Overheard"}]}), "/other": "other"}
+    embedded.apply(app_source(api.url, {"pause": "0s"}))
+    run = embedded.start("run", "--port", str(free_port()), MOLE_APP_LISTEN=str(port := free_port()))
+    wait_until(lambda: "so far" in run.log)
+    embedded.apply(app_source(api.url, {"pause": "0s"}) | {"enabled": False})
+    use_the_app(f"{api.url}/feed", port, authority)
+    home = Path(embedded.environment["MOLE_HOME"])
+    wait_until(lambda: any(b"Overheard" in file.read_bytes() for file in home.glob("heard.db*")))
+    os.killpg(run.process.pid, how)
+    run.process.wait(10)
+    embedded.apply(app_source(api.url, {"pause": "0s"}) | {"enabled": True})
+    embedded("run", "--once", MOLE_APP_LISTEN=str(free_port()))
+    assert by_title(embedded).keys() == {"Overheard"}
+    embedded("run", "--once", MOLE_APP_LISTEN=str(free_port()))
+    with closing(sqlite3.connect(home / "heard.db")) as db:
+        assert db.execute("SELECT * FROM responses").fetchall() == []
 
 
 def test_a_trial_listens_for_its_pause_and_shows_what_it_heard(api, authority, embedded):

@@ -75,6 +75,33 @@ def test_sources_share_a_listener_that_keeps_what_comes_between_polls(
         assert warning in caplog.text
 
 
+def test_what_is_heard_is_sent_in_pages_and_again_until_it_has_been_read(api, authority):
+    api.pages["/feed"] = lambda seen: as_json(seen.query["n"] * 1500)
+    api.pages["/other"], source = "other", app_source(api.url, BRIEFLY)
+    settings = {"MOLE_APP_LISTEN": str(port := free_port()), "MOLE_MAX_BODY": "4KB"}
+
+    async def poll(backend, lease, last_read):
+        page = await backend.fetch(app_order(source, lease=lease, last_read=last_read))
+        return "" if type(page) is Done else "".join(each[0] for each in contents(page))
+
+    async def scenario():
+        async with app_backend(**settings) as backend:
+            await poll(backend, 1, None)
+            for path in "/feed?n=a", "/feed?n=b", "/feed?n=c", "/other":
+                await asyncio.to_thread(use_the_app, api.url + path, port, authority)
+        async with app_backend(**settings) as backend:
+            return [await poll(backend, *leases) for leases in [(2, 1), (3, 1), (4, 3), (5, 4)]]
+
+    assert asyncio.run(scenario()) == ["ab", "ab", "c", ""]
+
+
+def test_a_home_that_cannot_be_written_is_named(scratch):
+    (file := scratch.parent / "file").touch()
+    source = app_source("http://127.0.0.1/", BRIEFLY)
+    failure = fetch(source, MOLE_APP_LISTEN=str(free_port()), MOLE_HOME=str(file))
+    assert failure.reason.startswith(f"what it hears cannot be kept in {file}/heard.db (MOLE_HOME)")
+
+
 def test_a_source_that_is_polled_no_more_loses_its_way_past_the_guard(origin, scratch, monkeypatch):
     port, started = free_port(), time.time()
     origin.pages["/feed"] = as_json("news")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mole.messages import Done
+from mole.messages import Done, Returned
 
 API = "https://api.test/"
 POSTS = {"fetch": "app", "capture": "/posts", "each": "posts", "fields": {"id": "id", "title": "subject"}}
@@ -59,3 +59,14 @@ def test_a_changed_api_is_flagged_across_silence(world):
     found = problems_after(world, posts(40), posts(40, "threads"), None, posts(41, "threads"), None, posts(3))
     assert list(map(bool, found)) == [False, False, False, True, True, False]
     assert 'the rule posts.each ("posts") matched 40 rows' in found[3]
+
+
+def test_an_order_names_the_last_poll_that_was_read(world):
+    world.subscribe("forum", API, robots=False, pages={"posts": POSTS})
+    orders = []
+    for make in Done, Returned, Done:
+        [order] = world.turn(*world.workers).orders
+        world.turn(make(order.job.task, order.job.lease))
+        orders.append(order)
+        world.now += 10
+    assert [each.last_read for each in orders] == [None, orders[0].job.lease, orders[0].job.lease]

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from http import HTTPStatus
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes
 
@@ -49,6 +50,7 @@ class Response(NamedTuple):
     url: str
     content_type: str
     content: bytes
+    secrets: tuple[str, ...] = ()  # those that already stand there as placeholders
 
 
 def page(
@@ -79,7 +81,8 @@ def captured(order: Order, responses: Sequence[Response], secrets: Secrets) -> P
     """One or more responses, which the processor reads in place of a page."""
     masked = [secrets.mask(response.content) for response in responses]
     content = b"".join(piece for piece, _ in masked)
-    echoed = tuple({name: None for _, names in masked for name in names})
+    names = chain(*(names for _, names in masked), *(response.secrets for response in responses))
+    echoed = tuple(dict.fromkeys(names))
     parts = tuple(
         Part(response.url, response.content_type, len(piece))
         for response, (piece, _) in zip(responses, masked, strict=True)

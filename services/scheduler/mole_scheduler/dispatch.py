@@ -150,11 +150,14 @@ class Dispatcher:
         start_by = now + self.settings.start_within
         validators = task.validators.usable(inputs, now) if task.validators and not task.walk else None
         finish_by = start_by + self.settings.fetch_timeout
-        cookies = self.stats.get(subscription.source.name).history.cookies
+        history = self.stats.get(subscription.source.name).history
+        cookies = history.cookies
         # A poll asks afresh, so that a session that has gone bad does not last.
         needs_cookies = cookies and lane.backend == "http" and task.priority > POLL
         hop = task.hop or (Hop(task.request_url, 0, cookies) if needs_cookies else None)
-        return Order(job, task.request_url, start_by, finish_by, hop, validators, lane.backend)
+        return Order(
+            job, task.request_url, start_by, finish_by, hop, validators, lane.backend, history.last_read
+        )
 
     def _lease(self, task: Task, state: State, rules: bytes, now: float) -> Job:
         # It is also the document's version, so it must rise even when the clock does not.

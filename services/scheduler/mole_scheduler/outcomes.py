@@ -140,6 +140,9 @@ class Outcomes:
             if isinstance(report, Done):
                 self._landings.forget_earlier_ends(task, lease.request)
             self._fetched(lease, report, now)
+        is_an_apps_poll = task.is_poll and lease.lane and lease.lane.backend == "app"
+        if is_an_apps_poll and _is_final(report) and self._catalogue.get(task.source):
+            self._stats.edit(task.source).history.last_read = report.lease
         self._landings.lease_ended(lease, landed=isinstance(report, Done), now=now)
         self._store.settle(task, now)
 
@@ -263,3 +266,7 @@ def _robots_result(report: AnyReport) -> str | Failed | None:
         reason = report.reason if report.refused else f"asking for robots.txt failed: {report.reason}"
         return structs.replace(report, reason=reason, status=None)  # the page itself has given none
     return report.text if isinstance(report, RobotsRead) else None
+
+
+def _is_final(report: AnyReport) -> bool:
+    return isinstance(report, (Done, Unchanged)) or (isinstance(report, Failed) and not report.retry)

@@ -55,7 +55,7 @@ class Catch:
         self.responses, self._size, self.dropped = earlier.responses, earlier._size, earlier.dropped
 
     def take(self) -> list[Response]:
-        taken, self.responses, self._size, self.dropped = list(self.responses), deque(), 0, 0
+        taken, self.responses, self._size = list(self.responses), deque(), 0
         return taken
 
     def why_empty(self) -> str:

@@ -16,7 +16,7 @@ _LEAST_PATIENCE = 3600
 class Errand:
     def __init__(self, settings: Settings, order: Order, source: Source, secrets: Secrets) -> None:
         self._settings = settings
-        self._order = order
+        self.order = order
         self.name = source.name
         self.secrets = secrets
         self.kind = source.pages[order.job.kind]
@@ -28,5 +28,5 @@ class Errand:
         self.given_up_at = time.time() + max(3 * source.interval, _LEAST_PATIENCE)
 
     def time_left(self) -> float:
-        left = min(self._order.finish_by - time.time(), self._settings.fetch_timeout)
+        left = min(self.order.finish_by - time.time(), self._settings.fetch_timeout)
         return left - min(_TO_CLEAR_UP, left / 10)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 import time
+from contextlib import suppress
 
 from mole.errors import PageError, Refused
 from mole.settings import Address, Settings
@@ -14,6 +15,7 @@ from mole_fetcher.app.catch import describe_distrust
 from mole_fetcher.app.errand import Errand
 from mole_fetcher.app.mitmdump import Event, Mitmdump, certificate_path
 from mole_fetcher.app.shared_route import SharedRoute
+from mole_fetcher.app.spool import Spool
 from mole_fetcher.gate import Gate
 from mole_fetcher.outcomes import Response
 from mole_fetcher.routes import Route
@@ -31,6 +33,7 @@ class Listener:
         self._gate = Gate(SharedRoute(settings, self._errands.values()), self._note_unreached)
         self._upstream = ""
         self._proxy = Mitmdump(self._hear)
+        self._spool = Spool(settings)
         self._starting = asyncio.Lock()
         self._warned: set[str] = set()
 
@@ -53,13 +56,24 @@ class Listener:
         if errand.catch.dropped:
             lost = count_of(errand.catch.dropped, "captured response")
             log.warning("%s: lost %s, for lack of room (MOLE_MAX_BODY)", errand.name, lost)
-        return errand.catch.take()
+            errand.catch.dropped = 0
+        if not errand.is_a_poll:
+            return errand.catch.take()
+        self._save(errand)
+        responses = self._spool.take(errand.order)
+        if not (earlier or responses):
+            log.info("%s: so far, %s", errand.name, errand.catch.why_empty())
+        return responses
 
     async def aclose(self) -> None:
-        for errand in self._errands.values():
-            _give_up(errand)
         await self._proxy.aclose()
         await self._gate.aclose()
+        self._spool.close()
+
+    def _save(self, errand: Errand) -> None:
+        if errand.is_a_poll and errand.catch.responses:
+            self._spool.add(errand.order.job, errand.catch.responses, errand.secrets)
+            errand.catch.take()
 
     async def _stay_up(self) -> None:
         async with self._starting:
@@ -91,8 +105,6 @@ class Listener:
             certificate_path(),
         )
         await asyncio.sleep(min(wanted, left))
-        if errand.is_a_poll and not errand.catch.responses:
-            log.info("%s: so far, %s", errand.name, errand.catch.why_empty())
 
     def _patterns(self) -> set[str]:
         return {errand.catch.pattern for errand in self._errands.values()}
@@ -100,13 +112,15 @@ class Listener:
     def _forget_the_unpolled(self) -> None:
         for key, errand in list(self._errands.items()):
             if errand.is_a_poll and errand.given_up_at < time.time():
-                _give_up(self._errands.pop(key))
+                del self._errands[key]
                 self._proxy.capture(self._patterns())
 
     def _hear(self, event: Event) -> None:
         self._forget_the_unpolled()
         for errand in self._errands.values():
             errand.catch.hear(event)
+            with suppress(Refused):  # it stays in memory, and the next poll says why
+                self._save(errand)
         if event.what == "distrusted":
             self._warn_once(describe_distrust(event.host))
 
@@ -120,11 +134,6 @@ class Listener:
         if warning not in self._warned and len(self._warned) < _MOST_WARNINGS:
             self._warned.add(warning)
             log.warning("%s", one_line(warning))
-
-
-def _give_up(errand: Errand) -> None:
-    if count := len(errand.catch.take()):
-        log.warning("%s: lost %s, heard since its last poll", errand.name, count_of(count, "response"))
 
 
 def _check_free(address: Address) -> None:
