@@ -150,6 +150,7 @@ class Order(Struct, frozen=True, tag=True):
     validators: Validators | None = None
     backend: Backend = "http"
     last_read: int | None = None  # see History
+    last_failed: int | None = None
 
 
 class Part(Struct, frozen=True, array_like=True):

@@ -320,8 +320,22 @@ def test_a_headline_is_found_anywhere_but_in_a_link(world):
 
     world.web[f"{SITE}/11"] = around(f"<span>{TITLES['11']}</span>")
     world.web[f"{SITE}/12"] = around(f"<a href=/12>{TITLES['12']}</a>").replace("pian", "heti")
-    subscribe(world, names=["11", "12"])
-    assert [text for _, _, text in sorted(stored(world))] == [HUOLTO, None]
+    world.web[f"{SITE}/13"] = around(f"<i>{SITE}/13/{TITLES['13']}</i>").replace("pian", "kohta")
+    subscribe(world)
+    assert [text for _, _, text in sorted(stored(world))] == [HUOLTO, None, None]
+
+
+@only_embedded
+def test_a_title_is_the_sites_only_until_an_item_shows_its_own(world):
+    serve(world, lambda name: page("Virhe", f"Viite k{name}."))
+    subscribe(world)
+    serve(world, story)
+    world.refetch("s")
+    world.run(60)
+    world.web[f"{SITE}/14"] = page("Virhe", "Viite k14.")
+    world.web[LIST] = rss(entry("Market square gets fountain", "/14"))
+    world.poll_again()
+    assert (f"{SITE}/14", "Market square gets fountain", None) in stored(world)
 
 
 @only_embedded

@@ -1,10 +1,11 @@
 """A source that only listens to an app is polled often, and is not blamed for what a person does."""
 
 import json
+from functools import partial
 
 import pytest
 
-from mole.messages import Done, Returned
+from mole.messages import Done, Failed, Returned
 
 API = "https://api.test/"
 POSTS = {"fetch": "app", "capture": "/posts", "each": "posts", "fields": {"id": "id", "title": "subject"}}
@@ -64,9 +65,10 @@ def test_a_changed_api_is_flagged_across_silence(world):
 def test_an_order_names_the_last_poll_that_was_read(world):
     world.subscribe("forum", API, robots=False, pages={"posts": POSTS})
     orders = []
-    for make in Done, Returned, Done:
+    for make in Done, Returned, partial(Failed, reason="too many rows", retry=False), Done:
         [order] = world.turn(*world.workers).orders
         world.turn(make(order.job.task, order.job.lease))
         orders.append(order)
-        world.now += 10
-    assert [each.last_read for each in orders] == [None, orders[0].job.lease, orders[0].job.lease]
+        world.now += 60
+    assert [each.last_read for each in orders] == [None] + [orders[0].job.lease] * 3
+    assert [each.last_failed for each in orders] == [None] * 3 + [orders[2].job.lease]

@@ -33,6 +33,8 @@ class Digests:
             return []
         if digest.outline:
             self._learn_site_title(task, digest)
+        elif not digest.limit and self._stats.get(task.source).history.site_title not in (None, digest.title):
+            self._stats.edit(task.source).history.site_title = None  # items do have titles of their own
         alike = {
             other: other.digest
             for other in self._store.with_text(task, digest.text, _MOST_COMPARED)

@@ -156,7 +156,15 @@ class Dispatcher:
         needs_cookies = cookies and lane.backend == "http" and task.priority > POLL
         hop = task.hop or (Hop(task.request_url, 0, cookies) if needs_cookies else None)
         return Order(
-            job, task.request_url, start_by, finish_by, hop, validators, lane.backend, history.last_read
+            job,
+            task.request_url,
+            start_by,
+            finish_by,
+            hop,
+            validators,
+            lane.backend,
+            history.last_read,
+            history.last_failed,
         )
 
     def _lease(self, task: Task, state: State, rules: bytes, now: float) -> Job:

@@ -140,11 +140,18 @@ class Outcomes:
             if isinstance(report, Done):
                 self._landings.forget_earlier_ends(task, lease.request)
             self._fetched(lease, report, now)
-        is_an_apps_poll = task.is_poll and lease.lane and lease.lane.backend == "app"
-        if is_an_apps_poll and _is_final(report) and self._catalogue.get(task.source):
-            self._stats.edit(task.source).history.last_read = report.lease
+        if task.is_poll and lease.lane and lease.lane.backend == "app" and self._catalogue.get(task.source):
+            self._acknowledge(lease, report)
         self._landings.lease_ended(lease, landed=isinstance(report, Done), now=now)
         self._store.settle(task, now)
+
+    def _acknowledge(self, lease: Lease, report: AnyReport) -> None:
+        """A fetcher keeps what it has heard from an app until an order says what came of it."""
+        history = self._stats.edit(lease.task.source).history
+        if isinstance(report, (Done, Unchanged)):
+            history.last_read = report.lease
+        elif isinstance(report, Failed) and not (lease.fetching and report.retry):  # as for a lost fetcher
+            history.last_failed = report.lease
 
     def _late_write(self, report: Done, now: float) -> None:
         """It may be what the index holds, if the run that replaced it has stored nothing."""
@@ -266,7 +273,3 @@ def _robots_result(report: AnyReport) -> str | Failed | None:
         reason = report.reason if report.refused else f"asking for robots.txt failed: {report.reason}"
         return structs.replace(report, reason=reason, status=None)  # the page itself has given none
     return report.text if isinstance(report, RobotsRead) else None
-
-
-def _is_final(report: AnyReport) -> bool:
-    return isinstance(report, (Done, Unchanged)) or (isinstance(report, Failed) and not report.retry)

@@ -60,7 +60,7 @@ class Listener:
         if not errand.is_a_poll:
             return errand.catch.take()
         self._save(errand)
-        responses = self._spool.take(errand.order)
+        responses = self._spool.take(errand.name, errand.order)
         if not (earlier or responses):
             log.info("%s: so far, %s", errand.name, errand.catch.why_empty())
         return responses
@@ -72,7 +72,7 @@ class Listener:
 
     def _save(self, errand: Errand) -> None:
         if errand.is_a_poll and errand.catch.responses:
-            self._spool.add(errand.order.job, errand.catch.responses, errand.secrets)
+            self._spool.add(errand.name, errand.catch.responses, errand.secrets)
             errand.catch.take()
 
     async def _stay_up(self) -> None:

@@ -204,7 +204,9 @@ class Examination:
         if not (self.tree and (headline := self.row.get("title"))):
             return False
         nodes = self.tree.css("body *:not(a, a *, script, style)")
-        return any(are_like_titles(headline, node.text(deep=False)) for node in nodes)
+        name = unquote(bare_path(self._asked)).rpartition("/")[2]  # which it may quote, too
+        texts = (unquote(node.text(deep=False)) for node in nodes)
+        return any(are_like_titles(headline, text) and f"/{name}" not in text for text in texts)
 
     def _by_its_wording(self) -> str | None:
         parts = [] if self._has_its_title else title_parts(self.title)
