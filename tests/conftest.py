@@ -129,7 +129,8 @@ def cluster(request, server_url, tmp_path, namespace):
     own = {"MOLE_HOME": tmp_path / "home", "MOLE_NAMESPACE": namespace, "MOLE_REFRESH_INTERVAL": "1s"}
     with Mole(tmp_path, **own, **urls) as mole:
         yield mole
-    assert not (tmp_path / "home").exists(), "a cluster keeps nothing on the local disk"
+    kept = {file.stem for file in tmp_path.glob("home/*")}
+    assert kept <= {"heard"}, "a cluster keeps nothing on the local disk, but what it hears from apps"
 
 
 @pytest.fixture
