@@ -43,3 +43,8 @@ def content_hash(content: bytes) -> int:
     It is not for lookups, since a collision can be made on purpose.
     """
     return xxh3_64_intdigest(content) - 2**63
+
+
+def link_identity(url: str) -> str:
+    """What an item is known by when that is its link, of which the fragment is a part."""
+    return f"url {canonical(url)} {url.partition('#')[2]}"

@@ -42,7 +42,8 @@ def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> t
 
 def name_for(url: str, stored: Mapping[str, StoredSource]) -> str:
     """That of the source which has this URL, or else a new one."""
-    same = (row.name for row in stored.values() if _url_of(row.source) == without_password(url))
+    wanted = without_password(url)
+    same = (row.name for row in stored.values() if _url_of(row.source) == wanted)
     return next(same, None) or FreeNames(stored).choose(url)
 
 

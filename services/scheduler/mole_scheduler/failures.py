@@ -63,9 +63,8 @@ class Failures:
         if failure.digest and task.verdict not in ("error", "copy"):
             self.note_digest(task, structs.replace(failure.digest, verdict="refused"), now)
         elif failure.is_an_error_page and task.verdict == "doubted" and task.digest:
-            task.digest = structs.replace(
-                task.digest, verdict="refused"
-            )  # so that the next page is a first look
+            # So that the next page is a first look.
+            task.digest = structs.replace(task.digest, verdict="refused")
         if task.needs_fetch:
             return  # it has changed meanwhile, and starts afresh
         if self._catalogue.is_written_off(task):

@@ -6,11 +6,10 @@ from msgspec import structs
 
 from mole.credentials import put_back, split_login, with_login
 from mole.database.seen import SHARED_SCOPE
-from mole.keys import item_key, task_key
+from mole.keys import item_key, link_identity, task_key
 from mole.messages import Offer
-from mole.rows import unpack_row
 from mole.spec.model import AUTO_ARTICLE, NO_IDENTITY, Source
-from mole.urls import canonical
+from mole_scheduler.spelling_marks import link_of
 from mole_scheduler.task_store import TaskStore
 
 
@@ -49,7 +48,7 @@ def _mark(key: bytes) -> bytes:
 
 def _by_url(source: Source, offer: Offer) -> Iterator[bytes]:
     identity = source.identity
-    if not (url := offer.url or unpack_row(offer.row).fields.get("url")):
+    if not (url := link_of(offer.url, offer.row)):
         return
     for kind in identity.former_kinds:
         yield from _page_keys(source, kind, url)
@@ -57,7 +56,7 @@ def _by_url(source: Source, offer: Offer) -> Iterator[bytes]:
         with_keys = put_back(url, Source("", written).with_credentials_hidden().credentials)
         for old in with_keys, with_login(with_keys, split_login(written)[1]):
             yield from _page_keys(source, source.key_name(offer.kind), old)
-            yield source.item_key(offer.kind, f"url {canonical(old)} {old.partition('#')[2]}")
+            yield source.item_key(offer.kind, link_identity(old))
 
 
 def _page_keys(source: Source, kind: str, url: str) -> Iterator[bytes]:

@@ -254,9 +254,8 @@ class Outcomes:
         if task.has_document and withheld.by_its_wish:
             task.has_document, task.needs_write = False, True  # which deletes it
         elif task.has_document:
-            self._failures.give_up(
-                task, withheld.reason
-            )  # it may be a broken rule or a login, so the document stays
+            # It may be a broken rule or a login, so the document stays.
+            self._failures.give_up(task, withheld.reason)
         if not (task.has_document or any(offer.lead and offer.lead.is_canonical for offer in offers)):
             self._canonicals.came_to_nothing(task, now)
 

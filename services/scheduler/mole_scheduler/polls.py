@@ -98,10 +98,8 @@ class Polls:
 
     def _resumes_at(self, name: str) -> float | None:
         """A 410 may be a mistake, so a source that one has paused is tried again, ever more rarely."""
-        stats, is_paused = (
-            self._stats.get(name),
-            self._catalogue.get(name) and not self._catalogue.active(name),
-        )
+        stats = self._stats.get(name)
+        is_paused = self._catalogue.get(name) and not self._catalogue.active(name)
         record = stats.history.polls
         return set_aside_until(stats.polled_at, record.times_gone) if is_paused and record.gone else None
 

@@ -185,7 +185,7 @@ class Task(Struct, eq=False, gc=False):
 
         A second look comes last, when the site's other pages have shown what it sends for them.
         """
-        goes_last = self.priority == POLL or (self.digest is not None and self.digest.verdict == "doubted")
+        goes_last = self.priority == POLL or self.verdict == "doubted"
         self.due = (self.due or now) if goes_last else 0
 
     def delete_document(self, *, still_needed: bool) -> None:

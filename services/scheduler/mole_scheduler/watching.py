@@ -82,10 +82,8 @@ class Watching:
         self._count_alike((task.source, task.kind), now)
         if task.is_poll or not (gauge := self._gauges(task, [PAGE], None).get(PAGE)):
             return
-        is_first, reason = (
-            task.attempts == 1 and not (failure.retry or failure.refused),
-            failure.reason[:_LONGEST_TEXT],
-        )
+        is_first = task.attempts == 1 and not (failure.retry or failure.refused)
+        reason = failure.reason[:_LONGEST_TEXT]
         if not gauge.hits and (is_first or task.attempts >= _LASTS_AFTER or not failure.retry):
             stats = self._stats.get(task.source)
             if not task.trail or stats.documents <= 1:  # a crawl's pages that work are not counted

@@ -85,7 +85,6 @@ class Spool:
             self._db = self._db or self._open()
             with self._db:
                 self._db.execute("BEGIN IMMEDIATE")
-                self._db.execute(_TABLE)
                 yield self._db
         except (sqlite3.Error, OSError) as error:
             raise Refused(f"what it hears cannot be kept in {self._path} (MOLE_HOME): {error}") from None
@@ -95,6 +94,7 @@ class Spool:
         self._path.touch(0o600)  # a response may hold the app's own tokens
         db = sqlite_files.connect(self._path)
         db.execute("PRAGMA secure_delete = ON")
+        db.execute(_TABLE)
         return db
 
 

@@ -43,9 +43,8 @@ def is_a_list_of_teasers(tree: LexborHTMLParser, article: Fields) -> bool:
 
 def _may_be_a_sequel(url: str) -> bool:
     """Its URL may be that of a second post with the same title, as blogs number those."""
-    return bool(re.search(r"[^\W\d]-\d+$", bare_path(url))) and not re.search(
-        rf"(?:{_WORDS})-\d+$", bare_path(url)
-    )
+    path = bare_path(url)
+    return bool(re.search(r"[^\W\d]-\d+$", path)) and not re.search(rf"(?:{_WORDS})-\d+$", path)
 
 
 def _number_of(url: str, first: str) -> int | None:

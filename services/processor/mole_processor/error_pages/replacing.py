@@ -33,7 +33,7 @@ def doubt_about(job: Job, page: Extracted, stored: Document) -> Doubt | None:
 def with_kept_fields(job: Job, page: Extracted, stored: Document) -> Extracted:
     """The stored values stay for the rules that have stopped matching on all pages."""
     assert page.document is not None
-    was_read = read_from_its_page(job, stored)
+    was_read = read_from_its_page(job, stored) if job.kept_fields else {}
     kept = {name: was_read[name] for name in page.missing if name in job.kept_fields and name in was_read}
     if not kept:
         return page

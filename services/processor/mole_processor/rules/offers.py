@@ -10,14 +10,13 @@ from msgspec import structs
 
 from mole.documents import Fields, RelativeTime, TimeWithoutYear
 from mole.errors import PageError
-from mole.keys import url_hash
+from mole.keys import link_identity, url_hash
 from mole.messages import Offer
 from mole.page_request import PageRequest, pack_variables
 from mole.rows import Row, hash_fields, item_offer, unpack_row
 from mole.spec.model import Detail, Source, Value
 from mole.templates import names_in
 from mole.units import parse_duration
-from mole.urls import canonical
 from mole_processor.context import Context
 from mole_processor.dates import parse_date
 from mole_processor.former_readings import with_former
@@ -116,7 +115,7 @@ def _offers(
             address = f"request {hash_fields({name: own[name] for name in names}, inherited.get('url'))}"
         else:
             # With no page to fetch, a fragment is what tells the posts of one thread apart.
-            address = f"url {canonical(url)} {url.partition('#')[2]}" if url else ""
+            address = link_identity(url) if url else ""
         if "id" in known_by:
             offer = offer_of(own, f"id {known_by['id']}", request)
         elif address and _claim(request.key if request else address, known_by, labels):
