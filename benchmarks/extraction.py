@@ -14,9 +14,9 @@ from mole.errors import PageError
 from mole.messages import Body
 from mole.settings import Settings
 from mole.spec.model import AUTO_ARTICLE, Source
-from mole_admin.trial import trial_job
+from mole_admin.trial.trial import trial_job
 from mole_processor.extraction import extract
-from mole_processor.work import Limits
+from mole_processor.workers.protocol import Limits
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # so that it also runs by its path
 from benchmarks.corpus import Page, read_corpus, score

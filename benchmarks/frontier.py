@@ -24,7 +24,7 @@ from sqlalchemy import select
 from benchmarks.cluster import scratch_database
 from benchmarks.fresh_site import FreshSite
 from benchmarks.measure import MOLE, clean_environment, measure
-from mole.database.batches import BATCH
+from mole.database.commands import BATCH
 from mole.database.engine import Database
 from mole.database.tables import inbox
 from mole.settings import Settings

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from mole.database.many_rows import chunks
+from mole.database.bulk import chunks
 from mole.documents import Document
 from mole.errors import MoleError
 from mole.index import MOST_HITS, Address, Filter, Index, Write, open_index

@@ -10,12 +10,12 @@ from benchmarks.measure import MOLE, Cost, Measured
 from benchmarks.story_sites import LINKS_PER_LIST
 from mole.broker import Delivery
 from mole.broker.rabbitmq import RabbitBroker
-from mole.concurrency import until_first_ends
 from mole.keys import fingerprint
 from mole.messages import FETCH_QUEUES, FIELD, Done, Fetched, Matches, Offer, Order, RobotsRead, Validators
-from mole.outages import Patience
-from mole.page_request import PageRequest
-from mole.reporter import Reporter
+from mole.requests.page_request import PageRequest
+from mole.runtime.concurrency import until_first_ends
+from mole.runtime.outage_retry import Patience
+from mole.runtime.reporter import Reporter
 from mole.settings import Settings
 from mole.spec.model import ROBOTS, unpack_source
 

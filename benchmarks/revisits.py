@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 from typing import NamedTuple
 
-from mole.polling import PollRecord
+from mole.source_history.poll_record import PollRecord
 from mole.spec.model import AUTO, Source
 
 HOUR, DAY = 3600, 86_400

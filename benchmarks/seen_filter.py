@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection, select
 
 from mole.database.engine import Database
-from mole.database.seen import HASHES, SeenFilter
+from mole.database.seen_filter import HASHES, SeenFilter
 from mole.database.tables import seen_filters
 from mole.settings import Settings
 

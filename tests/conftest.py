@@ -8,12 +8,12 @@ from hypothesis import HealthCheck, settings
 
 from mole.settings import Settings
 from tests.support.command import Mole
+from tests.support.exclusive import turn
 from tests.support.namespaces import scratch_database, scratch_indices, scratch_queues, unique_name
 from tests.support.origin import Origin
 from tests.support.plans import rows, steps  # noqa: F401 (fixtures)
 from tests.support.programs import Unavailable
 from tests.support.servers import OpenSearch, PostgreSql, RabbitMq
-from tests.support.turns import turn
 from tests.support.world import World
 
 settings.register_profile(

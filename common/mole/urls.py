@@ -9,8 +9,8 @@ from urllib.parse import unquote, urlsplit
 
 import ada_url
 
-from mole.credentials import PREFIX, printable_url, split_login
 from mole.errors import BadInput
+from mole.secrets.url_credentials import PREFIX, printable_url, split_login
 
 SECRET = re.compile(r"\$\{(MOLE_SECRET_[A-Za-z0-9_]+)\}")
 _LONGEST_URL = 8192

@@ -9,8 +9,8 @@ from mole.database.sources import save_sources
 from mole.spec.files import SourceFiles
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole_admin.applying import apply_sources
-from mole_admin.subscribing import check_options, subscribe
+from mole_admin.sources.add import check_options, subscribe
+from mole_admin.sources.apply import apply_sources
 from tests.support.pages import article, entry, rss
 
 FEW, MANY = 50, 400

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from tests.support.cable import Cable
 from tests.support.command import wait_until
 from tests.support.namespaces import queue_depths
+from tests.support.relay import Cable
 
 pytestmark = pytest.mark.cluster
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mole.page_request import PageRequest
+from mole.requests.page_request import PageRequest
 from mole.spec.model import AUTO_ARTICLE, Source
-from mole_admin.sharding import Finished, Shard
+from mole_admin.tasks.sharding import Finished, Shard
 from tests.support.command import Mole, wait_until
 from tests.support.origin import redirect
 from tests.support.pages import article

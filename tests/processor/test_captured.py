@@ -10,13 +10,13 @@ from mole.errors import PageError
 from mole.messages import Order
 from mole.settings import Settings
 from mole.spec.model import AUTO_ARTICLE, AUTO_START, unpack_source
-from mole_admin.trial import documents_of, trial_job
-from mole_admin.trial_report import TrialReport
+from mole_admin.trial.report import TrialReport
+from mole_admin.trial.trial import documents_of, trial_job
 from mole_fetcher import outcomes
 from mole_fetcher.outcomes import Response
 from mole_fetcher.secrets import Secrets
 from mole_processor.extraction import extract
-from mole_processor.work import Limits
+from mole_processor.workers.protocol import Limits
 from tests.support.reading import URL, job_and_body
 
 CAPTURE = {"fetch": "browser", "capture": "/api/"}

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import text
 
 from mole.errors import Conflict
-from mole_admin.rewriting import rewrite_documents
+from mole_admin.documents.rewrite import rewrite_documents
 from tests.support.pages import article, entry, rss, sitemap
 
 SITE = "http://a.test"

@@ -1,7 +1,7 @@
 import pytest
 
 from mole.messages import Done, Failed, Heartbeat
-from mole_scheduler.retries import DELAYS
+from mole_scheduler.politeness.retries import DELAYS
 from tests.support.pages import article, entry, rss
 from tests.support.world import FETCHER, Moved
 

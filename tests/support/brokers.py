@@ -3,9 +3,9 @@
 import asyncio
 
 from mole.broker.rabbitmq import RabbitBroker
-from mole.concurrency import until_first_ends
 from mole.messages import HEARTBEAT_QUEUE
-from mole.outages import Patience
+from mole.runtime.concurrency import until_first_ends
+from mole.runtime.outage_retry import Patience
 from mole.settings import Settings
 
 

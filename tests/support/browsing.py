@@ -13,7 +13,7 @@ from mole.messages import Order, Page, Walk
 from mole.settings import Settings
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole_admin.trial import trial_job
+from mole_admin.trial.trial import trial_job
 from mole_fetcher.browser.backend import BrowserBackend
 from mole_fetcher.browser.launch import find_chromium
 from tests.support.confinement import missing
@@ -81,7 +81,7 @@ def processes_in(folder):
 
 
 def main_processes(scratch):
-    found = [each for each in processes_in(scratch) if "keeper.py" in " ".join(each.cmdline())]
+    found = [each for each in processes_in(scratch) if "reaper.py" in " ".join(each.cmdline())]
     return [
-        each for keeper in found for each in keeper.children() if "--headless" in " ".join(each.cmdline())
+        each for reaper in found for each in reaper.children() if "--headless" in " ".join(each.cmdline())
     ]

@@ -7,8 +7,8 @@ from contextlib import aclosing
 from mole.messages import Order
 from mole.settings import Settings
 from mole.spec.model import Source
-from mole_admin.trial import trial_job
-from mole_fetcher.http_backend import HttpBackend
+from mole_admin.trial.trial import trial_job
+from mole_fetcher.http.backend import HttpBackend
 
 SECRET = "s3cr3t/value+1"
 ENVIRONMENT = {"MOLE_SECRET_KEY": SECRET, "MOLE_SECRET_OTHER": "never-sent"}

@@ -4,9 +4,9 @@ from mole.messages import Body
 from mole.settings import Settings
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole_admin.trial import automatic_kind, documents_of, trial_job
+from mole_admin.trial.trial import automatic_kind, documents_of, trial_job
 from mole_processor.extraction import extract
-from mole_processor.work import Limits
+from mole_processor.workers.protocol import Limits
 
 URL = "https://example.com/dir/page"
 

@@ -1,6 +1,6 @@
 """What `mole why` says in a World."""
 
-from mole_admin.why import tell_story
+from mole_admin.tasks.why import tell_story
 
 
 def why(world, url):

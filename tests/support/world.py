@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass, replace
 
 from sqlalchemy import func, select
 
-from mole.database.batches import withdraw_submissions
+from mole.database.commands import withdraw_submissions
 from mole.database.engine import Database
 from mole.database.sources import remove_source, save_sources, set_enabled, usable_source
 from mole.errors import PageError
@@ -22,22 +22,22 @@ from mole.messages import (
     Unchanged,
     Validators,
 )
+from mole.runtime.spool import Budget
 from mole.settings import Settings
 from mole.spec.model import ROBOTS, Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole.spool import Budget
-from mole_admin.changes import CursorFile, changed_documents
-from mole_admin.deleting import delete_documents
-from mole_admin.requeuing import refetch, retry_failed
-from mole_admin.status import current_status
-from mole_admin.submitting import submit_urls
-from mole_fetcher.exchange import Answer
+from mole_admin.documents.changes import CursorFile, changed_documents
+from mole_admin.documents.delete import delete_documents
+from mole_admin.status.status import current_status
+from mole_admin.tasks.requeue import refetch, retry_failed
+from mole_admin.tasks.submit import submit_urls
+from mole_fetcher.http.exchange import Answer
 from mole_fetcher.outcomes import redirect
 from mole_fetcher.secrets import Secrets
+from mole_processor.documents.bulk_writer import write_pages
 from mole_processor.extraction import extract
-from mole_processor.work import Extracted, Limits, Unreadable
-from mole_processor.writer import write_pages
+from mole_processor.workers.protocol import Extracted, Limits, Unreadable
 from mole_scheduler.frontier import Frontier, Progress
 
 KILLS_THE_FETCHER, KILLS_THE_PARSER = "kills the fetcher", "kills the parser"

@@ -7,12 +7,13 @@ from collections.abc import Awaitable, Callable, Sequence
 
 import pika
 
-from mole.broker import Delivery, Handler, wire
+from mole.broker import Delivery, Handler
+from mole.broker import serialization as wire
 from mole.broker.amqp_session import Session
 from mole.broker.bundles import BUNDLED_QUEUES, BundleSize, bundles, shared_ack
 from mole.errors import BadInput, Outage
 from mole.messages import QUEUES, Message, Order
-from mole.outages import Patience
+from mole.runtime.outage_retry import Patience
 from mole.settings import Settings
 
 log = logging.getLogger(__name__)

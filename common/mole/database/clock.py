@@ -4,7 +4,7 @@ from msgspec import msgpack
 from sqlalchemy import Connection, func, select
 
 from mole.clock import Clock
-from mole.database.many_rows import upsert
+from mole.database.bulk import upsert
 from mole.database.tables import scheduler_state, stages, tasks
 
 _NAME = "clock"

@@ -24,10 +24,10 @@ from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError, ProgrammingError
 from sqlalchemy.pool import NullPool
 
-from mole import sqlite_files
-from mole.database.many_rows import chunks, on_sqlite
+from mole.database.bulk import chunks, on_sqlite
 from mole.database.migrations import is_up_to_date, migrate
 from mole.errors import MoleError, Outage, first_line
+from mole.runtime import sqlite_files
 from mole.settings import Settings
 
 # Without these, a connection that the network has cut would hang for many minutes.

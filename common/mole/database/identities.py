@@ -11,8 +11,8 @@ from typing import NamedTuple
 from msgspec import msgpack, structs
 from sqlalchemy import Connection, delete, select
 
-from mole.database.many_rows import chunks, upsert
-from mole.database.seen import SeenFilter
+from mole.database.bulk import chunks, upsert
+from mole.database.seen_filter import SeenFilter
 from mole.database.tables import identities, inbox, source_stats
 from mole.errors import Conflict
 from mole.spec.edits import identity_after, renamed_kinds, why_items_are_lost

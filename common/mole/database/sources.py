@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from sqlalchemy import ColumnClause, Connection, Text, cast, delete, insert, literal_column, select, update
 
-from mole.credentials import printable_url
-from mole.database.batches import BATCH
+from mole.database.commands import BATCH
 from mole.database.identities import PURGE, RULES, Identities, record_of
 from mole.database.tables import inbox, source_stats, sources
 from mole.errors import BadInput, Conflict, NotFound, did_you_mean
+from mole.secrets.url_credentials import printable_url
 from mole.spec.model import AUTO, Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source

@@ -15,7 +15,7 @@ from mole.errors import MoleError, Outage
 from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
 from mole.index.cjk import to_tokens
 from mole.index.sqlite_selection import admitted, best, newest, terms_of
-from mole.sqlite_files import connect, explain, insert_rows, let_others_write, shrink
+from mole.runtime.sqlite_files import connect, explain, insert_rows, let_others_write, shrink
 
 log = logging.getLogger(__name__)
 

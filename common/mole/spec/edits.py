@@ -6,8 +6,8 @@ from itertools import chain, count
 
 from msgspec import json, structs
 
+from mole.requests.templates import names_in
 from mole.spec.model import AUTO_ARTICLE, AUTO_CRAWL, Identity, Kind, Source
-from mole.templates import names_in
 
 _MOST_FORMER_RULES = 6  # for each kind, since each reads its pages once more
 

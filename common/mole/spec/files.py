@@ -10,9 +10,9 @@ from typing import NamedTuple
 from mole.decoding import decode, is_binary
 from mole.errors import BadInput
 from mole.spec.json_nodes import json_documents
+from mole.spec.lists.csv_list import find_header, read_table
 from mole.spec.lists.opml import read_opml
 from mole.spec.lists.subscription import Subscription, sources_for
-from mole.spec.lists.table import find_header, read_table
 from mole.spec.lists.url_list import read_url_list
 from mole.spec.model import Source
 from mole.spec.node import Node

@@ -8,8 +8,12 @@ from typing import Any, Literal, get_args
 import msgspec
 from msgspec import Struct, field
 
-from mole.bodies import templates_in
-from mole.credentials import (
+from mole.documents import LIST_FIELDS, STANDARD_FIELDS
+from mole.keys import entry_key, item_key, task_key
+from mole.requests.bodies import templates_in
+from mole.requests.templates import names_in
+from mole.secrets.masking import Echoes
+from mole.secrets.url_credentials import (
     PASSWORD,
     PROXY_PASSWORD,
     PROXY_USER,
@@ -20,12 +24,8 @@ from mole.credentials import (
     split_login,
     with_login,
 )
-from mole.documents import LIST_FIELDS, STANDARD_FIELDS
-from mole.echoes import Echoes
-from mole.keys import entry_key, item_key, task_key
 from mole.spec.actions import Action
 from mole.spec.css import CONTAINS, is_plain
-from mole.templates import names_in
 from mole.units import parse_duration
 from mole.urls import Origin, origin_of
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, get_args
 
-from mole.bodies import MULTIPART, charset_of, is_form, templates_in
+from mole.requests.bodies import MULTIPART, charset_of, is_form, templates_in
+from mole.requests.templates import VALUE, counts_pages, names_in
 from mole.spec.model import Kind, Method
 from mole.spec.node import Node
-from mole.templates import VALUE, counts_pages, names_in
 
 
 def read_method(node: Node) -> str:

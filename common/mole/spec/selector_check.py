@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 
 from mole.errors import first_line
+from mole.requests.templates import PLACEHOLDER
 from mole.spec.css import CONTAINS, parse_css, xpath_hint
 from mole.spec.node import Node
-from mole.templates import PLACEHOLDER
 
 # XPath would take `li:frist-child` for an element with a namespace prefix.
 _LOOKS_LIKE_CSS = re.compile(

@@ -7,9 +7,9 @@ from graphlib import CycleError
 
 from mole.documents import STANDARD_FIELDS
 from mole.errors import did_you_mean
+from mole.requests.templates import PLACEHOLDER, VALUE, Blanks, fill_url, names_in
 from mole.spec.model import Kind, Value, in_order, type_of
 from mole.spec.node import Node
-from mole.templates import PLACEHOLDER, VALUE, Blanks, fill_url, names_in
 from mole.urls import SECRET, resolve
 
 _MISSPELT = re.compile(r"\{\{? ?(value|page)\b[^{}]*\}|\$(value|page)\b")

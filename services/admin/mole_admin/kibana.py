@@ -12,9 +12,9 @@ from urllib.parse import quote, urlsplit
 
 import msgspec
 
-from mole.concurrency import in_own_thread
 from mole.errors import BadInput, MoleError, Outage, first_line
-from mole.outages import Patience
+from mole.runtime.concurrency import in_own_thread
+from mole.runtime.outage_retry import Patience
 from mole.settings import parse_server_url
 from mole.urls import basic_authorization, without_credentials
 

@@ -10,7 +10,7 @@ from mole.settings import Settings
 from mole.spec.model import Backend
 from mole_fetcher.app.backend import AppBackend
 from mole_fetcher.browser.backend import BrowserBackend
-from mole_fetcher.http_backend import HttpBackend
+from mole_fetcher.http.backend import HttpBackend
 from mole_fetcher.outcomes import Outcome
 
 

@@ -9,7 +9,7 @@ from urllib.parse import quote_from_bytes
 
 from msgspec import structs
 
-from mole.challenges import CHALLENGE, has_challenge_marker
+from mole.bot_challenges import CHALLENGE, has_challenge_marker
 from mole.errors import PageError, Refused
 from mole.keys import content_hash, fingerprint
 from mole.messages import (
@@ -30,8 +30,8 @@ from mole.messages import (
 from mole.spec.actions import ActionFailed
 from mole.spec.model import ROBOTS
 from mole.urls import resolve
-from mole_fetcher.exchange import Answer, TimedOut
-from mole_fetcher.header_times import max_age, retry_after
+from mole_fetcher.http.exchange import Answer, TimedOut
+from mole_fetcher.http.timing_headers import max_age, retry_after
 from mole_fetcher.secrets import Secrets
 
 Outcome = Page | Redirected | Unchanged | Done | RobotsRead | Failed | Returned

@@ -7,11 +7,11 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
-from mole.credentials import PREFIX
-from mole.echoes import Echoes
 from mole.errors import Refused
 from mole.messages import Job
-from mole.page_request import unpack_login
+from mole.requests.page_request import unpack_login
+from mole.secrets.masking import Echoes
+from mole.secrets.url_credentials import PREFIX
 from mole.spec.model import Source
 from mole.urls import SECRET, Origin, basic_authorization, origin_of
 

@@ -6,16 +6,16 @@ import time
 from collections.abc import Collection
 
 from mole.broker import Broker, Delivery
-from mole.concurrency import until_first_ends
 from mole.errors import MessageTooLarge
 from mole.messages import PROCESS_QUEUE, AnyReport, Failed, Fetched, Order, Page, Returned
-from mole.metrics import Counter, Gauge, Histogram, by_outcome
-from mole.reporter import HEARTBEAT_EVERY, Reporter
+from mole.runtime.concurrency import until_first_ends
+from mole.runtime.metrics import Counter, Gauge, Histogram, by_outcome
+from mole.runtime.reporter import HEARTBEAT_EVERY, Reporter
 from mole.settings import Settings
 from mole.spec.model import OWN_BACKENDS, Backend
 from mole_fetcher.backends import open_backend
-from mole_fetcher.external.desk import Desk
-from mole_fetcher.intake import Intake
+from mole_fetcher.consumer import Intake
+from mole_fetcher.external.backend import Desk
 
 log = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ from msgspec import structs
 
 from mole.errors import PageError
 from mole.messages import Body, Offer
-from mole_processor.content import Content
+from mole_processor.content.content import Content
 from mole_processor.page_reader import Said, TooManyOffers, limited_offers, read_page
 from mole_processor.rules.reading import Reading
-from mole_processor.work import Limits
+from mole_processor.workers.protocol import Limits
 
 
 def read_captured(

@@ -13,19 +13,19 @@ from mole.rows import unpack_row
 from mole.spec.model import unpack_source
 from mole.units import count_of
 from mole_processor.captured import bodies_in, read_captured
-from mole_processor.content import Content
+from mole_processor.content.content import Content
+from mole_processor.content.meta_refresh import refresh_of
 from mole_processor.crawling import read_crawled
 from mole_processor.document_page import DocumentPage
 from mole_processor.feeds.channel import Channel, read_channel
 from mole_processor.feeds.ttl import read_ttl
 from mole_processor.former_readings import with_former_links
-from mole_processor.former_rules import with_former_keys
-from mole_processor.matching import values_by_rule
 from mole_processor.page_reader import MissingField, Said, limited_offers, read_page
 from mole_processor.pagination import next_of_a_list
-from mole_processor.refreshing import refresh_of
+from mole_processor.rules.former_rules import with_former_keys
+from mole_processor.rules.match_counts import values_by_rule
 from mole_processor.rules.reading import Reading
-from mole_processor.work import Extracted, Limits, Notes
+from mole_processor.workers.protocol import Extracted, Limits, Notes
 
 
 def extract(job: Job, body: Body, limits: Limits) -> Extracted:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from msgspec import structs
 
 from mole.messages import Former, Offer
-from mole.page_request import PageRequest
+from mole.requests.page_request import PageRequest
 from mole.rows import Row, item_offer
 from mole.spec.model import Source
 from mole_processor.feeds.entry import FeedEntry

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from mole.keys import fingerprint, url_hash
 from mole.messages import Job, Offer, Walk
-from mole_processor.content import Content
+from mole_processor.content.content import Content
 from mole_processor.page_reader import Said
 from mole_processor.rules.next_page import next_walk
 from mole_processor.rules.reading import Reading

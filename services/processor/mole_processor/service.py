@@ -7,17 +7,17 @@ from functools import partial
 from typing import NamedTuple
 
 from mole.broker import Broker, Delivery
-from mole.concurrency import until_first_ends, wait_for_event
 from mole.index import open_index
 from mole.messages import PROCESS_QUEUE, AnyReport, Done, Job, Page, Validators
-from mole.metrics import Counter, Gauge, by_outcome
-from mole.outages import Patience
-from mole.reporter import Reporter
+from mole.runtime.concurrency import until_first_ends, wait_for_event
+from mole.runtime.metrics import Counter, Gauge, by_outcome
+from mole.runtime.outage_retry import Patience
+from mole.runtime.reporter import Reporter
 from mole.settings import Settings
-from mole_processor.pool import ExtractionPool
-from mole_processor.upkeep import Upkeep
-from mole_processor.work import Extracted, Result, Unreadable
-from mole_processor.writer import BulkWriter, Outcome
+from mole_processor.documents.bulk_writer import BulkWriter, Outcome
+from mole_processor.documents.index_maintenance import Upkeep
+from mole_processor.workers.pool import ExtractionPool
+from mole_processor.workers.protocol import Extracted, Result, Unreadable
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from mole.urls import origin_of
 from mole_processor.context import Context, Survey
 from mole_processor.dates.order import Column, Evidence, order_in_language
 from mole_processor.discovery.sessions import find_sessions
-from mole_processor.numbers import decimal_mark_in_language
+from mole_processor.rules.numbers import decimal_mark_in_language
 
 T = TypeVar("T")
 

@@ -9,18 +9,18 @@ from mole.database.tables import Priority, State
 from mole.messages import Failed, Hop, Job, Order, Page
 from mole.settings import Settings
 from mole.spec.model import ROBOTS
-from mole_scheduler.catalogue import Catalogue, Subscription
-from mole_scheduler.crawl_bounds import CrawlBounds
-from mole_scheduler.landings import Landings
-from mole_scheduler.lanes import Lane
-from mole_scheduler.leases import Lease, Leases
-from mole_scheduler.outcomes import Outcomes
-from mole_scheduler.robots import Robots
-from mole_scheduler.sites import Sites
-from mole_scheduler.stats import Stats
+from mole_scheduler.leasing.leases import Lease, Leases
+from mole_scheduler.maintenance.crawl_bounds import CrawlBounds
+from mole_scheduler.offers.redirects import Landings
+from mole_scheduler.politeness.robots import Robots
+from mole_scheduler.politeness.site import Lane
+from mole_scheduler.politeness.sites import Sites
+from mole_scheduler.reports import Outcomes
+from mole_scheduler.stores.sources import Catalogue, Subscription
+from mole_scheduler.stores.stats import Stats
+from mole_scheduler.stores.task_rows import Wanted
+from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import FETCHING, POLL, PROCESSING, QUEUED, WRITES, Task
-from mole_scheduler.task_rows import Wanted
-from mole_scheduler.task_store import TaskStore
 
 
 @dataclass(slots=True)

@@ -8,15 +8,15 @@ from mole.database.tables import State
 from mole.messages import SAME_FOR_OTHER_URLS, Digest, Failed
 from mole.text import one_line
 from mole.units import rough_duration
-from mole_scheduler.canonicals import Canonicals
-from mole_scheduler.catalogue import Catalogue
-from mole_scheduler.digests import Digests
-from mole_scheduler.poll_results import PollResults
-from mole_scheduler.retries import DELAYS, next_try_at, retry_delay
-from mole_scheduler.stats import Stats, Totals
+from mole_scheduler.error_pages import Digests
+from mole_scheduler.offers.canonicals import Canonicals
+from mole_scheduler.politeness.retries import DELAYS, next_try_at, retry_delay
+from mole_scheduler.polling.drift_monitor import Watching
+from mole_scheduler.polling.poll_results import PollResults
+from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.stats import Stats, Totals
+from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
-from mole_scheduler.task_store import TaskStore
-from mole_scheduler.watching import Watching
 
 log = logging.getLogger(__name__)
 

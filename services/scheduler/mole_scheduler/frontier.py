@@ -15,40 +15,40 @@ from mole.messages import AnyReport, Done, Heartbeat
 from mole.settings import Settings
 from mole.spec.model import BACKENDS
 from mole.units import format_time, rough_duration
-from mole_scheduler.batches import Batches
-from mole_scheduler.canonicals import Canonicals
-from mole_scheduler.catalogue import Catalogue
-from mole_scheduler.clock_steps import follow_step_back
-from mole_scheduler.collapses import Collapses
-from mole_scheduler.compaction import Compaction
-from mole_scheduler.crawl_bounds import CrawlBounds
-from mole_scheduler.crawl_links import CrawlLinks
 from mole_scheduler.dispatch import Dispatched, Dispatcher
-from mole_scheduler.entries import EntryStore
-from mole_scheduler.expired_tasks import ExpiredTasks
-from mole_scheduler.fetchers import Fetchers
-from mole_scheduler.folding import Folding
-from mole_scheduler.gathering import Haste
-from mole_scheduler.inbox import Inbox
-from mole_scheduler.keeping import Keeping
-from mole_scheduler.landings import Landings
-from mole_scheduler.leases import Lease, Leases
-from mole_scheduler.offers import Offers
-from mole_scheduler.outcomes import Outcomes
-from mole_scheduler.poll_results import PollResults
-from mole_scheduler.polls import Polls
-from mole_scheduler.purges import Purges
-from mole_scheduler.rerouting import Rerouting
-from mole_scheduler.robots import Robots
-from mole_scheduler.seen_filters import SeenFilters
-from mole_scheduler.shortages import Shortages
-from mole_scheduler.sites import Sites
-from mole_scheduler.stages import Stages
-from mole_scheduler.stats import Stats, Totals
+from mole_scheduler.leasing.capacity import Fetchers
+from mole_scheduler.leasing.leases import Lease, Leases
+from mole_scheduler.leasing.missing_backends import Shortages
+from mole_scheduler.leasing.workers import Stages
+from mole_scheduler.maintenance.commands import Batches
+from mole_scheduler.maintenance.compaction import Compaction
+from mole_scheduler.maintenance.crawl_bounds import CrawlBounds
+from mole_scheduler.maintenance.expired_tasks import ExpiredTasks
+from mole_scheduler.maintenance.folding import Folding
+from mole_scheduler.maintenance.inbox import Inbox
+from mole_scheduler.maintenance.purge import Purges
+from mole_scheduler.maintenance.reroute import Rerouting
+from mole_scheduler.maintenance.retention import Keeping
+from mole_scheduler.offers.canonicals import Canonicals
+from mole_scheduler.offers.crawl_links import CrawlLinks
+from mole_scheduler.offers.feed_entries import EntryStore
+from mole_scheduler.offers.lost_fields import Collapses
+from mole_scheduler.offers.offers import Offers
+from mole_scheduler.offers.pagination import Walks
+from mole_scheduler.offers.redirects import Landings
+from mole_scheduler.offers.seen_filters import SeenFilters
+from mole_scheduler.politeness.robots import Robots
+from mole_scheduler.politeness.sites import Sites
+from mole_scheduler.politeness.turn_delay import Haste
+from mole_scheduler.polling.drift_monitor import Watching
+from mole_scheduler.polling.poll_results import PollResults
+from mole_scheduler.polling.polls import Polls
+from mole_scheduler.reports import Outcomes
+from mole_scheduler.stores.clock_steps import follow_step_back
+from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.stats import Stats, Totals
+from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import WRITES
-from mole_scheduler.task_store import TaskStore
-from mole_scheduler.walks import Walks
-from mole_scheduler.watching import Watching
 
 log = logging.getLogger(__name__)
 

@@ -11,11 +11,11 @@ from mole.database.engine import Database
 from mole.database.lock import LockedConnection, try_lock
 from mole.errors import MoleError, Outage, first_line
 from mole.messages import AnyReport, Failed, Heartbeat
+from mole.missing_backends import Shortage
 from mole.settings import Settings
-from mole.shortages import Shortage
 from mole_scheduler.dispatch import Dispatched
 from mole_scheduler.frontier import Frontier, Progress
-from mole_scheduler.stats import Totals
+from mole_scheduler.stores.stats import Totals
 
 log = logging.getLogger(__name__)
 

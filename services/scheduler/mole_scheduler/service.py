@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 
 from mole.broker import Broker, Delivery, send_what_fits
-from mole.concurrency import Sidecar, until_first_ends, wait_for_event
 from mole.errors import MoleError, Standby
 from mole.messages import (
     FETCH_QUEUES,
@@ -22,12 +21,13 @@ from mole.messages import (
     Page,
     Reports,
 )
-from mole.metrics import Counter, Gauge, Histogram
-from mole.outages import Patience
+from mole.runtime.concurrency import Sidecar, until_first_ends, wait_for_event
+from mole.runtime.metrics import Counter, Gauge, Histogram
+from mole.runtime.outage_retry import Patience
 from mole.settings import Settings
 from mole_scheduler.dispatch import Dispatched
-from mole_scheduler.gathering import Gathering
 from mole_scheduler.leader import Leader, Summary
+from mole_scheduler.politeness.turn_delay import Gathering
 
 log = logging.getLogger(__name__)
 

@@ -13,12 +13,11 @@ from typing import Any
 from msgspec import json, msgpack, structs
 from sqlalchemy import Connection, Row, insert, select, update
 
-from mole.credentials import split_login
-from mole.database.batches import BATCH, Submit, unpack_batch
+from mole.database.bulk import upsert
+from mole.database.commands import BATCH, Submit, unpack_batch
 from mole.database.identities import identity_row, record_of
-from mole.database.many_rows import upsert
 from mole.database.rewrites import ask_for_rewrite
-from mole.database.seen import SeenFilter
+from mole.database.seen_filter import SeenFilter
 from mole.database.sources import read_rows
 from mole.database.tables import (
     LAST_WRITTEN,
@@ -35,11 +34,12 @@ from mole.documents import Fields
 from mole.errors import PageError
 from mole.keys import fingerprint, url_hash
 from mole.messages import Walk
-from mole.page_request import PageRequest, pack_login
+from mole.requests.page_request import PageRequest, pack_login
+from mole.requests.templates import names_in
 from mole.rows import hash_fields, pack_row, unpack_row
-from mole.scrubbing import Scrubber
+from mole.secrets.scrubbing import Scrubber
+from mole.secrets.url_credentials import split_login
 from mole.spec.model import Identity, Source
-from mole.templates import names_in
 from mole.urls import canonical
 
 _STEP = 1000

@@ -6,8 +6,8 @@ from html import unescape
 from pathlib import Path
 from typing import NamedTuple
 
-from mole.credentials import printable_url
 from mole.errors import BadInput
+from mole.secrets.url_credentials import printable_url
 from mole.spec.lists.subscription import Subscription, listed_url
 from mole.spec.model import Source
 from mole.text import one_line

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from mole.credentials import printable_url, without_password
 from mole.errors import BadInput
+from mole.secrets.url_credentials import printable_url, without_password
 from mole.spec.model import Source
 from mole.spec.names import FreeNames, name_from
 from mole.spec.node import Node

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mole.errors import BadInput
+from mole.spec.lists.csv_list import SEPARATORS, split_cells
 from mole.spec.lists.subscription import Subscription, listed_url
-from mole.spec.lists.table import SEPARATORS, split_cells
 from mole.urls import lacks_only_a_scheme
 
 _URL = re.compile(r"""(?:feed:)?[A-Za-z]+:/[^\s"<>，；]+""")

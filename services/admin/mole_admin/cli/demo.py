@@ -23,9 +23,9 @@ def demo(serve: bool, port: int | None) -> None:
     from mole.settings import Settings
     from mole.spec.node import Node
     from mole.spec.reader import read_source
-    from mole_admin.crawl import crawl, describe
-    from mole_admin.demo_site import demo_sources, serve_demo_site
     from mole_admin.display import print_hits
+    from mole_admin.run.demo_site import demo_sources, serve_demo_site
+    from mole_admin.run.pipeline import crawl, describe
     from mole_admin.web.listening import listen
 
     if port and not serve:

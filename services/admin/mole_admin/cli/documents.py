@@ -75,8 +75,8 @@ def search(
     """
     from mole.index.query import parse_query
     from mole_admin.display import print_hits
-    from mole_admin.exporting import write_json_lines
-    from mole_admin.searching import find_documents
+    from mole_admin.documents.export import write_json_lines
+    from mole_admin.documents.search import find_documents
 
     if not (query or conditions):
         raise click.UsageError("Say what to search for, with a QUERY or --where.")
@@ -114,7 +114,7 @@ def export(
     follow: bool,
 ) -> None:
     """Write the documents to stdout."""
-    from mole_admin.exporting import write_csv, write_json_lines
+    from mole_admin.documents.export import write_csv, write_json_lines
     from mole_admin.progress import live_line
 
     if follow and not cursor:
@@ -132,8 +132,8 @@ def export(
 
 
 def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Generator["Document", None, None]:
-    from mole_admin.changes import CursorFile, changed_documents
-    from mole_admin.exporting import deliver
+    from mole_admin.documents.changes import CursorFile, changed_documents
+    from mole_admin.documents.export import deliver
 
     _check_sources(where.sources)
     cursor = CursorFile(path, where.sources, map(str, where.conditions))
@@ -155,7 +155,7 @@ def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Gener
 def delete(sources: tuple[str, ...], before: str | None, ids: tuple[str, ...], dry_run: bool) -> None:
     """Delete documents. They stay seen, and do not come back."""
     from mole.index import Filter
-    from mole_admin.deleting import delete_documents, matching_documents
+    from mole_admin.documents.delete import delete_documents, matching_documents
 
     if not (sources or before or ids):
         raise click.UsageError("Say which documents, with --source, --before or --id.")
@@ -190,7 +190,7 @@ def _counted(
 
 def _open_index() -> "closing[Index]":
     from mole.index import open_index
-    from mole_admin.rewriting import rewrite_if_asked
+    from mole_admin.documents.rewrite import rewrite_if_asked
 
     rewrite_if_asked(load_settings())  # or the first command after an upgrade could print a password
     return closing(open_index(load_settings()))

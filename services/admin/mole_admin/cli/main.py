@@ -7,7 +7,7 @@ import click
 
 from mole import __version__
 from mole.errors import BadInput, MoleError
-from mole.logs import set_up_logging
+from mole.runtime.logs import set_up_logging
 from mole.text import printable
 from mole_admin.cli import demo, documents, kibana, services, sources, status, submit, tasks, trials
 

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mole.allocator import collect_seldom
 from mole.errors import BadInput, MoleError
+from mole.runtime.allocator import collect_seldom
 from mole.units import format_time
 from mole_admin.cli.shared import PORT, load_settings, open_database
 
 if TYPE_CHECKING:
     from mole.settings import Settings
     from mole.spec.model import Backend
-    from mole_admin.runner import Role
+    from mole_admin.run.runner import Role
     from mole_admin.web.listening import Listener
 
 log = logging.getLogger(__name__)
@@ -49,8 +49,8 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
     collect_seldom()
     from msgspec.structs import astuple
 
-    from mole.shortages import describe_shortages
-    from mole_admin.crawl import crawl, describe
+    from mole.missing_backends import describe_shortages
+    from mole_admin.run.pipeline import crawl, describe
 
     settings, listener = (
         _open_console(host, port, make_token) if port or not once else (load_settings(), None)
@@ -85,11 +85,11 @@ def console(port: int | None, host: str, make_token: bool) -> None:
     """Run the console and the HTTP API alone."""
     import asyncio
 
-    from mole.concurrency import stop_signal, until_first_ends
+    from mole.runtime.concurrency import stop_signal, until_first_ends
     from mole_admin.console.app import serve_console
-    from mole_admin.lone_desk import serve_lone_desk
-    from mole_admin.rewriting import rewrite_if_asked
-    from mole_fetcher.external.desk import Desk
+    from mole_admin.documents.rewrite import rewrite_if_asked
+    from mole_admin.run.external_fetcher import serve_lone_desk
+    from mole_fetcher.external.backend import Desk
 
     async def serve() -> None:
         stop, desk = stop_signal(), Desk(settings) if settings.broker_url else None
@@ -165,7 +165,7 @@ def _run_alone(role: "Role", host: str, port: int | None, backends: Collection["
     import asyncio
 
     from mole.spec.model import OWN_BACKENDS
-    from mole_admin.runner import Runner
+    from mole_admin.run.runner import Runner
 
     settings = load_settings()
     if not settings.broker_url:

@@ -31,7 +31,7 @@ _MOST_REASONS = 1000
 )
 def add(url: str, **options: str | None) -> None:
     """Subscribe to a feed, a sitemap, or a page that links to articles."""
-    from mole_admin.subscribing import check_options, subscribe
+    from mole_admin.sources.add import check_options, subscribe
 
     given = {key: value for key, value in options.items() if value is not None}
     wanted = check_options(url, given)
@@ -51,7 +51,7 @@ def apply(files: tuple[Path, ...], dry_run: bool, prune: bool) -> None:
     The file - is standard input. If anything in any file is wrong, nothing is changed.
     """
     from mole.spec.files import SourceFiles
-    from mole_admin.applying import apply_sources
+    from mole_admin.sources.apply import apply_sources
 
     given = SourceFiles(files)
     with transaction(read_only=dry_run) as connection:
@@ -83,8 +83,8 @@ def list_sources(as_json: bool, as_opml: bool) -> None:
     """List the sources."""
     from mole.database.sources import read_sources
     from mole_admin.display import print_table
-    from mole_admin.exporting import write_json_lines
-    from mole_admin.status import read_health
+    from mole_admin.documents.export import write_json_lines
+    from mole_admin.status.status import read_health
 
     if as_json and as_opml:
         raise click.UsageError("Give --json or --opml, not both.")
@@ -167,7 +167,7 @@ def _set_enabled(name: str, enabled: bool) -> None:
 def remove(name: str, purge: bool) -> None:
     """Remove a source. Its documents stay, unless --purge is given."""
     from mole.index import open_index
-    from mole_admin import editing
+    from mole_admin.sources import edit as editing
 
     with closing(open_index(load_settings())) as index:
         click.echo(editing.remove(open_database(), index, name, purge=purge))

@@ -14,7 +14,7 @@ from mole.units import count_of, rough_duration
 from mole_admin.cli.shared import load_settings, open_database, transaction
 
 if TYPE_CHECKING:
-    from mole_admin.status import SourceStatus, Status
+    from mole_admin.status.status import SourceStatus, Status
 
 
 @click.command()
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 @click.option("--check", is_flag=True, help="Exit 1 if a source or a stage is flagged.")
 def status(as_json: bool, check: bool) -> None:
     """Show the health of each stage and source."""
-    from mole_admin.exporting import write_json_lines
-    from mole_admin.status import current_status
+    from mole_admin.documents.export import write_json_lines
+    from mole_admin.status.status import current_status
 
     report, _ = current_status(open_database())
     if as_json:
@@ -40,8 +40,8 @@ def status(as_json: bool, check: bool) -> None:
 def why(url: str, as_json: bool) -> None:
     """Tell what happened to a URL: who found it, what was decided, and its document."""
     from mole.index import open_index
-    from mole_admin.exporting import write_json_lines
-    from mole_admin.why import tell_story
+    from mole_admin.documents.export import write_json_lines
+    from mole_admin.tasks.why import tell_story
 
     with closing(open_index(load_settings())) as index, transaction(read_only=True) as connection:
         story = tell_story(connection, index, url, load_settings().user_agent, time.time())
@@ -62,7 +62,7 @@ def why(url: str, as_json: bool) -> None:
 def dismiss(name: str) -> None:
     """End a source's drift alarms: what its rules match now is as it should be."""
     from mole.database.sources import dismiss_alarms
-    from mole_admin.status import read_health
+    from mole_admin.status.status import read_health
 
     with transaction() as connection:
         alarms = [alarm for each in read_health(connection, [name]) for alarm in each.status.alarms]

@@ -18,7 +18,7 @@ from mole_admin.cli.shared import FILE, open_database
 from mole_admin.cli.tasks import say_if_compacted, say_if_paused, source_with_kind
 
 if TYPE_CHECKING:
-    from mole_admin.sharding import Finished, Shard
+    from mole_admin.tasks.sharding import Finished, Shard
 
 
 @click.command()
@@ -55,13 +55,13 @@ def submit(
 
     A bad line is reported, the others are queued, and the exit code is 2.
     """
-    from mole.database.batches import withdraw_submissions
-    from mole.page_request import PageRequest
-    from mole_admin.kinds import kind_to_submit
+    from mole.database.commands import withdraw_submissions
+    from mole.requests.page_request import PageRequest
     from mole_admin.progress import live_line
-    from mole_admin.sharding import Finished, Shard
-    from mole_admin.submitting import Counts, check_submittable, submit_urls
-    from mole_admin.url_lines import numbered_entries, open_lines
+    from mole_admin.sources.kinds import kind_to_submit
+    from mole_admin.tasks.sharding import Finished, Shard
+    from mole_admin.tasks.submit import Counts, check_submittable, submit_urls
+    from mole_admin.tasks.url_list import numbered_entries, open_lines
 
     if not (urls or path or replace):
         raise click.UsageError("Give some URLs, or --file.")
@@ -123,7 +123,7 @@ class _Sieve:
         self.left_out = Counter(dict.fromkeys(("in other shards", "skipped", "bad"), 0))
 
     def among(self, entries: Iterable[tuple[int, str]], place: str) -> Iterator[str]:
-        from mole_admin.url_lines import url_in
+        from mole_admin.tasks.url_list import url_in
 
         for number, entry in entries:
             try:

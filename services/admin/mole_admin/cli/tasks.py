@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def retry(name: str | None) -> None:
     """Queue the failed tasks again: one source's, or all."""
     from mole.database.sources import read_sources
-    from mole_admin.requeuing import retry_failed
+    from mole_admin.tasks.requeue import retry_failed
 
     with transaction(read_only=True) as connection:
         stored = [row.source for row in read_sources(connection) if row.source] if name is None else []
@@ -37,7 +37,7 @@ def retry(name: str | None) -> None:
 )
 def refetch(name: str, page: str | None, since: str | None, depth: int | None) -> None:
     """Fetch finished pages again, after a fix to the rules. Their documents are rewritten in place."""
-    from mole_admin import requeuing
+    from mole_admin.tasks import requeue as requeuing
 
     source = source_with_kind(name, page)
     with open_database().session() as session:
@@ -52,14 +52,14 @@ def refetch(name: str, page: str | None, since: str | None, depth: int | None) -
 
 def source_with_kind(name: str, kind: str | None) -> "Source":
     from mole.database.sources import usable_source
-    from mole_admin.kinds import with_kind
+    from mole_admin.sources.kinds import with_kind
 
     with transaction(read_only=True) as connection:
         return with_kind([usable_source(connection, name)], kind)[0]
 
 
 def say_if_compacted(source: "Source") -> None:
-    from mole.database.seen import SeenFilter
+    from mole.database.seen_filter import SeenFilter
 
     with transaction(read_only=True) as connection:
         if SeenFilter(connection, source.name):

@@ -15,7 +15,7 @@ from mole_admin.cli.shared import FILE, load_settings, transaction
 
 if TYPE_CHECKING:
     from mole.spec.model import Backend, Source
-    from mole_admin.trial_report import TrialReport
+    from mole_admin.trial.report import TrialReport
 
 _page_option = click.option("--page", metavar="KIND", help="The kind that reads it. By default, the first.")
 
@@ -37,8 +37,8 @@ def try_source(target: str, page: str | None, url: str | None, screenshot: Path 
     """
     import asyncio
 
-    from mole_admin.kinds import with_kind
-    from mole_admin.trial_display import print_trial
+    from mole_admin.sources.kinds import with_kind
+    from mole_admin.trial.display import print_trial
 
     url = url and _url_option(url)
     sources = with_kind(_sources_named_by(target, "browser" if screenshot else "http"), page)
@@ -83,9 +83,9 @@ def _save_screenshot(path: Path, pictures: list[bytes]) -> None:
 async def _try(
     source: "Source", kind: str, url: str | None, camera: Callable[[bytes], None] | None
 ) -> "TrialReport":
-    from mole_admin.trial import NoSuchPage, extraction_pool, try_page
-    from mole_admin.trial_report import TrialReport
-    from mole_admin.trial_visit import Visit
+    from mole_admin.trial.fetch import Visit
+    from mole_admin.trial.report import TrialReport
+    from mole_admin.trial.trial import NoSuchPage, extraction_pool, try_page
 
     settings = load_settings()
     async with extraction_pool(settings) as pool, aclosing(Visit(settings, source, camera)) as visit:
@@ -113,9 +113,9 @@ def extract(
     from mole.messages import Body
     from mole.spec.files import read_bytes
     from mole.spec.model import Source
-    from mole_admin.exporting import write_json_lines
-    from mole_admin.kinds import with_kind
-    from mole_admin.trial import automatic_kind, documents_of, extraction_pool, read_page, trial_job
+    from mole_admin.documents.export import write_json_lines
+    from mole_admin.sources.kinds import with_kind
+    from mole_admin.trial.trial import automatic_kind, documents_of, extraction_pool, read_page, trial_job
 
     settings, url = load_settings(), _url_option(url)
     source, *others = with_kind(

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from msgspec import structs
 from sqlalchemy import Connection
 
-from mole.database.batches import Retry, send_batch
+from mole.database.commands import Retry, send_batch
 from mole.database.sources import dismiss_alarms, poll_now, read_sources, set_enabled, usable_source
 from mole.errors import BadInput
 from mole.spec.node import Node
@@ -14,8 +14,8 @@ from mole.spec.reader import read_source
 from mole.units import count_of, parse_moment
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
-from mole_admin.editing import remove, save_source
-from mole_admin.requeuing import refetch, retry_failed
+from mole_admin.sources.edit import remove, save_source
+from mole_admin.tasks.requeue import refetch, retry_failed
 
 
 class SourceAction(Page):

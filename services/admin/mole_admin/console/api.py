@@ -9,20 +9,20 @@ from urllib.parse import quote
 import msgspec
 from tornado.web import HTTPError
 
-from mole.concurrency import in_own_thread
 from mole.database.sources import find_source, poll_now, read_sources, usable_source
 from mole.errors import BadInput, did_you_mean
+from mole.runtime.concurrency import in_own_thread
 from mole.spec.files import SourceNodes, decode_file, source_nodes
 from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole_admin.changes import page_of_changes
 from mole_admin.console.handler import Handler
-from mole_admin.editing import remove, save_source
-from mole_admin.kinds import kind_to_submit
-from mole_admin.status import current_status
-from mole_admin.submitting import Counts, submit_urls
-from mole_admin.url_lines import numbered_entries, url_in
+from mole_admin.documents.changes import page_of_changes
+from mole_admin.sources.edit import remove, save_source
+from mole_admin.sources.kinds import kind_to_submit
+from mole_admin.status.status import current_status
+from mole_admin.tasks.submit import Counts, submit_urls
+from mole_admin.tasks.url_list import numbered_entries, url_in
 from mole_admin.web import guarded
 
 _MOST_IN_A_PAGE = 1000

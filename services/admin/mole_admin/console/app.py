@@ -19,13 +19,13 @@ from mole_admin.console import (
 )
 from mole_admin.console.preview import Previewer
 from mole_admin.console.stores import Stores
-from mole_admin.status_metrics import status_metrics
-from mole_admin.trial import extraction_pool
+from mole_admin.status.metrics import status_metrics
+from mole_admin.trial.trial import extraction_pool
 from mole_admin.web.guarded import IsTooLarge
 from mole_admin.web.listening import Listener
 from mole_admin.web.monitoring import Monitor, monitoring_routes
 from mole_admin.web.server import serve
-from mole_fetcher.external.desk import Desk
+from mole_fetcher.external.backend import Desk
 
 log = logging.getLogger(__name__)
 

@@ -3,15 +3,15 @@
 from msgspec import structs
 from sqlalchemy import Connection
 
-from mole.concurrency import in_own_thread
 from mole.database.sources import StoredSource, find_source, sources_by_name
 from mole.errors import BadInput, Conflict, MoleError
+from mole.runtime.concurrency import in_own_thread
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
 from mole_admin.console.preview import Preview, Previewer, Sample
 from mole_admin.console.source_form import SourceForm
-from mole_admin.editing import Saved, save_source
-from mole_admin.subscribing import name_for
+from mole_admin.sources.add import name_for
+from mole_admin.sources.edit import Saved, save_source
 from mole_admin.web.guarded import status_of
 
 _NOTICES = {"created": "Added {}.", "updated": "Saved {}.", "unchanged": "Nothing about {} has changed."}

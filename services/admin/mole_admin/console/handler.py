@@ -13,9 +13,9 @@ from mole.index import MOST_HITS, Filter, Index
 from mole.index.conditions import parse_conditions
 from mole.units import parse_moment
 from mole_admin.console.stores import Stores
-from mole_admin.searching import find_documents
+from mole_admin.documents.search import find_documents
+from mole_admin.tasks.why import Story, tell_story
 from mole_admin.web.guarded import Guarded
-from mole_admin.why import Story, tell_story
 
 
 class Handler(Guarded):

@@ -13,19 +13,19 @@ from typing import NamedTuple
 
 import msgspec
 
-from mole.concurrency import in_own_thread
 from mole.errors import BadInput, MoleError
 from mole.messages import Body, Job
-from mole.page_request import PageRequest
+from mole.requests.page_request import PageRequest
+from mole.runtime.concurrency import in_own_thread
 from mole.settings import Settings
 from mole.spec.model import AUTO_ARTICLE, Kind, Source
 from mole.spec.node import Node
 from mole.urls import parse_source_url
-from mole_admin.kinds import kind_to_submit
-from mole_admin.trial import NoSuchPage, try_page
-from mole_admin.trial_report import NextRequest, RuleCount, TrialReport, values_of
-from mole_admin.trial_visit import Visit
-from mole_processor.pool import ExtractionPool
+from mole_admin.sources.kinds import kind_to_submit
+from mole_admin.trial.fetch import Visit
+from mole_admin.trial.report import NextRequest, RuleCount, TrialReport, values_of
+from mole_admin.trial.trial import NoSuchPage, try_page
+from mole_processor.workers.pool import ExtractionPool
 
 _MOST_KINDS, _MOST_SHOWN = 4, 8
 _KEPT_FOR, _KEPT_PAGES, _KEPT_BYTES = 1800, 50, 48 * 2**20

@@ -7,15 +7,15 @@ from sqlalchemy import Connection
 
 from mole.database.sources import find_source
 from mole.documents import Document
-from mole.drift import describe_value, name_of, rule_of
 from mole.errors import MoleError
-from mole.history import DAYS_KEPT
 from mole.index import Filter
 from mole.messages import PAGE
+from mole.source_history.drift import describe_value, name_of, rule_of
+from mole.source_history.history import DAYS_KEPT
 from mole_admin.console.page import Page
 from mole_admin.console.source_form import SourceForm
-from mole_admin.failures import Failure, failures_of
-from mole_admin.status import SourceHealth, current_status, live_stages, read_health
+from mole_admin.status.status import SourceHealth, current_status, live_stages, read_health
+from mole_admin.tasks.failures import Failure, failures_of
 
 _IN_A_PAGE = 50
 _MOST_NEWEST, _MOST_FAILURES = 10, 5

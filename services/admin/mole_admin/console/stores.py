@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from mole.concurrency import in_own_thread
 from mole.database.engine import Database, Session
 from mole.errors import MoleError
 from mole.index import Index, open_index
+from mole.runtime.concurrency import in_own_thread
 from mole.settings import Settings
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from mole.errors import Conflict
 from mole.units import format_size
 from mole_admin.console.api import Api
 from mole_admin.web.guarded import MOST_BODY, Denied, states_more_than
-from mole_fetcher.external.desk import Desk
+from mole_fetcher.external.backend import Desk
 from mole_fetcher.external.formats import Task, read_results
 
 _MOST_TASKS = 1000

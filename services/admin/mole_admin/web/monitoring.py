@@ -8,7 +8,7 @@ from typing import Any
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from mole.concurrency import in_own_thread
+from mole.runtime.concurrency import in_own_thread
 from mole_admin.web.guarded import Guarded
 
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from mole.errors import PageError, Refused
-from mole_fetcher.programs import environment_without_secrets
+from mole_fetcher.programs.program import environment_without_secrets
 
 _LISTS_WITHIN = 15  # the first call starts adb's server
 _PIPE = asyncio.subprocess.PIPE

@@ -10,12 +10,12 @@ from mole.settings import Settings
 from mole.spec.actions import ActionFailed
 from mole.spec.model import Source, unpack_source
 from mole_fetcher import outcomes
+from mole_fetcher.app.device_task import Drive
 from mole_fetcher.app.devices import Devices
-from mole_fetcher.app.drive import Drive
-from mole_fetcher.app.errand import Errand
 from mole_fetcher.app.listener import Listener
 from mole_fetcher.app.locks import HostLock
 from mole_fetcher.app.mitmdump import find_mitmdump
+from mole_fetcher.app.order import Errand
 from mole_fetcher.app.steps import plan
 from mole_fetcher.outcomes import Outcome, Response
 from mole_fetcher.secrets import Secrets

@@ -10,7 +10,7 @@ from mole.spec.app_actions import pixels_in
 from mole.units import parse_duration
 from mole_fetcher.app.activity import Activity
 from mole_fetcher.app.adb import Device, DeviceError, last_words
-from mole_fetcher.app.catch import Catch
+from mole_fetcher.app.captured_responses import Catch
 from mole_fetcher.app.screen import DUMP, Element, Screen
 from mole_fetcher.app.steps import Step, typing_script
 

@@ -14,8 +14,8 @@ import msgspec
 from mole.errors import Unavailable
 from mole.settings import Address
 from mole_fetcher.app.locks import HostLock
-from mole_fetcher.network import ca_file
-from mole_fetcher.programs import Program
+from mole_fetcher.network.resolver import ca_file
+from mole_fetcher.programs.program import Program
 
 _ADDON = Path(__file__).with_name("addon.py")
 _PATTERNS = "capture.json"

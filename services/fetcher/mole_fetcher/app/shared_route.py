@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from mole.settings import Settings
 from mole.urls import Origin
-from mole_fetcher.app.errand import Errand
-from mole_fetcher.network import Streams
-from mole_fetcher.routes import Route
+from mole_fetcher.app.order import Errand
+from mole_fetcher.network.resolver import Streams
+from mole_fetcher.network.upstream import Route
 
 
 class SharedRoute(Route):

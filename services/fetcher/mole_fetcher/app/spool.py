@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from mole import sqlite_files
 from mole.errors import Refused
 from mole.messages import Order
+from mole.runtime import sqlite_files
 from mole.settings import Settings
 from mole.units import count_of
-from mole_fetcher.app.catch import MOST_RESPONSES
+from mole_fetcher.app.captured_responses import MOST_RESPONSES
 from mole_fetcher.outcomes import Response
 from mole_fetcher.secrets import Secrets
 

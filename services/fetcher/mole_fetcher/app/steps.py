@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from mole.errors import PageError, Refused
 from mole.messages import Order
-from mole.page_request import PageRequest
+from mole.requests.page_request import PageRequest
+from mole.requests.templates import Blanks, as_text, fill, fill_url
 from mole.spec.actions import Action
 from mole.spec.model import Source
-from mole.templates import Blanks, as_text, fill, fill_url
 from mole.urls import SECRET, origin_of, resolve, with_no_secret_but
 from mole_fetcher.secrets import Secrets, is_trusted, withheld
 

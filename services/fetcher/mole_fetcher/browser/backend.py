@@ -10,14 +10,14 @@ from msgspec import structs
 
 from mole.errors import PageError
 from mole.messages import Failed, Order, Returned
-from mole.page_request import poll_key
+from mole.requests.page_request import poll_key
 from mole.settings import Settings
 from mole.spec.model import Source, unpack_source
 from mole.units import format_duration
 from mole_fetcher import outcomes
 from mole_fetcher.browser.chromium import Chromium
 from mole_fetcher.browser.context import Context
-from mole_fetcher.browser.jars import Jars
+from mole_fetcher.browser.cookie_jars import Jars
 from mole_fetcher.browser.launch import find_chromium
 from mole_fetcher.browser.page_load import PageLoad
 from mole_fetcher.browser.plan import Plan, plan_page, plan_sign_in

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from mole.errors import PageError
 from mole.settings import Settings
 from mole_fetcher.browser.protocol import Declined, Event, fulfil, read_body, response_header
-from mole_fetcher.exchange import TooLarge
+from mole_fetcher.http.exchange import TooLarge
 from mole_fetcher.outcomes import describe_status
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from mole.errors import PageError
 from mole.settings import Settings
 from mole_fetcher.browser.context import Context
 from mole_fetcher.browser.protocol import Chores, Event
-from mole_fetcher.programs import Program
+from mole_fetcher.programs.program import Program
 
 if TYPE_CHECKING:
     from mole_fetcher.browser.devtools import Session

@@ -11,8 +11,8 @@ from mole.errors import PageError
 from mole.settings import Settings
 from mole.urls import Origin
 from mole_fetcher.browser.protocol import Declined, Event
-from mole_fetcher.gate import Gate
-from mole_fetcher.routes import Route
+from mole_fetcher.network.guard_proxy import Gate
+from mole_fetcher.network.upstream import Route
 
 if TYPE_CHECKING:
     from mole_fetcher.browser.devtools import Session

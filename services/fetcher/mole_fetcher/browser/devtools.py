@@ -15,7 +15,7 @@ from pyppeteer.errors import NetworkError
 from pyppeteer.input import Keyboard, Mouse
 
 from mole_fetcher.browser.protocol import Declined, Event, Gone
-from mole_fetcher.network import Streams
+from mole_fetcher.network.resolver import Streams
 
 log = logging.getLogger(__name__)
 

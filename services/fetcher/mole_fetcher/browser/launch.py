@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from mole.errors import PageError, Unavailable, first_line
 from mole.settings import Settings
-from mole_fetcher.programs import Program
+from mole_fetcher.programs.program import Program
 
 if TYPE_CHECKING:
     from mole_fetcher.browser.devtools import Session

@@ -8,33 +8,33 @@ from contextlib import aclosing, suppress
 
 from msgspec import structs
 
-from mole.concurrency import until_first_ends
 from mole.errors import PageError, Refused
 from mole.messages import Order, Redirected
-from mole.page_request import PageRequest
+from mole.requests.page_request import PageRequest
+from mole.runtime.concurrency import until_first_ends
+from mole.runtime.spool import Budget
 from mole.settings import Settings
 from mole.spec.actions import ActionFailed
 from mole.spec.model import Kind, unpack_source
-from mole.spool import Budget
 from mole.units import format_duration, format_size
 from mole.urls import Origin, origin_of, resolve
 from mole_fetcher import outcomes
 from mole_fetcher.browser import page_scripts
-from mole_fetcher.browser.acting import Actor
+from mole_fetcher.browser.actions import Actor
 from mole_fetcher.browser.capture import Capture
 from mole_fetcher.browser.chromium import Chromium, most_for_a_tab
 from mole_fetcher.browser.context import Context
-from mole_fetcher.browser.jars import Jar
+from mole_fetcher.browser.cookie_jars import Jar
+from mole_fetcher.browser.interception import Traffic
 from mole_fetcher.browser.navigation import Answered, Navigation
-from mole_fetcher.browser.outgoing import Outgoing
 from mole_fetcher.browser.plan import Plan
 from mole_fetcher.browser.protocol import Declined, Event
+from mole_fetcher.browser.request_policy import Outgoing
 from mole_fetcher.browser.signed_out import SignedOut, asks_for_the_password, note_the_form, refuse_the_form
+from mole_fetcher.browser.snapshots import View, Views
 from mole_fetcher.browser.tab import Tab
-from mole_fetcher.browser.traffic import Traffic
-from mole_fetcher.browser.views import View, Views
-from mole_fetcher.cookies import as_set_cookie, cookies_for_a_browser
-from mole_fetcher.exchange import Answer, TimedOut, TooLarge
+from mole_fetcher.http.cookies import as_set_cookie, cookies_for_a_browser
+from mole_fetcher.http.exchange import Answer, TimedOut, TooLarge
 from mole_fetcher.outcomes import Outcome, Response
 from mole_fetcher.secrets import Secrets, is_trusted
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from mole.errors import MoleError
-from mole.metrics import Counter
+from mole.runtime.metrics import Counter
 from mole.settings import Settings
 from mole_fetcher.browser.chromium import Chromium
 from mole_fetcher.browser.launch import launch

@@ -7,7 +7,7 @@ from collections.abc import Coroutine, Iterable
 from typing import TYPE_CHECKING, Any
 
 from mole.errors import PageError
-from mole_fetcher.exchange import TooLarge
+from mole_fetcher.http.exchange import TooLarge
 
 if TYPE_CHECKING:
     from mole_fetcher.browser.devtools import Session

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from mole.errors import PageError
 from mole_fetcher.browser import page_scripts
+from mole_fetcher.browser.interception import Traffic
 from mole_fetcher.browser.launch import HEIGHT, WIDTH
 from mole_fetcher.browser.protocol import Declined, Event
-from mole_fetcher.browser.traffic import Traffic
 
 if TYPE_CHECKING:
     from mole_fetcher.browser.devtools import Session

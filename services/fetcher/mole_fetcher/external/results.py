@@ -3,12 +3,12 @@
 import codecs
 
 from mole.errors import PageError
+from mole.runtime.spool import Budget
 from mole.settings import Settings
-from mole.spool import Budget
 from mole.text import one_line
-from mole_fetcher.compression import decompress
-from mole_fetcher.exchange import MOST_HEADER_BYTES, Answer, HugeHeaders, TimedOut, TooLarge
 from mole_fetcher.external.formats import Result
+from mole_fetcher.http.compression import decompress
+from mole_fetcher.http.exchange import MOST_HEADER_BYTES, Answer, HugeHeaders, TimedOut, TooLarge
 
 
 def answer_in(result: Result, settings: Settings) -> tuple[Answer, bytes]:

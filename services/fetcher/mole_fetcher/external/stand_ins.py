@@ -8,9 +8,9 @@ from secrets import token_hex
 
 from msgspec import structs
 
-from mole.credentials import PREFIX, split_login
+from mole.secrets.url_credentials import PREFIX, split_login
 from mole.spec.model import Source
-from mole_fetcher.exchange import Request
+from mole_fetcher.http.exchange import Request
 from mole_fetcher.secrets import ENCODED_LOGIN, Secrets, secret_names
 
 

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from mole.errors import PageError
 from mole.text import one_line
-from mole_processor.parsing import listed, parse_json
+from mole_processor.content.parsing import listed, parse_json
 
 Thing = dict[str, Any]
 

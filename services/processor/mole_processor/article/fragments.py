@@ -7,8 +7,8 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from mole.documents import Fields
+from mole_processor.content.html_text import html_to_text, readable_text
 from mole_processor.error_pages.likeness import are_like_titles
-from mole_processor.html_text import html_to_text, readable_text
 
 _RANKS = {f"h{level}": level for level in range(1, 7)} | {"dt": 7}
 _HEADING = ", ".join(_RANKS)

@@ -5,7 +5,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from mole.documents import Fields
-from mole.url_spellings import bare_host, bare_path, split_address
+from mole.url_variants import bare_host, bare_path, split_address
 from mole_processor.context import Context
 
 _WORDS = "page|pages|pg|pagina|seite|pn|pageno|page_no|pagenum|part|teil"

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from mole.text import one_line
 from mole_processor.article.roles import Role, Roles
-from mole_processor.html_text import CELL_TAGS, LINE_TAGS, PARAGRAPH_TAGS, readable_text
+from mole_processor.content.html_text import CELL_TAGS, LINE_TAGS, PARAGRAPH_TAGS, readable_text
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 

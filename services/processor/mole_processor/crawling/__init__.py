@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from mole.errors import PageError
 from mole.messages import Job, Lead, Offer, Trail, Withheld
-from mole.page_request import PageRequest
+from mole.requests.page_request import PageRequest
 from mole.spec.model import Source
 from mole.urls import canonical
-from mole_processor.content import Content
+from mole_processor.content.content import Content
 from mole_processor.crawling.directives import canonical_link, robots_directives
 from mole_processor.crawling.links import links_of
 from mole_processor.crawling.relevance import Topic

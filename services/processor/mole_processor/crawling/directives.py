@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from selectolax.lexbor import LexborHTMLParser
 
 from mole.urls import canonical
-from mole_processor.content import Content
+from mole_processor.content.content import Content
 from mole_processor.discovery.sessions import without_sessions
 
 _OUR_META = "meta[content]:is([name=robots i], [name=mole i])"

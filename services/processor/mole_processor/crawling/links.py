@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborNode
 
-from mole_processor.content import Content
+from mole_processor.content.content import Content
 from mole_processor.discovery.sessions import without_sessions
 
 _LINKS = ":is(a, area)[href]:not([rel~=nofollow i], [download]), frame[src]"

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
 
-from mole_processor.html_text import readable_text
+from mole_processor.content.html_text import readable_text
 
 _HALF_RELEVANT = 1 / 1000  # the topic's words, for each character of a page
 _LABEL_WEIGHS = 0.6  # the rest is for the page that the link is on

@@ -11,16 +11,16 @@ from mole.documents import Fields
 from mole.keys import content_hash, url_hash
 from mole.messages import SAME_FOR_OTHER_URLS, Digest, Job
 from mole.spec.model import Value
-from mole.url_spellings import bare_host, bare_path, has_fallen_to_the_front_page, split_address
+from mole.url_variants import bare_host, bare_path, has_fallen_to_the_front_page, split_address
 from mole_processor.article import read_main_text
 from mole_processor.article.layout import size_of
-from mole_processor.content import Content
+from mole_processor.content.block_pages import title_parts
+from mole_processor.content.content import Content
+from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages import wording
 from mole_processor.error_pages.likeness import are_like_titles, keywords_of, share_phrases, words_of
-from mole_processor.joining import PageFields
 from mole_processor.rules.reading import Reading
-from mole_processor.walls import title_parts
-from mole_processor.work import ErrorPage, Evidence
+from mole_processor.workers.protocol import ErrorPage, Evidence
 
 # Sizes of text, in letters.
 _ONE_NOTICE, _BRIEF, _FEW_PARAGRAPHS, _SHORT, _LONGEST_CONSENT = 200, 350, 700, 1000, 3000

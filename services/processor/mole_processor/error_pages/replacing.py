@@ -7,7 +7,7 @@ from mole.messages import Digest, Doubt, Job
 from mole.rows import CUT_MARK
 from mole.spec.model import unpack_source
 from mole_processor.error_pages.likeness import are_like_titles, share_phrases
-from mole_processor.work import ErrorPage, Evidence, Extracted
+from mole_processor.workers.protocol import ErrorPage, Evidence, Extracted
 
 _SHORTEST_COMPARED = 60  # a few words, such as "In stock", may well change wholly
 _MUCH_SHORTER = 0.6

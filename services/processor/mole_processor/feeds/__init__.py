@@ -2,12 +2,12 @@
 
 from functools import partial
 
+from mole_processor.content.parsing import parse_json
+from mole_processor.content.sniffing import Sniffed
 from mole_processor.context import Context
 from mole_processor.feeds.entry import FeedEntry
 from mole_processor.feeds.json_feed import read_json_feed
 from mole_processor.feeds.xml_feed import read_xml_feed
-from mole_processor.parsing import parse_json
-from mole_processor.sniffing import Sniffed
 from mole_processor.survey import read_surveyed
 
 

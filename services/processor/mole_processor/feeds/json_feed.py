@@ -4,10 +4,10 @@ from typing import Any
 
 from mole.errors import PageError
 from mole.text import one_line, printable
+from mole_processor.content.html_text import html_to_text
+from mole_processor.content.parsing import listed
 from mole_processor.context import Context
 from mole_processor.feeds.entry import FeedEntry
-from mole_processor.html_text import html_to_text
-from mole_processor.parsing import listed
 
 
 def read_json_feed(feed: Any, context: Context) -> list[FeedEntry]:

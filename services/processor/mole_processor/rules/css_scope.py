@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode, SelectolaxError
 from mole.spec.css import parse_css
 from mole.spec.model import Value
 from mole.text import one_line
-from mole_processor.html_text import TITLE_IN_TAB, readable_text
+from mole_processor.content.html_text import TITLE_IN_TAB, readable_text
 from mole_processor.rules.scope import Scope, link_of, unusable
 
 Node = TypeVar("Node")

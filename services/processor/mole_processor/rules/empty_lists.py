@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from mole.errors import PageError
+from mole.requests.templates import as_text
 from mole.spec.model import Value
-from mole.templates import as_text
 from mole_processor.rules.json_scope import JsonScope
 from mole_processor.rules.scope import Scope
 

@@ -6,15 +6,15 @@ from typing import Any
 
 from msgspec import structs
 
-from mole.bodies import templates_in
 from mole.documents import Fields
 from mole.errors import PageError
 from mole.keys import fingerprint
 from mole.messages import Job, Walk
-from mole.page_request import PageRequest, pack_variables
+from mole.requests.bodies import templates_in
+from mole.requests.page_request import PageRequest, pack_variables
+from mole.requests.templates import VALUE, as_text, counts_pages, names_in
 from mole.spec.model import Kind, Value
-from mole.templates import VALUE, as_text, counts_pages, names_in
-from mole_processor.content import Content
+from mole_processor.content.content import Content
 from mole_processor.context import Context
 from mole_processor.discovery.sessions import without_sessions
 from mole_processor.rules.reading import Reading

@@ -12,10 +12,10 @@ from mole.documents import Fields, RelativeTime, TimeWithoutYear
 from mole.errors import PageError
 from mole.keys import link_identity, url_hash
 from mole.messages import Offer
-from mole.page_request import PageRequest, pack_variables
+from mole.requests.page_request import PageRequest, pack_variables
+from mole.requests.templates import names_in
 from mole.rows import Row, hash_fields, item_offer, unpack_row
 from mole.spec.model import Detail, Source, Value
-from mole.templates import names_in
 from mole.units import parse_duration
 from mole_processor.context import Context
 from mole_processor.dates import parse_date

@@ -9,7 +9,7 @@ import turbohtml
 from turbohtml import Document, Element, Text
 
 from mole.text import printable
-from mole_processor.html_text import BASE, RAW_TEXT_TAGS, text_of_serialised
+from mole_processor.content.html_text import BASE, RAW_TEXT_TAGS, text_of_serialised
 from mole_processor.rules.css_scope import CssScope
 from mole_processor.rules.scope import unusable
 

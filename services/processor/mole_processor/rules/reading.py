@@ -8,8 +8,8 @@ from itertools import islice
 
 from mole.documents import Fields
 from mole.errors import PageError
+from mole.requests.templates import as_text
 from mole.spec.model import Kind, Source, Value
-from mole.templates import as_text
 from mole.units import count_of
 from mole_processor.context import Context
 from mole_processor.rules.empty_lists import finds_an_empty_list

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from mole.requests.templates import as_text
 from mole.spec.model import Kind
-from mole.templates import as_text
-from mole_processor.content import Content
-from mole_processor.parsing import parse_json, parse_xml
+from mole_processor.content.content import Content
+from mole_processor.content.parsing import parse_json, parse_xml
 from mole_processor.rules.css_scope import HtmlScope
 from mole_processor.rules.json_scope import JsonScope
 from mole_processor.rules.reading import Reading

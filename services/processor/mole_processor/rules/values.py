@@ -8,14 +8,14 @@ from functools import partial
 from typing import Any
 
 from mole.documents import LIST_FIELDS, STANDARD_FIELDS, Fields, RelativeTime
+from mole.requests.templates import VALUE, Blanks, as_text, fill_url, fill_value, names_in
 from mole.spec.model import Value
-from mole.templates import VALUE, Blanks, as_text, fill_url, fill_value, names_in
 from mole.text import one_line, printable
 from mole.urls import SECRET, resolve, with_no_secret_but
+from mole_processor.content.html_text import html_to_text
 from mole_processor.context import Context
 from mole_processor.dates.relative import is_only_a_relative_time
-from mole_processor.html_text import html_to_text
-from mole_processor.numbers import LARGEST_EXACT
+from mole_processor.rules.numbers import LARGEST_EXACT
 from mole_processor.rules.scope import Scope
 
 _FOR_PROGRAMS = re.compile(r"::attr|@|script")

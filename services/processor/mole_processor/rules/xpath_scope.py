@@ -9,8 +9,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from mole.spec.css import parse_css
 from mole.spec.model import Value
-from mole_processor.html_text import html_to_text
-from mole_processor.parsing import Element
+from mole_processor.content.html_text import html_to_text
+from mole_processor.content.parsing import Element
 from mole_processor.rules.scope import Scope, link_of, unusable
 
 

@@ -1,0 +1,1 @@
+"""What a request holds besides its URL: method, headers and body, and the templates in them."""

@@ -1,0 +1,1 @@
+"""What any long-running process needs: threads, logs, metrics, memory, and waiting out an outage."""

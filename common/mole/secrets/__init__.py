@@ -1,0 +1,1 @@
+"""Keeping credentials out of URLs, pages and all that is stored."""

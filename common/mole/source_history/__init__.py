@@ -1,0 +1,1 @@
+"""What is remembered of each source's polls, rules and throughput, and what follows from it. No I/O."""

@@ -1,0 +1,116 @@
+"""What is remembered of a source's recent past: its documents by day, its gauges, polls and pace."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct, field, msgpack
+
+from mole.keys import fingerprint
+from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, PAGE, Cookies
+from mole.source_history.drift import Collapse, Gauge, name_of, rule_at, rule_of
+from mole.source_history.poll_record import PollRecord
+from mole.source_history.throughput import Pace
+from mole.spec.model import Crawl, Source
+
+DAYS_KEPT = 30
+_DAY = 86_400
+_MOST_NOTATIONS = 50
+
+
+class History(Struct, omit_defaults=True):
+    arrivals: dict[int, int] = {}  # by the day since the epoch, in UTC
+    gauges: list[Gauge] = []
+    polls: PollRecord = field(default_factory=PollRecord)
+    pace: Pace = field(default_factory=Pace)
+    crawled: int = 0  # the links that a crawl has spent its `max_pages` on
+    links_queued: int = 0  # the pending tasks that are yet to be counted so
+    crawl_bounds: int | None = None  # a hash of those by which its links were last held or let go
+    crawl: Crawl | None = None  # as the scheduler last saw it
+    has_links_to_find: bool = False  # its pages were read under a narrower `include` or `exclude`
+    compacted_documents: int = 0
+    collapses: list[Collapse] = []
+    error_pages: list[int] = []  # see Job
+    site_title: int | None = None  # see Job
+    last_read: int | None = None  # the lease of the last app poll that was read, and need not be sent again
+    last_failed: int | None = None  # and of the last that could not be read
+    cookies: Cookies = ()  # that its lists have set
+    notations: dict[str, dict[str, str]] = {}  # by kind. They outlast the rows that showed them
+
+    @classmethod
+    def unpack(cls, packed: bytes | None) -> "History":
+        return msgpack.decode(packed, type=cls) if packed else cls()
+
+    def pack(self) -> bytes:
+        return msgpack.encode(self)
+
+    def note_arrivals(self, count: int, now: float) -> None:
+        today = int(now // _DAY)
+        if today not in self.arrivals:
+            self.arrivals = {day: n for day, n in self.arrivals.items() if day > today - DAYS_KEPT}
+        self.arrivals[today] = self.arrivals.get(today, 0) + count
+
+    def note_notations(self, kind: str, shown: dict[str, str]) -> None:
+        known = self.notations.get(kind, {}) | shown
+        self.notations[kind] = dict(list(known.items())[-_MOST_NOTATIONS:])
+
+    def arrivals_by_day(self, now: float) -> list[int]:
+        """The last is today's."""
+        today = int(now // _DAY)
+        return [self.arrivals.get(day, 0) for day in range(today - DAYS_KEPT + 1, today + 1)]
+
+    def pages_left(self, source: Source) -> int | None:
+        """Of a crawl's `max_pages`, which count the source's own page too."""
+        return (
+            max(0, source.crawling.max_pages - self.crawled - bool(source.url)) if source.crawling else None
+        )
+
+    def forget_alarms(self) -> None:
+        """What those rules match from now on is taken for usual."""
+        collapsed = {name_of(each) for each in self.collapses if not each.is_dismissed}
+        for place, gauge in enumerate(self.gauges):
+            if gauge.is_alarming or gauge.never_matches(is_settled=True) or name_of(gauge) in collapsed:
+                self.gauges[place] = gauge.dismissed()
+        for collapse in self.collapses:
+            collapse.is_dismissed = True
+        self.error_pages, self.polls.shape = [], None
+
+    def kept_fields(self, kind: str) -> tuple[str, ...]:
+        return tuple(each.field for each in self.collapses if each.kind == kind and not each.is_dismissed)
+
+    def alarms(self, source: Source, *, is_settled: bool) -> list[Gauge | Collapse]:
+        """One for each rule. What has no rule, such as an article's date, need never have been there."""
+        raised = [
+            each for each in self.gauges if each.is_alarming or each.never_matches(is_settled=is_settled)
+        ]
+        gauges = [
+            gauge
+            for gauge in History(gauges=raised).current_gauges(source)
+            if gauge.hits or gauge.path == PAGE or rule_of(gauge, source)
+        ]
+        collapses = [
+            each
+            for each in self.collapses
+            if not each.is_dismissed and source.has_kind(each.kind) and (kind := source.kind(each.kind))
+            if kind.is_feed or each.field in kind.fields
+        ]
+        # A kind may read both the source's own page and others, and match on only one of these.
+        working = {name_of(gauge) for gauge in self.current_gauges(source) if gauge.hits} if raised else set()
+        told = set(map(name_of, collapses))
+        return [
+            *collapses,
+            *(each for each in gauges if name_of(each) not in told | (set() if each.hits else working)),
+        ]
+
+    def current_gauges(self, source: Source) -> Iterator[Gauge]:
+        """Those whose rules still stand as they were."""
+        return (each for each in self.gauges if each.rule == hash_rule(source, each.kind, each.path))
+
+
+def hash_rule(source: Source, name: str, path: str) -> int | None:
+    """None if the source has no such rule. Another URL is another site, with other habits."""
+    if not (kind := source.kind(name)) or not source.has_kind(name):
+        return None
+    rule = rule_at(kind, path)
+    is_guessed = kind.format == "article" and path.removeprefix(FIELD) in GUESSED_FIELDS
+    if not (rule or is_guessed or path == PAGE or (path == ENTRIES and kind.is_feed)):
+        return None
+    return fingerprint(msgpack.encode((source.url, source.match, kind if path == PAGE else rule)))

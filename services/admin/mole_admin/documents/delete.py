@@ -1,0 +1,57 @@
+"""Deleting documents at once, and telling the scheduler that they are not to come back."""
+
+import time
+from collections.abc import Collection, Iterable, Iterator
+
+from sqlalchemy import Connection, select
+
+from mole.database.bulk import chunks
+from mole.database.clock import read_clock
+from mole.database.commands import BATCH_SIZE, Delete, send_batch
+from mole.database.engine import Session
+from mole.database.tables import tasks
+from mole.documents import Document
+from mole.errors import MoleError
+from mole.index import Address, Filter, Index, Write
+
+
+def matching_documents(
+    session: Session, index: Index, where: Filter, ids: Collection[str]
+) -> Iterator[Document]:
+    if not ids:
+        yield from index.scan(where)
+    for keys in chunks(map(bytes.fromhex, dict.fromkeys(ids))):
+        with session.transaction(read_only=True) as connection:
+            rows = connection.execute(select(tasks.c.key, tasks.c.first_seen).where(tasks.c.key.in_(keys)))
+            addresses = [Address.of_task(*row) for row in rows]
+        if addresses:
+            yield from filter(where.admits, filter(None, index.read(addresses)))
+        if compacted := {key.hex() for key in keys} - {address.id for address in addresses}:
+            yield from filter(where.admits, index.find(sorted(compacted)))
+
+
+def delete_documents(session: Session, index: Index, documents: Iterable[Document]) -> int:
+    index.prepare()  # if the index is away, fail before anything has changed
+    count = 0
+    owned = ((Address(each.id, each.first_seen or ""), each.source or "") for each in documents)
+    for chunk in map(dict, chunks(owned, BATCH_SIZE)):
+        keys = [bytes.fromhex(address.id) for address in chunk]
+        # First the scheduler is told. It deletes them again, after any write that is under way.
+        with session.transaction() as connection:
+            send_batch(connection, None, Delete(keys, list(chunk.values())))
+            rows = connection.execute(select(tasks.c.key, tasks.c.lease).where(tasks.c.key.in_(keys)))
+            # Past the last lease, whose page may be delivered again, and not past the next.
+            versions = {key.hex(): lease + 1 for key, lease in rows if lease}
+            latest = _latest_version(connection) if len(versions) < len(chunk) else 0
+        writes = [Write(address, versions.get(address.id, latest), None) for address in chunk]
+        for refusal in filter(None, index.write(writes)):
+            raise MoleError(f"{refusal.reason}. Run this again to delete the rest.")
+        count += len(chunk)
+    index.refresh()
+    return count
+
+
+def _latest_version(connection: Connection) -> int:
+    """For a document with no task, which may have been written while the clock was ahead."""
+    clock = read_clock(connection, now := time.time())
+    return clock.number(max(now, clock.last_read)) + 1

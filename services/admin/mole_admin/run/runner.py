@@ -1,0 +1,150 @@
+"""Running any set of the services in one process, until the work ends or a signal comes."""
+
+import asyncio
+import logging
+import math
+from collections.abc import Callable, Collection, Coroutine
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Any, Literal
+
+from mole.broker import Broker
+from mole.broker.memory import MemoryBroker
+from mole.index import open_index
+from mole.runtime.allocator import end_start_up, return_large_blocks
+from mole.runtime.concurrency import in_own_thread, stop_signal, until_first_ends
+from mole.runtime.outage_retry import Patience
+from mole.settings import Settings
+from mole.spec.model import OWN_BACKENDS, Backend
+
+if TYPE_CHECKING:
+    from mole_fetcher.external.backend import Desk
+    from mole_fetcher.service import Fetcher
+    from mole_processor.service import Processor
+    from mole_scheduler.service import Scheduler
+
+log = logging.getLogger(__name__)
+
+Role = Literal["scheduler", "fetcher", "processor"]
+ALL_ROLES: tuple[Role, ...] = ("scheduler", "fetcher", "processor")
+
+_ONCE_WAITS_FOR_A_SERVER = 30
+_REWRITES_EVERY = 60
+SHUTDOWN_WITHIN = 6  # closing connections may take three more
+
+
+class Runner:
+    def __init__(
+        self,
+        settings: Settings,
+        roles: Collection[Role],
+        *,
+        once: bool = False,
+        backends: Collection[Backend] = OWN_BACKENDS,
+        desk: "Desk | None" = None,
+    ) -> None:
+        self._desk = desk
+        self._backends = backends
+        self._settings = settings
+        self._roles = roles
+        self._once = once
+        self.scheduler: Scheduler | None = None
+        self._fetcher: Fetcher | None = None
+        self._processor: Processor | None = None
+        self._waits: list[Patience] = []
+        self._broker = self._open_broker()
+        self.interrupted = False
+
+    @property
+    def problem(self) -> str | None:
+        """What this process is waiting for."""
+        return self._broker.problem or next((wait.problem for wait in self._waits if wait.problem), None)
+
+    async def run(self, *companions: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        return_large_blocks()
+        stop = stop_signal()
+        broker = self._broker
+        if self._once:
+            await until_first_ends(stop.wait(), self._check_servers(broker))
+        await until_first_ends(stop.wait(), self._rewrite())  # before anything else writes those documents
+        if stop.is_set():
+            self.interrupted = True
+            return
+        services = self._build(broker)
+        end_start_up()
+        try:
+            await until_first_ends(
+                broker.run(),
+                *(service.run() for service in services),
+                *(companion() for companion in companions),
+                self._keep_rewriting(),
+                self._until_done(stop),
+            )
+        finally:
+            await asyncio.gather(*(service.close() for service in services))
+
+    def _patience(self) -> Patience:
+        self._waits.append(Patience(_ONCE_WAITS_FOR_A_SERVER if self._once else math.inf))
+        return self._waits[-1]
+
+    def _open_broker(self) -> Broker:
+        if not self._settings.broker_url:
+            return MemoryBroker()
+        from mole.broker.rabbitmq import RabbitBroker
+
+        return RabbitBroker(self._settings.broker_url, self._settings, self._patience())
+
+    async def _check_servers(self, broker: Broker) -> None:
+        """A single run does not wait for a server that is away from the start."""
+        await broker.check()
+        await in_own_thread(self._check_storage)
+
+    def _check_storage(self) -> None:
+        from mole.database.engine import Database
+
+        Database(self._settings).connect().close()
+        with closing(open_index(self._settings)) as index:
+            index.prepare()
+
+    async def _rewrite(self) -> None:
+        if "scheduler" in self._roles:
+            from mole_admin.documents.rewrite import rewrite_if_asked
+
+            await in_own_thread(lambda: rewrite_if_asked(self._settings))
+
+    async def _keep_rewriting(self) -> None:
+        while True:
+            await asyncio.sleep(_REWRITES_EVERY)
+            await self._rewrite()
+
+    def _build(self, broker: Broker) -> "list[Scheduler | Fetcher | Processor]":
+        # Each is imported only if it is wanted, since a fetcher has no use for SQLAlchemy's memory.
+        if "scheduler" in self._roles:
+            from mole_scheduler.service import Scheduler
+
+            self.scheduler = Scheduler(self._settings, broker, self._patience(), once=self._once)
+        if "fetcher" in self._roles:
+            from mole_fetcher.service import Fetcher
+
+            self._fetcher = Fetcher(self._settings, broker, self._backends, self._desk)
+        if "processor" in self._roles:
+            from mole_processor.service import Processor
+
+            self._processor = Processor(self._settings, broker, self._patience())
+        return [service for service in (self.scheduler, self._fetcher, self._processor) if service]
+
+    async def _until_done(self, stop: asyncio.Event) -> None:
+        await until_first_ends(stop.wait(), *([self.scheduler.finished.wait()] if self.scheduler else []))
+        if not stop.is_set() and self._processor:
+            await until_first_ends(stop.wait(), self._rewrite())
+            await until_first_ends(stop.wait(), self._processor.finish_run())
+        if stop.is_set():
+            self.interrupted = True
+            log.info("stopping")
+        if self.scheduler:
+            self.scheduler.stop_dispatching()
+        # In the order of the pipeline. Whatever is cut short is still a task in the database.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SHUTDOWN_WITHIN):
+                for service in self._fetcher, self._processor, self.scheduler:
+                    if service:
+                        await service.drain()

@@ -1,0 +1,51 @@
+"""Saving one source, from a URL and a few options."""
+
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import Connection
+
+from mole.database.sources import StoredSource, save_sources, sources_by_name
+from mole.errors import BadInput
+from mole.secrets.url_credentials import without_password
+from mole.spec.model import Source
+from mole.spec.names import FreeNames
+from mole.spec.node import Node
+from mole.spec.reader import read_source
+from mole.urls import parse_source_url
+
+
+def check_options(url: str, options: dict[str, str]) -> Source:
+    """The source that the command line describes, under a stand-in name if it gives none."""
+    parse_source_url(url)
+    nodes = {"name": Node("unnamed", "name"), "url": Node(url, "url")}
+    nodes |= {key: Node(value, key, f"--{key}") for key, value in options.items()}
+    return read_source(Node(nodes, "source"))
+
+
+def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> tuple[Source, str]:
+    """Adding a URL again changes only the keys that are given. Gives the source and what became of it."""
+    assert given.written_url is not None
+    stored = sources_by_name(connection)
+    if "name" in keys:
+        name = given.name
+        if name in stored and not ((taken := stored[name].source) and taken.url == given.url):
+            raise BadInput(
+                f'--name: "{name}" is taken by {stored[name].url or "another source"}. Choose another.'
+            )
+    else:
+        name = name_for(given.written_url, stored)
+    old = stored[name].source if name in stored else None
+    data = (old.to_data() if old else {}) | given.to_data() | {"name": name}
+    source = read_source(Node.of(data))
+    return source, save_sources(connection, [source], stored)[name]
+
+
+def name_for(url: str, stored: Mapping[str, StoredSource]) -> str:
+    """That of the source which has this URL, or else a new one."""
+    wanted = without_password(url)
+    same = (row.name for row in stored.values() if _url_of(row.source) == wanted)
+    return next(same, None) or FreeNames(stored).choose(url)
+
+
+def _url_of(source: Source | None) -> str | None:
+    return without_password(source.written_url or "") if source else None

@@ -1,0 +1,50 @@
+"""Changes to one source, as the commands, the console and the API all make them."""
+
+import time
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection
+
+from mole.database.engine import Database
+from mole.database.identities import Identities
+from mole.database.sources import Saving, plan_saving, read_sources, remove_source, save_as_planned
+from mole.errors import Conflict
+from mole.index import Index
+from mole.spec.model import Source
+from mole.units import count_of
+from mole_admin.sources.apply import edit_warnings
+from mole_admin.status.status import live_stages
+
+
+class Saved(NamedTuple):
+    source: Source  # as it is now stored
+    saving: Saving
+    warnings: list[str]
+
+
+def save_source(connection: Connection, source: Source, if_taken: Literal["refuse", "replace"]) -> Saved:
+    stored = {row.name: row for row in read_sources(connection, [source.name])}
+    [(source, saving)] = plan = list(plan_saving(connection, [source], stored))
+    if saving == "updated" and if_taken == "refuse":
+        raise Conflict(
+            f'there is already a source named "{source.name}". Choose another name, or edit that one.'
+        )
+    save_as_planned(connection, plan)
+    return Saved(source, saving, list(edit_warnings(stored[source.name].source if stored else None, source)))
+
+
+def remove(database: Database, index: Index, name: str, *, purge: bool) -> str:
+    """Says what it has done."""
+    if purge:
+        index.prepare()  # if the index is away, fail before anything has changed
+    with database.transaction() as connection:
+        remove_source(connection, name, purge=purge)
+        has_scheduler = bool(live_stages(connection, time.time()))
+        is_in_doubt = purge and Identities(connection, [name]).may_label_anothers_documents(name)
+    if not purge:
+        return f"Removed {name}. Its documents stay."
+    if is_in_doubt:
+        return f"Removed {name}. Its documents are deleted as soon as a scheduler runs."
+    # A scheduler deletes them too, which spoils the count. But none may be running.
+    deleted = count_of(index.purge(name), "document")
+    return f"Removed {name} and deleted {'its documents' if has_scheduler else deleted}."

@@ -1,0 +1,1 @@
+"""The health of the stages and the sources."""

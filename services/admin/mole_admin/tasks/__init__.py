@@ -1,0 +1,1 @@
+"""Queueing pages, and explaining what became of them."""

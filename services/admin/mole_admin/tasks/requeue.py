@@ -1,0 +1,100 @@
+"""Choosing the tasks that `retry` and `refetch` queue again."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, or_, select, text
+
+from mole.database.bulk import chunks
+from mole.database.commands import BATCH_SIZE, Batch, Refetch, Retry, Submit, send_batch
+from mole.database.engine import Session
+from mole.database.tables import IS_TROUBLED, State, source_stats, tasks
+from mole.errors import BadInput
+from mole.requests.page_request import poll_key
+from mole.spec.model import ROBOTS, Source
+
+_COLUMNS = (
+    tasks.c.id,
+    tasks.c.key,
+    tasks.c.kind,
+    tasks.c.url,
+    tasks.c.parent,
+    tasks.c.row_hash,
+    tasks.c.deleted,
+)
+
+
+def retry_failed(session: Session, names: Collection[str]) -> dict[str, int]:
+    """Counts by source. Tasks that wait for their next attempt get it now."""
+    stats = source_stats.c
+    troubled = select(stats.name).where(
+        or_(stats.failed > 0, stats.retrying > 0, stats.poll_error.is_not(None))
+    )
+    with session.transaction(read_only=True) as connection:
+        names = sorted(set(names) & set(connection.scalars(troubled)))
+    failed = tasks.c.state.in_((State.FAILED, State.WAITING)) & text(IS_TROUBLED)
+    return {
+        name: _send(session, name, (task.key for task in _tasks(session, name, failed)), Retry)
+        for name in names
+    }
+
+
+def refetch(session: Session, source: Source, kind: str | None, since: str | None, depth: int | None) -> int:
+    """Counts the pages. With `depth`, they are the first pages of the lists to backfill."""
+    if depth:
+        kind = _kind_to_backfill(source, kind)
+    keys = _finished_pages(session, source, kind, since)
+    own = poll_key(source) if depth and kind == source.first_kind else None
+    if own and source.url:
+        with session.transaction() as connection:  # it may never have been polled
+            send_batch(
+                connection, source.name, Submit([own], [source.url], source.first_kind, force=False), 0
+            )
+            send_batch(connection, source.name, Refetch([own], depth))
+    others = (key for key in keys if key != own)
+    return bool(own) + _send(session, source.name, others, lambda keys: Refetch(keys, depth))
+
+
+def _kind_to_backfill(source: Source, kind: str | None) -> str:
+    for name, rules in source.pages.items():
+        if rules.next and kind in (None, name):
+            return name
+    whose = f'the kind "{kind}"' if kind else source.name
+    raise BadInput(f'--depth: {whose} has no "next" to follow.')
+
+
+def _finished_pages(session: Session, source: Source, kind: str | None, since: str | None) -> Iterator[bytes]:
+    """Those first seen since then, and the older ones whose rows were."""
+    start = datetime.fromisoformat(since).timestamp() if since else 0
+
+    def is_wanted(task: Row[Any]) -> bool:
+        return bool(task.url and not task.deleted and kind in (None, task.kind) and source.kind(task.kind))
+
+    lists: set[int] = set()
+    # One that is queued and has never been out has yet to be fetched, by the new rules.
+    has_begun = (tasks.c.lease > 0) | (tasks.c.state == State.FAILED)
+    for task in _tasks(session, source.name, tasks.c.first_seen >= start, has_begun):
+        if is_wanted(task):
+            yield task.key
+        if since and task.row_hash is not None and task.parent:
+            lists.add(task.parent)
+    for ids in chunks(lists):
+        older = _tasks(session, source.name, tasks.c.id.in_(ids), tasks.c.first_seen < start)
+        yield from (task.key for task in older if is_wanted(task))
+
+
+def _tasks(session: Session, source: str, *conditions: ColumnElement[bool]) -> Iterator[Row[Any]]:
+    query = select(*_COLUMNS).where(
+        tasks.c.source == source, tasks.c.sources != "", tasks.c.kind != ROBOTS, *conditions
+    )
+    return session.in_pages(query, tasks.c.id)
+
+
+def _send(session: Session, source: str, keys: Iterable[bytes], batch: Callable[[list[bytes]], Batch]) -> int:
+    count = 0
+    for chunk in chunks(keys, BATCH_SIZE):
+        with session.transaction() as connection:
+            send_batch(connection, source, batch(chunk))
+        count += len(chunk)
+    return count

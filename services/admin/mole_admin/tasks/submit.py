@@ -1,0 +1,100 @@
+"""Handing known pages to the scheduler, and counting which of them are new."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import Literal
+
+from sqlalchemy import Connection, select
+
+from mole.database.bulk import chunks
+from mole.database.commands import BATCH_SIZE, Submit, is_being_replaced, send_batch, waiting_batches
+from mole.database.engine import Session
+from mole.database.seen_filter import SHARED_SCOPE, SeenFilter, keys_to_look_for
+from mole.database.sources import announce_rules
+from mole.database.tables import IS_UNFETCHED_SUBMISSION, State, aliases, tasks
+from mole.errors import BadInput
+from mole.keys import task_key
+from mole.requests.page_request import PageRequest
+from mole.secrets.url_credentials import split_login
+from mole.spec.model import AUTO_ARTICLE, Source
+from mole_admin.tasks.keys_on_disk import KeysOnDisk
+
+Counts = Counter[Literal["queued", "seen", "deleted", "repeated"]]
+
+
+def check_submittable(source: Source, kind: str) -> None:
+    if needs := source.needs(kind):
+        raise BadInput(f'the kind "{kind}" needs "${{{needs[0]}}}" from the page that leads to it.')
+
+
+def submit_urls(
+    session: Session, source: Source, kind: str, urls: Iterable[str], *, force: bool
+) -> Iterator[Counts]:
+    """Gives the counts so far after each batch. A batch is committed by itself."""
+    check_submittable(source, kind)
+    request, counts = PageRequest(source, kind), Counts()
+    with closing(KeysOnDisk()) as listed, closing(KeysOnDisk()) as waiting:
+        with session.transaction() as connection:
+            announce_rules(connection, source)
+        with session.transaction(read_only=True) as connection:
+            for batch in () if force else waiting_batches(connection, source.name):
+                waiting.add(batch.keys)
+        for chunk in chunks(urls, BATCH_SIZE):
+            by_key: dict[bytes, str] = {}
+            with_logins: dict[bytes, str] = {}
+            for given in map(source.as_submitted, chunk):
+                url = split_login(given)[0]
+                by_key.setdefault(key := request.key(url), url)
+                with_logins.setdefault(key, given)
+            keys = listed.add(by_key)
+            with session.transaction(read_only=True) as connection:
+                known = _known(connection, source.name, keys)
+                known |= _known_from_the_shared_scope(
+                    connection, source, kind, {key: by_key[key] for key in keys}
+                )
+                compacted = _compacted(connection, source, kind, by_key)
+            repeated, keys = len(chunk) - len(keys), [key for key in keys if key not in compacted]
+            deleted = sum(known.values())
+            queued = (
+                len(keys) - deleted if force else sum(key not in known and key not in waiting for key in keys)
+            )
+            if keys:  # known ones too, since another source may have found them
+                with session.transaction() as connection:
+                    batch = Submit(keys, [with_logins[key] for key in keys], kind, force)
+                    send_batch(connection, source.name, batch, queued)
+            seen = len(chunk) - repeated - queued - deleted
+            counts.update({"queued": queued, "seen": seen, "deleted": deleted, "repeated": repeated})
+            yield counts
+
+
+def _known(connection: Connection, source: str, keys: list[bytes]) -> dict[bytes, bool]:
+    """The keys that a task has and will keep, and whether its document was deleted."""
+    aliased = connection.scalars(select(aliases.c.key).where(aliases.c.key.in_(keys)))
+    own = select(tasks.c.key, tasks.c.deleted).where(
+        tasks.c.key.in_(keys), tasks.c.sources != "", tasks.c.state != State.HELD
+    )
+    if is_being_replaced(connection, source):
+        own = own.where(~(IS_UNFETCHED_SUBMISSION & (tasks.c.source == source)))
+    return dict.fromkeys(aliased, False) | {row.key: row.deleted for row in connection.execute(own)}
+
+
+def _known_from_the_shared_scope(
+    connection: Connection, source: Source, kind: str, urls: dict[bytes, str]
+) -> dict[bytes, bool]:
+    """Those that the source had before an edit, such as adding `keep`, gave it a scope of its own."""
+    if kind != AUTO_ARTICLE or source.scope(kind) == SHARED_SCOPE:
+        return {}
+    former = {task_key(SHARED_SCOPE, kind, url): key for key, url in urls.items()}
+    query = select(tasks.c.key, tasks.c.deleted, tasks.c.sources).where(tasks.c.key.in_(former))
+    if is_being_replaced(connection, source.name):
+        query = query.where(~IS_UNFETCHED_SUBMISSION)
+    rows = connection.execute(query)
+    return {former[row.key]: row.deleted for row in rows if source.name in row.sources.split("\n")}
+
+
+def _compacted(connection: Connection, source: Source, kind: str, urls: dict[bytes, str]) -> set[bytes]:
+    if not (seen := SeenFilter(connection, source.name)):
+        return set()
+    keys = {each: key for key, url in urls.items() for each in keys_to_look_for(source, kind, url, key)}
+    return {keys[key] for key in seen.among(keys)}

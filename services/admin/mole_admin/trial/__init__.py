@@ -1,0 +1,1 @@
+"""`mole try` and `mole extract`: reading pages with nothing stored."""

@@ -1,0 +1,102 @@
+"""Running the processor on single pages, with nothing stored."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, suppress
+
+from msgspec import structs
+
+from mole.documents import Document
+from mole.errors import MoleError, PageError
+from mole.messages import Body, Job, Offer
+from mole.requests.page_request import PageRequest, pack_login, pack_variables
+from mole.rows import unpack_row
+from mole.secrets.url_credentials import split_login
+from mole.settings import Settings
+from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, Source
+from mole_processor.content.content import Content
+from mole_processor.documents.merging import build_document, merge
+from mole_processor.workers.pool import ExtractionPool
+from mole_processor.workers.protocol import Extracted, Unreadable
+
+
+class NoSuchPage(MoleError):
+    pass
+
+
+@asynccontextmanager
+async def extraction_pool(settings: Settings) -> AsyncIterator[ExtractionPool]:
+    pool = ExtractionPool(settings)
+    running = asyncio.create_task(pool.run())
+    try:
+        yield pool
+    finally:
+        running.cancel()
+        await asyncio.wait([running])
+
+
+def trial_job(source: Source, kind: str, url: str) -> Job:
+    """With no page that led to it, whatever its request would take from one is empty."""
+    needs = source.needs(kind)
+    url, login = split_login(source.as_submitted(url))
+    variables = pack_variables(needs, dict.fromkeys(needs, "")) or pack_login(login)
+    key, names = PageRequest(source, kind, variables).key(url), (source.name,) if source.name else ()
+    return Job(
+        0, 0, key, source.pack(), kind, url, None, names, source.tags, 0, variables=variables, is_trial=True
+    )
+
+
+def automatic_kind(body: Body, max_body: int) -> str:
+    """Saved bytes are a feed or an article, whatever feed the article may name."""
+    with suppress(PageError):
+        if Content(body, Source(""), max_body).format != "html":
+            return AUTO_FEED
+    return AUTO_ARTICLE
+
+
+async def read_page(pool: ExtractionPool, job: Job, body: Body, place: str) -> Extracted:
+    result = await pool.extract(job, body)
+    if isinstance(result, Unreadable):
+        raise MoleError(f"{place}: {result.reason}.")
+    return result
+
+
+def documents_of(job: Job, page: Extracted) -> Iterator[tuple[Document, Offer | None]]:
+    """The page's own document, then each item's as its row alone would make it."""
+    if page.document:
+        yield structs.replace(page.document, first_seen=None), None
+    for offer in page.offers:
+        if offer.row:
+            document = build_document(
+                structs.replace(job, key=offer.key), merge({}, unpack_row(offer.row), {}), None
+            )
+            yield structs.replace(document, first_seen=None), offer
+
+
+async def _read_past_refreshes(
+    pool: ExtractionPool, fetch: Callable[[Job], Awaitable[Body]], job: Job
+) -> Extracted:
+    body = await fetch(job)
+    while hop := (page := await read_page(pool, job, body, job.url or "")).refresh:
+        body = structs.replace(await fetch(structs.replace(job, url=hop.url)), hop=hop)
+    return page
+
+
+async def try_page(
+    pool: ExtractionPool, fetch: Callable[[Job], Awaitable[Body]], source: Source, kind: str, url: str | None
+) -> tuple[Job, Extracted]:
+    """Reads one page of the kind. With no URL, it takes the first that the source's own page leads to."""
+    start = url or source.url
+    assert start is not None
+    job, passed = trial_job(source, kind if url else source.first_kind, start), set()
+    while True:
+        page = await _read_past_refreshes(pool, fetch, job)
+        passed.add(job.kind)
+        ways = {each.kind: each for each in reversed(page.offers) if each.url and each.kind not in passed}
+        if kind in passed and AUTO_FEED not in ways:
+            return job, page
+        if not (offer := ways.get(kind) or next(iter(ways.values()), None)):
+            raise NoSuchPage(f'{job.url} leads to no page of the kind "{kind}".')
+        job = structs.replace(
+            job, key=offer.key, kind=offer.kind, url=offer.url, row=offer.row, variables=offer.variables
+        )

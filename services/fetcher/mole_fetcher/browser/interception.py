@@ -1,0 +1,178 @@
+"""Every request of one tab, its frames and its workers: each is paused, judged and counted."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from mole.errors import PageError, Refused
+from mole.settings import Settings
+from mole_fetcher.browser.capture import Capture
+from mole_fetcher.browser.context import GATE_PASSWORD
+from mole_fetcher.browser.load_state import Loading
+from mole_fetcher.browser.navigation import Answered, Navigation
+from mole_fetcher.browser.protocol import Chores, Declined, Event, Gone, header_entries
+from mole_fetcher.browser.request_policy import Outgoing
+from mole_fetcher.http.exchange import TooLarge
+from mole_fetcher.network.guard_proxy import USER
+
+if TYPE_CHECKING:
+    from mole_fetcher.browser.devtools import Session
+
+_NOT_AWAITED = ("EventSource", "Ping", "Media", "Prefetch", "CSPViolationReport", "Preflight")
+# In place of an image. On an error, a page might change the `src` that a rule is after.
+_ONE_PIXEL = {
+    "responseCode": 200,
+    "responseHeaders": header_entries([("Content-Type", "image/gif"), ("Access-Control-Allow-Origin", "*")]),
+    "body": "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7",
+}
+
+
+class Traffic:
+    def __init__(
+        self, settings: Settings, outgoing: Outgoing, navigation: Navigation, capture: Capture | None
+    ) -> None:
+        self._settings = settings
+        self._outgoing = outgoing
+        self._main_frame = ""
+        self._page_request, self._page_bytes = "", 0
+        self._chores = Chores()
+        self._sessions: list[Session] = []
+        self.navigation = navigation
+        self.capture = capture
+        self.loading = Loading()
+        self.refusals: dict[str, None] = {}
+        self.verdict: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
+
+    async def watch_tab(self, session: "Session", frame: str) -> None:
+        self._main_frame = frame
+        session.on("Page.frameNavigated", self._on_navigated)
+        await self._watch(session)
+
+    async def aclose(self) -> None:
+        for session in self._sessions:
+            session.end("its tab was closed")
+        await self._chores.cancel()
+
+    def end(self, verdict: Exception) -> None:
+        if not self.verdict.done():
+            self.verdict.set_result(verdict)
+
+    async def _watch(self, session: "Session") -> None:
+        self._sessions.append(session)
+        handlers: dict[str, Callable[[Event], object]] = {
+            "Fetch.requestPaused": lambda event: self._chores.start(self._on_paused(session, event)),
+            "Fetch.authRequired": lambda event: self._chores.start(_answer_challenge(session, event)),
+            "Page.javascriptDialogOpening": lambda event: self._chores.start(_close_dialog(session, event)),
+            "Target.attachedToTarget": partial(self._on_attached, session),
+            "Network.requestWillBeSent": self._on_request,
+            "Network.dataReceived": self._on_data,
+            "Network.loadingFinished": self._on_ended,
+            "Network.loadingFailed": self._on_ended,
+            "Network.webSocketCreated": lambda event: self._on_request(event | {"request": event}),
+            "Network.webSocketHandshakeResponseReceived": self._on_ended,
+            "Network.webSocketClosed": self._on_ended,
+            "Network.webSocketFrameReceived": lambda _: self.loading.stir(time.time()),
+        }
+        for method, handler in handlers.items():
+            session.on(method, handler)
+        commands: dict[str, Event] = {
+            "Network.enable": {"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1},
+            "Network.setBypassServiceWorker": {"bypass": True},
+            "Fetch.enable": {"handleAuthRequests": True},
+            "Target.setAutoAttach": {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True},
+        }
+        if self._outgoing.user_agent:
+            commands["Network.setUserAgentOverride"] = {"userAgent": self._outgoing.user_agent}
+        commands["Runtime.runIfWaitingForDebugger"] = {}
+        # Together, since a service worker answers none until it runs. Other workers lack some of them.
+        await asyncio.gather(*(session.send(*each) for each in commands.items()), return_exceptions=True)
+
+    def _on_attached(self, parent: "Session", event: Event) -> None:
+        self.loading.response(event["targetInfo"]["targetId"], time.time())  # a worker's own script
+        self._chores.start(self._watch(parent.attached(event["sessionId"])))
+
+    async def _on_paused(self, session: "Session", paused: Event) -> None:
+        is_main = paused["resourceType"] == "Document" and paused.get("frameId") == self._main_frame
+        try:
+            if not paused.keys() & {"responseStatusCode", "responseErrorReason"}:
+                await self._judge_request(session, paused, is_main)
+            elif is_main:
+                await self.navigation.take_response(session, paused)
+            elif self.capture is not None:
+                await self.capture.take(session, paused)
+        except (PageError, Answered) as verdict:
+            is_moot = isinstance(verdict, Declined | Gone)  # the page has dropped the request
+            if isinstance(verdict, Refused) and not is_main:
+                self.refusals[str(verdict)] = None
+            elif not is_moot:
+                self.end(verdict)
+            with suppress(Declined):
+                await session.send(
+                    "Fetch.failRequest", {"requestId": paused["requestId"], "errorReason": "Aborted"}
+                )
+
+    async def _judge_request(self, session: "Session", paused: Event, is_main: bool) -> None:
+        request, kind = {"requestId": paused["requestId"]}, paused["resourceType"].lower()
+        if is_main:
+            self.navigation.check_request(paused)
+            self._page_request, self._page_bytes = paused.get("networkId", ""), 0
+        is_captured = not is_main and self.capture is not None and self.capture.wants(paused)
+        is_icon = kind == "other" and "image/" in paused["request"]["headers"].get("Accept", "")
+        if is_captured or not (is_icon or kind in self._settings.browser_block):
+            if headers := self._outgoing.headers(paused, self.navigation.url):
+                request["headers"] = header_entries(headers.items())
+            await session.send(
+                "Fetch.continueRequest", request | {"interceptResponse": is_main or is_captured}
+            )
+        elif kind == "image":
+            await session.send("Fetch.fulfillRequest", request | _ONE_PIXEL)
+        else:
+            await session.send("Fetch.failRequest", request | {"errorReason": "BlockedByClient"})
+
+    def _on_request(self, event: Event) -> None:
+        if event.get("type") not in _NOT_AWAITED and (url := event["request"]["url"]).startswith(
+            ("http", "ws")
+        ):
+            self.loading.request(event["requestId"], url, time.time())
+
+    def _on_data(self, event: Event) -> None:
+        if event["requestId"] == self._page_request:
+            self._page_bytes += event["dataLength"]
+            if self._page_bytes > self._settings.max_body:
+                self.end(TooLarge(self._settings.max_body))
+
+    def _on_ended(self, event: Event) -> None:
+        name, error = event["requestId"], event.get("errorText", "")
+        self.loading.response(name, time.time())
+        if self.capture is not None:
+            self.capture.request_ended(name)
+        if name == self.navigation.request:
+            self.navigation.request = None
+        if name == self._page_request and error not in ("", "net::ERR_ABORTED"):
+            self.end(self.navigation.explain(error))
+
+    def _on_navigated(self, event: Event) -> None:
+        if event["frame"]["id"] == self._main_frame:
+            if event["frame"]["loaderId"] == self.navigation.request:
+                self.navigation.request = None
+            # Nothing tells of the end of the requests that the former page had made.
+            self.loading.forget_requests()
+            self.loading.begin(time.time())
+            if self.capture is not None:
+                self.capture.request_ended(None)
+
+
+async def _close_dialog(session: "Session", event: Event) -> None:
+    await session.send("Page.handleJavaScriptDialog", {"accept": event["type"] == "beforeunload"})
+
+
+async def _answer_challenge(session: "Session", event: Event) -> None:
+    """Only the gate's, which passes on no other proxy's. Chromium then sends the password unasked."""
+    response = {"response": "CancelAuth"}
+    if event["authChallenge"].get("source") == "Proxy":
+        response = {"response": "ProvideCredentials", "username": USER, "password": GATE_PASSWORD}
+    answer = {"requestId": event["requestId"], "authChallengeResponse": response}
+    await session.send("Fetch.continueWithAuth", answer)

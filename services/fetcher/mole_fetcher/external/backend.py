@@ -1,0 +1,151 @@
+"""Where orders wait for outside workers, and then for their results.
+
+An order holds one of its site's slots all the while. So however long they pile up here, no more than
+the site's `concurrency` can go at once.
+"""
+
+import asyncio
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from secrets import token_hex
+
+from mole.errors import PageError
+from mole.messages import Order, Returned
+from mole.runtime.concurrency import in_own_thread, wait_for_event
+from mole.settings import Settings
+from mole.spec.model import unpack_source
+from mole.units import format_duration
+from mole_fetcher import outcomes
+from mole_fetcher.external.formats import Result, Task
+from mole_fetcher.external.presence import Attendance
+from mole_fetcher.external.results import answer_in
+from mole_fetcher.external.stand_ins import StandIns
+from mole_fetcher.http.exchange import Request, TimedOut
+from mole_fetcher.http.request import request_for
+from mole_fetcher.http.response import interpret
+from mole_fetcher.network import address_guard as guard
+from mole_fetcher.network import resolver as network
+from mole_fetcher.outcomes import Outcome
+
+
+@dataclass(slots=True)
+class _Ticket:
+    order: Order
+    task: Task
+    result: Result | None = None
+    waited: asyncio.Event = field(default_factory=asyncio.Event)
+    answered: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Desk:
+    def __init__(
+        self,
+        settings: Settings,
+        environment: Mapping[str, str] = os.environ,
+        *,
+        expects_workers: bool = False,
+    ) -> None:
+        """With `expects_workers`, it starts as if one had just been heard."""
+        self._settings = settings
+        self._stand_ins = lru_cache(1024)(lambda rules: StandIns(unpack_source(rules), environment))
+        self.attendance = Attendance(expects_workers=expects_workers)
+        self._waiting: dict[str, _Ticket] = {}  # by lease, oldest first
+        self._leased: dict[str, _Ticket] = {}
+        self._has_new = asyncio.Event()
+
+    async def lease(self, count: int, wait: float) -> list[Task]:
+        """Waits that long for the first task. If it is cancelled, it has taken none."""
+        self.attendance.hear()
+        until = time.monotonic() + wait
+        with self.attendance.busy():
+            while not (tasks := self._hand_out(count)) and (left := until - time.monotonic()) > 0:
+                self._has_new.clear()
+                await wait_for_event(self._has_new, left)
+        self.attendance.hear()
+        return tasks
+
+    def accept(self, result: Result) -> bool:
+        """False if its lease is stale."""
+        if ticket := self._leased.pop(result.lease, None):
+            self.attendance.hear()
+            ticket.result = result
+            ticket.answered.set()
+        return ticket is not None
+
+    def leased_tasks(self) -> set[int]:
+        return {ticket.order.job.task for ticket in self._leased.values()}
+
+    def return_waiting(self) -> None:
+        while self._waiting:
+            self._waiting.popitem()[1].waited.set()
+
+    async def count_slots(self) -> int:
+        return self._settings.fetch_slots if self.attendance else 0
+
+    async def fetch(self, order: Order) -> Outcome:
+        settings, stand_ins = self._settings, self._stand_ins(order.job.rules)
+        try:
+            request = request_for(order, stand_ins, settings, {})
+            stand_ins.move_login_to_a_header(request)
+            await self._judge_address(request)
+            if not (result := await self._await_result(_Ticket(order, self._task(request, stand_ins)))):
+                return Returned(order.job.task, order.job.lease)
+            answer, body = await in_own_thread(lambda: answer_in(result, settings))
+            return interpret(order, answer, body, stand_ins, settings)
+        except PageError as error:
+            return outcomes.failure(order, error, stand_ins)
+
+    async def aclose(self) -> None:
+        """It holds nothing but orders, which end with their `fetch`."""
+
+    async def _judge_address(self, request: Request) -> None:
+        """As behind a proxy: the address that the worker connects to cannot be seen."""
+
+        def allowed(address: str) -> bool:
+            return guard.may_connect(address, request.target, request.home, self._settings.allow_networks)
+
+        within = min(self._settings.connect_timeout, request.time_left / 2)
+        await network.look_up(request.target, allowed, within)
+
+    def _task(self, request: Request, stand_ins: StandIns) -> Task:
+        return Task(
+            token_hex(16),
+            request.url,
+            request.method,
+            request.headers,
+            request.body,
+            stand_ins.within(request),
+            self._settings.fetch_timeout,
+            self._settings.max_body,
+        )
+
+    async def _await_result(self, ticket: _Ticket) -> Result | None:
+        """None if no worker takes it in time."""
+        lease, order = ticket.task.lease, ticket.order
+        self._waiting[lease] = ticket
+        self._has_new.set()
+        try:
+            await wait_for_event(ticket.waited, order.start_by - time.time())
+            if lease in self._leased:
+                with self.attendance.busy():
+                    await wait_for_event(ticket.answered, order.finish_by - time.time())
+                if not ticket.result:
+                    limit = format_duration(self._settings.fetch_timeout)
+                    raise TimedOut(
+                        f"the worker that took it gave no result within {limit} (MOLE_FETCH_TIMEOUT)"
+                    )
+            return ticket.result
+        finally:
+            self._waiting.pop(lease, None)
+            self._leased.pop(lease, None)
+
+    def _hand_out(self, count: int) -> list[Task]:
+        now = time.time()
+        tickets = [ticket for ticket in self._waiting.values() if now <= ticket.order.start_by][:count]
+        for ticket in tickets:
+            self._leased[ticket.task.lease] = self._waiting.pop(ticket.task.lease)
+            ticket.waited.set()
+        return [ticket.task for ticket in tickets]

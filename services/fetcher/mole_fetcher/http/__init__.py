@@ -1,0 +1,1 @@
+"""`fetch: http`: one request through libcurl."""

@@ -1,0 +1,54 @@
+"""Carrying out an order over HTTP."""
+
+import logging
+import os
+from collections.abc import Mapping
+from functools import lru_cache
+
+from msgspec import structs
+
+from mole.errors import PageError
+from mole.messages import Hop, Order, Redirected
+from mole.settings import Settings
+from mole.spec.model import unpack_source
+from mole_fetcher import outcomes
+from mole_fetcher.http.client import HttpClient
+from mole_fetcher.http.compression import ACCEPT_ENCODING
+from mole_fetcher.http.exchange import Malformed
+from mole_fetcher.http.request import request_for
+from mole_fetcher.http.response import interpret
+from mole_fetcher.outcomes import Outcome
+from mole_fetcher.secrets import Secrets
+
+log = logging.getLogger(__name__)
+
+
+class HttpBackend:
+    def __init__(self, settings: Settings, environment: Mapping[str, str] = os.environ) -> None:
+        self._settings = settings
+        self._client = HttpClient(settings)
+        self._secrets = lru_cache(1024)(lambda rules: Secrets(unpack_source(rules), environment))
+        ignored = [name for name in environment if name.lower() in ("http_proxy", "https_proxy", "all_proxy")]
+        if ignored and not settings.proxy:
+            log.warning("%s is ignored. To fetch through a proxy, set MOLE_PROXY.", ignored[0])
+
+    async def count_slots(self) -> int:
+        return self._settings.fetch_slots
+
+    async def aclose(self) -> None:
+        self._client.close()
+
+    async def fetch(self, order: Order) -> Outcome:
+        job = order.job
+        secrets = self._secrets(job.rules)
+        try:
+            request = request_for(order, secrets, self._settings, {"Accept-Encoding": ACCEPT_ENCODING})
+            answer, body = await self._client.send(request)
+            return interpret(order, answer, body, secrets, self._settings)
+        except Malformed:
+            # Asking again is another request, so like a redirect it goes through the scheduler.
+            return Redirected(
+                job.task, job.lease, structs.replace(order.hop or Hop(order.url, 0), lenient=True)
+            )
+        except PageError as error:
+            return outcomes.failure(order, error, secrets)

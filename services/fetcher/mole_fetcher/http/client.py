@@ -1,0 +1,98 @@
+"""One HTTP request through libcurl, behind the address guard."""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+from mole.errors import PageError
+from mole.runtime.concurrency import Sidecar
+from mole.runtime.spool import Budget
+from mole.settings import Settings
+from mole_fetcher.http import lenient as lenient_http
+from mole_fetcher.http.compression import decompress
+from mole_fetcher.http.curl_multi import CurlMulti
+from mole_fetcher.http.curl_transfer import Exchange, Transfer
+from mole_fetcher.http.exchange import Answer, Request, TooLarge
+from mole_fetcher.network import address_guard as guard
+from mole_fetcher.network import resolver as network
+
+_MOST_READ_ON_THE_LOOP = 2**20
+_LARGEST_ERROR_PAGE = 256 * 1024
+
+
+class HttpClient:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._ca_file = network.ca_file()
+        self._budget = Budget(settings.window_bytes)
+        self._large_bodies = Sidecar("large bodies")
+        self._multi = CurlMulti()
+        self._idle: list[Transfer] = []
+
+    def close(self) -> None:
+        self._large_bodies.stop()
+        self._multi.close()
+        while self._idle:
+            self._idle.pop().close()
+
+    async def send(self, request: Request) -> tuple[Answer, bytes]:
+        """The answer, and its body unless it is a redirect or a large error page."""
+
+        def allowed(address: str) -> bool:
+            return guard.may_connect(address, request.target, request.home, self._settings.allow_networks)
+
+        answer = Answer(self._settings, self._budget)
+        with closing(answer.body):
+            if request.proxy:
+                # Behind a proxy, the address that is really connected to cannot be seen.
+                await self._look_up(request, allowed)
+                await self._ask_curl(Exchange(request, lambda _: True, answer))
+            elif request.lenient:
+                addresses = await self._look_up(request, allowed)
+                tls = network.tls_context(self._ca_file) if request.target.scheme == "https" else None
+                await lenient_http.ask(request, addresses, tls, answer, self._settings.connect_timeout)
+            else:
+                await self._ask_curl(Exchange(request, allowed, answer))
+            if 200 <= answer.status < 300:
+                return answer, await self._content(answer)
+            return answer, _error_page(answer) if answer.status >= 400 else b""
+
+    async def _ask_curl(self, exchange: Exchange) -> None:
+        transfer = self._idle.pop() if self._idle else Transfer(self._ca_file, self._settings.connect_timeout)
+        try:
+            await transfer.make(exchange, self._multi)
+        finally:
+            if exchange.request.body is None:
+                self._idle.append(transfer)
+            else:
+                transfer.close()
+
+    async def _look_up(self, request: Request, allowed: Callable[[str], bool]) -> list[str]:
+        within = min(self._settings.connect_timeout, request.time_left / 2)
+        return await network.look_up(request.target, allowed, within)
+
+    async def _content(self, answer: Answer) -> bytes:
+        def read(limit: int) -> bytes:
+            try:
+                return _decompressed(answer, limit)
+            except PageError as error:
+                # Its frames hold the body, and would until the next full garbage collection.
+                error.__context__ = None
+                raise error.with_traceback(None) from None
+
+        if answer.body.size <= _MOST_READ_ON_THE_LOOP:
+            with suppress(TooLarge):
+                return read(min(_MOST_READ_ON_THE_LOOP, self._settings.max_body))
+        # One at a time and off the loop: any number of bombs takes the memory of one, and stalls nothing.
+        return await self._large_bodies.call(lambda: read(self._settings.max_body))
+
+
+def _error_page(answer: Answer) -> bytes:
+    with suppress(PageError, OSError):
+        if answer.body.size <= _LARGEST_ERROR_PAGE:
+            return _decompressed(answer, _LARGEST_ERROR_PAGE)
+    return b""
+
+
+def _decompressed(answer: Answer, limit: int) -> bytes:
+    encoding = ",".join(answer.headers.get("content-encoding", ()))
+    return decompress(answer.body.read(), encoding, answer.header("content-type") or "", limit)

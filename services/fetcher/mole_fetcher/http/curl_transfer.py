@@ -1,0 +1,137 @@
+"""One libcurl handle and its callbacks. They can only abort a request, so the reason is kept here."""
+
+import asyncio
+import socket
+import time
+from collections.abc import Callable
+from io import BytesIO
+from typing import Any, NamedTuple
+
+import pycurl
+
+from mole.errors import PageError, Refused
+from mole_fetcher.http.curl_multi import CurlFailure, CurlMulti
+from mole_fetcher.http.exchange import Answer, HugeHeaders, Malformed, Request
+from mole_fetcher.network import address_guard as guard
+
+_E_TOO_LARGE = 100  # pycurl has no name for it
+_MALFORMED = pycurl.E_FTP_WEIRD_SERVER_REPLY, pycurl.E_UNSUPPORTED_PROTOCOL, pycurl.E_BAD_CONTENT_ENCODING
+_READ_AT_ONCE = 128 * 1024
+
+
+class Exchange(NamedTuple):
+    request: Request
+    allowed: Callable[[str], bool]
+    answer: Answer
+
+
+class Transfer:
+    """After a GET it can make another request. It follows no redirect, and undoes no compression."""
+
+    def __init__(self, ca_file: str, connect_timeout: float) -> None:
+        self._exchange: Exchange
+        self._header_lines: list[bytes] = []
+        self._tried_to_connect = False
+        self._failure: PageError | None = None
+        self._refused: PageError | None = None
+        self._curl = curl = pycurl.Curl()
+        curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
+        curl.setopt(pycurl.CAINFO, ca_file)
+        curl.setopt(pycurl.PROXY_CAINFO, ca_file)
+        # With a folder as well, libcurl would parse all the authorities again for each connection.
+        curl.unsetopt(pycurl.CAPATH)
+        curl.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, int(connect_timeout * 1000)))
+        curl.setopt(pycurl.BUFFERSIZE, _READ_AT_ONCE)
+        curl.setopt(pycurl.NOPROXY, "")  # or `no_proxy` in the environment would be obeyed
+        curl.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
+        curl.setopt(pycurl.PREREQFUNCTION, self._before_request)
+        curl.setopt(pycurl.HEADERFUNCTION, self._header_lines.append)
+        curl.setopt(pycurl.WRITEFUNCTION, self._on_chunk)
+
+    async def make(self, exchange: Exchange, multi: CurlMulti) -> None:
+        """Fills in the answer, or raises PageError."""
+        self._exchange, self._tried_to_connect = exchange, False
+        try:
+            self._prepare(exchange.request)
+            if failure := await multi.perform(self._curl):
+                raise self._explain(failure)
+            exchange.answer.status = self._curl.getinfo(pycurl.RESPONSE_CODE)
+            exchange.answer.add_headers(self._header_lines)
+        except pycurl.error as error:
+            raise PageError(f"libcurl cannot make this request: {error.args[-1]}") from None
+        finally:
+            del self._exchange
+            self._header_lines.clear()
+            self._failure = self._refused = None
+
+    def close(self) -> None:
+        self._curl.close()
+
+    def _prepare(self, request: Request) -> None:
+        curl, body = self._curl, request.body
+        headers = [f"{name}: {value}".encode() for name, value in request.headers.items()]
+        if any(b"\n" in line or b"\r" in line for line in headers):
+            raise PageError("one of its headers holds a line break")
+        curl.setopt(pycurl.URL, request.url)
+        curl.setopt(pycurl.HTTPHEADER, [*headers, b"Expect:"])  # or a body would wait for "100 Continue"
+        curl.setopt(pycurl.TIMEOUT_MS, int(request.time_left * 1000))
+        curl.setopt(pycurl.PROXY, request.proxy or "")  # even when empty, or `http_proxy` would be obeyed
+        if body is not None:
+            is_a_post = request.method == "POST"
+            curl.setopt(pycurl.POST if is_a_post else pycurl.UPLOAD, True)
+            curl.setopt(pycurl.POSTFIELDSIZE if is_a_post else pycurl.INFILESIZE, len(body))
+            stream = BytesIO(body)
+            curl.setopt(pycurl.READFUNCTION, stream.read)
+            # On a dropped connection it rewinds first, and `_before_request` then gives the reason.
+            curl.setopt(pycurl.SEEKFUNCTION, lambda *place: stream.seek(*place) and pycurl.SEEKFUNC_OK)
+
+    def _explain(self, failure: CurlFailure) -> PageError:
+        request, _, answer = self._exchange
+        if self._failure:
+            return self._failure
+        if failure.code == pycurl.E_COULDNT_CONNECT and self._refused:
+            return self._refused
+        if failure.code == pycurl.E_OPERATION_TIMEDOUT:
+            answer.begun = answer.connected and bool(self._header_lines)
+            return answer.timed_out()
+        if failure.code == _E_TOO_LARGE or "Too large response headers" in failure.message:
+            return HugeHeaders()
+        malformed = failure.code in _MALFORMED and answer.connected and not request.proxy
+        return (Malformed if malformed else PageError)(failure.message, retry=True)
+
+    def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
+        request, allowed, _ = self._exchange
+        if not allowed(ip := address.addr[0]):
+            if not self._tried_to_connect:
+                self._refused = Refused(guard.refusal(ip, request.target))
+            return pycurl.SOCKET_BAD
+        self._tried_to_connect, self._refused = True, None
+        try:
+            opened = socket.socket(address.family, address.socktype, address.protocol)
+        except OSError:
+            return pycurl.SOCKET_BAD
+        asyncio.get_running_loop().call_soon(opened.close)  # pycurl gives libcurl a duplicate
+        return opened
+
+    def _before_request(self, ip: str, *_: object) -> int:
+        request, allowed, answer = self._exchange
+        self._header_lines.clear()  # a proxy's
+        # A reused connection opens no socket, and another source may have been allowed to open it.
+        if not allowed(ip):
+            self._failure = Refused(guard.refusal(ip, request.target))
+        elif answer.connected:
+            # libcurl would ask again by itself, but one order allows one request.
+            self._failure = PageError("the server closed the connection without an answer", retry=True)
+        elif time.time() > request.finish_by:
+            # The process was suspended before libcurl's clock began, and the slot may be another's by now.
+            self._failure = answer.timed_out()
+        answer.connected = True
+        return pycurl.PREREQFUNC_ABORT if self._failure else pycurl.PREREQFUNC_OK
+
+    def _on_chunk(self, chunk: bytes) -> int:
+        try:
+            self._exchange.answer.add_body(chunk)
+        except PageError as error:
+            self._failure = error
+            return 0
+        return len(chunk)

@@ -1,0 +1,1 @@
+"""Where the fetcher may connect, and how it gets there."""

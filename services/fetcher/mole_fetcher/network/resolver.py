@@ -1,0 +1,59 @@
+"""Looking a host up behind the guard, and connecting to the very addresses that it has judged."""
+
+import asyncio
+import socket
+import ssl
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import certifi
+
+from mole.errors import PageError, Refused
+from mole.runtime.concurrency import in_own_thread
+from mole.urls import Origin
+from mole_fetcher.http.exchange import LONGEST_HEADER, TimedOut
+from mole_fetcher.network import address_guard as guard
+
+Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+
+def ca_file() -> str:
+    return ssl.get_default_verify_paths().cafile or certifi.where()
+
+
+@cache
+def tls_context(authorities: str) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=authorities)
+
+
+async def look_up(target: Origin, allowed: Callable[[str], bool], within: float) -> list[str]:
+    """The host's addresses, if the guard allows them all."""
+    host = target.host.strip("[]")
+    try:
+        async with asyncio.timeout(within):
+            found = await in_own_thread(lambda: socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
+    except TimeoutError:
+        raise TimedOut(f"could not resolve {host} in time (MOLE_CONNECT_TIMEOUT)") from None
+    except (OSError, UnicodeError):
+        raise PageError(f"could not resolve {host}", retry=True) from None
+    addresses = [str(address[0]) for *_, address in found]
+    for address in addresses:
+        if not allowed(address):
+            raise Refused(guard.refusal(address, target))
+    return addresses
+
+
+async def connect(
+    target: Origin, addresses: Sequence[str], tls: ssl.SSLContext | None, within: float
+) -> Streams:
+    address, *others = addresses
+    name, share = target.host.strip("[]") if tls else None, within / len(addresses)
+    try:
+        async with asyncio.timeout(share):
+            return await asyncio.open_connection(
+                address, target.port, ssl=tls, server_hostname=name, limit=LONGEST_HEADER
+            )
+    except OSError:
+        if not others:
+            raise
+    return await connect(target, others, tls, within - share)

@@ -1,0 +1,107 @@
+"""The gate's way to a server: past the guard, and through a proxy if one is set."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from urllib.parse import unquote, urlsplit
+
+from mole.errors import BadInput, PageError, Refused, first_line
+from mole.settings import PROXY_SCHEMES, Settings, parse_server_url
+from mole.units import format_duration
+from mole.urls import Origin, basic_authorization
+from mole_fetcher.http.exchange import TimedOut
+from mole_fetcher.network import address_guard as guard
+from mole_fetcher.network import resolver as network
+from mole_fetcher.network.resolver import Streams
+
+_PORTS = {"https": 443}  # otherwise 1080, as in libcurl
+
+
+class Route:
+    def __init__(self, settings: Settings, home: Origin | None, proxy: str | None) -> None:
+        """`home` is of the source's own URL."""
+        self._settings = settings
+        self._home = home
+        try:
+            self._proxy = urlsplit(parse_server_url(proxy, PROXY_SCHEMES)) if proxy else None
+        except BadInput:
+            raise Refused("its proxy is not an http, https, socks5 or socks5h URL") from None
+        self._takes_requests = bool(self._proxy and self._proxy.scheme.startswith("http"))
+        credentials = basic_authorization(proxy) if proxy and self._takes_requests else None
+        self._authorization = f"Proxy-Authorization: {credentials}\r\n" if credentials else ""
+
+    async def plain(self, target: Origin) -> Streams:
+        """For one request in plain HTTP, which must start with `request_head`."""
+        async with self._connecting(target) as addresses:
+            return await self._first_leg(target, addresses)
+
+    def request_head(self, method: str, target: Origin, path: str) -> bytes:
+        asked = target.url + path if self._takes_requests else path
+        return f"{method} {asked} HTTP/1.1\r\n{self._authorization}".encode()
+
+    def check_answer(self, target: Origin, status_line: bytes) -> None:
+        """A client would take a proxy's call for credentials to be the gate's."""
+        if status_line.split()[1:2] == [b"407"]:
+            raise self._unreached(target, "it answered 407")
+
+    async def tunnel(self, target: Origin) -> Streams:
+        async with self._connecting(target) as addresses:
+            streams = await self._first_leg(target, addresses)
+            if self._takes_requests:
+                await self._ask_for_tunnel(target, *streams)
+            return streams
+
+    @asynccontextmanager
+    async def _connecting(self, target: Origin) -> AsyncIterator[list[str]]:
+        def allowed(address: str) -> bool:
+            return guard.may_connect(address, target, self._home, self._settings.allow_networks)
+
+        limit = self._settings.connect_timeout
+        addresses = await network.look_up(target, allowed, limit)
+        try:
+            async with asyncio.timeout(limit):
+                yield addresses
+        except TimeoutError:
+            raise TimedOut(f"no connection within {format_duration(limit)} (MOLE_CONNECT_TIMEOUT)") from None
+        except (OSError, EOFError, asyncio.LimitOverrunError) as error:
+            raise self._unreached(target, first_line(error)) from None
+
+    def _unreached(self, target: Origin, why: str) -> PageError:
+        way = " through the proxy" if self._proxy else ""
+        return PageError(f"could not connect to {target.site}{way}: {why}", retry=True)
+
+    async def _first_leg(self, target: Origin, addresses: list[str]) -> Streams:
+        if not (proxy := self._proxy):
+            return await network.connect(target, addresses, None, self._settings.connect_timeout)
+        host, port = proxy.hostname or "", proxy.port or _PORTS.get(proxy.scheme, 1080)
+        if self._takes_requests:
+            tls = network.tls_context(network.ca_file()) if proxy.scheme == "https" else None
+            return await asyncio.open_connection(host, port, ssl=tls)
+        user, password = (part and unquote(part) for part in (proxy.username, proxy.password))
+        name = target.host.strip("[]") if proxy.scheme == "socks5h" else addresses[0]
+        return await _through_socks((host, port, user, password), name, target.port)
+
+    async def _ask_for_tunnel(
+        self, target: Origin, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        place = f"{target.host}:{target.port}"
+        try:
+            writer.write(f"CONNECT {place} HTTP/1.1\r\nHost: {place}\r\n{self._authorization}\r\n".encode())
+            status = re.match(rb"HTTP/\S+ +(\d{3})", await reader.readuntil(b"\r\n\r\n"))
+            if not (status and status[1].startswith(b"2")):
+                raise ConnectionError(f"it answered {status[1].decode() if status else 'nonsense'}")
+        except BaseException:
+            writer.transport.abort()
+            raise
+
+
+async def _through_socks(proxy: tuple[str, int, str | None, str | None], host: str, port: int) -> Streams:
+    from python_socks import ProxyError, ProxyType  # slow to import, and seldom needed
+    from python_socks.async_.asyncio import Proxy
+
+    try:
+        connected = await Proxy(ProxyType.SOCKS5, *proxy, rdns=True).connect(host, port)
+    except ProxyError as error:
+        raise ConnectionError(str(error)) from None
+    return await asyncio.open_connection(sock=connected)

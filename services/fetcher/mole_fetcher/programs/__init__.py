@@ -1,0 +1,1 @@
+"""Running outside programs, such as Chromium, so that none outlasts the fetcher."""

@@ -1,0 +1,102 @@
+"""Pages that stand in front of the real one: bot challenges and login walls.
+
+An article may be about such things, and any page may have a login box. So a page with much text is no
+wall, and one with a little needs two signs of it.
+"""
+
+import re
+from collections.abc import Callable
+
+from selectolax.lexbor import LexborHTMLParser
+
+from mole.bot_challenges import CHALLENGE, has_challenge_marker
+from mole.errors import PageError
+from mole_processor.article.layout import size_of
+from mole_processor.content.html_text import readable_text, title_in_tab
+
+_MOST_TEXT = 1000
+_MOST_TEXT_BESIDE_A_PHRASE = 300
+_HARDLY_ANY_TEXT = 80
+_FEW_LINKS, _SMALL_PAGE = 10, 32_000
+_PASSWORD = "input[type=password i]"
+# Written out, since lexbor finds nothing for `:is(header, nav) input`.
+_PASSWORD_IN_A_LOGIN_BOX = ", ".join(
+    f"{tag} {_PASSWORD}" for tag in ("header", "nav", "aside", "footer", "dialog")
+)
+_TITLE_PARTS = re.compile(r"[.!?…！]* ?(?:[|–—·»_]| - |(?<![a-z])-|$) ?", re.IGNORECASE)
+
+
+def _any_of(*wordings: str) -> re.Pattern[str]:
+    return re.compile("|".join(wordings))
+
+
+_CHALLENGE_TITLE = _any_of(
+    "just a moment|one moment,? please|attention required|client challenge|request rejected",
+    "access denied|access to this page has been denied|pardon our interruption|ddos-guard|captcha",
+    "are you (?:a )?(?:robot|human)|verif(?:y|ying) (?:that )?you are (?:a )?human|checking your browser",
+    r"(?:robot|bot|human|security|browser) (?:check|verification)|(?:\w+ )?security checkpoint",
+    "making sure you.re not a bot|.{0,4}(?:安全|人机|访问)验证|验证码",
+)
+_CHALLENGE_PHRASE = _any_of(
+    "(?:verify|verifying|confirm|prove|make sure) (?:that )?you(?: are|.re)"
+    " (?:a human|human|not a (?:ro)?bot)",
+    "complete the (?:security check|captcha) to",
+    "checking (?:your browser before|if the site connection is secure)|unusual (?:traffic|activity) from"
+    " your",
+    "enable javascript and cookies to continue|hold to confirm|you don.t have permission to access",
+    "requested url was rejected|required part of this site couldn.t load",
+    "完成(?:下方|以下)?(?:安全|人机)?验证后?(?:即可)?(?:继续|访问)|[拖滑]动(?:下方)?滑块|访问过于频繁",
+)
+_LOGIN_TITLE = _any_of(
+    r"(?:\w+ )?(?:log|sign)[ -]?in(?: required| or [\w ]{1,12}| to [\w ]{1,30})?",
+    "(?:members|subscribers) only|authentication required|protected: .*",
+    "anmelden|anmeldung|connexion|se connecter|iniciar sesión|accedi|inloggen|вход",
+    ".{0,2}登[录陆入]|ログイン",
+)
+_LOGIN_PHRASE = _any_of(
+    r"(?:log|sign)(?:ged|ed)?[ -]?in(?: or [\w ]{1,25}?)? to (?:continue|keep reading|read\b)",
+    r"(?:log|sign)(?:ged|ed)?[ -]?in(?: or [\w ]{1,25}?)? to (?:view|see|access) (?:this|the full|the rest)",
+    r"this \w+ is (?:password.protected|(?:only )?for (?:\w+ )?(?:subscribers|members))",
+    "登录后(?:才能|即可|可)?(?:查看全文|阅读|继续|访问)|您(?:尚未|还未|还没有)登录|请先登录",
+)
+_HINTS = ("password", "human", "not a robot", "to continue", "logged in", "signed in", "验证", "登录")
+
+
+def refuse_a_wall(tree: LexborHTMLParser, markup: str, text: str, *, rules_matched: bool = False) -> None:
+    """Raises PageError. `text` is the page's main text. Rules that match speak for the page."""
+    if (size := size_of(text)) > _MOST_TEXT:
+        return
+    is_bare, titles = size <= _HARDLY_ANY_TEXT, title_parts(title_in_tab(tree))
+    # A notice may stand in a box that was taken for furniture.
+    said = (readable_text(tree.body) if is_bare and tree.body else text).lower()
+    is_short = size <= _MOST_TEXT_BESIDE_A_PHRASE
+
+    titled, phrased = any(map(_CHALLENGE_TITLE.fullmatch, titles)), bool(_CHALLENGE_PHRASE.search(said))
+    if has_challenge_marker(markup) or (phrased and (titled or is_short)) or (titled and not text):
+        raise PageError(CHALLENGE, retry=True)
+
+    titled, phrased = any(map(_LOGIN_TITLE.fullmatch, titles)), bool(_LOGIN_PHRASE.search(said))
+    boxed = {node.mem_id for node in tree.css(_PASSWORD_IN_A_LOGIN_BOX)}
+    has_form = len(tree.css(_PASSWORD)) > len(boxed)
+    is_only_a_form = has_form and is_bare and not tree.css_first("h1, h2")
+    one_is_enough = not rules_matched and ((phrased and is_short) or (titled and is_bare))
+    is_only_a_notice = is_bare and _LOGIN_PHRASE.search(text.lower())
+    if titled + phrased + has_form >= 2 or is_only_a_form or is_only_a_notice or one_is_enough:
+        raise PageError(
+            'a login wall stands in front of the page. Send a cookie or a token in "headers",'
+            ' or sign in with "fetch: browser" on the whole source'
+        )
+
+
+def may_be_a_wall(title: str, markup: str, count_links: Callable[[], int]) -> bool:
+    """A quick look, since finding a page's main text costs more than most rules do."""
+    titles = title_parts(title)
+    if any(map(_CHALLENGE_TITLE.fullmatch, titles)) or any(map(_LOGIN_TITLE.fullmatch, titles)):
+        return True
+    if len(markup) > _SMALL_PAGE or count_links() > _FEW_LINKS:
+        return False
+    return any(map(markup.lower().__contains__, _HINTS)) or has_challenge_marker(markup)
+
+
+def title_parts(title: str) -> list[str]:
+    return list(filter(None, _TITLE_PARTS.split(title[:200].lower())))

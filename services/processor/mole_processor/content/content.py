@@ -1,0 +1,120 @@
+"""A fetched body, in whichever form its reader needs."""
+
+import re
+import time
+from copy import copy
+from dataclasses import dataclass, replace
+from datetime import UTC
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+from selectolax.lexbor import LexborHTMLParser
+
+from mole.decoding import Decoded, decode, encoding_of_queries, is_binary
+from mole.messages import Body
+from mole.spec.model import Source
+from mole_processor.content.gzipped import unzipped
+from mole_processor.content.html_text import BASE
+from mole_processor.content.sniffing import Sniffed, sniff
+from mole_processor.context import Context
+
+_BARE_ROWS = re.compile(r"(?:\s|<!--.*?-->)*+<(?:tr|td|th|tbody|thead)[\s>]", re.IGNORECASE | re.DOTALL)
+_LANGUAGE = re.compile(
+    r"""<(?:html|\w+(?=\s[^<>]*xml:lang))\s(?:[^<>]*?[\s:])?lang\s*=\s*["']?([\w-]+)|<(?:dc:)?language>\s*([\w-]+)"""
+    r"""|<meta(?=[^<>]*(?:content-language|og:locale)["'\s])[^<>]*\scontent\s*=\s*["']?([\w-]+)""",
+    re.IGNORECASE,
+)
+_LANGUAGE_WITHIN = 16_384
+
+
+@dataclass
+class _Decoding:
+    content: bytes
+    content_type: str
+    override: str | None
+
+    @cached_property
+    def decoded(self) -> Decoded:
+        return decode(self.content, self.content_type, self.override)
+
+    @cached_property
+    def encoding_of_queries(self) -> str | None:
+        encoding = encoding_of_queries(self.content, self.content_type, self.decoded)
+        return encoding if encoding and sniff(self.decoded.text, self.content_type) != "json" else None
+
+    @cached_property
+    def language(self) -> str | None:
+        found = _LANGUAGE.search(self.decoded.text, 0, _LANGUAGE_WITHIN)
+        return found and next(filter(None, found.groups()))
+
+
+class Content:
+    def __init__(self, body: Body, source: Source, max_body: int) -> None:
+        self.url, self.content_type = body.url, body.content_type
+        self.now = body.fetched_at or time.time()  # saved bytes have no time of their own
+        zone = ZoneInfo(source.timezone) if source.timezone else UTC
+        self._content = unzipped(body.content, max_body)
+        # The context must not refer to this object, or a page's tree would wait for the cycle collector.
+        self._decoding = decoding = _Decoding(self._content, body.content_type, source.encoding)
+        self.context = Context(
+            body.url,
+            zone,
+            body.secrets,
+            self.now,
+            body.url,
+            encoding=lambda: decoding.encoding_of_queries,
+            language=lambda: decoding.language,
+            date_order=source.date_order,
+        )
+        self.wrapping: Content | None = None
+
+    def unparsed(self) -> "Content":
+        """A copy, whole again whatever has been removed from this one's tree."""
+        other = copy(self)
+        for parsed in "format", "tree":
+            vars(other).pop(parsed, None)
+        return other
+
+    def unwrapped_to(self, text: str) -> "Content":
+        inner = self.unparsed()
+        inner.text, inner.content_type, inner.wrapping = text, "", self
+        if inner.format == "json":  # it is written for programs
+            inner.context = replace(self.context, language=lambda: None)
+        return inner
+
+    @property
+    def is_binary(self) -> bool:
+        return is_binary(self._content, self.content_type)
+
+    @property
+    def is_plain_text(self) -> bool:
+        return self.content_type.startswith("text/plain") and not self.text.lstrip().startswith("<")
+
+    @property
+    def decoded(self) -> Decoded:
+        return self._decoding.decoded
+
+    @cached_property
+    def text(self) -> str:
+        return self.decoded.text
+
+    @cached_property
+    def format(self) -> Sniffed:
+        return sniff(self.text, self.content_type)
+
+    @cached_property
+    def tree(self) -> LexborHTMLParser:
+        """From here on, `context` heeds the page's `<base>`."""
+        tree = LexborHTMLParser(self.markup)
+        if base := tree.css_first(BASE):
+            self.context = self.context.heeding_base(base.attributes["href"])
+        return tree
+
+    @property
+    def has_tree(self) -> bool:
+        return "tree" in vars(self)
+
+    @property
+    def markup(self) -> str:
+        """Outside a table, a parser would drop the tags of rows that a script is meant to insert."""
+        return f"<table>{self.text}" if _BARE_ROWS.match(self.text) else self.text

@@ -1,0 +1,43 @@
+"""Pages that only send a browser on to another: a meta refresh, or a Refresh header."""
+
+import re
+
+from mole.errors import PageError
+from mole.messages import Body, Hop
+from mole.urls import canonical
+from mole_processor.article import read_main_text
+from mole_processor.article.layout import size_of
+from mole_processor.content.content import Content
+
+_REFRESH = re.compile(r"""(?is)(\d{1,9})[\d.]*+\s*+[;,]\s*+(?:url\s*+=\s*+)?(['"]?)(.+?)\2?""")
+_LONGEST, _LONGEST_DELAY = 8192, 30
+_MOST_TEXT = 300  # of a page that a reader is not meant to stay on
+_IN_THE_HEAD = 65_536
+
+
+def refresh_of(page: Content, body: Body, most: int) -> Hop | None:
+    """Where the chain of redirects goes on, if it does."""
+    if page.is_binary or not (body.refresh or _mentions_a_refresh(page.text)) or page.format != "html":
+        return None
+    whole = page.unparsed()
+    tags = whole.tree.css("meta[http-equiv=refresh i][content]")
+    stated = [(tag.attributes["content"], tag.parent and tag.parent.tag == "noscript") for tag in tags]
+    for content, needs_no_scripts in [(body.refresh, False), *stated]:
+        found = _REFRESH.fullmatch((content or "").strip()[:_LONGEST])
+        if not (found and (url := whole.context.url(found[3]))) or int(found[1]) > _LONGEST_DELAY:
+            continue
+        is_at_once = int(found[1]) == 0 and not needs_no_scripts
+        if canonical(url) != canonical(page.url) and (is_at_once or _is_bare(whole)):
+            hop = body.hop or Hop(page.url, 0)
+            if hop.count >= most:
+                raise PageError(f"more than {most} redirects (MOLE_MAX_REDIRECTS)")
+            return Hop(url, hop.count + 1, hop.cookies, as_get=True, moved_to=hop.moved_to)
+    return None
+
+
+def _mentions_a_refresh(markup: str) -> bool:
+    return markup.find("efresh", 0, _IN_THE_HEAD) >= 0 or markup.find("EFRESH", 0, _IN_THE_HEAD) >= 0
+
+
+def _is_bare(page: Content) -> bool:
+    return len(page.tree.css("a[href]")) < 10 and size_of(read_main_text(page.tree)) <= _MOST_TEXT

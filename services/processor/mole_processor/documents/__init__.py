@@ -1,0 +1,1 @@
+"""Making documents of pages and rows, and writing them to the index."""

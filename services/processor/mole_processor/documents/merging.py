@@ -1,0 +1,105 @@
+"""Making one document of a page, its row and what was stored before."""
+
+from collections.abc import Iterable
+
+from msgspec import msgpack, structs
+
+from mole.documents import STANDARD_FIELDS, Document, Fields, visible_fields
+from mole.keys import content_hash
+from mole.messages import Job
+from mole.rows import Row, unpack_row, without_marks
+from mole.spec.model import unpack_source
+from mole.units import format_time
+from mole.urls import origin_of
+from mole_processor.documents.multi_page import PageFields
+from mole_processor.error_pages.replacing import doubt_about, read_from_its_page, with_kept_fields
+from mole_processor.workers.protocol import Extracted
+
+_encode_sorted = msgpack.Encoder(order="deterministic").encode
+
+
+def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
+    """The page's fields win, then the row's, then what `article` guessed. None of them holds a null."""
+    merged = guessed | row.fields | page
+    if row.from_feed and "text" not in page:
+        # What a feed calls content is often a teaser, and a page's text can be a paywall's notice.
+        texts = (
+            row.fields.get("text"),
+            guessed.get("text"),
+            None if "text" in row.fields else merged.get("summary"),
+        )
+        if longest := max(filter(None, texts), key=len, default=None):
+            merged["text"] = longest
+    return merged
+
+
+def build_document(job: Job, fields: Fields, fetched_at: str | None) -> Document:
+    fields = visible_fields(without_marks(fields))
+    document = Document(
+        id=job.key.hex(),
+        source=job.sources[0] if job.sources else None,
+        sources=list(job.sources),
+        fields={name: value for name, value in fields.items() if name not in STANDARD_FIELDS},
+        first_seen=format_time(job.first_seen),
+        fetched_at=fetched_at,
+        **{name: value for name, value in fields.items() if name in STANDARD_FIELDS},
+    )
+    document.tags = list(dict.fromkeys([*document.tags, *job.tags]))
+    if url := document.url or unpack_source(job.rules).url:
+        document.site = origin_of(url).site
+    return document
+
+
+def needs_stored(job: Job, page: Extracted) -> bool:
+    if page.document:
+        return job.has_document or bool(page.relative)
+    return bool(job.url or unpack_row(job.row).relative)
+
+
+def ready_to_write(job: Job, page: Extracted, stored: Document | None, now: float) -> Extracted:
+    """With the document to store, or with none. Raises PageError if the stored one must stay."""
+    if not job.sources:
+        return structs.replace(page, document=None)
+    relative = page.relative if page.document else unpack_row(job.row).relative
+    stored = None if job.discards_page else stored
+    if not page.document:
+        page = structs.replace(page, document=_document_without_fetch(job, stored, now))
+    elif stored and stored.fetched_at and job.has_document:
+        if doubt := doubt_about(job, page, stored):
+            return structs.replace(page, document=None, doubt=doubt)
+        page = with_kept_fields(job, page, stored)
+    if page.document and stored:
+        _keep_first_readings(page.document, stored, relative)
+    return page
+
+
+def hash_document(document: Document) -> int:
+    """A fetch that finds the same again is no change."""
+    return content_hash(_encode_sorted(structs.replace(document, fetched_at=None)))
+
+
+def _keep_first_readings(document: Document, stored: Document, relative: Iterable[str]) -> None:
+    """A time such as "3 hours ago" is at its most exact when it is first read."""
+    for name in relative:
+        if name == "published_at":
+            document.published_at = stored.published_at or document.published_at
+        elif name in stored.fields and not isinstance(stored.fields[name], list):
+            document.fields[name] = stored.fields[name]
+
+
+def _document_without_fetch(job: Job, stored: Document | None, now: float) -> Document | None:
+    """The document from the job's row. Whatever the stored one got from its page stays."""
+    row = unpack_row(job.row)
+    if job.url is None:
+        return build_document(job, merge({}, row, {}), format_time(now))
+    kind = unpack_source(job.rules).kind(job.kind)
+    if stored is None or stored.fetched_at is None:  # it has never had its page
+        if job.walk and job.walk.gathered:  # but it has had the first of its pages
+            by_rules, guessed = PageFields.unpack(job.walk.gathered)
+            return build_document(job, merge(by_rules, row, guessed), None)
+        # A page that lists items only hands its row on to them.
+        has_own_document = row.fields and not (kind and kind.lists_items)
+        return build_document(job, merge({}, row, {}), None) if has_own_document else None
+    kept = read_from_its_page(job, stored)
+    by_rules = {name: kept[name] for name in (kind.fields if kind else ()) if name in kept}
+    return build_document(job, merge(by_rules, row, kept), stored.fetched_at)

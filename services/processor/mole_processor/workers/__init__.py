@@ -1,0 +1,1 @@
+"""The child processes that read pages, and their limits."""

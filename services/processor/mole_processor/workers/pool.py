@@ -1,0 +1,145 @@
+"""Long-lived child processes that extract pages. One that overruns or dies fails its page alone.
+
+A page first gets a small part of the limits. If it needs more, it starts again in the one child
+that has them in full. So heavy pages take one core and one allowance of memory between them.
+"""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any
+
+from msgspec import structs
+
+from mole.errors import PageError
+from mole.messages import Body, Job
+from mole.runtime.concurrency import until_first_ends
+from mole.runtime.spool import Budget, Spool
+from mole.settings import Settings
+from mole_processor.workers.protocol import Limits, Result, Unreadable
+from mole_processor.workers.queues import Lanes, Work
+from mole_processor.workers.supervision import Child, Overrun
+
+_MOST_LIGHT_CHILDREN = 4
+_LIGHT_SECONDS = 1
+_LIGHT_MEMORY = 128 * 2**20
+_WAIT_WORTH_A_CHILD = 0.5  # starting one costs as much as some 400 pages
+
+
+class ExtractionPool:
+    def __init__(self, settings: Settings) -> None:
+        self._limits = Limits.of(settings)
+        self._light_limits = structs.replace(self._limits, seconds=min(_LIGHT_SECONDS, self._limits.seconds))
+        self._memory = settings.extract_memory
+        self._budget = Budget(settings.window_bytes)
+        self._lanes = Lanes()
+        self._idle: list[asyncio.Event] = []
+        self._spares: list[asyncio.Event] = []  # the children that have never been needed
+        self._watch: asyncio.TimerHandle | None = None
+        self._any_heavy = asyncio.Event()
+        self._unfinished: set[Work] = set()
+
+    def submit(self, job: Job, body: Body, done: Callable[[Result], None]) -> None:
+        work = Work(job, structs.replace(body, content=b""), Spool(self._budget), done, time.monotonic())
+        self._unfinished.add(work)
+        try:
+            work.content.add(body.content)
+        except PageError as error:
+            self._finish(work, Unreadable(str(error), error.retry))
+            return
+        self._lanes.light.append(work)
+        if len(self._lanes.light) == 1:
+            self._wake()
+
+    async def extract(self, job: Job, body: Body) -> Result:
+        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self.submit(job, body, result.set_result)
+        return await asyncio.shield(result)
+
+    async def run(self) -> None:
+        count = min(_MOST_LIGHT_CHILDREN, max(2, os.cpu_count() or 1))
+        first, *spares = [Child(self._light_limits, min(_LIGHT_MEMORY, self._memory)) for _ in range(count)]
+        heavy = Child(self._limits, self._memory)
+        try:
+            await until_first_ends(
+                _keep(heavy, self._read_heavy), _keep(first, self._read_light), *map(self._keep_spare, spares)
+            )
+        finally:
+            if self._watch:
+                self._watch.cancel()
+            for work in self._unfinished:
+                work.content.close()
+
+    async def _keep_spare(self, child: Child) -> None:
+        self._spares.append(needed := asyncio.Event())
+        self._wake()
+        await needed.wait()
+        await _keep(child, self._read_light)
+
+    async def _read_light(self, child: Child) -> None:
+        while not self._lanes.light:
+            self._idle.append(wake := asyncio.Event())
+            await wake.wait()
+        batch = self._lanes.next_light()
+        self._wake()
+        if batch:
+            await child.send(_pages(batch))
+        while child.busy:
+            place, result = await child.receive()
+            if isinstance(result, Overrun):
+                self._lanes.found_heavy(batch.pop(place))
+            else:
+                self._finish(batch.pop(place), result)
+        self._lanes.put_back(batch)
+        if self._lanes.heavy:
+            self._any_heavy.set()
+
+    async def _read_heavy(self, child: Child) -> None:
+        while not self._lanes.heavy:
+            self._any_heavy.clear()
+            await self._any_heavy.wait()
+        work = self._lanes.next_heavy()
+        await child.send(_pages([work]))
+        started = time.monotonic()
+        _, result = await child.receive()
+        if isinstance(result, Overrun):
+            self._finish(work, Unreadable(result.reason))
+            return
+        self._finish(work, result)
+        if time.monotonic() - started < self._light_limits.seconds:
+            self._lanes.found_light(work)
+            self._wake()
+
+    def _wake(self) -> None:
+        if self._lanes.light and self._idle:
+            self._idle.pop().set()  # the one that worked last, whose caches are warm
+        elif self._lanes.light and self._spares and not self._watch:
+            wait = self._lanes.light[0].came_at + _WAIT_WORTH_A_CHILD - time.monotonic()
+            self._watch = asyncio.get_running_loop().call_later(
+                wait, self._call_a_spare, self._lanes.light[0]
+            )
+
+    def _call_a_spare(self, watched: Work) -> None:
+        self._watch = None
+        if self._lanes.light and self._lanes.light[0] is watched:
+            self._spares.pop().set()
+        else:
+            self._wake()
+
+    def _finish(self, work: Work, result: Result) -> None:
+        self._unfinished.remove(work)
+        work.content.close()
+        work.done(result)
+
+
+async def _keep(child: Child, read: Callable[[Child], Coroutine[Any, Any, None]]) -> None:
+    try:
+        while True:
+            await read(child)
+    finally:
+        await child.stop()
+
+
+def _pages(batch: Sequence[Work]) -> list[tuple[Job, Body]]:
+    return [(work.job, structs.replace(work.body, content=work.content.read())) for work in batch]

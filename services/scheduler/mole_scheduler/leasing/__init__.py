@@ -1,0 +1,1 @@
+"""The tasks that are out with workers, and the workers that are alive."""

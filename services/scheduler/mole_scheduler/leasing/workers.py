@@ -1,0 +1,73 @@
+"""Which workers are alive, for `mole status` and for telling an outage from a bad task."""
+
+from msgspec import structs
+from sqlalchemy import Connection
+
+from mole.database.bulk import upsert
+from mole.database.tables import stages
+from mole.messages import Heartbeat
+from mole.runtime.reporter import SILENT_AFTER, worker_name
+from mole_scheduler.leasing.capacity import Fetchers
+from mole_scheduler.leasing.leases import Leases
+
+
+class Stages:
+    def __init__(self, connection: Connection, leases: Leases, fetchers: Fetchers) -> None:
+        self._connection = connection
+        self._leases = leases
+        self._name = worker_name()
+        self._workers: dict[str, tuple[Heartbeat, float]] = {}
+        self._fetchers = fetchers
+
+    def hear(self, heartbeat: Heartbeat, now: float) -> None:
+        if heartbeat.leaving:
+            self._workers.pop(heartbeat.worker, None)
+        else:
+            self._workers[heartbeat.worker] = self._still_serving_http(heartbeat), now
+            self._leases.renew(heartbeat.held, now)
+        if heartbeat.stage == "fetcher":
+            self._fetchers.update(self._alive("fetcher"), now)
+
+    @property
+    def heartbeats(self) -> list[Heartbeat]:
+        return [heartbeat for heartbeat, _ in self._workers.values()]
+
+    @property
+    def has_processor(self) -> bool:
+        return bool(self._alive("processor"))
+
+    def save(self, broker_problem: str | None, now: float, *, leaving: bool = False) -> None:
+        self._workers = {
+            name: heard for name, heard in self._workers.items() if now - heard[1] < SILENT_AFTER
+        }
+        self._fetchers.update(self._alive("fetcher"), now)
+        if broker_problem:
+            self._fetchers.lose_touch(now)
+        fetching = self._leases.in_flight
+        rows = [_row("scheduler", [] if leaving else [self._name], 0, broker_problem)]
+        for stage, leased in ("fetcher", fetching), ("processor", len(self._leases) - fetching):
+            alive = self._alive(stage)
+            problem = next((heartbeat.problem for heartbeat in alive if heartbeat.problem), None)
+            rows.append(_row(stage, [heartbeat.worker for heartbeat in alive], leased, problem))
+        upsert(self._connection, stages, [row | {"seen_at": now} for row in rows])
+
+    def _alive(self, stage: str) -> list[Heartbeat]:
+        return [heartbeat for heartbeat in self.heartbeats if heartbeat.stage == stage]
+
+    def _still_serving_http(self, heartbeat: Heartbeat) -> Heartbeat:
+        """A fetcher withdraws plain HTTP only as it stops, which is no reason to raise an alarm."""
+        before, _ = self._workers.get(heartbeat.worker, (heartbeat, 0))
+        if "http" in before.slots and "http" not in heartbeat.slots:
+            return structs.replace(heartbeat, slots={**heartbeat.slots, "http": before.slots["http"]})
+        return heartbeat
+
+
+def _row(stage: str, workers: list[str], leased: int, problem: str | None) -> dict[str, object]:
+    names = "\n".join(sorted(workers))
+    return {
+        "name": stage,
+        "workers": len(workers),
+        "worker_names": names,
+        "leased": leased,
+        "problem": problem,
+    }

@@ -1,0 +1,1 @@
+"""When a site may get its next request: rates, back-off, retries and robots.txt."""

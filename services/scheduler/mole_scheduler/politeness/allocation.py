@@ -1,0 +1,63 @@
+"""Sharing the window's room among the backends, and each backend's among its lanes. No I/O."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Protocol
+
+from mole.database.tables import Priority
+from mole.spec.model import Backend
+from mole_scheduler.politeness.ready_queue import Line, Room
+from mole_scheduler.politeness.site import Lane, Site
+from mole_scheduler.stores.task_rows import Wanted
+
+
+class Window(Protocol):
+    fetching: defaultdict[Backend, int]
+
+    def room(self) -> int: ...
+    def fetch_room(self, backend: Backend) -> Room: ...
+    def lowest_priority_for(self, site: Site) -> Priority | None: ...
+
+
+def share_out(lines: Mapping[Backend, Line], window: Window, now: float) -> dict[str, Wanted]:
+    """How many tasks to take from each of the lanes that have waited longest."""
+    called = _call(lines, window, now)
+    wanted = {}
+    spare = window.room() - sum(map(len, called.values()))
+    for backend, lanes in called.items():
+        line, in_flight = lines[backend], window.fetching[backend]
+        kept = line.kept or any(line.spares_a_slot(lane, in_flight, lanes) for lane in lanes)
+        free = window.fetch_room(backend)
+        room = max(len(lanes), free.slots - kept)
+        spare_doubtful = free.doubtful - sum(lane.is_doubtful for lane in lanes)
+        for place, (lane, priority) in enumerate(lanes.items()):
+            share = min(room, spare + len(lanes) - place) // (len(lanes) - place)
+            most = min(lane.free_slots, lane.site.bucket.available(now), share)
+            if priority == Priority.LAST and lane.site.limits.has_a_topic:
+                most = min(most, lane.site.limits.concurrency - lane.site.leased)
+            if lane.is_doubtful:
+                most = min(most, 1 + spare_doubtful)
+                spare_doubtful -= most - 1
+            wanted[lane.name] = Wanted(int(priority), most)
+            room, spare = room - most, spare - (most - 1)
+    return wanted
+
+
+def _call(lines: Mapping[Backend, Line], window: Window, now: float) -> dict[Backend, dict[Lane, Priority]]:
+    """At most one lane of each site: the one whose last turn is longest ago."""
+    called: dict[Backend, dict[Lane, Priority]] = {}
+    left = window.room()
+    # Backends take turns too, for when the window has little room.
+    for backend, line in sorted(lines.items(), key=lambda each: each[1].last_turn):
+        if line and left > 0 and (free := window.fetch_room(backend)).slots > 0:
+            free = free._replace(slots=min(left, free.slots))
+            called[backend] = line.call(free, window.fetching[backend], window.lowest_priority_for, now)
+            left -= len(called[backend])
+    if len(called) > 1:
+        first: dict[Site, Lane] = {}
+        everyone = [lane for lanes in called.values() for lane in lanes]
+        for lane in sorted(everyone, key=lambda lane: lane.last_turn):
+            if first.setdefault(lane.site, lane) is not lane:
+                del called[lane.backend][lane]
+                lines[lane.backend].keep_in_front(lane, now)
+    return called

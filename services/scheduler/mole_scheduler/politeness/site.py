@@ -1,0 +1,131 @@
+"""A site, whose limits all backends share, and its lanes: a queue for each backend."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mole.database.queue_names import lane_name
+from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Backend, Source
+from mole_scheduler.politeness.throttle import Manners
+from mole_scheduler.politeness.token_bucket import TokenBucket
+
+_NOT_WORTH_WAITING = 3
+
+
+class StatedLimits(NamedTuple):
+    """By one source."""
+
+    rate: float | None
+    burst: int | None
+    concurrency: int | None
+    has_plain_pages: bool
+    obeys_robots: bool
+    has_a_topic: bool
+
+    @classmethod
+    def of(cls, source: Source) -> "StatedLimits":
+        is_plain = bool(source.enabled) and "http" in source.backends
+        return cls(source.rate, source.burst, source.concurrency, is_plain, source.robots, bool(source.topic))
+
+
+class Limits(NamedTuple):
+    """What the sources at a site state."""
+
+    rate: float = 1
+    burst: int = 1
+    concurrency: int = 1
+    has_plain_pages: bool = False
+    obeys_robots: bool = True
+    has_a_topic: bool = False
+
+    @classmethod
+    def strictest(cls, stated: Collection[StatedLimits]) -> "Limits":
+        return cls(
+            min((each.rate for each in stated if each.rate), default=DEFAULT_RATE),
+            min((each.burst for each in stated if each.burst), default=DEFAULT_BURST),
+            min((each.concurrency for each in stated if each.concurrency), default=DEFAULT_CONCURRENCY),
+            any(each.has_plain_pages for each in stated),
+            any(each.obeys_robots for each in stated),
+            any(each.has_a_topic for each in stated),
+        )
+
+
+@dataclass(slots=True, eq=False)
+class Site:
+    name: str
+    bucket: TokenBucket
+    manners: Manners = field(default_factory=Manners)
+    limits: Limits = field(default_factory=Limits)
+    stated: set[StatedLimits] = field(default_factory=set)  # few, even among thousands of sources
+    visitors: set[str] = field(default_factory=set)
+    lanes: "dict[Backend, Lane]" = field(default_factory=dict)
+    in_flight: int = 0
+    leased: int = 0  # in flight, or fetched and not yet stored
+    leased_bytes: int = 0
+    awaits_robots: bool = False  # then it serves only requests for a robots.txt
+    has_robots_queued: bool = True
+
+    def pace(self, now: float) -> None:
+        """Sets the bucket by its limits and its manners."""
+        rate, burst = self.limits.rate, self.limits.burst
+        if not self.limits.obeys_robots:
+            self.manners.crawl_delay = 0
+        if delay := self.manners.crawl_delay:
+            rate, burst = min(rate, 1 / delay), 1
+        self.bucket.resize(rate / self.manners.slowdown, burst, now)
+
+    def backs_off_for(self, now: float) -> float:
+        """How long its next request must wait, beyond what its rate asks for."""
+        added = (1 - 1 / self.manners.slowdown) / self.bucket.rate
+        if self.manners.seems_down and added > _NOT_WORTH_WAITING and not self.bucket.available(now):
+            return math.inf  # each wait is short, but a long queue would take days
+        return max(self.bucket.paused_until - now, min(added, self.bucket.next_token_at() - now))
+
+    def lane(self, backend: Backend) -> "Lane":
+        if backend not in self.lanes:
+            self.lanes[backend] = Lane(lane_name(backend, self.name), self, backend)
+        return self.lanes[backend]
+
+
+@dataclass(slots=True, eq=False)
+class Lane:
+    name: str
+    site: Site
+    backend: Backend
+    has_queue: bool = False
+    in_flight: int = 0
+    # Its last request timed out. Not the site's mark, since a script that loops says nothing of the site.
+    slow: bool = False
+    scheduled: bool = False
+    last_turn: int = 0
+    polls_in_a_row: int = 0  # that have taken all that it could send
+
+    @property
+    def free_slots(self) -> int:
+        site = self.site
+        free = site.limits.concurrency - site.in_flight
+        if self.backend != "http" and site.limits.has_plain_pages and site.limits.concurrency > 1:
+            # Browser and app pages take long, so together they leave one slot to plain HTTP.
+            free -= not site.lanes["http"].in_flight
+        return min(free, 1 - self.in_flight) if self.slow else free
+
+    @property
+    def is_doubtful(self) -> bool:
+        """For all that is known, its next request may hang."""
+        return self.slow or not self.site.manners.answers
+
+    @property
+    def has_work(self) -> bool:
+        if self.site.awaits_robots:
+            return self.has_queue and self.backend == "http" and self.site.has_robots_queued
+        return self.has_queue
+
+    @property
+    def is_outrun(self) -> bool:
+        """Whether another backend has had the site since, and will take its next token or slot too."""
+        rivals = (lane for lane in self.site.lanes.values() if lane.last_turn > self.last_turn)
+        return self.has_work and not self.in_flight and any(lane.has_queue for lane in rivals)
+
+    def may_go(self, now: float) -> bool:
+        return self.free_slots > 0 and self.site.bucket.available(now) > 0

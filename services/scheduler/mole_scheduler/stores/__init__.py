@@ -1,0 +1,1 @@
+"""The scheduler's tables. No other folder of it holds SQL."""

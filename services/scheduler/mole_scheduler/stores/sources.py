@@ -1,0 +1,158 @@
+"""The sources as the scheduler knows them, and the sites and limits that they state."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from mole.database.identities import Identities
+from mole.database.queue_names import lane_name
+from mole.database.sources import StoredSource, identified, read_rows
+from mole.keys import fingerprint
+from mole.requests.page_request import poll_key
+from mole.spec.model import Backend, Kind, Source
+from mole.urls import origin_of
+from mole_scheduler.politeness.site import StatedLimits
+from mole_scheduler.stores.renames import apply_renames
+from mole_scheduler.task import Task
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Subscription:
+    source: Source
+    rules: bytes
+    rules_hash: int
+    poll_key: bytes | None
+    backends: set[Backend]
+    limits: StatedLimits
+
+    @classmethod
+    def to(cls, source: Source) -> "Subscription":
+        rules = source.pack()
+        return cls(
+            source, rules, fingerprint(rules), poll_key(source), source.backends, StatedLimits.of(source)
+        )
+
+
+class Catalogue:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._subscriptions: dict[str, Subscription] = {}
+        self._site_names: dict[str, str] = {}
+        self._sources_at: dict[str, list[str]] = {}
+        self._beyond_http: set[str] = set()
+        self.broken: dict[str, str] = {}  # enabled sources that cannot be read, and why
+        self.purging: set[str] = set()
+        self.replacing: set[str] = set()  # whose submitted pages are being dropped
+        self.is_outdated = False  # something has been renamed, so the frontier must be loaded anew
+
+    def start(self) -> set[str]:
+        """Gives the names of all sources. It changes what is stored, so nothing else may be loaded yet."""
+        rows, identities = self._read(None)
+        while identities.renames or identities.kinds_to_rename():
+            apply_renames(self._connection, identities)
+            rows, identities = self._read(None)
+        return self._take(None, rows, identities)
+
+    def reload(self, names: Collection[str] | None) -> set[str]:
+        """Reads these sources again, or all, and gives the names of those that exist."""
+        rows, identities = self._read(names)
+        self.is_outdated |= bool(identities.renames or identities.kinds_to_rename())
+        return set() if self.is_outdated else self._take(names, rows, identities)
+
+    def _read(self, names: Collection[str] | None) -> tuple[list[StoredSource], Identities]:
+        # In this order, so that a row is never seen under its new name without its rename.
+        rows, identities = read_rows(self._connection, names), Identities(self._connection, names)
+        rows = identified(rows, identities)
+        for source in filter(None, (stored.source for stored in rows)):
+            identities.note(source)
+        return rows, identities
+
+    def _take(
+        self, names: Collection[str] | None, rows: list[StoredSource], identities: Identities
+    ) -> set[str]:
+        identities.save()
+        for name in [*self._subscriptions, *self.broken] if names is None else names:
+            self._subscriptions.pop(name, None)
+            self.broken.pop(name, None)
+        for stored in rows:
+            if stored.source:
+                self._subscriptions[stored.name] = Subscription.to(stored.source)
+            elif stored.enabled:
+                self.broken[stored.name] = stored.problem or ""
+                log.warning("%s: the source is skipped: %s", stored.name, stored.problem)
+        self._beyond_http = {name for name, each in self._subscriptions.items() if each.backends != {"http"}}
+        self._index_sites()
+        return {stored.name for stored in rows}
+
+    def get(self, name: str) -> Subscription | None:
+        return None if name in self.purging else self._subscriptions.get(name)
+
+    def active(self, name: str) -> Subscription | None:
+        subscription = self.get(name)
+        return subscription if subscription and subscription.source.enabled else None
+
+    def fetched_for(self, task: Task) -> Subscription | None:
+        return self.active(task.source) or next(filter(None, map(self.active, task.sources)), None)
+
+    def backend_of(self, source: str, kind: str) -> Backend:
+        """With its source gone or paused, a task is about to be parked, or is a plain one of others too."""
+        subscription = self.active(source) if source in self._beyond_http else None
+        return subscription.source.backend(kind) if subscription else "http"
+
+    def goes_beyond_http(self, source: str) -> bool:
+        return source in self._beyond_http
+
+    def lane_of(self, task: Task) -> str:
+        return lane_name(self.backend_of(task.source, task.kind), self.site_of(task.request_url))
+
+    def kind_of(self, task: Task) -> Kind | None:
+        subscription = self.get(task.source)
+        return subscription.source.kind(task.kind) if subscription else None
+
+    def leads_on(self, task: Task) -> bool:
+        """Whether its page is of use apart from its document."""
+        kind = self.kind_of(task)
+        return task.is_poll or bool(
+            task.url and kind and (kind.follow or kind.lists_items or self.crawls(task))
+        )
+
+    def crawls(self, task: Task) -> bool:
+        subscription = self.get(task.source)
+        return subscription is not None and subscription.source.crawls_with(task.kind)
+
+    def is_written_off(self, task: Task) -> bool:
+        return task.deleted and bool(task.sources) and not self.leads_on(task)
+
+    def active_names(self) -> list[str]:
+        return sorted(name for name in list(self._subscriptions) if self.active(name))
+
+    def site_of(self, url: str) -> str:
+        """By the host alone, whichever source asks, or a host could have two buckets."""
+        host = origin_of(url).site
+        return self._site_names.get(host, host)
+
+    def sources_at(self, site: str) -> Iterable[str]:
+        return self._sources_at.get(site, ())
+
+    def stated_limits(self, names: Iterable[str]) -> set[StatedLimits]:
+        return {each.limits for name in names if (each := self._subscriptions.get(name))}
+
+    def tags(self, sources: Iterable[str]) -> tuple[str, ...]:
+        tags: tuple[str, ...] = ()
+        for name in sources:
+            if subscription := self._subscriptions.get(name):
+                tags += subscription.source.tags
+        return tags
+
+    def _index_sites(self) -> None:
+        sources = [(known.source, url) for known in self._subscriptions.values() if (url := known.source.url)]
+        named = ((origin_of(url).site, source.site) for source, url in sources if source.site)
+        self._site_names = dict(sorted(named, reverse=True))  # of two names for one host, the first in order
+        self._sources_at = defaultdict(list)
+        for source, url in sources:
+            self._sources_at[self.site_of(url)].append(source.name)

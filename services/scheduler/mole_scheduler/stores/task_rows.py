@@ -1,0 +1,203 @@
+"""Tasks as rows: the statements that read and write them, many at a time."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import astuple
+from sqlalchemy import Connection, delete, func, select, text
+
+from mole.database.bulk import chunks, insert_many, on_sqlite, select_by_keys, update_many
+from mole.database.tables import (
+    IS_LEASED,
+    IS_PARKED,
+    IS_QUEUED,
+    IS_TROUBLED,
+    IS_WAITING,
+    LAST_WRITTEN,
+    Priority,
+    State,
+    tasks,
+)
+from mole.keys import url_hash
+from mole.messages import Digest, Hop, Trail, Walk
+from mole_scheduler.task import SavedValidators, Task
+
+_FIELDS = Task.__struct_fields__
+_COLUMNS = (*_FIELDS, "url_hash", "text_hash")
+
+_SELECT = select(*(tasks.c[name] for name in _FIELDS))
+# What every turn asks is plain SQL, since SQLAlchemy would take longer over it than the database does.
+_SELECT_WHERE = f"SELECT {', '.join(f'tasks.{name}' for name in _FIELDS)} FROM tasks WHERE"
+_QUEUED = (
+    f"{_SELECT_WHERE} {IS_QUEUED} AND site = {{0}}name AND priority <= {{0}}lowest"
+    " ORDER BY priority, due, id LIMIT {0}most"
+)
+_QUEUED_AT_SITE = _QUEUED.format(":")
+# Each site's tasks come from the partial index. Sorting all queued tasks would scan the frontier.
+_QUEUED_AT_SITES = (
+    "SELECT found.* FROM unnest(%s, %s, %s) AS wanted (name, lowest, most),"
+    f" LATERAL ({_QUEUED.format('wanted.')}) AS found"
+)
+
+_pack = msgspec.msgpack.Encoder().encode
+_unpack_hop = msgspec.msgpack.Decoder(Hop).decode
+_unpack_walk = msgspec.msgpack.Decoder(Walk).decode
+_unpack_trail = msgspec.msgpack.Decoder(Trail).decode
+_unpack_digest = msgspec.msgpack.Decoder(Digest).decode
+_unpack_validators = msgspec.msgpack.Decoder(SavedValidators).decode
+_STORED_FORMS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("hop", "walk", "trail", "validators", "digest"), _pack),
+    **dict.fromkeys(("state", "priority"), int),
+    "sources": "\n".join,
+    "url_hash": url_hash,
+}
+
+Snapshot = tuple[Any, ...]  # a task at one moment: the value that each column is made from
+
+
+class Wanted(NamedTuple):
+    """How many of a lane's queued tasks to take, down to which priority."""
+
+    lowest: int
+    most: int
+
+
+class TaskRows:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def last_id(self) -> int:
+        return self._connection.scalar(select(func.max(tasks.c.id))) or 0
+
+    def last_written(self) -> int:
+        return self._connection.scalar(LAST_WRITTEN) or 0
+
+    def next_due(self) -> float | None:
+        due: float | None = self._connection.scalar(select(func.min(tasks.c.due)).where(text(IS_WAITING)))
+        return due
+
+    def with_keys(self, keys: Collection[bytes]) -> Iterator[Task]:
+        return map(_from_row, select_by_keys(self._connection, f"{_SELECT_WHERE} key", keys))
+
+    def with_id(self, task: int) -> list[Task]:
+        return self._read(_SELECT.where(tasks.c.id == task))
+
+    def with_link(self, link_hash: int) -> list[Task]:
+        return self._read(_SELECT.where(tasks.c.link_hash == link_hash))
+
+    def with_text(self, text_hash: int, most: int) -> list[Task]:
+        return self._read(_SELECT.where(tasks.c.text_hash == text_hash).limit(most))
+
+    def texts_among(self, hashes: Collection[int]) -> set[int]:
+        """It reads one row for each, however many have it."""
+        found: set[int] = set()
+        for chunk in chunks(hashes, 400):
+            wanted = ", ".join(f"({int(each)})" for each in chunk)
+            has_it = "EXISTS (SELECT 1 FROM tasks WHERE text_hash = wanted.hash)"
+            query = f"WITH wanted (hash) AS (VALUES {wanted}) SELECT hash FROM wanted WHERE {has_it}"
+            found.update(self._connection.exec_driver_sql(query).scalars())
+        return found
+
+    def with_urls(self, hashes: Collection[int]) -> Iterator[Task]:
+        """By the page that it fetches, or by its item's link."""
+        for chunk in chunks(hashes):
+            for column in tasks.c.url_hash, tasks.c.link_hash:
+                yield from self._read(_SELECT.where(column.in_(chunk)))
+
+    def queued_behind_polls(self, lane: str, wanted: Wanted) -> list[Task]:
+        query = _SELECT.where(text(IS_QUEUED), tasks.c.site == lane)
+        query = query.where(tasks.c.priority.between(Priority.POLL + 1, wanted.lowest))
+        return self._read(query.order_by(*tasks.c["priority", "due", "id"]).limit(wanted.most))
+
+    def out_of_attempts(self, source: str, attempts: int, most: int) -> list[Task]:
+        query = _SELECT.where(text(IS_TROUBLED), tasks.c.source == source, tasks.c.state == State.FAILED)
+        return self._read(query.where(tasks.c.attempts > attempts).order_by(tasks.c.id.desc()).limit(most))
+
+    def latest_of_source(self, source: str, most: int) -> list[Task]:
+        return self._read(_SELECT.where(tasks.c.source == source).order_by(tasks.c.id.desc()).limit(most))
+
+    def queued(self, wanted: Mapping[str, Wanted]) -> Iterator[Task]:
+        if self._connection.dialect.name == "postgresql":
+            lowests, mosts = map(list, zip(*wanted.values(), strict=True))
+            found = self._connection.exec_driver_sql(_QUEUED_AT_SITES, (list(wanted), lowests, mosts))
+            yield from map(_from_row, found.all())
+        else:
+            for name, each in wanted.items():
+                yield from map(
+                    _from_row, on_sqlite(self._connection, _QUEUED_AT_SITE, {"name": name} | each._asdict())
+                )
+
+    def leased(self) -> list[Task]:
+        return self._read(_SELECT.where(text(IS_LEASED)))
+
+    def due(self, now: float, most: int) -> list[Task]:
+        return self._read(
+            _SELECT.where(text(IS_WAITING), tasks.c.due <= now).order_by(tasks.c.due).limit(most)
+        )
+
+    def parked(self, place: str, after: int, most: int) -> list[Task]:
+        query = _SELECT.where(text(IS_PARKED), tasks.c.site == place, tasks.c.id > after)
+        return self._read(query.order_by(tasks.c.id).limit(most))
+
+    def of_source(self, source: str, after: int, most: int) -> list[Task]:
+        query = _SELECT.where(tasks.c.source == source, tasks.c.id > after)
+        return self._read(query.order_by(tasks.c.id).limit(most))
+
+    def done_between(
+        self, source: str, after: int, most: int, before: float
+    ) -> tuple[list[Task], int | None]:
+        """Those that are done, among a source's next tasks. And the id to go on after, if any is left."""
+        of_source = tasks.c.source == source
+        window = select(tasks.c.id, tasks.c.state, tasks.c.first_seen).where(of_source, tasks.c.id > after)
+        rows = self._connection.execute(window.order_by(tasks.c.id).limit(most)).all()
+        done = [row.id for row in rows if row.state == State.DONE and row.first_seen <= before]
+        found = self._read(_SELECT.where(tasks.c.id.in_(done))) if done else []
+        return found, rows[-1].id if len(rows) == most and rows[-1].first_seen <= before else None
+
+    def insert(self, new: Sequence[Snapshot]) -> None:
+        if new:
+            columns = zip(_COLUMNS, zip(*new, strict=True), strict=True)
+            given = {name: _stored(name, values) for name, values in columns if values.count(None) < len(new)}
+            insert_many(self._connection, tasks, given)
+
+    def update(self, changes: Sequence[tuple[Snapshot, Snapshot]]) -> None:
+        """Takes each task as it was and as it is. A column that none has changed spares its indices."""
+        before, after = (list(zip(*each, strict=True)) for each in zip(*changes, strict=True))
+        columns = zip(_COLUMNS, before, after, strict=True)
+        if changed := {name: _stored(name, new) for name, old, new in columns if old != new}:
+            update_many(self._connection, tasks, changed | {"id": after[_COLUMNS.index("id")]})
+
+    def delete(self, ids: Collection[int]) -> None:
+        for chunk in chunks(ids):
+            self._connection.execute(delete(tasks).where(tasks.c.id.in_(chunk)))
+
+    def _read(self, query: Any) -> list[Task]:
+        return [_from_row(row) for row in self._connection.execute(query).all()]
+
+
+def _from_row(row: Sequence[Any]) -> Task:
+    task = Task(*row)
+    stored: Any = task  # these fields are still as the driver gives them
+    task.key = bytes(stored.key)
+    task.row = None if stored.row is None else bytes(stored.row)
+    task.variables = None if stored.variables is None else bytes(stored.variables)
+    task.needs_fetch, task.needs_write = bool(stored.needs_fetch), bool(stored.needs_write)
+    task.has_document, task.deleted = bool(stored.has_document), bool(stored.deleted)
+    task.sources = tuple(stored.sources.split("\n")) if stored.sources else ()
+    task.hop = stored.hop and _unpack_hop(stored.hop)
+    task.walk = stored.walk and _unpack_walk(stored.walk)
+    task.trail = stored.trail and _unpack_trail(stored.trail)
+    task.digest = stored.digest and _unpack_digest(stored.digest)
+    task.validators = stored.validators and _unpack_validators(stored.validators)
+    return task
+
+
+def snapshot(task: Task) -> Snapshot:
+    url, text = None if task.is_found_by_key_alone else task.url, (task.digest and task.digest.text) or None
+    return astuple(task) + (url, text)  # noqa: RUF005 (it is quicker)
+
+
+def _stored(name: str, values: Sequence[Any]) -> Sequence[Any]:
+    store = _STORED_FORMS.get(name)
+    return [None if value is None else store(value) for value in values] if store else values

@@ -1,0 +1,159 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Double,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    insert,
+    inspect,
+    select,
+    text,
+)
+
+from mole.database import migrations
+from mole.database.bulk import insert_many, update_many, upsert
+from mole.database.engine import Database
+from mole.database.lock import try_lock
+from mole.database.sources import read_sources, save_sources
+from mole.database.tables import metadata, tasks
+from mole.errors import MoleError
+from mole.keys import url_hash
+from mole.settings import Settings
+from mole.spec.model import Kind, Source
+
+
+@pytest.fixture
+def database(request, size, tmp_path):
+    url = request.getfixturevalue("database_url") if size == "cluster" else None
+    return Database(Settings(home=tmp_path, database_url=url))
+
+
+def test_head_names_the_newest_migration():
+    assert ScriptDirectory(str(Path(migrations.__file__).parent)).get_current_head() == migrations.HEAD
+
+
+def test_the_migrations_build_the_tables_that_the_code_expects(database):
+    with database.transaction() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": migrations.VERSION_TABLE})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_an_index_is_partial_in_both_databases_or_in_neither(database):
+    with database.transaction() as connection:
+        option = f"{connection.dialect.name}_where"
+        built = [index for table in metadata.tables for index in inspect(connection).get_indexes(table)]
+    declared = [index for table in metadata.tables.values() for index in table.indexes]
+    partial = {index.name for index in declared if index.dialect_options["sqlite"]["where"] is not None}
+    assert (
+        partial
+        and {index["name"] for index in built if option in index.get("dialect_options", {})} == partial
+    )
+
+
+def test_processes_that_start_together_migrate_once(database):
+    def version(_):
+        with database.transaction() as connection:
+            return connection.scalars(text(f"SELECT * FROM {migrations.VERSION_TABLE}")).all()
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(version, range(4))) == [[migrations.HEAD]] * 4
+
+
+def test_a_newer_database_is_refused(database):
+    with database.transaction() as connection:
+        connection.execute(text(f"UPDATE {migrations.VERSION_TABLE} SET version_num = '9999'"))
+    with pytest.raises(MoleError, match="newer Mole"):
+        database.connect()
+
+
+def test_one_holder_has_the_lock(database):
+    first = try_lock(database)
+    assert try_lock(database) is None
+    first.close()
+    second = try_lock(database)
+    assert second is not None
+    second.close()
+
+
+def test_saving_keeps_a_pause_and_notices_the_order_of_kinds(database):
+    kinds = {"b": Kind(format="article"), "a": Kind(format="feed")}
+    with database.transaction() as connection:
+        assert save_sources(connection, [Source("s", enabled=False, every="90s", pages=kinds)]) == {
+            "s": "created"
+        }
+        assert save_sources(connection, [Source("s", every="90s", pages=kinds)]) == {"s": "unchanged"}
+        reordered = Source("s", every="90s", pages=dict(reversed(kinds.items())))
+        assert save_sources(connection, [reordered]) == {"s": "updated"}
+        [stored] = read_sources(connection)
+    assert (stored.enabled, stored.source.first_kind) == (False, "a")
+
+
+def test_a_stored_source_keeps_a_first_kind_that_another_leads_to(database, monkeypatch):
+    pages = {"story": {"format": "article"}, "hub": {"follow": {"select": "a::attr(href)", "as": "story"}}}
+    add = text("INSERT INTO sources (name, spec) VALUES (:name, :spec)")
+    spec = {"spec": json.dumps({"pages": pages})}
+    with monkeypatch.context() as earlier:
+        earlier.setattr(migrations, "HEAD", "0007")
+        with database.transaction() as connection:
+            connection.execute(add, spec | {"name": "earlier"})
+    with database.transaction() as connection:
+        connection.execute(add, spec | {"name": "later"})
+        assert [row.source.first_kind for row in read_sources(connection)] == ["story", "hub"]
+
+
+def test_the_first_tables_are_migrated_with_their_rows(database, monkeypatch):
+    first = {
+        "id": 7,
+        "key": b"k",
+        "kind": "k",
+        "source": "s",
+        "sources": "s",
+        "site": "",
+        "has_document": True,
+        "url": "https://example.com/a?utm_source=x",
+    }
+    first |= dict.fromkeys(["poll", "lease", "first_seen", "due", "state", "priority", "attempts"], 0)
+    first |= {"needs_fetch": False, "needs_write": False}
+    with monkeypatch.context() as earlier:
+        earlier.setattr(migrations, "HEAD", "0001")
+        with database.transaction() as connection:
+            connection.execute(text("INSERT INTO sources (name) VALUES ('s')"))
+            connection.execute(insert(tasks).values(first))
+    with database.transaction() as connection:
+        [task] = connection.execute(select(tasks))
+        assert (task.key, task.modified, task.deleted, task.written) == (b"k", None, False, 7)
+        assert task.url_hash == url_hash("https://example.com/a")
+        assert [row.name for row in read_sources(connection)] == ["s"]
+
+
+def test_many_rows_keep_every_kind_of_value(database):
+    table = Table(
+        "samples",
+        MetaData(),
+        Column("id", BigInteger, primary_key=True),
+        *(Column(name, kind) for name, kind in [("text", Text), ("raw", LargeBinary), ("time", Double)]),
+    )
+    odd = 'it\'s "50%s" \\x00 桥 \U0001f600 :name ?'
+    with database.transaction() as connection:
+        table.create(connection)
+        insert_many(connection, table, {"id": [1, 2, 2**63 - 1], "text": [odd, "", None]})
+        update_many(
+            connection, table, {"raw": [b"\0\xff'", b""], "time": [1700000000.123456, None], "id": [1, 2]}
+        )
+        upsert(connection, table, [{"id": 2, "text": "null"}, {"id": -(2**63), "text": odd}])
+        assert connection.execute(select(table).order_by("id")).all() == [
+            (-(2**63), odd, None, None),
+            (1, odd, b"\0\xff'", 1700000000.123456),
+            (2, "null", b"", None),
+            (2**63 - 1, None, None, None),
+        ]

@@ -1,0 +1,56 @@
+import asyncio
+from contextlib import closing
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mole.errors import PageError
+from mole.runtime.spool import Budget
+from mole.settings import Settings
+from mole_fetcher.http.exchange import Answer
+from mole_fetcher.http.lenient import read_answer
+
+OK = b"HTTP/1.1 200 OK\r\n"
+junk_lines = st.lists(st.binary(min_size=1).map(lambda line: b"x" + line.replace(b"\n", b"") + b"\r\n"))
+pieces = st.lists(st.binary(min_size=1), min_size=1)
+
+
+def read(data):
+    async def scenario():
+        reader, answer = asyncio.StreamReader(), Answer(Settings(), Budget(2**20))
+        reader.feed_data(data)
+        reader.feed_eof()
+        with closing(answer.body):
+            await read_answer(reader, answer)
+            return answer.body.read()
+
+    return asyncio.run(scenario())
+
+
+def framed(pieces, chunked):
+    if not chunked:
+        return b"Content-Length: %d\r\n\r\n%s" % (len(body := b"".join(pieces)), body)
+    chunks = b"".join(b"%X\r\n%s\r\n" % (len(piece), piece) for piece in pieces)
+    return b"Transfer-Encoding: chunked\r\n\r\n" + chunks + b"0\r\n"
+
+
+@given(junk_lines, pieces, st.booleans(), st.binary())
+def test_a_body_is_read_exactly_whatever_stands_among_the_headers_or_after_it(junk, pieces, chunked, after):
+    assert read(OK + b"".join(junk) + framed(pieces, chunked) + after) == b"".join(pieces)
+
+
+@given(pieces, st.booleans(), st.data())
+def test_an_answer_that_is_cut_anywhere_fails_and_is_tried_again(pieces, chunked, data):
+    whole = OK + framed(pieces, chunked)
+    with pytest.raises(PageError) as failure:
+        read(whole[: data.draw(st.integers(0, len(whole) - 1))])
+    assert failure.value.retry
+
+
+@given(st.sampled_from([b"", OK, OK + b"Transfer-Encoding: chunked\n\n"]), st.binary())
+def test_any_bytes_give_part_of_themselves_or_a_page_error(start, rest):
+    try:
+        assert len(read(start + rest)) <= len(rest)
+    except PageError as error:
+        assert error.retry
