@@ -14,7 +14,7 @@ from mole.keys import fingerprint
 from mole.messages import FETCH_QUEUES, FIELD, Done, Fetched, Matches, Offer, Order, RobotsRead, Validators
 from mole.requests.page_request import PageRequest
 from mole.runtime.concurrency import until_first_ends
-from mole.runtime.outage_retry import Patience
+from mole.runtime.outage_retry import OutageRetry
 from mole.runtime.reporter import Reporter
 from mole.settings import Settings
 from mole.spec.model import ROBOTS, unpack_source
@@ -26,7 +26,7 @@ _STORING_TAKES = 0.05  # so that a task's two reports come apart, as they do fro
 class _StandIns:
     def __init__(self, settings: Settings, lists: int) -> None:
         self._lists, self._slots = lists, settings.fetch_slots
-        self._broker = RabbitBroker(settings.broker_url or "", settings, Patience(30))
+        self._broker = RabbitBroker(settings.broker_url or "", settings, OutageRetry(30))
         self._fetcher, self._processor = (
             Reporter(self._broker, "fetcher"),
             Reporter(self._broker, "processor"),

@@ -34,7 +34,7 @@ class Writer:
     def words(self, count: int) -> str:
         return " ".join(self.random.choices(self._words, cum_weights=self._weights, k=count))
 
-    def furniture(self, links: int) -> str:
+    def boilerplate(self, links: int) -> str:
         return "".join(
             f'<li class="menu-item menu-item-type-taxonomy" data-position="{n}">'
             f'<a class="menu-link" href="/topics/{self.words(1)}?ref=navigation">{self.words(2)}</a></li>\n'
@@ -52,13 +52,13 @@ class Writer:
 <script>{script}</script></head><body><header><nav><ul>{menu}</ul></nav></header>
 <main><article><h1>{title}</h1><span class="author">{self.words(2).title()}</span>
 <time datetime="{date}">{date[:10]}</time><div class="story">{paragraphs}</div></article>
-<aside><ul>{self.furniture(20)}</ul></aside></main><footer><ul>{footer}</ul></footer></body></html>"""
+<aside><ul>{self.boilerplate(20)}</ul></aside></main><footer><ul>{footer}</ul></footer></body></html>"""
 
 
 def generate(root: Path, sites: int, stories: int) -> int:
     """Writes the sites, and gives the number of pages."""
     writer = Writer()
-    menu, footer = writer.furniture(100), writer.furniture(65)
+    menu, footer = writer.boilerplate(100), writer.boilerplate(65)
     script = "".join(f'window.config_{n} = {{"slot": "{writer.words(6)}"}};\n' for n in range(125))
     pages = 0
     for site in range(sites):

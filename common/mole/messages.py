@@ -43,7 +43,7 @@ class Validators(Struct, frozen=True):
     body_hash: int
 
 
-class Hop(Struct, frozen=True):
+class RedirectChain(Struct, frozen=True):
     """How far a chain of redirects has come."""
 
     url: str
@@ -54,7 +54,7 @@ class Hop(Struct, frozen=True):
     moved_to: str | None = None  # where the permanent redirects at the start of the chain have led
 
 
-class Walk(Struct, frozen=True):
+class PageCursor(Struct, frozen=True):
     """How far `next` has led from a first page."""
 
     page: int = 1
@@ -70,7 +70,7 @@ class Walk(Struct, frozen=True):
         return self.gathered is not None
 
 
-class Trail(Struct, frozen=True, array_like=True):
+class CrawlState(Struct, frozen=True, array_like=True):
     """How a crawl has come to a page."""
 
     depth: int = 0
@@ -123,9 +123,9 @@ class Job(Struct, frozen=True):
     first_seen: float
     page_fields: str | None = None  # see Done
     variables: bytes | None = None  # the crawled values that its body and headers need
-    walk: Walk | None = None
+    page_cursor: PageCursor | None = None
     is_trial: bool = False  # then reading it also notes what had to be assumed
-    trail: Trail | None = None
+    crawl_state: CrawlState | None = None
     has_document: bool = False
     is_a_second_look: bool = False  # after a Doubt
     kept_fields: tuple[str, ...] = ()  # whose rules have stopped matching, and whose stored values stay
@@ -136,7 +136,7 @@ class Job(Struct, frozen=True):
 
     @property
     def page_url(self) -> str | None:
-        return (self.walk and self.walk.url) or self.url
+        return (self.page_cursor and self.page_cursor.url) or self.url
 
 
 class Order(Struct, frozen=True, tag=True):
@@ -146,7 +146,7 @@ class Order(Struct, frozen=True, tag=True):
     url: str
     start_by: float
     finish_by: float
-    hop: Hop | None = None
+    redirects: RedirectChain | None = None
     validators: Validators | None = None
     backend: Backend = "http"
     last_read: int | None = None  # see History
@@ -171,7 +171,9 @@ class Body(Struct, frozen=True):
     parts: tuple[Part, ...] = ()
     max_age: float | None = None  # for how long its Cache-Control header calls it fresh
     robots_tags: tuple[str, ...] = ()  # its X-Robots-Tag headers
-    hop: Hop | None = None  # the redirects that led to it, if any, and the cookies that they and it have set
+    redirects: RedirectChain | None = (
+        None  # the redirects that led to it, if any, and the cookies that they and it have set
+    )
     refresh: str | None = None  # its Refresh header
 
 
@@ -193,7 +195,7 @@ class Entry(Struct, frozen=True, array_like=True):
     link_repeats: bool = False
 
 
-class Lead(Struct, frozen=True, array_like=True):
+class CrawlLink(Struct, frozen=True, array_like=True):
     """What a page says of a link that a crawl may take."""
 
     promise: float = 0  # from 0 to 1: how likely it is to lead to the topic
@@ -225,7 +227,7 @@ class Offer(Struct, frozen=True, array_like=True):
     modified: int | None = None  # by a sitemap. When this advances, the page is fetched again
     variables: bytes | None = None  # see Job
     link_hash: int | None = None  # of the item's own URL, if that is not the page to fetch
-    lead: Lead | None = None
+    crawl_link: CrawlLink | None = None
     former_keys: tuple[bytes, ...] = ()  # that it may have been stored under, before its reading was mended
     formerly: tuple[Former, ...] = ()
 
@@ -264,7 +266,7 @@ class Fetched(Report, frozen=True):
 
 
 class Redirected(Report, frozen=True):
-    hop: Hop
+    redirects: RedirectChain
 
 
 class Returned(Report, frozen=True):
@@ -302,7 +304,7 @@ class Done(Report, frozen=True):
     offers: tuple[Offer, ...] = ()
     validators: Validators | None = None
     page_fields: str | None = None  # one on each line: those that came from the page, not from the row
-    next: Walk | None = None
+    next: PageCursor | None = None
     matches: Matches | None = None
     max_age: float | None = None  # see Body
     ttl: float | None = None  # for how long a feed calls itself fresh

@@ -17,7 +17,7 @@ _GENERAL_ADVICE: dict[Backend, str] = {
 }
 
 
-class Shortage(NamedTuple):
+class MissingBackend(NamedTuple):
     """A row of `shortages`: one source's wait for one backend."""
 
     backend: Backend
@@ -26,22 +26,22 @@ class Shortage(NamedTuple):
     lack: str | None  # why a fetcher cannot serve it, if one has said
 
 
-def describe_shortages(shortages: Collection[Shortage], *, is_current: bool = True) -> list[str]:
+def describe_missing_backends(shortages: Collection[MissingBackend], *, is_current: bool = True) -> list[str]:
     """What is wrong and what to do, once for each backend."""
     by_backend = ([each for each in shortages if each.backend == backend] for backend in BACKENDS)
     return [_describe(waits, is_current) for waits in by_backend if waits]
 
 
-def explain_shortage(shortage: Shortage, *, is_current: bool) -> str:
+def explain_missing_backend(shortage: MissingBackend, *, is_current: bool) -> str:
     """The end of a sentence that says who waits for it."""
     absent = "no fetcher offers" if is_current else "no fetcher offered when a scheduler last ran"
     advice = f": {shortage.lack}" if shortage.lack else f". {_GENERAL_ADVICE[shortage.backend]}"
     return f'"fetch: {shortage.backend}", which {absent}{advice}.'
 
 
-def _describe(waits: list[Shortage], is_current: bool) -> str:
+def _describe(waits: list[MissingBackend], is_current: bool) -> str:
     names = sorted(each.source for each in waits)
     more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
     sources = ", ".join(names[:_MOST_NAMED]) + more
     who_waits = f"the source {sources} waits" if len(names) == 1 else f"the sources {sources} wait"
-    return f"{who_waits} for {explain_shortage(waits[0], is_current=is_current)}"
+    return f"{who_waits} for {explain_missing_backend(waits[0], is_current=is_current)}"

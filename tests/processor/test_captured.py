@@ -133,8 +133,8 @@ def test_the_limit_on_offers_is_for_all_responses_together():
     ],
 )
 def test_the_last_response_of_the_list_says_what_is_next(responses, query):
-    walk = read(PAGED, *responses)[1].next
-    assert (walk and walk.url) == (query and URL + query)
+    page_cursor = read(PAGED, *responses)[1].next
+    assert (page_cursor and page_cursor.url) == (query and URL + query)
 
 
 def test_links_are_relative_to_a_browsers_page_or_to_each_response_of_an_app():

@@ -5,12 +5,12 @@ import asyncio
 from mole.broker.rabbitmq import RabbitBroker
 from mole.messages import HEARTBEAT_QUEUE
 from mole.runtime.concurrency import until_first_ends
-from mole.runtime.outage_retry import Patience
+from mole.runtime.outage_retry import OutageRetry
 from mole.settings import Settings
 
 
 def rabbit(url, namespace, **settings):
-    return RabbitBroker(url, Settings(namespace=namespace, **settings), Patience())
+    return RabbitBroker(url, Settings(namespace=namespace, **settings), OutageRetry())
 
 
 def run(broker, scenario):

@@ -9,7 +9,7 @@ import psutil
 from msgspec import structs
 
 from mole.errors import Unavailable
-from mole.messages import Order, Page, Walk
+from mole.messages import Order, Page, PageCursor
 from mole.settings import Settings
 from mole.spec.node import Node
 from mole.spec.reader import read_source
@@ -34,7 +34,7 @@ def source_of(url, kind=None, **keys):
 
 def order_for(source, url=None, kind=None, within=60, page=1, **rest):
     job = trial_job(source, kind or source.first_kind, url := url or source.url)
-    job = structs.replace(job, walk=Walk(page, url) if page > 1 else None)
+    job = structs.replace(job, page_cursor=PageCursor(page, url) if page > 1 else None)
     return Order(job, url, time.time() + within, time.time() + within, backend="browser", **rest)
 
 

@@ -32,7 +32,7 @@ from mole_admin.documents.delete import delete_documents
 from mole_admin.status.status import current_status
 from mole_admin.tasks.requeue import refetch, retry_failed
 from mole_admin.tasks.submit import submit_urls
-from mole_fetcher.http.exchange import Answer
+from mole_fetcher.http.exchange import HttpResponse
 from mole_fetcher.outcomes import redirect
 from mole_fetcher.secrets import Secrets
 from mole_processor.documents.bulk_writer import write_pages
@@ -61,7 +61,7 @@ class Busy:
 
 
 def answer_with(moved):
-    answer = Answer(Settings(), Budget(0))
+    answer = HttpResponse(Settings(), Budget(0))
     answer.status, answer.headers["location"] = 301 if moved.permanent else 302, [moved.to]
     return answer
 
@@ -183,13 +183,13 @@ class World:
             return [Failed(job.task, job.lease, f"HTTP {found.status}", True, *astuple(found))], None
         if job.kind == ROBOTS and (isinstance(found, str) or found < 500):
             return [RobotsRead(job.task, job.lease, found if isinstance(found, str) else "")], None
-        found = "" if found in (404, 410) and job.walk and job.walk.page > 1 else found
+        found = "" if found in (404, 410) and job.page_cursor and job.page_cursor.page > 1 else found
         if isinstance(found, int):
             return [Failed(job.task, job.lease, f"HTTP {found}", found >= 500, found)], None
         validators = Validators(fingerprint(order.url), None, None, fingerprint(found))
         if validators == order.validators:
             return [Unchanged(job.task, job.lease, validators)], None
-        body = Body(order.url, found.encode(), "", self.now, validators, hop=order.hop)
+        body = Body(order.url, found.encode(), "", self.now, validators, redirects=order.redirects)
         return [Fetched(job.task, job.lease, len(found))], Page(job, body)
 
     def process(self, page):

@@ -13,7 +13,7 @@ from mole.broker.amqp_session import Session
 from mole.broker.bundles import BUNDLED_QUEUES, BundleSize, bundles, shared_ack
 from mole.errors import BadInput, Outage
 from mole.messages import QUEUES, Message, Order
-from mole.runtime.outage_retry import Patience
+from mole.runtime.outage_retry import OutageRetry
 from mole.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ _HEARTBEAT = 10
 class RabbitBroker:
     shared = True
 
-    def __init__(self, url: str, settings: Settings, patience: Patience) -> None:
+    def __init__(self, url: str, settings: Settings, outage_retry: OutageRetry) -> None:
         try:
             self._parameters = pika.URLParameters(url)
         except (ValueError, TypeError) as error:
@@ -37,7 +37,7 @@ class RabbitBroker:
         self._max_message = settings.max_message
         self._bundle = BundleSize.of(settings)
         self._gathering: dict[tuple[str, float | None], tuple[list[bytes], asyncio.Task[None]]] = {}
-        self._patience = patience
+        self._outage_retry = outage_retry
         self._session: Session | None = None
         self._connected = asyncio.Event()
         self._consumers: dict[str, tuple[Handler, int]] = {}
@@ -46,14 +46,14 @@ class RabbitBroker:
     def problem(self) -> str | None:
         if self._session and self._session.blocked:
             return f"{self._server} is short of memory or disk, and takes no messages"
-        return self._patience.problem
+        return self._outage_retry.problem
 
     async def check(self) -> None:
         await (await self._connect()).close()
 
     async def run(self) -> None:
         while True:
-            session = self._session = await self._patience.call(self._connect)
+            session = self._session = await self._outage_retry.call(self._connect)
             try:
                 for queue in self._consumers:
                     self._subscribe(session, queue)

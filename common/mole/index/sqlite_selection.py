@@ -53,7 +53,7 @@ def newest(db: sqlite3.Connection, where: Filter, count: int) -> list[int]:
     in_order = next((need for need in needs if len(need) == 1 and need[0].is_one_term), None)
     if not in_order:
         needs.append(in_order := [Span.only(_EVERY_DOCUMENT)])
-    walk, test = _rows(in_order, where), _meets(needs, where, "candidate.number")
+    page_cursor, test = _rows(in_order, where), _meets(needs, where, "candidate.number")
 
     def among(rows: Sql) -> list[int]:
         query = f"""SELECT DISTINCT number, first_seen FROM ({rows.text}) AS candidate
@@ -62,7 +62,7 @@ def newest(db: sqlite3.Connection, where: Filter, count: int) -> list[int]:
 
     budget = max(count, _FIRST_BUDGET)
     while True:
-        found = among(Sql(f"{walk.text} {_NEWEST_FIRST} LIMIT {budget}", walk.values))
+        found = among(Sql(f"{page_cursor.text} {_NEWEST_FIRST} LIMIT {budget}", page_cursor.values))
         if len(found) == count:
             return found
         size, rarest = min(zip(map(partial(_size, db, where, budget * 4), needs), needs, strict=True))

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from mole.errors import PageError
-from mole.messages import Walk
+from mole.messages import PageCursor
 from mole.requests.bodies import default_content_type, encode_body, fill_body, merge_bodies
 from mole.requests.templates import Blanks, fill_header, names_in
 from mole.spec.model import Kind, Source
@@ -38,12 +38,12 @@ def poll_key(source: Source) -> bytes | None:
 
 class PageRequest:
     def __init__(
-        self, source: Source, kind: str, variables: bytes | None = None, walk: Walk | None = None
+        self, source: Source, kind: str, variables: bytes | None = None, page_cursor: PageCursor | None = None
     ) -> None:
         self.source, self._name = source, kind
         self._kind = source.pages.get(kind, _NO_RULES)
-        self._variables, self._walk = variables, walk or Walk()
-        self._further_body = self._kind.next.body if self._kind.next and self._walk.page > 1 else None
+        self._variables, self._page_cursor = variables, page_cursor or PageCursor()
+        self._further_body = self._kind.next.body if self._kind.next and self._page_cursor.page > 1 else None
         self.has_body = self._kind.body is not None or self._further_body is not None
         self.method = self._kind.method or ("POST" if self.has_body else "GET")
         self.headers = {name.title(): text for name, text in (source.headers | self._kind.headers).items()}
@@ -73,7 +73,7 @@ class PageRequest:
         content_type = self.headers.get("Content-Type") or default_content_type(further or kind.body)
         body = fill_body(kind.body, self._blanks(self._variables, kind.needs, expand_secret), content_type)
         if further is not None and kind.next:
-            blanks = self._blanks(self._walk.variables, kind.next.needs, expand_secret)
+            blanks = self._blanks(self._page_cursor.variables, kind.next.needs, expand_secret)
             body = merge_bodies(body, fill_body(further, blanks, content_type))
         return body, content_type
 
@@ -87,4 +87,4 @@ class PageRequest:
                     f'its request needs "${{{name}}}", which it did not when it was found.'
                     " It is fetched once a page offers it again"
                 )
-        return Blanks(self._walk.page, values, expand_secret)
+        return Blanks(self._page_cursor.page, values, expand_secret)

@@ -12,7 +12,7 @@ T = TypeVar("T")
 _Call = tuple[Callable[[], Any], asyncio.Future[Any]]
 
 
-class Sidecar:
+class WorkerThread:
     """One thread for a service's blocking calls, which would starve the broker's heartbeats on the loop.
 
     Unlike an executor's threads it is a daemon, so a server that never answers cannot hold up exit.
@@ -60,11 +60,11 @@ def _settle(future: asyncio.Future[Any], setter: Callable[[Any], None], outcome:
 
 async def in_own_thread(function: Callable[[], T]) -> T:
     """For a single call that may hang."""
-    sidecar = Sidecar("call")
+    thread = WorkerThread("call")
     try:
-        return await sidecar.call(function)
+        return await thread.call(function)
     finally:
-        sidecar.stop()
+        thread.stop()
 
 
 def stop_signal() -> asyncio.Event:

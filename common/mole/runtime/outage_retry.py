@@ -23,7 +23,7 @@ async def back_off(pause: float = _FIRST_PAUSE) -> None:
     await asyncio.sleep(pause * random.uniform(0.5, 1))
 
 
-class Patience:
+class OutageRetry:
     """Repeats a call through an outage, for up to `limit` seconds, and says what it waits for."""
 
     def __init__(self, limit: float = math.inf) -> None:

@@ -20,7 +20,7 @@ _NAME_STARTS = rb"(?:(?<![A-Za-z0-9_-])|(?<=%3[Ff])|(?<=%26)|(?<=\\u0026))"
 _VALUE_ENDS = rb"(?![A-Za-z0-9_~+-]|\.[A-Za-z0-9]|%(?!2[36]))"
 
 
-class Echoes:
+class SecretMasker:
     def __init__(
         self, secrets: Mapping[str, str], credentials: Mapping[str, str], parameters: Mapping[str, str]
     ) -> None:

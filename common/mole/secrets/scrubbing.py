@@ -15,7 +15,7 @@ class Scrubber:
     def __init__(self, urls: Iterable[str]) -> None:
         """Takes the URLs that a source has had, as they were written."""
         sources = (Source("", url).with_credentials_hidden() for url in urls)
-        self._echoes = [source.echoes for source in sources if source.credentials]
+        self._masker = [source.masker for source in sources if source.credentials]
 
     def value(self, value: Any) -> Any:
         """As it would be read today. What holds no credentials stays the same object."""
@@ -26,8 +26,8 @@ class Scrubber:
         if not isinstance(value, str):
             return value
         data = (split_login(value)[0] if _IS_A_URL(value) else value).encode()
-        for echoes in self._echoes:
-            data = echoes.mask(data)[0]
+        for masker in self._masker:
+            data = masker.mask(data)[0]
         return value if data.decode() == value else data.decode()
 
     def message(self, text: str | None) -> str | None:

@@ -21,7 +21,7 @@ _FIRST_WAIT = 6
 _RECENT = 24
 
 
-class Rhythm(Struct, omit_defaults=True):
+class AdaptiveInterval(Struct, omit_defaults=True):
     looked_at: float | None = None  # the last poll that was answered
     looked_before: float | None = None
     items: float = 0

@@ -29,7 +29,7 @@ _BY_CHANCE = 0.02  # how often a run of misses may be expected among the remembe
 _page_id = lru_cache(maxsize=1)(fingerprint)  # all the gauges of a page ask in turn
 
 
-class Gauge(Struct, omit_defaults=True):
+class RuleStats(Struct, omit_defaults=True):
     kind: str
     path: str  # of the rule in its kind
     own: bool  # it watches the page that is polled, and not the pages that this leads to
@@ -75,8 +75,8 @@ class Gauge(Struct, omit_defaults=True):
     def note_try(self, url: str) -> None:
         self.tries, self.sample = self.tries + 1, self.sample or url
 
-    def dismissed(self) -> "Gauge":
-        return Gauge(self.kind, self.path, self.own, self.rule, self.first_poll, is_dismissed=True)
+    def dismissed(self) -> "RuleStats":
+        return RuleStats(self.kind, self.path, self.own, self.rule, self.first_poll, is_dismissed=True)
 
     def observe(self, value: float, url: str, poll: int, now: float, *, says_empty: bool = False) -> None:
         """`says_empty`: the list is in its place, and holds nothing."""
@@ -122,9 +122,9 @@ class Gauge(Struct, omit_defaults=True):
         """The page that comes after the last one shows known items."""
         self.repeats |= self.last >= _LEAST_LIST
 
-    def for_edited_rule(self, rule: int, poll: int) -> "Gauge":
+    def for_edited_rule(self, rule: int, poll: int) -> "RuleStats":
         """It starts afresh, but a rule that was edited to end an alarm must still match something."""
-        fresh = Gauge(self.kind, self.path, self.own, rule, poll)
+        fresh = RuleStats(self.kind, self.path, self.own, rule, poll)
         if self.run or (self.hits and self.path == PAGE):
             fresh.usual, fresh.hits, fresh.matched_at = min(self.usual, 1), 1, self.matched_at
             fresh.first_poll, fresh.last_hit = self.first_poll, self.last_hit
@@ -178,7 +178,7 @@ class Collapse(Struct, omit_defaults=True):
 
     kind: str
     field: str
-    own: bool  # see Gauge
+    own: bool  # see RuleStats
     since: float
     sample: str
     page: int | None  # the list's task. Another of its kind that still has the field says nothing of it
@@ -194,23 +194,23 @@ def rule_at(kind: Kind, path: str) -> Value | None:
     return {"each": kind.each, "unwrap": kind.unwrap, NEXT: kind.next, **links}.get(path)
 
 
-def rule_of(gauge: Gauge, source: Source) -> Value | None:
+def rule_of(gauge: RuleStats, source: Source) -> Value | None:
     return rule_at(source.kind(gauge.kind) or Kind(), gauge.path)
 
 
-def name_of(watched: Gauge | Collapse) -> str:
-    path = watched.path if isinstance(watched, Gauge) else FIELD + watched.field
+def name_of(watched: RuleStats | Collapse) -> str:
+    path = watched.path if isinstance(watched, RuleStats) else FIELD + watched.field
     return f"{watched.kind.removeprefix('auto:')}.{path}"
 
 
-def describe_value(gauge: Gauge, value: float) -> str:
+def describe_value(gauge: RuleStats, value: float) -> str:
     if gauge.path.startswith(FIELD) or gauge.path in (PAGE, NEXT):
         return f"{value:.0%}"
     noun = {"each": "row", ENTRIES: "item", "unwrap": "piece"}.get(gauge.path, "link")
     return count_of(round(value), noun)
 
 
-def describe_alarm(gauge: Gauge, source: Source) -> str:
+def describe_alarm(gauge: RuleStats, source: Source) -> str:
     kind = source.kind(gauge.kind) or Kind()
     rule, until = rule_at(kind, gauge.path), format_minute(gauge.matched_at)
     field, usual = gauge.path.removeprefix(FIELD), describe_value(gauge, gauge.usual)

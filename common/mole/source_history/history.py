@@ -6,9 +6,9 @@ from msgspec import Struct, field, msgpack
 
 from mole.keys import fingerprint
 from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, PAGE, Cookies
-from mole.source_history.drift import Collapse, Gauge, name_of, rule_at, rule_of
+from mole.source_history.drift import Collapse, RuleStats, name_of, rule_at, rule_of
 from mole.source_history.poll_record import PollRecord
-from mole.source_history.throughput import Pace
+from mole.source_history.throughput import Throughput
 from mole.spec.model import Crawl, Source
 
 DAYS_KEPT = 30
@@ -18,9 +18,9 @@ _MOST_NOTATIONS = 50
 
 class History(Struct, omit_defaults=True):
     arrivals: dict[int, int] = {}  # by the day since the epoch, in UTC
-    gauges: list[Gauge] = []
+    rule_stats: list[RuleStats] = field(default_factory=list, name="gauges")
     polls: PollRecord = field(default_factory=PollRecord)
-    pace: Pace = field(default_factory=Pace)
+    throughput: Throughput = field(default_factory=Throughput, name="pace")
     crawled: int = 0  # the links that a crawl has spent its `max_pages` on
     links_queued: int = 0  # the pending tasks that are yet to be counted so
     crawl_bounds: int | None = None  # a hash of those by which its links were last held or let go
@@ -66,9 +66,9 @@ class History(Struct, omit_defaults=True):
     def forget_alarms(self) -> None:
         """What those rules match from now on is taken for usual."""
         collapsed = {name_of(each) for each in self.collapses if not each.is_dismissed}
-        for place, gauge in enumerate(self.gauges):
+        for place, gauge in enumerate(self.rule_stats):
             if gauge.is_alarming or gauge.never_matches(is_settled=True) or name_of(gauge) in collapsed:
-                self.gauges[place] = gauge.dismissed()
+                self.rule_stats[place] = gauge.dismissed()
         for collapse in self.collapses:
             collapse.is_dismissed = True
         self.error_pages, self.polls.shape = [], None
@@ -76,14 +76,14 @@ class History(Struct, omit_defaults=True):
     def kept_fields(self, kind: str) -> tuple[str, ...]:
         return tuple(each.field for each in self.collapses if each.kind == kind and not each.is_dismissed)
 
-    def alarms(self, source: Source, *, is_settled: bool) -> list[Gauge | Collapse]:
+    def alarms(self, source: Source, *, is_settled: bool) -> list[RuleStats | Collapse]:
         """One for each rule. What has no rule, such as an article's date, need never have been there."""
         raised = [
-            each for each in self.gauges if each.is_alarming or each.never_matches(is_settled=is_settled)
+            each for each in self.rule_stats if each.is_alarming or each.never_matches(is_settled=is_settled)
         ]
-        gauges = [
+        rule_stats = [
             gauge
-            for gauge in History(gauges=raised).current_gauges(source)
+            for gauge in History(rule_stats=raised).current_rule_stats(source)
             if gauge.hits or gauge.path == PAGE or rule_of(gauge, source)
         ]
         collapses = [
@@ -93,16 +93,18 @@ class History(Struct, omit_defaults=True):
             if kind.is_feed or each.field in kind.fields
         ]
         # A kind may read both the source's own page and others, and match on only one of these.
-        working = {name_of(gauge) for gauge in self.current_gauges(source) if gauge.hits} if raised else set()
+        working = (
+            {name_of(gauge) for gauge in self.current_rule_stats(source) if gauge.hits} if raised else set()
+        )
         told = set(map(name_of, collapses))
         return [
             *collapses,
-            *(each for each in gauges if name_of(each) not in told | (set() if each.hits else working)),
+            *(each for each in rule_stats if name_of(each) not in told | (set() if each.hits else working)),
         ]
 
-    def current_gauges(self, source: Source) -> Iterator[Gauge]:
+    def current_rule_stats(self, source: Source) -> Iterator[RuleStats]:
         """Those whose rules still stand as they were."""
-        return (each for each in self.gauges if each.rule == hash_rule(source, each.kind, each.path))
+        return (each for each in self.rule_stats if each.rule == hash_rule(source, each.kind, each.path))
 
 
 def hash_rule(source: Source, name: str, path: str) -> int | None:

@@ -3,10 +3,10 @@
 import math
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from mole.keys import fingerprint
-from mole.source_history.adaptive_interval import Rhythm
+from mole.source_history.adaptive_interval import AdaptiveInterval
 from mole.spec.model import AUTO, Source
 
 _ROUNDING = 1e-3
@@ -37,7 +37,7 @@ class PollRecord(Struct, omit_defaults=True):
     times_gone: int = 0  # in a row
     max_age: float = 0
     ttl: float = 0
-    rhythm: Rhythm | None = None
+    adaptive_interval: AdaptiveInterval | None = field(default=None, name="rhythm")
     polls_since_move: int = 0
     first_poll: int | None = None  # its number, or 0 if the source had documents before
     shape: Shape | None = None
@@ -56,14 +56,14 @@ class PollRecord(Struct, omit_defaults=True):
     def note_answer(self, source: Source, now: float) -> None:
         self.failures = self.times_gone = 0
         if source.every == AUTO:
-            self.rhythm = self.rhythm or Rhythm()
-            self.rhythm.look(now, source.auto_range[0])
+            self.adaptive_interval = self.adaptive_interval or AdaptiveInterval()
+            self.adaptive_interval.look(now, source.auto_range[0])
         else:
-            self.rhythm = None
+            self.adaptive_interval = None
 
     def note_news(self, count: int) -> None:
-        if self.rhythm:
-            self.rhythm.find(count)
+        if self.adaptive_interval:
+            self.adaptive_interval.find(count)
 
     @property
     def is_backing_off(self) -> bool:
@@ -86,11 +86,11 @@ class PollRecord(Struct, omit_defaults=True):
 
     def _learnt_wait(self, source: Source, last: float) -> float:
         least, most = source.auto_range
-        rhythm = self.rhythm or Rhythm()
-        wait = rhythm.wait(last, least, most)
+        adaptive_interval = self.adaptive_interval or AdaptiveInterval()
+        wait = adaptive_interval.wait(last, least, most)
         fresh_for = max(self.max_age, self.ttl)
         least = max(least, fresh_for if fresh_for < most else most * (1 - _SPREAD))
-        wait, spread = max(wait, least), _SPREAD if rhythm.looked_before else _FIRST_SPREAD
+        wait, spread = max(wait, least), _SPREAD if adaptive_interval.looked_before else _FIRST_SPREAD
         earliest, latest = max(least, wait * (1 - spread)), min(most, wait * (1 + spread))
         return earliest + (latest - earliest) * _chance(source.name, last)
 

@@ -9,7 +9,7 @@ _LONGEST_GAP = 120  # a longer one was a stop or a pause, and says nothing of th
 _LEAST_SECONDS = 3
 
 
-class Pace(Struct, omit_defaults=True):
+class Throughput(Struct, omit_defaults=True):
     tasks: float = 0
     seconds: float = 0
     at: float | None = None

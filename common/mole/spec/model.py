@@ -12,7 +12,7 @@ from mole.documents import LIST_FIELDS, STANDARD_FIELDS
 from mole.keys import entry_key, item_key, task_key
 from mole.requests.bodies import templates_in
 from mole.requests.templates import names_in
-from mole.secrets.masking import Echoes
+from mole.secrets.masking import SecretMasker
 from mole.secrets.url_credentials import (
     PASSWORD,
     PROXY_PASSWORD,
@@ -283,11 +283,11 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
         is_own = (
             self.login and self.home == origin_of(url) and login == put_back(self.login, self.credentials)
         )
-        return with_login(self.echoes.mask(bare.encode())[0].decode(), None if is_own else login)
+        return with_login(self.masker.mask(bare.encode())[0].decode(), None if is_own else login)
 
     @cached_property
-    def echoes(self) -> Echoes:
-        return Echoes({}, self.credentials, {})
+    def masker(self) -> SecretMasker:
+        return SecretMasker({}, self.credentials, {})
 
     @cached_property
     def home(self) -> Origin | None:

@@ -14,7 +14,7 @@ import msgspec
 
 from mole.errors import BadInput, MoleError, Outage, first_line
 from mole.runtime.concurrency import in_own_thread
-from mole.runtime.outage_retry import Patience
+from mole.runtime.outage_retry import OutageRetry
 from mole.settings import parse_server_url
 from mole.urls import basic_authorization, without_credentials
 
@@ -59,7 +59,7 @@ class Kibana:
     async def import_objects(self, namespace: str, wait: float) -> str:
         """Replaces those of an earlier import, and gives the dashboard's address."""
         upload = partial(self._upload, saved_objects(namespace))
-        result = await Patience(wait).call(partial(in_own_thread, upload))
+        result = await OutageRetry(wait).call(partial(in_own_thread, upload))
         dashboard = next((each for each in result.success_results if each.type == "dashboard"), None)
         if not (result.success and dashboard):
             reasons = "; ".join(map(_describe, result.errors)) or "it gave no reason"

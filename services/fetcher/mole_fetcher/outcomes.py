@@ -17,10 +17,10 @@ from mole.messages import (
     Cookies,
     Done,
     Failed,
-    Hop,
     Order,
     Page,
     Part,
+    RedirectChain,
     Redirected,
     Returned,
     RobotsRead,
@@ -30,7 +30,7 @@ from mole.messages import (
 from mole.spec.actions import ActionFailed
 from mole.spec.model import ROBOTS
 from mole.urls import resolve
-from mole_fetcher.http.exchange import Answer, TimedOut
+from mole_fetcher.http.exchange import HttpResponse, TimedOut
 from mole_fetcher.http.timing_headers import max_age, retry_after
 from mole_fetcher.secrets import Secrets
 
@@ -60,7 +60,7 @@ def page(
     etag: str | None = None,
     modified: str | None = None,
     *,
-    answer: Answer | None = None,
+    answer: HttpResponse | None = None,
 ) -> Page | Unchanged:
     """`answer` is read for what its headers ask of a crawler."""
     content, echoed = secrets.mask(response.content)
@@ -68,12 +68,28 @@ def page(
     fresh_for = max_age(answer) if answer else None
     tags = tuple(map(secrets.mask_text, answer.headers.get("x-robots-tag", ()))) if answer else ()
     cookies = cookies_after(order, answer, secrets) if answer else ()
-    hop = structs.replace(order.hop or Hop(order.url, 0), cookies=cookies) if cookies else order.hop
+    redirects = (
+        structs.replace(order.redirects or RedirectChain(order.url, 0), cookies=cookies)
+        if cookies
+        else order.redirects
+    )
     refresh = secrets.mask_text(header) if answer and (header := answer.header("refresh")) else None
     url, content_type = response.url, response.content_type
     return _unless_known(
         order,
-        Body(url, content, content_type, time.time(), validators, echoed, (), fresh_for, tags, hop, refresh),
+        Body(
+            url,
+            content,
+            content_type,
+            time.time(),
+            validators,
+            echoed,
+            (),
+            fresh_for,
+            tags,
+            redirects,
+            refresh,
+        ),
     )
 
 
@@ -103,9 +119,9 @@ def failure(order: Order, error: PageError, secrets: Secrets) -> Failed:
     )
 
 
-def bad_status(order: Order, answer: Answer, body: bytes) -> Page | Failed:
+def bad_status(order: Order, answer: HttpResponse, body: bytes) -> Page | Failed:
     job, status = order.job, answer.status
-    if status in (404, 410) and job.walk and job.walk.page > 1:
+    if status in (404, 410) and job.page_cursor and job.page_cursor.page > 1:
         return Page(job, Body(order.url, b"", fetched_at=time.time()))  # an empty page ends the walk
     reason = describe_status(status)
     if answer.header("cf-mitigated") or has_challenge_marker(body.decode("latin-1")):
@@ -118,12 +134,14 @@ def describe_status(status: int) -> str:
     return f"HTTP {status} {_PHRASES.get(status, '')}".strip()
 
 
-def redirect(order: Order, answer: Answer, secrets: Secrets, most: int) -> Redirected | RobotsRead | None:
+def redirect(
+    order: Order, answer: HttpResponse, secrets: Secrets, most: int
+) -> Redirected | RobotsRead | None:
     """None unless the answer is a redirect."""
     if not (answer.status in _REDIRECTS and (location := answer.header("location"))):
         return None
-    job, hop = order.job, order.hop or Hop(order.url, 0)
-    if hop.count >= most:
+    job, redirects = order.job, order.redirects or RedirectChain(order.url, 0)
+    if redirects.count >= most:
         if job.kind == ROBOTS:
             return RobotsRead(job.task, job.lease, "")  # RFC 9309 counts it as missing
         raise too_many_redirects(most)
@@ -132,17 +150,17 @@ def redirect(order: Order, answer: Answer, secrets: Secrets, most: int) -> Redir
     href = quote_from_bytes(masked, safe=_ASCII)
     if not (url := resolve(href, order.url, echoed)):
         raise PageError(f'it redirects to "{href[:200]}", which is not an http or https URL')
-    as_get = hop.as_get or answer.status not in (307, 308)
-    has_moved = answer.status in _PERMANENT and (not hop.count or hop.moved_to == hop.url)
-    moved_to = url if has_moved else hop.moved_to
-    following = Hop(
-        url, hop.count + 1, cookies_after(order, answer, secrets), as_get=as_get, moved_to=moved_to
+    as_get = redirects.as_get or answer.status not in (307, 308)
+    has_moved = answer.status in _PERMANENT and (not redirects.count or redirects.moved_to == redirects.url)
+    moved_to = url if has_moved else redirects.moved_to
+    following = RedirectChain(
+        url, redirects.count + 1, cookies_after(order, answer, secrets), as_get=as_get, moved_to=moved_to
     )
     return Redirected(job.task, job.lease, following)
 
 
-def cookies_after(order: Order, answer: Answer, secrets: Secrets) -> Cookies:
-    before = order.hop.cookies if order.hop else ()
+def cookies_after(order: Order, answer: HttpResponse, secrets: Secrets) -> Cookies:
+    before = order.redirects.cookies if order.redirects else ()
     if not (headers := answer.headers.get("set-cookie")):
         return before
     set_now = ((order.url, secrets.mask_text(value)) for value in headers if len(value) <= 4096)
@@ -155,6 +173,6 @@ def too_many_redirects(most: int) -> PageError:
 
 def _unless_known(order: Order, body: Body) -> Page | Unchanged:
     if order.validators and body.validators and order.validators.body_hash == body.validators.body_hash:
-        cookies = body.hop.cookies if body.hop else ()
+        cookies = body.redirects.cookies if body.redirects else ()
         return Unchanged(order.job.task, order.job.lease, body.validators, body.max_age, cookies)
     return Page(order.job, body)

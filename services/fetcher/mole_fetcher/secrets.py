@@ -10,7 +10,7 @@ import msgspec
 from mole.errors import Refused
 from mole.messages import Job
 from mole.requests.page_request import unpack_login
-from mole.secrets.masking import Echoes
+from mole.secrets.masking import SecretMasker
 from mole.secrets.url_credentials import PREFIX
 from mole.spec.model import Source
 from mole.urls import SECRET, Origin, basic_authorization, origin_of
@@ -61,7 +61,7 @@ class Secrets:
         parameters = {
             name: sent_as for sent_as, name in _PARAMETER.findall(msgspec.json.encode(source).decode())
         }
-        self._echoes = Echoes(encoded | self._values, source.credentials, parameters)
+        self._masker = SecretMasker(encoded | self._values, source.credentials, parameters)
 
     def login(self) -> str | None:
         """The source's, as it stands in a URL."""
@@ -85,9 +85,9 @@ class Secrets:
 
     def mask(self, data: bytes) -> tuple[bytes, tuple[str, ...]]:
         """The data with placeholders where it echoed a secret, and those secrets' names."""
-        return self._echoes.mask(data)
+        return self._masker.mask(data)
 
     def mask_text(self, text: str) -> str:
-        if not self._echoes and text.isascii():
+        if not self._masker and text.isascii():
             return text
         return self.mask(text.encode(errors="replace"))[0].decode(errors="replace")

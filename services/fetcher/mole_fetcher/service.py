@@ -15,7 +15,7 @@ from mole.settings import Settings
 from mole.spec.model import OWN_BACKENDS, Backend
 from mole_fetcher.backends import open_backend
 from mole_fetcher.consumer import Intake
-from mole_fetcher.external.backend import Desk
+from mole_fetcher.external.backend import ExternalBackend
 
 log = logging.getLogger(__name__)
 
@@ -33,24 +33,24 @@ class Fetcher:
         settings: Settings,
         broker: Broker,
         backends: Collection[Backend] = OWN_BACKENDS,
-        desk: Desk | None = None,
+        external: ExternalBackend | None = None,
     ) -> None:
         """With a desk, it also serves `external`."""
-        self._desk = desk
+        self._external = external
         self._settings = settings
         self._broker = broker
         self._intakes = {
             name: Intake(name, open_backend(name, settings), broker, self._receive) for name in backends
         }
-        if desk:
-            self._intakes["external"] = Intake("external", desk, broker, self._receive)
+        if external:
+            self._intakes["external"] = Intake("external", external, broker, self._receive)
         self._reporter = Reporter(broker, "fetcher")
         self._running: dict[asyncio.Task[None], Delivery[Order]] = {}
         _IN_HAND.set_function(lambda: len(self._running))
 
     async def run(self) -> None:
         await self._review()  # first, so that every heartbeat says what it serves
-        following = [self._follow_workers(self._desk)] if self._desk else []
+        following = [self._follow_workers(self._external)] if self._external else []
         await until_first_ends(self._reporter.run(), self._keep_reviewing(), *following)
 
     async def drain(self) -> None:
@@ -58,12 +58,12 @@ class Fetcher:
         for intake in self._intakes.values():
             intake.stop()
         self._announce()
-        if self._desk:
-            self._desk.return_waiting()
+        if self._external:
+            self._external.return_waiting()
         if self._running:
             await asyncio.wait(self._running, timeout=_GRACE)
         unfinished = [delivery for task, delivery in self._running.items() if not task.done()]
-        with_workers = self._desk.leased_tasks() if self._desk else set()
+        with_workers = self._external.leased_tasks() if self._external else set()
         await self.close()  # first, so that their slots are really free
         for delivery in unfinished:
             job = delivery.message.job
@@ -86,16 +86,16 @@ class Fetcher:
             await asyncio.sleep(HEARTBEAT_EVERY)
             await self._review()
 
-    async def _follow_workers(self, desk: Desk) -> None:
+    async def _follow_workers(self, external: ExternalBackend) -> None:
         """Says at once when the first has come and when the last has gone."""
         while True:
-            await desk.attendance.until_attended()
+            await external.attendance.until_attended()
             await self._intakes["external"].review()
             self._announce()
-            await desk.attendance.until_deserted()
+            await external.attendance.until_deserted()
             await self._intakes["external"].review()
             self._announce()
-            desk.return_waiting()
+            external.return_waiting()
 
     async def _review(self) -> None:
         for intake in self._intakes.values():

@@ -11,20 +11,20 @@ from msgspec import structs
 from mole.errors import PageError
 from mole.messages import Body, Offer
 from mole_processor.content.content import Content
-from mole_processor.page_reader import Said, TooManyOffers, limited_offers, read_page
+from mole_processor.page_reader import PageResult, TooManyOffers, limited_offers, read_page
 from mole_processor.rules.reading import Reading
 from mole_processor.workers.protocol import Limits
 
 
 def read_captured(
     body: Body, open_content: Callable[[Body], Content], reading: Reading, limits: Limits
-) -> tuple[Content, Said]:
+) -> tuple[Content, PageResult]:
     """Gives the response that stands for the page, and what all of them say.
 
     One that the rules cannot read is passed over, unless all are, since a regex is a wide net.
     """
     page: Content | None = None
-    said: list[Said] = []
+    page_result: list[PageResult] = []
     errors: list[PageError] = []
     for_next, stands = None, False
     for part in bodies_in(body):
@@ -38,16 +38,16 @@ def read_captured(
             continue
         if not stands:
             page, stands = response, bool(found.offers or (found.fields and any(found.fields)))
-        said.append(found)
+        page_result.append(found)
         reading.add(own)
         if found.offers or found.for_next or own.empty:  # the list's last response knows the way on
             for_next = found.for_next
     if not page:
         raise errors[0]
     reading.passed_over = [str(error) for error in errors]
-    fields = [each.fields for each in said if each.fields]
-    return page, Said(
-        limited_offers(_latest(chain.from_iterable(each.offers for each in said)), limits),
+    fields = [each.fields for each in page_result if each.fields]
+    return page, PageResult(
+        limited_offers(_latest(chain.from_iterable(each.offers for each in page_result)), limits),
         reduce(lambda earlier, later: later.joined_to(earlier), fields) if fields else None,
         for_next,
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from mole.messages import MOST_PAGES_OF_AN_ARTICLE, Body, Job, Offer, Walk
+from mole.messages import MOST_PAGES_OF_AN_ARTICLE, Body, Job, Offer, PageCursor
 from mole.rows import CUT_MARK, Row, anchor_of, cut_long_text, relative_fields
 from mole.units import format_time
 from mole_processor.article.fragments import own_part
@@ -16,7 +16,7 @@ from mole_processor.documents.merging import build_document, merge
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages.examining import Examination, refuse_in_place_of_a_list
 from mole_processor.error_pages.likeness import are_like_titles
-from mole_processor.page_reader import Said
+from mole_processor.page_reader import PageResult
 from mole_processor.pagination import hash_offers, next_page
 from mole_processor.rules.reading import Reading
 from mole_processor.workers.protocol import Evidence, Extracted, Limits
@@ -30,23 +30,23 @@ class DocumentPage:
         body: Body,
         page: Content,
         reading: Reading,
-        said: Said,
+        page_result: PageResult,
         links: Sequence[Offer],
         limits: Limits,
     ) -> None:
         """`links` are those that a crawl has found on it."""
         self._job, self._row, self._body, self._page = job, row, body, page
-        self._reading, self._kind, self._walk = reading, reading.kind, job.walk or Walk()
-        self._said, self._links, self._limits = said, links, limits
+        self._reading, self._kind, self._page_cursor = reading, reading.kind, job.page_cursor or PageCursor()
+        self._page_result, self._links, self._limits = page_result, links, limits
 
     @property
     def _offered(self) -> int | None:
-        return hash_offers(self._said.offers) if self._said.offers else None
+        return hash_offers(self._page_result.offers) if self._page_result.offers else None
 
     def read(self) -> Extracted:
-        whole, rule = self._said.fields or PageFields({}, {}), self._kind.next
+        whole, rule = self._page_result.fields or PageFields({}, {}), self._kind.next
         fields = self._own_part(whole)
-        earlier = PageFields.unpack(self._walk.gathered) if self._walk.gathered else None
+        earlier = PageFields.unpack(self._page_cursor.gathered) if self._page_cursor.gathered else None
         if earlier and self._has_ended(fields, earlier):
             return self._with_document(earlier)
         examination = self._examine(fields)
@@ -64,13 +64,17 @@ class DocumentPage:
         result = self._with_document(fields, examination)
         if result.document and CUT_MARK in result.document.fields:
             return result
-        if not (walk := next_page(self._job, self._page, self._reading, self._said, link, content or 0)):
+        if not (
+            page_cursor := next_page(
+                self._job, self._page, self._reading, self._page_result, link, content or 0
+            )
+        ):
             return result
         # It is written once, when it is whole.
-        depth = walk.depth or (rule.most_pages() if rule else MOST_PAGES_OF_AN_ARTICLE)
-        is_last = self._job.is_trial or walk.page > depth
+        depth = page_cursor.depth or (rule.most_pages() if rule else MOST_PAGES_OF_AN_ARTICLE)
+        is_last = self._job.is_trial or page_cursor.page > depth
         return structs.replace(
-            result if is_last else Extracted(), next=structs.replace(walk, gathered=fields.pack())
+            result if is_last else Extracted(), next=structs.replace(page_cursor, gathered=fields.pack())
         )
 
     def _has_ended(self, fields: PageFields, earlier: PageFields) -> bool:
@@ -78,11 +82,11 @@ class DocumentPage:
         content = fields.substance(earlier, self._offered)
         titles = [each.guessed.get("title", "") for each in (earlier, fields)]
         is_another_article = not self._kind.next and not are_like_titles(*titles)
-        if content is None or content in self._walk.visited:
+        if content is None or content in self._page_cursor.visited:
             return True
         if self._page.format == "html":
             refuse_in_place_of_a_list(
-                self._page, titles[1] or self._said.in_tab, has_offers=not is_another_article
+                self._page, titles[1] or self._page_result.in_tab, has_offers=not is_another_article
             )
         return is_another_article
 
@@ -108,22 +112,22 @@ class DocumentPage:
             return None
         tree, guessed = self._page.tree, first.guessed
         link = next_page_of(tree, self._page.context, guessed["url"])
-        if not link or self._row.fields or self._walk.page > 1:
+        if not link or self._row.fields or self._page_cursor.page > 1:
             return link
         # With no row to say that it is one item, it may be a category of a sitemap.
         return None if is_a_list_of_teasers(tree, guessed) else link
 
     def _examine(self, fields: PageFields) -> Examination | None:
         """A further page is known by the first, and need not repeat its title."""
-        if self._body.parts or self._walk.page > 1:
+        if self._body.parts or self._page_cursor.page > 1:
             return None
-        return Examination.of(self._job, self._page, self._reading, fields, self._said.in_tab)
+        return Examination.of(self._job, self._page, self._reading, fields, self._page_result.in_tab)
 
     def _evidence(self, examination: Examination | None) -> Evidence | None:
         if not examination:
             return None
         named = canonical_link(self._page, None) if self._reads_an_article else None
-        links = (*self._said.offers, *self._links)
+        links = (*self._page_result.offers, *self._links)
         return examination.evidence(named, hash_offers(links) if links else None)
 
     def _with_document(self, fields: PageFields, examination: Examination | None = None) -> Extracted:

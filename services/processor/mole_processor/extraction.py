@@ -8,7 +8,7 @@ from msgspec import structs
 
 from mole.errors import PageError
 from mole.keys import fingerprint
-from mole.messages import Body, Hop, Job, Listing, Matches, Offer, Walk, Withheld
+from mole.messages import Body, Job, Listing, Matches, Offer, PageCursor, RedirectChain, Withheld
 from mole.rows import unpack_row
 from mole.spec.model import unpack_source
 from mole.units import count_of
@@ -20,7 +20,7 @@ from mole_processor.document_page import DocumentPage
 from mole_processor.feeds.channel import Channel, read_channel
 from mole_processor.feeds.ttl import read_ttl
 from mole_processor.former_readings import with_former_links
-from mole_processor.page_reader import MissingField, Said, limited_offers, read_page
+from mole_processor.page_reader import MissingField, PageResult, limited_offers, read_page
 from mole_processor.pagination import next_of_a_list
 from mole_processor.rules.former_rules import with_former_keys
 from mole_processor.rules.match_counts import values_by_rule
@@ -36,7 +36,7 @@ def extract(job: Job, body: Body, limits: Limits) -> Extracted:
 class _Extraction:
     def __init__(self, job: Job, body: Body, limits: Limits) -> None:
         self._job, self._fetched_at, self._limits = job, body.fetched_at, limits
-        self._walk, self._row = job.walk or Walk(), unpack_row(job.row)
+        self._page_cursor, self._row = job.page_cursor or PageCursor(), unpack_row(job.row)
         source = unpack_source(job.rules)
         if not (kind := source.kind(job.kind)):
             raise PageError(f'the source no longer has a page kind "{job.kind}"')
@@ -52,7 +52,7 @@ class _Extraction:
         page = Content(body, self._reading.source, self._limits.max_body)
         page.context = replace(
             page.context,
-            page=self._walk.page,
+            page=self._page_cursor.page,
             zoneless=self._zoneless,
             notations=self._notations,
             respelled=self._respelled,
@@ -62,8 +62,8 @@ class _Extraction:
     def run(self) -> Extracted:
         if not self._is_crawled and (refresh := self._refresh()):  # a crawl takes it for a canonical link
             return Extracted(refresh=refresh)
-        result, hop = self._crawl() if self._is_crawled else self._read(), self._body.hop
-        cookies = hop.cookies if hop and result.offers else ()
+        result, redirects = self._crawl() if self._is_crawled else self._read(), self._body.redirects
+        cookies = redirects.cookies if redirects and result.offers else ()
         return structs.replace(
             result,
             offers=with_former_links(result.offers, self._reading.source, self._respelled),
@@ -72,7 +72,7 @@ class _Extraction:
             notations=dict(self._notations.items() - (self._job.notations or {}).items()) or None,
         )
 
-    def _refresh(self) -> Hop | None:
+    def _refresh(self) -> RedirectChain | None:
         """A browser has followed it already, and saved bytes lead nowhere."""
         if not self._fetched_at or self._reading.source.backend(self._job.kind) not in ("http", "external"):
             return None
@@ -99,44 +99,44 @@ class _Extraction:
 
     def _read(self) -> Extracted:
         kind, reading = self._kind, self._reading
-        if self._walk.page > 1 and self._walk.joins != reading.gives_a_document:
+        if self._page_cursor.page > 1 and self._page_cursor.joins != reading.gives_a_document:
             return Extracted()  # the rules have been edited since its first page
         if self._body.parts:
-            self._page, said = read_captured(self._body, self._open, reading, self._limits)
+            self._page, page_result = read_captured(self._body, self._open, reading, self._limits)
         else:
-            said = read_page(self._page, reading, self._limits)
+            page_result = read_page(self._page, reading, self._limits)
         if reading.gives_a_document:
             result = DocumentPage(
-                self._job, self._row, self._body, self._page, reading, said, self._links, self._limits
+                self._job, self._row, self._body, self._page, reading, page_result, self._links, self._limits
             ).read()
         else:
-            result = self._list(said)
+            result = self._list(page_result)
         # An unchanged page must still be read if its links, or the pages after it, are to be fetched again.
         timed = [rule for rule in (*kind.follow, kind.detail) if rule and (rule.force or rule.age)]
         goes_on = result.next and (result.next.joins or (kind.next and kind.next.until == "end"))
-        is_enough = not (timed or goes_on or self._walk.page > 1)
+        is_enough = not (timed or goes_on or self._page_cursor.page > 1)
         return structs.replace(
             result,
-            offers=with_former_keys(said.offers, reading, self._body, self._open, self._limits),
-            keep_validators=is_enough and all(offer.age is None for offer in said.offers),
+            offers=with_former_keys(page_result.offers, reading, self._body, self._open, self._limits),
+            keep_validators=is_enough and all(offer.age is None for offer in page_result.offers),
             warnings=tuple(reading.warnings()),
             notes=self._notes() if self._job.is_trial else None,
-            matches=self._matches(said),
+            matches=self._matches(page_result),
             ttl=read_ttl(self._page.text) if kind.is_feed and self._page.format == "feed" else None,
         )
 
-    def _matches(self, said: Said) -> Matches | None:
+    def _matches(self, page_result: PageResult) -> Matches | None:
         """A later page may lack what the first has, and a podcast's file has no fields."""
-        if self._walk.page > 1:
+        if self._page_cursor.page > 1:
             return None
-        values = {} if self._page.is_binary else values_by_rule(self._reading, said)
+        values = {} if self._page.is_binary else values_by_rule(self._reading, page_result)
         return Matches(fingerprint(self._job.rules), values, tuple(self._reading.empty))
 
-    def _list(self, said: Said) -> Extracted:
+    def _list(self, page_result: PageResult) -> Extracted:
         is_a_feed = self._kind.is_feed and not (self._body.parts or self._kind.unwrap)
         channel = read_channel(self._page) if is_a_feed else Channel()
         return Extracted(
-            next=next_of_a_list(self._job, self._page, self._reading, said, channel.next_page),
+            next=next_of_a_list(self._job, self._page, self._reading, page_result, channel.next_page),
             listing=Listing(self._page.format == "html", channel.successor) if is_a_feed else None,
         )
 

@@ -32,21 +32,21 @@ class MissingField(PageError):
     pass
 
 
-class Said(NamedTuple):
+class PageResult(NamedTuple):
     offers: tuple[Offer, ...] = ()
     fields: PageFields | None = None  # if it gives a document
     for_next: Fields | None = None  # the values of the next request, if there is one
     in_tab: str = ""  # its `<title>`, where it has no other
 
 
-def read_page(page: Content, reading: Reading, limits: Limits) -> Said:
+def read_page(page: Content, reading: Reading, limits: Limits) -> PageResult:
     kind, is_first = reading.kind, page.context.page == 1
     if page.is_binary:
         if is_first and reading.inherited and not kind.lists_items:
-            return Said(fields=PageFields({}, {"enclosures": [page.url]}))
+            return PageResult(fields=PageFields({}, {"enclosures": [page.url]}))
         raise PageError(f"it is not text ({page.content_type or 'no content type'})")
     if not is_first and says_nothing(page.text):
-        return Said()
+        return PageResult()
     if kind.unwrap:
         with _blaming_a_wall(page):
             inner = unwrapped(page, reading)
@@ -55,28 +55,32 @@ def read_page(page: Content, reading: Reading, limits: Limits) -> Said:
                 raise PageError(f"the rule {rule} matched nothing")
         if not inner:
             _refuse_a_wall(page)
-            return Said()
+            return PageResult()
         page = inner
     if (kind.is_feed or kind.format == "article") and (not page.text or page.text.isspace()):
         raise PageError("it is empty", retry=True)
     if kind.is_feed:
         return _read_feed(page, reading, limits)
     if kind.format == "article" and page.is_plain_text:
-        return Said(fields=PageFields({}, {"text": text} if (text := printable(page.text).strip()) else {}))
+        return PageResult(
+            fields=PageFields({}, {"text": text} if (text := printable(page.text).strip()) else {})
+        )
     return _read_by_rules(page, reading, limits)
 
 
-def _read_feed(page: Content, reading: Reading, limits: Limits) -> Said:
+def _read_feed(page: Content, reading: Reading, limits: Limits) -> PageResult:
     kind, source = reading.kind, reading.source
     listed = listed_offers(page, source, reading.name, kind.detail, limits.max_text)
     offers = limited_offers(with_detail_requests(listed, source, kind.detail, page.context), limits)
     reading.empty += [] if offers else [ENTRIES]
     if not kind.next:
-        return Said(offers)
-    return Said(offers, None, find_next(page, open_scope(page, None, xpath=kind.uses_xpath), reading, {}))
+        return PageResult(offers)
+    return PageResult(
+        offers, None, find_next(page, open_scope(page, None, xpath=kind.uses_xpath), reading, {})
+    )
 
 
-def _read_by_rules(page: Content, reading: Reading, limits: Limits) -> Said:
+def _read_by_rules(page: Content, reading: Reading, limits: Limits) -> PageResult:
     kind = reading.kind
     with _blaming_a_wall(page):
         scope = open_for_rules(page, kind)
@@ -90,17 +94,17 @@ def _read_by_rules(page: Content, reading: Reading, limits: Limits) -> Said:
             _refuse_a_wall(page, scope)
         if isinstance(scope, CssScope) and not reading.source.crawls_with(reading.name):
             refuse_in_place_of_a_list(page, scope.title(), has_offers=bool(offers))
-        return Said(offers, None, for_next)
+        return PageResult(offers, None, for_next)
     rules_matched = bool(fields) and fields.keys() == kind.fields.keys()
     if kind.format != "article":
         _refuse_a_wall(page, scope, rules_matched=rules_matched)
         is_untitled = "title" not in fields and page.format == "html"
-        return Said(
+        return PageResult(
             offers, PageFields(fields, {}), for_next, _whole(page, scope).title() if is_untitled else ""
         )
     guessed = read_article(page.tree, page.context, page.url)
     refuse_a_wall(page.tree, page.text, guessed.get("text", ""), rules_matched=rules_matched)
-    return Said(offers, PageFields(fields, guessed), for_next)
+    return PageResult(offers, PageFields(fields, guessed), for_next)
 
 
 def _fields(page: Content, scope: Scope, reading: Reading) -> Fields:

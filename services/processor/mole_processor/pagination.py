@@ -5,34 +5,38 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from mole.keys import fingerprint, url_hash
-from mole.messages import Job, Offer, Walk
+from mole.messages import Job, Offer, PageCursor
 from mole_processor.content.content import Content
-from mole_processor.page_reader import Said
-from mole_processor.rules.next_page import next_walk
+from mole_processor.page_reader import PageResult
+from mole_processor.rules.next_page import next_cursor
 from mole_processor.rules.reading import Reading
 
 
-def next_of_a_list(job: Job, page: Content, reading: Reading, said: Said, link: str | None) -> Walk | None:
-    if not ((reading.kind.next or link) and (said.offers or reading.dropped)):
+def next_of_a_list(
+    job: Job, page: Content, reading: Reading, page_result: PageResult, link: str | None
+) -> PageCursor | None:
+    if not ((reading.kind.next or link) and (page_result.offers or reading.dropped)):
         return None
-    walk, content = job.walk or Walk(), hash_offers(said.offers)
+    page_cursor, content = job.page_cursor or PageCursor(), hash_offers(page_result.offers)
     # Given time, new items may push a whole page down, which then looks like a repeat.
-    if walk.visited.count(content) >= (2 if walk.past_seen else 1):
+    if page_cursor.visited.count(content) >= (2 if page_cursor.past_seen else 1):
         return None
-    return next_page(job, page, reading, said, link, content)
+    return next_page(job, page, reading, page_result, link, content)
 
 
 def next_page(
-    job: Job, page: Content, reading: Reading, said: Said, link: str | None, content: int
-) -> Walk | None:
+    job: Job, page: Content, reading: Reading, page_result: PageResult, link: str | None, content: int
+) -> PageCursor | None:
     """`content` is a hash of what this page gave."""
     if reading.kind.next:
-        return next_walk(job, reading, said.for_next, content, page.context)
-    walk = job.walk or Walk()
-    visited = walk.visited or (url_hash(page.url),)
+        return next_cursor(job, reading, page_result.for_next, content, page.context)
+    page_cursor = job.page_cursor or PageCursor()
+    visited = page_cursor.visited or (url_hash(page.url),)
     if not link or url_hash(link) in visited:
         return None
-    return structs.replace(walk, page=walk.page + 1, url=link, visited=(*visited, content, url_hash(link)))
+    return structs.replace(
+        page_cursor, page=page_cursor.page + 1, url=link, visited=(*visited, content, url_hash(link))
+    )
 
 
 def hash_offers(offers: Iterable[Offer]) -> int:

@@ -11,7 +11,7 @@ from mole.index import open_index
 from mole.messages import PROCESS_QUEUE, AnyReport, Done, Job, Page, Validators
 from mole.runtime.concurrency import until_first_ends, wait_for_event
 from mole.runtime.metrics import Counter, Gauge, by_outcome
-from mole.runtime.outage_retry import Patience
+from mole.runtime.outage_retry import OutageRetry
 from mole.runtime.reporter import Reporter
 from mole.settings import Settings
 from mole_processor.documents.bulk_writer import BulkWriter, Outcome
@@ -38,13 +38,13 @@ class _Held(NamedTuple):
 
 
 class Processor:
-    def __init__(self, settings: Settings, broker: Broker, patience: Patience) -> None:
+    def __init__(self, settings: Settings, broker: Broker, outage_retry: OutageRetry) -> None:
         self._broker = broker
         self._window = settings.window
         self._pool = ExtractionPool(settings)
-        self._writer = BulkWriter(open_index(settings), patience)
+        self._writer = BulkWriter(open_index(settings), outage_retry)
         self._upkeep = Upkeep(settings)
-        self._reporter = Reporter(broker, "processor", lambda: patience.problem)
+        self._reporter = Reporter(broker, "processor", lambda: outage_retry.problem)
         self._unfinished = 0
         _IN_HAND.set_function(lambda: self._unfinished)
         self._idle = asyncio.Event()

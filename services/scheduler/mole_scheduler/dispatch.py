@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from mole.database.tables import Priority, State
-from mole.messages import Failed, Hop, Job, Order, Page
+from mole.messages import Failed, Job, Order, Page, RedirectChain
 from mole.settings import Settings
 from mole.spec.model import ROBOTS
 from mole_scheduler.leasing.leases import Lease, Leases
 from mole_scheduler.maintenance.crawl_bounds import CrawlBounds
-from mole_scheduler.offers.redirects import Landings
+from mole_scheduler.offers.redirects import RedirectDedup
 from mole_scheduler.politeness.robots import Robots
-from mole_scheduler.politeness.site import Lane
+from mole_scheduler.politeness.site import SiteQueue
 from mole_scheduler.politeness.sites import Sites
-from mole_scheduler.reports import Outcomes
-from mole_scheduler.stores.sources import Catalogue, Subscription
+from mole_scheduler.reports import ReportHandler
+from mole_scheduler.stores.sources import SourceRegistry, Subscription
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.task_rows import Wanted
 from mole_scheduler.stores.tasks import TaskStore
@@ -34,11 +34,11 @@ class Dispatcher:
     store: TaskStore
     sites: Sites
     leases: Leases
-    landings: Landings
+    redirect_dedup: RedirectDedup
     robots: Robots
-    outcomes: Outcomes
+    outcomes: ReportHandler
     bounds: CrawlBounds
-    catalogue: Catalogue
+    registry: SourceRegistry
     stats: Stats
     settings: Settings
     writes_queued: bool = True
@@ -52,37 +52,37 @@ class Dispatcher:
         self.leases.end_pauses(now)
         if wanted := self.sites.choose(self.leases, now):
             tasks = self.store.track(self.store.rows.queued(wanted))
-            found = Counter(task.site for task in tasks)
+            found = Counter(task.queue for task in tasks)
             tasks = self._with_room_for_items(tasks, wanted)
-            for task, lane in [(task, self.sites.lane(task.site)) for task in tasks]:
+            for task, queue in [(task, self.sites.queue(task.queue)) for task in tasks]:
                 # An earlier task of this batch may have moved it.
                 if (
                     task.state == QUEUED
-                    and task.site == lane.name
-                    and (order := self._fetch(task, lane, now))
+                    and task.queue == queue.name
+                    and (order := self._fetch(task, queue, now))
                 ):
                     dispatched.orders.append(order)
             for name, asked in wanted.items():
-                self.sites.put_back(self.sites.lane(name), asked, found[name], now)
+                self.sites.put_back(self.sites.queue(name), asked, found[name], now)
         return dispatched
 
     def _with_room_for_items(self, tasks: list[Task], wanted: dict[str, Wanted]) -> list[Task]:
         """Polls go first, but where they would take a site's whole rate, its other tasks get half."""
-        polls = Counter(task.site for task in tasks if task.priority == POLL)
+        polls = Counter(task.queue for task in tasks if task.priority == POLL)
         for name, asked in wanted.items():
-            lane = self.sites.lane(name)
-            lane.polls_in_a_row = lane.polls_in_a_row + asked.most if polls[name] == asked.most else 0
-            if lane.polls_in_a_row > 1:
+            queue = self.sites.queue(name)
+            queue.polls_in_a_row = queue.polls_in_a_row + asked.most if polls[name] == asked.most else 0
+            if queue.polls_in_a_row > 1:
                 half = asked._replace(most=max(1, asked.most // 2))
                 others = self.store.track(self.store.rows.queued_behind_polls(name, half))
-                put_off = [task for task in tasks if task.site == name][asked.most - len(others) :]
+                put_off = [task for task in tasks if task.queue == name][asked.most - len(others) :]
                 tasks = [task for task in tasks if task not in put_off] + others
                 # The feed that a page names is one more poll.
-                lane.polls_in_a_row *= bool(others) and all(task.is_poll for task in others)
+                queue.polls_in_a_row *= bool(others) and all(task.is_poll for task in others)
         return tasks
 
     def _write(self, task: Task, now: float) -> Page | None:
-        subscription = next(filter(None, map(self.catalogue.get, (task.source, *task.sources))), None)
+        subscription = next(filter(None, map(self.registry.get, (task.source, *task.sources))), None)
         if task.sources and not subscription:
             self.store.park(task)
             return None
@@ -91,40 +91,40 @@ class Dispatcher:
         self.leases.add(Lease(task, None, None, now + self.settings.lease, size=len(task.row or b"")))
         return Page(structs.replace(job, sources=()) if task.must_have_no_document else job)
 
-    def _fetch(self, task: Task, lane: Lane, now: float) -> Order | None:
-        subscription = self.catalogue.fetched_for(task)
+    def _fetch(self, task: Task, queue: SiteQueue, now: float) -> Order | None:
+        subscription = self.registry.fetched_for(task)
         if not subscription or (task.priority == POLL and task.key != subscription.poll_key):
             self._stand_down(task, subscription, now)
             return None
-        if self.catalogue.lane_of(task) != lane.name:
-            self.store.settle(task, now)  # its site has been renamed since, or its backend edited
+        if self.registry.queue_of(task) != queue.name:
+            self.store.save(task, now)  # its site has been renamed since, or its backend edited
             return None
-        if task.source in self.catalogue.replacing and task.is_unfetched_submission:
+        if task.source in self.registry.replacing and task.is_unfetched_submission:
             self.store.delete(task)
             return None
         if self.store.is_out_of_bounds(task):
-            self.store.settle(task, now)
+            self.store.save(task, now)
             return None
-        verdict = self.robots.judge(task, subscription.source, lane.site, now)
+        verdict = self.robots.judge(task, subscription.source, queue.site, now)
         if verdict == "unknown":
-            self.robots.request(task, subscription.source.name, lane.site, now)
-            self.store.settle(task, now)
+            self.robots.request(task, subscription.source.name, queue.site, now)
+            self.store.save(task, now)
             return None
         if verdict == "forbidden":
             self.outcomes.forbid(task, now)
             return None
         if isinstance(verdict, Failed):
             if verdict.retry:
-                lane.site.bucket.take(now)  # so that a dead site's tasks use up their attempts at its pace
+                queue.site.bucket.take(now)  # so that a dead site's tasks use up their attempts at its pace
             self.outcomes.refuse(task, verdict, now)
             return None
-        if not lane.site.bucket.available(now):  # a Crawl-delay has only now been heard of
-            self.store.settle(task, now)
+        if not queue.site.bucket.available(now):  # a Crawl-delay has only now been heard of
+            self.store.save(task, now)
             return None
-        request = self.landings.request_key(task)
+        request = self.redirect_dedup.request_key(task)
         return (
-            self._order(task, request, lane, subscription, now)
-            if self.landings.admit(task, request, now)
+            self._order(task, request, queue, subscription, now)
+            if self.redirect_dedup.admit(task, request, now)
             else None
         )
 
@@ -135,34 +135,36 @@ class Dispatcher:
             self.store.park(task)
             return
         # Nobody needs it any more: a robots.txt for a paused source, or the poll of a former URL.
-        task.needs_fetch, task.hop, task.error = False, None, None
-        self.store.settle(task, now)
+        task.needs_fetch, task.redirects, task.error = False, None, None
+        self.store.save(task, now)
 
-    def _order(self, task: Task, request: bytes, lane: Lane, subscription: Subscription, now: float) -> Order:
-        lane.site.bucket.take(now)
+    def _order(
+        self, task: Task, request: bytes, queue: SiteQueue, subscription: Subscription, now: float
+    ) -> Order:
+        queue.site.bucket.take(now)
         self.bounds.count(task)
         task.needs_fetch = False
         inputs = subscription.rules_hash ^ (task.row_hash or 0)
         job = self._lease(task, FETCHING, subscription.rules, now)
         self.leases.add(
-            Lease(task, request, lane, now + self.settings.fetch_lease, fetching=True, inputs=inputs)
+            Lease(task, request, queue, now + self.settings.fetch_lease, fetching=True, inputs=inputs)
         )
         start_by = now + self.settings.start_within
-        validators = task.validators.usable(inputs, now) if task.validators and not task.walk else None
+        validators = task.validators.usable(inputs, now) if task.validators and not task.page_cursor else None
         finish_by = start_by + self.settings.fetch_timeout
         history = self.stats.get(subscription.source.name).history
         cookies = history.cookies
         # A poll asks afresh, so that a session that has gone bad does not last.
-        needs_cookies = cookies and lane.backend == "http" and task.priority > POLL
-        hop = task.hop or (Hop(task.request_url, 0, cookies) if needs_cookies else None)
+        needs_cookies = cookies and queue.backend == "http" and task.priority > POLL
+        redirects = task.redirects or (RedirectChain(task.request_url, 0, cookies) if needs_cookies else None)
         return Order(
             job,
             task.request_url,
             start_by,
             finish_by,
-            hop,
+            redirects,
             validators,
-            lane.backend,
+            queue.backend,
             history.last_read,
             history.last_failed,
         )
@@ -181,12 +183,12 @@ class Dispatcher:
             task.url,
             task.row,
             () if task.deleted else task.sources,
-            self.catalogue.tags(task.sources),
+            self.registry.tags(task.sources),
             task.first_seen,
             task.page_fields,
             task.variables,
-            task.walk_at(now),
-            trail=task.trail,
+            task.cursor_at(now),
+            crawl_state=task.crawl_state,
             notations=history.notations.get(task.kind),
             has_document=task.has_document and verdict != "error",
             is_a_second_look=verdict == "doubted",

@@ -9,7 +9,7 @@ from mole.messages import Digest
 from mole.spec.model import AUTO_ARTICLE
 from mole.url_variants import bare_host, bare_path, split_address
 from mole_scheduler.offers.dedup import add_source
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
@@ -19,10 +19,10 @@ _MOST_REMEMBERED = 20  # error pages, for each source
 _MEANWHILE, _CONTROL_EVERY = 3600, 60
 
 
-class Digests:
-    def __init__(self, store: TaskStore, catalogue: Catalogue, stats: Stats) -> None:
+class ErrorPages:
+    def __init__(self, store: TaskStore, registry: SourceRegistry, stats: Stats) -> None:
         self._store = store
-        self._catalogue = catalogue
+        self._registry = registry
         self._stats = stats
         self._controlled_at: dict[str, float] = {}
 
@@ -82,7 +82,7 @@ class Digests:
         for other in idle[: max(0, digest.limit - 1 - sum(is_on_its_way))]:
             other.refetch()
             other.priority = task.priority
-            self._store.settle(other, now)
+            self._store.save(other, now)
 
     def _learn_site_title(self, task: Task, digest: Digest) -> None:
         """Different texts under one title are items, on a site whose pages never repeat their rows."""
@@ -93,7 +93,7 @@ class Digests:
             self._stats.edit(task.source).history.site_title = digest.title
 
     def _share_a_scope(self, task: Task, other: Task) -> bool:
-        subscriptions = map(self._catalogue.get, (task.source, other.source))
+        subscriptions = map(self._registry.get, (task.source, other.source))
         is_shared = all(each and not each.source.scope(AUTO_ARTICLE) for each in subscriptions)
         return bool(other.sources) and (task.source == other.source or is_shared)
 
@@ -105,7 +105,7 @@ class Digests:
         for source in copy.sources:
             add_source(kept, source)
         copy.undo_page("copy")
-        self._store.settle(earlier, now)
+        self._store.save(earlier, now)
 
     def _remember(self, alike: dict[Task, Digest], page: int) -> None:
         for source in {task.source for task in alike}:

@@ -16,11 +16,11 @@ from mole.settings import Settings
 from mole.spec.model import BACKENDS
 from mole.units import format_time, rough_duration
 from mole_scheduler.dispatch import Dispatched, Dispatcher
-from mole_scheduler.leasing.capacity import Fetchers
+from mole_scheduler.leasing.capacity import Capacity
 from mole_scheduler.leasing.leases import Lease, Leases
-from mole_scheduler.leasing.missing_backends import Shortages
-from mole_scheduler.leasing.workers import Stages
-from mole_scheduler.maintenance.commands import Batches
+from mole_scheduler.leasing.missing_backends import MissingBackends
+from mole_scheduler.leasing.workers import WorkerRegistry
+from mole_scheduler.maintenance.commands import TaskCommands
 from mole_scheduler.maintenance.compaction import Compaction
 from mole_scheduler.maintenance.crawl_bounds import CrawlBounds
 from mole_scheduler.maintenance.expired_tasks import ExpiredTasks
@@ -28,24 +28,24 @@ from mole_scheduler.maintenance.folding import Folding
 from mole_scheduler.maintenance.inbox import Inbox
 from mole_scheduler.maintenance.purge import Purges
 from mole_scheduler.maintenance.reroute import Rerouting
-from mole_scheduler.maintenance.retention import Keeping
+from mole_scheduler.maintenance.retention import Retention
 from mole_scheduler.offers.canonicals import Canonicals
 from mole_scheduler.offers.crawl_links import CrawlLinks
 from mole_scheduler.offers.feed_entries import EntryStore
-from mole_scheduler.offers.lost_fields import Collapses
+from mole_scheduler.offers.lost_fields import LostFields
 from mole_scheduler.offers.offers import Offers
-from mole_scheduler.offers.pagination import Walks
-from mole_scheduler.offers.redirects import Landings
+from mole_scheduler.offers.pagination import Pagination
+from mole_scheduler.offers.redirects import RedirectDedup
 from mole_scheduler.offers.seen_filters import SeenFilters
 from mole_scheduler.politeness.robots import Robots
 from mole_scheduler.politeness.sites import Sites
-from mole_scheduler.politeness.turn_delay import Haste
-from mole_scheduler.polling.drift_monitor import Watching
+from mole_scheduler.politeness.turn_delay import LatencyBudget
+from mole_scheduler.polling.drift_monitor import DriftMonitor
 from mole_scheduler.polling.poll_results import PollResults
 from mole_scheduler.polling.polls import Polls
-from mole_scheduler.reports import Outcomes
+from mole_scheduler.reports import ReportHandler
 from mole_scheduler.stores.clock_steps import follow_step_back
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats, Totals
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import WRITES
@@ -95,65 +95,63 @@ class Frontier:
         clock, once = self._clock, self._once
         self._totals = structs.replace(progress.totals)
         self._look_around_at, self._tidy_at = now, now + _TIDY_EVERY
-        self._fetchers = fetchers = Fetchers(now, may_be_remote=bool(settings.broker_url), awaits_own=once)
+        self._capacity = capacity = Capacity(now, may_be_remote=bool(settings.broker_url), awaits_own=once)
         with connection.begin():
             if clock.has_gone_back(now):
                 follow_step_back(connection, clock, now)
-            self.catalogue = catalogue = Catalogue(connection)
-            names = catalogue.start()
+            self.registry = registry = SourceRegistry(connection)
+            names = registry.start()
             self.stats = stats = Stats(connection)
             entries = EntryStore(connection)
-            self._store = store = TaskStore(connection, catalogue, stats, clock)
-            self._sites = sites = Sites(connection, catalogue, now)
-            self.leases = leases = Leases(settings, sites, fetchers)
-            self._stages = Stages(connection, leases, fetchers)
-            self.shortages = Shortages(connection, catalogue, stats, sites, leases, fetchers, logs=not once)
-            self._rerouting = Rerouting(store, catalogue, stats, fetchers)
+            self._store = store = TaskStore(connection, registry, stats, clock)
+            self._sites = sites = Sites(connection, registry, now)
+            self.leases = leases = Leases(settings, sites, capacity)
+            self._workers = WorkerRegistry(connection, leases, capacity)
+            self.shortages = MissingBackends(
+                connection, registry, stats, sites, leases, capacity, logs=not once
+            )
+            self._rerouting = Rerouting(store, registry, stats, capacity)
             self._robots = robots = Robots(connection, store, sites, settings.user_agent)
             filters, canonicals = SeenFilters(connection, store, stats), Canonicals(store)
-            self._landings = landings = Landings(store, leases, entries, filters, catalogue)
-            collapses = Collapses(store, catalogue, stats)
+            self._redirect_dedup = redirect_dedup = RedirectDedup(store, leases, entries, filters, registry)
+            collapses = LostFields(store, registry, stats)
             offers = Offers(
-                store, entries, CrawlLinks(store, canonicals), filters, collapses, catalogue, stats
+                store, entries, CrawlLinks(store, canonicals), filters, collapses, registry, stats
             )
-            self._polls = polls = Polls(
-                connection, store, catalogue, stats, progress.polled if once else None
-            )
-            self._watching = Watching(catalogue, stats)
-            self._outcomes = outcomes = Outcomes(
+            self._polls = polls = Polls(connection, store, registry, stats, progress.polled if once else None)
+            self._drift = DriftMonitor(registry, stats)
+            self._outcomes = outcomes = ReportHandler(
                 store,
                 sites,
                 leases,
                 offers,
                 collapses,
                 canonicals,
-                PollResults(connection, polls, catalogue, stats),
-                Walks(store, catalogue),
-                landings,
+                PollResults(connection, polls, registry, stats),
+                Pagination(store, registry),
+                redirect_dedup,
                 robots,
-                self._watching,
-                catalogue,
+                self._drift,
+                registry,
                 stats,
                 self._totals,
             )
-            self._bounds = bounds = CrawlBounds(store, catalogue, stats)
+            self._bounds = bounds = CrawlBounds(store, registry, stats)
             self._dispatcher = Dispatcher(
-                store, sites, leases, landings, robots, outcomes, bounds, catalogue, stats, settings
+                store, sites, leases, redirect_dedup, robots, outcomes, bounds, registry, stats, settings
             )
-            folding = Folding(connection, store, entries, catalogue, filters)
-            expired = ExpiredTasks(connection, store, leases, folding, catalogue, stats)
+            folding = Folding(connection, store, entries, registry, filters)
+            expired = ExpiredTasks(connection, store, leases, folding, registry, stats)
             self._chores = chores = (
-                Keeping(store, expired, filters, catalogue, stats),
+                Retention(store, expired, filters, registry, stats),
                 expired,
-                Compaction(store, entries, folding, catalogue),
+                Compaction(store, entries, folding, registry),
             )
             purges, batches = (
                 Purges(store, entries, filters, stats),
-                Batches(store, catalogue, offers, filters),
+                TaskCommands(store, registry, offers, filters),
             )
-            self._inbox = Inbox(
-                connection, store, purges, catalogue, polls, (*chores, bounds), batches, stats
-            )
+            self._inbox = Inbox(connection, store, purges, registry, polls, (*chores, bounds), batches, stats)
             self._inbox.start(names)
             self._rerouting.plan(sources_changed=True)
             self._restore_leases(now, free=free_leases)
@@ -167,20 +165,20 @@ class Frontier:
         broker_problem: str | None = None,
     ) -> Dispatched:
         """The messages may be published once this returns. After an error, the frontier is unusable."""
-        if self._clock.has_gone_back(now) or self.catalogue.is_outdated:
-            reports = [*self._stages.heartbeats, *reports]  # or the workers would seem to be gone
+        if self._clock.has_gone_back(now) or self.registry.is_outdated:
+            reports = [*self._workers.heartbeats, *reports]  # or the workers would seem to be gone
             self._load(now)  # as after a takeover, so their leases hold
         self._advance_clock(now)
         with self._connection.begin():
             self._look_ahead(reports)
             for report in reports:
                 if type(report) is Heartbeat:
-                    self._stages.hear(report, now)
+                    self._workers.record_response(report, now)
                 else:
                     self._outcomes.apply(report, now)
-            self._watching.flush(now)
+            self._drift.flush(now)
             if looks_around := now >= self._look_around_at or self.has_long_work:
-                self._look_around(broker_problem, now)
+                self._housekeep(broker_problem, now)
             if looks_around or not dispatch:  # the last turn before a stop dispatches nothing
                 self._store.catch_up()
             polled = self._polls.start_due(now) if dispatch else []
@@ -210,8 +208,8 @@ class Frontier:
         return self._inbox.busy or self._rerouting.busy or self._bounds.busy
 
     @property
-    def haste(self) -> Haste:
-        return self._sites.haste
+    def latency_budget(self) -> LatencyBudget:
+        return self._sites.latency_budget
 
     def next_turn_at(self, *, dispatch: bool = True) -> float:
         """When there is something to do even if no report comes."""
@@ -242,7 +240,7 @@ class Frontier:
         )
         planned = self._polls.next_at < math.inf or any(
             self._sites.has_work_soon(backend, ONCE_WAITS_UP_TO, now)
-            and not self._fetchers.is_missing(backend)
+            and not self._capacity.is_missing(backend)
             for backend in BACKENDS
         )
         return not (busy or planned or self._store.next_due <= now + ONCE_WAITS_UP_TO)
@@ -252,11 +250,11 @@ class Frontier:
 
     def leave(self, now: float) -> None:
         with self._connection.begin():
-            self._stages.save(None, now, leaving=True)
+            self._workers.save(None, now, leaving=True)
 
     def _may_be_deleting(self, now: float) -> bool:
         has_chores = any(chore.next_at <= now for chore in self._chores)
-        return has_chores or self._dispatcher.writes_queued or bool(self.catalogue.purging)
+        return has_chores or self._dispatcher.writes_queued or bool(self.registry.purging)
 
     def _advance_clock(self, now: float) -> None:
         if self._clock.advance(now) and any(chore.next_at < math.inf for chore in self._chores):
@@ -265,11 +263,14 @@ class Frontier:
 
     def _restore_leases(self, now: float, *, free: bool) -> None:
         tasks = self._store.track(self._store.rows.leased())
-        self._sites.load((task.site for task in tasks if task.site != WRITES), now)
+        self._sites.load((task.queue for task in tasks if task.queue != WRITES), now)
         for task in tasks:
             lease = Lease(task, None, None, now + self._settings.lease)
-            if task.site != WRITES:
-                lease.request, lease.lane = self._landings.request_key(task), self._sites.lane(task.site)
+            if task.queue != WRITES:
+                lease.request, lease.queue = (
+                    self._redirect_dedup.request_key(task),
+                    self._sites.queue(task.queue),
+                )
             if task.state == State.FETCHING:
                 lease.fetching = True
                 sent_at = min(self._clock.time_of(task.lease), now)
@@ -285,17 +286,17 @@ class Frontier:
         if len(lists) > 1:
             self._store.look_ahead([offer.key for offers in lists for offer in offers])
 
-    def _look_around(self, broker_problem: str | None, now: float) -> None:
+    def _housekeep(self, broker_problem: str | None, now: float) -> None:
         self._look_around_at = now + _LOOK_AROUND_EVERY
         save_clock(self._connection, self._clock)
-        self._stages.save(broker_problem, now)
-        has_processor = self._stages.has_processor
+        self._workers.save(broker_problem, now)
+        has_processor = self._workers.has_processor
         for lease in self.leases:
             # While there is no processor, fetching a page again would be wasted on its site.
             if lease.expires_at <= now and (lease.fetching or has_processor):
                 # Only a fetch that got lost while its backend was served can be the task's own fault.
                 backend, sent_at = lease.backend, self._clock.time_of(lease.task.lease)
-                lost = backend is not None and self._fetchers.served_since(backend, sent_at)
+                lost = backend is not None and self._capacity.served_since(backend, sent_at)
                 self._outcomes.expire(lease, blame_task=lost, now=now)
         self._flush_tasks(now)
         sources_changed = self._inbox.read()
@@ -312,12 +313,12 @@ class Frontier:
 
     def _wake_waiting(self, now: float) -> None:
         for task in self._store.track(self._store.rows.due(now, _MOST_WOKEN)):
-            self._store.settle(task, now)
+            self._store.save(task, now)
         self._flush_tasks(now)
         self._store.next_due = self._store.rows.next_due() or math.inf
 
     def _flush_tasks(self, now: float) -> None:
         queued = self._store.flush()
-        fetches = [task for task in queued if task.site != WRITES]
+        fetches = [task for task in queued if task.queue != WRITES]
         self._dispatcher.writes_queued |= len(fetches) < len(queued)
         self._sites.note_queued(fetches, now)

@@ -11,7 +11,7 @@ from mole.database.engine import Database
 from mole.database.lock import LockedConnection, try_lock
 from mole.errors import MoleError, Outage, first_line
 from mole.messages import AnyReport, Failed, Heartbeat
-from mole.missing_backends import Shortage
+from mole.missing_backends import MissingBackend
 from mole.settings import Settings
 from mole_scheduler.dispatch import Dispatched
 from mole_scheduler.frontier import Frontier, Progress
@@ -27,7 +27,7 @@ class Summary(Struct):
     retrying: int = 0
     failed_sources: dict[str, str] = {}
     healthy_sources: int = 0
-    shortages: list[Shortage] = []
+    shortages: list[MissingBackend] = []
     backing_off: dict[str, float] = {}  # each such site, and the time of its next request
 
 
@@ -92,7 +92,7 @@ class Leader:
         totals, polled = self._progress.totals, set(self._progress.polled)
         if not (frontier := self._frontier):
             return Summary(totals, len(polled))
-        active = [frontier.stats.get(name) for name in frontier.catalogue.active_names()]
+        active = [frontier.stats.get(name) for name in frontier.registry.active_names()]
         errors = {stats.name: stats.poll_error for stats in active if stats.name in polled}
         failed = {name: error for name, error in errors.items() if error} | {
             name: f'its poll could not go out without "fetch: {backend}"'
@@ -103,7 +103,7 @@ class Leader:
         healthy = len(errors) - len(failed)
         reasons = {name: frontier.stats.get(name).history.polls.gone for name in polled}
         gone = {name: f"{reason}, so it is paused" for name, reason in reasons.items() if reason}
-        failed |= frontier.catalogue.broken | gone
+        failed |= frontier.registry.broken | gone
         shortages, backing_off = frontier.shortages.current, frontier.sites_backing_off(time.time())
         return Summary(totals, len(polled), pending, retrying, failed, healthy, shortages, backing_off)
 

@@ -8,6 +8,7 @@ from msgspec import structs
 from mole.database.tables import State
 from mole.messages import (
     AnyReport,
+    CrawlState,
     Done,
     Doubt,
     Failed,
@@ -16,7 +17,6 @@ from mole.messages import (
     Redirected,
     Returned,
     RobotsRead,
-    Trail,
     Unchanged,
     Withheld,
 )
@@ -24,17 +24,17 @@ from mole.spec.model import AUTO_FEED, ROBOTS
 from mole_scheduler.failures import Failures, as_stored
 from mole_scheduler.leasing.leases import Lease, Leases
 from mole_scheduler.offers.canonicals import Canonicals
-from mole_scheduler.offers.lost_fields import Collapses
+from mole_scheduler.offers.lost_fields import LostFields
 from mole_scheduler.offers.offers import Offers
-from mole_scheduler.offers.pagination import Walks
-from mole_scheduler.offers.redirects import Landings
+from mole_scheduler.offers.pagination import Pagination
+from mole_scheduler.offers.redirects import RedirectDedup
 from mole_scheduler.politeness.robots import Robots
 from mole_scheduler.politeness.robots_txt import refusal
 from mole_scheduler.politeness.sites import Sites
 from mole_scheduler.polling.cookies import with_cookies
-from mole_scheduler.polling.drift_monitor import Watching
+from mole_scheduler.polling.drift_monitor import DriftMonitor
 from mole_scheduler.polling.poll_results import PollResults
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats, Totals
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import SavedValidators, Task
@@ -42,21 +42,21 @@ from mole_scheduler.task import SavedValidators, Task
 log = logging.getLogger(__name__)
 
 
-class Outcomes:
+class ReportHandler:
     def __init__(
         self,
         store: TaskStore,
         sites: Sites,
         leases: Leases,
         offers: Offers,
-        collapses: Collapses,
+        collapses: LostFields,
         canonicals: Canonicals,
         poll_results: PollResults,
-        walks: Walks,
-        landings: Landings,
+        pagination: Pagination,
+        redirect_dedup: RedirectDedup,
         robots: Robots,
-        watching: Watching,
-        catalogue: Catalogue,
+        drift: DriftMonitor,
+        registry: SourceRegistry,
         stats: Stats,
         totals: Totals,
     ) -> None:
@@ -66,15 +66,15 @@ class Outcomes:
         self._offers = offers
         self._canonicals = canonicals
         self._poll_results = poll_results
-        self._walks = walks
-        self._landings = landings
+        self._pagination = pagination
+        self._redirect_dedup = redirect_dedup
         self._robots = robots
-        self._catalogue = catalogue
+        self._registry = registry
         self._stats = stats
         self._totals = totals
-        self._watching = watching
-        self._collapses = collapses
-        self._failures = Failures(store, canonicals, poll_results, watching, catalogue, stats, totals)
+        self._drift = drift
+        self._lost_fields = collapses
+        self._failures = Failures(store, canonicals, poll_results, drift, registry, stats, totals)
 
     def apply(self, report: AnyReport, now: float) -> None:
         """A report counts only if its lease is current, and only forwards."""
@@ -83,9 +83,9 @@ class Outcomes:
                 self._late_write(report, now)
             return
         # On this path it is `type`, since a Struct's metaclass makes a false `isinstance` slow.
-        if lease.lane and lease.fetching and type(report) is not Returned:
+        if lease.queue and lease.fetching and type(report) is not Returned:
             self._totals.requests += not (type(report) is Failed and report.refused)
-            self._sites.hear(lease.lane, report, now)
+            self._sites.record_response(lease.queue, report, now)
         elif (backend := lease.backend) and backend != "http":
             self._leases.pause(backend, now)
         if type(report) is Fetched:
@@ -105,20 +105,20 @@ class Outcomes:
 
     def forbid(self, task: Task, now: float) -> None:
         """By robots.txt. That is no failure of a link which a crawl has only come across."""
-        if not (task.trail and task.is_untaken_link):
+        if not (task.crawl_state and task.is_untaken_link):
             self.refuse(
                 task, Failed(task.id, task.lease, refusal(task.request_url), retry=False, refused=True), now
             )
             return
-        task.trail = structs.replace(task.trail, is_forbidden=True)
+        task.crawl_state = structs.replace(task.crawl_state, is_forbidden=True)
         self._canonicals.came_to_nothing(task, now)
-        self._store.settle(task, now)
+        self._store.save(task, now)
 
     def refuse(self, task: Task, failure: Failed, now: float) -> None:
         """Fails a queued task without a request."""
         task.needs_fetch = False
         self._failures.fetch_failed(task, failure, now)
-        self._store.settle(task, now)
+        self._store.save(task, now)
 
     def _end(self, lease: Lease, report: AnyReport, now: float) -> None:
         task = lease.task
@@ -128,9 +128,9 @@ class Outcomes:
             task.needs_write |= lease.request is None
         elif type(report) is Redirected:
             # A task that has changed meanwhile starts again from its own URL.
-            task.hop, task.needs_fetch = None if task.needs_fetch else report.hop, True
+            task.redirects, task.needs_fetch = None if task.needs_fetch else report.redirects, True
         elif task.kind == ROBOTS:
-            task.hop = None
+            task.redirects = None
             self._robots.learn(task, _robots_result(report), now)
         elif not lease.request:
             self._written(task, report, now)
@@ -138,12 +138,12 @@ class Outcomes:
             self._failures.fetch_failed(task, report, now)
         elif isinstance(report, (Done, Unchanged)):
             if isinstance(report, Done):
-                self._landings.forget_earlier_ends(task, lease.request)
+                self._redirect_dedup.forget_earlier_ends(task, lease.request)
             self._fetched(lease, report, now)
-        if task.is_poll and lease.lane and lease.lane.backend == "app" and self._catalogue.get(task.source):
+        if task.is_poll and lease.queue and lease.queue.backend == "app" and self._registry.get(task.source):
             self._acknowledge(lease, report)
-        self._landings.lease_ended(lease, landed=isinstance(report, Done), now=now)
-        self._store.settle(task, now)
+        self._redirect_dedup.lease_ended(lease, landed=isinstance(report, Done), now=now)
+        self._store.save(task, now)
 
     def _acknowledge(self, lease: Lease, report: AnyReport) -> None:
         """A fetcher keeps what it has heard from an app until an order says what came of it."""
@@ -172,22 +172,32 @@ class Outcomes:
 
     def _fetched(self, lease: Lease, report: Done | Unchanged, now: float) -> None:
         task = lease.task
-        if type(report) is Done and (task.is_poll or task.walk) and (failure := self._mistrust(task, report)):
+        if (
+            type(report) is Done
+            and (task.is_poll or task.page_cursor)
+            and (failure := self._mistrust(task, report))
+        ):
             self._failures.fetch_failed(task, failure, now)
             return
         if task.is_poll and not (type(report) is Done and report.doubt):
             self._failures.end_outage(task.source, now)
             self._poll_results.answered(task, report, now)
-        if report.cookies and self._catalogue.leads_on(task) and (known := self._catalogue.get(task.source)):
+        if report.cookies and self._registry.leads_on(task) and (known := self._registry.get(task.source)):
             history = self._stats.edit(task.source).history
             history.cookies = with_cookies(history.cookies, report.cookies, known.source)
         was_read = task.fetched_at is not None
-        task.hop, task.attempts, task.error, task.fetched_at, task.times_set_aside = None, 0, None, now, 0
+        task.redirects, task.attempts, task.error, task.fetched_at, task.times_set_aside = (
+            None,
+            0,
+            None,
+            now,
+            0,
+        )
         if type(report) is Unchanged:
             task.validators = task.validators and structs.replace(
                 task.validators, validators=report.validators
             )
-            self._watching.unchanged(task, now)
+            self._drift.unchanged(task, now)
         elif report.doubt:
             self._doubted(task, report, report.doubt, now)
         else:
@@ -198,7 +208,9 @@ class Outcomes:
 
     def _mistrust(self, task: Task, report: Done) -> Failed | None:
         """The processor could read the page, but what is known of its source speaks against it."""
-        if not (report.offers or self._is_of_the_first_poll(task)) and self._walks.should_have_items(task):
+        if not (report.offers or self._is_of_the_first_poll(task)) and self._pagination.should_have_items(
+            task
+        ):
             reason = "it is missing or empty, though the page before it had new items and leads to it"
             return Failed(task.id, task.lease, reason, retry=True)
         doubt = self._poll_results.mistrust(task, report) if task.is_poll else None
@@ -217,7 +229,7 @@ class Outcomes:
         task.validators = None
         if not (report.next and report.next.joins) or report.stored:
             task.page_fields = report.page_fields
-        if report.offers and not (task.sources and self._catalogue.get(task.source)):
+        if report.offers and not (task.sources and self._registry.get(task.source)):
             task.needs_fetch = True  # its source is gone, and reads it again if it comes back
             return
         if report.validators and lease.inputs is not None:
@@ -225,38 +237,44 @@ class Outcomes:
         offers = (
             report.offers
             if report.stored
-            else self._collapses.identifiable(task, report, now, was_read=was_read)
+            else self._lost_fields.identifiable(task, report, now, was_read=was_read)
         )
         news = self._offers.take(task, offers, now)
         only_names_its_feed = len(offers) == 1 and offers[0].kind == AUTO_FEED
         if (news.items or is_edited) and not only_names_its_feed:
             self._poll_results.found(task, news.items or is_edited)
-        is_all_there_is = task.is_poll and was_read and len(offers) > 1 and not (report.next or task.walk)
-        if report.notations and self._catalogue.get(task.source):
+        is_all_there_is = (
+            task.is_poll and was_read and len(offers) > 1 and not (report.next or task.page_cursor)
+        )
+        if report.notations and self._registry.get(task.source):
             self._stats.edit(task.source).history.note_notations(task.kind, report.notations)
         if report.matches:
-            self._watching.read(task, report.matches, now, has_known_items=news.items < len(offers))
-            self._collapses.note_document(task, report, now)
-        elif task.trail:
-            self._watching.crawled(task, now)
+            self._drift.read(task, report.matches, now, has_known_items=news.items < len(offers))
+            self._lost_fields.note_document(task, report, now)
+        elif task.crawl_state:
+            self._drift.crawled(task, now)
         is_first_poll = bool(report.next) and self._is_of_the_first_poll(task)
-        has_left_a_gap = self._walks.go_on(task, report.next, news, now, is_first_poll=is_first_poll)
+        has_left_a_gap = self._pagination.go_on(task, report.next, news, now, is_first_poll=is_first_poll)
         if has_left_a_gap or (news.is_all_new and is_all_there_is):
             self._poll_results.note_turnover(task, now)
 
     def _doubted(self, task: Task, report: Done, doubt: Doubt, now: float) -> None:
-        self._watching.lost(task, () if task.is_poll else doubt.lost_fields, now)
-        self._collapses.note_document(task, report, now)
+        self._drift.lost(task, () if task.is_poll else doubt.lost_fields, now)
+        self._lost_fields.note_document(task, report, now)
         self._failures.doubt(task, doubt.digest, now)
 
     def _withhold(self, task: Task, withheld: Withheld, offers: Sequence[Offer], now: float) -> None:
-        task.trail = structs.replace(task.trail or Trail(), withheld=as_stored(withheld.reason))
+        task.crawl_state = structs.replace(
+            task.crawl_state or CrawlState(), withheld=as_stored(withheld.reason)
+        )
         if task.has_document and withheld.by_its_wish:
             task.has_document, task.needs_write = False, True  # which deletes it
         elif task.has_document:
             # It may be a broken rule or a login, so the document stays.
             self._failures.give_up(task, withheld.reason)
-        if not (task.has_document or any(offer.lead and offer.lead.is_canonical for offer in offers)):
+        if not (
+            task.has_document or any(offer.crawl_link and offer.crawl_link.is_canonical for offer in offers)
+        ):
             self._canonicals.came_to_nothing(task, now)
 
     def _note_document(self, task: Task, report: Done, now: float) -> None:

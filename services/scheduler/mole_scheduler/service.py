@@ -21,13 +21,13 @@ from mole.messages import (
     Page,
     Reports,
 )
-from mole.runtime.concurrency import Sidecar, until_first_ends, wait_for_event
+from mole.runtime.concurrency import WorkerThread, until_first_ends, wait_for_event
 from mole.runtime.metrics import Counter, Gauge, Histogram
-from mole.runtime.outage_retry import Patience
+from mole.runtime.outage_retry import OutageRetry
 from mole.settings import Settings
 from mole_scheduler.dispatch import Dispatched
 from mole_scheduler.leader import Leader, Summary
-from mole_scheduler.politeness.turn_delay import Gathering
+from mole_scheduler.politeness.turn_delay import TurnDelay
 
 log = logging.getLogger(__name__)
 
@@ -43,14 +43,16 @@ _LEADING = Gauge("mole_scheduler_leading", "1 if this scheduler has the lock, an
 
 
 class Scheduler:
-    def __init__(self, settings: Settings, broker: Broker, patience: Patience, *, once: bool = False) -> None:
+    def __init__(
+        self, settings: Settings, broker: Broker, outage_retry: OutageRetry, *, once: bool = False
+    ) -> None:
         self._settings = settings
         self._broker = broker
-        self._patience = patience
+        self._outage_retry = outage_retry
         self._once = once
         self._leader = Leader(settings, once=once, shared_broker=broker.shared)
         _LEADING.set_function(lambda: self._leader.leading)
-        self._sidecar = Sidecar("scheduler")
+        self._thread = WorkerThread("scheduler")
         self._consuming = False
         self._reports: list[AnyReport | Heartbeat] = []
         self._deliveries: list[Delivery[Any]] = []
@@ -75,7 +77,7 @@ class Scheduler:
             await self._drained.wait()
 
     async def close(self) -> None:
-        await self._sidecar.close(self._leader.leave)
+        await self._thread.close(self._leader.leave)
 
     @property
     def summary(self) -> Summary:
@@ -84,9 +86,9 @@ class Scheduler:
     async def _take_turns(self) -> None:
         while True:
             started = time.monotonic()
-            dispatch = await self._patience.call(self._turn)
+            dispatch = await self._outage_retry.call(self._turn)
             frontier = self._leader.frontier
-            gathering = Gathering(started, time.monotonic(), frontier.leases.in_flight)
+            turn_delay = TurnDelay(started, time.monotonic(), frontier.leases.in_flight)
             if not self._reports:
                 self._drained.set()
                 if self._once and frontier.is_idle(time.time()):
@@ -96,8 +98,8 @@ class Scheduler:
                 continue
             # Capped, since the wall clock may jump.
             due = time.monotonic() + min(frontier.next_turn_at(dispatch=dispatch) - time.time(), 1)
-            due = max(due, gathering.until(frontier.haste, for_reports=False))
-            await _sleep_until(min(due, gathering.until(frontier.haste, for_reports=True)))
+            due = max(due, turn_delay.until(frontier.latency_budget, for_reports=False))
+            await _sleep_until(min(due, turn_delay.until(frontier.latency_budget, for_reports=True)))
             if not self._wake.is_set() and (pause := due - time.monotonic()) > 0:
                 await wait_for_event(self._wake, pause)
 
@@ -112,7 +114,7 @@ class Scheduler:
         self._held_back = not self._outbox.empty()
         dispatch = not (self._stopping or problem or self._held_back)
         with _TURNS.time():
-            dispatched = await self._sidecar.call(
+            dispatched = await self._thread.call(
                 partial(self._leader.turn, reports, dispatch=dispatch, problem=problem)
             )
         if taking_over and not self._once:
@@ -127,7 +129,7 @@ class Scheduler:
     async def _take_over(self) -> None:
         # Only the lock's holder takes reports. Those in hand are kept, in case it is this one again.
         self._listen(False)
-        leading, database = await self._sidecar.call(self._leader.take_lock), self._leader.database.name
+        leading, database = await self._thread.call(self._leader.take_lock), self._leader.database.name
         if leading:
             self._listen(True)
             return

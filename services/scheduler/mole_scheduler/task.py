@@ -1,10 +1,10 @@
 """A task, and the rule that says where it goes next."""
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 from mole.clock import is_recent
 from mole.database.tables import Priority, State
-from mole.messages import Digest, Hop, Trail, Validators, Verdict, Walk
+from mole.messages import CrawlState, Digest, PageCursor, RedirectChain, Validators, Verdict
 from mole.spec.model import AUTO_FEED
 
 WRITES = ""  # the "site" of tasks that go straight to a processor
@@ -50,7 +50,7 @@ class Task(Struct, eq=False, gc=False):
     priority: int = Priority.FOUND
     poll: int = 0  # the last poll that led to work on it
     state: int = QUEUED
-    site: str = WRITES
+    queue: str = field(default=WRITES, name="site")
     # Dispatch clears the need that it serves, so one that is set during a lease means another run.
     needs_fetch: bool = False
     needs_write: bool = False
@@ -59,17 +59,17 @@ class Task(Struct, eq=False, gc=False):
     due: float = 0  # also its place in line, among a site's queued tasks of its priority
     attempts: int = 0
     error: str | None = None
-    hop: Hop | None = None
+    redirects: RedirectChain | None = field(default=None, name="hop")
     validators: SavedValidators | None = None
     page_fields: str | None = None  # see Done
     fetched_at: float | None = None  # when its last fetch ended, well or for good
     variables: bytes | None = None  # see Job
-    walk: Walk | None = None
+    page_cursor: PageCursor | None = field(default=None, name="walk")
     deleted: bool = False  # it stays seen, and never has a document again
     written: int | None = None  # the number of the last write that may have changed its document
     document_hash: int | None = None  # None if what the index holds is not known
     link_hash: int | None = None  # see Offer
-    trail: Trail | None = None
+    crawl_state: CrawlState | None = field(default=None, name="trail")
     times_set_aside: int = 0  # since it last worked
     digest: Digest | None = None  # of its last page
 
@@ -84,7 +84,7 @@ class Task(Struct, eq=False, gc=False):
     @property
     def is_joining(self) -> bool:
         """Between the pages of its document."""
-        return self.walk is not None and self.walk.joins
+        return self.page_cursor is not None and self.page_cursor.joins
 
     @property
     def has_content(self) -> bool:
@@ -110,7 +110,7 @@ class Task(Struct, eq=False, gc=False):
 
     @property
     def is_past_first_page(self) -> bool:
-        return self.walk is not None and self.walk.page > 1
+        return self.page_cursor is not None and self.page_cursor.page > 1
 
     @property
     def is_further_list(self) -> bool:
@@ -133,7 +133,11 @@ class Task(Struct, eq=False, gc=False):
     @property
     def is_untaken_link(self) -> bool:
         """A crawl has found it, and has yet to spend a page on it."""
-        return self.priority >= Priority.CRAWLED and self.trail is not None and not self.trail.is_counted
+        return (
+            self.priority >= Priority.CRAWLED
+            and self.crawl_state is not None
+            and not self.crawl_state.is_counted
+        )
 
     @property
     def is_unfetched_submission(self) -> bool:
@@ -141,7 +145,7 @@ class Task(Struct, eq=False, gc=False):
         return (
             self.needs_fetch
             and self.priority == _REQUESTED
-            and {self.parent, self.row, self.walk, self.fetched_at, self.written} == {None}
+            and {self.parent, self.row, self.page_cursor, self.fetched_at, self.written} == {None}
             and not self.leased
             and self.sources == (self.source,)
         )
@@ -157,17 +161,23 @@ class Task(Struct, eq=False, gc=False):
     @property
     def request_url(self) -> str:
         assert self.url is not None
-        return self.hop.url if self.hop else (self.walk and self.walk.url) or self.url
+        return (
+            self.redirects.url if self.redirects else (self.page_cursor and self.page_cursor.url) or self.url
+        )
 
-    def walk_at(self, now: float) -> Walk | None:
+    def cursor_at(self, now: float) -> PageCursor | None:
         """A list's page that is read late may show what has moved down to it, and that ends no walk."""
         is_late = self.is_further_list and (self.attempts or now > self.first_seen + _LISTS_STAY_PUT_FOR)
-        return structs.replace(self.walk, past_seen=True) if self.walk and is_late else self.walk
+        return (
+            structs.replace(self.page_cursor, past_seen=True)
+            if self.page_cursor and is_late
+            else self.page_cursor
+        )
 
     def refetch(self) -> None:
-        self.needs_fetch, self.hop, self.attempts, self.due, self.error = True, None, 0, 0, None
+        self.needs_fetch, self.redirects, self.attempts, self.due, self.error = True, None, 0, 0, None
         if self.is_joining:
-            self.walk = None
+            self.page_cursor = None
 
     def undo_page(self, verdict: Verdict) -> None:
         """What it has stored is another task's page, or no item's."""
@@ -193,7 +203,7 @@ class Task(Struct, eq=False, gc=False):
         self.needs_write = self.lease > 0  # whatever has ever been leased may have written a document
         if not still_needed:
             self.row = self.row and b""
-            self.needs_fetch, self.hop, self.walk, self.error = False, None, None, None
+            self.needs_fetch, self.redirects, self.page_cursor, self.error = False, None, None, None
 
     def rewrite(self) -> None:
         """Brings the document up to date with the row and the sources, unless the first fetch will."""

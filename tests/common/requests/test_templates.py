@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mole.messages import Walk
+from mole.messages import PageCursor
 from mole.requests.bodies import FORM, MULTIPART
 from mole.requests.page_request import PageRequest, pack_variables
 from mole.requests.templates import Blanks, fill_value
@@ -45,7 +45,7 @@ crawled = (
 def request(value, page=1, **keys):
     source = Source("s", pages={"kind": Kind(**keys)})
     variables = pack_variables(("value",), {"value": value})
-    return PageRequest(source, "kind", variables, Walk(page, variables=variables))
+    return PageRequest(source, "kind", variables, PageCursor(page, variables=variables))
 
 
 def reveal(_):

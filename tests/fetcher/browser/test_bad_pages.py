@@ -66,7 +66,7 @@ def test_dialogs_pop_ups_and_downloads_are_turned_down(origin, scratch):
         shown = text_of(browser.open(origin.url + "/", {"actions": actions}))
         assert "falsenull" in shown and "clicked" in shown
         origin.pages["/get"] = page("onload = () => location = '/file'")
-        assert browser.open(origin.url + "/get").hop.url == origin.url + "/file"
+        assert browser.open(origin.url + "/get").redirects.url == origin.url + "/file"
         assert text_of(browser.open(origin.url + "/file")) == "secret plans"
         assert not list(scratch.rglob("plans*"))
     assert "/pop-up" not in origin.paths()

@@ -5,7 +5,7 @@ from base64 import b64encode
 
 import pytest
 
-from mole_fetcher.network.guard_proxy import Gate
+from mole_fetcher.network.guard_proxy import GuardProxy
 from tests.fetcher.network.test_guard_proxy import plain, send, tunnel
 from tests.support.browsing import Browser, order_for, source_of, text_of
 from tests.support.origin import Reply
@@ -15,13 +15,13 @@ from tests.support.scripted import page
 @pytest.fixture
 def gates(monkeypatch):
     """Their URLs."""
-    urls, open_gate = [], Gate.open
+    urls, open_gate = [], GuardProxy.open
 
     async def noted(gate):
         urls.append(await open_gate(gate))
         return urls[-1]
 
-    monkeypatch.setattr(Gate, "open", noted)
+    monkeypatch.setattr(GuardProxy, "open", noted)
     return urls
 
 

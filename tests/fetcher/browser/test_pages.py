@@ -94,24 +94,26 @@ def test_a_redirect_goes_back_to_the_scheduler_with_its_cookies_and_its_route(br
     origin.pages["/"] = redirect("/new", **{"Set-Cookie": "seen=1; Path=/"})
     origin.pages["/new"] = lambda seen: f"<p>{seen.headers['Cookie']}"
     source = source_of(origin.url + "/#/inbox")
-    hop = browser.fetch(order_for(source)).hop
-    assert (hop.url, origin.paths()) == (origin.url + "/new#/inbox", ["/"])
+    redirects = browser.fetch(order_for(source)).redirects
+    assert (redirects.url, origin.paths()) == (origin.url + "/new#/inbox", ["/"])
     with Browser() as another_fetcher:
-        assert "seen=1" in text_of(another_fetcher.fetch(order_for(source, hop.url, hop=hop)))
+        assert "seen=1" in text_of(
+            another_fetcher.fetch(order_for(source, redirects.url, redirects=redirects))
+        )
 
 
 def test_a_script_that_leaves_for_another_site_is_a_redirect_too(browser, new_origin):
     home, other = new_origin(), new_origin()
     home.pages["/"] = page(f"location = '{other.url}/there'")
     outcome = browser.open(home.url + "/")
-    assert isinstance(outcome, Redirected) and outcome.hop.url == other.url + "/there"
+    assert isinstance(outcome, Redirected) and outcome.redirects.url == other.url + "/there"
     assert other.requests == []
 
 
 @pytest.mark.parametrize("markup", [page("location = '/b'"), "<meta http-equiv=refresh content='0;url=/b'>"])
 def test_so_is_a_move_within_the_site(browser, origin, markup):
     origin.pages["/"] = markup
-    assert browser.open(origin.url + "/").hop.url == origin.url + "/b" and origin.paths() == ["/"]
+    assert browser.open(origin.url + "/").redirects.url == origin.url + "/b" and origin.paths() == ["/"]
 
 
 def test_a_reload_stays_in_its_tab(browser, origin):

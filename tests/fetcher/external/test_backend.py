@@ -14,7 +14,7 @@ from mole.messages import FETCH_QUEUES, HEARTBEAT_QUEUE, REPORT_QUEUE, Redirecte
 from mole.settings import Settings
 from mole.spec.model import Source
 from mole_fetcher.external import presence as attendance
-from mole_fetcher.external.backend import Desk
+from mole_fetcher.external.backend import ExternalBackend
 from mole_fetcher.external.formats import read_results
 from mole_fetcher.service import Fetcher
 from tests.support.fetching import ENVIRONMENT, PLACEHOLDER, SECRET, order
@@ -31,10 +31,10 @@ def exchange(one, answer, environment=(), **settings):
     """The task, and what its order comes to. `answer` is a result's fields, or gives them for the task."""
 
     async def run():
-        desk = Desk(Settings.from_environment(settings), dict(environment))
-        fetching = asyncio.create_task(desk.fetch(one))
-        [task] = await desk.lease(5, 10)
-        assert desk.accept(result(task, **(answer(task) if callable(answer) else answer)))
+        external = ExternalBackend(Settings.from_environment(settings), dict(environment))
+        fetching = asyncio.create_task(external.fetch(one))
+        [task] = await external.lease(5, 10)
+        assert external.accept(result(task, **(answer(task) if callable(answer) else answer)))
         return task, await fetching
 
     return asyncio.run(run())
@@ -43,8 +43,8 @@ def exchange(one, answer, environment=(), **settings):
 def test_a_redirect_goes_back_to_the_scheduler_with_its_cookies():
     headers = {"location": "/新", "Set-Cookie": ["a=1", "b=2\r\nX-Added: 1"]}
     _, outcome = exchange(order(URL), {"status": 302, "headers": headers})
-    assert isinstance(outcome, Redirected) and outcome.hop.url == "http://127.0.0.1:9/%E6%96%B0"
-    assert [value for _, value in outcome.hop.cookies] == ["a=1", "b=2  X-Added: 1"]
+    assert isinstance(outcome, Redirected) and outcome.redirects.url == "http://127.0.0.1:9/%E6%96%B0"
+    assert [value for _, value in outcome.redirects.cookies] == ["a=1", "b=2  X-Added: 1"]
 
 
 def test_retry_after_is_obeyed_even_if_the_error_page_is_too_large():
@@ -89,29 +89,29 @@ def test_another_origin_gets_no_secret():
 
 def test_a_link_to_a_private_address_never_reaches_a_worker(origin):
     link = order(f"http://localhost:{origin.server_port}/", Source("s", URL))
-    outcome = asyncio.run(Desk(Settings()).fetch(link))
+    outcome = asyncio.run(ExternalBackend(Settings()).fetch(link))
     assert outcome.refused and "is not a public address" in outcome.reason
 
 
 def test_an_order_that_nobody_takes_in_time_is_returned():
     async def run():
-        desk = Desk(Settings())
-        assert isinstance(await desk.fetch(order(URL, start_in=0.05)), Returned)
-        assert await desk.lease(1, 0) == []
+        external = ExternalBackend(Settings())
+        assert isinstance(await external.fetch(order(URL, start_in=0.05)), Returned)
+        assert await external.lease(1, 0) == []
 
     asyncio.run(run())
 
 
 def test_a_task_with_no_result_times_out_and_its_lease_goes_stale():
     async def run():
-        desk = Desk(Settings())
+        external = ExternalBackend(Settings())
         fetching = asyncio.create_task(
-            desk.fetch(msgspec.structs.replace(order(URL), finish_by=time.time() + 1))
+            external.fetch(msgspec.structs.replace(order(URL), finish_by=time.time() + 1))
         )
-        [task] = await desk.lease(1, 10)
+        [task] = await external.lease(1, 10)
         outcome = await fetching
         assert outcome.timed_out and outcome.retry and "MOLE_FETCH_TIMEOUT" in outcome.reason
-        assert not desk.accept(result(task, status=200))
+        assert not external.accept(result(task, status=200))
 
     asyncio.run(run())
 
@@ -120,8 +120,8 @@ class Bench:
     """A fetcher with a desk alone, and what the scheduler would hear from it."""
 
     async def __aenter__(self):
-        self.broker, self.desk = MemoryBroker(), Desk(Settings())
-        self.fetcher = Fetcher(Settings(), self.broker, (), self.desk)
+        self.broker, self.external = MemoryBroker(), ExternalBackend(Settings())
+        self.fetcher = Fetcher(Settings(), self.broker, (), self.external)
         self.reports, self.slots = [], []
         self.broker.consume(REPORT_QUEUE, lambda each: self.reports.extend(each.message.reports), 100)
         self.broker.consume(HEARTBEAT_QUEUE, lambda each: self.slots.append(each.message.slots), 100)
@@ -152,7 +152,7 @@ def test_slots_are_offered_only_while_there_is_a_worker(monkeypatch):
     async def run():
         async with Bench() as bench:
             assert bench.slots == [{}]
-            await bench.desk.lease(1, 0)
+            await bench.external.lease(1, 0)
             await bench.until(lambda: bench.slots[-1].get("external"))
             await bench.send(1)
             await bench.until(lambda: bench.reports and not bench.slots[-1])
@@ -165,8 +165,8 @@ def test_stopping_does_not_free_the_slot_of_a_request_that_a_worker_may_be_makin
     async def run():
         async with Bench() as bench:
             await bench.send(1, 2)
-            await bench.desk.lease(1, 10)
-            waiting = {1, 2} - bench.desk.leased_tasks()
+            await bench.external.lease(1, 10)
+            waiting = {1, 2} - bench.external.leased_tasks()
             await bench.fetcher.drain()
             assert len(waiting) == 1 and [each.task for each in bench.reports] == list(waiting)
 

@@ -1,7 +1,7 @@
 import pytest
 from msgspec import structs
 
-from mole.messages import Failed, Hop, Unchanged
+from mole.messages import Failed, RedirectChain, Unchanged
 from mole.spec.model import Kind, Source
 from mole_admin.trial.trial import trial_job
 from tests.support.fetching import PLACEHOLDER, SECRET, fetch, fetch_all, order
@@ -20,7 +20,9 @@ def post(url, home=None, method=None, **rest):
 def test_a_body_is_sent_with_its_secret_and_the_next_get_has_none(origin, method, lenient):
     url = origin.url + "/"
     origin.pages["/"] = lambda seen: seen.body or "empty"
-    page, _ = fetch_all(post(url, method=method, hop=Hop(url, 0, lenient=lenient)), order(url))
+    page, _ = fetch_all(
+        post(url, method=method, redirects=RedirectChain(url, 0, lenient=lenient)), order(url)
+    )
     assert [(seen.method, seen.body, seen.headers["Content-Type"]) for seen in origin.requests] == [
         (method, SENT, "application/json"),
         ("GET", b"", None),
@@ -40,8 +42,8 @@ def test_a_post_is_not_conditional_but_its_unchanged_answer_is_noticed(origin):
 )
 def test_only_some_redirects_keep_the_method_and_the_body(origin, status, then):
     origin.pages["/"] = redirect("/moved", status)
-    hop = fetch(post(origin.url + "/")).hop
-    fetch(post(hop.url, hop=hop))
+    redirects = fetch(post(origin.url + "/")).redirects
+    fetch(post(redirects.url, redirects=redirects))
     assert (origin.requests[1].method, origin.requests[1].body) == then
 
 

@@ -18,7 +18,16 @@ from msgspec import structs
 from mole import __version__
 from mole.broker import Delivery
 from mole.broker.memory import MemoryBroker
-from mole.messages import FETCH_QUEUES, REPORT_QUEUE, Failed, Hop, Page, Redirected, Returned, Unchanged
+from mole.messages import (
+    FETCH_QUEUES,
+    REPORT_QUEUE,
+    Failed,
+    Page,
+    RedirectChain,
+    Redirected,
+    Returned,
+    Unchanged,
+)
 from mole.runtime.concurrency import until_first_ends
 from mole.settings import Settings
 from mole.spec.model import Kind, Source
@@ -89,7 +98,9 @@ def test_bodies_are_decompressed_within_the_limit(origin, label, compress):
 def fetch_as_scheduled(url, **settings):
     outcome = fetch(order(url), **settings)
     while isinstance(outcome, Redirected):
-        outcome = fetch(order(outcome.hop.url, Source("s", url), hop=outcome.hop), **settings)
+        outcome = fetch(
+            order(outcome.redirects.url, Source("s", url), redirects=outcome.redirects), **settings
+        )
     return outcome
 
 
@@ -105,8 +116,8 @@ def test_a_sloppy_answer_is_read(origin, name):
 def test_a_bad_answer_fails_with_its_reason(origin, name, lenient):
     beast = (zoo.BAD_TO_FETCH | zoo.CUT_SHORT)[name]
     origin.pages["/"] = beast.reply()
-    hop = Hop(origin.url + "/", 10, lenient=lenient)
-    failure = fetch(order(hop.url, hop=hop), MOLE_FETCH_TIMEOUT="4s", MOLE_MAX_BODY="2MB")
+    redirects = RedirectChain(origin.url + "/", 10, lenient=lenient)
+    failure = fetch(order(redirects.url, redirects=redirects), MOLE_FETCH_TIMEOUT="4s", MOLE_MAX_BODY="2MB")
     assert re.search(beast.reason, failure.reason)
     assert failure.may_last == (name == "one byte a second")
     assert failure.retry == (failure.may_last or name in zoo.CUT_SHORT)
@@ -118,8 +129,8 @@ def test_the_lenient_reader_sends_the_same_request_and_keeps_to_the_guard(new_or
     source = Source("s", home.url + "/", headers={"X-Key": PLACEHOLDER})
     *_, refused = fetch_all(
         order(url, source),
-        order(url, source, hop=Hop(url, 0, lenient=True)),
-        order(private.url + "/", source, hop=Hop(private.url + "/", 1, lenient=True)),
+        order(url, source, redirects=RedirectChain(url, 0, lenient=True)),
+        order(private.url + "/", source, redirects=RedirectChain(private.url + "/", 1, lenient=True)),
     )
     strict, lenient = home.requests
     assert (lenient.path, dict(lenient.headers)) == (strict.path, {**strict.headers, "Connection": "close"})
@@ -128,8 +139,8 @@ def test_the_lenient_reader_sends_the_same_request_and_keeps_to_the_guard(new_or
 
 def test_an_order_whose_time_ran_out_before_it_connected_makes_no_request(origin):
     late = order(origin.url + "/")
-    for hop in None, Hop(late.url, 0, lenient=True):
-        assert fetch(structs.replace(late, finish_by=time.time() - 1, hop=hop)).timed_out
+    for redirects in None, RedirectChain(late.url, 0, lenient=True):
+        assert fetch(structs.replace(late, finish_by=time.time() - 1, redirects=redirects)).timed_out
     assert origin.requests == []
 
 
@@ -137,7 +148,7 @@ def test_a_lookup_that_hangs_counts_as_a_timeout_and_names_the_limit(origin, mon
     released = threading.Event()
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: released.wait())
     url = origin.url + "/"
-    failed = fetch(order(url, hop=Hop(url, 0, lenient=True)), MOLE_CONNECT_TIMEOUT="0.05s")
+    failed = fetch(order(url, redirects=RedirectChain(url, 0, lenient=True)), MOLE_CONNECT_TIMEOUT="0.05s")
     released.set()
     assert failed.timed_out and failed.retry
     assert failed.reason == "could not resolve 127.0.0.1 in time (MOLE_CONNECT_TIMEOUT)"
@@ -169,16 +180,19 @@ def test_one_order_makes_one_request_even_if_a_kept_connection_is_dropped(origin
 
 def test_a_redirect_is_reported_with_its_cookies_which_go_only_where_they_belong(origin):
     origin.pages["/a/start"] = redirect("next", **{"Set-Cookie": "seen=1; Path=/a"})
-    hop = fetch(order(origin.url + "/a/start")).hop
-    assert origin.paths() == ["/a/start"] and hop.url == origin.url + "/a/next"
-    fetch_all(order(hop.url, hop=hop), order(origin.url + "/b", hop=hop))
+    redirects = fetch(order(origin.url + "/a/start")).redirects
+    assert origin.paths() == ["/a/start"] and redirects.url == origin.url + "/a/next"
+    fetch_all(order(redirects.url, redirects=redirects), order(origin.url + "/b", redirects=redirects))
     assert [seen.headers["Cookie"] for seen in origin.requests] == [None, "seen=1", None]
 
 
 def test_redirects_are_limited_in_number_and_scheme(origin):
     origin.pages |= {"/": redirect("/"), "/file": redirect("file:///nowhere")}
-    hop = fetch(order(origin.url + "/"), MOLE_MAX_REDIRECTS="1").hop
-    assert "MOLE_MAX_REDIRECTS" in fetch(order(hop.url, hop=hop), MOLE_MAX_REDIRECTS="1").reason
+    redirects = fetch(order(origin.url + "/"), MOLE_MAX_REDIRECTS="1").redirects
+    assert (
+        "MOLE_MAX_REDIRECTS"
+        in fetch(order(redirects.url, redirects=redirects), MOLE_MAX_REDIRECTS="1").reason
+    )
     assert "not an http or https URL" in fetch(order(origin.url + "/file")).reason
 
 
@@ -224,7 +238,7 @@ def test_an_echoed_secret_comes_back_as_its_placeholder(origin):
     }
     page, moved = fetch_all(*(order(f"{origin.url}/{path}?k={PLACEHOLDER}") for path in ("echo", "move")))
     assert page.body.content.decode() == f"{PLACEHOLDER} /echo?k={PLACEHOLDER}"
-    assert isinstance(moved, Redirected) and moved.hop.url == f"{origin.url}/to/move?k={PLACEHOLDER}"
+    assert isinstance(moved, Redirected) and moved.redirects.url == f"{origin.url}/to/move?k={PLACEHOLDER}"
 
 
 def test_a_missing_secret_is_named_and_nothing_is_sent(origin):
@@ -253,7 +267,7 @@ def test_certificates_are_checked(tmp_path, monkeypatch):
     origin.socket, origin.pages["/"] = context.wrap_socket(origin.socket, server_side=True), "secure"
     with origin:
         secure = order(origin.url.replace("http", "https") + "/")
-        both_ways = secure, structs.replace(secure, hop=Hop(secure.url, 0, lenient=True))
+        both_ways = secure, structs.replace(secure, redirects=RedirectChain(secure.url, 0, lenient=True))
         assert ["certificate" in failure.reason for failure in fetch_all(*both_ways)] == [True, True]
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         assert [page.body.content for page in fetch_all(*both_ways)] == [b"secure", b"secure"]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mole.errors import PageError
 from mole.runtime.spool import Budget
 from mole.settings import Settings
-from mole_fetcher.http.exchange import Answer
+from mole_fetcher.http.exchange import HttpResponse
 from mole_fetcher.http.lenient import read_answer
 
 OK = b"HTTP/1.1 200 OK\r\n"
@@ -18,7 +18,7 @@ pieces = st.lists(st.binary(min_size=1), min_size=1)
 
 def read(data):
     async def scenario():
-        reader, answer = asyncio.StreamReader(), Answer(Settings(), Budget(2**20))
+        reader, answer = asyncio.StreamReader(), HttpResponse(Settings(), Budget(2**20))
         reader.feed_data(data)
         reader.feed_eof()
         with closing(answer.body):

@@ -14,7 +14,7 @@ from mole.errors import Refused
 from mole.settings import Settings
 from mole.urls import origin_of
 from mole_fetcher.http.exchange import TimedOut
-from mole_fetcher.network.guard_proxy import Gate
+from mole_fetcher.network.guard_proxy import GuardProxy
 from mole_fetcher.network.upstream import Route
 from tests.fetcher.network import proxies
 from tests.support.origin import Reply
@@ -60,7 +60,7 @@ def through(request, home, proxy=None, speak=proxies.silent, tls=None, **setting
         async with proxies.serving(speak, tls) as (address, asked):
             way_out = proxy and proxy.format(address)
             route = Route(Settings.from_environment(settings), origin_of(home + "/"), way_out)
-            async with aclosing(Gate(route, lambda _, error: failures.append(error))) as gate:
+            async with aclosing(GuardProxy(route, lambda _, error: failures.append(error))) as gate:
                 return Result(await send(await gate.open(), request), failures, asked)
 
     return asyncio.run(run())
@@ -101,7 +101,7 @@ def test_an_upgrade_to_a_websocket_goes_through(home):
     asking = plain(home.url)[:-2] + b"Upgrade: websocket\r\nConnection: Upgrade\r\n\r\n"
 
     async def run():
-        async with aclosing(Gate(Route(Settings(), origin_of(home.url + "/"), None), print)) as gate:
+        async with aclosing(GuardProxy(Route(Settings(), origin_of(home.url + "/"), None), print)) as gate:
             reader, writer = await asyncio.open_connection(
                 "127.0.0.1", origin_of(await gate.open() + "/").port
             )
@@ -142,7 +142,7 @@ GARBAGE = [
 def test_garbage_gets_no_answer_reaches_no_server_and_leaves_the_gate_working(home, caplog):
     async def run():
         route = Route(Settings(), origin_of(home.url + "/"), None)
-        async with aclosing(Gate(route, lambda _, error: pytest.fail(str(error)))) as gate:
+        async with aclosing(GuardProxy(route, lambda _, error: pytest.fail(str(error)))) as gate:
             url = await gate.open()
             for text in GARBAGE:
                 assert await send(url, text.format(home.url[7:]).encode("latin-1")) == b"", text[:60]

@@ -10,7 +10,7 @@ from mole.errors import Outage
 from mole.index import Refusal
 from mole.messages import Job
 from mole.runtime.concurrency import until_first_ends
-from mole.runtime.outage_retry import Patience
+from mole.runtime.outage_retry import OutageRetry
 from mole_processor.documents.bulk_writer import BulkWriter
 from mole_processor.workers.protocol import Extracted
 
@@ -42,12 +42,12 @@ def pauses(monkeypatch):
     return asked
 
 
-def write_all(index, contents, patience=None):
+def write_all(index, contents, outage_retry=None):
     """Submits a document for each of the contents, all at once, and gives their outcomes."""
     outcomes = {}
 
     async def run():
-        writer, finished = BulkWriter(index, patience or Patience()), asyncio.Event()
+        writer, finished = BulkWriter(index, outage_retry or OutageRetry()), asyncio.Event()
 
         def done(number, outcome):
             assert number not in outcomes
@@ -103,6 +103,6 @@ def test_pauses_have_jitter_grow_to_a_limit_and_start_afresh_after_progress(paus
 
 
 def test_patience_runs_out_only_when_nothing_gets_through():
-    write_all(ScriptedIndex({1: [BUSY], 2: [BUSY] * 2}), [{}] * 3, Patience(0))
+    write_all(ScriptedIndex({1: [BUSY], 2: [BUSY] * 2}), [{}] * 3, OutageRetry(0))
     with pytest.raises(Outage, match="busy"):
-        write_all(ScriptedIndex({1: [BUSY] * 2}), [{}] * 2, Patience(0))
+        write_all(ScriptedIndex({1: [BUSY] * 2}), [{}] * 2, OutageRetry(0))

@@ -12,8 +12,8 @@ ROWS = {"each": "li", "fields": {"title": "a"}}
 
 
 def next_url(content, rule, kind=ROWS):
-    walk = read(content, kind | {"next": rule})[1].next
-    return walk and walk.url.removeprefix("https://example.com")
+    page_cursor = read(content, kind | {"next": rule})[1].next
+    return page_cursor and page_cursor.url.removeprefix("https://example.com")
 
 
 def test_a_template_takes_fields_in_any_order_and_gives_nothing_if_one_is_missing():

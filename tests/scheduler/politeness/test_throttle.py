@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mole.messages import Failed, Fetched
 from mole_scheduler.politeness.robots_txt import RobotsTxt
-from mole_scheduler.politeness.throttle import Manners
+from mole_scheduler.politeness.throttle import Throttle
 from tests.support.pages import article, entry, rss
 from tests.support.stories import told
 from tests.support.world import Busy, Moved
@@ -180,12 +180,12 @@ def test_a_single_run_leaves_a_site_that_is_down_unless_it_is_soon_through(world
 
 @given(st.lists(st.sampled_from([200, 404, 429, 500, None])))
 def test_whatever_has_happened_five_successes_restore_the_rate(statuses):
-    manners = Manners()
+    throttle = Throttle()
     for status in [*statuses, *[200] * 5]:
         report = Fetched(1, 1, 0) if status == 200 else Failed(1, 1, "", status != 404, status)
-        pause = manners.hear(report, is_plain=True, is_paused=False)
-        assert 1 <= manners.slowdown <= 32 and bool(pause) == (status == 429)
-    assert manners.slowdown == 1
+        pause = throttle.record_response(report, is_plain=True, is_paused=False)
+        assert 1 <= throttle.slowdown <= 32 and bool(pause) == (status == 429)
+    assert throttle.slowdown == 1
 
 
 def test_a_source_that_keeps_failing_is_polled_less_often_and_never_forgotten(world):

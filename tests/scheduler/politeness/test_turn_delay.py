@@ -1,16 +1,18 @@
 import pytest
 
-from mole_scheduler.politeness.turn_delay import Gathering, Haste
+from mole_scheduler.politeness.turn_delay import LatencyBudget, TurnDelay
 
 UNLIMITED = 100_000, 16
 
 
 def gaps_after(in_flight, *sites, turn_takes=0):
     """From a turn's start: how long due work waits, and how long a report does."""
-    haste = Haste()
+    latency_budget = LatencyBudget()
     for rate, concurrency in sites:
-        haste.note(rate, concurrency, 0)
-    return [Gathering(0, turn_takes, in_flight).until(haste, for_reports=each) for each in (False, True)]
+        latency_budget.note(rate, concurrency, 0)
+    return [
+        TurnDelay(0, turn_takes, in_flight).until(latency_budget, for_reports=each) for each in (False, True)
+    ]
 
 
 @pytest.mark.parametrize("rate", [0.01, 1, 20, 500, 100_000])
@@ -31,10 +33,10 @@ def test_reports_gather_for_longer_under_load_but_never_for_long():
 
 
 def test_a_site_that_is_no_longer_served_hurries_nothing():
-    haste = Haste()
-    haste.note(100, 1, now=0)
-    haste.note(0.1, 1, now=3)
-    assert min(haste.due_work_may_wait, haste.reports_may_wait) > 0.06
+    latency_budget = LatencyBudget()
+    latency_budget.note(100, 1, now=0)
+    latency_budget.note(0.1, 1, now=3)
+    assert min(latency_budget.due_work_may_wait, latency_budget.reports_may_wait) > 0.06
 
 
 def test_a_long_turn_still_leaves_time_to_gather_unless_a_site_needs_its_slots():

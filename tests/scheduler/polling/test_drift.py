@@ -11,12 +11,12 @@ from msgspec import structs
 
 from mole.database.sources import dismiss_alarms, poll_now
 from mole.messages import FIELD, Failed, Matches
-from mole.source_history.drift import Gauge
+from mole.source_history.drift import RuleStats
 from mole.source_history.history import History
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole_admin.status.status import read_health
-from mole_scheduler.polling.drift_monitor import Watching
+from mole_scheduler.polling.drift_monitor import DriftMonitor
 from mole_scheduler.stores.sources import Subscription
 from mole_scheduler.stores.stats import SourceStats
 from mole_scheduler.task import Task
@@ -175,7 +175,7 @@ def test_old_outages_do_not_delay_an_alarm(world, redesigned):
 
 
 def test_a_list_that_is_gone_every_weekend_is_learnt():
-    gauge, alarms = Gauge("list", "each", True, 0, 0), []
+    gauge, alarms = RuleStats("list", "each", True, 0, 0), []
     for _ in range(5):
         for rows in [20] * 240 + [0] * 96:
             gauge.observe(rows, LIST, 0, 1)
@@ -311,7 +311,7 @@ def test_new_documents_are_counted_by_day_once_each_for_thirty_days(world):
 
 @given(st.lists(st.tuples(st.integers(0, 40), st.booleans(), st.booleans()), max_size=60), st.booleans())
 def test_a_gauge_never_alarms_while_its_rule_matches_as_much_as_ever_and_survives_saving(polls, own):
-    gauge, most = Gauge("list", "each", own, 0, 0), 1
+    gauge, most = RuleStats("list", "each", own, 0, 0), 1
     for poll, (rows, says_empty, unchanged) in enumerate(polls):
         gauge.observe(rows, LIST, poll, poll, says_empty=says_empty and not rows)
         if unchanged:
@@ -319,7 +319,7 @@ def test_a_gauge_never_alarms_while_its_rule_matches_as_much_as_ever_and_survive
         assert not (rows >= most and gauge.is_alarming)
         assert not gauge.is_alarming or (gauge.sample == LIST and gauge.usual > gauge.last)
         most = max(most, rows)
-    assert History.unpack(History(gauges=[gauge]).pack()).gauges == [gauge]
+    assert History.unpack(History(rule_stats=[gauge]).pack()).rule_stats == [gauge]
 
 
 def gauges_after(events, turn_length):
@@ -327,20 +327,20 @@ def gauges_after(events, turn_length):
     source = read_source(Node.of({"name": "news", "url": LIST, "pages": {"story": story}}))
     subscription = Subscription.to(source)
     stats = SourceStats("news")
-    watching = Watching({"news": subscription}, SimpleNamespace(get=lambda _: stats, edit=lambda _: stats))
+    drift = DriftMonitor({"news": subscription}, SimpleNamespace(get=lambda _: stats, edit=lambda _: stats))
     for number, event in enumerate(events):
         task = Task(number, b"", "story", 0, None, "news", ("news",), f"{SITE}/{number}")
         if event == "unchanged":
-            watching.unchanged(task, 1)
+            drift.unchanged(task, 1)
         elif event == "gone":
-            watching.failed(task, Failed(number, 0, "404", retry=False), 1)
+            drift.failed(task, Failed(number, 0, "404", retry=False), 1)
         else:
             matches = Matches(subscription.rules_hash, {FIELD + "title": 1, FIELD + "author": event})
-            watching.read(task, matches, 1, has_known_items=False)
+            drift.read(task, matches, 1, has_known_items=False)
         if number % turn_length == 0:
-            watching.flush(1)
-    watching.flush(1)
-    return stats.history.gauges
+            drift.flush(1)
+    drift.flush(1)
+    return stats.history.rule_stats
 
 
 @given(

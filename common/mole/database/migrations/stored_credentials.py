@@ -33,7 +33,7 @@ from mole.database.tables import (
 from mole.documents import Fields
 from mole.errors import PageError
 from mole.keys import fingerprint, url_hash
-from mole.messages import Walk
+from mole.messages import PageCursor
 from mole.requests.page_request import PageRequest, pack_login
 from mole.requests.templates import names_in
 from mole.rows import hash_fields, pack_row, unpack_row
@@ -135,7 +135,7 @@ class _Cleaning:
         if login and not (variables or self._source.login) and task.priority == Priority.REQUESTED:
             variables = pack_login(login)
         if task.walk:
-            changes["walk"] = self._clean_walk(msgpack.decode(task.walk, type=Walk))
+            changes["walk"] = self._clean_cursor(msgpack.decode(task.walk, type=PageCursor))
         if changes or task.hop or task.error or task.variables:
             error = self._scrubber.message(task.error)
             changes |= {"variables": variables, "error": error, "hop": None}
@@ -162,7 +162,7 @@ class _Cleaning:
 
     def _page_keys(self, task: Row[Any], url: str | None, variables: bytes | None) -> list[bytes]:
         is_further_list = (
-            task.walk and (walk := msgpack.decode(task.walk, type=Walk)).page > 1 and not walk.joins
+            task.walk and (walk := msgpack.decode(task.walk, type=PageCursor)).page > 1 and not walk.joins
         )
         if not url or is_further_list:
             return []
@@ -202,7 +202,7 @@ class _Cleaning:
         rows = [{"key": key, "task_key": bytes(task.key)} for key in set(keys) - {bytes(task.key)}]
         upsert(self._connection, aliases, rows)
 
-    def _clean_walk(self, walk: Walk) -> bytes:
+    def _clean_cursor(self, walk: PageCursor) -> bytes:
         variables = walk.variables and json.encode(self._clean(json.decode(walk.variables)))
         rows = msgpack.decode(walk.gathered) if walk.gathered else []
         cleaned = [msgpack.encode(self._clean(msgpack.decode(row))) for row in rows]

@@ -49,7 +49,7 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
     collect_seldom()
     from msgspec.structs import astuple
 
-    from mole.missing_backends import describe_shortages
+    from mole.missing_backends import describe_missing_backends
     from mole_admin.run.pipeline import crawl, describe
 
     settings, listener = (
@@ -59,7 +59,7 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
     click.echo(describe(summary))
     for name, problem in summary.failed_sources.items():
         click.echo(f"{name} failed: {problem}", err=True)
-    for sentence in describe_shortages(summary.shortages):
+    for sentence in describe_missing_backends(summary.shortages):
         click.echo(sentence, err=True)
     for site, until in list(summary.backing_off.items())[:10]:
         click.echo(
@@ -88,14 +88,14 @@ def console(port: int | None, host: str, make_token: bool) -> None:
     from mole.runtime.concurrency import stop_signal, until_first_ends
     from mole_admin.console.app import serve_console
     from mole_admin.documents.rewrite import rewrite_if_asked
-    from mole_admin.run.external_fetcher import serve_lone_desk
-    from mole_fetcher.external.backend import Desk
+    from mole_admin.run.external_fetcher import serve_external_fetcher
+    from mole_fetcher.external.backend import ExternalBackend
 
     async def serve() -> None:
-        stop, desk = stop_signal(), Desk(settings) if settings.broker_url else None
+        stop, external = stop_signal(), ExternalBackend(settings) if settings.broker_url else None
         await until_first_ends(
-            serve_lone_desk(desk, settings, stop) if desk else stop.wait(),
-            serve_console(listener, settings, desk=desk),
+            serve_external_fetcher(external, settings, stop) if external else stop.wait(),
+            serve_console(listener, settings, external=external),
         )
 
     settings, listener = _open_console(host, port, make_token)

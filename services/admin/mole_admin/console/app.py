@@ -25,7 +25,7 @@ from mole_admin.web.guarded import IsTooLarge
 from mole_admin.web.listening import Listener
 from mole_admin.web.monitoring import Monitor, monitoring_routes
 from mole_admin.web.server import serve
-from mole_fetcher.external.backend import Desk
+from mole_fetcher.external.backend import ExternalBackend
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ async def serve_console(
     listener: Listener,
     settings: Settings,
     problem: Callable[[], str | None] | None = None,
-    desk: Desk | None = None,
+    external: ExternalBackend | None = None,
 ) -> None:
     """`problem` tells what the pipeline waits for, if that runs in this process too."""
     stores = Stores(settings)
@@ -77,7 +77,7 @@ async def serve_console(
                 *monitoring_routes(monitor),
                 *ROUTES,
             ],
-            desk=desk,
+            external=external,
             stores=stores,
             previewer=Previewer(settings, pool),
             template_path=str(Path(__file__).with_name("templates")),

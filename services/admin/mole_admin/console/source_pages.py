@@ -98,7 +98,7 @@ class OneSource(Page):
 def _unmatched_rules(health: SourceHealth) -> list[str]:
     if not (source := health.stored.source):
         return []
-    ruled = [gauge for gauge in health.history.current_gauges(source) if rule_of(gauge, source)]
+    ruled = [gauge for gauge in health.history.current_rule_stats(source) if rule_of(gauge, source)]
     return sorted({name_of(gauge) for gauge in ruled} - {name_of(gauge) for gauge in ruled if gauge.hits})
 
 
@@ -106,9 +106,9 @@ def _rule_rows(health: SourceHealth) -> Iterator[tuple[str, str, str, str, bool]
     """Each watched rule's name, text, usual and last value, and whether it alarms."""
     if not (source := health.stored.source):
         return
-    gauges = list(health.history.current_gauges(source))
-    on_own_page = {name_of(gauge) for gauge in gauges if gauge.own}
-    for gauge in gauges:
+    rule_stats = list(health.history.current_rule_stats(source))
+    on_own_page = {name_of(gauge) for gauge in rule_stats if gauge.own}
+    for gauge in rule_stats:
         is_repeated = not gauge.own and name_of(gauge) in on_own_page
         if gauge.is_alarming or not (is_repeated or gauge.path == PAGE):
             yield (

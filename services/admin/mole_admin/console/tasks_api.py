@@ -9,7 +9,7 @@ from mole.errors import Conflict
 from mole.units import format_size
 from mole_admin.console.api import Api
 from mole_admin.web.guarded import MOST_BODY, Denied, states_more_than
-from mole_fetcher.external.backend import Desk
+from mole_fetcher.external.backend import ExternalBackend
 from mole_fetcher.external.formats import Task, read_results
 
 _MOST_TASKS = 1000
@@ -30,12 +30,12 @@ class Tasks(Api):
         super().prepare()
         if self._is_from_another_site():  # Tornado lets any GET pass, but this one takes tasks away
             raise Denied(403, "the request came from another site.")
-        if not self.settings["desk"]:
+        if not self.settings["external"]:
             raise Conflict(
                 "this console cannot reach a scheduler's tasks without MOLE_BROKER_URL."
                 " Set that, or point the worker at the console of `mole run`."
             )
-        self._desk: Desk = self.settings["desk"]
+        self._external: ExternalBackend = self.settings["external"]
         self._body = bytearray()
         most = self.stores.settings.max_body * 3 // 2 + MOST_BODY  # the largest page fits, in base64
         if states_more_than(most, self.request):
@@ -51,7 +51,7 @@ class Tasks(Api):
             self.asked_number("count", 1, 1, _MOST_TASKS),
             self.asked_number("wait", 0, 0, _LONGEST_WAIT),
         )
-        self._leasing = asyncio.create_task(self._desk.lease(count, wait))
+        self._leasing = asyncio.create_task(self._external.lease(count, wait))
         await asyncio.wait([self._leasing])
         if not self._leasing.cancelled():
             self.answer({"tasks": self._leasing.result()})
@@ -66,7 +66,7 @@ class Tasks(Api):
         results = read_results(self._body)
         self._body.clear()  # a handler lives on until the garbage collector comes
         for result in results:
-            leases["accepted" if self._desk.accept(result) else "stale"].append(result.lease)
+            leases["accepted" if self._external.accept(result) else "stale"].append(result.lease)
         self.answer(leases)
 
     def say_problem(self, message: str) -> None:

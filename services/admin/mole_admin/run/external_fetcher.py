@@ -5,29 +5,29 @@ import math
 from contextlib import suppress
 
 from mole.runtime.concurrency import until_first_ends
-from mole.runtime.outage_retry import Patience
+from mole.runtime.outage_retry import OutageRetry
 from mole.settings import Settings
 from mole_admin.run.runner import SHUTDOWN_WITHIN
-from mole_fetcher.external.backend import Desk
+from mole_fetcher.external.backend import ExternalBackend
 from mole_fetcher.service import Fetcher
 
 
-async def serve_lone_desk(desk: Desk, settings: Settings, stop: asyncio.Event) -> None:
+async def serve_external_fetcher(external: ExternalBackend, settings: Settings, stop: asyncio.Event) -> None:
     from mole.broker.rabbitmq import RabbitBroker
 
     async def leave_when_due(fetcher: Fetcher) -> None:
-        await until_first_ends(stop.wait(), desk.attendance.until_deserted())
+        await until_first_ends(stop.wait(), external.attendance.until_deserted())
         with suppress(TimeoutError):
             async with asyncio.timeout(SHUTDOWN_WITHIN):
                 await fetcher.drain()
 
     assert settings.broker_url
-    broker = RabbitBroker(settings.broker_url, settings, Patience(math.inf))
+    broker = RabbitBroker(settings.broker_url, settings, OutageRetry(math.inf))
     while True:
-        await until_first_ends(stop.wait(), desk.attendance.until_attended())
+        await until_first_ends(stop.wait(), external.attendance.until_attended())
         if stop.is_set():
             return
-        fetcher = Fetcher(settings, broker, (), desk)
+        fetcher = Fetcher(settings, broker, (), external)
         try:
             await until_first_ends(broker.run(), fetcher.run(), leave_when_due(fetcher))
         finally:

@@ -15,15 +15,15 @@ from mole_scheduler.stores.stats import Totals
 
 def crawl(settings: Settings, *, once: bool, console: Listener | None = None) -> tuple[Summary, bool]:
     """What was done, and whether a signal cut it short."""
-    desk, companions = None, []
+    external, companions = None, []
     if console:
         from mole_admin.console.app import serve_console
-        from mole_fetcher.external.backend import Desk
+        from mole_fetcher.external.backend import ExternalBackend
 
         # A single run would end before any worker had found its port.
-        desk = Desk(settings, expects_workers=once)
-        companions.append(partial(serve_console, console, settings, lambda: runner.problem, desk))
-    runner: Runner = Runner(settings, ALL_ROLES, once=once, desk=desk)
+        external = ExternalBackend(settings, expects_workers=once)
+        companions.append(partial(serve_console, console, settings, lambda: runner.problem, external))
+    runner: Runner = Runner(settings, ALL_ROLES, once=once, external=external)
     with live_line() as show:
         asyncio.run(runner.run(*companions, *([partial(_show_progress, runner, show)] if show else [])))
     return runner.scheduler.summary if runner.scheduler else Summary(Totals()), runner.interrupted

@@ -12,12 +12,12 @@ from mole.broker.memory import MemoryBroker
 from mole.index import open_index
 from mole.runtime.allocator import end_start_up, return_large_blocks
 from mole.runtime.concurrency import in_own_thread, stop_signal, until_first_ends
-from mole.runtime.outage_retry import Patience
+from mole.runtime.outage_retry import OutageRetry
 from mole.settings import Settings
 from mole.spec.model import OWN_BACKENDS, Backend
 
 if TYPE_CHECKING:
-    from mole_fetcher.external.backend import Desk
+    from mole_fetcher.external.backend import ExternalBackend
     from mole_fetcher.service import Fetcher
     from mole_processor.service import Processor
     from mole_scheduler.service import Scheduler
@@ -40,9 +40,9 @@ class Runner:
         *,
         once: bool = False,
         backends: Collection[Backend] = OWN_BACKENDS,
-        desk: "Desk | None" = None,
+        external: "ExternalBackend | None" = None,
     ) -> None:
-        self._desk = desk
+        self._external = external
         self._backends = backends
         self._settings = settings
         self._roles = roles
@@ -50,7 +50,7 @@ class Runner:
         self.scheduler: Scheduler | None = None
         self._fetcher: Fetcher | None = None
         self._processor: Processor | None = None
-        self._waits: list[Patience] = []
+        self._waits: list[OutageRetry] = []
         self._broker = self._open_broker()
         self.interrupted = False
 
@@ -82,8 +82,8 @@ class Runner:
         finally:
             await asyncio.gather(*(service.close() for service in services))
 
-    def _patience(self) -> Patience:
-        self._waits.append(Patience(_ONCE_WAITS_FOR_A_SERVER if self._once else math.inf))
+    def _outage_retry(self) -> OutageRetry:
+        self._waits.append(OutageRetry(_ONCE_WAITS_FOR_A_SERVER if self._once else math.inf))
         return self._waits[-1]
 
     def _open_broker(self) -> Broker:
@@ -91,7 +91,7 @@ class Runner:
             return MemoryBroker()
         from mole.broker.rabbitmq import RabbitBroker
 
-        return RabbitBroker(self._settings.broker_url, self._settings, self._patience())
+        return RabbitBroker(self._settings.broker_url, self._settings, self._outage_retry())
 
     async def _check_servers(self, broker: Broker) -> None:
         """A single run does not wait for a server that is away from the start."""
@@ -121,15 +121,15 @@ class Runner:
         if "scheduler" in self._roles:
             from mole_scheduler.service import Scheduler
 
-            self.scheduler = Scheduler(self._settings, broker, self._patience(), once=self._once)
+            self.scheduler = Scheduler(self._settings, broker, self._outage_retry(), once=self._once)
         if "fetcher" in self._roles:
             from mole_fetcher.service import Fetcher
 
-            self._fetcher = Fetcher(self._settings, broker, self._backends, self._desk)
+            self._fetcher = Fetcher(self._settings, broker, self._backends, self._external)
         if "processor" in self._roles:
             from mole_processor.service import Processor
 
-            self._processor = Processor(self._settings, broker, self._patience())
+            self._processor = Processor(self._settings, broker, self._outage_retry())
         return [service for service in (self.scheduler, self._fetcher, self._processor) if service]
 
     async def _until_done(self, stop: asyncio.Event) -> None:

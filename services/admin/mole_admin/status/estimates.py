@@ -56,7 +56,7 @@ def seconds_left(
     pending -= max(0, history.links_queued - (history.pages_left(source) or 0))
     pause = max([0, *(each.paused_until - now for each in restraints)])
     rate = (source.rate or DEFAULT_RATE) / min((each.slowdown for each in restraints), default=1)
-    return round(pause + pending / (history.pace.tasks_a_second or rate))
+    return round(pause + pending / (history.throughput.tasks_a_second or rate))
 
 
 def notes_on(source: Source, history: History, restraints: list[Restraint], now: float) -> Iterator[str]:

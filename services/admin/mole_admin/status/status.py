@@ -11,10 +11,10 @@ from mole.database.commands import waiting_tasks
 from mole.database.engine import Database
 from mole.database.sources import DISMISS, StoredSource, read_sources
 from mole.database.tables import inbox, shortages, source_stats, stages
-from mole.missing_backends import Shortage, describe_shortages
+from mole.missing_backends import MissingBackend, describe_missing_backends
 from mole.runtime.reporter import SILENT_AFTER
 from mole.runtime.sqlite_files import disk_is_full
-from mole.source_history.drift import Collapse, Gauge, describe_alarm, describe_collapse, name_of
+from mole.source_history.drift import Collapse, RuleStats, describe_alarm, describe_collapse, name_of
 from mole.source_history.history import History
 from mole.spec.model import Source
 from mole.units import count_of, format_time
@@ -123,7 +123,9 @@ def _status_from(
     stage_list = _stage_statuses(live, pending, due)
     if not (live and live["scheduler"].problem):  # cut off from the broker, it cannot tell what is offered
         readable = {each.stored.name: each.stored.source for each in health if each.stored.source}
-        _flag_shortages(stage_list[1], read_shortages(connection, readable), is_current=bool(live))
+        _flag_missing_backends(
+            stage_list[1], read_missing_backends(connection, readable), is_current=bool(live)
+        )
     if disk_is_full and stage_list[0].waiting:  # the scheduler cannot even write that down
         stage_list[0].problem = "the database's disk is full. Free some space; nothing is lost."
     flagged = any(stage.problem for stage in stage_list) or any(source.problem for source in sources)
@@ -137,20 +139,20 @@ def live_stages(connection: Connection, now: float) -> dict[str, Any]:
     return rows if rows and rows["scheduler"].workers else {}
 
 
-def read_shortages(connection: Connection, sources: Mapping[str, Source]) -> list[Shortage]:
+def read_missing_backends(connection: Connection, sources: Mapping[str, Source]) -> list[MissingBackend]:
     """Without those of sources that have been paused, removed or edited since a scheduler last looked."""
     return [
         each
-        for each in map(Shortage._make, connection.execute(select(shortages)))
+        for each in map(MissingBackend._make, connection.execute(select(shortages)))
         if (source := sources.get(each.source))
         and source.enabled
         and (each.backend in source.backends or (each.backend == "http" and source.robots))
     ]
 
 
-def _flag_shortages(fetcher: StageStatus, found: list[Shortage], *, is_current: bool) -> None:
+def _flag_missing_backends(fetcher: StageStatus, found: list[MissingBackend], *, is_current: bool) -> None:
     fetcher.waiting += sum(each.queued for each in found)
-    problems = [fetcher.problem, *describe_shortages(found, is_current=is_current)]
+    problems = [fetcher.problem, *describe_missing_backends(found, is_current=is_current)]
     fetcher.problem = " Also, ".join(filter(None, problems)) or None
 
 
@@ -174,9 +176,9 @@ def _alarms(source: Source, history: History, *, is_settled: bool) -> list[Alarm
     return [_alarm(each, source) for each in history.alarms(source, is_settled=is_settled)]
 
 
-def _alarm(raised: Gauge | Collapse, source: Source) -> Alarm:
+def _alarm(raised: RuleStats | Collapse, source: Source) -> Alarm:
     message = (
-        describe_alarm(raised, source) if isinstance(raised, Gauge) else describe_collapse(raised, source)
+        describe_alarm(raised, source) if isinstance(raised, RuleStats) else describe_collapse(raised, source)
     )
     to_try = None if raised.own or source.needs(raised.kind) else raised.kind
     return Alarm(name_of(raised), raised.sample, message, to_try)

@@ -10,17 +10,17 @@ from sqlalchemy import Connection, Row, select
 
 from mole.crawl_bounds import bound_passed
 from mole.database.clock import read_clock
-from mole.database.queue_names import split_lane
+from mole.database.queue_names import split_queue_name
 from mole.database.tables import State, robots, sites, source_stats
-from mole.messages import Digest, Trail
-from mole.missing_backends import explain_shortage
+from mole.messages import CrawlState, Digest
+from mole.missing_backends import explain_missing_backend
 from mole.requests.page_request import poll_key
 from mole.source_history.history import History
 from mole.spec.model import AUTO_FEED, AUTO_SITEMAP, ROBOTS, Detail, Link, Source
 from mole.units import count_of, format_time, parse_duration
 from mole.urls import origin_of
 from mole_admin.status.estimates import Restraint
-from mole_admin.status.status import live_stages, next_poll, read_shortages
+from mole_admin.status.status import live_stages, next_poll, read_missing_backends
 from mole_scheduler.politeness.retries import set_aside_until
 
 
@@ -35,7 +35,7 @@ class Decisions:
         self._connection = connection
         self._sources = sources
         self._now = now
-        self._shortages = read_shortages(connection, sources)
+        self._shortages = read_missing_backends(connection, sources)
 
     def about(self, task: Row[Any]) -> Iterator[str]:
         source = self._sources.get(task.source)
@@ -47,7 +47,7 @@ class Decisions:
             yield f"Attempt {task.attempts} has failed: {task.error}."
         if task.digest and msgpack.decode(task.digest, type=Digest).verdict == "copy":
             yield "It is a copy: another URL has given the same text, and both name one page as canonical."
-        trail = task.trail and msgpack.decode(task.trail, type=Trail)
+        trail = task.trail and msgpack.decode(task.trail, type=CrawlState)
         if trail and trail.withheld and not task.has_document:
             yield f"The crawl does not store it: {trail.withheld}"
         if task.state == State.HELD and source:
@@ -86,7 +86,7 @@ class Decisions:
         site = self._connection.execute(select(sites).where(sites.c.name == task.site)).first()
         if not site:
             return "It is queued."
-        backend, name = split_lane(site.name)
+        backend, name = split_queue_name(site.name)
         if any((each.source, each.backend) == (task.source, backend) for each in self._shortages):
             return f"It is queued at {name}."
         if site.slowdown > 1:
@@ -100,10 +100,10 @@ class Decisions:
 
     def _missing_backends(self, task: Row[Any], source: Source | None, *, is_current: bool) -> Iterator[str]:
         if source and task.url and task.site and task.state in (State.QUEUED, State.FETCHING):
-            needed = {split_lane(task.site)[0], "http" if self._needs_robots(task, source) else None}
+            needed = {split_queue_name(task.site)[0], "http" if self._needs_robots(task, source) else None}
             for each in self._shortages:
                 if each.source == source.name and each.backend in needed:
-                    yield f"It waits for {explain_shortage(each, is_current=is_current)}"
+                    yield f"It waits for {explain_missing_backend(each, is_current=is_current)}"
 
     def _needs_robots(self, task: Row[Any], source: Source) -> bool:
         known = select(robots.c.origin).where(robots.c.origin == origin_of(task.url).url)

@@ -42,7 +42,7 @@ class Visit:
 
     async def _fetch(self, job: Job) -> object:
         assert job.url is not None
-        url, hop = job.url, None
+        url, redirects = job.url, None
         name = self._source.backend(job.kind)
         if name == "external":
             name = "http"  # a trial has no workers
@@ -52,14 +52,14 @@ class Visit:
                 await self._obey_robots(url)
             now = time.time()
             outcome = await backend.fetch(
-                Order(job, url, now, now + self._settings.fetch_timeout, hop, backend=name)
+                Order(job, url, now, now + self._settings.fetch_timeout, redirects, backend=name)
             )
             if isinstance(outcome, Failed):
                 # What Mole itself refuses, such as for a missing secret, is no fault of a robots.txt.
                 place = origin_of(url).url if outcome.refused and job.kind == ROBOTS else url
                 raise MoleError(f"{place}: {outcome.reason}.")
             if isinstance(outcome, Redirected):
-                url, hop = outcome.hop.url, outcome.hop
+                url, redirects = outcome.redirects.url, outcome.redirects
             elif not isinstance(outcome, Returned):  # as it is after signing in
                 return outcome
 

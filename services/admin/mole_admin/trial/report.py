@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 import msgspec
 
 from mole.documents import STANDARD_FIELDS, Document
-from mole.messages import Job, Walk
+from mole.messages import Job, PageCursor
 from mole.requests.page_request import PageRequest
 from mole.spec.model import Kind, Source, Value, type_of
 from mole.text import one_line
@@ -83,10 +83,10 @@ class TrialReport:
                 yield RuleCount(path, rule, gives, matches.get(path, 0), rows)
 
     def next_requests(self) -> Iterator[NextRequest]:
-        job, walk, rule = self.job, self.page.next, self._kind.next
-        if walk and walk.url and rule and walk.page <= rule.most_pages():
-            request = self._describe(job.kind, walk.url, job.variables, walk)
-            yield NextRequest(f"{job.kind}, page {walk.page}", request)
+        job, page_cursor, rule = self.job, self.page.next, self._kind.next
+        if page_cursor and page_cursor.url and rule and page_cursor.page <= rule.most_pages():
+            request = self._describe(job.kind, page_cursor.url, job.variables, page_cursor)
+            yield NextRequest(f"{job.kind}, page {page_cursor.page}", request)
         for offer in self.page.offers:
             if offer.url:
                 request = self._describe(offer.kind, offer.url, offer.variables, None)
@@ -107,9 +107,14 @@ class TrialReport:
         if kind.format == "article" and (page := self.page.document) and not (page.text or page.enclosures):
             yield f"no text was found on the page{script_hint(self.source, self.job.kind)}"
         yield from self._assumptions()
-        if (walk := self.page.next) and walk.url and self._kind.next and self._kind.next.template:
+        if (
+            (page_cursor := self.page.next)
+            and page_cursor.url
+            and self._kind.next
+            and self._kind.next.template
+        ):
             asked, following = (
-                dict(parse_qsl(urlsplit(url).query)) for url in (self.job.url or "", walk.url)
+                dict(parse_qsl(urlsplit(url).query)) for url in (self.job.url or "", page_cursor.url)
             )
             if lost := [name for name in asked if name not in following]:
                 yield f'the template of "next" drops {", ".join(lost)} from the URL. If needed, add it'
@@ -144,8 +149,8 @@ class TrialReport:
     def _notes(self) -> Notes:
         return self.page.notes or Notes()
 
-    def _describe(self, kind: str, url: str, variables: bytes | None, walk: Walk | None) -> str:
-        request = PageRequest(self.source, kind, variables, walk)
+    def _describe(self, kind: str, url: str, variables: bytes | None, page_cursor: PageCursor | None) -> str:
+        request = PageRequest(self.source, kind, variables, page_cursor)
         body = request.body()[0].decode(errors="replace") if request.has_body else ""
         return f"{request.method} {url} {body}".strip()
 

@@ -77,8 +77,8 @@ async def _read_past_refreshes(
     pool: ExtractionPool, fetch: Callable[[Job], Awaitable[Body]], job: Job
 ) -> Extracted:
     body = await fetch(job)
-    while hop := (page := await read_page(pool, job, body, job.url or "")).refresh:
-        body = structs.replace(await fetch(structs.replace(job, url=hop.url)), hop=hop)
+    while redirects := (page := await read_page(pool, job, body, job.url or "")).refresh:
+        body = structs.replace(await fetch(structs.replace(job, url=redirects.url)), redirects=redirects)
     return page
 
 

@@ -15,7 +15,7 @@ from mole_fetcher.app.devices import Devices
 from mole_fetcher.app.listener import Listener
 from mole_fetcher.app.locks import HostLock
 from mole_fetcher.app.mitmdump import find_mitmdump
-from mole_fetcher.app.order import Errand
+from mole_fetcher.app.order import AppOrder
 from mole_fetcher.app.steps import plan
 from mole_fetcher.outcomes import Outcome, Response
 from mole_fetcher.secrets import Secrets
@@ -48,34 +48,36 @@ class AppBackend:
         try:
             if job.kind not in source.pages:
                 raise PageError(f'the source no longer has a page kind "{job.kind}"')
-            errand = Errand(self._settings, order, source, secrets)
+            app_order = AppOrder(self._settings, order, source, secrets)
             drives = not source.only_listens(job.kind)
-            responses = await (self._drive(order, source, errand) if drives else self._listen(order, errand))
+            responses = await (
+                self._drive(order, source, app_order) if drives else self._listen(order, app_order)
+            )
             if responses is None:
                 return Returned(job.task, job.lease)
             if responses:
                 return outcomes.captured(order, responses, secrets)
-            if errand.is_a_poll and not drives:
+            if app_order.is_a_poll and not drives:
                 return Done(job.task, job.lease)  # silence says nothing about the rules
-            raise ActionFailed(f'capture ("{errand.catch.pattern}")', errand.catch.why_empty())
+            raise ActionFailed(f'capture ("{app_order.captured.pattern}")', app_order.captured.why_empty())
         except PageError as error:
             return outcomes.failure(order, error, secrets)
 
-    async def _drive(self, order: Order, source: Source, errand: Errand) -> list[Response] | None:
+    async def _drive(self, order: Order, source: Source, app_order: AppOrder) -> list[Response] | None:
         """None if no device is free in time."""
-        steps = list(plan(order, source, errand.secrets))
-        patience = errand.time_left() / 2 if order.job.is_trial else 0  # no scheduler will send it again
+        steps = list(plan(order, source, app_order.secrets))
+        patience = app_order.time_left() / 2 if order.job.is_trial else 0  # no scheduler will send it again
         async with self._devices.one_free(by=order.start_by + patience) as device:
             if device:
-                await Drive(self._settings, errand, device).run(steps)
-                return errand.catch.take()
+                await Drive(self._settings, app_order, device).run(steps)
+                return app_order.captured.take()
         if order.job.is_trial:
             raise PageError("every device is busy with another task")
         return None
 
-    async def _listen(self, order: Order, errand: Errand) -> list[Response] | None:
+    async def _listen(self, order: Order, app_order: AppOrder) -> list[Response] | None:
         """None if another fetcher of this cluster has the port, and so should get the order."""
         if self._settings.broker_url and not order.job.is_trial and not self._listening.take():
             await asyncio.sleep(0.5)
             return None
-        return await self._listener.listen(errand)
+        return await self._listener.listen(app_order)

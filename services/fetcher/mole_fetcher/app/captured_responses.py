@@ -15,7 +15,7 @@ MOST_RESPONSES = 2000
 _MOST_NOTED, _MOST_SHOWN = 100, 5
 
 
-class Catch:
+class CapturedResponses:
     def __init__(self, pattern: str, home: Origin | None, secrets: Secrets, max_body: int) -> None:
         self.pattern = pattern
         self._domain = ".".join(home.host.split(".")[-2:]) if home else ""
@@ -51,7 +51,7 @@ class Catch:
         if len(self._unreached) < _MOST_NOTED:
             self._unreached[target.url] = str(error)
 
-    def inherit(self, earlier: "Catch") -> None:
+    def inherit(self, earlier: "CapturedResponses") -> None:
         self.responses, self._size, self.dropped = earlier.responses, earlier._size, earlier.dropped
 
     def take(self) -> list[Response]:

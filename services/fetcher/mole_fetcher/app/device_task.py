@@ -16,9 +16,9 @@ from mole_fetcher.app.captured_responses import MOST_RESPONSES
 from mole_fetcher.app.device_proxy import diverted
 from mole_fetcher.app.driver import Driver
 from mole_fetcher.app.mitmdump import Event, Mitmdump
-from mole_fetcher.app.order import Errand
+from mole_fetcher.app.order import AppOrder
 from mole_fetcher.app.steps import Step
-from mole_fetcher.network.guard_proxy import Gate
+from mole_fetcher.network.guard_proxy import GuardProxy
 from mole_fetcher.network.upstream import Route
 
 log = logging.getLogger(__name__)
@@ -27,10 +27,10 @@ _ANY_PORT = Address("127.0.0.1", 0)
 
 
 class Drive:
-    def __init__(self, settings: Settings, errand: Errand, device: Device) -> None:
+    def __init__(self, settings: Settings, app_order: AppOrder, device: Device) -> None:
         self._settings = settings
-        self._errand = errand
-        self._catch = errand.catch
+        self._app_order = app_order
+        self._captured = app_order.captured
         self._device = device
         self._activity = Activity()
         self._proxy = Mitmdump(self._hear)
@@ -38,24 +38,28 @@ class Drive:
 
     async def run(self, steps: Sequence[Step]) -> None:
         """Fills the errand's catch. At the time limit, what it holds is kept."""
-        errand, catch = self._errand, self._catch
-        gate = Gate(Route(self._settings, errand.home, errand.proxy), catch.note_unreached)
+        app_order, captured = self._app_order, self._captured
+        guard_proxy = GuardProxy(
+            Route(self._settings, app_order.home, app_order.proxy), captured.note_unreached
+        )
         try:
-            async with aclosing(gate), aclosing(self._proxy), asyncio.timeout(errand.time_left()):
+            async with aclosing(guard_proxy), aclosing(self._proxy), asyncio.timeout(app_order.time_left()):
                 await self._proxy.start(
-                    _ANY_PORT, await gate.open(), [catch.pattern], self._settings.max_body
+                    _ANY_PORT, await guard_proxy.open(), [captured.pattern], self._settings.max_body
                 )
                 async with diverted(self._device, self._proxy.port):
                     await self._take(steps)
         except TimeoutError:
             limit = f"{format_duration(self._settings.fetch_timeout)} (MOLE_FETCH_TIMEOUT)"
-            if not catch.responses:
-                raise ActionFailed(self._doing, f"within {limit}, {catch.why_empty()}") from None
-            log.info("%s: %s was cut short at %s; what has loaded is kept", errand.name, self._doing, limit)
+            if not captured.responses:
+                raise ActionFailed(self._doing, f"within {limit}, {captured.why_empty()}") from None
+            log.info(
+                "%s: %s was cut short at %s; what has loaded is kept", app_order.name, self._doing, limit
+            )
         self._check_size()
 
     async def _take(self, steps: Sequence[Step]) -> None:
-        driver = Driver(self._device, self._activity, self._catch, self._errand.secrets.mask_text)
+        driver = Driver(self._device, self._activity, self._captured, self._app_order.secrets.mask_text)
         for step in steps:
             self._doing = step.name
             try:
@@ -63,7 +67,9 @@ class Drive:
             except DeviceError as error:
                 # An app that cannot reach its server shows another screen.
                 cause = (
-                    "" if self._catch.responses or not self._catch.has_trouble else self._catch.why_empty()
+                    ""
+                    if self._captured.responses or not self._captured.has_trouble
+                    else self._captured.why_empty()
                 )
                 raise ActionFailed(step.name, f"{error}. So far, {cause}" if cause else str(error)) from None
             self._check_size()
@@ -72,7 +78,7 @@ class Drive:
         await driver.wait_for_a_response()
 
     def _check_size(self) -> None:
-        if self._catch.dropped:
+        if self._captured.dropped:
             raise PageError(
                 f"the captured responses are larger than {format_size(self._settings.max_body)}"
                 f" (MOLE_MAX_BODY), or more than {MOST_RESPONSES:,}"
@@ -80,4 +86,4 @@ class Drive:
 
     def _hear(self, event: Event) -> None:
         self._activity.hear(event, time.monotonic())
-        self._catch.hear(event)
+        self._captured.hear(event)

@@ -10,7 +10,7 @@ from mole.spec.app_actions import pixels_in
 from mole.units import parse_duration
 from mole_fetcher.app.activity import Activity
 from mole_fetcher.app.adb import Device, DeviceError, last_words
-from mole_fetcher.app.captured_responses import Catch
+from mole_fetcher.app.captured_responses import CapturedResponses
 from mole_fetcher.app.screen import DUMP, Element, Screen
 from mole_fetcher.app.steps import Step, typing_script
 
@@ -29,10 +29,12 @@ _SWIPES = {
 
 
 class Driver:
-    def __init__(self, device: Device, activity: Activity, catch: Catch, mask: Callable[[str], str]) -> None:
+    def __init__(
+        self, device: Device, activity: Activity, captured: CapturedResponses, mask: Callable[[str], str]
+    ) -> None:
         self._device = device
         self._activity = activity
-        self._catch = catch
+        self._captured = captured
         self._mask = mask
         self._package: str | None = None  # the one last launched
 
@@ -56,9 +58,9 @@ class Driver:
 
     async def wait_for_a_response(self) -> None:
         give_up_at = time.monotonic() + APPEARS_WITHIN
-        while not self._catch.responses and time.monotonic() < give_up_at:
+        while not self._captured.responses and time.monotonic() < give_up_at:
             await asyncio.sleep(0.05)
-            if self._catch.responses:
+            if self._captured.responses:
                 await self._settle()
 
     async def _launch(self, target: str) -> None:
@@ -104,11 +106,13 @@ class Driver:
         points = way if isinstance(way, tuple) else await self._across(_SWIPES[str(way)])
         idle_screen = None
         for left in reversed(range(times * (action.times or 1))):
-            had = len(self._catch.responses)
+            had = len(self._captured.responses)
             await self._device.run("input", "swipe", *map(str, points), str(_SWIPE_MILLISECONDS))
             await self._settle()
             # A long list takes several swipes before the app asks for more, but meanwhile the screen moves.
-            screen = (await self._screen()).elements if left and len(self._catch.responses) == had else None
+            screen = (
+                (await self._screen()).elements if left and len(self._captured.responses) == had else None
+            )
             if screen is not None and screen == idle_screen:
                 return
             idle_screen = screen

@@ -13,10 +13,10 @@ from mole.units import count_of, parse_duration, rough_duration
 from mole.urls import Origin
 from mole_fetcher.app.captured_responses import describe_distrust
 from mole_fetcher.app.mitmdump import Event, Mitmdump, certificate_path
-from mole_fetcher.app.order import Errand
+from mole_fetcher.app.order import AppOrder
 from mole_fetcher.app.shared_route import SharedRoute
 from mole_fetcher.app.spool import Spool
-from mole_fetcher.network.guard_proxy import Gate
+from mole_fetcher.network.guard_proxy import GuardProxy
 from mole_fetcher.network.upstream import Route
 from mole_fetcher.outcomes import Response
 
@@ -29,51 +29,51 @@ _MOST_WARNINGS = 50
 class Listener:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._errands: dict[object, Errand] = {}  # a poll's by its source's name, and it stays
-        self._gate = Gate(SharedRoute(settings, self._errands.values()), self._note_unreached)
+        self._app_orders: dict[object, AppOrder] = {}  # a poll's by its source's name, and it stays
+        self._guard_proxy = GuardProxy(SharedRoute(settings, self._app_orders.values()), self._note_unreached)
         self._upstream = ""
         self._proxy = Mitmdump(self._hear)
         self._spool = Spool(settings)
         self._starting = asyncio.Lock()
         self._warned: set[str] = set()
 
-    async def listen(self, errand: Errand) -> list[Response]:
+    async def listen(self, app_order: AppOrder) -> list[Response]:
         """A source's later polls wait for nothing, and take what has been heard since the one before."""
-        Route(self._settings, errand.home, errand.proxy)  # for its error
-        key = errand.name if errand.is_a_poll else errand
-        earlier = self._errands.get(key) if self._proxy.is_running else None
-        if key in self._errands:
-            errand.catch.inherit(self._errands[key].catch)
-        self._errands[key] = errand
+        Route(self._settings, app_order.home, app_order.proxy)  # for its error
+        key = app_order.name if app_order.is_a_poll else app_order
+        earlier = self._app_orders.get(key) if self._proxy.is_running else None
+        if key in self._app_orders:
+            app_order.captured.inherit(self._app_orders[key].captured)
+        self._app_orders[key] = app_order
         try:
             await self._stay_up()
             if not earlier:
-                await self._wait(errand)
+                await self._wait(app_order)
         finally:
-            if not errand.is_a_poll:
-                del self._errands[key]
+            if not app_order.is_a_poll:
+                del self._app_orders[key]
                 self._proxy.capture(self._patterns())
-        if errand.catch.dropped:
-            lost = count_of(errand.catch.dropped, "captured response")
-            log.warning("%s: lost %s, for lack of room (MOLE_MAX_BODY)", errand.name, lost)
-            errand.catch.dropped = 0
-        if not errand.is_a_poll:
-            return errand.catch.take()
-        self._save(errand)
-        responses = self._spool.take(errand.name, errand.order)
+        if app_order.captured.dropped:
+            lost = count_of(app_order.captured.dropped, "captured response")
+            log.warning("%s: lost %s, for lack of room (MOLE_MAX_BODY)", app_order.name, lost)
+            app_order.captured.dropped = 0
+        if not app_order.is_a_poll:
+            return app_order.captured.take()
+        self._save(app_order)
+        responses = self._spool.take(app_order.name, app_order.order)
         if not (earlier or responses):
-            log.info("%s: so far, %s", errand.name, errand.catch.why_empty())
+            log.info("%s: so far, %s", app_order.name, app_order.captured.why_empty())
         return responses
 
     async def aclose(self) -> None:
         await self._proxy.aclose()
-        await self._gate.aclose()
+        await self._guard_proxy.aclose()
         self._spool.close()
 
-    def _save(self, errand: Errand) -> None:
-        if errand.is_a_poll and errand.catch.responses:
-            self._spool.add(errand.name, errand.catch.responses, errand.secrets)
-            errand.catch.take()
+    def _save(self, app_order: AppOrder) -> None:
+        if app_order.is_a_poll and app_order.captured.responses:
+            self._spool.add(app_order.name, app_order.captured.responses, app_order.secrets)
+            app_order.captured.take()
 
     async def _stay_up(self) -> None:
         async with self._starting:
@@ -84,7 +84,7 @@ class Listener:
     async def _start(self, address: Address) -> None:
         await self._proxy.aclose()
         _check_free(address)
-        self._upstream = self._upstream or await self._gate.open()
+        self._upstream = self._upstream or await self._guard_proxy.open()
         self._proxy = Mitmdump(self._hear)
         try:
             await self._proxy.start(address, self._upstream, self._patterns(), self._settings.max_body)
@@ -92,41 +92,41 @@ class Listener:
             await self._proxy.aclose()
             raise
 
-    async def _wait(self, errand: Errand) -> None:
-        pauses = [parse_duration(each.pause) for each in errand.kind.actions if each.pause]
-        wanted, left = sum(pauses) if pauses else _LISTENS_FOR, errand.time_left()
+    async def _wait(self, app_order: AppOrder) -> None:
+        pauses = [parse_duration(each.pause) for each in app_order.kind.actions if each.pause]
+        wanted, left = sum(pauses) if pauses else _LISTENS_FOR, app_order.time_left()
         log.info(
             "%s: listening on %s for %s%s. Make that the device's proxy, install %s on it, and use the app.",
-            errand.name,
+            app_order.name,
             self._settings.app_listen,
             rough_duration(min(wanted, left)) + (" (MOLE_FETCH_TIMEOUT)" if wanted > left else ""),
             ', and then for as long as Mole runs. What it hears is stored at each poll ("every")'
-            * errand.is_a_poll,
+            * app_order.is_a_poll,
             certificate_path(),
         )
         await asyncio.sleep(min(wanted, left))
 
     def _patterns(self) -> set[str]:
-        return {errand.catch.pattern for errand in self._errands.values()}
+        return {app_order.captured.pattern for app_order in self._app_orders.values()}
 
     def _forget_the_unpolled(self) -> None:
-        for key, errand in list(self._errands.items()):
-            if errand.is_a_poll and errand.given_up_at < time.time():
-                del self._errands[key]
+        for key, app_order in list(self._app_orders.items()):
+            if app_order.is_a_poll and app_order.given_up_at < time.time():
+                del self._app_orders[key]
                 self._proxy.capture(self._patterns())
 
     def _hear(self, event: Event) -> None:
         self._forget_the_unpolled()
-        for errand in self._errands.values():
-            errand.catch.hear(event)
+        for app_order in self._app_orders.values():
+            app_order.captured.hear(event)
             with suppress(Refused):  # it stays in memory, and the next poll says why
-                self._save(errand)
+                self._save(app_order)
         if event.what == "distrusted":
             self._warn_once(describe_distrust(event.host))
 
     def _note_unreached(self, target: Origin, error: PageError) -> None:
-        for errand in self._errands.values():
-            errand.catch.note_unreached(target, error)
+        for app_order in self._app_orders.values():
+            app_order.captured.note_unreached(target, error)
         if isinstance(error, Refused):
             self._warn_once(f"A request of the device was refused: {error}")
 

@@ -6,14 +6,14 @@ from mole.messages import Order
 from mole.requests.page_request import poll_key
 from mole.settings import Settings
 from mole.spec.model import Source
-from mole_fetcher.app.captured_responses import Catch
+from mole_fetcher.app.captured_responses import CapturedResponses
 from mole_fetcher.secrets import Secrets
 
 _TO_CLEAR_UP = 3
 _LEAST_PATIENCE = 3600
 
 
-class Errand:
+class AppOrder:
     def __init__(self, settings: Settings, order: Order, source: Source, secrets: Secrets) -> None:
         self._settings = settings
         self.order = order
@@ -22,7 +22,7 @@ class Errand:
         self.kind = source.pages[order.job.kind]
         self.home = source.home
         self.proxy = secrets.proxy() or settings.proxy
-        self.catch = Catch(self.kind.capture or "", self.home, secrets, settings.max_body)
+        self.captured = CapturedResponses(self.kind.capture or "", self.home, secrets, settings.max_body)
         self.is_a_poll = not order.job.is_trial and order.job.key == poll_key(source)
         # A fetcher is not told that a source is paused or gone. It only gets no more polls.
         self.given_up_at = time.time() + max(3 * source.interval, _LEAST_PATIENCE)

@@ -25,7 +25,7 @@ class Step(NamedTuple):
 
 
 def plan(order: Order, source: Source, secrets: Secrets) -> Iterator[Step]:
-    request = PageRequest(source, order.job.kind, order.job.variables, order.job.walk)
+    request = PageRequest(source, order.job.kind, order.job.variables, order.job.page_cursor)
     stranger = None  # the site that a link has put on the screen, if that may not get secrets
     for number, action in enumerate(source.pages[order.job.kind].actions, 1):
         name, text = action.name(number), ""

@@ -47,7 +47,7 @@ class BrowserBackend:
 
     async def fetch(self, order: Order) -> Outcome:
         job, source = order.job, unpack_source(order.job.rules)
-        is_poll = job.key == poll_key(source) and not (job.walk and job.walk.page > 1)
+        is_poll = job.key == poll_key(source) and not (job.page_cursor and job.page_cursor.page > 1)
         plan = plan_page(source, job.kind, is_poll=is_poll)
         deadline = min(order.finish_by, time.time() + self._settings.fetch_timeout)
         try:
@@ -71,11 +71,11 @@ class BrowserBackend:
         if another := self._signing_in.get(job.rules):
             await another.wait()
             return Returned(job.task, job.lease)
-        own_page = structs.replace(job, kind=source.first_kind, variables=None, walk=None)
+        own_page = structs.replace(job, kind=source.first_kind, variables=None, page_cursor=None)
         self._signing_in[job.rules] = ended = asyncio.Event()
         try:
             outcome = await self._load(
-                structs.replace(order, job=own_page, url=source.url, hop=None), plan, deadline
+                structs.replace(order, job=own_page, url=source.url, redirects=None), plan, deadline
             )
         except PageError as error:
             outcome = outcomes.failure(order, error, self._secrets(job.rules))

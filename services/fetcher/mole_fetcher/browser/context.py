@@ -11,13 +11,13 @@ from mole.errors import PageError
 from mole.settings import Settings
 from mole.urls import Origin
 from mole_fetcher.browser.protocol import Declined, Event
-from mole_fetcher.network.guard_proxy import Gate
+from mole_fetcher.network.guard_proxy import GuardProxy
 from mole_fetcher.network.upstream import Route
 
 if TYPE_CHECKING:
     from mole_fetcher.browser.devtools import Session
 
-GATE_PASSWORD = token_urlsafe()  # Chromium gets it through its pipe, and no page or site sees it
+PROXY_PASSWORD = token_urlsafe()  # Chromium gets it through its pipe, and no page or site sees it
 
 _CACHE_LASTS = 60
 
@@ -27,7 +27,7 @@ class Context:
         self, browser: "Session", settings: Settings, home: Origin | None, proxy: str | None
     ) -> None:
         self._browser = browser
-        self._gate = Gate(Route(settings, home, proxy), self._tell, GATE_PASSWORD)
+        self._guard_proxy = GuardProxy(Route(settings, home, proxy), self._tell, PROXY_PASSWORD)
         self._holders = 0
         self._opening: asyncio.Task[str] | None = None
         self._loaded: set[str] = set()
@@ -64,10 +64,10 @@ class Context:
                 await self._browser.send(
                     "Target.disposeBrowserContext", {"browserContextId": await self._opening}
                 )
-        await self._gate.aclose()
+        await self._guard_proxy.aclose()
 
     async def _open(self, cookies: list[Event]) -> str:
-        way_out = {"proxyServer": await self._gate.open(), "proxyBypassList": "<-loopback>"}
+        way_out = {"proxyServer": await self._guard_proxy.open(), "proxyBypassList": "<-loopback>"}
         context: Event = await self._browser.send("Target.createBrowserContext", way_out)
         await self._browser.send("Browser.setDownloadBehavior", context | {"behavior": "deny"})
         for cookie in cookies:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from mole.errors import PageError, Refused
 from mole.settings import Settings
 from mole_fetcher.browser.capture import Capture
-from mole_fetcher.browser.context import GATE_PASSWORD
+from mole_fetcher.browser.context import PROXY_PASSWORD
 from mole_fetcher.browser.load_state import Loading
 from mole_fetcher.browser.navigation import Answered, Navigation
 from mole_fetcher.browser.protocol import Chores, Declined, Event, Gone, header_entries
@@ -173,6 +173,6 @@ async def _answer_challenge(session: "Session", event: Event) -> None:
     """Only the gate's, which passes on no other proxy's. Chromium then sends the password unasked."""
     response = {"response": "CancelAuth"}
     if event["authChallenge"].get("source") == "Proxy":
-        response = {"response": "ProvideCredentials", "username": USER, "password": GATE_PASSWORD}
+        response = {"response": "ProvideCredentials", "username": USER, "password": PROXY_PASSWORD}
     answer = {"requestId": event["requestId"], "authChallengeResponse": response}
     await session.send("Fetch.continueWithAuth", answer)

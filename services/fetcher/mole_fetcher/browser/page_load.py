@@ -34,7 +34,7 @@ from mole_fetcher.browser.signed_out import SignedOut, asks_for_the_password, no
 from mole_fetcher.browser.snapshots import View, Views
 from mole_fetcher.browser.tab import Tab
 from mole_fetcher.http.cookies import as_set_cookie, cookies_for_a_browser
-from mole_fetcher.http.exchange import Answer, TimedOut, TooLarge
+from mole_fetcher.http.exchange import HttpResponse, TimedOut, TooLarge
 from mole_fetcher.outcomes import Outcome, Response
 from mole_fetcher.secrets import Secrets, is_trusted
 
@@ -52,7 +52,7 @@ class PageLoad:
         self._settings, self._order, self._plan, self._secrets = settings, order, plan, secrets
         job = order.job
         self._source = source = unpack_source(job.rules)
-        self._asked = PageRequest(source, job.kind, job.variables, job.walk)
+        self._asked = PageRequest(source, job.kind, job.variables, job.page_cursor)
         self._traffic = Traffic(
             settings,
             Outgoing(source, self._asked, secrets, job),
@@ -104,7 +104,7 @@ class PageLoad:
         await tab.prepare(None if self._plan.afresh else self._jar.storage)
         if context.is_stale_for(order.url):
             await tab.session.send("Network.clearBrowserCache")
-        for cookie in cookies_for_a_browser(order.hop.cookies if order.hop else ()):
+        for cookie in cookies_for_a_browser(order.redirects.cookies if order.redirects else ()):
             with suppress(Declined):
                 await tab.session.send("Network.setCookie", cookie)
         is_own = is_trusted(origin_of(order.url), self._source)
@@ -152,8 +152,8 @@ class PageLoad:
         answer = self._with_headers(self._traffic.navigation.headers)
         return outcomes.page(self._order, views[0], self._secrets, answer=answer)
 
-    def _with_headers(self, headers: list[Event]) -> Answer:
-        answer = Answer(self._settings, Budget(0))
+    def _with_headers(self, headers: list[Event]) -> HttpResponse:
+        answer = HttpResponse(self._settings, Budget(0))
         for header in headers:
             answer.add_header(f"{header['name']}:{header['value']}".encode(errors="replace"))
         return answer
@@ -173,11 +173,11 @@ class PageLoad:
         if sent_on := outcomes.redirect(here, answer, secrets, self._settings.max_redirects):
             if not isinstance(sent_on, Redirected):
                 return sent_on
-            if self._plan.needs_sign_in and self._jar.leads_to_the_form(order.url, sent_on.hop.url):
+            if self._plan.needs_sign_in and self._jar.leads_to_the_form(order.url, sent_on.redirects.url):
                 raise SignedOut
-            if "#" in order.url and "#" not in (hop := sent_on.hop).url:
-                route = structs.replace(hop, url=f"{hop.url}#{order.url.partition('#')[2]}")
-                return structs.replace(sent_on, hop=route)  # as a browser keeps it
+            if "#" in order.url and "#" not in (redirects := sent_on.redirects).url:
+                route = structs.replace(redirects, url=f"{redirects.url}#{order.url.partition('#')[2]}")
+                return structs.replace(sent_on, redirects=route)  # as a browser keeps it
             return sent_on
         if answer.status >= 300:
             return outcomes.bad_status(order, answer, b"")

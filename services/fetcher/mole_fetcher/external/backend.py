@@ -26,8 +26,7 @@ from mole_fetcher.external.stand_ins import StandIns
 from mole_fetcher.http.exchange import Request, TimedOut
 from mole_fetcher.http.request import request_for
 from mole_fetcher.http.response import interpret
-from mole_fetcher.network import address_guard as guard
-from mole_fetcher.network import resolver as network
+from mole_fetcher.network import address_guard, resolver
 from mole_fetcher.outcomes import Outcome
 
 
@@ -40,7 +39,7 @@ class _Ticket:
     answered: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class Desk:
+class ExternalBackend:
     def __init__(
         self,
         settings: Settings,
@@ -105,10 +104,12 @@ class Desk:
         """As behind a proxy: the address that the worker connects to cannot be seen."""
 
         def allowed(address: str) -> bool:
-            return guard.may_connect(address, request.target, request.home, self._settings.allow_networks)
+            return address_guard.may_connect(
+                address, request.target, request.home, self._settings.allow_networks
+            )
 
         within = min(self._settings.connect_timeout, request.time_left / 2)
-        await network.look_up(request.target, allowed, within)
+        await resolver.look_up(request.target, allowed, within)
 
     def _task(self, request: Request, stand_ins: StandIns) -> Task:
         return Task(

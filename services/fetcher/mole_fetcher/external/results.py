@@ -8,15 +8,15 @@ from mole.settings import Settings
 from mole.text import one_line
 from mole_fetcher.external.formats import Result
 from mole_fetcher.http.compression import decompress
-from mole_fetcher.http.exchange import MOST_HEADER_BYTES, Answer, HugeHeaders, TimedOut, TooLarge
+from mole_fetcher.http.exchange import MOST_HEADER_BYTES, HttpResponse, HugeHeaders, TimedOut, TooLarge
 
 
-def answer_in(result: Result, settings: Settings) -> tuple[Answer, bytes]:
+def answer_in(result: Result, settings: Settings) -> tuple[HttpResponse, bytes]:
     """Raises PageError if the worker got no answer, or one that passes a limit."""
     if result.status is None:
         reason = f"the worker reports: {one_line(result.error or '')}"
         raise TimedOut(reason) if result.timed_out else PageError(reason, retry=True)
-    answer = Answer(settings, Budget(0))
+    answer = HttpResponse(settings, Budget(0))
     answer.status = result.status
     lines = [
         _as_sent(f"{name}: {value}")
@@ -44,7 +44,7 @@ def _as_sent(line: str) -> bytes:
         return line.encode()
 
 
-def _content(result: Result, answer: Answer, limit: int) -> bytes:
+def _content(result: Result, answer: HttpResponse, limit: int) -> bytes:
     content = result.body.removeprefix("\ufeff").encode() if result.body else result.body_base64 or b""
     if len(content) > limit:
         raise TooLarge(limit)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from msgspec import structs
 
 from mole.errors import PageError
-from mole.messages import Hop, Order, Redirected
+from mole.messages import Order, RedirectChain, Redirected
 from mole.settings import Settings
 from mole.spec.model import unpack_source
 from mole_fetcher import outcomes
@@ -48,7 +48,9 @@ class HttpBackend:
         except Malformed:
             # Asking again is another request, so like a redirect it goes through the scheduler.
             return Redirected(
-                job.task, job.lease, structs.replace(order.hop or Hop(order.url, 0), lenient=True)
+                job.task,
+                job.lease,
+                structs.replace(order.redirects or RedirectChain(order.url, 0), lenient=True),
             )
         except PageError as error:
             return outcomes.failure(order, error, secrets)

@@ -4,16 +4,15 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from mole.errors import PageError
-from mole.runtime.concurrency import Sidecar
+from mole.runtime.concurrency import WorkerThread
 from mole.runtime.spool import Budget
 from mole.settings import Settings
-from mole_fetcher.http import lenient as lenient_http
+from mole_fetcher.http import lenient
 from mole_fetcher.http.compression import decompress
 from mole_fetcher.http.curl_multi import CurlMulti
 from mole_fetcher.http.curl_transfer import Exchange, Transfer
-from mole_fetcher.http.exchange import Answer, Request, TooLarge
-from mole_fetcher.network import address_guard as guard
-from mole_fetcher.network import resolver as network
+from mole_fetcher.http.exchange import HttpResponse, Request, TooLarge
+from mole_fetcher.network import address_guard, resolver
 
 _MOST_READ_ON_THE_LOOP = 2**20
 _LARGEST_ERROR_PAGE = 256 * 1024
@@ -22,9 +21,9 @@ _LARGEST_ERROR_PAGE = 256 * 1024
 class HttpClient:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._ca_file = network.ca_file()
+        self._ca_file = resolver.ca_file()
         self._budget = Budget(settings.window_bytes)
-        self._large_bodies = Sidecar("large bodies")
+        self._large_bodies = WorkerThread("large bodies")
         self._multi = CurlMulti()
         self._idle: list[Transfer] = []
 
@@ -34,13 +33,15 @@ class HttpClient:
         while self._idle:
             self._idle.pop().close()
 
-    async def send(self, request: Request) -> tuple[Answer, bytes]:
+    async def send(self, request: Request) -> tuple[HttpResponse, bytes]:
         """The answer, and its body unless it is a redirect or a large error page."""
 
         def allowed(address: str) -> bool:
-            return guard.may_connect(address, request.target, request.home, self._settings.allow_networks)
+            return address_guard.may_connect(
+                address, request.target, request.home, self._settings.allow_networks
+            )
 
-        answer = Answer(self._settings, self._budget)
+        answer = HttpResponse(self._settings, self._budget)
         with closing(answer.body):
             if request.proxy:
                 # Behind a proxy, the address that is really connected to cannot be seen.
@@ -48,8 +49,8 @@ class HttpClient:
                 await self._ask_curl(Exchange(request, lambda _: True, answer))
             elif request.lenient:
                 addresses = await self._look_up(request, allowed)
-                tls = network.tls_context(self._ca_file) if request.target.scheme == "https" else None
-                await lenient_http.ask(request, addresses, tls, answer, self._settings.connect_timeout)
+                tls = resolver.tls_context(self._ca_file) if request.target.scheme == "https" else None
+                await lenient.ask(request, addresses, tls, answer, self._settings.connect_timeout)
             else:
                 await self._ask_curl(Exchange(request, allowed, answer))
             if 200 <= answer.status < 300:
@@ -68,9 +69,9 @@ class HttpClient:
 
     async def _look_up(self, request: Request, allowed: Callable[[str], bool]) -> list[str]:
         within = min(self._settings.connect_timeout, request.time_left / 2)
-        return await network.look_up(request.target, allowed, within)
+        return await resolver.look_up(request.target, allowed, within)
 
-    async def _content(self, answer: Answer) -> bytes:
+    async def _content(self, answer: HttpResponse) -> bytes:
         def read(limit: int) -> bytes:
             try:
                 return _decompressed(answer, limit)
@@ -86,13 +87,13 @@ class HttpClient:
         return await self._large_bodies.call(lambda: read(self._settings.max_body))
 
 
-def _error_page(answer: Answer) -> bytes:
+def _error_page(answer: HttpResponse) -> bytes:
     with suppress(PageError, OSError):
         if answer.body.size <= _LARGEST_ERROR_PAGE:
             return _decompressed(answer, _LARGEST_ERROR_PAGE)
     return b""
 
 
-def _decompressed(answer: Answer, limit: int) -> bytes:
+def _decompressed(answer: HttpResponse, limit: int) -> bytes:
     encoding = ",".join(answer.headers.get("content-encoding", ()))
     return decompress(answer.body.read(), encoding, answer.header("content-type") or "", limit)

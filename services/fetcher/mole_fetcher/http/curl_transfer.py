@@ -11,8 +11,8 @@ import pycurl
 
 from mole.errors import PageError, Refused
 from mole_fetcher.http.curl_multi import CurlFailure, CurlMulti
-from mole_fetcher.http.exchange import Answer, HugeHeaders, Malformed, Request
-from mole_fetcher.network import address_guard as guard
+from mole_fetcher.http.exchange import HttpResponse, HugeHeaders, Malformed, Request
+from mole_fetcher.network import address_guard
 
 _E_TOO_LARGE = 100  # pycurl has no name for it
 _MALFORMED = pycurl.E_FTP_WEIRD_SERVER_REPLY, pycurl.E_UNSUPPORTED_PROTOCOL, pycurl.E_BAD_CONTENT_ENCODING
@@ -22,7 +22,7 @@ _READ_AT_ONCE = 128 * 1024
 class Exchange(NamedTuple):
     request: Request
     allowed: Callable[[str], bool]
-    answer: Answer
+    answer: HttpResponse
 
 
 class Transfer:
@@ -103,7 +103,7 @@ class Transfer:
         request, allowed, _ = self._exchange
         if not allowed(ip := address.addr[0]):
             if not self._tried_to_connect:
-                self._refused = Refused(guard.refusal(ip, request.target))
+                self._refused = Refused(address_guard.refusal(ip, request.target))
             return pycurl.SOCKET_BAD
         self._tried_to_connect, self._refused = True, None
         try:
@@ -118,7 +118,7 @@ class Transfer:
         self._header_lines.clear()  # a proxy's
         # A reused connection opens no socket, and another source may have been allowed to open it.
         if not allowed(ip):
-            self._failure = Refused(guard.refusal(ip, request.target))
+            self._failure = Refused(address_guard.refusal(ip, request.target))
         elif answer.connected:
             # libcurl would ask again by itself, but one order allows one request.
             self._failure = PageError("the server closed the connection without an answer", retry=True)

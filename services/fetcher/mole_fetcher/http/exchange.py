@@ -51,7 +51,7 @@ class Request:
         return max(0.01, self.finish_by - time.time())
 
 
-class Answer:
+class HttpResponse:
     def __init__(self, settings: Settings, budget: Budget) -> None:
         self._settings = settings
         self.connected = False

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from mole.errors import PageError, first_line
 from mole.urls import basic_authorization
-from mole_fetcher.http.exchange import MOST_HEADER_BYTES, Answer, HugeHeaders, Request
+from mole_fetcher.http.exchange import MOST_HEADER_BYTES, HttpResponse, HugeHeaders, Request
 from mole_fetcher.network.resolver import connect
 
 _STATUS_LINE = re.compile(rb"\s*(?:\xef\xbb\xbf)?HTTP/[\d.]+\s+([1-9]\d\d)\b", re.IGNORECASE)
@@ -25,7 +25,7 @@ async def ask(
     request: Request,
     addresses: Sequence[str],
     tls: ssl.SSLContext | None,
-    answer: Answer,
+    answer: HttpResponse,
     connect_within: float,
 ) -> None:
     """Connects only to the addresses given, which the guard has judged."""
@@ -44,7 +44,7 @@ async def ask(
         raise PageError(first_line(error), retry=True) from None
 
 
-async def read_answer(reader: asyncio.StreamReader, answer: Answer) -> None:
+async def read_answer(reader: asyncio.StreamReader, answer: HttpResponse) -> None:
     try:
         await _read_head(reader, answer)
         lengths = set(answer.headers.get("content-length", ()))
@@ -79,7 +79,7 @@ def _head(request: Request) -> bytes:
     return "\r\n".join([*lines, "", ""]).encode()
 
 
-async def _read_head(reader: asyncio.StreamReader, answer: Answer) -> None:
+async def _read_head(reader: asyncio.StreamReader, answer: HttpResponse) -> None:
     size = 0
     while True:
         line = await reader.readuntil(b"\n")
@@ -98,7 +98,7 @@ async def _read_head(reader: asyncio.StreamReader, answer: Answer) -> None:
             raise PageError("the answer is not HTTP", retry=True)
 
 
-async def _read_chunks(reader: asyncio.StreamReader, answer: Answer) -> None:
+async def _read_chunks(reader: asyncio.StreamReader, answer: HttpResponse) -> None:
     while size := _CHUNK_SIZE.match(await reader.readuntil(b"\n")):
         if not (length := int(size[1], 16)):
             return
@@ -107,6 +107,6 @@ async def _read_chunks(reader: asyncio.StreamReader, answer: Answer) -> None:
     raise PageError("the body is not in chunks, as Transfer-Encoding says", retry=True)
 
 
-async def _read_exactly(reader: asyncio.StreamReader, answer: Answer, length: int) -> None:
+async def _read_exactly(reader: asyncio.StreamReader, answer: HttpResponse, length: int) -> None:
     for done in range(0, length, _READ_AT_ONCE):
         answer.add_body(await reader.readexactly(min(_READ_AT_ONCE, length - done)))

@@ -34,7 +34,7 @@ def request_for(
     source = unpack_source(order.job.rules)
     target = origin_of(order.url)
     trusted = is_trusted(target, source)
-    asked = PageRequest(source, order.job.kind, order.job.variables, order.job.walk)
+    asked = PageRequest(source, order.job.kind, order.job.variables, order.job.page_cursor)
     headers = {"User-Agent": settings.user_agent, "Accept": _accept(source, order.job.kind), **own_headers}
     # Only its outside workers may know the source's secrets, and robots.txt does not go through them.
     may_lack_secrets = order.job.kind == ROBOTS and "external" in source.backends
@@ -45,12 +45,12 @@ def request_for(
             except Refused:
                 if not may_lack_secrets:
                     raise
-    method, body = "GET" if order.hop and order.hop.as_get else asked.method, None
+    method, body = "GET" if order.redirects and order.redirects.as_get else asked.method, None
     if asked.has_body and method == "GET":
         headers.pop("Content-Type", None)
     elif asked.has_body:
         body, headers["Content-Type"] = asked.body(secrets.expand if trusted else partial(_withhold, target))
-    if order.hop and (cookies := cookie_header(order.hop.cookies, order.url)):
+    if order.redirects and (cookies := cookie_header(order.redirects.cookies, order.url)):
         headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), cookies)))
     # To any other method, a server answers a matching ETag with an error.
     if (known := validators_for(order) if method == "GET" else None) and known.etag:
@@ -72,7 +72,7 @@ def request_for(
         headers,
         secrets.proxy() or settings.proxy,
         finish_by=min(order.finish_by, time.time() + settings.fetch_timeout),
-        lenient=bool(order.hop and order.hop.lenient),
+        lenient=bool(order.redirects and order.redirects.lenient),
         method=method,
         body=None if method == "GET" else body or b"",
     )
@@ -81,7 +81,7 @@ def request_for(
 def _url_for_a_stranger(order: Order, source: Source, secrets: Secrets) -> str:
     """Where the source's own URL redirects with its key, the site itself has handed that on."""
     job, url = order.job, order.url
-    if not source.credentials or job.walk or job.key != poll_key(source):
+    if not source.credentials or job.page_cursor or job.key != poll_key(source):
         return url
     if url.startswith("http:") and (source.url or "").startswith("https:"):
         return url

@@ -7,7 +7,7 @@ from mole.settings import Settings
 from mole.spec.model import ROBOTS
 from mole.text import printable
 from mole_fetcher import outcomes
-from mole_fetcher.http.exchange import Answer
+from mole_fetcher.http.exchange import HttpResponse
 from mole_fetcher.http.request import validators_for
 from mole_fetcher.http.timing_headers import max_age
 from mole_fetcher.outcomes import Outcome, Response
@@ -16,7 +16,9 @@ from mole_fetcher.secrets import Secrets
 _MOST_ROBOTS_BYTES = 512 * 1024  # RFC 9309 asks for at least 500 KiB
 
 
-def interpret(order: Order, answer: Answer, body: bytes, secrets: Secrets, settings: Settings) -> Outcome:
+def interpret(
+    order: Order, answer: HttpResponse, body: bytes, secrets: Secrets, settings: Settings
+) -> Outcome:
     job, status = order.job, answer.status
     if redirect := outcomes.redirect(order, answer, secrets, settings.max_redirects):
         return redirect

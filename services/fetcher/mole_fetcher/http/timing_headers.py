@@ -5,14 +5,14 @@ import time
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
-from mole_fetcher.http.exchange import Answer
+from mole_fetcher.http.exchange import HttpResponse
 
 _SECONDS = re.compile(r"[0-9]{1,12}(?:\.[0-9]+)?")
 _MAX_AGE = re.compile(r'(?:^|[,;\s])max-age\s*=\s*"?([0-9]{1,12})')
 _NEVER_FRESH = re.compile(r"no-store|no-cache(?!\s*=)")
 
 
-def retry_after(answer: Answer) -> float:
+def retry_after(answer: HttpResponse) -> float:
     """In seconds. A date is read by the server's own clock, which may be off."""
     text = answer.header("retry-after") or ""
     if _SECONDS.fullmatch(text):
@@ -21,7 +21,7 @@ def retry_after(answer: Answer) -> float:
     return max(0, until - (_timestamp(answer.header("date")) or time.time())) if until else 0
 
 
-def max_age(answer: Answer) -> float | None:
+def max_age(answer: HttpResponse) -> float | None:
     """For how many more seconds it is fresh, or None if Cache-Control does not say."""
     if not (control := ",".join(answer.headers.get("cache-control", ())).lower()):
         return None

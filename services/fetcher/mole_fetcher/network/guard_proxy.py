@@ -31,7 +31,7 @@ _UPGRADE = re.compile(rb"(?im)^upgrade:")
 _AT_ONCE = 2**16
 
 
-class Gate:
+class GuardProxy:
     def __init__(
         self, route: Route, on_failure: Callable[[Origin, PageError], None], password: str | None = None
     ) -> None:

@@ -12,7 +12,7 @@ from mole.errors import PageError, Refused
 from mole.runtime.concurrency import in_own_thread
 from mole.urls import Origin
 from mole_fetcher.http.exchange import LONGEST_HEADER, TimedOut
-from mole_fetcher.network import address_guard as guard
+from mole_fetcher.network import address_guard
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -39,7 +39,7 @@ async def look_up(target: Origin, allowed: Callable[[str], bool], within: float)
     addresses = [str(address[0]) for *_, address in found]
     for address in addresses:
         if not allowed(address):
-            raise Refused(guard.refusal(address, target))
+            raise Refused(address_guard.refusal(address, target))
     return addresses
 
 

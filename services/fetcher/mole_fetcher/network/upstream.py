@@ -11,8 +11,7 @@ from mole.settings import PROXY_SCHEMES, Settings, parse_server_url
 from mole.units import format_duration
 from mole.urls import Origin, basic_authorization
 from mole_fetcher.http.exchange import TimedOut
-from mole_fetcher.network import address_guard as guard
-from mole_fetcher.network import resolver as network
+from mole_fetcher.network import address_guard, resolver
 from mole_fetcher.network.resolver import Streams
 
 _PORTS = {"https": 443}  # otherwise 1080, as in libcurl
@@ -55,10 +54,10 @@ class Route:
     @asynccontextmanager
     async def _connecting(self, target: Origin) -> AsyncIterator[list[str]]:
         def allowed(address: str) -> bool:
-            return guard.may_connect(address, target, self._home, self._settings.allow_networks)
+            return address_guard.may_connect(address, target, self._home, self._settings.allow_networks)
 
         limit = self._settings.connect_timeout
-        addresses = await network.look_up(target, allowed, limit)
+        addresses = await resolver.look_up(target, allowed, limit)
         try:
             async with asyncio.timeout(limit):
                 yield addresses
@@ -73,10 +72,10 @@ class Route:
 
     async def _first_leg(self, target: Origin, addresses: list[str]) -> Streams:
         if not (proxy := self._proxy):
-            return await network.connect(target, addresses, None, self._settings.connect_timeout)
+            return await resolver.connect(target, addresses, None, self._settings.connect_timeout)
         host, port = proxy.hostname or "", proxy.port or _PORTS.get(proxy.scheme, 1080)
         if self._takes_requests:
-            tls = network.tls_context(network.ca_file()) if proxy.scheme == "https" else None
+            tls = resolver.tls_context(resolver.ca_file()) if proxy.scheme == "https" else None
             return await asyncio.open_connection(host, port, ssl=tls)
         user, password = (part and unquote(part) for part in (proxy.username, proxy.password))
         name = target.host.strip("[]") if proxy.scheme == "socks5h" else addresses[0]

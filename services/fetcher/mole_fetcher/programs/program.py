@@ -12,7 +12,7 @@ from pathlib import Path
 
 from mole.errors import Unavailable
 
-_KEEPER = Path(__file__).with_name("reaper.py")
+_REAPER = Path(__file__).with_name("reaper.py")
 _LINES_KEPT = 30
 
 
@@ -21,8 +21,8 @@ def environment_without_secrets() -> dict[str, str]:
 
 
 class Program:
-    def __init__(self, keeper: asyncio.subprocess.Process, folder: Path) -> None:
-        self._keeper = keeper
+    def __init__(self, reaper: asyncio.subprocess.Process, folder: Path) -> None:
+        self._reaper = reaper
         self.folder = folder
         self.output: deque[str] = deque(maxlen=_LINES_KEPT)  # its last lines, which may quote a page
         self.ended = asyncio.create_task(self._listen())
@@ -39,8 +39,8 @@ class Program:
         try:
             folder = Path(tempfile.mkdtemp(prefix=f"mole-{name}-"))
             command, variables = prepare(folder)
-            keeper = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-IS", str(_KEEPER), str(folder), " ".join(map(str, files)), *command),
+            reaper = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-IS", str(_REAPER), str(folder), " ".join(map(str, files)), *command),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.STDOUT,
@@ -54,19 +54,19 @@ class Program:
             if isinstance(error, OSError):
                 raise Unavailable(f"{name} could not be started: {error.strerror}") from None
             raise
-        return cls(keeper, folder)
+        return cls(reaper, folder)
 
     async def stop(self) -> None:
-        assert self._keeper.stdin
-        self._keeper.stdin.close()
+        assert self._reaper.stdin
+        self._reaper.stdin.close()
         await asyncio.shield(self.ended)
 
     async def _listen(self) -> None:
-        assert self._keeper.stdout and self._keeper.stdin
-        while not self._keeper.stdout.at_eof():
+        assert self._reaper.stdout and self._reaper.stdin
+        while not self._reaper.stdout.at_eof():
             with suppress(ValueError):  # a line that is too long
-                if line := (await self._keeper.stdout.readline()).decode(errors="replace").strip():
+                if line := (await self._reaper.stdout.readline()).decode(errors="replace").strip():
                     self.output.append(line[:1000])
-        self._keeper.stdin.close()
-        await self._keeper.wait()
+        self._reaper.stdin.close()
+        await self._reaper.wait()
         shutil.rmtree(self.folder, ignore_errors=True)  # in case the keeper itself was killed

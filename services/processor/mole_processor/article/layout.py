@@ -27,7 +27,7 @@ _NEVER_TEXT = {
 _LONG_PARAGRAPH = 80
 _MOST_BYLINES, _LONGEST_BYLINE = 40, 300
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
-_BYLINE, _FURNITURE, _HIDDEN = Role.BYLINE, Role.FURNITURE, Role.HIDDEN  # looking a member up is slow
+_BYLINE, _BOILERPLATE, _HIDDEN = Role.BYLINE, Role.BOILERPLATE, Role.HIDDEN  # looking a member up is slow
 
 
 @dataclass(slots=True, eq=False)
@@ -137,7 +137,11 @@ class Layout:
                 stands_alone = gap or (
                     role and not pieces and not (following and (following.text_content or "").strip())
                 )
-                if role >= _FURNITURE and (stands_alone or role >= _HIDDEN) and node.mem_id not in promising:
+                if (
+                    role >= _BOILERPLATE
+                    and (stands_alone or role >= _HIDDEN)
+                    and node.mem_id not in promising
+                ):
                     if gap:
                         self._end_line(box, gap)
                     continue

@@ -16,7 +16,7 @@ _LEAST_GAIN = 40
 
 # Shares of the densest box's prose.
 _MOST_ABOVE_A_HEADLINE = 0.25
-_MOST_IN_FURNITURE = 0.6
+_MOST_IN_BOILERPLATE = 0.6
 _LEAST_IN_A_USUAL_STYLE = 0.2
 
 
@@ -31,7 +31,7 @@ class _Article:
         self._layout, self._headline, self._prose, self._core = layout, headline, prose, core
         self._around = list(core.lineage())
         self._whole = prose.between(core.start, core.end)
-        self._furniture = self._find_furniture()
+        self._boilerplate = self._find_boilerplate()
 
     def lines(self) -> list[int]:
         bounds, styles = self._bounds(), self._usual_styles()
@@ -39,7 +39,7 @@ class _Article:
             self._reach(range(self._core.end, bounds.end), styles, self._core.end - 1) + 1, self._prose.end
         )
         numbers = [
-            number for number in range(self._start(bounds, styles), end) if number not in self._furniture
+            number for number in range(self._start(bounds, styles), end) if number not in self._boilerplate
         ]
         return without_stray_lines(self._layout.lines, numbers)
 
@@ -51,7 +51,7 @@ class _Article:
         first = headline + 1 if headline is not None and bounds.start <= headline < start else bounds.start
         return self._reach(range(start - 1, first - 1, -1), styles, start)
 
-    def _find_furniture(self) -> set[int]:
+    def _find_boilerplate(self) -> set[int]:
         """Boxes of one kind that hold most of the prose are the article, whatever they are called."""
         around, prose = set(self._around), self._prose
         boxes = [
@@ -66,7 +66,7 @@ class _Article:
         return {
             number
             for box in boxes
-            if mass[box.kind] <= self._whole * _MOST_IN_FURNITURE or not prose.between(box.start, box.end)
+            if mass[box.kind] <= self._whole * _MOST_IN_BOILERPLATE or not prose.between(box.start, box.end)
             for number in range(box.start, box.end)
         }
 
@@ -87,7 +87,7 @@ class _Article:
     def _usual_styles(self) -> set[object]:
         styles: Counter[object] = Counter()
         for number in range(self._core.start, self._core.end):
-            if (prose := self._prose.of_line[number]) and number not in self._furniture:
+            if (prose := self._prose.of_line[number]) and number not in self._boilerplate:
                 styles[_style(self._layout.lines[number].box)] += prose
         return {style for style, prose in styles.items() if prose >= self._whole * _LEAST_IN_A_USUAL_STYLE}
 
@@ -99,7 +99,7 @@ class _Article:
         )
         gain, best, unpaid = 0.0, float(_LEAST_GAIN), self._whole * _UNFAMILIAR_UNPAID
         for number in outwards:
-            if number in self._furniture:
+            if number in self._boilerplate:
                 continue
             line, prose = self._layout.lines[number], self._prose.of_line[number]
             if not prose:

@@ -10,7 +10,7 @@ from mole_processor.article.roles import Role
 
 _SHORTEST_PROSE = 30
 _SHORT_LINE_WORTH = 0.3  # as in a poem
-_TRUST = {Role.COMMENTS: 0.05, Role.FURNITURE: 0.25}
+_TRUST = {Role.COMMENTS: 0.05, Role.BOILERPLATE: 0.25}
 _TRUST_OF_OTHER_ROLES = 0.3
 _TRUST_OF_CONTENT = 1.5
 _TRUST_BEFORE_THE_HEADLINE = 0.3

@@ -13,7 +13,7 @@ class Role(IntEnum):
     ABOUT = 2  # belongs to the article, but is not its text
     BYLINE = 3
     CAPTION = 4
-    FURNITURE = 5
+    BOILERPLATE = 5
     HIDDEN = 6  # unless a script shows it
     COMMENTS = 7
 
@@ -24,7 +24,7 @@ _WORDS = {
     " copyright disclaimer pullquote bio disclosure",
     Role.BYLINE: "byline bylines author authors autor auteur",
     Role.CAPTION: "caption captions credit credits attribution",
-    Role.FURNITURE: "sidebar aside rail footer foot related relatedposts share shares sharing sharedaddy"
+    Role.BOILERPLATE: "sidebar aside rail footer foot related relatedposts share shares sharing sharedaddy"
     " sharebar social promo promos promotion ad ads adv advert adverts advertisement advertising sponsor"
     " sponsored newsletter subscribe subscription signup login breadcrumb breadcrumbs crumbs cookie cookies"
     " consent gdpr popup modal overlay recommend recommended recommendations recirc popular trending nav"
@@ -40,7 +40,7 @@ _PHRASES = {
         for what in ("article", "entry", "post", "story", "news", "blog")
         for part in ("body", "content", "text")
     ],
-    Role.FURNITURE: ["read more", "more stories", "most read", "sign up", "video player"],
+    Role.BOILERPLATE: ["read more", "more stories", "most read", "sign up", "video player"],
     Role.HIDDEN: [
         "sr only",
         "reader text",
@@ -60,7 +60,7 @@ _BESIDE_THE_POINT = frozenset(
 )
 _ABOUT_THE_POST = ([b"post", b"footer"], [b"entry", b"footer"])  # where blogs put the byline
 _BY_TAG = {
-    **dict.fromkeys(("aside", "footer", "form", "menu", "label"), Role.FURNITURE),
+    **dict.fromkeys(("aside", "footer", "form", "menu", "label"), Role.BOILERPLATE),
     **{"header": Role.ABOUT, "address": Role.BYLINE, "figcaption": Role.CAPTION},
 }
 _LANDMARKS = frozenset({"navigation", "complementary", "contentinfo", "dialog", "menu", "search"})
@@ -95,7 +95,7 @@ class Roles:
         ):
             role = Role.HIDDEN
         elif "role" in attributes and attributes["role"] in _LANDMARKS:
-            role = Role.FURNITURE
+            role = Role.BOILERPLATE
         if (named := self._known.get(names)) is None:
             named = self._known[names] = _role_named(names)
         if tag in _NAMED_FOR_THEIR_DATA and Role.CONTENT < named < Role.HIDDEN:

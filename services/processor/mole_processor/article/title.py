@@ -55,7 +55,7 @@ def find_title(declared: Declared, in_tab: str, layout: Layout, host: str) -> Ti
 
 def _is_styled_as_a_title(line: Line) -> bool:
     box = line.box
-    fits = not line.linked and line.size >= _SHORTEST_STYLED_TITLE and box.role < Role.FURNITURE
+    fits = not line.linked and line.size >= _SHORTEST_STYLED_TITLE and box.role < Role.BOILERPLATE
     return fits and bool(_TITLE_CLASS.search(box.classes))
 
 
@@ -77,7 +77,7 @@ def _line_that_shows(titles: list[str], lines: list[Line], sites: set[str]) -> i
             continue
         if fits := [_fit(key, whole, title) for whole, title in keys.items() if key in whole]:
             score = max(fits) * _WEIGHT_OF_TAG.get(line.heading, 2)
-            if any(box.role >= Role.FURNITURE for box in line.box.lineage()):
+            if any(box.role >= Role.BOILERPLATE for box in line.box.lineage()):
                 score *= 0.9  # a bar that repeats the headline
             if score > best_score:
                 best, best_score = number, score

@@ -68,14 +68,17 @@ def refuse_a_wall(tree: LexborHTMLParser, markup: str, text: str, *, rules_match
         return
     is_bare, titles = size <= _HARDLY_ANY_TEXT, title_parts(title_in_tab(tree))
     # A notice may stand in a box that was taken for furniture.
-    said = (readable_text(tree.body) if is_bare and tree.body else text).lower()
+    page_result = (readable_text(tree.body) if is_bare and tree.body else text).lower()
     is_short = size <= _MOST_TEXT_BESIDE_A_PHRASE
 
-    titled, phrased = any(map(_CHALLENGE_TITLE.fullmatch, titles)), bool(_CHALLENGE_PHRASE.search(said))
+    titled, phrased = (
+        any(map(_CHALLENGE_TITLE.fullmatch, titles)),
+        bool(_CHALLENGE_PHRASE.search(page_result)),
+    )
     if has_challenge_marker(markup) or (phrased and (titled or is_short)) or (titled and not text):
         raise PageError(CHALLENGE, retry=True)
 
-    titled, phrased = any(map(_LOGIN_TITLE.fullmatch, titles)), bool(_LOGIN_PHRASE.search(said))
+    titled, phrased = any(map(_LOGIN_TITLE.fullmatch, titles)), bool(_LOGIN_PHRASE.search(page_result))
     boxed = {node.mem_id for node in tree.css(_PASSWORD_IN_A_LOGIN_BOX)}
     has_form = len(tree.css(_PASSWORD)) > len(boxed)
     is_only_a_form = has_form and is_bare and not tree.css_first("h1, h2")

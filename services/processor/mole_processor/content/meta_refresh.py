@@ -3,7 +3,7 @@
 import re
 
 from mole.errors import PageError
-from mole.messages import Body, Hop
+from mole.messages import Body, RedirectChain
 from mole.urls import canonical
 from mole_processor.article import read_main_text
 from mole_processor.article.layout import size_of
@@ -15,7 +15,7 @@ _MOST_TEXT = 300  # of a page that a reader is not meant to stay on
 _IN_THE_HEAD = 65_536
 
 
-def refresh_of(page: Content, body: Body, most: int) -> Hop | None:
+def refresh_of(page: Content, body: Body, most: int) -> RedirectChain | None:
     """Where the chain of redirects goes on, if it does."""
     if page.is_binary or not (body.refresh or _mentions_a_refresh(page.text)) or page.format != "html":
         return None
@@ -28,10 +28,12 @@ def refresh_of(page: Content, body: Body, most: int) -> Hop | None:
             continue
         is_at_once = int(found[1]) == 0 and not needs_no_scripts
         if canonical(url) != canonical(page.url) and (is_at_once or _is_bare(whole)):
-            hop = body.hop or Hop(page.url, 0)
-            if hop.count >= most:
+            redirects = body.redirects or RedirectChain(page.url, 0)
+            if redirects.count >= most:
                 raise PageError(f"more than {most} redirects (MOLE_MAX_REDIRECTS)")
-            return Hop(url, hop.count + 1, hop.cookies, as_get=True, moved_to=hop.moved_to)
+            return RedirectChain(
+                url, redirects.count + 1, redirects.cookies, as_get=True, moved_to=redirects.moved_to
+            )
     return None
 
 

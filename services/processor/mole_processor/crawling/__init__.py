@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mole.errors import PageError
-from mole.messages import Job, Lead, Offer, Trail, Withheld
+from mole.messages import CrawlLink, CrawlState, Job, Offer, Withheld
 from mole.requests.page_request import PageRequest
 from mole.spec.model import Source
 from mole.urls import canonical
@@ -26,11 +26,11 @@ def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], job: Job,
     """`views` are the page, or its states that a browser has kept, before any rule has touched them."""
     page, crawl = views[-1], source.crawling
     assert crawl is not None and job.url is not None
-    trail, site = job.trail or Trail(), site_of(page.url)
-    if not trail.is_start and site != site_of(job.url):
+    crawl_state, site = job.crawl_state or CrawlState(), site_of(page.url)
+    if not crawl_state.is_start and site != site_of(job.url):
         return Crawled(withheld=Withheld("it redirects to another site"))
     if page.is_binary or page.format != "html":
-        if trail.is_start:
+        if crawl_state.is_start:
             raise PageError(
                 'it is not a web page, so there are no links to crawl. For a feed, leave out "crawl"'
             )
@@ -47,11 +47,11 @@ def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], job: Job,
     request, itself = PageRequest(source, job.kind), {canonical(page.url), canonical(job.url)}
     directives = robots_directives(page.tree, robots_tags)
     withheld = Withheld('it says "noindex"', by_its_wish=True) if "noindex" in directives else None
-    leads: dict[str, Lead] = {}
-    named = None if withheld or trail.must_store else canonical_link(page, source.url)
+    leads: dict[str, CrawlLink] = {}
+    named = None if withheld or crawl_state.must_store else canonical_link(page, source.url)
     if named and canonical(named) not in itself and may_take(named):
         withheld = Withheld(f"its canonical page is {named}", by_its_wish=True)
-        leads[named] = Lead(1, bool(date_in(named)), is_canonical=True)
+        leads[named] = CrawlLink(1, bool(date_in(named)), is_canonical=True)
     left_out = 0
     topic, own_date = Topic.of(source.topic), date_in(page.url)
     for view in () if "nofollow" in directives else views:
@@ -59,11 +59,13 @@ def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], job: Job,
         for url, label in links_of(view, with_labels=bool(topic)).items():
             if url not in leads and may_take(url) and canonical(url) not in itself:
                 promise, date = topic.promise_of(label, url, relevance) if topic else 0, date_in(url)
-                leads[url] = Lead(promise, bool(date), date != own_date)
+                leads[url] = CrawlLink(promise, bool(date), date != own_date)
             elif job.is_trial:
                 left_out += site_of(url) == site and not crawl.admits(url)
     return Crawled(
-        tuple(Offer(request.key(url), job.kind, url, lead=lead) for url, lead in leads.items()),
+        tuple(
+            Offer(request.key(url), job.kind, url, crawl_link=crawl_link) for url, crawl_link in leads.items()
+        ),
         withheld,
         left_out,
     )

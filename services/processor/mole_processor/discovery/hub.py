@@ -54,8 +54,8 @@ def article_links(tree: LexborHTMLParser, context: Context, hub: str, match: str
             _FURTHER_PAGE.search(address) and not _ID_QUERY.search(query)
         ):
             continue
-        in_furniture, in_heading = places.around(anchor)
-        if in_furniture or (not re.search(match, url) if match else _is_a_listing(path, query)):
+        in_boilerplate, in_heading = places.around(anchor)
+        if in_boilerplate or (not re.search(match, url) if match else _is_a_listing(path, query)):
             continue
         label = one_line(anchor.text()) or anchor.attributes.get("title") or ""
         is_headline = match or in_heading or size_of(label) >= _SHORTEST_HEADLINE
@@ -97,7 +97,7 @@ class _Places:
         for node in reversed(chain):
             role = self._roles.of(node.tag or "", node.attributes)
             chrome |= node.tag in _CHROME or role is Role.COMMENTS
-            named |= role is Role.FURNITURE
+            named |= role is Role.BOILERPLATE
             self._known[node.mem_id] = chrome, named
         parent = anchor.parent
         is_heading = bool(parent and parent.tag in HEADINGS) or anchor.css_first("h2, h3, h4") is not None

@@ -12,8 +12,8 @@ import msgspec
 from mole.errors import Outage, PageError
 from mole.index import Address, Index, Refusal, Write
 from mole.messages import AnyReport, Job, Validators
-from mole.runtime.concurrency import Sidecar, wait_for_event
-from mole.runtime.outage_retry import Patience, back_off
+from mole.runtime.concurrency import WorkerThread, wait_for_event
+from mole.runtime.outage_retry import OutageRetry, back_off
 from mole_processor.documents.merging import hash_document, needs_stored, ready_to_write
 from mole_processor.workers.protocol import Extracted, Unreadable
 
@@ -47,10 +47,10 @@ class _Pending(NamedTuple):
 
 
 class BulkWriter:
-    def __init__(self, index: Index, patience: Patience) -> None:
+    def __init__(self, index: Index, outage_retry: OutageRetry) -> None:
         self._index = index
-        self._patience = patience
-        self._sidecar = Sidecar("index")
+        self._outage_retry = outage_retry
+        self._thread = WorkerThread("index")
         self._waiting: deque[_Pending] = deque()
         self._waiting_bytes = 0
         self._any = asyncio.Event()
@@ -69,7 +69,7 @@ class BulkWriter:
             self._full.set()
 
     async def run(self) -> None:
-        await self._patience.call(partial(self._sidecar.call, self._index.prepare))
+        await self._outage_retry.call(partial(self._thread.call, self._index.prepare))
         while True:
             await self._any.wait()
             started, self._is_awaited = time.monotonic(), False
@@ -81,10 +81,10 @@ class BulkWriter:
                 await self._gather(started)
 
     async def refresh(self) -> None:
-        await self._patience.call(partial(self._sidecar.call, self._index.refresh))
+        await self._outage_retry.call(partial(self._thread.call, self._index.refresh))
 
     async def close(self) -> None:
-        await self._sidecar.close(self._index.close)
+        await self._thread.close(self._index.close)
 
     @property
     def _has_full_bulk(self) -> bool:
@@ -109,14 +109,14 @@ class BulkWriter:
     async def _store(self, bulk: list[_Pending]) -> None:
         # Progress ends the call, so the pauses and the patience start afresh for those that are left.
         while bulk:
-            await self._patience.call(partial(self._write, bulk))
+            await self._outage_retry.call(partial(self._write, bulk))
             if bulk:
                 await back_off()
 
     async def _write(self, bulk: list[_Pending]) -> None:
         """Leaves in `bulk` those that must be tried again, and raises Outage if that is all of them."""
         pages = [(pending.job, pending.page) for pending in bulk]
-        results = await self._sidecar.call(partial(write_pages, self._index, pages, time.time()))
+        results = await self._thread.call(partial(write_pages, self._index, pages, time.time()))
         again = []
         for pending, (outcome, refusal) in zip(bulk, results, strict=True):
             if refusal and not refusal.lasting:

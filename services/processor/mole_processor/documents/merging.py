@@ -94,8 +94,8 @@ def _document_without_fetch(job: Job, stored: Document | None, now: float) -> Do
         return build_document(job, merge({}, row, {}), format_time(now))
     kind = unpack_source(job.rules).kind(job.kind)
     if stored is None or stored.fetched_at is None:  # it has never had its page
-        if job.walk and job.walk.gathered:  # but it has had the first of its pages
-            by_rules, guessed = PageFields.unpack(job.walk.gathered)
+        if job.page_cursor and job.page_cursor.gathered:  # but it has had the first of its pages
+            by_rules, guessed = PageFields.unpack(job.page_cursor.gathered)
             return build_document(job, merge(by_rules, row, guessed), None)
         # A page that lists items only hands its row on to them.
         has_own_document = row.fields and not (kind and kind.lists_items)

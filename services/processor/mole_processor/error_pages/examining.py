@@ -118,10 +118,12 @@ class Examination:
         if not self.job.has_document:
             return Evidence("", "", digest)
         is_unknown = self._is_brief and not (self._is_named or self._has_a_date)
-        said = (
+        page_result = (
             each.reason for each in self._wordings if self._is_brief and each.stands_in(self.text.lower())
         )
-        suspicion = next(said, None) or (None if self._has_its_title else self._by_consent(is_own=False))
+        suspicion = next(page_result, None) or (
+            None if self._has_its_title else self._by_consent(is_own=False)
+        )
         return Evidence(self.title, self.text, digest, is_unknown, suspicion, outline)
 
     @property

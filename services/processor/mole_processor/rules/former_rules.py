@@ -34,13 +34,15 @@ def with_former_keys(
         )
         try:
             if body.parts:
-                said = read_captured(body, open_content, former, limits)[1]
+                page_result = read_captured(body, open_content, former, limits)[1]
             else:
-                said = read_page(open_content(body), former, limits)
+                page_result = read_page(open_content(body), former, limits)
         except PageError:
             continue  # the page has been redesigned since
-        is_same_list = kind.each == reading.kind.each and len(items) == len(said.offers)
-        for new, old in zip(items, said.offers, strict=True) if is_same_list else _alike(items, said.offers):
+        is_same_list = kind.each == reading.kind.each and len(items) == len(page_result.offers)
+        for new, old in (
+            zip(items, page_result.offers, strict=True) if is_same_list else _alike(items, page_result.offers)
+        ):
             keys[new.key] = (*keys.get(new.key, ()), old.key, *filter(None, [old.listed_as]))
     return tuple(
         structs.replace(offer, former_keys=offer.former_keys + keys.get(offer.key, ())) for offer in offers

@@ -2,29 +2,29 @@
 
 from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, NEXT
 from mole.spec.model import AUTO_FEED
-from mole_processor.page_reader import Said
+from mole_processor.page_reader import PageResult
 from mole_processor.rules.reading import Reading
 
 
-def values_by_rule(reading: Reading, said: Said) -> dict[str, float]:
+def values_by_rule(reading: Reading, page_result: PageResult) -> dict[str, float]:
     """Rows and links as counts, and fields as the share of the rows, or of the one page, that has them."""
     kind, matches = reading.kind, reading.matches
     values: dict[str, float] = {"unwrap": matches["unwrap"]} if kind.unwrap else {}
     if kind.unwrap and not matches["unwrap"]:
         return values
-    if kind.next and kind.next.reads_the_page and (said.offers or said.fields):
-        values[NEXT] = int(said.for_next is not None)
+    if kind.next and kind.next.reads_the_page and (page_result.offers or page_result.fields):
+        values[NEXT] = int(page_result.for_next is not None)
     if kind.is_feed:
-        only_names_its_feed = len(said.offers) == 1 and said.offers[0].kind == AUTO_FEED
-        return values if only_names_its_feed else values | {ENTRIES: len(said.offers)}
+        only_names_its_feed = len(page_result.offers) == 1 and page_result.offers[0].kind == AUTO_FEED
+        return values if only_names_its_feed else values | {ENTRIES: len(page_result.offers)}
     if kind.each:
         values["each"] = matches["each"]
     values |= {path: matches[path] for path in kind.link_paths}
     if rows := matches["each"] if kind.each else 1:
         values |= {FIELD + name: matches[FIELD + name] / rows for name in kind.fields}
-    if kind.format == "article" and said.fields:
+    if kind.format == "article" and page_result.fields:
         for name in GUESSED_FIELDS:
             # A row's date is as good as the page's. Its text is often only a teaser.
-            is_known = name in said.fields.guessed or (name != "text" and name in reading.inherited)
+            is_known = name in page_result.fields.guessed or (name != "text" and name in reading.inherited)
             values.setdefault(FIELD + name, int(is_known))
     return values

@@ -9,7 +9,7 @@ from msgspec import structs
 from mole.documents import Fields
 from mole.errors import PageError
 from mole.keys import fingerprint
-from mole.messages import Job, Walk
+from mole.messages import Job, PageCursor
 from mole.requests.bodies import templates_in
 from mole.requests.page_request import PageRequest, pack_variables
 from mole.requests.templates import VALUE, as_text, counts_pages, names_in
@@ -54,28 +54,30 @@ def find_next(page: Content, scope: Scope, reading: Reading, fields: Fields) -> 
     return None if value is None else reading.inherited | fields | {VALUE: value}
 
 
-def next_walk(
+def next_cursor(
     job: Job, reading: Reading, found: Fields | None, content: int, context: Context
-) -> Walk | None:
+) -> PageCursor | None:
     """`found` is from `find_next`, and `content` a hash of what the page gave."""
-    rule, walk = reading.kind.next, job.walk or Walk()
+    rule, page_cursor = reading.kind.next, job.page_cursor or PageCursor()
     assert rule is not None and job.page_url is not None
-    url = None if found is None else _next_url(job, reading, found, replace(context, page=walk.page + 1))
+    url = (
+        None if found is None else _next_url(job, reading, found, replace(context, page=page_cursor.page + 1))
+    )
     if not url or found is None or not has_all(rule.needs, found):
-        if rule.required and walk.page == 1:
+        if rule.required and page_cursor.page == 1:
             raise PageError(reading.missing("next", rule))
         return None
     reading.matches["next"] = 1
 
-    def request_hash(url: str, walk: Walk) -> int:
+    def request_hash(url: str, page_cursor: PageCursor) -> int:
         # The request keeps its session id, since the server may hold the search's results under it.
         [page] = without_sessions([url])
-        return fingerprint(PageRequest(reading.source, job.kind, job.variables, walk).key(page))
+        return fingerprint(PageRequest(reading.source, job.kind, job.variables, page_cursor).key(page))
 
     following = structs.replace(
-        walk, page=walk.page + 1, url=url, variables=pack_variables(rule.needs, found)
+        page_cursor, page=page_cursor.page + 1, url=url, variables=pack_variables(rule.needs, found)
     )
-    visited = walk.visited or (request_hash(job.page_url, walk),)
+    visited = page_cursor.visited or (request_hash(job.page_url, page_cursor),)
     if (request := request_hash(url, following)) in visited:
         return None
     return structs.replace(following, visited=(*visited, content, request)[-_MOST_REMEMBERED:])

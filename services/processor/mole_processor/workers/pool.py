@@ -18,7 +18,7 @@ from mole.runtime.concurrency import until_first_ends
 from mole.runtime.spool import Budget, Spool
 from mole.settings import Settings
 from mole_processor.workers.protocol import Limits, Result, Unreadable
-from mole_processor.workers.queues import Lanes, Work
+from mole_processor.workers.queues import Work, WorkQueues
 from mole_processor.workers.supervision import Child, Overrun
 
 _MOST_LIGHT_CHILDREN = 4
@@ -33,7 +33,7 @@ class ExtractionPool:
         self._light_limits = structs.replace(self._limits, seconds=min(_LIGHT_SECONDS, self._limits.seconds))
         self._memory = settings.extract_memory
         self._budget = Budget(settings.window_bytes)
-        self._lanes = Lanes()
+        self._queues = WorkQueues()
         self._idle: list[asyncio.Event] = []
         self._spares: list[asyncio.Event] = []  # the children that have never been needed
         self._watch: asyncio.TimerHandle | None = None
@@ -48,8 +48,8 @@ class ExtractionPool:
         except PageError as error:
             self._finish(work, Unreadable(str(error), error.retry))
             return
-        self._lanes.light.append(work)
-        if len(self._lanes.light) == 1:
+        self._queues.light.append(work)
+        if len(self._queues.light) == 1:
             self._wake()
 
     async def extract(self, job: Job, body: Body) -> Result:
@@ -78,28 +78,28 @@ class ExtractionPool:
         await _keep(child, self._read_light)
 
     async def _read_light(self, child: Child) -> None:
-        while not self._lanes.light:
+        while not self._queues.light:
             self._idle.append(wake := asyncio.Event())
             await wake.wait()
-        batch = self._lanes.next_light()
+        batch = self._queues.next_light()
         self._wake()
         if batch:
             await child.send(_pages(batch))
         while child.busy:
             place, result = await child.receive()
             if isinstance(result, Overrun):
-                self._lanes.found_heavy(batch.pop(place))
+                self._queues.found_heavy(batch.pop(place))
             else:
                 self._finish(batch.pop(place), result)
-        self._lanes.put_back(batch)
-        if self._lanes.heavy:
+        self._queues.put_back(batch)
+        if self._queues.heavy:
             self._any_heavy.set()
 
     async def _read_heavy(self, child: Child) -> None:
-        while not self._lanes.heavy:
+        while not self._queues.heavy:
             self._any_heavy.clear()
             await self._any_heavy.wait()
-        work = self._lanes.next_heavy()
+        work = self._queues.next_heavy()
         await child.send(_pages([work]))
         started = time.monotonic()
         _, result = await child.receive()
@@ -108,21 +108,21 @@ class ExtractionPool:
             return
         self._finish(work, result)
         if time.monotonic() - started < self._light_limits.seconds:
-            self._lanes.found_light(work)
+            self._queues.found_light(work)
             self._wake()
 
     def _wake(self) -> None:
-        if self._lanes.light and self._idle:
+        if self._queues.light and self._idle:
             self._idle.pop().set()  # the one that worked last, whose caches are warm
-        elif self._lanes.light and self._spares and not self._watch:
-            wait = self._lanes.light[0].came_at + _WAIT_WORTH_A_CHILD - time.monotonic()
+        elif self._queues.light and self._spares and not self._watch:
+            wait = self._queues.light[0].came_at + _WAIT_WORTH_A_CHILD - time.monotonic()
             self._watch = asyncio.get_running_loop().call_later(
-                wait, self._call_a_spare, self._lanes.light[0]
+                wait, self._call_a_spare, self._queues.light[0]
             )
 
     def _call_a_spare(self, watched: Work) -> None:
         self._watch = None
-        if self._lanes.light and self._lanes.light[0] is watched:
+        if self._queues.light and self._queues.light[0] is watched:
             self._spares.pop().set()
         else:
             self._wake()

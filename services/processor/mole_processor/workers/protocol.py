@@ -14,14 +14,14 @@ from mole.messages import (
     Done,
     Doubt,
     Failed,
-    Hop,
     Job,
     Listing,
     Matches,
     Offer,
+    PageCursor,
+    RedirectChain,
     Redirected,
     Validators,
-    Walk,
     Withheld,
 )
 
@@ -81,7 +81,7 @@ class Extracted(Struct, frozen=True, tag=True):
     page_fields: str | None = None
     warnings: tuple[str, ...] = ()
     relative: tuple[str, ...] = ()  # the document's fields that were read against the fetch
-    next: Walk | None = None
+    next: PageCursor | None = None
     notes: Notes | None = None
     matches: Matches | None = None
     max_age: float | None = None
@@ -92,7 +92,7 @@ class Extracted(Struct, frozen=True, tag=True):
     doubt: Doubt | None = None
     listing: Listing | None = None
     cookies: Cookies = ()
-    refresh: Hop | None = None  # then nothing else was read
+    refresh: RedirectChain | None = None  # then nothing else was read
     notations: dict[str, str] | None = None
 
     def report(self, job: Job, document_hash: int | None, validators: Validators | None) -> Done | Redirected:

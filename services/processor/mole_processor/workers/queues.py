@@ -30,7 +30,7 @@ class Work:
         return origin_of(self.body.url).site, self.job.kind
 
 
-class Lanes:
+class WorkQueues:
     def __init__(self) -> None:
         self.light: deque[Work] = deque()
         self.heavy: dict[Family, deque[Work]] = {}

@@ -11,7 +11,7 @@ _ALL_ARE_HEARD_IN = HEARTBEAT_EVERY + 1
 _ROUNDING = 1e-5  # a lease gives its time in whole microseconds
 
 
-class Fetchers:
+class Capacity:
     def __init__(self, now: float, *, may_be_remote: bool, awaits_own: bool) -> None:
         self._may_be_remote = may_be_remote
         self._awaits_own = awaits_own

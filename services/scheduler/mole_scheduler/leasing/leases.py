@@ -9,9 +9,9 @@ from mole.database.tables import Priority, State
 from mole.runtime.reporter import SILENT_AFTER
 from mole.settings import Settings
 from mole.spec.model import Backend
-from mole_scheduler.leasing.capacity import Fetchers
+from mole_scheduler.leasing.capacity import Capacity
 from mole_scheduler.politeness.ready_queue import Room
-from mole_scheduler.politeness.site import Lane, Site
+from mole_scheduler.politeness.site import Site, SiteQueue
 from mole_scheduler.politeness.sites import Sites
 from mole_scheduler.task import Task
 
@@ -23,7 +23,7 @@ _WITHDRAWAL_IS_HEARD_IN = 0.5
 class Lease:
     task: Task
     request: bytes | None  # the key of what is fetched; None for a write
-    lane: Lane | None
+    queue: SiteQueue | None
     expires_at: float
     fetching: bool = False  # then it holds one of its site's slots
     size: int = 0
@@ -33,19 +33,19 @@ class Lease:
 
     @property
     def site(self) -> Site | None:
-        return self.lane.site if self.lane else None
+        return self.queue.site if self.queue else None
 
     @property
     def backend(self) -> Backend | None:
         """The one that has its order, until that is answered."""
-        return self.lane.backend if self.lane and self.fetching else None
+        return self.queue.backend if self.queue and self.fetching else None
 
 
 class Leases:
-    def __init__(self, settings: Settings, sites: Sites, fetchers: Fetchers) -> None:
+    def __init__(self, settings: Settings, sites: Sites, capacity: Capacity) -> None:
         self._settings = settings
         self._sites = sites
-        self._fetchers = fetchers
+        self._capacity = capacity
         self._leases: dict[int, Lease] = {}
         self._by_request: dict[bytes, Task] = {}
         self._bytes = self._writes = self._write_bytes = 0
@@ -117,11 +117,11 @@ class Leases:
             self._by_request[lease.request] = lease.task
         else:
             self._writes += 1
-        if lane := lease.lane:
-            lane.site.leased += 1
+        if queue := lease.queue:
+            queue.site.leased += 1
             if lease.fetching:
-                lease.slow, lease.doubtful = lane.slow, lane.is_doubtful
-                self._count_slots(lease, lane, 1)
+                lease.slow, lease.doubtful = queue.slow, queue.is_doubtful
+                self._count_slots(lease, queue, 1)
 
     def fetched(self, lease: Lease, size: int, now: float) -> None:
         self._free_slot(lease, now)
@@ -151,22 +151,22 @@ class Leases:
 
     def _share(self, backend: Backend) -> int:
         if backend == "http":
-            return 0 if self._fetchers.is_missing(backend) else self._settings.fetch_slots
+            return 0 if self._capacity.is_missing(backend) else self._settings.fetch_slots
         # Their pages take so long that an order which had to wait in the broker would be too late.
-        return min(self._fetchers.slots[backend], max(1, self._settings.window // 8))
+        return min(self._capacity.slots[backend], max(1, self._settings.window // 8))
 
     def _free_slot(self, lease: Lease, now: float) -> None:
-        if lease.lane and lease.fetching:
+        if lease.queue and lease.fetching:
             lease.fetching = False
-            self._count_slots(lease, lease.lane, -1)
-            self._sites.wake(lease.lane.site, now)
+            self._count_slots(lease, lease.queue, -1)
+            self._sites.wake(lease.queue.site, now)
 
-    def _count_slots(self, lease: Lease, lane: Lane, amount: int) -> None:
-        lane.in_flight += amount
-        lane.site.in_flight += amount
-        self.fetching[lane.backend] += amount
-        self._slow[lane.backend] += amount * lease.slow
-        self._doubtful[lane.backend] += amount * lease.doubtful
+    def _count_slots(self, lease: Lease, queue: SiteQueue, amount: int) -> None:
+        queue.in_flight += amount
+        queue.site.in_flight += amount
+        self.fetching[queue.backend] += amount
+        self._slow[queue.backend] += amount * lease.slow
+        self._doubtful[queue.backend] += amount * lease.doubtful
 
     def _count_bytes(self, site: Site | None, size: int) -> None:
         self._bytes += size

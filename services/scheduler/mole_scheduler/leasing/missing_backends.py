@@ -7,13 +7,13 @@ from sqlalchemy import Connection, bindparam, delete, select
 
 from mole.database.bulk import upsert
 from mole.database.tables import shortages
-from mole.missing_backends import Shortage, describe_shortages
+from mole.missing_backends import MissingBackend, describe_missing_backends
 from mole.spec.model import BACKENDS, ROBOTS, Backend
-from mole_scheduler.leasing.capacity import Fetchers
+from mole_scheduler.leasing.capacity import Capacity
 from mole_scheduler.leasing.leases import Leases
 from mole_scheduler.politeness.sites import Sites
 from mole_scheduler.stores.backend_counts import Backlog
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 
 log = logging.getLogger(__name__)
@@ -23,39 +23,39 @@ _FORGET = delete(shortages).where(
 )
 
 
-class Shortages:
+class MissingBackends:
     def __init__(
         self,
         connection: Connection,
-        catalogue: Catalogue,
+        registry: SourceRegistry,
         stats: Stats,
         sites: Sites,
         leases: Leases,
-        fetchers: Fetchers,
+        capacity: Capacity,
         *,
         logs: bool,
     ) -> None:
         self._connection = connection
-        self._catalogue = catalogue
+        self._registry = registry
         self._stats = stats
         self._sites = sites
         self._leases = leases
-        self._fetchers = fetchers
+        self._capacity = capacity
         self._logs = logs
         self._logged: set[tuple[Backend, str]] = set()
-        self._saved = {Shortage(*row) for row in connection.execute(select(shortages))}
-        self.current: list[Shortage] = []
+        self._saved = {MissingBackend(*row) for row in connection.execute(select(shortages))}
+        self.current: list[MissingBackend] = []
         self.in_doubt = False  # tasks wait, but a fetcher that serves them may be yet to be heard
 
     def review(self, now: float) -> None:
         found = [
-            Shortage(backend, source, queued, self._fetchers.lack(backend))
+            MissingBackend(backend, source, queued, self._capacity.lack(backend))
             for backend in BACKENDS
-            if self._fetchers.is_missing(backend)
+            if self._capacity.is_missing(backend)
             for source, queued in self._waiting_for(backend).items()
-            if self._catalogue.active(source)
+            if self._registry.active(source)
         ]
-        self.in_doubt = bool(found) and not self._fetchers.are_all_heard(now)
+        self.in_doubt = bool(found) and not self._capacity.are_all_heard(now)
         if not self.in_doubt:
             self.current = found
             self._save(set(found))
@@ -67,7 +67,7 @@ class Shortages:
         return {
             each.source: each.backend
             for each in self.current
-            if (known := self._catalogue.get(each.source))
+            if (known := self._registry.get(each.source))
             and known.poll_key
             and Backlog(each.backend, each.source, known.source.first_kind) in self._stats.backlogs.counts
         }
@@ -84,13 +84,13 @@ class Shortages:
         """Plain fetches have no count of their own, so they are what is pending and nowhere else."""
         if not (self._sites.has_work_for("http") or self._leases.fetching["http"]):
             return Counter()
-        pending = Counter({name: self._stats.get(name).pending for name in self._catalogue.active_names()})
+        pending = Counter({name: self._stats.get(name).pending for name in self._registry.active_names()})
         with_processors = Counter(lease.task.source for lease in self._leases if not lease.fetching)
         waiting = pending - self._stats.backlogs.by_source() - with_processors
         waiting.update({name: 0 for name in self._sites.sources_awaiting_robots() if pending[name]})
         return waiting
 
-    def _save(self, found: set[Shortage]) -> None:
+    def _save(self, found: set[MissingBackend]) -> None:
         if gone := self._saved - found:
             self._connection.execute(
                 _FORGET, [{"backend": each.backend, "source": each.source} for each in gone]
@@ -100,7 +100,7 @@ class Shortages:
 
     def _log_news(self) -> None:
         news = [each for each in self.current if (each.backend, each.source) not in self._logged]
-        for sentence in describe_shortages(news):
+        for sentence in describe_missing_backends(news):
             log.warning("%s", sentence)
         # A browser that cannot start is offered again every minute, which is no news while its tasks wait.
         self._logged &= {(backlog.backend, backlog.source) for backlog in self._stats.backlogs.counts}

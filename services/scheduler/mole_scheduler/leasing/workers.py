@@ -7,26 +7,26 @@ from mole.database.bulk import upsert
 from mole.database.tables import stages
 from mole.messages import Heartbeat
 from mole.runtime.reporter import SILENT_AFTER, worker_name
-from mole_scheduler.leasing.capacity import Fetchers
+from mole_scheduler.leasing.capacity import Capacity
 from mole_scheduler.leasing.leases import Leases
 
 
-class Stages:
-    def __init__(self, connection: Connection, leases: Leases, fetchers: Fetchers) -> None:
+class WorkerRegistry:
+    def __init__(self, connection: Connection, leases: Leases, capacity: Capacity) -> None:
         self._connection = connection
         self._leases = leases
         self._name = worker_name()
         self._workers: dict[str, tuple[Heartbeat, float]] = {}
-        self._fetchers = fetchers
+        self._capacity = capacity
 
-    def hear(self, heartbeat: Heartbeat, now: float) -> None:
+    def record_response(self, heartbeat: Heartbeat, now: float) -> None:
         if heartbeat.leaving:
             self._workers.pop(heartbeat.worker, None)
         else:
             self._workers[heartbeat.worker] = self._still_serving_http(heartbeat), now
             self._leases.renew(heartbeat.held, now)
         if heartbeat.stage == "fetcher":
-            self._fetchers.update(self._alive("fetcher"), now)
+            self._capacity.update(self._alive("fetcher"), now)
 
     @property
     def heartbeats(self) -> list[Heartbeat]:
@@ -40,9 +40,9 @@ class Stages:
         self._workers = {
             name: heard for name, heard in self._workers.items() if now - heard[1] < SILENT_AFTER
         }
-        self._fetchers.update(self._alive("fetcher"), now)
+        self._capacity.update(self._alive("fetcher"), now)
         if broker_problem:
-            self._fetchers.lose_touch(now)
+            self._capacity.lose_touch(now)
         fetching = self._leases.in_flight
         rows = [_row("scheduler", [] if leaving else [self._name], 0, broker_problem)]
         for stage, leased in ("fetcher", fetching), ("processor", len(self._leases) - fetching):

@@ -10,7 +10,7 @@ from mole.units import parse_duration
 from mole_scheduler.maintenance.folding import Folding
 from mole_scheduler.offers.feed_entries import EntryStore
 from mole_scheduler.polling.timetable import Timetable
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
 
@@ -28,11 +28,13 @@ class _Round(NamedTuple):
 class Compaction:
     """Tasks finish in any order, so each round looks at all that are old enough and still there."""
 
-    def __init__(self, store: TaskStore, entries: EntryStore, folding: Folding, catalogue: Catalogue) -> None:
+    def __init__(
+        self, store: TaskStore, entries: EntryStore, folding: Folding, registry: SourceRegistry
+    ) -> None:
         self._store = store
         self._entries = entries
         self._folding = folding
-        self._catalogue = catalogue
+        self._registry = registry
         self._clock = store.clock
         self._timetable = Timetable()
         self._rounds: dict[str, _Round] = {}
@@ -74,7 +76,7 @@ class Compaction:
         self._folding.fold([task for task in tasks if task.key not in unlinked])
 
     def _source(self, name: str) -> Source | None:
-        subscription = self._catalogue.get(name)
+        subscription = self._registry.get(name)
         return subscription.source if subscription and subscription.source.compact_after else None
 
 

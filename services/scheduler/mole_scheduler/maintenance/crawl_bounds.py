@@ -12,7 +12,7 @@ from mole.database.tables import State
 from mole.keys import fingerprint
 from mole.spec.model import Crawl
 from mole_scheduler.maintenance.sweep import Sweep
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
@@ -21,9 +21,9 @@ _UNSETTLED = 0
 
 
 class CrawlBounds:
-    def __init__(self, store: TaskStore, catalogue: Catalogue, stats: Stats) -> None:
+    def __init__(self, store: TaskStore, registry: SourceRegistry, stats: Stats) -> None:
         self._store = store
-        self._catalogue = catalogue
+        self._registry = registry
         self._stats = stats
         self._sweep = Sweep(store)
 
@@ -33,32 +33,32 @@ class CrawlBounds:
 
     def count(self, task: Task) -> None:
         """The task is about to be fetched."""
-        if task.trail and task.is_untaken_link:
-            task.trail = structs.replace(task.trail, is_counted=True)
+        if task.crawl_state and task.is_untaken_link:
+            task.crawl_state = structs.replace(task.crawl_state, is_counted=True)
             self._stats.edit(task.source).history.crawled += 1
             self.plan([task.source] if self._is_spent(task.source) else [])
 
     def plan(self, names: Iterable[str]) -> None:
         for name in names:
             self._note_edit(name)
-            if self._catalogue.get(name) and self._bounds(name) != self._stats.get(name).history.crawl_bounds:
+            if self._registry.get(name) and self._bounds(name) != self._stats.get(name).history.crawl_bounds:
                 self._stats.edit(name).history.crawl_bounds = _UNSETTLED
                 self._sweep.start(name)
 
     def work(self, now: float) -> None:
         """One step. The store must be flushed."""
         name, tasks = self._sweep.step()
-        if not self._catalogue.get(name):
+        if not self._registry.get(name):
             return
         # With no pages left, that waits for a higher `max_pages`.
         rereads = self._stats.get(name).history.has_links_to_find and not self._is_spent(name)
         for task in tasks:
             if task.is_untaken_link:
                 if (task.state == State.HELD) != self._store.is_out_of_bounds(task):
-                    self._store.settle(task, now)
+                    self._store.save(task, now)
             elif rereads and self._may_have_dropped_links(task):
                 task.refetch()
-                self._store.settle(task, now)
+                self._store.save(task, now)
         if name not in self._sweep:
             history = self._stats.edit(name).history
             history.crawl_bounds = self._bounds(name)
@@ -73,21 +73,25 @@ class CrawlBounds:
     def _may_have_dropped_links(self, task: Task) -> bool:
         """Any edit has the source's own page polled."""
         is_read = task.leased or not (task.needs_fetch or task.error)
-        if task.is_poll or not (is_read and task.url and self._catalogue.crawls(task)):
+        if task.is_poll or not (is_read and task.url and self._registry.crawls(task)):
             return False
         crawl = self._crawl(task.source)
-        return not task.trail or task.trail.is_start or (crawl is not None and crawl.admits(task.url))
+        return (
+            not task.crawl_state
+            or task.crawl_state.is_start
+            or (crawl is not None and crawl.admits(task.url))
+        )
 
     def _crawl(self, name: str) -> Crawl | None:
-        subscription = self._catalogue.get(name)
+        subscription = self._registry.get(name)
         return subscription.source.crawling if subscription else None
 
     def _is_spent(self, name: str) -> bool:
-        subscription = self._catalogue.get(name)
+        subscription = self._registry.get(name)
         return subscription is not None and self._stats.get(name).history.pages_left(subscription.source) == 0
 
     def _bounds(self, name: str) -> int | None:
-        subscription = self._catalogue.get(name)
+        subscription = self._registry.get(name)
         if not (subscription and (crawl := subscription.source.crawling)):
             return None
         source = subscription.source

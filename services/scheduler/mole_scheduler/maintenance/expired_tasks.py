@@ -9,7 +9,7 @@ from mole.database.engine import repack_rows
 from mole.database.tables import State, tasks
 from mole_scheduler.leasing.leases import Leases
 from mole_scheduler.maintenance.folding import Folding
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
@@ -26,13 +26,13 @@ class ExpiredTasks:
         store: TaskStore,
         leases: Leases,
         folding: Folding,
-        catalogue: Catalogue,
+        registry: SourceRegistry,
         stats: Stats,
     ) -> None:
         self._connection = connection
         self._store = store
         self._folding = folding
-        self._catalogue = catalogue
+        self._registry = registry
         self._stats = stats
         self._keys = leases.ended_deletions
         self._swept_up_to: dict[str, int] = {}
@@ -70,13 +70,11 @@ class ExpiredTasks:
             self._swept_up_to[name] = rows[-1].id
 
     def _may_go(self, task: Task) -> bool:
-        sources = [
-            each.source for each in map(self._catalogue.get, task.sources) if each and each.source.keep
-        ]
+        sources = [each.source for each in map(self._registry.get, task.sources) if each and each.source.keep]
         is_gone = task.deleted and task.state in _ENDED and not task.has_document
         if not (is_gone and 0 < len(sources) == len(task.sources)):
             return False
         # A page that leads to others stays, if a rule, a sitemap or a user may have it read again.
         is_timed = any(task.kind in source.timed_kinds for source in sources)
         may_be_read_again = is_timed or task.is_poll or task.modified or not task.parent
-        return not (may_be_read_again and self._catalogue.leads_on(task))
+        return not (may_be_read_again and self._registry.leads_on(task))

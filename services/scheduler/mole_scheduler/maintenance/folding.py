@@ -12,7 +12,7 @@ from mole.keys import task_key, url_hash
 from mole.spec.model import AUTO_ARTICLE, Source
 from mole_scheduler.offers.feed_entries import EntryStore
 from mole_scheduler.offers.seen_filters import SeenFilters, marks_of
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
 
@@ -23,13 +23,13 @@ class Folding:
         connection: Connection,
         store: TaskStore,
         entries: EntryStore,
-        catalogue: Catalogue,
+        registry: SourceRegistry,
         filters: SeenFilters,
     ) -> None:
         self._connection = connection
         self._store = store
         self._entries = entries
-        self._catalogue = catalogue
+        self._registry = registry
         self._filters = filters
 
     def fold(self, tasks: Collection[Task]) -> None:
@@ -41,7 +41,7 @@ class Folding:
         for names, group in groups.items():
             keys = [task.key for task in group]
             keys += self._take_aliases(keys)
-            for subscription in filter(None, map(self._catalogue.get, names)):
+            for subscription in filter(None, map(self._registry.get, names)):
                 self._remember(subscription.source, group, keys)
 
     def _remember(self, source: Source, tasks: list[Task], keys: list[bytes]) -> None:

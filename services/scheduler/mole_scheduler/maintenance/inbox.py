@@ -9,11 +9,11 @@ from mole.database.commands import BATCH, DELETION, REPLACE, is_being_replaced, 
 from mole.database.identities import PURGE, has_pending_rename
 from mole.database.sources import DISMISS, POLL, RELOAD
 from mole.database.tables import inbox
-from mole_scheduler.maintenance.commands import Batches
+from mole_scheduler.maintenance.commands import TaskCommands
 from mole_scheduler.maintenance.purge import Purges
 from mole_scheduler.maintenance.replace import Replacing
 from mole_scheduler.polling.polls import Polls
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import SHARED
@@ -46,22 +46,22 @@ class Inbox:
         connection: Connection,
         store: TaskStore,
         purges: Purges,
-        catalogue: Catalogue,
+        registry: SourceRegistry,
         polls: Polls,
         planners: Sequence[Planner],
-        batches: Batches,
+        batches: TaskCommands,
         stats: Stats,
     ) -> None:
         self._connection = connection
         self._store = store
         self._purges = purges
-        self._catalogue = catalogue
+        self._registry = registry
         self._polls = polls
         self._planners = planners
         self._stats = stats
         self._to_unpark: dict[str, int] = {}  # each place, and the id that it is done up to
         self._batches = batches
-        self._replacing = Replacing(store, catalogue)
+        self._replacing = Replacing(store, registry)
         self._last_served = ""
         self._more = self._more_batches = False
 
@@ -70,8 +70,8 @@ class Inbox:
         return (
             self._more
             or self._more_batches
-            or self._catalogue.is_outdated
-            or bool(self._to_unpark or self._catalogue.purging or self._catalogue.replacing)
+            or self._registry.is_outdated
+            or bool(self._to_unpark or self._registry.purging or self._registry.replacing)
         )
 
     def read(self) -> bool:
@@ -81,14 +81,14 @@ class Inbox:
         if not rows:
             return False
         names = {row.source for row in rows if row.action == RELOAD}
-        existing = self._catalogue.reload(None if None in names else names) if names else set()
-        if self._catalogue.is_outdated:
+        existing = self._registry.reload(None if None in names else names) if names else set()
+        if self._registry.is_outdated:
             return False
         self._note_long_jobs()
         # By id, since a row with a lower id may still be on its way in another transaction.
         taken = [row.id for row in rows if row.action not in (PURGE, REPLACE)]
         self._connection.execute(delete(inbox).where(inbox.c.id.in_(taken)))
-        self._welcome(existing)
+        self._sources_changed(existing)
         for row in rows:
             if row.action == POLL:
                 self._polls.hasten(row.source)
@@ -99,18 +99,18 @@ class Inbox:
     def start(self, names: set[str]) -> None:
         """Takes up the work that an earlier scheduler may have left half done."""
         self._note_long_jobs()
-        self._welcome(names)
+        self._sources_changed(names)
 
     def work(self, now: float) -> None:
         """One step of the long jobs. The store must be flushed."""
-        if self._catalogue.is_outdated:
+        if self._registry.is_outdated:
             return
-        if self._catalogue.replacing and (name := self._replacing.step()):
+        if self._registry.replacing and (name := self._replacing.step()):
             self._connection.execute(delete(inbox).where(inbox.c.action == REPLACE, inbox.c.source == name))
         # Deletions first: they must not meet the tasks that a source has made anew after a purge.
         self._more_batches = self._apply_batches(self._next_deletion, now)
-        if self._catalogue.purging and not self._more_batches:
-            self._purge_some(min(self._catalogue.purging), now)
+        if self._registry.purging and not self._more_batches:
+            self._purge_some(min(self._registry.purging), now)
             self._more_batches = True
         elif not (self._more or self._more_batches):  # a batch may be for a source that is yet to be read
             self._more_batches = self._apply_batches(self._next_batch, now)
@@ -146,14 +146,14 @@ class Inbox:
         # A source that is added again must wait for its purge, wherever that stands in the inbox.
         for action, name in self._connection.execute(_LONG_JOBS):
             if action == PURGE:
-                self._catalogue.purging.add(name)
+                self._registry.purging.add(name)
             else:
                 self._replacing.start(name)
 
-    def _welcome(self, names: set[str]) -> None:
+    def _sources_changed(self, names: set[str]) -> None:
         for planner in self._polls, *self._planners:
             planner.plan(names)
-        if active := [name for name in names if self._catalogue.active(name)]:
+        if active := [name for name in names if self._registry.active(name)]:
             places = [SHARED, *(name for name in active if self._stats.get(name).pending)]
             self._to_unpark |= dict.fromkeys(places, 0)
 
@@ -161,12 +161,12 @@ class Inbox:
         place, after = self._to_unpark.popitem()
         tasks = self._store.track(self._store.rows.parked(place, after, _STEP))
         for task in tasks:
-            self._store.settle(task, now)
+            self._store.save(task, now)
         if len(tasks) == _STEP:
             self._to_unpark[place] = tasks[-1].id
 
     def _purge_some(self, name: str, now: float) -> None:
         if self._purges.step(name, now):
             self._connection.execute(delete(inbox).where(inbox.c.action == PURGE, inbox.c.source == name))
-            self._catalogue.purging.remove(name)
-            self._welcome({name})
+            self._registry.purging.remove(name)
+            self._sources_changed({name})

@@ -44,4 +44,4 @@ class Purges:
         else:
             # Whatever has ever been leased may have written a document, which a write now deletes.
             task.needs_fetch, task.needs_write = False, task.lease > 0
-        self._store.settle(task, now)
+        self._store.save(task, now)

@@ -1,14 +1,14 @@
 """`mole submit --replace`: dropping the pages that a source was given and has yet to fetch, in steps."""
 
 from mole_scheduler.maintenance.sweep import Sweep
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.tasks import TaskStore
 
 
 class Replacing:
-    def __init__(self, store: TaskStore, catalogue: Catalogue) -> None:
+    def __init__(self, store: TaskStore, registry: SourceRegistry) -> None:
         self._store = store
-        self._names = catalogue.replacing
+        self._names = registry.replacing
         self._sweep = Sweep(store)
 
     def start(self, name: str) -> None:

@@ -7,7 +7,7 @@ from mole.units import parse_duration
 from mole_scheduler.maintenance.expired_tasks import ExpiredTasks
 from mole_scheduler.offers.seen_filters import SeenFilters
 from mole_scheduler.polling.timetable import Timetable
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
@@ -16,19 +16,19 @@ _STEP = 100
 _MOST_SOURCES_IN_A_TURN = 10
 
 
-class Keeping:
+class Retention:
     def __init__(
         self,
         store: TaskStore,
         expired: ExpiredTasks,
         filters: SeenFilters,
-        catalogue: Catalogue,
+        registry: SourceRegistry,
         stats: Stats,
     ) -> None:
         self._store = store
         self._expired = expired
         self._filters = filters
-        self._catalogue = catalogue
+        self._registry = registry
         self._stats = stats
         self._clock = store.clock
         self._timetable = Timetable()
@@ -61,10 +61,10 @@ class Keeping:
                 self._expired.note(task)
             elif self._may_have_a_document(task) and not self._hand_to_a_longer_keeper(task, now):
                 going.append(task)
-        self._filters.note_spellings(task for task in going if not self._catalogue.leads_on(task))
+        self._filters.note_spellings(task for task in going if not self._registry.leads_on(task))
         for task in going:
-            task.delete_document(still_needed=self._catalogue.leads_on(task))
-            self._store.settle(task, now)
+            task.delete_document(still_needed=self._registry.leads_on(task))
+            self._store.save(task, now)
             self._expired.note(task)
         return next_at
 
@@ -73,7 +73,7 @@ class Keeping:
 
     def _may_have_a_document(self, task: Task) -> bool:
         """The source's own page aside, whose document every poll renews."""
-        kind = self._catalogue.kind_of(task)
+        kind = self._registry.kind_of(task)
         may_get_one = not task.url or (kind and kind.gives_a_document(has_row=task.row is not None))
         return bool(task.sources and (task.has_document or may_get_one)) and not task.is_poll
 
@@ -83,9 +83,9 @@ class Keeping:
         if is_kept := self._expires_at(task, keep) > now:
             task.source = keeper
             self.plan([keeper])
-            self._store.settle(task, now)
+            self._store.save(task, now)
         return is_kept
 
     def _keep(self, name: str) -> float | None:
-        subscription = self._catalogue.get(name)
+        subscription = self._registry.get(name)
         return parse_duration(subscription.source.keep) if subscription and subscription.source.keep else None

@@ -84,7 +84,7 @@ class FormerReadings:
             task.url = offer.url
             if task.error:  # perhaps for the way that its link was spelled
                 task.refetch()
-        self._store.settle(task, now)
+        self._store.save(task, now)
 
 
 def _claim_on(key: bytes) -> bytes:

@@ -9,9 +9,9 @@ from mole.keys import url_hash
 from mole.messages import FIELD, Done, Offer
 from mole.requests.templates import names_in
 from mole.rows import hash_fields, unpack_row, with_fields
-from mole.source_history.drift import Collapse, Gauge, describe_collapse
+from mole.source_history.drift import Collapse, RuleStats, describe_collapse
 from mole.spec.model import Kind
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
@@ -22,15 +22,15 @@ _LEAST_ROWS, _LEAST_PAGES = 2, 3
 _LEAST_RECALLED = 200
 
 
-class Collapses:
-    def __init__(self, store: TaskStore, catalogue: Catalogue, stats: Stats) -> None:
+class LostFields:
+    def __init__(self, store: TaskStore, registry: SourceRegistry, stats: Stats) -> None:
         self._store = store
-        self._catalogue = catalogue
+        self._registry = registry
         self._stats = stats
 
     def identifiable(self, page: Task, report: Done, now: float, *, was_read: bool) -> Sequence[Offer]:
         """The offers without the rows that have lost what they are known by, and so would be stored again."""
-        kind = self._catalogue.kind_of(page)
+        kind = self._registry.kind_of(page)
         offers: Sequence[Offer] = report.offers
         if not (kind and kind.each):
             return offers
@@ -41,8 +41,8 @@ class Collapses:
         self._end(page, present - names if stand_in else present)
         if stand_in and self._were_known_with(names, page, offers):
             self._begin(page, names, now)
-        gauges = [self._gauge(page, name) for name in names if FIELD + name in shares]
-        vanished = [each for each in gauges if each and each.hits and shares[each.path] < each.usual / 2]
+        rule_stats = [self._gauge(page, name) for name in names if FIELD + name in shares]
+        vanished = [each for each in rule_stats if each and each.hits and shares[each.path] < each.usual / 2]
         if vanished and shares["each"] >= _LEAST_ROWS and (page.is_poll or was_read):
             lost = {
                 gauge.path.removeprefix(FIELD) for gauge in vanished if is_by_content or gauge.usual > 0.5
@@ -64,7 +64,7 @@ class Collapses:
             for place, (offer, task) in enumerate(zip(offers, known, strict=True))
             if task and task.row and offer.row and task.source == page.source
         ]
-        if not (kind := self._catalogue.kind_of(page)):
+        if not (kind := self._registry.kind_of(page)):
             return offers
         names = STANDARD_FIELDS.keys() if kind.is_feed else kind.fields.keys()
         lost = {
@@ -91,7 +91,7 @@ class Collapses:
         """For a page that gives one document, once the gauges have seen it."""
         if not (report.doubt or self._stats.get(page.source).history.collapses):
             return
-        if not (kind := self._catalogue.kind_of(page)) or kind.lists_items:
+        if not (kind := self._registry.kind_of(page)) or kind.lists_items:
             return
         shares = report.matches.by_rule if report.matches else {}
         self._end(page, (name for name in kind.fields if shares.get(FIELD + name)))
@@ -115,19 +115,19 @@ class Collapses:
         recent = self._store.rows.latest_of_source(page.source, max(_LEAST_RECALLED, 4 * len(offers)))
         return len(without_them(unknown) & without_them(task.row for task in recent)) >= _LEAST_ROWS
 
-    def _gauge(self, page: Task, name: str) -> Gauge | None:
+    def _gauge(self, page: Task, name: str) -> RuleStats | None:
         wanted = page.kind, FIELD + name, page.is_poll
-        gauges = self._stats.get(page.source).history.gauges
-        return next((each for each in gauges if (each.kind, each.path, each.own) == wanted), None)
+        rule_stats = self._stats.get(page.source).history.rule_stats
+        return next((each for each in rule_stats if (each.kind, each.path, each.own) == wanted), None)
 
     def _kept(self, page: Task) -> set[str]:
         return set(self._stats.get(page.source).history.kept_fields(page.kind))
 
     def _begin(self, page: Task, names: Iterable[str], now: float) -> None:
         for name in names:
-            history, kind = self._stats.edit(page.source).history, self._catalogue.kind_of(page)
+            history, kind = self._stats.edit(page.source).history, self._registry.kind_of(page)
             known = any((each.kind, each.field) == (page.kind, name) for each in history.collapses)
-            if kind and not known and (subscription := self._catalogue.get(page.source)):
+            if kind and not known and (subscription := self._registry.get(page.source)):
                 its_list, rule = page.as_parent if kind.lists_items else None, str(kind.fields.get(name))
                 collapse = Collapse(page.kind, name, page.is_poll, now, page.url or "", its_list, rule)
                 history.collapses.append(collapse)
@@ -137,7 +137,7 @@ class Collapses:
         """The page has these fields."""
         if not (
             (collapses := self._stats.get(page.source).history.collapses)
-            and (kind := self._catalogue.kind_of(page))
+            and (kind := self._registry.kind_of(page))
         ):
             return
         present = {(page.kind, name) for name in names}
@@ -177,7 +177,7 @@ def _lost(task: Task, offer: Offer) -> Fields:
     return {name: old[name] for name in old.keys() - new.keys()}
 
 
-def _has_stopped(gauge: Gauge | None) -> bool:
+def _has_stopped(gauge: RuleStats | None) -> bool:
     if not gauge or gauge.own or gauge.hits <= gauge.misses:
         return False
     return gauge.run >= min(_LEAST_PAGES, max(2, gauge.hits))

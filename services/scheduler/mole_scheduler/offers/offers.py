@@ -25,7 +25,7 @@ from mole_scheduler.offers.dedup import (
 from mole_scheduler.offers.feed_entries import EntryStore, Known, Shown, match_entries
 from mole_scheduler.offers.former_keys import follow_edits
 from mole_scheduler.offers.former_readings import FormerReadings
-from mole_scheduler.offers.lost_fields import Collapses
+from mole_scheduler.offers.lost_fields import LostFields
 from mole_scheduler.offers.repeated_ids import with_ids_of_their_own
 from mole_scheduler.offers.seen_filters import SeenFilters
 from mole_scheduler.offers.url_variants import (
@@ -35,7 +35,7 @@ from mole_scheduler.offers.url_variants import (
     respelled_items,
 )
 from mole_scheduler.politeness.retries import retry_if_rested
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
@@ -54,8 +54,8 @@ class Offers:
         entries: EntryStore,
         links: CrawlLinks,
         filters: SeenFilters,
-        collapses: Collapses,
-        catalogue: Catalogue,
+        collapses: LostFields,
+        registry: SourceRegistry,
         stats: Stats,
     ) -> None:
         self._store = store
@@ -63,12 +63,12 @@ class Offers:
         self._former_readings = FormerReadings(store, entries)
         self._links = links
         self._filters = filters
-        self._catalogue = catalogue
+        self._registry = registry
         self._stats = stats
-        self._collapses = collapses
+        self._lost_fields = collapses
 
     def take(self, parent: Task, offers: Sequence[Offer], now: float) -> News:
-        if not (offers and (subscription := self._catalogue.get(parent.source))):
+        if not (offers and (subscription := self._registry.get(parent.source))):
             return News()
         source = subscription.source
         self._former_readings.adopt(parent, offers, now)
@@ -76,9 +76,9 @@ class Offers:
         from_feed = [offer for offer in sifted if offer.entry]
         news, fresh = self._take_entries(source, parent, from_feed, now) if from_feed else (0, [])
         news += self._take_others(
-            source, parent, [each for each in sifted if not (each.entry or each.lead)], now
+            source, parent, [each for each in sifted if not (each.entry or each.crawl_link)], now
         )
-        news += self._links.take(source, parent, [each for each in sifted if each.lead], now)
+        news += self._links.take(source, parent, [each for each in sifted if each.crawl_link], now)
         return News(news, bool(fresh) and fresh[-1] == offers[-1].entry, len(fresh) == len(offers))
 
     def _take_others(self, source: Source, parent: Task, others: Sequence[Offer], now: float) -> int:
@@ -102,7 +102,7 @@ class Offers:
             return tasks.get(offer.key) or tasks.get(offer.listed_as or offer.key) or former.get(offer.key)
 
         if tasks or former:
-            others = self._collapses.with_kept_values(parent, others, list(map(task_of, others)), now)
+            others = self._lost_fields.with_kept_values(parent, others, list(map(task_of, others)), now)
         news = 0
         for offer in others:
             keys, known = [offer.key, offer.listed_as or offer.key], task_of(offer)
@@ -120,7 +120,7 @@ class Offers:
 
     def in_former_scope(self, name: str, unknown: Iterable[Offer]) -> dict[bytes, Task]:
         """An edit, such as adding `keep`, can move an automatic source out of the shared scope or into it."""
-        if not (subscription := self._catalogue.get(name)) or subscription.source.pages:
+        if not (subscription := self._registry.get(name)) or subscription.source.pages:
             return {}
         source = subscription.source
         former_key = partial(task_key, SHARED_SCOPE) if source.scope(AUTO_ARTICLE) else source.unshared_key
@@ -153,7 +153,7 @@ class Offers:
         known_tasks = [
             tasks.get(matches[place].task_key) if place in matches else None for place in range(len(offers))
         ]
-        offers = self._collapses.with_kept_values(parent, offers, known_tasks, now)
+        offers = self._lost_fields.with_kept_values(parent, offers, known_tasks, now)
         changed: dict[bytes, Known] = {}
         news, fresh = 0, []
         for place, (offer, task, (entry, row_hash)) in enumerate(
@@ -200,13 +200,13 @@ class Offers:
             task = self._store.create(offer.key, offer.kind, offer.url, source, parent.as_parent, now)
             take_row(task, offer)
             task.poll, task.priority, task.variables = parent.poll, parent.priority_of_offers, offer.variables
-            self._store.settle(task, now)
+            self._store.save(task, now)
             return task
-        if self._catalogue.is_written_off(task):
+        if self._registry.is_written_off(task):
             if add_source(task, source):  # or it would be news again at every poll
-                self._store.settle(task, now)
+                self._store.save(task, now)
             return task
-        orphan = bool(task.sources) and not self._catalogue.get(task.source)
+        orphan = bool(task.sources) and not self._registry.get(task.source)
         if orphan:
             add_source(task, source)
             task.source = source
@@ -216,7 +216,7 @@ class Offers:
             respell(task, offer)
         changed = apply_offer(task, offer, parent, now) | retry_if_rested(task, parent, now)
         if changed or is_respelled or orphan or task.state == State.PARKED:
-            self._store.settle(task, now)
+            self._store.save(task, now)
         return task
 
 

@@ -12,32 +12,34 @@ from mole_scheduler.leasing.leases import Lease, Leases
 from mole_scheduler.offers.dedup import add_source
 from mole_scheduler.offers.feed_entries import EntryStore
 from mole_scheduler.offers.seen_filters import SeenFilters
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import WRITES, Task
 
 _LONGEST_WAIT = 5
 
 
-class Landings:
+class RedirectDedup:
     def __init__(
         self,
         store: TaskStore,
         leases: Leases,
         entries: EntryStore,
         filters: SeenFilters,
-        catalogue: Catalogue,
+        registry: SourceRegistry,
     ) -> None:
         self._store = store
         self._leases = leases
         self._entries = entries
         self._filters = filters
-        self._catalogue = catalogue
+        self._registry = registry
         self._waiting: defaultdict[bytes, deque[bytes]] = defaultdict(deque)
 
     def request_key(self, task: Task) -> bytes:
-        is_elsewhere = (task.hop and task.hop.count) or self._is_a_crawls_start(task)  # which may have moved
-        if is_elsewhere and (subscription := self._catalogue.get(task.source)):
+        is_elsewhere = (task.redirects and task.redirects.count) or self._is_a_crawls_start(
+            task
+        )  # which may have moved
+        if is_elsewhere and (subscription := self._registry.get(task.source)):
             # Where a POST or a further page ends says nothing about what it is.
             request = PageRequest(subscription.source, task.kind)
             if request.method == "GET" and not task.is_past_first_page:
@@ -48,10 +50,10 @@ class Landings:
         """False if the task has been joined to another, or must wait to see where another ends."""
         if (holder := self._leases.holder_of(request)) and self._may_join(task, holder, request):
             task.due = now + _LONGEST_WAIT
-            self._store.settle(task, now)
+            self._store.save(task, now)
             self._waiting[request].append(task.key)
             return False
-        twin = self._store.find_one(request) if task.hop else None
+        twin = self._store.find_one(request) if task.redirects else None
         if (
             twin
             and (twin.has_page or twin.deleted)
@@ -64,7 +66,7 @@ class Landings:
         if not twin and self._ends_on_a_compacted_page(task, request):
             self._stand_down(task)
             task.fetched_at = now
-            self._store.settle(task, now)
+            self._store.save(task, now)
             return False
         return True
 
@@ -82,7 +84,7 @@ class Landings:
                 self._store.alias(lease.request, lease.task)
             elif (
                 lease.task.has_content
-                and (not twin.leased or twin.site == WRITES)
+                and (not twin.leased or twin.queue == WRITES)
                 and self._may_join(twin, lease.task, lease.request)
             ):
                 self._join(twin, lease.task, now)
@@ -94,7 +96,7 @@ class Landings:
 
     def _is_a_crawls_start(self, task: Task) -> bool:
         """Unlike other polls it is a page like the rest, which link to where it has ended."""
-        return task.priority == Priority.POLL and self._catalogue.crawls(task)
+        return task.priority == Priority.POLL and self._registry.crawls(task)
 
     def _may_join(self, task: Task, twin: Task, request: bytes) -> bool:
         has_own_page = task.deleted or (task.has_content and task.fetched_at)
@@ -117,7 +119,7 @@ class Landings:
         return is_a_bare_link and bool(self._filters.among(task.source, [request]))
 
     def _stand_down(self, task: Task) -> None:
-        task.needs_fetch, task.hop, task.attempts, task.error = False, None, 0, None
+        task.needs_fetch, task.redirects, task.attempts, task.error = False, None, 0, None
         # Deletes its document: a row that stood in, or the page itself if that fetch's report was lost.
         task.needs_write = task.lease > 0
 
@@ -129,17 +131,17 @@ class Landings:
         else:
             for source in task.sources:
                 add_source(twin, source)
-            self._store.settle(twin, now)
+            self._store.save(twin, now)
             self._store.alias(task.key, twin)
             task.sources = ()  # with no source, it is deleted
-        self._store.settle(task, now)
+        self._store.save(task, now)
 
     def _wake_next(self, request: bytes, now: float) -> None:
         while self._waiting.get(request):
             task = self._store.find_one(self._waiting[request].popleft())
             if task and task.state == State.WAITING and not task.error:
                 task.due = now
-                self._store.settle(task, now)
+                self._store.save(task, now)
                 break
         if not self._waiting.get(request):
             self._waiting.pop(request, None)

@@ -6,8 +6,8 @@ from typing import Protocol
 
 from mole.database.tables import Priority
 from mole.spec.model import Backend
-from mole_scheduler.politeness.ready_queue import Line, Room
-from mole_scheduler.politeness.site import Lane, Site
+from mole_scheduler.politeness.ready_queue import ReadyQueue, Room
+from mole_scheduler.politeness.site import Site, SiteQueue
 from mole_scheduler.stores.task_rows import Wanted
 
 
@@ -19,33 +19,35 @@ class Window(Protocol):
     def lowest_priority_for(self, site: Site) -> Priority | None: ...
 
 
-def share_out(lines: Mapping[Backend, Line], window: Window, now: float) -> dict[str, Wanted]:
+def share_out(lines: Mapping[Backend, ReadyQueue], window: Window, now: float) -> dict[str, Wanted]:
     """How many tasks to take from each of the lanes that have waited longest."""
     called = _call(lines, window, now)
     wanted = {}
     spare = window.room() - sum(map(len, called.values()))
-    for backend, lanes in called.items():
+    for backend, queues in called.items():
         line, in_flight = lines[backend], window.fetching[backend]
-        kept = line.kept or any(line.spares_a_slot(lane, in_flight, lanes) for lane in lanes)
+        kept = line.kept or any(line.spares_a_slot(queue, in_flight, queues) for queue in queues)
         free = window.fetch_room(backend)
-        room = max(len(lanes), free.slots - kept)
-        spare_doubtful = free.doubtful - sum(lane.is_doubtful for lane in lanes)
-        for place, (lane, priority) in enumerate(lanes.items()):
-            share = min(room, spare + len(lanes) - place) // (len(lanes) - place)
-            most = min(lane.free_slots, lane.site.bucket.available(now), share)
-            if priority == Priority.LAST and lane.site.limits.has_a_topic:
-                most = min(most, lane.site.limits.concurrency - lane.site.leased)
-            if lane.is_doubtful:
+        room = max(len(queues), free.slots - kept)
+        spare_doubtful = free.doubtful - sum(queue.is_doubtful for queue in queues)
+        for place, (queue, priority) in enumerate(queues.items()):
+            share = min(room, spare + len(queues) - place) // (len(queues) - place)
+            most = min(queue.free_slots, queue.site.bucket.available(now), share)
+            if priority == Priority.LAST and queue.site.limits.has_a_topic:
+                most = min(most, queue.site.limits.concurrency - queue.site.leased)
+            if queue.is_doubtful:
                 most = min(most, 1 + spare_doubtful)
                 spare_doubtful -= most - 1
-            wanted[lane.name] = Wanted(int(priority), most)
+            wanted[queue.name] = Wanted(int(priority), most)
             room, spare = room - most, spare - (most - 1)
     return wanted
 
 
-def _call(lines: Mapping[Backend, Line], window: Window, now: float) -> dict[Backend, dict[Lane, Priority]]:
+def _call(
+    lines: Mapping[Backend, ReadyQueue], window: Window, now: float
+) -> dict[Backend, dict[SiteQueue, Priority]]:
     """At most one lane of each site: the one whose last turn is longest ago."""
-    called: dict[Backend, dict[Lane, Priority]] = {}
+    called: dict[Backend, dict[SiteQueue, Priority]] = {}
     left = window.room()
     # Backends take turns too, for when the window has little room.
     for backend, line in sorted(lines.items(), key=lambda each: each[1].last_turn):
@@ -54,10 +56,10 @@ def _call(lines: Mapping[Backend, Line], window: Window, now: float) -> dict[Bac
             called[backend] = line.call(free, window.fetching[backend], window.lowest_priority_for, now)
             left -= len(called[backend])
     if len(called) > 1:
-        first: dict[Site, Lane] = {}
-        everyone = [lane for lanes in called.values() for lane in lanes]
-        for lane in sorted(everyone, key=lambda lane: lane.last_turn):
-            if first.setdefault(lane.site, lane) is not lane:
-                del called[lane.backend][lane]
-                lines[lane.backend].keep_in_front(lane, now)
+        first: dict[Site, SiteQueue] = {}
+        everyone = [queue for queues in called.values() for queue in queues]
+        for queue in sorted(everyone, key=lambda queue: queue.last_turn):
+            if first.setdefault(queue.site, queue) is not queue:
+                del called[queue.backend][queue]
+                lines[queue.backend].keep_in_front(queue, now)
     return called

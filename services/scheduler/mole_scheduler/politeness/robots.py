@@ -65,7 +65,7 @@ class Robots:
         rules = self._known(origin)
         if rules and now < rules.expires_at:
             user_agent = source.user_agent(self._user_agent)
-            self._sites.heed_crawl_delay(site, origin, source.name, rules.file.crawl_delay(user_agent), now)
+            self._sites.set_crawl_delay(site, origin, source.name, rules.file.crawl_delay(user_agent), now)
             return "allowed" if rules.file.allows(url, user_agent) else "forbidden"
         if failure := self._failures.get((origin, source.name)):
             if not failure.used and now < failure.expires_at:
@@ -82,10 +82,10 @@ class Robots:
         url = f"{origin}/robots.txt"
         key = task_key("", ROBOTS, url)
         reader = self._store.find_one(key) or self._store.create(key, ROBOTS, url, source, task.id, now)
-        if not reader.leased and not reader.hop:
+        if not reader.leased and not reader.redirects:
             reader.source, reader.sources, reader.priority = source, (source,), Priority.ROBOTS
             reader.refetch()
-            self._store.settle(reader, now)
+            self._store.save(reader, now)
 
     def learn(self, reader: Task, result: str | Failed | None, now: float) -> None:
         """Takes the file's text, the failure to read it, or None if it was not asked for after all."""

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mole.database.queue_names import lane_name
+from mole.database.queue_names import queue_name
 from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Backend, Source
-from mole_scheduler.politeness.throttle import Manners
+from mole_scheduler.politeness.throttle import Throttle
 from mole_scheduler.politeness.token_bucket import TokenBucket
 
 _NOT_WORTH_WAITING = 3
@@ -55,11 +55,11 @@ class Limits(NamedTuple):
 class Site:
     name: str
     bucket: TokenBucket
-    manners: Manners = field(default_factory=Manners)
+    throttle: Throttle = field(default_factory=Throttle)
     limits: Limits = field(default_factory=Limits)
     stated: set[StatedLimits] = field(default_factory=set)  # few, even among thousands of sources
     visitors: set[str] = field(default_factory=set)
-    lanes: "dict[Backend, Lane]" = field(default_factory=dict)
+    queues: "dict[Backend, SiteQueue]" = field(default_factory=dict)
     in_flight: int = 0
     leased: int = 0  # in flight, or fetched and not yet stored
     leased_bytes: int = 0
@@ -70,30 +70,30 @@ class Site:
         """Sets the bucket by its limits and its manners."""
         rate, burst = self.limits.rate, self.limits.burst
         if not self.limits.obeys_robots:
-            self.manners.crawl_delay = 0
-        if delay := self.manners.crawl_delay:
+            self.throttle.crawl_delay = 0
+        if delay := self.throttle.crawl_delay:
             rate, burst = min(rate, 1 / delay), 1
-        self.bucket.resize(rate / self.manners.slowdown, burst, now)
+        self.bucket.resize(rate / self.throttle.slowdown, burst, now)
 
     def backs_off_for(self, now: float) -> float:
         """How long its next request must wait, beyond what its rate asks for."""
-        added = (1 - 1 / self.manners.slowdown) / self.bucket.rate
-        if self.manners.seems_down and added > _NOT_WORTH_WAITING and not self.bucket.available(now):
+        added = (1 - 1 / self.throttle.slowdown) / self.bucket.rate
+        if self.throttle.seems_down and added > _NOT_WORTH_WAITING and not self.bucket.available(now):
             return math.inf  # each wait is short, but a long queue would take days
         return max(self.bucket.paused_until - now, min(added, self.bucket.next_token_at() - now))
 
-    def lane(self, backend: Backend) -> "Lane":
-        if backend not in self.lanes:
-            self.lanes[backend] = Lane(lane_name(backend, self.name), self, backend)
-        return self.lanes[backend]
+    def queue(self, backend: Backend) -> "SiteQueue":
+        if backend not in self.queues:
+            self.queues[backend] = SiteQueue(queue_name(backend, self.name), self, backend)
+        return self.queues[backend]
 
 
 @dataclass(slots=True, eq=False)
-class Lane:
+class SiteQueue:
     name: str
     site: Site
     backend: Backend
-    has_queue: bool = False
+    has_tasks: bool = False
     in_flight: int = 0
     # Its last request timed out. Not the site's mark, since a script that loops says nothing of the site.
     slow: bool = False
@@ -107,25 +107,25 @@ class Lane:
         free = site.limits.concurrency - site.in_flight
         if self.backend != "http" and site.limits.has_plain_pages and site.limits.concurrency > 1:
             # Browser and app pages take long, so together they leave one slot to plain HTTP.
-            free -= not site.lanes["http"].in_flight
+            free -= not site.queues["http"].in_flight
         return min(free, 1 - self.in_flight) if self.slow else free
 
     @property
     def is_doubtful(self) -> bool:
         """For all that is known, its next request may hang."""
-        return self.slow or not self.site.manners.answers
+        return self.slow or not self.site.throttle.answers
 
     @property
     def has_work(self) -> bool:
         if self.site.awaits_robots:
-            return self.has_queue and self.backend == "http" and self.site.has_robots_queued
-        return self.has_queue
+            return self.has_tasks and self.backend == "http" and self.site.has_robots_queued
+        return self.has_tasks
 
     @property
     def is_outrun(self) -> bool:
         """Whether another backend has had the site since, and will take its next token or slot too."""
-        rivals = (lane for lane in self.site.lanes.values() if lane.last_turn > self.last_turn)
-        return self.has_work and not self.in_flight and any(lane.has_queue for lane in rivals)
+        rivals = (queue for queue in self.site.queues.values() if queue.last_turn > self.last_turn)
+        return self.has_work and not self.in_flight and any(queue.has_tasks for queue in rivals)
 
     def may_go(self, now: float) -> bool:
         return self.free_slots > 0 and self.site.bucket.available(now) > 0

@@ -12,14 +12,14 @@ _AFTER_AN_ERROR, _AFTER_A_429, _AFTER_A_SUCCESS = 1.5, 2, 0.5
 
 
 @dataclass(slots=True)
-class Manners:
+class Throttle:
     slowdown: float = 1  # the rate is divided by this
     crawl_delay: float = 0
     answers: bool = False  # it has been asked, and its last request did not time out
     errors_in_a_row: int = 0
     _delays: dict[tuple[str, str], float] = field(default_factory=dict)
 
-    def hear(self, report: AnyReport, *, is_plain: bool, is_paused: bool) -> float:
+    def record_response(self, report: AnyReport, *, is_plain: bool, is_paused: bool) -> float:
         """Takes the end of a request, and gives the seconds for which the site asks to be left alone."""
         if type(report) is not Failed:
             self.answers = True
@@ -43,7 +43,7 @@ class Manners:
             return min(report.retry_after, LONGEST_PAUSE)
         return min(self.slowdown**2, _LONGEST_GUESSED_PAUSE) if report.status == 429 and not is_paused else 0
 
-    def heed(self, origin: str, source: str, delay: float) -> bool:
+    def set_crawl_delay(self, origin: str, source: str, delay: float) -> bool:
         """Takes one source's Crawl-delay. The longest counts. Says whether that has changed."""
         before = self.crawl_delay
         if delay or before:

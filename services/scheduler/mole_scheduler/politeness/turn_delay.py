@@ -21,7 +21,7 @@ class _RecentPeak:
             self.value, self._at = value, now
 
 
-class Haste:
+class LatencyBudget:
     """What the sites that have lately been served need, to keep to their rates."""
 
     def __init__(self) -> None:
@@ -41,20 +41,20 @@ class Haste:
         return _OF_A_SLOTS_TIME / self._rate_of_a_slot.value if self._rate_of_a_slot.value else math.inf
 
 
-class Gathering(NamedTuple):
+class TurnDelay(NamedTuple):
     """After one turn."""
 
     started: float
     ended: float
     in_flight: int  # requests
 
-    def until(self, haste: Haste, *, for_reports: bool) -> float:
+    def until(self, latency_budget: LatencyBudget, *, for_reports: bool) -> float:
         """The earliest time for the next turn."""
-        gap = min(_LONGEST, haste.due_work_may_wait)
-        has_a_pace_to_keep = haste.reports_may_wait < math.inf
+        gap = min(_LONGEST, latency_budget.due_work_may_wait)
+        has_a_pace_to_keep = latency_budget.reports_may_wait < math.inf
         if has_a_pace_to_keep and not for_reports:
             return self.started + gap
         # From its end, or a long turn would leave no time to gather, and the next would be a small one.
         gathered = self.ended + min(_MOST_FOR_REPORTS, self.in_flight * _FOR_EACH_IN_FLIGHT)
-        at_the_latest = self.started + haste.reports_may_wait
+        at_the_latest = self.started + latency_budget.reports_may_wait
         return max(self.started + max(gap, _LEAST_FOR_REPORTS), min(gathered, at_the_latest))

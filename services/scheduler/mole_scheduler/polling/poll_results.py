@@ -7,14 +7,14 @@ from sqlalchemy import Connection
 
 from mole.database.sources import set_enabled_unless_locked
 from mole.database.tables import Priority
-from mole.messages import Done, Failed, Hop, Unchanged
+from mole.messages import Done, Failed, RedirectChain, Unchanged
 from mole.requests.page_request import PageRequest
 from mole.source_history.poll_record import Move, PollRecord, Shape
 from mole.spec.model import AUTO_FEED, Source
 from mole.units import format_minute
 from mole.url_variants import has_fallen_to_the_front_page
 from mole_scheduler.polling.polls import Polls
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.task import Task
 
@@ -22,10 +22,10 @@ log = logging.getLogger(__name__)
 
 
 class PollResults:
-    def __init__(self, connection: Connection, polls: Polls, catalogue: Catalogue, stats: Stats) -> None:
+    def __init__(self, connection: Connection, polls: Polls, registry: SourceRegistry, stats: Stats) -> None:
         self._connection = connection
         self._polls = polls
-        self._catalogue = catalogue
+        self._registry = registry
         self._stats = stats
 
     def mistrust(self, task: Task, report: Done) -> str | None:
@@ -79,11 +79,11 @@ class PollResults:
         """Only what the latest poll has led to counts, and not the rest of an earlier backlog."""
         stats = self._stats.get(page.source)
         is_from_the_poll = page.priority <= Priority.FOUND and page.poll >= self._polls.number_of(stats.name)
-        if is_from_the_poll and stats.history.polls.rhythm:
+        if is_from_the_poll and stats.history.polls.adaptive_interval:
             self._stats.edit(page.source).history.polls.note_news(news)
             self._polls.plan_again(page.source)
 
-    def failed(self, task: Task, failure: Failed, hop: Hop | None, now: float) -> None:
+    def failed(self, task: Task, failure: Failed, redirects: RedirectChain | None, now: float) -> None:
         if not (source := self._source(task)):
             return
         stats = self._stats.edit(source.name)
@@ -92,21 +92,23 @@ class PollResults:
         self._polls.plan_again(source.name)
         # What a passing redirect leads to, or an address that the source has left, does not speak for it.
         is_its_address = task.url == (record.moved_to(source) or source.url) and not (
-            hop and hop.count and hop.moved_to != hop.url
+            redirects and redirects.count and redirects.moved_to != redirects.url
         )
         if failure.status == 410 and self._is_own_page(task) and is_its_address:
-            record.gone = f"{hop.url if hop else task.url} answered HTTP 410 Gone at {format_minute(now)}"
+            record.gone = (
+                f"{redirects.url if redirects else task.url} answered HTTP 410 Gone at {format_minute(now)}"
+            )
             record.times_gone += 1
             stats.polled_rules = None  # so that it is polled as soon as it is resumed
             set_enabled_unless_locked(self._connection, source.name, False)
             log.warning("%s is paused, since %s", source.name, record.gone)
 
     def _source(self, task: Task) -> Source | None:
-        subscription = self._catalogue.get(task.source)
+        subscription = self._registry.get(task.source)
         return subscription.source if subscription else None
 
     def _is_own_page(self, task: Task) -> bool:
-        subscription = self._catalogue.get(task.source)
+        subscription = self._registry.get(task.source)
         return subscription is not None and task.key == subscription.poll_key
 
 
@@ -124,7 +126,7 @@ def _shape_of(source: Source, task: Task, report: Done) -> Shape:
 
 def _note_move(record: PollRecord, source: Source, task: Task) -> None:
     """Only once the new address has given a page, which a parked domain's error or a loop never does."""
-    url = (task.hop and task.hop.moved_to) or task.url
+    url = (task.redirects and task.redirects.moved_to) or task.url
     if url == source.url or PageRequest(source, task.kind).method != "GET":
         record.move, record.polls_since_move = None, 0
     elif url and source.url and url != record.moved_to(source):

@@ -9,7 +9,7 @@ from mole.database.tables import Priority, State
 from mole_scheduler.offers.dedup import revive
 from mole_scheduler.politeness.retries import set_aside_until
 from mole_scheduler.polling.timetable import Timetable
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
@@ -22,14 +22,14 @@ class Polls:
         self,
         connection: Connection,
         store: TaskStore,
-        catalogue: Catalogue,
+        registry: SourceRegistry,
         stats: Stats,
         once: set[str] | None,
     ) -> None:
         """With `once`, each source is polled now unless it is in that set, and not again."""
         self._connection = connection
         self._store = store
-        self._catalogue = catalogue
+        self._registry = registry
         self._stats = stats
         self._once = once
         self._timetable, self._resumptions = Timetable(), Timetable()
@@ -40,7 +40,7 @@ class Polls:
 
     def plan(self, names: Iterable[str]) -> None:
         for name in names:
-            subscription = self._catalogue.active(name)
+            subscription = self._registry.active(name)
             if not subscription and (due := self._resumes_at(name)) is not None:
                 self._resumptions.set(name, due)
             if not subscription or not subscription.poll_key or name in (self._once or ()):
@@ -69,8 +69,8 @@ class Polls:
         for name in self._resumptions.take_due(now, _MOST_IN_A_TURN):
             if self._resumes_at(name) is not None:
                 set_enabled_unless_locked(self._connection, name, True)
-                self.plan(self._catalogue.reload([name]))
-        active = map(self._catalogue.active, self._timetable.take_due(now, _MOST_IN_A_TURN))
+                self.plan(self._registry.reload([name]))
+        active = map(self._registry.active, self._timetable.take_due(now, _MOST_IN_A_TURN))
         due = {each.poll_key: each for each in active if each and each.poll_key}
         tasks = self._store.find(due)
         for key, subscription in due.items():
@@ -86,11 +86,11 @@ class Polls:
                 task.refetch()
                 task.due = place_in_line
             task.priority, task.poll = Priority.POLL, max(self._store.clock.number(now), task.poll + 1)
-            if not (task.leased or task.hop):
+            if not (task.leased or task.redirects):
                 stats.history.polls.polls_since_move += bool(stats.history.polls.move)
                 task.url = stats.history.polls.url_to_poll(source)
             stats.history.polls.gone = None
-            self._store.settle(task, now)
+            self._store.save(task, now)
             stats.polled_at, stats.polled_rules = now, subscription.rules_hash
         names = [subscription.source.name for subscription in due.values()]
         self.plan(names if self._once is None else ())
@@ -99,10 +99,10 @@ class Polls:
     def _resumes_at(self, name: str) -> float | None:
         """A 410 may be a mistake, so a source that one has paused is tried again, ever more rarely."""
         stats = self._stats.get(name)
-        is_paused = self._catalogue.get(name) and not self._catalogue.active(name)
+        is_paused = self._registry.get(name) and not self._registry.active(name)
         record = stats.history.polls
         return set_aside_until(stats.polled_at, record.times_gone) if is_paused and record.gone else None
 
 
 def _is_under_way(task: Task) -> bool:
-    return bool(task.leased or task.hop or (task.is_joining and not task.error))
+    return bool(task.leased or task.redirects or (task.is_joining and not task.error))

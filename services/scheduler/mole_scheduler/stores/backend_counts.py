@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from mole.database.bulk import upsert
-from mole.database.queue_names import split_lane
+from mole.database.queue_names import split_queue_name
 from mole.database.tables import State, backlogs
 from mole.spec.model import Backend
 from mole_scheduler.task import Task
@@ -20,12 +20,12 @@ class Backlog(NamedTuple):
 
 def backlog_of(task: Task) -> Backlog | None:
     """Plain fetches are not counted, which spares them the writes."""
-    if "/" in task.site and task.state in (State.QUEUED, State.FETCHING):
-        return Backlog(split_lane(task.site)[0], task.source, task.kind)
+    if "/" in task.queue and task.state in (State.QUEUED, State.FETCHING):
+        return Backlog(split_queue_name(task.queue)[0], task.source, task.kind)
     return None
 
 
-class Backlogs:
+class BackendCounts:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         rows = connection.execute(select(backlogs).where(backlogs.c.tasks > 0))

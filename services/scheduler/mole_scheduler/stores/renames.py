@@ -23,7 +23,7 @@ from mole.database.tables import (
     sources,
     tasks,
 )
-from mole.source_history.drift import Collapse, Gauge
+from mole.source_history.drift import Collapse, RuleStats
 from mole.source_history.history import History
 
 log = logging.getLogger(__name__)
@@ -106,7 +106,7 @@ def _rename_kinds(connection: Connection, source: str, kinds: Mapping[str, str])
     upsert(connection, backlogs, rows)
     is_its = source_stats.c.name == source
     history = History.unpack(connection.scalar(select(source_stats.c.history).where(is_its)))
-    watched: list[Gauge | Collapse] = [*history.gauges, *history.collapses]
+    watched: list[RuleStats | Collapse] = [*history.rule_stats, *history.collapses]
     for each in watched:
         each.kind = kinds.get(each.kind, each.kind)
     connection.execute(update(source_stats).where(is_its).values(history=history.pack()))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from mole.database.identities import Identities
-from mole.database.queue_names import lane_name
+from mole.database.queue_names import queue_name
 from mole.database.sources import StoredSource, identified, read_rows
 from mole.keys import fingerprint
 from mole.requests.page_request import poll_key
@@ -38,7 +38,7 @@ class Subscription:
         )
 
 
-class Catalogue:
+class SourceRegistry:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._subscriptions: dict[str, Subscription] = {}
@@ -107,8 +107,8 @@ class Catalogue:
     def goes_beyond_http(self, source: str) -> bool:
         return source in self._beyond_http
 
-    def lane_of(self, task: Task) -> str:
-        return lane_name(self.backend_of(task.source, task.kind), self.site_of(task.request_url))
+    def queue_of(self, task: Task) -> str:
+        return queue_name(self.backend_of(task.source, task.kind), self.site_of(task.request_url))
 
     def kind_of(self, task: Task) -> Kind | None:
         subscription = self.get(task.source)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from mole.database.bulk import upsert
 from mole.database.tables import Priority, State, source_stats
 from mole.source_history.history import History
-from mole_scheduler.stores.backend_counts import Backlog, Backlogs, backlog_of
+from mole_scheduler.stores.backend_counts import BackendCounts, Backlog, backlog_of
 from mole_scheduler.task import Task
 
 _ROBOTS = Priority.ROBOTS
@@ -60,7 +60,7 @@ def tally(task: Task) -> Tally:
         # A failed poll is told by `poll_error`, and the next poll replaces it.
         count = None if task.is_poll else "failed" if state == State.FAILED else "retrying"
     document_of = task.sources if task.has_document else ()
-    is_a_link = task.trail is not None and count == "pending" and task.is_untaken_link
+    is_a_link = task.crawl_state is not None and count == "pending" and task.is_untaken_link
     return Tally(task.source, count, document_of, backlog_of(task), state in _ENDED, is_a_link)
 
 
@@ -72,7 +72,7 @@ class Stats:
         self._changed: set[str] = set()
         self._arrivals: defaultdict[str, int] = defaultdict(int)
         self._ended: defaultdict[str, int] = defaultdict(int)
-        self.backlogs = Backlogs(connection)
+        self.backlogs = BackendCounts(connection)
 
     @property
     def last_expired(self) -> int:
@@ -112,7 +112,7 @@ class Stats:
             self.edit(name).history.note_arrivals(count, now)
         for name, count in self._ended.items():
             stats = self.edit(name)
-            stats.history.pace.note(count, now, has_more=stats.pending > 0)
+            stats.history.throughput.note(count, now, has_more=stats.pending > 0)
         changed = (self._stats[name] for name in self._changed)
         rows = [structs.asdict(stats) | {"history": stats.history.pack()} for stats in changed]
         upsert(self._connection, source_stats, rows)

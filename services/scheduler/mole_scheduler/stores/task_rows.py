@@ -20,13 +20,13 @@ from mole.database.tables import (
     tasks,
 )
 from mole.keys import url_hash
-from mole.messages import Digest, Hop, Trail, Walk
+from mole.messages import CrawlState, Digest, PageCursor, RedirectChain
 from mole_scheduler.task import SavedValidators, Task
 
-_FIELDS = Task.__struct_fields__
+_FIELDS = Task.__struct_encode_fields__
 _COLUMNS = (*_FIELDS, "url_hash", "text_hash")
 
-_SELECT = select(*(tasks.c[name] for name in _FIELDS))
+SELECT_TASKS = select(*(tasks.c[name] for name in _FIELDS))
 # What every turn asks is plain SQL, since SQLAlchemy would take longer over it than the database does.
 _SELECT_WHERE = f"SELECT {', '.join(f'tasks.{name}' for name in _FIELDS)} FROM tasks WHERE"
 _QUEUED = (
@@ -41,9 +41,9 @@ _QUEUED_AT_SITES = (
 )
 
 _pack = msgspec.msgpack.Encoder().encode
-_unpack_hop = msgspec.msgpack.Decoder(Hop).decode
-_unpack_walk = msgspec.msgpack.Decoder(Walk).decode
-_unpack_trail = msgspec.msgpack.Decoder(Trail).decode
+_unpack_redirects = msgspec.msgpack.Decoder(RedirectChain).decode
+_unpack_cursor = msgspec.msgpack.Decoder(PageCursor).decode
+_unpack_crawl_state = msgspec.msgpack.Decoder(CrawlState).decode
 _unpack_digest = msgspec.msgpack.Decoder(Digest).decode
 _unpack_validators = msgspec.msgpack.Decoder(SavedValidators).decode
 _STORED_FORMS: dict[str, Callable[[Any], Any]] = {
@@ -81,13 +81,13 @@ class TaskRows:
         return map(_from_row, select_by_keys(self._connection, f"{_SELECT_WHERE} key", keys))
 
     def with_id(self, task: int) -> list[Task]:
-        return self._read(_SELECT.where(tasks.c.id == task))
+        return self.read(SELECT_TASKS.where(tasks.c.id == task))
 
     def with_link(self, link_hash: int) -> list[Task]:
-        return self._read(_SELECT.where(tasks.c.link_hash == link_hash))
+        return self.read(SELECT_TASKS.where(tasks.c.link_hash == link_hash))
 
     def with_text(self, text_hash: int, most: int) -> list[Task]:
-        return self._read(_SELECT.where(tasks.c.text_hash == text_hash).limit(most))
+        return self.read(SELECT_TASKS.where(tasks.c.text_hash == text_hash).limit(most))
 
     def texts_among(self, hashes: Collection[int]) -> set[int]:
         """It reads one row for each, however many have it."""
@@ -103,19 +103,19 @@ class TaskRows:
         """By the page that it fetches, or by its item's link."""
         for chunk in chunks(hashes):
             for column in tasks.c.url_hash, tasks.c.link_hash:
-                yield from self._read(_SELECT.where(column.in_(chunk)))
+                yield from self.read(SELECT_TASKS.where(column.in_(chunk)))
 
-    def queued_behind_polls(self, lane: str, wanted: Wanted) -> list[Task]:
-        query = _SELECT.where(text(IS_QUEUED), tasks.c.site == lane)
+    def queued_behind_polls(self, queue: str, wanted: Wanted) -> list[Task]:
+        query = SELECT_TASKS.where(text(IS_QUEUED), tasks.c.site == queue)
         query = query.where(tasks.c.priority.between(Priority.POLL + 1, wanted.lowest))
-        return self._read(query.order_by(*tasks.c["priority", "due", "id"]).limit(wanted.most))
+        return self.read(query.order_by(*tasks.c["priority", "due", "id"]).limit(wanted.most))
 
     def out_of_attempts(self, source: str, attempts: int, most: int) -> list[Task]:
-        query = _SELECT.where(text(IS_TROUBLED), tasks.c.source == source, tasks.c.state == State.FAILED)
-        return self._read(query.where(tasks.c.attempts > attempts).order_by(tasks.c.id.desc()).limit(most))
+        query = SELECT_TASKS.where(text(IS_TROUBLED), tasks.c.source == source, tasks.c.state == State.FAILED)
+        return self.read(query.where(tasks.c.attempts > attempts).order_by(tasks.c.id.desc()).limit(most))
 
     def latest_of_source(self, source: str, most: int) -> list[Task]:
-        return self._read(_SELECT.where(tasks.c.source == source).order_by(tasks.c.id.desc()).limit(most))
+        return self.read(SELECT_TASKS.where(tasks.c.source == source).order_by(tasks.c.id.desc()).limit(most))
 
     def queued(self, wanted: Mapping[str, Wanted]) -> Iterator[Task]:
         if self._connection.dialect.name == "postgresql":
@@ -129,20 +129,20 @@ class TaskRows:
                 )
 
     def leased(self) -> list[Task]:
-        return self._read(_SELECT.where(text(IS_LEASED)))
+        return self.read(SELECT_TASKS.where(text(IS_LEASED)))
 
     def due(self, now: float, most: int) -> list[Task]:
-        return self._read(
-            _SELECT.where(text(IS_WAITING), tasks.c.due <= now).order_by(tasks.c.due).limit(most)
+        return self.read(
+            SELECT_TASKS.where(text(IS_WAITING), tasks.c.due <= now).order_by(tasks.c.due).limit(most)
         )
 
     def parked(self, place: str, after: int, most: int) -> list[Task]:
-        query = _SELECT.where(text(IS_PARKED), tasks.c.site == place, tasks.c.id > after)
-        return self._read(query.order_by(tasks.c.id).limit(most))
+        query = SELECT_TASKS.where(text(IS_PARKED), tasks.c.site == place, tasks.c.id > after)
+        return self.read(query.order_by(tasks.c.id).limit(most))
 
     def of_source(self, source: str, after: int, most: int) -> list[Task]:
-        query = _SELECT.where(tasks.c.source == source, tasks.c.id > after)
-        return self._read(query.order_by(tasks.c.id).limit(most))
+        query = SELECT_TASKS.where(tasks.c.source == source, tasks.c.id > after)
+        return self.read(query.order_by(tasks.c.id).limit(most))
 
     def done_between(
         self, source: str, after: int, most: int, before: float
@@ -152,7 +152,7 @@ class TaskRows:
         window = select(tasks.c.id, tasks.c.state, tasks.c.first_seen).where(of_source, tasks.c.id > after)
         rows = self._connection.execute(window.order_by(tasks.c.id).limit(most)).all()
         done = [row.id for row in rows if row.state == State.DONE and row.first_seen <= before]
-        found = self._read(_SELECT.where(tasks.c.id.in_(done))) if done else []
+        found = self.read(SELECT_TASKS.where(tasks.c.id.in_(done))) if done else []
         return found, rows[-1].id if len(rows) == most and rows[-1].first_seen <= before else None
 
     def insert(self, new: Sequence[Snapshot]) -> None:
@@ -172,7 +172,7 @@ class TaskRows:
         for chunk in chunks(ids):
             self._connection.execute(delete(tasks).where(tasks.c.id.in_(chunk)))
 
-    def _read(self, query: Any) -> list[Task]:
+    def read(self, query: Any) -> list[Task]:
         return [_from_row(row) for row in self._connection.execute(query).all()]
 
 
@@ -185,9 +185,9 @@ def _from_row(row: Sequence[Any]) -> Task:
     task.needs_fetch, task.needs_write = bool(stored.needs_fetch), bool(stored.needs_write)
     task.has_document, task.deleted = bool(stored.has_document), bool(stored.deleted)
     task.sources = tuple(stored.sources.split("\n")) if stored.sources else ()
-    task.hop = stored.hop and _unpack_hop(stored.hop)
-    task.walk = stored.walk and _unpack_walk(stored.walk)
-    task.trail = stored.trail and _unpack_trail(stored.trail)
+    task.redirects = stored.redirects and _unpack_redirects(stored.redirects)
+    task.page_cursor = stored.page_cursor and _unpack_cursor(stored.page_cursor)
+    task.crawl_state = stored.crawl_state and _unpack_crawl_state(stored.crawl_state)
     task.digest = stored.digest and _unpack_digest(stored.digest)
     task.validators = stored.validators and _unpack_validators(stored.validators)
     return task

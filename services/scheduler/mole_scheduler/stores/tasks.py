@@ -13,7 +13,7 @@ from mole.crawl_bounds import bound_passed
 from mole.database.bulk import select_by_keys, upsert
 from mole.database.tables import State, aliases
 from mole.keys import url_hash
-from mole_scheduler.stores.sources import Catalogue
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats, Tally, tally
 from mole_scheduler.stores.task_rows import Snapshot, TaskRows, snapshot
 from mole_scheduler.task import PROCESSING, QUEUED, SHARED, WAITING, WRITES, Task
@@ -30,11 +30,11 @@ class _Saved(Struct):
 
 
 class TaskStore:
-    def __init__(self, connection: Connection, catalogue: Catalogue, stats: Stats, clock: Clock) -> None:
+    def __init__(self, connection: Connection, registry: SourceRegistry, stats: Stats, clock: Clock) -> None:
         self.rows = TaskRows(connection)
         self.clock = clock
         self._connection = connection
-        self._catalogue = catalogue
+        self._registry = registry
         self._stats = stats
         # An id that `keep` has passed, or that dates from before a step of the clock, stays used.
         self._last_id = max(self.rows.last_id(), stats.last_expired, clock.last_task)
@@ -156,7 +156,7 @@ class TaskStore:
 
         After a crash, it is as if the fetcher's report had been lost, and the processor's ends the task.
         """
-        if "/" in task.site:
+        if "/" in task.queue:
             self.move(task, PROCESSING)  # its backend's backlog is counted by its state
         else:
             task.state = PROCESSING
@@ -167,10 +167,10 @@ class TaskStore:
         self._fetched.clear()
 
     def park(self, task: Task) -> None:
-        task.site = SHARED if len(task.sources) > 1 else task.source
+        task.queue = SHARED if len(task.sources) > 1 else task.source
         self.move(task, State.PARKED)
 
-    def settle(self, task: Task, now: float) -> None:
+    def save(self, task: Task, now: float) -> None:
         """Saves a changed task, in the state that its needs call for. A leased one stays leased."""
         if task.leased:
             self._changed[task] = None
@@ -182,15 +182,17 @@ class TaskStore:
                 state, fetch = State.HELD, False
             elif fetch:
                 task.take_place_in_line(now)
-            task.site = self._catalogue.lane_of(task) if fetch else WRITES
+            task.queue = self._registry.queue_of(task) if fetch else WRITES
             self.move(task, state)
 
     def is_out_of_bounds(self, task: Task) -> bool:
-        if not (task.trail and task.is_untaken_link and (subscription := self._catalogue.get(task.source))):
+        if not (
+            task.crawl_state and task.is_untaken_link and (subscription := self._registry.get(task.source))
+        ):
             return False
         source = subscription.source
         pages_left = self._stats.get(source.name).history.pages_left(source)
-        return bound_passed(source, task.kind, task.url or "", task.trail, pages_left) is not None
+        return bound_passed(source, task.kind, task.url or "", task.crawl_state, pages_left) is not None
 
     def flush(self) -> list[Task]:
         """Writes the changes, and gives the changed tasks that are now queued."""
