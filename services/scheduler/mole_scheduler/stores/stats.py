@@ -1,6 +1,7 @@
 """Each source's counts and last poll, kept up as its tasks change."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct, field, structs
@@ -29,6 +30,10 @@ class SourceStats(Struct):
     last_failure: str | None = None
     expired_up_to: int | None = None
     history: History = field(default_factory=History)
+
+    @classmethod
+    def from_row(cls, row: Mapping[Any, Any]) -> "SourceStats":
+        return cls(**{**row, "history": History.unpack(row["history"])})
 
 
 class Totals(Struct):
@@ -68,7 +73,7 @@ class Stats:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         rows = connection.execute(select(source_stats)).mappings()
-        self._stats = {row["name"]: _from_row(dict(row)) for row in rows}
+        self._stats = {row["name"]: SourceStats.from_row(row) for row in rows}
         self._changed: set[str] = set()
         self._arrivals: defaultdict[str, int] = defaultdict(int)
         self._ended: defaultdict[str, int] = defaultdict(int)
@@ -120,7 +125,3 @@ class Stats:
         self._arrivals.clear()
         self._ended.clear()
         self.backlogs.flush()
-
-
-def _from_row(row: dict[str, Any]) -> SourceStats:
-    return SourceStats(history=History.unpack(row.pop("history")), **row)
