@@ -30,6 +30,9 @@ from mole.errors import MoleError, Outage, first_line
 from mole.runtime import sqlite_files
 from mole.settings import Settings
 
+# With Connection, so that code which only passes one on need not import SQLAlchemy.
+__all__ = ["Connection", "Database", "Session", "repack_rows", "shrink_file"]
+
 # Without these, a connection that the network has cut would hang for many minutes.
 _LIBPQ_DEFAULTS = {
     "connect_timeout": "5",
