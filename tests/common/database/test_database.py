@@ -14,7 +14,6 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    insert,
     inspect,
     select,
     text,
@@ -25,9 +24,8 @@ from mole.database.bulk import insert_many, update_many, upsert
 from mole.database.engine import Database
 from mole.database.lock import try_lock
 from mole.database.sources import read_sources, save_sources
-from mole.database.tables import metadata, tasks
+from mole.database.tables import metadata
 from mole.errors import MoleError
-from mole.keys import url_hash
 from mole.settings import Settings
 from mole.spec.model import Kind, Source
 
@@ -69,10 +67,18 @@ def test_processes_that_start_together_migrate_once(database):
         assert list(threads.map(version, range(4))) == [[migrations.HEAD]] * 4
 
 
-def test_a_newer_database_is_refused(database):
+@pytest.mark.parametrize(
+    ("revision", "message"),
+    [
+        ("9999", "newer Mole"),
+        ("0006", "revision 0006.* Mole 0.1.0 first"),
+        ("0008", "revision 0008.* backup"),
+    ],
+)
+def test_a_database_at_an_unknown_revision_is_refused(database, revision, message):
     with database.transaction() as connection:
-        connection.execute(text(f"UPDATE {migrations.VERSION_TABLE} SET version_num = '9999'"))
-    with pytest.raises(MoleError, match="newer Mole"):
+        connection.execute(text(f"UPDATE {migrations.VERSION_TABLE} SET version_num = '{revision}'"))
+    with pytest.raises(MoleError, match=message):
         database.connect()
 
 
@@ -109,31 +115,6 @@ def test_a_stored_source_keeps_a_first_kind_that_another_leads_to(database, monk
     with database.transaction() as connection:
         connection.execute(add, spec | {"name": "later"})
         assert [row.source.first_kind for row in read_sources(connection)] == ["story", "hub"]
-
-
-def test_the_first_tables_are_migrated_with_their_rows(database, monkeypatch):
-    first = {
-        "id": 7,
-        "key": b"k",
-        "kind": "k",
-        "source": "s",
-        "sources": "s",
-        "site": "",
-        "has_document": True,
-        "url": "https://example.com/a?utm_source=x",
-    }
-    first |= dict.fromkeys(["poll", "lease", "first_seen", "due", "state", "priority", "attempts"], 0)
-    first |= {"needs_fetch": False, "needs_write": False}
-    with monkeypatch.context() as earlier:
-        earlier.setattr(migrations, "HEAD", "0001")
-        with database.transaction() as connection:
-            connection.execute(text("INSERT INTO sources (name) VALUES ('s')"))
-            connection.execute(insert(tasks).values(first))
-    with database.transaction() as connection:
-        [task] = connection.execute(select(tasks))
-        assert (task.key, task.modified, task.deleted, task.written) == (b"k", None, False, 7)
-        assert task.url_hash == url_hash("https://example.com/a")
-        assert [row.name for row in read_sources(connection)] == ["s"]
 
 
 def test_many_rows_keep_every_kind_of_value(database):

@@ -1,4 +1,4 @@
-"""The rules by which each source's items were stored, a trigger for renames, and URLs without credentials."""
+"""Page digests, the scheduler's state, each source's identity, renames, and URLs without credentials."""
 
 import json
 from contextlib import suppress
@@ -6,24 +6,39 @@ from contextlib import suppress
 import sqlalchemy as sa
 from alembic import op
 
+from mole.database.migrations.ddl import create_partial_index, optional, primary, required
 from mole.database.migrations.stored_credentials import record_sources_and_hide_credentials
 from mole.spec.start_kind import is_sorted_as_jsonb, with_start
 
 revision = "0009"
-down_revision = "0008"
+down_revision = "0007"
 
 _RENAME = "INSERT INTO inbox (action, source, batch) VALUES ('rename', NEW.name, {});"
 
 
 def upgrade() -> None:
+    for column in (
+        *required(sa.SmallInteger, "times_set_aside", default=sa.text("0")),
+        *optional(sa.LargeBinary, "digest"),
+        *optional(sa.BigInteger, "text_hash"),
+    ):
+        op.add_column("tasks", column)
+    create_partial_index("tasks_by_text", "tasks", ["text_hash"], "text_hash IS NOT NULL")
+    op.create_index("entries_by_title", "entries", ["source", "title"])
+    op.create_table("scheduler_state", *primary(sa.Text, "name"), *required(sa.LargeBinary, "value"))
     op.create_table(
         "identities",
-        sa.Column("name", sa.Text, primary_key=True),
-        sa.Column("scope", sa.Text),
-        sa.Column("rules", sa.LargeBinary, nullable=False),
+        *primary(sa.Text, "name"),
+        *optional(sa.Text, "scope"),
+        *required(sa.LargeBinary, "rules"),
     )
-    where = sa.text("scope IS NOT NULL")
-    op.create_index("identities_moved", "identities", ["scope"], sqlite_where=where, postgresql_where=where)
+    create_partial_index("identities_moved", "identities", ["scope"], "scope IS NOT NULL")
+    _create_rename_trigger()
+    _keep_starts(op.get_bind())
+    record_sources_and_hide_credentials(op.get_bind())
+
+
+def _create_rename_trigger() -> None:
     trigger = (
         "CREATE TRIGGER sources_renamed AFTER UPDATE ON sources FOR EACH ROW WHEN (OLD.name <> NEW.name)"
     )
@@ -36,8 +51,6 @@ def upgrade() -> None:
             BEGIN {_RENAME.format("convert_to(OLD.name, 'UTF8')")} RETURN NULL; END $$;
             {trigger} EXECUTE FUNCTION source_renamed();
         """)
-    _keep_starts(op.get_bind())
-    record_sources_and_hide_credentials(op.get_bind())
 
 
 def _keep_starts(connection: sa.Connection) -> None:
