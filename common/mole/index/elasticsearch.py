@@ -12,7 +12,7 @@ from mole.documents import Document
 from mole.errors import Outage
 from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
 from mole.index.bulk import BulkSender
-from mole.index.mapping import ADDED_MAPPINGS, index_template
+from mole.index.mapping import index_template
 from mole.index.query import in_batches
 from mole.index.search_server import MAY_BE_EMPTY, Rejected, SearchServer, describe
 from mole.index.server_queries import Query, filters, matching
@@ -37,11 +37,9 @@ class ElasticIndex:
     def prepare(self) -> None:
         self._put_template()
         # A template reaches only the indices that are made after it.
-        path = f"/{self._alias}?{MAY_BE_EMPTY}&flat_settings=true"
+        path = f"/{self._alias}/_settings?{MAY_BE_EMPTY}&flat_settings=true"
         wanted = {"index.refresh_interval": self._refresh_interval}
         for name, index in self._server.request("GET", path).items():
-            if ADDED_MAPPINGS["properties"].keys() - index["mappings"].get("properties", {}):
-                self._server.request("PUT", f"/{name}/_mapping", ADDED_MAPPINGS)
             if not wanted.items() <= index["settings"].items():
                 self._server.request("PUT", f"/{name}/_settings", wanted)
 

@@ -35,9 +35,6 @@ _PROPERTIES = {
     "source_count": {"type": "integer", "doc_values": False},
 }
 
-# What an index from an earlier template lacks.
-ADDED_MAPPINGS = {"properties": {"field_terms": _PROPERTIES["field_terms"]}}
-
 
 def index_template(alias: str, refresh_interval: str) -> dict[str, Any]:
     return {

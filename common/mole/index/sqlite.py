@@ -20,10 +20,11 @@ from mole.runtime.sqlite_files import connect, explain, insert_rows, let_others_
 log = logging.getLogger(__name__)
 
 _FORMAT = 5
+_FIRST_FORMAT = 4  # that of Mole 0.1.0. A new file has 0
 _DELETIONS_KEPT_FOR = 3600
 _MOST_STALE = 0.1  # of the documents. A merge rewrites all the words, so it must wait until it pays
 _PAGES_IN_A_MERGE = 1000
-# It only adds what is missing, so it also upgrades an older file.
+# It only adds what is missing, so it also upgrades a file of format 4.
 _SCHEMA = """
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS documents (
@@ -47,7 +48,7 @@ CREATE TABLE IF NOT EXISTS terms (
     number INTEGER NOT NULL, term TEXT NOT NULL, first_seen TEXT NOT NULL, PRIMARY KEY (number, term)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS terms_in_order ON terms (term, first_seen, number);
--- FTS5 keeps the words of deleted and replaced documents until a merge. An older file may hold any number.
+-- FTS5 keeps the words of deleted and replaced documents until a merge. Format 4 may hold any number.
 CREATE TABLE IF NOT EXISTS counts AS SELECT
     count(*) AS live, count(*) + (SELECT count(*) FROM deleted) AS stale FROM documents;
 """
@@ -55,6 +56,7 @@ CREATE TABLE IF NOT EXISTS counts AS SELECT
 _STORED = """WITH wanted AS (SELECT value FROM json_each(:ids))
              SELECT id, NULL, version, NULL FROM deleted WHERE id IN wanted
              UNION ALL SELECT id, number, version, body FROM documents WHERE id IN wanted"""
+_INSERT_WORDS = "INSERT INTO words (rowid, title, text, other) VALUES (?,?,?,?)"
 _PAGE = 500
 
 _encode = msgspec.json.Encoder().encode
@@ -77,7 +79,7 @@ class SqliteIndex:
             found = db.execute(_STORED, {"ids": _encode(list(latest)).decode()})
             stored = {row[0]: row[1:] for row in found}
             last = db.execute("SELECT max(number) FROM documents").fetchone()[0] or 0
-            rows, entries, dropped, deletions = [], [], 0, []
+            rows, terms, words, dropped, deletions = [], [], [], 0, []
             for place, (address, version, document) in enumerate(latest.values(), 1):
                 number, stored_version, body = stored.get(address.id, (None, 0, None))
                 if stored_version > version:
@@ -88,13 +90,16 @@ class SqliteIndex:
                 if document:
                     number, names = number or last + place, _names(document.sources)
                     rows.append((number, address.id, version, address.first_seen, names, _encode(document)))
-                    entries.append((number, address.first_seen, document))
+                    terms += [(number, term, address.first_seen) for term in terms_of(document)]
+                    words.append((number, document))
                 else:
                     deletions.append((address.id, version, time.time()))
             db.executemany("REPLACE INTO deleted VALUES (?,?,?)", deletions)
             insert_rows(db, "documents", rows)
             _count(db, len(rows), dropped)
-            _make_searchable(db, entries)
+            insert_rows(db, "terms", terms)
+            # Last, and row by row: before any statement of many rows, FTS5 writes out what it has gathered.
+            db.executemany(_INSERT_WORDS, [(number, *_columns(document)) for number, document in words])
         if deletions:
             self._free_space()
         return [None] * len(writes)
@@ -201,32 +206,29 @@ class SqliteIndex:
         db.execute("PRAGMA cache_size = -8000")
         db.execute("PRAGMA wal_autocheckpoint = 8000")
         found = db.execute("PRAGMA user_version").fetchone()[0]
-        if found < _FORMAT:
+        if found in (0, _FIRST_FORMAT):
             _upgrade(db)
-        elif found > _FORMAT:
+        elif found != _FORMAT:
             self.close()
-            raise MoleError(f"the index {self._path} was written by a newer Mole. Upgrade to open it.")
+            writer = (
+                "a newer Mole. Upgrade to open it"
+                if found > _FORMAT
+                else "a Mole before 0.1.0. Open it with Mole 0.1.0 first"
+            )
+            raise MoleError(f"the index {self._path} was written by {writer}.")
         return db
 
 
 def _upgrade(db: sqlite3.Connection) -> None:
+    """Format 4 has other tokens for Southeast Asian scripts, so its words are indexed again."""
     with db:
         db.executescript(_SCHEMA)
         # Another process may have done it while this one waited for the lock.
         if db.execute("PRAGMA user_version").fetchone()[0] < _FORMAT:
-            db.execute("DELETE FROM terms")
             db.execute("INSERT INTO words (words) VALUES ('delete-all')")
-            for number, first_seen, body in db.execute("SELECT number, first_seen, body FROM documents"):
-                _make_searchable(db, [(number, first_seen, _decode(body))])
+            stored = db.execute("SELECT number, body FROM documents")
+            db.executemany(_INSERT_WORDS, ((number, *_columns(_decode(body))) for number, body in stored))
         db.execute(f"PRAGMA user_version = {_FORMAT}")
-
-
-def _make_searchable(db: sqlite3.Connection, entries: Sequence[tuple[int, str, Document]]) -> None:
-    """Takes each one's number and `first_seen` too."""
-    insert_rows(db, "terms", [(number, term, at) for number, at, each in entries for term in terms_of(each)])
-    # Last, and row by row: before any statement of many rows, FTS5 writes out what it has gathered.
-    query = "INSERT INTO words (rowid, title, text, other) VALUES (?,?,?,?)"
-    db.executemany(query, [(number, *_columns(document)) for number, _, document in entries])
 
 
 def _delete(db: sqlite3.Connection, number: int, body: bytes) -> None:

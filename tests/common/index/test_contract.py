@@ -347,18 +347,27 @@ def test_a_word_is_marked_beside_cjk_but_not_within_another_word():
     assert pattern.findall("了5G网络 15g ÉTÉ étés 北京、市") == ["5G", "ÉTÉ", "北京、市"]
 
 
-@pytest.mark.parametrize(
-    ("version", "lacks"), [(1, "DROP TABLE terms; DROP TABLE deleted"), (2, "DROP TABLE terms"), (3, "")]
-)
-def test_an_embedded_index_of_an_older_format_is_upgraded_whole(tmp_path, version, lacks):
+def test_an_embedded_index_of_the_first_release_has_its_words_indexed_again(tmp_path):
     with closing(open_index(Settings(home=tmp_path))) as index:
-        store(index, write("a", text="kept ｶﾞｲﾄﾞ", fields={"price": 5}))
+        store(index, write("a", text="kept ภาษาไทย", fields={"price": 5}))
     with closing(sqlite3.connect(tmp_path / "index.db")) as file:
-        file.executescript(f"""INSERT INTO words (words) VALUES ('delete-all');
-                               INSERT INTO words (rowid, text) VALUES (1, 'kept ｶﾞｲﾄﾞ stale');
-                               PRAGMA user_version = {version}; {lacks}""")
+        file.executescript("""INSERT INTO words (words) VALUES ('delete-all');
+                              INSERT INTO words (rowid, text) VALUES (1, 'kept ภาษาไทย stale');
+                              PRAGMA user_version = 4; DROP TABLE counts""")
     with closing(open_index(Settings(home=tmp_path))) as index:
         store(index, write("b", text="kept too"), Write(Address("c", MARCH), 1, None))
         assert sorted(found(index, "kept", sources=("s",))) == ["a", "b"]
         assert meeting(index, "price>1") == "a"
-        assert (found(index, "ガイド"), found(index, "stale")) == (["a"], [])
+        assert (found(index, "ไทย"), found(index, "stale")) == (["a"], [])
+
+
+@pytest.mark.parametrize(
+    ("version", "message"), [(1, "before 0.1.0"), (3, "before 0.1.0"), (6, "a newer Mole")]
+)
+def test_an_embedded_index_of_an_unknown_format_is_refused_in_one_line(embedded, version, message):
+    embedded("search", "word")
+    with closing(sqlite3.connect(embedded.folder / "home/index.db")) as file:
+        file.execute(f"PRAGMA user_version = {version}")
+    for command in ["search", "word"], ["run", "--once"]:
+        [line] = embedded(*command, code=1).stderr.splitlines()
+        assert message in line

@@ -6,7 +6,6 @@ from contextlib import closing
 import pytest
 
 from mole.index import Filter, open_index
-from mole.index.conditions import parse_conditions
 from mole.index.search_server import SearchServer
 from mole.settings import Settings
 from tests.support.indexing import store, write
@@ -68,15 +67,6 @@ def test_a_changed_refresh_interval_reaches_existing_indices(ask, new_index):
     with new_index(refresh_interval=0.5) as index:
         index.prepare()
     assert settings_of(ask)["index.refresh_interval"] == "500ms"
-
-
-def test_an_index_from_an_earlier_template_learns_to_filter_by_custom_fields(ask, new_index, namespace):
-    mappings = {"dynamic": False, "properties": {"first_seen": {"type": "date"}}}
-    ask("PUT", "", {"aliases": {f"{namespace}-documents": {}}, "mappings": mappings})
-    with new_index() as index:
-        index.prepare()
-        store(index, write("a", fields={"price": 5}))
-        assert len(index.search([], Filter(conditions=parse_conditions(["price>1"])), 10)) == 1
 
 
 def test_a_search_waits_for_the_shard_of_an_index_that_is_being_made(ask, new_index):
