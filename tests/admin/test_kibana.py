@@ -123,7 +123,7 @@ ERRORS = [
 
 
 @pytest.mark.parametrize(
-    ("reply", "said"),
+    ("reply", "message"),
     [
         (answer(success=False, errors=ERRORS), 'search "a": missing references; dashboard "b": bad panel'),
         (answer(401, message="Unauthorized"), "HTTP 401: Unauthorized. The URL must hold a valid user"),
@@ -134,15 +134,15 @@ ERRORS = [
         (Reply(status=503), "HTTP 503"),
     ],
 )
-def test_a_failure_is_one_line_without_the_password(embedded, origin, reply, said):
+def test_a_failure_is_one_line_without_the_password(embedded, origin, reply, message):
     origin.pages[ROUTE] = reply
     result = embedded("kibana", origin.url.replace("//", "//me:hunter2@"), "--wait", "0s", code=1)
     [line] = result.stderr.splitlines()
-    assert said in line and "hunter2" not in line and len(origin.requests) == 1
+    assert message in line and "hunter2" not in line and len(origin.requests) == 1
 
 
 @pytest.mark.parametrize(
-    ("url", "code", "said"),
+    ("url", "code", "message"),
     [
         ("http://me:hunter2@127.0.0.1:{}", 1, "cannot reach Kibana"),
         ("me:hunter2@127.0.0.1:{}", 2, "is not a URL"),
@@ -150,9 +150,9 @@ def test_a_failure_is_one_line_without_the_password(embedded, origin, reply, sai
         ("http://me:hunter2@127.0.0.1 :{}", 2, "not the name of a host"),
     ],
 )
-def test_a_wrong_url_is_one_line_without_the_password(embedded, url, code, said):
+def test_a_wrong_url_is_one_line_without_the_password(embedded, url, code, message):
     [line] = embedded("kibana", url.format(free_port()), "--wait", "0s", code=code).stderr.splitlines()
-    assert said in line and "hunter2" not in line
+    assert message in line and "hunter2" not in line
 
 
 def load(namespace):

@@ -70,14 +70,19 @@ def encode_body(body: Any, content_type: str) -> tuple[bytes, str]:
     elif content_type.lower().startswith(FORM):
         text = urlencode(_pairs(body), encoding=charset, errors="xmlcharrefreplace")
     else:
-        # No value can hold a hash of itself, and so end its part.
-        boundary = blake2b(repr(body).encode(), digest_size=16).hexdigest()
-        parts = (
-            f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n'
-            for name, value in _pairs(body)
-        )
-        text, content_type = f"{''.join(parts)}--{boundary}--\r\n", f"{MULTIPART}; boundary={boundary}"
+        text, content_type = _multipart(body)
     return text.encode(charset, "xmlcharrefreplace"), content_type
+
+
+def _multipart(form: dict[str, Any]) -> tuple[str, str]:
+    """As text, since urllib3 writes only UTF-8 and the form's names may need another charset too."""
+    from urllib3 import encode_multipart_formdata  # here, since most processes never need it
+
+    # No value can hold a hash of itself, and so end its part. A random one would differ for each request.
+    boundary = blake2b(repr(form).encode(), digest_size=16).hexdigest()
+    fields = [(name, value.encode(errors="xmlcharrefreplace")) for name, value in _pairs(form)]
+    data, content_type = encode_multipart_formdata(fields, boundary)
+    return data.decode(), content_type
 
 
 def _fill_parts(part: Any, blanks: Blanks) -> Any:

@@ -1,16 +1,16 @@
 """Importing Mole's data view, saved search and dashboard into Kibana."""
 
 import socket
-import ssl
-import uuid
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
-from http.client import HTTPConnection, HTTPException, HTTPSConnection, InvalidURL
+from http.client import InvalidURL
 from importlib.resources import files
 from typing import Any
 from urllib.parse import quote, urlsplit
 
 import msgspec
+import urllib3
+from urllib3.exceptions import HTTPError, LocationValueError, SSLError
 
 from mole.errors import BadInput, MoleError, Outage, first_line
 from mole.runtime.concurrency import in_own_thread
@@ -51,7 +51,9 @@ class Kibana:
         self._parts = urlsplit(parse_server_url(url, ("http", "https")))
         if url.count("@") > self._parts.netloc.count("@"):
             raise BadInput('write "/", "?" and "#" in the password as %2F, %3F and %23.')
-        self._authorization = basic_authorization(url)
+        self._headers = {"kbn-xsrf": "true"}
+        if authorization := basic_authorization(url):
+            self._headers["Authorization"] = authorization
         # An address from the browser goes on past the base path and the space.
         self._path = quote(f"{self._parts.path}/".partition("/app/")[0].rstrip("/"), safe="/%")
         self._url = without_credentials(f"{self._parts.scheme}://{self._parts.netloc}{self._path}")
@@ -81,31 +83,24 @@ class Kibana:
         raise MoleError(f"{problem} {_ADVICE.get(status, '')}".rstrip())
 
     def _post(self, objects: str) -> tuple[int, bytes]:
-        boundary = uuid.uuid4().hex
-        # Kibana wants the field's name, the file's extension and the `kbn-xsrf` header exactly so.
-        body = (
-            f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="mole.ndjson"\r\n'
-            f"Content-Type: application/ndjson\r\n\r\n{objects}\r\n--{boundary}--\r\n"
-        )
-        headers = {"Content-Type": f"multipart/form-data; boundary={boundary}", "kbn-xsrf": "true"}
-        if self._authorization:
-            headers["Authorization"] = self._authorization
-        kind = HTTPSConnection if self._parts.scheme == "https" else HTTPConnection
-        host, port = self._parts.hostname or "", self._parts.port or kind.default_port
         try:
-            with closing(kind(host, port, timeout=_TIMEOUT)) as connection:
-                path = f"{self._path}/api/saved_objects/_import?overwrite=true"
-                connection.request("POST", path, body.encode(), headers)
-                response = connection.getresponse()
-                return response.status, response.read()
-        except (InvalidURL, UnicodeError):
-            raise BadInput(f'"{host}" is not the name of a host.') from None
-        except (OSError, HTTPException) as error:
-            reason = getattr(error, "strerror", None) or first_line(error)
-            is_lasting = isinstance(error, ssl.SSLError | socket.gaierror)
-            raise (MoleError if is_lasting else Outage)(
-                f"cannot reach Kibana at {self._url}: {reason}"
-            ) from None
+            # A pool for one host uses no proxy, and with no retries it follows no redirect.
+            with urllib3.connection_from_url(self._url, timeout=_TIMEOUT, retries=False) as pool:
+                # Kibana wants the field's name and the file's extension exactly so.
+                response = pool.request(
+                    "POST",
+                    f"{self._path}/api/saved_objects/_import?overwrite=true",
+                    fields={"file": ("mole.ndjson", objects, "application/ndjson")},
+                    headers=self._headers,
+                )
+        except HTTPError as error:
+            cause = error.__context__ or error
+            if isinstance(error, LocationValueError) or isinstance(cause, InvalidURL):
+                raise BadInput(f'"{self._parts.hostname}" is not the name of a host.') from None
+            kind = MoleError if isinstance(error, SSLError) or isinstance(cause, socket.gaierror) else Outage
+            reason = getattr(cause, "strerror", None) or first_line(cause)
+            raise kind(f"cannot reach Kibana at {self._url}: {reason}") from None
+        return response.status, response.data
 
 
 def _message(answer: bytes) -> str:

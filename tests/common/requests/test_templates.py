@@ -131,6 +131,18 @@ def test_text_stays_one_value_of_a_form_or_of_xml(text):
         assert (root.text, root.get("a"), len(root)) == (text, text, 0)
 
 
+def test_a_multipart_form_has_its_charset_and_its_secrets_and_is_the_same_each_time():
+    body = {"名": "${value}", 'a"\r\nb': "${MOLE_SECRET_KEY}"}
+    form = request("桥😀", body=body, headers={"Content-Type": f"{MULTIPART}; charset=gbk"})
+    data, content_type = form.body(reveal)
+    boundary = content_type.removeprefix(f"{MULTIPART}; boundary=")
+    assert data.decode("gbk").replace(boundary, "B") == (
+        '--B\r\nContent-Disposition: form-data; name="名"\r\n\r\n桥&#128512;\r\n'
+        '--B\r\nContent-Disposition: form-data; name="a%22%0D%0Ab"\r\n\r\nhidden\r\n--B--\r\n'
+    )
+    assert form.body(reveal) == (data, content_type) and b"${MOLE_SECRET_KEY}" in form.body()[0]
+
+
 @given(st.text() | crawled)
 def test_text_stays_within_a_header(text):
     asked = request(text, headers={"X-Id": "${value}", "Cookie": "a=${value}; b=${MOLE_SECRET_KEY}"})
