@@ -9,7 +9,6 @@ TEXTS = {
     "big5": "河灣大橋今天上午恢復通行，過河時間縮短到五分鐘。工程歷時兩年，費用低於預算。",
     "cp932": "川にかかる橋が今朝開通し、対岸までの時間は五分になりました。工事は二年かかりました。",
     "euc_jp": "川にかかる橋が今朝開通し、対岸までの時間は五分になりました。工事は二年かかりました。",
-    "iso2022_jp": "川にかかる橋が今朝開通しました。",
     "cp949": "오늘 아침 다리가 다시 열려서 강을 건너는 시간이 오 분으로 줄었습니다. 공사는 이 년이"
     " 걸렸습니다.",
     "cp1251": "Мост через реку снова открыт, и дорога на другой берег занимает пять минут.",
@@ -36,6 +35,7 @@ def page(encoding, head=""):
         ("cp936", "镕铁".encode("gbk"), "镕铁"),
         ("ISO-8859-1", b"\x93a\x94 \x80", "“a” €"),
         ("us-ascii", b"caf\xe9", "café"),
+        ("iso-2022-jp", "川の橋".encode("iso2022_jp"), "川の橋"),
         ("latin5", b"\xddzmir \x85", "İzmir …"),
         ("gbk", "小说".encode("gbk"), "小说"),  # these bytes are valid UTF-8 too
         ("utf-16", "桥 a".encode("utf-16-le"), "桥 a"),
@@ -45,11 +45,12 @@ def test_a_label_means_what_it_does_in_a_browser(label, content, text):
     assert decode(content, f'text/html; charset="{label}"').text == text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
-def test_a_mark_or_wide_characters_beat_every_label(encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_mark_beats_every_label(encoding):
     text = "<meta charset=gbk>é桥"
-    assert decode(text.encode(encoding), "text/html; charset=koi8-r", "big5").text == text
-    assert not is_binary(text.encode(encoding))
+    content = f"\ufeff{text}".encode(encoding)
+    assert decode(content, "text/html; charset=koi8-r", "big5").text == text
+    assert not is_binary(content)
 
 
 def test_the_source_beats_the_header_which_beats_the_page():
@@ -74,8 +75,8 @@ def test_the_pages_own_label_is_found(head):
 
 
 @pytest.mark.parametrize("encoding", TEXTS)
-@pytest.mark.parametrize("label", ["", "utf-8", "utf-16", "no-such-thing"])
-def test_a_missing_or_impossible_label_is_made_up_for(encoding, label):
+@pytest.mark.parametrize("label", ["", "no-such-thing"])
+def test_a_missing_or_unknown_label_is_made_up_for(encoding, label):
     assert decode(page(encoding).encode(encoding), f"text/html; charset={label}").text == page(encoding)
 
 
@@ -87,20 +88,38 @@ def test_a_missing_or_impossible_label_is_made_up_for(encoding, label):
         ("big5", "gb2312", ""),
         ("cp1250", "iso-8859-1", "<meta charset=windows-1250>"),
         ("koi8_r", "windows-1251", "<meta charset=koi8-r>"),
-        ("cp1251", "windows-1251", "<meta charset=koi8-r>"),
+        ("gbk", "utf-8", ""),
     ],
 )
-def test_a_label_that_is_plainly_wrong_is_not_believed(encoding, header, head):
+def test_a_wrong_label_is_believed_until_the_source_overrides_it(encoding, header, head):
     text = page(encoding, head)
-    assert decode(text.encode(encoding), f"text/html; charset={header}").text == text
+    content, content_type = text.encode(encoding), f"text/html; charset={header}"
+    assert decode(content, content_type) == decode(content, override=header)
+    assert decode(content, content_type, encoding).text == text
+
+
+def test_the_header_beats_a_wrong_label_in_the_page():
+    text = page("cp1251", "<meta charset=koi8-r>")
+    assert decode(text.encode("cp1251"), "text/html; charset=windows-1251").text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "content_type"),
+    [
+        ('{"html": "<meta charset=gbk>桥é"}', "application/json"),
+        ('<?xml version="1.0"?><rss><![CDATA[<META charset="gbk">桥é]]></rss>', "text/xml"),
+        ("name: 桥é\nmatch: <meta charset=gbk>", ""),
+    ],
+)
+def test_a_meta_tag_is_a_label_only_in_html(text, content_type):
+    assert decode(text.encode(), content_type).text == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk", "big5", "cp932", "euc_jp", "cp949"])
-@pytest.mark.parametrize("labelled", [True, False])
-def test_a_damaged_byte_costs_one_character(encoding, labelled):
+def test_a_damaged_byte_costs_one_character(encoding):
     before, after = page(encoding)[:40], page(encoding)[40:]
     content = before.encode(encoding) + b"\xff" + after.encode(encoding)
-    assert decode(content, f"text/html; charset={encoding}" * labelled).text == f"{before}\ufffd{after}"
+    assert decode(content, f"text/html; charset={encoding}").text == f"{before}\ufffd{after}"
 
 
 def test_text_with_a_few_control_characters_is_not_binary():

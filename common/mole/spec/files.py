@@ -68,8 +68,10 @@ class SourceFiles:
 
 def decode_file(data: bytes, path: Path, warnings: list[str]) -> str:
     if is_binary(data):
-        raise BadInput(f"{path}: this is not a text file. If it is a spreadsheet, save it as CSV.")
+        raise not_text(path)
     text, encoding, guessed = decode(data)
+    if guessed and _is_mostly_utf8(as_utf8 := data.decode(errors="replace")):
+        text, encoding = as_utf8, "utf-8"  # so that its odd line is refused
     text = re.sub(r"\r\n?", "\n", text.rstrip("\0\x1a"))
     if "\ufffd" in text and "\ufffd".encode() not in data:
         line = text.count("\n", 0, text.index("\ufffd")) + 1
@@ -79,6 +81,14 @@ def decode_file(data: bytes, path: Path, warnings: list[str]) -> str:
             f"{path} is not UTF-8, and is read as {encoding}. If a name looks wrong, save it as UTF-8."
         )
     return text
+
+
+def _is_mostly_utf8(text: str) -> bool:
+    return len(text) - len(text.encode("ascii", "ignore")) >= 4 * text.count("\ufffd")
+
+
+def not_text(path: Path) -> BadInput:
+    return BadInput(f"{path}: this is not UTF-8 text. If it is a spreadsheet, save it as CSV.")
 
 
 def read_bytes(path: Path) -> bytes:

@@ -4,7 +4,6 @@ import re
 from typing import Any, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
-from mole.decoding.labels import encoding_named
 from mole.errors import BadInput, did_you_mean
 from mole.settings import PROXY_SCHEMES, parse_server_url
 from mole.spec.common_keys import read_duration, read_fetch, read_headers, read_regex
@@ -110,7 +109,10 @@ def _timezone(name: str) -> str:
 
 
 def _encoding(label: str) -> str:
-    if not encoding_named(label):
+    from w3lib.encoding import resolve_encoding
+
+    # "replacement" stands for the encodings that browsers refuse to read.
+    if not label.isascii() or resolve_encoding(label) in (None, "replacement"):
         raise BadInput(f'"{label}" is not an encoding that browsers know, such as utf-8 or gbk.')
     return label
 

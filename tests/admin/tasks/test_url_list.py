@@ -14,7 +14,9 @@ def entries(tmp_path, content):
         return list(numbered_entries(file))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize(
+    ("mark", "encoding"), [("", "utf-8"), ("", "utf-8-sig"), ("", "utf-16"), ("\ufeff", "utf-16-be")]
+)
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     "lines",
@@ -25,8 +27,21 @@ def entries(tmp_path, content):
         ["Title;Link", f"One;{A}", ";", f'"Two; three";{B}'],
     ],
 )
-def test_a_list_is_read_however_it_was_saved(tmp_path, encoding, line_end, lines):
-    assert entries(tmp_path, line_end.join(lines).encode(encoding)) == [(2, A), (4, B)]
+def test_a_list_is_read_however_it_was_saved(tmp_path, mark, encoding, line_end, lines):
+    assert entries(tmp_path, (mark + line_end.join(lines)).encode(encoding)) == [(2, A), (4, B)]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        ("cp1252", "Brücke-über-den-Fluß"),
+        ("gb18030", "河湾大桥今天上午恢复通行𠮷"),
+        ("cp932", "川にかかる橋"),
+    ],
+)
+def test_a_list_in_a_legacy_encoding_is_read(tmp_path, encoding, name):
+    url = f"https://example.com/{name}"
+    assert entries(tmp_path, f"{url}\r\n".encode(encoding)) == [(1, url)]
 
 
 def test_a_cell_of_several_lines_keeps_the_numbers_right(tmp_path):

@@ -190,11 +190,17 @@ def test_scalars_mean_what_was_typed(load):
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_file_works_however_it_was_saved(load, encoding, line_end):
-    [source] = load(f"name: 新闻{line_end}tags: [café]{line_end}".encode(encoding))
+    [source] = load(f"\ufeffname: 新闻{line_end}tags: [café]{line_end}".encode(encoding))
     assert (source.name, source.tags) == ("新闻", ("café",))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_utf_32_and_utf_16_with_no_mark_are_refused(load, encoding):
+    with pytest.raises(BadInput, match="not UTF-8 text"):
+        load("name: 新闻\ntags: [café]".encode(encoding))
 
 
 def examples():

@@ -1,18 +1,17 @@
 """A list of pages to submit. It is read a line at a time, since it may hold millions."""
 
-import codecs
 import csv
 import io
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
 from mole.decoding import decode, is_binary
 from mole.errors import BadInput
 from mole.secrets.url_credentials import printable_url
+from mole.spec.files import not_text
 from mole.spec.lists.csv_list import SEPARATORS, Header, find_header
 from mole.text import INVISIBLE
 from mole.urls import parse_source_url
@@ -32,10 +31,8 @@ def open_lines(path: Path) -> io.TextIOWrapper:
         raise BadInput(f"{path}: {error.strerror}.") from None
     if is_binary(start):
         stream.close()
-        raise BadInput(f"{path}: this is not a text file. If it is a spreadsheet, save it as CSV.")
-    encoding = "utf-8"
-    with suppress(LookupError):
-        encoding = codecs.lookup(decode(start[: start.rfind(b"\n") + 1] or start).encoding).name
+        raise not_text(path)
+    encoding = decode(start[: start.rfind(b"\n") + 1] or start).encoding
     return io.TextIOWrapper(stream, encoding, errors="replace")
 
 

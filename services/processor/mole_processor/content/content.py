@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from selectolax.lexbor import LexborHTMLParser
 
-from mole.decoding import Decoded, decode, encoding_of_queries, is_binary
+from mole.decoding import Decoded, decode, is_binary
 from mole.messages import Body
 from mole.spec.model import Source
 from mole_processor.content.gzipped import unzipped
@@ -32,15 +32,16 @@ class _Decoding:
     content: bytes
     content_type: str
     override: str | None
+    url: str
 
     @cached_property
     def decoded(self) -> Decoded:
-        return decode(self.content, self.content_type, self.override)
+        return decode(self.content, self.content_type, self.override, self.url)
 
     @cached_property
     def encoding_of_queries(self) -> str | None:
-        encoding = encoding_of_queries(self.content, self.content_type, self.decoded)
-        return encoding if encoding and sniff(self.decoded.text, self.content_type) != "json" else None
+        text, encoding, _ = self.decoded
+        return None if encoding.startswith("utf-") or sniff(text, self.content_type) == "json" else encoding
 
     @cached_property
     def language(self) -> str | None:
@@ -55,7 +56,7 @@ class Content:
         zone = ZoneInfo(source.timezone) if source.timezone else UTC
         self._content = unzipped(body.content, max_body)
         # The context must not refer to this object, or a page's tree would wait for the cycle collector.
-        self._decoding = decoding = _Decoding(self._content, body.content_type, source.encoding)
+        self._decoding = decoding = _Decoding(self._content, body.content_type, source.encoding, body.url)
         self.context = Context(
             body.url,
             zone,

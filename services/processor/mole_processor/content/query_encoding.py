@@ -3,8 +3,6 @@
 import re
 from urllib.parse import quote
 
-from mole.decoding import legacy
-
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 # The second byte of a character may be any of these.
 _UNESCAPED = bytes(code for code in range(0x21, 0x7F) if chr(code) not in "\"#'<>")
@@ -12,11 +10,13 @@ _UNESCAPED = bytes(code for code in range(0x21, 0x7F) if chr(code) not in "\"#'<
 
 def with_encoded_query(href: str, encoding: str) -> str:
     def encode(found: re.Match[str]) -> str:
-        written = legacy.write(found[0], encoding)
-        return quote(written, _UNESCAPED) if written else "".join(map(encode_one, found[0]))
-
-    def encode_one(character: str) -> str:
-        return quote(legacy.write(character, encoding), _UNESCAPED) or f"%26%23{ord(character)}%3B"
+        try:
+            return quote(found[0].encode(encoding), _UNESCAPED)
+        except UnicodeEncodeError:
+            return "".join(
+                quote(character.encode(encoding, "ignore"), _UNESCAPED) or f"%26%23{ord(character)}%3B"
+                for character in found[0]
+            )
 
     address, hash_mark, fragment = href.partition("#")
     path, question_mark, query = address.partition("?")
