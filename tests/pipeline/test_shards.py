@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mole.requests.page_request import PageRequest
 from mole.spec.model import AUTO_ARTICLE, Source
-from mole_admin.tasks.sharding import Finished, Shard
+from mole_admin.tasks.shards import Finished, Shard
 from tests.support.command import Mole, wait_until
 from tests.support.origin import redirect
 from tests.support.pages import article

@@ -18,7 +18,7 @@ from mole_admin.cli.shared import FILE, open_database
 from mole_admin.cli.tasks import say_if_compacted, say_if_paused, source_with_kind
 
 if TYPE_CHECKING:
-    from mole_admin.tasks.sharding import Finished, Shard
+    from mole_admin.tasks.shards import Finished, Shard
 
 
 @click.command()
@@ -59,7 +59,7 @@ def submit(
     from mole.requests.page_request import PageRequest
     from mole_admin.progress import live_line
     from mole_admin.sources.kinds import kind_to_submit
-    from mole_admin.tasks.sharding import Finished, Shard
+    from mole_admin.tasks.shards import Finished, Shard
     from mole_admin.tasks.submit import Counts, check_submittable, submit_urls
     from mole_admin.tasks.url_list import numbered_entries, open_lines
 

@@ -23,7 +23,7 @@ from mole_admin.sources.kinds import kind_to_submit
 from mole_admin.status.status import current_status
 from mole_admin.tasks.submit import Counts, submit_urls
 from mole_admin.tasks.url_list import numbered_entries, url_in
-from mole_admin.web import guarded
+from mole_admin.web import base_handler as guarded
 
 _MOST_IN_A_PAGE = 1000
 _FILTERS = "source", "since", "where"

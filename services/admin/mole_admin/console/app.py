@@ -10,18 +10,18 @@ from mole.settings import Settings
 from mole_admin.console import (
     actions,
     api,
+    diagnostic_pages,
     document_pages,
     editor,
     page,
     source_pages,
     tasks_api,
-    trouble_pages,
 )
+from mole_admin.console.async_storage import Stores
 from mole_admin.console.preview import Previewer
-from mole_admin.console.stores import Stores
 from mole_admin.status.metrics import status_metrics
 from mole_admin.trial.trial import extraction_pool
-from mole_admin.web.guarded import IsTooLarge
+from mole_admin.web.base_handler import IsTooLarge
 from mole_admin.web.listening import Listener
 from mole_admin.web.monitoring import Monitor, monitoring_routes
 from mole_admin.web.server import serve
@@ -38,9 +38,9 @@ ROUTES: list[Any] = [
     ("/edit", editor.Edit),
     ("/search", document_pages.Search),
     ("/document", document_pages.OneDocument),
-    ("/failures", trouble_pages.Failures),
-    ("/why", trouble_pages.Why),
-    ("/status", trouble_pages.Stages),
+    ("/failures", diagnostic_pages.Failures),
+    ("/why", diagnostic_pages.Why),
+    ("/status", diagnostic_pages.Stages),
     ("/sign-in", page.SignIn),
     ("/sign-out", page.SignOut),
     ("/console.js", page.Script),

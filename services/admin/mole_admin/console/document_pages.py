@@ -8,7 +8,7 @@ from mole.index import Filter
 from mole.index.query import match_pattern, parse_query, snippet
 from mole_admin.console.page import Page
 from mole_admin.documents.delete import matching_documents
-from mole_admin.web.guarded import status_of
+from mole_admin.web.base_handler import status_of
 
 _IN_A_PAGE = 20
 

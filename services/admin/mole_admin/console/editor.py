@@ -12,7 +12,7 @@ from mole_admin.console.preview import Preview, Previewer, Sample
 from mole_admin.console.source_form import SourceForm
 from mole_admin.sources.add import name_for
 from mole_admin.sources.edit import Saved, save_source
-from mole_admin.web.guarded import status_of
+from mole_admin.web.base_handler import status_of
 
 _NOTICES = {"created": "Added {}.", "updated": "Saved {}.", "unchanged": "Nothing about {} has changed."}
 

@@ -12,10 +12,10 @@ from mole.errors import BadInput, naming
 from mole.index import MOST_HITS, Filter, Index
 from mole.index.conditions import parse_conditions
 from mole.units import parse_moment
-from mole_admin.console.stores import Stores
+from mole_admin.console.async_storage import Stores
 from mole_admin.documents.search import find_documents
 from mole_admin.tasks.why import Story, tell_story
-from mole_admin.web.guarded import Guarded
+from mole_admin.web.base_handler import Guarded
 
 
 class Handler(Guarded):

@@ -12,7 +12,7 @@ from tornado.web import HTTPError
 from mole.units import count_of
 from mole_admin.console import markup
 from mole_admin.console.handler import Handler
-from mole_admin.web.guarded import SESSION_DAYS
+from mole_admin.web.base_handler import SESSION_DAYS
 
 COOKIE_OPTIONS: dict[str, Any] = {"httponly": True, "samesite": "Lax"}
 

@@ -15,7 +15,7 @@ from mole.source_history.history import DAYS_KEPT
 from mole_admin.console.page import Page
 from mole_admin.console.source_form import SourceForm
 from mole_admin.status.status import SourceHealth, current_status, live_stages, read_health
-from mole_admin.tasks.failures import Failure, failures_of
+from mole_admin.stores.failures import Failure, failures_of
 
 _IN_A_PAGE = 50
 _MOST_NEWEST, _MOST_FAILURES = 10, 5

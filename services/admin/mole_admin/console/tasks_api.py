@@ -8,7 +8,7 @@ from tornado.web import stream_request_body
 from mole.errors import Conflict
 from mole.units import format_size
 from mole_admin.console.api import Api
-from mole_admin.web.guarded import MOST_BODY, Denied, states_more_than
+from mole_admin.web.base_handler import MOST_BODY, Denied, states_more_than
 from mole_fetcher.external.backend import ExternalBackend
 from mole_fetcher.external.formats import Task, read_results
 

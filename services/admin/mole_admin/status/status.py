@@ -18,7 +18,7 @@ from mole.source_history.drift import Collapse, RuleStats, describe_alarm, descr
 from mole.source_history.history import History
 from mole.spec.model import Source
 from mole.units import count_of, format_time
-from mole_admin.status.estimates import notes_on, read_restraints, seconds_left
+from mole_admin.status.notes import notes_on, read_restraints, seconds_left
 
 
 class StageStatus(Struct):

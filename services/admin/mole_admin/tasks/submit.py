@@ -18,7 +18,7 @@ from mole.keys import task_key
 from mole.requests.page_request import PageRequest
 from mole.secrets.url_credentials import split_login
 from mole.spec.model import AUTO_ARTICLE, Source
-from mole_admin.tasks.keys_on_disk import KeysOnDisk
+from mole_admin.stores.keys_on_disk import KeysOnDisk
 
 Counts = Counter[Literal["queued", "seen", "deleted", "repeated"]]
 

@@ -27,7 +27,7 @@ from mole.secrets.url_credentials import split_login
 from mole.spec.model import AUTO_ARTICLE, Source
 from mole.units import format_time
 from mole.urls import canonical, origin_of, parse_source_url
-from mole_admin.tasks.decisions import Decisions, state_of
+from mole_admin.tasks.explanation import Decisions, state_of
 from mole_scheduler.politeness.robots_txt import RobotsTxt
 
 _MOST_TASKS = 50

@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, Metric, genera
 from prometheus_client.core import GaugeMetricFamily
 
 from mole.runtime.concurrency import in_own_thread
-from mole_admin.web.guarded import Guarded
+from mole_admin.web.base_handler import Guarded
 
 
 class Monitor:

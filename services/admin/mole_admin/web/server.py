@@ -8,7 +8,7 @@ from tornado.web import Application
 
 from mole.settings import Settings
 from mole_admin.web.access import Access
-from mole_admin.web.guarded import MOST_BODY, Unknown
+from mole_admin.web.base_handler import MOST_BODY, Unknown
 from mole_admin.web.listening import Listener
 
 

@@ -17,7 +17,7 @@ from mole.requests.page_request import PageRequest
 from mole.secrets.url_credentials import split_login
 from mole.spec.lists.csv_list import Header
 from mole.urls import canonical, parse_source_url
-from mole_admin.tasks.keys_on_disk import KeysOnDisk
+from mole_admin.stores.keys_on_disk import KeysOnDisk
 from mole_admin.tasks.url_list import numbered_entries, open_lines, read_start, url_in
 
 _ID = re.compile(r"[0-9a-f]{32}")

@@ -19,7 +19,7 @@ from mole.source_history.history import History
 from mole.spec.model import AUTO_FEED, AUTO_SITEMAP, ROBOTS, Detail, Link, Source
 from mole.units import count_of, format_time, parse_duration
 from mole.urls import origin_of
-from mole_admin.status.estimates import Restraint
+from mole_admin.status.notes import Restraint
 from mole_admin.status.status import live_stages, next_poll, read_missing_backends
 from mole_scheduler.politeness.retries import set_aside_until
 
