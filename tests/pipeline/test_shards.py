@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from mole.requests.page_request import PageRequest
 from mole.spec.model import AUTO_ARTICLE, Source
-from mole_admin.tasks.shards import Finished, Shard
+from mole_admin.tasks.exported_pages import ExportedPages
+from mole_admin.tasks.shards import Shard
 from tests.support.command import Mole, wait_until
 from tests.support.origin import redirect
 from tests.support.pages import article
@@ -99,7 +100,7 @@ def test_bad_options_drop_nothing(embedded, tmp_path, arguments, message):
 def test_an_export_is_read_however_it_was_saved_and_finds_a_page_by_id_or_url(tmp_path, text):
     request = PageRequest(Source("s"), AUTO_ARTICLE)
     (tmp_path / "export").write_text(text.format(id=request.key("https://a.test/old").hex()))
-    with closing(Finished(request)) as finished:
+    with closing(ExportedPages(request)) as finished:
         finished.read(tmp_path / "export")
         assert [finished.has(f"https://a.test/{page}") for page in ("old", "new", "other")] == [
             True,

@@ -1,11 +1,11 @@
 """What `mole why` says in a World."""
 
-from mole_admin.tasks.why import tell_story
+from mole_admin.tasks.why import explain_url
 
 
 def why(world, url):
     with world.database.transaction() as connection:
-        return tell_story(connection, world.index, url, "Mole", world.now)
+        return explain_url(connection, world.index, url, "Mole", world.now)
 
 
 def told(world, url):

@@ -27,10 +27,11 @@ from mole.settings import Settings
 from mole.spec.model import ROBOTS, Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole_admin.documents.changes import CursorFile, changed_documents
+from mole_admin.documents.changes import changed_documents
+from mole_admin.documents.cursor_file import CursorFile
 from mole_admin.documents.delete import delete_documents
 from mole_admin.status.status import current_status
-from mole_admin.tasks.requeue import refetch, retry_failed
+from mole_admin.tasks.requeue import refetch_pages, retry_failed
 from mole_admin.tasks.submit import submit_urls
 from mole_fetcher.http.exchange import HttpResponse
 from mole_fetcher.outcomes import redirect
@@ -125,7 +126,7 @@ class World:
 
     def refetch(self, name, kind=None, depth=None):
         with self._command(name) as (session, source):
-            return refetch(session, source, kind, None, depth)
+            return refetch_pages(session, source, kind, None, depth)
 
     def delete(self):
         with self._command() as (session, _):

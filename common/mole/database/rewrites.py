@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from msgspec import Struct, msgpack
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from mole.database.tables import inbox
 
@@ -33,3 +33,9 @@ def pending_rewrites(connection: Connection) -> list[PendingRewrite]:
     rows = connection.execute(select(inbox).where(inbox.c.action == REWRITE).order_by(inbox.c.id))
     found = ((row, msgpack.decode(row.batch, type=_Details)) for row in rows)
     return [PendingRewrite(row.id, row.source, each.stored_as, each.urls) for row, each in found]
+
+
+def finish_rewrite(connection: Connection, rewrite: PendingRewrite) -> None:
+    # Not by its id alone, which SQLite uses again once another process has deleted the last row.
+    same = inbox.c.id == rewrite.place, inbox.c.action == REWRITE, inbox.c.source == rewrite.source
+    connection.execute(delete(inbox).where(*same))

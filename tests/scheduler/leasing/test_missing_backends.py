@@ -8,7 +8,7 @@ from sqlalchemy import select
 from mole.database.tables import State, tasks
 from mole.messages import Heartbeat
 from mole.runtime.reporter import SILENT_AFTER, worker_name
-from mole_admin.tasks.why import tell_story
+from mole_admin.tasks.why import explain_url
 from mole_scheduler.maintenance import sweep
 from tests.support.backends import FAST, NO_CHROMIUM, fetcher, offer, watch
 from tests.support.pages import article, entry, rss
@@ -31,7 +31,7 @@ def problem(world):
 
 def why(world, url):
     with closing(world.database.connect()) as connection:
-        [task] = tell_story(connection, world.index, url, "mole", world.now).tasks
+        [task] = explain_url(connection, world.index, url, "mole", world.now).tasks
     return " ".join(task.explanation)
 
 

@@ -15,7 +15,7 @@ from mole.source_history.drift import RuleStats
 from mole.source_history.history import History
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole_admin.status.status import read_health
+from mole_admin.status.sources import read_health
 from mole_scheduler.polling.drift_monitor import DriftMonitor
 from mole_scheduler.stores.sources import Subscription
 from mole_scheduler.stores.stats import SourceStats

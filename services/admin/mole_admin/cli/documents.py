@@ -132,7 +132,8 @@ def export(
 
 
 def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Generator["Document", None, None]:
-    from mole_admin.documents.changes import CursorFile, changed_documents
+    from mole_admin.documents.changes import changed_documents
+    from mole_admin.documents.cursor_file import CursorFile
     from mole_admin.documents.export import deliver
 
     _check_sources(where.sources)
@@ -155,7 +156,8 @@ def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Gener
 def delete(sources: tuple[str, ...], before: str | None, ids: tuple[str, ...], dry_run: bool) -> None:
     """Delete documents. They stay seen, and do not come back."""
     from mole.index import Filter
-    from mole_admin.documents.delete import delete_documents, matching_documents
+    from mole_admin.documents.delete import delete_documents
+    from mole_admin.documents.search import matching_documents
 
     if not (sources or before or ids):
         raise click.UsageError("Say which documents, with --source, --before or --id.")

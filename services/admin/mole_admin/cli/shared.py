@@ -14,9 +14,7 @@ from mole.errors import naming
 from mole.units import parse_moment
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-    from mole.database.engine import Database
+    from mole.database.engine import Connection, Database
     from mole.settings import Settings
 
 FILE = click.Path(path_type=Path, readable=False)  # its reader words the errors

@@ -84,7 +84,7 @@ def list_sources(as_json: bool, as_opml: bool) -> None:
     from mole.database.sources import read_sources
     from mole_admin.display import print_table
     from mole_admin.documents.export import write_json_lines
-    from mole_admin.status.status import read_health
+    from mole_admin.status.sources import read_health
 
     if as_json and as_opml:
         raise click.UsageError("Give --json or --opml, not both.")
@@ -167,7 +167,7 @@ def _set_enabled(name: str, enabled: bool) -> None:
 def remove(name: str, purge: bool) -> None:
     """Remove a source. Its documents stay, unless --purge is given."""
     from mole.index import open_index
-    from mole_admin.sources import edit as editing
+    from mole_admin.sources.edit import unsubscribe
 
     with closing(open_index(load_settings())) as index:
-        click.echo(editing.remove(open_database(), index, name, purge=purge))
+        click.echo(unsubscribe(open_database(), index, name, purge=purge))

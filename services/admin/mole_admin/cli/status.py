@@ -14,7 +14,8 @@ from mole.units import count_of, rough_duration
 from mole_admin.cli.shared import load_settings, open_database, transaction
 
 if TYPE_CHECKING:
-    from mole_admin.status.status import SourceStatus, Status
+    from mole_admin.status.sources import SourceStatus
+    from mole_admin.status.status import Status
 
 
 @click.command()
@@ -41,10 +42,10 @@ def why(url: str, as_json: bool) -> None:
     """Tell what happened to a URL: who found it, what was decided, and its document."""
     from mole.index import open_index
     from mole_admin.documents.export import write_json_lines
-    from mole_admin.tasks.why import tell_story
+    from mole_admin.tasks.why import explain_url
 
     with closing(open_index(load_settings())) as index, transaction(read_only=True) as connection:
-        story = tell_story(connection, index, url, load_settings().user_agent, time.time())
+        story = explain_url(connection, index, url, load_settings().user_agent, time.time())
     if as_json:
         write_json_lines([story], sys.stdout)
         return
@@ -62,7 +63,7 @@ def why(url: str, as_json: bool) -> None:
 def dismiss(name: str) -> None:
     """End a source's drift alarms: what its rules match now is as it should be."""
     from mole.database.sources import dismiss_alarms
-    from mole_admin.status.status import read_health
+    from mole_admin.status.sources import read_health
 
     with transaction() as connection:
         alarms = [alarm for each in read_health(connection, [name]) for alarm in each.status.alarms]

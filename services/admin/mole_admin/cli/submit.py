@@ -18,7 +18,8 @@ from mole_admin.cli.shared import FILE, open_database
 from mole_admin.cli.tasks import say_if_compacted, say_if_paused, source_with_kind
 
 if TYPE_CHECKING:
-    from mole_admin.tasks.shards import Finished, Shard
+    from mole_admin.tasks.exported_pages import ExportedPages
+    from mole_admin.tasks.shards import Shard
 
 
 @click.command()
@@ -59,7 +60,8 @@ def submit(
     from mole.requests.page_request import PageRequest
     from mole_admin.progress import live_line
     from mole_admin.sources.kinds import kind_to_submit
-    from mole_admin.tasks.shards import Finished, Shard
+    from mole_admin.tasks.exported_pages import ExportedPages
+    from mole_admin.tasks.shards import Shard
     from mole_admin.tasks.submit import Counts, check_submittable, submit_urls
     from mole_admin.tasks.url_list import numbered_entries, open_lines
 
@@ -83,46 +85,46 @@ def submit(
     check_submittable(source, kind)
     with (
         open_lines(path) if path else nullcontext() as file,
-        closing(Finished(PageRequest(source, kind))) as finished,
+        closing(ExportedPages(PageRequest(source, kind))) as exported,
         open_database().session() as session,
         live_line() as show,
     ):
         for export in exports:
-            if not finished.read(export):
+            if not exported.read(export):
                 click.echo(f"warning: --skip {export} holds no page.", err=True)
-        sieve = _Sieve(share, finished if exports else None)
-        listed = sieve.among(numbered_entries(file), f"{path}:") if file else ()
-        given = chain(sieve.among(enumerate(urls, 1), "URL "), listed)
+        url_filter = _UrlFilter(share, exported if exports else None)
+        listed = url_filter.good_urls(numbered_entries(file), f"{path}:") if file else ()
+        given = chain(url_filter.good_urls(enumerate(urls, 1), "URL "), listed)
         first = list(islice(given, 1))
-        if replace and not first and 0 < sieve.left_out["bad"] == sieve.left_out.total():
+        if replace and not first and 0 < url_filter.left_out["bad"] == url_filter.left_out.total():
             raise BadInput("the list holds no good URL, so nothing was dropped.")
         if replace:
             click.echo(f"Dropped {count_of(withdraw_submissions(session, source.name), 'queued page')}.")
         for counts in submit_urls(session, source, kind, chain(first, given), force=force):
             if show:
-                show(f"Read {counts.total() + sieve.left_out.total():,} URLs")
+                show(f"Read {counts.total() + url_filter.left_out.total():,} URLs")
     others = {
         "already seen": counts["seen"],
         "deleted earlier": counts["deleted"],
         "repeated": counts["repeated"],
     }
     queued = f"Queued {count_of(counts['queued'], 'page')}" + (f' as "{kind}"' if source.pages else "")
-    labelled = (f"{count:,} {label}" for label, count in (others | sieve.left_out).items() if count)
+    labelled = (f"{count:,} {label}" for label, count in (others | url_filter.left_out).items() if count)
     if urls or path:
         click.echo(", ".join([queued, *labelled]) + ".")
         say_if_paused(source)
     if force and counts["seen"]:
         say_if_compacted(source)
-    sys.exit(BadInput.exit_code if sieve.left_out["bad"] else 0)
+    sys.exit(BadInput.exit_code if url_filter.left_out["bad"] else 0)
 
 
-class _Sieve:
-    def __init__(self, shard: "Shard | None", finished: "Finished | None") -> None:
+class _UrlFilter:
+    def __init__(self, shard: "Shard | None", exported: "ExportedPages | None") -> None:
         self._shard = shard
-        self._finished = finished
+        self._exported = exported
         self.left_out = Counter(dict.fromkeys(("in other shards", "skipped", "bad"), 0))
 
-    def among(self, entries: Iterable[tuple[int, str]], place: str) -> Iterator[str]:
+    def good_urls(self, entries: Iterable[tuple[int, str]], place: str) -> Iterator[str]:
         from mole_admin.tasks.url_list import url_in
 
         for number, entry in entries:
@@ -134,7 +136,7 @@ class _Sieve:
                 continue
             if self._shard and not self._shard.has(url):
                 self.left_out["in other shards"] += 1
-            elif self._finished and self._finished.has(url):
+            elif self._exported and self._exported.has(url):
                 self.left_out["skipped"] += 1
             else:
                 yield url

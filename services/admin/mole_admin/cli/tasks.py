@@ -37,11 +37,11 @@ def retry(name: str | None) -> None:
 )
 def refetch(name: str, page: str | None, since: str | None, depth: int | None) -> None:
     """Fetch finished pages again, after a fix to the rules. Their documents are rewritten in place."""
-    from mole_admin.tasks import requeue as requeuing
+    from mole_admin.tasks.requeue import refetch_pages
 
     source = source_with_kind(name, page)
     with open_database().session() as session:
-        count = requeuing.refetch(session, source, page, since, depth)
+        count = refetch_pages(session, source, page, since, depth)
     if depth:
         click.echo(f"Queued a backfill of {count_of(count, 'list')}, up to {count_of(depth, 'page')} deep.")
     else:
@@ -64,7 +64,7 @@ def say_if_compacted(source: "Source") -> None:
     with transaction(read_only=True) as connection:
         if SeenFilter(connection, source.name):
             click.echo(
-                'warning: the pages that "compact_after" has folded are never fetched again.', err=True
+                'warning: the pages that "compact_after" has compacted are never fetched again.', err=True
             )
 
 

@@ -4,9 +4,9 @@ import time
 from collections.abc import Awaitable, Callable
 
 from msgspec import structs
-from sqlalchemy import Connection
 
 from mole.database.commands import Retry, send_batch
+from mole.database.engine import Connection
 from mole.database.sources import dismiss_alarms, poll_now, read_sources, set_enabled, usable_source
 from mole.errors import BadInput
 from mole.spec.node import Node
@@ -14,8 +14,8 @@ from mole.spec.reader import read_source
 from mole.units import count_of, parse_moment
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
-from mole_admin.sources.edit import remove, save_source
-from mole_admin.tasks.requeue import refetch, retry_failed
+from mole_admin.sources.edit import save_source, unsubscribe
+from mole_admin.tasks.requeue import refetch_pages, retry_failed
 
 
 class SourceAction(Page):
@@ -70,9 +70,11 @@ class SourceAction(Page):
     async def _refetch(self, name: str) -> str:
         since = parse_moment(self.given("since"), time.time())
         source = await self.stores.read(lambda connection: usable_source(connection, name))
-        count = await self.stores.with_session(lambda session: refetch(session, source, None, since, None))
+        count = await self.stores.with_session(
+            lambda session: refetch_pages(session, source, None, since, None)
+        )
         return f"Queued {count_of(count, 'page')} again."
 
     async def _remove(self, name: str) -> str:
         purge, database = bool(self.given("purge")), self.stores.database
-        return await self.stores.with_index(lambda index: remove(database, index, name, purge=purge))
+        return await self.stores.with_index(lambda index: unsubscribe(database, index, name, purge=purge))

@@ -18,12 +18,12 @@ from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole_admin.console.handler import Handler
 from mole_admin.documents.changes import page_of_changes
-from mole_admin.sources.edit import remove, save_source
+from mole_admin.sources.edit import save_source, unsubscribe
 from mole_admin.sources.kinds import kind_to_submit
 from mole_admin.status.status import current_status
 from mole_admin.tasks.submit import Counts, submit_urls
 from mole_admin.tasks.url_list import numbered_entries, url_in
-from mole_admin.web import base_handler as guarded
+from mole_admin.web import base_handler
 
 _MOST_IN_A_PAGE = 1000
 _FILTERS = "source", "since", "where"
@@ -134,7 +134,7 @@ class OneSource(Api):
 
     async def delete(self, name: str) -> None:
         purge, database = self.asked_flag("purge"), self.stores.database
-        await self.stores.with_index(lambda index: remove(database, index, name, purge=purge))
+        await self.stores.with_index(lambda index: unsubscribe(database, index, name, purge=purge))
         self.answer({"removed": name})
 
 
@@ -215,7 +215,7 @@ class Status(Api):
         self.answer((await self.stores.with_database(current_status))[0])
 
 
-class TooLarge(guarded.TooLarge, Api):
+class TooLarge(base_handler.TooLarge, Api):
     pass
 
 

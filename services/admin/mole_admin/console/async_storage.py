@@ -5,9 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import TypeVar
 
-from sqlalchemy import Connection
-
-from mole.database.engine import Database, Session
+from mole.database.engine import Connection, Database, Session
 from mole.errors import MoleError
 from mole.index import Index, open_index
 from mole.runtime.concurrency import in_own_thread

@@ -1,12 +1,12 @@
 """The pages for finding out what is wrong: failures, a URL's story, and the stages."""
 
-from sqlalchemy import Connection
-
+from mole.database.engine import Connection
 from mole.database.sources import find_source
 from mole.errors import BadInput
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
-from mole_admin.status.status import SourceStatus, current_status, read_health
+from mole_admin.status.sources import SourceStatus, read_health
+from mole_admin.status.status import current_status
 from mole_admin.stores.failures import Failure, failures_of
 
 _SOURCES_IN_A_PAGE, _OF_EACH, _OF_ONE = 20, 5, 50

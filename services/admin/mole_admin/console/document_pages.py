@@ -7,7 +7,7 @@ from mole.errors import BadInput, NotFound
 from mole.index import Filter
 from mole.index.query import match_pattern, parse_query, snippet
 from mole_admin.console.page import Page
-from mole_admin.documents.delete import matching_documents
+from mole_admin.documents.search import matching_documents
 from mole_admin.web.base_handler import status_of
 
 _IN_A_PAGE = 20

@@ -1,8 +1,8 @@
 """Adding and editing a source, beside a preview of what it would give."""
 
 from msgspec import structs
-from sqlalchemy import Connection
 
+from mole.database.engine import Connection
 from mole.database.sources import StoredSource, find_source, sources_by_name
 from mole.errors import BadInput, Conflict, MoleError
 from mole.runtime.concurrency import in_own_thread

@@ -3,9 +3,7 @@
 import time
 from urllib.parse import urlencode
 
-from sqlalchemy import Connection
-
-from mole.database.engine import Session
+from mole.database.engine import Connection, Session
 from mole.database.sources import check_ever_existed
 from mole.documents import Document
 from mole.errors import BadInput, naming
@@ -14,7 +12,7 @@ from mole.index.conditions import parse_conditions
 from mole.units import parse_moment
 from mole_admin.console.async_storage import Stores
 from mole_admin.documents.search import find_documents
-from mole_admin.tasks.why import Story, tell_story
+from mole_admin.tasks.why import UrlReport, explain_url
 from mole_admin.web.base_handler import Guarded
 
 
@@ -62,12 +60,12 @@ class Handler(Guarded):
         )
         return hits[:limit], offset, self.same_url(offset=offset + limit) if len(hits) > limit else None
 
-    async def asked_story(self) -> Story:
+    async def asked_story(self) -> UrlReport:
         url, user_agent = self.asked("url"), self.stores.settings.user_agent
 
-        def tell(session: Session, index: Index) -> Story:
+        def tell(session: Session, index: Index) -> UrlReport:
             with session.transaction(read_only=True) as connection:
-                return tell_story(connection, index, url, user_agent, time.time())
+                return explain_url(connection, index, url, user_agent, time.time())
 
         if not url:
             raise BadInput('"url" is missing: /api/why?url=https://example.com/page')

@@ -3,8 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from sqlalchemy import Connection
-
+from mole.database.engine import Connection
 from mole.database.sources import find_source
 from mole.documents import Document
 from mole.errors import MoleError
@@ -14,8 +13,10 @@ from mole.source_history.drift import describe_value, name_of, rule_of
 from mole.source_history.history import DAYS_KEPT
 from mole_admin.console.page import Page
 from mole_admin.console.source_form import SourceForm
-from mole_admin.status.status import SourceHealth, current_status, live_stages, read_health
+from mole_admin.status.sources import SourceHealth, read_health
+from mole_admin.status.status import current_status
 from mole_admin.stores.failures import Failure, failures_of
+from mole_admin.stores.stages import live_stages
 
 _IN_A_PAGE = 50
 _MOST_NEWEST, _MOST_FAILURES = 10, 5

@@ -1,33 +1,16 @@
-"""Deleting documents at once, and telling the scheduler that they are not to come back."""
+"""Deleting documents from the index at once, whether a scheduler runs or not, and keeping them deleted."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator
-
-from sqlalchemy import Connection, select
+from collections.abc import Iterable
 
 from mole.database.bulk import chunks
 from mole.database.clock import read_clock
 from mole.database.commands import BATCH_SIZE, Delete, send_batch
-from mole.database.engine import Session
-from mole.database.tables import tasks
+from mole.database.engine import Connection, Session
 from mole.documents import Document
 from mole.errors import MoleError
-from mole.index import Address, Filter, Index, Write
-
-
-def matching_documents(
-    session: Session, index: Index, where: Filter, ids: Collection[str]
-) -> Iterator[Document]:
-    if not ids:
-        yield from index.scan(where)
-    for keys in chunks(map(bytes.fromhex, dict.fromkeys(ids))):
-        with session.transaction(read_only=True) as connection:
-            rows = connection.execute(select(tasks.c.key, tasks.c.first_seen).where(tasks.c.key.in_(keys)))
-            addresses = [Address.of_task(*row) for row in rows]
-        if addresses:
-            yield from filter(where.admits, filter(None, index.read(addresses)))
-        if compacted := {key.hex() for key in keys} - {address.id for address in addresses}:
-            yield from filter(where.admits, index.find(sorted(compacted)))
+from mole.index import Address, Index, Write
+from mole_admin.stores.document_tasks import document_tasks
 
 
 def delete_documents(session: Session, index: Index, documents: Iterable[Document]) -> int:
@@ -39,9 +22,9 @@ def delete_documents(session: Session, index: Index, documents: Iterable[Documen
         # First the scheduler is told. It deletes them again, after any write that is under way.
         with session.transaction() as connection:
             send_batch(connection, None, Delete(keys, list(chunk.values())))
-            rows = connection.execute(select(tasks.c.key, tasks.c.lease).where(tasks.c.key.in_(keys)))
+            tasks = document_tasks(connection, keys)
             # Past the last lease, whose page may be delivered again, and not past the next.
-            versions = {key.hex(): lease + 1 for key, lease in rows if lease}
+            versions = {key.hex(): task.lease + 1 for key, task in tasks.items() if task.lease}
             latest = _latest_version(connection) if len(versions) < len(chunk) else 0
         writes = [Write(address, versions.get(address.id, latest), None) for address in chunk]
         for refusal in filter(None, index.write(writes)):

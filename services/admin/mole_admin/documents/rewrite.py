@@ -5,18 +5,17 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 import msgspec
-from sqlalchemy import delete, select
 
 from mole.database.bulk import chunks
 from mole.database.engine import Database, Session
-from mole.database.rewrites import REWRITE, PendingRewrite, pending_rewrites
+from mole.database.rewrites import PendingRewrite, finish_rewrite, pending_rewrites
 from mole.database.seen_filter import SeenFilter
-from mole.database.tables import inbox, tasks
 from mole.documents import Document
 from mole.errors import MoleError, Outage
 from mole.index import Address, Filter, Index, Write, open_index
 from mole.secrets.scrubbing import Scrubber
 from mole.settings import Settings
+from mole_admin.stores.document_tasks import document_tasks
 
 _AT_ONCE = 200
 
@@ -45,8 +44,7 @@ def rewrite_documents(session: Session, index: Index) -> None:
                 raise Outage(refusal.reason)
         index.refresh()
         with session.transaction() as connection:
-            same = inbox.c.id == request.place, inbox.c.action == REWRITE, inbox.c.source == request.source
-            connection.execute(delete(inbox).where(*same))
+            finish_rewrite(connection, request)
 
 
 def _writes(
@@ -54,17 +52,16 @@ def _writes(
 ) -> list[Write]:
     keys = [bytes.fromhex(address.id) for address in addresses]
     with session.transaction(read_only=True) as connection:
-        rows = connection.execute(select(*tasks.c["key", "lease", "sources"]).where(tasks.c.key.in_(keys)))
-        by_key = {bytes(row.key): row for row in rows}
-        compacted = SeenFilter(connection, request.source).among([key for key in keys if key not in by_key])
+        tasks = document_tasks(connection, keys)
+        compacted = SeenFilter(connection, request.source).among([key for key in keys if key not in tasks])
     writes = []
     # Read only now, so that each is no older than its task's lease. A later write then wins, by its version.
     for key, address, stored in zip(keys, addresses, index.read(addresses), strict=True):
         if not stored:
             continue
         document = msgspec.convert(scrubber.value(msgspec.to_builtins(stored)), Document)
-        task = by_key.get(key)
-        names = task.sources.split("\n") if task and task.sources else stored.sources
+        task = tasks.get(key)
+        names = task.sources if task and task.sources else stored.sources
         document.sources = [request.source] if key in compacted else names
         document.id, document.source = stored.id, document.sources[0]
         if document != stored:

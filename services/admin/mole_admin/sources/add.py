@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import Connection
-
+from mole.database.engine import Connection
 from mole.database.sources import StoredSource, save_sources, sources_by_name
 from mole.errors import BadInput
 from mole.secrets.url_credentials import without_password

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sqlalchemy import Connection
-
+from mole.database.engine import Connection
 from mole.database.sources import plan_saving, save_as_planned, set_enabled, sources_by_name
 from mole.spec.files import SourceFiles
 from mole.spec.model import AUTO, Source

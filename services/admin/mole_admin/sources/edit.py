@@ -3,9 +3,7 @@
 import time
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection
-
-from mole.database.engine import Database
+from mole.database.engine import Connection, Database
 from mole.database.identities import Identities
 from mole.database.sources import Saving, plan_saving, read_sources, remove_source, save_as_planned
 from mole.errors import Conflict
@@ -13,7 +11,7 @@ from mole.index import Index
 from mole.spec.model import Source
 from mole.units import count_of
 from mole_admin.sources.apply import edit_warnings
-from mole_admin.status.status import live_stages
+from mole_admin.stores.stages import live_stages
 
 
 class Saved(NamedTuple):
@@ -33,8 +31,8 @@ def save_source(connection: Connection, source: Source, if_taken: Literal["refus
     return Saved(source, saving, list(edit_warnings(stored[source.name].source if stored else None, source)))
 
 
-def remove(database: Database, index: Index, name: str, *, purge: bool) -> str:
-    """Says what it has done."""
+def unsubscribe(database: Database, index: Index, name: str, *, purge: bool) -> str:
+    """Removes the source, and gives a sentence that says what was done."""
     if purge:
         index.prepare()  # if the index is away, fail before anything has changed
     with database.transaction() as connection:

@@ -9,7 +9,8 @@ from prometheus_client.core import GaugeMetricFamily
 
 from mole.database.engine import Database
 from mole.errors import MoleError
-from mole_admin.status.status import SourceStatus, StageStatus, current_status
+from mole_admin.status.sources import SourceStatus
+from mole_admin.status.status import StageStatus, current_status
 
 Named = TypeVar("Named", SourceStatus, StageStatus)
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select, text, tuple_
 from mole.database.tables import IS_TROUBLED, State, tasks
 from mole.spec.model import ROBOTS
 
-# Written so that only `tasks_troubled` suits it. With `source = …` PostgreSQL may walk the primary key,
+# Written so that only `tasks_troubled` suits it. With `source = …` PostgreSQL may scan the primary key,
 # and with more conditions it expects so few rows that it reads them all and sorts them.
 _NEWEST_FIRST = (
     select(*tasks.c["id", "key", "url", "error", "attempts", "state", "due", "sources", "kind"])

@@ -3,41 +3,41 @@
 import math
 import shlex
 from collections.abc import Iterator, Mapping
-from typing import Any
-
-from msgspec import msgpack
-from sqlalchemy import Connection, Row, select
 
 from mole.crawl_bounds import bound_passed
 from mole.database.clock import read_clock
-from mole.database.queue_names import split_queue_name
-from mole.database.tables import State, robots, sites, source_stats
-from mole.messages import CrawlState, Digest
+from mole.database.engine import Connection
+from mole.database.tables import State
 from mole.missing_backends import explain_missing_backend
 from mole.requests.page_request import poll_key
-from mole.source_history.history import History
 from mole.spec.model import AUTO_FEED, AUTO_SITEMAP, ROBOTS, Detail, Link, Source
 from mole.units import count_of, format_time, parse_duration
 from mole.urls import origin_of
-from mole_admin.status.notes import Restraint
-from mole_admin.status.status import live_stages, next_poll, read_missing_backends
+from mole_admin.status.notes import describe_slowdown
+from mole_admin.status.sources import next_poll
+from mole_admin.stores.sites import robots_text, site_of_queue
+from mole_admin.stores.source_stats import read_stats
+from mole_admin.stores.stages import live_stages, read_missing_backends
+from mole_admin.stores.tasks import backend_of
 from mole_scheduler.politeness.retries import set_aside_until
+from mole_scheduler.stores.stats import SourceStats
+from mole_scheduler.task import Task
 
 
-def state_of(task: Row[Any]) -> str:
+def state_of(task: Task) -> str:
     if task.state == State.WAITING and task.error:
         return "retrying"
     return "paused" if task.state == State.PARKED else State(task.state).name.lower()
 
 
-class Decisions:
+class TaskExplainer:
     def __init__(self, connection: Connection, sources: Mapping[str, Source], now: float) -> None:
         self._connection = connection
         self._sources = sources
         self._now = now
-        self._shortages = read_missing_backends(connection, sources)
+        self._missing = read_missing_backends(connection, sources)
 
-    def about(self, task: Row[Any]) -> Iterator[str]:
+    def explain(self, task: Task) -> Iterator[str]:
         source = self._sources.get(task.source)
         if task.fetched_at and not task.error:
             yield f"It was last fetched at {format_time(task.fetched_at)}."
@@ -45,14 +45,14 @@ class Decisions:
             yield f"It has failed, after {count_of(max(task.attempts, 1), 'attempt')}: {task.error}."
         elif task.error:
             yield f"Attempt {task.attempts} has failed: {task.error}."
-        if task.digest and msgpack.decode(task.digest, type=Digest).verdict == "copy":
+        if task.verdict == "copy":
             yield "It is a copy: another URL has given the same text, and both name one page as canonical."
-        trail = task.trail and msgpack.decode(task.trail, type=CrawlState)
-        if trail and trail.withheld and not task.has_document:
-            yield f"The crawl does not store it: {trail.withheld}"
+        if task.crawl_state and task.crawl_state.withheld and not task.has_document:
+            yield f"The crawl does not store it: {task.crawl_state.withheld}"
         if task.state == State.HELD and source:
-            pages_left = self._history(source)[1].pages_left(source)
-            bound = bound_passed(source, task.kind, task.url, trail, pages_left)
+            assert task.url and task.crawl_state  # only a crawl's links are held
+            pages_left = self._stats(source).history.pages_left(source)
+            bound = bound_passed(source, task.kind, task.url, task.crawl_state, pages_left)
             yield (f"It is not fetched, since {bound}." if bound else "It is about to be queued.")
         elif task.state not in (State.DONE, State.FAILED, State.HELD):
             yield self._waits_for(task, source)
@@ -73,24 +73,23 @@ class Decisions:
         elif not task.deleted:
             yield self._freshness(task, _rule_that_offers(task, source))
 
-    def _waits_for(self, task: Row[Any], source: Source | None) -> str:
+    def _waits_for(self, task: Task, source: Source | None) -> str:
         if task.state == State.FETCHING:
             sent_at = read_clock(self._connection, self._now).time_of(task.lease)
             return f"It was handed to a fetcher at {format_time(sent_at)}."
         if task.state == State.PROCESSING:
             return "It is with a processor, to be read and stored."
-        if not any(self._is_active(name) for name in task.sources.split("\n")):
+        if not any(self._is_active(name) for name in task.sources):
             return f"It waits, since {task.source} is {'paused' if source else 'removed or cannot be read'}."
         if task.state == State.WAITING:
             return f"Its next attempt is at {format_time(task.due)}."
-        site = self._connection.execute(select(sites).where(sites.c.name == task.site)).first()
-        if not site:
+        if not (site := site_of_queue(self._connection, task.queue)):
             return "It is queued."
-        backend, name = split_queue_name(site.name)
-        if any((each.source, each.backend) == (task.source, backend) for each in self._shortages):
+        name = site.name
+        if any((each.source, each.backend) == (task.source, backend_of(task)) for each in self._missing):
             return f"It is queued at {name}."
         if site.slowdown > 1:
-            return f"It is queued. {Restraint(name, site.slowdown, site.paused_until).describe(self._now)}."
+            return f"It is queued. {describe_slowdown(site, self._now)}."
         if site.crawl_delay:
             return (
                 f"It is queued at {name}, whose robots.txt asks for {site.crawl_delay:g} s between requests."
@@ -98,23 +97,16 @@ class Decisions:
         turn = "a token" if site.full_at > self._now else "its turn"
         return f"It is queued, waiting for {turn} at {name}, whose rate is {site.rate:g} a second."
 
-    def _missing_backends(self, task: Row[Any], source: Source | None, *, is_current: bool) -> Iterator[str]:
-        if source and task.url and task.site and task.state in (State.QUEUED, State.FETCHING):
-            needed = {split_queue_name(task.site)[0], "http" if self._needs_robots(task, source) else None}
-            for each in self._shortages:
+    def _missing_backends(self, task: Task, source: Source | None, *, is_current: bool) -> Iterator[str]:
+        if source and task.url and task.queue and task.state in (State.QUEUED, State.FETCHING):
+            needs_robots = source.robots and robots_text(self._connection, origin_of(task.url).url) is None
+            needed = {backend_of(task), "http" if needs_robots else None}
+            for each in self._missing:
                 if each.source == source.name and each.backend in needed:
                     yield f"It waits for {explain_missing_backend(each, is_current=is_current)}"
 
-    def _needs_robots(self, task: Row[Any], source: Source) -> bool:
-        known = select(robots.c.origin).where(robots.c.origin == origin_of(task.url).url)
-        return source.robots and not self._connection.scalar(known)
-
-    def _history(self, source: Source) -> tuple[float | None, History]:
-        """With the time of its last poll."""
-        stats = self._connection.execute(
-            select(source_stats).where(source_stats.c.name == source.name)
-        ).first()
-        return (stats.polled_at, History.unpack(stats.history)) if stats else (None, History())
+    def _stats(self, source: Source) -> SourceStats:
+        return read_stats(self._connection, [source.name])[source.name]
 
     def _is_active(self, name: str) -> bool:
         return name in self._sources and bool(self._sources[name].enabled)
@@ -122,10 +114,10 @@ class Decisions:
     def _next_poll(self, source: Source) -> str:
         if not source.enabled:
             return f"It is not polled while {source.name} is paused."
-        due = next_poll(source, *self._history(source)) or 0
+        due = next_poll(source, self._stats(source)) or 0
         return f"Its next poll is at {format_time(due)}." if due > self._now else "Its next poll is due."
 
-    def _freshness(self, task: Row[Any], rule: Link | Detail | None) -> str:
+    def _freshness(self, task: Task, rule: Link | Detail | None) -> str:
         if task.kind == ROBOTS:
             return "It is read again when it is needed and a day old."
         if rule and rule.force:
@@ -146,7 +138,7 @@ class Decisions:
         return 'It stays fresh for ever, since nothing gives it an "age". `mole refetch` fetches it again.'
 
 
-def _rule_that_offers(task: Row[Any], source: Source) -> Link | Detail | None:
+def _rule_that_offers(task: Task, source: Source) -> Link | Detail | None:
     """Of the rules that may offer it, the one that fetches it soonest."""
     rules = [
         rule

@@ -2,45 +2,27 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
-from typing import Any
-
-from sqlalchemy import ColumnElement, Row, or_, select, text
 
 from mole.database.bulk import chunks
 from mole.database.commands import BATCH_SIZE, Batch, Refetch, Retry, Submit, send_batch
 from mole.database.engine import Session
-from mole.database.tables import IS_TROUBLED, State, source_stats, tasks
 from mole.errors import BadInput
 from mole.requests.page_request import poll_key
-from mole.spec.model import ROBOTS, Source
-
-_COLUMNS = (
-    tasks.c.id,
-    tasks.c.key,
-    tasks.c.kind,
-    tasks.c.url,
-    tasks.c.parent,
-    tasks.c.row_hash,
-    tasks.c.deleted,
-)
+from mole.spec.model import Source
+from mole_admin.stores.source_stats import names_with_failures
+from mole_admin.stores.task_keys import PageTask, attempted_since, failed_keys, seen_before
 
 
 def retry_failed(session: Session, names: Collection[str]) -> dict[str, int]:
     """Counts by source. Tasks that wait for their next attempt get it now."""
-    stats = source_stats.c
-    troubled = select(stats.name).where(
-        or_(stats.failed > 0, stats.retrying > 0, stats.poll_error.is_not(None))
-    )
     with session.transaction(read_only=True) as connection:
-        names = sorted(set(names) & set(connection.scalars(troubled)))
-    failed = tasks.c.state.in_((State.FAILED, State.WAITING)) & text(IS_TROUBLED)
-    return {
-        name: _send(session, name, (task.key for task in _tasks(session, name, failed)), Retry)
-        for name in names
-    }
+        names = sorted(names_with_failures(connection).intersection(names))
+    return {name: _send(session, name, failed_keys(session, name), Retry) for name in names}
 
 
-def refetch(session: Session, source: Source, kind: str | None, since: str | None, depth: int | None) -> int:
+def refetch_pages(
+    session: Session, source: Source, kind: str | None, since: str | None, depth: int | None
+) -> int:
     """Counts the pages. With `depth`, they are the first pages of the lists to backfill."""
     if depth:
         kind = _kind_to_backfill(source, kind)
@@ -68,27 +50,16 @@ def _finished_pages(session: Session, source: Source, kind: str | None, since: s
     """Those first seen since then, and the older ones whose rows were."""
     start = datetime.fromisoformat(since).timestamp() if since else 0
 
-    def is_wanted(task: Row[Any]) -> bool:
+    def is_wanted(task: PageTask) -> bool:
         return bool(task.url and not task.deleted and kind in (None, task.kind) and source.kind(task.kind))
 
     lists: set[int] = set()
-    # One that is queued and has never been out has yet to be fetched, by the new rules.
-    has_begun = (tasks.c.lease > 0) | (tasks.c.state == State.FAILED)
-    for task in _tasks(session, source.name, tasks.c.first_seen >= start, has_begun):
+    for task in attempted_since(session, source.name, start):
         if is_wanted(task):
             yield task.key
         if since and task.row_hash is not None and task.parent:
             lists.add(task.parent)
-    for ids in chunks(lists):
-        older = _tasks(session, source.name, tasks.c.id.in_(ids), tasks.c.first_seen < start)
-        yield from (task.key for task in older if is_wanted(task))
-
-
-def _tasks(session: Session, source: str, *conditions: ColumnElement[bool]) -> Iterator[Row[Any]]:
-    query = select(*_COLUMNS).where(
-        tasks.c.source == source, tasks.c.sources != "", tasks.c.kind != ROBOTS, *conditions
-    )
-    return session.in_pages(query, tasks.c.id)
+    yield from (task.key for task in seen_before(session, source.name, start, lists) if is_wanted(task))
 
 
 def _send(session: Session, source: str, keys: Iterable[bytes], batch: Callable[[list[bytes]], Batch]) -> int:

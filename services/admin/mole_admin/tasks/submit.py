@@ -5,20 +5,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Literal
 
-from sqlalchemy import Connection, select
-
 from mole.database.bulk import chunks
-from mole.database.commands import BATCH_SIZE, Submit, is_being_replaced, send_batch, waiting_batches
-from mole.database.engine import Session
+from mole.database.commands import BATCH_SIZE, Submit, send_batch, waiting_batches
+from mole.database.engine import Connection, Session
 from mole.database.seen_filter import SHARED_SCOPE, SeenFilter, keys_to_look_for
 from mole.database.sources import announce_rules
-from mole.database.tables import IS_UNFETCHED_SUBMISSION, State, aliases, tasks
 from mole.errors import BadInput
 from mole.keys import task_key
 from mole.requests.page_request import PageRequest
 from mole.secrets.url_credentials import split_login
 from mole.spec.model import AUTO_ARTICLE, Source
 from mole_admin.stores.keys_on_disk import KeysOnDisk
+from mole_admin.stores.task_keys import keys_offered_by, known_keys
 
 Counts = Counter[Literal["queued", "seen", "deleted", "repeated"]]
 
@@ -49,7 +47,7 @@ def submit_urls(
                 with_logins.setdefault(key, given)
             keys = listed.add(by_key)
             with session.transaction(read_only=True) as connection:
-                known = _known(connection, source.name, keys)
+                known = known_keys(connection, source.name, keys)
                 known |= _known_from_the_shared_scope(
                     connection, source, kind, {key: by_key[key] for key in keys}
                 )
@@ -68,17 +66,6 @@ def submit_urls(
             yield counts
 
 
-def _known(connection: Connection, source: str, keys: list[bytes]) -> dict[bytes, bool]:
-    """The keys that a task has and will keep, and whether its document was deleted."""
-    aliased = connection.scalars(select(aliases.c.key).where(aliases.c.key.in_(keys)))
-    own = select(tasks.c.key, tasks.c.deleted).where(
-        tasks.c.key.in_(keys), tasks.c.sources != "", tasks.c.state != State.HELD
-    )
-    if is_being_replaced(connection, source):
-        own = own.where(~(IS_UNFETCHED_SUBMISSION & (tasks.c.source == source)))
-    return dict.fromkeys(aliased, False) | {row.key: row.deleted for row in connection.execute(own)}
-
-
 def _known_from_the_shared_scope(
     connection: Connection, source: Source, kind: str, urls: dict[bytes, str]
 ) -> dict[bytes, bool]:
@@ -86,11 +73,7 @@ def _known_from_the_shared_scope(
     if kind != AUTO_ARTICLE or source.scope(kind) == SHARED_SCOPE:
         return {}
     former = {task_key(SHARED_SCOPE, kind, url): key for key, url in urls.items()}
-    query = select(tasks.c.key, tasks.c.deleted, tasks.c.sources).where(tasks.c.key.in_(former))
-    if is_being_replaced(connection, source.name):
-        query = query.where(~IS_UNFETCHED_SUBMISSION)
-    rows = connection.execute(query)
-    return {former[row.key]: row.deleted for row in rows if source.name in row.sources.split("\n")}
+    return {former[key]: deleted for key, deleted in keys_offered_by(connection, source.name, former).items()}
 
 
 def _compacted(connection: Connection, source: Source, kind: str, urls: dict[bytes, str]) -> set[bytes]:

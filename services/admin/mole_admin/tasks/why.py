@@ -1,14 +1,12 @@
-"""A URL's story: the tasks that it has, who found them, and their documents."""
+"""`mole why`: the tasks that a URL has, who found them, and their documents."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, Row, select
 
-from mole.database.bulk import chunks
 from mole.database.commands import Submit, waiting_batches, waiting_tasks
+from mole.database.engine import Connection
 from mole.database.seen_filter import (
     SHARED_SCOPE,
     SeenFilter,
@@ -17,7 +15,7 @@ from mole.database.seen_filter import (
     scopes_with_a_filter,
 )
 from mole.database.sources import sources_by_name
-from mole.database.tables import State, aliases, robots, source_stats, tasks
+from mole.database.tables import State
 from mole.documents import Document
 from mole.errors import Outage
 from mole.index import Address, Index
@@ -27,13 +25,15 @@ from mole.secrets.url_credentials import split_login
 from mole.spec.model import AUTO_ARTICLE, Source
 from mole.units import format_time
 from mole.urls import canonical, origin_of, parse_source_url
-from mole_admin.tasks.explanation import Decisions, state_of
+from mole_admin.stores.sites import robots_text
+from mole_admin.stores.source_stats import names_with_pending_tasks
+from mole_admin.stores.tasks import tasks_of_url, tasks_with_aliases, tasks_with_keys, url_of_parent
+from mole_admin.tasks.explanation import TaskExplainer, state_of
 from mole_scheduler.politeness.robots_txt import RobotsTxt
+from mole_scheduler.task import Task
 
-_MOST_TASKS = 50
 
-
-class TaskStory(Struct):
+class TaskReport(Struct):
     source: str
     sources: list[str]
     kind: str
@@ -49,54 +49,44 @@ class TaskStory(Struct):
     document: Document | None
 
 
-class Story(Struct):
+class UrlReport(Struct):
     url: str
-    tasks: list[TaskStory]
+    tasks: list[TaskReport]
     notes: list[str]
 
 
-def tell_story(connection: Connection, index: Index, text: str, user_agent: str, now: float) -> Story:
+def explain_url(connection: Connection, index: Index, text: str, user_agent: str, now: float) -> UrlReport:
     url = split_login(parse_source_url(text))[0]
     sources = {name: row.source for name, row in sources_by_name(connection).items() if row.source}
     for source in sources.values():
         url = source.hide(url)
-    own = _tasks_of(connection, url, sources)
-    own += [task for task in _moved_polls(connection, url, sources) if task not in own]
-    other_names = [task for task in _tasks_by_alias(connection, url, sources) if task not in own]
-    decisions = Decisions(connection, sources, now)
-    stories = [_story(connection, index, task, sources, decisions) for task in own + other_names]
-    notes = [f"It counts as the same page as {task.url}" for task in other_names if task.url]
+    # A source's poll keeps its key when its URL has moved.
+    polls = filter(None, (poll_key(each) for each in sources.values() if each.url == url))
+    own = {
+        task.id: task for task in (*_tasks_of(connection, url, sources), *tasks_with_keys(connection, polls))
+    }
+    aliased = [
+        task for task in tasks_with_aliases(connection, _alias_keys(url, sources)) if task.id not in own
+    ]
+    explainer = TaskExplainer(connection, sources, now)
+    reports = [_report(connection, index, task, sources, explainer) for task in (*own.values(), *aliased)]
+    notes = [f"It counts as the same page as {task.url}" for task in aliased if task.url]
     notes += _compacted(connection, url, sources)
-    if not (stories or notes):
+    if not (reports or notes):
         notes = list(_why_unknown(connection, url, sources, user_agent))
-    return Story(url, stories, notes)
+    return UrlReport(url, reports, notes)
 
 
-def _tasks_of(connection: Connection, url: str, sources: dict[str, Source]) -> list[Row[Any]]:
-    ways = [column == url_hash(url) for column in (tasks.c.url_hash, tasks.c.link_hash)]
-    ways += [tasks.c.key.in_(keys) for keys in chunks(_keys_if_submitted(connection, url, sources))]
-    found: dict[int, Row[Any]] = {}
-    for way in ways:
-        query = select(tasks).where(way).limit(_MOST_TASKS)
-        found |= {task.id: task for task in connection.execute(query) if task.sources}
-    return [found[task] for task in sorted(found)][:_MOST_TASKS]
+def _tasks_of(connection: Connection, url: str, sources: dict[str, Source]) -> list[Task]:
+    return tasks_of_url(connection, url, _keys_if_submitted(connection, url, sources))
 
 
 def _keys_if_submitted(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[bytes]:
     """A submitted URL has no `url_hash` while it waits for its turn."""
-    busy = connection.scalars(select(source_stats.c.name).where(source_stats.c.pending > 0)).all()
-    for source in filter(None, map(sources.get, busy)):
+    for source in filter(None, map(sources.get, names_with_pending_tasks(connection))):
         for kind in source.page_kinds:
             if not source.needs(kind):
                 yield from keys_to_look_for(source, kind, url, PageRequest(source, kind).key(url))
-
-
-def _moved_polls(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[Row[Any]]:
-    """A source's poll keeps its key when its URL has moved."""
-    for keys in chunks(poll_key(each) for each in sources.values() if each.url == url):
-        yield from (
-            task for task in connection.execute(select(tasks).where(tasks.c.key.in_(keys))) if task.sources
-        )
 
 
 def _compacted(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[str]:
@@ -114,23 +104,20 @@ def _compacted(connection: Connection, url: str, sources: dict[str, Source]) -> 
             )
 
 
-def _tasks_by_alias(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[Row[Any]]:
-    """Those whose redirects ended there, or whose item has had that link."""
+def _alias_keys(url: str, sources: dict[str, Source]) -> list[bytes]:
+    """Of tasks whose redirects ended there, or whose item has had that link."""
     scopes = {
         (each.scope(kind), each.key_name(kind)) for each in sources.values() for kind in each.page_kinds
     }
     scopes.add((SHARED_SCOPE, AUTO_ARTICLE))  # which a source may have left since
-    for keys in chunks(task_key(scope, kind, url) for scope, kind in scopes):
-        if targets := connection.scalars(select(aliases.c.task_key).where(aliases.c.key.in_(keys))).all():
-            query = select(tasks).where(tasks.c.key.in_(targets[:_MOST_TASKS]))
-            yield from (task for task in connection.execute(query) if task.sources)
+    return [task_key(scope, kind, url) for scope, kind in scopes]
 
 
-def _story(
-    connection: Connection, index: Index, task: Row[Any], sources: dict[str, Source], decisions: Decisions
-) -> TaskStory:
-    found_on = connection.scalar(select(tasks.c.url).where(tasks.c.id == (task.parent or 0)))
-    source, names, when = sources.get(task.source), task.sources.split("\n"), format_time(task.first_seen)
+def _report(
+    connection: Connection, index: Index, task: Task, sources: dict[str, Source], explainer: TaskExplainer
+) -> TaskReport:
+    found_on = url_of_parent(connection, task)
+    source, names, when = sources.get(task.source), list(task.sources), format_time(task.first_seen)
     if source and task.key == poll_key(source):
         found = f"It is the URL of {task.source}, which has been polled since {when}."
         found += "" if task.url == source.url else f" It has moved from {source.url} to {task.url}"
@@ -138,11 +125,11 @@ def _story(
         found = f"{names[0]} found it at {when}" + (f", on {found_on}" if found_on else ".")
     else:
         found = f"It was given to {names[0]} at {when}, and no page offered it."
-    decided = list(decisions.about(task))
+    decided = list(explainer.explain(task))
     if len(names) > 1:
         decided.insert(0, f"It was also offered by {', '.join(names[1:])}, which made no second document.")
     stored, document = _document(index, task)
-    return TaskStory(
+    return TaskReport(
         source=task.source,
         sources=names,
         kind=task.kind.removeprefix("auto:"),
@@ -159,7 +146,7 @@ def _story(
     )
 
 
-def _document(index: Index, task: Row[Any]) -> tuple[str, Document | None]:
+def _document(index: Index, task: Task) -> tuple[str, Document | None]:
     if task.deleted:
         return 'Its document was deleted, by `mole delete` or by "keep". It does not come back.', None
     if not task.has_document:
@@ -213,7 +200,7 @@ def _why_unknown(
     )
     if not waiting and any(each.crawling for each in at_site):
         yield "A crawl keeps no record of the links that it drops: to files, with nofollow, or that go round."
-    text = connection.scalar(select(robots.c.text).where(robots.c.origin == origin.url))
+    text = robots_text(connection, origin.url)
     if text and not RobotsTxt(text).allows(url, user_agent):
         yield f"{origin.url}/robots.txt forbids it."
 

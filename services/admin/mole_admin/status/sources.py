@@ -1,0 +1,127 @@
+"""Each source's status: its counts, alarms, next poll and time left."""
+
+import time
+from collections.abc import Collection
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from mole.database.commands import waiting_tasks
+from mole.database.engine import Connection
+from mole.database.sources import StoredSource, read_sources
+from mole.runtime.reporter import SILENT_AFTER
+from mole.source_history.drift import Collapse, RuleStats, describe_alarm, describe_collapse, name_of
+from mole.source_history.history import History
+from mole.spec.model import DEFAULT_RATE, Source
+from mole.units import format_time
+from mole_admin.status.notes import notes_on
+from mole_admin.stores.sites import Site, slowed_sites
+from mole_admin.stores.source_stats import read_stats
+from mole_scheduler.stores.stats import SourceStats
+
+
+class Alarm(Struct):
+    rule: str
+    sample_url: str
+    message: str
+    page: str | None = None  # the kind to try the sample with, unless it is the page that is polled
+
+
+class SourceStatus(Struct):
+    name: str
+    url: str | None
+    enabled: bool
+    documents: int = 0
+    pending: int = 0
+    retrying: int = 0
+    failed: int = 0
+    polled_at: str | None = None
+    last_failure: str | None = None
+    problem: str | None = None
+    alarms: list[Alarm] = []
+    next_poll_at: str | None = None
+    eta_seconds: int | None = None
+    notes: list[str] = []
+
+    @property
+    def state(self) -> str:
+        return "flagged" if self.problem else "ok" if self.enabled else "paused"
+
+
+class SourceHealth(NamedTuple):
+    stored: StoredSource
+    status: SourceStatus
+    history: History
+    next_poll: float | None
+    has_failures: bool
+    fault: str | None  # why it cannot be read or polled
+
+
+def read_health(
+    connection: Connection, names: Collection[str] | None = None, now: float | None = None
+) -> list[SourceHealth]:
+    now = now or time.time()
+    stats, in_inbox, slowed = (
+        read_stats(connection, names),
+        waiting_tasks(connection),
+        slowed_sites(connection, now),
+    )
+    return [
+        _health(each, stats[each.name], in_inbox.get(each.name, 0), slowed.get(each.name, []), now)
+        for each in read_sources(connection, names)
+    ]
+
+
+def next_poll(source: Source | None, stats: SourceStats) -> float | None:
+    if not (source and source.enabled and source.url):
+        return None
+    return stats.history.polls.next_tick(source, stats.polled_at) if stats.polled_at else 0
+
+
+def _health(
+    stored: StoredSource, stats: SourceStats, in_inbox: int, slowed: list[Site], now: float
+) -> SourceHealth:
+    status = _source_status(stored, stats)
+    status.pending += in_inbox
+    due = next_poll(stored.source, stats)
+    if due and (stats.polled_at or 0) > now + SILENT_AFTER:
+        due = now  # the clock has gone back, and no scheduler has run since
+    status.next_poll_at = None if due is None else format_time(max(due, now))
+    if source := stored.source:
+        slowed = slowed if status.pending or status.retrying or status.problem else []
+        status.notes = list(notes_on(source, stats.history, slowed, now))
+        if status.pending and source.enabled:
+            status.eta_seconds = _seconds_left(source, stats.history, status.pending, slowed, now)
+    has_failures = bool(stats.failed or stats.retrying or stats.poll_error)
+    return SourceHealth(stored, status, stats.history, due, has_failures, stored.problem or stats.poll_error)
+
+
+def _source_status(stored: StoredSource, stats: SourceStats) -> SourceStatus:
+    status = SourceStatus(
+        stored.name, stored.url, stored.enabled, stats.documents, stats.pending, stats.retrying, stats.failed
+    )
+    status.polled_at = format_time(stats.polled_at) if stats.polled_at else None
+    status.last_failure = stats.last_failure if stats.failed or stats.retrying else None
+    if stored.enabled:
+        if source := stored.source:
+            raised = stats.history.alarms(source, is_settled=not stats.pending)
+            status.alarms = [_alarm(each, source) for each in raised]
+        problems = [stats.poll_error, *(alarm.message for alarm in status.alarms)]
+        status.problem = stored.problem or "; ".join(filter(None, problems)) or None
+    return status
+
+
+def _alarm(raised: RuleStats | Collapse, source: Source) -> Alarm:
+    message = (
+        describe_alarm(raised, source) if isinstance(raised, RuleStats) else describe_collapse(raised, source)
+    )
+    to_try = None if raised.own or source.needs(raised.kind) else raised.kind
+    return Alarm(name_of(raised), raised.sample, message, to_try)
+
+
+def _seconds_left(source: Source, history: History, pending: int, slowed: list[Site], now: float) -> int:
+    """At its recent throughput, or else at its rate. What its pages lead to is not foreseen."""
+    pending -= max(0, history.links_queued - (history.pages_left(source) or 0))
+    pause = max([0, *(site.paused_until - now for site in slowed)])
+    rate = (source.rate or DEFAULT_RATE) / min((site.slowdown for site in slowed), default=1)
+    return round(pause + pending / (history.throughput.tasks_a_second or rate))

@@ -1,0 +1,39 @@
+"""What the scheduler last saved about the running workers, and about the backends that none offers."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from mole.database.tables import shortages, stages
+from mole.missing_backends import MissingBackend
+from mole.runtime.reporter import SILENT_AFTER
+from mole.spec.model import Source
+
+
+class Stage(NamedTuple):
+    workers: int
+    leased: int
+    problem: str | None
+    worker_names: list[str]
+
+
+def live_stages(connection: Connection, now: float) -> dict[str, Stage]:
+    """Empty unless a scheduler is running, since only that gets the workers' heartbeats."""
+    live = {
+        row.name: Stage(row.workers, row.leased, row.problem, (row.worker_names or "").splitlines())
+        for row in connection.execute(select(stages))
+        if abs(now - row.seen_at) < SILENT_AFTER
+    }
+    return live if live and live["scheduler"].workers else {}
+
+
+def read_missing_backends(connection: Connection, sources: Mapping[str, Source]) -> list[MissingBackend]:
+    """Without those of sources that have been paused, removed or edited since a scheduler last looked."""
+    return [
+        each
+        for each in map(MissingBackend._make, connection.execute(select(shortages)))
+        if (source := sources.get(each.source))
+        and source.enabled
+        and (each.backend in source.backends or (each.backend == "http" and source.robots))
+    ]
