@@ -155,9 +155,9 @@ def test_indices_from_before_there_were_cold_nodes_go_to_their_tier_and_can_come
         ask("PUT", f"/{name}")
         ask("PUT", f"/{name}/_settings", {"index.routing.allocation.exclude.temp": None})
     wait_until(lambda: all(set(holders(ask, name)) == {"hot", "cold"} for name in names))
-    index.tend(time.time())
+    index.maintain(time.time())
     wait_until(lambda: (holders(ask, old), holders(ask, young)) == (["cold"], ["hot"]))
-    index.tend(0)
+    index.maintain(0)
     wait_until(lambda: holders(ask, old) == ["hot"])
 
 
@@ -165,7 +165,7 @@ def test_a_cold_index_is_merged_again_only_once_much_of_it_is_new(index, ask, na
     name = f"{namespace}-documents-2020-01"
 
     def is_merged():
-        index.tend(time.time())
+        index.maintain(time.time())
         return segments(ask, name) == 1
 
     assert not any(index.write([write(f"d{n}", "2020-01") for n in range(20)]))
@@ -183,7 +183,7 @@ def test_a_cold_index_is_merged_again_only_once_much_of_it_is_new(index, ask, na
 def test_several_processors_may_move_and_merge_at_once(index, url, ask, namespace):
     def tend(_):
         with closing(open_index(Settings(index_url=url, namespace=namespace))) as own:
-            own.tend(time.time())
+            own.maintain(time.time())
 
     def is_done():
         with ThreadPoolExecutor(4) as pool:
@@ -229,7 +229,7 @@ def test_a_bulk_is_split_to_fit_and_only_a_document_that_never_can_is_refused(
 ):
     name = f"{namespace}-documents-2020-01"
     store_in_segments(index, "2020-01", ["first"])
-    index.tend(time.time() if tier == "cold" else 0)
+    index.maintain(time.time() if tier == "cold" else 0)
     wait_until(lambda: holders(ask, name) == [tier])
     before = statistics(ask, name)["indexing"]["index_total"]
     results = index.write([write(f"d{n}", "2020-01", too_large if n == 7 else 60_000) for n in range(20)])

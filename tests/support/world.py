@@ -61,10 +61,10 @@ class Busy:
     retry_after: float = 0
 
 
-def answer_with(moved):
-    answer = HttpResponse(Settings(), Budget(0))
-    answer.status, answer.headers["location"] = 301 if moved.permanent else 302, [moved.to]
-    return answer
+def redirect_response(moved):
+    response = HttpResponse(Settings(), Budget(0))
+    response.status, response.headers["location"] = 301 if moved.permanent else 302, [moved.to]
+    return response
 
 
 class World:
@@ -179,7 +179,7 @@ class World:
         if found == KILLS_THE_FETCHER:
             return [], None
         if isinstance(found, Moved):
-            return [redirect(order, answer_with(found), NO_SECRETS, 100)], None
+            return [redirect(order, redirect_response(found), NO_SECRETS, 100)], None
         if isinstance(found, Busy):
             return [Failed(job.task, job.lease, f"HTTP {found.status}", True, *astuple(found))], None
         if job.kind == ROBOTS and (isinstance(found, str) or found < 500):

@@ -1,4 +1,4 @@
-"""Connecting to the database, and saying so in one line when that fails."""
+"""Connecting to the database, with a one-line error when that fails."""
 
 import os
 import sqlite3

@@ -70,7 +70,7 @@ def identified(rows: Sequence[StoredSource], identities: Identities) -> list[Sto
 def read_rows(
     connection: Connection, names: Collection[str] | None = None, *, after: str = "", limit: int | None = None
 ) -> list[StoredSource]:
-    """As yet without their identities."""
+    """Without their identities."""
     # Untyped, because SQLite lets any value into any column.
     columns: list[ColumnClause[Any]] = [
         literal_column(name) for name in (*_PLAIN_COLUMNS, "every_seconds", "enabled")
@@ -133,7 +133,7 @@ def plan_saving(
 def save_sources(
     connection: Connection, given: Sequence[Source], stored: Mapping[str, StoredSource] | None = None
 ) -> dict[str, Saving]:
-    """A caller that has read the sources in this transaction passes them as `stored`."""
+    """`stored` spares reading the sources again."""
     plan = list(plan_saving(connection, given, sources_by_name(connection) if stored is None else stored))
     save_as_planned(connection, plan)
     return {source.name: saving for source, saving in plan}

@@ -1,4 +1,4 @@
-"""The tables as they are now. `migrations/` creates them, and a test holds the two together.
+"""The current tables. `migrations/` creates them, and a test holds the two together.
 
 Only the scheduler writes anything but `sources` and `inbox`. Times are seconds since the epoch.
 """
@@ -89,7 +89,7 @@ inbox = Table(
     Column("id", _Id, primary_key=True),
     Column("action", Text, nullable=False),
     Column("source", Text),
-    Column("batch", LargeBinary),  # see batches.py
+    Column("batch", LargeBinary),  # see commands.py
     Column("size", Integer),  # the tasks that the batch will queue
     Index("inbox_by_action", "action", "id"),
     Index("inbox_by_source", "action", "source", "id", "size"),  # so that counting reads no batch
@@ -123,7 +123,7 @@ tasks = Table(
     Column("priority", SmallInteger, nullable=False),
     Column("poll", BigInteger, nullable=False),
     Column("state", SmallInteger, nullable=False),
-    Column("site", Text, nullable=False),  # while it is queued for a fetch, its lane: see lanes.py
+    Column("site", Text, nullable=False),  # its queue, while it waits for a fetch: see queue_names.py
     Column("needs_fetch", Boolean, nullable=False),
     Column("needs_write", Boolean, nullable=False),
     Column("has_document", Boolean, nullable=False),
@@ -131,18 +131,18 @@ tasks = Table(
     Column("due", Double, nullable=False),
     Column("attempts", SmallInteger, nullable=False),
     Column("error", Text),
-    Column("hop", LargeBinary),
+    Column("hop", LargeBinary),  # a RedirectChain
     Column("page_fields", Text),
     Column("validators", LargeBinary),
     Column("fetched_at", Double),
     Column("variables", LargeBinary),
-    Column("walk", LargeBinary),
+    Column("walk", LargeBinary),  # a PageCursor
     Column("deleted", Boolean, nullable=False, server_default=false()),
     Column("written", BigInteger),
     Column("document_hash", BigInteger),
     Column("link_hash", BigInteger),
     Column("url_hash", BigInteger),
-    Column("trail", LargeBinary),
+    Column("trail", LargeBinary),  # a CrawlState
     Column("times_set_aside", SmallInteger, nullable=False, server_default=text("0")),
     Column("digest", LargeBinary),
     Column("text_hash", BigInteger),
@@ -178,7 +178,7 @@ aliases = Table(
     Index("aliases_by_task", "task_key"),
 )
 
-# The keys of compacted tasks: see seen.py.
+# The keys of compacted tasks: see seen_filter.py.
 seen_filters = Table(
     "seen_filters",
     metadata,
@@ -207,7 +207,7 @@ entries = Table(
     Index("entries_by_title", "source", "title"),
 )
 
-# A row for each lane. All those of a site show its one bucket.
+# A row for each site queue. All those of a site show its one token bucket.
 sites = Table(
     "sites",
     metadata,
@@ -253,7 +253,7 @@ source_stats = Table(
     Column("poll_error", Text),
     Column("last_failure", Text),
     Column("expired_up_to", BigInteger),  # the id of the last task that `keep` has dealt with
-    Column("history", LargeBinary),  # see history.py
+    Column("history", LargeBinary),  # see mole.source_history
 )
 
 # How many tasks are queued for any backend but plain HTTP, or out with one.
@@ -284,6 +284,7 @@ scheduler_state = Table(
     Column("value", LargeBinary, nullable=False),
 )
 
+# The workers of each service, as the scheduler last saw them.
 stages = Table(
     "stages",
     metadata,

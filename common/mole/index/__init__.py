@@ -24,6 +24,8 @@ class Address(NamedTuple):
 
 
 class Write(NamedTuple):
+    """Its version is its task's lease, so that an older fetch never overwrites a newer one."""
+
     address: Address
     version: int
     document: Document | None  # None deletes
@@ -83,7 +85,7 @@ class Index(Protocol):
     def purge(self, source: str) -> int:
         """Deletes the documents that belong to this source alone, and counts them."""
 
-    def tend(self, ended_before: float) -> None:
+    def maintain(self, ended_before: float) -> None:
         """Moves to cold nodes, and merges, the months that ended before this time. It waits for little."""
 
     def close(self) -> None: ...

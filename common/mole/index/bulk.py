@@ -1,4 +1,4 @@
-"""Bulk requests in sizes that the search server takes, and what its answer means for each document."""
+"""Bulk requests in sizes that the search server takes, and what its response means for each document."""
 
 import re
 from collections import deque
@@ -63,7 +63,7 @@ class BulkSender:
         results: dict[int, Refusal | None] = {}
         too_large = None
         try:
-            answer = self._server.request("POST", "/_bulk", body)
+            response = self._server.request("POST", "/_bulk", body)
         except Rejected as rejected:
             if not _is_too_large(rejected.status, str(rejected)):
                 raise
@@ -71,7 +71,7 @@ class BulkSender:
                 "HTTP 413 (see its http.max_content_length)" if rejected.status == 413 else rejected.reason
             )
         else:
-            for place, item in zip(part, answer["items"], strict=True):
+            for place, item in zip(part, response["items"], strict=True):
                 [(action, result)] = item.items()
                 # The node that holds the shard may have a lower limit than the one that was asked.
                 if "error" in result and _is_too_large(result["status"], describe(result["error"])):

@@ -61,11 +61,11 @@ class ElasticIndex:
         return results
 
     def read(self, addresses: Sequence[Address]) -> list[Document | None]:
-        answer = self._server.request("POST", "/_mget", {"docs": list(map(self._target, addresses))})
-        for result in answer["docs"]:
+        response = self._server.request("POST", "/_mget", {"docs": list(map(self._target, addresses))})
+        for result in response["docs"]:
             if "error" in result and result["error"].get("type") != "index_not_found_exception":
                 raise Outage(f"{self._server.name} cannot read a document: {describe(result['error'])}")
-        return [_document(result) if result.get("found") else None for result in answer["docs"]]
+        return [_document(result) if result.get("found") else None for result in response["docs"]]
 
     def find(self, ids: Sequence[str]) -> list[Document]:
         self.refresh()
@@ -104,9 +104,9 @@ class ElasticIndex:
         path = f"/{self._alias}/_delete_by_query?{MAY_BE_EMPTY}&conflicts=proceed&refresh=true"
         return int(self._server.request("POST", path, {"query": query}, timeout=3600)["deleted"])
 
-    def tend(self, ended_before: float) -> None:
+    def maintain(self, ended_before: float) -> None:
         self._put_template()  # cold nodes may have joined since it was written
-        self._tiers.tend(ended_before)
+        self._tiers.maintain(ended_before)
 
     def close(self) -> None:
         self._server.close()

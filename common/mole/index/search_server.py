@@ -25,7 +25,7 @@ class Rejected(Outage):
         self.reason = reason
 
 
-class NoAnswer(Outage):
+class TimedOut(Outage):
     """The time ran out. The server may still be at work on the request."""
 
 
@@ -51,20 +51,20 @@ class SearchServer:
         content_type = "application/x-ndjson" if isinstance(body, bytes) else "application/json"
         headers = self._headers | ({} if body is None else {"content-type": content_type})
         try:
-            meta, answer = self._transport.perform_request(
+            meta, response = self._transport.perform_request(
                 method, path, body=body, headers=headers, request_timeout=timeout
             )
         except TransportError as error:
-            kind = NoAnswer if isinstance(error, ConnectionTimeout) else Outage
+            kind = TimedOut if isinstance(error, ConnectionTimeout) else Outage
             raise kind(f"cannot reach {self.name}: {_root_cause(error)}") from None
         if meta.status >= 300:
             reason = (
-                describe(answer.get("error")) if isinstance(answer, dict) else "the answer is not in JSON"
+                describe(response.get("error")) if isinstance(response, dict) else "the answer is not in JSON"
             )
             raise Rejected(self.name, meta.status, reason)
-        if not isinstance(answer, dict):
+        if not isinstance(response, dict):
             raise Outage(f"{self.name} answered HTTP {meta.status}, and not in JSON")
-        return answer
+        return response
 
     def close(self) -> None:
         self._transport.close()

@@ -152,7 +152,7 @@ class SqliteIndex:
                 return deleted
             after, deleted = rows[-1][0], deleted + len(rows)
 
-    def tend(self, ended_before: float) -> None:
+    def maintain(self, ended_before: float) -> None:
         """One file has no tiers."""
         with self._open("BEGIN IMMEDIATE") as db:
             _forget_old_deletions(db, time.time())

@@ -43,7 +43,7 @@ def best(db: sqlite3.Connection, phrases: Sequence[str], where: Filter, count: i
 
 
 def newest(db: sqlite3.Connection, where: Filter, count: int) -> list[int]:
-    """A need that few documents meet is best read whole and sorted. If many meet each, it is better to walk
+    """A need that few documents meet is best read whole and sorted. If many meet each, it is better to scan
     back from the newest. SQLite cannot tell which holds, so both are tried, on a budget that grows.
     """
     needs = [[span for span in need if _size(db, where, 1, [span])] for need in _needs(where)]
@@ -53,7 +53,7 @@ def newest(db: sqlite3.Connection, where: Filter, count: int) -> list[int]:
     in_order = next((need for need in needs if len(need) == 1 and need[0].is_one_term), None)
     if not in_order:
         needs.append(in_order := [Span.only(_EVERY_DOCUMENT)])
-    page_cursor, test = _rows(in_order, where), _meets(needs, where, "candidate.number")
+    in_time_order, test = _rows(in_order, where), _meets(needs, where, "candidate.number")
 
     def among(rows: Sql) -> list[int]:
         query = f"""SELECT DISTINCT number, first_seen FROM ({rows.text}) AS candidate
@@ -62,7 +62,7 @@ def newest(db: sqlite3.Connection, where: Filter, count: int) -> list[int]:
 
     budget = max(count, _FIRST_BUDGET)
     while True:
-        found = among(Sql(f"{page_cursor.text} {_NEWEST_FIRST} LIMIT {budget}", page_cursor.values))
+        found = among(Sql(f"{in_time_order.text} {_NEWEST_FIRST} LIMIT {budget}", in_time_order.values))
         if len(found) == count:
             return found
         size, rarest = min(zip(map(partial(_size, db, where, budget * 4), needs), needs, strict=True))

@@ -21,12 +21,12 @@ from mole.index.placement import (
     is_worth_merging,
     month_end,
 )
-from mole.index.search_server import MAY_BE_EMPTY, NoAnswer, Rejected, SearchServer, describe
+from mole.index.search_server import MAY_BE_EMPTY, Rejected, SearchServer, TimedOut, describe
 
 log = logging.getLogger(__name__)
 
 _WAIT_FOR_MERGES = 10
-_SETTLED = "wait_for_status=yellow&wait_for_no_relocating_shards=true&wait_for_no_initializing_shards=true"
+_STABLE = "wait_for_status=yellow&wait_for_no_relocating_shards=true&wait_for_no_initializing_shards=true"
 
 
 class Tiers:
@@ -36,13 +36,13 @@ class Tiers:
 
     def keep_off_cold_nodes(self, template: dict[str, Any]) -> dict[str, Any]:
         """The index template, with the settings that make a new index start on a hot node."""
-        with suppress(Rejected):  # writing must not need the privilege to list nodes; `tend` reports its lack
+        with suppress(Rejected):  # writing must not need the privilege to list nodes, which `maintain` needs
             hot = {name: value for name, value in self._placement().hot.items() if value}
             body = template["template"]
             return template | {"template": body | {"settings": body["settings"] | hot}}
         return template
 
-    def tend(self, ended_before: float) -> None:
+    def maintain(self, ended_before: float) -> None:
         """An index is old if its month ended before that time."""
         placement, old = self._placement(), []
         path = f"/{self._alias}/_settings?flat_settings=true&{MAY_BE_EMPTY}"
@@ -92,24 +92,24 @@ class Tiers:
         """One at a time. What does not fit into the wait is left to a later pass."""
         deadline = time.monotonic() + _WAIT_FOR_MERGES
         for index in indices:
-            if not self._settles(index, deadline - time.monotonic()):
+            if not self._wait_until_stable(index, deadline - time.monotonic()):
                 continue
             log.info("merging %s", index)
             try:
                 path = f"/{index}/_forcemerge?max_num_segments=1"
-                answer = self._server.request("POST", path, timeout=max(1, deadline - time.monotonic()))
-            except NoAnswer:
+                response = self._server.request("POST", path, timeout=max(1, deadline - time.monotonic()))
+            except TimedOut:
                 return  # the server goes on with it
-            if failures := answer["_shards"].get("failures"):
+            if failures := response["_shards"].get("failures"):
                 raise Outage(
                     f"{self._server.name} cannot merge {index}: {describe(failures[0].get('reason'))}"
                 )
             if time.monotonic() >= deadline:
                 return
 
-    def _settles(self, index: str, within: float) -> bool:
+    def _wait_until_stable(self, index: str, within: float) -> bool:
         """A merge would be lost on a shard that is still moving."""
-        path = f"/_cluster/health/{index}?{_SETTLED}&timeout={max(0.1, within) * 1000:.0f}ms"
+        path = f"/_cluster/health/{index}?{_STABLE}&timeout={max(0.1, within) * 1000:.0f}ms"
         try:
             return not self._server.request("GET", path)["timed_out"]
         except Rejected as rejected:

@@ -15,7 +15,7 @@ class Scrubber:
     def __init__(self, urls: Iterable[str]) -> None:
         """Takes the URLs that a source has had, as they were written."""
         sources = (Source("", url).with_credentials_hidden() for url in urls)
-        self._masker = [source.masker for source in sources if source.credentials]
+        self._maskers = [source.masker for source in sources if source.credentials]
 
     def value(self, value: Any) -> Any:
         """As it would be read today. What holds no credentials stays the same object."""
@@ -26,7 +26,7 @@ class Scrubber:
         if not isinstance(value, str):
             return value
         data = (split_login(value)[0] if _IS_A_URL(value) else value).encode()
-        for masker in self._masker:
+        for masker in self._maskers:
             data = masker.mask(data)[0]
         return value if data.decode() == value else data.decode()
 

@@ -1,4 +1,4 @@
-"""Output for people. Crawled text is only ever printed as text."""
+"""Tables and search hits for the terminal. Crawled text is only ever printed as text."""
 
 from collections.abc import Iterable, Sequence
 

@@ -155,7 +155,7 @@ def test_from_adding_a_source_to_mending_it_after_a_redesign(mole, origin, page,
     look(page, "sources")
 
     follow(page, "town")
-    follow(page, "Mend the rules")
+    follow(page, "Fix the rules")
     expect(preview).to_contain_text("gave no item")
     look(page, "edit")
     page.get_by_label("Rules").fill(page.get_by_label("Rules").input_value().replace("ul.news", "ol.stream"))

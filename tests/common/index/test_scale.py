@@ -11,7 +11,7 @@ from tests.support.indexing import APRIL, MARCH, store, write
 
 DOCUMENTS, SOURCES, PAGE = 100_000, 2000, 20
 OLDEST = "2020-01-01T00:00:00Z"
-# Any walk over the documents, or over an index of them, takes several steps for each.
+# Any scan of the documents, or of an index of them, takes several steps for each.
 MOST_STEPS = DOCUMENTS // 5
 # Copies of each source's one document, a day apart. It is much quicker than writing each.
 COPY = f"""

@@ -78,10 +78,10 @@ def test_a_missing_privilege_is_one_log_line_and_the_writes_go_on(embedded, orig
 def test_without_cold_nodes_an_old_index_is_merged_where_it_is(index_url, namespace):
     settings = Settings(index_url=index_url, namespace=namespace)
     with closing(open_index(settings)) as index, closing(SearchServer(index_url)) as server:
-        index.tend(time.time())  # there is no index yet
+        index.maintain(time.time())  # there is no index yet
         for name in "ab":
             store(index, write(name))
-        index.tend(time.time())
+        index.maintain(time.time())
         index.refresh()
         totals = server.request("GET", f"/{namespace}-documents/_stats")["_all"]["primaries"]
         assert (totals["docs"]["count"], totals["segments"]["count"]) == (2, 1)

@@ -60,7 +60,7 @@ def record_sources_and_hide_credentials(connection: Connection) -> None:
     records = {name: record_of(source) for name, source in sources.items()}
     for name, urls in _urls_with_credentials(connection, sources).items():
         source = sources.get(name) or Source(name)
-        pinned = _Cleaning(connection, source, Scrubber(urls)).run()
+        pinned = _SourceCleaner(connection, source, Scrubber(urls)).run()
         identity = Identity(pinned=pinned, former_urls=tuple(urls) if SeenFilter(connection, name) else ())
         if name in sources:
             records[name] = structs.replace(records[name], identity=identity)
@@ -95,7 +95,7 @@ def _newest_first(connection: Connection, query: Any) -> Iterator[Row[Any]]:
         page = query.where(tasks.c.id < rows[-1].id)
 
 
-class _Cleaning:
+class _SourceCleaner:
     def __init__(self, connection: Connection, source: Source, scrubber: Scrubber) -> None:
         self._connection = connection
         self._source = source
@@ -162,7 +162,7 @@ class _Cleaning:
 
     def _page_keys(self, task: Row[Any], url: str | None, variables: bytes | None) -> list[bytes]:
         is_further_list = (
-            task.walk and (walk := msgpack.decode(task.walk, type=PageCursor)).page > 1 and not walk.joins
+            task.walk and (cursor := msgpack.decode(task.walk, type=PageCursor)).page > 1 and not cursor.joins
         )
         if not url or is_further_list:
             return []
@@ -202,13 +202,13 @@ class _Cleaning:
         rows = [{"key": key, "task_key": bytes(task.key)} for key in set(keys) - {bytes(task.key)}]
         upsert(self._connection, aliases, rows)
 
-    def _clean_cursor(self, walk: PageCursor) -> bytes:
-        variables = walk.variables and json.encode(self._clean(json.decode(walk.variables)))
-        rows = msgpack.decode(walk.gathered) if walk.gathered else []
+    def _clean_cursor(self, cursor: PageCursor) -> bytes:
+        variables = cursor.variables and json.encode(self._clean(json.decode(cursor.variables)))
+        rows = msgpack.decode(cursor.gathered) if cursor.gathered else []
         cleaned = [msgpack.encode(self._clean(msgpack.decode(row))) for row in rows]
-        gathered = walk.gathered and msgpack.encode(cleaned)
-        url = self._clean(walk.url)
-        return msgpack.encode(structs.replace(walk, url=url, variables=variables, gathered=gathered))
+        gathered = cursor.gathered and msgpack.encode(cleaned)
+        url = self._clean(cursor.url)
+        return msgpack.encode(structs.replace(cursor, url=url, variables=variables, gathered=gathered))
 
     def _clean_stats(self) -> None:
         is_its = source_stats.c.name == self._source.name

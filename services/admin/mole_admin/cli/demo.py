@@ -25,7 +25,7 @@ def demo(serve: bool, port: int | None) -> None:
     from mole.spec.reader import read_source
     from mole_admin.display import print_hits
     from mole_admin.run.demo_site import demo_sources, serve_demo_site
-    from mole_admin.run.pipeline import crawl, describe
+    from mole_admin.run.pipeline import describe_summary, run_pipeline
     from mole_admin.web.listening import listen
 
     if port and not serve:
@@ -37,8 +37,8 @@ def demo(serve: bool, port: int | None) -> None:
         click.echo(f"Crawling a demo site at {origin}: a feed, list pages, a JSON API and Chinese pages.")
         with Database(settings).transaction() as connection:
             save_sources(connection, [read_source(Node.of(source)) for source in demo_sources(origin)])
-        summary, interrupted = crawl(settings, once=True)
-        click.echo(describe(summary))
+        summary, interrupted = run_pipeline(settings, once=True)
+        click.echo(describe_summary(summary))
         if interrupted:
             return
         with closing(open_index(settings)) as index:
@@ -49,5 +49,5 @@ def demo(serve: bool, port: int | None) -> None:
                 print_hits(hits, [query])
         if console:
             click.echo(f"\nOpen {console.url} in a browser. Ctrl-C ends the demo.")
-            crawl(settings, once=False, console=console)
+            run_pipeline(settings, once=False, console=console)
     click.echo("\nThe demo kept nothing. For a feed of your own: mole add URL, then mole run --once")

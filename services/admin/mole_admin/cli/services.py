@@ -50,13 +50,13 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
     from msgspec.structs import astuple
 
     from mole.missing_backends import describe_missing_backends
-    from mole_admin.run.pipeline import crawl, describe
+    from mole_admin.run.pipeline import describe_summary, run_pipeline
 
     settings, listener = (
         _open_console(host, port, make_token) if port or not once else (load_settings(), None)
     )
-    summary, interrupted = crawl(settings, once=once, console=listener)
-    click.echo(describe(summary))
+    summary, interrupted = run_pipeline(settings, once=once, console=listener)
+    click.echo(describe_summary(summary))
     for name, problem in summary.failed_sources.items():
         click.echo(f"{name} failed: {problem}", err=True)
     for sentence in describe_missing_backends(summary.shortages):

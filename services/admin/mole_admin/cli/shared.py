@@ -1,4 +1,4 @@
-"""What several commands need."""
+"""The settings, the database and the options that several commands use."""
 
 import os
 import time

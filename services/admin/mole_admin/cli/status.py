@@ -1,4 +1,4 @@
-"""Commands that say how things stand."""
+"""Commands that report on the crawl: `status` and `why`, and `dismiss` for its alarms."""
 
 import shlex
 import sys

@@ -15,7 +15,7 @@ from mole.errors import BadInput
 from mole.text import one_line
 from mole.units import count_of
 from mole_admin.cli.shared import FILE, open_database
-from mole_admin.cli.tasks import say_if_compacted, say_if_paused, source_with_kind
+from mole_admin.cli.tasks import source_with_kind, warn_if_compacted, warn_if_paused
 
 if TYPE_CHECKING:
     from mole_admin.tasks.exported_pages import ExportedPages
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @click.option("--page", metavar="KIND", help="The kind that reads them. By default, the first.")
 @click.option("--force", is_flag=True, help="Also fetch those that are already seen.")
 @click.option("--shard", metavar="I/N", help="Keep only the share of machine I, of N that get the same list.")
-@click.option("--salt", metavar="TEXT", help="Deals the shares anew. All N machines must be given the same.")
+@click.option("--salt", metavar="TEXT", help="Reshuffles the shares. All N machines must be given the same.")
 @click.option("--replace", is_flag=True, help="First drop what was submitted and is yet to be fetched.")
 @click.option(
     "--skip",
@@ -112,9 +112,9 @@ def submit(
     labelled = (f"{count:,} {label}" for label, count in (others | url_filter.left_out).items() if count)
     if urls or path:
         click.echo(", ".join([queued, *labelled]) + ".")
-        say_if_paused(source)
+        warn_if_paused(source)
     if force and counts["seen"]:
-        say_if_compacted(source)
+        warn_if_compacted(source)
     sys.exit(BadInput.exit_code if url_filter.left_out["bad"] else 0)
 
 

@@ -25,7 +25,7 @@ def retry(name: str | None) -> None:
         counts = retry_failed(session, sources)
     click.echo(f"Queued {count_of(sum(counts.values()), 'failed task')} again.")
     for each in filter(counts.get, counts):
-        say_if_paused(sources[each])
+        warn_if_paused(sources[each])
 
 
 @click.command()
@@ -46,8 +46,8 @@ def refetch(name: str, page: str | None, since: str | None, depth: int | None) -
         click.echo(f"Queued a backfill of {count_of(count, 'list')}, up to {count_of(depth, 'page')} deep.")
     else:
         click.echo(f"Queued {count_of(count, 'page')} again.")
-    say_if_compacted(source)
-    say_if_paused(source)
+    warn_if_compacted(source)
+    warn_if_paused(source)
 
 
 def source_with_kind(name: str, kind: str | None) -> "Source":
@@ -58,7 +58,7 @@ def source_with_kind(name: str, kind: str | None) -> "Source":
         return with_kind([usable_source(connection, name)], kind)[0]
 
 
-def say_if_compacted(source: "Source") -> None:
+def warn_if_compacted(source: "Source") -> None:
     from mole.database.seen_filter import SeenFilter
 
     with transaction(read_only=True) as connection:
@@ -68,6 +68,6 @@ def say_if_compacted(source: "Source") -> None:
             )
 
 
-def say_if_paused(source: "Source") -> None:
+def warn_if_paused(source: "Source") -> None:
     if not source.enabled:
         click.echo(f"warning: {source.name} is paused, so they wait for: mole resume {source.name}", err=True)

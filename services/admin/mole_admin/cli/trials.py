@@ -52,12 +52,12 @@ def try_source(target: str, page: str | None, url: str | None, screenshot: Path 
             raise BadInput(
                 f'"{kind}" needs "${{{needs[0]}}}" from the page that leads to it. Leave --url out.'
             )
-        pictures: list[bytes] = []
+        screenshots: list[bytes] = []
         try:
-            print_trial(asyncio.run(_try(source, kind, url, pictures.append if screenshot else None)))
+            print_trial(asyncio.run(_try(source, kind, url, screenshots.append if screenshot else None)))
         finally:  # it is of most use when the page has failed
             if screenshot:
-                _save_screenshot(screenshot, pictures)
+                _save_screenshot(screenshot, screenshots)
 
 
 def _check_screenshot(path: Path, sources: list["Source"], page: str | None) -> None:
@@ -69,28 +69,31 @@ def _check_screenshot(path: Path, sources: list["Source"], page: str | None) -> 
         raise BadInput(f"--screenshot: there is no folder {path.parent}.")
 
 
-def _save_screenshot(path: Path, pictures: list[bytes]) -> None:
-    if not pictures:
+def _save_screenshot(path: Path, screenshots: list[bytes]) -> None:
+    if not screenshots:
         click.echo("There is no screenshot, since the browser showed no page.", err=True)
         return
     try:
-        path.write_bytes(pictures[-1])
+        path.write_bytes(screenshots[-1])
     except OSError as error:
         raise MoleError(f"{path}: {error.strerror}.") from None
     click.echo(f"Saved the screenshot as {path}.", err=True)
 
 
 async def _try(
-    source: "Source", kind: str, url: str | None, camera: Callable[[bytes], None] | None
+    source: "Source", kind: str, url: str | None, on_screenshot: Callable[[bytes], None] | None
 ) -> "TrialReport":
-    from mole_admin.trial.fetch import Visit
+    from mole_admin.trial.fetch import TrialFetcher
     from mole_admin.trial.report import TrialReport
     from mole_admin.trial.trial import NoSuchPage, extraction_pool, try_page
 
     settings = load_settings()
-    async with extraction_pool(settings) as pool, aclosing(Visit(settings, source, camera)) as visit:
+    async with (
+        extraction_pool(settings) as pool,
+        aclosing(TrialFetcher(settings, source, on_screenshot)) as fetcher,
+    ):
         try:
-            return TrialReport(source, *await try_page(pool, visit.body, source, kind, url))
+            return TrialReport(source, *await try_page(pool, fetcher.body, source, kind, url))
         except NoSuchPage as error:
             raise MoleError(f"{error} Give one with --url.") from None
 

@@ -20,61 +20,63 @@ from mole_admin.tasks.requeue import refetch_pages, retry_failed
 
 class SourceAction(Page):
     async def post(self, action: str) -> None:
-        name = self.given("name")
+        name = self.form_value("name")
         act: Callable[[str], Awaitable[str]] = getattr(self, f"_{action}")
-        self.go_to(self.given("back") or to("/source", name=name), await act(name))
+        self.redirect_to(self.form_value("back") or to("/source", name=name), await act(name))
 
     async def _pause(self, name: str) -> str:
-        await self.stores.write(lambda connection: set_enabled(connection, name, False))
+        await self.storage.write(lambda connection: set_enabled(connection, name, False))
         return f"Paused {name}."
 
     async def _resume(self, name: str) -> str:
-        await self.stores.write(lambda connection: set_enabled(connection, name, True))
+        await self.storage.write(lambda connection: set_enabled(connection, name, True))
         return f"Resumed {name}."
 
     async def _poll(self, name: str) -> str:
-        await self.stores.write(lambda connection: poll_now(connection, name))
+        await self.storage.write(lambda connection: poll_now(connection, name))
         return f"Asked for a poll of {name}."
 
     async def _dismiss(self, name: str) -> str:
-        await self.stores.write(lambda connection: dismiss_alarms(connection, name))
+        await self.storage.write(lambda connection: dismiss_alarms(connection, name))
         return "Dismissed. What the rules match now counts as usual."
 
     async def _limit(self, name: str) -> str:
-        given = {key: self.given(key) or None for key in ("every", "rate")}
+        given = {key: self.form_value(key) or None for key in ("every", "rate")}
 
         def save(connection: Connection) -> None:
             read = read_source(Node.of({"name": name, **given}))
             source = structs.replace(usable_source(connection, name), every=read.every, rate=read.rate)
             save_source(connection, source, "replace")
 
-        await self.stores.write(save)
+        await self.storage.write(save)
         return f"Saved the pace of {name}."
 
     async def _retry(self, name: str) -> str:
         """One task, or a source's, or with no name every source's."""
-        if task := self.given("task"):
+        if task := self.form_value("task"):
             try:
                 batch = Retry([bytes.fromhex(task)])
             except ValueError:
                 raise BadInput(f'"{task[:40]}" is not the id of a task.') from None
-            await self.stores.write(
+            await self.storage.write(
                 lambda connection: send_batch(connection, usable_source(connection, name).name, batch)
             )
             return "Queued it again."
-        stored = await self.stores.read(lambda connection: read_sources(connection, [name] if name else None))
+        stored = await self.storage.read(
+            lambda connection: read_sources(connection, [name] if name else None)
+        )
         names = [row.name for row in stored if row.source]
-        counts = await self.stores.with_session(lambda session: retry_failed(session, names))
+        counts = await self.storage.with_session(lambda session: retry_failed(session, names))
         return f"Queued {count_of(sum(counts.values()), 'failed task')} again."
 
     async def _refetch(self, name: str) -> str:
-        since = parse_moment(self.given("since"), time.time())
-        source = await self.stores.read(lambda connection: usable_source(connection, name))
-        count = await self.stores.with_session(
+        since = parse_moment(self.form_value("since"), time.time())
+        source = await self.storage.read(lambda connection: usable_source(connection, name))
+        count = await self.storage.with_session(
             lambda session: refetch_pages(session, source, None, since, None)
         )
         return f"Queued {count_of(count, 'page')} again."
 
     async def _remove(self, name: str) -> str:
-        purge, database = bool(self.given("purge")), self.stores.database
-        return await self.stores.with_index(lambda index: unsubscribe(database, index, name, purge=purge))
+        purge, database = bool(self.form_value("purge")), self.storage.database
+        return await self.storage.with_index(lambda index: unsubscribe(database, index, name, purge=purge))

@@ -16,7 +16,7 @@ from mole.spec.files import SourceNodes, decode_file, source_nodes
 from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole_admin.console.handler import Handler
+from mole_admin.console.handler import ConsoleHandler
 from mole_admin.documents.changes import page_of_changes
 from mole_admin.sources.edit import save_source, unsubscribe
 from mole_admin.sources.kinds import kind_to_submit
@@ -29,7 +29,7 @@ _MOST_IN_A_PAGE = 1000
 _FILTERS = "source", "since", "where"
 
 
-class Api(Handler):
+class Api(ConsoleHandler):
     parameters: tuple[str, ...] = ()  # that its query may have
 
     def initialize(self) -> None:
@@ -46,21 +46,21 @@ class Api(Handler):
             )
             raise BadInput(f'unknown parameter "{name[:40]}".{hint}')
 
-    def say_problem(self, message: str) -> None:
-        self.answer({"error": message})
+    def write_problem(self, message: str) -> None:
+        self.write_json({"error": message})
 
-    def answer(self, data: object, following: str | None = None) -> None:
+    def write_json(self, data: object, following: str | None = None) -> None:
         if following:
             assert isinstance(data, dict)
             data["next"] = following
         self.set_header("Content-Type", "application/json")
         self.finish(msgspec.json.encode(data) + b"\n")
 
-    def asked_limit(self, default: int) -> int:
-        return self.asked_number("limit", default, 1, _MOST_IN_A_PAGE)
+    def query_limit(self, default: int) -> int:
+        return self.query_number("limit", default, 1, _MOST_IN_A_PAGE)
 
-    def asked_flag(self, name: str) -> bool:
-        return name in self.request.query_arguments and Node(self.asked(name) or "true", name).flag()
+    def query_flag(self, name: str) -> bool:
+        return name in self.request.query_arguments and Node(self.query_value(name) or "true", name).flag()
 
     def text(self) -> str:
         if not (text := decode_file(self.request.body, Path("body"), [])).strip():
@@ -80,12 +80,12 @@ class Sources(Api):
     parameters = "after", "limit"
 
     async def get(self) -> None:
-        limit, after = self.asked_limit(_MOST_IN_A_PAGE), self.asked("after")
-        rows = await self.stores.read(
+        limit, after = self.query_limit(_MOST_IN_A_PAGE), self.query_value("after")
+        rows = await self.storage.read(
             lambda connection: read_sources(connection, after=after, limit=limit + 1)
         )
         following = self.same_url(after=rows[limit - 1].name) if len(rows) > limit else None
-        self.answer({"sources": [row.to_public_data() for row in rows[:limit]]}, following)
+        self.write_json({"sources": [row.to_public_data() for row in rows[:limit]]}, following)
 
     async def post(self) -> None:
         def read() -> tuple[list[Source], bool]:
@@ -98,22 +98,22 @@ class Sources(Api):
             return list(given.values()), is_one
 
         given, is_one = await in_own_thread(read)
-        saved = await self.stores.write(
+        saved = await self.storage.write(
             lambda connection: [save_source(connection, each, "refuse") for each in given]
         )
         self.set_status(201 if any(each.saving == "created" for each in saved) else 200)
         if is_one:
             self.set_header("Location", f"/api/sources/{quote(saved[0].source.name, safe='')}")
         shown = [each.source.to_public_data() for each in saved]
-        self.answer(shown[0] if is_one else {"sources": shown})
+        self.write_json(shown[0] if is_one else {"sources": shown})
 
 
 class OneSource(Api):
     parameters = ("purge",)
 
     async def get(self, name: str) -> None:
-        stored = await self.stores.read(lambda connection: find_source(connection, name))
-        self.answer(stored.to_public_data())
+        stored = await self.storage.read(lambda connection: find_source(connection, name))
+        self.write_json(stored.to_public_data())
 
     async def put(self, name: str) -> None:
         def read() -> Source:
@@ -126,37 +126,40 @@ class OneSource(Api):
             return source
 
         given = await in_own_thread(read)
-        source, saving, _ = await self.stores.write(
+        source, saving, _ = await self.storage.write(
             lambda connection: save_source(connection, given, "replace")
         )
         self.set_status(201 if saving == "created" else 200)
-        self.answer(source.to_public_data())
+        self.write_json(source.to_public_data())
 
     async def delete(self, name: str) -> None:
-        purge, database = self.asked_flag("purge"), self.stores.database
-        await self.stores.with_index(lambda index: unsubscribe(database, index, name, purge=purge))
-        self.answer({"removed": name})
+        purge, database = self.query_flag("purge"), self.storage.database
+        await self.storage.with_index(lambda index: unsubscribe(database, index, name, purge=purge))
+        self.write_json({"removed": name})
 
 
 class Poll(Api):
     async def post(self, name: str) -> None:
-        await self.stores.write(lambda connection: poll_now(connection, name))
+        await self.storage.write(lambda connection: poll_now(connection, name))
         self.set_status(202)
-        self.answer({"polling": name})
+        self.write_json({"polling": name})
 
 
 class Urls(Api):
     parameters = "page", "force"
 
     async def post(self, name: str) -> None:
-        source = await self.stores.read(lambda connection: usable_source(connection, name))
-        kind, force = kind_to_submit(source, self.asked("page") or None, "page"), self.asked_flag("force")
+        source = await self.storage.read(lambda connection: usable_source(connection, name))
+        kind, force = (
+            kind_to_submit(source, self.query_value("page") or None, "page"),
+            self.query_flag("force"),
+        )
         urls = await in_own_thread(lambda: list(self._urls()))
-        *_, counts = await self.stores.with_session(
+        *_, counts = await self.storage.with_session(
             lambda session: [Counts(), *submit_urls(session, source, kind, urls, force=force)]
         )
         self.set_status(202)
-        self.answer(dict.fromkeys(("queued", "seen", "deleted", "repeated"), 0) | dict(counts))
+        self.write_json(dict.fromkeys(("queued", "seen", "deleted", "repeated"), 0) | dict(counts))
 
     def _urls(self) -> Iterator[str]:
         text, place = self.text(), "line"
@@ -186,19 +189,19 @@ class Search(Api):
     parameters = "q", "limit", "offset", *_FILTERS
 
     async def get(self) -> None:
-        hits, _, following = await self.asked_hits(self.asked_limit(10))
-        self.answer({"documents": hits}, following)
+        hits, _, following = await self.search_hits(self.query_limit(10))
+        self.write_json({"documents": hits}, following)
 
 
 class Documents(Api):
     parameters = "after", "limit", *_FILTERS
 
     async def get(self) -> None:
-        where, after, limit = await self.asked_filter(), self.asked_number("after", 0), self.asked_limit(100)
-        documents, cursor, has_more = await self.stores.with_both(
+        where, after, limit = await self.query_filter(), self.query_number("after", 0), self.query_limit(100)
+        documents, cursor, has_more = await self.storage.with_both(
             lambda session, index: page_of_changes(session, index, where, after, limit)
         )
-        self.answer(
+        self.write_json(
             {"documents": documents, "after": cursor}, self.same_url(after=cursor) if has_more else None
         )
 
@@ -207,12 +210,12 @@ class Why(Api):
     parameters = ("url",)
 
     async def get(self) -> None:
-        self.answer(await self.asked_story())
+        self.write_json(await self.url_report())
 
 
 class Status(Api):
     async def get(self) -> None:
-        self.answer((await self.stores.with_database(current_status))[0])
+        self.write_json((await self.storage.with_database(current_status))[0])
 
 
 class TooLarge(base_handler.TooLarge, Api):
@@ -221,5 +224,5 @@ class TooLarge(base_handler.TooLarge, Api):
 
 class Unknown(Api):
     def prepare(self) -> None:
-        Handler.prepare(self)
+        ConsoleHandler.prepare(self)
         raise HTTPError(404)

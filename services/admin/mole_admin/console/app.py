@@ -17,7 +17,7 @@ from mole_admin.console import (
     source_pages,
     tasks_api,
 )
-from mole_admin.console.async_storage import Stores
+from mole_admin.console.async_storage import AsyncStorage
 from mole_admin.console.preview import Previewer
 from mole_admin.status.metrics import status_metrics
 from mole_admin.trial.trial import extraction_pool
@@ -64,8 +64,8 @@ async def serve_console(
     external: ExternalBackend | None = None,
 ) -> None:
     """`problem` tells what the pipeline waits for, if that runs in this process too."""
-    stores = Stores(settings)
-    monitor = Monitor(problem or stores.problem, partial(status_metrics, stores.database))
+    storage = AsyncStorage(settings)
+    monitor = Monitor(problem or storage.problem, partial(status_metrics, storage.database))
     async with extraction_pool(settings) as pool:
         log.info("the console is at %s", listener.url)
         await serve(
@@ -78,7 +78,7 @@ async def serve_console(
                 *ROUTES,
             ],
             external=external,
-            stores=stores,
+            storage=storage,
             previewer=Previewer(settings, pool),
             template_path=str(Path(__file__).with_name("templates")),
             xsrf_cookie_name="mole_xsrf",

@@ -13,15 +13,15 @@ from mole.settings import Settings
 
 T = TypeVar("T")
 
-_AT_ONCE = 6  # for each store by itself, so that pages still load while the index hangs
+_AT_ONCE = 6  # for the database and the index apart, so that pages still load while the index hangs
 
 
-class Stores:
+class AsyncStorage:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.database = Database(settings)
-        self._database_turns = asyncio.Semaphore(_AT_ONCE)
-        self._index_turns = asyncio.Semaphore(_AT_ONCE)
+        self._database_slots = asyncio.Semaphore(_AT_ONCE)
+        self._index_slots = asyncio.Semaphore(_AT_ONCE)
 
     def problem(self) -> str | None:
         try:
@@ -31,7 +31,7 @@ class Stores:
         return None
 
     async def with_database(self, use: Callable[[Database], T]) -> T:
-        async with self._database_turns:
+        async with self._database_slots:
             return await in_own_thread(lambda: use(self.database))
 
     async def with_session(self, use: Callable[[Session], T]) -> T:
@@ -52,7 +52,7 @@ class Stores:
             with closing(open_index(self.settings)) as index:
                 return use(index)
 
-        async with self._index_turns:
+        async with self._index_slots:
             return await in_own_thread(call)
 
     async def with_both(self, use: Callable[[Session, Index], T]) -> T:

@@ -1,4 +1,4 @@
-"""The pages for finding out what is wrong: failures, a URL's story, and the stages."""
+"""The pages for finding out what is wrong: Failures, Why and Status."""
 
 from mole.database.engine import Connection
 from mole.database.sources import find_source
@@ -19,21 +19,21 @@ class Failures(Page):
     section = "Failures"
 
     async def get(self) -> None:
-        name, offset = self.asked("source"), self.asked_number("offset", 0)
-        before, most = self.asked_number("before", 2**63 - 1), _OF_ONE if name else _OF_EACH
+        name, offset = self.query_value("source"), self.query_number("offset", 0)
+        before, most = self.query_number("before", 2**63 - 1), _OF_ONE if name else _OF_EACH
 
         def read(connection: Connection) -> tuple[_Groups, bool]:
             health = read_health(connection, [find_source(connection, name).name] if name else None)
-            troubled = [each.status for each in health if each.has_failures]
+            failing = [each.status for each in health if each.has_failures]
             groups: _Groups = []
-            for source in troubled[offset : offset + _SOURCES_IN_A_PAGE]:
+            for source in failing[offset : offset + _SOURCES_IN_A_PAGE]:
                 if found := failures_of(connection, source.name, most + 1, before):
                     shown = found[:most]
                     further = to("/failures", source=source.name, before=name and shown[-1].id)
                     groups.append((source, shown, further if found != shown else None))
-            return groups, len(troubled) > offset + _SOURCES_IN_A_PAGE
+            return groups, len(failing) > offset + _SOURCES_IN_A_PAGE
 
-        groups, has_more = await self.stores.read(read)
+        groups, has_more = await self.storage.read(read)
         self.render(
             "failures.html",
             name=name,
@@ -47,19 +47,19 @@ class Why(Page):
     section = "Why"
 
     async def get(self) -> None:
-        story = problem = None
+        report = problem = None
         try:
-            story = await self.asked_story() if self.asked("url") else None
+            report = await self.url_report() if self.query_value("url") else None
         except BadInput as error:
             self.set_status(400)
             problem = str(error)
-        self.render("why.html", story=story, problem=problem)
+        self.render("why.html", report=report, problem=problem)
 
 
 class Stages(Page):
     section = "Status"
 
     async def get(self) -> None:
-        status, _ = await self.stores.with_database(current_status)
+        status, _ = await self.storage.with_database(current_status)
         queues = sorted((each for each in status.sources if each.pending), key=lambda each: -each.pending)
         self.render("status.html", stages=status.stages, queues=queues[:_LONGEST_QUEUES])

@@ -19,16 +19,16 @@ class Search(Page):
     async def get(self) -> None:
         problem = None
         try:
-            hits, offset, later = await self.asked_hits(_IN_A_PAGE)
+            hits, offset, later = await self.search_hits(_IN_A_PAGE)
         except BadInput as error:
             self.set_status(status_of(error))
             hits, offset, later, problem = [], 0, None, str(error)
-        pattern = match_pattern(parse_query(self.asked("q")))
+        pattern = match_pattern(parse_query(self.query_value("q")))
         self.render(
             "search.html",
-            names=await self.stores.read(source_names),
-            chosen=self.asked_all("source"),
-            conditions=self.asked_all("where"),
+            names=await self.storage.read(source_names),
+            chosen=self.query_values("source"),
+            conditions=self.query_values("where"),
             hits=[(hit, snippet(hit, pattern)) for hit in hits],
             pattern=pattern,
             problem=problem,
@@ -42,9 +42,9 @@ class OneDocument(Page):
     section = "Search"
 
     async def get(self) -> None:
-        wanted, found = self.asked("id"), []
+        wanted, found = self.query_value("id"), []
         if re.fullmatch(r"[0-9a-f]{32}", wanted):
-            found = await self.stores.with_both(
+            found = await self.storage.with_both(
                 lambda session, index: list(matching_documents(session, index, Filter(), [wanted]))
             )
         if not found:

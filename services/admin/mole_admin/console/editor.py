@@ -29,18 +29,23 @@ class _Editor(Page):
     async def post(self) -> None:
         # Unstripped, so that the lines keep their numbers and the first its indentation.
         rules = self.get_body_argument("rules", "", strip=False)
-        form = SourceForm(*map(self.given, SourceForm._fields))._replace(rules=rules)
-        sample, self.version = Sample(self.given("sample"), self.given("page")), self.given("version")
-        if (action := self.given("action")) != "save":
+        form = SourceForm(*map(self.form_value, SourceForm._fields))._replace(rules=rules)
+        sample, self.version = (
+            Sample(self.form_value("sample"), self.form_value("page")),
+            self.form_value("version"),
+        )
+        if (action := self.form_value("action")) != "save":
             self.show(form, sample, await self._preview(form, sample, may_fetch=action == "preview"))
             return
         try:
-            source, saving, warnings = await self.stores.write(lambda connection: self.save(connection, form))
+            source, saving, warnings = await self.storage.write(
+                lambda connection: self.save(connection, form)
+            )
         except MoleError as error:  # an outage too, which must not cost what was typed
             self.set_status(status_of(error))
             self.show(form, sample, None, str(error))
             return
-        self.go_to(
+        self.redirect_to(
             to("/source", name=source.name), "\n".join([_NOTICES[saving].format(source.name), *warnings])
         )
 
@@ -61,7 +66,7 @@ class Add(_Editor):
     is_new = True
 
     def get(self) -> None:
-        self.show(SourceForm(url=self.asked("url")), Sample(), None)
+        self.show(SourceForm(url=self.query_value("url")), Sample(), None)
 
     def save(self, connection: Connection, form: SourceForm) -> Saved:
         source = form.read()
@@ -82,7 +87,7 @@ class Edit(_Editor):
 
     async def get(self) -> None:
         form = _form_of(
-            await self.stores.read(lambda connection: find_source(connection, self.asked("name")))
+            await self.storage.read(lambda connection: find_source(connection, self.query_value("name")))
         )
         self.version = form.version
         # Or another site's link could choose a request, which would carry the source's secrets.
@@ -91,7 +96,7 @@ class Edit(_Editor):
             None,
             "same-origin",
         )
-        self.show(form, Sample(self.asked("sample"), self.asked("page")), None)
+        self.show(form, Sample(self.query_value("sample"), self.query_value("page")), None)
 
     def save(self, connection: Connection, form: SourceForm) -> Saved:
         source, began_with = form.read(), self.version

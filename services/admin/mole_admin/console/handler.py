@@ -1,4 +1,4 @@
-"""What the console's pages and its API both ask of a request."""
+"""The base of the console's pages and its API: the query parameters that both read."""
 
 import time
 from urllib.parse import urlencode
@@ -10,17 +10,17 @@ from mole.errors import BadInput, naming
 from mole.index import MOST_HITS, Filter, Index
 from mole.index.conditions import parse_conditions
 from mole.units import parse_moment
-from mole_admin.console.async_storage import Stores
+from mole_admin.console.async_storage import AsyncStorage
 from mole_admin.documents.search import find_documents
 from mole_admin.tasks.why import UrlReport, explain_url
-from mole_admin.web.base_handler import Guarded
+from mole_admin.web.base_handler import BaseHandler
 
 
-class Handler(Guarded):
+class ConsoleHandler(BaseHandler):
     @property
-    def stores(self) -> Stores:
-        stores: Stores = self.settings["stores"]
-        return stores
+    def storage(self) -> AsyncStorage:
+        storage: AsyncStorage = self.settings["storage"]
+        return storage
 
     def same_url(self, **changes: object) -> str:
         """This request's path and query, with some parameters changed. None leaves one out."""
@@ -32,41 +32,41 @@ class Handler(Guarded):
     def earlier_url(self, offset: int, size: int) -> str | None:
         return self.same_url(offset=max(offset - size, 0) or None) if offset else None
 
-    def asked_all(self, name: str) -> tuple[str, ...]:
+    def query_values(self, name: str) -> tuple[str, ...]:
         """The values of a parameter that can be repeated."""
         return tuple(dict.fromkeys(filter(None, self.get_query_arguments(name))))
 
-    async def asked_filter(self) -> Filter:
-        sources, since = self.asked_all("source"), self.asked("since")
+    async def query_filter(self) -> Filter:
+        sources, since = self.query_values("source"), self.query_value("since")
 
         def check(connection: Connection) -> None:
             for name in sources:
                 check_ever_existed(connection, name)
 
         if sources:
-            await self.stores.read(check)
+            await self.storage.read(check)
         with naming("since"):
             start = parse_moment(since, time.time()) if since else None
         with naming("where"):
-            conditions = parse_conditions(self.asked_all("where"))
+            conditions = parse_conditions(self.query_values("where"))
         return Filter(sources, start, conditions=conditions)
 
-    async def asked_hits(self, limit: int) -> tuple[list[Document], int, str | None]:
+    async def search_hits(self, limit: int) -> tuple[list[Document], int, str | None]:
         """A page of hits, its offset, and the URL of the next page."""
-        text, where = self.asked("q"), await self.asked_filter()
-        offset = self.asked_number("offset", 0, most=MOST_HITS - 1)
-        hits = await self.stores.with_index(
+        text, where = self.query_value("q"), await self.query_filter()
+        offset = self.query_number("offset", 0, most=MOST_HITS - 1)
+        hits = await self.storage.with_index(
             lambda index: find_documents(index, text, where, limit + 1, offset)
         )
         return hits[:limit], offset, self.same_url(offset=offset + limit) if len(hits) > limit else None
 
-    async def asked_story(self) -> UrlReport:
-        url, user_agent = self.asked("url"), self.stores.settings.user_agent
+    async def url_report(self) -> UrlReport:
+        url, user_agent = self.query_value("url"), self.storage.settings.user_agent
 
-        def tell(session: Session, index: Index) -> UrlReport:
+        def explain(session: Session, index: Index) -> UrlReport:
             with session.transaction(read_only=True) as connection:
                 return explain_url(connection, index, url, user_agent, time.time())
 
         if not url:
             raise BadInput('"url" is missing: /api/why?url=https://example.com/page')
-        return await self.stores.with_both(tell)
+        return await self.storage.with_both(explain)

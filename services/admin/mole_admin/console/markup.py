@@ -1,4 +1,4 @@
-"""Helpers for the templates. They give plain values, which the templates escape."""
+"""Times, links and charts for the templates, as plain values which the templates escape."""
 
 import re
 from collections.abc import Iterator, Sequence

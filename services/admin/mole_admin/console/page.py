@@ -11,7 +11,7 @@ from tornado.web import HTTPError
 
 from mole.units import count_of
 from mole_admin.console import markup
-from mole_admin.console.handler import Handler
+from mole_admin.console.handler import ConsoleHandler
 from mole_admin.web.base_handler import SESSION_DAYS
 
 COOKIE_OPTIONS: dict[str, Any] = {"httponly": True, "samesite": "Lax"}
@@ -28,7 +28,7 @@ _NOTICE = "mole_notice"
 _LONGEST_NOTICE = 2500  # bytes, of which a cookie holds 4,096 after Base64
 
 
-class Page(Handler):
+class Page(ConsoleHandler):
     section = ""  # the entry of the menu that it belongs to
 
     def set_default_headers(self) -> None:
@@ -49,17 +49,17 @@ class Page(Handler):
         frame = {"style": _STYLE, "now": time.time(), "notice": self._take_notice(), "count_of": count_of}
         return super().get_template_namespace() | helpers | frame
 
-    def given(self, name: str) -> str:
+    def form_value(self, name: str) -> str:
         """A field of the form, or nothing."""
         return self.get_body_argument(name, "")
 
-    def go_to(self, path: str, notice: str = "") -> None:
+    def redirect_to(self, path: str, notice: str = "") -> None:
         """Only within the console, whatever a form has named."""
         if notice:
             self.set_signed_cookie(_NOTICE, notice.encode()[:_LONGEST_NOTICE], None, **COOKIE_OPTIONS)
         self.redirect(path if re.fullmatch(r"/(?![/\\])[!-~]*", path) else "/", status=303)
 
-    def say_problem(self, message: str) -> None:
+    def write_problem(self, message: str) -> None:
         if self.get_status() == 401:
             self.render(
                 "sign_in.html", back=self.request.uri if self.request.method == "GET" else "/", problem=""
@@ -76,29 +76,29 @@ class Page(Handler):
 
 class SignIn(Page):
     def prepare(self) -> None:
-        self.is_open = self.request.method == "POST"
+        self.is_public = self.request.method == "POST"
         super().prepare()
 
     def get(self) -> None:
-        self.go_to("/")
+        self.redirect_to("/")
 
     def post(self) -> None:
-        if not self.access.accepts(self.given("token")):
+        if not self.access.accepts(self.form_value("token")):
             self.set_status(401)
-            self.render("sign_in.html", back=self.given("back"), problem="That is not the token.")
+            self.render("sign_in.html", back=self.form_value("back"), problem="That is not the token.")
             return
         is_https = self.request.headers.get("Origin", "").startswith("https:")  # by way of a proxy
         self.set_signed_cookie(self.session_cookie, "in", SESSION_DAYS, secure=is_https, **COOKIE_OPTIONS)
-        self.go_to(self.given("back"))
+        self.redirect_to(self.form_value("back"))
 
 
 class SignOut(Page):
     def post(self) -> None:
         self.clear_cookie(self.session_cookie, **COOKIE_OPTIONS)
-        self.go_to("/")
+        self.redirect_to("/")
 
 
-class Script(Handler):
+class Script(ConsoleHandler):
     def get(self) -> None:
         self.set_header("Content-Type", "text/javascript; charset=utf-8")
         self.write((_STATIC / "console.js").read_bytes())
@@ -106,5 +106,5 @@ class Script(Handler):
 
 class Unknown(Page):
     def prepare(self) -> None:
-        Handler.prepare(self)
+        ConsoleHandler.prepare(self)
         raise HTTPError(404)

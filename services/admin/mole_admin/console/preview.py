@@ -22,13 +22,13 @@ from mole.spec.model import AUTO_ARTICLE, Kind, Source
 from mole.spec.node import Node
 from mole.urls import parse_source_url
 from mole_admin.sources.kinds import kind_to_submit
-from mole_admin.trial.fetch import Visit
+from mole_admin.trial.fetch import TrialFetcher
 from mole_admin.trial.report import NextRequest, RuleCount, TrialReport, values_of
 from mole_admin.trial.trial import NoSuchPage, try_page
 from mole_processor.workers.pool import ExtractionPool
 
 _MOST_KINDS, _MOST_SHOWN = 4, 8
-_KEPT_FOR, _KEPT_PAGES, _KEPT_BYTES = 1800, 50, 48 * 2**20
+_CACHED_FOR, _CACHED_PAGES, _CACHED_BYTES = 1800, 50, 48 * 2**20
 _FETCHES_AT_ONCE = 2
 
 
@@ -39,7 +39,7 @@ class Sample(NamedTuple):
     kind: str = ""
 
 
-class PageShown(NamedTuple):
+class PagePreview(NamedTuple):
     """The little of a trial that is shown. Making it reads every item, which is too long for the loop."""
 
     kind: str
@@ -53,7 +53,7 @@ class PageShown(NamedTuple):
     warnings: list[str]
 
     @classmethod
-    def of(cls, report: TrialReport) -> "PageShown":
+    def of(cls, report: TrialReport) -> "PagePreview":
         requests = list(report.next_requests())
         return cls(
             report.job.kind.removeprefix("auto:"),
@@ -69,7 +69,7 @@ class PageShown(NamedTuple):
 
 
 class Preview(NamedTuple):
-    reports: list[PageShown]
+    reports: list[PagePreview]
     problem: str | None = None  # why it ends there
     needs_fetch: bool = False
 
@@ -82,19 +82,19 @@ class Previewer:
     def __init__(self, settings: Settings, pool: ExtractionPool) -> None:
         self._settings = settings
         self._pool = pool
-        self._kept: dict[bytes, tuple[float, Body]] = {}  # the oldest first
-        self._turns = asyncio.Semaphore(_FETCHES_AT_ONCE)
+        self._cache: dict[bytes, tuple[float, Body]] = {}  # the oldest first
+        self._fetch_slots = asyncio.Semaphore(_FETCHES_AT_ONCE)
 
     async def preview(self, source: Source, sample: Sample, *, may_fetch: bool) -> Preview:
         """One page of each kind, as far as the source's own page leads."""
         kinds, url = _pages_to_try(source, sample)
-        reports: list[PageShown] = []
-        async with aclosing(Visit(self._settings, source)) as visit:
-            body = partial(self._body, source, visit if may_fetch else None, time.monotonic())
+        reports: list[PagePreview] = []
+        async with aclosing(TrialFetcher(self._settings, source)) as fetcher:
+            body = partial(self._body, source, fetcher if may_fetch else None, time.monotonic())
             for kind in kinds:
                 try:
                     report = TrialReport(source, *await try_page(self._pool, body, source, kind, url))
-                    reports.append(await in_own_thread(partial(PageShown.of, report)))
+                    reports.append(await in_own_thread(partial(PagePreview.of, report)))
                 except _NotFetched:
                     return Preview(reports, needs_fetch=True)
                 except NoSuchPage:
@@ -105,22 +105,22 @@ class Previewer:
                     )
         return Preview(reports)
 
-    async def _body(self, source: Source, visit: Visit | None, began: float, job: Job) -> Body:
+    async def _body(self, source: Source, fetcher: TrialFetcher | None, began: float, job: Job) -> Body:
         key = _request_key(source, job)
-        fetched, body = self._kept.get(key, (0, None))
-        if body and fetched >= (began if visit else began - _KEPT_FOR):
+        fetched, body = self._cache.get(key, (0, None))
+        if body and fetched >= (began if fetcher else began - _CACHED_FOR):
             return body
-        if not visit:
+        if not fetcher:
             raise _NotFetched
-        async with self._turns:
-            self._kept.pop(key, None)
-            body = await visit.body(job)
-        self._kept[key] = time.monotonic(), body
+        async with self._fetch_slots:
+            self._cache.pop(key, None)
+            body = await fetcher.body(job)
+        self._cache[key] = time.monotonic(), body
         while (
-            len(self._kept) > _KEPT_PAGES
-            or sum(len(each.content) for _, each in self._kept.values()) > _KEPT_BYTES
+            len(self._cache) > _CACHED_PAGES
+            or sum(len(each.content) for _, each in self._cache.values()) > _CACHED_BYTES
         ):
-            del self._kept[next(iter(self._kept))]
+            del self._cache[next(iter(self._cache))]
         return body
 
 

@@ -26,8 +26,8 @@ class Overview(Page):
     section = "Sources"
 
     async def get(self) -> None:
-        status, health = await self.stores.with_database(current_status)
-        text, state, now = self.asked("q").casefold(), self.asked("state"), time.time()
+        status, health = await self.storage.with_database(current_status)
+        text, state, now = self.query_value("q").casefold(), self.query_value("state"), time.time()
         matching = [
             each
             for each in sorted(
@@ -35,7 +35,7 @@ class Overview(Page):
             )
             if state in ("", each.status.state) and (not text or text in _searched_text(each))
         ]
-        offset = self.asked_number("offset", 0)
+        offset = self.query_number("offset", 0)
         by_source = [each.history.arrivals_by_day(now) for each in health]
         self.render(
             "overview.html",
@@ -61,7 +61,7 @@ class OneSource(Page):
     section = "Sources"
 
     async def get(self) -> None:
-        name = self.asked("name")
+        name = self.query_value("name")
 
         def read(connection: Connection) -> tuple[SourceHealth, list[Failure], bool]:
             find_source(connection, name)
@@ -69,7 +69,7 @@ class OneSource(Page):
             is_running = bool(live_stages(connection, time.time()))
             return health, failures_of(connection, name, _MOST_FAILURES), is_running
 
-        health, failures, is_running = await self.stores.read(read)
+        health, failures, is_running = await self.storage.read(read)
         newest, index_problem = await self._newest(name)
         source = health.stored.source
         self.render(
@@ -89,7 +89,7 @@ class OneSource(Page):
 
     async def _newest(self, name: str) -> tuple[list[Document], str | None]:
         try:
-            return await self.stores.with_index(
+            return await self.storage.with_index(
                 lambda index: index.search([], Filter.of_source(name), _MOST_NEWEST)
             ), None
         except MoleError as error:
@@ -99,8 +99,8 @@ class OneSource(Page):
 def _unmatched_rules(health: SourceHealth) -> list[str]:
     if not (source := health.stored.source):
         return []
-    ruled = [gauge for gauge in health.history.current_rule_stats(source) if rule_of(gauge, source)]
-    return sorted({name_of(gauge) for gauge in ruled} - {name_of(gauge) for gauge in ruled if gauge.hits})
+    ruled = [stats for stats in health.history.current_rule_stats(source) if rule_of(stats, source)]
+    return sorted({name_of(stats) for stats in ruled} - {name_of(stats) for stats in ruled if stats.hits})
 
 
 def _rule_rows(health: SourceHealth) -> Iterator[tuple[str, str, str, str, bool]]:
@@ -108,14 +108,14 @@ def _rule_rows(health: SourceHealth) -> Iterator[tuple[str, str, str, str, bool]
     if not (source := health.stored.source):
         return
     rule_stats = list(health.history.current_rule_stats(source))
-    on_own_page = {name_of(gauge) for gauge in rule_stats if gauge.own}
-    for gauge in rule_stats:
-        is_repeated = not gauge.own and name_of(gauge) in on_own_page
-        if gauge.is_alarming or not (is_repeated or gauge.path == PAGE):
+    on_own_page = {name_of(stats) for stats in rule_stats if stats.own}
+    for stats in rule_stats:
+        is_repeated = not stats.own and name_of(stats) in on_own_page
+        if stats.is_alarming or not (is_repeated or stats.path == PAGE):
             yield (
-                name_of(gauge) + (" (further pages)" if is_repeated else ""),
-                str(rule_of(gauge, source) or ""),
-                describe_value(gauge, gauge.usual),
-                describe_value(gauge, gauge.last),
-                gauge.is_alarming,
+                name_of(stats) + (" (further pages)" if is_repeated else ""),
+                str(rule_of(stats, source) or ""),
+                describe_value(stats, stats.usual),
+                describe_value(stats, stats.last),
+                stats.is_alarming,
             )

@@ -8,7 +8,7 @@ from tornado.web import stream_request_body
 from mole.errors import Conflict
 from mole.units import format_size
 from mole_admin.console.api import Api
-from mole_admin.web.base_handler import MOST_BODY, Denied, states_more_than
+from mole_admin.web.base_handler import MOST_BODY, Denied, declares_more_than
 from mole_fetcher.external.backend import ExternalBackend
 from mole_fetcher.external.formats import Task, read_results
 
@@ -37,8 +37,8 @@ class Tasks(Api):
             )
         self._external: ExternalBackend = self.settings["external"]
         self._body = bytearray()
-        most = self.stores.settings.max_body * 3 // 2 + MOST_BODY  # the largest page fits, in base64
-        if states_more_than(most, self.request):
+        most = self.storage.settings.max_body * 3 // 2 + MOST_BODY  # the largest page fits, in base64
+        if declares_more_than(most, self.request):
             raise Denied(413, f"the body is larger than {format_size(most)}. Send fewer results at once.")
         assert isinstance(self.request.connection, HTTP1Connection)
         self.request.connection.set_max_body_size(most)
@@ -48,13 +48,13 @@ class Tasks(Api):
 
     async def get(self) -> None:
         count, wait = (
-            self.asked_number("count", 1, 1, _MOST_TASKS),
-            self.asked_number("wait", 0, 0, _LONGEST_WAIT),
+            self.query_number("count", 1, 1, _MOST_TASKS),
+            self.query_number("wait", 0, 0, _LONGEST_WAIT),
         )
         self._leasing = asyncio.create_task(self._external.lease(count, wait))
         await asyncio.wait([self._leasing])
         if not self._leasing.cancelled():
-            self.answer({"tasks": self._leasing.result()})
+            self.write_json({"tasks": self._leasing.result()})
 
     def on_connection_close(self) -> None:
         super().on_connection_close()
@@ -67,11 +67,11 @@ class Tasks(Api):
         self._body.clear()  # a handler lives on until the garbage collector comes
         for result in results:
             leases["accepted" if self._external.accept(result) else "stale"].append(result.lease)
-        self.answer(leases)
+        self.write_json(leases)
 
-    def say_problem(self, message: str) -> None:
+    def write_problem(self, message: str) -> None:
         self.set_header("Connection", "close")  # as Tornado does, if it has not read the body
-        super().say_problem(message)
+        super().write_problem(message)
 
     def _is_from_another_site(self) -> bool:
         headers = self.request.headers

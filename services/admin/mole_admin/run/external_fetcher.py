@@ -1,4 +1,4 @@
-"""A console on its own is one of the cluster's fetchers, but only while outside workers call on it."""
+"""A console on its own is one of the cluster's fetchers, but only while outside workers poll it."""
 
 import asyncio
 import math

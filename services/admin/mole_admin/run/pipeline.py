@@ -13,7 +13,7 @@ from mole_scheduler.leader import Summary
 from mole_scheduler.stores.stats import Totals
 
 
-def crawl(settings: Settings, *, once: bool, console: Listener | None = None) -> tuple[Summary, bool]:
+def run_pipeline(settings: Settings, *, once: bool, console: Listener | None = None) -> tuple[Summary, bool]:
     """What was done, and whether a signal cut it short."""
     external, companions = None, []
     if console:
@@ -29,7 +29,7 @@ def crawl(settings: Settings, *, once: bool, console: Listener | None = None) ->
     return runner.scheduler.summary if runner.scheduler else Summary(Totals()), runner.interrupted
 
 
-def describe(summary: Summary) -> str:
+def describe_summary(summary: Summary) -> str:
     totals = summary.totals
     parts = [count_of(totals.requests, "request"), count_of(totals.new_documents, "new document")]
     counts = {
@@ -46,5 +46,5 @@ def describe(summary: Summary) -> str:
 async def _show_progress(runner: Runner, show: Callable[[str], None]) -> None:
     while True:
         if runner.scheduler:
-            show(describe(runner.scheduler.summary))
+            show(describe_summary(runner.scheduler.summary))
         await asyncio.sleep(0.25)

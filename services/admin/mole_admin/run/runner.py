@@ -50,14 +50,14 @@ class Runner:
         self.scheduler: Scheduler | None = None
         self._fetcher: Fetcher | None = None
         self._processor: Processor | None = None
-        self._waits: list[OutageRetry] = []
+        self._outage_retries: list[OutageRetry] = []
         self._broker = self._open_broker()
         self.interrupted = False
 
     @property
     def problem(self) -> str | None:
         """What this process is waiting for."""
-        return self._broker.problem or next((wait.problem for wait in self._waits if wait.problem), None)
+        return next(filter(None, (each.problem for each in (self._broker, *self._outage_retries))), None)
 
     async def run(self, *companions: Callable[[], Coroutine[Any, Any, None]]) -> None:
         return_large_blocks()
@@ -83,8 +83,8 @@ class Runner:
             await asyncio.gather(*(service.close() for service in services))
 
     def _outage_retry(self) -> OutageRetry:
-        self._waits.append(OutageRetry(_ONCE_WAITS_FOR_A_SERVER if self._once else math.inf))
-        return self._waits[-1]
+        self._outage_retries.append(OutageRetry(_ONCE_WAITS_FOR_A_SERVER if self._once else math.inf))
+        return self._outage_retries[-1]
 
     def _open_broker(self) -> Broker:
         if not self._settings.broker_url:

@@ -1,4 +1,4 @@
-"""Saving one source, from a URL and a few options."""
+"""`mole add`: saving one source, from a URL and a few options."""
 
 from collections.abc import Collection, Mapping
 

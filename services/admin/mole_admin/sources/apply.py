@@ -1,4 +1,4 @@
-"""Saving files of sources, and what to say about an edit."""
+"""`mole apply`: saving files of sources, with warnings about their edits."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

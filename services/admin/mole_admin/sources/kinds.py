@@ -1,4 +1,4 @@
-"""The kind of page that a person has named."""
+"""Checking a page kind that a person has named, as in `--page`."""
 
 from mole.errors import BadInput, did_you_mean
 from mole.spec.model import Source

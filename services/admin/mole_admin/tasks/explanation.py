@@ -1,4 +1,4 @@
-"""What the scheduler has decided about a task, and why, in sentences."""
+"""The sentences of `mole why` about one task's state: what it waits for, and when it is fetched again."""
 
 import math
 import shlex

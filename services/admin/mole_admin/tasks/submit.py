@@ -1,4 +1,4 @@
-"""Handing known pages to the scheduler, and counting which of them are new."""
+"""`mole submit`: sending known pages to the scheduler, and counting which of them are new."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Fetching the pages of a trial, with the fetcher's own guard and secrets."""
+"""Fetching the pages of a trial, with the fetcher's own address guard and secrets."""
 
 import time
 from collections.abc import Callable
@@ -14,13 +14,13 @@ from mole_fetcher.browser.backend import BrowserBackend
 from mole_scheduler.politeness.robots_txt import RobotsTxt, refusal
 
 
-class Visit:
+class TrialFetcher:
     """Does the scheduler's part for a single page: robots.txt, and following redirects."""
 
     def __init__(
-        self, settings: Settings, source: Source, camera: Callable[[bytes], None] | None = None
+        self, settings: Settings, source: Source, on_screenshot: Callable[[bytes], None] | None = None
     ) -> None:
-        self._camera = camera
+        self._on_screenshot = on_screenshot
         self._settings = settings
         self._source = source
         self._backends: dict[Backend, Fetching] = {}  # each from its first request
@@ -67,7 +67,7 @@ class Visit:
         if name not in self._backends:
             self._backends[name] = backend = open_backend(name, self._settings)
             if isinstance(backend, BrowserBackend):
-                backend.camera = self._camera
+                backend.camera = self._on_screenshot
             await backend.count_slots()  # for its error, before any request
         return self._backends[name]
 

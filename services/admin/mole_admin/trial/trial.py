@@ -73,7 +73,7 @@ def documents_of(job: Job, page: Extracted) -> Iterator[tuple[Document, Offer | 
             yield structs.replace(document, first_seen=None), offer
 
 
-async def _read_past_refreshes(
+async def _follow_meta_refreshes(
     pool: ExtractionPool, fetch: Callable[[Job], Awaitable[Body]], job: Job
 ) -> Extracted:
     body = await fetch(job)
@@ -90,7 +90,7 @@ async def try_page(
     assert start is not None
     job, passed = trial_job(source, kind if url else source.first_kind, start), set()
     while True:
-        page = await _read_past_refreshes(pool, fetch, job)
+        page = await _follow_meta_refreshes(pool, fetch, job)
         passed.add(job.kind)
         ways = {each.kind: each for each in reversed(page.offers) if each.url and each.kind not in passed}
         if kind in passed and AUTO_FEED not in ways:

@@ -1,4 +1,4 @@
-"""Who may ask: the names that a server answers to, and the token. No I/O."""
+"""Access control: the host names that a server answers to, and the token. No I/O."""
 
 import hmac
 import secrets

@@ -1,4 +1,4 @@
-"""The handler that every route builds on: it checks who asks, and turns errors into answers."""
+"""The handler that every route builds on: it checks access, and turns errors into responses."""
 
 import logging
 import re
@@ -47,8 +47,8 @@ def status_of(error: MoleError) -> int:
     return next((status for kind, status in _STATUS if isinstance(error, kind)), 500)
 
 
-class Guarded(RequestHandler):
-    is_open = False  # it needs no token
+class BaseHandler(RequestHandler):
+    is_public = False  # it needs no token
 
     @property
     def access(self) -> Access:
@@ -87,20 +87,20 @@ class Guarded(RequestHandler):
             raise Denied(
                 403, f'Mole does not answer to "{host[:100]}". To allow it, add it to MOLE_HOST_NAMES.'
             )
-        if not (self.is_open or self.is_signed_in):
+        if not (self.is_public or self.is_signed_in):
             raise Denied(401, 'this needs the token, in the header "Authorization: Bearer TOKEN".')
 
-    def asked(self, name: str) -> str:
+    def query_value(self, name: str) -> str:
         """A parameter of the query, or nothing."""
         return self.get_query_argument(name, "")
 
-    def asked_number(self, name: str, default: int, least: int = 0, most: int = 2**63 - 1) -> int:
-        text = self.asked(name) or str(default)
+    def query_number(self, name: str, default: int, least: int = 0, most: int = 2**63 - 1) -> int:
+        text = self.query_value(name) or str(default)
         if not (text.isascii() and text.isdecimal() and len(text) < 20 and least <= int(text) <= most):
             raise BadInput(f'"{name}" must be a whole number from {least:,} to {most:,}, not "{text[:40]}".')
         return int(text)
 
-    def say_problem(self, message: str) -> None:
+    def write_problem(self, message: str) -> None:
         self.finish(f"{message}\n")
 
     def write_error(self, status_code: int, **kwargs: Any) -> None:
@@ -116,7 +116,7 @@ class Guarded(RequestHandler):
         self.set_status(status_code)
         if status_code == 401:
             self.set_header("WWW-Authenticate", 'Bearer realm="Mole"')
-        self.say_problem(message)
+        self.write_problem(message)
 
     def log_exception(
         self, typ: type[BaseException] | None, value: BaseException | None, tb: TracebackType | None
@@ -125,20 +125,20 @@ class Guarded(RequestHandler):
             log.error("a fault in Mole, while answering %s", self.request.path, exc_info=value)
 
 
-def states_more_than(size: int, request: HTTPServerRequest) -> bool:
+def declares_more_than(size: int, request: HTTPServerRequest) -> bool:
     length = request.headers.get("Content-Length", "")
     return bool(re.fullmatch("[0-9]+", length)) and float(length) > size
 
 
 class IsTooLarge(Matcher):
     def match(self, request: HTTPServerRequest) -> dict[str, Any] | None:
-        return {} if states_more_than(MOST_BODY, request) else None
+        return {} if declares_more_than(MOST_BODY, request) else None
 
 
 @stream_request_body  # so that it answers before the body is read. Tornado would send a bare 400
-class TooLarge(Guarded):
+class TooLarge(BaseHandler):
     def prepare(self) -> None:
-        Guarded.prepare(self)
+        BaseHandler.prepare(self)
         raise Denied(413, f"the body is larger than {format_size(MOST_BODY)}. Send it in parts.")
 
     def set_default_headers(self) -> None:
@@ -146,7 +146,7 @@ class TooLarge(Guarded):
         self.set_header("Connection", "close")
 
 
-class Unknown(Guarded):
+class Unknown(BaseHandler):
     def prepare(self) -> None:
         super().prepare()
         raise HTTPError(404)

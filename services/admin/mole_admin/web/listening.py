@@ -1,4 +1,4 @@
-"""Taking a port. It happens before anything starts, so that a port in use is said at once."""
+"""Binding a port. It happens before anything starts, so that a port in use is reported at once."""
 
 import os
 import socket

@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, Metric, genera
 from prometheus_client.core import GaugeMetricFamily
 
 from mole.runtime.concurrency import in_own_thread
-from mole_admin.web.base_handler import Guarded
+from mole_admin.web.base_handler import BaseHandler
 
 
 class Monitor:
@@ -23,7 +23,7 @@ class Monitor:
         self._scraping = asyncio.Lock()
 
     async def problem(self) -> str | None:
-        """Those who ask together share one check, since anyone may ask."""
+        """Concurrent requests share one check, since `/healthz` needs no token."""
         if not self._checking or self._checking.done():
             self._checking = asyncio.create_task(in_own_thread(self._problem))
         return await asyncio.shield(self._checking)
@@ -38,7 +38,7 @@ class Monitor:
         yield from self._more_metrics()
 
 
-class _Monitoring(Guarded):
+class _Monitoring(BaseHandler):
     def initialize(self, monitor: Monitor) -> None:
         self.monitor = monitor
 
@@ -47,7 +47,7 @@ class _Monitoring(Guarded):
 
 
 class _Health(_Monitoring):
-    is_open = True
+    is_public = True
 
     async def get(self) -> None:
         if problem := await self.monitor.problem():

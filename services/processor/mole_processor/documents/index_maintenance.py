@@ -41,4 +41,4 @@ class Upkeep:
 
     def _tend_blocking(self) -> None:
         with closing(open_index(self._settings)) as index:
-            index.tend(time.time() - self._settings.cold_after)
+            index.maintain(time.time() - self._settings.cold_after)
