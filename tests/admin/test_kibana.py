@@ -116,6 +116,15 @@ def test_a_kibana_that_is_starting_is_waited_for_and_the_id_that_it_chose_is_sho
     assert embedded("kibana", origin.url).stdout.endswith("/view/other\n")
 
 
+def test_no_proxy_is_used_and_a_failure_of_tls_is_not_waited_out(embedded, origin, new_origin):
+    origin.pages[ROUTE], proxy = ImportRoute(), new_origin()
+    embedded("kibana", origin.url, http_proxy=proxy.url, no_proxy="")
+    assert not proxy.requests
+    secure = origin.url.replace("http:", "https:")
+    [line] = embedded("kibana", secure, "--wait", "1h", code=1).stderr.splitlines()
+    assert "cannot reach Kibana" in line and "SSL" in line
+
+
 ERRORS = [
     {"type": "search", "id": "a", "error": {"type": "missing_references"}},
     {"type": "dashboard", "id": "b", "error": {"type": "unknown", "message": "bad panel"}},

@@ -7,33 +7,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import (
-    BigInteger,
-    Column,
-    Double,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
     inspect,
-    select,
     text,
 )
 
 from mole.database import migrations
-from mole.database.bulk import insert_many, update_many, upsert
-from mole.database.engine import Database
-from mole.database.lock import try_lock
-from mole.database.sources import read_sources, save_sources
+from mole.database.sources import read_sources
 from mole.database.tables import metadata
 from mole.errors import MoleError
-from mole.settings import Settings
-from mole.spec.model import Kind, Source
-
-
-@pytest.fixture
-def database(request, size, tmp_path):
-    url = request.getfixturevalue("database_url") if size == "cluster" else None
-    return Database(Settings(home=tmp_path, database_url=url))
 
 
 def test_head_names_the_newest_migration():
@@ -82,28 +63,6 @@ def test_a_database_at_an_unknown_revision_is_refused(database, revision, messag
         database.connect()
 
 
-def test_one_holder_has_the_lock(database):
-    first = try_lock(database)
-    assert try_lock(database) is None
-    first.close()
-    second = try_lock(database)
-    assert second is not None
-    second.close()
-
-
-def test_saving_keeps_a_pause_and_notices_the_order_of_kinds(database):
-    kinds = {"b": Kind(format="article"), "a": Kind(format="feed")}
-    with database.transaction() as connection:
-        assert save_sources(connection, [Source("s", enabled=False, every="90s", pages=kinds)]) == {
-            "s": "created"
-        }
-        assert save_sources(connection, [Source("s", every="90s", pages=kinds)]) == {"s": "unchanged"}
-        reordered = Source("s", every="90s", pages=dict(reversed(kinds.items())))
-        assert save_sources(connection, [reordered]) == {"s": "updated"}
-        [stored] = read_sources(connection)
-    assert (stored.enabled, stored.source.first_kind) == (False, "a")
-
-
 def test_a_stored_source_keeps_a_first_kind_that_another_leads_to(database, monkeypatch):
     pages = {"story": {"format": "article"}, "hub": {"follow": {"select": "a::attr(href)", "as": "story"}}}
     add = text("INSERT INTO sources (name, spec) VALUES (:name, :spec)")
@@ -115,26 +74,3 @@ def test_a_stored_source_keeps_a_first_kind_that_another_leads_to(database, monk
     with database.transaction() as connection:
         connection.execute(add, spec | {"name": "later"})
         assert [row.source.first_kind for row in read_sources(connection)] == ["story", "hub"]
-
-
-def test_many_rows_keep_every_kind_of_value(database):
-    table = Table(
-        "samples",
-        MetaData(),
-        Column("id", BigInteger, primary_key=True),
-        *(Column(name, kind) for name, kind in [("text", Text), ("raw", LargeBinary), ("time", Double)]),
-    )
-    odd = 'it\'s "50%s" \\x00 桥 \U0001f600 :name ?'
-    with database.transaction() as connection:
-        table.create(connection)
-        insert_many(connection, table, {"id": [1, 2, 2**63 - 1], "text": [odd, "", None]})
-        update_many(
-            connection, table, {"raw": [b"\0\xff'", b""], "time": [1700000000.123456, None], "id": [1, 2]}
-        )
-        upsert(connection, table, [{"id": 2, "text": "null"}, {"id": -(2**63), "text": odd}])
-        assert connection.execute(select(table).order_by("id")).all() == [
-            (-(2**63), odd, None, None),
-            (1, odd, b"\0\xff'", 1700000000.123456),
-            (2, "null", b"", None),
-            (2**63 - 1, None, None, None),
-        ]

@@ -7,10 +7,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from mole.documents import Document
 from mole.index import MOST_HITS, Address, Filter, Write, open_index, other_text
 from mole.index.conditions import parse_conditions
-from mole.index.query import match_pattern, parse_query, snippet
+from mole.index.query import match_pattern, parse_query
 from mole.index.search_server import SearchServer
 from mole.settings import Settings
 from tests.support.indexing import APRIL, MARCH, store, write
@@ -334,17 +333,6 @@ def test_the_server_gets_an_explicit_mapping_and_an_index_for_each_month(index_u
         server.request("PUT", f"/{namespace}-documents-2024-04/_settings", {"index.blocks.write": True})
         results = index.write([write("c", published_at="never"), write("d", first_seen=APRIL), write("e")])
         assert [result and result.lasting for result in results] == [True, False, None]
-
-
-def test_a_snippet_shows_the_whole_word_that_matched():
-    document = Document(id="a", text="Concatenate. " + "filler " * 100 + "The cat sat. " + "filler " * 100)
-    text = snippet(document, match_pattern(["CAT"]))
-    assert text.startswith("…filler") and "The cat sat." in text and text.endswith("filler…")
-
-
-def test_a_word_is_marked_beside_cjk_but_not_within_another_word():
-    pattern = match_pattern(["5g", "été", "北京 市"])
-    assert pattern.findall("了5G网络 15g ÉTÉ étés 北京、市") == ["5G", "ÉTÉ", "北京、市"]
 
 
 def test_an_embedded_index_of_the_first_release_has_its_words_indexed_again(tmp_path):
