@@ -37,7 +37,7 @@ class ElasticIndex:
     def prepare(self) -> None:
         self._put_template()
         # A template reaches only the indices that are made after it.
-        path = f"/{self._alias}/_settings?{MAY_BE_EMPTY}&flat_settings=true"
+        path = f"/{self._alias}?{MAY_BE_EMPTY}&flat_settings=true"
         wanted = {"index.refresh_interval": self._refresh_interval}
         for name, index in self._server.request("GET", path).items():
             if not wanted.items() <= index["settings"].items():

@@ -57,7 +57,8 @@ class Runner:
     @property
     def problem(self) -> str | None:
         """What this process is waiting for."""
-        return next(filter(None, (each.problem for each in (self._broker, *self._outage_retries))), None)
+        problems = (each.problem for each in self._outage_retries)
+        return self._broker.problem or next(filter(None, problems), None)
 
     async def run(self, *companions: Callable[[], Coroutine[Any, Any, None]]) -> None:
         return_large_blocks()
