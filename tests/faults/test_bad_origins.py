@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import zoo
 from tests.support.command import wait_until
-from tests.support.confinement import memory_cap
+from tests.support.confinement import cpu_priority, memory_cap
 from tests.support.origin import redirect
 from tests.support.outcome import has_work_left
 from tests.support.pages import article, entry, rss, story_site
@@ -19,7 +19,8 @@ RULES = {"list": FOLLOW, "page": {"format": "article", **FOLLOW}}
 @pytest.fixture
 def capped(mole, timing):
     mole.environment |= timing.settings
-    with memory_cap(10**9) as mole.launcher:
+    # A rate says nothing about Mole while other programs have the CPU.
+    with cpu_priority(), memory_cap(10**9) as mole.launcher:
         yield mole
         mole.kill_services()
 

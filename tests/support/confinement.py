@@ -1,10 +1,11 @@
-"""A real cap on memory and a really small disk. Both need root, on Linux."""
+"""A real cap on memory, first call on the CPU, and a really small disk. All need root, on Linux."""
 
 import os
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.command import wait_until
@@ -19,13 +20,44 @@ def _cannot(what, error):
     missing(f"root, for {what}: {error}")
 
 
+def _own_cgroups():
+    """The folder for each controller of cgroup v1."""
+    lines = (line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines())
+    return {
+        name: Path(f"/sys/fs/cgroup/{name}{path}") for _, names, path in lines for name in names.split(",")
+    }
+
+
+@contextmanager
+def cpu_priority():
+    """Puts this process and all that it starts ahead of the machine's other work, where cgroup v1 allows."""
+
+    def move(pids, group):
+        for pid in pids:
+            with suppress(ProcessLookupError):
+                (group / "cgroup.procs").write_text(str(pid))
+
+    try:
+        (folder := _own_cgroups()["cpu"] / unique_name()).mkdir()
+    except (KeyError, OSError):
+        yield
+        return
+    try:
+        (folder / "cpu.shares").write_text(str(2**18))
+        move([os.getpid(), *(child.pid for child in psutil.Process().children(recursive=True))], folder)
+        yield
+    finally:
+        while members := (folder / "cgroup.procs").read_text().split():
+            move(members, folder.parent)
+        folder.rmdir()
+
+
 @contextmanager
 def memory_cap(size):
     """Gives a launcher whose processes share the cap, and fails if the kernel had to kill one of them."""
     try:
-        groups = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
-        if "memory" in groups:
-            folder = Path(f"/sys/fs/cgroup/memory{groups['memory']}", unique_name())
+        if own := _own_cgroups().get("memory"):
+            folder = own / unique_name()
             limit, events = "memory.limit_in_bytes", "memory.oom_control"
             no_swap = "memory.swappiness"
         else:

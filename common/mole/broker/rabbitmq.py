@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 import pika
 
@@ -13,7 +14,9 @@ from mole.broker.amqp_session import Session
 from mole.broker.bundles import BUNDLED_QUEUES, BundleSize, bundles, shared_ack
 from mole.errors import BadInput, Outage
 from mole.messages import QUEUES, Message, Order
+from mole.runtime.concurrency import large_body_thread
 from mole.runtime.outage_retry import OutageRetry
+from mole.runtime.spool import LARGE_BODY
 from mole.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -66,7 +69,14 @@ class RabbitBroker:
             await asyncio.sleep(0.2)
 
     async def publish(self, queue: str, messages: Sequence[Message], ttl: float | None = None) -> None:
-        await self._sending(queue, list(map(wire.pack, messages)), ttl)
+        packed = list(map(wire.pack, messages))
+        del messages  # they may be huge, so only their compressed form waits for the broker
+        if queue in BUNDLED_QUEUES and max(map(len, packed), default=0) <= self._bundle.size:
+            sending = self._send_in_bundles(queue, packed, ttl)
+        else:  # whatever may be too large is refused here, where it fails no other caller
+            sending = self._send(queue, [await self._encode_alone(each) for each in packed], ttl)
+        del packed
+        await sending
 
     def consume(self, queue: str, handler: Handler, prefetch: int) -> None:
         self._consumers[queue] = handler, prefetch
@@ -77,11 +87,11 @@ class RabbitBroker:
         if self._consumers.pop(queue, None) and self._session:
             self._session.cancel(self._prefix + queue)
 
-    def _sending(self, queue: str, packed: list[bytes], ttl: float | None) -> Awaitable[None]:
-        """Not a coroutine, whose frame would keep the uncompressed bytes through an outage."""
-        if queue not in BUNDLED_QUEUES or max(map(len, packed), default=0) > self._bundle.size:
-            # Whatever may be too large is refused here, where it fails no other caller.
-            return self._send(queue, [wire.encode([each], self._max_message) for each in packed], ttl)
+    async def _encode_alone(self, packed: bytes) -> bytes:
+        encode = partial(wire.encode, [packed], self._max_message)
+        return await large_body_thread().call(encode) if len(packed) > LARGE_BODY else encode()
+
+    def _send_in_bundles(self, queue: str, packed: list[bytes], ttl: float | None) -> Awaitable[None]:
         if (queue, ttl) not in self._gathering:
             self._gathering[queue, ttl] = [], asyncio.create_task(self._send_gathered(queue, ttl))
         gathered, sent = self._gathering[queue, ttl]

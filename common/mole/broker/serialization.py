@@ -7,6 +7,7 @@ import zstandard
 
 from mole.errors import MessageTooLarge
 from mole.messages import Message
+from mole.runtime.spool import LARGE_BODY
 from mole.units import format_size
 
 _COMPRESS_OVER = 2048
@@ -23,8 +24,10 @@ def pack(message: Message) -> bytes:
 def encode(packed: Sequence[bytes], limit: int) -> bytes:
     data = _encoder.encode(list(map(msgspec.Raw, packed)))
     if len(data) > _COMPRESS_OVER:
+        # Threads cannot share a compressor, and large messages are encoded off the loop.
+        compressor = zstandard.ZstdCompressor(level=1) if len(data) > LARGE_BODY else _compressor
         # A copy, since zstandard's result keeps all the room that the input took.
-        data = bytes(memoryview(_compressor.compress(data)))
+        data = bytes(memoryview(compressor.compress(data)))
     if len(data) > limit:
         raise MessageTooLarge(
             f"even compressed, it is over the broker's limit of {format_size(limit)} (MOLE_MAX_MESSAGE)"

@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -45,6 +46,7 @@ class WorkerThread:
                     _settle(future, future.set_result, function())
                 except BaseException as error:
                     _settle(future, future.set_exception, error)
+            del call, function, future  # or the result would stay in memory until the next call
 
 
 def _settle(future: asyncio.Future[Any], setter: Callable[[Any], None], outcome: object) -> None:
@@ -56,6 +58,12 @@ def _settle(future: asyncio.Future[Any], setter: Callable[[Any], None], outcome:
 
     with suppress(RuntimeError):  # the loop has closed
         future.get_loop().call_soon_threadsafe(unless_cancelled)
+
+
+@cache
+def large_body_thread() -> WorkerThread:
+    """Compresses and decompresses large bodies. With one for both, no step can run ahead and fill memory."""
+    return WorkerThread("large bodies")
 
 
 async def in_own_thread(function: Callable[[], T]) -> T:

@@ -2,18 +2,22 @@
 
 import tempfile
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import IO
 
 from mole.errors import PageError
 
 # Ordinary pages never touch the disk, whatever else is going on. The window bounds their number.
 _ALWAYS_IN_MEMORY = 256 * 1024
+LARGE_BODY = 2**20
 
 
-@dataclass(slots=True)
 class Budget:
-    left: int
+    def __init__(self, size: int) -> None:
+        self.left = size
+        self._kept_for_ordinary = size * 3 // 4
+
+    def is_spent_for(self, body_size: int) -> bool:
+        return self.left < (self._kept_for_ordinary if body_size > LARGE_BODY else 0)
 
 
 class Spool:
@@ -35,7 +39,7 @@ class Spool:
             self._data = bytearray(self._data) + chunk
         else:
             self._data += chunk
-        if len(self._data) > _ALWAYS_IN_MEMORY and (self._file or self._budget.left < 0):
+        if len(self._data) > _ALWAYS_IN_MEMORY and (self._file or self._budget.is_spent_for(self.size)):
             try:
                 self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
                 self._file.write(self._data)

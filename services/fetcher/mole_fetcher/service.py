@@ -140,6 +140,9 @@ class Fetcher:
             _SECONDS.observe(time.monotonic() - started)
         if not isinstance(outcome, Page):
             return outcome
-        await self._broker.publish(PROCESS_QUEUE, [outcome], self._settings.lease)
-        _BYTES.inc(size := len(outcome.body.content) if outcome.body else 0)
+        size = len(outcome.body.content) if outcome.body else 0
+        publishing = self._broker.publish(PROCESS_QUEUE, [outcome], self._settings.lease)
+        del outcome  # only its compressed form waits for the broker
+        await publishing
+        _BYTES.inc(size)
         return Fetched(job.task, job.lease, size)

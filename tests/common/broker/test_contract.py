@@ -2,14 +2,17 @@
 
 import asyncio
 import random
+import threading
+import tracemalloc
 
 import pytest
 
+from mole.broker import serialization
 from mole.broker.memory import MemoryBroker
 from mole.errors import MessageTooLarge
 from mole.messages import HEARTBEAT_QUEUE as QUEUE
 from mole.messages import REPORT_QUEUE, Done, Failed, Heartbeat, Offer, Reports, Returned
-from mole.runtime.concurrency import until_first_ends
+from mole.runtime.concurrency import large_body_thread, until_first_ends
 from mole.runtime.reporter import Reporter
 from tests.support.brokers import listen, rabbit, run
 from tests.support.namespaces import delete_queues
@@ -60,6 +63,29 @@ def test_a_cancelled_consumer_leaves_messages_for_the_next(broker):
         assert (await listen(broker).get()).message.worker == "b" and first.empty()
 
     run(broker, scenario)
+
+
+def test_a_huge_message_is_compressed_off_the_loop_and_only_that_form_waits(monkeypatch):
+    threads, encode = [], serialization.encode
+    monkeypatch.setattr(
+        serialization, "encode", lambda *given: threads.append(threading.current_thread()) or encode(*given)
+    )
+
+    async def memory_while_waiting():
+        never_connected = rabbit("amqp://127.0.0.1", "test")
+        publishing = asyncio.create_task(never_connected.publish(QUEUE, beats("x" * 2**24)))
+        for _ in range(2):
+            await asyncio.sleep(0)
+            await large_body_thread().call(int)
+        assert not publishing.done()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    try:
+        assert asyncio.run(memory_while_waiting()) < 2**22
+    finally:
+        tracemalloc.stop()
+    assert threads and threading.main_thread() not in threads
 
 
 @pytest.mark.cluster

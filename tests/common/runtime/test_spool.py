@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mole.errors import PageError
-from mole.runtime.spool import Budget, Spool
+from mole.runtime.spool import LARGE_BODY, Budget, Spool
 
 SMALL = 256 * 1024
 
@@ -31,3 +31,11 @@ def test_only_a_large_body_needs_the_disk(monkeypatch, tmp_path):
         with pytest.raises(PageError, match=r"\(TMPDIR\): No such file") as failure:
             spool.add(b"x")
     assert failure.value.retry
+
+
+def test_large_bodies_leave_most_of_the_budget_to_ordinary_ones():
+    budget = Budget(16 * LARGE_BODY)
+    with ExitStack() as stack:
+        for _ in range(8):
+            stack.enter_context(closing(Spool(budget))).add(bytes(2 * LARGE_BODY))
+        assert budget.left == 12 * LARGE_BODY

@@ -1,11 +1,13 @@
 """One HTTP request through libcurl, behind the address guard."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import closing, suppress
+from weakref import WeakValueDictionary
 
 from mole.errors import PageError
-from mole.runtime.concurrency import WorkerThread
-from mole.runtime.spool import Budget
+from mole.runtime.concurrency import large_body_thread
+from mole.runtime.spool import LARGE_BODY, Budget
 from mole.settings import Settings
 from mole_fetcher.http import lenient
 from mole_fetcher.http.compression import decompress
@@ -14,7 +16,6 @@ from mole_fetcher.http.curl_transfer import Exchange, Transfer
 from mole_fetcher.http.exchange import HttpResponse, Request, TooLarge
 from mole_fetcher.network import address_guard, resolver
 
-_MOST_READ_ON_THE_LOOP = 2**20
 _LARGEST_ERROR_PAGE = 256 * 1024
 
 
@@ -23,12 +24,12 @@ class HttpClient:
         self._settings = settings
         self._ca_file = resolver.ca_file()
         self._budget = Budget(settings.window_bytes)
-        self._large_bodies = WorkerThread("large bodies")
+        self._large_body_turn = asyncio.Lock()
+        self._site_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._multi = CurlMulti()
         self._idle: list[Transfer] = []
 
     def close(self) -> None:
-        self._large_bodies.stop()
         self._multi.close()
         while self._idle:
             self._idle.pop().close()
@@ -54,13 +55,14 @@ class HttpClient:
             else:
                 await self._ask_curl(Exchange(request, allowed, answer))
             if 200 <= answer.status < 300:
-                return answer, await self._content(answer)
+                return answer, await self._content(answer, request.target.site)
             return answer, _error_page(answer) if answer.status >= 400 else b""
 
     async def _ask_curl(self, exchange: Exchange) -> None:
-        transfer = self._idle.pop() if self._idle else Transfer(self._ca_file, self._settings.connect_timeout)
+        timeout = self._settings.connect_timeout
+        transfer = self._idle.pop() if self._idle else Transfer(self._multi, self._ca_file, timeout)
         try:
-            await transfer.make(exchange, self._multi)
+            await transfer.make(exchange)
         finally:
             if exchange.request.body is None:
                 self._idle.append(transfer)
@@ -71,7 +73,7 @@ class HttpClient:
         within = min(self._settings.connect_timeout, request.time_left / 2)
         return await resolver.look_up(request.target, allowed, within)
 
-    async def _content(self, answer: HttpResponse) -> bytes:
+    async def _content(self, answer: HttpResponse, site: str) -> bytes:
         def read(limit: int) -> bytes:
             try:
                 return _decompressed(answer, limit)
@@ -80,11 +82,13 @@ class HttpClient:
                 error.__context__ = None
                 raise error.with_traceback(None) from None
 
-        if answer.body.size <= _MOST_READ_ON_THE_LOOP:
+        if answer.body.size <= LARGE_BODY:
             with suppress(TooLarge):
-                return read(min(_MOST_READ_ON_THE_LOOP, self._settings.max_body))
-        # One at a time and off the loop: any number of bombs takes the memory of one, and stalls nothing.
-        return await self._large_bodies.call(lambda: read(self._settings.max_body))
+                return read(min(LARGE_BODY, self._settings.max_body))
+        # Off the loop, with the sites taking turns. The next is read only once the loop has taken this one,
+        # so that any number of bombs or huge pages takes the memory of one.
+        async with self._site_turns.setdefault(site, asyncio.Lock()), self._large_body_turn:
+            return await large_body_thread().call(lambda: read(self._settings.max_body))
 
 
 def _error_page(answer: HttpResponse) -> bytes:

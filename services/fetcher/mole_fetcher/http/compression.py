@@ -18,7 +18,7 @@ from mole_fetcher.http.exchange import TooLarge
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 _MOST_LAYERS = 3
 _MOST_MEMBERS = 10_000
-_SLICE = 16 * 1024
+_SLICE = 4 * 1024  # which inflates to 4 MiB at most
 _GZIP = b"\x1f\x8b"
 _BARE_GZIP = b"\x1f\x8b\x08\x00"  # a header of ten bytes, with no file name
 _TEXT_TYPE = re.compile(r"\s*(text/|[^;]*(xml|json))", re.IGNORECASE)
@@ -68,19 +68,20 @@ def _undo(data: bytes, label: str, most: int) -> bytes:
 
 
 def _inflate(data: bytes, window_bits: int, most: int, may_trail: float = math.inf) -> bytes:
-    plain, place = bytearray(), 0
+    pieces: list[bytes] = []
+    size = place = 0
     for _ in range(_MOST_MEMBERS):  # gzip may have several
         inflater = zlib.decompressobj(window_bits)
         # In slices, since zlib copies all the input that a member leaves unused.
         while not inflater.eof:
-            if not (piece := data[place : place + _SLICE]):
+            if not (packed := data[place : place + _SLICE]):
                 raise EOFError
-            plain += inflater.decompress(piece, most - len(plain))
-            if len(plain) >= most:
-                return bytes(plain)
-            place += len(piece) - len(inflater.unused_data)
+            pieces.append(inflater.decompress(packed, most - size))
+            if (size := size + len(pieces[-1])) >= most:
+                raise TooLarge(most - 1)
+            place += len(packed) - len(inflater.unused_data)
         if len(data) - place > may_trail:
             raise EOFError
         if not data.startswith(_GZIP, place):
-            return bytes(plain)
+            return b"".join(pieces)
     raise PageError(f"the body is more than {_MOST_MEMBERS:,} gzip files in a row")

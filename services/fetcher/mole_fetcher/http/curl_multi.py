@@ -38,6 +38,8 @@ class CurlMulti:
         self._watched: set[int] = set()
         self._loop.add_reader(self._sockets, self._advance)
         self._running: dict[pycurl.Curl, asyncio.Future[CurlFailure | None]] = {}
+        self._paused: dict[str, set[pycurl.Curl]] = {}  # by site, in the order of their turns
+        self._resuming: pycurl.Curl | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._is_starting = False
 
@@ -54,8 +56,13 @@ class CurlMulti:
             if self._running.pop(curl, None):  # it was cancelled
                 self._multi.remove_handle(curl)
 
+    def end_turn(self, curl: pycurl.Curl, site: str) -> None:
+        """Pauses a transfer. Left alone, libcurl reads a fast server for as long as it sends."""
+        if curl is not self._resuming:  # or the data that HTTP/2 holds for it could pile up
+            curl.pause(pycurl.PAUSE_RECV)
+            self._paused.setdefault(site, set()).add(curl)
+
     def close(self) -> None:
-        """Whatever is running must have been cancelled."""
         if self._timer:
             self._timer.cancel()
         self._loop.remove_reader(self._sockets)
@@ -74,8 +81,27 @@ class CurlMulti:
         for key, events in self._sockets.select(0):
             self._multi.socket_action(key.fd, _READINESS[events])
         self._collect()
-        if (milliseconds := self._multi.timeout()) >= 0:
+        if self._paused:
+            self._resume_one()
+            self._wake_in(0)
+        elif (milliseconds := self._multi.timeout()) >= 0:
             self._wake_in(milliseconds / 1000)
+
+    def _resume_one(self) -> None:
+        """The sites take turns. Each goes on with its oldest transfer, so that few bodies are half read."""
+        site = next(iter(self._paused))
+        paused = self._paused.pop(site)
+        if not (waiting := [curl for curl in self._running if curl in paused]):
+            return
+        if waiting[1:]:
+            self._paused[site] = set(waiting[1:])
+        self._resuming = waiting[0]
+        try:
+            self._resuming.pause(pycurl.PAUSE_CONT)
+        except pycurl.error as error:  # from the data that was held for it
+            self._end(self._resuming, CurlFailure(*error.args))
+        finally:
+            self._resuming = None
 
     def _wake_in(self, seconds: float) -> None:
         # Waking too early does no harm, and costs less than moving the timer for each request.

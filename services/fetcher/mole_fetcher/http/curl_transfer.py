@@ -17,6 +17,8 @@ from mole_fetcher.network import address_guard
 _E_TOO_LARGE = 100  # pycurl has no name for it
 _MALFORMED = pycurl.E_FTP_WEIRD_SERVER_REPLY, pycurl.E_UNSUPPORTED_PROTOCOL, pycurl.E_BAD_CONTENT_ENCODING
 _READ_AT_ONCE = 128 * 1024
+_BYTES_IN_A_TURN = 2**20
+_COST_OF_A_CHUNK = 100  # in bytes, so that a flood of tiny chunks ends its turn too
 
 
 class Exchange(NamedTuple):
@@ -28,7 +30,9 @@ class Exchange(NamedTuple):
 class Transfer:
     """After a GET it can make another request. It follows no redirect, and undoes no compression."""
 
-    def __init__(self, ca_file: str, connect_timeout: float) -> None:
+    def __init__(self, multi: CurlMulti, ca_file: str, connect_timeout: float) -> None:
+        self._multi = multi
+        self._turn_left = _BYTES_IN_A_TURN
         self._exchange: Exchange
         self._header_lines: list[bytes] = []
         self._tried_to_connect = False
@@ -48,12 +52,12 @@ class Transfer:
         curl.setopt(pycurl.HEADERFUNCTION, self._header_lines.append)
         curl.setopt(pycurl.WRITEFUNCTION, self._on_chunk)
 
-    async def make(self, exchange: Exchange, multi: CurlMulti) -> None:
+    async def make(self, exchange: Exchange) -> None:
         """Fills in the answer, or raises PageError."""
-        self._exchange, self._tried_to_connect = exchange, False
+        self._exchange, self._tried_to_connect, self._turn_left = exchange, False, _BYTES_IN_A_TURN
         try:
             self._prepare(exchange.request)
-            if failure := await multi.perform(self._curl):
+            if failure := await self._multi.perform(self._curl):
                 raise self._explain(failure)
             exchange.answer.status = self._curl.getinfo(pycurl.RESPONSE_CODE)
             exchange.answer.add_headers(self._header_lines)
@@ -134,4 +138,8 @@ class Transfer:
         except PageError as error:
             self._failure = error
             return 0
+        self._turn_left -= len(chunk) + _COST_OF_A_CHUNK
+        if self._turn_left < 0:
+            self._turn_left = _BYTES_IN_A_TURN
+            self._multi.end_turn(self._curl, self._exchange.request.target.site)
         return len(chunk)
