@@ -6,6 +6,8 @@ import json
 import pytest
 
 from mole.messages import Redirected, Unchanged
+from mole_fetcher.browser import load_state
+from mole_fetcher.browser.interception import Traffic
 from tests.support.browsing import Browser, order_for, source_of, text_of
 from tests.support.origin import Reply, redirect
 from tests.support.scripted import as_json, page, serve_items
@@ -48,6 +50,30 @@ def test_images_fonts_and_media_are_blocked_by_default(origin, block, fetched):
         assert ("<img" in text_of(browser.open(origin.url + "/"))) == (not block)
     assert set(origin.paths()) == {"/", *fetched}
     assert {seen.headers["User-Agent"][:5] for seen in origin.requests} == {"Mole/"}
+
+
+def test_no_favicon_is_requested_even_if_the_tab_is_too_late_to_refuse_it(browser, origin, monkeypatch):
+    held, judge, is_over = [], Traffic._judge_request, load_state.Loading.is_over
+
+    async def too_late_for_icons(traffic, session, paused, is_main):
+        if is_main:
+            return await judge(traffic, session, paused, is_main)
+        held.append(paused["request"]["url"])
+        return await session.send("Fetch.disable")  # as closing the tab does
+
+    monkeypatch.setattr(Traffic, "_judge_request", too_late_for_icons)
+    monkeypatch.setattr(load_state.Loading, "is_over", lambda *given: held and is_over(*given))
+    origin.pages["/"] = "<p>text"
+    text_of(browser.open(origin.url + "/"))
+    assert held == [origin.url + "/favicon.ico"] and origin.paths() == ["/"]
+
+
+def test_a_page_sends_nothing_unchecked_as_its_tab_closes(browser, origin):
+    beacons = "navigator.sendBeacon('/a'); fetch('/b', {keepalive: true}); new Image().src = '/c'"
+    origin.pages |= {"/": page(f"onpagehide = () => {{ {beacons} }}"), "/next": "<p>text"}
+    for path in "/", "/next":
+        text_of(browser.fetch(order_for(source_of(origin.url), origin.url + path)))
+    assert origin.paths() == ["/", "/next"]
 
 
 def test_an_old_encoding_and_its_override_give_the_right_text(browser, origin):

@@ -4,7 +4,7 @@ import asyncio
 import mmap
 import os
 import signal
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +23,14 @@ _LOOK_EVERY = 1
 _TAB_CLOSES_WITHIN = 1
 _ANSWERS_WITHIN = 20
 _LEAST_FOR_A_TAB = 512 * 2**20
+_NEW_TABS = {
+    "autoAttach": True,
+    "waitForDebuggerOnStart": True,
+    "flatten": True,
+    "filter": [{"type": "page"}],
+}
+# A closing tab's interception ends first, and Chromium would send its favicon request and beacons unchecked.
+_OUTLIVE_A_TAB = ("Other", "Ping", "XHR", "Fetch", "CSPViolationReport")
 
 
 def most_for_a_tab(settings: Settings) -> int:
@@ -37,11 +45,17 @@ class Chromium:
         self._contexts: dict[bytes, Context] = {}  # by their sources' rules, the least recently used first
         self._chores = Chores()
         self._new_tabs: dict[str, Session] = {}
+        self._allow_checks: set[Callable[[Event], bool]] = set()  # one for each open tab
         self._pages = 0
         self._is_unfit = False
         self.open_pages = 0
         session.on("Target.attachedToTarget", self._on_new_tab)
+        session.on("Fetch.requestPaused", lambda paused: self._chores.start(self._send_if_allowed(paused)))
         self._chores.start(self._watch())
+
+    async def prepare(self) -> None:
+        await self.session.send("Fetch.enable", {"patterns": [{"resourceType": t} for t in _OUTLIVE_A_TAB]})
+        await self.session.send("Target.setAutoAttach", _NEW_TABS)
 
     @property
     def is_spent(self) -> bool:
@@ -52,14 +66,18 @@ class Chromium:
         self.open_pages += 1
 
     @asynccontextmanager
-    async def blank_tab(self, context: str) -> AsyncIterator[tuple["Session", str]]:
+    async def blank_tab(
+        self, context: str, has_allowed: Callable[[Event], bool]
+    ) -> AsyncIterator[tuple["Session", str]]:
         """Its session and its main frame. It is paused until it is told to run."""
         # A window of its own, since a tab in the background draws nothing, and so loads nothing lazily.
         wanted = {"url": "about:blank", "browserContextId": context, "newWindow": True}
         target = await self.session.send("Target.createTarget", wanted)
+        self._allow_checks.add(has_allowed)
         try:
             yield self._new_tabs.pop(target["targetId"]), target["targetId"]  # attached before the answer
         finally:
+            self._allow_checks.remove(has_allowed)
             await self._close_tab(target)
 
     def context_of(self, rules: bytes) -> Context | None:
@@ -92,6 +110,14 @@ class Chromium:
                     await self.session.send("Target.closeTarget", target)
         except TimeoutError:  # it may have frozen, so the next page does not wait to find out
             self._is_unfit = True
+
+    async def _send_if_allowed(self, paused: Event) -> None:
+        """The browser sees a request after its tab has."""
+        request = {"requestId": paused["requestId"]}
+        if any(has_allowed(paused) for has_allowed in self._allow_checks):
+            await self.session.send("Fetch.continueRequest", request)
+        else:
+            await self.session.send("Fetch.failRequest", request | {"errorReason": "BlockedByClient"})
 
     def _on_new_tab(self, event: Event) -> None:
         session, target = self.session.attached(event["sessionId"]), event["targetInfo"]

@@ -40,6 +40,7 @@ class Traffic:
         self._page_request, self._page_bytes = "", 0
         self._chores = Chores()
         self._sessions: list[Session] = []
+        self._allowed: set[int] = set()
         self.navigation = navigation
         self.capture = capture
         self.loading = Loading()
@@ -55,6 +56,9 @@ class Traffic:
         for session in self._sessions:
             session.end("its tab was closed")
         await self._chores.cancel()
+
+    def has_allowed(self, paused: Event) -> bool:
+        return _identity(paused) in self._allowed
 
     def end(self, verdict: Exception) -> None:
         if not self.verdict.done():
@@ -124,6 +128,7 @@ class Traffic:
         if is_captured or not (is_icon or kind in self._settings.browser_block):
             if headers := self._outgoing.headers(paused, self.navigation.url):
                 request["headers"] = header_entries(headers.items())
+            self._allowed.add(_identity(paused))
             await session.send(
                 "Fetch.continueRequest", request | {"interceptResponse": is_main or is_captured}
             )
@@ -163,6 +168,10 @@ class Traffic:
             self.loading.begin(time.time())
             if self.capture is not None:
                 self.capture.request_ended(None)
+
+
+def _identity(paused: Event) -> int:
+    return hash((paused.get("networkId"), paused["request"]["url"]))
 
 
 async def _close_dialog(session: "Session", event: Event) -> None:

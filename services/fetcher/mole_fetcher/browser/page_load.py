@@ -69,7 +69,8 @@ class PageLoad:
         cookies_before = await context.cookies()
         context.listeners.add(self._note_failure)
         try:
-            async with aclosing(self._traffic), browser.blank_tab(await context.open([])) as (session, frame):
+            blank_tab = browser.blank_tab(await context.open([]), self._traffic.has_allowed)
+            async with aclosing(self._traffic), blank_tab as (session, frame):
                 tab = Tab(session, frame, self._traffic, wind_up_at)
                 try:
                     async with asyncio.timeout(deadline - time.time()):

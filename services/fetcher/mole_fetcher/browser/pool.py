@@ -12,12 +12,6 @@ from mole_fetcher.browser.launch import launch
 from mole_fetcher.browser.protocol import Chores
 
 _STARTS = Counter("mole_fetcher_browser_starts", "Times that Chromium has been started.")
-_NEW_TABS = {
-    "autoAttach": True,
-    "waitForDebuggerOnStart": True,
-    "flatten": True,
-    "filter": [{"type": "page"}],
-}
 
 
 class Pool:
@@ -55,7 +49,7 @@ class Pool:
         self._retire()
         self._current = Chromium(self._settings, *await launch(self._settings))
         _STARTS.inc()
-        await self._current.session.send("Target.setAutoAttach", _NEW_TABS)
+        await self._current.prepare()
 
     def _retire(self) -> None:
         spent, self._current = self._current, None
