@@ -18,7 +18,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import parse
 
 MOLE = Path(sys.executable).with_name("mole")
 BUDGET = 50
@@ -52,8 +52,8 @@ def serving(folder: Path) -> Iterator[str]:
 
 
 def chapter(folder: Path, name: str) -> set[str]:
-    links = LexborHTMLParser((folder / "library" / name).read_text()).css(".toctree-wrapper .toctree-l1 > a")
-    below = {(link.attributes["href"] or "").partition("#")[0] for link in links} - {"", name}
+    links = parse((folder / "library" / name).read_text()).select(".toctree-wrapper .toctree-l1 > a")
+    below = {(link.attr("href") or "").partition("#")[0] for link in links} - {"", name}
     return {f"library/{name}"}.union(*(chapter(folder, each) for each in below))
 
 

@@ -5,16 +5,14 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-CONTAINS = ":contains("  # Scrapy has it, and of our parsers only lxml, as XPath
+CONTAINS = ":contains("  # Scrapy has it. It is run as XPath
 _ALTERNATIVE_PIECE = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|.""", re.DOTALL)
 _ENDING = re.compile(r"""(\s*)::(?:text|attr\(\s*["']?([^\s"'()]+)["']?\s*\))$""")
 
-_NAME = r"[A-Za-z_][\w-]*+"
-_ATTRIBUTE = rf"""\[{_NAME}(?:[~^$*]?=(?:{_NAME}|"[^"\\\n]+"|'[^'\\\n]+'))?\]"""
-_POSITION = r":(?:first|last)-(?:child|of-type)|:nth-(?:child|of-type)\([1-9]\d?\)"
-_DETAIL = rf"(?:[.#]{_NAME}|{_ATTRIBUTE}|{_POSITION})"
-_ELEMENT = rf"(?:(?:[a-z][a-z\d-]*+|\*){_DETAIL}*+|{_DETAIL}++)"
-_PLAIN = re.compile(rf"{_ELEMENT}(?:(?: *[>+~,] *| +){_ELEMENT})*+", re.ASCII)
+# Selectors that source files may hold, and that turbohtml refuses or never matches.
+_SYNONYMS = {":blank": ":empty", ":current(": ":is(", ":placeholder-shown": "[placeholder]"}
+_SYNONYM = re.compile(rf"""(["']).*?\1|\\.|{"|".join(map(re.escape, _SYNONYMS))}""")
+_ONLY_AS_XPATH = re.compile(r":lexbor-contains\(|\[viewbox", re.IGNORECASE)
 
 
 class Query(NamedTuple):
@@ -33,12 +31,28 @@ def parse_css(selector: str) -> tuple[Query, ...]:
     return tuple(queries)
 
 
-def is_plain(selector: str) -> bool:
-    """Whether it keeps to names, classes, attributes and positions, which the HTML parsers read alike.
+def needs_translation(css: str) -> bool:
+    return bool(_ONLY_AS_XPATH.search(css))
 
-    They differ only over the attributes that SVG spells with capitals or a prefix.
-    """
-    return all(not query.css or _PLAIN.fullmatch(query.css) for query in parse_css(selector))
+
+def css_to_xpath(selector: str) -> str:
+    """Raises cssselect's SelectorError."""
+    from cssselect import HTMLTranslator  # slow to import
+    from cssselect.parser import Function
+    from cssselect.xpath import XPathExpr
+
+    class Translator(HTMLTranslator):
+        def xpath_lexbor_contains_function(self, xpath: XPathExpr, function: Function) -> XPathExpr:
+            """Looks only in the element's own text. A second argument, `i`, ignores case."""
+            words, *ignores_case = (self.xpath_literal(token.value or "") for token in function.arguments)
+            test = f"lower-case(.), lower-case({words})" if ignores_case else f"., {words}"
+            return xpath.add_condition(f"text()[contains({test})]")
+
+    endings = {"element": "", "own text": "/text()", "all text": "//text()", "attribute": "/@"}
+    return " | ".join(
+        f"({Translator().css_to_xpath(css) if css else '.'}){endings[take]}{attribute}"
+        for css, take, attribute in parse_css(selector)
+    )
 
 
 def _alternatives(selector: str) -> list[str]:
@@ -53,7 +67,7 @@ def _alternatives(selector: str) -> list[str]:
 
 
 def _parse_alternative(alternative: str) -> Query:
-    alternative = alternative.strip()
+    alternative = _SYNONYM.sub(lambda found: _SYNONYMS.get(found[0], found[0]), alternative.strip())
     if not (ending := _ENDING.search(alternative)):
         return Query(alternative, "element")
     css, spaced, attribute = alternative[: ending.start()], ending[1], ending[2]

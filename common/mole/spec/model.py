@@ -25,7 +25,7 @@ from mole.secrets.url_credentials import (
     with_login,
 )
 from mole.spec.actions import Action
-from mole.spec.css import CONTAINS, is_plain
+from mole.spec.css import CONTAINS
 from mole.units import parse_duration
 from mole.urls import Origin, origin_of
 
@@ -154,12 +154,6 @@ class Kind(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def uses_xpath(self) -> bool:
         return any(value.uses_xpath for value in self._values)
-
-    @cached_property
-    def needs_only_plain_css(self) -> bool:
-        if self.remove or self.uses_xpath or self.format == "article":
-            return False
-        return all(is_plain(value.select or "") for value in [*self._values, self.next] if value)
 
     @property
     def _values(self) -> list[Value]:

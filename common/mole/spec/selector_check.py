@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from mole.errors import first_line
 from mole.requests.templates import PLACEHOLDER
-from mole.spec.css import CONTAINS, parse_css, xpath_hint
+from mole.spec.css import CONTAINS, css_to_xpath, needs_translation, parse_css, xpath_hint
 from mole.spec.node import Node
 
 # XPath would take `li:frist-child` for an element with a namespace prefix.
@@ -87,7 +87,8 @@ def _languages(page_format: str | None, has_xpath: bool, translated: bool) -> di
 
 
 def _css_problem(selector: str) -> str | None:
-    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+    from cssselect import SelectorError
+    from turbohtml import Element
 
     for query in parse_css(selector):
         if not query.css and query.take == "element":
@@ -97,19 +98,21 @@ def _css_problem(selector: str) -> str | None:
         if query.css.count("[") > query.css.count("]") or query.css.count("(") > query.css.count(")"):
             return "a bracket is not closed"
         try:
-            LexborHTMLParser("").css(query.css or "*")
-        except SelectolaxError:
+            if needs_translation(query.css):
+                css_to_xpath(query.css)
+            else:
+                Element("html").select(query.css or "*")
+        except (ValueError, SelectorError):
             return ""
     return None
 
 
 def _translated_css_problem(selector: str) -> str | None:
     """In a kind that also uses XPath, CSS is run as XPath."""
-    from cssselect import HTMLTranslator, SelectorError
+    from cssselect import SelectorError
 
     try:
-        for query in parse_css(selector):
-            HTMLTranslator().css_to_xpath(query.css or "*")
+        css_to_xpath(selector)
     except SelectorError as error:
         return first_line(error)
     return None if CONTAINS in selector else _css_problem(selector)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mole.documents import Fields
 from mole.errors import PageError
@@ -12,15 +12,16 @@ from mole.text import printable
 from mole_processor.article import read_article, read_main_text
 from mole_processor.content.block_pages import may_be_a_wall, refuse_a_wall
 from mole_processor.content.content import Content
+from mole_processor.content.html_text import title_in_tab
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages.examining import refuse_in_place_of_a_list
 from mole_processor.listing import listed_offers
-from mole_processor.rules.css_scope import CssScope
+from mole_processor.rules.html_scope import CssScope
 from mole_processor.rules.next_page import find_next, says_nothing
 from mole_processor.rules.offers import link_offers, row_offers, with_detail_requests
 from mole_processor.rules.reading import Reading, describe_rule
 from mole_processor.rules.scope import Scope
-from mole_processor.rules.scopes import open_for_rules, open_html, open_scope, unwrapped
+from mole_processor.rules.scopes import open_scope, unwrapped
 from mole_processor.workers.protocol import Limits
 
 
@@ -83,7 +84,7 @@ def _read_feed(page: Content, reading: Reading, limits: Limits) -> PageResult:
 def _read_by_rules(page: Content, reading: Reading, limits: Limits) -> PageResult:
     kind = reading.kind
     with _blaming_a_wall(page):
-        scope = open_for_rules(page, kind)
+        scope = open_scope(page, kind.format, xpath=kind.uses_xpath, remove=kind.remove)
         fields = _fields(page, scope, reading) if reading.gives_a_document else {}
         rows = row_offers(scope, reading, page.context, limits.max_text) if kind.each else ()
         links = link_offers(scope, reading, reading.inherited | fields, page.context) if kind.follow else ()
@@ -91,16 +92,16 @@ def _read_by_rules(page: Content, reading: Reading, limits: Limits) -> PageResul
         for_next = find_next(page, scope, reading, fields)
     if not reading.gives_a_document:
         if not offers:
-            _refuse_a_wall(page, scope)
+            _refuse_a_wall(page)
         if isinstance(scope, CssScope) and not reading.source.crawls_with(reading.name):
-            refuse_in_place_of_a_list(page, scope.title(), has_offers=bool(offers))
+            refuse_in_place_of_a_list(page, title_in_tab(page.tree), has_offers=bool(offers))
         return PageResult(offers, None, for_next)
     rules_matched = bool(fields) and fields.keys() == kind.fields.keys()
     if kind.format != "article":
-        _refuse_a_wall(page, scope, rules_matched=rules_matched)
+        _refuse_a_wall(page, rules_matched=rules_matched)
         is_untitled = "title" not in fields and page.format == "html"
         return PageResult(
-            offers, PageFields(fields, {}), for_next, _whole(page, scope).title() if is_untitled else ""
+            offers, PageFields(fields, {}), for_next, title_in_tab(page.tree) if is_untitled else ""
         )
     guessed = read_article(page.tree, page.context, page.url)
     refuse_a_wall(page.tree, page.text, guessed.get("text", ""), rules_matched=rules_matched)
@@ -141,14 +142,6 @@ def _blaming_a_wall(page: Content) -> Iterator[None]:
         raise
 
 
-def _whole(page: Content, scope: Scope | None) -> CssScope[Any]:
-    return scope if isinstance(scope, CssScope) else open_html(page)
-
-
-def _refuse_a_wall(page: Content, scope: Scope | None = None, *, rules_matched: bool = False) -> None:
-    """`scope` is the whole page, if it has been opened."""
-    if page.format != "html":
-        return
-    whole = _whole(page, scope)
-    if may_be_a_wall(whole.title(), page.text, whole.count_links):
+def _refuse_a_wall(page: Content, *, rules_matched: bool = False) -> None:
+    if page.format == "html" and may_be_a_wall(page.tree, page.text):
         refuse_a_wall(page.tree, page.text, read_main_text(page.tree), rules_matched=rules_matched)

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from mole.documents import Fields
 from mole.urls import origin_of
@@ -15,13 +15,14 @@ from mole_processor.article.main_text import main_lines
 from mole_processor.article.published import date_candidates, first_date
 from mole_processor.article.title import find_title
 from mole_processor.content.html_text import title_in_tab
+from mole_processor.content.html_tree import root_of
 from mole_processor.context import Context
 
 _ICON = re.compile(r"avatar|icon|logo|emoji|spacer|pixel", re.IGNORECASE)
 _LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*)\s*(?:[,;]|$)")
 
 
-def read_article(tree: LexborHTMLParser, context: Context, url: str) -> Fields:
+def read_article(tree: Document, context: Context, url: str) -> Fields:
     """What can be found."""
     declared, layout = Declared(tree), Layout(tree)
     title = find_title(declared, title_in_tab(tree), layout, origin_of(url).host)
@@ -49,15 +50,15 @@ def read_article(tree: LexborHTMLParser, context: Context, url: str) -> Fields:
     return {name: value for name, value in fields.items() if value}
 
 
-def read_main_text(tree: LexborHTMLParser) -> str:
+def read_main_text(tree: Document) -> str:
     layout = Layout(tree)
     return layout.text(main_lines(layout, None))
 
 
-def _language(tree: LexborHTMLParser, declared: Declared) -> str | None:
-    root = tree.root.attributes if tree.root else {}
+def _language(tree: Document, declared: Declared) -> str | None:
+    root = root_of(tree)
     stated = (
-        root.get("lang") or root.get("xml:lang") or "",
+        root.attr("lang") or root.attr("xml:lang") or "",
         *declared.linked("inLanguage", "alternateName"),
         *declared.tags("content-language", "og:locale", "language", "dc.language", "inlanguage"),
     )
@@ -71,14 +72,11 @@ def _first_image(layout: Layout, headline: int | None, text: list[int], context:
     start = text[0] if headline is None or headline > text[0] else headline + 1
     for line, image in layout.images:
         if start <= line <= text[-1]:
-            attributes = image.attributes
-            sides = (attributes.get("width") or "", attributes.get("height") or "")
+            sides = (image.attr("width") or "", image.attr("height") or "")
             is_icon = any(side.isdecimal() and len(side) < 3 for side in sides) or _ICON.search(
-                f"{attributes.get('class')} {attributes.get('src')}"
+                f"{image.attr('class')} {image.attr('src')}"
             )
-            url = context.url(
-                attributes.get("data-src") or attributes.get("data-original") or attributes.get("src")
-            )
+            url = context.url(image.attr("data-src") or image.attr("data-original") or image.attr("src"))
             if url and not is_icon:
                 return url
     return None

@@ -6,7 +6,7 @@ from functools import cached_property
 from html import unescape
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from mole.errors import PageError
 from mole.text import one_line
@@ -20,13 +20,12 @@ _NAMING = ("property", "name", "itemprop", "http-equiv")
 
 
 class Declared:
-    def __init__(self, tree: LexborHTMLParser) -> None:
+    def __init__(self, tree: Document) -> None:
         self._tags: dict[str, list[str]] = {}
-        for tag in tree.tags("meta"):
-            attributes = tag.attributes
-            if content := attributes.get("content"):
+        for tag in tree.select("meta"):
+            if content := tag.attr("content"):
                 for key in _NAMING:
-                    if name := attributes.get(key):
+                    if name := tag.attr(key):
                         self._tags.setdefault(name.lower(), []).append(content)
         self._things = list(_things(tree))
         # Any further article is one that the page lists.
@@ -62,9 +61,9 @@ class Declared:
         return next(filter(None, map(_text, found)), "")
 
 
-def _things(tree: LexborHTMLParser) -> Iterator[Thing]:
-    for script in tree.css('script[type*="ld+json" i]'):
-        waiting = list(listed(_parse(script.text())))
+def _things(tree: Document) -> Iterator[Thing]:
+    for script in tree.select('script[type*="ld+json" i]'):
+        waiting = list(listed(_parse(script.text)))
         for thing in waiting:
             if isinstance(thing, dict):
                 yield thing

@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from mole.documents import Fields
 from mole.url_variants import bare_host, bare_path, split_address
@@ -13,17 +13,17 @@ _LONGEST_LABEL = 20
 _MOST_TEASERS = 5
 
 
-def next_page_of(tree: LexborHTMLParser, context: Context, first: str) -> str | None:
+def next_page_of(tree: Document, context: Context, first: str) -> str | None:
     """Only the first page's own URL with the next number counts. `rel=next` alone may be the next article."""
     here = _number_of(context.page_url, first) if context.page > 1 else None
     numbers = [1, 2] if here is None else [here + 1]  # some sites count from 0
     for number in numbers:
         ending = re.compile(rf"[=/_,.a-z-]0?{number}(?:/|\.\w+)?(?:$|[?&#])")
-        for link in tree.css(f"link[rel~=next i][href*='{number}'], a[href*='{number}']"):
-            href = link.attributes["href"] or ""
+        for link in tree.select(f"link[rel~=next i][href*='{number}'], a[href*='{number}']"):
+            href = link.attr("href") or ""
             if not (ending.search(href) and (url := context.url(href)) and _number_of(url, first) == number):
                 continue
-            label, is_next = link.text().strip(), "next" in (link.attributes.get("rel") or "").lower()
+            label, is_next = link.text.strip(), "next" in (link.attr("rel") or "").lower()
             is_a_pagers = label == str(context.page + 1)
             if is_a_pagers or (
                 not _may_be_a_sequel(url) and (is_next or (number > 1 and len(label) <= _LONGEST_LABEL))
@@ -32,13 +32,13 @@ def next_page_of(tree: LexborHTMLParser, context: Context, first: str) -> str | 
     return None
 
 
-def is_a_list_of_teasers(tree: LexborHTMLParser, article: Fields) -> bool:
+def is_a_list_of_teasers(tree: Document, article: Fields) -> bool:
     """Such as a category, whose further pages hold other articles."""
-    text, headings = article["text"], [link.text().strip() for link in tree.css("h2 a, h3 a, a h2, a h3")]
+    text, headings = article["text"], [link.text.strip() for link in tree.select("h2 a, h3 a, a h2, a h3")]
     if sum(bool(heading) and heading in text for heading in headings) > _MOST_TEASERS:
         return True
-    has_teasers = len(headings) > _MOST_TEASERS or len(tree.css("article")) > 1
-    return "published_at" not in article and (has_teasers or len(tree.css("a img")) > 4 * _MOST_TEASERS)
+    has_teasers = len(headings) > _MOST_TEASERS or len(tree.select("article")) > 1
+    return "published_at" not in article and (has_teasers or len(tree.select("a img")) > 4 * _MOST_TEASERS)
 
 
 def _may_be_a_sequel(url: str) -> bool:

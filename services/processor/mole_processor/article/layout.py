@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from turbohtml import Document, Element, Node, Text
 
 from mole.text import one_line
 from mole_processor.article.roles import Role, Roles
 from mole_processor.content.html_text import CELL_TAGS, LINE_TAGS, PARAGRAPH_TAGS, readable_text
+from mole_processor.content.html_tree import own_texts, parent_of
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
@@ -84,17 +85,17 @@ def size_of(text: str) -> int:
 
 
 class Layout:
-    def __init__(self, tree: LexborHTMLParser) -> None:
+    def __init__(self, tree: Document) -> None:
         self.lines: list[Line] = []
         self.boxes: list[Box] = []  # those that hold any line, each after all that it holds
         self.times: list[Mark] = []
         self.authors: list[Mark] = []
         self.home_links: list[str] = []  # their text, which is often the site's name
-        self.images: list[tuple[int, LexborNode]] = []  # each with the line that follows it
+        self.images: list[tuple[int, Element]] = []  # each with the line that follows it
         self._pieces: list[str] = []
         self._linked = 0
         self._gap = _NEW_PARAGRAPH
-        if body := tree.body:
+        if body := tree.select_one("body"):
             self._walk(body)
 
     def text(self, numbers: Sequence[int]) -> str:
@@ -107,58 +108,54 @@ class Layout:
             parts.append(self.lines[number].text)
         return "".join(parts)
 
-    def _walk(self, body: LexborNode) -> None:
+    def _walk(self, body: Element) -> None:
         # One loop with no recursion: this is much of an article's cost, and pages nest without limit.
         pieces, lines, role_of, promising = self._pieces, self.lines, Roles().of, _promising(body)
         box = Box("body", "", Role.PLAIN, None, 0)
-        above: list[tuple[LexborNode | None, Box, bool]] = []
-        following, in_link = body.first_child, False
+        above: list[tuple[Iterator[Node], Box, bool]] = []
+        following, in_link = iter(body), False
         while True:
-            while node := following:
-                following = node.next
-                if (text := node.text_content) is not None:
-                    if pieces or not text.isspace():
+            while (node := next(following, None)) is not None:
+                if type(node) is not Element:
+                    if type(node) is Text and (not (text := node.data).isspace() or pieces):
                         pieces.append(text)
                         if in_link:
                             self._linked += len(" ".join(text.split()))
                     continue
-                if (tag := node.tag or "") in _NEVER_TEXT:
+                if (tag := node.tag) in _NEVER_TEXT:
                     continue
                 gap = _GAPS.get(tag)
-                if not (child := node.first_child):
+                if not len(node):
                     if gap:
                         self._end_line(box, _NEW_PARAGRAPH if tag == "br" and not pieces else gap)
                     elif tag in ("img", "time"):
-                        self._note(node, tag, {} if tag == "img" else node.attributes, Role.PLAIN)
+                        self._note(node, tag, Role.PLAIN)
                     continue
-                attributes = node.attributes
-                role = Role.ABOUT if tag == "footer" and box.tag == "article" else role_of(tag, attributes)
+                role = Role.ABOUT if tag == "footer" and box.tag == "article" else role_of(tag, node)
                 # Within a sentence, a class may only be styling it.
                 stands_alone = gap or (
-                    role and not pieces and not (following and (following.text_content or "").strip())
+                    role
+                    and not pieces
+                    and not (type(after := node.next_sibling) is Text and after.data.strip())
                 )
-                if (
-                    role >= _BOILERPLATE
-                    and (stands_alone or role >= _HIDDEN)
-                    and node.mem_id not in promising
-                ):
+                if role >= _BOILERPLATE and (stands_alone or role >= _HIDDEN) and node not in promising:
                     if gap:
                         self._end_line(box, gap)
                     continue
-                if tag == "figure" and not node.css_first("table, pre, blockquote, code"):
+                if tag == "figure" and not node.select_one("table, pre, blockquote, code"):
                     role = max(role, Role.CAPTION)
                 elif tag == "pre":
                     self._add_code(node, box)
                     continue
                 above.append((following, box, in_link))
-                following = child
+                following = iter(node)
                 if not gap:
-                    in_link |= tag == "a" and "href" in attributes
-                    self._note(node, tag, attributes, role)
+                    in_link |= tag == "a" and node.attr("href") is not None
+                    self._note(node, tag, role)
                 if stands_alone and tag != "a":
                     if pieces or (gap or 0) > self._gap:
                         self._end_line(box, gap or _SPACE)
-                    box = Box(tag, attributes.get("class") or "", role, box, len(lines))
+                    box = Box(tag, node.attr("class") or "", role, box, len(lines))
             if not above or above[-1][1] is not box:
                 self._end_line(box, _GAPS.get(box.tag, _SPACE))
                 box.end = len(lines)
@@ -180,38 +177,39 @@ class Layout:
         if gap > self._gap:
             self._gap = gap
 
-    def _add_code(self, node: LexborNode, parent: Box) -> None:
+    def _add_code(self, node: Element, parent: Box) -> None:
         self._end_line(parent, _NEW_PARAGRAPH)
         if text := readable_text(node):
             box = Box("pre", "", Role.PLAIN, parent, len(self.lines), len(self.lines) + 1)
             self.lines.append(Line(text, size_of(text), 0, box, _NEW_PARAGRAPH))
             self.boxes.append(box)
 
-    def _note(self, node: LexborNode, tag: str, attributes: dict[str, str | None], role: Role) -> None:
+    def _note(self, node: Element, tag: str, role: Role) -> None:
         line = len(self.lines)
         if tag == "img":
             self.images.append((line, node))
-        elif tag == "time" or (tag == "abbr" and "published" in (attributes.get("class") or "")):
-            self.times.append(Mark(line, attributes.get("datetime") or attributes.get("title") or ""))
-        elif role is _BYLINE or attributes.get("rel") == "author":
+        elif tag == "time" or (tag == "abbr" and "published" in (node.attr("class") or "")):
+            self.times.append(Mark(line, node.attr("datetime") or node.attr("title") or ""))
+        elif role is _BYLINE or node.attr("rel") == "author":
             if len(self.authors) < _MOST_BYLINES:  # they may nest without end
-                self.authors.append(Mark(line, one_line(node.text()[:_LONGEST_BYLINE])))
-        elif tag == "a" and _HOME.fullmatch(attributes.get("href") or ""):
-            self.home_links.append(node.text())
+                self.authors.append(Mark(line, one_line(node.text[:_LONGEST_BYLINE])))
+        elif tag == "a" and _HOME.fullmatch(node.attr("href") or ""):
+            self.home_links.append(node.text)
 
 
-def _promising(body: LexborNode) -> set[int]:
+def _promising(body: Element) -> set[Element]:
     """The elements that may hold the article, whatever their names. Other furniture is never opened."""
-    found: set[int] = set()
-    weighed: set[int] = set()
-    for node in body.css("p, br, h1"):
+    found: set[Element] = set()
+    weighed: set[Element] = set()
+    for node in body.select("p, br, h1"):
         tag = node.tag
-        holder = node.parent if tag == "br" else node
-        if not holder or holder.mem_id in weighed:
+        holder = parent_of(node) if tag == "br" else node
+        if not holder or holder in weighed:
             continue
-        weighed.add(holder.mem_id)
-        if tag == "h1" or size_of(holder.text(deep=tag == "p", strip=True)) >= _LONG_PARAGRAPH:
-            while holder and holder.mem_id not in found:
-                found.add(holder.mem_id)
-                holder = holder.parent
+        weighed.add(holder)
+        texts = holder.stripped_strings if tag == "p" else map(str.strip, own_texts(holder))
+        if tag == "h1" or size_of("".join(texts)) >= _LONG_PARAGRAPH:
+            while holder and holder not in found:
+                found.add(holder)
+                holder = parent_of(holder)
     return found

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import get_args
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from mole.spec.model import DateOrder
 from mole.text import visible
@@ -31,7 +31,7 @@ _LONGEST_DATE, _LONGEST_VAGUE_DATE = 60, 25
 
 
 def date_candidates(
-    tree: LexborHTMLParser, declared: Declared, bylines: Callable[[], list[Byline]], url: str
+    tree: Document, declared: Declared, bylines: Callable[[], list[Byline]], url: str
 ) -> Iterator[str]:
     """Texts that may hold the date, the likeliest first."""
     yield from declared.linked("datePublished")
@@ -39,8 +39,8 @@ def date_candidates(
         yield from declared.tags(name)[:1]
     yield from _labelled(bylines())
     yield from (text for line in bylines() if not line.is_an_update for text in _whole_dates(line))
-    if stated := tree.css_first("[itemprop~=datePublished], time[pubdate]"):
-        yield stated.attributes.get("datetime") or stated.attributes.get("content") or stated.text()
+    if stated := tree.select_one("[itemprop~=datePublished], time[pubdate]"):
+        yield stated.attr("datetime") or stated.attr("content") or stated.text
     if day := _DAY_IN_URL.search(url):
         yield "-".join(day.groups())
     yield from declared.linked("dateCreated")

@@ -1,8 +1,9 @@
 """What an element is for, by its tag and the words that pages commonly use in classes and ids."""
 
 import re
-from collections.abc import Mapping
 from enum import IntEnum
+
+from turbohtml import Element
 
 
 class Role(IntEnum):
@@ -78,23 +79,21 @@ class Roles:
     def __init__(self) -> None:
         self._known: dict[str, Role] = {"": _PLAIN}
 
-    def of(self, tag: str, attributes: Mapping[str, str | None]) -> Role:
-        role = _BY_TAG.get(tag, _PLAIN)
+    def of(self, tag: str, element: Element) -> Role:
+        role, attributes = _BY_TAG.get(tag, _PLAIN), element.attrs
         if not attributes:
             return role
-        names = attributes.get("class") or ""
+        names = element.attr("class") or ""
         is_titled = tag in _NAMED_FOR_THEIR_TEXT or names == "section"
         if "id" in attributes and (not is_titled or attributes["id"] == "comments"):
             names = f"{names} {attributes['id']}"
-        if "itemprop" in attributes:
-            if attributes["itemprop"] == "articleBody":
+        if (itemprop := element.attr("itemprop")) is not None:
+            if itemprop == "articleBody":
                 return Role.CONTENT
-            names = f"{names} {attributes['itemprop']}"
-        if "hidden" in attributes or (
-            "style" in attributes and _HIDING_STYLE.search(attributes["style"] or "")
-        ):
+            names = f"{names} {itemprop}"
+        if "hidden" in attributes or ((style := element.attr("style")) and _HIDING_STYLE.search(style)):
             role = Role.HIDDEN
-        elif "role" in attributes and attributes["role"] in _LANDMARKS:
+        elif element.attr("role") in _LANDMARKS:
             role = Role.BOILERPLATE
         if (named := self._known.get(names)) is None:
             named = self._known[names] = _role_named(names)

@@ -5,24 +5,20 @@ wall, and one with a little needs two signs of it.
 """
 
 import re
-from collections.abc import Callable
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from mole.bot_challenges import CHALLENGE, has_challenge_marker
 from mole.errors import PageError
 from mole_processor.article.layout import size_of
-from mole_processor.content.html_text import readable_text, title_in_tab
+from mole_processor.content.html_text import text_of_body, title_in_tab
 
 _MOST_TEXT = 1000
 _MOST_TEXT_BESIDE_A_PHRASE = 300
 _HARDLY_ANY_TEXT = 80
 _FEW_LINKS, _SMALL_PAGE = 10, 32_000
 _PASSWORD = "input[type=password i]"
-# Written out, since lexbor finds nothing for `:is(header, nav) input`.
-_PASSWORD_IN_A_LOGIN_BOX = ", ".join(
-    f"{tag} {_PASSWORD}" for tag in ("header", "nav", "aside", "footer", "dialog")
-)
+_PASSWORD_IN_A_LOGIN_BOX = f":is(header, nav, aside, footer, dialog) {_PASSWORD}"
 _TITLE_PARTS = re.compile(r"[.!?…！]* ?(?:[|–—·»_]| - |(?<![a-z])-|$) ?", re.IGNORECASE)
 
 
@@ -62,26 +58,25 @@ _LOGIN_PHRASE = _any_of(
 _HINTS = ("password", "human", "not a robot", "to continue", "logged in", "signed in", "验证", "登录")
 
 
-def refuse_a_wall(tree: LexborHTMLParser, markup: str, text: str, *, rules_matched: bool = False) -> None:
+def refuse_a_wall(tree: Document, markup: str, text: str, *, rules_matched: bool = False) -> None:
     """Raises PageError. `text` is the page's main text. Rules that match speak for the page."""
     if (size := size_of(text)) > _MOST_TEXT:
         return
     is_bare, titles = size <= _HARDLY_ANY_TEXT, title_parts(title_in_tab(tree))
     # A notice may stand in a box that was taken for furniture.
-    page_result = (readable_text(tree.body) if is_bare and tree.body else text).lower()
+    shown = (text_of_body(tree) if is_bare else text).lower()
     is_short = size <= _MOST_TEXT_BESIDE_A_PHRASE
 
     titled, phrased = (
         any(map(_CHALLENGE_TITLE.fullmatch, titles)),
-        bool(_CHALLENGE_PHRASE.search(page_result)),
+        bool(_CHALLENGE_PHRASE.search(shown)),
     )
     if has_challenge_marker(markup) or (phrased and (titled or is_short)) or (titled and not text):
         raise PageError(CHALLENGE, retry=True)
 
-    titled, phrased = any(map(_LOGIN_TITLE.fullmatch, titles)), bool(_LOGIN_PHRASE.search(page_result))
-    boxed = {node.mem_id for node in tree.css(_PASSWORD_IN_A_LOGIN_BOX)}
-    has_form = len(tree.css(_PASSWORD)) > len(boxed)
-    is_only_a_form = has_form and is_bare and not tree.css_first("h1, h2")
+    titled, phrased = any(map(_LOGIN_TITLE.fullmatch, titles)), bool(_LOGIN_PHRASE.search(shown))
+    has_form = len(tree.select(_PASSWORD)) > len(tree.select(_PASSWORD_IN_A_LOGIN_BOX))
+    is_only_a_form = has_form and is_bare and not tree.select_one("h1, h2")
     one_is_enough = not rules_matched and ((phrased and is_short) or (titled and is_bare))
     is_only_a_notice = is_bare and _LOGIN_PHRASE.search(text.lower())
     if titled + phrased + has_form >= 2 or is_only_a_form or is_only_a_notice or one_is_enough:
@@ -91,12 +86,12 @@ def refuse_a_wall(tree: LexborHTMLParser, markup: str, text: str, *, rules_match
         )
 
 
-def may_be_a_wall(title: str, markup: str, count_links: Callable[[], int]) -> bool:
+def may_be_a_wall(tree: Document, markup: str) -> bool:
     """A quick look, since finding a page's main text costs more than most rules do."""
-    titles = title_parts(title)
+    titles = title_parts(title_in_tab(tree))
     if any(map(_CHALLENGE_TITLE.fullmatch, titles)) or any(map(_LOGIN_TITLE.fullmatch, titles)):
         return True
-    if len(markup) > _SMALL_PAGE or count_links() > _FEW_LINKS:
+    if len(markup) > _SMALL_PAGE or len(tree.select("a")) > _FEW_LINKS:
         return False
     return any(map(markup.lower().__contains__, _HINTS)) or has_challenge_marker(markup)
 

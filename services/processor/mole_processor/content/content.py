@@ -8,13 +8,13 @@ from datetime import UTC
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from mole.decoding import Decoded, decode, is_binary
 from mole.messages import Body
 from mole.spec.model import Source
 from mole_processor.content.gzipped import unzipped
-from mole_processor.content.html_text import BASE
+from mole_processor.content.html_tree import parse_html
 from mole_processor.content.sniffing import Sniffed, sniff
 from mole_processor.context import Context
 
@@ -104,11 +104,11 @@ class Content:
         return sniff(self.text, self.content_type)
 
     @cached_property
-    def tree(self) -> LexborHTMLParser:
+    def tree(self) -> Document:
         """From here on, `context` heeds the page's `<base>`."""
-        tree = LexborHTMLParser(self.markup)
-        if base := tree.css_first(BASE):
-            self.context = self.context.heeding_base(base.attributes["href"])
+        tree = parse_html(self.markup)
+        if base := tree.select_one("base[href]"):
+            self.context = self.context.heeding_base(base.attr("href"))
         return tree
 
     @property

@@ -3,9 +3,10 @@
 import re
 from html import unescape
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from turbohtml import Document, Element
 
 from mole.text import one_line, printable
+from mole_processor.content.html_tree import parse_html
 
 PARAGRAPH_TAGS = (
     *("p", "div", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "dl", "table", "blockquote", "pre", "hr"),
@@ -15,8 +16,6 @@ PARAGRAPH_TAGS = (
 LINE_TAGS = ("br", "li", "tr", "dt", "dd")
 CELL_TAGS = ("td", "th")
 RAW_TEXT_TAGS = ("script", "style", "textarea", "title")  # read as they are, when asked for by name
-BASE = "base[href]"
-TITLE_IN_TAB = "title:not(svg > *)"
 _UNSEEN_TAGS = (
     *("script", "style", "template", "noscript", "svg", "iframe"),
     *("noembed", "noframes", "select", "textarea", "head"),
@@ -38,13 +37,10 @@ _IN_PLACE_OF = (
 )
 
 
-def readable_text(node: LexborNode) -> str:
-    if node.tag in RAW_TEXT_TAGS:
-        return printable(node.text()).strip()
-    return text_of_serialised(node.html or "")
-
-
-def text_of_serialised(markup: str) -> str:
+def readable_text(element: Element) -> str:
+    if element.tag in RAW_TEXT_TAGS:
+        return printable(element.text).strip()
+    markup = element.html
     pieces = _TAG.split(markup)  # text, a tag's name, text, and so on
     if not _NEED_CARE.isdisjoint(pieces[1::2]):
         pieces = _TAG.split(_PRE.sub(_keep_layout, _UNSEEN.sub("", markup)))
@@ -54,14 +50,18 @@ def text_of_serialised(markup: str) -> str:
     return _BLANK_LINES.sub("\n\n", text).replace(_INDENT, " ").strip()
 
 
-def html_to_text(markup: str) -> str:
-    body = LexborHTMLParser(markup).body
+def text_of_body(tree: Document) -> str:
+    body = tree.select_one("body")
     return readable_text(body) if body else ""
 
 
-def title_in_tab(tree: LexborHTMLParser) -> str:
-    tag = tree.css_first(TITLE_IN_TAB)
-    return one_line(tag.text()) if tag else ""
+def html_to_text(markup: str) -> str:
+    return text_of_body(parse_html(markup))
+
+
+def title_in_tab(tree: Document) -> str:
+    tag = tree.select_one("title:not(svg > *)")
+    return one_line(tag.text) if tag else ""
 
 
 def _keep_layout(block: re.Match[str]) -> str:

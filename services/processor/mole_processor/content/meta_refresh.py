@@ -20,8 +20,8 @@ def refresh_of(page: Content, body: Body, most: int) -> RedirectChain | None:
     if page.is_binary or not (body.refresh or _mentions_a_refresh(page.text)) or page.format != "html":
         return None
     whole = page.unparsed()
-    tags = whole.tree.css("meta[http-equiv=refresh i][content]")
-    stated = [(tag.attributes["content"], tag.parent and tag.parent.tag == "noscript") for tag in tags]
+    tags = whole.tree.select("meta[http-equiv=refresh i][content]")
+    stated = [(tag.attr("content"), tag.matches("noscript > *")) for tag in tags]
     for content, needs_no_scripts in [(body.refresh, False), *stated]:
         found = _REFRESH.fullmatch((content or "").strip()[:_LONGEST])
         if not (found and (url := whole.context.url(found[3]))) or int(found[1]) > _LONGEST_DELAY:
@@ -42,4 +42,4 @@ def _mentions_a_refresh(markup: str) -> bool:
 
 
 def _is_bare(page: Content) -> bool:
-    return len(page.tree.css("a[href]")) < 10 and size_of(read_main_text(page.tree)) <= _MOST_TEXT
+    return len(page.tree.select("a[href]")) < 10 and size_of(read_main_text(page.tree)) <= _MOST_TEXT

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from mole.urls import canonical
 from mole_processor.content.content import Content
@@ -16,8 +16,8 @@ _INDEX = re.compile(r"/(?:index|default|home)(?:\.\w+)?(?=\?|$)", re.IGNORECASE)
 _NAMES_A_PAGE = re.compile(r"(?:^|&)(?:\w*id|p|q|t|page|title|view)=", re.IGNORECASE)
 
 
-def robots_directives(tree: LexborHTMLParser, headers: Iterable[str]) -> set[str]:
-    texts = [tag.attributes["content"] or "" for tag in tree.css(_OUR_META)]
+def robots_directives(tree: Document, headers: Iterable[str]) -> set[str]:
+    texts = [tag.attr("content") or "" for tag in tree.select(_OUR_META)]
     for header in headers:
         is_for_us = True
         for part in header.lower().split(","):
@@ -32,14 +32,13 @@ def robots_directives(tree: LexborHTMLParser, headers: Iterable[str]) -> set[str
 def canonical_link(page: Content, start: str | None) -> str | None:
     """A page that only sends a browser on counts as naming that page."""
     tree = page.tree
-    if (refresh := tree.css_first("head meta[http-equiv=refresh i][content]")) and (
-        refresh.parent and refresh.parent.tag != "noscript"
-    ):
-        found = _AT_ONCE.match(refresh.attributes["content"] or "")
+    refresh = tree.select_one("head meta[http-equiv=refresh i][content]")
+    if refresh and not refresh.matches("noscript > *"):
+        found = _AT_ONCE.match(refresh.attr("content") or "")
         if found and (url := page.context.url(found[1])):
             return without_sessions([url])[0]
-    link = tree.css_first("head link[rel~=canonical i][href]")
-    if not (url := page.context.url(link.attributes["href"]) if link else None):
+    link = tree.select_one("head link[rel~=canonical i][href]")
+    if not (url := page.context.url(link.attr("href")) if link else None):
         return None
     return None if _is_a_mistake(url, page.url, start) else without_sessions([url])[0]
 

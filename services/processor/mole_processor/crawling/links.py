@@ -1,6 +1,6 @@
 """The links on a page that a crawl may follow."""
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element
 
 from mole_processor.content.content import Content
 from mole_processor.discovery.sessions import without_sessions
@@ -12,9 +12,8 @@ _LONGEST_LABEL = 2000
 def links_of(page: Content, *, with_labels: bool) -> dict[str, str]:
     """Each URL once, in the page's order, with the text of all the links to it."""
     labels: dict[str, str] = {}
-    for link in page.tree.css(_LINKS):
-        attributes = link.attributes
-        address, _, fragment = (attributes.get("href") or attributes.get("src") or "").partition("#")
+    for link in page.tree.select(_LINKS):
+        address, _, fragment = (link.attr("href") or link.attr("src") or "").partition("#")
         href = f"{address}#{fragment}" if fragment.startswith(("/", "!")) else address
         label = labels.setdefault(href, "")
         if with_labels and len(label) < _LONGEST_LABEL:
@@ -26,7 +25,7 @@ def links_of(page: Content, *, with_labels: bool) -> dict[str, str]:
     return links
 
 
-def _label(link: LexborNode) -> str:
-    image = link.css_first("img[alt]")
-    texts = link.text(), link.attributes.get("title"), image.attributes["alt"] if image else None
+def _label(link: Element) -> str:
+    image = link.select_one("img[alt]")
+    texts = link.text, link.attr("title"), image.attr("alt") if image else None
     return " ".join(filter(None, texts))

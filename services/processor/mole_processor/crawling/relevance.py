@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
-from mole_processor.content.html_text import readable_text
+from mole_processor.content.html_text import text_of_body
 
 _HALF_RELEVANT = 1 / 1000  # the topic's words, for each character of a page
 _LABEL_WEIGHS = 0.6  # the rest is for the page that the link is on
@@ -21,8 +21,8 @@ class Topic:
     def of(words: tuple[str, ...]) -> "Topic | None":
         return Topic(words) if words else None
 
-    def relevance_of(self, tree: LexborHTMLParser) -> float:
-        text = readable_text(tree.body).casefold() if tree.body else ""
+    def relevance_of(self, tree: Document) -> float:
+        text = text_of_body(tree).casefold()
         density = sum(len(word.findall(text)) for word in self._words) / max(len(text), 1)
         return density / (density + _HALF_RELEVANT)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from mole_processor.context import Context
 
@@ -15,21 +15,20 @@ _NAMED_A_FEED = re.compile(r"\b(?:rss|atom|feed)", re.IGNORECASE)
 _OF_COMMENTS = re.compile(r"\bcomments?(?:[ /-](?:feed|rss|atom|default)|\.xml| on\b)", re.IGNORECASE)
 
 
-def find_feed(tree: LexborHTMLParser, context: Context, page: str) -> str | None:
+def find_feed(tree: Document, context: Context, page: str) -> str | None:
     """The page's own feed, such as a category's, or else the first that it names."""
     feeds, below = list(_feeds(tree, context)), page.rstrip("/") + "/"
     return next((feed for feed in feeds if feed.startswith(below)), feeds[0] if feeds else None)
 
 
-def _feeds(tree: LexborHTMLParser, context: Context) -> Iterator[str]:
-    for link in tree.css("link[href]:is([rel~=alternate i], [rel~=feed i])"):
-        attributes = link.attributes
+def _feeds(tree: Document, context: Context) -> Iterator[str]:
+    for link in tree.select("link[href]:is([rel~=alternate i], [rel~=feed i])"):
         media_type, names = (
-            attributes.get("type") or "",
-            f"{attributes.get('title') or ''} {attributes['href']}",
+            link.attr("type") or "",
+            f"{link.attr('title') or ''} {link.attr('href')}",
         )
         is_feed = _FEED_TYPE.match(media_type) or (
             _GENERAL_TYPE.match(media_type) and _NAMED_A_FEED.search(names) and "oembed" not in names.lower()
         )
-        if is_feed and not _OF_COMMENTS.search(names) and (url := context.url(attributes["href"])):
+        if is_feed and not _OF_COMMENTS.search(names) and (url := context.url(link.attr("href"))):
             yield url

@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from turbohtml import Document, Element
 
 from mole.text import one_line
 from mole.urls import canonical
 from mole_processor.article.layout import HEADINGS, size_of
 from mole_processor.article.roles import Role, Roles
+from mole_processor.content.html_tree import parent_of
 from mole_processor.context import Context
 from mole_processor.discovery.pages import may_be_a_page, site_of
 from mole_processor.discovery.sessions import without_sessions
@@ -40,10 +41,10 @@ class _Link(NamedTuple):
     is_headline: bool
 
 
-def article_links(tree: LexborHTMLParser, context: Context, hub: str, match: str | None) -> list[str]:
+def article_links(tree: Document, context: Context, hub: str, match: str | None) -> list[str]:
     """With `match`, every link outside the menus that it fits. Otherwise those that look like headlines."""
     site, hub, places = site_of(hub), canonical(hub), _Places(tree)
-    anchors = [(each, url) for each in tree.css("a[href]") if (url := context.url(each.attributes["href"]))]
+    anchors = [(each, url) for each in tree.select("a[href]") if (url := context.url(each.attr("href")))]
     links = []
     for (anchor, _), url in zip(anchors, without_sessions([url for _, url in anchors]), strict=True):
         page = canonical(url)
@@ -57,7 +58,7 @@ def article_links(tree: LexborHTMLParser, context: Context, hub: str, match: str
         in_boilerplate, in_heading = places.around(anchor)
         if in_boilerplate or (not re.search(match, url) if match else _is_a_listing(path, query)):
             continue
-        label = one_line(anchor.text()) or anchor.attributes.get("title") or ""
+        label = one_line(anchor.text) or anchor.attr("title") or ""
         is_headline = match or in_heading or size_of(label) >= _SHORTEST_HEADLINE
         if is_headline or "#" not in url:  # such as a thread's last post
             folder = path.rstrip("/").rpartition("/")[0]
@@ -81,31 +82,31 @@ def _is_a_listing(path: str, query: str) -> bool:
 class _Places:
     """Where on the page an element stands."""
 
-    def __init__(self, tree: LexborHTMLParser) -> None:
+    def __init__(self, tree: Document) -> None:
         self._roles = Roles()
-        self._known: dict[int, tuple[bool, bool]] = {}
+        self._known: dict[Element, tuple[bool, bool]] = {}
         # Whatever holds the main part of the page is no furniture, though its class may name a sidebar.
-        if node := tree.css_first("main, [role=main]") or tree.css_first("h1"):
+        if node := tree.select_one("main, [role=main]") or tree.select_one("h1"):
             for holder in self._unknown_ancestors(node):
-                self._known[holder.mem_id] = (False, False)
+                self._known[holder] = (False, False)
 
-    def around(self, anchor: LexborNode) -> tuple[bool, bool]:
+    def around(self, anchor: Element) -> tuple[bool, bool]:
         """Whether it is in the page's furniture, and whether it is a heading."""
         chain = self._unknown_ancestors(anchor)
-        parent = chain[-1].parent if chain else anchor
-        chrome, named = self._known.get(parent.mem_id, (False, False)) if parent else (False, False)
+        parent = parent_of(chain[-1]) if chain else anchor
+        chrome, named = self._known.get(parent, (False, False)) if parent else (False, False)
         for node in reversed(chain):
-            role = self._roles.of(node.tag or "", node.attributes)
+            role = self._roles.of(node.tag, node)
             chrome |= node.tag in _CHROME or role is Role.COMMENTS
             named |= role is Role.BOILERPLATE
-            self._known[node.mem_id] = chrome, named
-        parent = anchor.parent
-        is_heading = bool(parent and parent.tag in HEADINGS) or anchor.css_first("h2, h3, h4") is not None
+            self._known[node] = chrome, named
+        parent = parent_of(anchor)
+        is_heading = bool(parent and parent.tag in HEADINGS) or anchor.select_one("h2, h3, h4") is not None
         return chrome or (named and not is_heading), is_heading
 
-    def _unknown_ancestors(self, node: LexborNode | None) -> list[LexborNode]:
+    def _unknown_ancestors(self, node: Element | None) -> list[Element]:
         chain = []
-        while node and node.tag not in ("body", "html") and node.mem_id not in self._known:
+        while node and node.tag not in ("body", "html") and node not in self._known:
             chain.append(node)
-            node = node.parent
+            node = parent_of(node)
         return chain

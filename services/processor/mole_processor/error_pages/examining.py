@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import quote, unquote
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from mole.documents import Fields
 from mole.keys import content_hash, url_hash
@@ -16,6 +16,7 @@ from mole_processor.article import read_main_text
 from mole_processor.article.layout import size_of
 from mole_processor.content.block_pages import title_parts
 from mole_processor.content.content import Content
+from mole_processor.content.html_tree import own_texts
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages import wording
 from mole_processor.error_pages.likeness import are_like_titles, keywords_of, share_phrases, words_of
@@ -46,7 +47,7 @@ class Examination:
     may_differ_from_its_row: bool  # a rule's text need not repeat what the list said
     is_crawled: bool
     is_proved_by_its_rules: bool
-    tree: LexborHTMLParser | None
+    tree: Document | None
 
     @classmethod
     def of(
@@ -205,9 +206,9 @@ class Examination:
         """In any element but a link, since an error page may list the latest items."""
         if not (self.tree and (headline := self.row.get("title"))):
             return False
-        nodes = self.tree.css("body *:not(a, a *, script, style)")
+        nodes = self.tree.select("body *:not(a, a *, script, style)")
         name = unquote(bare_path(self._asked)).rpartition("/")[2]  # which it may quote, too
-        texts = (unquote(node.text(deep=False)) for node in nodes)
+        texts = (unquote("".join(own_texts(node))) for node in nodes)
         return any(are_like_titles(headline, text) and f"/{name}" not in text for text in texts)
 
     def _by_its_wording(self) -> str | None:

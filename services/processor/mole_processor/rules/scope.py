@@ -21,6 +21,13 @@ def link_of(attribute: Callable[[str], str | None], value: Value) -> str | None:
     return (attribute("href") or attribute("src")) if wants_a_link else None
 
 
+def xpath_value(found: object) -> object:
+    """XPath has only floats, even for a count."""
+    if isinstance(found, float):
+        return int(found) if found.is_integer() else found
+    return found if isinstance(found, bool) else str(found)
+
+
 def unusable(selector: str | None, language: str, page_format: str, error: Exception) -> PageError:
     hint = xpath_hint(selector or "") if language == "CSS" else ""
     cause = first_line(error).rstrip(".")

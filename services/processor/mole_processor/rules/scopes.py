@@ -3,25 +3,15 @@
 from collections.abc import Sequence
 
 from mole.requests.templates import as_text
-from mole.spec.model import Kind
 from mole_processor.content.content import Content
+from mole_processor.content.html_tree import copy_for_xpath, root_of
 from mole_processor.content.parsing import parse_json, parse_xml
-from mole_processor.rules.css_scope import HtmlScope
+from mole_processor.rules.html_scope import CssScope, XPathScope
 from mole_processor.rules.json_scope import JsonScope
 from mole_processor.rules.reading import Reading
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import read_values
-from mole_processor.rules.xpath_scope import HtmlXPathScope, XmlScope
-
-
-def open_for_rules(page: Content, kind: Kind) -> Scope:
-    if kind.needs_only_plain_css and not page.has_tree and _format_of(page, kind.format) == "html":
-        from mole_processor.rules.quick_scope import QuickScope  # its parser is slow to import
-
-        if scope := QuickScope.of_page(page.markup):
-            page.context = page.context.heeding_base(scope.base)
-            return scope
-    return open_scope(page, kind.format, xpath=kind.uses_xpath, remove=kind.remove)
+from mole_processor.rules.xml_scope import XmlScope
 
 
 def open_scope(page: Content, page_format: str | None, *, xpath: bool, remove: Sequence[str] = ()) -> Scope:
@@ -33,15 +23,10 @@ def open_scope(page: Content, page_format: str | None, *, xpath: bool, remove: S
         for selector in remove:
             xml.remove(selector)
         return xml
-    html = open_html(page)
+    html = CssScope(root_of(page.tree))
     for selector in remove:
         html.remove(selector)
-    return HtmlXPathScope.of_html(page.tree) if xpath else html
-
-
-def open_html(page: Content) -> HtmlScope:
-    assert page.tree.root is not None
-    return HtmlScope(page.tree.root)
+    return XPathScope(root_of(copy_for_xpath(page.tree))) if xpath else html
 
 
 def unwrapped(page: Content, reading: Reading) -> Content | None:
