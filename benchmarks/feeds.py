@@ -11,8 +11,8 @@ import feedparser
 from mole.decoding import decode
 from mole.urls import resolve
 from mole_processor.content.sniffing import sniff
-from mole_processor.context import Context
 from mole_processor.feeds import read_feed
+from mole_processor.normalizing.page_context import Context
 
 _URL = "https://example.com/feeds/feed"
 

@@ -12,19 +12,19 @@ from mole.messages import Body, Job, Listing, Matches, Offer, PageCursor, Redire
 from mole.rows import unpack_row
 from mole.spec.model import unpack_source
 from mole.units import count_of
-from mole_processor.captured import bodies_in, read_captured
 from mole_processor.content.content import Content
 from mole_processor.content.meta_refresh import refresh_of
 from mole_processor.crawling import read_crawled
-from mole_processor.document_page import DocumentPage
 from mole_processor.feeds.channel import Channel, read_channel
 from mole_processor.feeds.ttl import read_ttl
-from mole_processor.former_readings import with_former_links
+from mole_processor.normalizing.former_offers import with_former_links
 from mole_processor.page_reader import MissingField, PageResult, limited_offers, read_page
-from mole_processor.pagination import next_of_a_list
+from mole_processor.pages.captured_responses import bodies_in, read_captured
+from mole_processor.pages.document_page import DocumentPage
+from mole_processor.pages.pagination import next_of_a_list
 from mole_processor.rules.former_rules import with_former_keys
 from mole_processor.rules.match_counts import values_by_rule
-from mole_processor.rules.reading import Reading
+from mole_processor.rules.rule_run import Reading
 from mole_processor.workers.protocol import Extracted, Limits, Notes
 
 

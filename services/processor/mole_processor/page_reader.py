@@ -13,13 +13,13 @@ from mole_processor.article import read_article, read_main_text
 from mole_processor.content.block_pages import may_be_a_wall, refuse_a_wall
 from mole_processor.content.content import Content
 from mole_processor.content.html_text import title_in_tab
+from mole_processor.discovery.automatic_offers import listed_offers
 from mole_processor.documents.multi_page import PageFields
-from mole_processor.error_pages.examining import refuse_in_place_of_a_list
-from mole_processor.listing import listed_offers
+from mole_processor.error_pages.detection import refuse_in_place_of_a_list
 from mole_processor.rules.html_scope import CssScope
 from mole_processor.rules.next_page import find_next, says_nothing
 from mole_processor.rules.offers import link_offers, row_offers, with_detail_requests
-from mole_processor.rules.reading import Reading, describe_rule
+from mole_processor.rules.rule_run import Reading, describe_rule
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.scopes import open_scope, unwrapped
 from mole_processor.workers.protocol import Limits

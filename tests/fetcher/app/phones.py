@@ -22,7 +22,7 @@ from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole_admin.trial.trial import trial_job
 from mole_fetcher.app.backend import AppBackend
-from mole_processor.captured import bodies_in
+from mole_processor.pages.captured_responses import bodies_in
 from tests.support.fetching import ENVIRONMENT
 from tests.support.origin import Reply
 

@@ -8,7 +8,7 @@ from msgspec import structs
 from mole.errors import PageError
 from mole.rows import Row, pack_row
 from mole.settings import Settings
-from mole_processor.error_pages.likeness import are_like_titles, share_phrases
+from mole_processor.error_pages.similarity import are_like_titles, share_phrases
 from mole_processor.extraction import extract
 from mole_processor.workers.protocol import Limits
 from tests.support.reading import job_and_body

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from mole.errors import PageError
 from mole_processor.content.sniffing import sniff
-from mole_processor.context import Context
 from mole_processor.feeds import read_feed
+from mole_processor.normalizing.page_context import Context
 from tests.support.pages import article, entry, rss
 from tests.support.reading import documents, read
 

@@ -8,7 +8,7 @@ from mole.errors import PageError
 from mole.rows import Row
 from mole_processor.content.html_text import html_to_text
 from mole_processor.documents.merging import merge
-from mole_processor.rules.numbers import parse_number
+from mole_processor.normalizing.numbers import parse_number
 from mole_processor.workers.protocol import Limits
 from tests.support.reading import documents, read
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mole_processor.context import Context
 from mole_processor.dates import read_date
+from mole_processor.normalizing.page_context import Context
 from tests.support.pages import article
 
 SITE = "https://a.test"

@@ -16,7 +16,7 @@ from mole.spec.model import Kind, Source, Value, type_of
 from mole.text import one_line
 from mole.units import count_of
 from mole_admin.trial.trial import documents_of
-from mole_processor.rules.reading import describe_rule, script_hint
+from mole_processor.rules.rule_run import describe_rule, script_hint
 from mole_processor.workers.protocol import Extracted, Notes
 
 LINKS = ("url", "image", "enclosures")

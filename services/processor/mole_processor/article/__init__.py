@@ -9,14 +9,14 @@ from mole.documents import Fields
 from mole.urls import origin_of
 from mole_processor.article.author import find_author
 from mole_processor.article.byline import find_bylines
-from mole_processor.article.declared import Declared
 from mole_processor.article.layout import Layout
 from mole_processor.article.main_text import main_lines
+from mole_processor.article.metadata import Declared
 from mole_processor.article.published import date_candidates, first_date
 from mole_processor.article.title import find_title
 from mole_processor.content.html_text import title_in_tab
 from mole_processor.content.html_tree import root_of
-from mole_processor.context import Context
+from mole_processor.normalizing.page_context import Context
 
 _ICON = re.compile(r"avatar|icon|logo|emoji|spacer|pixel", re.IGNORECASE)
 _LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*)\s*(?:[,;]|$)")

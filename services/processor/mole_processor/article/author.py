@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from mole_processor.article.byline import Byline
-from mole_processor.article.declared import Declared
+from mole_processor.article.metadata import Declared
 from mole_processor.article.roles import Role
 
 _AUTHOR_TAGS = (

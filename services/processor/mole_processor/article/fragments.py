@@ -9,7 +9,7 @@ from turbohtml import Document, Element, Text
 from mole.documents import Fields
 from mole_processor.content.html_text import html_to_text, readable_text
 from mole_processor.content.html_tree import parent_of, select_from
-from mole_processor.error_pages.likeness import are_like_titles
+from mole_processor.error_pages.similarity import are_like_titles
 
 _RANKS = {f"h{level}": level for level in range(1, 7)} | {"dt": 7}
 _HEADING = ", ".join(_RANKS)

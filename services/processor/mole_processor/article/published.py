@@ -11,12 +11,12 @@ from turbohtml import Document
 from mole.spec.model import DateOrder
 from mole.text import visible
 from mole_processor.article.byline import Byline
-from mole_processor.article.declared import Declared
+from mole_processor.article.metadata import Declared
 from mole_processor.article.roles import Role
-from mole_processor.context import Context
 from mole_processor.dates import parse_date
 from mole_processor.dates.order import dates_in_numbers
-from mole_processor.survey import read_surveyed
+from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.two_passes import read_surveyed
 
 _DATE_TAGS = (
     *("article:published_time", "datepublished", "og:published_time", "og:article:published_time"),

@@ -4,8 +4,8 @@ import re
 from itertools import chain
 from typing import NamedTuple
 
-from mole_processor.article.declared import Declared
 from mole_processor.article.layout import Layout, Line, size_of
+from mole_processor.article.metadata import Declared
 from mole_processor.article.roles import Role
 
 _WIDE = r"[^\0-\u2e7f]"  # scripts that put no spaces around a separator

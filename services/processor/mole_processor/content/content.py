@@ -16,7 +16,7 @@ from mole.spec.model import Source
 from mole_processor.content.gzipped import unzipped
 from mole_processor.content.html_tree import parse_html
 from mole_processor.content.sniffing import Sniffed, sniff
-from mole_processor.context import Context
+from mole_processor.normalizing.page_context import Context
 
 _BARE_ROWS = re.compile(r"(?:\s|<!--.*?-->)*+<(?:tr|td|th|tbody|thead)[\s>]", re.IGNORECASE | re.DOTALL)
 _LANGUAGE = re.compile(

@@ -8,7 +8,13 @@ from typing import TypeVar
 
 from lxml import etree
 
-from mole_processor.content.parsing import PARSER_OPTIONS, Element, first_element, mended_xml, recover_xml
+from mole_processor.content.xml_and_json import (
+    PARSER_OPTIONS,
+    Element,
+    first_element,
+    mended_xml,
+    recover_xml,
+)
 
 T = TypeVar("T")
 Reader = Callable[[Element, Iterator[Element]], T]  # takes the root, and its outermost entries

@@ -13,7 +13,7 @@ from mole_processor.crawling.directives import canonical_link, robots_directives
 from mole_processor.crawling.links import links_of
 from mole_processor.crawling.relevance import Topic
 from mole_processor.crawling.traps import date_in, is_a_trap
-from mole_processor.discovery.pages import may_be_a_page, site_of
+from mole_processor.discovery.link_filters import may_be_a_page, site_of
 
 
 class Crawled(NamedTuple):

@@ -7,7 +7,7 @@ from turbohtml import Document
 
 from mole.urls import canonical
 from mole_processor.content.content import Content
-from mole_processor.discovery.sessions import without_sessions
+from mole_processor.normalizing.session_ids import without_sessions
 
 _OUR_META = "meta[content]:is([name=robots i], [name=mole i])"
 _FOR_ONE_CRAWLER = re.compile(r"(?!max-|unavailable_after)([\w-]+)\s*:(.*)")

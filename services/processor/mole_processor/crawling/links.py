@@ -3,7 +3,7 @@
 from turbohtml import Element
 
 from mole_processor.content.content import Content
-from mole_processor.discovery.sessions import without_sessions
+from mole_processor.normalizing.session_ids import without_sessions
 
 _LINKS = ":is(a, area)[href]:not([rel~=nofollow i], [download]), frame[src]"
 _LONGEST_LABEL = 2000

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from turbohtml import Document
 
-from mole_processor.context import Context
+from mole_processor.normalizing.page_context import Context
 
 _FEED_TYPE = re.compile(
     r"\s*(?:application|text)/(?:x[.-])?(?:(?:rss|atom|rdf)\+xml|feed\+json)", re.IGNORECASE

@@ -10,9 +10,9 @@ from mole.urls import canonical
 from mole_processor.article.layout import HEADINGS, size_of
 from mole_processor.article.roles import Role, Roles
 from mole_processor.content.html_tree import parent_of
-from mole_processor.context import Context
-from mole_processor.discovery.pages import may_be_a_page, site_of
-from mole_processor.discovery.sessions import without_sessions
+from mole_processor.discovery.link_filters import may_be_a_page, site_of
+from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.session_ids import without_sessions
 
 _FURTHER_PAGE = re.compile(
     r"/(?:page|p[aá]gina|seite)[/_-]?\d+(?:/|\.\w+)?(?:\?|$)|/(?:index|list|default)(?:[_-]\d+)+\.\w+(?:\?|$)"

@@ -16,13 +16,13 @@ from mole.rows import Row, item_offer
 from mole.spec.model import AUTO_ARTICLE, AUTO_SITEMAP, Detail, Source
 from mole.text import one_line
 from mole.units import parse_duration
-from mole_processor.content.parsing import Element, local_name
+from mole_processor.content.xml_and_json import Element, local_name
 from mole_processor.content.xml_stream import read_entries
-from mole_processor.context import Context
 from mole_processor.dates import read_date
-from mole_processor.discovery.pages import may_be_a_page
-from mole_processor.former_readings import with_former
-from mole_processor.survey import read_surveyed
+from mole_processor.discovery.link_filters import may_be_a_page
+from mole_processor.normalizing.former_offers import with_former
+from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.two_passes import read_surveyed
 
 _DAY = 86_400
 _HOLDERS = ("urlset", "sitemapindex")

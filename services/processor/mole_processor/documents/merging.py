@@ -12,7 +12,7 @@ from mole.spec.model import unpack_source
 from mole.units import format_time
 from mole.urls import origin_of
 from mole_processor.documents.multi_page import PageFields
-from mole_processor.error_pages.replacing import doubt_about, read_from_its_page, with_kept_fields
+from mole_processor.error_pages.overwrite_check import doubt_about, read_from_its_page, with_kept_fields
 from mole_processor.workers.protocol import Extracted
 
 _encode_sorted = msgpack.Encoder(order="deterministic").encode

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from mole_processor.content.parsing import parse_json
 from mole_processor.content.sniffing import Sniffed
-from mole_processor.context import Context
+from mole_processor.content.xml_and_json import parse_json
 from mole_processor.feeds.entry import FeedEntry
 from mole_processor.feeds.json_feed import read_json_feed
 from mole_processor.feeds.xml_feed import read_xml_feed
-from mole_processor.survey import read_surveyed
+from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.two_passes import read_surveyed
 
 
 def read_feed(text: str, sniffed: Sniffed, context: Context) -> list[FeedEntry]:

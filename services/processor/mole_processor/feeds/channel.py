@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from mole_processor.content.content import Content
-from mole_processor.content.parsing import local_name, parse_json, parse_xml
+from mole_processor.content.xml_and_json import local_name, parse_json, parse_xml
 
 _FIRST_ENTRY = re.compile(r"<(?:[\w.-]+:)?(?:item|entry)[\s>]")
 _MAY_SAY = re.compile(r"""["'](?:next|prev-archive)["']|new-feed-url|newLocation""")

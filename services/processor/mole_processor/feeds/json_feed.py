@@ -5,9 +5,9 @@ from typing import Any
 from mole.errors import PageError
 from mole.text import one_line, printable
 from mole_processor.content.html_text import html_to_text
-from mole_processor.content.parsing import listed
-from mole_processor.context import Context
+from mole_processor.content.xml_and_json import listed
 from mole_processor.feeds.entry import FeedEntry
+from mole_processor.normalizing.page_context import Context
 
 
 def read_json_feed(feed: Any, context: Context) -> list[FeedEntry]:

@@ -9,9 +9,9 @@ from mole.messages import Entry, Offer
 from mole.rows import Row, anchor_of, hash_fields, item_offer, names_a_part
 from mole.spec.model import AUTO_ARTICLE, Detail, Source
 from mole.urls import canonical
-from mole_processor.discovery.sessions import without_sessions
 from mole_processor.feeds.entry import FeedEntry
-from mole_processor.former_readings import with_former_entry
+from mole_processor.normalizing.former_offers import with_former_entry
+from mole_processor.normalizing.session_ids import without_sessions
 
 
 def entry_offers(

@@ -9,12 +9,12 @@ from lxml import etree
 
 from mole.errors import PageError
 from mole.text import one_line
-from mole_processor.content.parsing import Element, local_name
+from mole_processor.content.xml_and_json import Element, local_name
 from mole_processor.content.xml_stream import read_entries
-from mole_processor.context import Context
 from mole_processor.feeds.entry import FeedEntry
 from mole_processor.feeds.repairs import mend_feed
 from mole_processor.feeds.xml_text import plain, readable, untyped_title, without_entities
+from mole_processor.normalizing.page_context import Context
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _RDF_ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"

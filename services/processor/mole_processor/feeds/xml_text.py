@@ -9,7 +9,7 @@ from lxml import etree
 
 from mole.text import WINDOWS_CHARACTERS, one_line, printable
 from mole_processor.content.html_text import html_to_text
-from mole_processor.content.parsing import Element
+from mole_processor.content.xml_and_json import Element
 
 _INLINE_MARKUP = re.compile(
     r"</(?:a|b|i|u|em|strong|span|font|p|div|sup|sub|code|cite|small)>|<br\s*/?>", re.IGNORECASE

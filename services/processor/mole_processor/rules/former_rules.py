@@ -8,10 +8,10 @@ from msgspec import structs
 from mole.errors import PageError
 from mole.messages import Body, Offer
 from mole.rows import unpack_row
-from mole_processor.captured import read_captured
 from mole_processor.content.content import Content
 from mole_processor.page_reader import read_page
-from mole_processor.rules.reading import Reading
+from mole_processor.pages.captured_responses import read_captured
+from mole_processor.rules.rule_run import Reading
 from mole_processor.workers.protocol import Limits
 
 

@@ -3,7 +3,7 @@
 from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, NEXT
 from mole.spec.model import AUTO_FEED
 from mole_processor.page_reader import PageResult
-from mole_processor.rules.reading import Reading
+from mole_processor.rules.rule_run import Reading
 
 
 def values_by_rule(reading: Reading, page_result: PageResult) -> dict[str, float]:

@@ -15,9 +15,9 @@ from mole.requests.page_request import PageRequest, pack_variables
 from mole.requests.templates import VALUE, as_text, counts_pages, names_in
 from mole.spec.model import Kind, Value
 from mole_processor.content.content import Content
-from mole_processor.context import Context
-from mole_processor.discovery.sessions import without_sessions
-from mole_processor.rules.reading import Reading
+from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.session_ids import without_sessions
+from mole_processor.rules.rule_run import Reading
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.scopes import open_scope
 from mole_processor.rules.values import filled_url, find_matches, has_all, value_of

@@ -17,13 +17,13 @@ from mole.requests.templates import names_in
 from mole.rows import Row, hash_fields, item_offer, unpack_row
 from mole.spec.model import Detail, Source, Value
 from mole.units import parse_duration
-from mole_processor.context import Context
 from mole_processor.dates import parse_date
-from mole_processor.former_readings import with_former
-from mole_processor.rules.reading import Reading
+from mole_processor.normalizing.former_offers import with_former
+from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.two_passes import read_surveyed
+from mole_processor.rules.rule_run import Reading
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import filled_url, find_matches, has_all, value_of, with_value
-from mole_processor.survey import read_surveyed
 
 _LONGEST_DATE = 40
 _ANY_TIME = 1e9

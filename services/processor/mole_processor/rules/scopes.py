@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from mole.requests.templates import as_text
 from mole_processor.content.content import Content
 from mole_processor.content.html_tree import copy_for_xpath, root_of
-from mole_processor.content.parsing import parse_json, parse_xml
+from mole_processor.content.xml_and_json import parse_json, parse_xml
 from mole_processor.rules.html_scope import CssScope, XPathScope
 from mole_processor.rules.json_scope import JsonScope
-from mole_processor.rules.reading import Reading
+from mole_processor.rules.rule_run import Reading
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import read_values
 from mole_processor.rules.xml_scope import XmlScope

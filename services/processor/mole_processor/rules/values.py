@@ -13,9 +13,9 @@ from mole.spec.model import Value
 from mole.text import one_line, printable
 from mole.urls import SECRET, resolve, with_no_secret_but
 from mole_processor.content.html_text import html_to_text
-from mole_processor.context import Context
 from mole_processor.dates.relative import is_only_a_relative_time
-from mole_processor.rules.numbers import LARGEST_EXACT
+from mole_processor.normalizing.numbers import LARGEST_EXACT
+from mole_processor.normalizing.page_context import Context
 from mole_processor.rules.scope import Scope
 
 _FOR_PROGRAMS = re.compile(r"::attr|@|script")

@@ -6,7 +6,7 @@ from typing import Any
 from lxml import etree
 
 from mole.spec.model import Value
-from mole_processor.content.parsing import Element
+from mole_processor.content.xml_and_json import Element
 from mole_processor.rules.scope import Scope, link_of, unusable, xpath_value
 
 

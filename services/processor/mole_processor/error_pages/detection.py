@@ -19,8 +19,8 @@ from mole_processor.content.content import Content
 from mole_processor.content.html_tree import own_texts
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages import wording
-from mole_processor.error_pages.likeness import are_like_titles, keywords_of, share_phrases, words_of
-from mole_processor.rules.reading import Reading
+from mole_processor.error_pages.similarity import are_like_titles, keywords_of, share_phrases, words_of
+from mole_processor.rules.rule_run import Reading
 from mole_processor.workers.protocol import ErrorPage, Evidence
 
 # Sizes of text, in letters.

@@ -6,7 +6,7 @@ from turbohtml import Document
 
 from mole.documents import Fields
 from mole.url_variants import bare_host, bare_path, split_address
-from mole_processor.context import Context
+from mole_processor.normalizing.page_context import Context
 
 _WORDS = "page|pages|pg|pagina|seite|pn|pageno|page_no|pagenum|part|teil"
 _LONGEST_LABEL = 20

@@ -12,7 +12,7 @@ from mole.errors import PageError
 from mole.messages import Body, Offer
 from mole_processor.content.content import Content
 from mole_processor.page_reader import PageResult, TooManyOffers, limited_offers, read_page
-from mole_processor.rules.reading import Reading
+from mole_processor.rules.rule_run import Reading
 from mole_processor.workers.protocol import Limits
 
 

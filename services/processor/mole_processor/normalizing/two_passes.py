@@ -10,10 +10,10 @@ from typing import Generic, NamedTuple, TypeVar, cast
 
 from mole.spec.model import DateOrder
 from mole.urls import origin_of
-from mole_processor.context import Context, Survey
 from mole_processor.dates.order import Column, Evidence, order_in_language
-from mole_processor.discovery.sessions import find_sessions
-from mole_processor.rules.numbers import decimal_mark_in_language
+from mole_processor.normalizing.numbers import decimal_mark_in_language
+from mole_processor.normalizing.page_context import Context, Survey
+from mole_processor.normalizing.session_ids import find_sessions
 
 T = TypeVar("T")
 

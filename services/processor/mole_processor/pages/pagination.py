@@ -9,7 +9,7 @@ from mole.messages import Job, Offer, PageCursor
 from mole_processor.content.content import Content
 from mole_processor.page_reader import PageResult
 from mole_processor.rules.next_page import next_cursor
-from mole_processor.rules.reading import Reading
+from mole_processor.rules.rule_run import Reading
 
 
 def next_of_a_list(

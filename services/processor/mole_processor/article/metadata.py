@@ -10,7 +10,7 @@ from turbohtml import Document
 
 from mole.errors import PageError
 from mole.text import one_line
-from mole_processor.content.parsing import listed, parse_json
+from mole_processor.content.xml_and_json import listed, parse_json
 
 Thing = dict[str, Any]
 

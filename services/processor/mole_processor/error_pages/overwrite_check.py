@@ -6,7 +6,7 @@ from mole.documents import STANDARD_FIELDS, Document, Fields
 from mole.messages import Digest, Doubt, Job
 from mole.rows import CUT_MARK
 from mole.spec.model import unpack_source
-from mole_processor.error_pages.likeness import are_like_titles, share_phrases
+from mole_processor.error_pages.similarity import are_like_titles, share_phrases
 from mole_processor.workers.protocol import ErrorPage, Evidence, Extracted
 
 _SHORTEST_COMPARED = 60  # a few words, such as "In stock", may well change wholly

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mole_processor.discovery.sessions import without_sessions
+from mole_processor.normalizing.session_ids import without_sessions
 from tests.support.reading import documents, read
 
 SITE = "https://example.com"

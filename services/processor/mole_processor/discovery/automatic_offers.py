@@ -13,10 +13,10 @@ from mole_processor.content.html_text import title_in_tab
 from mole_processor.discovery.feed_link import find_feed
 from mole_processor.discovery.hub import article_links
 from mole_processor.discovery.sitemap import read_sitemap, sitemap_offers
-from mole_processor.error_pages.examining import refuse_in_place_of_a_list
+from mole_processor.error_pages.detection import refuse_in_place_of_a_list
 from mole_processor.feeds import read_feed
 from mole_processor.feeds.offers import entry_offers
-from mole_processor.rules.reading import script_hint
+from mole_processor.rules.rule_run import script_hint
 
 _FEW_LINKS = 5  # a hub may have a login box, and no text but its links
 

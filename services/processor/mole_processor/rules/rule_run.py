@@ -11,11 +11,11 @@ from mole.errors import PageError
 from mole.requests.templates import as_text
 from mole.spec.model import Kind, Source, Value
 from mole.units import count_of
-from mole_processor.context import Context
+from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.two_passes import read_surveyed
 from mole_processor.rules.empty_lists import finds_an_empty_list
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import read_fields, read_values
-from mole_processor.survey import read_surveyed
 
 
 @dataclass

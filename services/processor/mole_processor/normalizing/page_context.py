@@ -8,18 +8,18 @@ from datetime import UTC, timedelta, timezone, tzinfo
 from mole.spec.model import DateOrder
 from mole.text import visible
 from mole.urls import resolve
-from mole_processor.content.query_encoding import with_encoded_query
 from mole_processor.dates import parse_date, read_date
 from mole_processor.dates.clock import zone_meant
 from mole_processor.dates.days import year_may_lead
 from mole_processor.dates.order import Column, Evidence, dates_in_numbers, order_in_language
-from mole_processor.discovery.sessions import without
-from mole_processor.rules.numbers import (
+from mole_processor.normalizing.numbers import (
     decimal_mark_in_language,
     decimal_mark_shown,
     is_ambiguous,
     parse_number,
 )
+from mole_processor.normalizing.query_encoding import with_encoded_query
+from mole_processor.normalizing.session_ids import without
 
 _ANOTHER_ZONE = timezone(timedelta(hours=1))
 

@@ -9,16 +9,16 @@ from mole.messages import MOST_PAGES_OF_AN_ARTICLE, Body, Job, Offer, PageCursor
 from mole.rows import CUT_MARK, Row, anchor_of, cut_long_text, relative_fields
 from mole.units import format_time
 from mole_processor.article.fragments import own_part
-from mole_processor.article.further_pages import is_a_list_of_teasers, next_page_of
+from mole_processor.article.next_page import is_a_list_of_teasers, next_page_of
 from mole_processor.content.content import Content
 from mole_processor.crawling.directives import canonical_link
 from mole_processor.documents.merging import build_document, merge
 from mole_processor.documents.multi_page import PageFields
-from mole_processor.error_pages.examining import Examination, refuse_in_place_of_a_list
-from mole_processor.error_pages.likeness import are_like_titles
+from mole_processor.error_pages.detection import Examination, refuse_in_place_of_a_list
+from mole_processor.error_pages.similarity import are_like_titles
 from mole_processor.page_reader import PageResult
-from mole_processor.pagination import hash_offers, next_page
-from mole_processor.rules.reading import Reading
+from mole_processor.pages.pagination import hash_offers, next_page
+from mole_processor.rules.rule_run import Reading
 from mole_processor.workers.protocol import Evidence, Extracted, Limits
 
 

@@ -1,0 +1,1 @@
+"""Turning what a page has written into absolute URLs, dates in UTC and numbers."""
