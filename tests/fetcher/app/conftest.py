@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from mole_fetcher.app import driver
+from mole_fetcher.app import step_runner
 from tests.fetcher.app.phones import Android, processes_with
 from tests.support.command import wait_until
 from tests.support.confinement import missing
@@ -86,4 +86,4 @@ def api(new_api):
 @pytest.fixture
 def impatient(monkeypatch):
     """For tests in which what is awaited never comes."""
-    monkeypatch.setattr(driver, "APPEARS_WITHIN", 0)
+    monkeypatch.setattr(step_runner, "APPEARS_WITHIN", 0)

@@ -10,7 +10,7 @@ from mole.settings import Settings
 from mole.spec.actions import ActionFailed
 from mole.spec.model import Source, unpack_source
 from mole_fetcher import outcomes
-from mole_fetcher.app.device_task import Drive
+from mole_fetcher.app.device_run import Drive
 from mole_fetcher.app.devices import Devices
 from mole_fetcher.app.listener import Listener
 from mole_fetcher.app.locks import HostLock

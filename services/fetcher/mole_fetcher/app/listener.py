@@ -11,11 +11,11 @@ from mole.settings import Address, Settings
 from mole.text import one_line
 from mole.units import count_of, parse_duration, rough_duration
 from mole.urls import Origin
+from mole_fetcher.app.capture_store import Spool
 from mole_fetcher.app.captured_responses import describe_distrust
 from mole_fetcher.app.mitmdump import Event, Mitmdump, certificate_path
 from mole_fetcher.app.order import AppOrder
 from mole_fetcher.app.shared_route import SharedRoute
-from mole_fetcher.app.spool import Spool
 from mole_fetcher.network.guard_proxy import GuardProxy
 from mole_fetcher.network.upstream import Route
 from mole_fetcher.outcomes import Response

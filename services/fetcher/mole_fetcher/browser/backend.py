@@ -17,12 +17,12 @@ from mole.units import format_duration
 from mole_fetcher import outcomes
 from mole_fetcher.browser.chromium import Chromium
 from mole_fetcher.browser.context import Context
-from mole_fetcher.browser.cookie_jars import Jars
 from mole_fetcher.browser.launch import find_chromium
 from mole_fetcher.browser.page_load import PageLoad
 from mole_fetcher.browser.plan import Plan, plan_page, plan_sign_in
 from mole_fetcher.browser.pool import Pool
-from mole_fetcher.browser.signed_out import SignedOut
+from mole_fetcher.browser.sign_in_form import SignedOut
+from mole_fetcher.browser.storage_state import Jars
 from mole_fetcher.outcomes import Outcome
 from mole_fetcher.secrets import Secrets
 

@@ -24,14 +24,14 @@ from mole_fetcher.browser.actions import Actor
 from mole_fetcher.browser.capture import Capture
 from mole_fetcher.browser.chromium import Chromium, most_for_a_tab
 from mole_fetcher.browser.context import Context
-from mole_fetcher.browser.cookie_jars import Jar
 from mole_fetcher.browser.interception import Traffic
 from mole_fetcher.browser.navigation import Answered, Navigation
 from mole_fetcher.browser.plan import Plan
 from mole_fetcher.browser.protocol import Declined, Event
 from mole_fetcher.browser.request_policy import Outgoing
-from mole_fetcher.browser.signed_out import SignedOut, asks_for_the_password, note_the_form, refuse_the_form
+from mole_fetcher.browser.sign_in_form import SignedOut, asks_for_the_password, note_the_form, refuse_the_form
 from mole_fetcher.browser.snapshots import View, Views
+from mole_fetcher.browser.storage_state import Jar
 from mole_fetcher.browser.tab import Tab
 from mole_fetcher.http.cookies import as_set_cookie, cookies_for_a_browser
 from mole_fetcher.http.exchange import HttpResponse, TimedOut, TooLarge

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from mole.settings import Settings
 from mole.spec.model import Source
-from mole_fetcher.app import spool as spooling
+from mole_fetcher.app import capture_store
 from mole_fetcher.outcomes import Response
 from mole_fetcher.secrets import Secrets
 from tests.fetcher.app.phones import app_order, app_source
@@ -15,7 +15,7 @@ from tests.fetcher.app.phones import app_order, app_source
 
 @pytest.fixture
 def spool(tmp_path):
-    with closing(spooling.Spool(Settings(home=tmp_path, max_body=100))) as spool:
+    with closing(capture_store.Spool(Settings(home=tmp_path, max_body=100))) as spool:
         yield spool
 
 
@@ -54,5 +54,5 @@ def test_a_value_that_comes_back_is_read_last(spool):
 def test_what_a_removed_source_has_heard_is_dropped_in_time(spool, monkeypatch):
     for source in "s", "removed":
         hear(spool, [b"a"], source)
-    monkeypatch.setattr(spooling, "_KEPT_FOR", -1)
+    monkeypatch.setattr(capture_store, "_KEPT_FOR", -1)
     assert (take(spool, 1), take(spool, 1, "removed")) == ([b"a"], [])

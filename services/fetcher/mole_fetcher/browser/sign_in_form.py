@@ -6,8 +6,8 @@ from mole.errors import PageError
 from mole.spec.model import Source
 from mole.urls import SECRET
 from mole_fetcher.browser import page_scripts
-from mole_fetcher.browser.cookie_jars import Jar
 from mole_fetcher.browser.protocol import Declined
+from mole_fetcher.browser.storage_state import Jar
 from mole_fetcher.browser.tab import Tab
 
 

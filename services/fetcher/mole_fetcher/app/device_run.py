@@ -14,9 +14,9 @@ from mole_fetcher.app.activity import Activity
 from mole_fetcher.app.adb import Device, DeviceError
 from mole_fetcher.app.captured_responses import MOST_RESPONSES
 from mole_fetcher.app.device_proxy import diverted
-from mole_fetcher.app.driver import Driver
 from mole_fetcher.app.mitmdump import Event, Mitmdump
 from mole_fetcher.app.order import AppOrder
+from mole_fetcher.app.step_runner import Driver
 from mole_fetcher.app.steps import Step
 from mole_fetcher.network.guard_proxy import GuardProxy
 from mole_fetcher.network.upstream import Route
