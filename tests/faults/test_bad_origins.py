@@ -36,7 +36,7 @@ def test_each_bad_origin_costs_one_failed_task_and_others_go_on_at_their_rate(
     capped, size, healthy, new_origin, timing
 ):
     private = new_origin()
-    replies = {name: beast.reply() for name, beast in zoo.BAD.items()}
+    replies = {name: bad.reply() for name, bad in zoo.BAD.items()}
     replies["a redirect to a private server"] = redirect(private.url + "/secret")
     sources = [site_of(new_origin(), name, reply) for name, reply in replies.items()]
     sources.append(site_of(linker := new_origin(), "a link to a private server", None))
@@ -60,10 +60,10 @@ def test_each_bad_origin_costs_one_failed_task_and_others_go_on_at_their_rate(
     "size", ["embedded", pytest.param("cluster", marks=[pytest.mark.cluster, pytest.mark.full_form])]
 )
 def test_whole_sites_of_bad_pages_hold_up_no_other(capped, size, healthy, new_origin):
-    herds = {"an endless body": 40, "a gzip bomb": 40, "endless nesting": 600}
+    page_counts = {"an endless body": 40, "a gzip bomb": 40, "endless nesting": 600}
     sources = [
         site_of(new_origin(), name, zoo.BAD[name].reply(), pages) | {"concurrency": min(pages, 40)}
-        for name, pages in herds.items()
+        for name, pages in page_counts.items()
     ]
     million = zoo.BAD["a million links"].reply()
     sources += [site_of(new_origin(), f"million {n}", million, 2) for n in range(5)]
@@ -82,7 +82,7 @@ def test_whole_sites_of_bad_pages_hold_up_no_other(capped, size, healthy, new_or
     assert_at_full_rate(healthy)
 
 
-def test_sloppy_but_readable_answers_are_stored(mole, origin):
+def test_sloppy_but_readable_responses_are_stored(mole, origin):
     origin.pages = {
         f"/{n}": reply(article(f"word{n}").encode()) for n, reply in enumerate(zoo.SLOPPY.values())
     }

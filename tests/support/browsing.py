@@ -71,7 +71,7 @@ class Browser:
 
 
 def processes_in(folder):
-    """Those that name a profile in this folder, and their keepers."""
+    """Those that name a profile in this folder, and their reapers."""
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):

@@ -13,7 +13,7 @@ from tests.support.origin import Reply, redirect
 _OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 
 
-class Beast(NamedTuple):
+class BadOrigin(NamedTuple):
     reply: Callable[[], Reply]
     reason: str  # a regex for what Mole says of it
 
@@ -41,33 +41,35 @@ def _endless(start, piece):
 
 
 BAD_TO_FETCH = {
-    "an endless body": Beast(_endless(_OK + b"\r\n", b"<p>more</p>" * 10_000), "MOLE_MAX_BODY"),
-    "a gzip bomb": Beast(_gzip_bomb, "MOLE_MAX_BODY"),
-    "endless tiny chunks": Beast(
+    "an endless body": BadOrigin(_endless(_OK + b"\r\n", b"<p>more</p>" * 10_000), "MOLE_MAX_BODY"),
+    "a gzip bomb": BadOrigin(_gzip_bomb, "MOLE_MAX_BODY"),
+    "endless tiny chunks": BadOrigin(
         _endless(_OK + b"Transfer-Encoding: chunked\r\n\r\n", b"2\r\nab\r\n" * 10_000), "200,000 pieces"
     ),
-    "a bomb of empty gzips": Beast(
+    "a bomb of empty gzips": BadOrigin(
         lambda: _encoded("gzip, gzip", gzip.compress)(gzip.compress(b"") * 90_000), "gzip files in a row"
     ),
-    "one byte a second": Beast(lambda: Reply(raw=_OK + b"\r\n", then=_drip), "MOLE_FETCH_TIMEOUT"),
-    "a redirect loop": Beast(lambda: redirect("?again"), "MOLE_MAX_REDIRECTS"),
-    "one huge header": Beast(_endless(_OK + b"X-Huge: ", b"x" * 10_000), "its headers pass"),
-    "endless headers": Beast(_endless(_OK, b"X-More: %s\r\n" % (b"x" * 1000)), "its headers pass"),
+    "one byte a second": BadOrigin(lambda: Reply(raw=_OK + b"\r\n", then=_drip), "MOLE_FETCH_TIMEOUT"),
+    "a redirect loop": BadOrigin(lambda: redirect("?again"), "MOLE_MAX_REDIRECTS"),
+    "one huge header": BadOrigin(_endless(_OK + b"X-Huge: ", b"x" * 10_000), "its headers pass"),
+    "endless headers": BadOrigin(_endless(_OK, b"X-More: %s\r\n" % (b"x" * 1000)), "its headers pass"),
 }
 BAD_TO_READ = {
-    "a million links": Beast(lambda: _links(10**6), "MOLE_EXTRACT_MEMORY"),
-    "too many links": Beast(lambda: _links(60_000), "MOLE_MAX_OFFERS"),
-    "endless nesting": Beast(lambda: Reply("<div>" * 300_000), "MOLE_EXTRACT_TIMEOUT"),
+    "a million links": BadOrigin(lambda: _links(10**6), "MOLE_EXTRACT_MEMORY"),
+    "too many links": BadOrigin(lambda: _links(60_000), "MOLE_MAX_OFFERS"),
+    "endless nesting": BadOrigin(lambda: Reply("<div>" * 300_000), "MOLE_EXTRACT_TIMEOUT"),
 }
 BAD = BAD_TO_FETCH | BAD_TO_READ
 
 # Half a page must never be stored as if it were whole.
 CUT_SHORT = {
-    "a short body": Beast(lambda: Reply(raw=_OK + b"Content-Length: 99\r\n\r\nhalf"), "missing|mid-answer"),
-    "no last chunk": Beast(
-        lambda: Reply(raw=_OK + b"Transfer-Encoding: chunked\r\n\r\n4\r\nhalf\r\n"), "remaining|mid-answer"
+    "a short body": BadOrigin(
+        lambda: Reply(raw=_OK + b"Content-Length: 99\r\n\r\nhalf"), "missing|mid-response"
     ),
-    "half a gzip": Beast(
+    "no last chunk": BadOrigin(
+        lambda: Reply(raw=_OK + b"Transfer-Encoding: chunked\r\n\r\n4\r\nhalf\r\n"), "remaining|mid-response"
+    ),
+    "half a gzip": BadOrigin(
         lambda: Reply(gzip.compress(bytes(range(256)))[:-20], headers={"Content-Encoding": "gzip"}),
         "not valid gzip",
     ),

@@ -33,7 +33,7 @@ class Session:
         self._channel: Channel
         self._closed = asyncio.Event()
         self._consumer_tags: dict[str, str] = {}
-        self._in_hand: set[int] = set()  # delivery tags, until the broker is told of their end
+        self._unacked: set[int] = set()  # delivery tags, until the broker is told of their end
         self._to_ack: set[int] = set()
         self._published = 0
         # Each publish call: the tags that the broker has yet to confirm, and who waits for them.
@@ -82,7 +82,7 @@ class Session:
         self, queue: str, receive: Callable[[bytes, Callable[[], None], bool], None], room: int
     ) -> None:
         def on_message(_channel: Channel, method: Any, _properties: Any, body: bytes) -> None:
-            self._in_hand.add(method.delivery_tag)
+            self._unacked.add(method.delivery_tag)
             receive(body, partial(self._ack, method.delivery_tag), method.redelivered)
 
         if self._usable:
@@ -105,10 +105,10 @@ class Session:
     def _send_acks(self) -> None:
         """One frame does for all that are older than the oldest message in hand."""
         tags, self._to_ack = self._to_ack, set()
-        self._in_hand -= tags
+        self._unacked -= tags
         # A tag dies with its channel, and the broker then delivers the message again.
         if tags and self._usable:
-            oldest = min(self._in_hand, default=math.inf)
+            oldest = min(self._unacked, default=math.inf)
             if older := [tag for tag in tags if tag < oldest]:
                 self._channel.basic_ack(max(older), multiple=True)
             for tag in tags.difference(older):
@@ -122,13 +122,13 @@ class Session:
         self._connection = AsyncioConnection(self._parameters, done, on_closed, on_closed, self._loop)
 
     async def _step(self, start: Callable[..., object]) -> Any:
-        answer: asyncio.Future[Any] = self._loop.create_future()
+        reply: asyncio.Future[Any] = self._loop.create_future()
         if not self.lost.done():
-            start(answer.set_result)
-            await asyncio.wait([answer, self.lost], return_when=asyncio.FIRST_COMPLETED)
+            start(reply.set_result)
+            await asyncio.wait([reply, self.lost], return_when=asyncio.FIRST_COMPLETED)
         if self.lost.done():
             raise Outage(self.lost.result())
-        return answer.result()
+        return reply.result()
 
     def _on_confirm(self, frame: Any) -> None:
         method = frame.method

@@ -8,8 +8,7 @@ from functools import partial
 
 import pika
 
-from mole.broker import Delivery, Handler
-from mole.broker import serialization as wire
+from mole.broker import Delivery, Handler, serialization
 from mole.broker.amqp_session import Session
 from mole.broker.bundles import BUNDLED_QUEUES, BundleSize, bundles, shared_ack
 from mole.errors import BadInput, Outage
@@ -39,7 +38,7 @@ class RabbitBroker:
         self._prefix = f"{settings.namespace}."
         self._max_message = settings.max_message
         self._bundle = BundleSize.of(settings)
-        self._gathering: dict[tuple[str, float | None], tuple[list[bytes], asyncio.Task[None]]] = {}
+        self._unsent: dict[tuple[str, float | None], tuple[list[bytes], asyncio.Task[None]]] = {}
         self._outage_retry = outage_retry
         self._session: Session | None = None
         self._connected = asyncio.Event()
@@ -69,7 +68,7 @@ class RabbitBroker:
             await asyncio.sleep(0.2)
 
     async def publish(self, queue: str, messages: Sequence[Message], ttl: float | None = None) -> None:
-        packed = list(map(wire.pack, messages))
+        packed = list(map(serialization.pack, messages))
         del messages  # they may be huge, so only their compressed form waits for the broker
         if queue in BUNDLED_QUEUES and max(map(len, packed), default=0) <= self._bundle.size:
             sending = self._send_in_bundles(queue, packed, ttl)
@@ -88,20 +87,20 @@ class RabbitBroker:
             self._session.cancel(self._prefix + queue)
 
     async def _encode_alone(self, packed: bytes) -> bytes:
-        encode = partial(wire.encode, [packed], self._max_message)
+        encode = partial(serialization.encode, [packed], self._max_message)
         return await large_body_thread().call(encode) if len(packed) > LARGE_BODY else encode()
 
     def _send_in_bundles(self, queue: str, packed: list[bytes], ttl: float | None) -> Awaitable[None]:
-        if (queue, ttl) not in self._gathering:
-            self._gathering[queue, ttl] = [], asyncio.create_task(self._send_gathered(queue, ttl))
-        gathered, sent = self._gathering[queue, ttl]
-        gathered += packed
+        if (queue, ttl) not in self._unsent:
+            self._unsent[queue, ttl] = [], asyncio.create_task(self._send_unsent(queue, ttl))
+        unsent, sent = self._unsent[queue, ttl]
+        unsent += packed
         return asyncio.shield(sent)
 
-    async def _send_gathered(self, queue: str, ttl: float | None) -> None:
+    async def _send_unsent(self, queue: str, ttl: float | None) -> None:
         """All that was published in one pass of the event loop, so nothing waits for company."""
-        gathered = bundles(self._gathering.pop((queue, ttl))[0], self._bundle)
-        await self._send(queue, [wire.encode(bundle, self._max_message) for bundle in gathered], ttl)
+        unsent = bundles(self._unsent.pop((queue, ttl))[0], self._bundle)
+        await self._send(queue, [serialization.encode(bundle, self._max_message) for bundle in unsent], ttl)
 
     async def _send(self, queue: str, bodies: Sequence[bytes], ttl: float | None) -> None:
         started = time.monotonic()
@@ -133,7 +132,7 @@ class RabbitBroker:
         handler, prefetch = self._consumers[queue]
 
         def receive(body: bytes, ack: Callable[[], None], redelivered: bool) -> None:
-            messages = wire.decode(body)
+            messages = serialization.decode(body)
             if set(map(type, messages)) == {QUEUES[queue]}:
                 ack_one = shared_ack(ack, len(messages))
                 for message in messages:

@@ -43,13 +43,13 @@ class WorkerThread:
             function, future = call
             if not future.cancelled():
                 try:
-                    _settle(future, future.set_result, function())
+                    _resolve(future, future.set_result, function())
                 except BaseException as error:
-                    _settle(future, future.set_exception, error)
+                    _resolve(future, future.set_exception, error)
             del call, function, future  # or the result would stay in memory until the next call
 
 
-def _settle(future: asyncio.Future[Any], setter: Callable[[Any], None], outcome: object) -> None:
+def _resolve(future: asyncio.Future[Any], setter: Callable[[Any], None], outcome: object) -> None:
     """From another thread, in fewer steps than `asyncio.wrap_future` takes."""
 
     def unless_cancelled() -> None:

@@ -1,4 +1,4 @@
-"""A worker's line to the scheduler: reports in batches, and a heartbeat."""
+"""What a worker sends to the scheduler: reports in batches, and a heartbeat."""
 
 import asyncio
 import os
@@ -34,13 +34,13 @@ class Reporter:
         self._sent.set()
         self._slots: dict[Backend, int] = {}
         self._lacks: dict[Backend, str] = {}
-        self._has_news = asyncio.Event()
+        self._changed = asyncio.Event()
 
     def offer(self, slots: dict[Backend, int], lacks: dict[Backend, str]) -> None:
         """What a fetcher serves. A change is sent at once."""
         if (slots, lacks) != (self._slots, self._lacks):
             self._slots, self._lacks = slots, lacks
-            self._has_news.set()
+            self._changed.set()
 
     def hold(self, job: Job) -> None:
         """Keeps the job's lease alive, through the heartbeat, until it is reported."""
@@ -55,7 +55,7 @@ class Reporter:
         self._wake.set()
 
     async def run(self) -> None:
-        await until_first_ends(self._send_reports(), self._beat())
+        await until_first_ends(self._send_reports(), self._send_heartbeats())
 
     async def leave(self) -> None:
         await self._sent.wait()
@@ -77,9 +77,9 @@ class Reporter:
     async def _publish(self, reports: Sequence[AnyReport]) -> None:
         await self._broker.publish(REPORT_QUEUE, [Reports(list(reports))])
 
-    async def _beat(self) -> None:
+    async def _send_heartbeats(self) -> None:
         while True:
-            self._has_news.clear()
+            self._changed.clear()
             heartbeat = Heartbeat(
                 self._stage,
                 self._worker,
@@ -89,4 +89,4 @@ class Reporter:
                 lacks=self._lacks,
             )
             await self._broker.publish(HEARTBEAT_QUEUE, [heartbeat], ttl=SILENT_AFTER)
-            await wait_for_event(self._has_news, HEARTBEAT_EVERY)
+            await wait_for_event(self._changed, HEARTBEAT_EVERY)

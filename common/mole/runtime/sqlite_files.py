@@ -1,4 +1,4 @@
-"""Opening, filling and shrinking a SQLite file that processes share, and saying why it cannot be used."""
+"""Opening, filling and shrinking a SQLite file that processes share, and explaining why it cannot be used."""
 
 import errno
 import logging

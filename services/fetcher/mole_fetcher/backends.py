@@ -14,7 +14,7 @@ from mole_fetcher.http.backend import HttpBackend
 from mole_fetcher.outcomes import Outcome
 
 
-class Fetching(Protocol):
+class FetchBackend(Protocol):
     """It starts no outside program before its first order."""
 
     async def count_slots(self) -> int:
@@ -27,8 +27,8 @@ class Fetching(Protocol):
         """Leaves no process or file behind."""
 
 
-def open_backend(name: Backend, settings: Settings) -> Fetching:
-    kinds: dict[Backend, Callable[[Settings], Fetching]] = {
+def open_backend(name: Backend, settings: Settings) -> FetchBackend:
+    kinds: dict[Backend, Callable[[Settings], FetchBackend]] = {
         "http": HttpBackend,
         "browser": BrowserBackend,
         "app": AppBackend,
@@ -36,7 +36,7 @@ def open_backend(name: Backend, settings: Settings) -> Fetching:
     return kinds[name](settings)
 
 
-async def insist_on(names: Iterable[Backend], settings: Settings) -> None:
+async def require_backends(names: Iterable[Backend], settings: Settings) -> None:
     for name in names:
         if name != "http":
             try:

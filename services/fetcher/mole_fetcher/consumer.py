@@ -1,4 +1,4 @@
-"""One fetch queue, from which orders are taken for as long as its backend can serve them."""
+"""Consuming one fetch queue, for as long as its backend can serve orders."""
 
 import asyncio
 import logging
@@ -8,35 +8,35 @@ from mole.broker import Broker, Handler
 from mole.errors import Unavailable
 from mole.messages import FETCH_QUEUES, Order, Returned
 from mole.spec.model import Backend
-from mole_fetcher.backends import Fetching
+from mole_fetcher.backends import FetchBackend
 from mole_fetcher.outcomes import Outcome
 
 log = logging.getLogger(__name__)
 
-_RESTS_FOR = 60  # after it has failed to start
+_PAUSE = 60  # after it has failed to start
 
 
-class Intake:
-    def __init__(self, name: Backend, backend: Fetching, broker: Broker, handler: Handler) -> None:
+class Consumer:
+    def __init__(self, name: Backend, backend: FetchBackend, broker: Broker, handler: Handler) -> None:
         self._name = name
         self._backend = backend
         self._broker = broker
         self._handler = handler
-        self._rests_until = 0.0
+        self._paused_until = 0.0
         self._stopped = self._closed = False
         self._busy = 0
         self.slots = 0
-        self.lack: str | None = None
+        self.problem: str | None = None
 
-    async def review(self) -> None:
+    async def refresh(self) -> None:
         """A program may have been installed since, or a device plugged in."""
         try:
             slots = await self._backend.count_slots()
         except Unavailable as error:
-            self._take(0, str(error))
+            self._set_slots(0, str(error))
         else:
-            if time.monotonic() >= self._rests_until:
-                self._take(slots, None)
+            if time.monotonic() >= self._paused_until:
+                self._set_slots(slots, None)
 
     async def fetch(self, order: Order) -> Outcome:
         # Orders from a lost connection may still be running, beside a new connection's full share.
@@ -47,16 +47,16 @@ class Intake:
             try:
                 return await self._backend.fetch(order)
             except Unavailable as error:
-                if self.lack != str(error):
+                if self.problem != str(error):
                     log.warning('tasks of "fetch: %s" must wait: %s', self._name, error)
-                self._rests_until = time.monotonic() + _RESTS_FOR
-                self._take(0, str(error))
+                self._paused_until = time.monotonic() + _PAUSE
+                self._set_slots(0, str(error))
             finally:
                 self._busy -= 1
         return Returned(order.job.task, order.job.lease)
 
     def stop(self) -> None:
-        self._take(0, self.lack)
+        self._set_slots(0, self.problem)
         self._stopped = True
 
     async def close(self) -> None:
@@ -64,10 +64,10 @@ class Intake:
             self._closed = True
             await self._backend.aclose()
 
-    def _take(self, slots: int, lack: str | None) -> None:
+    def _set_slots(self, slots: int, problem: str | None) -> None:
         if slots != self.slots and not self._stopped:
             self._broker.cancel(FETCH_QUEUES[self._name])
             if slots:
                 self._broker.consume(FETCH_QUEUES[self._name], self._handler, slots)
             self.slots = slots
-        self.lack = lack
+        self.problem = problem

@@ -1,4 +1,4 @@
-"""What an order has come to, whichever backend carried it out. No I/O."""
+"""An order's outcome, from any backend: a page, a redirect, or a failure and whether to retry. No I/O."""
 
 import time
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote_from_bytes
 
 from msgspec import structs
+from w3lib.encoding import html_to_unicode
 
 from mole.bot_challenges import CHALLENGE, has_challenge_marker
 from mole.errors import PageError, Refused
@@ -57,23 +58,23 @@ def page(
     order: Order,
     response: Response,
     secrets: Secrets,
+    http: HttpResponse | None = None,
+    *,
     etag: str | None = None,
     modified: str | None = None,
-    *,
-    answer: HttpResponse | None = None,
 ) -> Page | Unchanged:
-    """`answer` is read for what its headers ask of a crawler."""
+    """`http` is read for what its headers ask of a crawler."""
     content, echoed = secrets.mask(response.content)
     validators = Validators(fingerprint(order.url), etag, modified, content_hash(content))
-    fresh_for = max_age(answer) if answer else None
-    tags = tuple(map(secrets.mask_text, answer.headers.get("x-robots-tag", ()))) if answer else ()
-    cookies = cookies_after(order, answer, secrets) if answer else ()
+    fresh_for = max_age(http) if http else None
+    tags = tuple(map(secrets.mask_text, http.headers.get("x-robots-tag", ()))) if http else ()
+    cookies = cookies_after(order, http, secrets) if http else ()
     redirects = (
         structs.replace(order.redirects or RedirectChain(order.url, 0), cookies=cookies)
         if cookies
         else order.redirects
     )
-    refresh = secrets.mask_text(header) if answer and (header := answer.header("refresh")) else None
+    refresh = secrets.mask_text(header) if http and (header := http.header("refresh")) else None
     url, content_type = response.url, response.content_type
     return _unless_known(
         order,
@@ -119,15 +120,16 @@ def failure(order: Order, error: PageError, secrets: Secrets) -> Failed:
     )
 
 
-def bad_status(order: Order, answer: HttpResponse, body: bytes) -> Page | Failed:
-    job, status = order.job, answer.status
+def bad_status(order: Order, response: HttpResponse, body: bytes) -> Page | Failed:
+    job, status = order.job, response.status
     if status in (404, 410) and job.page_cursor and job.page_cursor.page > 1:
-        return Page(job, Body(order.url, b"", fetched_at=time.time()))  # an empty page ends the walk
+        return Page(job, Body(order.url, b"", fetched_at=time.time()))  # an empty page ends pagination
     reason = describe_status(status)
-    if answer.header("cf-mitigated") or has_challenge_marker(body.decode("latin-1")):
+    _, text = html_to_unicode(response.header("content-type"), body)
+    if response.header("cf-mitigated") or has_challenge_marker(text):
         reason += f": {CHALLENGE}"
     retry = status >= 500 or status in (408, 425, 429)
-    return Failed(job.task, job.lease, reason, retry, status, retry_after(answer))
+    return Failed(job.task, job.lease, reason, retry, status, retry_after(response))
 
 
 def describe_status(status: int) -> str:
@@ -135,10 +137,10 @@ def describe_status(status: int) -> str:
 
 
 def redirect(
-    order: Order, answer: HttpResponse, secrets: Secrets, most: int
+    order: Order, response: HttpResponse, secrets: Secrets, most: int
 ) -> Redirected | RobotsRead | None:
-    """None unless the answer is a redirect."""
-    if not (answer.status in _REDIRECTS and (location := answer.header("location"))):
+    """None unless the response is a redirect."""
+    if not (response.status in _REDIRECTS and (location := response.header("location"))):
         return None
     job, redirects = order.job, order.redirects or RedirectChain(order.url, 0)
     if redirects.count >= most:
@@ -150,18 +152,18 @@ def redirect(
     href = quote_from_bytes(masked, safe=_ASCII)
     if not (url := resolve(href, order.url, echoed)):
         raise PageError(f'it redirects to "{href[:200]}", which is not an http or https URL')
-    as_get = redirects.as_get or answer.status not in (307, 308)
-    has_moved = answer.status in _PERMANENT and (not redirects.count or redirects.moved_to == redirects.url)
+    as_get = redirects.as_get or response.status not in (307, 308)
+    has_moved = response.status in _PERMANENT and (not redirects.count or redirects.moved_to == redirects.url)
     moved_to = url if has_moved else redirects.moved_to
     following = RedirectChain(
-        url, redirects.count + 1, cookies_after(order, answer, secrets), as_get=as_get, moved_to=moved_to
+        url, redirects.count + 1, cookies_after(order, response, secrets), as_get=as_get, moved_to=moved_to
     )
     return Redirected(job.task, job.lease, following)
 
 
-def cookies_after(order: Order, answer: HttpResponse, secrets: Secrets) -> Cookies:
+def cookies_after(order: Order, response: HttpResponse, secrets: Secrets) -> Cookies:
     before = order.redirects.cookies if order.redirects else ()
-    if not (headers := answer.headers.get("set-cookie")):
+    if not (headers := response.headers.get("set-cookie")):
         return before
     set_now = ((order.url, secrets.mask_text(value)) for value in headers if len(value) <= 4096)
     return (*before, *set_now)[-_MOST_COOKIES:]

@@ -14,7 +14,7 @@ from mole.runtime.reporter import HEARTBEAT_EVERY, Reporter
 from mole.settings import Settings
 from mole.spec.model import OWN_BACKENDS, Backend
 from mole_fetcher.backends import open_backend
-from mole_fetcher.consumer import Intake
+from mole_fetcher.consumer import Consumer
 from mole_fetcher.external.backend import ExternalBackend
 
 log = logging.getLogger(__name__)
@@ -35,28 +35,28 @@ class Fetcher:
         backends: Collection[Backend] = OWN_BACKENDS,
         external: ExternalBackend | None = None,
     ) -> None:
-        """With a desk, it also serves `external`."""
+        """Given an ExternalBackend, it also serves outside workers."""
         self._external = external
         self._settings = settings
         self._broker = broker
-        self._intakes = {
-            name: Intake(name, open_backend(name, settings), broker, self._receive) for name in backends
+        self._consumers = {
+            name: Consumer(name, open_backend(name, settings), broker, self._receive) for name in backends
         }
         if external:
-            self._intakes["external"] = Intake("external", external, broker, self._receive)
+            self._consumers["external"] = Consumer("external", external, broker, self._receive)
         self._reporter = Reporter(broker, "fetcher")
         self._running: dict[asyncio.Task[None], Delivery[Order]] = {}
         _IN_HAND.set_function(lambda: len(self._running))
 
     async def run(self) -> None:
-        await self._review()  # first, so that every heartbeat says what it serves
+        await self._refresh()  # first, so that every heartbeat says what it serves
         following = [self._follow_workers(self._external)] if self._external else []
-        await until_first_ends(self._reporter.run(), self._keep_reviewing(), *following)
+        await until_first_ends(self._reporter.run(), self._keep_refreshing(), *following)
 
     async def drain(self) -> None:
         """Lets requests finish for a moment, then hands the rest back."""
-        for intake in self._intakes.values():
-            intake.stop()
+        for consumer in self._consumers.values():
+            consumer.stop()
         self._announce()
         if self._external:
             self._external.return_waiting()
@@ -74,39 +74,39 @@ class Fetcher:
         await self._reporter.leave()
 
     async def close(self) -> None:
-        for intake in self._intakes.values():
-            intake.stop()
+        for consumer in self._consumers.values():
+            consumer.stop()
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
-        await asyncio.gather(*(intake.close() for intake in self._intakes.values()))
+        await asyncio.gather(*(consumer.close() for consumer in self._consumers.values()))
 
-    async def _keep_reviewing(self) -> None:
+    async def _keep_refreshing(self) -> None:
         while True:
             await asyncio.sleep(HEARTBEAT_EVERY)
-            await self._review()
+            await self._refresh()
 
     async def _follow_workers(self, external: ExternalBackend) -> None:
         """Says at once when the first has come and when the last has gone."""
         while True:
-            await external.attendance.until_attended()
-            await self._intakes["external"].review()
+            await external.presence.until_present()
+            await self._consumers["external"].refresh()
             self._announce()
-            await external.attendance.until_deserted()
-            await self._intakes["external"].review()
+            await external.presence.until_absent()
+            await self._consumers["external"].refresh()
             self._announce()
             external.return_waiting()
 
-    async def _review(self) -> None:
-        for intake in self._intakes.values():
-            await intake.review()
+    async def _refresh(self) -> None:
+        for consumer in self._consumers.values():
+            await consumer.refresh()
         self._announce()
 
     def _announce(self) -> None:
-        intakes = self._intakes.items()
+        consumers = self._consumers.items()
         self._reporter.offer(
-            {name: intake.slots for name, intake in intakes if intake.slots},
-            {name: intake.lack for name, intake in intakes if intake.lack},
+            {name: consumer.slots for name, consumer in consumers if consumer.slots},
+            {name: consumer.problem for name, consumer in consumers if consumer.problem},
         )
 
     def _receive(self, delivery: Delivery[Order]) -> None:
@@ -121,7 +121,7 @@ class Fetcher:
     async def _serve(self, delivery: Delivery[Order]) -> None:
         job = delivery.message.job
         try:
-            report = await self._carry_out(delivery.message)
+            report = await self._fetch_and_publish(delivery.message)
         except MessageTooLarge as error:
             report = Failed(job.task, job.lease, str(error), retry=False)
         except Exception as error:
@@ -130,11 +130,11 @@ class Fetcher:
         by_outcome(_ORDERS, type(report)).inc()
         self._reporter.report(report, delivery.ack)
 
-    async def _carry_out(self, order: Order) -> AnyReport:
+    async def _fetch_and_publish(self, order: Order) -> AnyReport:
         job = order.job
-        started, intake = time.monotonic(), self._intakes[order.backend]
-        outcome = await intake.fetch(order)
-        if intake.lack:
+        started, consumer = time.monotonic(), self._consumers[order.backend]
+        outcome = await consumer.fetch(order)
+        if consumer.problem:
             self._announce()
         if not isinstance(outcome, Returned):
             _SECONDS.observe(time.monotonic() - started)

@@ -10,8 +10,7 @@ import pytest
 from mole.broker import serialization
 from mole.broker.memory import MemoryBroker
 from mole.errors import MessageTooLarge
-from mole.messages import HEARTBEAT_QUEUE as QUEUE
-from mole.messages import REPORT_QUEUE, Done, Failed, Heartbeat, Offer, Reports, Returned
+from mole.messages import HEARTBEAT_QUEUE, REPORT_QUEUE, Done, Failed, Heartbeat, Offer, Reports, Returned
 from mole.runtime.concurrency import large_body_thread, until_first_ends
 from mole.runtime.reporter import Reporter
 from tests.support.brokers import listen, rabbit, run
@@ -29,7 +28,7 @@ def beats(*names):
 
 def test_messages_wait_for_a_consumer_and_come_in_order_within_its_prefetch(broker):
     async def scenario():
-        await broker.publish(QUEUE, beats("a", "b", "c" * 10_000))
+        await broker.publish(HEARTBEAT_QUEUE, beats("a", "b", "c" * 10_000))
         deliveries = listen(broker, prefetch=2)
         first, second = await deliveries.get(), await deliveries.get()
         await asyncio.sleep(0.2)
@@ -43,9 +42,9 @@ def test_messages_wait_for_a_consumer_and_come_in_order_within_its_prefetch(brok
 
 def test_a_message_that_nobody_takes_in_time_is_dropped(broker):
     async def scenario():
-        await broker.publish(QUEUE, beats("connected"))
-        await broker.publish(QUEUE, beats("stale"), ttl=0.05)
-        await broker.publish(QUEUE, beats("fresh"), ttl=30)
+        await broker.publish(HEARTBEAT_QUEUE, beats("connected"))
+        await broker.publish(HEARTBEAT_QUEUE, beats("stale"), ttl=0.05)
+        await broker.publish(HEARTBEAT_QUEUE, beats("fresh"), ttl=30)
         await asyncio.sleep(0.3)
         deliveries = listen(broker)
         assert [(await deliveries.get()).message.worker for _ in range(2)] == ["connected", "fresh"]
@@ -56,10 +55,10 @@ def test_a_message_that_nobody_takes_in_time_is_dropped(broker):
 def test_a_cancelled_consumer_leaves_messages_for_the_next(broker):
     async def scenario():
         first = listen(broker)
-        await broker.publish(QUEUE, beats("a"))
+        await broker.publish(HEARTBEAT_QUEUE, beats("a"))
         (await first.get()).ack()
-        broker.cancel(QUEUE)
-        await broker.publish(QUEUE, beats("b"))
+        broker.cancel(HEARTBEAT_QUEUE)
+        await broker.publish(HEARTBEAT_QUEUE, beats("b"))
         assert (await listen(broker).get()).message.worker == "b" and first.empty()
 
     run(broker, scenario)
@@ -73,7 +72,7 @@ def test_a_huge_message_is_compressed_off_the_loop_and_only_that_form_waits(monk
 
     async def memory_while_waiting():
         never_connected = rabbit("amqp://127.0.0.1", "test")
-        publishing = asyncio.create_task(never_connected.publish(QUEUE, beats("x" * 2**24)))
+        publishing = asyncio.create_task(never_connected.publish(HEARTBEAT_QUEUE, beats("x" * 2**24)))
         for _ in range(2):
             await asyncio.sleep(0)
             await large_body_thread().call(int)
@@ -93,13 +92,13 @@ def test_acknowledgements_that_are_sent_together_skip_the_messages_still_in_hand
     first, second = rabbit(broker_url, namespace), rabbit(broker_url, namespace)
 
     async def acknowledge_some():
-        await first.publish(QUEUE, beats(*"abcdef"))
+        await first.publish(HEARTBEAT_QUEUE, beats(*"abcdef"))
         deliveries = listen(first)
         for delivery in reversed([await deliveries.get() for _ in range(6)]):
             if delivery.message.worker not in "ce":
                 delivery.ack()
         await asyncio.sleep(0)
-        await first.publish(QUEUE, beats("g"))  # whose confirmation follows the acknowledgements
+        await first.publish(HEARTBEAT_QUEUE, beats("g"))  # whose confirmation follows the acknowledgements
 
     async def take_the_rest():
         deliveries = listen(second)
@@ -114,7 +113,7 @@ def test_what_a_lost_consumer_had_not_acknowledged_comes_again_marked(broker_url
     first, second = rabbit(broker_url, namespace), rabbit(broker_url, namespace)
 
     async def take_without_acknowledging():
-        await first.publish(QUEUE, beats("a"))
+        await first.publish(HEARTBEAT_QUEUE, beats("a"))
         assert not (await listen(first).get()).redelivered
 
     async def take_again():
@@ -129,9 +128,9 @@ def test_deleted_queues_are_declared_again_and_the_message_is_not_lost(broker_ur
     broker = rabbit(broker_url, namespace)
 
     async def scenario():
-        await broker.publish(QUEUE, beats("wiped"))
+        await broker.publish(HEARTBEAT_QUEUE, beats("wiped"))
         await delete_queues(broker_url, namespace)
-        await broker.publish(QUEUE, beats("after"))
+        await broker.publish(HEARTBEAT_QUEUE, beats("after"))
         assert (await listen(broker).get()).message.worker == "after"
 
     run(broker, scenario)
@@ -145,7 +144,7 @@ def test_a_report_that_is_too_large_fails_its_task_alone(broker_url, namespace):
     async def scenario():
         with pytest.raises(MessageTooLarge):
             await broker.publish(REPORT_QUEUE, [Reports([huge])])
-        await broker.publish(QUEUE, beats("a", "b", "c"))
+        await broker.publish(HEARTBEAT_QUEUE, beats("a", "b", "c"))
         reporter, answered, deliveries = (
             Reporter(broker, "processor"),
             listen(broker),

@@ -60,7 +60,7 @@ def test_what_the_example_captures_becomes_documents(api, android, authority, mo
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "killed"])
-def test_what_was_heard_since_the_last_poll_is_stored_after_a_restart(api, authority, embedded, how):
+def test_what_was_captured_since_the_last_poll_is_stored_after_a_restart(api, authority, embedded, how):
     api.pages = {"/feed": as_json({"items": [{"title": "Overheard"}]}), "/other": "other"}
     embedded.apply(app_source(api.url, {"pause": "0s"}))
     run = embedded.start("run", "--port", str(free_port()), MOLE_APP_LISTEN=str(port := free_port()))
@@ -79,7 +79,7 @@ def test_what_was_heard_since_the_last_poll_is_stored_after_a_restart(api, autho
         assert db.execute("SELECT * FROM responses").fetchall() == []
 
 
-def test_a_trial_listens_for_its_pause_and_shows_what_it_heard(api, authority, embedded):
+def test_a_trial_listens_for_its_pause_and_shows_what_it_captured(api, authority, embedded):
     api.pages["/feed"] = as_json({"items": [{"title": "Overheard"}]})
     embedded.apply(app_source(api.url, {"pause": "2s"}))
     with ThreadPoolExecutor() as person:

@@ -78,7 +78,7 @@ def settles_at(*events):
     activity, coming = Activity(), dict(events)
     for second in range(60):
         if second in coming:
-            activity.hear(coming[second], 100 + second)
+            activity.record(coming[second], 100 + second)
         if activity.has_settled(100, 100 + second):
             return second
     return None

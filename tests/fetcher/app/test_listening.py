@@ -75,7 +75,7 @@ def test_sources_share_a_listener_that_keeps_what_comes_between_polls(
         assert warning in caplog.text
 
 
-def test_what_is_heard_is_sent_in_pages_and_again_until_it_has_been_read(api, authority):
+def test_what_is_captured_is_sent_in_pages_and_again_until_it_has_been_read(api, authority):
     api.pages["/feed"] = lambda seen: as_json(seen.query["n"] * 1500)
     api.pages["/other"], source = "other", app_source(api.url, BRIEFLY)
     settings = {"MOLE_APP_LISTEN": str(port := free_port()), "MOLE_MAX_BODY": "4KB"}
@@ -99,7 +99,7 @@ def test_a_home_that_cannot_be_written_is_named(scratch):
     (file := scratch.parent / "file").touch()
     source = app_source("http://127.0.0.1/", BRIEFLY)
     failure = fetch(source, MOLE_APP_LISTEN=str(free_port()), MOLE_HOME=str(file))
-    assert failure.reason.startswith(f"what it hears cannot be kept in {file}/heard.db (MOLE_HOME)")
+    assert failure.reason.startswith(f"what it captures cannot be kept in {file}/heard.db (MOLE_HOME)")
 
 
 def test_a_source_that_is_polled_no_more_loses_its_way_past_the_guard(origin, scratch, monkeypatch):

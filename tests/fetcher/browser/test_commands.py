@@ -47,7 +47,7 @@ def test_without_pyppeteer_or_any_program_the_rest_works(embedded, origin, tmp_p
         {"name": "scripted", "url": f"{origin.url}/page", "fetch": "browser"},
         {"name": "phone", "url": f"{origin.url}/api", "pages": app},
     )
-    for said in embedded("run", "--once").stderr, embedded("status").stdout:
+    for message in embedded("run", "--once").stderr, embedded("status").stdout:
         advice = "apt install chromium", "pip install 'mole-crawler[browser]'", "apt install mitmproxy"
-        assert all(each in " ".join(said.split()) for each in advice)
+        assert all(each in " ".join(message.split()) for each in advice)
     assert len(embedded.documents()) == 3

@@ -31,9 +31,9 @@ def test_each_example_gives_the_right_documents_once(mole, origin, size, scratch
         wait_until(lambda: sum(bool(each["fetched_at"]) for each in mole.documents()) == 29, 120, every=1)
         for service in services:
             service.stop()
-        said = "".join(service.log for service in services)
+        message = "".join(service.log for service in services)
     else:
-        said = mole("run", "--once").stderr
+        message = mole("run", "--once").stderr
     found = defaultdict(list)
     for document in (documents := mole.documents()):
         found[document["source"]].append(document)
@@ -42,7 +42,7 @@ def test_each_example_gives_the_right_documents_once(mole, origin, size, scratch
         assert all(each["url"] == f"{origin.url}/item/{each['title'].split()[1]}" for each in found[name])
     assert all(f"cargo{each['url'][-1]}" in each["text"] for each in found["rendered"])
     assert sorted(each["text"] for each in found["signed-in"]) == ["For members: 0", "For members: 1"]
-    assert "sesame" not in f"{said}{documents}{mole.status()}"
+    assert "sesame" not in f"{message}{documents}{mole.status()}"
     assert not processes_in(scratch) and not list(scratch.iterdir())
 
 

@@ -3,19 +3,21 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mole_fetcher.browser.load_state import Loading
+from mole_fetcher.browser.load_state import LoadState
 from mole_fetcher.browser.plan import plan_page, plan_sign_in
 from tests.support.browsing import source_of
 from tests.support.fetching import PLACEHOLDER
 
-EVENTS = st.lists(st.tuples(st.sampled_from(["request", "response", "stir", "nothing"]), st.integers(0, 3)))
+EVENTS = st.lists(
+    st.tuples(st.sampled_from(["request", "response", "activity", "nothing"]), st.integers(0, 3))
+)
 SECRET_STEP = {"fill": "input", "with": PLACEHOLDER}
 STEPS = [SECRET_STEP, {"click": "a"}, {"click": "a", "times": 3}, {"wait": "a"}, {"scroll": 2}]
 
 
 @given(EVENTS.filter(len))
 def test_whatever_a_page_does_the_wait_ends_and_never_early_with_a_request_open(events):
-    loading, open_requests = Loading(), set()
+    loading, open_requests = LoadState(), set()
     loading.begin(0)
     for tick in range(1, 153):
         now, (event, number) = tick / 10, events[tick % len(events)]
@@ -25,8 +27,8 @@ def test_whatever_a_page_does_the_wait_ends_and_never_early_with_a_request_open(
         elif event == "response":
             loading.response(str(number), now)
             open_requests.discard(number)
-        elif event == "stir":
-            loading.stir(now)
+        elif event == "activity":
+            loading.note_activity(now)
         if loading.is_over(now):
             assert now >= 0.3 and (not open_requests or now > 10)
             return

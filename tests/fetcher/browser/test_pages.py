@@ -7,7 +7,7 @@ import pytest
 
 from mole.messages import Redirected, Unchanged
 from mole_fetcher.browser import load_state
-from mole_fetcher.browser.interception import Traffic
+from mole_fetcher.browser.interception import Interceptor
 from tests.support.browsing import Browser, order_for, source_of, text_of
 from tests.support.origin import Reply, redirect
 from tests.support.scripted import as_json, page, serve_items
@@ -53,16 +53,16 @@ def test_images_fonts_and_media_are_blocked_by_default(origin, block, fetched):
 
 
 def test_no_favicon_is_requested_even_if_the_tab_is_too_late_to_refuse_it(browser, origin, monkeypatch):
-    held, judge, is_over = [], Traffic._judge_request, load_state.Loading.is_over
+    held, check, is_over = [], Interceptor._check_request, load_state.LoadState.is_over
 
-    async def too_late_for_icons(traffic, session, paused, is_main):
+    async def too_late_for_icons(interceptor, session, paused, is_main):
         if is_main:
-            return await judge(traffic, session, paused, is_main)
+            return await check(interceptor, session, paused, is_main)
         held.append(paused["request"]["url"])
         return await session.send("Fetch.disable")  # as closing the tab does
 
-    monkeypatch.setattr(Traffic, "_judge_request", too_late_for_icons)
-    monkeypatch.setattr(load_state.Loading, "is_over", lambda *given: held and is_over(*given))
+    monkeypatch.setattr(Interceptor, "_check_request", too_late_for_icons)
+    monkeypatch.setattr(load_state.LoadState, "is_over", lambda *given: held and is_over(*given))
     origin.pages["/"] = "<p>text"
     text_of(browser.open(origin.url + "/"))
     assert held == [origin.url + "/favicon.ico"] and origin.paths() == ["/"]

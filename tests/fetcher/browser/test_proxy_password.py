@@ -1,4 +1,4 @@
-"""Only Chromium can use a source's gate, and no site learns the password."""
+"""Only Chromium can use a source's guard proxy, and no site learns the password."""
 
 import asyncio
 from base64 import b64encode
@@ -13,19 +13,19 @@ from tests.support.scripted import page
 
 
 @pytest.fixture
-def gates(monkeypatch):
+def proxy_urls(monkeypatch):
     """Their URLs."""
-    urls, open_gate = [], GuardProxy.open
+    urls, open_proxy = [], GuardProxy.open
 
-    async def noted(gate):
-        urls.append(await open_gate(gate))
+    async def noted(proxy):
+        urls.append(await open_proxy(proxy))
         return urls[-1]
 
     monkeypatch.setattr(GuardProxy, "open", noted)
     return urls
 
 
-def test_another_program_is_refused_while_a_page_loads(origin, gates):
+def test_another_program_is_refused_while_a_page_loads(origin, proxy_urls):
     origin.pages |= {"/": page("fetch('/slow')", "<body>hello"), "/slow": Reply(delay=1), "/page": "private"}
     wrong = b"\r\nProxy-Authorization: Basic " + b64encode(b"mole:") + b"\r\n"
     requests = [way(origin.url) for way in (plain, tunnel)]
@@ -35,16 +35,16 @@ def test_another_program_is_refused_while_a_page_loads(origin, gates):
         loading = asyncio.create_task(backend.fetch(order_for(source_of(origin.url + "/"))))
         while "/slow" not in origin.paths() and not loading.done():
             await asyncio.sleep(0.02)
-        return [await send(gates[0], each) for each in requests], await loading
+        return [await send(proxy_urls[0], each) for each in requests], await loading
 
     with Browser() as browser:
-        answers, outcome = browser._loop.run(meanwhile(browser.backend))
-    assert [answer[:12] for answer in answers] == [b"HTTP/1.1 407"] * 4
+        responses, outcome = browser._loop.run(meanwhile(browser.backend))
+    assert [response[:12] for response in responses] == [b"HTTP/1.1 407"] * 4
     assert "hello" in text_of(outcome) and origin.paths() == ["/", "/slow"]
 
 
 @pytest.mark.parametrize(("status", "header"), [(401, "WWW-Authenticate"), (407, "Proxy-Authenticate")])
-def test_a_site_that_asks_as_the_gate_does_gets_no_password(browser, origin, status, header):
+def test_a_site_that_asks_as_the_guard_proxy_does_gets_no_password(browser, origin, status, header):
     script = "fetch('/ask').catch(() => 0).then(() => new WebSocket(`ws://${location.host}/socket`))"
     origin.pages["/"] = page(script, "<body>")
     origin.pages["/ask"] = Reply(status=status, headers={header: 'Basic realm="mole"'})

@@ -1,4 +1,4 @@
-"""The desk in this process, with the test as its worker."""
+"""The external backend in this process, with the test as its worker."""
 
 import asyncio
 import gzip
@@ -13,7 +13,7 @@ from mole.decoding import decode
 from mole.messages import FETCH_QUEUES, HEARTBEAT_QUEUE, REPORT_QUEUE, Redirected, Returned
 from mole.settings import Settings
 from mole.spec.model import Source
-from mole_fetcher.external import presence as attendance
+from mole_fetcher.external import presence
 from mole_fetcher.external.backend import ExternalBackend
 from mole_fetcher.external.formats import read_results
 from mole_fetcher.service import Fetcher
@@ -117,7 +117,7 @@ def test_a_task_with_no_result_times_out_and_its_lease_goes_stale():
 
 
 class Bench:
-    """A fetcher with a desk alone, and what the scheduler would hear from it."""
+    """A fetcher with that backend alone, and what the scheduler would get from it."""
 
     async def __aenter__(self):
         self.broker, self.external = MemoryBroker(), ExternalBackend(Settings())
@@ -147,7 +147,7 @@ class Bench:
 
 
 def test_slots_are_offered_only_while_there_is_a_worker(monkeypatch):
-    monkeypatch.setattr(attendance, "_GONE_AFTER", 1)
+    monkeypatch.setattr(presence, "_GONE_AFTER", 1)
 
     async def run():
         async with Bench() as bench:

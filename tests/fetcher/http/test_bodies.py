@@ -30,7 +30,7 @@ def test_a_body_is_sent_with_its_secret_and_the_next_get_has_none(origin, method
     assert SECRET.encode() not in page.body.content
 
 
-def test_a_post_is_not_conditional_but_its_unchanged_answer_is_noticed(origin):
+def test_a_post_is_not_conditional_but_its_unchanged_response_is_noticed(origin):
     origin.pages["/"] = "same"
     validators = fetch(post(origin.url + "/")).body.validators
     assert isinstance(fetch(post(origin.url + "/", validators=validators)), Unchanged)

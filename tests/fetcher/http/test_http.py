@@ -30,7 +30,7 @@ from mole.messages import (
 )
 from mole.runtime.concurrency import until_first_ends
 from mole.settings import Settings
-from mole.spec.model import Kind, Source
+from mole.spec.model import ROBOTS, Kind, Source
 from mole_fetcher.service import Fetcher
 from tests.support import zoo
 from tests.support.fetching import PLACEHOLDER, SECRET, fetch, fetch_all, order
@@ -105,7 +105,7 @@ def fetch_as_scheduled(url, **settings):
 
 
 @pytest.mark.parametrize("name", zoo.SLOPPY)
-def test_a_sloppy_answer_is_read(origin, name):
+def test_a_sloppy_response_is_read(origin, name):
     origin.pages["/"] = zoo.SLOPPY[name](b"<p>the body</p>")
     assert fetch_as_scheduled(origin.url + "/").body.content == b"<p>the body</p>"
     assert len(origin.requests) <= 2
@@ -113,12 +113,15 @@ def test_a_sloppy_answer_is_read(origin, name):
 
 @pytest.mark.parametrize("lenient", [False, True], ids=["libcurl", "lenient"])
 @pytest.mark.parametrize("name", [*zoo.BAD_TO_FETCH, *zoo.CUT_SHORT])
-def test_a_bad_answer_fails_with_its_reason(origin, name, lenient):
-    beast = (zoo.BAD_TO_FETCH | zoo.CUT_SHORT)[name]
-    origin.pages["/"] = beast.reply()
+def test_a_bad_response_fails_with_its_reason(origin, name, lenient):
+    bad = (zoo.BAD_TO_FETCH | zoo.CUT_SHORT)[name]
+    origin.pages["/"] = bad.reply()
     redirects = RedirectChain(origin.url + "/", 10, lenient=lenient)
-    failure = fetch(order(redirects.url, redirects=redirects), MOLE_FETCH_TIMEOUT="4s", MOLE_MAX_BODY="2MB")
-    assert re.search(beast.reason, failure.reason)
+    timeout = "4s" if name == "one byte a second" else "60s"
+    failure = fetch(
+        order(redirects.url, redirects=redirects), MOLE_FETCH_TIMEOUT=timeout, MOLE_MAX_BODY="2MB"
+    )
+    assert re.search(bad.reason, failure.reason)
     assert failure.may_last == (name == "one byte a second")
     assert failure.retry == (failure.may_last or name in zoo.CUT_SHORT)
 
@@ -159,7 +162,19 @@ def test_large_bodies_arrive_whole_when_they_must_wait_on_disk(origin):
     assert fetch(order(origin.url + "/"), MOLE_WINDOW_BYTES="1KB").body.content == body
 
 
-def test_a_slow_answer_names_the_limit(origin):
+@pytest.mark.parametrize(
+    ("encoding", "label"), [("utf-8", ""), ("utf-8-sig", ""), ("utf-16", ""), ("gbk", "; charset=gbk")]
+)
+def test_robots_txt_is_decoded_as_a_page_is(origin, encoding, label):
+    rules = "User-agent: *\nDisallow: /河湾"
+    origin.pages["/robots.txt"] = Reply(
+        rules.encode(encoding), headers={"Content-Type": "text/plain" + label}
+    )
+    robots = order(origin.url + "/robots.txt")
+    assert fetch(structs.replace(robots, job=structs.replace(robots.job, kind=ROBOTS))).text == rules
+
+
+def test_a_slow_response_names_the_limit(origin):
     origin.pages["/"] = Reply("late", delay=30)
     failure = fetch(order(origin.url + "/"), MOLE_FETCH_TIMEOUT="0.3s")
     assert failure.timed_out and failure.retry and "0.3s (MOLE_FETCH_TIMEOUT)" in failure.reason

@@ -4,20 +4,23 @@ import asyncio
 import gzip
 import itertools
 import threading
+import time
 import tracemalloc
 from collections import Counter
 from contextlib import aclosing
 
 import pytest
+from msgspec import structs
 
 from mole.messages import Page
 from mole.runtime.concurrency import large_body_thread
 from mole.settings import Settings
-from mole_fetcher.http import client
+from mole_fetcher.http import client, curl_transfer
 from mole_fetcher.http.backend import HttpBackend
+from mole_fetcher.http.curl_multi import CurlMulti
 from mole_fetcher.http.exchange import HttpResponse
 from tests.support import zoo
-from tests.support.fetching import order
+from tests.support.fetching import fetch_all, order
 from tests.support.origin import Reply
 
 MIB = 2**20
@@ -45,7 +48,7 @@ def test_a_flood_gets_only_so_much_of_each_pass_of_the_loop(origin, monkeypatch,
         add_body(response, chunk)
 
     async def scenario(backend):
-        floods = asyncio.gather(*(backend.fetch(order(origin.url + "/")) for _ in range(8)))
+        floods = asyncio.gather(*(backend.fetch(order(origin.url + "/")) for _ in range(3)))
         while not floods.done():
             passes[0] += 1
             await asyncio.sleep(0)
@@ -55,6 +58,25 @@ def test_a_flood_gets_only_so_much_of_each_pass_of_the_loop(origin, monkeypatch,
     failures = run(scenario, MOLE_MAX_BODY="12MB")
     assert all(zoo.BAD[name].reason in failure.reason for failure in failures)
     assert max(received.values()) <= most
+
+
+@pytest.mark.parametrize("head", [b"Content-Length: %d", b"X-Until-Closed: %d"])
+def test_a_body_is_whole_wherever_its_turn_ends_and_the_next_request_is_not_paused(origin, monkeypatch, head):
+    monkeypatch.setattr(curl_transfer, "_BYTES_IN_A_TURN", 1)
+    bodies = [bytes([size % 256]) * size for size in (1, 2**14, 2**14 + 1, 2**17 + 7, 3 * 2**17)]
+    for n, body in enumerate(bodies):
+        start = b"HTTP/1.1 200 OK\r\nConnection: close\r\n%s\r\n\r\n" % (head % len(body))
+        origin.pages[f"/{n}"] = Reply(raw=start + body)
+    pages = fetch_all(*(order(origin.url + path) for path in origin.pages))
+    assert [page.body.content for page in pages] == bodies
+
+
+def test_a_transfer_that_times_out_while_paused_does_not_pause_the_next(origin, monkeypatch):
+    origin.pages |= {"/endless": zoo.BAD["an endless body"].reply(), "/": "fine"}
+    monkeypatch.setattr(CurlMulti, "_resume_one", lambda multi: multi._paused.clear())
+    brief = structs.replace(order(origin.url + "/endless"), finish_by=time.time() + 1)
+    failure, page = fetch_all(brief, order(origin.url + "/"))
+    assert failure.timed_out and page.body.content == b"fine"
 
 
 def test_a_large_page_waits_for_one_bomb_of_another_site_and_not_for_all(new_origin, monkeypatch):

@@ -9,7 +9,7 @@ from mole.errors import PageError
 from mole.runtime.spool import Budget
 from mole.settings import Settings
 from mole_fetcher.http.exchange import HttpResponse
-from mole_fetcher.http.lenient import read_answer
+from mole_fetcher.http.lenient import read_response
 
 OK = b"HTTP/1.1 200 OK\r\n"
 junk_lines = st.lists(st.binary(min_size=1).map(lambda line: b"x" + line.replace(b"\n", b"") + b"\r\n"))
@@ -18,12 +18,12 @@ pieces = st.lists(st.binary(min_size=1), min_size=1)
 
 def read(data):
     async def scenario():
-        reader, answer = asyncio.StreamReader(), HttpResponse(Settings(), Budget(2**20))
+        reader, response = asyncio.StreamReader(), HttpResponse(Settings(), Budget(2**20))
         reader.feed_data(data)
         reader.feed_eof()
-        with closing(answer.body):
-            await read_answer(reader, answer)
-            return answer.body.read()
+        with closing(response.body):
+            await read_response(reader, response)
+            return response.body.read()
 
     return asyncio.run(scenario())
 
@@ -40,8 +40,12 @@ def test_a_body_is_read_exactly_whatever_stands_among_the_headers_or_after_it(ju
     assert read(OK + b"".join(junk) + framed(pieces, chunked) + after) == b"".join(pieces)
 
 
+def test_chunks_may_end_in_bare_line_feeds():
+    assert read(OK + b"Transfer-Encoding: chunked\n\n1\na\n10\n" + b"b" * 16 + b"\n0\n") == b"a" + b"b" * 16
+
+
 @given(pieces, st.booleans(), st.data())
-def test_an_answer_that_is_cut_anywhere_fails_and_is_tried_again(pieces, chunked, data):
+def test_a_response_that_is_cut_anywhere_fails_and_is_tried_again(pieces, chunked, data):
     whole = OK + framed(pieces, chunked)
     with pytest.raises(PageError) as failure:
         read(whole[: data.draw(st.integers(0, len(whole) - 1))])

@@ -50,10 +50,10 @@ async def socks5(reader, writer, asked):
     await _join(reader, writer, port)
 
 
-def answering(answer):
+def answering(response):
     async def speak(reader, writer, asked):
         await reader.read(2**16)
-        writer.write(answer)
+        writer.write(response)
 
     return speak
 
@@ -78,7 +78,7 @@ async def serving(speak, tls=None):
 
     async with await asyncio.start_server(serve, "127.0.0.1", 0, ssl=tls) as server:
         yield f"127.0.0.1:{server.sockets[0].getsockname()[1]}", asked
-        await asyncio.gather(*clients)  # which ends only if the gate has left no connection open
+        await asyncio.gather(*clients)  # which ends only if the guard proxy has left no connection open
 
 
 async def _join(reader, writer, port, first=b""):

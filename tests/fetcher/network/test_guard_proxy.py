@@ -1,4 +1,4 @@
-"""The gate and its route, on real sockets. Every address in here is a server of the test's own."""
+"""The guard proxy and its route, on real sockets. Every address in here is a server of the test's own."""
 
 import asyncio
 import socket
@@ -26,7 +26,7 @@ OPEN = b"HTTP/1.1 200 OK\r\n\r\n"
 
 
 class Result(NamedTuple):
-    answer: bytes
+    response: bytes
     failures: list
     asked_of_the_proxy: list
 
@@ -36,7 +36,7 @@ def plain(url):
 
 
 def tunnel(url):
-    """The request goes with it, and waits in the gate until the tunnel is open."""
+    """The request goes with it, and waits in the guard proxy until the tunnel is open."""
     inner = f"GET /page?a=1 HTTP/1.1\r\nHost: {url[7:]}\r\nConnection: close\r\n\r\n"
     return f"CONNECT {url[7:]} HTTP/1.1\r\n\r\n{inner}".encode()
 
@@ -44,8 +44,8 @@ def tunnel(url):
 both_ways = pytest.mark.parametrize("way", [plain, tunnel])
 
 
-async def send(gate_url, request):
-    reader, writer = await asyncio.open_connection("127.0.0.1", origin_of(gate_url + "/").port)
+async def send(proxy_url, request):
+    reader, writer = await asyncio.open_connection("127.0.0.1", origin_of(proxy_url + "/").port)
     with closing(writer), suppress(ConnectionError):
         writer.write(request)
         return await reader.read()
@@ -60,8 +60,8 @@ def through(request, home, proxy=None, speak=proxies.silent, tls=None, **setting
         async with proxies.serving(speak, tls) as (address, asked):
             way_out = proxy and proxy.format(address)
             route = Route(Settings.from_environment(settings), origin_of(home + "/"), way_out)
-            async with aclosing(GuardProxy(route, lambda _, error: failures.append(error))) as gate:
-                return Result(await send(await gate.open(), request), failures, asked)
+            async with aclosing(GuardProxy(route, lambda _, error: failures.append(error))) as guard_proxy:
+                return Result(await send(await guard_proxy.open(), request), failures, asked)
 
     return asyncio.run(run())
 
@@ -74,8 +74,10 @@ def home(origin):
 
 @both_ways
 def test_the_sources_own_site_is_reached(home, way):
-    answer, failures, _ = through(way(home.url), home.url)
-    assert answer.endswith(b"\r\n\r\nhello") and answer.startswith(OPEN) == (way is tunnel) and not failures
+    response, failures, _ = through(way(home.url), home.url)
+    assert (
+        response.endswith(b"\r\n\r\nhello") and response.startswith(OPEN) == (way is tunnel) and not failures
+    )
     [seen] = home.requests
     assert (seen.path, seen.headers["Connection"]) == ("/page?a=1", "close")
     assert "Proxy-Connection" not in seen.headers
@@ -85,15 +87,15 @@ def test_the_sources_own_site_is_reached(home, way):
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"])
 def test_a_private_address_is_refused(home, new_origin, way, host):
     private = new_origin()
-    answer, [failure], _ = through(way(f"http://{host}:{private.server_port}"), home.url)
+    response, [failure], _ = through(way(f"http://{host}:{private.server_port}"), home.url)
     assert isinstance(failure, Refused) and "not a public address" in str(failure)
-    assert (answer, private.requests) == (b"", [])
+    assert (response, private.requests) == (b"", [])
 
 
 @both_ways
 def test_an_allowed_private_address_is_reached(home, new_origin, way):
     result = through(way(home.url), new_origin().url, MOLE_ALLOW_NETWORKS=home.url[7:])
-    assert result.answer.endswith(b"hello")
+    assert result.response.endswith(b"hello")
 
 
 def test_an_upgrade_to_a_websocket_goes_through(home):
@@ -101,9 +103,11 @@ def test_an_upgrade_to_a_websocket_goes_through(home):
     asking = plain(home.url)[:-2] + b"Upgrade: websocket\r\nConnection: Upgrade\r\n\r\n"
 
     async def run():
-        async with aclosing(GuardProxy(Route(Settings(), origin_of(home.url + "/"), None), print)) as gate:
+        async with aclosing(
+            GuardProxy(Route(Settings(), origin_of(home.url + "/"), None), print)
+        ) as guard_proxy:
             reader, writer = await asyncio.open_connection(
-                "127.0.0.1", origin_of(await gate.open() + "/").port
+                "127.0.0.1", origin_of(await guard_proxy.open() + "/").port
             )
             with closing(writer):
                 writer.write(asking)
@@ -113,11 +117,13 @@ def test_an_upgrade_to_a_websocket_goes_through(home):
     assert home.requests[0].headers.get_all("Connection") == ["Upgrade"]
 
 
-def test_a_body_goes_on_and_an_interim_answer_does_not_keep_the_connection(home):
+def test_a_body_goes_on_and_an_interim_response_does_not_keep_the_connection(home):
     raw = b"HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nConnection: keep-alive\r\n\r\nsaved"
     home.pages["/"] = Reply(raw=raw)
-    answer = through(f"POST {home.url} HTTP/1.1\r\nContent-Length: 3\r\n\r\na=1".encode(), home.url).answer
-    assert answer == b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nsaved"
+    response = through(
+        f"POST {home.url} HTTP/1.1\r\nContent-Length: 3\r\n\r\na=1".encode(), home.url
+    ).response
+    assert response == b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nsaved"
     assert [(seen.method, seen.body) for seen in home.requests] == [("POST", b"a=1")]
 
 
@@ -139,11 +145,11 @@ GARBAGE = [
 ]
 
 
-def test_garbage_gets_no_answer_reaches_no_server_and_leaves_the_gate_working(home, caplog):
+def test_garbage_gets_no_response_reaches_no_server_and_leaves_the_guard_proxy_working(home, caplog):
     async def run():
         route = Route(Settings(), origin_of(home.url + "/"), None)
-        async with aclosing(GuardProxy(route, lambda _, error: pytest.fail(str(error)))) as gate:
-            url = await gate.open()
+        async with aclosing(GuardProxy(route, lambda _, error: pytest.fail(str(error)))) as guard_proxy:
+            url = await guard_proxy.open()
             for text in GARBAGE:
                 assert await send(url, text.format(home.url[7:]).encode("latin-1")) == b"", text[:60]
             return await send(url, plain(home.url))
@@ -159,17 +165,17 @@ def test_a_server_or_proxy_that_is_down_is_tried_again(home, way, scheme):
         deaf.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{deaf.getsockname()[1]}"
         url = home.url if scheme else f"http://{address}"
-        answer, [failure], _ = through(way(url), url, scheme and f"{scheme}://{address}")
+        response, [failure], _ = through(way(url), url, scheme and f"{scheme}://{address}")
     assert failure.retry and ("through the proxy" in str(failure)) == bool(scheme)
-    assert (answer, home.requests) == (b"", [])
+    assert (response, home.requests) == (b"", [])
 
 
 @both_ways
 @pytest.mark.parametrize("scheme", SPEAKS)
 def test_a_proxy_gets_its_credentials_and_the_site_does_not(home, way, scheme):
     url = f"http://localhost:{home.server_port}"
-    answer, failures, [host] = through(way(url), url, f"{scheme}://{proxies.IN_A_URL}@{{}}", SPEAKS[scheme])
-    assert answer.endswith(b"\r\n\r\nhello") and b"Via" not in answer and not failures
+    response, failures, [host] = through(way(url), url, f"{scheme}://{proxies.IN_A_URL}@{{}}", SPEAKS[scheme])
+    assert response.endswith(b"\r\n\r\nhello") and b"Via" not in response and not failures
     assert ip_address(host).is_loopback if scheme == "socks5" else host == "localhost"
     [seen] = home.requests
     assert seen.path == "/page?a=1" and "Proxy-Authorization" not in seen.headers
@@ -185,34 +191,34 @@ def test_an_https_proxy_must_have_a_certificate_that_is_trusted(home, way, tmp_p
     arguments = way(home.url), home.url, f"https://{proxies.IN_A_URL}@{{}}", proxies.http, tls
     assert "certificate" in str(through(*arguments).failures[0]) and not home.requests
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    assert through(*arguments).answer.endswith(b"hello")
+    assert through(*arguments).response.endswith(b"hello")
 
 
 @both_ways
 @pytest.mark.parametrize("scheme", SPEAKS)
 def test_the_guard_holds_behind_a_proxy(home, new_origin, way, scheme):
     proxy = f"{scheme}://{proxies.IN_A_URL}@{{}}"
-    answer, [failure], asked = through(way(home.url), new_origin().url, proxy, SPEAKS[scheme])
-    assert isinstance(failure, Refused) and (answer, asked, home.requests) == (b"", [], [])
+    response, [failure], asked = through(way(home.url), new_origin().url, proxy, SPEAKS[scheme])
+    assert isinstance(failure, Refused) and (response, asked, home.requests) == (b"", [], [])
 
 
 @both_ways
 @pytest.mark.parametrize("scheme", ["http", "socks5"])
 @pytest.mark.parametrize("credentials", ["me:hunter2@", "me@", ""])
 def test_wrong_credentials_are_blamed_on_the_proxy_and_not_shown(home, way, scheme, credentials):
-    answer, [failure], _ = through(way(home.url), home.url, f"{scheme}://{credentials}{{}}", SPEAKS[scheme])
+    response, [failure], _ = through(way(home.url), home.url, f"{scheme}://{credentials}{{}}", SPEAKS[scheme])
     assert "through the proxy" in str(failure) and "hunter2" not in str(failure)
     assert ("407" if scheme == "http" else "authentication") in str(failure)
-    assert (answer, home.requests) == (b"", [])
+    assert (response, home.requests) == (b"", [])
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])
 @pytest.mark.parametrize(
-    "said", [b"", b"\5", b"SSH-2.0-x\r\n\r\n", b"HTTP/1.1 502 No\r\n\r\n", b"x" * 2**17], ids=range(5)
+    "reply", [b"", b"\5", b"SSH-2.0-x\r\n\r\n", b"HTTP/1.1 502 No\r\n\r\n", b"x" * 2**17], ids=range(5)
 )
-def test_a_proxy_that_opens_no_tunnel_is_blamed(home, scheme, said):
-    answer, [failure], _ = through(tunnel(home.url), home.url, scheme + "://{}", proxies.answering(said))
-    assert answer == b"" and failure.retry and "through the proxy" in str(failure)
+def test_a_proxy_that_opens_no_tunnel_is_blamed(home, scheme, reply):
+    response, [failure], _ = through(tunnel(home.url), home.url, scheme + "://{}", proxies.answering(reply))
+    assert response == b"" and failure.retry and "through the proxy" in str(failure)
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])

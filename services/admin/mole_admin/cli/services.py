@@ -174,9 +174,9 @@ def _run_alone(role: "Role", host: str, port: int | None, backends: Collection["
             " To run them all in one process, use `mole run`."
         )
     if backends:
-        from mole_fetcher.backends import insist_on
+        from mole_fetcher.backends import require_backends
 
-        asyncio.run(insist_on(backends, settings))
+        asyncio.run(require_backends(backends, settings))
     log.info("starting a %s in the namespace %s", role, settings.namespace)
     if role == "processor" and not settings.index_url:
         log.warning("MOLE_INDEX_URL is not set, so documents go to the index in %s", settings.home)

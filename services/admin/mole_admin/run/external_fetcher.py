@@ -16,7 +16,7 @@ async def serve_external_fetcher(external: ExternalBackend, settings: Settings, 
     from mole.broker.rabbitmq import RabbitBroker
 
     async def leave_when_due(fetcher: Fetcher) -> None:
-        await until_first_ends(stop.wait(), external.attendance.until_deserted())
+        await until_first_ends(stop.wait(), external.presence.until_absent())
         with suppress(TimeoutError):
             async with asyncio.timeout(SHUTDOWN_WITHIN):
                 await fetcher.drain()
@@ -24,7 +24,7 @@ async def serve_external_fetcher(external: ExternalBackend, settings: Settings, 
     assert settings.broker_url
     broker = RabbitBroker(settings.broker_url, settings, OutageRetry(math.inf))
     while True:
-        await until_first_ends(stop.wait(), external.attendance.until_attended())
+        await until_first_ends(stop.wait(), external.presence.until_present())
         if stop.is_set():
             return
         fetcher = Fetcher(settings, broker, (), external)

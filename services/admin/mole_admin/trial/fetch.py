@@ -9,7 +9,7 @@ from mole.settings import Settings
 from mole.spec.model import ROBOTS, Backend, Source
 from mole.urls import origin_of
 from mole_admin.trial.trial import trial_job
-from mole_fetcher.backends import Fetching, open_backend
+from mole_fetcher.backends import FetchBackend, open_backend
 from mole_fetcher.browser.backend import BrowserBackend
 from mole_scheduler.politeness.robots_txt import RobotsTxt, refusal
 
@@ -23,7 +23,7 @@ class TrialFetcher:
         self._on_screenshot = on_screenshot
         self._settings = settings
         self._source = source
-        self._backends: dict[Backend, Fetching] = {}  # each from its first request
+        self._backends: dict[Backend, FetchBackend] = {}  # each from its first request
         self._robots: dict[str, str] = {}
 
     async def aclose(self) -> None:
@@ -63,11 +63,11 @@ class TrialFetcher:
             elif not isinstance(outcome, Returned):  # as it is after signing in
                 return outcome
 
-    async def _backend(self, name: Backend) -> Fetching:
+    async def _backend(self, name: Backend) -> FetchBackend:
         if name not in self._backends:
             self._backends[name] = backend = open_backend(name, self._settings)
             if isinstance(backend, BrowserBackend):
-                backend.camera = self._on_screenshot
+                backend.on_screenshot = self._on_screenshot
             await backend.count_slots()  # for its error, before any request
         return self._backends[name]
 

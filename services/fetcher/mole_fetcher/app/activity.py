@@ -3,7 +3,7 @@
 from mole_fetcher.app.mitmdump import Event
 
 QUIET_FOR = 1.0
-# Apps chatter and hold requests open for good, so every wait has an end.
+# Apps make background requests and hold requests open for good, so every wait has an end.
 _OTHERS_HOLD_FOR, _MATCHES_HOLD_FOR = 5, 20
 
 
@@ -12,7 +12,7 @@ class Activity:
         self._open: dict[str, tuple[float, bool]] = {}  # when each request began, and whether it matches
         self._last_at = {True: 0.0, False: 0.0}
 
-    def hear(self, event: Event, now: float) -> None:
+    def record(self, event: Event, now: float) -> None:
         self._last_at[bool(event.matches)] = now
         if event.what == "began":
             self._open[event.id] = now, bool(event.matches)

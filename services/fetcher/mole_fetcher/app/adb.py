@@ -64,7 +64,7 @@ def as_script(text: str) -> bytes:
     return f"{{ {text}\n}} </dev/null\n".encode()  # or a program would read the rest of the script
 
 
-def last_words(output: str) -> str:
+def error_line(output: str) -> str:
     """The line that says what went wrong, without the intent that `am` would quote."""
     lines = [line.strip() for line in output.splitlines() if line.strip() and not line.startswith("Starting")]
     errors = [line for line in lines if "error:" in line.lower() or "Exception: " in line]
@@ -88,7 +88,7 @@ async def _run(*arguments: str, given: bytes = b"\n") -> str:
     async with killed_on_error(process):
         output = (await process.communicate(given))[0].decode(errors="replace")
     if process.returncode:
-        raise DeviceError(f"adb said: {last_words(output)}")
+        raise DeviceError(f"adb said: {error_line(output)}")
     return output
 
 

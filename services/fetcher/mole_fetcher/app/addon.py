@@ -39,7 +39,7 @@ class Capture:
         flow.metadata["matches"] = [each for each in patterns if re.search(each, flow.request.pretty_url)]
         if flow.metadata["matches"]:
             flow.request.anticache()  # a 304 has nothing to read
-        self._tell_of("began", flow)
+        self._emit_for("began", flow)
 
     def responseheaders(self, flow: Any) -> None:
         def copy(chunk: bytes) -> bytes:
@@ -58,7 +58,7 @@ class Capture:
             flow.response.stream = True
 
     def response(self, flow: Any) -> None:
-        self._tell_of(
+        self._emit_for(
             "ended",
             flow,
             self._take_body(flow),
@@ -70,22 +70,22 @@ class Capture:
 
     def error(self, flow: Any) -> None:
         self._take_body(flow)
-        self._tell_of("ended", flow, error=_as_text(flow.error.msg))
+        self._emit_for("ended", flow, error=_as_text(flow.error.msg))
 
     def tls_failed_client(self, data: Any) -> None:
         host = data.conn.sni or (data.context.server.address or [""])[0]
-        self._tell(what="distrusted", host=_as_text(host))
+        self._emit(what="distrusted", host=_as_text(host))
 
     def client_disconnected(self, client: Any) -> None:
         """OkHttp checks its pins after the handshake, and then hangs up with no request."""
 
-        def tell_unless_served(host: str) -> None:
+        def emit_unless_served(host: str) -> None:
             if host not in self._served:
-                self._tell(what="distrusted", host=_as_text(host))
+                self._emit(what="distrusted", host=_as_text(host))
 
         if client.sni and time.time() < (client.timestamp_tls_setup or 0) + _HANGS_UP_WITHIN:
             # It also drops a spare connection at once, perhaps before it has used the other.
-            asyncio.get_running_loop().call_later(0.5, tell_unless_served, client.sni)
+            asyncio.get_running_loop().call_later(0.5, emit_unless_served, client.sni)
 
     def websocket_message(self, flow: Any) -> None:
         del flow.websocket.messages[:-1]  # mitmproxy would keep them all
@@ -98,7 +98,7 @@ class Capture:
         await asyncio.sleep(0.02)  # mitmproxy 12 starts tasks at once, before it has made its authority
         while not (addresses := _addresses()):
             await asyncio.sleep(0.02)
-        self._tell(what="listening", port=addresses[0][1])
+        self._emit(what="listening", port=addresses[0][1])
 
     def _note_served(self, flow: Any) -> None:
         if len(self._served) >= _MOST_HOSTS:
@@ -110,12 +110,12 @@ class Capture:
         self._room += len(body)
         return bytes(body)
 
-    def _tell_of(self, what: str, flow: Any, body: bytes = b"", **rest: object) -> None:
+    def _emit_for(self, what: str, flow: Any, body: bytes = b"", **rest: object) -> None:
         # The query stays here, since that is where apps put their own tokens.
         url = _as_text(re.split("[?#;]", flow.request.pretty_url, maxsplit=1)[0])
-        self._tell(body, what=what, id=flow.id, url=url, matches=flow.metadata.get("matches", []), **rest)
+        self._emit(body, what=what, id=flow.id, url=url, matches=flow.metadata.get("matches", []), **rest)
 
-    def _tell(self, body: bytes = b"", **event: object) -> None:
+    def _emit(self, body: bytes = b"", **event: object) -> None:
         self._events.write(json.dumps({**event, "size": len(body)}).encode() + b"\n")
         self._events.write(body)
         self._events.flush()

@@ -10,7 +10,7 @@ from mole.settings import Settings
 from mole.spec.actions import ActionFailed
 from mole.spec.model import Source, unpack_source
 from mole_fetcher import outcomes
-from mole_fetcher.app.device_run import Drive
+from mole_fetcher.app.device_run import DeviceRun
 from mole_fetcher.app.devices import Devices
 from mole_fetcher.app.listener import Listener
 from mole_fetcher.app.locks import HostLock
@@ -48,36 +48,34 @@ class AppBackend:
         try:
             if job.kind not in source.pages:
                 raise PageError(f'the source no longer has a page kind "{job.kind}"')
-            app_order = AppOrder(self._settings, order, source, secrets)
+            app = AppOrder(self._settings, order, source, secrets)
             drives = not source.only_listens(job.kind)
-            responses = await (
-                self._drive(order, source, app_order) if drives else self._listen(order, app_order)
-            )
+            responses = await (self._drive(order, source, app) if drives else self._listen(order, app))
             if responses is None:
                 return Returned(job.task, job.lease)
             if responses:
                 return outcomes.captured(order, responses, secrets)
-            if app_order.is_a_poll and not drives:
+            if app.is_a_poll and not drives:
                 return Done(job.task, job.lease)  # silence says nothing about the rules
-            raise ActionFailed(f'capture ("{app_order.captured.pattern}")', app_order.captured.why_empty())
+            raise ActionFailed(f'capture ("{app.capture.pattern}")', app.capture.why_empty())
         except PageError as error:
             return outcomes.failure(order, error, secrets)
 
-    async def _drive(self, order: Order, source: Source, app_order: AppOrder) -> list[Response] | None:
+    async def _drive(self, order: Order, source: Source, app: AppOrder) -> list[Response] | None:
         """None if no device is free in time."""
-        steps = list(plan(order, source, app_order.secrets))
-        patience = app_order.time_left() / 2 if order.job.is_trial else 0  # no scheduler will send it again
-        async with self._devices.one_free(by=order.start_by + patience) as device:
+        steps = list(plan(order, source, app.secrets))
+        wait = app.time_left() / 2 if order.job.is_trial else 0  # no scheduler will send it again
+        async with self._devices.one_free(by=order.start_by + wait) as device:
             if device:
-                await Drive(self._settings, app_order, device).run(steps)
-                return app_order.captured.take()
+                await DeviceRun(self._settings, app, device).run(steps)
+                return app.capture.take()
         if order.job.is_trial:
             raise PageError("every device is busy with another task")
         return None
 
-    async def _listen(self, order: Order, app_order: AppOrder) -> list[Response] | None:
+    async def _listen(self, order: Order, app: AppOrder) -> list[Response] | None:
         """None if another fetcher of this cluster has the port, and so should get the order."""
         if self._settings.broker_url and not order.job.is_trial and not self._listening.take():
             await asyncio.sleep(0.5)
             return None
-        return await self._listener.listen(app_order)
+        return await self._listener.listen(app)

@@ -1,4 +1,4 @@
-"""What has been heard stays on disk until a poll has read it, since only the app can ask for it again."""
+"""Captured responses stay on disk until a poll has read them, since only the app can request them again."""
 
 import logging
 import sqlite3
@@ -33,7 +33,7 @@ _TABLE = """CREATE TABLE IF NOT EXISTS responses (
 )"""
 
 
-class Spool:
+class CaptureStore:
     def __init__(self, settings: Settings) -> None:
         self._path = settings.home / "heard.db"
         self._max_body = settings.max_body
@@ -59,7 +59,7 @@ class Spool:
         """The oldest, as many as fit in one page. They stay until a later order says that they were read."""
         responses: list[Response] = []
         with self._transaction() as db:
-            _settle(db, source, order)
+            _apply_last_outcome(db, source, order)
             size, sizes = 0, "SELECT id, most, length(content) FROM responses WHERE source = ? ORDER BY id"
             for number, most, length in db.execute(sizes, (source,)).fetchall():
                 size += length
@@ -87,7 +87,7 @@ class Spool:
                 self._db.execute("BEGIN IMMEDIATE")
                 yield self._db
         except (sqlite3.Error, OSError) as error:
-            raise Refused(f"what it hears cannot be kept in {self._path} (MOLE_HOME): {error}") from None
+            raise Refused(f"what it captures cannot be kept in {self._path} (MOLE_HOME): {error}") from None
 
     def _open(self) -> sqlite3.Connection:
         self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -98,7 +98,7 @@ class Spool:
         return db
 
 
-def _settle(db: sqlite3.Connection, source: str, order: Order) -> None:
+def _apply_last_outcome(db: sqlite3.Connection, source: str, order: Order) -> None:
     """Responses that have failed together are sent again in smaller groups, since they may be too many."""
     sent, failed = "source = ? AND lease = ?", (source, order.last_failed)
     db.execute(f"DELETE FROM responses WHERE {sent}", (source, order.last_read))

@@ -25,15 +25,15 @@ class CapturedResponses:
         self._size = 0
         self.dropped = 0  # for lack of room
         self._others: set[str] = set()  # URLs that did not match
-        self._troubles: dict[str, str] = {}  # by the URL that matched
+        self._errors: dict[str, str] = {}  # by the URL that matched
         self._distrusted: set[str] = set()
         self._unreached: dict[str, str] = {}  # why, by site
 
     @property
-    def has_trouble(self) -> bool:
-        return bool(self._troubles or self._distrusted)
+    def has_errors(self) -> bool:
+        return bool(self._errors or self._distrusted)
 
-    def hear(self, event: Event) -> None:
+    def record(self, event: Event) -> None:
         """Past the limit, the oldest responses make room."""
         if event.what == "distrusted":
             self._note(self._distrusted, event.host)
@@ -44,8 +44,8 @@ class CapturedResponses:
                 self._keep(self._read(event))
             except PageError as error:
                 self.dropped += isinstance(error, TooLarge)
-                if len(self._troubles) < _MOST_SHOWN:
-                    self._troubles[self._shown(event.url)] = self._shown(str(error))
+                if len(self._errors) < _MOST_SHOWN:
+                    self._errors[self._shown(event.url)] = self._shown(str(error))
 
     def note_unreached(self, target: Origin, error: PageError) -> None:
         if len(self._unreached) < _MOST_NOTED:
@@ -60,8 +60,8 @@ class CapturedResponses:
 
     def why_empty(self) -> str:
         sentences = [
-            f"{url} matched, but {self._why_unreached(url) or trouble}"
-            for url, trouble in sorted(self._troubles.items())
+            f"{url} matched, but {self._why_unreached(url) or error}"
+            for url, error in sorted(self._errors.items())
         ]
         if self._distrusted:
             sentences.append(describe_distrust(self._some(self._distrusted)))
@@ -97,7 +97,7 @@ class CapturedResponses:
         return self._unreached.get("/".join(url.split("/")[:3]))
 
     def _some(self, texts: set[str]) -> str:
-        """The source's own first, since the rest of the device chatters too."""
+        """The source's own first, since the rest of the device makes requests too."""
         shown = sorted(texts, key=lambda text: (self._domain not in text, text))[:_MOST_SHOWN]
         return ", ".join(shown) + (" and more" if len(texts) > _MOST_SHOWN else "")
 

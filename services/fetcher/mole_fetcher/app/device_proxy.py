@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from mole_fetcher.app.adb import Device, DeviceError, as_script, killed_on_error, last_words
+from mole_fetcher.app.adb import Device, DeviceError, as_script, error_line, killed_on_error
 
 _DEVICE_PORT = 18600  # always the same, so that a setting that was left behind is known for Mole's
 _RESTORES_WITHIN = 3
@@ -25,24 +25,24 @@ echo diverted
 
 
 @asynccontextmanager
-async def diverted(device: Device, port: int) -> AsyncIterator[None]:
+async def proxied(device: Device, port: int) -> AsyncIterator[None]:
     await device.adb("reverse", f"tcp:{_DEVICE_PORT}", f"tcp:{port}")
     shell = await device.open_shell()
     try:
-        await _divert(device, shell)
+        await _set_proxy(device, shell)
         yield
     finally:
         await _restore(device, shell)
 
 
-async def _divert(device: Device, shell: asyncio.subprocess.Process) -> None:
+async def _set_proxy(device: Device, shell: asyncio.subprocess.Process) -> None:
     assert shell.stdin and shell.stdout
     shell.stdin.write(as_script(_SCRIPT))
     try:
         await shell.stdout.readuntil(b"diverted")
     except asyncio.IncompleteReadError as error:
-        said = last_words(error.partial.decode(errors="replace"))
-        raise DeviceError(f"the proxy of {device.serial} could not be set: {said}") from None
+        output = error_line(error.partial.decode(errors="replace"))
+        raise DeviceError(f"the proxy of {device.serial} could not be set: {output}") from None
 
 
 async def _restore(device: Device, shell: asyncio.subprocess.Process) -> None:

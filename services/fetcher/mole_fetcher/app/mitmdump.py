@@ -1,11 +1,11 @@
-"""mitmdump with Mole's addon, and what that tells of the traffic."""
+"""Running mitmdump with Mole's addon, and reading the addon's events."""
 
 import asyncio
 import json
 import shutil
 import socket
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -62,7 +62,7 @@ class Mitmdump:
         return self._reading is not None and not self._reading.done()
 
     async def start(self, address: Address, upstream: str, patterns: Iterable[str], max_body: int) -> None:
-        """Port 0 is any. It must be closed even if this fails."""
+        """Port 0 is any."""
 
         def prepare(folder: Path) -> tuple[list[str], dict[str, str]]:
             _write_patterns(folder, patterns)
@@ -74,15 +74,17 @@ class Mitmdump:
             ]
             return command, {"CAPTURE_FILE": str(folder / _PATTERNS), "CAPTURE_LIMIT": str(max_body)}
 
-        async with _alone_at_first():
+        async with _first_start_lock(), AsyncExitStack() as on_failure:
+            on_failure.push_async_callback(self.aclose)
             ours, theirs = socket.socketpair()
             self._reading = asyncio.create_task(self._read(ours))
             self._reading.add_done_callback(lambda _: ours.close())
             with theirs:
                 self._program = await Program.start("mitmdump", prepare, [theirs.fileno()])
             await self._wait_until_ready(self._program)
+            on_failure.pop_all()
 
-    def capture(self, patterns: Iterable[str]) -> None:
+    def set_patterns(self, patterns: Iterable[str]) -> None:
         """From the next request on."""
         if self._program and self.is_running:
             _write_patterns(self._program.folder, patterns)
@@ -101,12 +103,12 @@ class Mitmdump:
                 while not (self.port or program.ended.done()):
                     await asyncio.sleep(0.02)
         if not self.port:
-            said = " ".join(list(program.output)[-2:]).rstrip(".") or "it gave no reason"
-            if "PermissionError" in said:
+            output = " ".join(list(program.output)[-2:]).rstrip(".") or "it gave no reason"
+            if "PermissionError" in output:
                 raise Unavailable(
                     f"mitmdump may not write to {certificate_path().parent}. Set HOME to your folder"
                 )
-            raise Unavailable(f"mitmdump did not start ({said}). Install mitmproxy 8 or later")
+            raise Unavailable(f"mitmdump did not start ({output}). Install mitmproxy 8 or later")
 
     async def _read(self, channel: socket.socket) -> None:
         reader, writer = await asyncio.open_connection(sock=channel, limit=_LONGEST_EVENT)
@@ -127,7 +129,7 @@ def _write_patterns(folder: Path, patterns: Iterable[str]) -> None:
 
 
 @asynccontextmanager
-async def _alone_at_first() -> AsyncIterator[None]:
+async def _first_start_lock() -> AsyncIterator[None]:
     """Two that start together would each make an authority of its own."""
     lock = HostLock(str(certificate_path()))
     try:

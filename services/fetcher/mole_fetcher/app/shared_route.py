@@ -12,10 +12,10 @@ from mole_fetcher.network.upstream import Route
 class SharedRoute(Route):
     """A request goes the way of the source whose site it is for, or else of one that has a proxy."""
 
-    def __init__(self, settings: Settings, app_orders: Collection[AppOrder]) -> None:
-        """`app_orders` may change while it is in use."""
+    def __init__(self, settings: Settings, orders: Collection[AppOrder]) -> None:
+        """`orders` may change while it is in use."""
         super().__init__(settings, None, None)
-        self._app_orders = app_orders
+        self._orders = orders
 
     async def plain(self, target: Origin) -> Streams:
         return await self._for(target).plain(target)
@@ -27,8 +27,8 @@ class SharedRoute(Route):
         return await self._for(target).tunnel(target)
 
     def _for(self, target: Origin) -> Route:
-        for app_order in self._app_orders:
-            if app_order.home and app_order.home.site == target.site:
-                return Route(self._settings, app_order.home, app_order.proxy)
-        own = (each.proxy for each in self._app_orders if each.proxy != self._settings.proxy)
+        for order in self._orders:
+            if order.home and order.home.site == target.site:
+                return Route(self._settings, order.home, order.proxy)
+        own = (each.proxy for each in self._orders if each.proxy != self._settings.proxy)
         return Route(self._settings, None, next(own, self._settings.proxy))

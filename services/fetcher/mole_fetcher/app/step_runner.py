@@ -9,7 +9,7 @@ from mole.spec.actions import Action
 from mole.spec.app_actions import pixels_in
 from mole.units import parse_duration
 from mole_fetcher.app.activity import Activity
-from mole_fetcher.app.adb import Device, DeviceError, last_words
+from mole_fetcher.app.adb import Device, DeviceError, error_line
 from mole_fetcher.app.captured_responses import CapturedResponses
 from mole_fetcher.app.screen import DUMP, Element, Screen
 from mole_fetcher.app.steps import Step, typing_script
@@ -28,17 +28,17 @@ _SWIPES = {
 }
 
 
-class Driver:
+class StepRunner:
     def __init__(
-        self, device: Device, activity: Activity, captured: CapturedResponses, mask: Callable[[str], str]
+        self, device: Device, activity: Activity, capture: CapturedResponses, mask: Callable[[str], str]
     ) -> None:
         self._device = device
         self._activity = activity
-        self._captured = captured
+        self._capture = capture
         self._mask = mask
         self._package: str | None = None  # the one last launched
 
-    async def carry_out(self, step: Step) -> None:
+    async def run(self, step: Step) -> None:
         action = step.action
         if action.pause:
             return await asyncio.sleep(parse_duration(action.pause))
@@ -58,9 +58,9 @@ class Driver:
 
     async def wait_for_a_response(self) -> None:
         give_up_at = time.monotonic() + APPEARS_WITHIN
-        while not self._captured.responses and time.monotonic() < give_up_at:
+        while not self._capture.responses and time.monotonic() < give_up_at:
             await asyncio.sleep(0.05)
-            if self._captured.responses:
+            if self._capture.responses:
                 await self._settle()
 
     async def _launch(self, target: str) -> None:
@@ -82,9 +82,9 @@ class Driver:
         await self._start("-a", "android.intent.action.VIEW", *category, "-d", link, *package)
 
     async def _start(self, *intent: str) -> None:
-        said = await self._device.run("am", "start", "-W", *intent)
-        if re.search(r"(?m)^(Error|Security exception)", said):  # its exit code is often 0 even so
-            raise DeviceError(f"adb said: {last_words(said)}")
+        output = await self._device.run("am", "start", "-W", *intent)
+        if re.search(r"(?m)^(Error|Security exception)", output):  # its exit code is often 0 even so
+            raise DeviceError(f"adb said: {error_line(output)}")
 
     async def _tap(self, point: tuple[int, ...]) -> None:
         await self._device.run("input", "tap", *map(str, point))
@@ -106,13 +106,11 @@ class Driver:
         points = way if isinstance(way, tuple) else await self._across(_SWIPES[str(way)])
         idle_screen = None
         for left in reversed(range(times * (action.times or 1))):
-            had = len(self._captured.responses)
+            had = len(self._capture.responses)
             await self._device.run("input", "swipe", *map(str, points), str(_SWIPE_MILLISECONDS))
             await self._settle()
             # A long list takes several swipes before the app asks for more, but meanwhile the screen moves.
-            screen = (
-                (await self._screen()).elements if left and len(self._captured.responses) == had else None
-            )
+            screen = (await self._screen()).elements if left and len(self._capture.responses) == had else None
             if screen is not None and screen == idle_screen:
                 return
             idle_screen = screen

@@ -26,17 +26,17 @@ class Step(NamedTuple):
 
 def plan(order: Order, source: Source, secrets: Secrets) -> Iterator[Step]:
     request = PageRequest(source, order.job.kind, order.job.variables, order.job.page_cursor)
-    stranger = None  # the site that a link has put on the screen, if that may not get secrets
+    untrusted = None  # the site that a link has put on the screen, if that may not get secrets
     for number, action in enumerate(source.pages[order.job.kind].actions, 1):
         name, text = action.name(number), ""
         if action.launch:
-            stranger = None
+            untrusted = None
         elif action.open:
             text = _link(name, action.open, request.blanks(str), order.url)
             target = origin_of(text) if text.startswith(("http://", "https://")) else None
-            stranger = target.url if target and not is_trusted(target, source) else None
-        if stranger and SECRET.search(action.template or ""):
-            raise Refused(f"{name} holds {withheld('a secret', stranger)}")
+            untrusted = target.url if target and not is_trusted(target, source) else None
+        if untrusted and SECRET.search(action.template or ""):
+            raise Refused(f"{name} holds {withheld('a secret', untrusted)}")
         if action.open and SECRET.search(action.open):
             text = secrets.expand(text, in_url=True)
         elif action.text:

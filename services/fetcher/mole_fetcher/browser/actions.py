@@ -12,15 +12,15 @@ from mole.spec.actions import Action, ActionFailed
 from mole.spec.model import Source
 from mole.urls import SECRET, origin_of, resolve
 from mole_fetcher.browser import page_scripts
-from mole_fetcher.browser.protocol import Declined, Event
+from mole_fetcher.browser.protocol import Event, ProtocolError
 from mole_fetcher.browser.repeated_actions import Repeat, Stopped
-from mole_fetcher.browser.snapshots import Views
-from mole_fetcher.browser.tab import LOOK_EVERY, ScriptError, Tab
+from mole_fetcher.browser.snapshots import Snapshots
+from mole_fetcher.browser.tab import POLL_EVERY, ScriptError, Tab
 from mole_fetcher.secrets import is_trusted, withheld
 
 log = logging.getLogger(__name__)
 
-# After the page has come to rest. Only `wait` may take all the time that is left.
+# After the page is idle. Only `wait` may take all the time that is left.
 _APPEARS_WITHIN = 5
 _MAY_APPEAR_WITHIN = 0.5
 
@@ -29,10 +29,12 @@ class _Missing(PageError):
     pass
 
 
-class Actor:
-    def __init__(self, tab: Tab, views: Views, source: Source, blanks: Blanks, *, is_trial: bool) -> None:
+class ActionRunner:
+    def __init__(
+        self, tab: Tab, snapshots: Snapshots, source: Source, blanks: Blanks, *, is_trial: bool
+    ) -> None:
         self._tab = tab
-        self._views = views
+        self._snapshots = snapshots
         self._source = source
         self._blanks = blanks
         self._is_trial = is_trial
@@ -53,7 +55,7 @@ class Actor:
 
     async def _act(self, action: Action) -> None:
         tab = self._tab
-        tab.traffic.navigation.action_begins()
+        tab.interceptor.navigation.action_begins()
         if action.scroll:
             return await self._repeat(action.scroll, None)
         if action.click and action.times:
@@ -67,13 +69,13 @@ class Actor:
         elif action.press:
             await tab.session.press(action.press)
         elif action.script:
-            with suppress(Declined):  # it has led to another page
+            with suppress(ProtocolError):  # it has led to another page
                 await tab.run(action.script)
         return await tab.settle()
 
     async def _repeat(self, times: int, css: str | None) -> None:
         """Clicks, or with no selector, scrolls."""
-        repeat = Repeat(self._tab, self._views if times > 1 or not css else None)
+        repeat = Repeat(self._tab, self._snapshots if times > 1 or not css else None)
         try:
             await repeat.run(times, partial(self._click, css, _MAY_APPEAR_WITHIN) if css else repeat.scroll)
         except (Stopped, _Missing) as why:
@@ -82,9 +84,9 @@ class Actor:
             by_a_limit = isinstance(why, Stopped) and why.by_a_limit
             if by_a_limit or self._is_trial:
                 since = "since " * isinstance(why, _Missing)
-                said = f"{self.step} stopped after {repeat.done}, {since}{why}"
-                said = said if self._is_trial else f"{self._source.name}: {said}"
-                log.log(logging.WARNING if by_a_limit else logging.INFO, "%s", said)
+                message = f"{self.step} stopped after {repeat.done}, {since}{why}"
+                message = message if self._is_trial else f"{self._source.name}: {message}"
+                log.log(logging.WARNING if by_a_limit else logging.INFO, "%s", message)
 
     async def _click(self, css: str, within: float) -> None:
         if point := (await self._when_there(css, within, page_scripts.CLICK)).get("point"):
@@ -106,7 +108,7 @@ class Actor:
         while True:
             try:
                 found: Event = await self._tab.call(function, selector, *arguments)
-            except Declined:
+            except ProtocolError:
                 found = {"missing": "the page keeps leaving for another"}
             if "missing" not in found:
                 return found
@@ -114,4 +116,4 @@ class Actor:
                 raise _Missing(f"{found['missing']} within the time limit (MOLE_FETCH_TIMEOUT)")
             if time.time() > give_up_at:
                 raise _Missing(found["missing"])
-            await asyncio.sleep(LOOK_EVERY)
+            await asyncio.sleep(POLL_EVERY)

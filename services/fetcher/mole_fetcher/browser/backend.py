@@ -22,11 +22,11 @@ from mole_fetcher.browser.page_load import PageLoad
 from mole_fetcher.browser.plan import Plan, plan_page, plan_sign_in
 from mole_fetcher.browser.pool import Pool
 from mole_fetcher.browser.sign_in_form import SignedOut
-from mole_fetcher.browser.storage_state import Jars
+from mole_fetcher.browser.storage_state import StorageStates
 from mole_fetcher.outcomes import Outcome
 from mole_fetcher.secrets import Secrets
 
-_TIDIES_UP_WITHIN = 1.5
+_CLEAN_UP_WITHIN = 1.5
 
 
 class BrowserBackend:
@@ -34,9 +34,9 @@ class BrowserBackend:
         self._settings = settings
         self._pool = Pool(settings)
         self._secrets = lru_cache(1024)(lambda rules: Secrets(unpack_source(rules), environment))
-        self._jars = Jars()
+        self._states = StorageStates()
         self._signing_in: dict[bytes, asyncio.Event] = {}
-        self.camera: Callable[[bytes], None] | None = None  # is given a PNG of each page
+        self.on_screenshot: Callable[[bytes], None] | None = None  # is given a PNG of each page
 
     async def count_slots(self) -> int:
         find_chromium(self._settings)
@@ -51,8 +51,10 @@ class BrowserBackend:
         plan = plan_page(source, job.kind, is_poll=is_poll)
         deadline = min(order.finish_by, time.time() + self._settings.fetch_timeout)
         try:
-            async with asyncio.timeout(None if self.camera else deadline + _TIDIES_UP_WITHIN - time.time()):
-                if plan.needs_sign_in and not self._jars.of(job.rules).is_signed_in(time.monotonic()):
+            async with asyncio.timeout(
+                None if self.on_screenshot else deadline + _CLEAN_UP_WITHIN - time.time()
+            ):
+                if plan.needs_sign_in and not self._states.of(job.rules).is_signed_in(time.monotonic()):
                     return await self._sign_in(order, source, deadline)
                 return await self._load(order, plan, deadline)
         except TimeoutError:
@@ -64,10 +66,10 @@ class BrowserBackend:
 
     async def _sign_in(self, order: Order, source: Source, deadline: float) -> Outcome:
         """That is a page load, so it uses up the order, and the task goes back for another."""
-        job, plan, jar = order.job, plan_sign_in(source), self._jars.of(order.job.rules)
+        job, plan, state = order.job, plan_sign_in(source), self._states.of(order.job.rules)
         assert plan and source.url
-        if rest := jar.rest_left(time.monotonic()):
-            return Failed(job.task, job.lease, jar.failure, retry=True, retry_after=rest, refused=True)
+        if backoff := state.backoff_left(time.monotonic()):
+            return Failed(job.task, job.lease, state.failure, retry=True, retry_after=backoff, refused=True)
         if another := self._signing_in.get(job.rules):
             await another.wait()
             return Returned(job.task, job.lease)
@@ -83,9 +85,13 @@ class BrowserBackend:
             self._signing_in.pop(job.rules, None)
             ended.set()
         if isinstance(outcome, Failed):
-            jar.note_failure(f"signing in at {source.url} failed: {outcome.reason}", now := time.monotonic())
-            rest = max(outcome.retry_after, jar.rest_left(now))
-            return Failed(job.task, job.lease, jar.failure, True, None, rest, timed_out=outcome.timed_out)
+            state.note_failure(
+                f"signing in at {source.url} failed: {outcome.reason}", now := time.monotonic()
+            )
+            backoff = max(outcome.retry_after, state.backoff_left(now))
+            return Failed(
+                job.task, job.lease, state.failure, True, None, backoff, timed_out=outcome.timed_out
+            )
         return Returned(job.task, job.lease)
 
     async def _load(self, order: Order, plan: Plan, deadline: float) -> Outcome:
@@ -94,8 +100,8 @@ class BrowserBackend:
 
     async def _load_in(self, browser: Chromium, order: Order, plan: Plan, deadline: float) -> Outcome:
         rules, source = order.job.rules, unpack_source(order.job.rules)
-        secrets, jar, began = self._secrets(rules), self._jars.of(rules), time.monotonic()
-        load = PageLoad(self._settings, order, plan, secrets, jar)
+        secrets, state, began = self._secrets(rules), self._states.of(rules), time.monotonic()
+        load = PageLoad(self._settings, order, plan, secrets, state)
         if plan.afresh or not (context := browser.context_of(rules)):
             proxy = secrets.proxy() or self._settings.proxy
             context = Context(browser.session, self._settings, source.home, proxy)
@@ -103,21 +109,21 @@ class BrowserBackend:
         try:
             if not plan.afresh:
                 browser.keep(rules, context)
-            await context.open([] if plan.afresh else jar.cookies)
-            outcome = await load.run(browser, context, deadline, self.camera)
+            await context.open([] if plan.afresh else state.cookies)
+            outcome = await load.run(browser, context, deadline, self.on_screenshot)
             if isinstance(outcome, Failed):
                 if outcome.status in (401, 403):
-                    jar.sign_out(began)
+                    state.sign_out(began)
                 return outcome
             if plan.afresh:
                 browser.keep(rules, context)
             if browser.context_of(rules) in (context, None):  # or a later sign-in has replaced it
-                jar.cookies = await context.cookies()
+                state.cookies = await context.cookies()
             if plan.signs_in:
-                jar.note_sign_in(time.monotonic())
+                state.note_sign_in(time.monotonic())
             return outcome
         except SignedOut:
-            jar.sign_out(began)
+            state.sign_out(began)
             raise
         finally:
             browser.release(context)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from mole.errors import PageError
 from mole.settings import Settings
-from mole_fetcher.browser.protocol import Declined, Event, fulfil, read_body, response_header
+from mole_fetcher.browser.protocol import Event, ProtocolError, fulfil, read_body, response_header
 from mole_fetcher.http.exchange import TooLarge
 from mole_fetcher.outcomes import describe_status
 
@@ -63,7 +63,7 @@ class Capture:
                 return
             try:
                 body = await read_body(session, paused, self._limit, self._limit - self._size)
-            except (TooLarge, Declined):
+            except (TooLarge, ProtocolError):
                 await session.send("Fetch.failRequest", request | {"errorReason": "Failed"})
                 raise
             if body and body not in self._kept:

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 from mole.errors import PageError
 from mole.settings import Settings
 from mole_fetcher.browser.context import Context
-from mole_fetcher.browser.protocol import Chores, Event
+from mole_fetcher.browser.protocol import BackgroundTasks, Event
 from mole_fetcher.programs.program import Program
 
 if TYPE_CHECKING:
     from mole_fetcher.browser.devtools import Session
 
 _MOST_CONTEXTS = 8
-_LOOK_EVERY = 1
+_POLL_EVERY = 1
 _TAB_CLOSES_WITHIN = 1
 _ANSWERS_WITHIN = 20
 _LEAST_FOR_A_TAB = 512 * 2**20
@@ -43,23 +43,25 @@ class Chromium:
         self._program = program
         self.session = session
         self._contexts: dict[bytes, Context] = {}  # by their sources' rules, the least recently used first
-        self._chores = Chores()
+        self._background = BackgroundTasks()
         self._new_tabs: dict[str, Session] = {}
         self._allow_checks: set[Callable[[Event], bool]] = set()  # one for each open tab
         self._pages = 0
-        self._is_unfit = False
+        self._is_unhealthy = False
         self.open_pages = 0
         session.on("Target.attachedToTarget", self._on_new_tab)
-        session.on("Fetch.requestPaused", lambda paused: self._chores.start(self._send_if_allowed(paused)))
-        self._chores.start(self._watch())
+        session.on(
+            "Fetch.requestPaused", lambda paused: self._background.start(self._send_if_allowed(paused))
+        )
+        self._background.start(self._watch())
 
     async def prepare(self) -> None:
         await self.session.send("Fetch.enable", {"patterns": [{"resourceType": t} for t in _OUTLIVE_A_TAB]})
         await self.session.send("Target.setAutoAttach", _NEW_TABS)
 
     @property
-    def is_spent(self) -> bool:
-        return self.session.ended.done() or self._is_unfit or self._pages >= self._settings.browser_pages
+    def needs_replacing(self) -> bool:
+        return self.session.ended.done() or self._is_unhealthy or self._pages >= self._settings.browser_pages
 
     def page_begins(self) -> None:
         self._pages += 1
@@ -75,7 +77,7 @@ class Chromium:
         target = await self.session.send("Target.createTarget", wanted)
         self._allow_checks.add(has_allowed)
         try:
-            yield self._new_tabs.pop(target["targetId"]), target["targetId"]  # attached before the answer
+            yield self._new_tabs.pop(target["targetId"]), target["targetId"]  # attached before the reply
         finally:
             self._allow_checks.remove(has_allowed)
             await self._close_tab(target)
@@ -95,13 +97,13 @@ class Chromium:
 
     def release(self, context: Context) -> None:
         if context.release():
-            self._chores.start(context.aclose())
+            self._background.start(context.aclose())
 
     async def aclose(self) -> None:
-        self.session.hang_up()
+        self.session.disconnect()
         while self._contexts:
             self.release(self._contexts.popitem()[1])
-        await asyncio.gather(self._program.stop(), self._chores.finish())
+        await asyncio.gather(self._program.stop(), self._background.finish())
 
     async def _close_tab(self, target: Event) -> None:
         try:
@@ -109,7 +111,7 @@ class Chromium:
                 with suppress(PageError):
                     await self.session.send("Target.closeTarget", target)
         except TimeoutError:  # it may have frozen, so the next page does not wait to find out
-            self._is_unfit = True
+            self._is_unhealthy = True
 
     async def _send_if_allowed(self, paused: Event) -> None:
         """The browser sees a request after its tab has."""
@@ -122,7 +124,7 @@ class Chromium:
     def _on_new_tab(self, event: Event) -> None:
         session, target = self.session.attached(event["sessionId"]), event["targetInfo"]
         if target.get("openerId"):
-            self._chores.start(self._close_pop_up(session, target["targetId"]))
+            self._background.start(self._close_pop_up(session, target["targetId"]))
         else:
             self._new_tabs[target["targetId"]] = session
 
@@ -136,20 +138,22 @@ class Chromium:
         )
 
     async def _watch(self) -> None:
-        while not (await asyncio.wait([self.session.ended], timeout=_LOOK_EVERY))[0]:
+        while not (await asyncio.wait([self.session.ended], timeout=_POLL_EVERY))[0]:
             if self.open_pages:
                 try:
                     async with asyncio.timeout(_ANSWERS_WITHIN):
-                        self._weigh((await self.session.send("SystemInfo.getProcessInfo"))["processInfo"])
+                        self._check_memory(
+                            (await self.session.send("SystemInfo.getProcessInfo"))["processInfo"]
+                        )
                 except TimeoutError:
-                    self.session.hang_up()
+                    self.session.disconnect()
                 except PageError:
                     continue
         await self._program.stop()
 
-    def _weigh(self, processes: list[Event]) -> None:
+    def _check_memory(self, processes: list[Event]) -> None:
         sizes = [_own_bytes(process["id"]) for process in processes]
-        self._is_unfit |= sum(sizes) > self._settings.browser_memory
+        self._is_unhealthy |= sum(sizes) > self._settings.browser_memory
         for process, size in zip(processes, sizes, strict=True):
             if process["type"] == "renderer" and size > most_for_a_tab(self._settings):
                 with suppress(OSError):

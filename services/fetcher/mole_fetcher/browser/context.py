@@ -1,4 +1,4 @@
-"""What one source has in the browser, apart from all others: cookies, storage, a cache and a gate."""
+"""What one source has to itself in the browser: cookies, storage, a cache and a guard proxy."""
 
 import asyncio
 import time
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from mole.errors import PageError
 from mole.settings import Settings
 from mole.urls import Origin
-from mole_fetcher.browser.protocol import Declined, Event
+from mole_fetcher.browser.protocol import Event, ProtocolError
 from mole_fetcher.network.guard_proxy import GuardProxy
 from mole_fetcher.network.upstream import Route
 
@@ -27,12 +27,12 @@ class Context:
         self, browser: "Session", settings: Settings, home: Origin | None, proxy: str | None
     ) -> None:
         self._browser = browser
-        self._guard_proxy = GuardProxy(Route(settings, home, proxy), self._tell, PROXY_PASSWORD)
+        self._proxy = GuardProxy(Route(settings, home, proxy), self._notify, PROXY_PASSWORD)
         self._holders = 0
         self._opening: asyncio.Task[str] | None = None
         self._loaded: set[str] = set()
         self._cache_since = time.monotonic()
-        self.listeners: set[Callable[[Origin, PageError], None]] = set()  # to the gate's failures
+        self.listeners: set[Callable[[Origin, PageError], None]] = set()  # to the guard proxy's failures
 
     def hold(self) -> None:
         self._holders += 1
@@ -48,8 +48,8 @@ class Context:
         return await asyncio.shield(self._opening)
 
     async def cookies(self) -> list[Event]:
-        answer = await self._browser.send("Storage.getCookies", {"browserContextId": await self.open([])})
-        return list(answer["cookies"])
+        reply = await self._browser.send("Storage.getCookies", {"browserContextId": await self.open([])})
+        return list(reply["cookies"])
 
     def is_stale_for(self, url: str) -> bool:
         """The cache spares a site its scripts for each page, but a page that is read again must be new."""
@@ -64,17 +64,17 @@ class Context:
                 await self._browser.send(
                     "Target.disposeBrowserContext", {"browserContextId": await self._opening}
                 )
-        await self._guard_proxy.aclose()
+        await self._proxy.aclose()
 
     async def _open(self, cookies: list[Event]) -> str:
-        way_out = {"proxyServer": await self._guard_proxy.open(), "proxyBypassList": "<-loopback>"}
-        context: Event = await self._browser.send("Target.createBrowserContext", way_out)
+        proxy = {"proxyServer": await self._proxy.open(), "proxyBypassList": "<-loopback>"}
+        context: Event = await self._browser.send("Target.createBrowserContext", proxy)
         await self._browser.send("Browser.setDownloadBehavior", context | {"behavior": "deny"})
         for cookie in cookies:
-            with suppress(Declined):
+            with suppress(ProtocolError):
                 await self._browser.send("Storage.setCookies", context | {"cookies": [cookie]})
         return str(context["browserContextId"])
 
-    def _tell(self, target: Origin, error: PageError) -> None:
+    def _notify(self, target: Origin, error: PageError) -> None:
         for listener in self.listeners:
             listener(target, error)

@@ -1,4 +1,4 @@
-"""Talking to Chromium. Only this module imports pyppeteer, which is an extra.
+"""The DevTools connection to Chromium. Only this module imports pyppeteer, which is an extra.
 
 It uses pyppeteer's connection, keyboard and mouse. Its launcher would download a browser and open a port
 to every local user, and its pages know nothing of frames that run in a process of their own.
@@ -14,7 +14,7 @@ from pyppeteer.connection import Connection
 from pyppeteer.errors import NetworkError
 from pyppeteer.input import Keyboard, Mouse
 
-from mole_fetcher.browser.protocol import Declined, Event, Gone
+from mole_fetcher.browser.protocol import Event, ProtocolError, SessionClosed
 from mole_fetcher.network.resolver import Streams
 
 log = logging.getLogger(__name__)
@@ -61,20 +61,20 @@ class _Connection(Connection):  # type: ignore[misc]
         self._ws = self.connection = _Pipe(streams)
         self._connected = True
         self.sessions: dict[str, Session] = {}
-        self._addressees: dict[int, str] = {}
+        self._session_of_call: dict[int, str] = {}
 
     def call(self, session: str, method: str, parameters: Event | None) -> tuple[int, asyncio.Future[Event]]:
-        answer = self.send(method, parameters)
+        reply = self.send(method, parameters)
         if session:
-            self._addressees[self._lastId] = session
-        return self._lastId, answer
+            self._session_of_call[self._lastId] = session
+        return self._lastId, reply
 
     def forget(self, call: int) -> None:
-        if answer := self._callbacks.pop(call, None):
-            answer.cancel()
+        if reply := self._callbacks.pop(call, None):
+            reply.cancel()
 
     async def _async_send(self, message: str, call: int) -> None:
-        if session := self._addressees.pop(call, None):
+        if session := self._session_of_call.pop(call, None):
             message = f'{{"sessionId":"{session}",{message[1:]}'
         await self.connection.send(message)
 
@@ -83,11 +83,11 @@ class _Connection(Connection):  # type: ignore[misc]
         if method == "Target.detachedFromTarget" and (left := self.sessions.get(event["sessionId"])):
             left.end("its tab was closed")
         if session := self.sessions.get(message.get("sessionId", "")):
-            session.hear(method, event)
+            session.dispatch(method, event)
 
 
 class Session:
-    """A line to the browser itself, or to one of its tabs, frames or workers."""
+    """A DevTools session with the browser itself, or with one of its tabs, frames or workers."""
 
     def __init__(self, connection: _Connection, name: str) -> None:
         self._connection = connection
@@ -100,7 +100,7 @@ class Session:
     def over(cls, streams: Streams) -> "Session":
         connection = _Connection(streams)
         browser = cls(connection, "")
-        connection.setClosedCallback(browser.hang_up)
+        connection.setClosedCallback(browser.disconnect)
         return browser
 
     def attached(self, name: str) -> "Session":
@@ -115,18 +115,18 @@ class Session:
 
     async def send(self, method: str, parameters: Event | None = None) -> Event:
         if not self.ended.done():
-            call, answer = self._connection.call(self._name, method, parameters)
+            call, reply = self._connection.call(self._name, method, parameters)
             try:
                 # Not awaited itself: pyppeteer's reader would die on a future that has been cancelled.
-                await asyncio.wait([answer, self.ended], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+                await asyncio.wait([reply, self.ended], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
             finally:
                 self._connection.forget(call)
-                error = None if answer.cancelled() else answer.exception()
+                error = None if reply.cancelled() else reply.exception()
             if isinstance(error, NetworkError) and not self.ended.done():
-                raise Declined(str(error))
-            if not (error or answer.cancelled()):
-                return answer.result()
-        raise Gone(self.ended.result())
+                raise ProtocolError(str(error))
+            if not (error or reply.cancelled()):
+                return reply.result()
+        raise SessionClosed(self.ended.result())
 
     async def press(self, key: str) -> None:
         await Keyboard(self).press(" " if key == "Space" else key)
@@ -134,11 +134,11 @@ class Session:
     async def click(self, x: float, y: float) -> None:
         await Mouse(self, Keyboard(self)).click(x, y)
 
-    def hear(self, method: str, event: Event) -> None:
+    def dispatch(self, method: str, event: Event) -> None:
         for handler in self._handlers.get(method, ()):
             try:
                 handler(event)
-            except Exception:  # or it would end the line to every tab
+            except Exception:  # or it would end the connection to every tab
                 log.exception("a fault in Mole, on the browser's event %s", method)
 
     def end(self, reason: str) -> None:
@@ -147,7 +147,7 @@ class Session:
         with suppress(asyncio.InvalidStateError):
             self.ended.set_result(reason)
 
-    def hang_up(self) -> None:
+    def disconnect(self) -> None:
         """Ends every session."""
         for session in list(self._connection.sessions.values()):
             session.end("the browser died")

@@ -1,4 +1,4 @@
-"""Every request of one tab, its frames and its workers: each is paused, judged and counted."""
+"""Intercepting every request of one tab, its frames and its workers: to block, amend, capture or await it."""
 
 import asyncio
 import time
@@ -11,10 +11,10 @@ from mole.errors import PageError, Refused
 from mole.settings import Settings
 from mole_fetcher.browser.capture import Capture
 from mole_fetcher.browser.context import PROXY_PASSWORD
-from mole_fetcher.browser.load_state import Loading
-from mole_fetcher.browser.navigation import Answered, Navigation
-from mole_fetcher.browser.protocol import Chores, Declined, Event, Gone, header_entries
-from mole_fetcher.browser.request_policy import Outgoing
+from mole_fetcher.browser.load_state import LoadState
+from mole_fetcher.browser.navigation import DirectResponse, Navigation
+from mole_fetcher.browser.protocol import BackgroundTasks, Event, ProtocolError, SessionClosed, header_entries
+from mole_fetcher.browser.request_policy import RequestPolicy
 from mole_fetcher.http.exchange import TooLarge
 from mole_fetcher.network.guard_proxy import USER
 
@@ -30,22 +30,22 @@ _ONE_PIXEL = {
 }
 
 
-class Traffic:
+class Interceptor:
     def __init__(
-        self, settings: Settings, outgoing: Outgoing, navigation: Navigation, capture: Capture | None
+        self, settings: Settings, policy: RequestPolicy, navigation: Navigation, capture: Capture | None
     ) -> None:
         self._settings = settings
-        self._outgoing = outgoing
+        self._policy = policy
         self._main_frame = ""
         self._page_request, self._page_bytes = "", 0
-        self._chores = Chores()
+        self._background = BackgroundTasks()
         self._sessions: list[Session] = []
         self._allowed: set[int] = set()
         self.navigation = navigation
         self.capture = capture
-        self.loading = Loading()
+        self.loading = LoadState()
         self.refusals: dict[str, None] = {}
-        self.verdict: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
+        self.interruption: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
 
     async def watch_tab(self, session: "Session", frame: str) -> None:
         self._main_frame = frame
@@ -55,21 +55,23 @@ class Traffic:
     async def aclose(self) -> None:
         for session in self._sessions:
             session.end("its tab was closed")
-        await self._chores.cancel()
+        await self._background.cancel()
 
     def has_allowed(self, paused: Event) -> bool:
         return _identity(paused) in self._allowed
 
-    def end(self, verdict: Exception) -> None:
-        if not self.verdict.done():
-            self.verdict.set_result(verdict)
+    def end(self, interruption: Exception) -> None:
+        if not self.interruption.done():
+            self.interruption.set_result(interruption)
 
     async def _watch(self, session: "Session") -> None:
         self._sessions.append(session)
         handlers: dict[str, Callable[[Event], object]] = {
-            "Fetch.requestPaused": lambda event: self._chores.start(self._on_paused(session, event)),
-            "Fetch.authRequired": lambda event: self._chores.start(_answer_challenge(session, event)),
-            "Page.javascriptDialogOpening": lambda event: self._chores.start(_close_dialog(session, event)),
+            "Fetch.requestPaused": lambda event: self._background.start(self._on_paused(session, event)),
+            "Fetch.authRequired": lambda event: self._background.start(_on_auth_challenge(session, event)),
+            "Page.javascriptDialogOpening": lambda event: self._background.start(
+                _close_dialog(session, event)
+            ),
             "Target.attachedToTarget": partial(self._on_attached, session),
             "Network.requestWillBeSent": self._on_request,
             "Network.dataReceived": self._on_data,
@@ -78,7 +80,7 @@ class Traffic:
             "Network.webSocketCreated": lambda event: self._on_request(event | {"request": event}),
             "Network.webSocketHandshakeResponseReceived": self._on_ended,
             "Network.webSocketClosed": self._on_ended,
-            "Network.webSocketFrameReceived": lambda _: self.loading.stir(time.time()),
+            "Network.webSocketFrameReceived": lambda _: self.loading.note_activity(time.time()),
         }
         for method, handler in handlers.items():
             session.on(method, handler)
@@ -88,37 +90,39 @@ class Traffic:
             "Fetch.enable": {"handleAuthRequests": True},
             "Target.setAutoAttach": {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True},
         }
-        if self._outgoing.user_agent:
-            commands["Network.setUserAgentOverride"] = {"userAgent": self._outgoing.user_agent}
+        if self._policy.user_agent:
+            commands["Network.setUserAgentOverride"] = {"userAgent": self._policy.user_agent}
         commands["Runtime.runIfWaitingForDebugger"] = {}
         # Together, since a service worker answers none until it runs. Other workers lack some of them.
         await asyncio.gather(*(session.send(*each) for each in commands.items()), return_exceptions=True)
 
     def _on_attached(self, parent: "Session", event: Event) -> None:
         self.loading.response(event["targetInfo"]["targetId"], time.time())  # a worker's own script
-        self._chores.start(self._watch(parent.attached(event["sessionId"])))
+        self._background.start(self._watch(parent.attached(event["sessionId"])))
 
     async def _on_paused(self, session: "Session", paused: Event) -> None:
         is_main = paused["resourceType"] == "Document" and paused.get("frameId") == self._main_frame
         try:
             if not paused.keys() & {"responseStatusCode", "responseErrorReason"}:
-                await self._judge_request(session, paused, is_main)
+                await self._check_request(session, paused, is_main)
             elif is_main:
                 await self.navigation.take_response(session, paused)
             elif self.capture is not None:
                 await self.capture.take(session, paused)
-        except (PageError, Answered) as verdict:
-            is_moot = isinstance(verdict, Declined | Gone)  # the page has dropped the request
-            if isinstance(verdict, Refused) and not is_main:
-                self.refusals[str(verdict)] = None
+        except (PageError, DirectResponse) as interruption:
+            is_moot = isinstance(
+                interruption, ProtocolError | SessionClosed
+            )  # the page has dropped the request
+            if isinstance(interruption, Refused) and not is_main:
+                self.refusals[str(interruption)] = None
             elif not is_moot:
-                self.end(verdict)
-            with suppress(Declined):
+                self.end(interruption)
+            with suppress(ProtocolError):
                 await session.send(
                     "Fetch.failRequest", {"requestId": paused["requestId"], "errorReason": "Aborted"}
                 )
 
-    async def _judge_request(self, session: "Session", paused: Event, is_main: bool) -> None:
+    async def _check_request(self, session: "Session", paused: Event, is_main: bool) -> None:
         request, kind = {"requestId": paused["requestId"]}, paused["resourceType"].lower()
         if is_main:
             self.navigation.check_request(paused)
@@ -126,7 +130,7 @@ class Traffic:
         is_captured = not is_main and self.capture is not None and self.capture.wants(paused)
         is_icon = kind == "other" and "image/" in paused["request"]["headers"].get("Accept", "")
         if is_captured or not (is_icon or kind in self._settings.browser_block):
-            if headers := self._outgoing.headers(paused, self.navigation.url):
+            if headers := self._policy.headers(paused, self.navigation.url):
                 request["headers"] = header_entries(headers.items())
             self._allowed.add(_identity(paused))
             await session.send(
@@ -178,10 +182,10 @@ async def _close_dialog(session: "Session", event: Event) -> None:
     await session.send("Page.handleJavaScriptDialog", {"accept": event["type"] == "beforeunload"})
 
 
-async def _answer_challenge(session: "Session", event: Event) -> None:
-    """Only the gate's, which passes on no other proxy's. Chromium then sends the password unasked."""
+async def _on_auth_challenge(session: "Session", event: Event) -> None:
+    """Only the guard proxy's, which passes on no other's. Chromium then sends the password unasked."""
     response = {"response": "CancelAuth"}
     if event["authChallenge"].get("source") == "Proxy":
         response = {"response": "ProvideCredentials", "username": USER, "password": PROXY_PASSWORD}
-    answer = {"requestId": event["requestId"], "authChallengeResponse": response}
-    await session.send("Fetch.continueWithAuth", answer)
+    reply = {"requestId": event["requestId"], "authChallengeResponse": response}
+    await session.send("Fetch.continueWithAuth", reply)

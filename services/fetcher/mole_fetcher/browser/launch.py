@@ -47,7 +47,7 @@ _FLAGS = (
     *("--disable-renderer-backgrounding", "--hide-scrollbars", f"--window-size={WIDTH},{HEIGHT}"),
     f"--disable-features={','.join(_FEATURES_OFF)}",
     "--disable-shared-workers",  # they belong to no tab, so nothing would look into their requests
-    # The gates are the only way out. What belongs to no source gets a proxy that does not exist.
+    # The guard proxies are the only way out. What belongs to no source gets a proxy that does not exist.
     *("--proxy-server=http://nowhere.invalid", "--proxy-bypass-list=<-loopback>"),
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     *("--disable-quic", "--webrtc-ip-handling-policy=disable_non_proxied_udp"),

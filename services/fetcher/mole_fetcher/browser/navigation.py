@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 _PAGE_TYPE = re.compile(r"\s*(?:text/html|application/xhtml\+xml|$)", re.IGNORECASE)
 
 
-class Answered(Exception):
-    """With a redirect, an error or a file, which mean what they mean over plain HTTP."""
+class DirectResponse(Exception):
+    """A redirect, an error or a file in place of a page. It is read as it would be over plain HTTP."""
 
     def __init__(self, url: str, status: int, headers: list[Event], body: bytes = b"") -> None:
         self.url, self.status, self.headers, self.body = url, status, headers, body
@@ -31,7 +31,7 @@ class Navigation:
         self.headers: list[Event] = []  # that the page came with
         self._follows_redirects = follows_redirects
         self._loads = 0
-        self._failure: PageError | None = None  # the gate's, which says more than Chromium can
+        self._failure: PageError | None = None  # the guard proxy's, which says more than Chromium can
         self._has_page = False
         self.url = url  # the latest that was asked for
         self.request: str | None = None  # until it has been answered
@@ -62,7 +62,7 @@ class Navigation:
         is_elsewhere = self._loads > 1 and url != self.url  # a reload may need what the tab holds
         if is_elsewhere and self._hands_back and paused["request"]["method"] == "GET":
             location = paused["request"]["url"] + paused["request"].get("urlFragment", "")
-            raise Answered(self.url, 302, header_entries([("location", location)]))
+            raise DirectResponse(self.url, 302, header_entries([("location", location)]))
         self.url, self.request, self._failure = url, paused.get("networkId"), None
 
     async def take_response(self, session: "Session", paused: Event) -> None:
@@ -70,14 +70,16 @@ class Navigation:
         headers, content_type = paused.get("responseHeaders", []), response_header(paused, "content-type")
         is_redirect = 300 <= status < 400 and bool(response_header(paused, "location"))
         if status >= 300 and (self._hands_back or not is_redirect):
-            raise Answered(self.url, status, headers)
+            raise DirectResponse(self.url, status, headers)
         if 200 <= status < 300:
             is_file = response_header(paused, "content-disposition").lower().startswith("attachment")
             is_page = status == 200 and _PAGE_TYPE.match(content_type) and not is_file
             limit, is_first, self._has_page = self._settings.max_body, not self._has_page, True
             self.headers = headers
             if is_first and not is_page:
-                raise Answered(self.url, status, headers, await read_body(session, paused, limit, limit))
+                raise DirectResponse(
+                    self.url, status, headers, await read_body(session, paused, limit, limit)
+                )
             if is_page and (self._encoding or content_type.strip().lower() == "text/html"):
                 body = await read_body(session, paused, limit, limit)
                 await fulfil(

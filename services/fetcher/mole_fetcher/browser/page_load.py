@@ -20,18 +20,18 @@ from mole.units import format_duration, format_size
 from mole.urls import Origin, origin_of, resolve
 from mole_fetcher import outcomes
 from mole_fetcher.browser import page_scripts
-from mole_fetcher.browser.actions import Actor
+from mole_fetcher.browser.actions import ActionRunner
 from mole_fetcher.browser.capture import Capture
 from mole_fetcher.browser.chromium import Chromium, most_for_a_tab
 from mole_fetcher.browser.context import Context
-from mole_fetcher.browser.interception import Traffic
-from mole_fetcher.browser.navigation import Answered, Navigation
+from mole_fetcher.browser.interception import Interceptor
+from mole_fetcher.browser.navigation import DirectResponse, Navigation
 from mole_fetcher.browser.plan import Plan
-from mole_fetcher.browser.protocol import Declined, Event
-from mole_fetcher.browser.request_policy import Outgoing
+from mole_fetcher.browser.protocol import Event, ProtocolError
+from mole_fetcher.browser.request_policy import RequestPolicy
 from mole_fetcher.browser.sign_in_form import SignedOut, asks_for_the_password, note_the_form, refuse_the_form
-from mole_fetcher.browser.snapshots import View, Views
-from mole_fetcher.browser.storage_state import Jar
+from mole_fetcher.browser.snapshots import Snapshot, Snapshots
+from mole_fetcher.browser.storage_state import StorageState
 from mole_fetcher.browser.tab import Tab
 from mole_fetcher.http.cookies import as_set_cookie, cookies_for_a_browser
 from mole_fetcher.http.exchange import HttpResponse, TimedOut, TooLarge
@@ -40,51 +40,59 @@ from mole_fetcher.secrets import Secrets, is_trusted
 
 log = logging.getLogger(__name__)
 
-_PICTURE_WITHIN = 10
-_MOST_REFUSALS_TOLD = 3
+_SCREENSHOT_WITHIN = 10
+_MOST_REFUSALS_SHOWN = 3
 # A mark, since it outranks the source's `encoding` and the page's own label, and neither holds any more.
 _UTF8_MARK = "\ufeff"
 
 
 class PageLoad:
-    def __init__(self, settings: Settings, order: Order, plan: Plan, secrets: Secrets, jar: Jar) -> None:
-        self._jar = jar
+    def __init__(
+        self, settings: Settings, order: Order, plan: Plan, secrets: Secrets, state: StorageState
+    ) -> None:
+        self._state = state
         self._settings, self._order, self._plan, self._secrets = settings, order, plan, secrets
         job = order.job
         self._source = source = unpack_source(job.rules)
         self._asked = PageRequest(source, job.kind, job.variables, job.page_cursor)
-        self._traffic = Traffic(
+        self._interceptor = Interceptor(
             settings,
-            Outgoing(source, self._asked, secrets, job),
+            RequestPolicy(source, self._asked, secrets, job),
             Navigation(settings, order.url, source.encoding, follows_redirects=plan.signs_in),
             Capture(plan.capture, settings) if plan.capture else None,
         )
-        self._actor: Actor | None = None
+        self._runner: ActionRunner | None = None
         self._outcome: Outcome | None = None
 
     async def run(
-        self, browser: Chromium, context: Context, deadline: float, camera: Callable[[bytes], None] | None
+        self,
+        browser: Chromium,
+        context: Context,
+        deadline: float,
+        on_screenshot: Callable[[bytes], None] | None,
     ) -> Outcome:
-        wind_up_at = deadline - min(5, self._settings.fetch_timeout / 4)
+        soft_deadline = deadline - min(5, self._settings.fetch_timeout / 4)
         cookies_before = await context.cookies()
         context.listeners.add(self._note_failure)
         try:
-            blank_tab = browser.blank_tab(await context.open([]), self._traffic.has_allowed)
-            async with aclosing(self._traffic), blank_tab as (session, frame):
-                tab = Tab(session, frame, self._traffic, wind_up_at)
+            blank_tab = browser.blank_tab(await context.open([]), self._interceptor.has_allowed)
+            async with aclosing(self._interceptor), blank_tab as (session, frame):
+                tab = Tab(session, frame, self._interceptor, soft_deadline)
                 try:
                     async with asyncio.timeout(deadline - time.time()):
-                        await until_first_ends(self._await_verdict(tab), self._drive(tab, context))
+                        await until_first_ends(
+                            self._await_interruption(tab), self._load_and_act(tab, context)
+                        )
                 except TimeoutError:
                     raise self._timed_out(tab) from None
                 finally:
-                    if camera and tab.has_page:
+                    if on_screenshot and tab.has_page:
                         with suppress(PageError, TimeoutError):
-                            camera(await asyncio.wait_for(tab.picture(), _PICTURE_WITHIN))
-        except Answered as answer:
+                            on_screenshot(await asyncio.wait_for(tab.screenshot(), _SCREENSHOT_WITHIN))
+        except DirectResponse as direct:
             # Chromium shows no Set-Cookie header. A signed-in session stays with its fetcher.
             set_now = [each for each in await context.cookies() if each not in cookies_before]
-            return self._interpret(answer, [] if self._plan.needs_sign_in else set_now)
+            return self._interpret(direct, [] if self._plan.needs_sign_in else set_now)
         except PageError as error:
             raise self._in_context(error) from None
         finally:
@@ -94,42 +102,42 @@ class PageLoad:
         assert self._outcome
         return self._outcome
 
-    async def _await_verdict(self, tab: Tab) -> None:
+    async def _await_interruption(self, tab: Tab) -> None:
         limit = format_size(most_for_a_tab(self._settings))
         crash = PageError(f"its tab crashed, or took more than {limit} (MOLE_BROWSER_MEMORY)", retry=True)
-        tab.session.on("Inspector.targetCrashed", lambda _: self._traffic.end(crash))
-        raise await asyncio.shield(self._traffic.verdict)
+        tab.session.on("Inspector.targetCrashed", lambda _: self._interceptor.end(crash))
+        raise await asyncio.shield(self._interceptor.interruption)
 
-    async def _drive(self, tab: Tab, context: Context) -> None:
+    async def _load_and_act(self, tab: Tab, context: Context) -> None:
         order = self._order
-        await tab.prepare(None if self._plan.afresh else self._jar.storage)
+        await tab.prepare(None if self._plan.afresh else self._state.storage)
         if context.is_stale_for(order.url):
             await tab.session.send("Network.clearBrowserCache")
         for cookie in cookies_for_a_browser(order.redirects.cookies if order.redirects else ()):
-            with suppress(Declined):
+            with suppress(ProtocolError):
                 await tab.session.send("Network.setCookie", cookie)
         is_own = is_trusted(origin_of(order.url), self._source)
         await tab.load(self._secrets.expand(order.url, in_url=True) if is_own else order.url)
         blanks = self._asked.blanks(self._secrets.expand)
-        views = Views(tab, self._source.pages.get(order.job.kind, Kind()), self._settings.max_body)
-        self._actor = Actor(tab, views, self._source, blanks, is_trial=order.job.is_trial)
+        snapshots = Snapshots(tab, self._source.pages.get(order.job.kind, Kind()), self._settings.max_body)
+        self._runner = ActionRunner(tab, snapshots, self._source, blanks, is_trial=order.job.is_trial)
         if self._plan.needs_sign_in:
-            await refuse_the_form(tab, self._jar, self._source, order.url)
-        await self._act(tab, self._actor)
+            await refuse_the_form(tab, self._state, self._source, order.url)
+        await self._act(tab, self._runner)
         while not self._outcome:
             try:
                 if self._plan.signs_in:
-                    self._jar.storage = await tab.call(page_scripts.STORAGE)
-                self._outcome = await self._read(tab, views.kept)
-            except Declined:  # it has left for another page just now
+                    self._state.storage = await tab.call(page_scripts.STORAGE)
+                self._outcome = await self._read(tab, snapshots.kept)
+            except ProtocolError:  # it has left for another page just now
                 await tab.settle()
 
-    async def _act(self, tab: Tab, actor: Actor) -> None:
+    async def _act(self, tab: Tab, runner: ActionRunner) -> None:
         signs_in = self._plan.signs_in
         first_fill = next((number for number, action in self._plan.steps if action.fill), None)
         for number, action in self._plan.steps:
             try:
-                await actor.act(number, action)
+                await runner.act(number, action)
             except ActionFailed as error:
                 if signs_in and action.wait and await asks_for_the_password(tab, self._source):
                     error.args = (
@@ -137,53 +145,52 @@ class PageLoad:
                     )
                 raise
             if signs_in and number == first_fill:
-                await note_the_form(tab, self._jar)
+                await note_the_form(tab, self._state)
 
-    async def _read(self, tab: Tab, earlier: list[View]) -> Outcome:
-        capture, limit = self._traffic.capture, self._settings.max_body
+    async def _read(self, tab: Tab, earlier: list[Snapshot]) -> Outcome:
+        capture, limit = self._interceptor.capture, self._settings.max_body
         address, markup = await tab.call(page_scripts.MARKUP, limit if capture is None else 0)
         if capture is not None:
             responses = [Response(self._masked(address), *response) for response in capture.responses()]
             return outcomes.captured(self._order, responses, self._secrets)
-        views = [self._as_response(view) for view in (*earlier, View(address, markup or ""))]
-        if markup is None or sum(len(view.content) for view in views) > limit:
+        snapshots = [self._as_response(snapshot) for snapshot in (*earlier, Snapshot(address, markup or ""))]
+        if markup is None or sum(len(snapshot.content) for snapshot in snapshots) > limit:
             raise TooLarge(limit)
         if earlier:
-            return outcomes.captured(self._order, views, self._secrets)
-        answer = self._with_headers(self._traffic.navigation.headers)
-        return outcomes.page(self._order, views[0], self._secrets, answer=answer)
+            return outcomes.captured(self._order, snapshots, self._secrets)
+        response = self._with_headers(self._interceptor.navigation.headers)
+        return outcomes.page(self._order, snapshots[0], self._secrets, response)
 
     def _with_headers(self, headers: list[Event]) -> HttpResponse:
-        answer = HttpResponse(self._settings, Budget(0))
-        for header in headers:
-            answer.add_header(f"{header['name']}:{header['value']}".encode(errors="replace"))
-        return answer
+        response = HttpResponse(self._settings, Budget(0))
+        response.add_headers(f"{each['name']}:{each['value']}".encode(errors="replace") for each in headers)
+        return response
 
-    def _as_response(self, view: View) -> Response:
-        content = (_UTF8_MARK + view.markup).encode(errors="replace")
-        return Response(self._masked(view.address), "text/html; charset=utf-8", content)
+    def _as_response(self, snapshot: Snapshot) -> Response:
+        content = (_UTF8_MARK + snapshot.markup).encode(errors="replace")
+        return Response(self._masked(snapshot.address), "text/html; charset=utf-8", content)
 
-    def _interpret(self, answered: Answered, cookies: list[Event]) -> Outcome:
+    def _interpret(self, direct: DirectResponse, cookies: list[Event]) -> Outcome:
         order, secrets = self._order, self._secrets
-        answer = self._with_headers(answered.headers)
-        answer.status = answered.status
-        answer.headers["set-cookie"] = list(as_set_cookie(cookies, origin_of(answered.url).host))
-        if self._actor and self._actor.step:
-            raise ActionFailed(self._actor.step, f"it led to {outcomes.describe_status(answer.status)}")
-        here = structs.replace(order, url=self._masked(answered.url))
-        if sent_on := outcomes.redirect(here, answer, secrets, self._settings.max_redirects):
+        response = self._with_headers(direct.headers)
+        response.status = direct.status
+        response.headers["set-cookie"] = list(as_set_cookie(cookies, origin_of(direct.url).host))
+        if self._runner and self._runner.step:
+            raise ActionFailed(self._runner.step, f"it led to {outcomes.describe_status(response.status)}")
+        here = structs.replace(order, url=self._masked(direct.url))
+        if sent_on := outcomes.redirect(here, response, secrets, self._settings.max_redirects):
             if not isinstance(sent_on, Redirected):
                 return sent_on
-            if self._plan.needs_sign_in and self._jar.leads_to_the_form(order.url, sent_on.redirects.url):
+            if self._plan.needs_sign_in and self._state.leads_to_the_form(order.url, sent_on.redirects.url):
                 raise SignedOut
             if "#" in order.url and "#" not in (redirects := sent_on.redirects).url:
                 route = structs.replace(redirects, url=f"{redirects.url}#{order.url.partition('#')[2]}")
                 return structs.replace(sent_on, redirects=route)  # as a browser keeps it
             return sent_on
-        if answer.status >= 300:
-            return outcomes.bad_status(order, answer, b"")
-        content_type = secrets.mask_text(answer.header("content-type") or "")[:1024]
-        return outcomes.page(order, Response(here.url, content_type, answered.body), secrets, answer=answer)
+        if response.status >= 300:
+            return outcomes.bad_status(order, response, b"")
+        content_type = secrets.mask_text(response.header("content-type") or "")[:1024]
+        return outcomes.page(order, Response(here.url, content_type, direct.body), secrets, response)
 
     def _masked(self, address: str) -> str:
         masked, echoed = self._secrets.mask(address.encode(errors="replace"))
@@ -193,16 +200,16 @@ class PageLoad:
 
     def _timed_out(self, tab: Tab) -> PageError:
         limit = f"within {format_duration(self._settings.fetch_timeout)} (MOLE_FETCH_TIMEOUT)"
-        if self._actor and self._actor.step:
-            return ActionFailed(self._actor.step, f"it did not end {limit}")
+        if self._runner and self._runner.step:
+            return ActionFailed(self._runner.step, f"it did not end {limit}")
         if not tab.has_page:
             return TimedOut(f"no answer {limit}")
         return TimedOut(f"the page or its scripts did not finish {limit}", unending=True)
 
     def _note_failure(self, target: Origin, error: PageError) -> None:
-        self._traffic.navigation.note_failure(target, error)
+        self._interceptor.navigation.note_failure(target, error)
         if isinstance(error, Refused):
-            self._traffic.refusals[str(error)] = None
+            self._interceptor.refusals[str(error)] = None
 
     def _in_context(self, error: PageError) -> PageError:
         """A request that was stopped is the likely cause of whatever is missing."""
@@ -211,4 +218,4 @@ class PageLoad:
         return error
 
     def _refusals(self) -> list[str]:
-        return list(self._traffic.refusals)[:_MOST_REFUSALS_TOLD]
+        return list(self._interceptor.refusals)[:_MOST_REFUSALS_SHOWN]

@@ -1,4 +1,4 @@
-"""The fetcher's one browser: started when first needed, and replaced when it is spent or dead."""
+"""The fetcher's one browser: started when first needed, and replaced when it dies or reaches a limit."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -9,7 +9,7 @@ from mole.runtime.metrics import Counter
 from mole.settings import Settings
 from mole_fetcher.browser.chromium import Chromium
 from mole_fetcher.browser.launch import launch
-from mole_fetcher.browser.protocol import Chores
+from mole_fetcher.browser.protocol import BackgroundTasks
 
 _STARTS = Counter("mole_fetcher_browser_starts", "Times that Chromium has been started.")
 
@@ -19,12 +19,12 @@ class Pool:
         self._settings = settings
         self._current: Chromium | None = None
         self._starting: asyncio.Task[None] | None = None
-        self._chores = Chores()
+        self._background = BackgroundTasks()
 
     @asynccontextmanager
     async def browser(self) -> AsyncIterator[Chromium]:
-        """For one page. A spent browser finishes the pages that it has, beside its successor."""
-        while not (browser := self._current) or browser.is_spent:
+        """For one page. A browser that is being replaced finishes the pages that it has."""
+        while not (browser := self._current) or browser.needs_replacing:
             if not self._starting or self._starting.done():
                 self._starting = asyncio.create_task(self._replace())
                 self._starting.add_done_callback(lambda task: task.cancelled() or task.exception())
@@ -43,7 +43,7 @@ class Pool:
             with suppress(asyncio.CancelledError, MoleError):
                 await self._starting
         self._retire()
-        await self._chores.finish()
+        await self._background.finish()
 
     async def _replace(self) -> None:
         self._retire()
@@ -52,10 +52,10 @@ class Pool:
         await self._current.prepare()
 
     def _retire(self) -> None:
-        spent, self._current = self._current, None
-        if spent:
-            self._close_if_idle(spent)
+        old, self._current = self._current, None
+        if old:
+            self._close_if_idle(old)
 
     def _close_if_idle(self, browser: Chromium) -> None:
         if not browser.open_pages:
-            self._chores.start(browser.aclose())
+            self._background.start(browser.aclose())

@@ -19,26 +19,26 @@ Event = dict[str, Any]
 _READ_AT_ONCE = 2**20
 
 
-class Declined(PageError):
+class ProtocolError(PageError):
     """Chromium has answered with an error, most often because the page has moved on."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(f"the browser could not go on: {reason}", retry=True)
 
 
-class Gone(PageError):
+class SessionClosed(PageError):
     def __init__(self, reason: str) -> None:
         super().__init__(reason, retry=True)
 
 
-class Chores:
-    """Answers to events, which run beside whatever else is going on, and may come too late."""
+class BackgroundTasks:
+    """Event handlers that run as tasks. One may find that its page has moved on."""
 
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[object]] = set()
 
-    def start(self, chore: Coroutine[Any, Any, object]) -> None:
-        self._tasks.add(task := asyncio.create_task(chore))
+    def start(self, coroutine: Coroutine[Any, Any, object]) -> None:
+        self._tasks.add(task := asyncio.create_task(coroutine))
         task.add_done_callback(self._finished)
 
     async def finish(self) -> None:
@@ -52,7 +52,11 @@ class Chores:
 
     def _finished(self, task: asyncio.Task[object]) -> None:
         self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()) and not isinstance(error, Declined | Gone):
+        if (
+            not task.cancelled()
+            and (error := task.exception())
+            and not isinstance(error, ProtocolError | SessionClosed)
+        ):
             log.error("a fault in Mole, while driving the browser", exc_info=error)
 
 
@@ -66,7 +70,7 @@ def response_header(paused: Event, name: str) -> str:
 
 
 async def read_body(session: "Session", paused: Event, limit: int, room: int) -> bytes:
-    """Of a paused response, which must then be fulfilled or failed. Piece by piece, for it may be endless."""
+    """Takes the body from a paused response, piece by piece, for it may be endless."""
     stream = await session.send("Fetch.takeResponseBodyAsStream", {"requestId": paused["requestId"]})
     body = bytearray()
     while True:
@@ -82,7 +86,7 @@ async def read_body(session: "Session", paused: Event, limit: int, room: int) ->
 
 
 async def fulfil(session: "Session", paused: Event, headers: list[Event], body: bytes) -> None:
-    answer = {"responseCode": paused["responseStatusCode"], "responseHeaders": headers}
+    reply = {"responseCode": paused["responseStatusCode"], "responseHeaders": headers}
     await session.send(
-        "Fetch.fulfillRequest", answer | {"requestId": paused["requestId"], "body": b64encode(body).decode()}
+        "Fetch.fulfillRequest", reply | {"requestId": paused["requestId"], "body": b64encode(body).decode()}
     )

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from mole_fetcher.browser import page_scripts
-from mole_fetcher.browser.snapshots import Views
+from mole_fetcher.browser.snapshots import Snapshots
 from mole_fetcher.browser.tab import Tab
 
 _TO_THE_TOP = -(10**6)
@@ -18,16 +18,16 @@ class Stopped(Exception):
 
 
 class Repeat:
-    def __init__(self, tab: Tab, views: Views | None) -> None:
+    def __init__(self, tab: Tab, snapshots: Snapshots | None) -> None:
         self._tab = tab
-        self._views = views
+        self._snapshots = snapshots
         self._by_screens = False
         self.done = 0
 
     async def run(self, times: int, act: Callable[[], Awaitable[object]]) -> None:
-        if self._views:
-            self._views.forget_the_last()
-            await self._views.look()
+        if self._snapshots:
+            self._snapshots.forget_the_last()
+            await self._snapshots.update()
         most = await self._size()
         while self.done < times:
             await self._move(act)
@@ -39,15 +39,15 @@ class Repeat:
 
     async def scroll(self) -> None:
         """To the end. A list that drops the rows which are out of view is gone through screen by screen."""
-        tab, views = self._tab, self._views
+        tab, snapshots = self._tab, self._snapshots
         if not self._by_screens:
-            kept_before = len(views.kept) if views else 0
+            kept_before = len(snapshots.kept) if snapshots else 0
             await tab.call(page_scripts.SCROLL)
-            if not views:
+            if not snapshots:
                 return
             await tab.settle()
-            await views.look()
-            if len(views.kept) == kept_before:
+            await snapshots.update()
+            if len(snapshots.kept) == kept_before:
                 return
             self._by_screens = True
             await self._move(lambda: tab.call(page_scripts.SCROLL_BY, _TO_THE_TOP))
@@ -57,14 +57,17 @@ class Repeat:
     async def _move(self, act: Callable[[], Awaitable[object]]) -> None:
         if self._tab.is_late:
             raise Stopped("near the time limit (MOLE_FETCH_TIMEOUT)", by_a_limit=True)
-        if self._views and self._views.kept and self._views.is_full:
+        if self._snapshots and self._snapshots.kept and self._snapshots.is_full:
             raise Stopped("near the size limit (MOLE_MAX_BODY)", by_a_limit=True)
-        self._tab.traffic.navigation.action_begins()
+        self._tab.interceptor.navigation.action_begins()
         await act()
         await self._tab.settle()
-        if self._views:
-            await self._views.look()
+        if self._snapshots:
+            await self._snapshots.update()
 
     async def _size(self) -> list[int]:
-        captured, rows = len(self._tab.traffic.capture or ()), self._views.rows_seen if self._views else 0
+        captured, rows = (
+            len(self._tab.interceptor.capture or ()),
+            self._snapshots.rows_seen if self._snapshots else 0,
+        )
         return [*await self._tab.call(page_scripts.SIZE), captured, rows]

@@ -18,7 +18,7 @@ from mole_fetcher.secrets import (
 )
 
 
-class Outgoing:
+class RequestPolicy:
     def __init__(self, source: Source, asked: PageRequest, secrets: Secrets, job: Job) -> None:
         """Raises Refused if a header's secret is not set."""
         self._source, self._job = source, job
@@ -32,7 +32,7 @@ class Outgoing:
         self.user_agent = self._open.get("User-Agent")
 
     def headers(self, paused: Event, page: str) -> dict[str, str] | None:
-        """None leaves them as they are. Raises Refused if the page would hand a secret to a stranger."""
+        """None changes nothing. Raises Refused if the page would hand a secret to an untrusted host."""
         request = paused["request"]
         if not (url := resolve(request["url"][:4000], "about:blank")):
             return None

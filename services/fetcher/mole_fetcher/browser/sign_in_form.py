@@ -6,8 +6,8 @@ from mole.errors import PageError
 from mole.spec.model import Source
 from mole.urls import SECRET
 from mole_fetcher.browser import page_scripts
-from mole_fetcher.browser.protocol import Declined
-from mole_fetcher.browser.storage_state import Jar
+from mole_fetcher.browser.protocol import ProtocolError
+from mole_fetcher.browser.storage_state import StorageState
 from mole_fetcher.browser.tab import Tab
 
 
@@ -16,20 +16,20 @@ class SignedOut(PageError):
         super().__init__("the site showed its sign-in form in place of the page", retry=True)
 
 
-async def note_the_form(tab: Tab, jar: Jar) -> None:
-    with suppress(Declined):
-        jar.form_at = await tab.call(page_scripts.ADDRESS)
+async def note_the_form(tab: Tab, state: StorageState) -> None:
+    with suppress(ProtocolError):
+        state.form_at = await tab.call(page_scripts.ADDRESS)
 
 
-async def refuse_the_form(tab: Tab, jar: Jar, source: Source, asked: str) -> None:
-    with suppress(Declined):
+async def refuse_the_form(tab: Tab, state: StorageState, source: Source, asked: str) -> None:
+    with suppress(ProtocolError):
         address = await tab.call(page_scripts.ADDRESS)
-        if jar.leads_to_the_form(asked, address) or await asks_for_the_password(tab, source):
+        if state.leads_to_the_form(asked, address) or await asks_for_the_password(tab, source):
             raise SignedOut
 
 
 async def asks_for_the_password(tab: Tab, source: Source) -> bool:
-    with suppress(Declined):
+    with suppress(ProtocolError):
         for action in source.pages[source.first_kind].actions:
             css = action.fill if SECRET.search(action.text or "") else None
             if css and await tab.call(page_scripts.ASKS_FOR_A_PASSWORD, page_scripts.selector(css)):

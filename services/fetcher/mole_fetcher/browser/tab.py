@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from mole.errors import PageError
 from mole_fetcher.browser import page_scripts
-from mole_fetcher.browser.interception import Traffic
+from mole_fetcher.browser.interception import Interceptor
 from mole_fetcher.browser.launch import HEIGHT, WIDTH
-from mole_fetcher.browser.protocol import Declined, Event
+from mole_fetcher.browser.protocol import Event, ProtocolError
 
 if TYPE_CHECKING:
     from mole_fetcher.browser.devtools import Session
 
-LOOK_EVERY = 0.08
+POLL_EVERY = 0.08
 _WORLD = "mole"
-_TALLEST_PICTURE = 16_000
+_TALLEST_SCREENSHOT = 16_000
 _FOR_THE_VALUE = {"returnByValue": True, "awaitPromise": True}
 _SCREEN = {"width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": False}
 
@@ -28,20 +28,22 @@ class ScriptError(PageError):
 
 
 class Tab:
-    def __init__(self, session: "Session", frame: str, traffic: Traffic, wind_up_at: float) -> None:
+    def __init__(
+        self, session: "Session", frame: str, interceptor: Interceptor, soft_deadline: float
+    ) -> None:
         self.session = session
-        self.traffic = traffic
+        self.interceptor = interceptor
         self._frame = frame
-        self._wind_up_at = wind_up_at
+        self._soft_deadline = soft_deadline
         self.has_page = False
 
     @property
     def is_late(self) -> bool:
         """Then what has loaded is kept."""
-        return time.time() > self._wind_up_at
+        return time.time() > self._soft_deadline
 
     async def prepare(self, storage: Event | None) -> None:
-        await self.traffic.watch_tab(self.session, self._frame)
+        await self.interceptor.watch_tab(self.session, self._frame)
         await self.session.send("Page.enable")
         await self.session.send("Page.addScriptToEvaluateOnNewDocument", {"source": page_scripts.WATCH})
         if storage:
@@ -56,22 +58,22 @@ class Tab:
     async def load(self, url: str) -> None:
         error = (await self.session.send("Page.navigate", {"url": url})).get("errorText")
         if error:
-            raise self.traffic.navigation.explain(error)
+            raise self.interceptor.navigation.explain(error)
         self.has_page = True
         await self.settle()
 
     async def settle(self) -> None:
         """Waits for what has been set off. A document that is still arriving is never taken as it is."""
-        loading, capture, changes = self.traffic.loading, self.traffic.capture, None
+        loading, capture, changes = self.interceptor.loading, self.interceptor.capture, None
         loading.begin(time.time())
         while True:
-            await asyncio.sleep(LOOK_EVERY)
+            await asyncio.sleep(POLL_EVERY)
             asked, state = time.time(), await self._state()
-            if self.traffic.navigation.request or state[0] == "loading":
+            if self.interceptor.navigation.request or state[0] == "loading":
                 loading.begin(time.time())
                 continue
             if state[2] or state[1] != changes:
-                loading.stir(time.time())
+                loading.note_activity(time.time())
             changes = state[1]
             # By when it was asked, since a page that was too busy to answer has not been quiet.
             if self.is_late or (
@@ -96,9 +98,9 @@ class Tab:
                 raise
             await self._evaluate(f"(async () => {{{script}\n}})()")
 
-    async def picture(self) -> bytes:
+    async def screenshot(self) -> bytes:
         size = (await self.session.send("Page.getLayoutMetrics"))["cssContentSize"]
-        height = min(max(math.ceil(size["height"]), HEIGHT), _TALLEST_PICTURE)
+        height = min(max(math.ceil(size["height"]), HEIGHT), _TALLEST_SCREENSHOT)
         clip = {"x": 0, "y": 0, "width": WIDTH, "height": height, "scale": 1}
         taken = await self.session.send(
             "Page.captureScreenshot", {"clip": clip, "captureBeyondViewport": True}
@@ -106,25 +108,25 @@ class Tab:
         return b64decode(taken["data"])
 
     async def _evaluate(self, script: str, **options: object) -> None:
-        answer = await self.session.send(
+        reply = await self.session.send(
             "Runtime.evaluate", {"expression": script, "awaitPromise": True} | options
         )
-        if (result := answer["result"]).get("subtype") == "promise" and "exceptionDetails" not in answer:
-            answer = await self.session.send("Runtime.awaitPromise", {"promiseObjectId": result["objectId"]})
-        _value(answer)
+        if (result := reply["result"]).get("subtype") == "promise" and "exceptionDetails" not in reply:
+            reply = await self.session.send("Runtime.awaitPromise", {"promiseObjectId": result["objectId"]})
+        _value(reply)
 
     async def _state(self) -> list[Any]:
         try:
             question = {"expression": page_scripts.STATE, "returnByValue": True}
             state = _value(await self.session.send("Runtime.evaluate", question))
-        except (Declined, ScriptError):  # between two documents
+        except (ProtocolError, ScriptError):  # between two documents
             state = None
         return state if isinstance(state, list) and len(state) == 3 else ["loading", 0, 0]
 
 
-def _value(answer: Event) -> Any:
-    if details := answer.get("exceptionDetails"):
+def _value(reply: Event) -> Any:
+    if details := reply.get("exceptionDetails"):
         thrown = details.get("exception", {})
-        said = str(thrown.get("description") or thrown.get("value") or details["text"])
-        raise ScriptError(said.partition("\n")[0])
-    return answer["result"].get("value")
+        message = str(thrown.get("description") or thrown.get("value") or details["text"])
+        raise ScriptError(message.partition("\n")[0])
+    return reply["result"].get("value")

@@ -20,8 +20,8 @@ from mole.spec.model import unpack_source
 from mole.units import format_duration
 from mole_fetcher import outcomes
 from mole_fetcher.external.formats import Result, Task
-from mole_fetcher.external.presence import Attendance
-from mole_fetcher.external.results import answer_in
+from mole_fetcher.external.presence import WorkerPresence
+from mole_fetcher.external.results import response_in
 from mole_fetcher.external.stand_ins import StandIns
 from mole_fetcher.http.exchange import Request, TimedOut
 from mole_fetcher.http.request import request_for
@@ -31,11 +31,11 @@ from mole_fetcher.outcomes import Outcome
 
 
 @dataclass(slots=True)
-class _Ticket:
+class _PendingOrder:
     order: Order
     task: Task
     result: Result | None = None
-    waited: asyncio.Event = field(default_factory=asyncio.Event)
+    left_queue: asyncio.Event = field(default_factory=asyncio.Event)
     answered: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -47,60 +47,60 @@ class ExternalBackend:
         *,
         expects_workers: bool = False,
     ) -> None:
-        """With `expects_workers`, it starts as if one had just been heard."""
+        """With `expects_workers`, it starts as if one had just called."""
         self._settings = settings
         self._stand_ins = lru_cache(1024)(lambda rules: StandIns(unpack_source(rules), environment))
-        self.attendance = Attendance(expects_workers=expects_workers)
-        self._waiting: dict[str, _Ticket] = {}  # by lease, oldest first
-        self._leased: dict[str, _Ticket] = {}
+        self.presence = WorkerPresence(expects_workers=expects_workers)
+        self._waiting: dict[str, _PendingOrder] = {}  # by lease, oldest first
+        self._leased: dict[str, _PendingOrder] = {}
         self._has_new = asyncio.Event()
 
     async def lease(self, count: int, wait: float) -> list[Task]:
         """Waits that long for the first task. If it is cancelled, it has taken none."""
-        self.attendance.hear()
+        self.presence.note_contact()
         until = time.monotonic() + wait
-        with self.attendance.busy():
+        with self.presence.busy():
             while not (tasks := self._hand_out(count)) and (left := until - time.monotonic()) > 0:
                 self._has_new.clear()
                 await wait_for_event(self._has_new, left)
-        self.attendance.hear()
+        self.presence.note_contact()
         return tasks
 
     def accept(self, result: Result) -> bool:
         """False if its lease is stale."""
-        if ticket := self._leased.pop(result.lease, None):
-            self.attendance.hear()
-            ticket.result = result
-            ticket.answered.set()
-        return ticket is not None
+        if pending := self._leased.pop(result.lease, None):
+            self.presence.note_contact()
+            pending.result = result
+            pending.answered.set()
+        return pending is not None
 
     def leased_tasks(self) -> set[int]:
-        return {ticket.order.job.task for ticket in self._leased.values()}
+        return {pending.order.job.task for pending in self._leased.values()}
 
     def return_waiting(self) -> None:
         while self._waiting:
-            self._waiting.popitem()[1].waited.set()
+            self._waiting.popitem()[1].left_queue.set()
 
     async def count_slots(self) -> int:
-        return self._settings.fetch_slots if self.attendance else 0
+        return self._settings.fetch_slots if self.presence else 0
 
     async def fetch(self, order: Order) -> Outcome:
         settings, stand_ins = self._settings, self._stand_ins(order.job.rules)
         try:
             request = request_for(order, stand_ins, settings, {})
             stand_ins.move_login_to_a_header(request)
-            await self._judge_address(request)
-            if not (result := await self._await_result(_Ticket(order, self._task(request, stand_ins)))):
+            await self._check_address(request)
+            if not (result := await self._await_result(_PendingOrder(order, self._task(request, stand_ins)))):
                 return Returned(order.job.task, order.job.lease)
-            answer, body = await in_own_thread(lambda: answer_in(result, settings))
-            return interpret(order, answer, body, stand_ins, settings)
+            response, body = await in_own_thread(lambda: response_in(result, settings))
+            return interpret(order, response, body, stand_ins, settings)
         except PageError as error:
             return outcomes.failure(order, error, stand_ins)
 
     async def aclose(self) -> None:
         """It holds nothing but orders, which end with their `fetch`."""
 
-    async def _judge_address(self, request: Request) -> None:
+    async def _check_address(self, request: Request) -> None:
         """As behind a proxy: the address that the worker connects to cannot be seen."""
 
         def allowed(address: str) -> bool:
@@ -123,30 +123,30 @@ class ExternalBackend:
             self._settings.max_body,
         )
 
-    async def _await_result(self, ticket: _Ticket) -> Result | None:
+    async def _await_result(self, pending: _PendingOrder) -> Result | None:
         """None if no worker takes it in time."""
-        lease, order = ticket.task.lease, ticket.order
-        self._waiting[lease] = ticket
+        lease, order = pending.task.lease, pending.order
+        self._waiting[lease] = pending
         self._has_new.set()
         try:
-            await wait_for_event(ticket.waited, order.start_by - time.time())
+            await wait_for_event(pending.left_queue, order.start_by - time.time())
             if lease in self._leased:
-                with self.attendance.busy():
-                    await wait_for_event(ticket.answered, order.finish_by - time.time())
-                if not ticket.result:
+                with self.presence.busy():
+                    await wait_for_event(pending.answered, order.finish_by - time.time())
+                if not pending.result:
                     limit = format_duration(self._settings.fetch_timeout)
                     raise TimedOut(
                         f"the worker that took it gave no result within {limit} (MOLE_FETCH_TIMEOUT)"
                     )
-            return ticket.result
+            return pending.result
         finally:
             self._waiting.pop(lease, None)
             self._leased.pop(lease, None)
 
     def _hand_out(self, count: int) -> list[Task]:
         now = time.time()
-        tickets = [ticket for ticket in self._waiting.values() if now <= ticket.order.start_by][:count]
-        for ticket in tickets:
-            self._leased[ticket.task.lease] = self._waiting.pop(ticket.task.lease)
-            ticket.waited.set()
-        return [ticket.task for ticket in tickets]
+        ready = [pending for pending in self._waiting.values() if now <= pending.order.start_by][:count]
+        for pending in ready:
+            self._leased[pending.task.lease] = self._waiting.pop(pending.task.lease)
+            pending.left_queue.set()
+        return [pending.task for pending in ready]

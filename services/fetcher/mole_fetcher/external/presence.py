@@ -1,4 +1,4 @@
-"""Whether any worker is there."""
+"""Whether any outside worker is connected."""
 
 import asyncio
 import time
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 _GONE_AFTER = 15
 
 
-class Attendance:
+class WorkerPresence:
     def __init__(self, *, expects_workers: bool) -> None:
         self._lasts_until = time.monotonic() + _GONE_AFTER if expects_workers else 0.0
         self._busy = 0
@@ -17,7 +17,7 @@ class Attendance:
     def __bool__(self) -> bool:
         return self._busy > 0 or time.monotonic() < self._lasts_until
 
-    def hear(self) -> None:
+    def note_contact(self) -> None:
         self._lasts_until = time.monotonic() + _GONE_AFTER
         self._arrival.set()
 
@@ -30,11 +30,11 @@ class Attendance:
         finally:
             self._busy -= 1
 
-    async def until_attended(self) -> None:
+    async def until_present(self) -> None:
         while not self:
             self._arrival.clear()
             await self._arrival.wait()
 
-    async def until_deserted(self) -> None:
+    async def until_absent(self) -> None:
         while self:
             await asyncio.sleep(max(0.5, self._lasts_until - time.monotonic()))

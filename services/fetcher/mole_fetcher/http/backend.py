@@ -43,8 +43,8 @@ class HttpBackend:
         secrets = self._secrets(job.rules)
         try:
             request = request_for(order, secrets, self._settings, {"Accept-Encoding": ACCEPT_ENCODING})
-            answer, body = await self._client.send(request)
-            return interpret(order, answer, body, secrets, self._settings)
+            response, body = await self._client.send(request)
+            return interpret(order, response, body, secrets, self._settings)
         except Malformed:
             # Asking again is another request, so like a redirect it goes through the scheduler.
             return Redirected(

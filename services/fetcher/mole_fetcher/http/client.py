@@ -1,4 +1,4 @@
-"""One HTTP request through libcurl, behind the address guard."""
+"""Sending one HTTP request behind the address guard, and decompressing its response."""
 
 import asyncio
 from collections.abc import Callable
@@ -35,30 +35,30 @@ class HttpClient:
             self._idle.pop().close()
 
     async def send(self, request: Request) -> tuple[HttpResponse, bytes]:
-        """The answer, and its body unless it is a redirect or a large error page."""
+        """The response, and its body unless it is a redirect or a large error page."""
 
         def allowed(address: str) -> bool:
             return address_guard.may_connect(
                 address, request.target, request.home, self._settings.allow_networks
             )
 
-        answer = HttpResponse(self._settings, self._budget)
-        with closing(answer.body):
+        response = HttpResponse(self._settings, self._budget)
+        with closing(response.body):
             if request.proxy:
                 # Behind a proxy, the address that is really connected to cannot be seen.
                 await self._look_up(request, allowed)
-                await self._ask_curl(Exchange(request, lambda _: True, answer))
+                await self._send_with_curl(Exchange(request, lambda _: True, response))
             elif request.lenient:
                 addresses = await self._look_up(request, allowed)
                 tls = resolver.tls_context(self._ca_file) if request.target.scheme == "https" else None
-                await lenient.ask(request, addresses, tls, answer, self._settings.connect_timeout)
+                await lenient.send(request, addresses, tls, response, self._settings.connect_timeout)
             else:
-                await self._ask_curl(Exchange(request, allowed, answer))
-            if 200 <= answer.status < 300:
-                return answer, await self._content(answer, request.target.site)
-            return answer, _error_page(answer) if answer.status >= 400 else b""
+                await self._send_with_curl(Exchange(request, allowed, response))
+            if 200 <= response.status < 300:
+                return response, await self._content(response, request.target.site)
+            return response, _error_page(response) if response.status >= 400 else b""
 
-    async def _ask_curl(self, exchange: Exchange) -> None:
+    async def _send_with_curl(self, exchange: Exchange) -> None:
         timeout = self._settings.connect_timeout
         transfer = self._idle.pop() if self._idle else Transfer(self._multi, self._ca_file, timeout)
         try:
@@ -73,16 +73,16 @@ class HttpClient:
         within = min(self._settings.connect_timeout, request.time_left / 2)
         return await resolver.look_up(request.target, allowed, within)
 
-    async def _content(self, answer: HttpResponse, site: str) -> bytes:
+    async def _content(self, response: HttpResponse, site: str) -> bytes:
         def read(limit: int) -> bytes:
             try:
-                return _decompressed(answer, limit)
+                return _decompressed(response, limit)
             except PageError as error:
                 # Its frames hold the body, and would until the next full garbage collection.
                 error.__context__ = None
                 raise error.with_traceback(None) from None
 
-        if answer.body.size <= LARGE_BODY:
+        if response.body.size <= LARGE_BODY:
             with suppress(TooLarge):
                 return read(min(LARGE_BODY, self._settings.max_body))
         # Off the loop, with the sites taking turns. The next is read only once the loop has taken this one,
@@ -91,13 +91,13 @@ class HttpClient:
             return await large_body_thread().call(lambda: read(self._settings.max_body))
 
 
-def _error_page(answer: HttpResponse) -> bytes:
+def _error_page(response: HttpResponse) -> bytes:
     with suppress(PageError, OSError):
-        if answer.body.size <= _LARGEST_ERROR_PAGE:
-            return _decompressed(answer, _LARGEST_ERROR_PAGE)
+        if response.body.size <= _LARGEST_ERROR_PAGE:
+            return _decompressed(response, _LARGEST_ERROR_PAGE)
     return b""
 
 
-def _decompressed(answer: HttpResponse, limit: int) -> bytes:
-    encoding = ",".join(answer.headers.get("content-encoding", ()))
-    return decompress(answer.body.read(), encoding, answer.header("content-type") or "", limit)
+def _decompressed(response: HttpResponse, limit: int) -> bytes:
+    encoding = ",".join(response.headers.get("content-encoding", ()))
+    return decompress(response.body.read(), encoding, response.header("content-type") or "", limit)

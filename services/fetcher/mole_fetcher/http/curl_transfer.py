@@ -24,7 +24,7 @@ _COST_OF_A_CHUNK = 100  # in bytes, so that a flood of tiny chunks ends its turn
 class Exchange(NamedTuple):
     request: Request
     allowed: Callable[[str], bool]
-    answer: HttpResponse
+    response: HttpResponse
 
 
 class Transfer:
@@ -53,14 +53,14 @@ class Transfer:
         curl.setopt(pycurl.WRITEFUNCTION, self._on_chunk)
 
     async def make(self, exchange: Exchange) -> None:
-        """Fills in the answer, or raises PageError."""
+        """Fills in the response, or raises PageError."""
         self._exchange, self._tried_to_connect, self._turn_left = exchange, False, _BYTES_IN_A_TURN
         try:
             self._prepare(exchange.request)
             if failure := await self._multi.perform(self._curl):
                 raise self._explain(failure)
-            exchange.answer.status = self._curl.getinfo(pycurl.RESPONSE_CODE)
-            exchange.answer.add_headers(self._header_lines)
+            exchange.response.status = self._curl.getinfo(pycurl.RESPONSE_CODE)
+            exchange.response.add_headers(self._header_lines)
         except pycurl.error as error:
             raise PageError(f"libcurl cannot make this request: {error.args[-1]}") from None
         finally:
@@ -90,17 +90,17 @@ class Transfer:
             curl.setopt(pycurl.SEEKFUNCTION, lambda *place: stream.seek(*place) and pycurl.SEEKFUNC_OK)
 
     def _explain(self, failure: CurlFailure) -> PageError:
-        request, _, answer = self._exchange
+        request, _, response = self._exchange
         if self._failure:
             return self._failure
         if failure.code == pycurl.E_COULDNT_CONNECT and self._refused:
             return self._refused
         if failure.code == pycurl.E_OPERATION_TIMEDOUT:
-            answer.begun = answer.connected and bool(self._header_lines)
-            return answer.timed_out()
+            response.begun = response.connected and bool(self._header_lines)
+            return response.timed_out()
         if failure.code == _E_TOO_LARGE or "Too large response headers" in failure.message:
             return HugeHeaders()
-        malformed = failure.code in _MALFORMED and answer.connected and not request.proxy
+        malformed = failure.code in _MALFORMED and response.connected and not request.proxy
         return (Malformed if malformed else PageError)(failure.message, retry=True)
 
     def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
@@ -118,23 +118,23 @@ class Transfer:
         return opened
 
     def _before_request(self, ip: str, *_: object) -> int:
-        request, allowed, answer = self._exchange
+        request, allowed, response = self._exchange
         self._header_lines.clear()  # a proxy's
         # A reused connection opens no socket, and another source may have been allowed to open it.
         if not allowed(ip):
             self._failure = Refused(address_guard.refusal(ip, request.target))
-        elif answer.connected:
+        elif response.connected:
             # libcurl would ask again by itself, but one order allows one request.
             self._failure = PageError("the server closed the connection without an answer", retry=True)
         elif time.time() > request.finish_by:
             # The process was suspended before libcurl's clock began, and the slot may be another's by now.
-            self._failure = answer.timed_out()
-        answer.connected = True
+            self._failure = response.timed_out()
+        response.connected = True
         return pycurl.PREREQFUNC_ABORT if self._failure else pycurl.PREREQFUNC_OK
 
     def _on_chunk(self, chunk: bytes) -> int:
         try:
-            self._exchange.answer.add_body(chunk)
+            self._exchange.response.add_body(chunk)
         except PageError as error:
             self._failure = error
             return 0

@@ -1,4 +1,4 @@
-"""One request, its answer as it arrives, and the ways in which that can pass a limit."""
+"""One request, its response as it arrives, and the ways in which that can pass a limit."""
 
 import time
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ class HugeHeaders(PageError):
 
 
 class Malformed(PageError):
-    """libcurl will not read the answer, though a browser might."""
+    """libcurl will not read the response, though a browser might."""
 
 
 @dataclass(slots=True)
@@ -63,9 +63,6 @@ class HttpResponse:
 
     def header(self, name: str) -> str | None:
         return self.headers[name][-1] if name in self.headers else None
-
-    def add_header(self, line: bytes) -> None:
-        self.add_headers([line])
 
     def add_headers(self, lines: Iterable[bytes]) -> None:
         for line in lines:

@@ -1,112 +1,132 @@
-"""A second try at a server whose answer libcurl refuses and a browser reads.
+"""A second try, through `http.client`, at a server whose response libcurl refuses and a browser reads.
 
 libcurl has no option to pass over a header line without a colon, a control character in one, a
 Content-Length that is no number, an unknown Transfer-Encoding or blank lines before the status line.
 """
 
 import asyncio
+import http.client
+import io
 import re
 import ssl
 import time
 from collections.abc import Sequence
+from itertools import islice
+from typing import Any
 from urllib.parse import urlsplit
 
 from mole.errors import PageError, first_line
+from mole.runtime.concurrency import WorkerThread
 from mole.urls import basic_authorization
-from mole_fetcher.http.exchange import MOST_HEADER_BYTES, HttpResponse, HugeHeaders, Request
+from mole_fetcher.http.exchange import HttpResponse, HugeHeaders, Request
+from mole_fetcher.http.head import HeadReader
 from mole_fetcher.network.resolver import connect
 
-_STATUS_LINE = re.compile(rb"\s*(?:\xef\xbb\xbf)?HTTP/[\d.]+\s+([1-9]\d\d)\b", re.IGNORECASE)
-_CHUNK_SIZE = re.compile(rb"\s*([0-9a-fA-F]{1,16})\b")
-_READ_AT_ONCE = 2**16
+_READ_AT_ONCE, _PIECES_AT_ONCE = 2**14, 64
 
 
-async def ask(
+async def send(
     request: Request,
     addresses: Sequence[str],
     tls: ssl.SSLContext | None,
-    answer: HttpResponse,
+    response: HttpResponse,
     connect_within: float,
 ) -> None:
-    """Connects only to the addresses given, which the guard has judged."""
+    """Connects only to the addresses given, which the address guard has allowed."""
     try:
         async with asyncio.timeout(request.finish_by - time.time()):
             reader, writer = await connect(request.target, addresses, tls, connect_within)
             try:
-                answer.connected = True
-                writer.write(_head(request) + (request.body or b""))
-                await read_answer(reader, answer)
+                response.connected = True
+                _write_request(request, writer)
+                await read_response(reader, response)
             finally:
                 writer.transport.abort()
     except TimeoutError:
-        raise answer.timed_out() from None
-    except OSError as error:
+        raise response.timed_out() from None
+    except (OSError, http.client.InvalidURL) as error:
         raise PageError(first_line(error), retry=True) from None
 
 
-async def read_answer(reader: asyncio.StreamReader, answer: HttpResponse) -> None:
+async def read_response(reader: asyncio.StreamReader, response: HttpResponse) -> None:
+    head = HeadReader(reader)
     try:
-        await _read_head(reader, answer)
-        lengths = set(answer.headers.get("content-length", ()))
-        if answer.status == 204 or answer.status >= 300:
-            return  # nothing reads such a body
-        if "chunked" in (answer.header("transfer-encoding") or "").lower():
-            await _read_chunks(reader, answer)
-        elif len(lengths) == 1 and re.fullmatch("[0-9]{1,18}", length := lengths.pop()):
-            await _read_exactly(reader, answer, int(length))
-        else:
-            while chunk := await reader.read(_READ_AT_ONCE):
-                answer.add_body(chunk)
-    except EOFError:
-        raise PageError("the server closed the connection in mid-answer", retry=True) from None
+        response.status, _ = await head.status()
+        response.begun = True
+        if response.status < 200:
+            raise PageError("the response is not HTTP", retry=True)
+        response.add_headers(re.sub(rb"[\x00\r]", b" ", line) for line in await head.headers())
+        if response.status < 300 and response.status != 204:  # nothing reads another body
+            await _read_body(reader, response)
+    except (EOFError, http.client.HTTPException):
+        raise PageError("it broke off in mid-response, or its chunks are invalid", retry=True) from None
     except asyncio.LimitOverrunError:
         raise HugeHeaders from None
 
 
-def _head(request: Request) -> bytes:
+def _write_request(request: Request, writer: asyncio.StreamWriter) -> None:
     url = urlsplit(request.url)
     headers = {"Host": url.netloc.rpartition("@")[2], "Accept": "*/*"}
     if authorization := basic_authorization(request.url):
         headers["Authorization"] = authorization
     headers |= request.headers | {"Connection": "close"}
-    if request.body is not None:
-        headers["Content-Length"] = str(len(request.body))
     path = url._replace(scheme="", netloc="-", fragment="").geturl().removeprefix("//-")
-    lines = [
-        f"{request.method} {path or '/'} HTTP/1.1",
-        *(f"{name}: {value}" for name, value in headers.items()),
-    ]
-    return "\r\n".join([*lines, "", ""]).encode()
+    connection = http.client.HTTPConnection(request.target.host, request.target.port)
+    connection.send = writer.write  # type: ignore[method-assign, assignment]
+    connection.request(request.method, path, request.body, {key: headers[key].encode() for key in headers})
 
 
-async def _read_head(reader: asyncio.StreamReader, answer: HttpResponse) -> None:
-    size = 0
-    while True:
-        line = await reader.readuntil(b"\n")
-        answer.begun = True
-        if (size := size + len(line)) > MOST_HEADER_BYTES:
-            raise HugeHeaders
-        if not line.strip():
-            if answer.status >= 200:
-                return
-            answer.status = 0  # an interim response has ended
-        elif answer.status:
-            answer.add_header(re.sub(rb"[\x00\r]", b" ", line))
-        elif status := _STATUS_LINE.match(line):
-            answer.status, answer.headers = int(status[1]), {}
-        else:
-            raise PageError("the answer is not HTTP", retry=True)
+async def _read_body(reader: asyncio.StreamReader, response: HttpResponse) -> None:
+    # The parser sees only the header that frames the body. It would stop at the first broken line.
+    lengths = set(response.headers.get("content-length", ()))
+    has_length = len(lengths) == 1 and re.fullmatch("[0-9]{1,18}", min(lengths))
+    framing = f"Content-Length: {lengths.pop()}\n" if has_length else ""
+    if "chunked" in (response.header("transfer-encoding") or "").lower():
+        framing = "Transfer-Encoding: chunked\n"
+    socket: Any = _BlockingSocket(f"HTTP/1.1 200\n{framing}\n".encode(), reader)
+    parser, thread = _Parser(socket), WorkerThread("lenient")
+    pieces = iter(lambda: parser.read1(_READ_AT_ONCE), b"")
+    try:
+        await thread.call(parser.begin)
+        while batch := await thread.call(lambda: list(islice(pieces, _PIECES_AT_ONCE))):
+            for piece in batch:
+                response.add_body(piece)
+    finally:
+        thread.stop()
+    if parser.length:
+        raise EOFError
 
 
-async def _read_chunks(reader: asyncio.StreamReader, answer: HttpResponse) -> None:
-    while size := _CHUNK_SIZE.match(await reader.readuntil(b"\n")):
-        if not (length := int(size[1], 16)):
-            return
-        await _read_exactly(reader, answer, length)
-        await reader.readuntil(b"\n")
-    raise PageError("the body is not in chunks, as Transfer-Encoding says", retry=True)
+class _Parser(http.client.HTTPResponse):
+    def _read_and_discard_trailer(self) -> None:
+        """The body is whole by then, and a sloppy server may never send one."""
 
 
-async def _read_exactly(reader: asyncio.StreamReader, answer: HttpResponse, length: int) -> None:
-    for done in range(0, length, _READ_AT_ONCE):
-        answer.add_body(await reader.readexactly(min(_READ_AT_ONCE, length - done)))
+class _WholeLines(io.BufferedReader):
+    def readline(self, size: int | None = -1) -> bytes:
+        if not (line := super().readline(size)).endswith(b"\n"):
+            raise EOFError  # or a chunk's size that is cut after a 0 would end the body
+        return line
+
+    def read(self, _size: int | None = -1) -> bytes:
+        """The parser skips the CRLF after a chunk with this, and would take a digit along after a bare LF."""
+        return self.readline(2).rjust(2)
+
+
+class _BlockingSocket(io.RawIOBase):
+    """Gives `start`, and then the stream, to a thread other than the loop's."""
+
+    def __init__(self, start: bytes, reader: asyncio.StreamReader) -> None:
+        self._start, self._reader, self._loop = io.BytesIO(start), reader, asyncio.get_running_loop()
+
+    def makefile(self, _mode: str) -> io.BufferedReader:
+        return _WholeLines(self, 2**16)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._start.read(len(buffer))
+        data = data or asyncio.run_coroutine_threadsafe(self._reader.read(len(buffer)), self._loop).result()
+        buffer[: len(data)] = data
+        return len(data)

@@ -12,24 +12,24 @@ _MAX_AGE = re.compile(r'(?:^|[,;\s])max-age\s*=\s*"?([0-9]{1,12})')
 _NEVER_FRESH = re.compile(r"no-store|no-cache(?!\s*=)")
 
 
-def retry_after(answer: HttpResponse) -> float:
+def retry_after(response: HttpResponse) -> float:
     """In seconds. A date is read by the server's own clock, which may be off."""
-    text = answer.header("retry-after") or ""
+    text = response.header("retry-after") or ""
     if _SECONDS.fullmatch(text):
         return float(text)
     until = _timestamp(text)
-    return max(0, until - (_timestamp(answer.header("date")) or time.time())) if until else 0
+    return max(0, until - (_timestamp(response.header("date")) or time.time())) if until else 0
 
 
-def max_age(answer: HttpResponse) -> float | None:
+def max_age(response: HttpResponse) -> float | None:
     """For how many more seconds it is fresh, or None if Cache-Control does not say."""
-    if not (control := ",".join(answer.headers.get("cache-control", ())).lower()):
+    if not (control := ",".join(response.headers.get("cache-control", ())).lower()):
         return None
     if _NEVER_FRESH.search(control):
         return 0
     if not (stated := _MAX_AGE.search(control)):
         return None
-    age = _SECONDS.fullmatch(answer.header("age") or "")
+    age = _SECONDS.fullmatch(response.header("age") or "")
     return max(0, int(stated[1]) - (float(age[0]) if age else 0))
 
 

@@ -1,6 +1,7 @@
 """The address guard for an outside program: a forwarding proxy on loopback.
 
-A program's own hooks show URLs, and not the addresses behind them.
+A program's own hooks show URLs, and not the addresses behind them. mitmproxy's has no password,
+since mitmproxy's own port is open anyway, to a device that cannot give one.
 """
 
 import asyncio
@@ -15,6 +16,7 @@ from mole.errors import PageError
 from mole.runtime.concurrency import until_first_ends
 from mole.urls import Origin, origin_of, resolve
 from mole_fetcher.http.exchange import MOST_HEADER_BYTES
+from mole_fetcher.http.head import HeadReader
 from mole_fetcher.network.upstream import Route
 
 USER = "mole"
@@ -26,7 +28,6 @@ _CHALLENGE = (
     b"HTTP/1.1 407 Proxy Authentication Required\r\n"
     b'Proxy-Authenticate: Basic realm="mole"\r\nConnection: close\r\nContent-Length: 0\r\n\r\n'
 )
-_INTERIM = re.compile(rb"HTTP/\S+ +1(?!01)\d\d")
 _UPGRADE = re.compile(rb"(?im)^upgrade:")
 _AT_ONCE = 2**16
 
@@ -105,15 +106,16 @@ class GuardProxy:
     async def _forward(self, target: Origin, head: bytes, reader: StreamReader, writer: StreamWriter) -> None:
         from_server, to_server = await self._route.plain(target)
 
-        async def relay_answer() -> None:
-            status, headers = await _read_head(from_server)
-            self._route.check_answer(target, status)
-            writer.write(status + _one_use(headers, b" 101" in status[:13]) + b"\r\n")
+        async def relay_response() -> None:
+            response_head = HeadReader(from_server)
+            status, line = await response_head.status()
+            self._route.check_status(target, status)
+            writer.write(line + _one_use(b"".join(await response_head.headers()), status == 101) + b"\r\n")
             await _relay(from_server, writer)
 
         try:
             to_server.write(head)
-            await until_first_ends(_relay(reader, to_server), relay_answer())
+            await until_first_ends(_relay(reader, to_server), relay_response())
         finally:
             to_server.transport.abort()
 
@@ -123,19 +125,6 @@ def _one_use(headers: bytes, upgrades: object) -> bytes:
     return (b"Connection: Upgrade\r\n" if upgrades else b"Connection: close\r\n") + _FOR_ONE_HOP.sub(
         b"", headers
     )
-
-
-async def _read_head(reader: StreamReader) -> tuple[bytes, bytes]:
-    """The status line and the headers of the final answer."""
-    while True:
-        while (status := await reader.readuntil(b"\n")).isspace():
-            pass
-        headers = b""
-        while (line := await reader.readuntil(b"\n")) not in (b"\r\n", b"\n"):
-            if len(headers := headers + line) > MOST_HEADER_BYTES:
-                raise ValueError("too many headers")
-        if not _INTERIM.match(status):
-            return status, headers
 
 
 async def _relay(reader: StreamReader, writer: StreamWriter) -> None:

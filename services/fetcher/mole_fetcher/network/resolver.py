@@ -1,4 +1,4 @@
-"""Looking a host up behind the guard, and connecting to the very addresses that it has judged."""
+"""Resolving a host, and connecting to the very addresses that the address guard has allowed."""
 
 import asyncio
 import socket

@@ -1,7 +1,6 @@
-"""The gate's way to a server: past the guard, and through a proxy if one is set."""
+"""The guard proxy's connections to servers: past the address guard, and through any upstream proxy."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from urllib.parse import unquote, urlsplit
@@ -11,6 +10,7 @@ from mole.settings import PROXY_SCHEMES, Settings, parse_server_url
 from mole.units import format_duration
 from mole.urls import Origin, basic_authorization
 from mole_fetcher.http.exchange import TimedOut
+from mole_fetcher.http.head import HeadReader
 from mole_fetcher.network import address_guard, resolver
 from mole_fetcher.network.resolver import Streams
 
@@ -31,7 +31,7 @@ class Route:
         self._authorization = f"Proxy-Authorization: {credentials}\r\n" if credentials else ""
 
     async def plain(self, target: Origin) -> Streams:
-        """For one request in plain HTTP, which must start with `request_head`."""
+        """A connection for one request in plain HTTP."""
         async with self._connecting(target) as addresses:
             return await self._first_leg(target, addresses)
 
@@ -39,9 +39,9 @@ class Route:
         asked = target.url + path if self._takes_requests else path
         return f"{method} {asked} HTTP/1.1\r\n{self._authorization}".encode()
 
-    def check_answer(self, target: Origin, status_line: bytes) -> None:
-        """A client would take a proxy's call for credentials to be the gate's."""
-        if status_line.split()[1:2] == [b"407"]:
+    def check_status(self, target: Origin, status: int) -> None:
+        """A client would take a proxy's call for credentials to be the guard proxy's."""
+        if status == 407:
             raise self._unreached(target, "it answered 407")
 
     async def tunnel(self, target: Origin) -> Streams:
@@ -87,9 +87,10 @@ class Route:
         place = f"{target.host}:{target.port}"
         try:
             writer.write(f"CONNECT {place} HTTP/1.1\r\nHost: {place}\r\n{self._authorization}\r\n".encode())
-            status = re.match(rb"HTTP/\S+ +(\d{3})", await reader.readuntil(b"\r\n\r\n"))
-            if not (status and status[1].startswith(b"2")):
-                raise ConnectionError(f"it answered {status[1].decode() if status else 'nonsense'}")
+            status, _ = await (head := HeadReader(reader)).status()
+            if not 200 <= status < 300:
+                raise ConnectionError(f"it answered {status or 'nonsense'}")
+            await head.headers()
         except BaseException:
             writer.transport.abort()
             raise

@@ -25,7 +25,7 @@ class Program:
         self._reaper = reaper
         self.folder = folder
         self.output: deque[str] = deque(maxlen=_LINES_KEPT)  # its last lines, which may quote a page
-        self.ended = asyncio.create_task(self._listen())
+        self.ended = asyncio.create_task(self._read_output())
 
     @classmethod
     async def start(
@@ -61,7 +61,7 @@ class Program:
         self._reaper.stdin.close()
         await asyncio.shield(self.ended)
 
-    async def _listen(self) -> None:
+    async def _read_output(self) -> None:
         assert self._reaper.stdout and self._reaper.stdin
         while not self._reaper.stdout.at_eof():
             with suppress(ValueError):  # a line that is too long
@@ -69,4 +69,4 @@ class Program:
                     self.output.append(line[:1000])
         self._reaper.stdin.close()
         await self._reaper.wait()
-        shutil.rmtree(self.folder, ignore_errors=True)  # in case the keeper itself was killed
+        shutil.rmtree(self.folder, ignore_errors=True)  # in case the reaper itself was killed

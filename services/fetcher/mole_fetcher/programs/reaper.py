@@ -17,7 +17,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 _STRAYS_END_WITHIN = 2
 
 
-def keep(folder: str, command: list[str], passed: list[int]) -> int:
+def run(folder: str, command: list[str], passed: list[int]) -> int:
     if sys.platform == "linux":  # orphans then become its children, and it can wait for them
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     # Through copies, since one of them may have the number that another is to get.
@@ -68,4 +68,4 @@ def _kill_children() -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(keep(sys.argv[1], sys.argv[3:], [int(each) for each in sys.argv[2].split()]))
+    sys.exit(run(sys.argv[1], sys.argv[3:], [int(each) for each in sys.argv[2].split()]))
