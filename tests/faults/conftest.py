@@ -22,6 +22,8 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("--full-faults"):
         for item in items:
             item.add_marker(pytest.mark.timeout(900))
+        # Last, since every worker idles while such a test waits for the longest one that is running.
+        items.sort(key=lambda item: bool(item.get_closest_marker("alone")))
     else:
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full_form")])
         items[:] = [item for item in items if not item.get_closest_marker("full_form")]
