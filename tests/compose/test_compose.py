@@ -117,7 +117,7 @@ def test_fetchers_and_the_console_read_pages_that_scripts_build(stack):
     def states():
         return [state for _, state in fetcher.top(ps_args="-o pid,stat")["Processes"]]
 
-    # By now a Chromium has been replaced, and its orphans are the init's to reap.
+    # By this time a Chromium has been replaced, and its orphans are the init's to reap.
     wait_until(lambda: not any(state.startswith("Z") for state in states()))
     inside = "docker compose exec -T fetcher"
     status = stack.shell(f"{inside} cat /proc/self/status")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.command import wait_until
 from tests.support.namespaces import queue_depths
-from tests.support.relay import Cable
+from tests.support.relay import Relay
 
 pytestmark = pytest.mark.cluster
 
@@ -41,23 +41,23 @@ def test_a_killed_scheduler_with_a_standby(cluster, crawl):
 def test_a_fetcher_and_then_the_scheduler_cut_off_for_longer_than_a_lease(cluster, new_crawl, timing):
     crawl = new_crawl(cluster, stories=100)
     with (
-        cable_to(cluster, "BROKER") as fetchers,
-        cable_to(cluster, "BROKER") as to_broker,
-        cable_to(cluster, "DATABASE") as to_database,
+        relay_to(cluster, "BROKER") as fetchers,
+        relay_to(cluster, "BROKER") as to_broker,
+        relay_to(cluster, "DATABASE") as to_database,
     ):
         cluster.start("scheduler", MOLE_BROKER_URL=to_broker.url, MOLE_DATABASE_URL=to_database.url)
         cluster.start("fetcher", MOLE_BROKER_URL=fetchers.url)
         cluster.start("processor")
         cluster.wait_for_workers(fetchers=1, processors=1)
         crawl.run_partway()
-        for cables, stage in ([fetchers], "fetcher"), ([to_broker, to_database], "scheduler"):
+        for relays, stage in ([fetchers], "fetcher"), ([to_broker, to_database], "scheduler"):
             crawl.go_on(20)
-            for cable in cables:
-                cable.cut()
+            for relay in relays:
+                relay.cut()
             time.sleep(timing.past_a_lease)
             wait_until(lambda stage=stage: cluster.flagged() == [stage])
-            for cable in cables:
-                cable.mend()
+            for relay in relays:
+                relay.restore()
         crawl.assert_ends_well()
 
 
@@ -65,7 +65,7 @@ def test_a_standby_takes_over_from_a_scheduler_that_is_cut_off_and_keeps_the_loc
     cluster, new_crawl
 ):
     crawl = new_crawl(cluster, stories=100)
-    with cable_to(cluster, "BROKER") as to_broker, cable_to(cluster, "DATABASE") as to_database:
+    with relay_to(cluster, "BROKER") as to_broker, relay_to(cluster, "DATABASE") as to_database:
         first = cluster.start("scheduler", MOLE_BROKER_URL=to_broker.url, MOLE_DATABASE_URL=to_database.url)
         for role in "fetcher", "processor":
             cluster.start(role)
@@ -76,8 +76,8 @@ def test_a_standby_takes_over_from_a_scheduler_that_is_cut_off_and_keeps_the_loc
         to_database.cut()
         wait_until(lambda: "the scheduler is running" in standby.log)
         crawl.go_on(20)
-        to_broker.mend()
-        to_database.mend()
+        to_broker.restore()
+        to_database.restore()
         wait_until(lambda: "waiting: another scheduler" in first.log)
         crawl.assert_ends_well()
 
@@ -131,5 +131,5 @@ def start_standby(cluster):
     return standby
 
 
-def cable_to(cluster, server):
-    return Cable(cluster.environment[f"MOLE_{server}_URL"])
+def relay_to(cluster, server):
+    return Relay(cluster.environment[f"MOLE_{server}_URL"])

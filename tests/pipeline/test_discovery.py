@@ -6,7 +6,7 @@ from tests.support.origin import Reply
 from tests.support.pages import article, entry, rss, sitemap, sitemap_index
 
 
-def test_a_sitemap_and_a_hub_share_their_pages_and_no_wall_is_indexed(mole, origin):
+def test_a_sitemap_and_a_hub_share_their_pages_and_no_login_wall_is_indexed(mole, origin):
     wall = "<title>Sign in</title><form><input type=password></form>"
     zipped = gzip.compress(sitemap({"/story/1": None, "/story/2": None, "/story/3": None}).encode())
     origin.pages |= {

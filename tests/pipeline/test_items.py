@@ -1,4 +1,4 @@
-"""Real feeds' habits, through the whole pipeline."""
+"""The quirks of real feeds, through the whole pipeline."""
 
 from tests.support.origin import Reply, redirect
 from tests.support.pages import article, entry, rss
@@ -35,9 +35,9 @@ def test_each_item_is_one_document(mole, origin):
 
 
 def test_a_redirect_that_sets_a_cookie_and_returns_gives_its_page(mole, origin):
-    def guarded(way_round):
+    def guarded(detour):
         return lambda seen: (
-            article(f"consented{seen.path[1:]}") if seen.headers["Cookie"] == "ok=1" else way_round
+            article(f"consented{seen.path[1:]}") if seen.headers["Cookie"] == "ok=1" else detour
         )
 
     origin.pages["/feed"] = rss(

@@ -15,22 +15,22 @@ def mole(mole, origin, tmp_path):
     return mole
 
 
-def tells_of_it(text):
+def reports_it(text):
     return 'the source scripted waits for "fetch: browser"' in text
 
 
 def test_a_single_run_does_the_rest_and_says_what_waits(mole, origin):
     mole.apply({"name": "plain", "url": story_site(origin, 3)})
-    assert tells_of_it(mole("run", "--once").stderr)
+    assert reports_it(mole("run", "--once").stderr)
     assert len(mole.documents()) == 3 and "/app" not in origin.paths()
-    assert tells_of_it(mole("status", "--check", code=1).stdout)
-    assert tells_of_it(mole.stage("fetcher")["problem"])
+    assert reports_it(mole("status", "--check", code=1).stdout)
+    assert reports_it(mole.stage("fetcher")["problem"])
     assert 'It waits for "fetch: browser"' in mole("why", f"{origin.url}/app").stdout
 
 
-def test_a_single_run_fails_if_no_poll_could_go_out_and_an_edit_mends_that(mole, origin):
-    said = mole("run", "--once", code=1).stderr
-    assert tells_of_it(said) and "every source failed" in said and origin.paths() == []
+def test_a_single_run_fails_if_no_poll_could_go_out_and_an_edit_fixes_that(mole, origin):
+    output = mole("run", "--once", code=1).stderr
+    assert reports_it(output) and "every source failed" in output and origin.paths() == []
     mole.apply({"name": "scripted", "url": story_site(origin, 3, feed="/app")})
     assert "browser" not in mole("run", "--once").stderr
     assert len(mole.documents()) == 3 and mole.flagged() == []
@@ -46,4 +46,4 @@ def test_a_long_run_logs_it_once_and_shows_it_in_the_console_and_the_metrics(mol
     assert all("source scripted waits for" in page(path) for path in ("/", "/status"))
     assert 'mole_stage_flagged{stage="fetcher"} 1.0' in page("/metrics")
     service.stop()
-    assert sum(tells_of_it(line) and "warning" in line.lower() for line in service.log.splitlines()) == 1
+    assert sum(reports_it(line) and "warning" in line.lower() for line in service.log.splitlines()) == 1

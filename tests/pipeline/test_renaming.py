@@ -1,3 +1,5 @@
+"""Renaming a source in the `sources` table."""
+
 from collections import Counter
 
 from sqlalchemy import text

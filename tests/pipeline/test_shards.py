@@ -1,3 +1,5 @@
+"""Splitting a list of URLs between machines, with `mole submit --shard`."""
+
 import signal
 from collections import Counter
 from contextlib import ExitStack, closing
@@ -37,10 +39,10 @@ def test_four_shards_fetch_every_url_once_also_with_a_new_salt_half_way(tmp_path
                 mole("export", "--format", ("jsonl", "csv")[number % 2], stdout=export)
         skips = [part for number in range(4) for part in ("--skip", f"{number}.export")]
         for number, mole in enumerate(machines, 1):
-            said = mole(
+            result = mole(
                 "submit", "s", "--file", "list", "--shard", f"{number}/4", "--salt", "2", "--replace", *skips
             )
-            assert "Dropped" in said.stdout and "skipped" in said.stdout
+            assert "Dropped" in result.stdout and "skipped" in result.stdout
             mole.apply({"name": "s", "robots": False})
             mole("run", "--once")
         stored = Counter(each["url"] for mole in machines for each in mole.documents())
@@ -58,15 +60,15 @@ def test_a_url_falls_to_one_shard_however_it_is_written_and_however_they_are_cou
         assert own.has(f"{url}&utm_source=x#top")
 
 
-def test_the_deal_is_even_is_fixed_for_ever_and_changes_with_the_salt():
-    def deal(salt):
+def test_the_split_is_even_is_fixed_for_ever_and_changes_with_the_salt():
+    def split(salt):
         return [
             next(n for n in range(4) if Shard(n, 4, salt).has(f"https://a.test/{page}"))
             for page in range(4000)
         ]
 
-    assert deal("")[:12] == [2, 2, 0, 3, 1, 1, 0, 0, 3, 3, 2, 0]
-    assert all(190 < count < 310 for count in Counter(zip(deal(""), deal("2"), strict=True)).values())
+    assert split("")[:12] == [2, 2, 0, 3, 1, 1, 0, 0, 3, 3, 2, 0]
+    assert all(190 < count < 310 for count in Counter(zip(split(""), split("2"), strict=True)).values())
 
 
 @pytest.mark.parametrize(

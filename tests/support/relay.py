@@ -1,4 +1,4 @@
-"""A way to a server that a test can cut, without root."""
+"""A TCP relay to a server, which a test can cut without root."""
 
 import socket
 import threading
@@ -6,20 +6,20 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 
-class Cable:
-    """While it is cut nothing passes, not even the news that one end has hung up."""
+class Relay:
+    """While it is cut nothing passes, not even the close of a connection."""
 
     def __init__(self, server_url):
         parts = urlsplit(server_url)
         self._server = parts.hostname, parts.port
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = [self._listener]
-        self._whole = threading.Event()
+        self._connected = threading.Event()
         credentials = "".join(parts.netloc.rpartition("@")[:2])
         self.url = parts._replace(netloc=f"{credentials}127.0.0.1:{self._listener.getsockname()[1]}").geturl()
 
     def __enter__(self):
-        self.mend()
+        self.restore()
         _in_background(self._accept)
         return self
 
@@ -27,30 +27,30 @@ class Cable:
         for each in self._sockets:
             with suppress(OSError), each:
                 each.shutdown(socket.SHUT_RDWR)
-        self.mend()
+        self.restore()
 
     def cut(self):
-        self._whole.clear()
+        self._connected.clear()
 
-    def mend(self):
-        self._whole.set()
+    def restore(self):
+        self._connected.set()
 
     def _accept(self):
         with suppress(OSError):
             while True:
                 self._sockets.append(client := self._listener.accept()[0])
-                self._whole.wait()
+                self._connected.wait()
                 self._sockets.append(server := socket.create_connection(self._server))
                 for ends in (client, server), (server, client):
                     ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    _in_background(self._relay, *ends)
+                    _in_background(self._forward, *ends)
 
-    def _relay(self, source, target):
+    def _forward(self, source, target):
         with suppress(OSError):
             while data := source.recv(2**16):
-                self._whole.wait()
+                self._connected.wait()
                 target.sendall(data)
-        self._whole.wait()
+        self._connected.wait()
         with suppress(OSError):
             target.shutdown(socket.SHUT_RDWR)
 
