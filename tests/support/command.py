@@ -1,4 +1,4 @@
-"""The `mole` command, run as a user would run it."""
+"""Runs the `mole` command and its services for a test."""
 
 import json
 import os
@@ -7,6 +7,12 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+
+from click.testing import CliRunner
+
+from mole_admin.cli import main
+from mole_admin.cli.shared import load_settings
+from tests.support.fork_server import TIMEOUT, can_fork, run_forked
 
 PROGRAM = Path(sys.executable).with_name("mole")
 
@@ -42,8 +48,15 @@ class Service:
 
 
 class Mole:
-    def __init__(self, folder, **settings):
+    """The command, with one set of settings. A service is always a new interpreter.
+
+    With `shortcuts`, a call is forked with its imports done, and the helpers that only set up or look
+    run the command's code in this process.
+    """
+
+    def __init__(self, folder, *, shortcuts=True, **settings):
         self.folder = folder
+        self._shortcuts = shortcuts
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("MOLE_")}
         self.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command compiles Mole again
         self.environment |= {name: str(value) for name, value in settings.items()}
@@ -60,18 +73,28 @@ class Mole:
             print(service.process.args, service.log, sep="\n")
         assert not any("Traceback" in service.log for service in self._services)
 
+    @property
+    def _takes_shortcuts(self):
+        return self._shortcuts and self.program == PROGRAM  # another release has other code
+
     def __call__(self, *arguments, code=0, stdin=None, stdout=subprocess.PIPE, **settings):
-        result = subprocess.run(
-            [self.program, *map(str, arguments)],
-            env=self.environment | settings,
-            cwd=self.folder,
-            input=stdin,
-            stdout=stdout,
-            stderr=subprocess.PIPE,
-            text=True,
-            timeout=150,
-        )
+        command, environment = [self.program, *map(str, arguments)], self.environment | settings
+        if self._takes_shortcuts and stdin is None and stdout == subprocess.PIPE and can_fork(environment):
+            result = run_forked(command, environment, self.folder)
+        else:
+            streams = {"input": stdin, "stdout": stdout, "stderr": subprocess.PIPE, "text": True}
+            result = subprocess.run(command, env=environment, cwd=self.folder, timeout=TIMEOUT, **streams)
         assert result.returncode == code and "Traceback" not in result.stderr, result.stderr
+        return result
+
+    def in_process(self, *arguments, stdin=None):
+        if not self._takes_shortcuts:
+            return self(*arguments, stdin=stdin)
+        names = [name for name in os.environ | self.environment if name.startswith("MOLE_")]
+        runner = CliRunner(env={name: self.environment.get(name) for name in names}, catch_exceptions=False)
+        load_settings.cache_clear()
+        result = runner.invoke(main.mole, list(map(str, arguments)), stdin)
+        assert result.exit_code == 0, result.stderr
         return result
 
     def start(self, *arguments, **settings):
@@ -86,19 +109,20 @@ class Mole:
             service.kill()
 
     def lines(self, *arguments):
-        return [json.loads(line) for line in self(*arguments).stdout.splitlines()]
+        return _json_lines(self(*arguments))
 
     def apply(self, *sources):
         """The sources get generous limits, unless they state their own."""
         path = self.folder / "sources.json"
         path.write_text(json.dumps([{"rate": 500, "burst": 50} | source for source in sources]))
-        return self("apply", path)
+        return self.in_process("apply", path)
 
     def documents(self, *options):
-        return self.lines("export", *options)
+        run = self if "--cursor" in options else self.in_process  # a cursor syncs a real stdout
+        return _json_lines(run("export", *options))
 
     def status(self):
-        return self.lines("status", "--json")[0]
+        return json.loads(self.in_process("status", "--json").stdout)
 
     def stage(self, name):
         return next(stage for stage in self.status()["stages"] if stage["name"] == name)
@@ -116,3 +140,7 @@ class Mole:
         wait_until(
             lambda: [stage["workers"] for stage in self.status()["stages"]] == [1, fetchers, processors]
         )
+
+
+def _json_lines(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]

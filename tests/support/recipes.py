@@ -13,7 +13,7 @@ def apply_example(mole, origin, name, edits=()):
     for old, new in edits:
         assert old in text
         text = text.replace(old, new)
-    return mole("apply", "-", stdin=text)
+    return mole.in_process("apply", "-", stdin=text)
 
 
 def poll(mole, origin, **settings):
