@@ -1,8 +1,12 @@
 PYTHON ?= python3
+# More workers than two cores, since many tests wait for a timer or another process.
+QUICK_WORKERS ?= 4
 WORKERS ?= 2
+FAULT_WORKERS ?= 6
 BIN := .venv/bin
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install test test-faults test-compose lint bench lock clean
+.PHONY: demo install test test-all test-faults test-compose lint bench lock clean
 
 demo: install
 	@$(BIN)/mole demo
@@ -10,10 +14,13 @@ demo: install
 install: .venv/.installed
 
 test: install
-	$(BIN)/pytest -n $(WORKERS) --dist loadgroup $(ARGS)
+	$(BIN)/pytest --quick -n $(QUICK_WORKERS) --dist loadgroup $(ARGS)
+
+test-all: install
+	$(BIN)/pytest -ra -n $(WORKERS) --dist loadgroup $(ARGS)
 
 test-faults: install
-	$(BIN)/pytest tests/faults --full-faults $(ARGS)
+	$(BIN)/pytest tests/faults --full-faults -n $(FAULT_WORKERS) --dist loadgroup $(ARGS)
 
 test-compose: install
 	$(BIN)/pytest tests/compose $(ARGS)

@@ -1,4 +1,8 @@
+"""Options, lanes and the fixtures that all tests share."""
+
+import gc
 import os
+import shutil
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -6,10 +10,12 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from mole.database.engine import Database
 from mole.settings import Settings
 from tests.support.command import Mole
-from tests.support.exclusive import turn
+from tests.support.exclusive import machine_lock
 from tests.support.namespaces import scratch_database, scratch_indices, scratch_queues, unique_name
+from tests.support.needs import certificate, faketime, python_docs  # noqa: F401 (fixtures)
 from tests.support.origin import Origin
 from tests.support.plans import rows, steps  # noqa: F401 (fixtures)
 from tests.support.programs import Unavailable
@@ -24,8 +30,13 @@ settings.load_profile("seeded")
 SERVERS = {"MOLE_DATABASE_URL": PostgreSql, "MOLE_BROKER_URL": RabbitMq, "MOLE_INDEX_URL": OpenSearch}
 left_out = {}
 
+# A test is `slow` if it needs more than Python, as these show, or if it is marked so for its length.
+SLOW_FIXTURES = {"server_url", "certificate", "faketime", "python_docs"}
+SLOW_PATHS = "faults", "fetcher/browser", "fetcher/app", "admin/console/test_in_chromium.py"
+
 
 def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the tests that are marked slow")
     parser.addoption(
         "--articles",
         type=Path,
@@ -39,15 +50,36 @@ def pytest_addoption(parser):
     parser.addoption("--stand-ins", action="store_true", help="do not try to pull the official images")
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects by marker
+def pytest_collection_modifyitems(config, items):
+    slow_paths = tuple(f"tests/{path}" for path in SLOW_PATHS)
+    for item in items:
+        if (
+            item.get_closest_marker("cluster")
+            or SLOW_FIXTURES.intersection(item.fixturenames)
+            or item.nodeid.startswith(slow_paths)
+        ):
+            item.add_marker("slow")
+    if config.getoption("--quick"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection scans every test and module
+
+
 @pytest.hookimpl(wrapper=True, tryfirst=True)  # so that the wait is not part of a test's time limit
 def pytest_runtest_protocol(item):
     if not hasattr(item.config, "workerinput"):
         return (yield)
-    with turn(Path(item.config.option.basetemp).parent, alone=bool(item.get_closest_marker("alone"))):
+    with machine_lock(Path(item.config.option.basetemp).parent, exclusive=item.get_closest_marker("alone")):
         return (yield)
 
 
-def pytest_terminal_summary(terminalreporter):
+def pytest_terminal_summary(terminalreporter, config):
+    if config.getoption("--quick"):
+        terminalreporter.write_line("This lane leaves out the slow tests. `make test-all` runs them too.")
     for name, reason in left_out.items():
         terminalreporter.write_line(f"LEFT OUT: the tests that need {name}, because {reason}.", yellow=True)
 
@@ -117,8 +149,9 @@ def size(request):
 
 
 @pytest.fixture
-def embedded(tmp_path):
-    with Mole(tmp_path, MOLE_HOME=tmp_path / "home") as mole:
+def embedded(request, tmp_path):
+    tests_the_command = request.node.nodeid.startswith("tests/admin/cli/")
+    with Mole(tmp_path, shortcuts=not tests_the_command, MOLE_HOME=tmp_path / "home") as mole:
         yield mole
 
 
@@ -130,7 +163,7 @@ def cluster(request, server_url, tmp_path, namespace):
     with Mole(tmp_path, **own, **urls) as mole:
         yield mole
     kept = {file.stem for file in tmp_path.glob("home/*")}
-    assert kept <= {"heard"}, "a cluster keeps nothing on the local disk, but what it hears from apps"
+    assert kept <= {"heard"}, "a cluster keeps nothing on the local disk but responses captured from apps"
 
 
 @pytest.fixture
@@ -139,9 +172,19 @@ def mole(request, size):
     return request.getfixturevalue(size)
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Copying it is quicker than migrating a new one."""
+    database = Database(Settings(home=tmp_path_factory.mktemp("empty")))
+    database.connect().close()
+    return database.path
+
+
 @pytest.fixture
-def world(request, size, tmp_path):
+def world(request, size, tmp_path, empty_database):
     url = request.getfixturevalue("database_url") if size == "cluster" else None
+    if not url:
+        shutil.copy(empty_database, tmp_path)
     with closing(World(Settings(home=tmp_path, database_url=url))) as world:
         yield world
 

@@ -1,6 +1,5 @@
 """The real command on a wrong clock, and the size of its files."""
 
-import os
 import random
 import sqlite3
 import time
@@ -17,11 +16,8 @@ ITEMS = 600
 
 
 @pytest.fixture
-def set_clock(mole, tmp_path):
+def set_clock(mole, tmp_path, faketime):
     """For all of Mole's processes, running ones too."""
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
-    if not library:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("faketime is not installed")
     file = tmp_path / "faketime"
 
     def set_clock(error):
@@ -30,7 +26,7 @@ def set_clock(mole, tmp_path):
 
     set_clock(0)
     mole.environment |= {
-        "LD_PRELOAD": str(library),
+        "LD_PRELOAD": str(faketime),
         "FAKETIME_TIMESTAMP_FILE": str(file),
         "FAKETIME_CACHE_DURATION": "1",
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",

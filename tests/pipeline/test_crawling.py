@@ -1,10 +1,6 @@
-"""Crawls, manners and compaction, by the `mole` command against a real origin."""
+"""Crawls, throttling and compaction, by the `mole` command against a real origin."""
 
-import os
 from datetime import datetime
-from pathlib import Path
-
-import pytest
 
 from benchmarks import focused
 from tests.support.origin import Reply, redirect
@@ -12,17 +8,14 @@ from tests.support.pages import article, rss, story_site
 from tests.support.recipes import apply_example, paths, poll
 
 
-def test_a_focused_crawl_of_pythons_documentation_beats_breadth_first_on_each_topic():
-    folders = sorted(Path("/usr/share/doc").glob("python3.*/html/library"))
-    if not (folders or os.environ.get("CI")):
-        pytest.skip("needs Debian's python3-doc")
-    results = list(focused.compare(folders[0].parent))
+def test_a_focused_crawl_of_pythons_documentation_beats_breadth_first_on_each_topic(python_docs):
+    results = list(focused.compare(python_docs))
     assert len(results) == 3 and all(
         each.focused > max(each.breadth_first, each.relevant / 2) for each in results
     )
 
 
-def test_the_example_crawls_a_site_and_heeds_its_headers(mole, origin):
+def test_the_example_crawls_a_site_and_obeys_its_robots_headers(mole, origin):
     links = ("a", "hidden", "others", "old/1", "file", "/shop")
     origin.pages |= {
         "/manual/": article("start") + "".join(f"<a href={link}>x</a>" for link in links),
@@ -65,7 +58,7 @@ def test_a_compacted_page_is_not_fetched_again_and_can_be_searched_exported_and_
     assert not mole.lines("search", "word1", "--json") and mole.status()["sources"][0]["documents"] == 4
 
 
-def test_a_move_a_410_and_a_pause_are_obeyed_and_told(embedded, origin, new_origin):
+def test_a_move_a_410_and_a_pause_are_obeyed_and_reported(embedded, origin, new_origin):
     mole, busy = embedded, new_origin()
     origin.pages |= {
         "/old": redirect("/feed", 308),
@@ -76,8 +69,8 @@ def test_a_move_a_410_and_a_pause_are_obeyed_and_told(embedded, origin, new_orig
     busy.pages["/feed"] = Reply(status=429, headers={"Retry-After": "600"})
     mole.apply(*({"name": name, "url": f"{origin.url}/{name}"} for name in ("old", "passing", "gone")))
     mole("add", f"{busy.url}/feed")
-    said = mole("run", "--once").stderr
-    assert "410 Gone" in said and "is left alone until" in said
+    output = mole("run", "--once").stderr
+    assert "410 Gone" in output and "is left alone until" in output
     assert paths(poll(mole, origin)) == ["/feed", "/feed", "/passing"] and busy.paths().count("/feed") == 1
     assert "410 Gone" in mole("sources").stderr
     status = mole("status").stdout
@@ -86,7 +79,7 @@ def test_a_move_a_410_and_a_pause_are_obeyed_and_told(embedded, origin, new_orig
     )
 
 
-def test_auto_heeds_cache_control_of_a_200_and_of_a_304(embedded, origin):
+def test_auto_obeys_cache_control_of_a_200_and_of_a_304(embedded, origin):
     embedded("add", f"{origin.url}/feed", "--every", "auto")
     for hours in 10, 20:
         origin.pages["/feed"] = Reply(

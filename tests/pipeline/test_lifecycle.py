@@ -128,6 +128,7 @@ def test_a_signal_ends_the_wait_for_a_server_that_never_answers(embedded, variab
             service.stop()
 
 
+@pytest.mark.slow
 def test_pages_that_outlast_their_lease_in_a_busy_processor_are_fetched_once(embedded, origin):
     origin.pages = {f"/{n}": "<p>" + "a" * 64 for n in range(24)}
     origin.pages["/"] = "".join(f'<a href="{path}"></a>' for path in origin.pages)

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def turn(folder, *, alone):
+def machine_lock(folder, *, exclusive):
     with (folder / "running.lock").open("w") as running:
-        # Whoever waits holds the door, or a stream of short tests would keep it waiting for ever.
-        with (folder / "door.lock").open("w") as door:
-            fcntl.flock(door, fcntl.LOCK_EX)
-            fcntl.flock(running, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        # Whoever waits holds this second lock, or a stream of short tests would starve it.
+        with (folder / "waiting.lock").open("w") as waiting:
+            fcntl.flock(waiting, fcntl.LOCK_EX)
+            fcntl.flock(running, fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)
         try:
             yield
         finally:
