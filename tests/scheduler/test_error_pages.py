@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.pages import entry, rss, sitemap
-from tests.support.stories import told
+from tests.support.why import told
 from tests.support.world import Moved
 
 SITE, LIST = "http://a.test", "http://a.test/list"

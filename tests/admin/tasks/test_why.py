@@ -3,7 +3,7 @@ import pytest
 from mole.errors import BadInput
 from mole.units import format_time
 from tests.support.pages import article, entry, rss, story_site
-from tests.support.stories import told, why
+from tests.support.why import told, why
 from tests.support.world import Moved
 
 SITE = "https://news.test"

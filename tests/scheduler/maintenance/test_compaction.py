@@ -9,7 +9,7 @@ from mole.database.seen_filter import SeenFilter
 from mole.database.tables import aliases, entries, seen_filters, tasks
 from mole.settings import Settings
 from tests.support.pages import article, entry, rss
-from tests.support.stories import told
+from tests.support.why import told
 from tests.support.world import Moved
 
 FEED = "http://a.test/feed"

@@ -6,7 +6,7 @@ import pytest
 
 from mole.database.tables import aliases, entries, tasks
 from tests.support.pages import article, entry, rss, sitemap
-from tests.support.stories import told
+from tests.support.why import told
 from tests.support.world import Moved
 
 SITE, LIST = "http://a.test", "http://a.test/list"

@@ -3,7 +3,7 @@ from itertools import count
 import pytest
 
 from tests.support.pages import article
-from tests.support.stories import told
+from tests.support.why import told
 from tests.support.world import Moved
 
 SITE = "http://a.test"

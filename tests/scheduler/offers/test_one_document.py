@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mole.url_variants import bare_address, other_spellings
 from tests.support.pages import article, entry, rss, sitemap
-from tests.support.stories import told
+from tests.support.why import told
 from tests.support.world import Moved
 
 SITE, LIST = "http://a.test", "http://a.test/list"

@@ -8,7 +8,7 @@ from mole.messages import Failed, Fetched
 from mole_scheduler.politeness.robots_txt import RobotsTxt
 from mole_scheduler.politeness.throttle import Throttle
 from tests.support.pages import article, entry, rss
-from tests.support.stories import told
+from tests.support.why import told
 from tests.support.world import Busy, Moved
 
 FEED, NEW = "http://a.test/feed", "http://b.test/feed"
