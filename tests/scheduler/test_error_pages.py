@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.pages import entry, rss, sitemap
-from tests.support.why import told
+from tests.support.why import why_text
 from tests.support.world import Moved
 
 SITE, LIST = "http://a.test", "http://a.test/list"
@@ -131,7 +131,7 @@ def test_one_entry_alone_keeps_its_row(world, answer, reason):
     world.subscribe("s", LIST)
     world.run()
     assert stored(world) == [(f"{SITE}/news/11", TITLES["11"], "At last.")]
-    assert reason in told(world, f"{SITE}/news/11")
+    assert reason in why_text(world, f"{SITE}/news/11")
 
 
 def test_a_notice_that_one_item_has_refused_is_taken_from_another(world):

@@ -1,4 +1,4 @@
-"""What `mole why` says in a World."""
+"""What `mole why` reports in a World."""
 
 from mole_admin.tasks.why import explain_url
 
@@ -8,7 +8,7 @@ def why(world, url):
         return explain_url(connection, world.index, url, "Mole", world.now)
 
 
-def told(world, url):
-    story = why(world, url)
-    lines = [line for task in story.tasks for line in (task.state, *task.explanation)]
-    return "\n".join(lines + story.notes)
+def why_text(world, url):
+    report = why(world, url)
+    lines = [line for task in report.tasks for line in (task.state, *task.explanation)]
+    return "\n".join(lines + report.notes)

@@ -3,7 +3,7 @@ import pytest
 from mole.errors import BadInput
 from mole.units import format_time
 from tests.support.pages import article, entry, rss, story_site
-from tests.support.why import told, why
+from tests.support.why import why, why_text
 from tests.support.world import Moved
 
 SITE = "https://news.test"
@@ -28,31 +28,31 @@ def test_a_stored_page_is_found_under_any_form_of_its_url_with_its_finders_and_d
     assert (task.state, task.sources, task.found_on) == ("done", ["news", "other"], FEED)
     assert task.document in world.documents() and task.document.id in task.explanation[-1]
     assert "only if its title or update time changes" in task.explanation[-2]
-    assert f"the same page as {SITE}/old" in told(world, f"{SITE}/new")
-    assert f"But it has seen {SITE}/a" in told(world, "http://news.test/a/")
-    assert "Its next poll is at" in told(world, FEED)
+    assert f"the same page as {SITE}/old" in why_text(world, f"{SITE}/new")
+    assert f"But it has seen {SITE}/a" in why_text(world, "http://news.test/a/")
+    assert "Its next poll is at" in why_text(world, FEED)
 
 
 @only_embedded
 def test_each_way_of_failing_is_told_with_what_comes_next(world):
     world.web[f"{SITE}/robots.txt"] = "User-agent: *\nDisallow: /private"
     crawl(world, {"/gone": 410, "/busy": 503, "/private/a": article("x")})
-    gone = told(world, f"{SITE}/gone")
+    gone = why_text(world, f"{SITE}/gone")
     assert "HTTP 410" in gone and "mole retry news" in gone and "only what the list said" in gone
-    assert "HTTP 503.\nIts next attempt is at" in told(world, f"{SITE}/busy")
+    assert "HTTP 503.\nIts next attempt is at" in why_text(world, f"{SITE}/busy")
     [busy] = why(world, f"{SITE}/busy").tasks
     assert (busy.state, busy.error) == ("retrying", "HTTP 503") and busy.next_attempt_at > busy.first_seen
-    assert "robots.txt forbids it" in told(world, f"{SITE}/private/a")
-    assert "not seen" in (unseen := told(world, f"{SITE}/private/b")) and "robots.txt forbids" in unseen
+    assert "robots.txt forbids it" in why_text(world, f"{SITE}/private/a")
+    assert "not seen" in (unseen := why_text(world, f"{SITE}/private/b")) and "robots.txt forbids" in unseen
 
 
 @only_embedded
 def test_a_page_that_waits_says_for_what(world):
     crawl(world, {"/a": article("x")}, rate=0.001, burst=2)
-    assert "waiting for a token at news.test, whose rate is 0.001" in told(world, f"{SITE}/a")
+    assert "waiting for a token at news.test, whose rate is 0.001" in why_text(world, f"{SITE}/a")
     world.set_enabled("news", False)
     world.now += 60
-    assert "news is paused.\nNo scheduler is running" in told(world, f"{SITE}/a")
+    assert "news is paused.\nNo scheduler is running" in why_text(world, f"{SITE}/a")
 
 
 @only_embedded
@@ -64,10 +64,10 @@ def test_a_page_with_an_age_is_fresh_until_then(world):
     }
     world.subscribe("shop", FEED, pages=pages)
     world.run(5)
-    assert f"is fresh until {format_time(world.requests[-1][0] + 6 * 3600)}" in told(world, f"{SITE}/p")
+    assert f"is fresh until {format_time(world.requests[-1][0] + 6 * 3600)}" in why_text(world, f"{SITE}/p")
     world.delete()
     world.run(5)
-    assert "was deleted" in told(world, f"{SITE}/p")
+    assert "was deleted" in why_text(world, f"{SITE}/p")
 
 
 def test_an_item_is_found_by_its_own_url_whatever_is_fetched_for_it(world):
@@ -86,9 +86,9 @@ def test_an_item_is_found_by_its_own_url_whatever_is_fetched_for_it(world):
 def test_a_url_with_no_task_yet_says_where_it_stands(world):
     world.subscribe("news", FEED, match="/story/")
     world.submit("news", [f"{SITE}/known"])
-    assert "has not been polled yet" in told(world, FEED)
-    assert "submitted to news, and waits for a scheduler" in told(world, f"{SITE}/known")
-    assert 'does not fit "match"' in told(world, f"{SITE}/about")
+    assert "has not been polled yet" in why_text(world, FEED)
+    assert "submitted to news, and waits for a scheduler" in why_text(world, f"{SITE}/known")
+    assert 'does not fit "match"' in why_text(world, f"{SITE}/about")
     with pytest.raises(BadInput, match="Did you mean"):
         why(world, "news.test/a")
 
@@ -103,7 +103,7 @@ def test_a_submitted_url_is_found_while_it_is_queued_and_once_it_is_fetched(worl
     world.submit("list", urls)
     world.run(2)
     assert [task.state for task in why(world, urls[-1]).tasks] == ["queued"]
-    assert f"But it has seen {urls[-1]}" in told(world, urls[-1] + "/")
+    assert f"But it has seen {urls[-1]}" in why_text(world, urls[-1] + "/")
     world.run(100)
     assert [task.state for task in why(world, urls[-1]).tasks] == ["done"]
 

@@ -9,7 +9,7 @@ from mole.database.seen_filter import SeenFilter
 from mole.database.tables import aliases, entries, seen_filters, tasks
 from mole.settings import Settings
 from tests.support.pages import article, entry, rss
-from tests.support.why import told
+from tests.support.why import why_text
 from tests.support.world import Moved
 
 FEED = "http://a.test/feed"
@@ -71,7 +71,7 @@ def test_a_compacted_page_is_never_fetched_again_and_keeps_its_document(world):
     world.submit("s", ["http://a.test/short"])
     assert urls[1] not in world.run()
     assert world.source("s").documents == len(world.documents()) == 5 and len(world.changes()) == 1
-    assert "compact_after" in told(world, urls[1])
+    assert "compact_after" in why_text(world, urls[1])
     assert world.delete() == 5
     feed_of(world, range(4))
     assert world.poll_again() == [FEED] and world.source("s").documents == len(world.documents()) == 0
@@ -177,7 +177,7 @@ def test_where_a_redirect_ended_in_the_shared_scope_stays_seen(world):
     world.subscribe("s", FEED)
     world.run()
     world.subscribe("s", FEED, compact_after="1d")
-    assert +world.submit("s", ["http://a.test/0"]) == {"seen": 1} and "done" in told(
+    assert +world.submit("s", ["http://a.test/0"]) == {"seen": 1} and "done" in why_text(
         world, "http://a.test/final"
     )
     world.subscribe("s", FEED, compact_after="1s")

@@ -6,7 +6,7 @@ import pytest
 
 from mole.database.tables import aliases, entries, tasks
 from tests.support.pages import article, entry, rss, sitemap
-from tests.support.why import told
+from tests.support.why import why_text
 from tests.support.world import Moved
 
 SITE, LIST = "http://a.test", "http://a.test/list"
@@ -156,6 +156,6 @@ def test_tasks_that_expired_earlier_and_were_left_are_folded(world):
 def test_why_says_that_it_was_deleted(world, kind):
     page, keys = LISTS[kind]
     expire(world, page("a"), **keys)
-    story = told(world, f"{SITE}/a")
+    story = why_text(world, f"{SITE}/a")
     assert "was deleted" in story and "compact_after" not in story
-    assert "has not seen" in told(world, f"{SITE}/b")
+    assert "has not seen" in why_text(world, f"{SITE}/b")

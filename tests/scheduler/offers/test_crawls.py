@@ -3,7 +3,7 @@ from itertools import count
 import pytest
 
 from tests.support.pages import article
-from tests.support.why import told
+from tests.support.why import why_text
 from tests.support.world import Moved
 
 SITE = "http://a.test"
@@ -67,7 +67,7 @@ def test_it_keeps_to_its_bounds_across_restarts_and_goes_on_when_they_are_widene
     world.restart()
     assert world.poll_again() == [f"{SITE}/"] and world.source("s").pending == 0
     assert bool(world.source("s").notes) == ("max_pages" in bounds)
-    assert not reason or reason in told(world, f"{SITE}/deep")
+    assert not reason or reason in why_text(world, f"{SITE}/deep")
     assert crawl(world) == ["/", *IN_ORDER[count:]]
 
 
@@ -307,5 +307,5 @@ def test_a_forbidden_link_is_held_and_no_failure_and_why_tells_each_reason(world
         ("/copy", f"page is {SITE}/a"),
         ("/hidden", "noindex"),
     ):
-        assert reason in told(world, SITE + path)
+        assert reason in why_text(world, SITE + path)
     assert crawl(world, robots=False) == ["/", "/edit"]

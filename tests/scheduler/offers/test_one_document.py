@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mole.url_variants import bare_address, other_spellings
 from tests.support.pages import article, entry, rss, sitemap
-from tests.support.why import told
+from tests.support.why import why_text
 from tests.support.world import Moved
 
 SITE, LIST = "http://a.test", "http://a.test/list"
@@ -134,7 +134,7 @@ def test_copies_of_one_text_leave_the_canonical_page(world, kind, order):
     start(world, listing("2023-01-01"))
     poll(world, listing("2023-01-02"))
     assert [each.url for each in world.documents()] == [f"{SITE}/7"]
-    assert world.source("s").documents == 1 and "It is a copy" in told(world, f"{SITE}/amp/7")
+    assert world.source("s").documents == 1 and "It is a copy" in why_text(world, f"{SITE}/amp/7")
 
 
 def test_a_document_keeps_its_id_when_its_canonical_page_comes_later(world):

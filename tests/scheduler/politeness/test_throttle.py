@@ -8,7 +8,7 @@ from mole.messages import Failed, Fetched
 from mole_scheduler.politeness.robots_txt import RobotsTxt
 from mole_scheduler.politeness.throttle import Throttle
 from tests.support.pages import article, entry, rss
-from tests.support.why import told
+from tests.support.why import why_text
 from tests.support.world import Busy, Moved
 
 FEED, NEW = "http://a.test/feed", "http://b.test/feed"
@@ -89,7 +89,7 @@ def test_crawl_delay_parts_all_requests_across_restarts_and_only_at_its_site(wor
     for _ in range(14):
         world.run(1)
         world.restart()
-    assert "2.5 s between requests" in told(world, urls[-1])
+    assert "2.5 s between requests" in why_text(world, urls[-1])
     world.run(30)
     assert set(gaps(times(world))) == {2.5} and len(times(world)) == 13
     assert sum(gaps(times(world, "http://b.test"))) < 1
@@ -114,7 +114,7 @@ def test_retry_after_pauses_the_whole_site_for_every_source_and_across_a_restart
     world.web[urls[2]] = once(Busy(status, 90), article("text"))
     world.run(30)
     assert "a.test has asked for a pause" in world.source("second").notes[0]
-    assert world.source("second").eta_seconds > 60 and "pause" in told(world, urls[9])
+    assert world.source("second").eta_seconds > 60 and "pause" in why_text(world, urls[9])
     world.restart()
     world.run(120)
     assert gaps(times(world))[:3] == [1, 1, 90] and gaps(times(world))[-1] == 1
@@ -220,7 +220,7 @@ def test_a_permanent_redirect_is_remembered_and_its_items_stay_known(world):
     assert world.poll_again() == [FEED, NEW]
     world.restart()
     assert world.poll_again() == [NEW] and world.titles() == ["One", "Two"]
-    assert NEW in world.source("s").notes[0] and f"moved from {FEED} to {NEW}" in told(world, FEED)
+    assert NEW in world.source("s").notes[0] and f"moved from {FEED} to {NEW}" in why_text(world, FEED)
     world.subscribe("s", "http://c.test/feed")
     assert world.run(1) == ["http://c.test/feed"] and not world.source("s").notes
 
