@@ -15,7 +15,7 @@ from mole_scheduler.offers.redirects import RedirectDedup
 from mole_scheduler.politeness.robots import Robots
 from mole_scheduler.politeness.site import SiteQueue
 from mole_scheduler.politeness.sites import Sites
-from mole_scheduler.reports import ReportHandler
+from mole_scheduler.results.reports import ReportHandler
 from mole_scheduler.stores.sources import SourceRegistry, Subscription
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.task_rows import Wanted

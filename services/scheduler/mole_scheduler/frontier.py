@@ -21,10 +21,10 @@ from mole_scheduler.leasing.leases import Lease, Leases
 from mole_scheduler.leasing.missing_backends import MissingBackends
 from mole_scheduler.leasing.workers import WorkerRegistry
 from mole_scheduler.maintenance.commands import TaskCommands
+from mole_scheduler.maintenance.compact_tasks import Folding
 from mole_scheduler.maintenance.compaction import Compaction
 from mole_scheduler.maintenance.crawl_bounds import CrawlBounds
 from mole_scheduler.maintenance.expired_tasks import ExpiredTasks
-from mole_scheduler.maintenance.folding import Folding
 from mole_scheduler.maintenance.inbox import Inbox
 from mole_scheduler.maintenance.purge import Purges
 from mole_scheduler.maintenance.reroute import Rerouting
@@ -43,7 +43,7 @@ from mole_scheduler.politeness.turn_delay import LatencyBudget
 from mole_scheduler.polling.drift_monitor import DriftMonitor
 from mole_scheduler.polling.poll_results import PollResults
 from mole_scheduler.polling.polls import Polls
-from mole_scheduler.reports import ReportHandler
+from mole_scheduler.results.reports import ReportHandler
 from mole_scheduler.stores.clock_steps import follow_step_back
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats, Totals

@@ -9,7 +9,7 @@ from mole.database.tables import State, tasks
 from mole.messages import Heartbeat
 from mole.runtime.reporter import SILENT_AFTER, worker_name
 from mole_admin.tasks.why import explain_url
-from mole_scheduler.maintenance import sweep
+from mole_scheduler.maintenance import job as sweep
 from tests.support.backends import FAST, NO_CHROMIUM, fetcher, offer, watch
 from tests.support.pages import article, entry, rss
 from tests.support.world import PROCESSOR, WORKERS

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from mole.database.tables import State
 from mole.spec.model import AUTO_SITEMAP, ROBOTS, Source
 from mole.units import parse_duration
-from mole_scheduler.maintenance.folding import Folding
+from mole_scheduler.maintenance.compact_tasks import Folding
 from mole_scheduler.offers.feed_entries import EntryStore
-from mole_scheduler.polling.timetable import Timetable
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
+from mole_scheduler.timetable import Timetable
 
 _STEP = 1000
 _MOST_SOURCES_IN_A_TURN = 5

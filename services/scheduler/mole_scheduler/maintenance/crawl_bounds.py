@@ -11,7 +11,7 @@ from msgspec import msgpack, structs
 from mole.database.tables import State
 from mole.keys import fingerprint
 from mole.spec.model import Crawl
-from mole_scheduler.maintenance.sweep import Sweep
+from mole_scheduler.maintenance.job import Sweep
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from mole.database.engine import repack_rows
 from mole.database.tables import State, tasks
 from mole_scheduler.leasing.leases import Leases
-from mole_scheduler.maintenance.folding import Folding
+from mole_scheduler.maintenance.compact_tasks import Folding
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore

@@ -1,6 +1,6 @@
 """`mole submit --replace`: dropping the pages that a source was given and has yet to fetch, in steps."""
 
-from mole_scheduler.maintenance.sweep import Sweep
+from mole_scheduler.maintenance.job import Sweep
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.tasks import TaskStore
 

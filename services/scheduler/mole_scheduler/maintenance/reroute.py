@@ -5,7 +5,7 @@ Dispatch does that too, but never comes to the lanes of a backend that no fetche
 
 from mole.database.tables import State
 from mole_scheduler.leasing.capacity import Capacity
-from mole_scheduler.maintenance.sweep import Sweep
+from mole_scheduler.maintenance.job import Sweep
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore

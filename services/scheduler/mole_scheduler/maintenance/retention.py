@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from mole.units import parse_duration
 from mole_scheduler.maintenance.expired_tasks import ExpiredTasks
 from mole_scheduler.offers.seen_filters import SeenFilters
-from mole_scheduler.polling.timetable import Timetable
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
+from mole_scheduler.timetable import Timetable
 
 _STEP = 100
 _MOST_SOURCES_IN_A_TURN = 10

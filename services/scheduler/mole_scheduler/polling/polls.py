@@ -8,11 +8,11 @@ from mole.database.sources import set_enabled_unless_locked
 from mole.database.tables import Priority, State
 from mole_scheduler.offers.dedup import revive
 from mole_scheduler.politeness.retries import set_aside_until
-from mole_scheduler.polling.timetable import Timetable
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
+from mole_scheduler.timetable import Timetable
 
 _MOST_IN_A_TURN = 500
 

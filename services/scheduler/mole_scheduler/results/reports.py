@@ -21,7 +21,6 @@ from mole.messages import (
     Withheld,
 )
 from mole.spec.model import AUTO_FEED, ROBOTS
-from mole_scheduler.failures import Failures, as_stored
 from mole_scheduler.leasing.leases import Lease, Leases
 from mole_scheduler.offers.canonicals import Canonicals
 from mole_scheduler.offers.lost_fields import LostFields
@@ -31,9 +30,10 @@ from mole_scheduler.offers.redirects import RedirectDedup
 from mole_scheduler.politeness.robots import Robots
 from mole_scheduler.politeness.robots_txt import refusal
 from mole_scheduler.politeness.sites import Sites
-from mole_scheduler.polling.cookies import with_cookies
 from mole_scheduler.polling.drift_monitor import DriftMonitor
 from mole_scheduler.polling.poll_results import PollResults
+from mole_scheduler.results.failures import Failures, as_stored
+from mole_scheduler.results.session_cookies import with_cookies
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats, Totals
 from mole_scheduler.stores.tasks import TaskStore

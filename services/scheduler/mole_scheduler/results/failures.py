@@ -8,11 +8,11 @@ from mole.database.tables import State
 from mole.messages import SAME_FOR_OTHER_URLS, Digest, Failed
 from mole.text import one_line
 from mole.units import rough_duration
-from mole_scheduler.error_pages import ErrorPages
 from mole_scheduler.offers.canonicals import Canonicals
 from mole_scheduler.politeness.retries import DELAYS, next_try_at, retry_delay
 from mole_scheduler.polling.drift_monitor import DriftMonitor
 from mole_scheduler.polling.poll_results import PollResults
+from mole_scheduler.results.error_pages import ErrorPages
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats, Totals
 from mole_scheduler.stores.tasks import TaskStore
