@@ -37,7 +37,7 @@ SAME_FOR_OTHER_URLS = "the site sends the same page for other URLs, so it is not
 class Validators(Struct, frozen=True):
     """What tells that a page is the same as last time."""
 
-    url_hash: int  # of the URL that gave the two headers; no other hop is sent them
+    url_hash: int  # of the URL that gave the two headers; no other in a chain is sent them
     etag: str | None
     last_modified: str | None
     body_hash: int
@@ -79,7 +79,7 @@ class CrawlState(Struct, frozen=True, array_like=True):
     is_counted: bool = False  # towards `max_pages`
     defers: bool = False  # it has named another page as canonical, whose URL gives its `link_hash`
     must_store: bool = False  # whatever it names as canonical
-    is_barren: bool = False  # it gave no document, for another reason
+    gave_no_document: bool = False  # for another reason
     is_forbidden: bool = False  # by robots.txt
     withheld: str | None = None  # for `mole why`
 
@@ -228,7 +228,7 @@ class Offer(Struct, frozen=True, array_like=True):
     variables: bytes | None = None  # see Job
     link_hash: int | None = None  # of the item's own URL, if that is not the page to fetch
     crawl_link: CrawlLink | None = None
-    former_keys: tuple[bytes, ...] = ()  # that it may have been stored under, before its reading was mended
+    former_keys: tuple[bytes, ...] = ()  # that it may have been stored under, by an earlier release
     formerly: tuple[Former, ...] = ()
 
 

@@ -18,7 +18,7 @@ _GENERAL_ADVICE: dict[Backend, str] = {
 
 
 class MissingBackend(NamedTuple):
-    """A row of `shortages`: one source's wait for one backend."""
+    """A row of `missing`: one source's wait for one backend."""
 
     backend: Backend
     source: str
@@ -26,17 +26,17 @@ class MissingBackend(NamedTuple):
     lack: str | None  # why a fetcher cannot serve it, if one has said
 
 
-def describe_missing_backends(shortages: Collection[MissingBackend], *, is_current: bool = True) -> list[str]:
+def describe_missing_backends(missing: Collection[MissingBackend], *, is_current: bool = True) -> list[str]:
     """What is wrong and what to do, once for each backend."""
-    by_backend = ([each for each in shortages if each.backend == backend] for backend in BACKENDS)
+    by_backend = ([each for each in missing if each.backend == backend] for backend in BACKENDS)
     return [_describe(waits, is_current) for waits in by_backend if waits]
 
 
-def explain_missing_backend(shortage: MissingBackend, *, is_current: bool) -> str:
+def explain_missing_backend(missing: MissingBackend, *, is_current: bool) -> str:
     """The end of a sentence that says who waits for it."""
     absent = "no fetcher offers" if is_current else "no fetcher offered when a scheduler last ran"
-    advice = f": {shortage.lack}" if shortage.lack else f". {_GENERAL_ADVICE[shortage.backend]}"
-    return f'"fetch: {shortage.backend}", which {absent}{advice}.'
+    advice = f": {missing.lack}" if missing.lack else f". {_GENERAL_ADVICE[missing.backend]}"
+    return f'"fetch: {missing.backend}", which {absent}{advice}.'
 
 
 def _describe(waits: list[MissingBackend], is_current: bool) -> str:

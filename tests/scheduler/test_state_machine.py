@@ -191,14 +191,14 @@ class Crawl(RuleBasedStateMachine):
 
     @invariant()
     def the_window_holds(self):
-        assert len(self.world.frontier.leases) <= WINDOW
+        assert len(self.world.frontier.parts.leases) <= WINDOW
 
     @invariant()
-    def the_backlogs_count_what_is_in_their_lanes(self):
-        in_lanes = tasks.c.site.like("%_/%") & tasks.c.state.in_((State.QUEUED, State.FETCHING))
+    def the_backlogs_count_what_is_in_their_queues(self):
+        in_queues = tasks.c.site.like("%_/%") & tasks.c.state.in_((State.QUEUED, State.FETCHING))
         with self.world.database.transaction() as connection:
             counted = sum(connection.scalars(select(backlogs.c.tasks)))
-            assert counted == connection.scalar(select(func.count()).where(in_lanes))
+            assert counted == connection.scalar(select(func.count()).where(in_queues))
 
     @invariant()
     def an_older_fetch_never_overwrites_a_newer_one(self):

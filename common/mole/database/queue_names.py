@@ -1,8 +1,14 @@
-"""How `tasks.site` and `sites.name` name a lane: the queue of one site for one backend."""
+"""The names of the queues that tasks stand in, as `tasks.site` and `sites.name` hold them.
+
+A site has a queue for each backend. Parked tasks stand in a queue that has their source's name.
+"""
 
 from typing import cast
 
 from mole.spec.model import Backend
+
+WRITE_QUEUE = ""  # straight to a processor. A task in no queue has this name too
+SHARED_PARKING = "/"  # for tasks of several sources
 
 
 def queue_name(backend: Backend, site: str) -> str:

@@ -30,8 +30,7 @@ class AdaptiveInterval(Struct, omit_defaults=True):
     recent_watched: float = 0
     hours: list[float] = []  # the items by the hour of the day, in UTC
 
-    def look(self, now: float, least: float) -> None:
-        """A poll has been answered."""
+    def note_poll(self, now: float, least: float) -> None:
         self.looked_before, self.looked_at = self.looked_at, now
         if self.looked_before is None:
             return
@@ -43,7 +42,7 @@ class AdaptiveInterval(Struct, omit_defaults=True):
         kept = math.exp(-gap / _HOURS_REMEMBERED_FOR)
         self.hours = [count * kept for count in self.hours]
 
-    def find(self, count: int) -> None:
+    def note_items(self, count: int) -> None:
         """The last poll has led to new items. What the first one finds is a backlog, of unknown age."""
         if self.looked_at is None or self.looked_before is None or not count:
             return

@@ -1,7 +1,7 @@
 """Noticing that a rule has stopped matching, as after a redesign. No I/O.
 
-Each page gives a rule's gauge one value: its rows or links, or the share of its rows that have a field.
-A gauge knows what is usual for its rule, including how often the rule finds nothing for good reason.
+Each page gives a rule one value: its rows or links, or the share of its rows that have a field.
+Its statistics say what is usual, including how often the rule finds nothing for good reason.
 """
 
 import math
@@ -26,7 +26,7 @@ _MOST_MISSED = 10
 _MANY_TRIES = 20
 _BY_CHANCE = 0.02  # how often a run of misses may be expected among the remembered pages, and still alarm
 
-_page_id = lru_cache(maxsize=1)(fingerprint)  # all the gauges of a page ask in turn
+_page_id = lru_cache(maxsize=1)(fingerprint)  # all the rules of a page ask in turn
 
 
 class RuleStats(Struct, omit_defaults=True):
@@ -158,7 +158,7 @@ class RuleStats(Struct, omit_defaults=True):
             self.missed.append(page)
 
     def _end_run(self) -> None:
-        # One alarm may be a site that was broken and mended. More are how the site behaves.
+        # One alarm may be a site that was broken and repaired. More are how the site behaves.
         is_forgiven = self.is_alarming and not self.recoveries
         run = min(self.run, _LONGEST_LEARNT)
         if self.is_alarming:
@@ -194,8 +194,8 @@ def rule_at(kind: Kind, path: str) -> Value | None:
     return {"each": kind.each, "unwrap": kind.unwrap, NEXT: kind.next, **links}.get(path)
 
 
-def rule_of(gauge: RuleStats, source: Source) -> Value | None:
-    return rule_at(source.kind(gauge.kind) or Kind(), gauge.path)
+def rule_of(stats: RuleStats, source: Source) -> Value | None:
+    return rule_at(source.kind(stats.kind) or Kind(), stats.path)
 
 
 def name_of(watched: RuleStats | Collapse) -> str:
@@ -203,42 +203,42 @@ def name_of(watched: RuleStats | Collapse) -> str:
     return f"{watched.kind.removeprefix('auto:')}.{path}"
 
 
-def describe_value(gauge: RuleStats, value: float) -> str:
-    if gauge.path.startswith(FIELD) or gauge.path in (PAGE, NEXT):
+def describe_value(stats: RuleStats, value: float) -> str:
+    if stats.path.startswith(FIELD) or stats.path in (PAGE, NEXT):
         return f"{value:.0%}"
-    noun = {"each": "row", ENTRIES: "item", "unwrap": "piece"}.get(gauge.path, "link")
+    noun = {"each": "row", ENTRIES: "item", "unwrap": "piece"}.get(stats.path, "link")
     return count_of(round(value), noun)
 
 
-def describe_alarm(gauge: RuleStats, source: Source) -> str:
-    kind = source.kind(gauge.kind) or Kind()
-    rule, until = rule_at(kind, gauge.path), format_minute(gauge.matched_at)
-    field, usual = gauge.path.removeprefix(FIELD), describe_value(gauge, gauge.usual)
-    subject = f'the rule {name_of(gauge)} ("{rule}")'
-    since = f"only {describe_value(gauge, gauge.last)}" if gauge.last else "none"
-    if gauge.path == PAGE:
-        which = f' of the kind "{gauge.kind}"' if source.pages else ""
-        story = (
-            f"its last {gauge.run:,} pages{which} have failed"
-            if gauge.hits
+def describe_alarm(stats: RuleStats, source: Source) -> str:
+    kind = source.kind(stats.kind) or Kind()
+    rule, until = rule_at(kind, stats.path), format_minute(stats.matched_at)
+    field, usual = stats.path.removeprefix(FIELD), describe_value(stats, stats.usual)
+    subject = f'the rule {name_of(stats)} ("{rule}")'
+    since = f"only {describe_value(stats, stats.last)}" if stats.last else "none"
+    if stats.path == PAGE:
+        which = f' of the kind "{stats.kind}"' if source.pages else ""
+        message = (
+            f"its last {stats.run:,} pages{which} have failed"
+            if stats.hits
             else f"no page{which} has ever worked"
         )
-        return f"{story}, such as {gauge.sample}: {gauge.failure}"
-    if not gauge.hits:
-        story = f"{subject} has never matched"
-    elif gauge.path == NEXT:
-        story = f"{subject} found a next page until {until} and none since"
-    elif gauge.path == ENTRIES:
-        story = f"it listed {usual} until {until} and {since} since"
-    elif not gauge.path.startswith(FIELD):
-        story = f"{subject} matched {usual} until {until} and {since} since"
+        return f"{message}, such as {stats.sample}: {stats.failure}"
+    if not stats.hits:
+        message = f"{subject} has never matched"
+    elif stats.path == NEXT:
+        message = f"{subject} found a next page until {until} and none since"
+    elif stats.path == ENTRIES:
+        message = f"it listed {usual} until {until} and {since} since"
+    elif not stats.path.startswith(FIELD):
+        message = f"{subject} matched {usual} until {until} and {since} since"
     elif kind.each:
-        story = f"{subject} filled {usual} of the rows until {until} and {since} since"
+        message = f"{subject} filled {usual} of the rows until {until} and {since} since"
     else:
         finder = f"{subject} matched" if rule else f'Mole found the "{field}" of its articles'
-        pages = count_of(gauge.run, "poll" if gauge.own else "page")
-        story = f"{finder} until {until}, and not in the {pages} since"
-    return f"{story}, for example at {gauge.sample}"
+        pages = count_of(stats.run, "poll" if stats.own else "page")
+        message = f"{finder} until {until}, and not in the {pages} since"
+    return f"{message}, for example at {stats.sample}"
 
 
 def describe_collapse(collapse: Collapse, source: Source) -> str:

@@ -1,4 +1,4 @@
-"""What is remembered of a source's recent past: its documents by day, its gauges, polls and pace."""
+"""What is remembered of a source's recent past: its documents by day, its rules, polls and throughput."""
 
 from collections.abc import Iterator
 
@@ -66,9 +66,9 @@ class History(Struct, omit_defaults=True):
     def forget_alarms(self) -> None:
         """What those rules match from now on is taken for usual."""
         collapsed = {name_of(each) for each in self.collapses if not each.is_dismissed}
-        for place, gauge in enumerate(self.rule_stats):
-            if gauge.is_alarming or gauge.never_matches(is_settled=True) or name_of(gauge) in collapsed:
-                self.rule_stats[place] = gauge.dismissed()
+        for place, stats in enumerate(self.rule_stats):
+            if stats.is_alarming or stats.never_matches(is_settled=True) or name_of(stats) in collapsed:
+                self.rule_stats[place] = stats.dismissed()
         for collapse in self.collapses:
             collapse.is_dismissed = True
         self.error_pages, self.polls.shape = [], None
@@ -82,9 +82,9 @@ class History(Struct, omit_defaults=True):
             each for each in self.rule_stats if each.is_alarming or each.never_matches(is_settled=is_settled)
         ]
         rule_stats = [
-            gauge
-            for gauge in History(rule_stats=raised).current_rule_stats(source)
-            if gauge.hits or gauge.path == PAGE or rule_of(gauge, source)
+            stats
+            for stats in History(rule_stats=raised).current_rule_stats(source)
+            if stats.hits or stats.path == PAGE or rule_of(stats, source)
         ]
         collapses = [
             each
@@ -94,7 +94,7 @@ class History(Struct, omit_defaults=True):
         ]
         # A kind may read both the source's own page and others, and match on only one of these.
         working = (
-            {name_of(gauge) for gauge in self.current_rule_stats(source) if gauge.hits} if raised else set()
+            {name_of(stats) for stats in self.current_rule_stats(source) if stats.hits} if raised else set()
         )
         told = set(map(name_of, collapses))
         return [

@@ -57,13 +57,13 @@ class PollRecord(Struct, omit_defaults=True):
         self.failures = self.times_gone = 0
         if source.every == AUTO:
             self.adaptive_interval = self.adaptive_interval or AdaptiveInterval()
-            self.adaptive_interval.look(now, source.auto_range[0])
+            self.adaptive_interval.note_poll(now, source.auto_range[0])
         else:
             self.adaptive_interval = None
 
     def note_news(self, count: int) -> None:
         if self.adaptive_interval:
-            self.adaptive_interval.find(count)
+            self.adaptive_interval.note_items(count)
 
     @property
     def is_backing_off(self) -> bool:
@@ -86,11 +86,11 @@ class PollRecord(Struct, omit_defaults=True):
 
     def _learnt_wait(self, source: Source, last: float) -> float:
         least, most = source.auto_range
-        adaptive_interval = self.adaptive_interval or AdaptiveInterval()
-        wait = adaptive_interval.wait(last, least, most)
+        learnt = self.adaptive_interval or AdaptiveInterval()
+        wait = learnt.wait(last, least, most)
         fresh_for = max(self.max_age, self.ttl)
         least = max(least, fresh_for if fresh_for < most else most * (1 - _SPREAD))
-        wait, spread = max(wait, least), _SPREAD if adaptive_interval.looked_before else _FIRST_SPREAD
+        wait, spread = max(wait, least), _SPREAD if learnt.looked_before else _FIRST_SPREAD
         earliest, latest = max(least, wait * (1 - spread)), min(most, wait * (1 + spread))
         return earliest + (latest - earliest) * _chance(source.name, last)
 

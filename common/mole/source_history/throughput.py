@@ -5,7 +5,7 @@ import math
 from msgspec import Struct
 
 _REMEMBERS_FOR = 60
-_LONGEST_GAP = 120  # a longer one was a stop or a pause, and says nothing of the pace
+_LONGEST_GAP = 120  # a longer one was a stop or a pause, and says nothing of the rate
 _LEAST_SECONDS = 3
 
 

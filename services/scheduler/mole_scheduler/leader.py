@@ -32,7 +32,7 @@ class Summary(Struct):
 
 
 class Leader:
-    """Its calls block. After an Outage it no longer leads, and must `take_lock` again."""
+    """Its calls block. An error that is a MoleError also ends its lead."""
 
     def __init__(self, settings: Settings, *, once: bool, shared_broker: bool) -> None:
         self.database = Database(settings)
@@ -92,20 +92,25 @@ class Leader:
         totals, polled = self._progress.totals, set(self._progress.polled)
         if not (frontier := self._frontier):
             return Summary(totals, len(polled))
-        active = [frontier.stats.get(name) for name in frontier.registry.active_names()]
+        counts, sources, missing = (
+            frontier.parts.stores.stats,
+            frontier.parts.stores.sources,
+            frontier.parts.missing_backends,
+        )
+        active = [counts.get(name) for name in sources.active_names()]
         errors = {stats.name: stats.poll_error for stats in active if stats.name in polled}
         failed = {name: error for name, error in errors.items() if error} | {
             name: f'its poll could not go out without "fetch: {backend}"'
-            for name, backend in frontier.shortages.stranded_polls().items()
+            for name, backend in missing.blocked_polls().items()
             if name in errors
         }
         pending, retrying = sum(stats.pending for stats in active), sum(stats.retrying for stats in active)
         healthy = len(errors) - len(failed)
-        reasons = {name: frontier.stats.get(name).history.polls.gone for name in polled}
+        reasons = {name: counts.get(name).history.polls.gone for name in polled}
         gone = {name: f"{reason}, so it is paused" for name, reason in reasons.items() if reason}
-        failed |= frontier.registry.broken | gone
-        shortages, backing_off = frontier.shortages.current, frontier.sites_backing_off(time.time())
-        return Summary(totals, len(polled), pending, retrying, failed, healthy, shortages, backing_off)
+        failed |= sources.broken | gone
+        backing_off = frontier.sites_backing_off(time.time())
+        return Summary(totals, len(polled), pending, retrying, failed, healthy, missing.current, backing_off)
 
     def _load(self) -> None:
         assert self._locked is not None

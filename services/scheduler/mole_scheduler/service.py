@@ -88,18 +88,19 @@ class Scheduler:
             started = time.monotonic()
             dispatch = await self._outage_retry.call(self._turn)
             frontier = self._leader.frontier
-            turn_delay = TurnDelay(started, time.monotonic(), frontier.leases.in_flight)
+            turn_delay = TurnDelay(started, time.monotonic(), frontier.parts.leases.in_flight)
             if not self._reports:
                 self._drained.set()
                 if self._once and frontier.is_idle(time.time()):
                     self.finished.set()
-            if frontier.has_long_work:
+            if frontier.has_long_work(time.time()):
                 await asyncio.sleep(_ROOM_FOR_COMMANDS)
                 continue
+            budget = frontier.parts.sites.latency_budget
             # Capped, since the wall clock may jump.
             due = time.monotonic() + min(frontier.next_turn_at(dispatch=dispatch) - time.time(), 1)
-            due = max(due, turn_delay.until(frontier.latency_budget, for_reports=False))
-            await _sleep_until(min(due, turn_delay.until(frontier.latency_budget, for_reports=True)))
+            due = max(due, turn_delay.until(budget, for_reports=False))
+            await _sleep_until(min(due, turn_delay.until(budget, for_reports=True)))
             if not self._wake.is_set() and (pause := due - time.monotonic()) > 0:
                 await wait_for_event(self._wake, pause)
 

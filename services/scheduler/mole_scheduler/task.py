@@ -1,21 +1,25 @@
-"""A task, and the rule that says where it goes next."""
+"""A task and its state machine, which docs/architecture.md draws. Only this file assigns its state.
+
+Events change what a task *needs*: a fetch, a write, or both. Saving it then moves it to the state that its
+needs call for. A lease clears the need that it serves, so a need that arises meanwhile means another run.
+"""
 
 from msgspec import Struct, field, structs
 
 from mole.clock import is_recent
+from mole.database.queue_names import SHARED_PARKING, WRITE_QUEUE
 from mole.database.tables import Priority, State
 from mole.messages import CrawlState, Digest, PageCursor, RedirectChain, Validators, Verdict
 from mole.spec.model import AUTO_FEED
 
-WRITES = ""  # the "site" of tasks that go straight to a processor
-SHARED = "/"  # where a task of several sources is parked; any other, under its source's name
 _TRUST_VALIDATORS_FOR = 86_400  # some servers say 304 for ever
 _LISTS_STAY_PUT_FOR = 60
+_MOST_TIMES_COUNTED = 100
 # Reading an enum's member takes as long as a call, and these are asked for many times for each task.
 QUEUED, FETCHING, PROCESSING, WAITING = State.QUEUED, State.FETCHING, State.PROCESSING, State.WAITING
 POLL, _REQUESTED = Priority.POLL, Priority.REQUESTED
 _LEASED = frozenset({FETCHING, PROCESSING})
-_IN_LINE = frozenset({QUEUED, State.PARKED})
+_IN_A_QUEUE = frozenset({QUEUED, State.PARKED})
 
 
 class SavedValidators(Struct, frozen=True, array_like=True):
@@ -25,70 +29,273 @@ class SavedValidators(Struct, frozen=True, array_like=True):
     trusted_for: float = _TRUST_VALIDATORS_FOR
 
     def usable(self, inputs: int, now: float) -> Validators | None:
-        return (
-            self.validators
-            if inputs == self.inputs and is_recent(self.read_at, self.trusted_for, now)
-            else None
-        )
+        is_usable = inputs == self.inputs and is_recent(self.read_at, self.trusted_for, now)
+        return self.validators if is_usable else None
 
 
 class Task(Struct, eq=False, gc=False):
     """The fields are the columns of `tasks`."""
 
-    id: int
+    # What it is, and what is known of its page.
+    id: int  # 0 until it is first saved
     key: bytes
     kind: str
     first_seen: float
     parent: int | None  # the task that offered it first
     source: str  # whose row it carries
-    sources: tuple[str, ...]  # all that offered it; none, once purged
+    sources: tuple[str, ...]  # all that offered it
     url: str | None
     row: bytes | None = None
     row_hash: int | None = None
     watch_hash: int | None = None
+    link_hash: int | None = None  # see Offer
     modified: int | None = None  # the latest that any offer gave
+    variables: bytes | None = None  # see Job
     priority: int = Priority.FOUND
     poll: int = 0  # the last poll that led to work on it
-    state: int = QUEUED
-    queue: str = field(default=WRITES, name="site")
-    # Dispatch clears the need that it serves, so one that is set during a lease means another run.
-    needs_fetch: bool = False
-    needs_write: bool = False
-    has_document: bool = False
-    lease: int = 0
-    due: float = 0  # also its place in line, among a site's queued tasks of its priority
-    attempts: int = 0
-    error: str | None = None
-    redirects: RedirectChain | None = field(default=None, name="hop")
+    crawl_state: CrawlState | None = field(default=None, name="trail")
     validators: SavedValidators | None = None
+    digest: Digest | None = None  # of its last page
     page_fields: str | None = None  # see Done
-    fetched_at: float | None = None  # when its last fetch ended, well or for good
-    variables: bytes | None = None  # see Job
-    page_cursor: PageCursor | None = field(default=None, name="walk")
-    deleted: bool = False  # it stays seen, and never has a document again
     written: int | None = None  # the number of the last write that may have changed its document
     document_hash: int | None = None  # None if what the index holds is not known
-    link_hash: int | None = None  # see Offer
-    crawl_state: CrawlState | None = field(default=None, name="trail")
+
+    # Its state, together with `source` and `sources`.
+    state: int = QUEUED
+    queue: str = field(default=WRITE_QUEUE, name="site")  # that it stands in, or was leased from
+    needs_fetch: bool = False
+    needs_write: bool = False
+    lease: int = 0
+    due: float = 0  # also its place among a queue's tasks of its priority
+    attempts: int = 0
+    error: str | None = None
     times_set_aside: int = 0  # since it last worked
-    digest: Digest | None = None  # of its last page
+    redirects: RedirectChain | None = field(default=None, name="hop")
+    page_cursor: PageCursor | None = field(default=None, name="walk")
+    fetched_at: float | None = None  # when its last fetch ended, well or for good
+    has_document: bool = False
+    deleted: bool = False  # it stays seen, and never has a document again
+
+    @classmethod
+    def new(
+        cls, key: bytes, kind: str, url: str | None, source: str, parent: int | None, now: float
+    ) -> "Task":
+        has_page = url is not None
+        return cls(
+            0, key, kind, now, parent, source, (source,), url, needs_fetch=has_page, needs_write=not has_page
+        )
+
+    # Moves between the states.
+
+    def queue_fetch(self, queue: str, now: float) -> None:
+        """Tasks go by id. Polls go by time, or the first few, which keep coming, would use up the rate.
+
+        So does a second look, which is best taken when the site's other pages have shown what it sends.
+        """
+        goes_by_time = self.priority == POLL or self.verdict == "doubted"
+        self.state, self.queue, self.due = QUEUED, queue, (self.due or now) if goes_by_time else 0
+
+    def queue_write(self) -> None:
+        self.state, self.queue = QUEUED, WRITE_QUEUE
+
+    def wait(self) -> None:
+        self.state, self.queue = WAITING, WRITE_QUEUE
+
+    def hold(self) -> None:
+        self.state, self.queue = State.HELD, WRITE_QUEUE
+
+    def park(self) -> None:
+        self.state, self.queue = State.PARKED, SHARED_PARKING if len(self.sources) > 1 else self.source
+
+    def finish(self) -> None:
+        self.state, self.queue = State.FAILED if self.error else State.DONE, WRITE_QUEUE
+
+    def lease_fetch(self, number: int) -> None:
+        # A lease is also the document's version, so it must rise even when the clock does not.
+        self.state, self.needs_fetch, self.lease = FETCHING, False, max(number, self.lease + 1)
+
+    def lease_write(self, number: int) -> None:
+        self.state, self.needs_write, self.lease = PROCESSING, False, max(number, self.lease + 1)
+
+    def start_processing(self) -> None:
+        self.state = PROCESSING
+
+    def end_lease(self) -> None:
+        self.state = QUEUED
+
+    # Events that change its need of a fetch.
+
+    def refetch(self, *, due: float = 0, unconditional: bool = False) -> None:
+        """From its own URL and its first page, with all its attempts."""
+        self.needs_fetch, self.redirects, self.attempts, self.due, self.error = True, None, 0, due, None
+        if self.is_multi_page:
+            self.page_cursor = None
+        if unconditional:
+            self.validators = None
+
+    def repeat_fetch(self) -> None:
+        """From where it stands, at no cost of an attempt."""
+        self.needs_fetch = True
+
+    def retry_at(self, due: float, reason: str | None = None) -> None:
+        self.needs_fetch, self.due, self.error = True, due, reason or self.error
+
+    def cancel_fetch(self) -> None:
+        self.needs_fetch, self.attempts, self.error = False, 0, None
+        self.redirects = self.page_cursor = None
+
+    def skip_fetch(self) -> None:
+        """It has come to its turn, and fails without a request."""
+        self.needs_fetch = False
+
+    def follow_redirect(self, redirects: RedirectChain) -> None:
+        # A task that has changed meanwhile starts again from its own URL.
+        self.redirects, self.needs_fetch = None if self.needs_fetch else redirects, True
+
+    def end_redirects(self) -> RedirectChain | None:
+        redirects, self.redirects = self.redirects, None
+        return redirects
+
+    def go_to_page(self, cursor: PageCursor) -> None:
+        self.page_cursor, self.needs_fetch = cursor, True
+
+    def end_pagination(self) -> None:
+        if self.is_further_list:
+            self.drop()
+        self.page_cursor = None
+
+    def fetch_succeeded(self, now: float) -> None:
+        self.redirects, self.attempts, self.error, self.times_set_aside = None, 0, None, 0
+        self.fetched_at = now
+
+    def count_failed_attempt(self) -> None:
+        self.attempts += 1
+        if self.attempts == 1 and (self.is_item or self.is_multi_page):
+            self.needs_write = True  # the row, or the pages so far, stand in meanwhile
+
+    def give_up(self, reason: str, now: float) -> None:
+        self.error, self.fetched_at = reason, now
+        self.times_set_aside = min(self.times_set_aside + 1, _MOST_TIMES_COUNTED)
+
+    def become_duplicate(self, now: float) -> None:
+        """It ends on another task's page. It stays a task, since the redirect may be a passing one."""
+        self.cancel_fetch()
+        self._undo_writes()
+        self.fetched_at = now
+
+    # Events that change its document.
+
+    def request_write(self) -> None:
+        self.needs_write = True
+
+    def rewrite(self) -> None:
+        """Brings the document up to date with the row and the sources, unless the first fetch will."""
+        if self.has_document or self.leased or not self.needs_fetch:
+            self.needs_write = True
+
+    def retry_write(self) -> None:
+        self.needs_write, self.error = True, None
+
+    def write_succeeded(self, document_hash: int | None) -> None:
+        self.has_document, self.document_hash = document_hash is not None, document_hash
+        if not self.url:
+            self.error, self.page_fields = None, ""
+
+    def write_failed(self, reason: str) -> None:
+        self.error = reason
+
+    def page_stored(self) -> None:
+        self.has_document = True
+
+    def withdraw_document(self) -> None:
+        """Its page asks not to be stored, and may yet change its mind."""
+        self.has_document, self.needs_write = False, True
+
+    def undo_page(self, verdict: Verdict) -> None:
+        """What it has stored is another task's page, or no item's."""
+        assert self.digest is not None
+        self.digest, self.needs_write = structs.replace(self.digest, verdict=verdict), True
+        self.validators = self.validators if verdict == "copy" else None
+
+    def delete_document(self, *, keeps_page: bool) -> None:
+        self.deleted = True
+        self._undo_writes()
+        if not keeps_page:
+            self.row = self.row and b""
+            self.cancel_fetch()
+
+    def _undo_writes(self) -> None:
+        self.needs_write = self.lease > 0  # whatever has ever been leased may have written a document
+
+    # Events that change its sources.
+
+    def add_source(self, source: str) -> bool:
+        if is_new := source not in self.sources:
+            self.sources += (source,)
+            self.rewrite()
+        return is_new
+
+    def hand_over(self, source: str) -> None:
+        self.add_source(source)
+        self.source = source
+
+    def remove_source(self, source: str) -> None:
+        self.sources = tuple(name for name in self.sources if name != source)
+        if self.sources:
+            self.source = self.sources[0] if self.source == source else self.source
+            self.rewrite()
+        else:
+            self.cancel_fetch()
+            self._undo_writes()
+
+    def drop(self) -> None:
+        """It leaves the table, after any write that it still needs. Such a write deletes its document."""
+        self.sources = ()
+
+    def restart(self, source: str) -> None:
+        """For this source alone."""
+        self.source, self.sources = source, (source,)
+        if self.url:
+            self.refetch()
+        else:
+            self.needs_write = True
+
+    def revive(self, source: str, url: str | None) -> None:
+        """It was dropped, and is offered again before it has left the table."""
+        self.url, self.validators, self.deleted = url, None, False
+        self.restart(source)
+
+    def distrust_validators(self, after: float) -> None:
+        """From then on its page is read again, changed or not."""
+        if (saved := self.validators) and after - saved.read_at < saved.trusted_for:
+            self.validators = structs.replace(saved, trusted_for=after - saved.read_at)
+
+    # Questions.
 
     @property
     def leased(self) -> bool:
         return self.state in _LEASED
 
     @property
+    def is_dropped(self) -> bool:
+        return not self.sources
+
+    @property
+    def is_in_a_site_queue(self) -> bool:
+        return self.state == QUEUED and self.queue != WRITE_QUEUE
+
+    @property
     def has_page(self) -> bool:
         return self.has_content and self.fetched_at is not None and not self.error
 
     @property
-    def is_joining(self) -> bool:
+    def is_multi_page(self) -> bool:
         """Between the pages of its document."""
         return self.page_cursor is not None and self.page_cursor.joins
 
     @property
     def has_content(self) -> bool:
-        return self.has_document or self.is_joining
+        return self.has_document or self.is_multi_page
 
     @property
     def must_have_no_document(self) -> bool:
@@ -115,7 +322,11 @@ class Task(Struct, eq=False, gc=False):
     @property
     def is_further_list(self) -> bool:
         """A page that `next` led to. It is a task only until it has been read."""
-        return self.is_past_first_page and not self.is_joining
+        return self.is_past_first_page and not self.is_multi_page
+
+    @property
+    def is_item(self) -> bool:
+        return self.row is not None and not self.is_further_list
 
     @property
     def as_parent(self) -> int | None:
@@ -133,11 +344,8 @@ class Task(Struct, eq=False, gc=False):
     @property
     def is_untaken_link(self) -> bool:
         """A crawl has found it, and has yet to spend a page on it."""
-        return (
-            self.priority >= Priority.CRAWLED
-            and self.crawl_state is not None
-            and not self.crawl_state.is_counted
-        )
+        crawl = self.crawl_state
+        return self.priority >= Priority.CRAWLED and crawl is not None and not crawl.is_counted
 
     @property
     def is_unfetched_submission(self) -> bool:
@@ -156,7 +364,7 @@ class Task(Struct, eq=False, gc=False):
 
         In a queue of millions, that index would cost each new row a write to a random page.
         """
-        return self.priority == _REQUESTED and self.state in _IN_LINE and self.is_unfetched_submission
+        return self.priority == _REQUESTED and self.state in _IN_A_QUEUE and self.is_unfetched_submission
 
     @property
     def request_url(self) -> str:
@@ -166,54 +374,7 @@ class Task(Struct, eq=False, gc=False):
         )
 
     def cursor_at(self, now: float) -> PageCursor | None:
-        """A list's page that is read late may show what has moved down to it, and that ends no walk."""
+        """A list's page that is read late may show what has moved down to it, and that ends no pagination."""
+        cursor = self.page_cursor
         is_late = self.is_further_list and (self.attempts or now > self.first_seen + _LISTS_STAY_PUT_FOR)
-        return (
-            structs.replace(self.page_cursor, past_seen=True)
-            if self.page_cursor and is_late
-            else self.page_cursor
-        )
-
-    def refetch(self) -> None:
-        self.needs_fetch, self.redirects, self.attempts, self.due, self.error = True, None, 0, 0, None
-        if self.is_joining:
-            self.page_cursor = None
-
-    def undo_page(self, verdict: Verdict) -> None:
-        """What it has stored is another task's page, or no item's."""
-        assert self.digest is not None
-        self.digest, self.needs_write = structs.replace(self.digest, verdict=verdict), True
-        self.validators = self.validators if verdict == "copy" else None
-
-    def distrust_validators(self, after: float) -> None:
-        """From then on its page is read again, changed or not."""
-        if (saved := self.validators) and after - saved.read_at < saved.trusted_for:
-            self.validators = structs.replace(saved, trusted_for=after - saved.read_at)
-
-    def take_place_in_line(self, now: float) -> None:
-        """Polls come again and again. By id, as other tasks go, the first few could use up a site's rate.
-
-        A second look comes last, when the site's other pages have shown what it sends for them.
-        """
-        goes_last = self.priority == POLL or self.verdict == "doubted"
-        self.due = (self.due or now) if goes_last else 0
-
-    def delete_document(self, *, still_needed: bool) -> None:
-        self.deleted = True
-        self.needs_write = self.lease > 0  # whatever has ever been leased may have written a document
-        if not still_needed:
-            self.row = self.row and b""
-            self.needs_fetch, self.redirects, self.page_cursor, self.error = False, None, None, None
-
-    def rewrite(self) -> None:
-        """Brings the document up to date with the row and the sources, unless the first fetch will."""
-        if self.has_document or self.leased or not self.needs_fetch:
-            self.needs_write = True
-
-    def next_state(self, now: float) -> tuple[State, bool]:
-        """The state of a task that is not leased, and whether it is queued for a fetch."""
-        if self.needs_write:
-            return QUEUED, False
-        if self.needs_fetch:
-            return (QUEUED, True) if self.due <= now else (WAITING, False)
-        return State.FAILED if self.error else State.DONE, False
+        return structs.replace(cursor, past_seen=True) if cursor and is_late else cursor

@@ -174,7 +174,7 @@ def test_a_returned_order_is_not_sent_again_before_its_backends_withdrawal_can_b
     [order] = world.turn(*world.workers).orders
     assert world.turn(Returned(order.job.task, order.job.lease)).orders == []
     offer(world, http=9)
-    assert world.run(5) == [] and not world.frontier.leases
+    assert world.run(5) == [] and not world.frontier.parts.leases
 
 
 def test_restored_leases_count_against_their_own_backend(world):

@@ -9,7 +9,7 @@ from mole.database.tables import State, tasks
 from mole.messages import Heartbeat
 from mole.runtime.reporter import SILENT_AFTER, worker_name
 from mole_admin.tasks.why import explain_url
-from mole_scheduler.maintenance import job as sweep
+from mole_scheduler.maintenance import job
 from tests.support.backends import FAST, NO_CHROMIUM, fetcher, offer, watch
 from tests.support.pages import article, entry, rss
 from tests.support.world import PROCESSOR, WORKERS
@@ -18,7 +18,7 @@ from tests.support.world import PROCESSOR, WORKERS
 @pytest.fixture
 def stranded(world, monkeypatch):
     """The source "js" has read its list by plain HTTP, and its seven pages wait for a browser."""
-    monkeypatch.setattr(sweep, "_STEP", 3)
+    monkeypatch.setattr(job, "STEP", 3)
     offer(world, {"browser": NO_CHROMIUM}, http=9)
     watch(world, "js", "a.test", 7, "browser", list_backend="http", rate=10)
     assert world.run(5) == ["http://a.test/js"]
@@ -163,7 +163,7 @@ def test_fetchers_that_serve_no_plain_http_are_flagged_for_pages_and_for_robots_
     assert [source.documents for source in world.status().sources] == [0, 0, 3]
     assert problem(world).startswith('the sources plain, polite wait for "fetch: http"')
     assert 'It waits for "fetch: http"' in why(world, "http://b.test/polite")
-    assert not world.frontier.leases
+    assert not world.frontier.parts.leases
     world.workers = WORKERS
     world.run(10)
     assert len(world.documents()) == 9 and world.status().ok
@@ -205,7 +205,7 @@ def test_a_single_run_ends_without_them_once_its_own_fetcher_is_heard(world):
     world.restart(once=True)
     assert not is_idle_after(world, 60)
     assert is_idle_after(world, 0, fetcher(http=9))
-    assert world.frontier.shortages.stranded_polls() == {"js": "browser"}
+    assert world.frontier.parts.missing_backends.blocked_polls() == {"js": "browser"}
 
 
 @pytest.mark.parametrize("late", ["own", "remote"])

@@ -45,7 +45,7 @@ TREE = {
 IN_ORDER = ["/", "/a", "/b", "/a/1", "/a/2?utm_source=x", "/b/1", "/deep"]
 
 
-def test_a_site_is_walked_breadth_first_and_later_polls_take_only_what_is_new(world):
+def test_a_site_is_crawled_breadth_first_and_later_polls_take_only_what_is_new(world):
     assert crawl(world, TREE) == IN_ORDER and stored(world) == sorted(IN_ORDER)
     world.web |= {f"{SITE}/": page("/a", "/new"), f"{SITE}/new": page("/b")}
     assert world.poll_again() == [f"{SITE}/", f"{SITE}/new"]

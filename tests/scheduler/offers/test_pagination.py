@@ -43,7 +43,7 @@ def test_a_changed_count_is_not_news_and_further_pages_leave_no_task(world):
 
 
 @pytest.mark.parametrize("past_the_end", [404, 410, "", "null", Moved(LIST + "1"), "<li><b>000</b>"])
-def test_a_walk_ends_however_the_site_says_that_there_is_no_more(world, past_the_end):
+def test_pagination_ends_however_the_site_says_that_there_is_no_more(world, past_the_end):
     publish(world, 3)
     world.web[LIST + "3"] = past_the_end
     subscribe(world, until="end")
@@ -69,7 +69,7 @@ def test_what_a_failed_page_held_is_found_after_it_has_moved_down(world):
 
 
 @pytest.mark.parametrize("delay", [500, 403, "pause"])
-def test_a_page_that_is_read_late_does_not_end_the_walk_with_what_has_moved_down_to_it(world, delay):
+def test_a_page_that_is_read_late_does_not_end_pagination_with_what_has_moved_down_to_it(world, delay):
     publish(world, 4)
     world.web[LIST + "2"] = delay
     world.subscribe("s", LIST + "1", burst=2, pages={"list": ROWS | {"next": {"template": "${page}"}}})

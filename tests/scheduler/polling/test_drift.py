@@ -175,11 +175,11 @@ def test_old_outages_do_not_delay_an_alarm(world, redesigned):
 
 
 def test_a_list_that_is_gone_every_weekend_is_learnt():
-    gauge, alarms = RuleStats("list", "each", True, 0, 0), []
+    stats, alarms = RuleStats("list", "each", True, 0, 0), []
     for _ in range(5):
         for rows in [20] * 240 + [0] * 96:
-            gauge.observe(rows, LIST, 0, 1)
-        alarms.append(gauge.is_alarming)
+            stats.observe(rows, LIST, 0, 1)
+        alarms.append(stats.is_alarming)
     assert alarms[2:] == [False] * 3
 
 
@@ -310,19 +310,19 @@ def test_new_documents_are_counted_by_day_once_each_for_thirty_days(world):
 
 
 @given(st.lists(st.tuples(st.integers(0, 40), st.booleans(), st.booleans()), max_size=60), st.booleans())
-def test_a_gauge_never_alarms_while_its_rule_matches_as_much_as_ever_and_survives_saving(polls, own):
-    gauge, most = RuleStats("list", "each", own, 0, 0), 1
+def test_a_rule_never_alarms_while_it_matches_as_much_as_ever_and_survives_saving(polls, own):
+    stats, most = RuleStats("list", "each", own, 0, 0), 1
     for poll, (rows, says_empty, unchanged) in enumerate(polls):
-        gauge.observe(rows, LIST, poll, poll, says_empty=says_empty and not rows)
+        stats.observe(rows, LIST, poll, poll, says_empty=says_empty and not rows)
         if unchanged:
-            gauge.observe_again(LIST, poll)
-        assert not (rows >= most and gauge.is_alarming)
-        assert not gauge.is_alarming or (gauge.sample == LIST and gauge.usual > gauge.last)
+            stats.observe_again(LIST, poll)
+        assert not (rows >= most and stats.is_alarming)
+        assert not stats.is_alarming or (stats.sample == LIST and stats.usual > stats.last)
         most = max(most, rows)
-    assert History.unpack(History(rule_stats=[gauge]).pack()).rule_stats == [gauge]
+    assert History.unpack(History(rule_stats=[stats]).pack()).rule_stats == [stats]
 
 
-def gauges_after(events, turn_length):
+def rule_stats_after(events, turn_length):
     story = {"fields": {"title": "h1", "author": ".by"}}
     source = read_source(Node.of({"name": "news", "url": LIST, "pages": {"story": story}}))
     subscription = Subscription.to(source)
@@ -346,14 +346,14 @@ def gauges_after(events, turn_length):
 @given(
     st.lists(st.tuples(st.sampled_from([1, 1, 0, 0.5, "unchanged", "gone"]), st.integers(1, 70)), max_size=8)
 )
-@example([(1, 10), (0, 2), (1, 500)])  # past all that a gauge remembers, with misses to fade
-def test_pages_teach_the_gauges_the_same_in_one_turn_as_in_many(runs):
+@example([(1, 10), (0, 2), (1, 500)])  # past all that is remembered, with misses to fade
+def test_pages_are_counted_the_same_in_one_turn_as_in_many(runs):
     events = [event for event, length in runs for _ in range(length)]
-    at_once, one_by_one = gauges_after(events, turn_length=1000), gauges_after(events, turn_length=1)
-    for gauge, expected in zip(at_once, one_by_one, strict=True):
-        assert (gauge.hits, gauge.misses) == pytest.approx((expected.hits, expected.misses))
-        assert structs.replace(gauge, hits=expected.hits, misses=expected.misses) == expected
+    at_once, one_by_one = rule_stats_after(events, turn_length=1000), rule_stats_after(events, turn_length=1)
+    for stats, expected in zip(at_once, one_by_one, strict=True):
+        assert (stats.hits, stats.misses) == pytest.approx((expected.hits, expected.misses))
+        assert structs.replace(stats, hits=expected.hits, misses=expected.misses) == expected
 
 
 def test_a_long_run_of_pages_that_match_alike_is_counted_in_full():
-    assert {(gauge.streak, gauge.hits) for gauge in gauges_after([1] * 150, 1000)} == {(150, 150)}
+    assert {(stats.streak, stats.hits) for stats in rule_stats_after([1] * 150, 1000)} == {(150, 150)}

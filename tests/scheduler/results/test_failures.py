@@ -114,7 +114,11 @@ def test_an_expired_lease_is_dispatched_again_and_its_late_report_is_ignored(wor
 def test_done_may_overtake_fetched_and_reports_may_repeat(world):
     fetched, done = world.fetch(leased_page(world))
     world.turn(done, fetched, done)
-    assert (len(world.frontier.leases), world.source("s").documents, world.source("s").pending) == (0, 1, 0)
+    assert (len(world.frontier.parts.leases), world.source("s").documents, world.source("s").pending) == (
+        0,
+        1,
+        0,
+    )
 
 
 def test_an_outage_of_the_workers_uses_up_no_attempts(world):

@@ -7,7 +7,7 @@ from mole.messages import Heartbeat
 from mole.runtime.reporter import HEARTBEAT_EVERY, SILENT_AFTER, worker_name
 from mole.spec.model import BACKENDS, Backend
 
-_ALL_ARE_HEARD_IN = HEARTBEAT_EVERY + 1
+_ALL_REPORT_WITHIN = HEARTBEAT_EVERY + 1
 _ROUNDING = 1e-5  # a lease gives its time in whole microseconds
 
 
@@ -31,7 +31,7 @@ class Capacity:
                 self._up_since.pop(backend, None)
         self._awaits_own = self._awaits_own and not any(map(self._is_own, alive))
 
-    def lose_touch(self, now: float) -> None:
+    def lose_broker(self, now: float) -> None:
         self._listening_since = now
         self._up_since.clear()
 
@@ -45,13 +45,13 @@ class Capacity:
     def served_since(self, backend: Backend, time: float) -> bool:
         return self._up_since.get(backend, math.inf) < time + _ROUNDING
 
-    def are_all_heard(self, now: float) -> bool:
+    def have_all_reported(self, now: float) -> bool:
         """Until then, a backend may only seem to be missing."""
         if self._awaits_own:
             return False
         if not self._alive:
             return now >= self._listening_since + SILENT_AFTER
-        return not self._may_be_remote or now >= self._listening_since + _ALL_ARE_HEARD_IN
+        return not self._may_be_remote or now >= self._listening_since + _ALL_REPORT_WITHIN
 
     def _is_own(self, heartbeat: Heartbeat) -> bool:
         return not self._may_be_remote or _process_of(heartbeat.worker) == self._process

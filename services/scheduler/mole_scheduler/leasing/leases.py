@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from mole.database.tables import Priority, State
+from mole.database.tables import Priority
 from mole.runtime.reporter import SILENT_AFTER
 from mole.settings import Settings
 from mole.spec.model import Backend
 from mole_scheduler.leasing.capacity import Capacity
-from mole_scheduler.politeness.ready_queue import Room
+from mole_scheduler.politeness.ready_queue import FreeSlots
 from mole_scheduler.politeness.site import Site, SiteQueue
 from mole_scheduler.politeness.sites import Sites
 from mole_scheduler.task import Task
 
 _ALWAYS_ALLOWED = 1 / 128
-_WITHDRAWAL_IS_HEARD_IN = 0.5
+_WITHDRAWAL_ARRIVES_IN = 0.5
 
 
 @dataclass(slots=True, eq=False)
@@ -28,7 +28,7 @@ class Lease:
     fetching: bool = False  # then it holds one of its site's slots
     size: int = 0
     slow: bool = False
-    doubtful: bool = False
+    unproven: bool = False
     inputs: int | None = None  # see SavedValidators; not known after a restart
 
     @property
@@ -50,10 +50,9 @@ class Leases:
         self._by_request: dict[bytes, Task] = {}
         self._bytes = self._writes = self._write_bytes = 0
         self._slow: defaultdict[Backend, int] = defaultdict(int)
-        self._doubtful: defaultdict[Backend, int] = defaultdict(int)
+        self._unproven: defaultdict[Backend, int] = defaultdict(int)
         self._pauses: dict[Backend, float] = {}
         self.fetching: defaultdict[Backend, int] = defaultdict(int)
-        self.ended_deletions: set[bytes] = set()  # the tasks' keys, until ExpiredTasks takes them
 
     def __len__(self) -> int:
         return len(self._leases)
@@ -68,18 +67,18 @@ class Leases:
     def room(self) -> int:
         return self._settings.window - len(self._leases)
 
-    def fetch_room(self, backend: Backend) -> Room:
+    def fetch_room(self, backend: Backend) -> FreeSlots:
         """Dead sites get half of the share at most. An eighth is kept for those that are known to answer."""
         share = self._share(backend)
-        return Room(
+        return FreeSlots(
             0 if backend in self._pauses else min(self.room(), share - self.fetching[backend]),
-            share - share // 8 - self._doubtful[backend],
+            share - share // 8 - self._unproven[backend],
             max(1, share // 2) - self._slow[backend],
         )
 
     def pause(self, backend: Backend, now: float) -> None:
         """A returned order may overtake the heartbeat that withdraws its backend. The next would be lost."""
-        self._pauses[backend] = now + _WITHDRAWAL_IS_HEARD_IN
+        self._pauses[backend] = now + _WITHDRAWAL_ARRIVES_IN
 
     def end_pauses(self, now: float) -> None:
         self._pauses = {backend: until for backend, until in self._pauses.items() if until > now}
@@ -120,7 +119,7 @@ class Leases:
         if queue := lease.queue:
             queue.site.leased += 1
             if lease.fetching:
-                lease.slow, lease.doubtful = queue.slow, queue.is_doubtful
+                lease.slow, lease.unproven = queue.slow, queue.is_unproven
                 self._count_slots(lease, queue, 1)
 
     def fetched(self, lease: Lease, size: int, now: float) -> None:
@@ -145,9 +144,6 @@ class Leases:
             self._writes -= 1
         elif self._by_request.get(lease.request) is lease.task:
             del self._by_request[lease.request]
-        if lease.task.deleted:
-            self.ended_deletions.add(lease.task.key)
-        lease.task.state = State.QUEUED  # no longer leased; whoever ends a lease settles its task
 
     def _share(self, backend: Backend) -> int:
         if backend == "http":
@@ -166,7 +162,7 @@ class Leases:
         queue.site.in_flight += amount
         self.fetching[queue.backend] += amount
         self._slow[queue.backend] += amount * lease.slow
-        self._doubtful[queue.backend] += amount * lease.doubtful
+        self._unproven[queue.backend] += amount * lease.unproven
 
     def _count_bytes(self, site: Site | None, size: int) -> None:
         self._bytes += size

@@ -1,4 +1,4 @@
-"""Doing to tasks what a command has asked for."""
+"""What `submit`, `retry`, `refetch` and `delete` do to tasks."""
 
 from collections.abc import Sequence
 
@@ -7,95 +7,85 @@ from mole.database.tables import Priority, State
 from mole.messages import Offer, PageCursor
 from mole.requests.page_request import pack_login
 from mole.secrets.url_credentials import split_login
-from mole_scheduler.offers.dedup import add_source, revive
-from mole_scheduler.offers.former_keys import follow_edits
-from mole_scheduler.offers.offers import Offers
-from mole_scheduler.offers.seen_filters import SeenFilters
-from mole_scheduler.stores.sources import SourceRegistry
-from mole_scheduler.stores.tasks import TaskStore
+from mole_scheduler.offers.former_keys import follow_edits, in_former_scope
+from mole_scheduler.offers.seen_filters import without_compacted
+from mole_scheduler.stores.all import Stores
 from mole_scheduler.task import Task
 
 
 class TaskCommands:
-    def __init__(
-        self, store: TaskStore, registry: SourceRegistry, offers: Offers, filters: SeenFilters
-    ) -> None:
-        self._offers = offers
-        self._filters = filters
-        self._store = store
-        self._registry = registry
+    def __init__(self, stores: Stores) -> None:
+        self._stores, self._tasks, self._sources = stores, stores.tasks, stores.sources
 
     def apply(self, source: str, batch: Batch, now: float) -> None:
         if isinstance(batch, Submit):
             self._submit_all(source, batch, now)
             return
-        tasks = self._store.find(batch.keys)
+        tasks = self._tasks.find(batch.keys)
         if isinstance(batch, Delete):
             owners = dict(zip(batch.keys, batch.sources, strict=False))
             for name in set(batch.sources):
-                self._filters.note_deleted(
-                    name, [key for key in owners if owners[key] == name and key not in tasks]
-                )
+                without_a_task = [key for key in owners if owners[key] == name and key not in tasks]
+                if compacted := self._stores.seen.among(name, without_a_task):
+                    self._stores.stats.count_compacted(name, -len(compacted))
         for task in tasks.values():
-            if not task.sources or self._registry.is_written_off(task):
+            if task.is_dropped or self._sources.is_deleted_for_good(task):
                 continue
             if isinstance(batch, Delete):
-                task.delete_document(still_needed=self._registry.leads_on(task))
+                task.delete_document(keeps_page=self._sources.offers_more(task))
             elif isinstance(batch, Refetch) and task.url:
                 self._refetch(task, batch.depth, now)
             elif isinstance(batch, Retry) and task.state in (State.FAILED, State.WAITING):
                 _retry(task)
             elif isinstance(batch, Rewrite) and (task.has_document or task.leased):
-                task.needs_write = True
-            self._store.save(task, now)
+                task.request_write()
+            self._tasks.save(task, now)
 
     def _submit_all(self, source: str, batch: Submit, now: float) -> None:
         offers: Sequence[Offer] = [
             Offer(key, batch.kind, url, variables=pack_login(login))
             for key, (url, login) in zip(batch.keys, map(split_login, batch.urls), strict=True)
         ]
-        if subscription := self._registry.get(source):
-            offers = follow_edits(self._store, subscription.source, offers)
-            offers = self._filters.sift(subscription.source, offers)
-        tasks = self._store.find([offer.key for offer in offers])
-        tasks |= self._offers.in_former_scope(source, (offer for offer in offers if offer.key not in tasks))
+        if known := self._sources.source(source):
+            offers = without_compacted(self._stores, known, follow_edits(self._tasks, known, offers))
+        tasks = self._tasks.find([offer.key for offer in offers])
+        if known:
+            tasks |= in_former_scope(self._tasks, known, (each for each in offers if each.key not in tasks))
         for offer in offers:
             self._submit(tasks.get(offer.key), offer, source, batch, now)
 
     def _submit(self, task: Task | None, offer: Offer, source: str, batch: Submit, now: float) -> None:
         url = offer.url
         if task is None:
-            task = self._store.create(offer.key, offer.kind, url, source, None, now)
-            task.priority, task.poll = Priority.REQUESTED, self._store.clock.number(now)
-        elif not task.sources:
-            revive(task, source, url)
+            task = Task.new(offer.key, offer.kind, url, source, None, now)
+            task.priority, task.poll = Priority.REQUESTED, self._stores.clock.number(now)
+        elif task.is_dropped:
+            task.revive(source, url)
         elif task.is_untaken_link:
             task.priority, task.crawl_state = Priority.REQUESTED, None  # a crawl starts afresh from there
-        elif batch.force and not self._registry.is_written_off(task):
-            add_source(task, source)
+        elif batch.force and not self._sources.is_deleted_for_good(task):
+            task.add_source(source)
             task.url = task.url or url  # an entry that was stored from its feed alone
             self._fetch_afresh(task, now)
-        elif not (add_source(task, source) or offer.variables):
+        elif not (task.add_source(source) or offer.variables):
             return
         task.variables = offer.variables or task.variables
-        self._store.save(task, now)
+        self._tasks.save(task, now)
 
     def _refetch(self, task: Task, depth: int | None, now: float) -> None:
         self._fetch_afresh(task, now)
-        kind = self._registry.kind_of(task)
+        kind = self._sources.kind_of(task)
         if kind and kind.next and not task.is_further_list:
-            task.page_cursor = PageCursor(
-                depth=depth or (task.page_cursor or PageCursor()).depth, past_seen=True
-            )
+            depth = depth or (task.page_cursor or PageCursor()).depth
+            task.go_to_page(PageCursor(depth=depth, past_seen=True))
 
     def _fetch_afresh(self, task: Task, now: float) -> None:
         if not (task.is_poll or task.needs_fetch):
             task.priority = Priority.REQUESTED
-        if self._registry.leads_on(task):
+        if self._sources.offers_more(task):
             # What it offers counts as offered by a new poll.
-            task.poll = max(task.poll + 1, self._store.clock.number(now))
-        task.validators = None
-        task.refetch()
+            task.poll = max(task.poll + 1, self._stores.clock.number(now))
+        task.refetch(unconditional=True)
 
 
 def _retry(task: Task) -> None:
@@ -103,4 +93,4 @@ def _retry(task: Task) -> None:
         task.priority = task.priority if task.is_poll else Priority.REQUESTED
         task.refetch()
     else:
-        task.needs_write, task.error = True, None
+        task.retry_write()

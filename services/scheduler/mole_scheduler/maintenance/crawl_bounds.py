@@ -1,36 +1,25 @@
 """Keeping each crawl within its bounds. A link beyond them is held, and goes on if they are widened.
 
+`max_pages` is spent as a link is dispatched, and not as it is found, so any page's best links can win.
+
 Links that `include` or `exclude` leaves out can be endless, so they are not kept, and a wider
 pattern has the crawl's pages read again.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from msgspec import msgpack, structs
 
 from mole.database.tables import State
 from mole.keys import fingerprint
 from mole.spec.model import Crawl
-from mole_scheduler.maintenance.job import Sweep
-from mole_scheduler.stores.sources import SourceRegistry
-from mole_scheduler.stores.stats import Stats
-from mole_scheduler.stores.tasks import TaskStore
+from mole_scheduler.maintenance.job import BackgroundJob, Cursor
 from mole_scheduler.task import Task
 
 _UNSETTLED = 0
 
 
-class CrawlBounds:
-    def __init__(self, store: TaskStore, registry: SourceRegistry, stats: Stats) -> None:
-        self._store = store
-        self._registry = registry
-        self._stats = stats
-        self._sweep = Sweep(store)
-
-    @property
-    def busy(self) -> bool:
-        return bool(self._sweep)
-
+class CrawlBounds(BackgroundJob):
     def count(self, task: Task) -> None:
         """The task is about to be fetched."""
         if task.crawl_state and task.is_untaken_link:
@@ -38,31 +27,31 @@ class CrawlBounds:
             self._stats.edit(task.source).history.crawled += 1
             self.plan([task.source] if self._is_spent(task.source) else [])
 
-    def plan(self, names: Iterable[str]) -> None:
+    def plan(self, names: Collection[str]) -> None:
         for name in names:
             self._note_edit(name)
-            if self._registry.get(name) and self._bounds(name) != self._stats.get(name).history.crawl_bounds:
+            if self._sources.get(name) and self._bounds(name) != self._stats.get(name).history.crawl_bounds:
                 self._stats.edit(name).history.crawl_bounds = _UNSETTLED
-                self._sweep.start(name)
+                self.start(name)
 
-    def work(self, now: float) -> None:
-        """One step. The store must be flushed."""
-        name, tasks = self._sweep.step()
-        if not self._registry.get(name):
-            return
+    def step(self, name: str, after: int, now: float) -> Cursor | None:
+        if not self._sources.get(name):
+            return None
+        tasks, cursor = self._next_tasks(name, after)
         # With no pages left, that waits for a higher `max_pages`.
         rereads = self._stats.get(name).history.has_links_to_find and not self._is_spent(name)
         for task in tasks:
             if task.is_untaken_link:
-                if (task.state == State.HELD) != self._store.is_out_of_bounds(task):
-                    self._store.save(task, now)
+                if (task.state == State.HELD) != self._tasks.is_out_of_bounds(task):
+                    self._tasks.save(task, now)
             elif rereads and self._may_have_dropped_links(task):
                 task.refetch()
-                self._store.save(task, now)
-        if name not in self._sweep:
+                self._tasks.save(task, now)
+        if not cursor:
             history = self._stats.edit(name).history
             history.crawl_bounds = self._bounds(name)
             history.has_links_to_find &= not rereads
+        return cursor
 
     def _note_edit(self, name: str) -> None:
         if (crawl := self._crawl(name)) and crawl != (former := self._stats.get(name).history.crawl):
@@ -73,7 +62,7 @@ class CrawlBounds:
     def _may_have_dropped_links(self, task: Task) -> bool:
         """Any edit has the source's own page polled."""
         is_read = task.leased or not (task.needs_fetch or task.error)
-        if task.is_poll or not (is_read and task.url and self._registry.crawls(task)):
+        if task.is_poll or not (is_read and task.url and self._sources.crawls(task)):
             return False
         crawl = self._crawl(task.source)
         return (
@@ -83,18 +72,16 @@ class CrawlBounds:
         )
 
     def _crawl(self, name: str) -> Crawl | None:
-        subscription = self._registry.get(name)
-        return subscription.source.crawling if subscription else None
+        source = self._sources.source(name)
+        return source.crawling if source else None
 
     def _is_spent(self, name: str) -> bool:
-        subscription = self._registry.get(name)
-        return subscription is not None and self._stats.get(name).history.pages_left(subscription.source) == 0
+        source = self._sources.source(name)
+        return source is not None and self._stats.get(name).history.pages_left(source) == 0
 
     def _bounds(self, name: str) -> int | None:
-        subscription = self._registry.get(name)
-        if not (subscription and (crawl := subscription.source.crawling)):
+        if not ((source := self._sources.source(name)) and (crawl := source.crawling)):
             return None
-        source = subscription.source
         return fingerprint(msgpack.encode((crawl, source.first_kind, source.robots, self._is_spent(name))))
 
 

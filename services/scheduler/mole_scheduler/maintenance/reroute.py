@@ -1,51 +1,45 @@
-"""Moving queued tasks out of a lane that is no longer theirs, in bounded steps.
+"""Moving queued tasks to another backend's queue after an edit.
 
-Dispatch does that too, but never comes to the lanes of a backend that no fetcher offers.
+Dispatch does that too, but never comes to the queues of a backend that no fetcher offers.
 """
 
-from mole.database.tables import State
+from collections.abc import Collection
+
 from mole_scheduler.leasing.capacity import Capacity
-from mole_scheduler.maintenance.job import Sweep
-from mole_scheduler.stores.sources import SourceRegistry
-from mole_scheduler.stores.stats import Stats
-from mole_scheduler.stores.tasks import TaskStore
-from mole_scheduler.task import WRITES, Task
+from mole_scheduler.maintenance.job import BackgroundJob, Cursor
+from mole_scheduler.stores.all import Stores
 
 
-class Rerouting:
-    def __init__(self, store: TaskStore, registry: SourceRegistry, stats: Stats, capacity: Capacity) -> None:
-        self._store = store
-        self._registry = registry
-        self._stats = stats
+class Reroute(BackgroundJob):
+    def __init__(self, stores: Stores, capacity: Capacity) -> None:
+        super().__init__(stores)
         self._capacity = capacity
-        self._sweep = Sweep(store)
         self._http_was_missing = False
 
-    @property
-    def busy(self) -> bool:
-        return bool(self._sweep)
-
-    def plan(self, *, sources_changed: bool) -> None:
+    def plan(self, names: Collection[str]) -> None:
         """From the counts alone, so it also finds what was edited while no scheduler ran."""
-        http_is_missing = self._capacity.is_missing("http")
-        for backlog in self._stats.backlogs.counts if sources_changed else ():
-            if backlog.backend != self._registry.backend_of(backlog.source, backlog.kind):
-                self._sweep.start(backlog.source)
-        if http_is_missing and (sources_changed or not self._http_was_missing):
-            elsewhere = self._stats.backlogs.by_source()
-            for name in self._registry.active_names():
-                if self._registry.goes_beyond_http(name) and self._stats.get(name).pending > elsewhere[name]:
-                    self._sweep.start(name)
-        self._http_was_missing = http_is_missing
+        for backlog in self._stats.backend_counts.counts:
+            if backlog.backend != self._sources.backend_of(backlog.source, backlog.kind):
+                self.start(backlog.source)
+        self._http_was_missing = False
 
-    def work(self, now: float) -> None:
-        """One step. The store must be flushed."""
-        _, tasks = self._sweep.step()
-        for task in filter(self._is_astray, tasks):
-            if self._registry.fetched_for(task):
-                self._store.save(task, now)
-            else:
-                self._store.park(task)
+    def run(self, now: float) -> None:
+        is_missing = self._capacity.is_missing("http")
+        if is_missing and not self._http_was_missing:
+            self._tasks.flush()
+            elsewhere = self._stats.backend_counts.by_source()
+            for name in self._sources.active_names():
+                if self._sources.goes_beyond_http(name) and self._stats.get(name).pending > elsewhere[name]:
+                    self.start(name)
+        self._http_was_missing = is_missing
+        super().run(now)
 
-    def _is_astray(self, task: Task) -> bool:
-        return task.state == State.QUEUED and task.queue not in (WRITES, self._registry.queue_of(task))
+    def step(self, name: str, after: int, now: float) -> Cursor | None:
+        tasks, cursor = self._next_tasks(name, after)
+        for task in tasks:
+            if task.is_in_a_site_queue and task.queue != self._sources.queue_of(task):
+                if self._sources.source_to_fetch_for(task):
+                    self._tasks.save(task, now)
+                else:
+                    self._tasks.park(task)
+        return cursor

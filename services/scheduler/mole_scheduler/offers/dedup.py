@@ -11,7 +11,7 @@ from mole.urls import canonical
 from mole_scheduler.task import Task
 
 
-def take_row(task: Task, offer: Offer) -> None:
+def set_row(task: Task, offer: Offer) -> None:
     task.row, task.row_hash, task.watch_hash = offer.row, offer.row_hash, offer.watch_hash
     task.modified, task.link_hash = task.modified or offer.modified, offer.link_hash
 
@@ -26,16 +26,6 @@ def is_news(task: Task | None, offer: Offer, parent: Task) -> bool:
     return offer.watch_hash != task.watch_hash or parent.row is not None
 
 
-def revive(task: Task, source: str, url: str | None) -> None:
-    """Starts a purged task afresh. It is still here only because its document is being deleted."""
-    task.source, task.sources, task.url, task.validators = source, (source,), url, None
-    task.deleted = False
-    if url:
-        task.refetch()
-    else:
-        task.needs_write = True
-
-
 def note_found(task: Task, parent: Task) -> bool:
     """A submitted page that a link leads to as well is not the list's to drop. Says whether it is such."""
     if is_submitted := task.is_unfetched_submission and task.source == parent.source:
@@ -48,23 +38,15 @@ def without_page(offer: Offer) -> Offer:
     return structs.replace(offer, url=None, link_hash=link_hash)
 
 
-def add_source(task: Task, source: str) -> bool:
-    if source in task.sources:
-        return False
-    task.sources += (source,)
-    task.rewrite()
-    return True
-
-
 def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
     """Changes the task as the parent's offer calls for, and says whether it did."""
-    if not task.sources:
-        revive(task, parent.source, offer.url)
-        take_row(task, offer)
+    if task.is_dropped:
+        task.revive(parent.source, offer.url)
+        set_row(task, offer)
         task.variables = offer.variables
         return True
     if parent.source != task.source:
-        return add_source(task, parent.source)
+        return task.add_source(parent.source)
     # Once for each poll at most, so that a loop of links ends. The page that first offered
     # the task cannot be part of a loop, so its latest row is always taken.
     fresh_poll = parent.poll > task.poll
@@ -75,8 +57,7 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
     changed |= may_change and _follow_edited_rules(task, offer)
     changed |= modified | note_found(task, parent)
     if fresh_poll and _is_stale(task, offer, now):
-        task.refetch()
-        task.validators = None if offer.force else task.validators
+        task.refetch(unconditional=offer.force)
         changed = True
     if changed:
         task.poll = max(task.poll, parent.poll)
@@ -88,7 +69,7 @@ def _has_another_row(task: Task, offer: Offer) -> bool:
     return offer.row_hash not in (None, task.row_hash)
 
 
-def respell(task: Task, offer: Offer) -> None:
+def switch_url(task: Task, offer: Offer) -> None:
     """Its page is the same one, so it is fetched again only if it has failed."""
     if task.url and offer.url and task.url != offer.url:
         task.url = offer.url
@@ -102,7 +83,7 @@ def _are_two_pages(url: str, other: str) -> bool:
 
 def _change_row(task: Task, offer: Offer) -> None:
     watched = task.row is not None and task.watch_hash != offer.watch_hash
-    take_row(task, offer)
+    set_row(task, offer)
     if task.url and offer.url and (watched or _are_two_pages(task.url, offer.url)):
         task.url = offer.url
         task.refetch()

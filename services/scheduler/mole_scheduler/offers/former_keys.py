@@ -1,6 +1,7 @@
 """Knowing an item again by a key that it had before its source was edited."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from msgspec import structs
 
@@ -11,6 +12,7 @@ from mole.secrets.url_credentials import put_back, split_login, with_login
 from mole.spec.model import AUTO_ARTICLE, NO_IDENTITY, Source
 from mole_scheduler.offers.variant_marks import link_of
 from mole_scheduler.stores.tasks import TaskStore
+from mole_scheduler.task import Task
 
 
 def follow_edits(store: TaskStore, source: Source, offers: Sequence[Offer]) -> Sequence[Offer]:
@@ -39,6 +41,19 @@ def follow_edits(store: TaskStore, source: Source, offers: Sequence[Offer]) -> S
             used.update(marks[key] for key in free)
         former[new] = tuple(key for key in keys if key not in tasks)  # those may have been compacted
     return [structs.replace(offer, former_keys=former.get(offer.key, ())) for offer in offers]
+
+
+def in_former_scope(store: TaskStore, source: Source, unknown: Iterable[Offer]) -> dict[bytes, Task]:
+    """An edit, such as adding `keep`, can move an automatic source out of the shared scope or into it."""
+    if source.pages:
+        return {}
+    former_key = partial(task_key, SHARED_SCOPE) if source.scope(AUTO_ARTICLE) else source.unshared_key
+    keys = {
+        former_key(each.kind, each.url): each.key
+        for each in unknown
+        if each.url and each.kind == AUTO_ARTICLE
+    }
+    return {keys[key]: task for key, task in store.find(keys).items() if source.name in task.sources}
 
 
 def _mark(key: bytes) -> bytes:

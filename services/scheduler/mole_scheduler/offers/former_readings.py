@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from mole.keys import item_key
 from mole.messages import Entry, Former, Offer
-from mole_scheduler.offers.feed_entries import EntryStore, Known, Shown
+from mole_scheduler.offers.dedup import switch_url
+from mole_scheduler.stores.entries import EntryStore, Known, Shown
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
 
@@ -14,7 +15,7 @@ _NO_ENTRY = Entry(None, None, None, None)
 
 class FormerReadings:
     def __init__(self, store: TaskStore, entries: EntryStore) -> None:
-        self._store = store
+        self._tasks = store
         self._entries = entries
 
     def adopt(self, parent: Task, offers: Sequence[Offer], now: float) -> None:
@@ -25,26 +26,26 @@ class FormerReadings:
             self._adopt_entries(parent, reread, offers, now)
 
     def _adopt_tasks(self, parent: Task, reread: list[Offer], offers: Sequence[Offer], now: float) -> None:
-        tasks = self._store.find([offer.key for offer in offers])
+        tasks = self._tasks.find([offer.key for offer in offers])
         listed, unknown = set(tasks.values()), [offer for offer in reread if offer.key not in tasks]
         for offer in reread:
             if offer.row and (task := tasks.get(offer.key)):
                 for former in offer.formerly:
                     self._carry_over(task, former, offer, parent, now)
-        found = self._store.find([former.key for offer in unknown for former in offer.formerly])
-        claimed = self._store.find(list(map(_claim_on, found)))
+        found = self._tasks.find([former.key for offer in unknown for former in offer.formerly])
+        claimed = self._tasks.find(list(map(_claim_on, found)))
         for offer in unknown:
             for former in offer.formerly:
-                if not (task := found.get(former.key)) or not task.sources:
+                if not (task := found.get(former.key)) or task.is_dropped:
                     continue
                 if former.key not in offer.former_keys:
                     # Rows that differ only in their date share this key, and just one of them is that task.
                     is_free = task not in listed and _claim_on(former.key) not in claimed
                     if not (is_free and task.row_hash == former.row_hash and task.poll != parent.poll):
                         continue
-                    self._store.alias(_claim_on(former.key), task)
+                    self._tasks.alias(_claim_on(former.key), task)
                 listed.add(task)
-                self._store.alias(offer.key, task)
+                self._tasks.alias(offer.key, task)
                 self._carry_over(task, former, offer, parent, now)
                 break
 
@@ -54,7 +55,7 @@ class FormerReadings:
         if not (stored := self._with_rows(parent.source, wanted)):
             return
         known_as_they_are = self._with_rows(parent.source, {offer.row_hash for offer in reread})
-        tasks = self._store.find([known.task_key for alike in stored.values() for known in alike])
+        tasks = self._tasks.find([known.task_key for alike in stored.values() for known in alike])
         adopted = []
         for offer in reread:
             assert offer.entry is not None
@@ -80,11 +81,8 @@ class FormerReadings:
         if offer.row_hash == former.row_hash and offer.url == task.url:
             return
         task.watch_hash = offer.watch_hash
-        if task.url and offer.url and task.url != offer.url:
-            task.url = offer.url
-            if task.error:  # perhaps for the way that its link was spelled
-                task.refetch()
-        self._store.save(task, now)
+        switch_url(task, offer)
+        self._tasks.save(task, now)
 
 
 def _claim_on(key: bytes) -> bytes:

@@ -11,9 +11,7 @@ from mole.requests.templates import names_in
 from mole.rows import hash_fields, unpack_row, with_fields
 from mole.source_history.drift import Collapse, RuleStats, describe_collapse
 from mole.spec.model import Kind
-from mole_scheduler.stores.sources import SourceRegistry
-from mole_scheduler.stores.stats import Stats
-from mole_scheduler.stores.tasks import TaskStore
+from mole_scheduler.stores.all import Stores
 from mole_scheduler.task import Task
 
 log = logging.getLogger(__name__)
@@ -23,14 +21,12 @@ _LEAST_RECALLED = 200
 
 
 class LostFields:
-    def __init__(self, store: TaskStore, registry: SourceRegistry, stats: Stats) -> None:
-        self._store = store
-        self._registry = registry
-        self._stats = stats
+    def __init__(self, stores: Stores) -> None:
+        self._tasks, self._sources, self._stats = stores.tasks, stores.sources, stores.stats
 
     def identifiable(self, page: Task, report: Done, now: float, *, was_read: bool) -> Sequence[Offer]:
         """The offers without the rows that have lost what they are known by, and so would be stored again."""
-        kind = self._registry.kind_of(page)
+        kind = self._sources.kind_of(page)
         offers: Sequence[Offer] = report.offers
         if not (kind and kind.each):
             return offers
@@ -41,11 +37,11 @@ class LostFields:
         self._end(page, present - names if stand_in else present)
         if stand_in and self._were_known_with(names, page, offers):
             self._begin(page, names, now)
-        rule_stats = [self._gauge(page, name) for name in names if FIELD + name in shares]
+        rule_stats = [self._stats_of_field(page, name) for name in names if FIELD + name in shares]
         vanished = [each for each in rule_stats if each and each.hits and shares[each.path] < each.usual / 2]
         if vanished and shares["each"] >= _LEAST_ROWS and (page.is_poll or was_read):
             lost = {
-                gauge.path.removeprefix(FIELD) for gauge in vanished if is_by_content or gauge.usual > 0.5
+                stats.path.removeprefix(FIELD) for stats in vanished if is_by_content or stats.usual > 0.5
             }
             if not is_by_content or self._were_known_with(lost, page, offers):
                 self._begin(page, lost, now)
@@ -64,7 +60,7 @@ class LostFields:
             for place, (offer, task) in enumerate(zip(offers, known, strict=True))
             if task and task.row and offer.row and task.source == page.source
         ]
-        if not (kind := self._registry.kind_of(page)):
+        if not (kind := self._sources.kind_of(page)):
             return offers
         names = STANDARD_FIELDS.keys() if kind.is_feed else kind.fields.keys()
         lost = {
@@ -76,22 +72,24 @@ class LostFields:
         self._begin(
             page, (name for name, n in counts.items() if n >= _LEAST_ROWS and n > len(pairs) / 2), now
         )
-        if kind.is_feed and page.is_poll and not page.is_past_first_page:  # rules have gauges for this
+        if (
+            kind.is_feed and page.is_poll and not page.is_past_first_page
+        ):  # rules have their statistics for this
             self._end(page, names - counts.keys())
         if not (kept := self._kept(page) & counts.keys()):
             return offers
         page.distrust_validators(now)
-        mended = list(offers)
+        restored = list(offers)
         for place, fields in lost.items():
             if values := {name: fields[name] for name in kept & fields.keys()}:
-                mended[place] = with_fields(offers[place], values, kind.detail)
-        return mended
+                restored[place] = with_fields(offers[place], values, kind.detail)
+        return restored
 
     def note_document(self, page: Task, report: Done, now: float) -> None:
-        """For a page that gives one document, once the gauges have seen it."""
+        """For a page that gives one document, by its rules' statistics with it counted."""
         if not (report.doubt or self._stats.get(page.source).history.collapses):
             return
-        if not (kind := self._registry.kind_of(page)) or kind.lists_items:
+        if not (kind := self._sources.kind_of(page)) or kind.lists_items:
             return
         shares = report.matches.by_rule if report.matches else {}
         self._end(page, (name for name in kind.fields if shares.get(FIELD + name)))
@@ -100,7 +98,9 @@ class LostFields:
             shares.get(FIELD + name) for name, rule in kind.fields.items() if rule.reads_the_page
         )
         self._begin(
-            page, (name for name in lost if has_lost_all or _has_stopped(self._gauge(page, name))), now
+            page,
+            (name for name in lost if has_lost_all or _has_stopped(self._stats_of_field(page, name))),
+            now,
         )
 
     def _were_known_with(self, lost: set[str], page: Task, offers: Sequence[Offer]) -> bool:
@@ -110,12 +110,12 @@ class LostFields:
             unpacked = (unpack_row(row).fields for row in rows if row)
             return {hash_fields({name: each[name] for name in each.keys() - lost}) for each in unpacked}
 
-        tasks = self._store.find([offer.key for offer in offers])
+        tasks = self._tasks.find([offer.key for offer in offers])
         unknown = [offer.row for offer in offers if offer.key not in tasks]
-        recent = self._store.rows.latest_of_source(page.source, max(_LEAST_RECALLED, 4 * len(offers)))
+        recent = self._tasks.rows.latest_of_source(page.source, max(_LEAST_RECALLED, 4 * len(offers)))
         return len(without_them(unknown) & without_them(task.row for task in recent)) >= _LEAST_ROWS
 
-    def _gauge(self, page: Task, name: str) -> RuleStats | None:
+    def _stats_of_field(self, page: Task, name: str) -> RuleStats | None:
         wanted = page.kind, FIELD + name, page.is_poll
         rule_stats = self._stats.get(page.source).history.rule_stats
         return next((each for each in rule_stats if (each.kind, each.path, each.own) == wanted), None)
@@ -125,9 +125,9 @@ class LostFields:
 
     def _begin(self, page: Task, names: Iterable[str], now: float) -> None:
         for name in names:
-            history, kind = self._stats.edit(page.source).history, self._registry.kind_of(page)
+            history, kind = self._stats.edit(page.source).history, self._sources.kind_of(page)
             known = any((each.kind, each.field) == (page.kind, name) for each in history.collapses)
-            if kind and not known and (subscription := self._registry.get(page.source)):
+            if kind and not known and (subscription := self._sources.get(page.source)):
                 its_list, rule = page.as_parent if kind.lists_items else None, str(kind.fields.get(name))
                 collapse = Collapse(page.kind, name, page.is_poll, now, page.url or "", its_list, rule)
                 history.collapses.append(collapse)
@@ -137,7 +137,7 @@ class LostFields:
         """The page has these fields."""
         if not (
             (collapses := self._stats.get(page.source).history.collapses)
-            and (kind := self._registry.kind_of(page))
+            and (kind := self._sources.kind_of(page))
         ):
             return
         present = {(page.kind, name) for name in names}
@@ -177,7 +177,7 @@ def _lost(task: Task, offer: Offer) -> Fields:
     return {name: old[name] for name in old.keys() - new.keys()}
 
 
-def _has_stopped(gauge: RuleStats | None) -> bool:
-    if not gauge or gauge.own or gauge.hits <= gauge.misses:
+def _has_stopped(stats: RuleStats | None) -> bool:
+    if not stats or stats.own or stats.hits <= stats.misses:
         return False
-    return gauge.run >= min(_LEAST_PAGES, max(2, gauge.hits))
+    return stats.run >= min(_LEAST_PAGES, max(2, stats.hits))

@@ -1,43 +1,38 @@
 """Turning a page's offers into new and changed tasks."""
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from msgspec import structs
 
-from mole.database.seen_filter import SHARED_SCOPE
 from mole.database.tables import State
-from mole.keys import task_key
 from mole.messages import Entry, Offer
 from mole.rows import names_a_part, unpack_row
-from mole.spec.model import AUTO_ARTICLE, Source
+from mole.spec.model import Source
 from mole.urls import canonical
-from mole_scheduler.offers.crawl_links import CrawlLinks
+from mole_scheduler.offers.crawl_links import take_crawl_links
 from mole_scheduler.offers.dedup import (
-    add_source,
     apply_offer,
     is_news,
-    respell,
-    take_row,
+    set_row,
+    switch_url,
     without_page,
 )
-from mole_scheduler.offers.feed_entries import EntryStore, Known, Shown, match_entries
-from mole_scheduler.offers.former_keys import follow_edits
+from mole_scheduler.offers.feed_entries import match_entries
+from mole_scheduler.offers.former_keys import follow_edits, in_former_scope
 from mole_scheduler.offers.former_readings import FormerReadings
 from mole_scheduler.offers.lost_fields import LostFields
 from mole_scheduler.offers.repeated_ids import with_ids_of_their_own
-from mole_scheduler.offers.seen_filters import SeenFilters
+from mole_scheduler.offers.seen_filters import without_compacted
 from mole_scheduler.offers.url_variants import (
-    in_stored_spelling,
-    is_respelling,
-    respelled_entries,
-    respelled_items,
+    entries_by_url_variant,
+    is_url_variant,
+    items_by_url_variant,
+    with_stored_url,
 )
-from mole_scheduler.politeness.retries import retry_if_rested
-from mole_scheduler.stores.sources import SourceRegistry
-from mole_scheduler.stores.stats import Stats
-from mole_scheduler.stores.tasks import TaskStore
+from mole_scheduler.politeness.retries import retry_if_due
+from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.entries import Known, Shown
 from mole_scheduler.task import Task
 
 
@@ -48,52 +43,40 @@ class News(NamedTuple):
 
 
 class Offers:
-    def __init__(
-        self,
-        store: TaskStore,
-        entries: EntryStore,
-        links: CrawlLinks,
-        filters: SeenFilters,
-        collapses: LostFields,
-        registry: SourceRegistry,
-        stats: Stats,
-    ) -> None:
-        self._store = store
-        self._entries = entries
-        self._former_readings = FormerReadings(store, entries)
-        self._links = links
-        self._filters = filters
-        self._registry = registry
-        self._stats = stats
-        self._lost_fields = collapses
+    def __init__(self, stores: Stores) -> None:
+        self._tasks, self._sources, self._stats = stores.tasks, stores.sources, stores.stats
+        self._stores, self._entries = stores, stores.entries
+        self._former_readings, self._lost_fields = (
+            FormerReadings(stores.tasks, stores.entries),
+            LostFields(stores),
+        )
 
     def take(self, parent: Task, offers: Sequence[Offer], now: float) -> News:
-        if not (offers and (subscription := self._registry.get(parent.source))):
+        if not (offers and (source := self._sources.source(parent.source))):
             return News()
-        source = subscription.source
         self._former_readings.adopt(parent, offers, now)
-        sifted = self._filters.sift(source, follow_edits(self._store, source, offers))
-        from_feed = [offer for offer in sifted if offer.entry]
+        kept = without_compacted(self._stores, source, follow_edits(self._tasks, source, offers))
+        from_feed = [offer for offer in kept if offer.entry]
         news, fresh = self._take_entries(source, parent, from_feed, now) if from_feed else (0, [])
         news += self._take_others(
-            source, parent, [each for each in sifted if not (each.entry or each.crawl_link)], now
+            source, parent, [each for each in kept if not (each.entry or each.crawl_link)], now
         )
-        news += self._links.take(source, parent, [each for each in sifted if each.crawl_link], now)
+        news += take_crawl_links(self._tasks, source, parent, [each for each in kept if each.crawl_link], now)
         return News(news, bool(fresh) and fresh[-1] == offers[-1].entry, len(fresh) == len(offers))
 
     def _take_others(self, source: Source, parent: Task, others: Sequence[Offer], now: float) -> int:
         if not others:
             return 0
-        others = with_ids_of_their_own(self._store, source, parent, others)
-        tasks = self._store.find([key for offer in others for key in (offer.key, offer.listed_as) if key])
+        others = with_ids_of_their_own(self._tasks, source, parent, others)
+        tasks = self._tasks.find([key for offer in others for key in (offer.key, offer.listed_as) if key])
         unknown = [offer for offer in others if offer.key not in tasks and offer.listed_as not in tasks]
-        earlier = self.in_former_scope(parent.source, unknown)
+        earlier = in_former_scope(self._tasks, source, unknown)
         former = self._under_former_keys(unknown) | earlier
         unknown = [offer for offer in unknown if offer.key not in former]
         listed = set(tasks.values())
         moved_to = self._stats.get(source.name).history.polls.moved_to(source)
         unknown = unknown if self._may_know(parent, unknown) else []
-        for key, task in respelled_items(self._store, source, unknown, moved_to):
+        for key, task in items_by_url_variant(self._tasks, source, unknown, moved_to):
             if key not in former and task not in listed:
                 listed.add(task)
                 former[key] = task
@@ -107,32 +90,19 @@ class Offers:
         for offer in others:
             keys, known = [offer.key, offer.listed_as or offer.key], task_of(offer)
             news += is_news(known, offer, parent)
-            task = self._apply(known, offer, parent, now, is_respelled=offer.key in former)
+            task = self._apply(known, offer, parent, now, is_variant=offer.key in former)
             for key in keys:
                 if key not in tasks and key != task.key and key not in earlier:
-                    self._store.alias(key, task)
+                    self._tasks.alias(key, task)
                 tasks.setdefault(key, task)
         return news
 
     def _under_former_keys(self, unknown: Iterable[Offer]) -> dict[bytes, Task]:
         keys = {key: offer.key for offer in unknown for key in offer.former_keys}
-        return {keys[key]: task for key, task in self._store.find(keys).items()} if keys else {}
-
-    def in_former_scope(self, name: str, unknown: Iterable[Offer]) -> dict[bytes, Task]:
-        """An edit, such as adding `keep`, can move an automatic source out of the shared scope or into it."""
-        if not (subscription := self._registry.get(name)) or subscription.source.pages:
-            return {}
-        source = subscription.source
-        former_key = partial(task_key, SHARED_SCOPE) if source.scope(AUTO_ARTICLE) else source.unshared_key
-        keys = {
-            former_key(offer.kind, offer.url): offer.key
-            for offer in unknown
-            if offer.url and offer.kind == AUTO_ARTICLE
-        }
-        return {keys[key]: task for key, task in self._store.find(keys).items() if name in task.sources}
+        return {keys[key]: task for key, task in self._tasks.find(keys).items()} if keys else {}
 
     def _may_know(self, parent: Task, unknown: Collection[object]) -> bool:
-        """What a source's first poll leads to can have had no other spelling."""
+        """What a source's first poll leads to can have had no other URL."""
         return bool(unknown) and parent.poll != self._stats.get(parent.source).history.polls.first_poll
 
     def _take_entries(
@@ -142,12 +112,12 @@ class Offers:
         shown = [Shown(offer.entry, offer.row_hash) for offer in offers if offer.entry]
         matches = match_entries(shown, self._entries.candidates(source.name, shown))
         unknown = {place: offer for place, offer in enumerate(offers) if place not in matches}
-        respelled: dict[int, Known] = {}
+        variants: dict[int, Known] = {}
         if self._may_know(parent, unknown):
             listed = {known.task_key for known in matches.values()}
-            respelled = respelled_entries(self._store, self._entries, source.name, unknown, listed)
-        matches |= respelled
-        tasks = self._store.find(
+            variants = entries_by_url_variant(self._tasks, self._entries, source.name, unknown, listed)
+        matches |= variants
+        tasks = self._tasks.find(
             [known.task_key for known in matches.values()] + [offer.key for offer in offers]
         )
         known_tasks = [
@@ -161,8 +131,8 @@ class Offers:
         ):
             known = matches.get(place)
             if known and task:
-                if place in respelled and (kind := source.kind(parent.kind)):
-                    offer = in_stored_spelling(offer, task, kind.detail)
+                if place in variants and (kind := source.kind(parent.kind)):
+                    offer = with_stored_url(offer, task, kind.detail)
                 news += is_news(task, offer, parent)
                 entry = _still_repeats(entry, known.shown.entry)
                 if entry.link_repeats or not self._claim_link(offer, task, tasks):
@@ -175,7 +145,7 @@ class Offers:
                     offer = structs.replace(
                         _sharing_its_link(offer), key=source.entry_key(entry.guid, row_hash)
                     )
-                    tasks |= self._store.find([offer.key])
+                    tasks |= self._tasks.find([offer.key])
                 news += is_news(tasks.get(offer.key), offer, parent)
                 tasks[offer.key] = self._apply(tasks.get(offer.key), offer, parent, now)
                 latest = Known(offer.key, shown[place])
@@ -188,35 +158,34 @@ class Offers:
     def _claim_link(self, offer: Offer, task: Task, tasks: dict[bytes, Task]) -> bool:
         """A known entry's new link counts as seen, unless it is already another item's."""
         if offer.url and offer.key not in tasks:
-            self._store.alias(offer.key, task)
+            self._tasks.alias(offer.key, task)
             tasks[offer.key] = task
         return tasks.get(offer.key) is task
 
     def _apply(
-        self, task: Task | None, offer: Offer, parent: Task, now: float, *, is_respelled: bool = False
+        self, task: Task | None, offer: Offer, parent: Task, now: float, *, is_variant: bool = False
     ) -> Task:
         source = parent.source
         if task is None:
-            task = self._store.create(offer.key, offer.kind, offer.url, source, parent.as_parent, now)
-            take_row(task, offer)
+            task = Task.new(offer.key, offer.kind, offer.url, source, parent.as_parent, now)
+            set_row(task, offer)
             task.poll, task.priority, task.variables = parent.poll, parent.priority_of_offers, offer.variables
-            self._store.save(task, now)
+            self._tasks.save(task, now)
             return task
-        if self._registry.is_written_off(task):
-            if add_source(task, source):  # or it would be news again at every poll
-                self._store.save(task, now)
+        if self._sources.is_deleted_for_good(task):
+            if task.add_source(source):  # or it would be news again at every poll
+                self._tasks.save(task, now)
             return task
-        orphan = bool(task.sources) and not self._registry.get(task.source)
+        orphan = not (task.is_dropped or self._sources.get(task.source))
         if orphan:
-            add_source(task, source)
-            task.source = source
+            task.hand_over(source)
         if offer.row and task.url and offer.url and task.url != offer.url:
-            is_respelled |= canonical(task.url) != canonical(offer.url) and is_respelling(task.url, offer.url)
-        if is_respelled := is_respelled and task.source == source:
-            respell(task, offer)
-        changed = apply_offer(task, offer, parent, now) | retry_if_rested(task, parent, now)
-        if changed or is_respelled or orphan or task.state == State.PARKED:
-            self._store.save(task, now)
+            is_variant |= canonical(task.url) != canonical(offer.url) and is_url_variant(task.url, offer.url)
+        if is_variant := is_variant and task.source == source:
+            switch_url(task, offer)
+        changed = apply_offer(task, offer, parent, now) | retry_if_due(task, parent, now)
+        if changed or is_variant or orphan or task.state == State.PARKED:
+            self._tasks.save(task, now)
         return task
 
 

@@ -1,4 +1,4 @@
-"""Knowing items again whose links have changed in spelling: by scheme, host, last slash or suffix."""
+"""Knowing an item under a variant of its URL: another scheme, host, last slash, suffix or session id."""
 
 import re
 from collections import defaultdict
@@ -12,7 +12,7 @@ from mole.rows import unpack_row, with_fields
 from mole.spec.model import Detail, Source
 from mole.url_variants import bare_address, bare_host, other_spellings
 from mole.urls import origin_of
-from mole_scheduler.offers.feed_entries import EntryStore, Known
+from mole_scheduler.stores.entries import EntryStore, Known
 from mole_scheduler.stores.tasks import TaskStore
 from mole_scheduler.task import Task
 
@@ -22,10 +22,10 @@ _MOST_OF_ONE_NAME = 20
 _TOKEN = re.compile(r"[?&;](?:s|sid|\w{0,8}sess\w{0,16})=[\w.!-]{16,}", re.IGNORECASE)
 
 
-def respelled_items(
+def items_by_url_variant(
     store: TaskStore, source: Source, unknown: Sequence[Offer], moved_to: str | None
 ) -> list[tuple[bytes, Task]]:
-    """A site respells all its links at once, so a few of them show whether the rest are worth a look."""
+    """A site changes all its links at once, so a few of them show whether the rest are worth a look."""
     # Any other host, such as another language's, may have other pages at the same paths.
     former_hosts = {bare_host(moved_to): [origin_of(source.url).site]} if moved_to and source.url else {}
 
@@ -46,7 +46,7 @@ def respelled_items(
     return list(find(unknown)) if any(find(sample)) else []
 
 
-def respelled_entries(
+def entries_by_url_variant(
     store: TaskStore,
     entries: EntryStore,
     source: str,
@@ -84,7 +84,7 @@ def respelled_entries(
     return matches
 
 
-def is_respelling(url: str, other: str) -> bool:
+def is_url_variant(url: str, other: str) -> bool:
     return len({(bare_address(_without_tokens(each)), each.partition("#")[2]) for each in (url, other)}) == 1
 
 
@@ -96,8 +96,8 @@ def _without_tokens(url: str) -> str:
 def _is_the_same(offer: Offer, task: Task) -> bool:
     old, new = unpack_row(task.row).fields, unpack_row(offer.row).fields
     if not old:  # its document is deleted, and its row with it
-        return bool(task.url and "url" in new) and is_respelling(task.url or "", new["url"])
-    if "url" in old and "url" in new and is_respelling(old["url"], new["url"]):
+        return bool(task.url and "url" in new) and is_url_variant(task.url or "", new["url"])
+    if "url" in old and "url" in new and is_url_variant(old["url"], new["url"]):
         return True
     says = [(each.get("summary"), each.get("text")) for each in (old, new)]
     has_lost_its_link = "url" in old and "url" not in new
@@ -106,7 +106,7 @@ def _is_the_same(offer: Offer, task: Task) -> bool:
     return says[0] == says[1] and (has_lost_its_link or (has_its_moment and any(says[0])))
 
 
-def in_stored_spelling(offer: Offer, task: Task, detail: Detail | None) -> Offer:
+def with_stored_url(offer: Offer, task: Task, detail: Detail | None) -> Offer:
     """A link that differs only in what seems a session's id is no change."""
     old, new = unpack_row(task.row).fields.get("url"), unpack_row(offer.row).fields.get("url")
     if not (old and new) or _without_tokens(old) != _without_tokens(new):

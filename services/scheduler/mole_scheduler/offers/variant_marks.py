@@ -1,4 +1,4 @@
-"""What a filter keeps of an expired item, so that it stays expired when its link is respelled. No I/O."""
+"""What a seen filter keeps of an expired item, to know it under a variant of its URL. No I/O."""
 
 from mole.keys import item_key
 from mole.rows import unpack_row
@@ -9,7 +9,7 @@ def link_of(url: str | None, row: bytes | None) -> str | None:
     return url or unpack_row(row).fields.get("url")
 
 
-def spelling_marks(kind: str, link: str, packed_row: bytes | None) -> list[bytes]:
+def variant_marks(kind: str, link: str, packed_row: bytes | None) -> list[bytes]:
     """Only a feed's entry, with its title and date, says enough to be known on another host."""
     row, address = unpack_row(packed_row), (bare_address(link), link.partition("#")[2])
     fields = {name: value for name, value in row.fields.items() if name not in row.relative}

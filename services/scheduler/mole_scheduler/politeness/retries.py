@@ -1,11 +1,11 @@
-"""When a failed task is tried again."""
+"""When a failed task is tried again: the delays between its attempts, and how long it is then set aside."""
 
 from mole.messages import Failed
 from mole_scheduler.politeness.throttle import LONGEST_PAUSE
 from mole_scheduler.task import Task
 
 DELAYS = (2, 8, 60, 600, 3600)
-_FIRST_REST, _LONGEST_REST = 3600, 30 * 86_400
+_FIRST_SET_ASIDE, _LONGEST_SET_ASIDE = 3600, 30 * 86_400
 
 
 def retry_delay(failure: Failed, attempts: int, *, is_item: bool, same_again: bool) -> float | None:
@@ -22,7 +22,7 @@ def retry_delay(failure: Failed, attempts: int, *, is_item: bool, same_again: bo
 def set_aside_until(failed_at: float | None, times: int) -> float:
     """After that, a page that still lists it has it tried once more."""
     doublings = min(max(times, 1) - 1, 16)
-    return (failed_at or 0) + min(_FIRST_REST << doublings, _LONGEST_REST)
+    return (failed_at or 0) + min(_FIRST_SET_ASIDE << doublings, _LONGEST_SET_ASIDE)
 
 
 def next_try_at(task: Task) -> float | None:
@@ -34,18 +34,18 @@ def next_try_at(task: Task) -> float | None:
     # Nothing tells a brief page that is alone of its kind from a notice, but that a notice passes.
     may_be_a_notice = task.digest and task.digest.is_unproven and task.verdict == "stored"
     return (
-        task.first_seen + _FIRST_REST
-        if may_be_a_notice and task.fetched_at < task.first_seen + _FIRST_REST
+        task.first_seen + _FIRST_SET_ASIDE
+        if may_be_a_notice and task.fetched_at < task.first_seen + _FIRST_SET_ASIDE
         else None
     )
 
 
-def retry_if_rested(task: Task, page: Task, now: float) -> bool:
+def retry_if_due(task: Task, page: Task, now: float) -> bool:
     """The page lists the task. Says whether that is now to be tried again."""
     if (due := next_try_at(task)) is None:
         return False
     if (task.fetched_at or 0) <= now < due:
         page.distrust_validators(due)
         return False
-    task.needs_fetch, task.due = True, 0
+    task.retry_at(0)
     return True

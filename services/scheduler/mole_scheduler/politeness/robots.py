@@ -1,13 +1,13 @@
-"""What each origin's robots.txt allows. Reading one is a task like any other."""
+"""What each origin's robots.txt allows. Reading one is a task like any other.
+
+While it cannot be read, nothing is fetched from that origin.
+"""
 
 from collections import OrderedDict, defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import Connection, select
-
-from mole.database.bulk import upsert
-from mole.database.tables import Priority, robots
+from mole.database.tables import Priority
 from mole.keys import task_key
 from mole.messages import Failed
 from mole.spec.model import ROBOTS, Source
@@ -15,7 +15,7 @@ from mole.urls import origin_of
 from mole_scheduler.politeness.robots_txt import RobotsTxt
 from mole_scheduler.politeness.site import Site
 from mole_scheduler.politeness.sites import Sites
-from mole_scheduler.stores.tasks import TaskStore
+from mole_scheduler.stores.all import Stores
 from mole_scheduler.task import Task
 
 _FRESH_FOR = 86_400
@@ -44,9 +44,8 @@ class _Failure:
 
 
 class Robots:
-    def __init__(self, connection: Connection, store: TaskStore, sites: Sites, user_agent: str) -> None:
-        self._connection = connection
-        self._store = store
+    def __init__(self, stores: Stores, sites: Sites, user_agent: str) -> None:
+        self._tasks, self._store = stores.tasks, stores.sites
         self._sites = sites
         self._user_agent = user_agent
         self._rules: OrderedDict[str, _Rules] = OrderedDict()
@@ -81,18 +80,18 @@ class Robots:
         self._awaiting[origin].add(site)
         url = f"{origin}/robots.txt"
         key = task_key("", ROBOTS, url)
-        reader = self._store.find_one(key) or self._store.create(key, ROBOTS, url, source, task.id, now)
+        reader = self._tasks.find_one(key) or Task.new(key, ROBOTS, url, source, task.id, now)
         if not reader.leased and not reader.redirects:
-            reader.source, reader.sources, reader.priority = source, (source,), Priority.ROBOTS
-            reader.refetch()
-            self._store.save(reader, now)
+            reader.priority = Priority.ROBOTS
+            reader.restart(source)
+            self._tasks.save(reader, now)
 
     def learn(self, reader: Task, result: str | Failed | None, now: float) -> None:
         """Takes the file's text, the failure to read it, or None if it was not asked for after all."""
         assert reader.url is not None
         origin = origin_of(reader.url).url
         if isinstance(result, str):
-            upsert(self._connection, robots, [{"origin": origin, "text": result, "fetched_at": now}])
+            self._store.save_robots_txt(origin, result, now)
             self._remember(origin, _Rules.parse(result, now))
         elif result and (old := self._known(origin)):
             old.expires_at = now + _OLD_COPY_SERVES_FOR
@@ -108,8 +107,8 @@ class Robots:
     def _known(self, origin: str) -> _Rules | None:
         if origin in self._rules:
             self._rules.move_to_end(origin)
-        elif row := self._connection.execute(select(robots).where(robots.c.origin == origin)).first():
-            self._remember(origin, _Rules.parse(row.text, row.fetched_at))
+        elif saved := self._store.robots_txt(origin):
+            self._remember(origin, _Rules.parse(*saved))
         return self._rules.get(origin)
 
     def _remember(self, origin: str, rules: _Rules) -> None:

@@ -1,4 +1,4 @@
-"""A site, whose limits all backends share, and its lanes: a queue for each backend."""
+"""A site, whose limits all backends share, and its queue for each backend."""
 
 import math
 from collections.abc import Collection
@@ -6,27 +6,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mole.database.queue_names import queue_name
-from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Backend, Source
+from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Backend
 from mole_scheduler.politeness.throttle import Throttle
 from mole_scheduler.politeness.token_bucket import TokenBucket
+from mole_scheduler.stores.sources import StatedLimits
 
 _NOT_WORTH_WAITING = 3
-
-
-class StatedLimits(NamedTuple):
-    """By one source."""
-
-    rate: float | None
-    burst: int | None
-    concurrency: int | None
-    has_plain_pages: bool
-    obeys_robots: bool
-    has_a_topic: bool
-
-    @classmethod
-    def of(cls, source: Source) -> "StatedLimits":
-        is_plain = bool(source.enabled) and "http" in source.backends
-        return cls(source.rate, source.burst, source.concurrency, is_plain, source.robots, bool(source.topic))
 
 
 class Limits(NamedTuple):
@@ -58,7 +43,7 @@ class Site:
     throttle: Throttle = field(default_factory=Throttle)
     limits: Limits = field(default_factory=Limits)
     stated: set[StatedLimits] = field(default_factory=set)  # few, even among thousands of sources
-    visitors: set[str] = field(default_factory=set)
+    sources: set[str] = field(default_factory=set)  # that have had a task there
     queues: "dict[Backend, SiteQueue]" = field(default_factory=dict)
     in_flight: int = 0
     leased: int = 0  # in flight, or fetched and not yet stored
@@ -66,8 +51,8 @@ class Site:
     awaits_robots: bool = False  # then it serves only requests for a robots.txt
     has_robots_queued: bool = True
 
-    def pace(self, now: float) -> None:
-        """Sets the bucket by its limits and its manners."""
+    def update_rate(self, now: float) -> None:
+        """Sets the bucket by its limits and its throttle."""
         rate, burst = self.limits.rate, self.limits.burst
         if not self.limits.obeys_robots:
             self.throttle.crawl_delay = 0
@@ -111,7 +96,7 @@ class SiteQueue:
         return min(free, 1 - self.in_flight) if self.slow else free
 
     @property
-    def is_doubtful(self) -> bool:
+    def is_unproven(self) -> bool:
         """For all that is known, its next request may hang."""
         return self.slow or not self.site.throttle.answers
 
@@ -122,7 +107,7 @@ class SiteQueue:
         return self.has_tasks
 
     @property
-    def is_outrun(self) -> bool:
+    def is_starved(self) -> bool:
         """Whether another backend has had the site since, and will take its next token or slot too."""
         rivals = (queue for queue in self.site.queues.values() if queue.last_turn > self.last_turn)
         return self.has_work and not self.in_flight and any(queue.has_tasks for queue in rivals)

@@ -1,4 +1,4 @@
-"""How a site's own answers, and its robots.txt, hold it below the stated rate. No I/O."""
+"""Slowing down for a site: after a 429, a 503, errors, Retry-After or a Crawl-delay. No I/O."""
 
 from dataclasses import dataclass, field
 
@@ -32,13 +32,8 @@ class Throttle:
             return 0
         self.answers = not report.timed_out
         if not is_paused:
-            self._change(
-                _AFTER_A_429
-                if report.status == 429
-                else _AFTER_AN_ERROR
-                if report.retry
-                else _AFTER_A_SUCCESS
-            )
+            after_an_error = _AFTER_A_429 if report.status == 429 else _AFTER_AN_ERROR
+            self._change(after_an_error if report.retry or report.status == 429 else _AFTER_A_SUCCESS)
         if report.status in (429, 503) and report.retry_after > 0:
             return min(report.retry_after, LONGEST_PAUSE)
         return min(self.slowdown**2, _LONGEST_GUESSED_PAUSE) if report.status == 429 and not is_paused else 0

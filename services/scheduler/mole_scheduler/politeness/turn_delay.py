@@ -51,8 +51,8 @@ class TurnDelay(NamedTuple):
     def until(self, latency_budget: LatencyBudget, *, for_reports: bool) -> float:
         """The earliest time for the next turn."""
         gap = min(_LONGEST, latency_budget.due_work_may_wait)
-        has_a_pace_to_keep = latency_budget.reports_may_wait < math.inf
-        if has_a_pace_to_keep and not for_reports:
+        has_a_rate_to_keep = latency_budget.reports_may_wait < math.inf
+        if has_a_rate_to_keep and not for_reports:
             return self.started + gap
         # From its end, or a long turn would leave no time to gather, and the next would be a small one.
         gathered = self.ended + min(_MOST_FOR_REPORTS, self.in_flight * _FOR_EACH_IN_FLIGHT)

@@ -2,15 +2,9 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Connection
-
-from mole.database.sources import set_enabled_unless_locked
 from mole.database.tables import Priority, State
-from mole_scheduler.offers.dedup import revive
 from mole_scheduler.politeness.retries import set_aside_until
-from mole_scheduler.stores.sources import SourceRegistry
-from mole_scheduler.stores.stats import Stats
-from mole_scheduler.stores.tasks import TaskStore
+from mole_scheduler.stores.all import Stores
 from mole_scheduler.task import Task
 from mole_scheduler.timetable import Timetable
 
@@ -18,19 +12,10 @@ _MOST_IN_A_TURN = 500
 
 
 class Polls:
-    def __init__(
-        self,
-        connection: Connection,
-        store: TaskStore,
-        registry: SourceRegistry,
-        stats: Stats,
-        once: set[str] | None,
-    ) -> None:
+    def __init__(self, stores: Stores, once: set[str] | None) -> None:
         """With `once`, each source is polled now unless it is in that set, and not again."""
-        self._connection = connection
-        self._store = store
-        self._registry = registry
-        self._stats = stats
+        self._tasks, self._sources, self._stats = stores.tasks, stores.sources, stores.stats
+        self._clock = stores.clock
         self._once = once
         self._timetable, self._resumptions = Timetable(), Timetable()
 
@@ -40,7 +25,7 @@ class Polls:
 
     def plan(self, names: Iterable[str]) -> None:
         for name in names:
-            subscription = self._registry.active(name)
+            subscription = self._sources.active(name)
             if not subscription and (due := self._resumes_at(name)) is not None:
                 self._resumptions.set(name, due)
             if not subscription or not subscription.poll_key or name in (self._once or ()):
@@ -56,41 +41,40 @@ class Polls:
         if self._once is None and self._stats.get(name).polled_rules is not None:
             self.plan([name])
 
-    def hasten(self, name: str) -> None:
+    def poll_now(self, name: str) -> None:
         self._stats.edit(name).polled_rules = None  # as after an edit, so that it outlasts a restart
         self.plan([name])
 
     def number_of(self, name: str) -> int:
         """What the source's latest poll has led to has this number, or a higher one."""
-        return self._store.clock.number(self._stats.get(name).polled_at or 0)
+        return self._clock.number(self._stats.get(name).polled_at or 0)
 
     def start_due(self, now: float) -> list[str]:
         """Queues the polls that are due, and gives their sources' names."""
         for name in self._resumptions.take_due(now, _MOST_IN_A_TURN):
             if self._resumes_at(name) is not None:
-                set_enabled_unless_locked(self._connection, name, True)
-                self.plan(self._registry.reload([name]))
-        active = map(self._registry.active, self._timetable.take_due(now, _MOST_IN_A_TURN))
+                self._sources.set_enabled(name, True)
+                self.plan(self._sources.reload([name]))
+        active = map(self._sources.active, self._timetable.take_due(now, _MOST_IN_A_TURN))
         due = {each.poll_key: each for each in active if each and each.poll_key}
-        tasks = self._store.find(due)
+        tasks = self._tasks.find(due)
         for key, subscription in due.items():
             source = subscription.source
             stats = self._stats.edit(source.name)
             task = tasks.get(key)
             if task is None or task.key != key:
-                task = self._store.create(key, source.first_kind, source.url, source.name, None, now)
-            elif not task.sources:
-                revive(task, source.name, source.url)
+                task = Task.new(key, source.first_kind, source.url, source.name, None, now)
+            elif task.is_dropped:
+                task.revive(source.name, source.url)
             elif stats.polled_rules != subscription.rules_hash or not _is_under_way(task):
-                place_in_line = min(task.due, now) if task.state == State.QUEUED and task.needs_fetch else 0
-                task.refetch()
-                task.due = place_in_line
-            task.priority, task.poll = Priority.POLL, max(self._store.clock.number(now), task.poll + 1)
+                is_queued = task.state == State.QUEUED and task.needs_fetch
+                task.refetch(due=min(task.due, now) if is_queued else 0)  # it keeps its place
+            task.priority, task.poll = Priority.POLL, max(self._clock.number(now), task.poll + 1)
             if not (task.leased or task.redirects):
                 stats.history.polls.polls_since_move += bool(stats.history.polls.move)
                 task.url = stats.history.polls.url_to_poll(source)
             stats.history.polls.gone = None
-            self._store.save(task, now)
+            self._tasks.save(task, now)
             stats.polled_at, stats.polled_rules = now, subscription.rules_hash
         names = [subscription.source.name for subscription in due.values()]
         self.plan(names if self._once is None else ())
@@ -99,10 +83,10 @@ class Polls:
     def _resumes_at(self, name: str) -> float | None:
         """A 410 may be a mistake, so a source that one has paused is tried again, ever more rarely."""
         stats = self._stats.get(name)
-        is_paused = self._registry.get(name) and not self._registry.active(name)
+        is_paused = self._sources.get(name) and not self._sources.active(name)
         record = stats.history.polls
         return set_aside_until(stats.polled_at, record.times_gone) if is_paused and record.gone else None
 
 
 def _is_under_way(task: Task) -> bool:
-    return bool(task.leased or task.redirects or (task.is_joining and not task.error))
+    return bool(task.leased or task.redirects or (task.is_multi_page and not task.error))

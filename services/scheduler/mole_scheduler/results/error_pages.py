@@ -1,4 +1,8 @@
-"""Pages that several URLs have given alike: copies of one item, and error pages that no item should keep."""
+"""Pages that several URLs have given alike: copies of one item, and error pages that no item should keep.
+
+The processor judges a page beside its row and its stored document. Only here can pages be compared with
+each other, by their digests. A source's error pages are remembered, and sent with each of its jobs.
+"""
 
 import re
 from collections.abc import Iterable
@@ -8,10 +12,7 @@ from mole.database.tables import State
 from mole.messages import Digest
 from mole.spec.model import AUTO_ARTICLE
 from mole.url_variants import bare_host, bare_path, split_address
-from mole_scheduler.offers.dedup import add_source
-from mole_scheduler.stores.sources import SourceRegistry
-from mole_scheduler.stores.stats import Stats
-from mole_scheduler.stores.tasks import TaskStore
+from mole_scheduler.stores.all import Stores
 from mole_scheduler.task import Task
 
 _MOST_COMPARED, _LEAST_TEXTS = 20, 3
@@ -20,10 +21,8 @@ _MEANWHILE, _CONTROL_EVERY = 3600, 60
 
 
 class ErrorPages:
-    def __init__(self, store: TaskStore, registry: SourceRegistry, stats: Stats) -> None:
-        self._store = store
-        self._registry = registry
-        self._stats = stats
+    def __init__(self, stores: Stores) -> None:
+        self._tasks, self._sources, self._stats = stores.tasks, stores.sources, stores.stats
         self._controlled_at: dict[str, float] = {}
 
     def compare(self, task: Task, digest: Digest | None, now: float) -> list[Task]:
@@ -37,7 +36,7 @@ class ErrorPages:
             self._stats.edit(task.source).history.site_title = None  # items do have titles of their own
         alike = {
             other: other.digest
-            for other in self._store.with_text(task, digest.text, _MOST_COMPARED)
+            for other in self._tasks.with_text(task, digest.text, _MOST_COMPARED)
             if other.digest
             and not other.deleted
             and other.kind == task.kind
@@ -73,7 +72,7 @@ class ErrorPages:
         self._controlled_at[task.source], site = now, bare_host(task.request_url)
         others = [
             other
-            for other in self._store.track(self._store.rows.latest_of_source(task.source, _MOST_COMPARED))
+            for other in self._tasks.track(self._tasks.rows.latest_of_source(task.source, _MOST_COMPARED))
             if other.kind == task.kind and other is not task and other.url and bare_host(other.url) == site
             if other.has_page and not (other.is_poll or other.deleted)
         ]
@@ -82,20 +81,20 @@ class ErrorPages:
         for other in idle[: max(0, digest.limit - 1 - sum(is_on_its_way))]:
             other.refetch()
             other.priority = task.priority
-            self._store.save(other, now)
+            self._tasks.save(other, now)
 
     def _learn_site_title(self, task: Task, digest: Digest) -> None:
         """Different texts under one title are items, on a site whose pages never repeat their rows."""
-        latest = self._store.track(self._store.rows.latest_of_source(task.source, _MOST_COMPARED))
+        latest = self._tasks.track(self._tasks.rows.latest_of_source(task.source, _MOST_COMPARED))
         digests = [each.digest for each in (task, *latest) if each.digest and each.kind == task.kind]
         outlines = {each.outline for each in digests if each.outline and each.title == digest.title}
         if len(outlines) >= _LEAST_TEXTS and all(each.limit for each in digests):
             self._stats.edit(task.source).history.site_title = digest.title
 
     def _share_a_scope(self, task: Task, other: Task) -> bool:
-        subscriptions = map(self._registry.get, (task.source, other.source))
+        subscriptions = map(self._sources.get, (task.source, other.source))
         is_shared = all(each and not each.source.scope(AUTO_ARTICLE) for each in subscriptions)
-        return bool(other.sources) and (task.source == other.source or is_shared)
+        return not other.is_dropped and (task.source == other.source or is_shared)
 
     def _keep_one(self, task: Task, earlier: Task, now: float) -> None:
         """The earlier document keeps its id, unless the same poll has found the canonical page."""
@@ -103,9 +102,9 @@ class ErrorPages:
         takes_over = task.digest.is_canonical and task.poll == earlier.poll and not earlier.leased
         kept, copy = (task, earlier) if takes_over else (earlier, task)
         for source in copy.sources:
-            add_source(kept, source)
+            kept.add_source(source)
         copy.undo_page("copy")
-        self._store.save(earlier, now)
+        self._tasks.save(earlier, now)
 
     def _remember(self, alike: dict[Task, Digest], page: int) -> None:
         for source in {task.source for task in alike}:

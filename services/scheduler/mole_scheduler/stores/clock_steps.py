@@ -27,7 +27,7 @@ _TASKS = *_UNFINISHED, f"{IS_TROUBLED} AND NOT ({' OR '.join(_UNFINISHED)})"
 
 
 def follow_step_back(connection: Connection, clock: Clock, now: float) -> None:
-    """Whatever holds these times in memory must then be loaded again."""
+    """Past times in `tasks` stay as they are, since there may be billions. See `Clock.first_seen`."""
     back = clock.last_read - now
     log.warning(
         "the clock has gone back by %s, from %s to %s. All waits have been moved with it",

@@ -1,4 +1,4 @@
-"""Putting a source's or a kind's new name on all that is stored. No frontier may be loaded meanwhile."""
+"""Putting a source's or a kind's new name on all that is stored."""
 
 import logging
 from collections.abc import Mapping

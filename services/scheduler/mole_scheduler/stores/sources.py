@@ -4,25 +4,43 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from mole.database.identities import Identities
 from mole.database.queue_names import queue_name
-from mole.database.sources import StoredSource, identified, read_rows
+from mole.database.sources import StoredSource, identified, read_rows, set_enabled_unless_locked
 from mole.keys import fingerprint
 from mole.requests.page_request import poll_key
 from mole.spec.model import Backend, Kind, Source
 from mole.urls import origin_of
-from mole_scheduler.politeness.site import StatedLimits
 from mole_scheduler.stores.renames import apply_renames
 from mole_scheduler.task import Task
 
 log = logging.getLogger(__name__)
 
 
+class StatedLimits(NamedTuple):
+    """By one source."""
+
+    rate: float | None
+    burst: int | None
+    concurrency: int | None
+    has_plain_pages: bool
+    obeys_robots: bool
+    has_a_topic: bool
+
+    @classmethod
+    def of(cls, source: Source) -> "StatedLimits":
+        is_plain = bool(source.enabled) and "http" in source.backends
+        return cls(source.rate, source.burst, source.concurrency, is_plain, source.robots, bool(source.topic))
+
+
 @dataclass(slots=True)
 class Subscription:
+    """A source, with what is worked out from it once."""
+
     source: Source
     rules: bytes
     rules_hash: int
@@ -49,14 +67,11 @@ class SourceRegistry:
         self.purging: set[str] = set()
         self.replacing: set[str] = set()  # whose submitted pages are being dropped
         self.is_outdated = False  # something has been renamed, so the frontier must be loaded anew
-
-    def start(self) -> set[str]:
-        """Gives the names of all sources. It changes what is stored, so nothing else may be loaded yet."""
         rows, identities = self._read(None)
         while identities.renames or identities.kinds_to_rename():
             apply_renames(self._connection, identities)
             rows, identities = self._read(None)
-        return self._take(None, rows, identities)
+        self._take(None, rows, identities)
 
     def reload(self, names: Collection[str] | None) -> set[str]:
         """Reads these sources again, or all, and gives the names of those that exist."""
@@ -92,11 +107,18 @@ class SourceRegistry:
     def get(self, name: str) -> Subscription | None:
         return None if name in self.purging else self._subscriptions.get(name)
 
+    def source(self, name: str) -> Source | None:
+        subscription = self.get(name)
+        return subscription.source if subscription else None
+
+    def set_enabled(self, name: str, enabled: bool) -> None:
+        set_enabled_unless_locked(self._connection, name, enabled)
+
     def active(self, name: str) -> Subscription | None:
         subscription = self.get(name)
         return subscription if subscription and subscription.source.enabled else None
 
-    def fetched_for(self, task: Task) -> Subscription | None:
+    def source_to_fetch_for(self, task: Task) -> Subscription | None:
         return self.active(task.source) or next(filter(None, map(self.active, task.sources)), None)
 
     def backend_of(self, source: str, kind: str) -> Backend:
@@ -114,7 +136,7 @@ class SourceRegistry:
         subscription = self.get(task.source)
         return subscription.source.kind(task.kind) if subscription else None
 
-    def leads_on(self, task: Task) -> bool:
+    def offers_more(self, task: Task) -> bool:
         """Whether its page is of use apart from its document."""
         kind = self.kind_of(task)
         return task.is_poll or bool(
@@ -125,8 +147,11 @@ class SourceRegistry:
         subscription = self.get(task.source)
         return subscription is not None and subscription.source.crawls_with(task.kind)
 
-    def is_written_off(self, task: Task) -> bool:
-        return task.deleted and bool(task.sources) and not self.leads_on(task)
+    def is_deleted_for_good(self, task: Task) -> bool:
+        return task.deleted and not (task.is_dropped or self.offers_more(task))
+
+    def names(self) -> list[str]:
+        return list(self._subscriptions)
 
     def active_names(self) -> list[str]:
         return sorted(name for name in list(self._subscriptions) if self.active(name))

@@ -1,4 +1,4 @@
-"""Each source's counts and last poll, kept up as its tasks change."""
+"""Each source's counts and last poll, kept up as its tasks change, so that nobody need count tasks."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -70,14 +70,15 @@ def tally(task: Task) -> Tally:
 
 
 class Stats:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, totals: Totals) -> None:
+        self.totals = totals
         self._connection = connection
         rows = connection.execute(select(source_stats)).mappings()
         self._stats = {row["name"]: SourceStats.from_row(row) for row in rows}
         self._changed: set[str] = set()
         self._arrivals: defaultdict[str, int] = defaultdict(int)
         self._ended: defaultdict[str, int] = defaultdict(int)
-        self.backlogs = BackendCounts(connection)
+        self.backend_counts = BackendCounts(connection)
 
     @property
     def last_expired(self) -> int:
@@ -92,6 +93,19 @@ class Stats:
             self._stats[name] = SourceStats(name)
         return self._stats[name]
 
+    def count_compacted(self, name: str, documents: int) -> None:
+        stats = self.edit(name)
+        documents = max(documents, -stats.history.compacted_documents)
+        stats.documents += documents
+        stats.history.compacted_documents += documents
+
+    def reset(self, name: str) -> None:
+        """All but what its tasks count for."""
+        self.count_compacted(name, -self.get(name).history.compacted_documents)
+        stats = self.edit(name)
+        stats.polled_at = stats.poll_error = stats.last_failure = stats.expired_up_to = None
+        stats.history = History()
+
     def add(self, counted: Tally, amount: int) -> None:
         if counted.counter:
             stats = self.edit(counted.source)
@@ -100,7 +114,7 @@ class Stats:
         for name in counted.document_of:
             self.edit(name).documents += amount
         if counted.backlog:
-            self.backlogs.add(counted.backlog, amount)
+            self.backend_counts.add(counted.backlog, amount)
 
     def replace(self, before: Tally | None, after: Tally) -> None:
         self.add(after, 1)
@@ -124,4 +138,4 @@ class Stats:
         self._changed.clear()
         self._arrivals.clear()
         self._ended.clear()
-        self.backlogs.flush()
+        self.backend_counts.flush()

@@ -1,6 +1,6 @@
 """Tasks as rows: the statements that read and write them, many at a time."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -8,6 +8,7 @@ from msgspec.structs import astuple
 from sqlalchemy import Connection, delete, func, select, text
 
 from mole.database.bulk import chunks, insert_many, on_sqlite, select_by_keys, update_many
+from mole.database.engine import repack_rows
 from mole.database.tables import (
     IS_LEASED,
     IS_PARKED,
@@ -40,14 +41,22 @@ _QUEUED_AT_SITES = (
     f" LATERAL ({_QUEUED.format('wanted.')}) AS found"
 )
 
-_pack = msgspec.msgpack.Encoder().encode
-_unpack_redirects = msgspec.msgpack.Decoder(RedirectChain).decode
-_unpack_cursor = msgspec.msgpack.Decoder(PageCursor).decode
-_unpack_crawl_state = msgspec.msgpack.Decoder(CrawlState).decode
-_unpack_digest = msgspec.msgpack.Decoder(Digest).decode
-_unpack_validators = msgspec.msgpack.Decoder(SavedValidators).decode
+_PACKED = {
+    "hop": RedirectChain,
+    "walk": PageCursor,
+    "trail": CrawlState,
+    "digest": Digest,
+    "validators": SavedValidators,
+}
+_READERS: dict[str, Callable[[Any], Any]] = {
+    **{name: msgspec.msgpack.Decoder(kind).decode for name, kind in _PACKED.items()},
+    **dict.fromkeys(("key", "row", "variables"), bytes),
+    **dict.fromkeys(("needs_fetch", "needs_write", "has_document", "deleted"), bool),
+    "sources": lambda names: tuple(names.split("\n")) if names else (),
+}
+_READERS_BY_PLACE = [(_FIELDS.index(name), read) for name, read in _READERS.items()]
 _STORED_FORMS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("hop", "walk", "trail", "validators", "digest"), _pack),
+    **dict.fromkeys(_PACKED, msgspec.msgpack.Encoder().encode),
     **dict.fromkeys(("state", "priority"), int),
     "sources": "\n".join,
     "url_hash": url_hash,
@@ -56,8 +65,8 @@ _STORED_FORMS: dict[str, Callable[[Any], Any]] = {
 Snapshot = tuple[Any, ...]  # a task at one moment: the value that each column is made from
 
 
-class Wanted(NamedTuple):
-    """How many of a lane's queued tasks to take, down to which priority."""
+class Quota(NamedTuple):
+    """How many of a queue's queued tasks to take, down to which priority."""
 
     lowest: int
     most: int
@@ -80,8 +89,8 @@ class TaskRows:
     def with_keys(self, keys: Collection[bytes]) -> Iterator[Task]:
         return map(_from_row, select_by_keys(self._connection, f"{_SELECT_WHERE} key", keys))
 
-    def with_id(self, task: int) -> list[Task]:
-        return self.read(SELECT_TASKS.where(tasks.c.id == task))
+    def with_ids(self, ids: Iterable[int]) -> list[Task]:
+        return self.read(SELECT_TASKS.where(tasks.c.id.in_(wanted))) if (wanted := list(ids)) else []
 
     def with_link(self, link_hash: int) -> list[Task]:
         return self.read(SELECT_TASKS.where(tasks.c.link_hash == link_hash))
@@ -105,7 +114,7 @@ class TaskRows:
             for column in tasks.c.url_hash, tasks.c.link_hash:
                 yield from self.read(SELECT_TASKS.where(column.in_(chunk)))
 
-    def queued_behind_polls(self, queue: str, wanted: Wanted) -> list[Task]:
+    def queued_behind_polls(self, queue: str, wanted: Quota) -> list[Task]:
         query = SELECT_TASKS.where(text(IS_QUEUED), tasks.c.site == queue)
         query = query.where(tasks.c.priority.between(Priority.POLL + 1, wanted.lowest))
         return self.read(query.order_by(*tasks.c["priority", "due", "id"]).limit(wanted.most))
@@ -117,7 +126,7 @@ class TaskRows:
     def latest_of_source(self, source: str, most: int) -> list[Task]:
         return self.read(SELECT_TASKS.where(tasks.c.source == source).order_by(tasks.c.id.desc()).limit(most))
 
-    def queued(self, wanted: Mapping[str, Wanted]) -> Iterator[Task]:
+    def queued(self, wanted: Mapping[str, Quota]) -> Iterator[Task]:
         if self._connection.dialect.name == "postgresql":
             lowests, mosts = map(list, zip(*wanted.values(), strict=True))
             found = self._connection.exec_driver_sql(_QUEUED_AT_SITES, (list(wanted), lowests, mosts))
@@ -136,8 +145,8 @@ class TaskRows:
             SELECT_TASKS.where(text(IS_WAITING), tasks.c.due <= now).order_by(tasks.c.due).limit(most)
         )
 
-    def parked(self, place: str, after: int, most: int) -> list[Task]:
-        query = SELECT_TASKS.where(text(IS_PARKED), tasks.c.site == place, tasks.c.id > after)
+    def parked(self, queue: str, after: int, most: int) -> list[Task]:
+        query = SELECT_TASKS.where(text(IS_PARKED), tasks.c.site == queue, tasks.c.id > after)
         return self.read(query.order_by(tasks.c.id).limit(most))
 
     def of_source(self, source: str, after: int, most: int) -> list[Task]:
@@ -148,12 +157,22 @@ class TaskRows:
         self, source: str, after: int, most: int, before: float
     ) -> tuple[list[Task], int | None]:
         """Those that are done, among a source's next tasks. And the id to go on after, if any is left."""
-        of_source = tasks.c.source == source
-        window = select(tasks.c.id, tasks.c.state, tasks.c.first_seen).where(of_source, tasks.c.id > after)
-        rows = self._connection.execute(window.order_by(tasks.c.id).limit(most)).all()
-        done = [row.id for row in rows if row.state == State.DONE and row.first_seen <= before]
-        found = self.read(SELECT_TASKS.where(tasks.c.id.in_(done))) if done else []
+        rows = self._next_of_source(source, after, most, "state", "first_seen")
+        found = self.with_ids(row.id for row in rows if row.state == State.DONE and row.first_seen <= before)
         return found, rows[-1].id if len(rows) == most and rows[-1].first_seen <= before else None
+
+    def deleted_between(self, source: str, after: int, most: int, last: int) -> tuple[list[Task], int | None]:
+        """Likewise those whose documents are deleted, up to that id."""
+        rows = self._next_of_source(source, after, most, "deleted")
+        found = self.with_ids(row.id for row in rows if row.deleted and row.id <= last)
+        return found, rows[-1].id if len(rows) == most and rows[-1].id < last else None
+
+    def _next_of_source(self, source: str, after: int, most: int, *columns: str) -> Sequence[Any]:
+        query = select(*tasks.c["id", *columns]).where(tasks.c.source == source, tasks.c.id > after)
+        return self._connection.execute(query.order_by(tasks.c.id).limit(most)).all()
+
+    def repack(self, ids: Collection[int]) -> None:
+        repack_rows(self._connection, tasks.c.id, ids)
 
     def insert(self, new: Sequence[Snapshot]) -> None:
         if new:
@@ -177,20 +196,11 @@ class TaskRows:
 
 
 def _from_row(row: Sequence[Any]) -> Task:
-    task = Task(*row)
-    stored: Any = task  # these fields are still as the driver gives them
-    task.key = bytes(stored.key)
-    task.row = None if stored.row is None else bytes(stored.row)
-    task.variables = None if stored.variables is None else bytes(stored.variables)
-    task.needs_fetch, task.needs_write = bool(stored.needs_fetch), bool(stored.needs_write)
-    task.has_document, task.deleted = bool(stored.has_document), bool(stored.deleted)
-    task.sources = tuple(stored.sources.split("\n")) if stored.sources else ()
-    task.redirects = stored.redirects and _unpack_redirects(stored.redirects)
-    task.page_cursor = stored.page_cursor and _unpack_cursor(stored.page_cursor)
-    task.crawl_state = stored.crawl_state and _unpack_crawl_state(stored.crawl_state)
-    task.digest = stored.digest and _unpack_digest(stored.digest)
-    task.validators = stored.validators and _unpack_validators(stored.validators)
-    return task
+    values = list(row)
+    for place, read in _READERS_BY_PLACE:
+        if (value := values[place]) is not None:
+            values[place] = read(value)
+    return Task(*values)
 
 
 def snapshot(task: Task) -> Snapshot:

@@ -6,20 +6,22 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 from msgspec import Struct
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection, delete, select
 
 from mole.clock import Clock
 from mole.crawl_bounds import bound_passed
-from mole.database.bulk import select_by_keys, upsert
-from mole.database.tables import State, aliases
+from mole.database.bulk import chunks, select_by_keys, upsert
+from mole.database.tables import aliases
 from mole.keys import url_hash
+from mole_scheduler.stores.backend_counts import backlog_of
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats, Tally, tally
 from mole_scheduler.stores.task_rows import Snapshot, TaskRows, snapshot
-from mole_scheduler.task import PROCESSING, QUEUED, SHARED, WAITING, WRITES, Task
+from mole_scheduler.task import PROCESSING, QUEUED, Task
 
 _ALIASES = "SELECT key, task_key FROM aliases WHERE key"
 _LONGEST_ALIAS_CHAIN = 4
+_MOST_DUE_AT_ONCE = 1000
 
 
 class _Saved(Struct):
@@ -32,9 +34,9 @@ class _Saved(Struct):
 class TaskStore:
     def __init__(self, connection: Connection, registry: SourceRegistry, stats: Stats, clock: Clock) -> None:
         self.rows = TaskRows(connection)
-        self.clock = clock
+        self._clock = clock
         self._connection = connection
-        self._registry = registry
+        self._sources = registry
         self._stats = stats
         # An id that `keep` has passed, or that dates from before a step of the clock, stays used.
         self._last_id = max(self.rows.last_id(), stats.last_expired, clock.last_task)
@@ -48,7 +50,10 @@ class TaskStore:
         self._by_text: dict[int, dict[Task, None]] = {}  # those that the database is yet to have so
         self._new_texts: set[int] = set()  # that no task in the database has
         self._touched: list[Task] = []
-        self._fetched: list[Task] = []
+        self._processing: list[Task] = []  # which the database still has as fetching
+        self._newly_queued: dict[Task, None] = {}
+        self.deleted_documents: set[bytes] = set()  # keys of the tasks whose space may now be freed
+        self.read_count = 0
         self.next_due = self.rows.next_due() or math.inf
 
     def track(self, read: Iterable[Task]) -> list[Task]:
@@ -60,6 +65,7 @@ class TaskStore:
                 self._saved[task] = _Saved(snapshot(task), tally(task))
                 self._touched.append(task)
             tracked.append(self._tasks[task.key])
+        self.read_count += len(tracked)
         return [task for task in tracked if task not in self._deleted]
 
     def find(self, keys: Collection[bytes], depth: int = _LONGEST_ALIAS_CHAIN) -> dict[bytes, Task]:
@@ -67,11 +73,11 @@ class TaskStore:
         unread = {key for key in keys if key not in self._tasks} - self._unknown
         self.track(self.rows.with_keys(unread))
         found = {key: task for key in keys if (task := self._tasks.get(key)) and task not in self._deleted}
-        # A task that was joined to another stays, with no source, until its document is deleted.
-        unsettled = {key for key in keys if key not in found or not found[key].sources}
-        stored = select_by_keys(self._connection, _ALIASES, unsettled - self._unknown if depth else ())
+        # A task that was merged into another stays, dropped, until its document is deleted.
+        unresolved = {key for key in keys if key not in found or found[key].is_dropped}
+        stored = select_by_keys(self._connection, _ALIASES, unresolved - self._unknown if depth else ())
         targets = {bytes(key): bytes(task_key) for key, task_key in stored}
-        targets |= {key: self._new_aliases[key] for key in unsettled if key in self._new_aliases}
+        targets |= {key: self._new_aliases[key] for key in unresolved if key in self._new_aliases}
         if targets and depth:
             behind = self.find(set(targets.values()), depth - 1)
             found |= {key: behind[target] for key, target in targets.items() if target in behind}
@@ -119,21 +125,14 @@ class TaskStore:
             if found in hashes:
                 yield found, task
 
-    def create(
-        self, key: bytes, kind: str, url: str | None, source: str, parent: int | None, now: float
-    ) -> Task:
-        """A new task, which the caller must settle."""
-        self._last_id += 1
-        task = self._tasks[key] = Task(self._last_id, key, kind, now, parent, source, (source,), url)
-        task.needs_fetch, task.needs_write = url is not None, url is None
-        self._touched.append(task)
-        return task
-
     def number_write(self, task: Task, document_hash: int | None, now: float) -> None:
-        """Puts a write that may have changed the task's document in the order that cursors follow."""
+        """Puts a write that may have changed the task's document in the order that export cursors follow.
+
+        With one writer, the numbers become visible in order, so a cursor is the last one that was read.
+        """
         if document_hash is None or document_hash != task.document_hash:
             # By the clock too, so that numbers still rise after a purge or a restored backup.
-            task.written = self._last_written = max(self.clock.number(now), self._last_written + 1)
+            task.written = self._last_written = max(self._clock.number(now), self._last_written + 1)
             task.document_hash = document_hash
 
     def alias(self, key: bytes, task: Task) -> None:
@@ -142,65 +141,89 @@ class TaskStore:
     def drop_aliases(self, task: Task, but: bytes) -> None:
         self._connection.execute(delete(aliases).where(aliases.c.task_key == task.key, aliases.c.key != but))
 
+    def pop_aliases(self, keys: Collection[bytes]) -> list[bytes]:
+        """Deletes the aliases of these keys, and of those in turn."""
+        found: list[bytes] = []
+        for chunk in chunks(keys):
+            found += self._connection.scalars(select(aliases.c.key).where(aliases.c.task_key.in_(chunk)))
+            self._connection.execute(delete(aliases).where(aliases.c.task_key.in_(chunk)))
+        return found + self.pop_aliases(found) if found else found
+
+    def save(self, task: Task, now: float) -> None:
+        """Saves a new or changed task, in the state that its needs call for. A leased one stays leased."""
+        if not task.id:
+            task.id = self._last_id = self._last_id + 1
+            self._tasks[task.key] = task
+        if task.leased:
+            pass
+        elif task.needs_write:
+            task.queue_write()
+        elif task.is_dropped:
+            self.delete(task)
+        elif not task.needs_fetch:
+            task.finish()
+        elif task.due > now:
+            task.wait()
+            self.next_due = min(self.next_due, task.due)
+        elif self.is_out_of_bounds(task):
+            task.hold()
+        else:
+            task.queue_fetch(self._sources.queue_of(task), now)
+        self._changed[task] = None
+
+    def save_in_place(self, task: Task) -> None:
+        """For a change that has no bearing on its state."""
+        self._changed[task] = None
+
+    def park(self, task: Task) -> None:
+        task.park()
+        self._changed[task] = None
+
     def delete(self, task: Task) -> None:
         self._deleted[task] = None
 
-    def move(self, task: Task, state: State) -> None:
-        task.state = state
-        self._changed[task] = None
-        if state == WAITING:
-            self.next_due = min(self.next_due, task.due)
-
-    def note_fetched(self, task: Task) -> None:
-        """A plain page is soon done too, so this is written only by `catch_up`, if it still holds then.
+    def start_processing(self, task: Task) -> None:
+        """A plain page is soon done too, so only `save_processing` writes this, if it still holds then.
 
         After a crash, it is as if the fetcher's report had been lost, and the processor's ends the task.
         """
-        if "/" in task.queue:
-            self.move(task, PROCESSING)  # its backend's backlog is counted by its state
-        else:
-            task.state = PROCESSING
-            self._fetched.append(task)
-
-    def catch_up(self) -> None:
-        self._changed |= dict.fromkeys(task for task in self._fetched if task.state == PROCESSING)
-        self._fetched.clear()
-
-    def park(self, task: Task) -> None:
-        task.queue = SHARED if len(task.sources) > 1 else task.source
-        self.move(task, State.PARKED)
-
-    def save(self, task: Task, now: float) -> None:
-        """Saves a changed task, in the state that its needs call for. A leased one stays leased."""
-        if task.leased:
+        is_counted = backlog_of(task) is not None
+        task.start_processing()
+        if is_counted:
             self._changed[task] = None
-        elif not task.sources and not task.needs_write:
-            self.delete(task)
         else:
-            state, fetch = task.next_state(now)
-            if fetch and self.is_out_of_bounds(task):
-                state, fetch = State.HELD, False
-            elif fetch:
-                task.take_place_in_line(now)
-            task.queue = self._registry.queue_of(task) if fetch else WRITES
-            self.move(task, state)
+            self._processing.append(task)
+
+    def save_processing(self) -> None:
+        self._changed |= dict.fromkeys(task for task in self._processing if task.state == PROCESSING)
+        self._processing.clear()
+
+    def queue_due(self, now: float) -> None:
+        if self.next_due <= now:
+            self.flush()
+            for task in self.track(self.rows.due(now, _MOST_DUE_AT_ONCE)):
+                self.save(task, now)
+            self.flush()
+            self.next_due = self.rows.next_due() or math.inf
+
+    def pop_newly_queued(self) -> list[Task]:
+        """As the database then has them."""
+        self.flush()
+        queued, self._newly_queued = self._newly_queued, {}
+        return [task for task in queued if task.state == QUEUED]
 
     def is_out_of_bounds(self, task: Task) -> bool:
-        if not (
-            task.crawl_state and task.is_untaken_link and (subscription := self._registry.get(task.source))
-        ):
+        if not (task.crawl_state and task.is_untaken_link and (source := self._sources.source(task.source))):
             return False
-        source = subscription.source
         pages_left = self._stats.get(source.name).history.pages_left(source)
         return bound_passed(source, task.kind, task.url or "", task.crawl_state, pages_left) is not None
 
-    def flush(self) -> list[Task]:
-        """Writes the changes, and gives the changed tasks that are now queued."""
+    def flush(self) -> None:
         self._unknown.clear()
         self._by_text.clear()
         self._new_texts.clear()
         if not (self._changed or self._deleted or self._new_aliases):
-            return []
+            return
         new: list[Snapshot] = []
         # Tasks that have come to the same state tend to have changed in the same columns.
         updates: defaultdict[int, list[tuple[Snapshot, Snapshot]]] = defaultdict(list)
@@ -230,7 +253,7 @@ class TaskStore:
         self._touched += changed
         self._changed.clear()
         self._deleted.clear()
-        return [task for task in changed if task.state == QUEUED]
+        self._newly_queued |= {task: None for task in changed if task.state == QUEUED}
 
     def end_turn(self) -> None:
         """Only leased tasks stay in memory, so the window bounds it."""
