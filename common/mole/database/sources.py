@@ -1,7 +1,7 @@
 """Sources as rows. People may write these with plain SQL, so every row is checked as it is read."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -173,10 +173,11 @@ def usable_source(connection: Connection, name: str) -> Source:
     return stored.source
 
 
-def check_ever_existed(connection: Connection, name: str) -> None:
+def check_ever_existed(connection: Connection, *names: str) -> None:
     """A removed source's documents stay, so its name is still good for finding or purging them."""
-    if not connection.scalar(select(source_stats.c.name).where(source_stats.c.name == name)):
-        find_source(connection, name)
+    for name in names:
+        if not connection.scalar(select(source_stats.c.name).where(source_stats.c.name == name)):
+            find_source(connection, name)
 
 
 def set_enabled(connection: Connection, name: str, enabled: bool) -> None:
@@ -212,7 +213,8 @@ def dismiss_alarms(connection: Connection, name: str) -> None:
 
 
 def remove_source(connection: Connection, name: str, *, purge: bool) -> None:
-    (check_ever_existed if purge else find_source)(connection, name)
+    check: Callable[[Connection, str], object] = check_ever_existed if purge else find_source
+    check(connection, name)
     connection.execute(delete(sources).where(sources.c.name == name))
     if purge:
         connection.execute(delete(inbox).where(inbox.c.action == BATCH, inbox.c.source == name))

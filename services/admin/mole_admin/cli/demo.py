@@ -7,14 +7,14 @@ from tempfile import TemporaryDirectory
 import click
 
 from mole.errors import MoleError
-from mole_admin.cli.shared import PORT, load_settings
+from mole_admin.cli.shared import console_port_option, load_settings
 
 _QUERIES = ("bridge", "大桥")
 
 
 @click.command()
 @click.option("--serve", is_flag=True, help="Then stay up with the console, until Ctrl-C.")
-@click.option("--port", type=PORT, metavar="PORT", help="The console's port.  [default: 8600, or a free one]")
+@console_port_option
 def demo(serve: bool, port: int | None) -> None:
     """Crawl a small bundled site, and search it."""
     from mole.database.engine import Database

@@ -212,5 +212,4 @@ def _check_sources(names: tuple[str, ...]) -> None:
         from mole.database.sources import check_ever_existed
 
         with transaction(read_only=True) as connection:
-            for name in names:
-                check_ever_existed(connection, name)
+            check_ever_existed(connection, *names)

@@ -12,7 +12,7 @@ import click
 from mole.errors import BadInput, MoleError
 from mole.runtime.allocator import collect_seldom
 from mole.units import format_time
-from mole_admin.cli.shared import PORT, load_settings, open_database
+from mole_admin.cli.shared import PORT, console_port_option, load_settings, open_database
 
 if TYPE_CHECKING:
     from mole.settings import Settings
@@ -25,9 +25,6 @@ log = logging.getLogger(__name__)
 _host_option = click.option(
     "--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="The address to listen on."
 )
-_console_port_option = click.option(
-    "--port", type=PORT, metavar="PORT", help="The console's port.  [default: 8600, or a free one]"
-)
 _make_token_option = click.option(
     "--make-token", is_flag=True, help="If MOLE_TOKEN is not set, make a token and log it."
 )
@@ -38,7 +35,7 @@ _port_option = click.option(
 
 @click.command()
 @click.option("--once", is_flag=True, help="Poll each active source, finish what that finds, and exit.")
-@_console_port_option
+@console_port_option
 @_host_option
 @_make_token_option
 def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
@@ -78,7 +75,7 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
 
 
 @click.command()
-@_console_port_option
+@console_port_option
 @_host_option
 @_make_token_option
 def console(port: int | None, host: str, make_token: bool) -> None:

@@ -66,3 +66,6 @@ since_option = click.option(
     callback=read_moment,
     help="Only those first seen since: 2h, 7d or 2024-03-05.",
 )
+console_port_option = click.option(
+    "--port", type=PORT, metavar="PORT", help="The console's port.  [default: 8600, or a free one]"
+)

@@ -25,19 +25,19 @@ class SourceAction(Page):
         self.redirect_to(self.form_value("back") or to("/source", name=name), await act(name))
 
     async def _pause(self, name: str) -> str:
-        await self.storage.write(lambda connection: set_enabled(connection, name, False))
+        await self.storage.write(set_enabled, name, False)
         return f"Paused {name}."
 
     async def _resume(self, name: str) -> str:
-        await self.storage.write(lambda connection: set_enabled(connection, name, True))
+        await self.storage.write(set_enabled, name, True)
         return f"Resumed {name}."
 
     async def _poll(self, name: str) -> str:
-        await self.storage.write(lambda connection: poll_now(connection, name))
+        await self.storage.write(poll_now, name)
         return f"Asked for a poll of {name}."
 
     async def _dismiss(self, name: str) -> str:
-        await self.storage.write(lambda connection: dismiss_alarms(connection, name))
+        await self.storage.write(dismiss_alarms, name)
         return "Dismissed. What the rules match now counts as usual."
 
     async def _limit(self, name: str) -> str:
@@ -62,19 +62,15 @@ class SourceAction(Page):
                 lambda connection: send_batch(connection, usable_source(connection, name).name, batch)
             )
             return "Queued it again."
-        stored = await self.storage.read(
-            lambda connection: read_sources(connection, [name] if name else None)
-        )
+        stored = await self.storage.read(read_sources, [name] if name else None)
         names = [row.name for row in stored if row.source]
-        counts = await self.storage.with_session(lambda session: retry_failed(session, names))
+        counts = await self.storage.with_session(retry_failed, names)
         return f"Queued {count_of(sum(counts.values()), 'failed task')} again."
 
     async def _refetch(self, name: str) -> str:
         since = parse_moment(self.form_value("since"), time.time())
-        source = await self.storage.read(lambda connection: usable_source(connection, name))
-        count = await self.storage.with_session(
-            lambda session: refetch_pages(session, source, None, since, None)
-        )
+        source = await self.storage.read(usable_source, name)
+        count = await self.storage.with_session(refetch_pages, source, None, since, None)
         return f"Queued {count_of(count, 'page')} again."
 
     async def _remove(self, name: str) -> str:

@@ -112,7 +112,7 @@ class OneSource(Api):
     parameters = ("purge",)
 
     async def get(self, name: str) -> None:
-        stored = await self.storage.read(lambda connection: find_source(connection, name))
+        stored = await self.storage.read(find_source, name)
         self.write_json(stored.to_public_data())
 
     async def put(self, name: str) -> None:
@@ -126,9 +126,7 @@ class OneSource(Api):
             return source
 
         given = await in_own_thread(read)
-        source, saving, _ = await self.storage.write(
-            lambda connection: save_source(connection, given, "replace")
-        )
+        source, saving, _ = await self.storage.write(save_source, given, "replace")
         self.set_status(201 if saving == "created" else 200)
         self.write_json(source.to_public_data())
 
@@ -140,7 +138,7 @@ class OneSource(Api):
 
 class Poll(Api):
     async def post(self, name: str) -> None:
-        await self.storage.write(lambda connection: poll_now(connection, name))
+        await self.storage.write(poll_now, name)
         self.set_status(202)
         self.write_json({"polling": name})
 
@@ -149,7 +147,7 @@ class Urls(Api):
     parameters = "page", "force"
 
     async def post(self, name: str) -> None:
-        source = await self.storage.read(lambda connection: usable_source(connection, name))
+        source = await self.storage.read(usable_source, name)
         kind, force = (
             kind_to_submit(source, self.query_value("page") or None, "page"),
             self.query_flag("force"),
@@ -198,9 +196,7 @@ class Documents(Api):
 
     async def get(self) -> None:
         where, after, limit = await self.query_filter(), self.query_number("after", 0), self.query_limit(100)
-        documents, cursor, has_more = await self.storage.with_both(
-            lambda session, index: page_of_changes(session, index, where, after, limit)
-        )
+        documents, cursor, has_more = await self.storage.with_both(page_of_changes, where, after, limit)
         self.write_json(
             {"documents": documents, "after": cursor}, self.same_url(after=cursor) if has_more else None
         )

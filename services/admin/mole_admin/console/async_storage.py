@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import closing
-from typing import TypeVar
+from contextlib import AbstractContextManager, closing
+from typing import Any, TypeVar, TypeVarTuple
 
 from mole.database.engine import Connection, Database, Session
 from mole.errors import MoleError
@@ -12,6 +12,7 @@ from mole.runtime.concurrency import in_own_thread
 from mole.settings import Settings
 
 T = TypeVar("T")
+Args = TypeVarTuple("Args")  # those that `use` takes after the database or the index
 
 _AT_ONCE = 6  # for the database and the index apart, so that pages still load while the index hangs
 
@@ -34,37 +35,23 @@ class AsyncStorage:
         async with self._database_slots:
             return await in_own_thread(lambda: use(self.database))
 
-    async def with_session(self, use: Callable[[Session], T]) -> T:
-        def call(database: Database) -> T:
-            with database.session() as session:
-                return use(session)
+    async def with_session(self, use: Callable[[Session, *Args], T], *args: *Args) -> T:
+        return await self.with_database(lambda database: _within(database.session(), use, *args))
 
-        return await self.with_database(call)
+    async def read(self, use: Callable[[Connection, *Args], T], *args: *Args) -> T:
+        return await self.with_database(lambda db: _within(db.transaction(read_only=True), use, *args))
 
-    async def read(self, use: Callable[[Connection], T]) -> T:
-        return await self._in_transaction(use, read_only=True)
+    async def write(self, use: Callable[[Connection, *Args], T], *args: *Args) -> T:
+        return await self.with_database(lambda database: _within(database.transaction(), use, *args))
 
-    async def write(self, use: Callable[[Connection], T]) -> T:
-        return await self._in_transaction(use, read_only=False)
-
-    async def with_index(self, use: Callable[[Index], T]) -> T:
-        def call() -> T:
-            with closing(open_index(self.settings)) as index:
-                return use(index)
-
+    async def with_index(self, use: Callable[[Index, *Args], T], *args: *Args) -> T:
         async with self._index_slots:
-            return await in_own_thread(call)
+            return await in_own_thread(lambda: _within(closing(open_index(self.settings)), use, *args))
 
-    async def with_both(self, use: Callable[[Session, Index], T]) -> T:
-        def call(index: Index) -> T:
-            with self.database.session() as session:
-                return use(session, index)
+    async def with_both(self, use: Callable[[Session, Index, *Args], T], *args: *Args) -> T:
+        return await self.with_index(lambda index: _within(self.database.session(), use, index, *args))
 
-        return await self.with_index(call)
 
-    async def _in_transaction(self, use: Callable[[Connection], T], *, read_only: bool) -> T:
-        def call(database: Database) -> T:
-            with database.transaction(read_only=read_only) as connection:
-                return use(connection)
-
-        return await self.with_database(call)
+def _within(opened: AbstractContextManager[Any], use: Callable[..., T], *args: object) -> T:
+    with opened as resource:
+        return use(resource, *args)

@@ -38,9 +38,7 @@ class _Editor(Page):
             self.show(form, sample, await self._preview(form, sample, may_fetch=action == "preview"))
             return
         try:
-            source, saving, warnings = await self.storage.write(
-                lambda connection: self.save(connection, form)
-            )
+            source, saving, warnings = await self.storage.write(self.save, form)
         except MoleError as error:  # an outage too, which must not cost what was typed
             self.set_status(status_of(error))
             self.show(form, sample, None, str(error))
@@ -86,9 +84,7 @@ class Edit(_Editor):
     is_new = False
 
     async def get(self) -> None:
-        form = _form_of(
-            await self.storage.read(lambda connection: find_source(connection, self.query_value("name")))
-        )
+        form = _form_of(await self.storage.read(find_source, self.query_value("name")))
         self.version = form.version
         # Or another site's link could choose a request, which would carry the source's secrets.
         is_ours = self.request.headers.get("Referer", "").split("/")[2:3] == [self.request.host]

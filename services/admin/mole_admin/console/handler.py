@@ -3,7 +3,7 @@
 import time
 from urllib.parse import urlencode
 
-from mole.database.engine import Connection, Session
+from mole.database.engine import Session
 from mole.database.sources import check_ever_existed
 from mole.documents import Document
 from mole.errors import BadInput, naming
@@ -38,13 +38,8 @@ class ConsoleHandler(BaseHandler):
 
     async def query_filter(self) -> Filter:
         sources, since = self.query_values("source"), self.query_value("since")
-
-        def check(connection: Connection) -> None:
-            for name in sources:
-                check_ever_existed(connection, name)
-
         if sources:
-            await self.storage.read(check)
+            await self.storage.read(check_ever_existed, *sources)
         with naming("since"):
             start = parse_moment(since, time.time()) if since else None
         with naming("where"):
@@ -55,9 +50,7 @@ class ConsoleHandler(BaseHandler):
         """A page of hits, its offset, and the URL of the next page."""
         text, where = self.query_value("q"), await self.query_filter()
         offset = self.query_number("offset", 0, most=MOST_HITS - 1)
-        hits = await self.storage.with_index(
-            lambda index: find_documents(index, text, where, limit + 1, offset)
-        )
+        hits = await self.storage.with_index(find_documents, text, where, limit + 1, offset)
         return hits[:limit], offset, self.same_url(offset=offset + limit) if len(hits) > limit else None
 
     async def url_report(self) -> UrlReport:
