@@ -5,34 +5,20 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from msgspec import Struct
-
 from mole.database.engine import Database
 from mole.database.lock import LockedConnection, try_lock
 from mole.errors import MoleError, Outage, first_line
 from mole.messages import AnyReport, Failed, Heartbeat
-from mole.missing_backends import MissingBackend
 from mole.settings import Settings
 from mole_scheduler.dispatch import Dispatched
 from mole_scheduler.frontier import Frontier, Progress
-from mole_scheduler.stores.stats import Totals
+from mole_scheduler.summary import Summary, summarize
 
 log = logging.getLogger(__name__)
 
 
-class Summary(Struct):
-    totals: Totals
-    polled: int = 0
-    pending: int = 0
-    retrying: int = 0
-    failed_sources: dict[str, str] = {}
-    healthy_sources: int = 0
-    shortages: list[MissingBackend] = []
-    backing_off: dict[str, float] = {}  # each such site, and the time of its next request
-
-
 class Leader:
-    """Its calls block. An error that is a MoleError also ends its lead."""
+    """Its calls block. An outage ends its lead."""
 
     def __init__(self, settings: Settings, *, once: bool, shared_broker: bool) -> None:
         self.database = Database(settings)
@@ -89,28 +75,7 @@ class Leader:
         self._step_down()
 
     def summary(self) -> Summary:
-        totals, polled = self._progress.totals, set(self._progress.polled)
-        if not (frontier := self._frontier):
-            return Summary(totals, len(polled))
-        counts, sources, missing = (
-            frontier.parts.stores.stats,
-            frontier.parts.stores.sources,
-            frontier.parts.missing_backends,
-        )
-        active = [counts.get(name) for name in sources.active_names()]
-        errors = {stats.name: stats.poll_error for stats in active if stats.name in polled}
-        failed = {name: error for name, error in errors.items() if error} | {
-            name: f'its poll could not go out without "fetch: {backend}"'
-            for name, backend in missing.blocked_polls().items()
-            if name in errors
-        }
-        pending, retrying = sum(stats.pending for stats in active), sum(stats.retrying for stats in active)
-        healthy = len(errors) - len(failed)
-        reasons = {name: counts.get(name).history.polls.gone for name in polled}
-        gone = {name: f"{reason}, so it is paused" for name, reason in reasons.items() if reason}
-        failed |= sources.broken | gone
-        backing_off = frontier.sites_backing_off(time.time())
-        return Summary(totals, len(polled), pending, retrying, failed, healthy, missing.current, backing_off)
+        return summarize(self._frontier, self._progress, time.time())
 
     def _load(self) -> None:
         assert self._locked is not None

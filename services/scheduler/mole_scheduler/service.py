@@ -26,8 +26,9 @@ from mole.runtime.metrics import Counter, Gauge, Histogram
 from mole.runtime.outage_retry import OutageRetry
 from mole.settings import Settings
 from mole_scheduler.dispatch import Dispatched
-from mole_scheduler.leader import Leader, Summary
+from mole_scheduler.leader import Leader
 from mole_scheduler.politeness.turn_delay import TurnDelay
+from mole_scheduler.summary import Summary
 
 log = logging.getLogger(__name__)
 

@@ -56,7 +56,7 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
     click.echo(describe_summary(summary))
     for name, problem in summary.failed_sources.items():
         click.echo(f"{name} failed: {problem}", err=True)
-    for sentence in describe_missing_backends(summary.shortages):
+    for sentence in describe_missing_backends(summary.missing_backends):
         click.echo(sentence, err=True)
     for site, until in list(summary.backing_off.items())[:10]:
         click.echo(
@@ -67,7 +67,7 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
             click.echo("Stopped early. The next run goes on from here.", err=True)
     elif summary.failed_sources and not summary.healthy_sources:
         raise MoleError("every source failed.")
-    elif not (summary.polled or summary.retrying or summary.shortages or any(astuple(summary.totals))):
+    elif not (summary.polled or summary.retrying or summary.missing_backends or any(astuple(summary.totals))):
         click.echo(
             "There is no active source to poll. See `mole add`, `mole resume` or `mole submit`.",
             err=True,

@@ -9,8 +9,8 @@ from mole.units import count_of
 from mole_admin.progress import live_line
 from mole_admin.run.runner import ALL_ROLES, Runner
 from mole_admin.web.listening import Listener
-from mole_scheduler.leader import Summary
 from mole_scheduler.stores.stats import Totals
+from mole_scheduler.summary import Summary
 
 
 def run_pipeline(settings: Settings, *, once: bool, console: Listener | None = None) -> tuple[Summary, bool]:

@@ -127,11 +127,11 @@ class LostFields:
         for name in names:
             history, kind = self._stats.edit(page.source).history, self._sources.kind_of(page)
             known = any((each.kind, each.field) == (page.kind, name) for each in history.collapses)
-            if kind and not known and (subscription := self._sources.get(page.source)):
+            if kind and not known and (source := self._sources.source(page.source)):
                 its_list, rule = page.as_parent if kind.lists_items else None, str(kind.fields.get(name))
                 collapse = Collapse(page.kind, name, page.is_poll, now, page.url or "", its_list, rule)
                 history.collapses.append(collapse)
-                log.warning("%s: %s", page.source, describe_collapse(collapse, subscription.source))
+                log.warning("%s: %s", page.source, describe_collapse(collapse, source))
 
     def _end(self, page: Task, names: Iterable[str]) -> None:
         """The page has these fields."""

@@ -1,39 +1,15 @@
 """A site, whose limits all backends share, and its queue for each backend."""
 
 import math
-from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from mole.database.queue_names import queue_name
-from mole.spec.model import DEFAULT_BURST, DEFAULT_CONCURRENCY, DEFAULT_RATE, Backend
+from mole.spec.model import Backend
+from mole_scheduler.politeness.limits import DEFAULT_LIMITS, Limits
 from mole_scheduler.politeness.throttle import Throttle
 from mole_scheduler.politeness.token_bucket import TokenBucket
-from mole_scheduler.stores.sources import StatedLimits
 
 _NOT_WORTH_WAITING = 3
-
-
-class Limits(NamedTuple):
-    """What the sources at a site state."""
-
-    rate: float = 1
-    burst: int = 1
-    concurrency: int = 1
-    has_plain_pages: bool = False
-    obeys_robots: bool = True
-    has_a_topic: bool = False
-
-    @classmethod
-    def strictest(cls, stated: Collection[StatedLimits]) -> "Limits":
-        return cls(
-            min((each.rate for each in stated if each.rate), default=DEFAULT_RATE),
-            min((each.burst for each in stated if each.burst), default=DEFAULT_BURST),
-            min((each.concurrency for each in stated if each.concurrency), default=DEFAULT_CONCURRENCY),
-            any(each.has_plain_pages for each in stated),
-            any(each.obeys_robots for each in stated),
-            any(each.has_a_topic for each in stated),
-        )
 
 
 @dataclass(slots=True, eq=False)
@@ -41,8 +17,8 @@ class Site:
     name: str
     bucket: TokenBucket
     throttle: Throttle = field(default_factory=Throttle)
-    limits: Limits = field(default_factory=Limits)
-    stated: set[StatedLimits] = field(default_factory=set)  # few, even among thousands of sources
+    limits: Limits = DEFAULT_LIMITS
+    stated: set[Limits] = field(default_factory=set)  # few, even among thousands of sources
     sources: set[str] = field(default_factory=set)  # that have had a task there
     queues: "dict[Backend, SiteQueue]" = field(default_factory=dict)
     in_flight: int = 0

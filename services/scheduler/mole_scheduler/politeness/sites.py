@@ -12,8 +12,9 @@ from mole.messages import AnyReport, Failed
 from mole.spec.model import BACKENDS, Backend
 from mole.units import rough_duration
 from mole_scheduler.politeness.allocation import Window, allocate
+from mole_scheduler.politeness.limits import Limits
 from mole_scheduler.politeness.ready_queue import FreeSlots, ReadyQueue
-from mole_scheduler.politeness.site import Limits, Site, SiteQueue
+from mole_scheduler.politeness.site import Site, SiteQueue
 from mole_scheduler.politeness.throttle import Throttle
 from mole_scheduler.politeness.token_bucket import TokenBucket
 from mole_scheduler.politeness.turn_delay import LatencyBudget
@@ -177,7 +178,7 @@ class Sites:
         self._add_limits(site, (*self._sources.sources_at(site.name), *site.sources), now)
 
     def _add_limits(self, site: Site, sources: Iterable[str], now: float) -> None:
-        site.stated |= self._sources.stated_limits(sources)
+        site.stated |= {Limits.of(source) for source in map(self._sources.source, sources) if source}
         site.limits = Limits.strictest(site.stated)
         site.update_rate(now)
 

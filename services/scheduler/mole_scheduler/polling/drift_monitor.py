@@ -54,7 +54,7 @@ class DriftMonitor:
         only_listens, rule_stats = self._only_listens(task), self._stats_for(task, values, matches.rules)
         for path, rule in rule_stats.items():
             if only_listens:
-                rule.repeats = False  # how much is heard is up to the person, so no list must stay full
+                rule.repeats = False  # how much is captured is up to the person, so no list must stay full
             elif has_known_items:
                 rule.note_repeat()
             self._observe(rule, task, values[path], now, says_empty=path in matches.empty)

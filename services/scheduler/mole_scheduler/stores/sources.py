@@ -1,10 +1,9 @@
-"""The sources as the scheduler knows them, and the sites and limits that they state."""
+"""The sources as the scheduler knows them, and the sites that they name."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -21,22 +20,6 @@ from mole_scheduler.task import Task
 log = logging.getLogger(__name__)
 
 
-class StatedLimits(NamedTuple):
-    """By one source."""
-
-    rate: float | None
-    burst: int | None
-    concurrency: int | None
-    has_plain_pages: bool
-    obeys_robots: bool
-    has_a_topic: bool
-
-    @classmethod
-    def of(cls, source: Source) -> "StatedLimits":
-        is_plain = bool(source.enabled) and "http" in source.backends
-        return cls(source.rate, source.burst, source.concurrency, is_plain, source.robots, bool(source.topic))
-
-
 @dataclass(slots=True)
 class Subscription:
     """A source, with what is worked out from it once."""
@@ -45,15 +28,11 @@ class Subscription:
     rules: bytes
     rules_hash: int
     poll_key: bytes | None
-    backends: set[Backend]
-    limits: StatedLimits
 
     @classmethod
     def to(cls, source: Source) -> "Subscription":
         rules = source.pack()
-        return cls(
-            source, rules, fingerprint(rules), poll_key(source), source.backends, StatedLimits.of(source)
-        )
+        return cls(source, rules, fingerprint(rules), poll_key(source))
 
 
 class SourceRegistry:
@@ -94,13 +73,15 @@ class SourceRegistry:
         for name in [*self._subscriptions, *self.broken] if names is None else names:
             self._subscriptions.pop(name, None)
             self.broken.pop(name, None)
+            self._beyond_http.discard(name)
         for stored in rows:
             if stored.source:
                 self._subscriptions[stored.name] = Subscription.to(stored.source)
+                if stored.source.backends != {"http"}:
+                    self._beyond_http.add(stored.name)
             elif stored.enabled:
                 self.broken[stored.name] = stored.problem or ""
                 log.warning("%s: the source is skipped: %s", stored.name, stored.problem)
-        self._beyond_http = {name for name, each in self._subscriptions.items() if each.backends != {"http"}}
         self._index_sites()
         return {stored.name for stored in rows}
 
@@ -163,9 +144,6 @@ class SourceRegistry:
 
     def sources_at(self, site: str) -> Iterable[str]:
         return self._sources_at.get(site, ())
-
-    def stated_limits(self, names: Iterable[str]) -> set[StatedLimits]:
-        return {each.limits for name in names if (each := self._subscriptions.get(name))}
 
     def tags(self, sources: Iterable[str]) -> tuple[str, ...]:
         tags: tuple[str, ...] = ()
