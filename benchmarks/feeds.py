@@ -12,7 +12,7 @@ from mole.decoding import decode
 from mole.urls import resolve
 from mole_processor.content.sniffing import sniff
 from mole_processor.feeds import read_feed
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 
 _URL = "https://example.com/feeds/feed"
 
@@ -24,7 +24,7 @@ class Entry(NamedTuple):
 
 def with_mole(content: bytes) -> list[Entry]:
     text = decode(content).text
-    entries = read_feed(text, sniff(text, ""), Context(_URL))
+    entries = read_feed(text, sniff(text, ""), PageContext(_URL))
     return [Entry(entry.fields.get("url"), entry.fields.get("published_at")) for entry in entries]
 
 

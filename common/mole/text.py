@@ -19,6 +19,14 @@ _FLAG_OR_FORMAT = re.compile(
     f"| [{_FORMAT}]++(?= |$)|^[{_FORMAT}]++ ?|[{_FORMAT}]++",
     re.MULTILINE,
 )
+# Scripts that are written without spaces. The index's tokens depend on these, so a change needs a migration.
+_CJK = (
+    "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff"
+    "\U00020000-\U000323af"
+)
+# The letters and marks of Thai, Lao, Burmese and Khmer.
+SOUTHEAST_ASIAN = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u0edc-\u0edf\u1000-\u103f\u1780-\u17d3"
+UNSPACED = _CJK + SOUTHEAST_ASIAN
 # In text, these controls are Windows' quotes and dashes, which some program has taken for Latin-1.
 WINDOWS_CHARACTERS = {chr(code): bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
 

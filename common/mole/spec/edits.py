@@ -162,9 +162,9 @@ def _former_rules(old: Kind, new: Kind) -> Iterator[Kind]:
     yield (bare := structs.replace(old, follow=(), next=None))
     # After a redesign the old selectors match nothing, so also the old fields with the new selectors.
     fields = {name: new.fields.get(name, rule) for name, rule in old.fields.items()}
-    mended = structs.replace(new, fields=fields, detail=old.detail, follow=(), next=None)
-    if mended != bare and _identifying_rules(mended) != _identifying_rules(new):
-        yield mended
+    reselected = structs.replace(new, fields=fields, detail=old.detail, follow=(), next=None)
+    if reselected != bare and _identifying_rules(reselected) != _identifying_rules(new):
+        yield reselected
 
 
 def _identifying_rules(kind: Kind) -> object:

@@ -15,14 +15,14 @@ from mole.runtime.outage_retry import OutageRetry
 from mole.runtime.reporter import Reporter
 from mole.settings import Settings
 from mole_processor.documents.bulk_writer import BulkWriter, Outcome
-from mole_processor.documents.index_maintenance import Upkeep
+from mole_processor.documents.index_maintenance import IndexMaintenance
 from mole_processor.workers.pool import ExtractionPool
 from mole_processor.workers.protocol import Extracted, Result, Unreadable
 
 log = logging.getLogger(__name__)
 
 _GRACE = 2
-_LAST_UPKEEP_WITHIN = 15
+_LAST_MAINTENANCE_WITHIN = 15
 
 _PAGES = Counter("mole_processor_pages", "Pages and rows that have ended, by how.", ["outcome"])
 _STORED = Counter("mole_processor_documents", "Documents that were written to the index.")
@@ -43,7 +43,7 @@ class Processor:
         self._window = settings.window
         self._pool = ExtractionPool(settings)
         self._writer = BulkWriter(open_index(settings), outage_retry)
-        self._upkeep = Upkeep(settings)
+        self._maintenance = IndexMaintenance(settings)
         self._reporter = Reporter(broker, "processor", lambda: outage_retry.problem)
         self._unfinished = 0
         _IN_HAND.set_function(lambda: self._unfinished)
@@ -53,12 +53,14 @@ class Processor:
     async def run(self) -> None:
         # The whole window, so that no page waits in the queue, where nothing would renew its lease.
         self._broker.consume(PROCESS_QUEUE, self._receive, self._window)
-        await until_first_ends(self._pool.run(), self._writer.run(), self._reporter.run(), self._upkeep.run())
+        await until_first_ends(
+            self._pool.run(), self._writer.run(), self._reporter.run(), self._maintenance.run()
+        )
 
     async def finish_run(self) -> None:
         """Ends a single run, which may be the only chance to move and merge old indices."""
         await self._writer.refresh()
-        await until_first_ends(self._upkeep.tend(), asyncio.sleep(_LAST_UPKEEP_WITHIN))
+        await until_first_ends(self._maintenance.run_once(), asyncio.sleep(_LAST_MAINTENANCE_WITHIN))
 
     async def drain(self) -> None:
         """Finishes the pages in hand, for a moment. The rest are delivered again, or fetched again."""
@@ -79,7 +81,7 @@ class Processor:
         if body:
             self._pool.submit(job, body, partial(self._extracted, held))
         else:
-            self._writer.submit(job, Extracted(), partial(self._written, held))
+            self._writer.submit(job, Extracted(), partial(self._raw_entry, held))
 
     def _extracted(self, held: _Held, result: Result) -> None:
         job = held.job
@@ -89,11 +91,11 @@ class Processor:
         for warning in result.warnings:
             log.warning("%s: %s: %s", ", ".join(job.sources), job.url, warning)
         if result.document:
-            self._writer.submit(job, result, partial(self._written, held))
+            self._writer.submit(job, result, partial(self._raw_entry, held))
         else:
-            self._written(held, Outcome(result))
+            self._raw_entry(held, Outcome(result))
 
-    def _written(self, held: _Held, outcome: Outcome) -> None:
+    def _raw_entry(self, held: _Held, outcome: Outcome) -> None:
         self._finish(held, outcome.report(held.job, held.validators))
 
     def _finish(self, held: _Held, report: AnyReport) -> None:

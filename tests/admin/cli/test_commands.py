@@ -56,8 +56,8 @@ def test_a_dash_is_standard_input(embedded, origin):
 
 def test_a_trial_does_not_blame_robots_txt_for_a_missing_secret(embedded, origin):
     source = {"name": "s", "url": story_site(origin, 1), "headers": {"X-Key": "${MOLE_SECRET_UNSET}"}}
-    said = embedded("try", "-", stdin=json.dumps(source), code=1).stderr
-    assert "MOLE_SECRET_UNSET is not set" in said and "robots.txt" not in said
+    message = embedded("try", "-", stdin=json.dumps(source), code=1).stderr
+    assert "MOLE_SECRET_UNSET is not set" in message and "robots.txt" not in message
 
 
 def test_a_scheduler_with_a_broker_and_no_shared_database_says_so(embedded):
@@ -76,7 +76,7 @@ def test_bad_input_gets_one_message_and_changes_nothing(embedded):
     (embedded.folder / "good.yaml").write_text("name: good")
     (embedded.folder / "bad.yaml").write_text("name: bad\nevery: soon")
     before = embedded("sources", "--json").stdout
-    for arguments, said in {
+    for arguments, message in {
         ("add", "example.org/feed"): 'Did you mean "https://example.org/feed"?',
         ("add", URL, "--every", "5"): '--every: "5" is not a duration',
         ("add", URL, "--rate", "0"): "--rate: ",
@@ -90,7 +90,7 @@ def test_bad_input_gets_one_message_and_changes_nothing(embedded):
         ("fetcher",): "MOLE_BROKER_URL",
     }.items():
         [line] = embedded(*arguments, code=2).stderr.splitlines()
-        assert said in line
+        assert message in line
     assert "MOLE_MAX_BODY" in embedded("run", "--once", code=2, MOLE_MAX_BODY="lots").stderr
     assert embedded("sources", "--json").stdout == before
 

@@ -16,11 +16,11 @@ from mole.requests.templates import Blanks, fill_value
 from mole.spec.model import Kind, Next, Source
 from mole.text import printable
 from mole.urls import SECRET
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 from mole_processor.rules.values import filled_url
 
 PAGE = "https://example.com/dir/page?old=1"
-CONTEXT = Context("https://example.com/base/", page_url=PAGE, page=3)
+CONTEXT = PageContext("https://example.com/base/", page_url=PAGE, page=3)
 PIECES = [
     "${MOLE_SECRET_KEY}",
     "${page}",

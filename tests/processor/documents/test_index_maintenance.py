@@ -10,7 +10,7 @@ import pytest
 from mole.index import open_index, tiers
 from mole.index.search_server import SearchServer
 from mole.settings import Settings
-from mole_processor.documents.index_maintenance import Upkeep
+from mole_processor.documents.index_maintenance import IndexMaintenance
 from tests.support.indexing import store, write
 from tests.support.origin import Reply
 from tests.support.pages import story_site
@@ -46,7 +46,7 @@ def server(new_origin):
 
 
 def merged_by_a_pass(server):
-    asyncio.run(Upkeep(Settings(index_url=server.url)).tend())
+    asyncio.run(IndexMaintenance(Settings(index_url=server.url)).run_once())
     return [seen.path.split("/")[1] for seen in server.take_requests() if "_forcemerge" in seen.path]
 
 

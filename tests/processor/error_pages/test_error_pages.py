@@ -8,7 +8,7 @@ from msgspec import structs
 from mole.errors import PageError
 from mole.rows import Row, pack_row
 from mole.settings import Settings
-from mole_processor.error_pages.similarity import are_like_titles, share_phrases
+from mole_processor.error_pages.similarity import are_similar_titles, share_phrases
 from mole_processor.extraction import extract
 from mole_processor.workers.protocol import Limits
 from tests.support.reading import job_and_body
@@ -85,12 +85,12 @@ def test_a_call_for_scripts_is_no_text():
 def test_texts_are_compared_in_scripts_with_no_spaces():
     assert share_phrases("港口大桥今天重新开放", "市政府表示，港口大桥今天重新开放，车辆可以通行。")
     assert not share_phrases("港口大桥今天重新开放", "系统正在升级，请稍后再试。")
-    assert are_like_titles("港口大桥重新开放", "港口大桥重新开放_河湾网")
+    assert are_similar_titles("港口大桥重新开放", "港口大桥重新开放_河湾网")
 
 
 @given(st.text(), st.text())
 def test_a_text_is_like_itself_and_sharing_is_mutual(one, other):
-    assert share_phrases(one, one) and are_like_titles(one, one)
+    assert share_phrases(one, one) and are_similar_titles(one, one)
     assert share_phrases(one, other) == share_phrases(other, one)
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mole.errors import PageError
 from mole_processor.content.sniffing import sniff
 from mole_processor.feeds import read_feed
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 from tests.support.pages import article, entry, rss
 from tests.support.reading import documents, read
 
@@ -289,7 +289,7 @@ PIECES = st.sampled_from(
 @given(st.lists(PIECES | st.text(max_size=4), max_size=25).map("".join))
 def test_the_feed_reader_raises_only_its_own_error(text):
     with suppress(PageError):
-        for found in read_feed(text, sniff(text, ""), Context("https://example.com/", now=1e9)):
+        for found in read_feed(text, sniff(text, ""), PageContext("https://example.com/", now=1e9)):
             assert all(found.fields.values())
 
 

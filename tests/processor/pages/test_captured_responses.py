@@ -139,8 +139,8 @@ def test_the_last_response_of_the_list_says_what_is_next(responses, query):
 
 def test_links_are_relative_to_a_browsers_page_or_to_each_response_of_an_app():
     assert column("url", read(ROWS, items(1), items(2))) == [f"https://example.com/dir/s/{n}" for n in (1, 2)]
-    heard = items(1, url="https://a.example.com/v1/list"), items(2, url="https://b.example.com/v2/list")
-    assert column("url", read(ROWS | {"fetch": "app"}, *heard)) == [
+    captured = items(1, url="https://a.example.com/v1/list"), items(2, url="https://b.example.com/v2/list")
+    assert column("url", read(ROWS | {"fetch": "app"}, *captured)) == [
         "https://a.example.com/v1/s/1",
         "https://b.example.com/v2/s/2",
     ]
@@ -177,7 +177,7 @@ def test_a_trial_says_what_was_captured_and_speaks_of_no_redirect():
     assert heading(ROWS, items(1), items(2)) == f'GET {URL}, where "/api/" captured 2 responses'
     app, api = ROWS | {"fetch": "app"}, "https://example.com/api"
     assert heading(app, items(1, url=f"{api}/a")) == f'"/api/" captured 1 response: {api}/a'
-    heard = [items(n, url=f"{api}/{name}") for n, name in enumerate("aabcde")]
-    assert heading(app, *heard) == (
+    captured = [items(n, url=f"{api}/{name}") for n, name in enumerate("aabcde")]
+    assert heading(app, *captured) == (
         f'"/api/" captured 6 responses: {api}/a (2), {api}/b, {api}/c and 2 more URLs'
     )

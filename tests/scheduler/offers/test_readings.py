@@ -3,7 +3,7 @@
 import pytest
 
 from mole_processor.dates import read_date
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 from tests.support.pages import article
 
 SITE = "https://a.test"
@@ -97,9 +97,9 @@ def test_what_was_stored_by_a_literal_reading_is_neither_doubled_nor_fetched_aga
     world.subscribe("s", LIST, timezone="Asia/Tokyo", **{"pages": pages} if pages else {})
     world.web |= {LIST: page, AS_UTF_8: article("ferry"), AS_LATIN: article("ferry")}
     with monkeypatch.context() as literally:
-        literally.setattr(Context, "mended", lambda self, literal, *_: literal)
+        literally.setattr(PageContext, "normalize_url", lambda self, literal, *_: literal)
         literally.setattr(
-            Context, "date", lambda self, text, *_: read_date(text or "", self.zone, None).start
+            PageContext, "date", lambda self, text, *_: read_date(text or "", self.zone, None).start
         )
         assert AS_UTF_8 in world.run()
     [before] = world.documents()

@@ -17,7 +17,7 @@ from mole.text import one_line
 from mole.units import count_of
 from mole_admin.trial.trial import documents_of
 from mole_processor.rules.rule_run import describe_rule, script_hint
-from mole_processor.workers.protocol import Extracted, Notes
+from mole_processor.workers.protocol import Extracted, TrialNotes
 
 LINKS = ("url", "image", "enclosures")
 _ONLY_IN_FULL = ("summary", "language", "image")  # unless a rule asks for them
@@ -146,8 +146,8 @@ class TrialReport:
         return self.source.kind(self.job.kind) or Kind()
 
     @property
-    def _notes(self) -> Notes:
-        return self.page.notes or Notes()
+    def _notes(self) -> TrialNotes:
+        return self.page.notes or TrialNotes()
 
     def _describe(self, kind: str, url: str, variables: bytes | None, page_cursor: PageCursor | None) -> str:
         request = PageRequest(self.source, kind, variables, page_cursor)

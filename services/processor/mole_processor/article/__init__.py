@@ -1,4 +1,8 @@
-"""Reading a page as an article, with no rules."""
+"""Reading a page as an article, with no rules.
+
+`layout` turns the page into lines and the boxes that hold them, and `roles` marks the boilerplate.
+`prose` finds the box with the most prose. `main_text` extends it while it gains prose in the same style.
+"""
 
 import re
 from functools import cache
@@ -11,38 +15,38 @@ from mole_processor.article.author import find_author
 from mole_processor.article.byline import find_bylines
 from mole_processor.article.layout import Layout
 from mole_processor.article.main_text import main_lines
-from mole_processor.article.metadata import Declared
-from mole_processor.article.published import date_candidates, first_date
+from mole_processor.article.metadata import Metadata
+from mole_processor.article.published import date_candidates, publication_date
 from mole_processor.article.title import find_title
-from mole_processor.content.html_text import title_in_tab
+from mole_processor.content.html_text import html_title_of
 from mole_processor.content.html_tree import root_of
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 
 _ICON = re.compile(r"avatar|icon|logo|emoji|spacer|pixel", re.IGNORECASE)
 _LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*)\s*(?:[,;]|$)")
 
 
-def read_article(tree: Document, context: Context, url: str) -> Fields:
+def read_article(tree: Document, context: PageContext, url: str) -> Fields:
     """What can be found."""
-    declared, layout = Declared(tree), Layout(tree)
-    title = find_title(declared, title_in_tab(tree), layout, origin_of(url).host)
+    metadata, layout = Metadata(tree), Layout(tree)
+    title = find_title(metadata, html_title_of(tree), layout, origin_of(url).host)
     text = main_lines(layout, title.line)
     bylines = cache(lambda: find_bylines(layout, title.line, text))  # most pages declare all, and need none
     images = (
-        *declared.tags("og:image", "og:image:url", "twitter:image", "twitter:image:src"),
-        *declared.linked("image", "url"),
-        *declared.tags("image"),
+        *metadata.tags("og:image", "og:image:url", "twitter:image", "twitter:image:src"),
+        *metadata.linked("image", "url"),
+        *metadata.tags("image"),
     )
-    summaries = declared.tags("og:description", "description", "twitter:description") or declared.linked(
+    summaries = metadata.tags("og:description", "description", "twitter:description") or metadata.linked(
         "description"
     )
-    language = _language(tree, declared)
+    language = _language(tree, metadata)
     fields = {
         "title": title.text,
         "text": layout.text(text),
         "summary": next(iter(summaries), None),
-        "author": find_author(declared, bylines),
-        "published_at": first_date(date_candidates(tree, declared, bylines, url), context, language),
+        "author": find_author(metadata, bylines),
+        "published_at": publication_date(date_candidates(tree, metadata, bylines, url), context, language),
         "language": language,
         "image": next(filter(None, map(context.url, images)), None)
         or _first_image(layout, title.line, text, context),
@@ -55,17 +59,17 @@ def read_main_text(tree: Document) -> str:
     return layout.text(main_lines(layout, None))
 
 
-def _language(tree: Document, declared: Declared) -> str | None:
+def _language(tree: Document, metadata: Metadata) -> str | None:
     root = root_of(tree)
     stated = (
         root.attr("lang") or root.attr("xml:lang") or "",
-        *declared.linked("inLanguage", "alternateName"),
-        *declared.tags("content-language", "og:locale", "language", "dc.language", "inlanguage"),
+        *metadata.linked("inLanguage", "alternateName"),
+        *metadata.tags("content-language", "og:locale", "language", "dc.language", "inlanguage"),
     )
     return next((found[1].replace("_", "-") for each in stated if (found := _LANGUAGE.match(each))), None)
 
 
-def _first_image(layout: Layout, headline: int | None, text: list[int], context: Context) -> str | None:
+def _first_image(layout: Layout, headline: int | None, text: list[int], context: PageContext) -> str | None:
     """Of those between the headline and the text's end, the first that is not an icon."""
     if not text:
         return None

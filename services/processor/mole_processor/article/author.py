@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from mole_processor.article.byline import Byline
-from mole_processor.article.metadata import Declared
+from mole_processor.article.metadata import Metadata
 from mole_processor.article.roles import Role
 
 _AUTHOR_TAGS = (
@@ -29,13 +29,13 @@ _NOT_A_NAME = re.compile(
 _LONGEST_NAME = 60
 
 
-def find_author(declared: Declared, bylines: Callable[[], list[Byline]]) -> str | None:
+def find_author(metadata: Metadata, bylines: Callable[[], list[Byline]]) -> str | None:
     """The site's own name counts only if nothing else is named."""
     the_site = None
-    for stated in chain([declared.linked("author")], map(declared.tags, _AUTHOR_TAGS), _shown(bylines)):
+    for stated in chain([metadata.linked("author")], map(metadata.tags, _AUTHOR_TAGS), _shown(bylines)):
         names = (_LEADING_BY.sub("", name) for name in stated)
         author = ", ".join(dict.fromkeys(name for name in names if not _NOT_A_NAME.search(name)))
-        if author in declared.site_names:
+        if author in metadata.site_names:
             the_site = the_site or author
         elif author:
             return author

@@ -9,7 +9,7 @@ from turbohtml import Document, Element, Text
 from mole.documents import Fields
 from mole_processor.content.html_text import html_to_text, readable_text
 from mole_processor.content.html_tree import parent_of, select_from
-from mole_processor.error_pages.similarity import are_like_titles
+from mole_processor.error_pages.similarity import are_similar_titles
 
 _RANKS = {f"h{level}": level for level in range(1, 7)} | {"dt": 7}
 _HEADING = ", ".join(_RANKS)
@@ -24,14 +24,14 @@ def own_part(tree: Document, fragment: str, title: str, whole: Fields) -> Fields
         (name, node) for node in tree.select(_ANCHOR) if (name := node.attr("id") or node.attr("name"))
     ]
     target = next((node for name, node in anchors if name in (fragment, unquote(fragment))), None)
-    is_titled_so = not title or are_like_titles(title, whole.get("title", ""))
+    is_titled_so = not title or are_similar_titles(title, whole.get("title", ""))
     shared = {name: whole[name] for name in whole.keys() & {"language"}}
     if not target:  # it has left the page, unless this is a tracker's mark
         has_others = any(_are_alike(name, fragment) or node.tag in _RANKS for name, node in anchors)
         return shared if has_others and not is_titled_so else whole
     peers = {node for name, node in anchors if name != fragment and _are_alike(name, fragment)}
     heading, text = _part_at(target, peers)
-    is_its_own = bool(heading and are_like_titles(title, heading) and heading != whole.get("title"))
+    is_its_own = bool(heading and are_similar_titles(title, heading) and heading != whole.get("title"))
     if is_its_own or (peers and text) or (heading and not is_titled_so):
         return shared | {name: value for name, value in (("title", heading), ("text", text)) if value}
     return whole

@@ -198,7 +198,7 @@ class Layout:
 
 
 def _promising(body: Element) -> set[Element]:
-    """The elements that may hold the article, whatever their names. Other furniture is never opened."""
+    """The elements that may hold the article, whatever their names. Other boilerplate is never opened."""
     found: set[Element] = set()
     weighed: set[Element] = set()
     for node in body.select("p, br, h1"):

@@ -1,4 +1,4 @@
-"""An article's lines: the box with the most prose, and what continues it, less the furniture among them."""
+"""An article's lines: the box with the most prose, and what continues it, less the boilerplate among them."""
 
 from collections import Counter
 from collections.abc import Iterable

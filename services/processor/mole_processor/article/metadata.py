@@ -1,4 +1,4 @@
-"""What a page says about itself, in JSON-LD and in meta tags."""
+"""A page's metadata, from JSON-LD and meta tags."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from turbohtml import Document
 
 from mole.errors import PageError
 from mole.text import one_line
-from mole_processor.content.xml_and_json import listed, parse_json
+from mole_processor.content.xml_and_json import as_list, parse_json
 
 Thing = dict[str, Any]
 
@@ -19,7 +19,7 @@ _PAGE_TYPE = re.compile(r"page\b|episode", re.IGNORECASE)
 _NAMING = ("property", "name", "itemprop", "http-equiv")
 
 
-class Declared:
+class Metadata:
     def __init__(self, tree: Document) -> None:
         self._tags: dict[str, list[str]] = {}
         for tag in tree.select("meta"):
@@ -49,7 +49,7 @@ class Declared:
     def linked(self, key: str, inner: str = "name") -> list[str]:
         """A property of the article in JSON-LD. Of one that is itself a thing, its `inner` property."""
         for subject in self._subjects:
-            if texts := [text for value in listed(subject.get(key)) if (text := self._value(value, inner))]:
+            if texts := [text for value in as_list(subject.get(key)) if (text := self._value(value, inner))]:
                 return texts
         return []
 
@@ -57,17 +57,17 @@ class Declared:
         if not isinstance(value, dict):
             return _text(value)
         same = [thing for thing in self._things if "@id" in value and thing.get("@id") == value["@id"]]
-        found = (each for thing in (value, *same) for each in listed(thing.get(inner, thing.get("@value"))))
+        found = (each for thing in (value, *same) for each in as_list(thing.get(inner, thing.get("@value"))))
         return next(filter(None, map(_text, found)), "")
 
 
 def _things(tree: Document) -> Iterator[Thing]:
     for script in tree.select('script[type*="ld+json" i]'):
-        waiting = list(listed(_parse(script.text)))
+        waiting = list(as_list(_parse(script.text)))
         for thing in waiting:
             if isinstance(thing, dict):
                 yield thing
-                waiting += [*listed(thing.get("@graph")), *listed(thing.get("mainEntity"))]
+                waiting += [*as_list(thing.get("@graph")), *as_list(thing.get("mainEntity"))]
 
 
 def _parse(text: str) -> Any:

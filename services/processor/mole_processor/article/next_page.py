@@ -6,14 +6,14 @@ from turbohtml import Document
 
 from mole.documents import Fields
 from mole.url_variants import bare_host, bare_path, split_address
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 
 _WORDS = "page|pages|pg|pagina|seite|pn|pageno|page_no|pagenum|part|teil"
 _LONGEST_LABEL = 20
 _MOST_TEASERS = 5
 
 
-def next_page_of(tree: Document, context: Context, first: str) -> str | None:
+def next_page_of(tree: Document, context: PageContext, first: str) -> str | None:
     """Only the first page's own URL with the next number counts. `rel=next` alone may be the next article."""
     here = _number_of(context.page_url, first) if context.page > 1 else None
     numbers = [1, 2] if here is None else [here + 1]  # some sites count from 0

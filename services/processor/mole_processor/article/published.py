@@ -11,12 +11,12 @@ from turbohtml import Document
 from mole.spec.model import DateOrder
 from mole.text import visible
 from mole_processor.article.byline import Byline
-from mole_processor.article.metadata import Declared
+from mole_processor.article.metadata import Metadata
 from mole_processor.article.roles import Role
 from mole_processor.dates import parse_date
 from mole_processor.dates.order import dates_in_numbers
-from mole_processor.normalizing.page_context import Context
-from mole_processor.normalizing.two_passes import read_surveyed
+from mole_processor.normalizing.page_context import PageContext
+from mole_processor.normalizing.two_passes import read_in_two_passes
 
 _DATE_TAGS = (
     *("article:published_time", "datepublished", "og:published_time", "og:article:published_time"),
@@ -31,26 +31,26 @@ _LONGEST_DATE, _LONGEST_VAGUE_DATE = 60, 25
 
 
 def date_candidates(
-    tree: Document, declared: Declared, bylines: Callable[[], list[Byline]], url: str
+    tree: Document, metadata: Metadata, bylines: Callable[[], list[Byline]], url: str
 ) -> Iterator[str]:
     """Texts that may hold the date, the likeliest first."""
-    yield from declared.linked("datePublished")
+    yield from metadata.linked("datePublished")
     for name in _DATE_TAGS:
-        yield from declared.tags(name)[:1]
+        yield from metadata.tags(name)[:1]
     yield from _labelled(bylines())
     yield from (text for line in bylines() if not line.is_an_update for text in _whole_dates(line))
     if stated := tree.select_one("[itemprop~=datePublished], time[pubdate]"):
         yield stated.attr("datetime") or stated.attr("content") or stated.text
     if day := _DAY_IN_URL.search(url):
         yield "-".join(day.groups())
-    yield from declared.linked("dateCreated")
+    yield from metadata.linked("dateCreated")
     for line in bylines():  # with no year, or relative
         if not line.is_an_update and (len(line.label) <= _LONGEST_VAGUE_DATE or Role.ABOUT in line.roles):
             yield line.label
     yield from (text for line in bylines() if line.is_an_update for text in _whole_dates(line))
 
 
-def first_date(candidates: Iterator[str], context: Context, language: str | None) -> str | None:
+def publication_date(candidates: Iterator[str], context: PageContext, language: str | None) -> str | None:
     """For one such as 06/07/2017, the page's other dates are asked before its language."""
     context = context.in_language(language)
     for text in candidates:
@@ -66,7 +66,7 @@ def first_date(candidates: Iterator[str], context: Context, language: str | None
                 return agreed[0]
         # One article's habits say nothing of the next one's.
         context = replace(context, notations={})
-        return read_surveyed(partial(_first_of, [text, *others]), context).value
+        return read_in_two_passes(partial(_first_of, [text, *others]), context).value
     return None
 
 
@@ -74,7 +74,7 @@ def _is_open(text: str) -> bool:
     return any(dates_in_numbers(text)) and not parse_date(visible(text))
 
 
-def _first_of(texts: list[str], context: Context) -> str | None:
+def _first_of(texts: list[str], context: PageContext) -> str | None:
     return next(filter(None, [context.date(text) for text in texts]), None)
 
 

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from mole_processor.article.layout import Layout, Line, size_of
-from mole_processor.article.metadata import Declared
+from mole_processor.article.metadata import Metadata
 from mole_processor.article.roles import Role
 
 _WIDE = r"[^\0-\u2e7f]"  # scripts that put no spaces around a separator
@@ -29,11 +29,11 @@ class Title(NamedTuple):
     line: int | None
 
 
-def find_title(declared: Declared, in_tab: str, layout: Layout, host: str) -> Title:
+def find_title(metadata: Metadata, html_title: str, layout: Layout, host: str) -> Title:
     lines = layout.lines
-    names = (*declared.site_names, *layout.home_links, host.removeprefix("www."), *host.split(".")[:-1])
+    names = (*metadata.site_names, *layout.home_links, host.removeprefix("www."), *host.split(".")[:-1])
     sites = {"", *map(_key, names)}
-    stated = dict.fromkeys((*declared.linked("headline")[:1], *declared.tags(*_TITLE_TAGS)[:1], in_tab))
+    stated = dict.fromkeys((*metadata.linked("headline")[:1], *metadata.tags(*_TITLE_TAGS)[:1], html_title))
     titles = [
         title for each in stated if _key(title := _without_site(each[:_LONGEST_TITLE], sites)) not in sites
     ]
@@ -41,16 +41,16 @@ def find_title(declared: Declared, in_tab: str, layout: Layout, host: str) -> Ti
         heading = lines[shown].text
         # The first may be worded otherwise, but one that is nothing like the heading is no title.
         is_reworded = _key(heading) not in _key(titles[0]) and _is_like(heading, titles[0])
-        return Title(_without_last_parts(titles[0], in_tab) if is_reworded else heading, shown)
+        return Title(_without_last_parts(titles[0], html_title) if is_reworded else heading, shown)
     headings = chain(
         (number for number, line in enumerate(lines) if line.heading == "h1" and not line.linked),
         (number for number, line in enumerate(lines) if _is_styled_as_a_title(line)),
     )
     shown = next((number for number in headings if _key(lines[number].text) not in sites), None)
-    title = titles[0] if titles else in_tab
-    if shown is not None and (not titles or (title == in_tab and _says_more(lines[shown], title))):
+    title = titles[0] if titles else html_title
+    if shown is not None and (not titles or (title == html_title and _says_more(lines[shown], title))):
         return Title(lines[shown].text, shown)
-    return Title(_without_last_parts(title, in_tab) or None, shown)
+    return Title(_without_last_parts(title, html_title) or None, shown)
 
 
 def _is_styled_as_a_title(line: Line) -> bool:
@@ -59,10 +59,10 @@ def _is_styled_as_a_title(line: Line) -> bool:
     return fits and bool(_TITLE_CLASS.search(box.classes))
 
 
-def _says_more(heading: Line, in_tab: str) -> bool:
-    """Some sites have the same few words in the tab of every page."""
-    return heading.size > size_of(max(_SEPARATOR.split(in_tab), key=len)) and not _is_like(
-        heading.text, in_tab
+def _says_more(heading: Line, html_title: str) -> bool:
+    """Some sites have the same few words in the <title> of every page."""
+    return heading.size > size_of(max(_SEPARATOR.split(html_title), key=len)) and not _is_like(
+        heading.text, html_title
     )
 
 
@@ -104,9 +104,9 @@ def _without_site(title: str, sites: set[str]) -> str:
     return title
 
 
-def _without_last_parts(title: str, in_tab: str) -> str:
-    """A tab's short last parts are taken for the site and the section."""
-    for mark in reversed(list(_SEPARATOR.finditer(title))) if title in in_tab else ():
+def _without_last_parts(title: str, html_title: str) -> str:
+    """A <title>'s short last parts are taken for the site and the section."""
+    for mark in reversed(list(_SEPARATOR.finditer(title))) if title in html_title else ():
         rest, part = title[: mark.start()], title[mark.end() :]
         if size_of(part) > min(_LONGEST_SITE_NAME, size_of(rest)):
             break

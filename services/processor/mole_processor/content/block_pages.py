@@ -1,7 +1,7 @@
 """Pages that stand in front of the real one: bot challenges and login walls.
 
-An article may be about such things, and any page may have a login box. So a page with much text is no
-wall, and one with a little needs two signs of it.
+An article may be about such things, and any page may have a login box. So a page with much text is not
+blocked, and one with a little needs two signs of it.
 """
 
 import re
@@ -11,7 +11,7 @@ from turbohtml import Document
 from mole.bot_challenges import CHALLENGE, has_challenge_marker
 from mole.errors import PageError
 from mole_processor.article.layout import size_of
-from mole_processor.content.html_text import text_of_body, title_in_tab
+from mole_processor.content.html_text import html_title_of, text_of_body
 
 _MOST_TEXT = 1000
 _MOST_TEXT_BESIDE_A_PHRASE = 300
@@ -58,12 +58,12 @@ _LOGIN_PHRASE = _any_of(
 _HINTS = ("password", "human", "not a robot", "to continue", "logged in", "signed in", "验证", "登录")
 
 
-def refuse_a_wall(tree: Document, markup: str, text: str, *, rules_matched: bool = False) -> None:
+def refuse_block_page(tree: Document, markup: str, text: str, *, rules_matched: bool = False) -> None:
     """Raises PageError. `text` is the page's main text. Rules that match speak for the page."""
     if (size := size_of(text)) > _MOST_TEXT:
         return
-    is_bare, titles = size <= _HARDLY_ANY_TEXT, title_parts(title_in_tab(tree))
-    # A notice may stand in a box that was taken for furniture.
+    is_bare, titles = size <= _HARDLY_ANY_TEXT, title_parts(html_title_of(tree))
+    # A notice may stand in a box that was taken for boilerplate.
     shown = (text_of_body(tree) if is_bare else text).lower()
     is_short = size <= _MOST_TEXT_BESIDE_A_PHRASE
 
@@ -86,9 +86,9 @@ def refuse_a_wall(tree: Document, markup: str, text: str, *, rules_matched: bool
         )
 
 
-def may_be_a_wall(tree: Document, markup: str) -> bool:
+def may_be_block_page(tree: Document, markup: str) -> bool:
     """A quick look, since finding a page's main text costs more than most rules do."""
-    titles = title_parts(title_in_tab(tree))
+    titles = title_parts(html_title_of(tree))
     if any(map(_CHALLENGE_TITLE.fullmatch, titles)) or any(map(_LOGIN_TITLE.fullmatch, titles)):
         return True
     if len(markup) > _SMALL_PAGE or len(tree.select("a")) > _FEW_LINKS:

@@ -16,7 +16,7 @@ from mole.spec.model import Source
 from mole_processor.content.gzipped import unzipped
 from mole_processor.content.html_tree import parse_html
 from mole_processor.content.sniffing import Sniffed, sniff
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 
 _BARE_ROWS = re.compile(r"(?:\s|<!--.*?-->)*+<(?:tr|td|th|tbody|thead)[\s>]", re.IGNORECASE | re.DOTALL)
 _LANGUAGE = re.compile(
@@ -57,7 +57,7 @@ class Content:
         self._content = unzipped(body.content, max_body)
         # The context must not refer to this object, or a page's tree would wait for the cycle collector.
         self._decoding = decoding = _Decoding(self._content, body.content_type, source.encoding, body.url)
-        self.context = Context(
+        self.context = PageContext(
             body.url,
             zone,
             body.secrets,
@@ -105,10 +105,10 @@ class Content:
 
     @cached_property
     def tree(self) -> Document:
-        """From here on, `context` heeds the page's `<base>`."""
+        """From here on, `context` uses the page's `<base>`."""
         tree = parse_html(self.markup)
         if base := tree.select_one("base[href]"):
-            self.context = self.context.heeding_base(base.attr("href"))
+            self.context = self.context.with_base_tag(base.attr("href"))
         return tree
 
     @property

@@ -59,7 +59,7 @@ def html_to_text(markup: str) -> str:
     return text_of_body(parse_html(markup))
 
 
-def title_in_tab(tree: Document) -> str:
+def html_title_of(tree: Document) -> str:
     tag = tree.select_one("title:not(svg > *)")
     return one_line(tag.text) if tag else ""
 

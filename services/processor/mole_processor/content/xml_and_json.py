@@ -1,4 +1,4 @@
-"""XML and JSON as sites really send them. No parser here reads a file or the network."""
+"""Parsing XML and JSON as sites really send them. No parser here reads a file or the network."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from lxml import etree
 
 from mole.errors import PageError
 from mole_processor.content.sniffing import JSONP_START, XML_ROOT
-from mole_processor.content.xml_references import mend_references
+from mole_processor.content.xml_references import repair_references
 
 Element = etree._Element
 
@@ -31,12 +31,12 @@ def parse_xml(text: str) -> Element:
     # Without its DOCTYPE, the parser knows no entity that it could fetch or multiply.
     with suppress(etree.XMLSyntaxError):
         return _parse(text[first_element(text, 0) :], recover=False)
-    return recover_xml(mended_xml(text))
+    return recover_xml(repaired_xml(text))
 
 
-def mended_xml(text: str) -> str:
+def repaired_xml(text: str) -> str:
     start = _start_after_junk(text)
-    return mend_references(text[start:], text[:start])
+    return repair_references(text[start:], text[:start])
 
 
 def recover_xml(text: str) -> Element:
@@ -80,7 +80,7 @@ def _parse(text: str, *, recover: bool) -> Element:
     return root
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     """JSON often has one value, or null, where a list belongs."""
     return value if isinstance(value, list) else [] if value is None else [value]
 

@@ -9,7 +9,7 @@ from mole.errors import PageError
 CDATA = r"<!\[CDATA\[(?:[^<\]]++|\](?!\]>)|<(?!!\[CDATA\[))*+\]\]>"
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NUMERIC = r"&#(?:[0-9]{1,8}|[xX][0-9a-fA-F]{1,6});"
-_TO_MEND = re.compile(
+_TO_REPAIR = re.compile(
     rf"(?P<kept>{CDATA})|(?P<numbers>(?:{_NUMERIC})+)|&(?P<name>[\w.-]+;)?|<(?![^\W\d]|[/!?])",
     re.DOTALL,
 )
@@ -19,12 +19,12 @@ _MOST_EXPANDED = 1_000_000
 _DEEPEST = 8
 
 
-def mend_references(text: str, prologue: str) -> str:
+def repair_references(text: str, prologue: str) -> str:
     """`prologue` may declare entities. Those that stand for a file or a URL stay as they are written."""
     declared = {f"{name};": one or other for name, one, other in _DECLARED.findall(prologue)}
     expanded = 0
 
-    def mend(text: str, depth: int) -> str:
+    def repair(text: str, depth: int) -> str:
         def replacement(found: re.Match[str]) -> str:
             nonlocal expanded
             if (name := found["name"]) not in declared or name in html5:
@@ -32,11 +32,11 @@ def mend_references(text: str, prologue: str) -> str:
             expanded += len(declared[name]) + 10
             if depth == _DEEPEST or expanded > _MOST_EXPANDED:
                 raise PageError("its entities multiply without end (an entity bomb)")
-            return mend(declared[name], depth + 1)
+            return repair(declared[name], depth + 1)
 
-        return _TO_MEND.sub(replacement, text)
+        return _TO_REPAIR.sub(replacement, text)
 
-    return mend(_allowed(text), 0)
+    return repair(_allowed(text), 0)
 
 
 def _allowed(text: str) -> str:

@@ -12,8 +12,8 @@ from mole_processor.content.xml_and_json import (
     PARSER_OPTIONS,
     Element,
     first_element,
-    mended_xml,
     recover_xml,
+    repaired_xml,
 )
 
 T = TypeVar("T")
@@ -24,12 +24,12 @@ _NAME = re.compile(r"<(?:[\w.-]+:)?([\w.-]+)")
 
 
 def read_entries(
-    text: str, is_entry: Callable[[Element], bool], read: Reader[T], mend: Callable[[str], str]
+    text: str, is_entry: Callable[[Element], bool], read: Reader[T], repair: Callable[[str], str]
 ) -> T:
-    """`mend` repairs what is peculiar to one format, if that is needed. Then `read` starts again."""
+    """If the XML is broken, `repair` fixes what is peculiar to one format, and `read` starts again."""
     with suppress(etree.XMLSyntaxError):
         return _stream(text, is_entry, read)
-    text = mend(mended_xml(text))
+    text = repair(repaired_xml(text))
     with suppress(etree.XMLSyntaxError):
         return _stream(text, is_entry, read)
     root = recover_xml(text)

@@ -16,25 +16,27 @@ from mole_processor.crawling.traps import date_in, is_a_trap
 from mole_processor.discovery.link_filters import may_be_a_page, site_of
 
 
-class Crawled(NamedTuple):
+class CrawledPage(NamedTuple):
     offers: tuple[Offer, ...] = ()
     withheld: Withheld | None = None
     left_out: int = 0  # the links on the site that `include` or `exclude` has dropped
 
 
-def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], job: Job, source: Source) -> Crawled:
+def read_crawled(
+    views: Sequence[Content], robots_tags: Sequence[str], job: Job, source: Source
+) -> CrawledPage:
     """`views` are the page, or its states that a browser has kept, before any rule has touched them."""
     page, crawl = views[-1], source.crawling
     assert crawl is not None and job.url is not None
     crawl_state, site = job.crawl_state or CrawlState(), site_of(page.url)
     if not crawl_state.is_start and site != site_of(job.url):
-        return Crawled(withheld=Withheld("it redirects to another site"))
+        return CrawledPage(withheld=Withheld("it redirects to another site"))
     if page.is_binary or page.format != "html":
         if crawl_state.is_start:
             raise PageError(
                 'it is not a web page, so there are no links to crawl. For a feed, leave out "crawl"'
             )
-        return Crawled(withheld=Withheld("it is not a web page"))
+        return CrawledPage(withheld=Withheld("it is not a web page"))
 
     def may_take(url: str) -> bool:
         return (
@@ -47,24 +49,24 @@ def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], job: Job,
     request, itself = PageRequest(source, job.kind), {canonical(page.url), canonical(job.url)}
     directives = robots_directives(page.tree, robots_tags)
     withheld = Withheld('it says "noindex"', by_its_wish=True) if "noindex" in directives else None
-    leads: dict[str, CrawlLink] = {}
+    links: dict[str, CrawlLink] = {}
     named = None if withheld or crawl_state.must_store else canonical_link(page, source.url)
     if named and canonical(named) not in itself and may_take(named):
         withheld = Withheld(f"its canonical page is {named}", by_its_wish=True)
-        leads[named] = CrawlLink(1, bool(date_in(named)), is_canonical=True)
+        links[named] = CrawlLink(1, bool(date_in(named)), is_canonical=True)
     left_out = 0
     topic, own_date = Topic.of(source.topic), date_in(page.url)
     for view in () if "nofollow" in directives else views:
         relevance = topic.relevance_of(view.tree) if topic else 0
         for url, label in links_of(view, with_labels=bool(topic)).items():
-            if url not in leads and may_take(url) and canonical(url) not in itself:
-                promise, date = topic.promise_of(label, url, relevance) if topic else 0, date_in(url)
-                leads[url] = CrawlLink(promise, bool(date), date != own_date)
+            if url not in links and may_take(url) and canonical(url) not in itself:
+                score, date = topic.link_score(label, url, relevance) if topic else 0, date_in(url)
+                links[url] = CrawlLink(score, bool(date), date != own_date)
             elif job.is_trial:
                 left_out += site_of(url) == site and not crawl.admits(url)
-    return Crawled(
+    return CrawledPage(
         tuple(
-            Offer(request.key(url), job.kind, url, crawl_link=crawl_link) for url, crawl_link in leads.items()
+            Offer(request.key(url), job.kind, url, crawl_link=crawl_link) for url, crawl_link in links.items()
         ),
         withheld,
         left_out,

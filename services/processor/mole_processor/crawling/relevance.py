@@ -1,4 +1,4 @@
-"""How much a page has to do with a topic, and how much a link on it promises."""
+"""How much a page has to do with a topic, and the score of each link on it."""
 
 import re
 from functools import lru_cache
@@ -26,7 +26,7 @@ class Topic:
         density = sum(len(word.findall(text)) for word in self._words) / max(len(text), 1)
         return density / (density + _HALF_RELEVANT)
 
-    def promise_of(self, label: str, url: str, relevance: float) -> float:
+    def link_score(self, label: str, url: str, relevance: float) -> float:
         """`relevance` is that of the page with the link. The first word that the link names counts most."""
         text = f"{label} {unquote(url[url.index('/', 8) :])}".casefold()
         named = sum(bool(word.search(text)) for word in self._words)

@@ -51,7 +51,7 @@ def order_shown(in_numbers: re.Match[str]) -> DateOrder | None:
     return "dmy" if 0 < second <= 12 < first <= 31 and not year_may_lead(in_numbers) else None
 
 
-class Evidence:
+class OrderVotes:
     """The orders that the dates of one page show."""
 
     def __init__(self) -> None:

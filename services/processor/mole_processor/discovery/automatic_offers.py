@@ -7,9 +7,9 @@ from mole.errors import PageError
 from mole.messages import Offer
 from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, AUTO_START, Detail, Source
 from mole_processor.article import read_main_text
-from mole_processor.content.block_pages import refuse_a_wall
+from mole_processor.content.block_pages import refuse_block_page
 from mole_processor.content.content import Content
-from mole_processor.content.html_text import title_in_tab
+from mole_processor.content.html_text import html_title_of
 from mole_processor.discovery.feed_link import find_feed
 from mole_processor.discovery.hub import article_links
 from mole_processor.discovery.sitemap import read_sitemap, sitemap_offers
@@ -21,7 +21,7 @@ from mole_processor.rules.rule_run import script_hint
 _FEW_LINKS = 5  # a hub may have a login box, and no text but its links
 
 
-def listed_offers(
+def automatic_offers(
     page: Content, source: Source, kind: str, detail: Detail | None, max_text: int
 ) -> Iterable[Offer]:
     if page.format == "html":
@@ -41,8 +41,8 @@ def _from_web_page(page: Content, source: Source, kind: str) -> list[Offer]:
         return [Offer(source.page_key(AUTO_FEED, feed), AUTO_FEED, feed, age=0)]
     links = article_links(tree, page.context, page.url, source.match) if kind == AUTO_START else []
     if len(links) < _FEW_LINKS:
-        refuse_a_wall(tree, page.text, read_main_text(tree))
-    refuse_in_place_of_a_list(page, title_in_tab(tree), has_offers=bool(links))
+        refuse_block_page(tree, page.text, read_main_text(tree))
+    refuse_in_place_of_a_list(page, html_title_of(tree), has_offers=bool(links))
     if kind != AUTO_START:
         raise PageError("it is a web page, not a feed or a sitemap", retry=True)
     if not links:

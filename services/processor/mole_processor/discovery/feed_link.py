@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from turbohtml import Document
 
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 
 _FEED_TYPE = re.compile(
     r"\s*(?:application|text)/(?:x[.-])?(?:(?:rss|atom|rdf)\+xml|feed\+json)", re.IGNORECASE
@@ -15,13 +15,13 @@ _NAMED_A_FEED = re.compile(r"\b(?:rss|atom|feed)", re.IGNORECASE)
 _OF_COMMENTS = re.compile(r"\bcomments?(?:[ /-](?:feed|rss|atom|default)|\.xml| on\b)", re.IGNORECASE)
 
 
-def find_feed(tree: Document, context: Context, page: str) -> str | None:
+def find_feed(tree: Document, context: PageContext, page: str) -> str | None:
     """The page's own feed, such as a category's, or else the first that it names."""
     feeds, below = list(_feeds(tree, context)), page.rstrip("/") + "/"
     return next((feed for feed in feeds if feed.startswith(below)), feeds[0] if feeds else None)
 
 
-def _feeds(tree: Document, context: Context) -> Iterator[str]:
+def _feeds(tree: Document, context: PageContext) -> Iterator[str]:
     for link in tree.select("link[href]:is([rel~=alternate i], [rel~=feed i])"):
         media_type, names = (
             link.attr("type") or "",

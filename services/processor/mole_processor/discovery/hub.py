@@ -1,4 +1,4 @@
-"""The links to articles on a page that has no feed."""
+"""The links to articles on a hub: a list page that has no feed and no rules."""
 
 import re
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from mole_processor.article.layout import HEADINGS, size_of
 from mole_processor.article.roles import Role, Roles
 from mole_processor.content.html_tree import parent_of
 from mole_processor.discovery.link_filters import may_be_a_page, site_of
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 from mole_processor.normalizing.session_ids import without_sessions
 
 _FURTHER_PAGE = re.compile(
@@ -32,7 +32,7 @@ _ID_QUERY = re.compile(r"(?:^|&)(?!cat)(?:\w*id|p|t)=", re.IGNORECASE)
 _LISTING_QUERY = re.compile(r"(?:^|&)(?:sort|order|tag|cat\w*|author|share|replytocom)=", re.IGNORECASE)
 _NAMES_ONE_THING = re.compile(r"/(?:19|20)\d\d[/-]\d\d?[/-]|\d{4,}|[/=_-]\d+(?:/|\.\w+)?$|(?:[^\W_]+[-_]){3}")
 _SHORTEST_HEADLINE = 20
-_CHROME = frozenset({"nav", "footer", "aside"})
+_BOILERPLATE_TAGS = frozenset({"nav", "footer", "aside"})
 
 
 class _Link(NamedTuple):
@@ -41,9 +41,9 @@ class _Link(NamedTuple):
     is_headline: bool
 
 
-def article_links(tree: Document, context: Context, hub: str, match: str | None) -> list[str]:
+def article_links(tree: Document, context: PageContext, hub: str, match: str | None) -> list[str]:
     """With `match`, every link outside the menus that it fits. Otherwise those that look like headlines."""
-    site, hub, places = site_of(hub), canonical(hub), _Places(tree)
+    site, hub, regions = site_of(hub), canonical(hub), _Regions(tree)
     anchors = [(each, url) for each in tree.select("a[href]") if (url := context.url(each.attr("href")))]
     links = []
     for (anchor, _), url in zip(anchors, without_sessions([url for _, url in anchors]), strict=True):
@@ -55,7 +55,7 @@ def article_links(tree: Document, context: Context, hub: str, match: str | None)
             _FURTHER_PAGE.search(address) and not _ID_QUERY.search(query)
         ):
             continue
-        in_boilerplate, in_heading = places.around(anchor)
+        in_boilerplate, in_heading = regions.around(anchor)
         if in_boilerplate or (not re.search(match, url) if match else _is_a_listing(path, query)):
             continue
         label = one_line(anchor.text) or anchor.attr("title") or ""
@@ -63,7 +63,7 @@ def article_links(tree: Document, context: Context, hub: str, match: str | None)
         if is_headline or "#" not in url:  # such as a thread's last post
             folder = path.rstrip("/").rpartition("/")[0]
             links.append(_Link(url, folder, bool(is_headline or _NAMES_ONE_THING.search(address))))
-    # A short title is known by the company it keeps.
+    # A link with a short title counts if headlines link to the same folder.
     folders = {link.folder for link in links if link.is_headline and link.folder}
     return [link.url for link in links if link.is_headline or link.folder in folders]
 
@@ -79,30 +79,30 @@ def _is_a_listing(path: str, query: str) -> bool:
     return bool(is_a_sections_front or _LISTING_QUERY.search(query))
 
 
-class _Places:
+class _Regions:
     """Where on the page an element stands."""
 
     def __init__(self, tree: Document) -> None:
         self._roles = Roles()
         self._known: dict[Element, tuple[bool, bool]] = {}
-        # Whatever holds the main part of the page is no furniture, though its class may name a sidebar.
+        # Whatever holds the main part of the page is no boilerplate, though its class may name a sidebar.
         if node := tree.select_one("main, [role=main]") or tree.select_one("h1"):
             for holder in self._unknown_ancestors(node):
                 self._known[holder] = (False, False)
 
     def around(self, anchor: Element) -> tuple[bool, bool]:
-        """Whether it is in the page's furniture, and whether it is a heading."""
+        """Whether it is in the page's boilerplate, and whether it is a heading."""
         chain = self._unknown_ancestors(anchor)
         parent = parent_of(chain[-1]) if chain else anchor
-        chrome, named = self._known.get(parent, (False, False)) if parent else (False, False)
+        by_tag, by_class = self._known.get(parent, (False, False)) if parent else (False, False)
         for node in reversed(chain):
             role = self._roles.of(node.tag, node)
-            chrome |= node.tag in _CHROME or role is Role.COMMENTS
-            named |= role is Role.BOILERPLATE
-            self._known[node] = chrome, named
+            by_tag |= node.tag in _BOILERPLATE_TAGS or role is Role.COMMENTS
+            by_class |= role is Role.BOILERPLATE
+            self._known[node] = by_tag, by_class
         parent = parent_of(anchor)
         is_heading = bool(parent and parent.tag in HEADINGS) or anchor.select_one("h2, h3, h4") is not None
-        return chrome or (named and not is_heading), is_heading
+        return by_tag or (by_class and not is_heading), is_heading
 
     def _unknown_ancestors(self, node: Element | None) -> list[Element]:
         chain = []

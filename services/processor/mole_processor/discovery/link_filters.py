@@ -1,4 +1,4 @@
-"""What a link's URL alone tells: whether it is a file, which would be fetched in vain, and its site."""
+"""Filtering links by their URL alone: files, which would be fetched in vain, and other sites."""
 
 import re
 

@@ -21,15 +21,15 @@ from mole_processor.content.xml_stream import read_entries
 from mole_processor.dates import read_date
 from mole_processor.discovery.link_filters import may_be_a_page
 from mole_processor.normalizing.former_offers import with_former
-from mole_processor.normalizing.page_context import Context
-from mole_processor.normalizing.two_passes import read_surveyed
+from mole_processor.normalizing.page_context import PageContext
+from mole_processor.normalizing.two_passes import read_in_two_passes
 
 _DAY = 86_400
 _HOLDERS = ("urlset", "sitemapindex")
 _NEWS = ("title", "publication_date", "language", "keywords")
 
 
-class Listed(NamedTuple):
+class SitemapEntry(NamedTuple):
     url: str
     is_sitemap: bool = False
     modified: int | None = None
@@ -37,36 +37,41 @@ class Listed(NamedTuple):
     literal_news: Fields | None = None  # if that differs
 
 
-class _Written(NamedTuple):
+class _RawEntry(NamedTuple):
     loc: str | None
     is_sitemap: bool = False
     lastmod: str | None = None
     news: dict[str, str] | None = None
 
 
-def read_sitemap(text: str, context: Context) -> Iterator[Listed]:
+def read_sitemap(text: str, context: PageContext) -> Iterator[SitemapEntry]:
     if "<" in text:
-        written = read_entries(text, _is_entry, lambda _, entries: list(map(_written, entries)), _mend)
+        raw = read_entries(text, _is_entry, lambda _, entries: list(map(_raw_entry, entries)), _repair)
     else:
-        written = list(map(_Written, text.split()))
-    read = read_surveyed(lambda context: [_link_and_news(each, context) for each in written], context)
+        raw = list(map(_RawEntry, text.split()))
+    read = read_in_two_passes(lambda context: [_link_and_news(each, context) for each in raw], context)
     modified = cache(partial(_seconds, context))
-    for each, (url, news), (_, literal) in zip(written, read.value, read.literal, strict=True):
+    for each, (url, news), (_, literal) in zip(raw, read.value, read.literal, strict=True):
         if url:
-            yield Listed(
+            yield SitemapEntry(
                 url, each.is_sitemap, modified(each.lastmod), news, None if literal == news else literal
             )
 
 
 def sitemap_offers(
-    listed: Iterator[Listed], source: Source, kind: str, detail: Detail | None, now: float, max_text: int
+    entries: Iterator[SitemapEntry],
+    source: Source,
+    kind: str,
+    detail: Detail | None,
+    now: float,
+    max_text: int,
 ) -> Iterator[Offer]:
     further = kind if source.pages else AUTO_SITEMAP
     target = detail or Detail(AUTO_ARTICLE)
     age = parse_duration(target.age) if target.age else None
     # Edited rules may take other pages from a sitemap that has not changed.
     scope_of_sitemaps = f"{source.name}/{fingerprint(source.pack())}"
-    for url, is_sitemap, modified, news, literal in _with_believable_times(list(listed), now):
+    for url, is_sitemap, modified, news, literal in _with_believable_times(list(entries), now):
         if is_sitemap:
             # A `lastmod` may be only a day, so a recent one proves nothing. Some are never updated.
             is_settled = modified is not None and modified < now - 2 * _DAY
@@ -87,20 +92,20 @@ def sitemap_offers(
                 yield Offer(key, target.kind, url, age=age, force=target.force, modified=modified)
 
 
-def _with_believable_times(listed: list[Listed], now: float) -> Iterator[Listed]:
+def _with_believable_times(entries: list[SitemapEntry], now: float) -> Iterator[SitemapEntry]:
     """Some sitemaps give every page the time of their making. A future time would hide later ones."""
-    times = [each.modified or 0 for each in listed]
+    times = [each.modified or 0 for each in entries]
     is_one_time = len(times) > 2 and max(times) - min(times) <= 60 and times[0] > now - 2 * _DAY
-    for each in listed:
+    for each in entries:
         yield each._replace(modified=None) if is_one_time or (each.modified or 0) > now + _DAY else each
 
 
-def _seconds(context: Context, lastmod: str | None) -> int | None:
+def _seconds(context: PageContext, lastmod: str | None) -> int | None:
     start = read_date(lastmod, context.zone, context.now).start if lastmod else None
     return int(datetime.fromisoformat(start).timestamp()) if start else None
 
 
-def _mend(text: str) -> str:
+def _repair(text: str) -> str:
     """One that stops in the middle may stop in the middle of a URL. Several may stand end to end."""
     text = text[: text.rfind(">") + 1]
     return f"<urlset>{re.sub(r'<[?]xml [^<>]*>', '', text)}</urlset>" if text.count("</urlset>") > 1 else text
@@ -110,16 +115,16 @@ def _is_entry(element: Element) -> bool:
     return local_name(element) not in _HOLDERS
 
 
-def _written(entry: Element) -> _Written:
+def _raw_entry(entry: Element) -> _RawEntry:
     # Not any deeper: an image has a `loc` too.
     parts = {local_name(child): child for child in entry.iterchildren(etree.Element)}
     loc, lastmod = (parts[name].text if name in parts else None for name in ("loc", "lastmod"))
     within = parts["news"].iter(etree.Element) if "news" in parts else ()
     news = {name: one_line(each.text or "") for each in within if (name := local_name(each)) in _NEWS}
-    return _Written(loc, local_name(entry) == "sitemap", lastmod, news or None)
+    return _RawEntry(loc, local_name(entry) == "sitemap", lastmod, news or None)
 
 
-def _link_and_news(entry: _Written, context: Context) -> tuple[str | None, Fields | None]:
+def _link_and_news(entry: _RawEntry, context: PageContext) -> tuple[str | None, Fields | None]:
     if not ((url := context.url(entry.loc)) and (texts := entry.news)):
         return url, None
     fields = {

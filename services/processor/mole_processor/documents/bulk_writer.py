@@ -1,4 +1,4 @@
-"""Writing documents to the index in bulk, and saying so only once they are there."""
+"""Writing documents to the index in bulk, and reporting them only once they are there."""
 
 import asyncio
 import time
@@ -107,7 +107,7 @@ class BulkWriter:
         return bulk
 
     async def _store(self, bulk: list[_Pending]) -> None:
-        # Progress ends the call, so the pauses and the patience start afresh for those that are left.
+        # Progress ends the call, so the pauses and the time limit start afresh for those that are left.
         while bulk:
             await self._outage_retry.call(partial(self._write, bulk))
             if bulk:

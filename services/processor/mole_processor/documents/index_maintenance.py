@@ -1,4 +1,4 @@
-"""Having the index move and merge its old parts, now and then, beside the writes."""
+"""Moving and merging old indices periodically, beside the writes."""
 
 import asyncio
 import logging
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 _EVERY = 600
 
 
-class Upkeep:
+class IndexMaintenance:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._one_at_a_time = asyncio.Lock()
@@ -24,21 +24,21 @@ class Upkeep:
 
     async def run(self) -> None:
         while True:
-            await self.tend()
+            await self.run_once()
             # With jitter, so that processors that start together drift apart.
             await asyncio.sleep(_EVERY * random.uniform(0.8, 1.2))
 
-    async def tend(self) -> None:
+    async def run_once(self) -> None:
         problem = None
         try:
             async with self._one_at_a_time:
-                await in_own_thread(self._tend_blocking)
+                await in_own_thread(self._maintain)
         except Exception as error:  # whatever the server answers to this, the writes must go on
             problem = first_line(error)
             if problem != self._last_problem:
                 log.warning("old indices are not moved or merged for now: %s", problem)
         self._last_problem = problem
 
-    def _tend_blocking(self) -> None:
+    def _maintain(self) -> None:
         with closing(open_index(self._settings)) as index:
             index.maintain(time.time() - self._settings.cold_after)

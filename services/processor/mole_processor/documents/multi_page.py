@@ -19,7 +19,7 @@ class PageFields(NamedTuple):
     def pack(self) -> bytes:
         return msgspec.msgpack.encode([pack_row(Row(fields)) for fields in self])
 
-    def substance(self, first: "PageFields", links: int | None) -> int | None:
+    def added_content_hash(self, first: "PageFields", links: int | None) -> int | None:
         """A hash of what this page adds to the first one, or None if it adds nothing. `links` is one too."""
         if "text" in first.by_rules or "text" in first.guessed:
             text = self.by_rules.get("text") or (

@@ -1,5 +1,5 @@
 """Pages that are sent as a success in place of the item: "not found", maintenance, consent, the front page.
 
-`examining` judges a page alone and beside its row, and `replacing` beside the stored document. The scheduler
-compares it with other URLs' pages.
+`detection` checks a page alone and against its row, and `overwrite_check` against the stored document.
+The scheduler compares it with other URLs' pages.
 """

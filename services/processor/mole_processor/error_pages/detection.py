@@ -1,4 +1,4 @@
-"""Judging a page by itself, by where it was asked for, and beside its row. No I/O."""
+"""Detecting an error page by its wording, by where it was redirected, and against its row. No I/O."""
 
 import re
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ from mole_processor.content.content import Content
 from mole_processor.content.html_tree import own_texts
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages import wording
-from mole_processor.error_pages.similarity import are_like_titles, keywords_of, share_phrases, words_of
-from mole_processor.rules.rule_run import Reading
-from mole_processor.workers.protocol import ErrorPage, Evidence
+from mole_processor.error_pages.similarity import are_similar_titles, keywords_of, share_phrases, words_of
+from mole_processor.rules.rule_run import RuleRun
+from mole_processor.workers.protocol import ErrorPage, PageSignature
 
 # Sizes of text, in letters.
 _ONE_NOTICE, _BRIEF, _FEW_PARAGRAPHS, _SHORT, _LONGEST_CONSENT = 200, 350, 700, 1000, 3000
@@ -36,7 +36,7 @@ _OF_THIS_REQUEST = re.compile(
 
 
 @dataclass
-class Examination:
+class ErrorPageCheck:
     job: Job
     url: str  # after redirects
     row: Fields
@@ -51,10 +51,10 @@ class Examination:
 
     @classmethod
     def of(
-        cls, job: Job, page: Content, reading: Reading, fields: PageFields, in_tab: str
-    ) -> "Examination | None":
+        cls, job: Job, page: Content, rule_run: RuleRun, fields: PageFields, html_title: str
+    ) -> "ErrorPageCheck | None":
         """None where the rules show that it is the real page, and there is nothing to protect."""
-        kind, (by_rules, guessed) = reading.kind, fields
+        kind, (by_rules, guessed) = rule_run.kind, fields
         matched = by_rules.keys() - {name for name, rule in kind.fields.items() if not rule.reads_the_page}
         is_html = not page.is_binary and (page.wrapping or page).format == "html"
         if not is_html and (
@@ -67,17 +67,17 @@ class Examination:
         if is_required or (is_proved and (is_a_value or not job.has_document)):
             return None
         found = guessed | by_rules
-        title, text = found.pop("title", in_tab), found.pop("text", "")
+        title, text = found.pop("title", html_title), found.pop("text", "")
         if not text and kind.format != "article" and len(matched - _ON_ANY_PAGE) <= len(kind.fields) / 2:
             text = "" if is_proved or not is_html else read_main_text(page.tree)
-        is_crawled, is_by_rules = reading.source.crawls_with(job.kind), bool(matched - {"title"})
+        is_crawled, is_by_rules = rule_run.source.crawls_with(job.kind), bool(matched - {"title"})
         may_differ = is_by_rules and not ("title" in matched and matched <= _ON_ANY_PAGE)
         found.pop("url", None)
         is_marked_up = "<article" in page.text
         return cls(
             job,
             page.url,
-            reading.inherited,
+            rule_run.inherited,
             title,
             text,
             found,
@@ -105,7 +105,7 @@ class Examination:
     def is_only_a_call_for_scripts(self) -> bool:
         return self._size <= _BRIEF and wording.asks_for_scripts(self.text.lower())
 
-    def evidence(self, canonical: str | None, links: int | None) -> Evidence:
+    def signature(self, canonical: str | None, links: int | None) -> PageSignature:
         """`links` is a hash of those that it offers. Raises PageError if it is a known error page."""
         digest = self._digest(canonical, links) if self.text else None
         known = self.job.error_pages
@@ -117,15 +117,13 @@ class Examination:
         if digest and (outline in known or digest.text in known or (digest.limit and digest.whole in known)):
             raise ErrorPage(SAME_FOR_OTHER_URLS)
         if not self.job.has_document:
-            return Evidence("", "", digest)
+            return PageSignature("", "", digest)
         is_unknown = self._is_brief and not (self._is_named or self._has_a_date)
-        page_result = (
+        reasons = (
             each.reason for each in self._wordings if self._is_brief and each.stands_in(self.text.lower())
         )
-        suspicion = next(page_result, None) or (
-            None if self._has_its_title else self._by_consent(is_own=False)
-        )
-        return Evidence(self.title, self.text, digest, is_unknown, suspicion, outline)
+        suspicion = next(reasons, None) or (None if self._has_its_title else self._by_consent(is_own=False))
+        return PageSignature(self.title, self.text, digest, is_unknown, suspicion, outline)
 
     @property
     def _asked(self) -> str:
@@ -151,7 +149,7 @@ class Examination:
     def _has_its_title(self) -> bool:
         """That of its row, or the words in its URL."""
         known = self.row.get("title")
-        if self.is_proved_by_its_rules or (known and are_like_titles(known, self.title)):
+        if self.is_proved_by_its_rules or (known and are_similar_titles(known, self.title)):
             return True
         words = set(words_of(self.title))
         return len(words & set(words_of(unquote(bare_path(self._asked))))) >= max(2, 0.6 * len(words))
@@ -209,7 +207,7 @@ class Examination:
         nodes = self.tree.select("body *:not(a, a *, script, style)")
         name = unquote(bare_path(self._asked)).rpartition("/")[2]  # which it may quote, too
         texts = (unquote("".join(own_texts(node))) for node in nodes)
-        return any(are_like_titles(headline, text) and f"/{name}" not in text for text in texts)
+        return any(are_similar_titles(headline, text) and f"/{name}" not in text for text in texts)
 
     def _by_its_wording(self) -> str | None:
         parts = [] if self._has_its_title else title_parts(self.title)
@@ -285,9 +283,9 @@ def _is_a_value(rule: Value, text: str) -> bool:
     return is_plain and not _PART_OF_ANY_PAGE.fullmatch(str(rule))
 
 
-def refuse_in_place_of_a_list(page: Content, in_tab: str, *, has_offers: bool) -> None:
+def refuse_in_place_of_a_list(page: Content, html_title: str, *, has_offers: bool) -> None:
     """Past a list's first page, "not found" is how some sites say that it has ended."""
-    parts = title_parts(in_tab)
+    parts = title_parts(html_title)
     errors = [each for each in wording.ERRORS if page.context.page == 1 or each is not wording.GONE]
     titled = [each for each in errors if each.is_the_title(parts)]
     if (titled or not has_offers) and size_of(text := read_main_text(page.tree).lower()) <= _BRIEF:

@@ -1,4 +1,4 @@
-"""Judging a page beside the stored document that it would replace. No I/O."""
+"""Checking a page against the stored document that it would overwrite. No I/O."""
 
 from msgspec import structs
 
@@ -6,8 +6,8 @@ from mole.documents import STANDARD_FIELDS, Document, Fields
 from mole.messages import Digest, Doubt, Job
 from mole.rows import CUT_MARK
 from mole.spec.model import unpack_source
-from mole_processor.error_pages.similarity import are_like_titles, share_phrases
-from mole_processor.workers.protocol import ErrorPage, Evidence, Extracted
+from mole_processor.error_pages.similarity import are_similar_titles, share_phrases
+from mole_processor.workers.protocol import ErrorPage, Extracted, PageSignature
 
 _SHORTEST_COMPARED = 60  # a few words, such as "In stock", may well change wholly
 _MUCH_SHORTER = 0.6
@@ -20,13 +20,13 @@ def doubt_about(job: Job, page: Extracted, stored: Document) -> Doubt | None:
     kind = unpack_source(job.rules).kind(job.kind)
     rules = kind.fields if kind else {}
     lost = tuple(name for name in page.missing if name in was_read and name not in job.kept_fields)
-    evidence, digest = page.evidence, None
+    signature, digest = page.signature, None
     if lost and page.document and rules.keys() - page.missing == {"title"} and "title" in was_read:
         title = page.document.title or ""
-        if not are_like_titles(was_read["title"], title):
+        if not are_similar_titles(was_read["title"], title):
             raise ErrorPage(f'the page has another title ("{title[:80]}"), and none of the other fields')
-    if evidence and stored.text and ("text" in was_read or "text" in _lines(page.page_fields)):
-        digest = _judge_text(evidence, stored, is_by_a_rule="text" in rules)
+    if signature and stored.text and ("text" in was_read or "text" in _lines(page.page_fields)):
+        digest = _judge_text(signature, stored, is_by_a_rule="text" in rules)
     return Doubt(digest, lost) if (digest or lost) and not job.is_a_second_look else None
 
 
@@ -44,27 +44,27 @@ def with_kept_fields(job: Job, page: Extracted, stored: Document) -> Extracted:
     return structs.replace(page, document=document, page_fields=names)
 
 
-def _judge_text(evidence: Evidence, stored: Document, *, is_by_a_rule: bool) -> Digest | None:
+def _judge_text(signature: PageSignature, stored: Document, *, is_by_a_rule: bool) -> Digest | None:
     """Gives its digest if nothing of the stored text is left."""
-    old, new = stored.text or "", evidence.text
-    if not (new and evidence.digest):
+    old, new = stored.text or "", signature.text
+    if not (new and signature.digest):
         if is_by_a_rule:
             return None
         raise ErrorPage("the page no longer has any text")
     if max(len(old), len(new)) < _SHORTEST_COMPARED or share_phrases(old, new):
         return None
-    if evidence.suspicion:
-        raise ErrorPage(evidence.suspicion, evidence.digest)
+    if signature.suspicion:
+        raise ErrorPage(signature.suspicion, signature.digest)
     is_much_shorter = len(new) <= _MUCH_SHORTER * len(old)
-    is_retitled = bool(stored.title) and not are_like_titles(stored.title or "", evidence.title)
-    if evidence.is_brief_and_unnamed and is_retitled and is_much_shorter:
+    is_retitled = bool(stored.title) and not are_similar_titles(stored.title or "", signature.title)
+    if signature.is_brief_and_unnamed and is_retitled and is_much_shorter:
         reason = (
-            f'the page ("{evidence.title[:80]}") is a few lines that have nothing in common with the item'
+            f'the page ("{signature.title[:80]}") is a few lines that have nothing in common with the item'
         )
-        raise ErrorPage(reason, evidence.digest)
+        raise ErrorPage(reason, signature.digest)
     # Under any title, since a site may keep each headline above its notice.
-    may_be_shared = evidence.digest.limit is None and len(new) > _LONGEST_NOTICE
-    text = (is_much_shorter and evidence.outline) or evidence.digest.text
+    may_be_shared = signature.digest.limit is None and len(new) > _LONGEST_NOTICE
+    text = (is_much_shorter and signature.outline) or signature.digest.text
     return Digest(text, None, 3 if may_be_shared else 2)
 
 

@@ -1,12 +1,11 @@
-"""How much two texts have in common, in any language."""
+"""How similar two texts are, in any language."""
 
 import re
 
-from mole.text import visible
+from mole.text import UNSPACED, visible
 
 # Scripts that have no spaces are cut into overlapping pairs of characters.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3"
-_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|((?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+)")
+_WORD = re.compile(rf"(?=([{UNSPACED}]{{2}}))|((?:[^\W_{UNSPACED}]|[\u0900-\u0dff])+)")
 _SHORTEST_WORD, _STEM = 4, 5
 _PHRASE = 3  # words
 _MOST_COMPARED = 20_000  # characters
@@ -22,7 +21,7 @@ def keywords_of(text: str) -> set[str]:
     return {word[:_STEM] for word in words_of(text) if len(word) >= _SHORTEST_WORD or word[0] >= "\u0e00"}
 
 
-def are_like_titles(known: str, shown: str) -> bool:
+def are_similar_titles(known: str, shown: str) -> bool:
     """A page may add its section and its site to the title."""
     words, others = set(words_of(known)), set(words_of(shown))
     shared = len(words & others)

@@ -7,14 +7,14 @@ from mole_processor.content.xml_and_json import parse_json
 from mole_processor.feeds.entry import FeedEntry
 from mole_processor.feeds.json_feed import read_json_feed
 from mole_processor.feeds.xml_feed import read_xml_feed
-from mole_processor.normalizing.page_context import Context
-from mole_processor.normalizing.two_passes import read_surveyed
+from mole_processor.normalizing.page_context import PageContext
+from mole_processor.normalizing.two_passes import read_in_two_passes
 
 
-def read_feed(text: str, sniffed: Sniffed, context: Context) -> list[FeedEntry]:
+def read_feed(text: str, sniffed: Sniffed, context: PageContext) -> list[FeedEntry]:
     """Session ids stay, since guids hold them too."""
     read = partial(read_json_feed, parse_json(text)) if sniffed == "json" else partial(read_xml_feed, text)
-    entries, literal, *_ = read_surveyed(read, context, drops_sessions=False)
+    entries, literal, *_ = read_in_two_passes(read, context, drops_sessions=False)
     if entries is literal:
         return entries
     return [

@@ -23,7 +23,7 @@ def read_channel(page: Content) -> Channel:
     if page.format != "feed" or not _MAY_SAY.search(text := _without_entries(page.text)):
         return Channel()
     root, found = parse_xml(text), {}
-    context = page.context.based_on(root.get(_XML_BASE))
+    context = page.context.with_xml_base(root.get(_XML_BASE))
     for element in root.iter("{*}*"):
         is_a_link = local_name(element) == "link"
         name = element.get("rel") if is_a_link else local_name(element)

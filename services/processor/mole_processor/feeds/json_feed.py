@@ -5,12 +5,12 @@ from typing import Any
 from mole.errors import PageError
 from mole.text import one_line, printable
 from mole_processor.content.html_text import html_to_text
-from mole_processor.content.xml_and_json import listed
+from mole_processor.content.xml_and_json import as_list
 from mole_processor.feeds.entry import FeedEntry
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 
 
-def read_json_feed(feed: Any, context: Context) -> list[FeedEntry]:
+def read_json_feed(feed: Any, context: PageContext) -> list[FeedEntry]:
     if not (isinstance(feed, dict) and _is_a_feed(feed)):
         raise PageError('it is JSON, but not a JSON Feed. Give the source rules under "pages" to read it')
     return [_entry(item, feed, context) for item in _objects(feed.get("items"))]
@@ -23,7 +23,7 @@ def _is_a_feed(feed: dict[str, Any]) -> bool:
     return has_own_keys or "jsonfeed" in _text(feed.get("version")).lower()
 
 
-def _entry(item: dict[str, Any], feed: dict[str, Any], context: Context) -> FeedEntry:
+def _entry(item: dict[str, Any], feed: dict[str, Any], context: PageContext) -> FeedEntry:
     def text(*keys: str) -> str:
         return next(filter(None, (_text(item.get(key)) for key in keys)), "")
 
@@ -53,13 +53,13 @@ def _authors(holder: dict[str, Any]) -> str:
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:
-    return [item for item in listed(value) if isinstance(item, dict)]
+    return [item for item in as_list(value) if isinstance(item, dict)]
 
 
 def _texts(value: Any, key: str) -> list[str]:
     """Feeds write an object with this key, or only its value, or a list of either."""
     return [
-        text for each in listed(value) if (text := _text(each.get(key) if isinstance(each, dict) else each))
+        text for each in as_list(value) if (text := _text(each.get(key) if isinstance(each, dict) else each))
     ]
 
 

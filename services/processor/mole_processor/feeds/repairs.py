@@ -17,7 +17,7 @@ _ENTRY_TAG = re.compile(
 )
 
 
-def mend_feed(text: str) -> str:
+def repair_feed(text: str) -> str:
     return _without_cut_entry(_HOLDS_HTML.sub(_as_text, text))
 
 

@@ -11,10 +11,12 @@ from mole.errors import PageError
 from mole.text import one_line
 from mole_processor.content.xml_and_json import Element, local_name
 from mole_processor.content.xml_stream import read_entries
+from mole_processor.dates import parse_date
+from mole_processor.dates.order import dates_in_numbers
 from mole_processor.feeds.entry import FeedEntry
-from mole_processor.feeds.repairs import mend_feed
+from mole_processor.feeds.repairs import repair_feed
 from mole_processor.feeds.xml_text import plain, readable, untyped_title, without_entities
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _RDF_ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"
@@ -120,15 +122,15 @@ def _attribute(element: Element, name: str) -> str:
     return value.strip()
 
 
-def read_xml_feed(text: str, context: Context) -> list[FeedEntry]:
-    return read_entries(text, _is_entry, partial(_entries, context), mend_feed)
+def read_xml_feed(text: str, context: PageContext) -> list[FeedEntry]:
+    return read_entries(text, _is_entry, partial(_entries, context), repair_feed)
 
 
 def _is_entry(element: Element) -> bool:
     return local_name(element) in _ENTRIES and _name(element) in _ENTRIES
 
 
-def _entries(context: Context, root: Element, outermost: Iterator[Element]) -> list[FeedEntry]:
+def _entries(context: PageContext, root: Element, outermost: Iterator[Element]) -> list[FeedEntry]:
     if local_name(root) not in ("rss", "feed", "rdf"):
         raise PageError('it is XML, but not a feed. Give the source rules under "pages" to read it')
     feed = _Children(next(iter(_Children(root).all("channel")), root))
@@ -140,7 +142,7 @@ def _entries(context: Context, root: Element, outermost: Iterator[Element]) -> l
     return [_entry(item, language, author, _based(context, item)) for item in items]
 
 
-def _entry(item: Element, language: str | None, feed_author: str, context: Context) -> FeedEntry:
+def _entry(item: Element, language: str | None, feed_author: str, context: PageContext) -> FeedEntry:
     children = _Children(item)
     if own_language := item.get(f"{_XML}lang") or children.text("dc:language"):
         language, context = own_language, context.in_language(own_language)
@@ -161,7 +163,7 @@ def _entry(item: Element, language: str | None, feed_author: str, context: Conte
         text=children.readable(*_CONTENT),
         summary=children.readable(*_SUMMARY),
         author=_author(children) or feed_author,
-        published_at=context.first_date(children.texts(*_PUBLISHED)) or updated,
+        published_at=_clearest_date(children.texts(*_PUBLISHED), context) or updated,
         language=one_line(language or ""),
         tags=list(dict.fromkeys(filter(None, tags))),
         image=next(filter(None, (_target(image, context) for image in images)), None),
@@ -169,18 +171,29 @@ def _entry(item: Element, language: str | None, feed_author: str, context: Conte
     )
 
 
-def _based(context: Context, element: Element) -> Context:
+def _clearest_date(texts: list[str], context: PageContext) -> str | None:
+    """One that can be read only one way goes before one such as 06/07/2017."""
+    unsure = None
+    for text in texts:
+        time = context.date(text)
+        if time and (not any(dates_in_numbers(text)) or parse_date(text, context.zone, context.now)):
+            return time
+        unsure = unsure or time
+    return unsure
+
+
+def _based(context: PageContext, element: Element) -> PageContext:
     for holder in [*reversed(list(element.iterancestors())), element]:
-        context = context.based_on(holder.get(f"{_XML}base"))
+        context = context.with_xml_base(holder.get(f"{_XML}base"))
     return context
 
 
-def _target(element: Element, context: Context) -> str | None:
+def _target(element: Element, context: PageContext) -> str | None:
     written = _attribute(element, "href") or _attribute(element, "url") or (element.text or "").strip()
     if written.startswith("www."):
         written = f"//{written}"
     # No URL means "&amp;". It is what a second escaping, or CDATA around the first, leaves.
-    return context.based_on(element.get(f"{_XML}base")).url(re.sub(r"&(?:amp|#0?38);", "&", written))
+    return context.with_xml_base(element.get(f"{_XML}base")).url(re.sub(r"&(?:amp|#0?38);", "&", written))
 
 
 def _links(children: _Children, relation: str) -> list[Element]:
@@ -192,7 +205,7 @@ def _links(children: _Children, relation: str) -> list[Element]:
     ]
 
 
-def _link(item: Element, children: _Children, context: Context) -> str | None:
+def _link(item: Element, children: _Children, context: PageContext) -> str | None:
     links = sorted(_links(children, "alternate"), key=lambda link: "html" not in link.get("type", "html"))
     for guid in children.all("guid", "atom:id"):
         is_permalink = _attribute(guid, "isPermaLink").lower()

@@ -1,4 +1,4 @@
-"""Naming the other readings of an offer that it may be stored under, so that it stays one document."""
+"""The keys that an offer has when read literally. It may be stored under them, and must stay one document."""
 
 from collections.abc import Iterable, Mapping
 
@@ -12,7 +12,7 @@ from mole_processor.feeds.entry import FeedEntry
 
 
 def with_former(offer: Offer, former: Offer, *, is_exact: bool) -> Offer:
-    """Unless it `is_exact`, the former reading may be another item's too."""
+    """Unless it `is_exact`, the former key may be another item's too."""
     if (former.key, former.row_hash) == (offer.key, offer.row_hash):
         return offer
     keys = (former.key,) if is_exact and former.key != offer.key else ()
@@ -31,14 +31,14 @@ def with_former_entry(offer: Offer, literal: FeedEntry, source: Source, max_text
 
 
 def with_former_links(
-    offers: Iterable[Offer], source: Source, respelled: Mapping[str, str]
+    offers: Iterable[Offer], source: Source, literal_urls: Mapping[str, str]
 ) -> tuple[Offer, ...]:
-    """For offers that are only links. `respelled` is the context's."""
+    """For offers that are only links. `literal_urls` is the context's."""
 
     def with_its_link(offer: Offer) -> Offer:
-        if offer.row or not (literal := respelled.get(offer.url or "")):
+        if offer.row or not (literal := literal_urls.get(offer.url or "")):
             return offer
         key = PageRequest(source, offer.kind, offer.variables).key(literal)
         return with_former(offer, structs.replace(offer, key=key), is_exact=True)
 
-    return tuple(map(with_its_link, offers) if respelled else offers)
+    return tuple(map(with_its_link, offers) if literal_urls else offers)

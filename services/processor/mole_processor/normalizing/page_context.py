@@ -1,17 +1,17 @@
 """What is needed to make sense of a page's links and dates."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, timedelta, timezone, tzinfo
 
 from mole.spec.model import DateOrder
 from mole.text import visible
 from mole.urls import resolve
-from mole_processor.dates import parse_date, read_date
+from mole_processor.dates import read_date
 from mole_processor.dates.clock import zone_meant
 from mole_processor.dates.days import year_may_lead
-from mole_processor.dates.order import Column, Evidence, dates_in_numbers, order_in_language
+from mole_processor.dates.order import Column, OrderVotes, dates_in_numbers, order_in_language
 from mole_processor.normalizing.numbers import (
     decimal_mark_in_language,
     decimal_mark_shown,
@@ -19,16 +19,16 @@ from mole_processor.normalizing.numbers import (
     parse_number,
 )
 from mole_processor.normalizing.query_encoding import with_encoded_query
-from mole_processor.normalizing.session_ids import without
+from mole_processor.normalizing.session_ids import without_session_ids
 
 _ANOTHER_ZONE = timezone(timedelta(hours=1))
 
 
 @dataclass(slots=True)
-class Survey:
-    """What the literal reading of a page has met."""
+class FirstPass:
+    """What the first pass over a page has met. It reads each value literally, by itself."""
 
-    evidence: Evidence = field(default_factory=Evidence)
+    votes: OrderVotes = field(default_factory=OrderVotes)
     in_numbers: dict[tuple[str, str], str | None] = field(default_factory=dict)  # by column and text
     decimal_marks: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by column
     ambiguous_numbers: set[str] = field(default_factory=set)  # the columns that have one
@@ -37,7 +37,7 @@ class Survey:
 
 
 @dataclass(frozen=True, slots=True)
-class Context:
+class PageContext:
     base: str
     zone: tzinfo = UTC
     secrets: tuple[str, ...] = ()
@@ -55,29 +55,29 @@ class Context:
     column_marks: Mapping[str, str] = field(default_factory=dict)
     notations: dict[str, str] = field(default_factory=dict)  # see Job. It gathers this page's too
     sessions: frozenset[str] = frozenset()  # each a name with its value
-    respelled: dict[str, str] = field(default_factory=dict)  # it gathers the literal form of changed links
-    survey: Survey | None = None  # during a literal reading
+    literal_urls: dict[str, str] = field(default_factory=dict)  # it gathers the literal form of changed links
+    first_pass: FirstPass | None = None  # set while that is running
 
     def url(self, href: str | None) -> str | None:
         if not (href and href.strip() and (literal := resolve(href, self.base, self.secrets))):
             return None
-        return self.mended(literal, href, self.base, self.secrets)
+        return self.normalize_url(literal, href, self.base, self.secrets)
 
-    def mended(
+    def normalize_url(
         self, literal: str, href: str, base: str, secrets: tuple[str, ...], template: str = ""
     ) -> str | None:
         """The link as it is to be asked for. What a template itself writes stays as it is."""
         url: str | None = literal
         if not href.isascii() and "?" in href and template.isascii() and (encoding := self.encoding()):
             url = resolve(with_encoded_query(href, encoding), base, secrets)
-        if self.survey:
-            self.survey.must_read_again |= url != literal
-            self.survey.urls.append(literal)
+        if self.first_pass:
+            self.first_pass.must_read_again |= url != literal
+            self.first_pass.urls.append(literal)
             return literal
         if url and self.sessions:
-            url = without(url, {each for each in self.sessions if not _names(template, each)})
+            url = without_session_ids(url, {each for each in self.sessions if not _names(template, each)})
         if url and url != literal:
-            self.respelled[url] = literal
+            self.literal_urls[url] = literal
         return url
 
     def date(self, text: str | None, column: str = "") -> str | None:
@@ -85,11 +85,11 @@ class Context:
             return None
         shown = visible(text)
         zone = (self.zone is UTC and zone_meant(shown, self.language)) or self.zone
-        if self.survey:
+        if self.first_pass:
             time, start = read_date(text, self.zone, self.now, None, self.days_ahead)
-            self.survey.must_read_again |= time != start or shown != text or zone is not self.zone
-            if self.survey.evidence.add(column, shown):
-                self.survey.in_numbers[column, shown] = start
+            self.first_pass.must_read_again |= time != start or shown != text or zone is not self.zone
+            if self.first_pass.votes.add(column, shown):
+                self.first_pass.in_numbers[column, shown] = start
             self._note_if_zoneless(text, time, None)
             return start
         order = self._order(shown, column)
@@ -97,34 +97,24 @@ class Context:
         self._note_if_zoneless(shown, time, order)
         return time
 
-    def first_date(self, texts: Iterable[str], column: str = "") -> str | None:
-        """One that can be read only one way goes before one that needs an order."""
-        unsure = None
-        for text in texts:
-            time = self.date(text, column)
-            if time and (not any(dates_in_numbers(text)) or parse_date(text, self.zone, self.now)):
-                return time
-            unsure = unsure or time
-        return unsure
-
     def number(self, text: str, column: str, *, is_for_people: bool) -> int | float | None:
-        if self.survey and (mark := decimal_mark_shown(text)):
-            self.survey.decimal_marks[column].add(mark)
+        if self.first_pass and (mark := decimal_mark_shown(text)):
+            self.first_pass.decimal_marks[column].add(mark)
         if self.decimal_mark or not is_ambiguous(text):
             return parse_number(text, self.decimal_mark or ".")
-        if self.survey:
-            self.survey.ambiguous_numbers.add(column)
+        if self.first_pass:
+            self.first_pass.ambiguous_numbers.add(column)
             return parse_number(text)
         in_language = decimal_mark_in_language(self.language()) if is_for_people else "."
         return parse_number(text, self.column_marks.get(column, in_language))
 
-    def in_language(self, language: str | None) -> "Context":
+    def in_language(self, language: str | None) -> "PageContext":
         return replace(self, language=lambda: language) if language else self
 
-    def based_on(self, href: str | None) -> "Context":
+    def with_xml_base(self, href: str | None) -> "PageContext":
         return replace(self, base=base) if (base := self.url(href)) else self
 
-    def heeding_base(self, href: str | None) -> "Context":
+    def with_base_tag(self, href: str | None) -> "PageContext":
         """Takes a page's `<base>`, which may be read more than once."""
         base = resolve(href, self.page_url, self.secrets) if href and href.strip() else None
         return replace(self, base=base) if base else self

@@ -20,7 +20,7 @@ _NAMES_AN_ITEM = re.compile(
 def without_sessions(urls: Sequence[str]) -> list[str]:
     """Takes one page's links."""
     sessions = find_sessions(urls)
-    return [without(url, sessions) for url in urls] if sessions else list(urls)
+    return [without_session_ids(url, sessions) for url in urls] if sessions else list(urls)
 
 
 def find_sessions(urls: Iterable[str]) -> frozenset[str]:
@@ -58,14 +58,14 @@ def _is_a_session(found: re.Match[str], pages: set[str], values: int) -> bool:
     if (found["likely"] and len(value) >= 16) or (is_shared and len(value) >= 24):
         return True
     if values == 1 and _LONG_TOKEN.fullmatch(value):  # on one link, which names its item without it
-        return bool(_NAMES_AN_ITEM.search(without(min(pages), {found[0][1:]})))
+        return bool(_NAMES_AN_ITEM.search(without_session_ids(min(pages), {found[0][1:]})))
     if values > 1 or not (is_shared and (found["likely"] or found["maybe"])):
         return False
     is_everywhere = found["likely"] and len({page.partition("?")[0] for page in pages}) > 2
     return bool(is_everywhere or (len(value) >= 16 and value.isalnum()) or _SHORT_TOKEN.fullmatch(value))
 
 
-def without(url: str, sessions: Collection[str]) -> str:
+def without_session_ids(url: str, sessions: Collection[str]) -> str:
     for found in reversed(list(_CANDIDATE.finditer(url))):
         if found[0][1:] in sessions:
             rest = url[found.end() :]

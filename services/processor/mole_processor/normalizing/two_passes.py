@@ -1,6 +1,6 @@
-"""Values that only the whole page explains: how a column writes dates and numbers, and a session id in links.
+"""Reading a page twice, to infer its date order, its decimal mark and its session ids.
 
-A page is first read literally, with each value by itself. Most need no more. If the second reading differs,
+The first pass reads each value literally, by itself. Most pages need no more. If the second pass differs,
 the first is still of use, since items may have been stored by it.
 """
 
@@ -10,60 +10,60 @@ from typing import Generic, NamedTuple, TypeVar, cast
 
 from mole.spec.model import DateOrder
 from mole.urls import origin_of
-from mole_processor.dates.order import Column, Evidence, order_in_language
+from mole_processor.dates.order import Column, OrderVotes, order_in_language
 from mole_processor.normalizing.numbers import decimal_mark_in_language
-from mole_processor.normalizing.page_context import Context, Survey
+from mole_processor.normalizing.page_context import FirstPass, PageContext
 from mole_processor.normalizing.session_ids import find_sessions
 
 T = TypeVar("T")
 
 
-class Surveyed(NamedTuple, Generic[T]):
+class TwoPasses(NamedTuple, Generic[T]):
     value: T
     literal: T  # the very same, unless the page was read again
-    context: Context  # with what the survey has shown
+    context: PageContext  # with what the first pass has shown
     is_ambiguous: bool  # it has a date or a number that could be read in two ways, settled or not
 
 
-def read_surveyed(
-    read: Callable[[Context], T], context: Context, *, drops_sessions: bool = True
-) -> Surveyed[T]:
-    survey = Survey()
-    literal = read(replace(context, survey=survey))
-    sessions = find_sessions(survey.urls) if drops_sessions else frozenset()
-    if sessions or survey.in_numbers or survey.decimal_marks or survey.ambiguous_numbers:
-        orders, marks = _date_orders(survey.evidence, context), _decimal_marks(survey, context)
+def read_in_two_passes(
+    read: Callable[[PageContext], T], context: PageContext, *, drops_sessions: bool = True
+) -> TwoPasses[T]:
+    first_pass = FirstPass()
+    literal = read(replace(context, first_pass=first_pass))
+    sessions = find_sessions(first_pass.urls) if drops_sessions else frozenset()
+    if sessions or first_pass.in_numbers or first_pass.decimal_marks or first_pass.ambiguous_numbers:
+        orders, marks = _date_orders(first_pass.votes, context), _decimal_marks(first_pass, context)
         context = replace(context, sessions=sessions, column_orders=orders, column_marks=marks)
-    other_dates = (context.date(text, name) != time for (name, text), time in survey.in_numbers.items())
-    may_differ = survey.must_read_again or sessions or survey.ambiguous_numbers or any(other_dates)
-    is_ambiguous = bool(survey.ambiguous_numbers) or None in survey.in_numbers.values()
-    return Surveyed(read(context) if may_differ else literal, literal, context, is_ambiguous)
+    other_dates = (context.date(text, name) != time for (name, text), time in first_pass.in_numbers.items())
+    may_differ = first_pass.must_read_again or sessions or first_pass.ambiguous_numbers or any(other_dates)
+    is_ambiguous = bool(first_pass.ambiguous_numbers) or None in first_pass.in_numbers.values()
+    return TwoPasses(read(context) if may_differ else literal, literal, context, is_ambiguous)
 
 
-def _date_orders(evidence: Evidence, context: Context) -> dict[Column, DateOrder | None]:
+def _date_orders(votes: OrderVotes, context: PageContext) -> dict[Column, DateOrder | None]:
     """By the column's own dates, today or on an earlier page, and else by the page's other dates."""
     orders: dict[Column, DateOrder | None] = {}
-    for column in evidence.columns:
+    for column in votes.columns:
         name = _name(context, order_in_language(context.language()), *column)
-        if order := evidence.of_column(column) or cast("DateOrder | None", context.notations.get(name)):
+        if order := votes.of_column(column) or cast("DateOrder | None", context.notations.get(name)):
             orders[column] = context.notations[name] = order
-        elif evidence.is_mixed(column):
+        elif votes.is_mixed(column):
             orders[column] = None
-        elif order := evidence.of_page(column[1]):
+        elif order := votes.of_page(column[1]):
             orders[column] = context.notations[name] = order
     return orders
 
 
-def _decimal_marks(survey: Survey, context: Context) -> dict[str, str]:
+def _decimal_marks(first_pass: FirstPass, context: PageContext) -> dict[str, str]:
     marks = {}
-    for column in survey.ambiguous_numbers.union(survey.decimal_marks):
+    for column in first_pass.ambiguous_numbers.union(first_pass.decimal_marks):
         name = _name(context, decimal_mark_in_language(context.language()), column)
-        shown = survey.decimal_marks[column]
+        shown = first_pass.decimal_marks[column]
         if mark := min(shown) if len(shown) == 1 else context.notations.get(name):
             marks[column] = context.notations[name] = mark
     return marks
 
 
-def _name(context: Context, *parts: str | None) -> str:
+def _name(context: PageContext, *parts: str | None) -> str:
     """One kind may read the pages of several sites, or in several languages."""
     return " ".join(map(str, (origin_of(context.base).site, *parts)))

@@ -12,23 +12,23 @@ from mole.errors import PageError
 from mole.messages import Body, Offer
 from mole_processor.content.content import Content
 from mole_processor.page_reader import PageResult, TooManyOffers, limited_offers, read_page
-from mole_processor.rules.rule_run import Reading
+from mole_processor.rules.rule_run import RuleRun
 from mole_processor.workers.protocol import Limits
 
 
 def read_captured(
-    body: Body, open_content: Callable[[Body], Content], reading: Reading, limits: Limits
+    body: Body, open_content: Callable[[Body], Content], rule_run: RuleRun, limits: Limits
 ) -> tuple[Content, PageResult]:
-    """Gives the response that stands for the page, and what all of them say.
+    """Gives the response that stands for the page, and the result of all of them.
 
-    One that the rules cannot read is passed over, unless all are, since a regex is a wide net.
+    One that the rules cannot read is skipped, unless all are, since a regex may capture too much.
     """
     page: Content | None = None
-    page_result: list[PageResult] = []
+    results: list[PageResult] = []
     errors: list[PageError] = []
     for_next, stands = None, False
     for part in bodies_in(body):
-        own = replace(reading, matches=Counter(), dropped=Counter(), empty=[])
+        own = replace(rule_run, matches=Counter(), dropped=Counter(), empty=[])
         try:
             found = read_page(response := open_content(part), own, limits)
         except TooManyOffers:
@@ -38,16 +38,16 @@ def read_captured(
             continue
         if not stands:
             page, stands = response, bool(found.offers or (found.fields and any(found.fields)))
-        page_result.append(found)
-        reading.add(own)
-        if found.offers or found.for_next or own.empty:  # the list's last response knows the way on
+        results.append(found)
+        rule_run.add(own)
+        if found.offers or found.for_next or own.empty:  # the list's last response names the next page
             for_next = found.for_next
     if not page:
         raise errors[0]
-    reading.passed_over = [str(error) for error in errors]
-    fields = [each.fields for each in page_result if each.fields]
+    rule_run.skipped = [str(error) for error in errors]
+    fields = [each.fields for each in results if each.fields]
     return page, PageResult(
-        limited_offers(_latest(chain.from_iterable(each.offers for each in page_result)), limits),
+        limited_offers(_latest(chain.from_iterable(each.offers for each in results)), limits),
         reduce(lambda earlier, later: later.joined_to(earlier), fields) if fields else None,
         for_next,
     )

@@ -14,12 +14,12 @@ from mole_processor.content.content import Content
 from mole_processor.crawling.directives import canonical_link
 from mole_processor.documents.merging import build_document, merge
 from mole_processor.documents.multi_page import PageFields
-from mole_processor.error_pages.detection import Examination, refuse_in_place_of_a_list
-from mole_processor.error_pages.similarity import are_like_titles
+from mole_processor.error_pages.detection import ErrorPageCheck, refuse_in_place_of_a_list
+from mole_processor.error_pages.similarity import are_similar_titles
 from mole_processor.page_reader import PageResult
 from mole_processor.pages.pagination import hash_offers, next_page
-from mole_processor.rules.rule_run import Reading
-from mole_processor.workers.protocol import Evidence, Extracted, Limits
+from mole_processor.rules.rule_run import RuleRun
+from mole_processor.workers.protocol import Extracted, Limits, PageSignature
 
 
 class DocumentPage:
@@ -29,64 +29,60 @@ class DocumentPage:
         row: Row,
         body: Body,
         page: Content,
-        reading: Reading,
-        page_result: PageResult,
+        rule_run: RuleRun,
+        result: PageResult,
         links: Sequence[Offer],
         limits: Limits,
     ) -> None:
         """`links` are those that a crawl has found on it."""
         self._job, self._row, self._body, self._page = job, row, body, page
-        self._reading, self._kind, self._page_cursor = reading, reading.kind, job.page_cursor or PageCursor()
-        self._page_result, self._links, self._limits = page_result, links, limits
+        self._rule_run, self._kind, self._cursor = rule_run, rule_run.kind, job.page_cursor or PageCursor()
+        self._result, self._links, self._limits = result, links, limits
 
     @property
     def _offered(self) -> int | None:
-        return hash_offers(self._page_result.offers) if self._page_result.offers else None
+        return hash_offers(self._result.offers) if self._result.offers else None
 
     def read(self) -> Extracted:
-        whole, rule = self._page_result.fields or PageFields({}, {}), self._kind.next
+        whole, rule = self._result.fields or PageFields({}, {}), self._kind.next
         fields = self._own_part(whole)
-        earlier = PageFields.unpack(self._page_cursor.gathered) if self._page_cursor.gathered else None
+        earlier = PageFields.unpack(self._cursor.gathered) if self._cursor.gathered else None
         if earlier and self._has_ended(fields, earlier):
             return self._with_document(earlier)
-        examination = self._examine(fields)
-        if examination and examination.is_only_a_call_for_scripts():
+        check = self._check_of(fields)
+        if check and check.is_only_a_call_for_scripts():
             fields.guessed.pop("text", None)
-            examination = replace(examination, text=fields.by_rules.get("text", ""))
-        if examination:
-            examination.refuse_an_error_page()
+            check = replace(check, text=fields.by_rules.get("text", ""))
+        if check:
+            check.refuse_an_error_page()
         fields.guessed["url"] = self._page.url
         link = self._next_of_an_article(earlier or fields) if fields is whole else None
         if not (rule or link or earlier):
-            return self._with_document(fields, examination)
-        content = fields.substance(earlier or fields, self._offered)
+            return self._with_document(fields, check)
+        content = fields.added_content_hash(earlier or fields, self._offered)
         fields = fields.joined_to(earlier) if earlier else fields
-        result = self._with_document(fields, examination)
+        result = self._with_document(fields, check)
         if result.document and CUT_MARK in result.document.fields:
             return result
-        if not (
-            page_cursor := next_page(
-                self._job, self._page, self._reading, self._page_result, link, content or 0
-            )
-        ):
+        if not (cursor := next_page(self._job, self._page, self._rule_run, self._result, link, content or 0)):
             return result
         # It is written once, when it is whole.
-        depth = page_cursor.depth or (rule.most_pages() if rule else MOST_PAGES_OF_AN_ARTICLE)
-        is_last = self._job.is_trial or page_cursor.page > depth
+        depth = cursor.depth or (rule.most_pages() if rule else MOST_PAGES_OF_AN_ARTICLE)
+        is_last = self._job.is_trial or cursor.page > depth
         return structs.replace(
-            result if is_last else Extracted(), next=structs.replace(page_cursor, gathered=fields.pack())
+            result if is_last else Extracted(), next=structs.replace(cursor, gathered=fields.pack())
         )
 
     def _has_ended(self, fields: PageFields, earlier: PageFields) -> bool:
         """Whether this further page is none of the document's."""
-        content = fields.substance(earlier, self._offered)
+        content = fields.added_content_hash(earlier, self._offered)
         titles = [each.guessed.get("title", "") for each in (earlier, fields)]
-        is_another_article = not self._kind.next and not are_like_titles(*titles)
-        if content is None or content in self._page_cursor.visited:
+        is_another_article = not self._kind.next and not are_similar_titles(*titles)
+        if content is None or content in self._cursor.visited:
             return True
         if self._page.format == "html":
             refuse_in_place_of_a_list(
-                self._page, titles[1] or self._page_result.in_tab, has_offers=not is_another_article
+                self._page, titles[1] or self._result.html_title, has_offers=not is_another_article
             )
         return is_another_article
 
@@ -96,7 +92,7 @@ class DocumentPage:
         return (
             self._kind.format == "article"
             and page.has_tree
-            and not (self._reading.source.crawls_with(self._job.kind) or self._body.parts)
+            and not (self._rule_run.source.crawls_with(self._job.kind) or self._body.parts)
         )
 
     def _own_part(self, whole: PageFields) -> PageFields:
@@ -112,38 +108,40 @@ class DocumentPage:
             return None
         tree, guessed = self._page.tree, first.guessed
         link = next_page_of(tree, self._page.context, guessed["url"])
-        if not link or self._row.fields or self._page_cursor.page > 1:
+        if not link or self._row.fields or self._cursor.page > 1:
             return link
         # With no row to say that it is one item, it may be a category of a sitemap.
         return None if is_a_list_of_teasers(tree, guessed) else link
 
-    def _examine(self, fields: PageFields) -> Examination | None:
+    def _check_of(self, fields: PageFields) -> ErrorPageCheck | None:
         """A further page is known by the first, and need not repeat its title."""
-        if self._body.parts or self._page_cursor.page > 1:
+        if self._body.parts or self._cursor.page > 1:
             return None
-        return Examination.of(self._job, self._page, self._reading, fields, self._page_result.in_tab)
+        return ErrorPageCheck.of(self._job, self._page, self._rule_run, fields, self._result.html_title)
 
-    def _evidence(self, examination: Examination | None) -> Evidence | None:
-        if not examination:
+    def _signature(self, check: ErrorPageCheck | None) -> PageSignature | None:
+        if not check:
             return None
         named = canonical_link(self._page, None) if self._reads_an_article else None
-        links = (*self._page_result.offers, *self._links)
-        return examination.evidence(named, hash_offers(links) if links else None)
+        links = (*self._result.offers, *self._links)
+        return check.signature(named, hash_offers(links) if links else None)
 
-    def _with_document(self, fields: PageFields, examination: Examination | None = None) -> Extracted:
+    def _with_document(self, fields: PageFields, check: ErrorPageCheck | None = None) -> Extracted:
         by_rules, guessed = fields
         merged = merge(by_rules, self._row, guessed)
         own = [name for name, value in merged.items() if name in by_rules or guessed.get(name) is value]
         fetched_at = format_time(self._body.fetched_at) if self._body.fetched_at else None
         document = build_document(self._job, cut_long_text(merged, self._limits.max_text), fetched_at)
         page_fields = "\n".join(own) if self._job.row else None
-        is_only_heard = self._reading.source.only_listens(self._job.kind)  # so there can be no second look
+        is_only_captured = self._rule_run.source.only_listens(
+            self._job.kind
+        )  # so there can be no second look
         return Extracted(
             document,
             page_fields=page_fields,
             relative=relative_fields(merged),
-            evidence=self._evidence(examination),
+            signature=self._signature(check),
             missing=()
-            if is_only_heard
+            if is_only_captured
             else tuple(name for name in self._kind.fields if name not in by_rules),
         )

@@ -9,33 +9,33 @@ from mole.messages import Job, Offer, PageCursor
 from mole_processor.content.content import Content
 from mole_processor.page_reader import PageResult
 from mole_processor.rules.next_page import next_cursor
-from mole_processor.rules.rule_run import Reading
+from mole_processor.rules.rule_run import RuleRun
 
 
 def next_of_a_list(
-    job: Job, page: Content, reading: Reading, page_result: PageResult, link: str | None
+    job: Job, page: Content, rule_run: RuleRun, result: PageResult, link: str | None
 ) -> PageCursor | None:
-    if not ((reading.kind.next or link) and (page_result.offers or reading.dropped)):
+    if not ((rule_run.kind.next or link) and (result.offers or rule_run.dropped)):
         return None
-    page_cursor, content = job.page_cursor or PageCursor(), hash_offers(page_result.offers)
+    cursor, content = job.page_cursor or PageCursor(), hash_offers(result.offers)
     # Given time, new items may push a whole page down, which then looks like a repeat.
-    if page_cursor.visited.count(content) >= (2 if page_cursor.past_seen else 1):
+    if cursor.visited.count(content) >= (2 if cursor.past_seen else 1):
         return None
-    return next_page(job, page, reading, page_result, link, content)
+    return next_page(job, page, rule_run, result, link, content)
 
 
 def next_page(
-    job: Job, page: Content, reading: Reading, page_result: PageResult, link: str | None, content: int
+    job: Job, page: Content, rule_run: RuleRun, result: PageResult, link: str | None, content: int
 ) -> PageCursor | None:
     """`content` is a hash of what this page gave."""
-    if reading.kind.next:
-        return next_cursor(job, reading, page_result.for_next, content, page.context)
-    page_cursor = job.page_cursor or PageCursor()
-    visited = page_cursor.visited or (url_hash(page.url),)
+    if rule_run.kind.next:
+        return next_cursor(job, rule_run, result.for_next, content, page.context)
+    cursor = job.page_cursor or PageCursor()
+    visited = cursor.visited or (url_hash(page.url),)
     if not link or url_hash(link) in visited:
         return None
     return structs.replace(
-        page_cursor, page=page_cursor.page + 1, url=link, visited=(*visited, content, url_hash(link))
+        cursor, page=cursor.page + 1, url=link, visited=(*visited, content, url_hash(link))
     )
 
 

@@ -11,37 +11,37 @@ from mole.rows import unpack_row
 from mole_processor.content.content import Content
 from mole_processor.page_reader import read_page
 from mole_processor.pages.captured_responses import read_captured
-from mole_processor.rules.rule_run import Reading
+from mole_processor.rules.rule_run import RuleRun
 from mole_processor.workers.protocol import Limits
 
 
 def with_former_keys(
     offers: tuple[Offer, ...],
-    reading: Reading,
+    rule_run: RuleRun,
     body: Body,
     open_content: Callable[[Body], Content],
     limits: Limits,
 ) -> tuple[Offer, ...]:
     """Reads the page again by each of the kind's former rules."""
-    source, name = reading.source, reading.name
+    source, name = rule_run.source, rule_run.name
     if not (former_rules := source.identity.former_rules.get(name)):
         return offers
     items = [offer for offer in offers if offer.row]
     keys: dict[bytes, tuple[bytes, ...]] = {}
     for kind in reversed(former_rules if items else ()):
-        former = Reading(
-            structs.replace(source, pages=source.pages | {name: kind}), name, kind, reading.inherited
+        former = RuleRun(
+            structs.replace(source, pages=source.pages | {name: kind}), name, kind, rule_run.inherited
         )
         try:
             if body.parts:
-                page_result = read_captured(body, open_content, former, limits)[1]
+                result = read_captured(body, open_content, former, limits)[1]
             else:
-                page_result = read_page(open_content(body), former, limits)
+                result = read_page(open_content(body), former, limits)
         except PageError:
             continue  # the page has been redesigned since
-        is_same_list = kind.each == reading.kind.each and len(items) == len(page_result.offers)
+        is_same_list = kind.each == rule_run.kind.each and len(items) == len(result.offers)
         for new, old in (
-            zip(items, page_result.offers, strict=True) if is_same_list else _alike(items, page_result.offers)
+            zip(items, result.offers, strict=True) if is_same_list else _alike(items, result.offers)
         ):
             keys[new.key] = (*keys.get(new.key, ()), old.key, *filter(None, [old.listed_as]))
     return tuple(

@@ -3,28 +3,28 @@
 from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, NEXT
 from mole.spec.model import AUTO_FEED
 from mole_processor.page_reader import PageResult
-from mole_processor.rules.rule_run import Reading
+from mole_processor.rules.rule_run import RuleRun
 
 
-def values_by_rule(reading: Reading, page_result: PageResult) -> dict[str, float]:
+def values_by_rule(rule_run: RuleRun, result: PageResult) -> dict[str, float]:
     """Rows and links as counts, and fields as the share of the rows, or of the one page, that has them."""
-    kind, matches = reading.kind, reading.matches
+    kind, matches = rule_run.kind, rule_run.matches
     values: dict[str, float] = {"unwrap": matches["unwrap"]} if kind.unwrap else {}
     if kind.unwrap and not matches["unwrap"]:
         return values
-    if kind.next and kind.next.reads_the_page and (page_result.offers or page_result.fields):
-        values[NEXT] = int(page_result.for_next is not None)
+    if kind.next and kind.next.reads_the_page and (result.offers or result.fields):
+        values[NEXT] = int(result.for_next is not None)
     if kind.is_feed:
-        only_names_its_feed = len(page_result.offers) == 1 and page_result.offers[0].kind == AUTO_FEED
-        return values if only_names_its_feed else values | {ENTRIES: len(page_result.offers)}
+        only_names_its_feed = len(result.offers) == 1 and result.offers[0].kind == AUTO_FEED
+        return values if only_names_its_feed else values | {ENTRIES: len(result.offers)}
     if kind.each:
         values["each"] = matches["each"]
     values |= {path: matches[path] for path in kind.link_paths}
     if rows := matches["each"] if kind.each else 1:
         values |= {FIELD + name: matches[FIELD + name] / rows for name in kind.fields}
-    if kind.format == "article" and page_result.fields:
+    if kind.format == "article" and result.fields:
         for name in GUESSED_FIELDS:
             # A row's date is as good as the page's. Its text is often only a teaser.
-            is_known = name in page_result.fields.guessed or (name != "text" and name in reading.inherited)
+            is_known = name in result.fields.guessed or (name != "text" and name in rule_run.inherited)
             values.setdefault(FIELD + name, int(is_known))
     return values

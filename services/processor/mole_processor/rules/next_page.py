@@ -15,9 +15,9 @@ from mole.requests.page_request import PageRequest, pack_variables
 from mole.requests.templates import VALUE, as_text, counts_pages, names_in
 from mole.spec.model import Kind, Value
 from mole_processor.content.content import Content
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 from mole_processor.normalizing.session_ids import without_sessions
-from mole_processor.rules.rule_run import Reading
+from mole_processor.rules.rule_run import RuleRun
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.scopes import open_scope
 from mole_processor.rules.values import filled_url, find_matches, has_all, value_of
@@ -26,18 +26,18 @@ _FALSE = frozenset({"", "0", "false", "null", "[]", "{}"})
 _MOST_REMEMBERED = 1000
 
 
-def says_nothing(value: Any) -> bool:
+def is_empty_value(value: Any) -> bool:
     text = as_text(value)
     return not text or text.isspace() or (len(text) < 16 and text.strip().lower() in _FALSE)
 
 
-def find_next(page: Content, scope: Scope, reading: Reading, fields: Fields) -> Fields | None:
-    """What the next request is filled with. None ends the walk."""
-    kind, rule = reading.kind, reading.kind.next
+def find_next(page: Content, scope: Scope, rule_run: RuleRun, fields: Fields) -> Fields | None:
+    """What the next request is filled with. None ends the pagination."""
+    kind, rule = rule_run.kind, rule_run.kind.next
     if not rule:
         return None
     if not rule.reads_the_page:
-        return reading.inherited | fields
+        return rule_run.inherited | fields
     value_type = None if rule.template else "url" if _is_a_link(kind) else rule.type
     bare = structs.replace(rule, template=None, type=value_type)
     value = None if page.wrapping else _first_match(scope, bare)
@@ -48,36 +48,34 @@ def find_next(page: Content, scope: Scope, reading: Reading, fields: Fields) -> 
                 page_format = None if page.wrapping else kind.format
                 value = _first_match(open_scope(whole.unparsed(), page_format, xpath=rule.uses_xpath), bare)
     is_a_cursor = value == "0" and VALUE in (*rule.needs, *names_in(rule.template or ""))
-    if says_nothing(value) and not is_a_cursor:
+    if is_empty_value(value) and not is_a_cursor:
         return None
     value = value_of(value, bare, {}, page.context)
-    return None if value is None else reading.inherited | fields | {VALUE: value}
+    return None if value is None else rule_run.inherited | fields | {VALUE: value}
 
 
 def next_cursor(
-    job: Job, reading: Reading, found: Fields | None, content: int, context: Context
+    job: Job, rule_run: RuleRun, found: Fields | None, content: int, context: PageContext
 ) -> PageCursor | None:
     """`found` is from `find_next`, and `content` a hash of what the page gave."""
-    rule, page_cursor = reading.kind.next, job.page_cursor or PageCursor()
+    rule, cursor = rule_run.kind.next, job.page_cursor or PageCursor()
     assert rule is not None and job.page_url is not None
-    url = (
-        None if found is None else _next_url(job, reading, found, replace(context, page=page_cursor.page + 1))
-    )
+    url = None if found is None else _next_url(job, rule_run, found, replace(context, page=cursor.page + 1))
     if not url or found is None or not has_all(rule.needs, found):
-        if rule.required and page_cursor.page == 1:
-            raise PageError(reading.missing("next", rule))
+        if rule.required and cursor.page == 1:
+            raise PageError(rule_run.missing("next", rule))
         return None
-    reading.matches["next"] = 1
+    rule_run.matches["next"] = 1
 
-    def request_hash(url: str, page_cursor: PageCursor) -> int:
+    def request_hash(url: str, cursor: PageCursor) -> int:
         # The request keeps its session id, since the server may hold the search's results under it.
         [page] = without_sessions([url])
-        return fingerprint(PageRequest(reading.source, job.kind, job.variables, page_cursor).key(page))
+        return fingerprint(PageRequest(rule_run.source, job.kind, job.variables, cursor).key(page))
 
     following = structs.replace(
-        page_cursor, page=page_cursor.page + 1, url=url, variables=pack_variables(rule.needs, found)
+        cursor, page=cursor.page + 1, url=url, variables=pack_variables(rule.needs, found)
     )
-    visited = page_cursor.visited or (request_hash(job.page_url, page_cursor),)
+    visited = cursor.visited or (request_hash(job.page_url, cursor),)
     if (request := request_hash(url, following)) in visited:
         return None
     return structs.replace(following, visited=(*visited, content, request)[-_MOST_REMEMBERED:])
@@ -87,12 +85,12 @@ def _first_match(scope: Scope, rule: Value) -> Any:
     return next((found for found in find_matches(scope, rule) if as_text(found).strip()), None)
 
 
-def _next_url(job: Job, reading: Reading, values: Fields, context: Context) -> str | None:
-    rule = reading.kind.next
+def _next_url(job: Job, rule_run: RuleRun, values: Fields, context: PageContext) -> str | None:
+    rule = rule_run.kind.next
     assert rule is not None
     if rule.template:
         return filled_url(rule.template, values, context)
-    return values[VALUE] if _is_a_link(reading.kind) else job.page_url
+    return values[VALUE] if _is_a_link(rule_run.kind) else job.page_url
 
 
 def _is_a_link(kind: Kind) -> bool:

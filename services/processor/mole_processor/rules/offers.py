@@ -19,9 +19,9 @@ from mole.spec.model import Detail, Source, Value
 from mole.units import parse_duration
 from mole_processor.dates import parse_date
 from mole_processor.normalizing.former_offers import with_former
-from mole_processor.normalizing.page_context import Context
-from mole_processor.normalizing.two_passes import read_surveyed
-from mole_processor.rules.rule_run import Reading
+from mole_processor.normalizing.page_context import PageContext
+from mole_processor.normalizing.two_passes import read_in_two_passes
+from mole_processor.rules.rule_run import RuleRun
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import filled_url, find_matches, has_all, value_of, with_value
 
@@ -41,55 +41,57 @@ class _Item(NamedTuple):
     request: _Request | None
 
 
-def link_offers(scope: Scope, reading: Reading, fields: Fields, context: Context) -> Iterator[Offer]:
-    for path, link in zip(reading.kind.link_paths, reading.kind.follow, strict=True):
-        target, rule = link.kind or reading.name, structs.replace(link, type="url", many=True)
+def link_offers(scope: Scope, rule_run: RuleRun, fields: Fields, context: PageContext) -> Iterator[Offer]:
+    for path, link in zip(rule_run.kind.link_paths, rule_run.kind.follow, strict=True):
+        target, rule = link.kind or rule_run.name, structs.replace(link, type="url", many=True)
         age = parse_duration(link.age) if link.age else None
         matches = list(find_matches(scope, rule))
-        urls = read_surveyed(partial(_links, matches, rule, fields), context).value
+        urls = read_in_two_passes(partial(_links, matches, rule, fields), context).value
         for found, url in zip(matches, urls, strict=True):
-            if request := _request(reading.source, target, url, with_value(fields, found)):
-                reading.matches[path] += 1
+            if request := _request(rule_run.source, target, url, with_value(fields, found)):
+                rule_run.matches[path] += 1
                 yield Offer(request.key, target, url, age=age, force=link.force, variables=request.variables)
-        if link.required and not reading.matches[path] and context.page == 1:
-            raise PageError(reading.missing(path, link))
-        reading.note_if_empty(scope, path, link)
+        if link.required and not rule_run.matches[path] and context.page == 1:
+            raise PageError(rule_run.missing(path, link))
+        rule_run.note_if_empty(scope, path, link)
 
 
-def _links(matches: list[Any], rule: Value, fields: Fields, context: Context) -> list[Any]:
+def _links(matches: list[Any], rule: Value, fields: Fields, context: PageContext) -> list[Any]:
     return [value_of(found, rule, fields, context) for found in matches]
 
 
-def row_offers(scope: Scope, reading: Reading, context: Context, max_text: int) -> Iterator[Offer]:
-    scopes = reading.items(scope, context)
-    read = read_surveyed(lambda context: [_read_item(each, reading, context) for each in scopes], context)
-    items = {n: item for n, item in enumerate(read.value) if reading.keeps(item.own, scopes[n], context)}
+def row_offers(scope: Scope, rule_run: RuleRun, context: PageContext, max_text: int) -> Iterator[Offer]:
+    scopes = rule_run.items(scope, context)
+    read = read_in_two_passes(
+        lambda context: [_read_item(each, rule_run, context) for each in scopes], context
+    )
+    items = {n: item for n, item in enumerate(read.value) if rule_run.keeps(item.own, scopes[n], context)}
     if read.is_ambiguous:
         # Always the same way, or an item would become another when its date is settled.
         one_way = replace(read.context, date_order="dmy", decimal_mark=".", zoneless=None)
-        items = {n: each._replace(known_by=reading.read(scopes[n], one_way)) for n, each in items.items()}
+        items = {n: each._replace(known_by=rule_run.read(scopes[n], one_way)) for n, each in items.items()}
     literal = {}
     if read.is_ambiguous or read.literal is not read.value:
-        kept = {n: each for n, each in enumerate(read.literal) if each.own and not reading.lacking(each.own)}
-        literal = dict(_offers(kept, reading, max_text))
-    for n, offer in _offers(items, reading, max_text, with_earlier_dates=True):
+        kept = {n: each for n, each in enumerate(read.literal) if each.own and not rule_run.lacking(each.own)}
+        literal = dict(_offers(kept, rule_run, max_text))
+    for n, offer in _offers(items, rule_run, max_text, with_earlier_dates=True):
         is_exact = read.literal[n].own.keys() == items[n].known_by.keys()
         yield with_former(offer, literal[n], is_exact=is_exact) if n in literal else offer
 
 
-def _read_item(scope: Scope, reading: Reading, context: Context) -> _Item:
-    own, detail = reading.read(scope, context), reading.kind.detail
-    known = reading.inherited | own
-    return _Item(own, own, _detail_request(reading.source, detail, known, own, context) if detail else None)
+def _read_item(scope: Scope, rule_run: RuleRun, context: PageContext) -> _Item:
+    own, detail = rule_run.read(scope, context), rule_run.kind.detail
+    known = rule_run.inherited | own
+    return _Item(own, own, _detail_request(rule_run.source, detail, known, own, context) if detail else None)
 
 
 def _offers(
-    items: dict[int, _Item], reading: Reading, max_text: int, *, with_earlier_dates: bool = False
+    items: dict[int, _Item], rule_run: RuleRun, max_text: int, *, with_earlier_dates: bool = False
 ) -> Iterator[tuple[int, Offer]]:
     """Items and offers are numbered by their place on the page."""
-    source, name, detail = reading.source, reading.name, reading.kind.detail
+    source, name, detail = rule_run.source, rule_run.name, rule_run.kind.detail
     target = detail.kind if detail else name
-    inherited = {field: value for field, value in reading.inherited.items() if field != "id"}
+    inherited = {field: value for field, value in rule_run.inherited.items() if field != "id"}
 
     def offer_of(
         own: Fields, identity: str, request: _Request | None = None, key: bytes | None = None
@@ -110,7 +112,7 @@ def _offers(
     for place, (own, known_by, request) in items.items():
         url = own.get("url")
         if detail and request and (not url or requests_by_url[url] > 1):
-            # Not the request itself, or mending a template would make every item a new one.
+            # Not the request itself, or fixing a template would make every item a new one.
             names = {*names_in(detail.template or ""), *source.needs(target)} & own.keys()
             address = f"request {hash_fields({name: own[name] for name in names}, inherited.get('url'))}"
         else:
@@ -139,7 +141,7 @@ def _earlier_dates(fields: Fields) -> Iterator[Fields]:
 
 
 def with_detail_requests(
-    offers: Iterable[Offer], source: Source, detail: Detail | None, context: Context
+    offers: Iterable[Offer], source: Source, detail: Detail | None, context: PageContext
 ) -> Iterator[Offer]:
     """A feed's or a sitemap's offers. Each stays known by its link, whatever is asked for in its place."""
     is_plain = not detail or not (detail.template or source.needs(detail.kind))
@@ -159,7 +161,7 @@ def with_detail_requests(
 
 
 def _detail_request(
-    source: Source, detail: Detail, known: Fields, own: Fields, context: Context
+    source: Source, detail: Detail, known: Fields, own: Fields, context: PageContext
 ) -> _Request | None:
     values = with_value(known, own.get("url"))
     url = filled_url(detail.template, values, context) if detail.template else own.get("url")

@@ -1,4 +1,4 @@
-"""One page under one kind's rules: what they need to know, and how often each has matched."""
+"""One run of a kind's rules over a page: what they need to know, and how often each has matched."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,15 +11,15 @@ from mole.errors import PageError
 from mole.requests.templates import as_text
 from mole.spec.model import Kind, Source, Value
 from mole.units import count_of
-from mole_processor.normalizing.page_context import Context
-from mole_processor.normalizing.two_passes import read_surveyed
+from mole_processor.normalizing.page_context import PageContext
+from mole_processor.normalizing.two_passes import read_in_two_passes
 from mole_processor.rules.empty_lists import finds_an_empty_list
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import read_fields, read_values
 
 
 @dataclass
-class Reading:
+class RuleRun:
     source: Source
     name: str
     kind: Kind
@@ -28,13 +28,13 @@ class Reading:
     dropped: Counter[str] = field(default_factory=Counter)  # rows, by the required field that they lacked
     empty: list[str] = field(default_factory=list)  # the paths of rules whose list holds nothing
     near_misses: dict[str, str] | None = None  # if wanted: by path, a match that gave no value
-    passed_over: list[str] = field(default_factory=list)  # why captured responses could not be read
+    skipped: list[str] = field(default_factory=list)  # why captured responses could not be read
 
     @property
     def gives_a_document(self) -> bool:
         return self.kind.gives_a_document(has_row=bool(self.inherited))
 
-    def add(self, other: "Reading") -> None:
+    def add(self, other: "RuleRun") -> None:
         """Takes in what another response of the same page has matched."""
         for path, count in other.matches.items():
             is_once = path == "unwrap" or (path.startswith("fields.") and not self.kind.each)
@@ -42,15 +42,15 @@ class Reading:
         self.dropped += other.dropped
         self.empty = [path for path in dict.fromkeys(self.empty + other.empty) if not self.matches[path]]
 
-    def fields(self, scope: Scope, context: Context) -> Fields:
-        fields = read_surveyed(partial(self.read, scope), context).value if self.kind.fields else {}
+    def fields(self, scope: Scope, context: PageContext) -> Fields:
+        fields = read_in_two_passes(partial(self.read, scope), context).value if self.kind.fields else {}
         self._count(fields, scope, context)
         return fields
 
-    def read(self, scope: Scope, context: Context) -> Fields:
+    def read(self, scope: Scope, context: PageContext) -> Fields:
         return read_fields(scope, self.kind.typed_fields, self.inherited, context)
 
-    def _count(self, fields: Fields, scope: Scope, context: Context) -> None:
+    def _count(self, fields: Fields, scope: Scope, context: PageContext) -> None:
         for name in fields:
             self.matches[f"fields.{name}"] += 1
         if self.near_misses is not None:
@@ -59,7 +59,7 @@ class Reading:
                     for text in islice(read_values(scope, Value(rule.select, rule.xpath), {}, context), 1):
                         self.near_misses.setdefault(f"fields.{name}", as_text(text)[:60])
 
-    def items(self, scope: Scope, context: Context) -> Sequence[Scope]:
+    def items(self, scope: Scope, context: PageContext) -> Sequence[Scope]:
         if not (each := self.kind.each):
             return ()
         items = scope.items(each)
@@ -69,7 +69,7 @@ class Reading:
         self.note_if_empty(scope, "each", each)
         return items
 
-    def keeps(self, row: Fields, item: Scope, context: Context) -> bool:
+    def keeps(self, row: Fields, item: Scope, context: PageContext) -> bool:
         """Counts what the row has matched."""
         self._count(row, item, context)
         if lacking := self.lacking(row):
@@ -87,8 +87,8 @@ class Reading:
         )
 
     def warnings(self) -> Iterator[str]:
-        if self.passed_over:
-            yield f"passed over {count_of(len(self.passed_over), 'captured response')}: {self.passed_over[0]}"
+        if self.skipped:
+            yield f"passed over {count_of(len(self.skipped), 'captured response')}: {self.skipped[0]}"
         for name, count in self.dropped.items():
             yield f"dropped {count_of(count, 'row')}: {self.missing_field(name)}"
         if (rule := self.kind.unwrap) and self.kind.each and not rule.many and self.matches["unwrap"] > 1:

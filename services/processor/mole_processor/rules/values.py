@@ -15,7 +15,7 @@ from mole.urls import SECRET, resolve, with_no_secret_but
 from mole_processor.content.html_text import html_to_text
 from mole_processor.dates.relative import is_only_a_relative_time
 from mole_processor.normalizing.numbers import LARGEST_EXACT
-from mole_processor.normalizing.page_context import Context
+from mole_processor.normalizing.page_context import PageContext
 from mole_processor.rules.scope import Scope
 
 _FOR_PROGRAMS = re.compile(r"::attr|@|script")
@@ -23,7 +23,7 @@ _DAYS_AHEAD = 120  # how far off a deadline or an event may be, if it is given w
 _NOTHING: tuple[object, ...] = None, "", []
 
 
-def read_fields(scope: Scope, rules: Mapping[str, Value], inherited: Fields, context: Context) -> Fields:
+def read_fields(scope: Scope, rules: Mapping[str, Value], inherited: Fields, context: PageContext) -> Fields:
     """Takes a kind's `typed_fields`."""
     fields: Fields = {}
     for name, rule in rules.items():
@@ -36,7 +36,7 @@ def read_fields(scope: Scope, rules: Mapping[str, Value], inherited: Fields, con
     return fields
 
 
-def read_values(scope: Scope, rule: Value, fields: Fields, context: Context) -> Iterator[Any]:
+def read_values(scope: Scope, rule: Value, fields: Fields, context: PageContext) -> Iterator[Any]:
     """Lazily, since most rules need only the first."""
     for found in find_matches(scope, rule):
         if (value := value_of(found, rule, fields, context)) not in _NOTHING:
@@ -54,7 +54,7 @@ def find_matches(scope: Scope, rule: Value) -> Iterator[Any]:
                 yield found
 
 
-def value_of(found: Any, rule: Value, fields: Fields, context: Context) -> Any:
+def value_of(found: Any, rule: Value, fields: Fields, context: PageContext) -> Any:
     if rule.template:
         values = with_value(fields, found)
         if found is not None and values[VALUE] in _NOTHING:
@@ -75,7 +75,7 @@ def has_all(names: tuple[str, ...], values: Fields) -> bool:
     return all(values.get(name) is not None for name in names)
 
 
-def filled_url(template: str, values: Fields, context: Context) -> str | None:
+def filled_url(template: str, values: Fields, context: PageContext) -> str | None:
     if not has_all(names_in(template), values):
         return None
     href = fill_url(template, Blanks(context.page, values), partial(with_no_secret_but, context.secrets))
@@ -83,7 +83,7 @@ def filled_url(template: str, values: Fields, context: Context) -> str | None:
     base = context.base if template.startswith("${") else context.page_url
     secrets = (*context.secrets, *SECRET.findall(template))
     literal = resolve(href, base, secrets) if href else None
-    return context.mended(literal, href, base, secrets, template) if href and literal else None
+    return context.normalize_url(literal, href, base, secrets, template) if href and literal else None
 
 
 def _marked(value: Any) -> Any:
@@ -105,7 +105,7 @@ def _search(regex: str, match: Any) -> Iterator[str | None]:
         yield found[1 if found.re.groups else 0]
 
 
-def _convert(found: Any, rule: Value, context: Context) -> Any:
+def _convert(found: Any, rule: Value, context: PageContext) -> Any:
     if (value_type := rule.type) is None:
         return _storable(found)
     if isinstance(found, dict):  # as when an API has wrapped a value. Its first number may be any

@@ -25,7 +25,7 @@ _RESULTS_WAIT_FOR = 0.03
 _decode = msgspec.msgpack.Decoder(tuple[Limits, list[tuple[Job, Body]]]).decode
 
 
-def serve(requests: BinaryIO, results: BinaryIO, tally: int) -> None:
+def serve(requests: BinaryIO, results: BinaryIO, progress: int) -> None:
     while len(header := requests.read(FRAME_LENGTH.size)) == FRAME_LENGTH.size:
         (length,) = FRAME_LENGTH.unpack(header)
         if len(data := requests.read(length)) < length:
@@ -34,7 +34,7 @@ def serve(requests: BinaryIO, results: BinaryIO, tally: int) -> None:
         del data  # as large as the pages
         flushed_at = time.monotonic()
         for job, body in pages:
-            os.write(tally, b".")
+            os.write(progress, b".")
             # A C parser cannot be interrupted, but this signal's default action kills the process.
             # It counts CPU time, so a busy or suspended machine fails no page.
             signal.setitimer(signal.ITIMER_PROF, limits.seconds)

@@ -50,7 +50,7 @@ class Limits(Struct, frozen=True):
         )
 
 
-class Notes(Struct, frozen=True):
+class TrialNotes(Struct, frozen=True):
     """For a person who is trying rules out."""
 
     matches: dict[str, int] = {}  # by each rule's path in its kind
@@ -63,7 +63,7 @@ class Notes(Struct, frozen=True):
     captured: tuple[str, ...] = ()  # the URL of each response, or in a browser, of its page
 
 
-class Evidence(Struct, frozen=True, array_like=True):
+class PageSignature(Struct, frozen=True, array_like=True):
     """What a page itself holds, for comparing it with the document that it would replace."""
 
     title: str
@@ -82,12 +82,12 @@ class Extracted(Struct, frozen=True, tag=True):
     warnings: tuple[str, ...] = ()
     relative: tuple[str, ...] = ()  # the document's fields that were read against the fetch
     next: PageCursor | None = None
-    notes: Notes | None = None
+    notes: TrialNotes | None = None
     matches: Matches | None = None
     max_age: float | None = None
     ttl: float | None = None
     withheld: Withheld | None = None
-    evidence: Evidence | None = None
+    signature: PageSignature | None = None
     missing: tuple[str, ...] = ()  # the document's fields whose rules gave nothing
     doubt: Doubt | None = None
     listing: Listing | None = None
@@ -111,7 +111,7 @@ class Extracted(Struct, frozen=True, tag=True):
             self.max_age,
             self.ttl,
             self.withheld,
-            self.evidence.digest if self.evidence else None,
+            self.signature.digest if self.signature else None,
             self.doubt,
             self.listing,
             self.cookies,
