@@ -36,7 +36,7 @@ def server(new_origin):
         ),
         "/mole-documents/_refresh": answer({}),
         "/mole-documents/_settings": answer({name: {"settings": {}} for name in OLD}),
-        **{f"/{name}/_settings": answer({}) for name in OLD},
+        "/mole-documents": answer({}),
         "/mole-documents/_segments": answer({"indices": dict.fromkeys(OLD, shards)}),
         "/_tasks": answer({"tasks": {}}),
         **{f"/_cluster/health/{name}": answer({"timed_out": False}) for name in OLD},
