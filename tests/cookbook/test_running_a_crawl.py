@@ -152,6 +152,7 @@ def test_keep_and_delete_remove_documents_for_good(mole, origin):
     assert mole("delete", "--id", unwanted).stdout == "Deleted 1 document.\n"
     assert by_title(mole).keys() == {"A", "C"} and mole("search", "word1").stdout == ""
     apply_example(mole, origin, "keep", [("30d", "1s")])
+    time.sleep(1)
     assert paths(poll(mole, origin)) == ["/feed.xml"] and by_title(mole) == {}
     apply_example(mole, origin, "keep")
     publish(["A, edited", "B, edited", "C", "D"])
