@@ -18,7 +18,7 @@ from mole.runtime.concurrency import until_first_ends
 from mole.runtime.spool import Budget, Spool
 from mole.settings import Settings
 from mole_processor.workers.protocol import Limits, Result, Unreadable
-from mole_processor.workers.queues import Work, WorkQueues
+from mole_processor.workers.queues import PageQueues, QueuedPage
 from mole_processor.workers.supervision import Child, Overrun
 
 _MOST_LIGHT_CHILDREN = 4
@@ -33,22 +33,24 @@ class ExtractionPool:
         self._light_limits = structs.replace(self._limits, seconds=min(_LIGHT_SECONDS, self._limits.seconds))
         self._memory = settings.extract_memory
         self._budget = Budget(settings.window_bytes)
-        self._queues = WorkQueues()
+        self._queues = PageQueues()
         self._idle: list[asyncio.Event] = []
         self._spares: list[asyncio.Event] = []  # the children that have never been needed
-        self._watch: asyncio.TimerHandle | None = None
+        self._spare_timer: asyncio.TimerHandle | None = None
         self._any_heavy = asyncio.Event()
-        self._unfinished: set[Work] = set()
+        self._unfinished: set[QueuedPage] = set()
 
     def submit(self, job: Job, body: Body, done: Callable[[Result], None]) -> None:
-        work = Work(job, structs.replace(body, content=b""), Spool(self._budget), done, time.monotonic())
-        self._unfinished.add(work)
+        page = QueuedPage(
+            job, structs.replace(body, content=b""), Spool(self._budget), done, time.monotonic()
+        )
+        self._unfinished.add(page)
         try:
-            work.content.add(body.content)
+            page.content.add(body.content)
         except PageError as error:
-            self._finish(work, Unreadable(str(error), error.retry))
+            self._finish(page, Unreadable(str(error), error.retry))
             return
-        self._queues.light.append(work)
+        self._queues.light.append(page)
         if len(self._queues.light) == 1:
             self._wake()
 
@@ -63,19 +65,21 @@ class ExtractionPool:
         heavy = Child(self._limits, self._memory)
         try:
             await until_first_ends(
-                _keep(heavy, self._read_heavy), _keep(first, self._read_light), *map(self._keep_spare, spares)
+                _run_child(heavy, self._read_heavy),
+                _run_child(first, self._read_light),
+                *map(self._run_spare, spares),
             )
         finally:
-            if self._watch:
-                self._watch.cancel()
-            for work in self._unfinished:
-                work.content.close()
+            if self._spare_timer:
+                self._spare_timer.cancel()
+            for page in self._unfinished:
+                page.content.close()
 
-    async def _keep_spare(self, child: Child) -> None:
+    async def _run_spare(self, child: Child) -> None:
         self._spares.append(needed := asyncio.Event())
         self._wake()
         await needed.wait()
-        await _keep(child, self._read_light)
+        await _run_child(child, self._read_light)
 
     async def _read_light(self, child: Child) -> None:
         while not self._queues.light:
@@ -84,7 +88,7 @@ class ExtractionPool:
         batch = self._queues.next_light()
         self._wake()
         if batch:
-            await child.send(_pages(batch))
+            await child.send(_with_content(batch))
         while child.busy:
             place, result = await child.receive()
             if isinstance(result, Overrun):
@@ -99,41 +103,41 @@ class ExtractionPool:
         while not self._queues.heavy:
             self._any_heavy.clear()
             await self._any_heavy.wait()
-        work = self._queues.next_heavy()
-        await child.send(_pages([work]))
+        page = self._queues.next_heavy()
+        await child.send(_with_content([page]))
         started = time.monotonic()
         _, result = await child.receive()
         if isinstance(result, Overrun):
-            self._finish(work, Unreadable(result.reason))
+            self._finish(page, Unreadable(result.reason))
             return
-        self._finish(work, result)
+        self._finish(page, result)
         if time.monotonic() - started < self._light_limits.seconds:
-            self._queues.found_light(work)
+            self._queues.found_light(page)
             self._wake()
 
     def _wake(self) -> None:
         if self._queues.light and self._idle:
             self._idle.pop().set()  # the one that worked last, whose caches are warm
-        elif self._queues.light and self._spares and not self._watch:
-            wait = self._queues.light[0].came_at + _WAIT_WORTH_A_CHILD - time.monotonic()
-            self._watch = asyncio.get_running_loop().call_later(
-                wait, self._call_a_spare, self._queues.light[0]
+        elif self._queues.light and self._spares and not self._spare_timer:
+            wait = self._queues.light[0].queued_at + _WAIT_WORTH_A_CHILD - time.monotonic()
+            self._spare_timer = asyncio.get_running_loop().call_later(
+                wait, self._start_spare, self._queues.light[0]
             )
 
-    def _call_a_spare(self, watched: Work) -> None:
-        self._watch = None
-        if self._queues.light and self._queues.light[0] is watched:
+    def _start_spare(self, oldest: QueuedPage) -> None:
+        self._spare_timer = None
+        if self._queues.light and self._queues.light[0] is oldest:
             self._spares.pop().set()
         else:
             self._wake()
 
-    def _finish(self, work: Work, result: Result) -> None:
-        self._unfinished.remove(work)
-        work.content.close()
-        work.done(result)
+    def _finish(self, page: QueuedPage, result: Result) -> None:
+        self._unfinished.remove(page)
+        page.content.close()
+        page.done(result)
 
 
-async def _keep(child: Child, read: Callable[[Child], Coroutine[Any, Any, None]]) -> None:
+async def _run_child(child: Child, read: Callable[[Child], Coroutine[Any, Any, None]]) -> None:
     try:
         while True:
             await read(child)
@@ -141,5 +145,5 @@ async def _keep(child: Child, read: Callable[[Child], Coroutine[Any, Any, None]]
         await child.stop()
 
 
-def _pages(batch: Sequence[Work]) -> list[tuple[Job, Body]]:
-    return [(work.job, structs.replace(work.body, content=work.content.read())) for work in batch]
+def _with_content(batch: Sequence[QueuedPage]) -> list[tuple[Job, Body]]:
+    return [(page.job, structs.replace(page.body, content=page.content.read())) for page in batch]

@@ -1,4 +1,4 @@
-"""The pages that wait to be read, in two lanes, so that heavy ones hold up no others. No I/O."""
+"""The pages that wait to be read, in two queues, so that heavy ones hold up no others. No I/O."""
 
 from collections import OrderedDict, deque
 from collections.abc import Callable, Sequence
@@ -14,61 +14,61 @@ _BATCH_BYTES = 2**20
 _LARGE = 2 * 2**20
 _MOST_REMEMBERED = 1000
 
-Family = tuple[str, str]  # a site and a kind: their pages tend to be alike
+SiteAndKind = tuple[str, str]  # such pages tend to be alike
 
 
 @dataclass(slots=True, eq=False)
-class Work:
+class QueuedPage:
     job: Job
     body: Body  # without its content
     content: Spool
     done: Callable[[Result], None]
-    came_at: float = 0
+    queued_at: float = 0
 
     @property
-    def family(self) -> Family:
+    def site_and_kind(self) -> SiteAndKind:
         return origin_of(self.body.url).site, self.job.kind
 
 
-class WorkQueues:
+class PageQueues:
     def __init__(self) -> None:
-        self.light: deque[Work] = deque()
-        self.heavy: dict[Family, deque[Work]] = {}
-        self._heavy_families: OrderedDict[Family, None] = OrderedDict()
+        self.light: deque[QueuedPage] = deque()
+        self.heavy: dict[SiteAndKind, deque[QueuedPage]] = {}
+        self._known_heavy: OrderedDict[SiteAndKind, None] = OrderedDict()
 
-    def next_light(self) -> list[Work]:
-        """A batch, which may be empty: what is known to be heavy changes lanes on the way."""
-        batch: list[Work] = []
+    def next_light(self) -> list[QueuedPage]:
+        """A batch, which may be empty: what is known to be heavy moves to the other queue on the way."""
+        batch: list[QueuedPage] = []
         size = 0
         while self.light and len(batch) < _BATCH_PAGES and size < _BATCH_BYTES:
-            work = self.light.popleft()
-            if work.content.size > _LARGE or (self._heavy_families and work.family in self._heavy_families):
-                self.heavy.setdefault(work.family, deque()).append(work)
+            page = self.light.popleft()
+            if page.content.size > _LARGE or (self._known_heavy and page.site_and_kind in self._known_heavy):
+                self.heavy.setdefault(page.site_and_kind, deque()).append(page)
             else:
-                batch.append(work)
-                size += work.content.size
+                batch.append(page)
+                size += page.content.size
         return batch
 
-    def next_heavy(self) -> Work:
-        """The families take turns."""
-        family = next(iter(self.heavy))
-        waiting = self.heavy.pop(family)
-        work = waiting.popleft()
+    def next_heavy(self) -> QueuedPage:
+        """Each site and kind takes its turn."""
+        site_and_kind = next(iter(self.heavy))
+        waiting = self.heavy.pop(site_and_kind)
+        page = waiting.popleft()
         if waiting:
-            self.heavy[family] = waiting
-        return work
+            self.heavy[site_and_kind] = waiting
+        return page
 
-    def put_back(self, batch: Sequence[Work]) -> None:
+    def put_back(self, batch: Sequence[QueuedPage]) -> None:
         self.light.extendleft(reversed(batch))
 
-    def found_heavy(self, work: Work) -> None:
-        """Its family follows it, or each of them would cost the light lane a child."""
-        self._heavy_families[work.family] = None
-        if len(self._heavy_families) > _MOST_REMEMBERED:
-            self._heavy_families.popitem(last=False)
-        self.heavy.setdefault(work.family, deque()).append(work)
+    def found_heavy(self, page: QueuedPage) -> None:
+        """Pages of its site and kind follow it, or each would kill a light child."""
+        self._known_heavy[page.site_and_kind] = None
+        if len(self._known_heavy) > _MOST_REMEMBERED:
+            self._known_heavy.popitem(last=False)
+        self.heavy.setdefault(page.site_and_kind, deque()).append(page)
 
-    def found_light(self, work: Work) -> None:
-        if work.family in self._heavy_families:
-            del self._heavy_families[work.family]
-            self.light += self.heavy.pop(work.family, ())
+    def found_light(self, page: QueuedPage) -> None:
+        if page.site_and_kind in self._known_heavy:
+            del self._known_heavy[page.site_and_kind]
+            self.light += self.heavy.pop(page.site_and_kind, ())

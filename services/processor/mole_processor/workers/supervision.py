@@ -1,4 +1,4 @@
-"""The parent's hold on one child process: starting it, feeding it pages, and holding it to its limits."""
+"""Supervising one child process: starting it, sending it pages, and enforcing its limits."""
 
 import asyncio
 import fcntl
@@ -19,7 +19,7 @@ from mole_processor.workers.protocol import FRAME_LENGTH, Limits, Result, Unread
 
 # glibc would hand the parser's memory back to the system after each page, and fault it in again.
 _MALLOC_SETTINGS = {"MALLOC_TRIM_THRESHOLD_": str(64 * 2**20), "MALLOC_MMAP_THRESHOLD_": str(16 * 2**20)}
-_WEIGH_EVERY = 0.05
+_CHECK_MEMORY_EVERY = 0.05
 
 _decode: Callable[[bytes], Result] = msgspec.msgpack.Decoder(Result).decode
 
@@ -37,9 +37,9 @@ class Child:
         self._limits = limits
         self._memory = memory
         self._process: asyncio.subprocess.Process | None = None
-        self._scales: asyncio.TimerHandle | None = None
-        self._weight = 0
-        self._tally = -1  # a pipe, with a byte for each page that the child has started
+        self._memory_timer: asyncio.TimerHandle | None = None
+        self._memory_used = 0
+        self._progress = -1  # a pipe, with a byte for each page that the child has started
         self._sent = self._unanswered = 0  # pages of the last batch
 
     @property
@@ -48,90 +48,92 @@ class Child:
 
     async def send(self, pages: Sequence[tuple[Job, Body]]) -> None:
         # What one page has left behind must not count against the next.
-        if self._process and (self._process.returncode is not None or self._weight > self._memory * 0.75):
+        if self._process and (
+            self._process.returncode is not None or self._memory_used > self._memory * 0.75
+        ):
             await self.stop()
         if not self._process:
-            self._process, self._tally = await _start()
-        self._take_tally()
+            self._process, self._progress = await _start()
+        self._count_started()
         assert self._process.stdin
         self._process.stdin.write(frame((self._limits, pages)))
         self._sent = self._unanswered = len(pages)
-        self._weigh_soon(self._process)
+        self._watch_memory(self._process)
 
     async def receive(self) -> tuple[int, Result | Overrun]:
         """A page's place among the unanswered, and its result. After a death it is `busy` with none."""
-        assert self._process and self._process.stdout and self._scales
+        assert self._process and self._process.stdout and self._memory_timer
         try:
             (length,) = FRAME_LENGTH.unpack(await self._process.stdout.readexactly(FRAME_LENGTH.size))
             result = _decode(await self._process.stdout.readexactly(length))
         except asyncio.IncompleteReadError:
-            code, weight = await self._process.wait(), self._weight
-            unstarted = self._sent - self._take_tally()
+            code, memory_used = await self._process.wait(), self._memory_used
+            unstarted = self._sent - self._count_started()
             culprit = max(0, self._unanswered - unstarted - 1)
             await self.stop()
-            return culprit, self._explain_death(code, weight)
+            return culprit, self._explain_death(code, memory_used)
         self._unanswered -= 1
         if not self._unanswered:
-            self._scales.cancel()
+            self._memory_timer.cancel()
         return 0, result
 
     async def stop(self) -> None:
-        process, self._process, self._weight, self._unanswered = self._process, None, 0, 0
-        if self._scales:
-            self._scales.cancel()
+        process, self._process, self._memory_used, self._unanswered = self._process, None, 0, 0
+        if self._memory_timer:
+            self._memory_timer.cancel()
         if process:
-            os.close(self._tally)
+            os.close(self._progress)
             _kill(process)
             await process.communicate()
 
-    def _take_tally(self) -> int:
+    def _count_started(self) -> int:
         try:
-            return len(os.read(self._tally, 4096))
+            return len(os.read(self._progress, 4096))
         except BlockingIOError:
             return 0
 
-    def _weigh_soon(self, process: asyncio.subprocess.Process) -> None:
+    def _watch_memory(self, process: asyncio.subprocess.Process) -> None:
         # Not an rlimit: when an allocation fails, parsers give a misleading error or half a tree.
-        def weigh() -> None:
-            self._weight = _resident_bytes(process.pid)
-            if self._weight > self._memory:
+        def check() -> None:
+            self._memory_used = _resident_bytes(process.pid)
+            if self._memory_used > self._memory:
                 _kill(process)
             else:
-                self._weigh_soon(process)
+                self._watch_memory(process)
 
-        self._scales = asyncio.get_running_loop().call_later(_WEIGH_EVERY, weigh)
+        self._memory_timer = asyncio.get_running_loop().call_later(_CHECK_MEMORY_EVERY, check)
 
-    def _explain_death(self, code: int, weight: int) -> Unreadable | Overrun:
+    def _explain_death(self, code: int, memory_used: int) -> Unreadable | Overrun:
         if code == -signal.SIGPROF:
             limit = format_duration(self._limits.seconds)
             return Overrun(f"reading it took longer than {limit} (MOLE_EXTRACT_TIMEOUT)")
-        if weight > self._memory:
+        if memory_used > self._memory:
             return Overrun(f"reading it took more than {format_size(self._memory)} (MOLE_EXTRACT_MEMORY)")
         cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
         return Unreadable(f"the process that was reading it died ({cause})", retry=True)
 
 
 async def _start() -> tuple[asyncio.subprocess.Process, int]:
-    tally, childs_end = os.pipe()
-    os.set_blocking(tally, False)
+    progress, childs_end = os.pipe()
+    os.set_blocking(progress, False)
     try:
-        return await _spawn(childs_end), tally
+        return await _spawn(childs_end), progress
     except BaseException:
-        os.close(tally)
+        os.close(progress)
         raise
     finally:
         os.close(childs_end)
 
 
-async def _spawn(tally: int) -> asyncio.subprocess.Process:
+async def _spawn(progress: int) -> asyncio.subprocess.Process:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("MOLE_")}
     # -P: import nothing from the working directory.
-    command = sys.executable, "-P", "-m", "mole_processor.workers.child", str(os.getpid()), str(tally)
+    command = sys.executable, "-P", "-m", "mole_processor.workers.child", str(os.getpid()), str(progress)
     process = await asyncio.create_subprocess_exec(
         *command,
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
-        pass_fds=[tally],
+        pass_fds=[progress],
         env=_MALLOC_SETTINGS | environment,
         start_new_session=True,  # out of reach of the terminal's Ctrl-C
         limit=2**20,
