@@ -59,6 +59,10 @@ class Refused(PageError):
     pass
 
 
+def too_many_redirects(most: int) -> PageError:
+    return PageError(f"more than {most} redirects (MOLE_MAX_REDIRECTS)")
+
+
 @contextmanager
 def naming(place: str) -> Iterator[None]:
     """Puts the option, setting or parameter that is being read in front of what is wrong with it."""

@@ -10,10 +10,8 @@ A change to `to_tokens` therefore needs a migration that rebuilds it.
 import re
 import unicodedata
 
-_CJK = "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"  # noqa: E501
-# The letters and marks of Thai, Lao, Burmese and Khmer.
-SOUTHEAST_ASIAN = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u0edc-\u0edf\u1000-\u103f\u1780-\u17d3"
-UNSPACED = _CJK + SOUTHEAST_ASIAN
+from mole.text import UNSPACED
+
 _RUN = re.compile(f"[{UNSPACED}]+")
 _ENDS_IN_RUN = re.compile(rf"([{UNSPACED}]+)[\W_]*$")
 # Full-width letters and digits, and half-width katakana.

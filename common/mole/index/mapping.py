@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mole.index.cjk import SOUTHEAST_ASIAN
+from mole.text import SOUTHEAST_ASIAN
 
 SEARCHED = ["title^3", "text", "other_text"]
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 
 from mole.documents import Document
-from mole.index.cjk import SOUTHEAST_ASIAN, UNSPACED
-from mole.text import one_line
+from mole.text import SOUTHEAST_ASIAN, UNSPACED, one_line
 
 _SNIPPET_LENGTH = 180
 # A character can be a clause for each of three fields, and a search server takes 1,024 clauses.

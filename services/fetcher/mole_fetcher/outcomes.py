@@ -11,7 +11,7 @@ from msgspec import structs
 from w3lib.encoding import html_to_unicode
 
 from mole.bot_challenges import CHALLENGE, has_challenge_marker
-from mole.errors import PageError, Refused
+from mole.errors import PageError, Refused, too_many_redirects
 from mole.keys import content_hash, fingerprint
 from mole.messages import (
     Body,
@@ -167,10 +167,6 @@ def cookies_after(order: Order, response: HttpResponse, secrets: Secrets) -> Coo
         return before
     set_now = ((order.url, secrets.mask_text(value)) for value in headers if len(value) <= 4096)
     return (*before, *set_now)[-_MOST_COOKIES:]
-
-
-def too_many_redirects(most: int) -> PageError:
-    return PageError(f"more than {most} redirects (MOLE_MAX_REDIRECTS)")
 
 
 def _unless_known(order: Order, body: Body) -> Page | Unchanged:

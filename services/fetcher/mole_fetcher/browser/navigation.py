@@ -3,11 +3,10 @@
 import re
 from typing import TYPE_CHECKING
 
-from mole.errors import PageError
+from mole.errors import PageError, too_many_redirects
 from mole.settings import Settings
 from mole.urls import Origin, origin_of, resolve
 from mole_fetcher.browser.protocol import Event, fulfil, header_entries, read_body, response_header
-from mole_fetcher.outcomes import too_many_redirects
 
 if TYPE_CHECKING:
     from mole_fetcher.browser.devtools import Session

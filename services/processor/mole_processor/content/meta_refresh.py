@@ -2,7 +2,7 @@
 
 import re
 
-from mole.errors import PageError
+from mole.errors import too_many_redirects
 from mole.messages import Body, RedirectChain
 from mole.urls import canonical
 from mole_processor.article import read_main_text
@@ -30,7 +30,7 @@ def refresh_of(page: Content, body: Body, most: int) -> RedirectChain | None:
         if canonical(url) != canonical(page.url) and (is_at_once or _is_bare(whole)):
             redirects = body.redirects or RedirectChain(page.url, 0)
             if redirects.count >= most:
-                raise PageError(f"more than {most} redirects (MOLE_MAX_REDIRECTS)")
+                raise too_many_redirects(most)
             return RedirectChain(
                 url, redirects.count + 1, redirects.cookies, as_get=True, moved_to=redirects.moved_to
             )
