@@ -13,8 +13,9 @@ demo: install
 
 install: .venv/.installed
 
+# With nothing else on the PATH, a test that needs another program cannot slip into this lane.
 test: install
-	$(BIN)/pytest --quick -n $(QUICK_WORKERS) --dist loadgroup $(ARGS)
+	PATH="$(CURDIR)/$(BIN)" $(BIN)/pytest --quick -n $(QUICK_WORKERS) --dist loadgroup $(ARGS)
 
 test-all: install
 	$(BIN)/pytest -ra -n $(WORKERS) --dist loadgroup $(ARGS)

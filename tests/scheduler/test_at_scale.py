@@ -25,6 +25,7 @@ def subscribe_all(world, intervals, spec=None):
 
 
 @only_embedded
+@pytest.mark.slow
 def test_of_ten_thousand_sources_none_misses_a_poll(world):
     intervals, step = [600, 900, 1800, 3600] * 2500, 10
     subscribe_all(world, intervals, '{"robots": false}')
@@ -45,6 +46,7 @@ def test_of_ten_thousand_sources_none_misses_a_poll(world):
 
 @only_embedded
 @pytest.mark.parametrize("spec", [None, '{"robots": false}'])
+@pytest.mark.slow
 def test_a_thousand_sites_that_never_answer_leave_a_healthy_one_its_rate(world, spec):
     urls = [f"http://healthy.test/{n}" for n in range(1000)]
     world.web |= dict.fromkeys(urls, article("text"))

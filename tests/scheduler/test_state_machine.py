@@ -5,6 +5,7 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -250,5 +251,5 @@ class Crawl(RuleBasedStateMachine):
         assert all(reason in set_aside[url] for url, reason in self.bad.items())
 
 
-TestCrawl = Crawl.TestCase
+TestCrawl = pytest.mark.slow(Crawl.TestCase)
 TestCrawl.settings = settings(max_examples=60, stateful_step_count=25)

@@ -10,6 +10,8 @@ import pytest
 
 from tests.upgrade import dumps, website
 
+pytestmark = pytest.mark.xdist_group("fixed port")
+
 HERE = Path(__file__).parent
 WITH_A_LOGIN = {"members", "ledger", "vault", "balance"}  # which their documents' URLs must lose
 READ_BETTER_NOW = {"odd", "calendar", "events"}  # whose values may change, while they stay the same items

@@ -15,6 +15,7 @@ def shared(tmp_path_factory):
             "MOLE_SECRET_KEY": "hunter2x",
         }
         mole.console = mole.start("console", **settings)
+        Client.of(mole.console)  # until it has started, a signal kills it
         yield mole
         mole.console.stop()
 

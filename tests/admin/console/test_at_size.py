@@ -130,6 +130,7 @@ def client(settings):
     thread.join()
 
 
+@pytest.mark.slow
 def test_no_page_scans_the_tasks_or_the_documents(settings, client, steps, rows):
     def scanned():
         found = (steps.total() > MOST_STEPS and steps.most_common(2)) or (

@@ -78,6 +78,7 @@ def test_their_names_are_numbered_from_the_first_that_is_free(tmp_path):
     assert names == ["v.example", "v.example-f", "v.example-f-2", "v.example-f-4", "v.example-f-5"]
 
 
+@pytest.mark.slow
 def test_the_scheduler_takes_them_up_and_starts_with_them_in_linear_work(world):
     """Their items are on a second host, which each of them reaches in a turn of its own."""
     work = []

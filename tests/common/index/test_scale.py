@@ -9,6 +9,8 @@ from mole.index.conditions import parse_conditions
 from mole.index.sqlite import SqliteIndex
 from tests.support.indexing import APRIL, MARCH, store, write
 
+pytestmark = pytest.mark.xdist_group("large index")
+
 DOCUMENTS, SOURCES, PAGE = 100_000, 2000, 20
 OLDEST = "2020-01-01T00:00:00Z"
 # Any scan of the documents, or of an index of them, takes several steps for each.

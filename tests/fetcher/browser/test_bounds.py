@@ -2,7 +2,6 @@
 
 import socket
 import ssl
-import subprocess
 
 import pytest
 
@@ -141,14 +140,11 @@ def test_there_are_no_shared_workers_to_carry_a_secret_past_the_check(browser, o
 
 
 @pytest.fixture
-def secure_origin(tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+def secure_origin(certificate):
     context, origin = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Origin()
-    context.load_cert_chain(certificate, key)
+    context.load_cert_chain(*certificate)
     origin.socket, origin.pages["/"] = context.wrap_socket(origin.socket, server_side=True), "secure"
-    origin.url, origin.certificate = origin.url.replace("http", "https"), certificate
+    origin.url, origin.certificate = origin.url.replace("http", "https"), certificate.path
     with origin:
         yield origin
 

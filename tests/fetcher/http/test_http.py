@@ -4,7 +4,6 @@ import random
 import re
 import socket
 import ssl
-import subprocess
 import threading
 import time
 import zlib
@@ -261,30 +260,15 @@ def test_a_missing_secret_is_named_and_nothing_is_sent(origin):
     assert origin.requests == []
 
 
-def test_certificates_are_checked(tmp_path, monkeypatch):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    command = [
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-keyout",
-        key,
-        "-out",
-        certificate,
-    ]
-    subprocess.run(command + names, check=True, capture_output=True)
+def test_certificates_are_checked(certificate, monkeypatch):
     context, origin = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Origin()
-    context.load_cert_chain(certificate, key)
+    context.load_cert_chain(*certificate)
     origin.socket, origin.pages["/"] = context.wrap_socket(origin.socket, server_side=True), "secure"
     with origin:
         secure = order(origin.url.replace("http", "https") + "/")
         both_ways = secure, structs.replace(secure, redirects=RedirectChain(secure.url, 0, lenient=True))
         assert ["certificate" in failure.reason for failure in fetch_all(*both_ways)] == [True, True]
-        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate.path))
         assert [page.body.content for page in fetch_all(*both_ways)] == [b"secure", b"secure"]
 
 

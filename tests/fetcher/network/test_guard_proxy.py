@@ -3,7 +3,6 @@
 import asyncio
 import socket
 import ssl
-import subprocess
 from contextlib import aclosing, closing, suppress
 from ipaddress import ip_address
 from typing import NamedTuple
@@ -182,15 +181,12 @@ def test_a_proxy_gets_its_credentials_and_the_site_does_not(home, way, scheme):
 
 
 @both_ways
-def test_an_https_proxy_must_have_a_certificate_that_is_trusted(home, way, tmp_path, monkeypatch):
-    certificate, key = tmp_path / "proxy.pem", tmp_path / "key.pem"
-    command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+def test_an_https_proxy_must_have_a_certificate_that_is_trusted(home, way, certificate, monkeypatch):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls.load_cert_chain(*certificate)
     arguments = way(home.url), home.url, f"https://{proxies.IN_A_URL}@{{}}", proxies.http, tls
     assert "certificate" in str(through(*arguments).failures[0]) and not home.requests
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate.path))
     assert through(*arguments).response.endswith(b"hello")
 
 

@@ -164,6 +164,7 @@ def test_pages_are_joined_through_failures_and_restarts_and_afresh_when_read_aga
         st.tuples(st.integers(0, 7), st.integers(0, 5), st.sampled_from(["", "restart", "lose"])), max_size=4
     )
 )
+@pytest.mark.slow
 def test_no_burst_within_the_depth_is_missed_whatever_is_lost(polls):
     with tempfile.TemporaryDirectory() as home, closing(World(Settings(home=Path(home)))) as world:
         subscribe(world, depth=100)

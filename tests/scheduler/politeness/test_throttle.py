@@ -251,6 +251,7 @@ def test_only_permanent_redirects_from_the_start_that_end_well_are_remembered(
 
 
 @only_embedded
+@pytest.mark.slow
 def test_a_move_that_is_undone_is_forgotten_but_a_passing_failure_keeps_it(world):
     world.web |= {FEED: Moved(NEW, permanent=True), NEW: rss()}
     world.subscribe("s", FEED)

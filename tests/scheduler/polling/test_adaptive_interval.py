@@ -15,6 +15,7 @@ START, HOUR, DAY = 1_700_000_000.0, 3600, 86_400
 AUTO = Source("s", every="auto")
 
 
+@pytest.mark.slow
 def test_auto_has_at_most_055_of_the_delay_of_a_fixed_interval_with_as_many_requests():
     assert revisits.compare(sources=1000, days=14, items_a_day=1, seed=7).ratio <= 0.55
 
