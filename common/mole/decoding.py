@@ -31,7 +31,8 @@ def decode(
     The guess takes a hint from the top-level domain of `url`.
     """
     header = f"; charset={resolve_encoding(override)}" if override else content_type
-    labelled = content.lstrip()  # w3lib misses an XML declaration after blank lines
+    # w3lib misses an XML declaration after blank lines, and panics at content that ends in "<meta".
+    labelled = content.lstrip() + b"\n"
     if "html" not in content_type.lower() and (content_type or not labelled.startswith(b"<")):
         labelled = _META.sub(b"", labelled)  # a feed or JSON only quotes one, but w3lib would believe it
     encoding, text = html_to_unicode(f"; charset={html_encoding(header, labelled, url=url)}", content)

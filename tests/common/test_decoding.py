@@ -131,6 +131,13 @@ LABELS = st.sampled_from(["", "utf-8", "utf-16be", "gbk", "big5", "iso-2022-jp",
 STARTS = st.sampled_from([b"", b"\xef\xbb\xbf", b"\xff\xfe", b"\x1b$B", b"<meta charset=", b"<\0a\0b\0"])
 
 
+@pytest.mark.parametrize("content_type", ["", "text/html", "text/plain"])
+def test_a_page_may_be_cut_off_anywhere(content_type):
+    text = '<html><meta charset="utf-8"><!-- a --><p>'
+    for end in range(len(text)):
+        assert decode(text[:end].encode(), content_type).text == text[:end]
+
+
 @settings(max_examples=400)
 @given(STARTS, st.binary(), LABELS | st.text(), st.none() | LABELS)
 def test_any_bytes_give_text_that_can_be_stored(start, content, label, override):
