@@ -26,7 +26,7 @@ from mole_fetcher.external.stand_ins import StandIns
 from mole_fetcher.http.exchange import Request, TimedOut
 from mole_fetcher.http.request import request_for
 from mole_fetcher.http.response import interpret
-from mole_fetcher.network import address_guard, resolver
+from mole_fetcher.network import resolver
 from mole_fetcher.outcomes import Outcome
 
 
@@ -89,7 +89,8 @@ class ExternalBackend:
         try:
             request = request_for(order, stand_ins, settings, {})
             stand_ins.move_login_to_a_header(request)
-            await self._check_address(request)
+            # As behind a proxy, the address that the worker connects to cannot be seen.
+            await resolver.look_up(request.target, request.home, settings, request.time_left / 2)
             if not (result := await self._await_result(_PendingOrder(order, self._task(request, stand_ins)))):
                 return Returned(order.job.task, order.job.lease)
             response, body = await in_own_thread(lambda: response_in(result, settings))
@@ -99,17 +100,6 @@ class ExternalBackend:
 
     async def aclose(self) -> None:
         """It holds nothing but orders, which end with their `fetch`."""
-
-    async def _check_address(self, request: Request) -> None:
-        """As behind a proxy: the address that the worker connects to cannot be seen."""
-
-        def allowed(address: str) -> bool:
-            return address_guard.may_connect(
-                address, request.target, request.home, self._settings.allow_networks
-            )
-
-        within = min(self._settings.connect_timeout, request.time_left / 2)
-        await resolver.look_up(request.target, allowed, within)
 
     def _task(self, request: Request, stand_ins: StandIns) -> Task:
         return Task(

@@ -1,7 +1,6 @@
 """Sending one HTTP request behind the address guard, and decompressing its response."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import closing, suppress
 from weakref import WeakValueDictionary
 
@@ -46,10 +45,10 @@ class HttpClient:
         with closing(response.body):
             if request.proxy:
                 # Behind a proxy, the address that is really connected to cannot be seen.
-                await self._look_up(request, allowed)
+                await self._look_up(request)
                 await self._send_with_curl(Exchange(request, lambda _: True, response))
             elif request.lenient:
-                addresses = await self._look_up(request, allowed)
+                addresses = await self._look_up(request)
                 tls = resolver.tls_context(self._ca_file) if request.target.scheme == "https" else None
                 await lenient.send(request, addresses, tls, response, self._settings.connect_timeout)
             else:
@@ -69,9 +68,8 @@ class HttpClient:
             else:
                 transfer.close()
 
-    async def _look_up(self, request: Request, allowed: Callable[[str], bool]) -> list[str]:
-        within = min(self._settings.connect_timeout, request.time_left / 2)
-        return await resolver.look_up(request.target, allowed, within)
+    async def _look_up(self, request: Request) -> list[str]:
+        return await resolver.look_up(request.target, request.home, self._settings, request.time_left / 2)
 
     async def _content(self, response: HttpResponse, site: str) -> bytes:
         def read(limit: int) -> bytes:

@@ -4,19 +4,9 @@ import warnings
 from collections.abc import Iterable, Iterator
 from email.message import Message
 from http.cookiejar import CookieJar
+from types import SimpleNamespace
 from typing import Any
 from urllib.request import Request
-
-
-class _Response:
-    """As much of a response as a cookie jar asks for."""
-
-    def __init__(self, set_cookie: str) -> None:
-        self._headers = Message()
-        self._headers["Set-Cookie"] = set_cookie
-
-    def info(self) -> Message:
-        return self._headers
 
 
 def cookie_header(cookies: Iterable[tuple[str, str]], url: str) -> str | None:
@@ -48,6 +38,7 @@ def _jar_of(cookies: Iterable[tuple[str, str]]) -> CookieJar:
     jar = CookieJar()
     with warnings.catch_warnings(action="ignore"):  # it prints a traceback for a cookie that it cannot read
         for setter, set_cookie in cookies:
-            response: Any = _Response(set_cookie)
+            (headers := Message())["Set-Cookie"] = set_cookie
+            response: Any = SimpleNamespace(info=lambda headers=headers: headers)
             jar.extract_cookies(response, Request(setter))
     return jar

@@ -3,13 +3,14 @@
 import asyncio
 import socket
 import ssl
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import certifi
 
 from mole.errors import PageError, Refused
 from mole.runtime.concurrency import in_own_thread
+from mole.settings import Settings
 from mole.urls import Origin
 from mole_fetcher.http.exchange import LONGEST_HEADER, TimedOut
 from mole_fetcher.network import address_guard
@@ -26,11 +27,11 @@ def tls_context(authorities: str) -> ssl.SSLContext:
     return ssl.create_default_context(cafile=authorities)
 
 
-async def look_up(target: Origin, allowed: Callable[[str], bool], within: float) -> list[str]:
+async def look_up(target: Origin, home: Origin | None, settings: Settings, within: float) -> list[str]:
     """The host's addresses, if the guard allows them all."""
     host = target.host.strip("[]")
     try:
-        async with asyncio.timeout(within):
+        async with asyncio.timeout(min(within, settings.connect_timeout)):
             found = await in_own_thread(lambda: socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
     except TimeoutError:
         raise TimedOut(f"could not resolve {host} in time (MOLE_CONNECT_TIMEOUT)") from None
@@ -38,7 +39,7 @@ async def look_up(target: Origin, allowed: Callable[[str], bool], within: float)
         raise PageError(f"could not resolve {host}", retry=True) from None
     addresses = [str(address[0]) for *_, address in found]
     for address in addresses:
-        if not allowed(address):
+        if not address_guard.may_connect(address, target, home, settings.allow_networks):
             raise Refused(address_guard.refusal(address, target))
     return addresses
 

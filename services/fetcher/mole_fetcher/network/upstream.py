@@ -11,7 +11,7 @@ from mole.units import format_duration
 from mole.urls import Origin, basic_authorization
 from mole_fetcher.http.exchange import TimedOut
 from mole_fetcher.http.head import HeadReader
-from mole_fetcher.network import address_guard, resolver
+from mole_fetcher.network import resolver
 from mole_fetcher.network.resolver import Streams
 
 _PORTS = {"https": 443}  # otherwise 1080, as in libcurl
@@ -53,11 +53,8 @@ class Route:
 
     @asynccontextmanager
     async def _connecting(self, target: Origin) -> AsyncIterator[list[str]]:
-        def allowed(address: str) -> bool:
-            return address_guard.may_connect(address, target, self._home, self._settings.allow_networks)
-
         limit = self._settings.connect_timeout
-        addresses = await resolver.look_up(target, allowed, limit)
+        addresses = await resolver.look_up(target, self._home, self._settings, limit)
         try:
             async with asyncio.timeout(limit):
                 yield addresses
