@@ -72,8 +72,9 @@ class Frontier:
                 self._housekeep(broker_problem, now)
             if housekeeps or parts.inbox.has_more:
                 self._read_inbox(now)
-            for job in () if stores.sources.is_outdated else parts.jobs:
-                job.run(now)
+            for job in parts.jobs:
+                if job.next_at <= now and not stores.sources.is_outdated:
+                    job.run(now)
             polled = parts.polls.start_due(now) if dispatch else []
             dispatched = parts.dispatcher.dispatch(now) if dispatch else Dispatched()
             self._write_changes(now, is_thorough=housekeeps or not dispatch)

@@ -23,6 +23,10 @@ class ExpiredTasks(BackgroundJob):
         self._free(self._tasks.track(deleted))
         return Cursor(last) if last else None
 
+    @property
+    def next_at(self) -> float:
+        return 0 if self._tasks.deleted_documents else super().next_at
+
     def run(self, now: float) -> None:
         if keys := self._tasks.deleted_documents:
             self._tasks.flush()

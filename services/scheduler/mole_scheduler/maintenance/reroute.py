@@ -23,6 +23,10 @@ class Reroute(BackgroundJob):
                 self.start(backlog.source)
         self._http_was_missing = False
 
+    @property
+    def next_at(self) -> float:
+        return 0 if self._capacity.is_missing("http") != self._http_was_missing else super().next_at
+
     def run(self, now: float) -> None:
         is_missing = self._capacity.is_missing("http")
         if is_missing and not self._http_was_missing:
