@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple, get_args
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -42,71 +42,6 @@ class Address(NamedTuple):
 _APP_LISTEN = Address("127.0.0.1", 8080)
 
 
-@dataclass(frozen=True)
-class Settings:
-    home: Path = field(default_factory=lambda: platformdirs.user_data_path("mole"))
-    database_url: str | None = field(default=None, repr=False)
-    broker_url: str | None = field(default=None, repr=False)
-    index_url: str | None = field(default=None, repr=False)
-    namespace: str = "mole"
-    user_agent: str = f"Mole/{__version__} (directed crawler)"
-    proxy: str | None = field(default=None, repr=False)
-    allow_networks: AllowedNetworks = field(default_factory=AllowedNetworks)
-    token: str | None = field(default=None, repr=False)
-    host_names: tuple[str, ...] = ()
-    refresh_interval: float = 30
-    cold_after: float = 30 * 86_400
-    max_body: int = 50 * 2**20  # the largest legal sitemap
-    fetch_timeout: float = 60
-    connect_timeout: float = 10
-    max_redirects: int = 10
-    extract_timeout: float = 30  # a feed of 50,000 entries takes about 10
-    extract_memory: int = 512 * 2**20
-    max_offers: int = 50_000
-    max_text: int = 10**6
-    max_message: int = 16 * 2**20
-    window: int = 512
-    window_bytes: int = 64 * 2**20
-    lease: float = 120
-    chromium: str | None = None
-    browser_tabs: int = 4
-    browser_pages: int = 500
-    browser_memory: int = 2**30
-    browser_sandbox: bool = True
-    browser_block: frozenset[str] = frozenset(_BLOCKABLE)
-    app_listen: Address = _APP_LISTEN
-
-    @classmethod
-    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
-        values = {}
-        for setting in fields(cls):
-            variable = f"MOLE_{setting.name.upper()}"
-            # Empty means unset, as Compose passes a variable that `.env` leaves out.
-            if text := environment.get(variable, "").strip():
-                with naming(variable):
-                    values[setting.name] = _READERS[setting.name](text)
-        known = [f"MOLE_{name.upper()}" for name in _READERS]
-        for variable in environment:
-            if variable.startswith("MOLE_") and variable not in known:
-                for meant in get_close_matches(variable, known, n=1, cutoff=0.88):
-                    log.warning("%s is not a setting, and is ignored. Did you mean %s?", variable, meant)
-        return cls(**values)
-
-    @property
-    def fetch_slots(self) -> int:
-        """The share of the window that may be fetching, which is also what one fetcher can carry."""
-        return max(1, self.window // 2)
-
-    @cached_property
-    def start_within(self) -> float:
-        return min(15, self.lease / 4)
-
-    @cached_property
-    def fetch_lease(self) -> float:
-        """Long enough that a lost request cannot still be running when its slot is given away."""
-        return self.start_within + self.fetch_timeout + min(5, self.lease / 4)
-
-
 def parse_server_url(text: str, schemes: tuple[str, ...]) -> str:
     try:
         parts = urlsplit(text)
@@ -119,6 +54,10 @@ def parse_server_url(text: str, schemes: tuple[str, ...]) -> str:
         shown = without_credentials(text).rpartition("@")[2]
         raise BadInput(f'"{shown}" is not a URL of the form {schemes[0]}://USER:PASSWORD@HOST:PORT.')
     return text
+
+
+def _folder(text: str) -> Path:
+    return Path(text).expanduser().absolute()
 
 
 def _database_url(text: str) -> str:
@@ -162,19 +101,14 @@ def _host_names(text: str) -> tuple[str, ...]:
 
 
 def _flag(text: str) -> bool:
-    return _matching("true|yes|on|1|false|no|off|0", "true or false")(text.lower()) in (
-        "true",
-        "yes",
-        "on",
-        "1",
-    )
+    word = _matching("true|yes|on|1|false|no|off|0", "true or false")(text.lower())
+    return word in ("true", "yes", "on", "1")
 
 
 def _blocked(text: str) -> frozenset[str]:
     read = _matching(f"(?:{'|'.join(_BLOCKABLE)})s?|none", f'among {", ".join(_BLOCKABLE)}, or "none"')
-    return frozenset(read(word).removesuffix("s") for word in text.lower().replace(",", " ").split()) - {
-        "none"
-    }
+    words = map(read, text.lower().replace(",", " ").split())
+    return frozenset(word.removesuffix("s") for word in words if word != "none")
 
 
 def _app_listen(text: str) -> Address:
@@ -200,36 +134,79 @@ def _positive(parse: Callable[[str], float]) -> Callable[[str], float]:
     return read
 
 
-_READERS: dict[str, Callable[[str], Any]] = {
-    "home": lambda text: Path(text).expanduser().absolute(),
-    "database_url": _database_url,
-    "broker_url": lambda text: parse_server_url(text, ("amqp", "amqps")),
-    "index_url": lambda text: parse_server_url(text, ("http", "https")),
-    "namespace": _matching(r"[a-z0-9][a-z0-9_-]{0,99}", 'lower-case letters, digits, "_" and "-"'),
-    "user_agent": _matching(r"[ -~]+", "printable ASCII on one line"),
-    "proxy": lambda text: parse_server_url(text, PROXY_SCHEMES),
-    "allow_networks": _allowed_networks,
-    "token": _token,
-    "host_names": _host_names,
-    "refresh_interval": _positive(parse_duration),
-    "cold_after": parse_duration,
-    "max_body": _positive(parse_size),
-    "fetch_timeout": _positive(parse_duration),
-    "connect_timeout": _positive(parse_duration),
-    "max_redirects": _whole_number,
-    "extract_timeout": _positive(parse_duration),
-    "extract_memory": _positive(parse_size),
-    "max_offers": _positive(_whole_number),
-    "max_text": _positive(parse_size),
-    "max_message": _positive(parse_size),
-    "window": _positive(_whole_number),
-    "window_bytes": _positive(parse_size),
-    "lease": _positive(parse_duration),
-    "chromium": os.path.expanduser,
-    "browser_tabs": _positive(_whole_number),
-    "browser_pages": _positive(_whole_number),
-    "browser_memory": _positive(parse_size),
-    "browser_sandbox": _flag,
-    "browser_block": _blocked,
-    "app_listen": _app_listen,
-}
+def _server_url(*schemes: str) -> Callable[[str], str]:
+    return partial(parse_server_url, schemes=schemes)
+
+
+_namespace = _matching(r"[a-z0-9][a-z0-9_-]{0,99}", 'lower-case letters, digits, "_" and "-"')
+_one_line = _matching(r"[ -~]+", "printable ASCII on one line")
+_Count = Annotated[int, _positive(_whole_number)]
+_Size = Annotated[int, _positive(parse_size)]
+_Duration = Annotated[float, _positive(parse_duration)]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field's annotation holds the function that reads its variable."""
+
+    home: Annotated[Path, _folder] = field(default_factory=lambda: platformdirs.user_data_path("mole"))
+    database_url: Annotated[str | None, _database_url] = field(default=None, repr=False)
+    broker_url: Annotated[str | None, _server_url("amqp", "amqps")] = field(default=None, repr=False)
+    index_url: Annotated[str | None, _server_url("http", "https")] = field(default=None, repr=False)
+    namespace: Annotated[str, _namespace] = "mole"
+    user_agent: Annotated[str, _one_line] = f"Mole/{__version__} (directed crawler)"
+    proxy: Annotated[str | None, _server_url(*PROXY_SCHEMES)] = field(default=None, repr=False)
+    allow_networks: Annotated[AllowedNetworks, _allowed_networks] = field(default_factory=AllowedNetworks)
+    token: Annotated[str | None, _token] = field(default=None, repr=False)
+    host_names: Annotated[tuple[str, ...], _host_names] = ()
+    refresh_interval: _Duration = 30
+    cold_after: Annotated[float, parse_duration] = 30 * 86_400
+    max_body: _Size = 50 * 2**20  # the largest legal sitemap
+    fetch_timeout: _Duration = 60
+    connect_timeout: _Duration = 10
+    max_redirects: Annotated[int, _whole_number] = 10
+    extract_timeout: _Duration = 30  # a feed of 50,000 entries takes about 10
+    extract_memory: _Size = 512 * 2**20
+    max_offers: _Count = 50_000
+    max_text: _Size = 10**6
+    max_message: _Size = 16 * 2**20
+    window: _Count = 512
+    window_bytes: _Size = 64 * 2**20
+    lease: _Duration = 120
+    chromium: Annotated[str | None, os.path.expanduser] = None
+    browser_tabs: _Count = 4
+    browser_pages: _Count = 500
+    browser_memory: _Size = 2**30
+    browser_sandbox: Annotated[bool, _flag] = True
+    browser_block: Annotated[frozenset[str], _blocked] = frozenset(_BLOCKABLE)
+    app_listen: Annotated[Address, _app_listen] = _APP_LISTEN
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
+        values = {}
+        for setting in fields(cls):
+            variable = f"MOLE_{setting.name.upper()}"
+            # Empty means unset, as Compose passes a variable that `.env` leaves out.
+            if text := environment.get(variable, "").strip():
+                with naming(variable):
+                    values[setting.name] = get_args(setting.type)[1](text)
+        known = [f"MOLE_{setting.name.upper()}" for setting in fields(cls)]
+        for variable in environment:
+            if variable.startswith("MOLE_") and variable not in known:
+                for meant in get_close_matches(variable, known, n=1, cutoff=0.88):
+                    log.warning("%s is not a setting, and is ignored. Did you mean %s?", variable, meant)
+        return cls(**values)
+
+    @property
+    def fetch_slots(self) -> int:
+        """The share of the window that may be fetching, which is also what one fetcher can carry."""
+        return max(1, self.window // 2)
+
+    @cached_property
+    def start_within(self) -> float:
+        return min(15, self.lease / 4)
+
+    @cached_property
+    def fetch_lease(self) -> float:
+        """Long enough that a lost request cannot still be running when its slot is given away."""
+        return self.start_within + self.fetch_timeout + min(5, self.lease / 4)

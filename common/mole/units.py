@@ -3,6 +3,7 @@
 import math
 import re
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -67,10 +68,8 @@ def format_minute(timestamp: float) -> str:
 
 def parse_moment(text: str, now: float) -> str:
     """A duration back from now, or a date (UTC unless it has an offset), as a document's time."""
-    try:
+    with suppress(BadInput):
         return format_time(max(0, now - parse_duration(text)))
-    except BadInput:
-        pass
     try:
         moment = datetime.fromisoformat(text.strip())
         return format_time(max(0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()))

@@ -1,13 +1,13 @@
 """One statement for many rows, in both dialects. It is several times cheaper than SQLAlchemy's way."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar, cast
 
 import msgspec
-from sqlalchemy import Connection, LargeBinary, Table
+from sqlalchemy import Column, Connection, LargeBinary, Table, delete, insert, select
 from sqlalchemy.exc import DBAPIError
 
 T = TypeVar("T")
@@ -34,14 +34,14 @@ def on_sqlite(
         raise DBAPIError.instance(statement, None, error, sqlite3.Error) from error
 
 
-def select_by_keys(connection: Connection, select: str, keys: Iterable[bytes]) -> Iterator[Sequence[Any]]:
-    """`select` ends with the column that is to hold one of the keys. Binary values may come as views."""
+def select_by_keys(connection: Connection, query: str, keys: Iterable[bytes]) -> Iterator[Sequence[Any]]:
+    """`query` ends with the column that is to hold one of the keys. Binary values may come as views."""
     for chunk in chunks(keys):
         if connection.dialect.name == "sqlite":
-            yield from on_sqlite(connection, f"{select} IN ({','.join('?' * len(chunk))})", chunk)
+            yield from on_sqlite(connection, f"{query} IN ({','.join('?' * len(chunk))})", chunk)
         else:
             array = "{" + ",".join([rf"\\x{key.hex()}" for key in chunk]) + "}"
-            yield from connection.exec_driver_sql(f"{select} = ANY(%s::bytea[])", (array,)).all()
+            yield from connection.exec_driver_sql(f"{query} = ANY(%s::bytea[])", (array,)).all()
 
 
 def insert_many(connection: Connection, table: Table, columns: Columns) -> None:
@@ -58,6 +58,15 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
     if rows:
         columns = {name: [row[name] for row in rows] for name in rows[0]}
         _execute(connection, _upsert(table, tuple(columns), connection.dialect.name), table, columns)
+
+
+def repack_rows(connection: Connection, key: Column[int], ids: Collection[int]) -> None:
+    """Rows that have shrunk. SQLite joins its pages when a row is deleted, and not when it is updated."""
+    if connection.dialect.name == "sqlite":
+        for chunk in chunks(ids):
+            rows = connection.execute(select(key.table).where(key.in_(chunk))).mappings().all()
+            connection.execute(delete(key.table).where(key.in_(chunk)))
+            connection.execute(insert(key.table), list(map(dict, rows)))
 
 
 def _execute(connection: Connection, statement: str, table: Table, columns: Columns) -> None:

@@ -2,36 +2,24 @@
 
 import os
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
-from sqlalchemy import (
-    Column,
-    Connection,
-    Engine,
-    Row,
-    Select,
-    create_engine,
-    delete,
-    event,
-    insert,
-    make_url,
-    select,
-)
+from sqlalchemy import Column, Connection, Engine, Row, Select, create_engine, event, make_url
 from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError, ProgrammingError
 from sqlalchemy.pool import NullPool
 
-from mole.database.bulk import chunks, on_sqlite
+from mole.database.bulk import on_sqlite
 from mole.database.migrations import is_up_to_date, migrate
 from mole.errors import MoleError, Outage, first_line
 from mole.runtime import sqlite_files
 from mole.settings import Settings
 
 # With Connection, so that code which only passes one on need not import SQLAlchemy.
-__all__ = ["Connection", "Database", "Session", "repack_rows", "shrink_file"]
+__all__ = ["Connection", "Database", "Session", "shrink_file"]
 
 # Without these, a connection that the network has cut would hang for many minutes.
 _LIBPQ_DEFAULTS = {
@@ -130,15 +118,6 @@ def shrink_file(connection: Connection) -> None:
     """Outside a transaction. PostgreSQL's autovacuum looks after its own files."""
     if connection.dialect.name == "sqlite":
         sqlite_files.shrink(cast(sqlite3.Connection, connection.connection.dbapi_connection))
-
-
-def repack_rows(connection: Connection, key: Column[int], ids: Collection[int]) -> None:
-    """Rows that have shrunk. SQLite joins its pages when a row is deleted, and not when it is updated."""
-    if connection.dialect.name == "sqlite":
-        for chunk in chunks(ids):
-            rows = connection.execute(select(key.table).where(key.in_(chunk))).mappings().all()
-            connection.execute(delete(key.table).where(key.in_(chunk)))
-            connection.execute(insert(key.table), list(map(dict, rows)))
 
 
 def _is_outage(error: DBAPIError) -> bool:

@@ -1,7 +1,10 @@
 """The lock that only one scheduler holds."""
 
 import fcntl
-from typing import IO
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, NamedTuple
 
 from sqlalchemy import Connection, func, select, text
 
@@ -22,38 +25,22 @@ _SESSION_SETTINGS = {
 _SET_IF_KNOWN = text("SELECT set_config(name, :value, false) FROM pg_settings WHERE name = :name")
 
 
-class LockedConnection:
+class LockedConnection(NamedTuple):
     """The scheduler's connection. In PostgreSQL the lock lives on it, so no write can outlive the lock."""
 
-    def __init__(self, connection: Connection, lock_file: IO[bytes] | None) -> None:
-        self.connection = connection
-        self._lock_file = lock_file
-
-    def close(self) -> None:
-        try:
-            self.connection.close()
-        finally:
-            if self._lock_file:
-                self._lock_file.close()
+    connection: Connection
+    close: Callable[[], None]
 
 
 def try_lock(database: Database) -> LockedConnection | None:
     """None if another scheduler holds the lock."""
-    connection = database.connect()
-    lock_file = None
-    held = False
-    try:
-        with database.explaining_errors():
-            if database.path:
-                lock_file = database.path.with_name(database.path.name + ".lock").open("ab")
-                held = _lock_file(lock_file)
-            else:
-                held = _lock_session(connection)
-    finally:
-        locked = LockedConnection(connection, lock_file)
-        if not held:
-            locked.close()
-    return locked if held else None
+    with ExitStack() as opened, database.explaining_errors():
+        connection = opened.enter_context(database.connect())
+        if database.path:
+            held = _lock_file(opened.enter_context(Path(f"{database.path}.lock").open("ab")))
+        else:
+            held = _lock_session(connection)
+        return LockedConnection(connection, opened.pop_all().close) if held else None
 
 
 def _lock_file(file: IO[bytes]) -> bool:

@@ -2,17 +2,12 @@
 
 from typing import NamedTuple
 
-from msgspec import Struct, msgpack
+from msgspec import msgpack
 from sqlalchemy import Connection, delete, insert, select
 
 from mole.database.tables import inbox
 
 REWRITE = "rewrite"  # an action in the inbox, which the scheduler leaves there
-
-
-class _Details(Struct):
-    stored_as: str
-    urls: list[str]
 
 
 class PendingRewrite(NamedTuple):
@@ -25,14 +20,13 @@ class PendingRewrite(NamedTuple):
 def ask_for_rewrite(
     connection: Connection, source: str, *, stored_as: str, urls: list[str] | None = None
 ) -> None:
-    details = msgpack.encode(_Details(stored_as, urls or []))
+    details = msgpack.encode({"stored_as": stored_as, "urls": urls or []})
     connection.execute(insert(inbox), {"action": REWRITE, "source": source, "batch": details})
 
 
 def pending_rewrites(connection: Connection) -> list[PendingRewrite]:
     rows = connection.execute(select(inbox).where(inbox.c.action == REWRITE).order_by(inbox.c.id))
-    found = ((row, msgpack.decode(row.batch, type=_Details)) for row in rows)
-    return [PendingRewrite(row.id, row.source, each.stored_as, each.urls) for row, each in found]
+    return [PendingRewrite(row.id, row.source, **msgpack.decode(row.batch)) for row in rows]
 
 
 def finish_rewrite(connection: Connection, rewrite: PendingRewrite) -> None:

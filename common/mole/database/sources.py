@@ -95,9 +95,8 @@ def sources_by_name(connection: Connection) -> dict[str, StoredSource]:
 def _read_row(**row: Any) -> StoredSource:
     name, url = str(row["name"]), row["url"] and printable_url(str(row["url"]))
     enabled = str(row["enabled"]).lower() not in ("0", "false", "f", "no", "off")
-    data = {column: row[column] for column in _PLAIN_COLUMNS if row[column] is not None} | {
-        "enabled": enabled
-    }
+    data = {column: row[column] for column in _PLAIN_COLUMNS if row[column] is not None}
+    data["enabled"] = enabled
     try:
         spec = json.loads(row["spec"] or "null") or {}
         if not isinstance(spec, dict):

@@ -12,12 +12,14 @@ from mole.documents import Document
 from mole.errors import Outage
 from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
 from mole.index.bulk import BulkSender
-from mole.index.mapping import index_template
+from mole.index.conditions import Condition
+from mole.index.mapping import SEARCHED, index_template
 from mole.index.query import in_batches
 from mole.index.search_server import MAY_BE_EMPTY, Rejected, SearchServer, describe
-from mole.index.server_queries import Query, filters, matching
-from mole.index.terms import custom_terms
+from mole.index.terms import BUILT_IN, Span, custom_terms
 from mole.index.tiers import Tiers
+
+Query = dict[str, Any]
 
 _PAGE = 500
 _SHARD_STARTS_WITHIN = 5
@@ -79,7 +81,7 @@ class ElasticIndex:
             return []
         order = ["_score", *_NEWEST_FIRST] if phrases else _NEWEST_FIRST
         first, *rest = in_batches(phrases)
-        body = {"query": matching(first, where), "sort": order}
+        body = {"query": _matching(first, where), "sort": order}
         if rest:
             return list(map(_document, islice(self._also_matching(body, rest), offset, offset + size)))
         return list(map(_document, self._hits(body | {"from": offset, "size": size})))
@@ -87,7 +89,7 @@ class ElasticIndex:
     def scan(self, where: Filter) -> Iterator[Document]:
         self.refresh()
         # A rewrite moves a document to the end of its second, so it may come twice, but is never missed.
-        body = {"query": matching([], where), "size": _PAGE, "sort": ["first_seen", "_seq_no"]}
+        body = {"query": _matching([], where), "size": _PAGE, "sort": ["first_seen", "_seq_no"]}
         second, given = None, set[str]()
         while hits := self._hits(body):
             for document in map(_document, hits):
@@ -100,7 +102,7 @@ class ElasticIndex:
 
     def purge(self, source: str) -> int:
         self.refresh()
-        query = {"bool": {"filter": [*filters(Filter.of_source(source)), {"term": {"source_count": 1}}]}}
+        query = {"bool": {"filter": [*_filters(Filter.of_source(source)), {"term": {"source_count": 1}}]}}
         path = f"/{self._alias}/_delete_by_query?{MAY_BE_EMPTY}&conflicts=proceed&refresh=true"
         return int(self._server.request("POST", path, {"query": query}, timeout=3600)["deleted"])
 
@@ -127,7 +129,7 @@ class ElasticIndex:
             body["search_after"] = hits[-1]["sort"]
             for batch in batches:
                 among = {"ids": {"values": [hit["_id"] for hit in hits]}}
-                query = {"bool": {"filter": [among, matching(batch, Filter())]}}
+                query = {"bool": {"filter": [among, _matching(batch, Filter())]}}
                 kept = {hit["_id"] for hit in self._hits({"query": query, "size": _PAGE, "_source": False})}
                 if not (hits := [hit for hit in hits if hit["_id"] in kept]):
                     break
@@ -158,3 +160,33 @@ def _source(document: Document) -> dict[str, Any]:
 
 def _document(hit: dict[str, Any]) -> Document:
     return msgspec.convert(hit["_source"], Document)
+
+
+def _matching(phrases: Sequence[str], where: Filter) -> Query:
+    must = [{"multi_match": {"query": phrase, "type": "phrase", "fields": SEARCHED}} for phrase in phrases]
+    return {"bool": {"must": must, "filter": _filters(where)}}
+
+
+def _filters(where: Filter) -> list[Query]:
+    queries = list(map(_meeting, where.conditions))
+    if where.sources:
+        queries.append({"terms": {"sources": list(where.sources)}})
+    if where.since:
+        queries.append({"range": {"first_seen": {"gte": where.since}}})
+    if where.before:
+        queries.append({"range": {"first_seen": {"lt": where.before}}})
+    return queries
+
+
+def _meeting(condition: Condition) -> Query:
+    if condition.name == "published_at":
+        return {"range": {condition.name: condition.time_bounds()}}
+    if condition.name in BUILT_IN:
+        return {"term": {condition.name: condition.value}}
+    return {"bool": {"should": list(map(_within, condition.spans()))}}
+
+
+def _within(span: Span) -> Query:
+    if span.is_one_term:
+        return {"term": {"field_terms": span.low}}
+    return {"range": {"field_terms": {"gte": span.low, "lt": span.high}}}

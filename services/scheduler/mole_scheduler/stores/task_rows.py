@@ -7,8 +7,7 @@ import msgspec
 from msgspec.structs import astuple
 from sqlalchemy import Connection, delete, func, select, text
 
-from mole.database.bulk import chunks, insert_many, on_sqlite, select_by_keys, update_many
-from mole.database.engine import repack_rows
+from mole.database.bulk import chunks, insert_many, on_sqlite, repack_rows, select_by_keys, update_many
 from mole.database.tables import (
     IS_LEASED,
     IS_PARKED,
