@@ -5,9 +5,8 @@ import signal
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, nullcontext
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
@@ -27,8 +26,6 @@ if TYPE_CHECKING:
     from mole.documents import Document
     from mole.index import Filter, Index
     from mole.index.conditions import Condition
-
-T = TypeVar("T")
 
 
 def _read_conditions(
@@ -134,16 +131,14 @@ def export(
 def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Generator["Document", None, None]:
     from mole_admin.documents.changes import changed_documents
     from mole_admin.documents.cursor_file import CursorFile
-    from mole_admin.documents.export import deliver
+    from mole_admin.documents.export import deliver_stdout
 
     _check_sources(where.sources)
     cursor = CursorFile(path, where.sources, map(str, where.conditions))
     for number in (signal.SIGINT, signal.SIGTERM) if follow else ():
         signal.signal(number, lambda *_: sys.exit(0))
     with open_database().session() as session:
-        yield from changed_documents(
-            session, index, cursor, where, partial(deliver, sys.stdout), follow=follow
-        )
+        yield from changed_documents(session, index, cursor, where, deliver_stdout, follow=follow)
 
 
 @click.command()
@@ -178,15 +173,15 @@ def delete(sources: tuple[str, ...], before: str | None, ids: tuple[str, ...], d
 
 
 def _counted(
-    documents: Iterable[T], show: Callable[[str], None] | None, if_none: str, sources: tuple[str, ...]
-) -> Iterator[T]:
+    documents: Iterable["Document"], show: Callable[[str], None] | None, if_none: str, names: tuple[str, ...]
+) -> Iterator["Document"]:
     count = 0
     for count, document in enumerate(documents, 1):
         if show and count % 500 == 0:
             show(f"Exported {count:,} documents")
         yield document
     if not count:
-        _check_sources(sources)
+        _check_sources(names)
         click.echo(if_none, err=True)
 
 

@@ -9,7 +9,7 @@ from mole import __version__
 from mole.errors import BadInput, MoleError
 from mole.runtime.logs import set_up_logging
 from mole.text import printable
-from mole_admin.cli import demo, documents, kibana, services, sources, status, submit, tasks, trials
+from mole_admin.cli import demo, documents, kibana, services, sources, status, tasks, trials
 
 _INTERRUPTED = 130
 
@@ -33,30 +33,10 @@ def mole() -> None:
     """Mole watches the sources that you choose, fetches each new item once, and makes it searchable."""
 
 
-for command in (
-    *(
-        demo.demo,
-        sources.add,
-        sources.apply,
-        sources.list_sources,
-        sources.pause,
-        sources.resume,
-        sources.remove,
-    ),
-    *(
-        trials.try_source,
-        trials.extract,
-        services.run,
-        services.console,
-        services.scheduler,
-        services.fetcher,
-        services.processor,
-    ),
-    *(submit.submit, tasks.retry, tasks.refetch),
-    *(documents.search, documents.export, documents.delete, status.status, status.why, status.dismiss),
-    kibana.kibana,
-):
-    mole.add_command(command)
+for module in demo, sources, trials, services, tasks, documents, status, kibana:
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            mole.add_command(command)
 
 
 def main() -> None:

@@ -69,8 +69,7 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
         raise MoleError("every source failed.")
     elif not (summary.polled or summary.retrying or summary.missing_backends or any(astuple(summary.totals))):
         click.echo(
-            "There is no active source to poll. See `mole add`, `mole resume` or `mole submit`.",
-            err=True,
+            "There is no active source to poll. See `mole add`, `mole resume` or `mole submit`.", err=True
         )
 
 
@@ -82,23 +81,13 @@ def console(port: int | None, host: str, make_token: bool) -> None:
     """Run the console and the HTTP API alone."""
     import asyncio
 
-    from mole.runtime.concurrency import stop_signal, until_first_ends
-    from mole_admin.console.app import serve_console
     from mole_admin.documents.rewrite import rewrite_if_asked
-    from mole_admin.run.external_fetcher import serve_external_fetcher
-    from mole_fetcher.external.backend import ExternalBackend
-
-    async def serve() -> None:
-        stop, external = stop_signal(), ExternalBackend(settings) if settings.broker_url else None
-        await until_first_ends(
-            serve_external_fetcher(external, settings, stop) if external else stop.wait(),
-            serve_console(listener, settings, external=external),
-        )
+    from mole_admin.run.console import run_console
 
     settings, listener = _open_console(host, port, make_token)
     open_database()  # for its warning, if this may be the wrong one
     rewrite_if_asked(settings)
-    asyncio.run(serve())
+    asyncio.run(run_console(listener, settings))
 
 
 def _open_console(host: str, port: int | None, make_token: bool) -> tuple["Settings", "Listener"]:
@@ -188,8 +177,8 @@ def _run_alone(role: "Role", host: str, port: int | None, backends: Collection["
         asyncio.run(runner.run())
         return
     from mole_admin.web.listening import listen
-    from mole_admin.web.monitoring import Monitor, monitoring_routes
+    from mole_admin.web.monitoring import Monitor
     from mole_admin.web.server import serve
 
-    routes = monitoring_routes(Monitor(lambda: runner.problem))
+    routes = Monitor(lambda: runner.problem).routes()
     asyncio.run(runner.run(partial(serve, listen(host, port), settings, routes)))

@@ -2,8 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -42,10 +41,8 @@ def open_database() -> "Database":
     return database
 
 
-@contextmanager
-def transaction(*, read_only: bool = False) -> Iterator["Connection"]:
-    with open_database().transaction(read_only=read_only) as connection:
-        yield connection
+def transaction(*, read_only: bool = False) -> AbstractContextManager["Connection"]:
+    return open_database().transaction(read_only=read_only)
 
 
 def read_moment(_context: click.Context, option: click.Parameter, text: str | None) -> str | None:

@@ -115,8 +115,6 @@ def _print(report: "Status") -> None:
 
 
 def _ago(moment: str | None) -> str:
-    return (
-        f"{rough_duration(time.time() - datetime.fromisoformat(moment).timestamp())} ago"
-        if moment
-        else "never"
-    )
+    if not moment:
+        return "never"
+    return f"{rough_duration(time.time() - datetime.fromisoformat(moment).timestamp())} ago"

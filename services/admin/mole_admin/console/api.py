@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import quote
 
 import msgspec
-from tornado.web import HTTPError
 
 from mole.database.sources import find_source, poll_now, read_sources, usable_source
 from mole.errors import BadInput, did_you_mean
@@ -41,10 +40,8 @@ class Api(ConsoleHandler):
         super().prepare()
         # A typo would otherwise widen a search, or leave out a purge, with no word.
         for name in self.request.query_arguments.keys() - self.parameters:
-            hint = (
-                did_you_mean(name, self.parameters) or f" It takes: {', '.join(self.parameters) or 'none'}."
-            )
-            raise BadInput(f'unknown parameter "{name[:40]}".{hint}')
+            takes = f" It takes: {', '.join(self.parameters) or 'none'}."
+            raise BadInput(f'unknown parameter "{name[:40]}".{did_you_mean(name, self.parameters) or takes}')
 
     def write_problem(self, message: str) -> None:
         self.write_json({"error": message})
@@ -148,10 +145,8 @@ class Urls(Api):
 
     async def post(self, name: str) -> None:
         source = await self.storage.read(usable_source, name)
-        kind, force = (
-            kind_to_submit(source, self.query_value("page") or None, "page"),
-            self.query_flag("force"),
-        )
+        kind = kind_to_submit(source, self.query_value("page") or None, "page")
+        force = self.query_flag("force")
         urls = await in_own_thread(lambda: list(self._urls()))
         *_, counts = await self.storage.with_session(
             lambda session: [Counts(), *submit_urls(session, source, kind, urls, force=force)]
@@ -218,7 +213,5 @@ class TooLarge(base_handler.TooLarge, Api):
     pass
 
 
-class Unknown(Api):
-    def prepare(self) -> None:
-        ConsoleHandler.prepare(self)
-        raise HTTPError(404)
+class Unknown(base_handler.Unknown, Api):
+    pass

@@ -23,7 +23,7 @@ from mole_admin.status.metrics import status_metrics
 from mole_admin.trial.trial import extraction_pool
 from mole_admin.web.base_handler import IsTooLarge
 from mole_admin.web.listening import Listener
-from mole_admin.web.monitoring import Monitor, monitoring_routes
+from mole_admin.web.monitoring import Monitor
 from mole_admin.web.server import serve
 from mole_fetcher.external.backend import ExternalBackend
 
@@ -74,7 +74,7 @@ async def serve_console(
             [
                 ("/api/tasks", tasks_api.Tasks),  # first, since it takes larger bodies
                 (IsTooLarge(), api.TooLarge),
-                *monitoring_routes(monitor),
+                *monitor.routes(),
                 *ROUTES,
             ],
             external=external,

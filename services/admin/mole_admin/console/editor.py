@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from mole.database.engine import Connection
-from mole.database.sources import StoredSource, find_source, sources_by_name
+from mole.database.sources import find_source, sources_by_name
 from mole.errors import BadInput, Conflict, MoleError
 from mole.runtime.concurrency import in_own_thread
 from mole_admin.console.markup import to
@@ -12,6 +12,7 @@ from mole_admin.console.preview import Preview, Previewer, Sample
 from mole_admin.console.source_form import SourceForm
 from mole_admin.sources.add import name_for
 from mole_admin.sources.edit import Saved, save_source
+from mole_admin.trial.report import values_of
 from mole_admin.web.base_handler import status_of
 
 _NOTICES = {"created": "Added {}.", "updated": "Saved {}.", "unchanged": "Nothing about {} has changed."}
@@ -30,26 +31,28 @@ class _Editor(Page):
         # Unstripped, so that the lines keep their numbers and the first its indentation.
         rules = self.get_body_argument("rules", "", strip=False)
         form = SourceForm(*map(self.form_value, SourceForm._fields))._replace(rules=rules)
-        sample, self.version = (
-            Sample(self.form_value("sample"), self.form_value("page")),
-            self.form_value("version"),
-        )
+        sample = Sample(self.form_value("sample"), self.form_value("page"))
+        self.version = self.form_value("version")
         if (action := self.form_value("action")) != "save":
-            self.show(form, sample, await self._preview(form, sample, may_fetch=action == "preview"))
+            await self.show(form, sample, await self._preview(form, sample, may_fetch=action == "preview"))
             return
         try:
             source, saving, warnings = await self.storage.write(self.save, form)
         except MoleError as error:  # an outage too, which must not cost what was typed
             self.set_status(status_of(error))
-            self.show(form, sample, None, str(error))
+            await self.show(form, sample, None, str(error))
             return
         self.redirect_to(
             to("/source", name=source.name), "\n".join([_NOTICES[saving].format(source.name), *warnings])
         )
 
-    def show(self, form: SourceForm, sample: Sample, preview: Preview | None, problem: str = "") -> None:
+    async def show(
+        self, form: SourceForm, sample: Sample, preview: Preview | None, problem: str = ""
+    ) -> None:
         template = "preview.html" if "X-Mole-Part" in self.request.headers else "editor.html"
-        self.render(template, form=form, sample=sample, preview=preview, problem=problem)
+        values = {"form": form, "sample": sample, "preview": preview, "problem": problem}
+        # Showing a preview reads every item, which is too long for the loop.
+        self.finish(await in_own_thread(lambda: self.render_string(template, values_of=values_of, **values)))
 
     async def _preview(self, form: SourceForm, sample: Sample, *, may_fetch: bool) -> Preview:
         previewer: Previewer = self.settings["previewer"]
@@ -63,8 +66,8 @@ class _Editor(Page):
 class Add(_Editor):
     is_new = True
 
-    def get(self) -> None:
-        self.show(SourceForm(url=self.query_value("url")), Sample(), None)
+    async def get(self) -> None:
+        await self.show(SourceForm(url=self.query_value("url")), Sample(), None)
 
     def save(self, connection: Connection, form: SourceForm) -> Saved:
         source = form.read()
@@ -84,20 +87,19 @@ class Edit(_Editor):
     is_new = False
 
     async def get(self) -> None:
-        form = _form_of(await self.storage.read(find_source, self.query_value("name")))
+        stored = await self.storage.read(find_source, self.query_value("name"))
+        form = SourceForm.of(stored.to_data())
         self.version = form.version
         # Or another site's link could choose a request, which would carry the source's secrets.
         is_ours = self.request.headers.get("Referer", "").split("/")[2:3] == [self.request.host]
-        self.previews_at_once = is_ours and self.request.headers.get("Sec-Fetch-Site") in (
-            None,
-            "same-origin",
-        )
-        self.show(form, Sample(self.query_value("sample"), self.query_value("page")), None)
+        site = self.request.headers.get("Sec-Fetch-Site", "same-origin")
+        self.previews_at_once = is_ours and site == "same-origin"
+        await self.show(form, Sample(self.query_value("sample"), self.query_value("page")), None)
 
     def save(self, connection: Connection, form: SourceForm) -> Saved:
         source, began_with = form.read(), self.version
         stored = find_source(connection, form.name)
-        self.version = _form_of(stored).version
+        self.version = SourceForm.of(stored.to_data()).version
         if self.version != began_with:
             raise Conflict(
                 "The source was changed elsewhere since you opened it. Save again to overwrite that."
@@ -108,7 +110,3 @@ class Edit(_Editor):
                 "Pages that are already stored keep what the old rules gave, until you press Refetch."
             )
         return saved
-
-
-def _form_of(stored: StoredSource) -> SourceForm:
-    return SourceForm.of(stored.to_data())

@@ -7,11 +7,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from tornado.web import HTTPError
-
 from mole.units import count_of
 from mole_admin.console import markup
 from mole_admin.console.handler import ConsoleHandler
+from mole_admin.web import base_handler
 from mole_admin.web.base_handler import SESSION_DAYS
 
 COOKIE_OPTIONS: dict[str, Any] = {"httponly": True, "samesite": "Lax"}
@@ -104,7 +103,5 @@ class Script(ConsoleHandler):
         self.write((_STATIC / "console.js").read_bytes())
 
 
-class Unknown(Page):
-    def prepare(self) -> None:
-        ConsoleHandler.prepare(self)
-        raise HTTPError(404)
+class Unknown(base_handler.Unknown, Page):
+    pass

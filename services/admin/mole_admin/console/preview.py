@@ -16,18 +16,17 @@ import msgspec
 from mole.errors import BadInput, MoleError
 from mole.messages import Body, Job
 from mole.requests.page_request import PageRequest
-from mole.runtime.concurrency import in_own_thread
 from mole.settings import Settings
 from mole.spec.model import AUTO_ARTICLE, Kind, Source
 from mole.spec.node import Node
 from mole.urls import parse_source_url
 from mole_admin.sources.kinds import kind_to_submit
 from mole_admin.trial.fetch import TrialFetcher
-from mole_admin.trial.report import NextRequest, RuleCount, TrialReport, values_of
+from mole_admin.trial.report import TrialReport
 from mole_admin.trial.trial import NoSuchPage, try_page
 from mole_processor.workers.pool import ExtractionPool
 
-_MOST_KINDS, _MOST_SHOWN = 4, 8
+_MOST_KINDS = 4
 _CACHED_FOR, _CACHED_PAGES, _CACHED_BYTES = 1800, 50, 48 * 2**20
 _FETCHES_AT_ONCE = 2
 
@@ -39,37 +38,8 @@ class Sample(NamedTuple):
     kind: str = ""
 
 
-class PagePreview(NamedTuple):
-    """The little of a trial that is shown. Making it reads every item, which is too long for the loop."""
-
-    kind: str
-    request: str
-    item_count: int
-    items: list[dict[str, str]]
-    columns: list[str]
-    request_count: int
-    requests: list[NextRequest]
-    rule_counts: list[RuleCount]
-    warnings: list[str]
-
-    @classmethod
-    def of(cls, report: TrialReport) -> "PagePreview":
-        requests = list(report.next_requests())
-        return cls(
-            report.job.kind.removeprefix("auto:"),
-            report.request,
-            len(report.items),
-            list(map(values_of, report.items[:_MOST_SHOWN])),
-            report.columns(),
-            len(requests),
-            requests[:_MOST_SHOWN],
-            list(report.rule_counts()),
-            list(report.warnings()),
-        )
-
-
 class Preview(NamedTuple):
-    reports: list[PagePreview]
+    reports: list[TrialReport]
     problem: str | None = None  # why it ends there
     needs_fetch: bool = False
 
@@ -88,13 +58,12 @@ class Previewer:
     async def preview(self, source: Source, sample: Sample, *, may_fetch: bool) -> Preview:
         """One page of each kind, as far as the source's own page leads."""
         kinds, url = _pages_to_try(source, sample)
-        reports: list[PagePreview] = []
+        reports: list[TrialReport] = []
         async with aclosing(TrialFetcher(self._settings, source)) as fetcher:
             body = partial(self._body, source, fetcher if may_fetch else None, time.monotonic())
             for kind in kinds:
                 try:
-                    report = TrialReport(source, *await try_page(self._pool, body, source, kind, url))
-                    reports.append(await in_own_thread(partial(PagePreview.of, report)))
+                    reports.append(TrialReport(source, *await try_page(self._pool, body, source, kind, url)))
                 except _NotFetched:
                     return Preview(reports, needs_fetch=True)
                 except NoSuchPage:
@@ -147,15 +116,5 @@ def _request_key(source: Source, job: Job) -> bytes:
     sent = job.url, request.method, request.headers, job.variables, request.has_body and request.body()
     kind, backend = source.pages.get(job.kind, Kind()), source.backend(job.kind)
     driven = backend != "http" and (backend, kind.actions, kind.capture, source.encoding)
-    return msgspec.msgpack.encode(
-        (
-            sent,
-            source.url,
-            source.login,
-            source.credentials,
-            source.hosts,
-            source.proxy,
-            source.robots,
-            driven,
-        )
-    )
+    access = source.url, source.login, source.credentials, source.hosts, source.proxy, source.robots
+    return msgspec.msgpack.encode((sent, access, driven))

@@ -4,15 +4,16 @@ import time
 from collections.abc import Iterator
 
 from mole.database.engine import Connection
-from mole.database.sources import find_source
-from mole.documents import Document
+from mole.database.sources import StoredSource, find_source
 from mole.errors import MoleError
 from mole.index import Filter
 from mole.messages import PAGE
 from mole.source_history.drift import describe_value, name_of, rule_of
-from mole.source_history.history import DAYS_KEPT
+from mole.source_history.history import DAYS_KEPT, History
+from mole.spec.model import Source
 from mole_admin.console.page import Page
 from mole_admin.console.source_form import SourceForm
+from mole_admin.documents.search import find_documents
 from mole_admin.status.sources import SourceHealth, read_health
 from mole_admin.status.status import current_status
 from mole_admin.stores.failures import Failure, failures_of
@@ -30,11 +31,10 @@ class Overview(Page):
         text, state, now = self.query_value("q").casefold(), self.query_value("state"), time.time()
         matching = [
             each
-            for each in sorted(
-                health, key=lambda each: (not each.status.problem, each.status.name.casefold())
-            )
-            if state in ("", each.status.state) and (not text or text in _searched_text(each))
+            for each in health
+            if state in ("", each.status.state) and (not text or text in _searched_text(each.stored))
         ]
+        matching.sort(key=lambda each: (not each.status.problem, each.status.name.casefold()))
         offset = self.query_number("offset", 0)
         by_source = [each.history.arrivals_by_day(now) for each in health]
         self.render(
@@ -50,11 +50,9 @@ class Overview(Page):
         )
 
 
-def _searched_text(health: SourceHealth) -> str:
-    stored = health.stored
-    return "\n".join(
-        [stored.name, stored.url or "", *(stored.source.tags if stored.source else ())]
-    ).casefold()
+def _searched_text(stored: StoredSource) -> str:
+    tags = stored.source.tags if stored.source else ()
+    return "\n".join([stored.name, stored.url or "", *tags]).casefold()
 
 
 class OneSource(Page):
@@ -70,7 +68,11 @@ class OneSource(Page):
             return health, failures_of(connection, name, _MOST_FAILURES), is_running
 
         health, failures, is_running = await self.storage.read(read)
-        newest, index_problem = await self._newest(name)
+        newest, index_problem = [], None
+        try:
+            newest = await self.storage.with_index(find_documents, "", Filter.of_source(name), _MOST_NEWEST)
+        except MoleError as error:
+            index_problem = str(error)
         source = health.stored.source
         self.render(
             "source.html",
@@ -79,35 +81,23 @@ class OneSource(Page):
             source=source,
             form=SourceForm.of(source.to_public_data() if source else {}),
             arrivals=health.history.arrivals_by_day(time.time()),
-            rules=list(_rule_rows(health)),
-            unmatched=_unmatched_rules(health),
+            rules=list(_rule_rows(health.history, source)) if source else [],
+            unmatched=_unmatched_rules(health.history, source) if source else [],
             failures=failures,
             newest=newest,
             index_problem=index_problem,
             is_running=is_running,
         )
 
-    async def _newest(self, name: str) -> tuple[list[Document], str | None]:
-        try:
-            return await self.storage.with_index(
-                lambda index: index.search([], Filter.of_source(name), _MOST_NEWEST)
-            ), None
-        except MoleError as error:
-            return [], str(error)
 
-
-def _unmatched_rules(health: SourceHealth) -> list[str]:
-    if not (source := health.stored.source):
-        return []
-    ruled = [stats for stats in health.history.current_rule_stats(source) if rule_of(stats, source)]
+def _unmatched_rules(history: History, source: Source) -> list[str]:
+    ruled = [stats for stats in history.current_rule_stats(source) if rule_of(stats, source)]
     return sorted({name_of(stats) for stats in ruled} - {name_of(stats) for stats in ruled if stats.hits})
 
 
-def _rule_rows(health: SourceHealth) -> Iterator[tuple[str, str, str, str, bool]]:
+def _rule_rows(history: History, source: Source) -> Iterator[tuple[str, str, str, str, bool]]:
     """Each watched rule's name, text, usual and last value, and whether it alarms."""
-    if not (source := health.stored.source):
-        return
-    rule_stats = list(health.history.current_rule_stats(source))
+    rule_stats = list(history.current_rule_stats(source))
     on_own_page = {name_of(stats) for stats in rule_stats if stats.own}
     for stats in rule_stats:
         is_repeated = not stats.own and name_of(stats) in on_own_page

@@ -47,10 +47,8 @@ class Tasks(Api):
         self._body += chunk
 
     async def get(self) -> None:
-        count, wait = (
-            self.query_number("count", 1, 1, _MOST_TASKS),
-            self.query_number("wait", 0, 0, _LONGEST_WAIT),
-        )
+        count = self.query_number("count", 1, 1, _MOST_TASKS)
+        wait = self.query_number("wait", 0, 0, _LONGEST_WAIT)
         self._leasing = asyncio.create_task(self._external.lease(count, wait))
         await asyncio.wait([self._leasing])
         if not self._leasing.cancelled():

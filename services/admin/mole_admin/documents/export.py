@@ -3,6 +3,7 @@
 import csv
 import os
 import stat
+import sys
 from collections.abc import Iterable
 from typing import Any, TextIO
 
@@ -32,8 +33,8 @@ def _cell(value: Any) -> str:
     return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
-def deliver(out: TextIO) -> None:
+def deliver_stdout() -> None:
     """Hands on all that was written, and if that is to a file, puts it on the disk."""
-    out.flush()
-    if stat.S_ISREG(os.fstat(out.fileno()).st_mode):
-        os.fsync(out.fileno())
+    sys.stdout.flush()
+    if stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+        os.fsync(sys.stdout.fileno())

@@ -76,10 +76,8 @@ def _pages() -> dict[str, tuple[str, bytes]]:
         f"<item><title>{title}</title><link>/news/{n}</link><pubDate>{n} Mar 2024 09:00 GMT</pubDate></item>"
         for n, title in enumerate(_STORIES, 1)
     )
-    pages["/feed.xml"] = (
-        "application/rss+xml",
-        f"<rss version='2.0'><channel>{entries}</channel></rss>".encode(),
-    )
+    feed = f"<rss version='2.0'><channel>{entries}</channel></rss>"
+    pages["/feed.xml"] = "application/rss+xml", feed.encode()
     rows = [
         f"<li><a href='/notice/{n}'>{title}</a> <time>2024-03-0{n}</time>"
         for n, title in enumerate(_NOTICES, 1)

@@ -27,11 +27,8 @@ def apply_sources(
         old = stored[source.name].source if source.name in stored else None
         changes.append(Change(source.name, outcome, _differing_keys(old, source) if old else ()))
         warnings += edit_warnings(old, source)
-    if paused := [
-        each.name
-        for each in sources
-        if each.enabled is None and each.name in stored and not stored[each.name].enabled
-    ]:
+    left_as_is = (each.name for each in sources if each.enabled is None and each.name in stored)
+    if paused := [name for name in left_as_is if not stored[name].enabled]:
         warnings.append(f"still paused: {', '.join(paused)}. To go on: mole resume NAME")
     named = {source.name for source in sources}
     pruned = [name for name, row in stored.items() if prune and row.enabled and name not in named]

@@ -61,11 +61,8 @@ def read_health(
     connection: Connection, names: Collection[str] | None = None, now: float | None = None
 ) -> list[SourceHealth]:
     now = now or time.time()
-    stats, in_inbox, slowed = (
-        read_stats(connection, names),
-        waiting_tasks(connection),
-        slowed_sites(connection, now),
-    )
+    stats = read_stats(connection, names)
+    in_inbox, slowed = waiting_tasks(connection), slowed_sites(connection, now)
     return [
         _health(each, stats[each.name], in_inbox.get(each.name, 0), slowed.get(each.name, []), now)
         for each in read_sources(connection, names)

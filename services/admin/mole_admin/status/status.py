@@ -4,8 +4,8 @@ import time
 
 from msgspec import Struct
 
-from mole.database.engine import Connection, Database
-from mole.missing_backends import MissingBackend, describe_missing_backends
+from mole.database.engine import Database
+from mole.missing_backends import describe_missing_backends
 from mole.runtime.sqlite_files import disk_is_full
 from mole.units import count_of
 from mole_admin.status.sources import SourceHealth, SourceStatus, read_health
@@ -28,33 +28,23 @@ class Status(Struct):
 
 def current_status(database: Database, now: float | None = None) -> tuple[Status, list[SourceHealth]]:
     with database.transaction(read_only=True) as connection:
-        health, full = read_health(connection, now=now), bool(database.path and disk_is_full(database.path))
-        return _status_from(connection, health, now or time.time(), disk_is_full=full), health
-
-
-def _status_from(
-    connection: Connection, health: list[SourceHealth], now: float, *, disk_is_full: bool
-) -> Status:
+        health = read_health(connection, now=now)
+        now = now or time.time()
+        live = live_stages(connection, now)
+        readable = {each.stored.name: each.stored.source for each in health if each.stored.source}
+        missing = read_missing_backends(connection, readable)
     sources = [each.status for each in health]
     pending = sum(source.pending for source in sources if source.enabled)
     due = sum(each.next_poll is not None and each.next_poll <= now for each in health)
-    live = live_stages(connection, now)
-    stage_list = _stage_statuses(live, pending, due)
+    scheduler, fetcher, _ = stages = _stage_statuses(live, pending, due)
     if not (live and live["scheduler"].problem):  # cut off from the broker, it cannot tell what is offered
-        readable = {each.stored.name: each.stored.source for each in health if each.stored.source}
-        _flag_missing_backends(
-            stage_list[1], read_missing_backends(connection, readable), is_current=bool(live)
-        )
-    if disk_is_full and stage_list[0].waiting:  # the scheduler cannot even write that down
-        stage_list[0].problem = "the database's disk is full. Free some space; nothing is lost."
-    flagged = any(stage.problem for stage in stage_list) or any(source.problem for source in sources)
-    return Status(not flagged, stage_list, sources)
-
-
-def _flag_missing_backends(fetcher: StageStatus, found: list[MissingBackend], *, is_current: bool) -> None:
-    fetcher.waiting += sum(each.queued for each in found)
-    problems = [fetcher.problem, *describe_missing_backends(found, is_current=is_current)]
-    fetcher.problem = " Also, ".join(filter(None, problems)) or None
+        fetcher.waiting += sum(each.queued for each in missing)
+        problems = [fetcher.problem, *describe_missing_backends(missing, is_current=bool(live))]
+        fetcher.problem = " Also, ".join(filter(None, problems)) or None
+    if scheduler.waiting and database.path and disk_is_full(database.path):  # it cannot even write that down
+        scheduler.problem = "the database's disk is full. Free some space; nothing is lost."
+    flagged = any(stage.problem for stage in stages) or any(source.problem for source in sources)
+    return Status(not flagged, stages, sources), health
 
 
 def _stage_statuses(live: dict[str, Stage], pending: int, due: int) -> list[StageStatus]:

@@ -79,7 +79,7 @@ class TaskExplainer:
             return f"It was handed to a fetcher at {format_time(sent_at)}."
         if task.state == State.PROCESSING:
             return "It is with a processor, to be read and stored."
-        if not any(self._is_active(name) for name in task.sources):
+        if not any(name in self._sources and self._sources[name].enabled for name in task.sources):
             return f"It waits, since {task.source} is {'paused' if source else 'removed or cannot be read'}."
         if task.state == State.WAITING:
             return f"Its next attempt is at {format_time(task.due)}."
@@ -107,9 +107,6 @@ class TaskExplainer:
 
     def _stats(self, source: Source) -> SourceStats:
         return read_stats(self._connection, [source.name])[source.name]
-
-    def _is_active(self, name: str) -> bool:
-        return name in self._sources and bool(self._sources[name].enabled)
 
     def _next_poll(self, source: Source) -> str:
         if not source.enabled:

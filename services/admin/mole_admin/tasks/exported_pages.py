@@ -85,10 +85,8 @@ def _json_documents(lines: Iterable[str], path: Path) -> Iterator[tuple[object, 
 
 def _csv_documents(lines: Iterable[str], header: Header, path: Path) -> Iterator[tuple[object, object]]:
     csv.field_size_limit(2**30)
-    reader, columns = (
-        header.reader(islice(lines, header.line + 1, None)),
-        (header.names.index("id"), header.url_columns[0]),
-    )
+    reader = header.reader(islice(lines, header.line + 1, None))
+    columns = header.names.index("id"), header.url_columns[0]
     try:
         for cells in reader:
             document_id, url = (cells[column].strip() if column < len(cells) else None for column in columns)

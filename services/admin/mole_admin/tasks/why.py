@@ -62,12 +62,9 @@ def explain_url(connection: Connection, index: Index, text: str, user_agent: str
         url = source.hide(url)
     # A source's poll keeps its key when its URL has moved.
     polls = filter(None, (poll_key(each) for each in sources.values() if each.url == url))
-    own = {
-        task.id: task for task in (*_tasks_of(connection, url, sources), *tasks_with_keys(connection, polls))
-    }
-    aliased = [
-        task for task in tasks_with_aliases(connection, _alias_keys(url, sources)) if task.id not in own
-    ]
+    found = [*_tasks_of(connection, url, sources), *tasks_with_keys(connection, polls)]
+    own, alias_keys = {task.id: task for task in found}, _alias_keys(url, sources)
+    aliased = [task for task in tasks_with_aliases(connection, alias_keys) if task.id not in own]
     explainer = TaskExplainer(connection, sources, now)
     reports = [_report(connection, index, task, sources, explainer) for task in (*own.values(), *aliased)]
     notes = [f"It counts as the same page as {task.url}" for task in aliased if task.url]
@@ -78,15 +75,12 @@ def explain_url(connection: Connection, index: Index, text: str, user_agent: str
 
 
 def _tasks_of(connection: Connection, url: str, sources: dict[str, Source]) -> list[Task]:
-    return tasks_of_url(connection, url, _keys_if_submitted(connection, url, sources))
-
-
-def _keys_if_submitted(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[bytes]:
-    """A submitted URL has no `url_hash` while it waits for its turn."""
+    keys: list[bytes] = []  # a submitted URL has no `url_hash` while it waits for its turn
     for source in filter(None, map(sources.get, names_with_pending_tasks(connection))):
         for kind in source.page_kinds:
             if not source.needs(kind):
-                yield from keys_to_look_for(source, kind, url, PageRequest(source, kind).key(url))
+                keys += keys_to_look_for(source, kind, url, PageRequest(source, kind).key(url))
+    return tasks_of_url(connection, url, keys)
 
 
 def _compacted(connection: Connection, url: str, sources: dict[str, Source]) -> Iterator[str]:
@@ -181,24 +175,20 @@ def _why_unknown(
         if name in sources and _is_submitted(connection, sources[name], url)
     ]
     yield from waiting or ["Mole has not seen this URL: no page has offered it, and nobody has submitted it."]
-    yield from (
-        f"But it has seen {other}" for other in _look_alikes(url) if _tasks_of(connection, other, sources)
-    )
-    if at_site and not waiting:
-        names = [each.name for each in at_site]
+    for other in _look_alikes(url):
+        if _tasks_of(connection, other, sources):
+            yield f"But it has seen {other}"
+    watching = [] if waiting else at_site
+    if names := [each.name for each in watching]:
         more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
         yield f"Its site is watched by {', '.join(names[:5])}{more}. `mole try NAME` shows what one offers."
-    yield from (
-        f'{each.name} leaves it out, since it does not fit "match" ({each.match}).'
-        for each in at_site
-        if each.match and not waiting and not re.search(each.match, url)
-    )
-    yield from (
-        f'{each.name} leaves it out, by "include" or "exclude".'
-        for each in at_site
-        if each.crawl and not waiting and not each.crawl.admits(url)
-    )
-    if not waiting and any(each.crawling for each in at_site):
+    for each in watching:
+        if each.match and not re.search(each.match, url):
+            yield f'{each.name} leaves it out, since it does not fit "match" ({each.match}).'
+    for each in watching:
+        if each.crawl and not each.crawl.admits(url):
+            yield f'{each.name} leaves it out, by "include" or "exclude".'
+    if any(each.crawling for each in watching):
         yield "A crawl keeps no record of the links that it drops: to files, with nofollow, or that go round."
     text = robots_text(connection, origin.url)
     if text and not RobotsTxt(text).allows(url, user_agent):
@@ -208,11 +198,8 @@ def _why_unknown(
 def _look_alikes(url: str) -> list[str]:
     """With the other scheme, and with or without a last slash."""
     address, mark, query = url.partition("#")[0].partition("://")[2].partition("?")
-    paths = (
-        [address]
-        if address.index("/") == len(address) - 1
-        else [bare := address.removesuffix("/"), f"{bare}/"]
-    )
+    bare = address.removesuffix("/")
+    paths = [bare, f"{bare}/"] if "/" in bare else [address]
     return [f"{scheme}://{path}{mark}{query}" for scheme in ("https", "http") for path in paths]
 
 

@@ -107,15 +107,10 @@ class TrialReport:
         if kind.format == "article" and (page := self.page.document) and not (page.text or page.enclosures):
             yield f"no text was found on the page{script_hint(self.source, self.job.kind)}"
         yield from self._assumptions()
-        if (
-            (page_cursor := self.page.next)
-            and page_cursor.url
-            and self._kind.next
-            and self._kind.next.template
-        ):
-            asked, following = (
-                dict(parse_qsl(urlsplit(url).query)) for url in (self.job.url or "", page_cursor.url)
-            )
+        page_cursor = self.page.next
+        if page_cursor and page_cursor.url and kind.next and kind.next.template:
+            asked = dict(parse_qsl(urlsplit(self.job.url or "").query))
+            following = dict(parse_qsl(urlsplit(page_cursor.url).query))
             if lost := [name for name in asked if name not in following]:
                 yield f'the template of "next" drops {", ".join(lost)} from the URL. If needed, add it'
 

@@ -148,5 +148,5 @@ class TooLarge(BaseHandler):
 
 class Unknown(BaseHandler):
     def prepare(self) -> None:
-        super().prepare()
+        BaseHandler.prepare(self)  # and no subclass's checks, which would hide the 404
         raise HTTPError(404)

@@ -7,6 +7,7 @@ from ipaddress import ip_address
 from typing import NamedTuple
 
 from mole.errors import BadInput, MoleError
+from mole.settings import Address
 
 CONSOLE_PORT = 8600
 
@@ -23,8 +24,8 @@ class Listener(NamedTuple):
     def url(self) -> str:
         address, port = self.socket.getsockname()[:2]
         if not ip_address(address).is_unspecified:
-            return f"http://{_with_port(self.host, port)}/"
-        return f"http://{_with_port('::1' if ':' in address else '127.0.0.1', port)}/"
+            return f"http://{Address(self.host, port)}/"
+        return f"http://{Address('::1' if ':' in address else '127.0.0.1', port)}/"
 
 
 def listen(host: str, port: int | None) -> Listener:
@@ -41,11 +42,7 @@ def listen(host: str, port: int | None) -> Listener:
     try:
         listening = socket.create_server(address, family=family)
     except OSError as error:
-        where = _with_port(host, port) if port else host
+        where = Address(host, port) if port else host
         raise MoleError(f"cannot listen on {where}: {os.strerror(error.errno or 0)}.") from None
     listening.setblocking(False)
     return Listener(listening, host)
-
-
-def _with_port(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

@@ -22,6 +22,9 @@ class Monitor:
         self._checking: asyncio.Task[str | None] | None = None
         self._scraping = asyncio.Lock()
 
+    def routes(self) -> list[Any]:
+        return [("/healthz", _Health, {"monitor": self}), ("/metrics", _Metrics, {"monitor": self})]
+
     async def problem(self) -> str | None:
         """Concurrent requests share one check, since `/healthz` needs no token."""
         if not self._checking or self._checking.done():
@@ -61,7 +64,3 @@ class _Metrics(_Monitoring):
         text = await self.monitor.metrics()
         self.set_header("Content-Type", CONTENT_TYPE_PLAIN_0_0_4)
         self.write(text)
-
-
-def monitoring_routes(monitor: Monitor) -> list[Any]:
-    return [("/healthz", _Health, {"monitor": monitor}), ("/metrics", _Metrics, {"monitor": monitor})]
