@@ -8,9 +8,9 @@ from typing import NamedTuple
 from urllib.parse import quote_from_bytes
 
 from msgspec import structs
-from w3lib.encoding import html_to_unicode
 
 from mole.bot_challenges import CHALLENGE, has_challenge_marker
+from mole.decoding import decode
 from mole.errors import PageError, Refused, too_many_redirects
 from mole.keys import content_hash, fingerprint
 from mole.messages import (
@@ -125,7 +125,7 @@ def bad_status(order: Order, response: HttpResponse, body: bytes) -> Page | Fail
     if status in (404, 410) and job.page_cursor and job.page_cursor.page > 1:
         return Page(job, Body(order.url, b"", fetched_at=time.time()))  # an empty page ends pagination
     reason = describe_status(status)
-    _, text = html_to_unicode(response.header("content-type"), body)
+    text = decode(body, response.header("content-type") or "").text
     if response.header("cf-mitigated") or has_challenge_marker(text):
         reason += f": {CHALLENGE}"
     retry = status >= 500 or status in (408, 425, 429)

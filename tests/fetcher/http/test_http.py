@@ -294,5 +294,6 @@ def test_a_refusal_that_is_a_bot_challenge_says_so(origin):
     origin.pages["/header"] = Reply(status=403, headers={"Cf-Mitigated": "challenge"})
     origin.pages["/body"] = Reply("<script>window._cf_chl_opt = {}</script>", status=503)
     origin.pages["/plain"] = Reply("Forbidden", status=403)
+    origin.pages["/cut"] = Reply("<html><meta", status=403)
     failures = fetch_all(*(order(origin.url + path) for path in origin.pages))
-    assert ["bot challenge" in failure.reason for failure in failures] == [True, True, False]
+    assert ["bot challenge" in failure.reason for failure in failures] == [True, True, False, False]

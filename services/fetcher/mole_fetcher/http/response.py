@@ -1,7 +1,6 @@
 """Turning an HTTP response into its order's outcome, whoever received it. No I/O."""
 
-from w3lib.encoding import html_to_unicode
-
+from mole.decoding import decode
 from mole.messages import Order, RobotsRead, Unchanged
 from mole.settings import Settings
 from mole.spec.model import ROBOTS
@@ -45,4 +44,4 @@ def interpret(
 def _robots_text(body: bytes, content_type: str | None) -> str:
     if len(body) > _MOST_ROBOTS_BYTES:  # half a rule would cover more than the whole one
         body = body[: max(body.rfind(end, 0, _MOST_ROBOTS_BYTES) for end in (b"\n", b"\r")) + 1]
-    return html_to_unicode(content_type, body)[1]
+    return decode(body, content_type or "").text
