@@ -51,9 +51,7 @@ def is_a_front_page(url: str) -> bool:
 
 def has_fallen_to_the_front_page(asked: str, landed: str) -> bool:
     """As sites do with what they no longer have."""
-    had_a_page = not is_a_front_page(asked) or (
-        bool(split_address(asked)[1]) and not split_address(landed)[1]
-    )
-    return (
-        asked != landed and had_a_page and is_a_front_page(landed) and bare_host(asked) == bare_host(landed)
-    )
+    if asked == landed or not is_a_front_page(landed) or bare_host(asked) != bare_host(landed):
+        return False
+    lost_its_query = bool(split_address(asked)[1]) and not split_address(landed)[1]
+    return lost_its_query or not is_a_front_page(asked)

@@ -57,14 +57,13 @@ def read_sources(
 
 def identified(rows: Sequence[StoredSource], identities: Identities) -> list[StoredSource]:
     """An edit by SQL that would store a source's items a second time makes it unusable."""
-
-    def identify(row: StoredSource) -> StoredSource:
+    found = []
+    for row in rows:
         try:
-            return row._replace(source=row.source and identities.identify(row.source))
+            found.append(row._replace(source=row.source and identities.identify(row.source)))
         except Conflict as error:
-            return row._replace(source=None, problem=str(error), written=row.to_data())
-
-    return list(map(identify, rows))
+            found.append(row._replace(source=None, problem=str(error), written=row.to_data()))
+    return found
 
 
 def read_rows(

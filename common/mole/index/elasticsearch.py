@@ -114,7 +114,8 @@ class ElasticIndex:
         self._server.close()
 
     def _put_template(self) -> None:
-        template = self._tiers.keep_off_cold_nodes(index_template(self._alias, self._refresh_interval))
+        template = index_template(self._alias, self._refresh_interval)
+        template["template"]["settings"] |= self._tiers.hot_settings()
         self._server.request("PUT", f"/_index_template/{self._alias}", template)
         self._prepared = True
 

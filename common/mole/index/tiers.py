@@ -7,7 +7,6 @@ make one, and the next pass finishes one that was cut short.
 import logging
 import time
 from contextlib import suppress
-from typing import Any
 
 import msgspec
 
@@ -34,13 +33,11 @@ class Tiers:
         self._server = server
         self._alias = alias
 
-    def keep_off_cold_nodes(self, template: dict[str, Any]) -> dict[str, Any]:
-        """The index template, with the settings that make a new index start on a hot node."""
+    def hot_settings(self) -> IndexSettings:
+        """Those that make a new index start on a hot node."""
         with suppress(Rejected):  # writing must not need the privilege to list nodes, which `maintain` needs
-            hot = {name: value for name, value in self._placement().hot.items() if value}
-            body = template["template"]
-            return template | {"template": body | {"settings": body["settings"] | hot}}
-        return template
+            return {name: value for name, value in self._placement().hot.items() if value}
+        return {}
 
     def maintain(self, ended_before: float) -> None:
         """An index is old if its month ended before that time."""

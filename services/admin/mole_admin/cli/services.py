@@ -49,9 +49,8 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
     from mole.missing_backends import describe_missing_backends
     from mole_admin.run.pipeline import describe_summary, run_pipeline
 
-    settings, listener = (
-        _open_console(host, port, make_token) if port or not once else (load_settings(), None)
-    )
+    has_console = port or not once
+    settings, listener = _open_console(host, port, make_token) if has_console else (load_settings(), None)
     summary, interrupted = run_pipeline(settings, once=once, console=listener)
     click.echo(describe_summary(summary))
     for name, problem in summary.failed_sources.items():
@@ -132,9 +131,8 @@ def fetcher(backend: tuple[str, ...], port: int | None, host: str) -> None:
     from mole.spec.model import OWN_BACKENDS
     from mole.spec.node import Node
 
-    named = [
-        Node(name, "--backend").choice(OWN_BACKENDS) for name in ",".join(backend).replace(",", " ").split()
-    ]
+    words = ",".join(backend).replace(",", " ").split()
+    named = [Node(word, "--backend").choice(OWN_BACKENDS) for word in words]
     _run_alone("fetcher", host, port, [name for name in OWN_BACKENDS if name in named])
 
 

@@ -12,6 +12,7 @@ from mole.units import count_of
 from mole_admin.cli.shared import FILE, load_settings, open_database, transaction
 
 if TYPE_CHECKING:
+    from mole.database.sources import StoredSource
     from mole.spec.model import Source
 
 _MOST_REASONS = 1000
@@ -61,10 +62,8 @@ def apply(files: tuple[Path, ...], dry_run: bool, prune: bool) -> None:
     would = "would be " if dry_run else ""
     for name, outcome, keys in changes:
         if outcome != "unchanged":
-            click.echo(
-                (f"{name} would be {outcome}" if dry_run else f"{outcome} {name}")
-                + (f": {', '.join(keys)}" if keys else "")
-            )
+            line = f"{name} would be {outcome}" if dry_run else f"{outcome} {name}"
+            click.echo(f"{line}: {', '.join(keys)}" if keys else line)
     counts = sorted(Counter(change.outcome for change in changes).items())
     summary = ", ".join(
         f"{count:,} {would if outcome != 'unchanged' else ''}{outcome}" for outcome, count in counts
@@ -96,19 +95,7 @@ def list_sources(as_json: bool, as_opml: bool) -> None:
     elif as_opml:
         _print_opml([row.source for row in rows if row.source])
     elif rows:
-        print_table(
-            ("NAME", "STATE", "EVERY", "MODE", "URL"),
-            (
-                (
-                    row.name,
-                    ("active" if row.source else "invalid") if row.enabled else "paused",
-                    row.source.how_often if row.source else "-",
-                    _mode(row.source) if row.source else "-",
-                    row.url or "-",
-                )
-                for row in rows
-            ),
-        )
+        print_table(("NAME", "STATE", "EVERY", "MODE", "URL"), map(_table_row, rows))
     else:
         click.echo("No sources yet. Add one: mole add URL", err=True)
     for row in rows:
@@ -118,8 +105,11 @@ def list_sources(as_json: bool, as_opml: bool) -> None:
         click.echo(f"{each.stored.name}: paused, since {each.history.polls.gone}", err=True)
 
 
-def _mode(source: "Source") -> str:
-    return "crawl" if source.crawling else "rules" if source.pages else "automatic"
+def _table_row(row: "StoredSource") -> tuple[str, ...]:
+    if not (source := row.source):
+        return row.name, "invalid" if row.enabled else "paused", "-", "-", row.url or "-"
+    mode = "crawl" if source.crawling else "rules" if source.pages else "automatic"
+    return row.name, "active" if row.enabled else "paused", source.how_often, mode, row.url or "-"
 
 
 def _print_opml(sources: list["Source"]) -> None:

@@ -87,19 +87,8 @@ def _print(report: "Status") -> None:
     )
     click.echo()
     if report.sources:
-        print_table(
-            ("SOURCE", "STATE", "POLLED", "DOCUMENTS", "PENDING", "RETRYING", "FAILED", "DONE IN"),
-            (
-                (
-                    source.name,
-                    source.state,
-                    _ago(source.polled_at),
-                    *(source.documents, source.pending, source.retrying, source.failed),
-                    "-" if source.eta_seconds is None else rough_duration(source.eta_seconds),
-                )
-                for source in report.sources
-            ),
-        )
+        header = "SOURCE", "STATE", "POLLED", "DOCUMENTS", "PENDING", "RETRYING", "FAILED", "DONE IN"
+        print_table(header, map(_table_row, report.sources))
     else:
         click.echo("No sources yet. Add one: mole add URL")
     notes = [f"! {stage.name}: {stage.problem}" for stage in report.stages if stage.problem]
@@ -114,7 +103,10 @@ def _print(report: "Status") -> None:
         click.echo("\n" + "\n".join(map(one_line, notes)))
 
 
-def _ago(moment: str | None) -> str:
-    if not moment:
-        return "never"
-    return f"{rough_duration(time.time() - datetime.fromisoformat(moment).timestamp())} ago"
+def _table_row(source: "SourceStatus") -> tuple[object, ...]:
+    polled = "never"
+    if source.polled_at:
+        polled = f"{rough_duration(time.time() - datetime.fromisoformat(source.polled_at).timestamp())} ago"
+    left = "-" if source.eta_seconds is None else rough_duration(source.eta_seconds)
+    counts = source.documents, source.pending, source.retrying, source.failed
+    return source.name, source.state, polled, *counts, left

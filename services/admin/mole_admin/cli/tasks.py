@@ -71,12 +71,9 @@ def submit(
         raise click.UsageError("Only one of the files can be standard input.")
     for url in urls:
         if "://" not in url and os.path.isfile(url):  # noqa: PTH113 (Path raises on a long name)
-            advice = (
-                f"Give each export its own option: --skip {url}"
-                if exports
-                else f"To submit the URLs in it: --file {url}"
-            )
-            raise BadInput(f'"{url}" is a file. {advice}')
+            if exports:
+                raise BadInput(f'"{url}" is a file. Give each export its own option: --skip {url}')
+            raise BadInput(f'"{url}" is a file. To submit the URLs in it: --file {url}')
     share = None if shard is None else Shard.parse(shard, salt or "")
     source = _source_with_kind(name, page)
     kind, counts = kind_to_submit(source, page), Counts()

@@ -121,9 +121,8 @@ def extract(
     from mole_admin.trial.trial import automatic_kind, documents_of, extraction_pool, read_page, trial_job
 
     settings, url = load_settings(), _url_option(url)
-    source, *others = with_kind(
-        _sources_in(source_file) if source_file else [Source("", url).with_credentials_hidden()], page
-    )
+    given = _sources_in(source_file) if source_file else [Source("", url).with_credentials_hidden()]
+    source, *others = with_kind(given, page)
     if others:
         raise BadInput(
             f"{source_file}: it holds several sources. Use --page to name a kind that only one has."
@@ -131,18 +130,14 @@ def extract(
     for path in files:
         if not (path.exists() or str(path) == "-"):
             raise BadInput(f"{path}: there is no such file.")
+    kind = page or (source.first_kind if source.pages or source.crawling else None)
 
     async def extract_all() -> int:
         failures = 0
         async with extraction_pool(settings) as pool:
             for path in files:
                 body = Body(source.hide(url), read_bytes(path), content_type)
-                kind = page or (
-                    source.first_kind
-                    if source.pages or source.crawling
-                    else automatic_kind(body, settings.max_body)
-                )
-                job = trial_job(source, kind, url)
+                job = trial_job(source, kind or automatic_kind(body, settings.max_body), url)
                 try:
                     found = await read_page(pool, job, body, str(path))
                     documents = [each for each, _ in documents_of(job, found)]

@@ -7,7 +7,7 @@ from mole_admin.console.markup import to
 from mole_admin.console.page import Page
 from mole_admin.status.sources import SourceStatus, read_health
 from mole_admin.status.status import current_status
-from mole_admin.stores.failures import Failure, failures_of
+from mole_admin.stores.tasks import Failure, failures_of
 
 _SOURCES_IN_A_PAGE, _OF_EACH, _OF_ONE = 20, 5, 50
 _LONGEST_QUEUES = 10

@@ -69,14 +69,9 @@ def marked(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, str]]:
 def bars(counts: Sequence[int], now: float) -> list[Bar]:
     """The last count is today's. A day with anything at all stays visible beside a backfill."""
     most = max(*counts, 1)
-    return [
-        Bar(
-            format_time(now - _DAY * days_ago)[:10],
-            count,
-            round(max(100 * count / most, 4), 1) if count else 0,
-        )
-        for days_ago, count in zip(reversed(range(len(counts))), counts, strict=True)
-    ]
+    days = [format_time(now - _DAY * days_ago)[:10] for days_ago in reversed(range(len(counts)))]
+    percents = [round(max(100 * count / most, 4), 1) if count else 0 for count in counts]
+    return list(map(Bar, days, counts, percents))
 
 
 def sparkline(counts: Sequence[int]) -> str:

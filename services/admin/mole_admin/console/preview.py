@@ -97,10 +97,8 @@ def _pages_to_try(source: Source, sample: Sample) -> tuple[list[str], str | None
     if not sample.url:
         if not source.url:
             raise BadInput('The source has no URL. Under "Try another page", name one to read.')
-        kinds = list(source.pages) or [
-            source.first_kind,
-            *([AUTO_ARTICLE] if source.full_text and not source.crawling else []),
-        ]
+        articles = [AUTO_ARTICLE] if source.full_text and not source.crawling else []
+        kinds = list(source.pages) or [source.first_kind, *articles]
         return kinds[:_MOST_KINDS], None
     kind = kind_to_submit(source, sample.kind or None, "Page kind")
     if needs := source.needs(kind):

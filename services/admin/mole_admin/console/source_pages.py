@@ -16,8 +16,8 @@ from mole_admin.console.source_form import SourceForm
 from mole_admin.documents.search import find_documents
 from mole_admin.status.sources import SourceHealth, read_health
 from mole_admin.status.status import current_status
-from mole_admin.stores.failures import Failure, failures_of
 from mole_admin.stores.stages import live_stages
+from mole_admin.stores.tasks import Failure, failures_of
 
 _IN_A_PAGE = 50
 _MOST_NEWEST, _MOST_FAILURES = 10, 5

@@ -23,10 +23,8 @@ _AT_ONCE = 200
 def rewrite_if_asked(settings: Settings) -> None:
     """In a process that is set up for both the database and the index. A failure leaves it for later."""
     database = Database(settings)
-    has_both = (settings.index_url or not settings.broker_url) and (
-        not database.path or database.path.exists()
-    )
-    if has_both:
+    has_index = settings.index_url or not settings.broker_url
+    if has_index and (not database.path or database.path.exists()):
         with suppress(MoleError), database.session() as session, closing(open_index(settings)) as index:
             rewrite_documents(session, index)
 

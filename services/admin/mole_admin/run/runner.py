@@ -63,18 +63,17 @@ class Runner:
     async def run(self, *companions: Callable[[], Coroutine[Any, Any, None]]) -> None:
         return_large_blocks()
         stop = stop_signal()
-        broker = self._broker
         if self._once:
-            await until_first_ends(stop.wait(), self._check_servers(broker))
+            await until_first_ends(stop.wait(), self._check_servers())
         await until_first_ends(stop.wait(), self._rewrite())  # before anything else writes those documents
         if stop.is_set():
             self.interrupted = True
             return
-        services = self._build(broker)
+        services = self._build()
         end_start_up()
         try:
             await until_first_ends(
-                broker.run(),
+                self._broker.run(),
                 *(service.run() for service in services),
                 *(companion() for companion in companions),
                 self._keep_rewriting(),
@@ -94,9 +93,9 @@ class Runner:
 
         return RabbitBroker(self._settings.broker_url, self._settings, self._outage_retry())
 
-    async def _check_servers(self, broker: Broker) -> None:
+    async def _check_servers(self) -> None:
         """A single run does not wait for a server that is away from the start."""
-        await broker.check()
+        await self._broker.check()
         await in_own_thread(self._check_storage)
 
     def _check_storage(self) -> None:
@@ -117,20 +116,20 @@ class Runner:
             await asyncio.sleep(_REWRITES_EVERY)
             await self._rewrite()
 
-    def _build(self, broker: Broker) -> "list[Scheduler | Fetcher | Processor]":
+    def _build(self) -> "list[Scheduler | Fetcher | Processor]":
         # Each is imported only if it is wanted, since a fetcher has no use for SQLAlchemy's memory.
         if "scheduler" in self._roles:
             from mole_scheduler.service import Scheduler
 
-            self.scheduler = Scheduler(self._settings, broker, self._outage_retry(), once=self._once)
+            self.scheduler = Scheduler(self._settings, self._broker, self._outage_retry(), once=self._once)
         if "fetcher" in self._roles:
             from mole_fetcher.service import Fetcher
 
-            self._fetcher = Fetcher(self._settings, broker, self._backends, self._external)
+            self._fetcher = Fetcher(self._settings, self._broker, self._backends, self._external)
         if "processor" in self._roles:
             from mole_processor.service import Processor
 
-            self._processor = Processor(self._settings, broker, self._outage_retry())
+            self._processor = Processor(self._settings, self._broker, self._outage_retry())
         return [service for service in (self.scheduler, self._fetcher, self._processor) if service]
 
     async def _until_done(self, stop: asyncio.Event) -> None:

@@ -1,11 +1,13 @@
-"""Each source's status: its counts, alarms, next poll and time left."""
+"""Each source's status: its counts, alarms, next poll, time left and notes."""
 
+import shlex
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from mole.clock import is_recent
 from mole.database.commands import waiting_tasks
 from mole.database.engine import Connection
 from mole.database.sources import StoredSource, read_sources
@@ -13,11 +15,13 @@ from mole.runtime.reporter import SILENT_AFTER
 from mole.source_history.drift import Collapse, RuleStats, describe_alarm, describe_collapse, name_of
 from mole.source_history.history import History
 from mole.spec.model import DEFAULT_RATE, Source
-from mole.units import format_time
-from mole_admin.status.notes import notes_on
+from mole.units import count_of, format_minute, format_time, rough_duration
 from mole_admin.stores.sites import Site, slowed_sites
 from mole_admin.stores.source_stats import read_stats
 from mole_scheduler.stores.stats import SourceStats
+
+_MOST_SITES_NAMED = 3
+_TURNOVER_NOTED_FOR = 7 * 86_400
 
 
 class Alarm(Struct):
@@ -86,7 +90,7 @@ def _health(
     status.next_poll_at = None if due is None else format_time(max(due, now))
     if source := stored.source:
         slowed = slowed if status.pending or status.retrying or status.problem else []
-        status.notes = list(notes_on(source, stats.history, slowed, now))
+        status.notes = list(_notes(source, stats.history, slowed, now))
         if status.pending and source.enabled:
             status.eta_seconds = _seconds_left(source, stats.history, status.pending, slowed, now)
     has_failures = bool(stats.failed or stats.retrying or stats.poll_error)
@@ -122,3 +126,36 @@ def _seconds_left(source: Source, history: History, pending: int, slowed: list[S
     pause = max([0, *(site.paused_until - now for site in slowed)])
     rate = (source.rate or DEFAULT_RATE) / min((site.slowdown for site in slowed), default=1)
     return round(pause + pending / (history.throughput.tasks_a_second or rate))
+
+
+def describe_slowdown(site: Site, now: float) -> str:
+    if site.paused_until > now:
+        until, left = format_time(site.paused_until), rough_duration(site.paused_until - now)
+        return f"{site.name} has asked for a pause, until {until} ({left} from now)"
+    return f"{site.name} has been giving errors, so it is asked {site.slowdown:.2g} times less often for now"
+
+
+def _notes(source: Source, history: History, slowed: list[Site], now: float) -> Iterator[str]:
+    """What its work waits for, short of a fault."""
+    polls = history.polls
+    if moved_to := polls.moved_to(source):
+        yield f"its URL has moved for good, and is polled at {moved_to}"
+    if polls.successor:
+        yield f'its feed says that it has moved to {polls.successor}. To follow it, make that the "url"'
+    if polls.turned_over_at and is_recent(polls.turned_over_at, _TURNOVER_NOTED_FOR, now):
+        yield (
+            f"all its items were new at {format_minute(polls.turned_over_at)}, so others may have come"
+            ' and gone since the poll before. Shorten "every"'
+        )
+    if not source.enabled:
+        if polls.gone:
+            resume = f"mole resume {shlex.quote(source.name)}"
+            yield f"paused, since {polls.gone}. It is tried again later. To go on now: {resume}"
+        return
+    if polls.is_backing_off:
+        yield f"its last {polls.failures:,} polls have failed, so it is polled less often until one succeeds"
+    if source.crawling and history.pages_left(source) == 0:
+        yield f'its crawl has reached "max_pages" ({source.crawling.max_pages:,}). Raise that, and it goes on'
+    yield from (describe_slowdown(site, now) for site in slowed[:_MOST_SITES_NAMED])
+    if (more := len(slowed) - _MOST_SITES_NAMED) > 0:
+        yield f"errors have slowed {count_of(more, 'more site')}"

@@ -1,19 +1,52 @@
-"""Whole tasks, found by their URL or their keys. Those that have been purged are left out."""
+"""Tasks to show, by their URL, keys or failure. Those that have been purged are left out."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, text, tuple_
 
 from mole.database.bulk import chunks
 from mole.database.queue_names import split_queue_name
-from mole.database.tables import aliases, tasks
+from mole.database.tables import IS_TROUBLED, State, aliases, tasks
 from mole.keys import url_hash
-from mole.spec.model import Backend
+from mole.spec.model import ROBOTS, Backend
 from mole_scheduler.stores.task_rows import SELECT_TASKS, TaskRows
 from mole_scheduler.task import Task
 
 _MOST_TASKS = 50
+# Written so that only `tasks_troubled` suits it. With `source = …` PostgreSQL may scan the primary key,
+# and with more conditions it expects so few rows that it reads them all and sorts them.
+_NEWEST_FIRST = (
+    select(*tasks.c["id", "key", "url", "error", "attempts", "state", "due", "sources", "kind"])
+    .where(text(IS_TROUBLED))
+    .order_by(tasks.c.source.desc(), tasks.c.id.desc())
+    .with_hint(tasks, "INDEXED BY tasks_troubled", "sqlite")  # after an ANALYZE it may prefer another
+)
+
+
+class Failure(NamedTuple):
+    id: int
+    key: bytes
+    url: str | None
+    error: str
+    attempts: int
+    state: State
+    due: float
+
+
+def failures_of(connection: Connection, source: str, limit: int, before: int = 2**63 - 1) -> list[Failure]:
+    """The newest first."""
+    query = _NEWEST_FIRST.where(tasks.c.source >= source).limit(limit)
+    place = tuple_(*tasks.c["source", "id"])
+    found: list[Failure] = []
+    while len(found) < limit and (rows := connection.execute(query.where(place < (source, before))).all()):
+        found += [
+            Failure(row.id, row.key, row.url, row.error, row.attempts, State(row.state), row.due)
+            for row in rows
+            if row.sources and row.kind != ROBOTS
+        ]
+        before = rows[-1].id
+    return found[:limit]
 
 
 def tasks_of_url(connection: Connection, url: str, keys: Iterable[bytes]) -> list[Task]:

@@ -13,8 +13,7 @@ from mole.requests.page_request import poll_key
 from mole.spec.model import AUTO_FEED, AUTO_SITEMAP, ROBOTS, Detail, Link, Source
 from mole.units import count_of, format_time, parse_duration
 from mole.urls import origin_of
-from mole_admin.status.notes import describe_slowdown
-from mole_admin.status.sources import next_poll
+from mole_admin.status.sources import describe_slowdown, next_poll
 from mole_admin.stores.sites import robots_text, site_of_queue
 from mole_admin.stores.source_stats import read_stats
 from mole_admin.stores.stages import live_stages, read_missing_backends

@@ -46,11 +46,10 @@ def submit_urls(
                 by_key.setdefault(key := request.key(url), url)
                 with_logins.setdefault(key, given)
             keys = listed.add(by_key)
+            new = {key: by_key[key] for key in keys}
             with session.transaction(read_only=True) as connection:
                 known = known_keys(connection, source.name, keys)
-                known |= _known_from_the_shared_scope(
-                    connection, source, kind, {key: by_key[key] for key in keys}
-                )
+                known |= _known_from_the_shared_scope(connection, source, kind, new)
                 compacted = _compacted(connection, source, kind, by_key)
             repeated, keys = len(chunk) - len(keys), [key for key in keys if key not in compacted]
             deleted = sum(known.values())

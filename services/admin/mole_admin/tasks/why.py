@@ -152,10 +152,10 @@ def _document(index: Index, task: Task) -> tuple[str, Document | None]:
         return f"Its document is {address.id}, but {outage}", None
     if not document:
         return f"Its document was {address.id}, which is no longer in the index.", None
-    alone = (
-        " It holds only what the list said, and not the page." if task.url and not document.fetched_at else ""
-    )
-    return f'Its document is {address.id}: "{document.title or "(no title)"}".{alone}', document
+    sentence = f'Its document is {address.id}: "{document.title or "(no title)"}".'
+    if task.url and not document.fetched_at:
+        sentence += " It holds only what the list said, and not the page."
+    return sentence, document
 
 
 def _why_unknown(

@@ -77,7 +77,6 @@ class TrialFetcher:
             read = await self._fetch(trial_job(self._source, ROBOTS, f"{origin}/robots.txt"))
             assert isinstance(read, RobotsRead)
             self._robots[origin] = read.text
-        if not RobotsTxt(self._robots[origin]).allows(
-            url, self._source.user_agent(self._settings.user_agent)
-        ):
+        user_agent = self._source.user_agent(self._settings.user_agent)
+        if not RobotsTxt(self._robots[origin]).allows(url, user_agent):
             raise MoleError(f"{url}: {refusal(url)}.")

@@ -10,15 +10,12 @@ from ipaddress import ip_address
 class Access:
     def __init__(self, token: str | None, host_names: Iterable[str]) -> None:
         self._token = token
+        self.needs_token = token is not None
         self._host_names = {_normal(name) for name in ("localhost", socket.gethostname(), *host_names)}
         # From the token, so that a sign-in outlasts a restart, holds on every replica, and ends with it.
         self.cookie_secret = (
             hmac.digest(token.encode(), b"cookie", "sha256") if token else secrets.token_bytes()
         )
-
-    @property
-    def needs_token(self) -> bool:
-        return self._token is not None
 
     def accepts(self, token: str) -> bool:
         return self._token is None or hmac.compare_digest(token.strip().encode(), self._token.encode())
