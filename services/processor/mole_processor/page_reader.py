@@ -40,19 +40,19 @@ class PageResult(NamedTuple):
     html_title: str = ""  # where it has no other title
 
 
-def read_page(page: Content, rule_run: RuleRun, limits: Limits) -> PageResult:
-    kind, is_first = rule_run.kind, page.context.page == 1
+def read_page(page: Content, run: RuleRun) -> PageResult:
+    kind, is_first = run.kind, page.context.page == 1
     if page.is_binary:
-        if is_first and rule_run.inherited and not kind.lists_items:
+        if is_first and run.row.fields and not kind.lists_items:
             return PageResult(fields=PageFields({}, {"enclosures": [page.url]}))
         raise PageError(f"it is not text ({page.content_type or 'no content type'})")
     if not is_first and is_empty_value(page.text):
         return PageResult()
     if kind.unwrap:
         with _blaming_block_page(page):
-            inner = unwrapped(page, rule_run)
-            if not inner and is_first and (kind.unwrap.required or rule_run.gives_a_document):
-                rule = describe_rule(rule_run.name, "unwrap", kind.unwrap)
+            inner = unwrapped(page, run)
+            if not inner and is_first and (kind.unwrap.required or run.gives_a_document):
+                rule = describe_rule(run.job.kind, "unwrap", kind.unwrap)
                 raise PageError(f"the rule {rule} matched nothing")
         if not inner:
             _refuse_block_page(page)
@@ -61,39 +61,36 @@ def read_page(page: Content, rule_run: RuleRun, limits: Limits) -> PageResult:
     if (kind.is_feed or kind.format == "article") and (not page.text or page.text.isspace()):
         raise PageError("it is empty", retry=True)
     if kind.is_feed:
-        return _read_feed(page, rule_run, limits)
+        return _read_feed(page, run)
     if kind.format == "article" and page.is_plain_text:
         return PageResult(
             fields=PageFields({}, {"text": text} if (text := printable(page.text).strip()) else {})
         )
-    return _read_by_rules(page, rule_run, limits)
+    return _read_by_rules(page, run)
 
 
-def _read_feed(page: Content, rule_run: RuleRun, limits: Limits) -> PageResult:
-    kind, source = rule_run.kind, rule_run.source
-    listed = automatic_offers(page, source, rule_run.name, kind.detail, limits.max_text)
-    offers = limited_offers(with_detail_requests(listed, source, kind.detail, page.context), limits)
-    rule_run.empty += [] if offers else [ENTRIES]
+def _read_feed(page: Content, run: RuleRun) -> PageResult:
+    kind, listed = run.kind, automatic_offers(page, run)
+    offers = limited_offers(with_detail_requests(listed, run, page.context), run.limits)
+    run.empty += [] if offers else [ENTRIES]
     if not kind.next:
         return PageResult(offers)
-    return PageResult(
-        offers, None, find_next(page, open_scope(page, None, xpath=kind.uses_xpath), rule_run, {})
-    )
+    return PageResult(offers, None, find_next(page, open_scope(page, None, xpath=kind.uses_xpath), run, {}))
 
 
-def _read_by_rules(page: Content, rule_run: RuleRun, limits: Limits) -> PageResult:
-    kind = rule_run.kind
+def _read_by_rules(page: Content, run: RuleRun) -> PageResult:
+    kind = run.kind
     with _blaming_block_page(page):
         scope = open_scope(page, kind.format, xpath=kind.uses_xpath, remove=kind.remove)
-        fields = _fields(page, scope, rule_run) if rule_run.gives_a_document else {}
-        rows = row_offers(scope, rule_run, page.context, limits.max_text) if kind.each else ()
-        links = link_offers(scope, rule_run, rule_run.inherited | fields, page.context) if kind.follow else ()
-        offers = limited_offers(chain(rows, links), limits)
-        for_next = find_next(page, scope, rule_run, fields)
-    if not rule_run.gives_a_document:
+        fields = _fields(page, scope, run) if run.gives_a_document else {}
+        rows = row_offers(scope, kind.each, run, page.context) if kind.each else ()
+        links = link_offers(scope, run, run.row.fields | fields, page.context) if kind.follow else ()
+        offers = limited_offers(chain(rows, links), run.limits)
+        for_next = find_next(page, scope, run, fields)
+    if not run.gives_a_document:
         if not offers:
             _refuse_block_page(page)
-        if isinstance(scope, CssScope) and not rule_run.source.crawls_with(rule_run.name):
+        if isinstance(scope, CssScope) and not run.is_crawled:
             refuse_in_place_of_a_list(page, html_title_of(page.tree), has_offers=bool(offers))
         return PageResult(offers, None, for_next)
     rules_matched = bool(fields) and fields.keys() == kind.fields.keys()
@@ -108,16 +105,16 @@ def _read_by_rules(page: Content, rule_run: RuleRun, limits: Limits) -> PageResu
     return PageResult(offers, PageFields(fields, guessed), for_next)
 
 
-def _fields(page: Content, scope: Scope, rule_run: RuleRun) -> Fields:
-    fields = rule_run.fields(scope, page.context)
-    lacking, rule = rule_run.lacking(fields), rule_run.kind.next
+def _fields(page: Content, scope: Scope, run: RuleRun) -> Fields:
+    fields = run.fields(scope, page.context)
+    lacking, rule = run.lacking(fields), run.kind.next
     if page.context.page > 1:
         # It need not repeat the first page's fields. And if no page promised it, it may be past the end.
-        text = rule_run.kind.fields.get("text")
+        text = run.kind.fields.get("text")
         is_due = text and text.required and rule and rule.reads_the_page
         lacking = "text" if is_due and "text" not in fields else None
     if lacking:
-        raise MissingField(rule_run.missing_field(lacking))
+        raise MissingField(run.missing_field(lacking))
     return fields
 
 

@@ -29,19 +29,24 @@ _LANGUAGE_WITHIN = 16_384
 
 @dataclass
 class _Decoding:
-    content: bytes
-    content_type: str
+    body: Body
     override: str | None
-    url: str
+    max_body: int
+
+    @cached_property
+    def content(self) -> bytes:
+        return unzipped(self.body.content, self.max_body)
 
     @cached_property
     def decoded(self) -> Decoded:
-        return decode(self.content, self.content_type, self.override, self.url)
+        return decode(self.content, self.body.content_type, self.override, self.body.url)
 
     @cached_property
     def encoding_of_queries(self) -> str | None:
         text, encoding, _ = self.decoded
-        return None if encoding.startswith("utf-") or sniff(text, self.content_type) == "json" else encoding
+        if encoding.startswith("utf-"):
+            return None
+        return None if sniff(text, self.body.content_type) == "json" else encoding
 
     @cached_property
     def language(self) -> str | None:
@@ -54,9 +59,8 @@ class Content:
         self.url, self.content_type = body.url, body.content_type
         self.now = body.fetched_at or time.time()  # saved bytes have no time of their own
         zone = ZoneInfo(source.timezone) if source.timezone else UTC
-        self._content = unzipped(body.content, max_body)
         # The context must not refer to this object, or a page's tree would wait for the cycle collector.
-        self._decoding = decoding = _Decoding(self._content, body.content_type, source.encoding, body.url)
+        self._decoding = decoding = _Decoding(body, source.encoding, max_body)
         self.context = PageContext(
             body.url,
             zone,
@@ -85,7 +89,7 @@ class Content:
 
     @property
     def is_binary(self) -> bool:
-        return is_binary(self._content, self.content_type)
+        return is_binary(self._decoding.content, self.content_type)
 
     @property
     def is_plain_text(self) -> bool:

@@ -7,11 +7,12 @@ from mole.errors import PageError
 from mole.messages import CrawlLink, CrawlState, Job, Offer, Withheld
 from mole.requests.page_request import PageRequest
 from mole.spec.model import Source
+from mole.units import count_of
 from mole.urls import canonical
 from mole_processor.content.content import Content
 from mole_processor.crawling.directives import canonical_link, robots_directives
 from mole_processor.crawling.links import links_of
-from mole_processor.crawling.relevance import Topic
+from mole_processor.crawling.relevance import link_score, relevance_of
 from mole_processor.crawling.traps import date_in, is_a_trap
 from mole_processor.discovery.link_filters import may_be_a_page, site_of
 
@@ -19,7 +20,7 @@ from mole_processor.discovery.link_filters import may_be_a_page, site_of
 class CrawledPage(NamedTuple):
     offers: tuple[Offer, ...] = ()
     withheld: Withheld | None = None
-    left_out: int = 0  # the links on the site that `include` or `exclude` has dropped
+    warnings: tuple[str, ...] = ()
 
 
 def read_crawled(
@@ -54,20 +55,16 @@ def read_crawled(
     if named and canonical(named) not in itself and may_take(named):
         withheld = Withheld(f"its canonical page is {named}", by_its_wish=True)
         links[named] = CrawlLink(1, bool(date_in(named)), is_canonical=True)
-    left_out = 0
-    topic, own_date = Topic.of(source.topic), date_in(page.url)
+    left_out = 0  # the links on the site that `include` or `exclude` has dropped
+    topic, own_date = source.topic, date_in(page.url)
     for view in () if "nofollow" in directives else views:
-        relevance = topic.relevance_of(view.tree) if topic else 0
+        relevance = relevance_of(view.tree, topic) if topic else 0
         for url, label in links_of(view, with_labels=bool(topic)).items():
             if url not in links and may_take(url) and canonical(url) not in itself:
-                score, date = topic.link_score(label, url, relevance) if topic else 0, date_in(url)
+                score, date = link_score(label, url, relevance, topic) if topic else 0, date_in(url)
                 links[url] = CrawlLink(score, bool(date), date != own_date)
             elif job.is_trial:
                 left_out += site_of(url) == site and not crawl.admits(url)
-    return CrawledPage(
-        tuple(
-            Offer(request.key(url), job.kind, url, crawl_link=crawl_link) for url, crawl_link in links.items()
-        ),
-        withheld,
-        left_out,
-    )
+    offers = tuple(Offer(request.key(url), job.kind, url, crawl_link=link) for url, link in links.items())
+    warning = f'"include" or "exclude" leaves out {count_of(left_out, "link")}'
+    return CrawledPage(offers, withheld, (warning,) if left_out else ())

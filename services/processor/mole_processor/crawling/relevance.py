@@ -12,25 +12,22 @@ _HALF_RELEVANT = 1 / 1000  # the topic's words, for each character of a page
 _LABEL_WEIGHS = 0.6  # the rest is for the page that the link is on
 
 
-class Topic:
-    def __init__(self, words: tuple[str, ...]) -> None:
-        self._words = [re.compile(_pattern(word.casefold())) for word in words]
+def relevance_of(tree: Document, topic: tuple[str, ...]) -> float:
+    text = text_of_body(tree).casefold()
+    density = sum(len(word.findall(text)) for word in _patterns(topic)) / max(len(text), 1)
+    return density / (density + _HALF_RELEVANT)
 
-    @staticmethod
-    @lru_cache(maxsize=64)
-    def of(words: tuple[str, ...]) -> "Topic | None":
-        return Topic(words) if words else None
 
-    def relevance_of(self, tree: Document) -> float:
-        text = text_of_body(tree).casefold()
-        density = sum(len(word.findall(text)) for word in self._words) / max(len(text), 1)
-        return density / (density + _HALF_RELEVANT)
+def link_score(label: str, url: str, relevance: float, topic: tuple[str, ...]) -> float:
+    """`relevance` is that of the page with the link. The first word that the link names counts most."""
+    text = f"{label} {unquote(url[url.index('/', 8) :])}".casefold()
+    named = sum(bool(word.search(text)) for word in _patterns(topic))
+    return _LABEL_WEIGHS * (1 - 0.3**named) + (1 - _LABEL_WEIGHS) * relevance
 
-    def link_score(self, label: str, url: str, relevance: float) -> float:
-        """`relevance` is that of the page with the link. The first word that the link names counts most."""
-        text = f"{label} {unquote(url[url.index('/', 8) :])}".casefold()
-        named = sum(bool(word.search(text)) for word in self._words)
-        return _LABEL_WEIGHS * (1 - 0.3**named) + (1 - _LABEL_WEIGHS) * relevance
+
+@lru_cache(maxsize=64)
+def _patterns(topic: tuple[str, ...]) -> list[re.Pattern[str]]:
+    return [re.compile(_pattern(word.casefold())) for word in topic]
 
 
 def _pattern(word: str) -> str:

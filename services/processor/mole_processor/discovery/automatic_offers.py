@@ -5,33 +5,32 @@ from collections.abc import Iterable
 
 from mole.errors import PageError
 from mole.messages import Offer
-from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, AUTO_START, Detail, Source
+from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, AUTO_START, Source
 from mole_processor.article import read_main_text
 from mole_processor.content.block_pages import refuse_block_page
 from mole_processor.content.content import Content
 from mole_processor.content.html_text import html_title_of
 from mole_processor.discovery.feed_link import find_feed
 from mole_processor.discovery.hub import article_links
-from mole_processor.discovery.sitemap import read_sitemap, sitemap_offers
+from mole_processor.discovery.sitemap import sitemap_offers
 from mole_processor.error_pages.detection import refuse_in_place_of_a_list
 from mole_processor.feeds import read_feed
 from mole_processor.feeds.offers import entry_offers
-from mole_processor.rules.rule_run import script_hint
+from mole_processor.rules.rule_run import RuleRun, script_hint
 
 _FEW_LINKS = 5  # a hub may have a login box, and no text but its links
 
 
-def automatic_offers(
-    page: Content, source: Source, kind: str, detail: Detail | None, max_text: int
-) -> Iterable[Offer]:
+def automatic_offers(page: Content, run: RuleRun) -> Iterable[Offer]:
+    source = run.source
     if page.format == "html":
-        return _from_web_page(page, source, kind if page.context.page == 1 else AUTO_FEED)
+        return _from_web_page(page, source, run.job.kind if page.context.page == 1 else AUTO_FEED)
     if page.format in ("sitemap", "urls"):
-        return sitemap_offers(read_sitemap(page.text, page.context), source, kind, detail, page.now, max_text)
+        return sitemap_offers(page, run)
     entries = read_feed(page.text, page.format, page.context)
     if source.match:
         entries = [entry for entry in entries if re.search(source.match, entry.fields.get("url", ""))]
-    return entry_offers(entries, source, kind, detail, max_text)
+    return entry_offers(entries, run)
 
 
 def _from_web_page(page: Content, source: Source, kind: str) -> list[Offer]:

@@ -9,7 +9,7 @@ from turbohtml import Document
 
 from mole.documents import Fields
 from mole.keys import content_hash, url_hash
-from mole.messages import SAME_FOR_OTHER_URLS, Digest, Job
+from mole.messages import SAME_FOR_OTHER_URLS, Digest
 from mole.spec.model import Value
 from mole.url_variants import bare_host, bare_path, has_fallen_to_the_front_page, split_address
 from mole_processor.article import read_main_text
@@ -37,63 +37,47 @@ _OF_THIS_REQUEST = re.compile(
 
 @dataclass
 class ErrorPageCheck:
-    job: Job
-    url: str  # after redirects
-    row: Fields
+    page: Content
+    run: RuleRun
     title: str
     text: str
     others: Fields  # what else was read from the page
-    is_marked_up_as_an_article: bool
     may_differ_from_its_row: bool  # a rule's text need not repeat what the list said
-    is_crawled: bool
     is_proved_by_its_rules: bool
     tree: Document | None
 
     @classmethod
-    def of(
-        cls, job: Job, page: Content, rule_run: RuleRun, fields: PageFields, html_title: str
-    ) -> "ErrorPageCheck | None":
+    def of(cls, page: Content, run: RuleRun, fields: PageFields, html_title: str) -> "ErrorPageCheck | None":
         """None where the rules show that it is the real page, and there is nothing to protect."""
-        kind, (by_rules, guessed) = rule_run.kind, fields
+        kind, (by_rules, guessed) = run.kind, fields
         matched = by_rules.keys() - {name for name, rule in kind.fields.items() if not rule.reads_the_page}
         is_html = not page.is_binary and (page.wrapping or page).format == "html"
-        if not is_html and (
-            matched != {"title"} or len(kind.fields) == 1
-        ):  # as in an API's "problem details"
+        has_only_a_title = matched == {"title"} and len(kind.fields) > 1  # as in an API's "problem details"
+        if not (is_html or has_only_a_title):
             return None
         is_required = any(kind.fields[name].required for name in matched)
         is_a_value = "text" in matched and _is_a_value(kind.fields["text"], by_rules["text"])
         is_proved = len(by_rules) == len(kind.fields) and bool(matched - _ON_ANY_PAGE or is_a_value)
-        if is_required or (is_proved and (is_a_value or not job.has_document)):
+        if is_required or (is_proved and (is_a_value or not run.job.has_document)):
             return None
         found = guessed | by_rules
         title, text = found.pop("title", html_title), found.pop("text", "")
         if not text and kind.format != "article" and len(matched - _ON_ANY_PAGE) <= len(kind.fields) / 2:
             text = "" if is_proved or not is_html else read_main_text(page.tree)
-        is_crawled, is_by_rules = rule_run.source.crawls_with(job.kind), bool(matched - {"title"})
+        is_by_rules = bool(matched - {"title"})
         may_differ = is_by_rules and not ("title" in matched and matched <= _ON_ANY_PAGE)
         found.pop("url", None)
-        is_marked_up = "<article" in page.text
-        return cls(
-            job,
-            page.url,
-            rule_run.inherited,
-            title,
-            text,
-            found,
-            is_marked_up,
-            may_differ,
-            is_crawled,
-            is_proved,
-            page.tree if is_html else None,
-        )
+        return cls(page, run, title, text, found, may_differ, is_proved, page.tree if is_html else None)
 
     def refuse_an_error_page(self) -> None:
         if self.is_proved_by_its_rules:
             return
         if reason := self._by_its_address() or self._by_its_wording():
             raise ErrorPage(reason, self._digest(None, None) if self.text else None)
-        if self._is_unlike_its_row() and (digest := self._digest(None, None)).title != self.job.site_title:
+        if (
+            self._is_unlike_its_row()
+            and (digest := self._digest(None, None)).title != self.run.job.site_title
+        ):
             ids = set(words_of(unquote(self._asked)))
             words = [word for word in words_of(self._lasting_text) if not (word.isdigit() or word in ids)]
             digest.outline = _hash(" ".join(words), None)
@@ -108,15 +92,12 @@ class ErrorPageCheck:
     def signature(self, canonical: str | None, links: int | None) -> PageSignature:
         """`links` is a hash of those that it offers. Raises PageError if it is a known error page."""
         digest = self._digest(canonical, links) if self.text else None
-        known = self.job.error_pages
-        outline = (
-            _hash(_DIGITS.sub("", self._lasting_text), links)
-            if self._is_brief and (known or self.job.has_document)
-            else None
-        )
+        known = self.run.job.error_pages
+        needs_outline = self._is_brief and (known or self.run.job.has_document)
+        outline = _hash(_DIGITS.sub("", self._lasting_text), links) if needs_outline else None
         if digest and (outline in known or digest.text in known or (digest.limit and digest.whole in known)):
             raise ErrorPage(SAME_FOR_OTHER_URLS)
-        if not self.job.has_document:
+        if not self.run.job.has_document:
             return PageSignature("", "", digest)
         is_unknown = self._is_brief and not (self._is_named or self._has_a_date)
         reasons = (
@@ -126,8 +107,12 @@ class ErrorPageCheck:
         return PageSignature(self.title, self.text, digest, is_unknown, suspicion, outline)
 
     @property
+    def _row(self) -> Fields:
+        return self.run.row.fields
+
+    @property
     def _asked(self) -> str:
-        return self.job.page_url or self.url
+        return self.run.job.page_url or self.page.url
 
     @cached_property
     def _size(self) -> int:
@@ -143,12 +128,12 @@ class ErrorPageCheck:
 
     @cached_property
     def _row_text(self) -> str:
-        return str(self.row.get("summary") or self.row.get("text") or "")[:_SHORT]
+        return str(self._row.get("summary") or self._row.get("text") or "")[:_SHORT]
 
     @cached_property
     def _has_its_title(self) -> bool:
         """That of its row, or the words in its URL."""
-        known = self.row.get("title")
+        known = self._row.get("title")
         if self.is_proved_by_its_rules or (known and are_similar_titles(known, self.title)):
             return True
         words = set(words_of(self.title))
@@ -161,12 +146,12 @@ class ErrorPageCheck:
 
     @cached_property
     def _has_moved(self) -> bool:
-        return self._asked != self.url and bare_path(self._asked) != bare_path(self.url)
+        return self._asked != self.page.url and bare_path(self._asked) != bare_path(self.page.url)
 
     @cached_property
     def _wordings(self) -> list[wording.Wording]:
         """Without what the item itself is about."""
-        title, text = str(self.row.get("title", "")).lower(), self._row_text.lower()
+        title, text = str(self._row.get("title", "")).lower(), self._row_text.lower()
         own = f"{title}\n{text}"
         return [
             each
@@ -175,34 +160,31 @@ class ErrorPageCheck:
         ]
 
     def _by_its_address(self) -> str | None:
-        if self._asked == self.url or self.is_crawled:  # a crawl wants the pages that it is sent to
+        if self._asked == self.page.url or self.run.is_crawled:  # a crawl wants the pages that it is sent to
             return None
-        if has_fallen_to_the_front_page(self._asked, self.url) and not self._has_its_title:
+        if has_fallen_to_the_front_page(self._asked, self.page.url) and not self._has_its_title:
             return "that is the site's front page"
-        is_above = bare_host(self._asked) == bare_host(self.url) and bare_path(self._asked).startswith(
-            f"{bare_path(self.url)}/"
-        )
-        is_a_section = is_above and not (
-            split_address(self.url)[1] or self._has_its_title or self._has_a_date
-        )
-        if is_a_section and len(keywords_of(self.row.get("title", ""))) >= _LEAST_KEYWORDS:
+        asked, url = self._asked, self.page.url
+        is_above = bare_host(asked) == bare_host(url) and bare_path(asked).startswith(f"{bare_path(url)}/")
+        is_a_section = is_above and not (split_address(url)[1] or self._has_its_title or self._has_a_date)
+        if is_a_section and len(keywords_of(self._row.get("title", ""))) >= _LEAST_KEYWORDS:
             return "that is a section of the site, with another title"
         return None
 
     def _is_unlike_its_row(self) -> bool:
         is_open_to_doubt = self._is_brief or (self._has_moved and self._size <= _LONGEST_CONSENT)
-        if not (self.row and self.text and is_open_to_doubt):
+        if not (self._row and self.text and is_open_to_doubt):
             return False
         if self.may_differ_from_its_row or self._has_a_date or self._is_named:
             return False
         shown = keywords_of(f"{self.title} {self.text} {self.others.get('summary', '')}")
-        of_title, of_text = keywords_of(self.row.get("title", "")), keywords_of(self._row_text)
+        of_title, of_text = keywords_of(self._row.get("title", "")), keywords_of(self._row_text)
         is_related = any(known and len(known & shown) >= len(known) / 4 for known in (of_title, of_text))
         return not (is_related or len(of_title | of_text) < _LEAST_KEYWORDS or self._shows_its_headline())
 
     def _shows_its_headline(self) -> bool:
         """In any element but a link, since an error page may list the latest items."""
-        if not (self.tree and (headline := self.row.get("title"))):
+        if not (self.tree and (headline := self._row.get("title"))):
             return False
         nodes = self.tree.select("body *:not(a, a *, script, style)")
         name = unquote(bare_path(self._asked)).rpartition("/")[2]  # which it may quote, too
@@ -217,7 +199,7 @@ class ErrorPageCheck:
         text, is_own = self.text[:_LONGEST_CONSENT].lower(), self._has_its_title or self._has_a_date
         for each in self._wordings:
             if each.is_the_title(parts):  # the text may be anything, such as teasers or a dialog
-                is_one = each.stands_in(text) or "title" in self.row or (self._is_brief and not is_own)
+                is_one = each.stands_in(text) or "title" in self._row or (self._is_brief and not is_own)
             elif is_own:
                 is_one = self._size <= _ONE_NOTICE and not each.may_be_news and each.stands_in(text)
             else:  # a stack trace has no title
@@ -229,7 +211,7 @@ class ErrorPageCheck:
     def _by_consent(self, *, is_own: bool) -> str | None:
         longest = _SHORT if is_own else _LONGEST_CONSENT
         if self._size <= longest and wording.asks_for_consent(self.text.lower()):
-            subject = f"{self._asked} {self.row.get('title', '')} {self.title if is_own else ''}"
+            subject = f"{self._asked} {self._row.get('title', '')} {self.title if is_own else ''}"
             return None if wording.is_about_cookies(subject.lower()) else wording.CONSENT
         return None
 
@@ -241,19 +223,19 @@ class ErrorPageCheck:
         title = _hash(self.title, self.others if self.may_differ_from_its_row else None)
         if self._is_named:
             return self._as_a_copy(Digest(_hash(self._lasting_text, links), title), canonical)
-        is_shaped = self._has_a_date or (self.is_marked_up_as_an_article and "\n\n" in self.text)
+        is_shaped = self._has_a_date or ("<article" in self.page.text and "\n\n" in self.text)
         # One article may stand at several URLs. That is less likely for a notice, or for rows that differ.
-        limit = (3 if is_shaped else 2) if self._is_brief or self.row else (5 if is_shaped else 3)
-        if self._has_moved and not (is_shaped or self.is_crawled):
+        limit = (3 if is_shaped else 2) if self._is_brief or self._row else (5 if is_shaped else 3)
+        if self._has_moved and not (is_shaped or self.run.is_crawled):
             return Digest(_hash(self._target, self.title), title, limit)  # its text may change at each visit
         is_unproven = self._size <= _BRIEF and not (is_shaped or self.may_differ_from_its_row)
         digest = Digest(_hash(self._lasting_text, links), title, limit, is_unproven=is_unproven)
         is_a_variant = bool(canonical) and bare_path(canonical or "") in bare_path(self._asked)
-        may_be_a_copy = is_a_variant or not canonical or not self.row
+        may_be_a_copy = is_a_variant or not canonical or not self._row
         return self._as_a_copy(digest, canonical) if may_be_a_copy else digest
 
     def _as_a_copy(self, digest: Digest, canonical: str | None) -> Digest:
-        own = url_hash(self.url)
+        own = url_hash(self.page.url)
         digest.canonical = url_hash(canonical) if canonical else own
         digest.is_canonical = digest.canonical == own
         return digest
@@ -261,8 +243,8 @@ class ErrorPageCheck:
     @property
     def _target(self) -> str:
         """Without a query that tells the way back."""
-        path, query = split_address(self.url)
-        return bare_host(self.url) + path + ("" if bare_path(self._asked) in unquote(query) else query)
+        path, query = split_address(self.page.url)
+        return bare_host(self.page.url) + path + ("" if bare_path(self._asked) in unquote(query) else query)
 
     @cached_property
     def _lasting_text(self) -> str:
@@ -277,10 +259,9 @@ class ErrorPageCheck:
 
 def _is_a_value(rule: Value, text: str) -> bool:
     """A few words from a place of their own, such as "Withdrawn", which many items may well share."""
-    is_plain = len(text) <= _LONGEST_VALUE and not any(
-        each.stands_in(text.lower()) for each in wording.ERRORS
-    )
-    return is_plain and not _PART_OF_ANY_PAGE.fullmatch(str(rule))
+    if len(text) > _LONGEST_VALUE or _PART_OF_ANY_PAGE.fullmatch(str(rule)):
+        return False
+    return not any(each.stands_in(text.lower()) for each in wording.ERRORS)
 
 
 def refuse_in_place_of_a_list(page: Content, html_title: str, *, has_offers: bool) -> None:

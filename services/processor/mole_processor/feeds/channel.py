@@ -1,4 +1,4 @@
-"""What a feed says of itself: its next page (RFC 5005, JSON Feed), and the feed that succeeds it."""
+"""What a feed says of itself: its next page (RFC 5005, JSON Feed), its successor and its `ttl`."""
 
 import re
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from mole_processor.content.xml_and_json import local_name, parse_json, parse_xm
 
 _FIRST_ENTRY = re.compile(r"<(?:[\w.-]+:)?(?:item|entry)[\s>]")
 _MAY_SAY = re.compile(r"""["'](?:next|prev-archive)["']|new-feed-url|newLocation""")
+_TTL = re.compile(r"<ttl>\s*(?:<!\[CDATA\[\s*)?([0-9]{1,9})(?:\s*\]\]>)?\s*</ttl>")
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 
 
@@ -30,6 +31,13 @@ def read_channel(page: Content) -> Channel:
         found[name] = element.get("href") if is_a_link else element.text
     successor = context.url(found.get("new-feed-url") or found.get("newlocation"))
     return Channel(context.url(found.get("next") or found.get("prev-archive")), successor)
+
+
+def read_ttl(text: str) -> float | None:
+    """For how many seconds it may be kept. A `ttl` among the items is part of an item."""
+    first, last = text.find("<item"), text.rfind("</item>")
+    found = _TTL.search(text, 0, first) or _TTL.search(text, last) if 0 <= first < last else _TTL.search(text)
+    return 60 * int(found[1]) if found else None
 
 
 def _without_entries(text: str) -> str:

@@ -7,16 +7,16 @@ from mole.documents import RelativeTime
 from mole.keys import fingerprint
 from mole.messages import Entry, Offer
 from mole.rows import Row, anchor_of, hash_fields, item_offer, names_a_part
-from mole.spec.model import AUTO_ARTICLE, Detail, Source
+from mole.spec.model import AUTO_ARTICLE
 from mole.urls import canonical
 from mole_processor.feeds.entry import FeedEntry
-from mole_processor.normalizing.former_offers import with_former_entry
+from mole_processor.normalizing.former_offers import with_former
 from mole_processor.normalizing.session_ids import without_sessions
+from mole_processor.rules.rule_run import RuleRun
 
 
-def entry_offers(
-    entries: Sequence[FeedEntry], source: Source, kind: str, detail: Detail | None, max_text: int
-) -> list[Offer]:
+def entry_offers(entries: Sequence[FeedEntry], run: RuleRun) -> list[Offer]:
+    source, kind, detail, max_text = run.source, run.job.kind, run.kind.detail, run.limits.max_text
     once = _each_once(list(_without_sessions([entry for entry in entries if entry.fields])))
     unique = {(_guid(entry), hash_fields(entry.fields)): entry for entry in once}
     guids = Counter(guid for guid, _ in unique)
@@ -41,7 +41,12 @@ def entry_offers(
         key = source.page_key(kind, url) if url else source.entry_key(identity.guid, content_hash)
         row = Row(fields, from_feed=True, updated=entry.updated)
         offer = item_offer(key, kind, page, row, detail, max_text, identity)
-        offers.append(with_former_entry(offer, entry.literal, source, max_text) if entry.literal else offer)
+        if literal := entry.literal:
+            if "url" in literal.fields and not identity.link_repeats:
+                key = source.page_key(kind, literal.fields["url"])
+            row = Row(literal.fields, from_feed=True, updated=literal.updated)
+            offer = with_former(offer, item_offer(key, kind, None, row, None, max_text), is_exact=True)
+        offers.append(offer)
     return offers
 
 

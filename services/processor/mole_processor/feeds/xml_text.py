@@ -23,7 +23,7 @@ _MISREAD = re.compile(f"[\xc2-\xf4][\x80-\xbf{''.join(WINDOWS_CHARACTERS.values(
 
 
 def plain(element: Element) -> str:
-    return printable(_raw_entry(element)).strip()
+    return printable(_raw_text(element)).strip()
 
 
 def readable(element: Element, default_type: str) -> str:
@@ -31,7 +31,7 @@ def readable(element: Element, default_type: str) -> str:
     if len(element):
         inner = "".join(etree.tostring(child, encoding="unicode") for child in element)
         return html_to_text(escape(element.text or "") + _as_html(inner))
-    text = _raw_entry(element)
+    text = _raw_text(element)
     if not re.search("text|html|plain", media_type):
         return ""  # such as a picture, in Base64
     if element.get("mode") == "base64":
@@ -57,7 +57,7 @@ def without_entities(text: str) -> str:
     return one_line(_ENTITY.sub(lambda entity: unescape(entity[0]), text))
 
 
-def _raw_entry(element: Element) -> str:
+def _raw_text(element: Element) -> str:
     text = "".join(element.itertext()) if len(element) else element.text or ""
     if not text.isascii() and _MISREAD.search(text):
         # UTF-8 that the publisher took for Western text, and encoded again.

@@ -6,9 +6,7 @@ from msgspec import structs
 
 from mole.messages import Former, Offer
 from mole.requests.page_request import PageRequest
-from mole.rows import Row, item_offer
 from mole.spec.model import Source
-from mole_processor.feeds.entry import FeedEntry
 
 
 def with_former(offer: Offer, former: Offer, *, is_exact: bool) -> Offer:
@@ -21,13 +19,6 @@ def with_former(offer: Offer, former: Offer, *, is_exact: bool) -> Offer:
         formerly=(*offer.formerly, Former(former.key, former.row_hash)),
         former_keys=(*offer.former_keys, *keys),
     )
-
-
-def with_former_entry(offer: Offer, literal: FeedEntry, source: Source, max_text: int) -> Offer:
-    has_own_link = "url" in literal.fields and offer.entry and not offer.entry.link_repeats
-    key = source.page_key(offer.kind, literal.fields["url"]) if has_own_link else offer.key
-    row = Row(literal.fields, from_feed=True, updated=literal.updated)
-    return with_former(offer, item_offer(key, offer.kind, None, row, None, max_text), is_exact=True)
 
 
 def with_former_links(

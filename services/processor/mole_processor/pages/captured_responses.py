@@ -1,8 +1,6 @@
 """Responses that a browser or an app has captured, read as one page."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import chain
 
@@ -13,12 +11,9 @@ from mole.messages import Body, Offer
 from mole_processor.content.content import Content
 from mole_processor.page_reader import PageResult, TooManyOffers, limited_offers, read_page
 from mole_processor.rules.rule_run import RuleRun
-from mole_processor.workers.protocol import Limits
 
 
-def read_captured(
-    body: Body, open_content: Callable[[Body], Content], rule_run: RuleRun, limits: Limits
-) -> tuple[Content, PageResult]:
+def read_captured(body: Body, run: RuleRun) -> tuple[Content, PageResult]:
     """Gives the response that stands for the page, and the result of all of them.
 
     One that the rules cannot read is skipped, unless all are, since a regex may capture too much.
@@ -28,9 +23,9 @@ def read_captured(
     errors: list[PageError] = []
     for_next, stands = None, False
     for part in bodies_in(body):
-        own = replace(rule_run, matches=Counter(), dropped=Counter(), empty=[])
+        own = run.afresh()
         try:
-            found = read_page(response := open_content(part), own, limits)
+            found = read_page(response := own.open(part), own)
         except TooManyOffers:
             raise
         except PageError as error:
@@ -39,15 +34,15 @@ def read_captured(
         if not stands:
             page, stands = response, bool(found.offers or (found.fields and any(found.fields)))
         results.append(found)
-        rule_run.add(own)
+        run.add(own)
         if found.offers or found.for_next or own.empty:  # the list's last response names the next page
             for_next = found.for_next
     if not page:
         raise errors[0]
-    rule_run.skipped = [str(error) for error in errors]
+    run.skipped = [str(error) for error in errors]
     fields = [each.fields for each in results if each.fields]
     return page, PageResult(
-        limited_offers(_latest(chain.from_iterable(each.offers for each in results)), limits),
+        limited_offers(_latest(chain.from_iterable(each.offers for each in results)), run.limits),
         reduce(lambda earlier, later: later.joined_to(earlier), fields) if fields else None,
         for_next,
     )

@@ -1,12 +1,12 @@
 """A page that gives one document, or a part of one. No I/O."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from msgspec import structs
 
-from mole.messages import MOST_PAGES_OF_AN_ARTICLE, Body, Job, Offer, PageCursor
-from mole.rows import CUT_MARK, Row, anchor_of, cut_long_text, relative_fields
+from mole.messages import MOST_PAGES_OF_AN_ARTICLE, Body, Offer
+from mole.rows import CUT_MARK, anchor_of, cut_long_text, relative_fields
 from mole.units import format_time
 from mole_processor.article.fragments import own_part
 from mole_processor.article.next_page import is_a_list_of_teasers, next_page_of
@@ -19,34 +19,25 @@ from mole_processor.error_pages.similarity import are_similar_titles
 from mole_processor.page_reader import PageResult
 from mole_processor.pages.pagination import hash_offers, next_page
 from mole_processor.rules.rule_run import RuleRun
-from mole_processor.workers.protocol import Extracted, Limits, PageSignature
+from mole_processor.workers.protocol import Extracted, PageSignature
 
 
+@dataclass
 class DocumentPage:
-    def __init__(
-        self,
-        job: Job,
-        row: Row,
-        body: Body,
-        page: Content,
-        rule_run: RuleRun,
-        result: PageResult,
-        links: Sequence[Offer],
-        limits: Limits,
-    ) -> None:
-        """`links` are those that a crawl has found on it."""
-        self._job, self._row, self._body, self._page = job, row, body, page
-        self._rule_run, self._kind, self._cursor = rule_run, rule_run.kind, job.page_cursor or PageCursor()
-        self._result, self._links, self._limits = result, links, limits
+    page: Content
+    body: Body
+    run: RuleRun
+    result: PageResult
+    links: Sequence[Offer]  # that a crawl has found on it
 
     @property
     def _offered(self) -> int | None:
-        return hash_offers(self._result.offers) if self._result.offers else None
+        return hash_offers(self.result.offers) if self.result.offers else None
 
     def read(self) -> Extracted:
-        whole, rule = self._result.fields or PageFields({}, {}), self._kind.next
+        whole, rule = self.result.fields or PageFields({}, {}), self.run.kind.next
         fields = self._own_part(whole)
-        earlier = PageFields.unpack(self._cursor.gathered) if self._cursor.gathered else None
+        earlier = PageFields.unpack(self.run.cursor.gathered) if self.run.cursor.gathered else None
         if earlier and self._has_ended(fields, earlier):
             return self._with_document(earlier)
         check = self._check_of(fields)
@@ -55,7 +46,7 @@ class DocumentPage:
             check = replace(check, text=fields.by_rules.get("text", ""))
         if check:
             check.refuse_an_error_page()
-        fields.guessed["url"] = self._page.url
+        fields.guessed["url"] = self.page.url
         link = self._next_of_an_article(earlier or fields) if fields is whole else None
         if not (rule or link or earlier):
             return self._with_document(fields, check)
@@ -64,11 +55,11 @@ class DocumentPage:
         result = self._with_document(fields, check)
         if result.document and CUT_MARK in result.document.fields:
             return result
-        if not (cursor := next_page(self._job, self._page, self._rule_run, self._result, link, content or 0)):
+        if not (cursor := next_page(self.page, self.run, self.result, link, content or 0)):
             return result
         # It is written once, when it is whole.
         depth = cursor.depth or (rule.most_pages() if rule else MOST_PAGES_OF_AN_ARTICLE)
-        is_last = self._job.is_trial or cursor.page > depth
+        is_last = self.run.job.is_trial or cursor.page > depth
         return structs.replace(
             result if is_last else Extracted(), next=structs.replace(cursor, gathered=fields.pack())
         )
@@ -77,71 +68,62 @@ class DocumentPage:
         """Whether this further page is none of the document's."""
         content = fields.added_content_hash(earlier, self._offered)
         titles = [each.guessed.get("title", "") for each in (earlier, fields)]
-        is_another_article = not self._kind.next and not are_similar_titles(*titles)
-        if content is None or content in self._cursor.visited:
+        is_another_article = not self.run.kind.next and not are_similar_titles(*titles)
+        if content is None or content in self.run.cursor.visited:
             return True
-        if self._page.format == "html":
+        if self.page.format == "html":
             refuse_in_place_of_a_list(
-                self._page, titles[1] or self._result.html_title, has_offers=not is_another_article
+                self.page, titles[1] or self.result.html_title, has_offers=not is_another_article
             )
         return is_another_article
 
     @property
     def _reads_an_article(self) -> bool:
-        page = self._page
-        return (
-            self._kind.format == "article"
-            and page.has_tree
-            and not (self._rule_run.source.crawls_with(self._job.kind) or self._body.parts)
-        )
+        is_an_article = self.run.kind.format == "article" and self.page.has_tree
+        return is_an_article and not (self.run.is_crawled or self.body.parts)
 
     def _own_part(self, whole: PageFields) -> PageFields:
-        if not ((fragment := anchor_of(self._row.fields)) and self._reads_an_article):
+        if not ((fragment := anchor_of(self.run.row.fields)) and self._reads_an_article):
             return whole
-        part = own_part(self._page.tree, fragment, self._row.fields.get("title", ""), whole.guessed)
+        part = own_part(self.page.tree, fragment, self.run.row.fields.get("title", ""), whole.guessed)
         return whole if part is whole.guessed else PageFields(whole.by_rules, part)
 
     def _next_of_an_article(self, first: PageFields) -> str | None:
-        if self._kind.next or not (
-            self._reads_an_article and self._body.fetched_at and "text" in first.guessed
-        ):
+        may_go_on = self._reads_an_article and self.body.fetched_at and "text" in first.guessed
+        if self.run.kind.next or not may_go_on:
             return None
-        tree, guessed = self._page.tree, first.guessed
-        link = next_page_of(tree, self._page.context, guessed["url"])
-        if not link or self._row.fields or self._cursor.page > 1:
+        tree, guessed = self.page.tree, first.guessed
+        link = next_page_of(tree, self.page.context, guessed["url"])
+        if not link or self.run.row.fields or self.run.cursor.page > 1:
             return link
         # With no row to say that it is one item, it may be a category of a sitemap.
         return None if is_a_list_of_teasers(tree, guessed) else link
 
     def _check_of(self, fields: PageFields) -> ErrorPageCheck | None:
         """A further page is known by the first, and need not repeat its title."""
-        if self._body.parts or self._cursor.page > 1:
+        if self.body.parts or self.run.cursor.page > 1:
             return None
-        return ErrorPageCheck.of(self._job, self._page, self._rule_run, fields, self._result.html_title)
+        return ErrorPageCheck.of(self.page, self.run, fields, self.result.html_title)
 
     def _signature(self, check: ErrorPageCheck | None) -> PageSignature | None:
         if not check:
             return None
-        named = canonical_link(self._page, None) if self._reads_an_article else None
-        links = (*self._result.offers, *self._links)
+        named = canonical_link(self.page, None) if self._reads_an_article else None
+        links = (*self.result.offers, *self.links)
         return check.signature(named, hash_offers(links) if links else None)
 
     def _with_document(self, fields: PageFields, check: ErrorPageCheck | None = None) -> Extracted:
         by_rules, guessed = fields
-        merged = merge(by_rules, self._row, guessed)
+        merged = merge(by_rules, self.run.row, guessed)
         own = [name for name, value in merged.items() if name in by_rules or guessed.get(name) is value]
-        fetched_at = format_time(self._body.fetched_at) if self._body.fetched_at else None
-        document = build_document(self._job, cut_long_text(merged, self._limits.max_text), fetched_at)
-        page_fields = "\n".join(own) if self._job.row else None
-        is_only_captured = self._rule_run.source.only_listens(
-            self._job.kind
-        )  # so there can be no second look
+        fetched_at = format_time(self.body.fetched_at) if self.body.fetched_at else None
+        document = build_document(self.run.job, cut_long_text(merged, self.run.limits.max_text), fetched_at)
+        missing = tuple(name for name in self.run.kind.fields if name not in by_rules)
+        is_only_captured = self.run.source.only_listens(self.run.job.kind)  # so there can be no second look
         return Extracted(
             document,
-            page_fields=page_fields,
+            page_fields="\n".join(own) if self.run.job.row else None,
             relative=relative_fields(merged),
             signature=self._signature(check),
-            missing=()
-            if is_only_captured
-            else tuple(name for name in self._kind.fields if name not in by_rules),
+            missing=() if is_only_captured else missing,
         )

@@ -5,32 +5,30 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from mole.keys import fingerprint, url_hash
-from mole.messages import Job, Offer, PageCursor
+from mole.messages import Offer, PageCursor
 from mole_processor.content.content import Content
 from mole_processor.page_reader import PageResult
 from mole_processor.rules.next_page import next_cursor
 from mole_processor.rules.rule_run import RuleRun
 
 
-def next_of_a_list(
-    job: Job, page: Content, rule_run: RuleRun, result: PageResult, link: str | None
-) -> PageCursor | None:
-    if not ((rule_run.kind.next or link) and (result.offers or rule_run.dropped)):
+def next_of_a_list(page: Content, run: RuleRun, result: PageResult, link: str | None) -> PageCursor | None:
+    if not ((run.kind.next or link) and (result.offers or run.dropped)):
         return None
-    cursor, content = job.page_cursor or PageCursor(), hash_offers(result.offers)
+    cursor, content = run.cursor, hash_offers(result.offers)
     # Given time, new items may push a whole page down, which then looks like a repeat.
     if cursor.visited.count(content) >= (2 if cursor.past_seen else 1):
         return None
-    return next_page(job, page, rule_run, result, link, content)
+    return next_page(page, run, result, link, content)
 
 
 def next_page(
-    job: Job, page: Content, rule_run: RuleRun, result: PageResult, link: str | None, content: int
+    page: Content, run: RuleRun, result: PageResult, link: str | None, content: int
 ) -> PageCursor | None:
     """`content` is a hash of what this page gave."""
-    if rule_run.kind.next:
-        return next_cursor(job, rule_run, result.for_next, content, page.context)
-    cursor = job.page_cursor or PageCursor()
+    if run.kind.next:
+        return next_cursor(run, result.for_next, content, page.context)
+    cursor = run.cursor
     visited = cursor.visited or (url_hash(page.url),)
     if not link or url_hash(link) in visited:
         return None

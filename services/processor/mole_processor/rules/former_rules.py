@@ -1,48 +1,36 @@
 """The keys that a list's items had before the rules that tell them apart were edited."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from msgspec import structs
 
 from mole.errors import PageError
 from mole.messages import Body, Offer
 from mole.rows import unpack_row
-from mole_processor.content.content import Content
 from mole_processor.page_reader import read_page
 from mole_processor.pages.captured_responses import read_captured
 from mole_processor.rules.rule_run import RuleRun
-from mole_processor.workers.protocol import Limits
 
 
-def with_former_keys(
-    offers: tuple[Offer, ...],
-    rule_run: RuleRun,
-    body: Body,
-    open_content: Callable[[Body], Content],
-    limits: Limits,
-) -> tuple[Offer, ...]:
+def with_former_keys(offers: tuple[Offer, ...], run: RuleRun, body: Body) -> tuple[Offer, ...]:
     """Reads the page again by each of the kind's former rules."""
-    source, name = rule_run.source, rule_run.name
+    source, name = run.source, run.job.kind
     if not (former_rules := source.identity.former_rules.get(name)):
         return offers
     items = [offer for offer in offers if offer.row]
     keys: dict[bytes, tuple[bytes, ...]] = {}
     for kind in reversed(former_rules if items else ()):
-        former = RuleRun(
-            structs.replace(source, pages=source.pages | {name: kind}), name, kind, rule_run.inherited
-        )
+        its_source = structs.replace(source, pages=source.pages | {name: kind})
+        former = replace(run.afresh(), source=its_source, kind=kind, near_misses=None)
         try:
-            if body.parts:
-                result = read_captured(body, open_content, former, limits)[1]
-            else:
-                result = read_page(open_content(body), former, limits)
+            result = read_captured(body, former)[1] if body.parts else read_page(former.open(body), former)
         except PageError:
             continue  # the page has been redesigned since
-        is_same_list = kind.each == rule_run.kind.each and len(items) == len(result.offers)
-        for new, old in (
-            zip(items, result.offers, strict=True) if is_same_list else _alike(items, result.offers)
-        ):
+        is_same_list = kind.each == run.kind.each and len(items) == len(result.offers)
+        pairs = zip(items, result.offers, strict=True) if is_same_list else _alike(items, result.offers)
+        for new, old in pairs:
             keys[new.key] = (*keys.get(new.key, ()), old.key, *filter(None, [old.listed_as]))
     return tuple(
         structs.replace(offer, former_keys=offer.former_keys + keys.get(offer.key, ())) for offer in offers

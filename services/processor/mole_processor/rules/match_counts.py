@@ -1,14 +1,21 @@
 """How much each rule has matched on a page, for the scheduler to notice when one stops."""
 
-from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, NEXT
+from mole.keys import fingerprint
+from mole.messages import ENTRIES, FIELD, GUESSED_FIELDS, NEXT, Matches
 from mole.spec.model import AUTO_FEED
+from mole_processor.content.content import Content
 from mole_processor.page_reader import PageResult
 from mole_processor.rules.rule_run import RuleRun
 
 
-def values_by_rule(rule_run: RuleRun, result: PageResult) -> dict[str, float]:
+def count_matches(page: Content, run: RuleRun, result: PageResult) -> Matches:
+    values = {} if page.is_binary else _values_by_rule(run, result)  # a podcast's file has no fields
+    return Matches(fingerprint(run.job.rules), values, tuple(run.empty))
+
+
+def _values_by_rule(run: RuleRun, result: PageResult) -> dict[str, float]:
     """Rows and links as counts, and fields as the share of the rows, or of the one page, that has them."""
-    kind, matches = rule_run.kind, rule_run.matches
+    kind, matches = run.kind, run.matches
     values: dict[str, float] = {"unwrap": matches["unwrap"]} if kind.unwrap else {}
     if kind.unwrap and not matches["unwrap"]:
         return values
@@ -25,6 +32,6 @@ def values_by_rule(rule_run: RuleRun, result: PageResult) -> dict[str, float]:
     if kind.format == "article" and result.fields:
         for name in GUESSED_FIELDS:
             # A row's date is as good as the page's. Its text is often only a teaser.
-            is_known = name in result.fields.guessed or (name != "text" and name in rule_run.inherited)
+            is_known = name in result.fields.guessed or (name != "text" and name in run.row.fields)
             values.setdefault(FIELD + name, int(is_known))
     return values

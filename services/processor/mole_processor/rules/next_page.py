@@ -9,7 +9,7 @@ from msgspec import structs
 from mole.documents import Fields
 from mole.errors import PageError
 from mole.keys import fingerprint
-from mole.messages import Job, PageCursor
+from mole.messages import PageCursor
 from mole.requests.bodies import templates_in
 from mole.requests.page_request import PageRequest, pack_variables
 from mole.requests.templates import VALUE, as_text, counts_pages, names_in
@@ -31,13 +31,13 @@ def is_empty_value(value: Any) -> bool:
     return not text or text.isspace() or (len(text) < 16 and text.strip().lower() in _FALSE)
 
 
-def find_next(page: Content, scope: Scope, rule_run: RuleRun, fields: Fields) -> Fields | None:
+def find_next(page: Content, scope: Scope, run: RuleRun, fields: Fields) -> Fields | None:
     """What the next request is filled with. None ends the pagination."""
-    kind, rule = rule_run.kind, rule_run.kind.next
+    kind, rule = run.kind, run.kind.next
     if not rule:
         return None
     if not rule.reads_the_page:
-        return rule_run.inherited | fields
+        return run.row.fields | fields
     value_type = None if rule.template else "url" if _is_a_link(kind) else rule.type
     bare = structs.replace(rule, template=None, type=value_type)
     value = None if page.wrapping else _first_match(scope, bare)
@@ -51,26 +51,28 @@ def find_next(page: Content, scope: Scope, rule_run: RuleRun, fields: Fields) ->
     if is_empty_value(value) and not is_a_cursor:
         return None
     value = value_of(value, bare, {}, page.context)
-    return None if value is None else rule_run.inherited | fields | {VALUE: value}
+    return None if value is None else run.row.fields | fields | {VALUE: value}
 
 
-def next_cursor(
-    job: Job, rule_run: RuleRun, found: Fields | None, content: int, context: PageContext
-) -> PageCursor | None:
+def next_cursor(run: RuleRun, found: Fields | None, content: int, context: PageContext) -> PageCursor | None:
     """`found` is from `find_next`, and `content` a hash of what the page gave."""
-    rule, cursor = rule_run.kind.next, job.page_cursor or PageCursor()
+    job, rule, cursor = run.job, run.kind.next, run.cursor
     assert rule is not None and job.page_url is not None
-    url = None if found is None else _next_url(job, rule_run, found, replace(context, page=cursor.page + 1))
+    url: str | None = job.page_url
+    if found is not None and rule.template:
+        url = filled_url(rule.template, found, replace(context, page=cursor.page + 1))
+    elif found is not None and _is_a_link(run.kind):
+        url = found[VALUE]
     if not url or found is None or not has_all(rule.needs, found):
         if rule.required and cursor.page == 1:
-            raise PageError(rule_run.missing("next", rule))
+            raise PageError(run.missing("next", rule))
         return None
-    rule_run.matches["next"] = 1
+    run.matches["next"] = 1
 
     def request_hash(url: str, cursor: PageCursor) -> int:
         # The request keeps its session id, since the server may hold the search's results under it.
         [page] = without_sessions([url])
-        return fingerprint(PageRequest(rule_run.source, job.kind, job.variables, cursor).key(page))
+        return fingerprint(PageRequest(run.source, job.kind, job.variables, cursor).key(page))
 
     following = structs.replace(
         cursor, page=cursor.page + 1, url=url, variables=pack_variables(rule.needs, found)
@@ -83,14 +85,6 @@ def next_cursor(
 
 def _first_match(scope: Scope, rule: Value) -> Any:
     return next((found for found in find_matches(scope, rule) if as_text(found).strip()), None)
-
-
-def _next_url(job: Job, rule_run: RuleRun, values: Fields, context: PageContext) -> str | None:
-    rule = rule_run.kind.next
-    assert rule is not None
-    if rule.template:
-        return filled_url(rule.template, values, context)
-    return values[VALUE] if _is_a_link(rule_run.kind) else job.page_url
 
 
 def _is_a_link(kind: Kind) -> bool:

@@ -41,63 +41,63 @@ class _Item(NamedTuple):
     request: _Request | None
 
 
-def link_offers(scope: Scope, rule_run: RuleRun, fields: Fields, context: PageContext) -> Iterator[Offer]:
-    for path, link in zip(rule_run.kind.link_paths, rule_run.kind.follow, strict=True):
-        target, rule = link.kind or rule_run.name, structs.replace(link, type="url", many=True)
+def link_offers(scope: Scope, run: RuleRun, fields: Fields, context: PageContext) -> Iterator[Offer]:
+    for path, link in zip(run.kind.link_paths, run.kind.follow, strict=True):
+        target, rule = link.kind or run.job.kind, structs.replace(link, type="url", many=True)
         age = parse_duration(link.age) if link.age else None
         matches = list(find_matches(scope, rule))
         urls = read_in_two_passes(partial(_links, matches, rule, fields), context).value
         for found, url in zip(matches, urls, strict=True):
-            if request := _request(rule_run.source, target, url, with_value(fields, found)):
-                rule_run.matches[path] += 1
+            if request := _request(run.source, target, url, with_value(fields, found)):
+                run.matches[path] += 1
                 yield Offer(request.key, target, url, age=age, force=link.force, variables=request.variables)
-        if link.required and not rule_run.matches[path] and context.page == 1:
-            raise PageError(rule_run.missing(path, link))
-        rule_run.note_if_empty(scope, path, link)
+        if link.required and not run.matches[path] and context.page == 1:
+            raise PageError(run.missing(path, link))
+        run.note_if_empty(scope, path, link)
 
 
 def _links(matches: list[Any], rule: Value, fields: Fields, context: PageContext) -> list[Any]:
     return [value_of(found, rule, fields, context) for found in matches]
 
 
-def row_offers(scope: Scope, rule_run: RuleRun, context: PageContext, max_text: int) -> Iterator[Offer]:
-    scopes = rule_run.items(scope, context)
-    read = read_in_two_passes(
-        lambda context: [_read_item(each, rule_run, context) for each in scopes], context
-    )
-    items = {n: item for n, item in enumerate(read.value) if rule_run.keeps(item.own, scopes[n], context)}
+def row_offers(scope: Scope, rule: Value, run: RuleRun, context: PageContext) -> Iterator[Offer]:
+    scopes = run.items(scope, rule, context)
+    read = read_in_two_passes(lambda context: [_read_item(each, run, context) for each in scopes], context)
+    items = {n: item for n, item in enumerate(read.value) if run.keeps(item.own, scopes[n], context)}
     if read.is_ambiguous:
         # Always the same way, or an item would become another when its date is settled.
         one_way = replace(read.context, date_order="dmy", decimal_mark=".", zoneless=None)
-        items = {n: each._replace(known_by=rule_run.read(scopes[n], one_way)) for n, each in items.items()}
+        items = {n: each._replace(known_by=run.read(scopes[n], one_way)) for n, each in items.items()}
     literal = {}
     if read.is_ambiguous or read.literal is not read.value:
-        kept = {n: each for n, each in enumerate(read.literal) if each.own and not rule_run.lacking(each.own)}
-        literal = dict(_offers(kept, rule_run, max_text))
-    for n, offer in _offers(items, rule_run, max_text, with_earlier_dates=True):
+        kept = {n: each for n, each in enumerate(read.literal) if each.own and not run.lacking(each.own)}
+        literal = dict(_offers(kept, run))
+    for n, offer in _offers(items, run, with_earlier_dates=True):
         is_exact = read.literal[n].own.keys() == items[n].known_by.keys()
         yield with_former(offer, literal[n], is_exact=is_exact) if n in literal else offer
 
 
-def _read_item(scope: Scope, rule_run: RuleRun, context: PageContext) -> _Item:
-    own, detail = rule_run.read(scope, context), rule_run.kind.detail
-    known = rule_run.inherited | own
-    return _Item(own, own, _detail_request(rule_run.source, detail, known, own, context) if detail else None)
+def _read_item(scope: Scope, run: RuleRun, context: PageContext) -> _Item:
+    own, detail = run.read(scope, context), run.kind.detail
+    known = run.row.fields | own
+    return _Item(own, own, _detail_request(run.source, detail, known, own, context) if detail else None)
 
 
 def _offers(
-    items: dict[int, _Item], rule_run: RuleRun, max_text: int, *, with_earlier_dates: bool = False
+    items: dict[int, _Item], run: RuleRun, *, with_earlier_dates: bool = False
 ) -> Iterator[tuple[int, Offer]]:
     """Items and offers are numbered by their place on the page."""
-    source, name, detail = rule_run.source, rule_run.name, rule_run.kind.detail
+    source, name, detail = run.source, run.job.kind, run.kind.detail
     target = detail.kind if detail else name
-    inherited = {field: value for field, value in rule_run.inherited.items() if field != "id"}
+    inherited = {field: value for field, value in run.row.fields.items() if field != "id"}
 
     def offer_of(
         own: Fields, identity: str, request: _Request | None = None, key: bytes | None = None
     ) -> Offer:
         key = key or source.item_key(target, identity)
-        offer = item_offer(key, target, request and request.url, Row(inherited | own), detail, max_text)
+        offer = item_offer(
+            key, target, request and request.url, Row(inherited | own), detail, run.limits.max_text
+        )
         if not detail:
             return offer
         listed_as = source.item_key(name, identity)
@@ -140,10 +140,9 @@ def _earlier_dates(fields: Fields) -> Iterator[Fields]:
                 yield {name: TimeWithoutYear(value)}
 
 
-def with_detail_requests(
-    offers: Iterable[Offer], source: Source, detail: Detail | None, context: PageContext
-) -> Iterator[Offer]:
+def with_detail_requests(offers: Iterable[Offer], run: RuleRun, context: PageContext) -> Iterator[Offer]:
     """A feed's or a sitemap's offers. Each stays known by its link, whatever is asked for in its place."""
+    source, detail = run.source, run.kind.detail
     is_plain = not detail or not (detail.template or source.needs(detail.kind))
     for offer in offers:
         if detail and not is_plain and offer.url and offer.kind == detail.kind:

@@ -2,28 +2,38 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 
 from mole.documents import Fields
 from mole.errors import PageError
+from mole.messages import Body, Job, PageCursor
 from mole.requests.templates import as_text
+from mole.rows import Row
 from mole.spec.model import Kind, Source, Value
 from mole.units import count_of
+from mole_processor.content.content import Content
 from mole_processor.normalizing.page_context import PageContext
 from mole_processor.normalizing.two_passes import read_in_two_passes
 from mole_processor.rules.empty_lists import finds_an_empty_list
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import read_fields, read_values
+from mole_processor.workers.protocol import Limits
 
 
 @dataclass
 class RuleRun:
+    job: Job
     source: Source
-    name: str
     kind: Kind
-    inherited: Fields  # the row of the item whose page this is
+    row: Row  # of the item whose page this is
+    cursor: PageCursor
+    limits: Limits
+    # Every response's context adds to these three. See PageContext.
+    notations: dict[str, str]
+    literal_urls: dict[str, str] = field(default_factory=dict)
+    zoneless: dict[str, str] | None = None
     matches: Counter[str] = field(default_factory=Counter)  # by each rule's path in the kind
     dropped: Counter[str] = field(default_factory=Counter)  # rows, by the required field that they lacked
     empty: list[str] = field(default_factory=list)  # the paths of rules whose list holds nothing
@@ -32,7 +42,26 @@ class RuleRun:
 
     @property
     def gives_a_document(self) -> bool:
-        return self.kind.gives_a_document(has_row=bool(self.inherited))
+        return self.kind.gives_a_document(has_row=bool(self.row.fields))
+
+    @property
+    def is_crawled(self) -> bool:
+        return self.source.crawls_with(self.job.kind)
+
+    def open(self, body: Body) -> Content:
+        page = Content(body, self.source, self.limits.max_body)
+        page.context = replace(
+            page.context,
+            page=self.cursor.page,
+            zoneless=self.zoneless,
+            notations=self.notations,
+            literal_urls=self.literal_urls,
+        )
+        return page
+
+    def afresh(self) -> "RuleRun":
+        """A copy that has matched nothing yet."""
+        return replace(self, matches=Counter(), dropped=Counter(), empty=[])
 
     def add(self, other: "RuleRun") -> None:
         """Takes in what another response of the same page has matched."""
@@ -48,7 +77,7 @@ class RuleRun:
         return fields
 
     def read(self, scope: Scope, context: PageContext) -> Fields:
-        return read_fields(scope, self.kind.typed_fields, self.inherited, context)
+        return read_fields(scope, self.kind.typed_fields, self.row.fields, context)
 
     def _count(self, fields: Fields, scope: Scope, context: PageContext) -> None:
         for name in fields:
@@ -59,13 +88,11 @@ class RuleRun:
                     for text in islice(read_values(scope, Value(rule.select, rule.xpath), {}, context), 1):
                         self.near_misses.setdefault(f"fields.{name}", as_text(text)[:60])
 
-    def items(self, scope: Scope, context: PageContext) -> Sequence[Scope]:
-        if not (each := self.kind.each):
-            return ()
+    def items(self, scope: Scope, each: Value, context: PageContext) -> Sequence[Scope]:
         items = scope.items(each)
         self.matches["each"] = len(items)
         if each.required and not items and context.page == 1:
-            raise PageError(f"the required rule {describe_rule(self.name, 'each', each)} matched nothing")
+            raise PageError(f"the required rule {describe_rule(self.job.kind, 'each', each)} matched nothing")
         self.note_if_empty(scope, "each", each)
         return items
 
@@ -92,11 +119,11 @@ class RuleRun:
         for name, count in self.dropped.items():
             yield f"dropped {count_of(count, 'row')}: {self.missing_field(name)}"
         if (rule := self.kind.unwrap) and self.kind.each and not rule.many and self.matches["unwrap"] > 1:
-            described = describe_rule(self.name, "unwrap", rule)
+            described = describe_rule(self.job.kind, "unwrap", rule)
             yield f'{described} has several matches, and only the first is read. For all, add "many: true"'
 
     def missing(self, path: str, rule: Value) -> str:
-        return f"the required rule {describe_rule(self.name, path, rule)} gave no {rule.type or 'value'}"
+        return f"the required rule {describe_rule(self.job.kind, path, rule)} gave no {rule.type or 'value'}"
 
     def missing_field(self, name: str) -> str:
         return self.missing(f"fields.{name}", self.kind.fields[name])

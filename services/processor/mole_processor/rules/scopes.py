@@ -29,15 +29,15 @@ def open_scope(page: Content, page_format: str | None, *, xpath: bool, remove: S
     return XPathScope(root_of(copy_for_xpath(page.tree))) if xpath else html
 
 
-def unwrapped(page: Content, rule_run: RuleRun) -> Content | None:
+def unwrapped(page: Content, run: RuleRun) -> Content | None:
     """The page with what `unwrap` gives in place of its body, if that gives anything."""
-    rule = rule_run.kind.unwrap
+    rule = run.kind.unwrap
     assert rule is not None
     # A regex alone searches the text as it came, which a parser might not accept.
     has_selector = rule.select or rule.xpath
     scope = open_scope(page, None, xpath=rule.uses_xpath) if has_selector else JsonScope(page.text)
-    pieces = list(map(as_text, read_values(scope, rule, rule_run.inherited, page.context)))
-    rule_run.matches["unwrap"] = len(pieces)
+    pieces = list(map(as_text, read_values(scope, rule, run.row.fields, page.context)))
+    run.matches["unwrap"] = len(pieces)
     return page.unwrapped_to("\n".join(pieces if rule.many else pieces[:1])) if pieces else None
 
 
