@@ -1,19 +1,16 @@
 """Checks a kind's `actions`."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
-
 from mole.errors import did_you_mean
 from mole.spec import app_actions, browser_actions
 from mole.spec.actions import Action
-from mole.spec.node import Node
+from mole.spec.node import Node, Readers
 from mole.spec.template_check import read_template
 
-_VERBS: dict[str, Mapping[str, Callable[[Node], Any]]] = {
+_VERBS: dict[str, Readers] = {
     "browser": browser_actions.READERS,
     "app": app_actions.READERS,
 }
-_OPTIONS: dict[str, Mapping[str, Callable[[Node], Any]]] = {
+_OPTIONS: dict[str, Readers] = {
     "click": {"times": Node.whole_number},
     "swipe": {"times": Node.whole_number},
     "fill": {"with": read_template},

@@ -7,12 +7,9 @@ from msgspec import Struct, field
 
 from mole.errors import PageError
 
-BROWSER_VERBS = ("wait", "click", "scroll", "fill", "press", "script")
-APP_VERBS = ("launch", "open", "tap", "swipe", "fill", "pause")
-
 
 class Action(Struct, frozen=True, omit_defaults=True):
-    """Exactly one verb is set."""
+    """Exactly one verb is set. The options come after the verbs."""
 
     wait: str | None = None
     click: str | None = None
@@ -30,7 +27,7 @@ class Action(Struct, frozen=True, omit_defaults=True):
 
     @property
     def verb(self) -> str:
-        return next(verb for verb in (*BROWSER_VERBS, *APP_VERBS) if getattr(self, verb) is not None)
+        return next(verb for verb in self.__struct_fields__ if getattr(self, verb) is not None)
 
     @property
     def needs_a_device(self) -> bool:
@@ -46,9 +43,8 @@ class Action(Struct, frozen=True, omit_defaults=True):
         target: Any = getattr(self, self.verb)
         if isinstance(target, str):
             target = " ".join(target.split())
-            target = (
-                f'"{target[:200]}"' if self.verb != "script" or len(target) <= 40 else f'"{target[:40]}..."'
-            )
+            is_cut = self.verb == "script" and len(target) > 40
+            target = f'"{target[:40]}..."' if is_cut else f'"{target[:200]}"'
         else:
             target = json.dumps(target)
         return f"step {number} ({self.verb}: {target})"

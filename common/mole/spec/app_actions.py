@@ -1,11 +1,9 @@
 """Readers for the values of an app's actions."""
 
 import re
-from collections.abc import Callable
-from typing import Any
 
 from mole.spec.common_keys import read_duration
-from mole.spec.node import Node
+from mole.spec.node import Node, Readers
 from mole.spec.template_check import read_template
 
 DIRECTIONS = ("up", "down", "left", "right")
@@ -49,7 +47,7 @@ def _link(node: Node) -> str:
     return link
 
 
-READERS: dict[str, Callable[[Node], Any]] = {
+READERS: Readers = {
     "launch": lambda node: node.matching(
         _PACKAGE, "a package or an activity, such as com.example.news or com.example.news/.Main"
     ),

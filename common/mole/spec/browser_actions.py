@@ -1,11 +1,9 @@
 """Readers for the values of the browser's actions."""
 
 import re
-from collections.abc import Callable
-from typing import Any
 
 from mole.errors import did_you_mean
-from mole.spec.node import Node
+from mole.spec.node import Node, Readers
 from mole.spec.selector_check import read_element_selector
 from mole.urls import SECRET
 
@@ -41,7 +39,7 @@ def _script(node: Node) -> str:
     return script
 
 
-READERS: dict[str, Callable[[Node], Any]] = {
+READERS: Readers = {
     "wait": _awaited,
     "click": read_element_selector,
     "scroll": Node.whole_number,

@@ -14,8 +14,8 @@ def read_crawl(node: Node) -> Crawl | None:
     readers = {
         "depth": lambda key: key.whole_number(least=0),
         "max_pages": Node.whole_number,
-        "include": _regexes,
-        "exclude": _regexes,
+        "include": lambda key: tuple(map(_regex, key.items())),
+        "exclude": lambda key: tuple(map(_regex, key.items())),
     }
     return Crawl(**node.read_keys(readers, '"crawl"'))
 
@@ -52,10 +52,6 @@ def check_crawl(source: Source, given: Mapping[str, Node]) -> None:
             f'a crawl follows the links of web pages, and reads each as "{source.first_kind}".'
             f' So that kind cannot have this "{key}".'
         )
-
-
-def _regexes(node: Node) -> tuple[str, ...]:
-    return tuple(map(_regex, node.items()))
 
 
 def _regex(node: Node) -> str:

@@ -61,9 +61,8 @@ def why_items_are_lost(old: Source, new: Source) -> str | None:
         return "a crawl knows its pages in another way"
     if old.crawling and not after:
         return "only a crawl knows its pages again"
-    lists = [
-        kind for name, kind in after.items() if kind.lists_items and not _was_a_list(name, pairs, before)
-    ]
+    old_lists = {name for was, name in pairs.items() if before[was].lists_items}
+    lists = [kind for name, kind in after.items() if kind.lists_items and name not in old_lists]
     for was, kind in before.items():
         edited = after.get(pairs.get(was, ""))
         if kind.each and not (edited and edited.each):
@@ -123,10 +122,6 @@ def _shape(name: str, kinds: Kinds) -> Hashable:
 
 def _details(kinds: Kinds) -> set[str]:
     return {kind.detail.kind for kind in kinds.values() if kind.detail}
-
-
-def _was_a_list(name: str, pairs: Mapping[str, str], before: Kinds) -> bool:
-    return any(now == name and before[was].lists_items for was, now in pairs.items())
 
 
 def _request(kind: Kind) -> object:

@@ -48,15 +48,13 @@ class SourceFiles:
 
     def _read(self, path: Path) -> None:
         text = decode_file(read_bytes(path), path, self.warnings)
-        if path.suffix.lower() in (".yaml", ".yml", *_JSON_SUFFIXES) or (
-            _SOURCE_FILE.search(text) and not text.lstrip().startswith("<") and path.suffix.lower() != ".csv"
-        ):
+        suffix = path.suffix.lower()
+        looks_like_sources = _SOURCE_FILE.search(text) and not text.lstrip().startswith("<")
+        if suffix in (".yaml", ".yml", *_JSON_SUFFIXES) or (looks_like_sources and suffix != ".csv"):
             for node in source_nodes(text, path).nodes:
                 source = read_source(node)
-                if source.name in self._whole:
-                    node.refuse(
-                        f'the name "{source.name}" is already used at {self._whole[source.name][1].place}.'
-                    )
+                if first := self._whole.get(source.name):
+                    node.refuse(f'the name "{source.name}" is already used at {first[1].place}.')
                 self._whole[source.name] = source, node
         elif re.search(r"\A\s*<(?!https?:)|<opml[\s>]", text, re.IGNORECASE):
             self._listed += read_opml(text, path, self.warnings)

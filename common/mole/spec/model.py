@@ -153,12 +153,8 @@ class Kind(Struct, frozen=True, omit_defaults=True, dict=True):
 
     @cached_property
     def uses_xpath(self) -> bool:
-        return any(value.uses_xpath for value in self._values)
-
-    @property
-    def _values(self) -> list[Value]:
         values = self.each, *self.fields.values(), *self.follow, None if self.unwrap else self.next
-        return [value for value in values if value]
+        return any(value.uses_xpath for value in values if value)
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -312,10 +308,7 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
         return bool(self.crawl or self.topic) and kind == self.first_kind
 
     def user_agent(self, default: str) -> str:
-        for name, value in self.headers.items():
-            if name.lower() == "user-agent":
-                return value
-        return default
+        return next((value for name, value in self.headers.items() if name.lower() == "user-agent"), default)
 
     @property
     def first_kind(self) -> str:

@@ -11,6 +11,7 @@ from mole.errors import BadInput, did_you_mean
 from mole.text import printable
 
 T = TypeVar("T")
+Readers = Mapping[str, Callable[["Node"], Any]]  # by the key that each reads
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _JSON_SCALAR = re.compile(r"(?i:true|false)|-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
@@ -46,7 +47,7 @@ class Node:
                 node.refuse(f"{key!r} cannot be a key.")
         return self.value
 
-    def read_keys(self, readers: Mapping[str, Callable[["Node"], Any]], within: str) -> dict[str, Any]:
+    def read_keys(self, readers: Readers, within: str) -> dict[str, Any]:
         """Reads each key with its reader."""
         for key, node in self.entries().items():
             if key not in readers:

@@ -41,12 +41,9 @@ def read_source(node: Node) -> Source:
             '"fetch: app" needs rules under "pages", with "capture" to choose the responses.'
         )
     source = Source(**keys)
-    if (
-        source.min_every
-        and source.max_every
-        and parse_duration(source.min_every) > parse_duration(source.max_every)
-    ):
-        given["min_every"].refuse(f'"min_every" is longer than "max_every" ({source.max_every}).')
+    least, most = source.min_every, source.max_every
+    if least and most and parse_duration(least) > parse_duration(most):
+        given["min_every"].refuse(f'"min_every" is longer than "max_every" ({most}).')
     check_crawl(source, given)
     return source.with_credentials_hidden()
 

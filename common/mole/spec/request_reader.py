@@ -13,23 +13,19 @@ def read_method(node: Node) -> str:
     return node.choice([method.lower() for method in get_args(Method)]).upper()
 
 
-class BodyReader:
-    def __init__(self, headers: Mapping[str, str]) -> None:
-        self._content_type = {name.lower(): text for name, text in headers.items()}.get("content-type", "")
-
-    def read(self, node: Node) -> Any:
-        form = is_form(self._content_type)
-        try:
-            "".encode(charset := charset_of(self._content_type))
-        except LookupError:
-            node.refuse(f'the body cannot be sent in "{charset}", the charset of its Content-Type.')
-        if not isinstance(node.value, dict | list):
-            if self._content_type.lower().startswith(MULTIPART):
-                node.refuse("the body of a multipart form must be keys with values.")
-            return node.exact_text()
-        if form:
-            node.entries()
-        return node.data(typed=not form)
+def read_body(node: Node, headers: Mapping[str, str]) -> Any:
+    content_type = {name.lower(): text for name, text in headers.items()}.get("content-type", "")
+    try:
+        "".encode(charset := charset_of(content_type))
+    except LookupError:
+        node.refuse(f'the body cannot be sent in "{charset}", the charset of its Content-Type.')
+    if not isinstance(node.value, dict | list):
+        if content_type.lower().startswith(MULTIPART):
+            node.refuse("the body of a multipart form must be keys with values.")
+        return node.exact_text()
+    if form := is_form(content_type):
+        node.entries()
+    return node.data(typed=not form)
 
 
 def check_backend(kind: Kind, backend: str, node: Node) -> None:

@@ -1,6 +1,7 @@
 """Checks the rules under `pages`, and builds the kinds."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import Any, get_args
 
 from mole.documents import STANDARD_FIELDS
@@ -8,8 +9,8 @@ from mole.errors import did_you_mean
 from mole.spec.action_reader import read_actions
 from mole.spec.common_keys import read_duration, read_fetch, read_headers, read_regex
 from mole.spec.model import Detail, Format, Kind, Link, Next, Source, Until, Value, ValueType
-from mole.spec.node import Node
-from mole.spec.request_reader import BodyReader, check_backend, check_request, read_method
+from mole.spec.node import Node, Readers
+from mole.spec.request_reader import check_backend, check_request, read_body, read_method
 from mole.spec.selector_check import Selectors
 from mole.spec.template_check import check_templates, read_template
 
@@ -35,18 +36,18 @@ def read_pages(node: Node, source: Source, start: Node | None) -> dict[str, Kind
 class _KindReader:
     def __init__(self, name: str, kinds: Collection[str]) -> None:
         self._within = f'page kind "{name}"'
-        self._kinds = kinds
+        self._kind_name = partial(_kind_name, kinds=kinds)
         self._selectors = Selectors()
 
     def read(self, node: Node, source: Source) -> Kind:
         keys = node.entries()
         headers = read_headers(keys["headers"]) if "headers" in keys else {}
-        self._body = BodyReader({**source.headers, **headers}).read
+        self._body = partial(read_body, headers=source.headers | headers)
         backend = read_fetch(keys["fetch"]) if "fetch" in keys else source.fetch
         # These two may read another format than the rest do.
         of_unwrap = Selectors()
         of_next = Selectors() if "unwrap" in keys else self._selectors
-        readers = {
+        readers: Readers = {
             "format": lambda key: key.choice(get_args(Format)),
             "each": lambda key: Value(**self._value(key, ("select", "xpath", "required"))),
             "fields": lambda key: {name: self._field(name, value) for name, value in key.entries().items()},
@@ -130,7 +131,7 @@ class _KindReader:
         return Detail(**keys)
 
     def _keys(self, node: Node, only: Collection[str], selectors: Selectors) -> dict[str, Any]:
-        readers = {
+        readers: Readers = {
             "select": selectors.select,
             "xpath": selectors.xpath,
             "regex": read_regex,
@@ -150,9 +151,6 @@ class _KindReader:
         if "select" in keys and "xpath" in keys:
             node.refuse(f'"{node.name}" has both "select" and "xpath". Keep one.')
         return {"kind" if key == "as" else key: value for key, value in keys.items()}
-
-    def _kind_name(self, node: Node) -> str:
-        return _kind_name(node, self._kinds)
 
 
 def _kind_name(node: Node, kinds: Collection[str]) -> str:

@@ -53,13 +53,14 @@ def extract(job: Job, body: Body, limits: Limits) -> Extracted:
 def _crawl(page: Content, body: Body, run: RuleRun) -> Extracted:
     """A site's pages are of all sorts, so rules that do not fit one are no fault, and no drift."""
     views = [run.open(each) for each in bodies_in(body)] or [page]
-    links, withheld, warnings = read_crawled(views, body.robots_tags, run.job, run.source)
+    crawled = read_crawled(views, body.robots_tags, run)
+    links, withheld = crawled.offers, crawled.withheld
     try:
         result = Extracted(withheld=withheld) if withheld else _read(page, body, run, links)
     except MissingField as error:
         result = Extracted(withheld=Withheld(str(error)))
     offers = limited_offers(chain(result.offers, links), run.limits)
-    return structs.replace(result, offers=offers, matches=None, warnings=result.warnings + warnings)
+    return structs.replace(result, offers=offers, matches=None, warnings=result.warnings + crawled.warnings)
 
 
 def _read(page: Content, body: Body, run: RuleRun, links: tuple[Offer, ...] = ()) -> Extracted:

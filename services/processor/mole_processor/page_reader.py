@@ -50,7 +50,7 @@ def read_page(page: Content, run: RuleRun) -> PageResult:
         return PageResult()
     if kind.unwrap:
         with _blaming_block_page(page):
-            inner = unwrapped(page, run)
+            inner = unwrapped(page, kind.unwrap, run)
             if not inner and is_first and (kind.unwrap.required or run.gives_a_document):
                 rule = describe_rule(run.job.kind, "unwrap", kind.unwrap)
                 raise PageError(f"the rule {rule} matched nothing")
@@ -63,9 +63,8 @@ def read_page(page: Content, run: RuleRun) -> PageResult:
     if kind.is_feed:
         return _read_feed(page, run)
     if kind.format == "article" and page.is_plain_text:
-        return PageResult(
-            fields=PageFields({}, {"text": text} if (text := printable(page.text).strip()) else {})
-        )
+        text = printable(page.text).strip()
+        return PageResult(fields=PageFields({}, {"text": text} if text else {}))
     return _read_by_rules(page, run)
 
 
@@ -75,7 +74,8 @@ def _read_feed(page: Content, run: RuleRun) -> PageResult:
     run.empty += [] if offers else [ENTRIES]
     if not kind.next:
         return PageResult(offers)
-    return PageResult(offers, None, find_next(page, open_scope(page, None, xpath=kind.uses_xpath), run, {}))
+    for_next = find_next(page, open_scope(page, None, xpath=kind.uses_xpath), run, {})
+    return PageResult(offers, None, for_next)
 
 
 def _read_by_rules(page: Content, run: RuleRun) -> PageResult:
@@ -96,10 +96,8 @@ def _read_by_rules(page: Content, run: RuleRun) -> PageResult:
     rules_matched = bool(fields) and fields.keys() == kind.fields.keys()
     if kind.format != "article":
         _refuse_block_page(page, rules_matched=rules_matched)
-        is_untitled = "title" not in fields and page.format == "html"
-        return PageResult(
-            offers, PageFields(fields, {}), for_next, html_title_of(page.tree) if is_untitled else ""
-        )
+        html_title = html_title_of(page.tree) if "title" not in fields and page.format == "html" else ""
+        return PageResult(offers, PageFields(fields, {}), for_next, html_title)
     guessed = read_article(page.tree, page.context, page.url)
     refuse_block_page(page.tree, page.text, guessed.get("text", ""), rules_matched=rules_matched)
     return PageResult(offers, PageFields(fields, guessed), for_next)

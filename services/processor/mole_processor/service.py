@@ -4,11 +4,10 @@ import asyncio
 import logging
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from mole.broker import Broker, Delivery
 from mole.index import open_index
-from mole.messages import PROCESS_QUEUE, AnyReport, Done, Job, Page, Validators
+from mole.messages import PROCESS_QUEUE, Done, Job, Page, Validators
 from mole.runtime.concurrency import until_first_ends, wait_for_event
 from mole.runtime.metrics import Counter, Gauge, by_outcome
 from mole.runtime.outage_retry import OutageRetry
@@ -27,14 +26,6 @@ _LAST_MAINTENANCE_WITHIN = 15
 _PAGES = Counter("mole_processor_pages", "Pages and rows that have ended, by how.", ["outcome"])
 _STORED = Counter("mole_processor_documents", "Documents that were written to the index.")
 _IN_HAND = Gauge("mole_processor_pages_in_hand", "Pages and rows that wait to be read or stored.")
-
-
-class _Held(NamedTuple):
-    """What is kept of a delivery. Not its body, which would stay in memory through an outage."""
-
-    job: Job
-    validators: Validators | None
-    ack: Callable[[], None]
 
 
 class Processor:
@@ -77,31 +68,29 @@ class Processor:
         self._idle.clear()
         job, body = delivery.message.job, delivery.message.body
         self._reporter.hold(job)
-        held = _Held(job, body.validators if body else None, delivery.ack)
+        # It does not hold the body, which would stay in memory through an outage.
+        finish = partial(self._finish, job, body.validators if body else None, delivery.ack)
         if body:
-            self._pool.submit(job, body, partial(self._extracted, held))
+            self._pool.submit(job, body, partial(self._extracted, job, finish))
         else:
-            self._writer.submit(job, Extracted(), partial(self._raw_entry, held))
+            self._writer.submit(job, Extracted(), finish)
 
-    def _extracted(self, held: _Held, result: Result) -> None:
-        job = held.job
+    def _extracted(self, job: Job, finish: Callable[[Outcome], None], result: Result) -> None:
         if isinstance(result, Unreadable):
-            self._finish(held, result.report(job))
+            finish(Outcome(Extracted(), failure=result))
             return
         for warning in result.warnings:
             log.warning("%s: %s: %s", ", ".join(job.sources), job.url, warning)
         if result.document:
-            self._writer.submit(job, result, partial(self._raw_entry, held))
+            self._writer.submit(job, result, finish)
         else:
-            self._raw_entry(held, Outcome(result))
+            finish(Outcome(result))
 
-    def _raw_entry(self, held: _Held, outcome: Outcome) -> None:
-        self._finish(held, outcome.report(held.job, held.validators))
-
-    def _finish(self, held: _Held, report: AnyReport) -> None:
+    def _finish(self, job: Job, validators: Validators | None, ack: Callable[[], None], end: Outcome) -> None:
+        report = end.report(job, validators)
         by_outcome(_PAGES, type(report)).inc()
         _STORED.inc(isinstance(report, Done) and report.stored)
-        self._reporter.report(report, held.ack)
+        self._reporter.report(report, ack)
         self._unfinished -= 1
         if not self._unfinished:
             self._idle.set()

@@ -38,13 +38,11 @@ _KEYS = (
 _COLUMNS = {
     **{key: key for key in ("name", "title", *_KEYS)},
     **dict.fromkeys(("tags", "tag", "category", "categories", "folder", "分类"), "tags"),
-    **{
-        "interval": "every",
-        "time_zone": "timezone",
-        "feed_name": "name",
-        "feed_title": "title",
-        "名称": "title",
-    },
+    "interval": "every",
+    "time_zone": "timezone",
+    "feed_name": "name",
+    "feed_title": "title",
+    "名称": "title",
 }
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?:\d\d?|\d{4,})")
 
@@ -83,21 +81,15 @@ def find_header(lines: list[str]) -> Header | None:
             break
         if _is_url(line) and not header and " " not in line.strip():
             return None
-        naming = [
-            (cells, each) for cells, each in splits if set(map(_column_name, cells)) & set(_URL_COLUMNS)
-        ]
-        if naming:
+        if naming := [(cells, each) for cells, each in splits if Header(number, each, cells).url_columns]:
             cells, separator = max(naming, key=lambda split: len(split[0]))
             header = Header(number, separator, cells)
     return header
 
 
 def read_table(lines: list[str], header: Header, path: Path, warnings: list[str]) -> list[Subscription]:
-    rows = [
-        (place, cells)
-        for place, cells in _rows(lines, header, path, warnings)
-        if cells != [cell.strip() for cell in header.cells]
-    ]
+    titles = [cell.strip() for cell in header.cells]
+    rows = [(place, cells) for place, cells in _rows(lines, header, path, warnings) if cells != titles]
     columns = _columns(header, [cells for _, cells in rows], f"{path}:{header.line + 1}", warnings)
     return [_subscription(place, cells, columns, warnings) for place, cells in rows]
 
@@ -135,7 +127,7 @@ def _rows(
 
 
 def _columns(header: Header, rows: list[list[str]], place: str, warnings: list[str]) -> list[str | None]:
-    names = list(map(_column_name, header.cells))
+    names = header.names
     with_urls = {at for at in range(len(names)) if any(_is_url(cells[at]) for cells in rows)}
     # A column called "Feed" may hold the feeds' names.
     url = next((at for at in header.url_columns if at in with_urls), header.url_columns[0])
@@ -147,10 +139,8 @@ def _columns(header: Header, rows: list[list[str]], place: str, warnings: list[s
                 column = "title"
             elif name != names[url]:
                 called = f'"{one_line(header.cells[at])}"' if name else f"{at + 1}, which has no name,"
-                warnings.append(
-                    f"{place}: the column {called} is"
-                    f" ignored.{'' if name in _URL_COLUMNS else did_you_mean(name, _COLUMNS)}"
-                )
+                hint = "" if name in _URL_COLUMNS else did_you_mean(name, _COLUMNS)
+                warnings.append(f"{place}: the column {called} is ignored.{hint}")
         if (column in columns and column not in (None, "tags")) or (at != url and name == names[url]):
             raise BadInput(f'{place}: two columns are called "{column or name}". Rename or remove one.')
         columns.append(column)

@@ -1,6 +1,7 @@
 """An entry of a list, and the source that it makes or changes."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -44,31 +45,28 @@ def listed_url(text: str, place: str, warnings: list[str]) -> str:
 def sources_for(subscriptions: Sequence[Subscription], known: Mapping[str, Source | None]) -> list[Source]:
     """A URL that is already a source's changes only what the list states, so that a list can be repeated."""
     known = dict(known)
-    names_by_url: dict[str | None, list[str]] = {}
+    names_by_url: defaultdict[str, list[str]] = defaultdict(list)
     for name, source in known.items():
-        names_by_url.setdefault(without_password(source.written_url or "") if source else None, []).append(
-            name
-        )
+        if source:
+            names_by_url[without_password(source.written_url or "")].append(name)
     for each in subscriptions:
         if each.name:
             known.setdefault(each.name, None)
     free_names = FreeNames(known)
     made: dict[str, tuple[Source, Subscription]] = {}
     for each in subscriptions:
-        same, title = names_by_url.setdefault(without_password(each.url), []), name_from(each.title)
+        same, title = names_by_url[without_password(each.url)], name_from(each.title)
         name = each.name or (
             title if title in same else same[0] if same else free_names.choose(each.url, title)
         )
         same.append(name)
-        if name in made:
+        if name in made:  # it stands in several folders
             first = made[name][1]
             if first.url != each.url:
                 Node(None, "name", each.place).refuse(
                     f'the name "{name}" is already used at {first.place}, for another URL.'
                 )
-            each = replace(
-                each, tags=list(dict.fromkeys(first.tags + each.tags))
-            )  # it stands in several folders
+            each = replace(each, tags=list(dict.fromkeys(first.tags + each.tags)))
         known[name] = source = each.applied_to(known.get(name) or Source(name))
         made[name] = source, each
     return [source for source, _ in made.values()]

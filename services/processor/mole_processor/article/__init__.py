@@ -37,14 +37,12 @@ def read_article(tree: Document, context: PageContext, url: str) -> Fields:
         *metadata.linked("image", "url"),
         *metadata.tags("image"),
     )
-    summaries = metadata.tags("og:description", "description", "twitter:description") or metadata.linked(
-        "description"
-    )
+    summaries = metadata.tags("og:description", "description", "twitter:description")
     language = _language(tree, metadata)
     fields = {
         "title": title.text,
         "text": layout.text(text),
-        "summary": next(iter(summaries), None),
+        "summary": next(iter(summaries or metadata.linked("description")), None),
         "author": find_author(metadata, bylines),
         "published_at": publication_date(date_candidates(tree, metadata, bylines, url), context, language),
         "language": language,

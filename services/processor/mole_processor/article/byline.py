@@ -49,8 +49,8 @@ def _byline(layout: Layout, number: int, *, is_headline: bool) -> Byline:
         "".join(each.text for each in layout.lines[number + 1 : number + 2]),
         roles,
         bool(_UPDATE.match(line.text)),
-        [mark.value for mark in layout.times if mark.line == number],
-        [mark.value for mark in layout.authors if mark.line == number],
+        [time for at, time in layout.times if at == number],
+        [author for at, author in layout.authors if at == number],
     )
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from turbohtml import Document, Element, Node, Text
 
@@ -72,13 +71,6 @@ class Line:
         return box.parent.tag if box.parent and box.parent.tag in HEADINGS else None
 
 
-class Mark(NamedTuple):
-    """An element that states something about the article, such as a `<time>`."""
-
-    line: int
-    value: str
-
-
 def size_of(text: str) -> int:
     """In letters. A character of three bytes, such as a Chinese one, says as much as three."""
     return len(text) if text.isascii() else len(text) + 2 * max(0, len(text.encode()) - 2 * len(text))
@@ -88,8 +80,8 @@ class Layout:
     def __init__(self, tree: Document) -> None:
         self.lines: list[Line] = []
         self.boxes: list[Box] = []  # those that hold any line, each after all that it holds
-        self.times: list[Mark] = []
-        self.authors: list[Mark] = []
+        self.times: list[tuple[int, str]] = []  # those that markup states, each with its line
+        self.authors: list[tuple[int, str]] = []  # likewise
         self.home_links: list[str] = []  # their text, which is often the site's name
         self.images: list[tuple[int, Element]] = []  # each with the line that follows it
         self._pieces: list[str] = []
@@ -189,10 +181,10 @@ class Layout:
         if tag == "img":
             self.images.append((line, node))
         elif tag == "time" or (tag == "abbr" and "published" in (node.attr("class") or "")):
-            self.times.append(Mark(line, node.attr("datetime") or node.attr("title") or ""))
+            self.times.append((line, node.attr("datetime") or node.attr("title") or ""))
         elif role is _BYLINE or node.attr("rel") == "author":
             if len(self.authors) < _MOST_BYLINES:  # they may nest without end
-                self.authors.append(Mark(line, one_line(node.text[:_LONGEST_BYLINE])))
+                self.authors.append((line, one_line(node.text[:_LONGEST_BYLINE])))
         elif tag == "a" and _HOME.fullmatch(node.attr("href") or ""):
             self.home_links.append(node.text)
 

@@ -35,12 +35,9 @@ class _Article:
 
     def lines(self) -> list[int]:
         bounds, styles = self._bounds(), self._usual_styles()
-        end = min(
-            self._reach(range(self._core.end, bounds.end), styles, self._core.end - 1) + 1, self._prose.end
-        )
-        numbers = [
-            number for number in range(self._start(bounds, styles), end) if number not in self._boilerplate
-        ]
+        last = self._reach(range(self._core.end, bounds.end), styles, self._core.end - 1)
+        reached = range(self._start(bounds, styles), min(last + 1, self._prose.end))
+        numbers = [number for number in reached if number not in self._boilerplate]
         return without_stray_lines(self._layout.lines, numbers)
 
     def _start(self, bounds: Box, styles: set[object]) -> int:
@@ -72,17 +69,12 @@ class _Article:
 
     def _bounds(self) -> Box:
         """The box that the article cannot reach beyond. A section may be one of several."""
-        ends_it = (
-            box
-            for box in self._around
-            if box.tag in ("article", "main")
-            or (
-                box.holds(self._headline)
-                and box.tag != "section"
-                and (box.start, box.end) != (self._core.start, self._core.end)
-            )
-        )
-        return next(ends_it, self._around[-1])
+        for box in self._around:
+            is_wider = (box.start, box.end) != (self._core.start, self._core.end)
+            adds_the_headline = is_wider and box.holds(self._headline) and box.tag != "section"
+            if adds_the_headline or box.tag in ("article", "main"):
+                return box
+        return self._around[-1]
 
     def _usual_styles(self) -> set[object]:
         styles: Counter[object] = Counter()

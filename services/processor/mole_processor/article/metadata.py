@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from html import unescape
 from typing import Any
@@ -73,10 +74,8 @@ def _things(tree: Document) -> Iterator[Thing]:
 def _parse(text: str) -> Any:
     # Pages wrap it in CDATA or a comment, and end it with a semicolon.
     for attempt in (text, f"[{text[text.find('{') : text.rfind('}') + 1]}]"):
-        try:
+        with suppress(PageError):
             return parse_json(attempt)
-        except PageError:
-            continue
     return None
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import accumulate
 
 from mole_processor.article.layout import HEADINGS, Box, Layout, Line
@@ -44,7 +43,7 @@ class Prose:
     def densest_box(self) -> Box | None:
         trust = self._trust()
         scores: defaultdict[Box, float] = defaultdict(float)
-        for box, worth in self._worth(trust):
+        for box, worth in self._worth(trust).items():
             span, distance = 1, 0
             holder: Box | None = box
             while holder and distance < len(_SHARE_BY_DISTANCE):
@@ -56,11 +55,8 @@ class Prose:
         best = max(scores, key=lambda box: scores[box] * (1 - self._link_share(box) / 2), default=None)
         if best and self.between(best.start, best.end) < _LEAST_DOUBTED_TEXT:
             lines = self._lines[best.start : best.end]
-            return (
-                best
-                if any(trust[line.box] >= 1 and (_prose(line) or _is_verse(line)) for line in lines)
-                else None
-            )
+            if not any(trust[line.box] >= 1 and (_prose(line) or _is_verse(line)) for line in lines):
+                return None
         return best
 
     def _trust(self) -> dict[Box | None, float]:
@@ -74,7 +70,7 @@ class Prose:
             trust[box] = own
         return trust
 
-    def _worth(self, trust: dict[Box | None, float]) -> Iterator[tuple[Box, float]]:
+    def _worth(self, trust: dict[Box | None, float]) -> dict[Box, float]:
         """An article starts soon after its headline. Comments and teasers come later."""
         headline, since_headline = self._headline, 0.0
         worths: defaultdict[Box, float] = defaultdict(float)
@@ -89,7 +85,7 @@ class Prose:
                 worth, since_headline = worth / (1 + since_headline / _HALVED_AFTER), since_headline + worth
             is_plain_paragraph = box.end - box.start == 1 or box.tag in _PART_OF_A_TEXT
             worths[box.parent if is_plain_paragraph and box.parent else box] += worth
-        yield from worths.items()
+        return worths
 
     def _start_of_comments(self) -> int:
         for number in range(self._headline or 0, len(self._lines)):
@@ -100,9 +96,8 @@ class Prose:
         return len(self._lines)
 
     def _link_share(self, box: Box) -> float:
-        return (self._linked[box.end] - self._linked[box.start]) / (
-            self._size[box.end] - self._size[box.start]
-        )
+        linked = self._linked[box.end] - self._linked[box.start]
+        return linked / (self._size[box.end] - self._size[box.start])
 
     def _find_teasers(self) -> set[Box]:
         """Boxes side by side, each with a linked headline and a little prose."""

@@ -61,9 +61,8 @@ def _is_styled_as_a_title(line: Line) -> bool:
 
 def _says_more(heading: Line, html_title: str) -> bool:
     """Some sites have the same few words in the <title> of every page."""
-    return heading.size > size_of(max(_SEPARATOR.split(html_title), key=len)) and not _is_like(
-        heading.text, html_title
-    )
+    longest_part = max(_SEPARATOR.split(html_title), key=len)
+    return heading.size > size_of(longest_part) and not _is_like(heading.text, html_title)
 
 
 def _line_that_shows(titles: list[str], lines: list[Line], sites: set[str]) -> int | None:

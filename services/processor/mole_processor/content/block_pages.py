@@ -67,10 +67,8 @@ def refuse_block_page(tree: Document, markup: str, text: str, *, rules_matched: 
     shown = (text_of_body(tree) if is_bare else text).lower()
     is_short = size <= _MOST_TEXT_BESIDE_A_PHRASE
 
-    titled, phrased = (
-        any(map(_CHALLENGE_TITLE.fullmatch, titles)),
-        bool(_CHALLENGE_PHRASE.search(shown)),
-    )
+    titled = any(map(_CHALLENGE_TITLE.fullmatch, titles))
+    phrased = bool(_CHALLENGE_PHRASE.search(shown))
     if has_challenge_marker(markup) or (phrased and (titled or is_short)) or (titled and not text):
         raise PageError(CHALLENGE, retry=True)
 

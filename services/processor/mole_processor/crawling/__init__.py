@@ -1,12 +1,10 @@
 """What a crawl makes of a page: which links to take, and whether the page is to be stored."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mole.errors import PageError
-from mole.messages import CrawlLink, CrawlState, Job, Offer, Withheld
+from mole.messages import CrawlLink, CrawlState, Offer, Withheld
 from mole.requests.page_request import PageRequest
-from mole.spec.model import Source
 from mole.units import count_of
 from mole.urls import canonical
 from mole_processor.content.content import Content
@@ -15,29 +13,24 @@ from mole_processor.crawling.links import links_of
 from mole_processor.crawling.relevance import link_score, relevance_of
 from mole_processor.crawling.traps import date_in, is_a_trap
 from mole_processor.discovery.link_filters import may_be_a_page, site_of
+from mole_processor.rules.rule_run import RuleRun
+from mole_processor.workers.protocol import Extracted
 
 
-class CrawledPage(NamedTuple):
-    offers: tuple[Offer, ...] = ()
-    withheld: Withheld | None = None
-    warnings: tuple[str, ...] = ()
-
-
-def read_crawled(
-    views: Sequence[Content], robots_tags: Sequence[str], job: Job, source: Source
-) -> CrawledPage:
+def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], run: RuleRun) -> Extracted:
     """`views` are the page, or its states that a browser has kept, before any rule has touched them."""
+    job, source = run.job, run.source
     page, crawl = views[-1], source.crawling
     assert crawl is not None and job.url is not None
     crawl_state, site = job.crawl_state or CrawlState(), site_of(page.url)
     if not crawl_state.is_start and site != site_of(job.url):
-        return CrawledPage(withheld=Withheld("it redirects to another site"))
+        return Extracted(withheld=Withheld("it redirects to another site"))
     if page.is_binary or page.format != "html":
         if crawl_state.is_start:
             raise PageError(
                 'it is not a web page, so there are no links to crawl. For a feed, leave out "crawl"'
             )
-        return CrawledPage(withheld=Withheld("it is not a web page"))
+        return Extracted(withheld=Withheld("it is not a web page"))
 
     def may_take(url: str) -> bool:
         return (
@@ -67,4 +60,4 @@ def read_crawled(
                 left_out += site_of(url) == site and not crawl.admits(url)
     offers = tuple(Offer(request.key(url), job.kind, url, crawl_link=link) for url, link in links.items())
     warning = f'"include" or "exclude" leaves out {count_of(left_out, "link")}'
-    return CrawledPage(offers, withheld, (warning,) if left_out else ())
+    return Extracted(offers=offers, withheld=withheld, warnings=(warning,) if left_out else ())

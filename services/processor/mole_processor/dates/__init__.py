@@ -1,7 +1,7 @@
 """Dates as feeds and pages write them. One that cannot be read is unknown, never the present."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, tzinfo
 from typing import NamedTuple
 
 from mole.documents import RelativeTime, TimeWithoutYear
@@ -44,9 +44,8 @@ def read_date(
         text = _COMPACT.sub(lambda parts: "{}-{}-{}T{}:{}:{}".format(*parts.groups("00")), text)
         if epoch := _EPOCH.fullmatch(text):
             return _date(Moment(datetime.fromtimestamp(int(epoch[1]), UTC)))
-        return _read(
-            fold(text), zone, None if now is None else datetime.fromtimestamp(now, zone), order, days_ahead
-        )
+        local_now = None if now is None else datetime.fromtimestamp(now, zone)
+        return _read(fold(text), zone, local_now, order, days_ahead)
     except (ValueError, OverflowError):
         return Date()
 
@@ -60,9 +59,8 @@ def _read(text: str, zone: tzinfo, now: datetime | None, order: DateOrder | None
         return _date(moment_on(*found, zone), TimeWithoutYear)
     if (ago := find_time_ago(text)) is not None:
         return _date(Moment(now.astimezone(UTC) - ago), RelativeTime)
-    if named := find_named_day(text):
-        days, before, after = named
-        return _date(moment_on(now.date() - timedelta(days), before, after, zone), RelativeTime)
+    if found := find_named_day(text, now.date()):
+        return _date(moment_on(*found, zone), RelativeTime)
     return Date()
 
 

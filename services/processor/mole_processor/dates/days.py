@@ -1,7 +1,6 @@
 """Finding a calendar day in folded text."""
 
 import re
-from collections.abc import Iterator
 from datetime import date, timedelta
 
 from mole.spec.model import DateOrder
@@ -17,35 +16,30 @@ IN_NUMBERS = re.compile(
     rf"(?<![\d./-])(?P<day>\d\d?)(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?{_SHORT_YEAR}(?![./-]\d+\.)"
 )
 
+
+def _compiled(*patterns: str) -> tuple[re.Pattern[str], ...]:
+    return tuple(map(re.compile, patterns))
+
+
 # Where two start at the same place, the first wins.
-_WITH_YEAR = tuple(
-    map(
-        re.compile,
-        (
-            rf"(?<!\d){_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)"
-            r"(?:[日号號일]|(?=\d\d:)|(?!\d))",
-            IN_NUMBERS.pattern,
-            rf"{_DAY}{_OF}{_NAME},?{_OF}{_SHORT_YEAR}",
-            rf"{_NAME}[ ./-]{{0,2}}{_DAY}[ ,./-]{{1,3}}{_YEAR}",
-            rf"{_NAME} {_DAY}{_ON_A_CLOCK} {_YEAR}",
-            rf"(?<![\d:]){_YEAR}[ ./-]{{1,2}}{_NAME}[ ./-]{{1,2}}{_DAY}(?!:)",
-            rf"{_DAY} (?P<month>\d\d?) ?[月월] {_YEAR}",
-            r"(?<!\d)(?P<year>\d\d)年(?P<month>\d\d?)月(?P<day>\d\d?)日",
-            r"^(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)$",
-            rf"^{_YEAR}-(?P<month>\d\d)$",
-        ),
-    )
+_WITH_YEAR = _compiled(
+    rf"(?<!\d){_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)"
+    r"(?:[日号號일]|(?=\d\d:)|(?!\d))",
+    IN_NUMBERS.pattern,
+    rf"{_DAY}{_OF}{_NAME},?{_OF}{_SHORT_YEAR}",
+    rf"{_NAME}[ ./-]{{0,2}}{_DAY}[ ,./-]{{1,3}}{_YEAR}",
+    rf"{_NAME} {_DAY}{_ON_A_CLOCK} {_YEAR}",
+    rf"(?<![\d:]){_YEAR}[ ./-]{{1,2}}{_NAME}[ ./-]{{1,2}}{_DAY}(?!:)",
+    rf"{_DAY} (?P<month>\d\d?) ?[月월] {_YEAR}",
+    r"(?<!\d)(?P<year>\d\d)年(?P<month>\d\d?)月(?P<day>\d\d?)日",
+    r"^(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)$",
+    rf"^{_YEAR}-(?P<month>\d\d)$",
 )
-_WITHOUT_YEAR = tuple(
-    map(
-        re.compile,
-        (
-            r"(?<![\d年])(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日号號일]",
-            r"(?:^\W?|(?<=\D:) ?)(?P<month>\d\d)-(?P<day>\d\d)(?=\W?$| \d\d?:\d\d)",
-            rf"{_DAY}{_OF}{_NAME}",
-            rf"{_NAME}\.? {_DAY}(?!:)",
-        ),
-    )
+_WITHOUT_YEAR = _compiled(
+    r"(?<![\d年])(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日号號일]",
+    r"(?:^\W?|(?<=\D:) ?)(?P<month>\d\d)-(?P<day>\d\d)(?=\W?$| \d\d?:\d\d)",
+    rf"{_DAY}{_OF}{_NAME}",
+    rf"{_NAME}\.? {_DAY}(?!:)",
 )
 _ANY_YEAR = re.compile(r"\d{4}")
 _CLOCK_SKEW = 2  # days
@@ -76,11 +70,8 @@ def find_day_without_year(text: str, today: date, days_ahead: int) -> Day | None
     """The latest such day that is not further ahead."""
     if _ANY_YEAR.search(text) or not (found := _first(_WITHOUT_YEAR, text)):
         return None
-    month, day, latest = (
-        month_number(found["month"]) or 0,
-        int(found["day"]),
-        today + timedelta(max(_CLOCK_SKEW, days_ahead)),
-    )
+    month, day = month_number(found["month"]) or 0, int(found["day"])
+    latest = today + timedelta(max(_CLOCK_SKEW, days_ahead))
     year = latest.year - ((month, day) > (latest.month, latest.day))
     return date(year, month, day), text[: found.start()], text[found.end() :]
 
@@ -88,7 +79,7 @@ def find_day_without_year(text: str, today: date, days_ahead: int) -> Day | None
 def _first(patterns: tuple[re.Pattern[str], ...], text: str) -> re.Match[str] | None:
     best = None
     for pattern in patterns:
-        found = next(_with_a_month(pattern, text), None)
+        found = _with_a_month(pattern, text)
         if found and (not best or found.start() < best.start()):
             best = found
         if best and not any(map(str.isdigit, text[: best.start()])):
@@ -96,12 +87,11 @@ def _first(patterns: tuple[re.Pattern[str], ...], text: str) -> re.Match[str] | 
     return best
 
 
-def _with_a_month(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    place = 0
-    while found := pattern.search(text, place):
-        if month_number(found["month"]) is not None:
-            yield found
-        place = found.start() + 1
+def _with_a_month(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    found = pattern.search(text)
+    while found and month_number(found["month"]) is None:
+        found = pattern.search(text, found.start() + 1)
+    return found
 
 
 def _month_and_day(first: int, second: int, mark: str, order: DateOrder | None) -> tuple[int, int]:

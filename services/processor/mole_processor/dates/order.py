@@ -1,8 +1,8 @@
 """Whether the day or the month comes first in a date such as 06/07/2017."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
 
 from mole.spec.model import DateOrder
@@ -11,6 +11,7 @@ from mole_processor.dates.days import IN_NUMBERS, year_may_lead
 from mole_processor.dates.words import fold
 
 Column = tuple[str, str]  # what reads its dates, and the mark between their numbers
+Votes = Counter[DateOrder | None]  # how many dates show each order
 
 # Not those that put the year first, such as Chinese, or that have both habits, such as Swahili.
 _DAY_FIRST_LANGUAGES = (
@@ -51,36 +52,7 @@ def order_shown(in_numbers: re.Match[str]) -> DateOrder | None:
     return "dmy" if 0 < second <= 12 < first <= 31 and not year_may_lead(in_numbers) else None
 
 
-class OrderVotes:
-    """The orders that the dates of one page show."""
-
-    def __init__(self) -> None:
-        self._shown: defaultdict[Column, Counter[DateOrder | None]] = defaultdict(Counter)
-
-    def add(self, name: str, text: str) -> bool:
-        """Says whether the text holds a date in numbers."""
-        dates = list(dates_in_numbers(text))
-        for each in dates:
-            self._shown[name, each["mark"]][order_shown(each)] += 1
-        return bool(dates)
-
-    @property
-    def columns(self) -> Iterable[Column]:
-        return self._shown
-
-    def of_column(self, column: Column) -> DateOrder | None:
-        return _prevailing(self._shown[column])
-
-    def of_page(self, mark: str) -> DateOrder | None:
-        alike = (shown for (_, its_mark), shown in self._shown.items() if its_mark == mark)
-        return _prevailing(sum(alike, Counter()))
-
-    def is_mixed(self, column: Column) -> bool:
-        shown = self._shown[column]
-        return bool(shown["dmy"] and shown["mdy"]) and not _prevailing(shown)
-
-
-def _prevailing(shown: Mapping[DateOrder | None, int]) -> DateOrder | None:
+def prevailing_order(shown: Votes) -> DateOrder | None:
     day_first, month_first = shown["dmy"], shown["mdy"]
     if day_first >= max(1, _CLEAR_MAJORITY * month_first):
         return "dmy"

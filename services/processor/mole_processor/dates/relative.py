@@ -1,8 +1,9 @@
 """Times that count back from the present, in folded text."""
 
 import re
-from datetime import timedelta
+from datetime import date, timedelta
 
+from mole_processor.dates.days import Day
 from mole_processor.dates.words import fold
 
 _DAY = 86_400
@@ -56,11 +57,11 @@ def find_time_ago(text: str) -> timedelta | None:
     return timedelta() if _JUST_NOW.search(text) else None
 
 
-def find_named_day(text: str) -> tuple[int, str, str] | None:
-    """How many days back a word such as "yesterday" is, with the text before and after it."""
+def find_named_day(text: str, today: date) -> Day | None:
+    """By a word such as "yesterday"."""
     if not (found := _NAMED_DAY.search(text)):
         return None
-    return int(str(found.lastgroup)[1:]), text[: found.start()], text[found.end() :]
+    return today - timedelta(int(str(found.lastgroup)[1:])), text[: found.start()], text[found.end() :]
 
 
 def _length(span: re.Match[str]) -> timedelta:

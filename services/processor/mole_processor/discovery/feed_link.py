@@ -23,10 +23,8 @@ def find_feed(tree: Document, context: PageContext, page: str) -> str | None:
 
 def _feeds(tree: Document, context: PageContext) -> Iterator[str]:
     for link in tree.select("link[href]:is([rel~=alternate i], [rel~=feed i])"):
-        media_type, names = (
-            link.attr("type") or "",
-            f"{link.attr('title') or ''} {link.attr('href')}",
-        )
+        media_type = link.attr("type") or ""
+        names = f"{link.attr('title') or ''} {link.attr('href')}"
         is_feed = _FEED_TYPE.match(media_type) or (
             _GENERAL_TYPE.match(media_type) and _NAMED_A_FEED.search(names) and "oembed" not in names.lower()
         )

@@ -86,9 +86,8 @@ class _Regions:
         self._roles = Roles()
         self._known: dict[Element, tuple[bool, bool]] = {}
         # Whatever holds the main part of the page is no boilerplate, though its class may name a sidebar.
-        if node := tree.select_one("main, [role=main]") or tree.select_one("h1"):
-            for holder in self._unknown_ancestors(node):
-                self._known[holder] = (False, False)
+        main = tree.select_one("main, [role=main]") or tree.select_one("h1")
+        self._known |= dict.fromkeys(self._unknown_ancestors(main), (False, False))
 
     def around(self, anchor: Element) -> tuple[bool, bool]:
         """Whether it is in the page's boilerplate, and whether it is a heading."""

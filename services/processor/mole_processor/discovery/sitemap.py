@@ -57,7 +57,7 @@ def sitemap_offers(page: Content, run: RuleRun) -> Iterator[Offer]:
         lambda context: [_link_and_news(each, context) for each in entries], page.context
     )
     linked = [
-        (entry, url, news, literal)
+        (entry, url, news, None if literal == news else literal)
         for entry, (url, news), (_, literal) in zip(entries, read.value, read.literal, strict=True)
         if url
     ]
@@ -72,11 +72,7 @@ def sitemap_offers(page: Content, run: RuleRun) -> Iterator[Offer]:
             continue
         elif news:
             offer = structs.replace(news_offer(news), modified=modified)
-            yield (
-                with_former(offer, news_offer(literal), is_exact=True)
-                if literal and literal != news
-                else offer
-            )
+            yield with_former(offer, news_offer(literal), is_exact=True) if literal else offer
         else:
             key = source.page_key(target.kind, url)
             yield Offer(key, target.kind, url, age=age, force=target.force, modified=modified)

@@ -23,11 +23,8 @@ def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
     merged = guessed | row.fields | page
     if row.from_feed and "text" not in page:
         # What a feed calls content is often a teaser, and a page's text can be a paywall's notice.
-        texts = (
-            row.fields.get("text"),
-            guessed.get("text"),
-            None if "text" in row.fields else merged.get("summary"),
-        )
+        summary = None if "text" in row.fields else merged.get("summary")
+        texts = row.fields.get("text"), guessed.get("text"), summary
         if longest := max(filter(None, texts), key=len, default=None):
             merged["text"] = longest
     return merged

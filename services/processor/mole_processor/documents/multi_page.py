@@ -22,9 +22,8 @@ class PageFields(NamedTuple):
     def added_content_hash(self, first: "PageFields", links: int | None) -> int | None:
         """A hash of what this page adds to the first one, or None if it adds nothing. `links` is one too."""
         if "text" in first.by_rules or "text" in first.guessed:
-            text = self.by_rules.get("text") or (
-                None if "text" in first.by_rules else self.guessed.get("text")
-            )
+            guessed = None if "text" in first.by_rules else self.guessed.get("text")
+            text = self.by_rules.get("text") or guessed
             return hash_fields({"text": text}) if text else None
         return hash_fields(self.by_rules, links) if self.by_rules or links else None
 

@@ -73,18 +73,14 @@ class ErrorPageCheck:
         if self.is_proved_by_its_rules:
             return
         if reason := self._by_its_address() or self._by_its_wording():
-            raise ErrorPage(reason, self._digest(None, None) if self.text else None)
-        if (
-            self._is_unlike_its_row()
-            and (digest := self._digest(None, None)).title != self.run.job.site_title
-        ):
-            ids = set(words_of(unquote(self._asked)))
-            words = [word for word in words_of(self._lasting_text) if not (word.isdigit() or word in ids)]
-            digest.outline = _hash(" ".join(words), None)
-            reason = (
-                f'the page ("{self.title[:80]}") has nothing in common with what its list says of the item'
-            )
-            raise ErrorPage(reason, digest)
+            raise ErrorPage(reason, self._digest() if self.text else None)
+        if not self._is_unlike_its_row() or (digest := self._digest()).title == self.run.job.site_title:
+            return
+        ids = set(words_of(unquote(self._asked)))
+        words = [word for word in words_of(self._lasting_text) if not (word.isdigit() or word in ids)]
+        digest.outline = _hash(" ".join(words), None)
+        reason = f'the page ("{self.title[:80]}") has nothing in common with what its list says of the item'
+        raise ErrorPage(reason, digest)
 
     def is_only_a_call_for_scripts(self) -> bool:
         return self._size <= _BRIEF and wording.asks_for_scripts(self.text.lower())
@@ -212,14 +208,14 @@ class ErrorPageCheck:
         longest = _SHORT if is_own else _LONGEST_CONSENT
         if self._size <= longest and wording.asks_for_consent(self.text.lower()):
             subject = f"{self._asked} {self._row.get('title', '')} {self.title if is_own else ''}"
-            return None if wording.is_about_cookies(subject.lower()) else wording.CONSENT
+            return None if wording.ABOUT_COOKIES.search(subject.lower()) else wording.CONSENT
         return None
 
     @cached_property
     def _repeats_its_row(self) -> bool:
         return bool(self._row_text) and share_phrases(self._row_text, self.text)
 
-    def _digest(self, canonical: str | None, links: int | None) -> Digest:
+    def _digest(self, canonical: str | None = None, links: int | None = None) -> Digest:
         title = _hash(self.title, self.others if self.may_differ_from_its_row else None)
         if self._is_named:
             return self._as_a_copy(Digest(_hash(self._lasting_text, links), title), canonical)

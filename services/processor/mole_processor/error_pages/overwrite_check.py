@@ -69,9 +69,8 @@ def _judge_text(signature: PageSignature, stored: Document, *, is_by_a_rule: boo
 
 
 def read_from_its_page(job: Job, stored: Document) -> Fields:
-    values = {
-        name: getattr(stored, name) for name in STANDARD_FIELDS if getattr(stored, name)
-    } | stored.fields
+    standard = {name: value for name in STANDARD_FIELDS if (value := getattr(stored, name))}
+    values = standard | stored.fields
     if job.page_fields is None:  # it has no row, or its page's report was lost
         return values
     return {name: values[name] for name in (*_lines(job.page_fields), CUT_MARK) if name in values}

@@ -123,7 +123,7 @@ _CONSENT_TERMS = (  # one of each
     r"partner|partenaire|socios|parceiros|personali[sz]|tracking|advertis|werbung|publici|advertenti"
     r"|analytics|third.part",
 )
-_ABOUT_COOKIES = re.compile(f"{_COOKIES}|privacy|datenschutz|gdpr")
+ABOUT_COOKIES = re.compile(f"{_COOKIES}|privacy|datenschutz|gdpr")
 _NEEDS_SCRIPTS = (
     r"(?:enable|turn on|activate|requires?|needs?|without) javascript|javascript (?:is"
     r"|must be|to be|needs to be)"
@@ -134,10 +134,6 @@ _NEEDS_SCRIPTS = (
 
 def asks_for_consent(text: str) -> bool:
     return all(_compiled(terms).search(text) for terms in _CONSENT_TERMS)
-
-
-def is_about_cookies(text: str) -> bool:
-    return bool(_ABOUT_COOKIES.search(text))
 
 
 def asks_for_scripts(text: str) -> bool:

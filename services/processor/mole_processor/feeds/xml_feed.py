@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from itertools import islice
 
 from lxml import etree
 
@@ -197,10 +198,9 @@ def _target(element: Element, context: PageContext) -> str | None:
 
 
 def _links(children: _Children, relation: str) -> list[Element]:
-    links = children.all("link", "atom:link")
     return [
         link
-        for link in links
+        for link in children.all("link", "atom:link")
         if (_attribute(link, "rel") or "alternate").lower().rpartition("/")[2] == relation
     ]
 
@@ -225,13 +225,8 @@ def _title(children: _Children) -> str:
 
 def _author(children: _Children) -> str:
     people = [_Children(person).text("atom:name", "name") for person in children.all("atom:author", "author")]
-    names = (
-        list(filter(None, people))
-        or children.texts("dc:creator", "dc:author")
-        or [plain(each) for each in children.all("author", "atom:author", "itunes:author") if not len(each)][
-            :1
-        ]
-    )
+    bare = (plain(each) for each in children.all("author", "atom:author", "itunes:author") if not len(each))
+    names = list(filter(None, people)) or children.texts("dc:creator", "dc:author") or islice(bare, 1)
     named = (
         found[1] or found[2] if (found := _ADDRESS_AND_NAME.fullmatch(name[:500])) else name for name in names
     )

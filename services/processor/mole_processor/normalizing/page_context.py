@@ -1,6 +1,6 @@
 """What is needed to make sense of a page's links and dates."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, timedelta, timezone, tzinfo
@@ -11,7 +11,7 @@ from mole.urls import resolve
 from mole_processor.dates import read_date
 from mole_processor.dates.clock import zone_meant
 from mole_processor.dates.days import year_may_lead
-from mole_processor.dates.order import Column, OrderVotes, dates_in_numbers, order_in_language
+from mole_processor.dates.order import Column, Votes, dates_in_numbers, order_in_language, order_shown
 from mole_processor.normalizing.numbers import (
     decimal_mark_in_language,
     decimal_mark_shown,
@@ -28,7 +28,7 @@ _ANOTHER_ZONE = timezone(timedelta(hours=1))
 class FirstPass:
     """What the first pass over a page has met. It reads each value literally, by itself."""
 
-    votes: OrderVotes = field(default_factory=OrderVotes)
+    votes: defaultdict[Column, Votes] = field(default_factory=lambda: defaultdict(Counter))
     in_numbers: dict[tuple[str, str], str | None] = field(default_factory=dict)  # by column and text
     decimal_marks: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by column
     ambiguous_numbers: set[str] = field(default_factory=set)  # the columns that have one
@@ -88,7 +88,8 @@ class PageContext:
         if self.first_pass:
             time, start = read_date(text, self.zone, self.now, None, self.days_ahead)
             self.first_pass.must_read_again |= time != start or shown != text or zone is not self.zone
-            if self.first_pass.votes.add(column, shown):
+            for found in dates_in_numbers(shown):
+                self.first_pass.votes[column, found["mark"]][order_shown(found)] += 1
                 self.first_pass.in_numbers[column, shown] = start
             self._note_if_zoneless(text, time, None)
             return start

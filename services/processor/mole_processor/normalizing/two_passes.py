@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar, cast
 
 from mole.spec.model import DateOrder
 from mole.urls import origin_of
-from mole_processor.dates.order import Column, OrderVotes, order_in_language
+from mole_processor.dates.order import Column, Votes, order_in_language, prevailing_order
 from mole_processor.normalizing.numbers import decimal_mark_in_language
 from mole_processor.normalizing.page_context import FirstPass, PageContext
 from mole_processor.normalizing.session_ids import find_sessions
@@ -40,16 +40,17 @@ def read_in_two_passes(
     return TwoPasses(read(context) if may_differ else literal, literal, context, is_ambiguous)
 
 
-def _date_orders(votes: OrderVotes, context: PageContext) -> dict[Column, DateOrder | None]:
+def _date_orders(votes: dict[Column, Votes], context: PageContext) -> dict[Column, DateOrder | None]:
     """By the column's own dates, today or on an earlier page, and else by the page's other dates."""
     orders: dict[Column, DateOrder | None] = {}
-    for column in votes.columns:
+    for column, shown in votes.items():
         name = _name(context, order_in_language(context.language()), *column)
-        if order := votes.of_column(column) or cast("DateOrder | None", context.notations.get(name)):
+        alike = (each for (_, mark), each in votes.items() if mark == column[1])
+        if order := prevailing_order(shown) or cast("DateOrder | None", context.notations.get(name)):
             orders[column] = context.notations[name] = order
-        elif votes.is_mixed(column):
+        elif shown["dmy"] and shown["mdy"]:
             orders[column] = None
-        elif order := votes.of_page(column[1]):
+        elif order := prevailing_order(sum(alike, Votes())):
             orders[column] = context.notations[name] = order
     return orders
 

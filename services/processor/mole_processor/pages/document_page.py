@@ -30,15 +30,12 @@ class DocumentPage:
     result: PageResult
     links: Sequence[Offer]  # that a crawl has found on it
 
-    @property
-    def _offered(self) -> int | None:
-        return hash_offers(self.result.offers) if self.result.offers else None
-
     def read(self) -> Extracted:
         whole, rule = self.result.fields or PageFields({}, {}), self.run.kind.next
         fields = self._own_part(whole)
         earlier = PageFields.unpack(self.run.cursor.gathered) if self.run.cursor.gathered else None
-        if earlier and self._has_ended(fields, earlier):
+        offered = hash_offers(self.result.offers) if self.result.offers else None
+        if earlier and self._has_ended(fields, earlier, offered):
             return self._with_document(earlier)
         check = self._check_of(fields)
         if check and check.is_only_a_call_for_scripts():
@@ -50,7 +47,7 @@ class DocumentPage:
         link = self._next_of_an_article(earlier or fields) if fields is whole else None
         if not (rule or link or earlier):
             return self._with_document(fields, check)
-        content = fields.added_content_hash(earlier or fields, self._offered)
+        content = fields.added_content_hash(earlier or fields, offered)
         fields = fields.joined_to(earlier) if earlier else fields
         result = self._with_document(fields, check)
         if result.document and CUT_MARK in result.document.fields:
@@ -64,17 +61,16 @@ class DocumentPage:
             result if is_last else Extracted(), next=structs.replace(cursor, gathered=fields.pack())
         )
 
-    def _has_ended(self, fields: PageFields, earlier: PageFields) -> bool:
+    def _has_ended(self, fields: PageFields, earlier: PageFields, offered: int | None) -> bool:
         """Whether this further page is none of the document's."""
-        content = fields.added_content_hash(earlier, self._offered)
+        content = fields.added_content_hash(earlier, offered)
         titles = [each.guessed.get("title", "") for each in (earlier, fields)]
         is_another_article = not self.run.kind.next and not are_similar_titles(*titles)
         if content is None or content in self.run.cursor.visited:
             return True
         if self.page.format == "html":
-            refuse_in_place_of_a_list(
-                self.page, titles[1] or self.result.html_title, has_offers=not is_another_article
-            )
+            title = titles[1] or self.result.html_title
+            refuse_in_place_of_a_list(self.page, title, has_offers=not is_another_article)
         return is_another_article
 
     @property

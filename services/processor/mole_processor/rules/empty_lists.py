@@ -48,8 +48,6 @@ def _in_markup(scope: Scope, rule: Value) -> bool:
             # At most a note, such as "No vacancies today": a few words, in one element that is no link.
             within = container + ("//" if "/" in container or selector[end] == "/" else " ")
             length = sum(len(as_text(text).strip()) for text in texts)
-            is_a_note = (
-                length < _LONGEST_NOTE and len(matches(f"{within}*")) < 2 and not matches(f"{within}a")
-            )
-            return is_a_note or not length
+            is_bare = length < _LONGEST_NOTE and len(matches(f"{within}*")) < 2
+            return (is_bare and not matches(f"{within}a")) or not length
     return any(_SAYS_NONE.search(as_text(text)) for text in scope.matches(Value("body")))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from turbohtml import Document, Element, Node, Text
+from turbohtml import Document, Element, Node
 
 from mole.spec.css import css_to_xpath, needs_translation, parse_css
 from mole.spec.model import Value
@@ -33,7 +33,7 @@ class CssScope:
                 elif take == "own text":
                     yield from own_texts(element)
                 elif take == "all text":
-                    yield from (node.data for node in element.descendants if isinstance(node, Text))
+                    yield from element.strings
                 elif link := link_of(element.attr, value):
                     yield link
                 elif value.type == "html" and element.tag != "script":
@@ -56,11 +56,8 @@ class CssScope:
             return [found for found in _evaluate(element, _translate(css)) if isinstance(found, Element)]
         try:
             # A document has an index of its tags, where an element would visit every node.
-            return (
-                page.select(css)
-                if isinstance(page := element.parent, Document)
-                else select_from(element, css)
-            )
+            page = element.parent
+            return page.select(css) if isinstance(page, Document) else select_from(element, css)
         except ValueError as error:
             raise unusable(css, "CSS", "HTML", error) from None
 

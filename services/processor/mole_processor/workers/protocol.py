@@ -4,7 +4,7 @@ import struct
 from typing import TYPE_CHECKING
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field, structs
 
 from mole.documents import Document
 from mole.errors import PageError
@@ -35,19 +35,13 @@ _encode_into = msgspec.msgpack.Encoder().encode_into
 class Limits(Struct, frozen=True):
     max_offers: int
     max_text: int
-    seconds: float
+    seconds: float = field(name="extract_timeout")
     max_body: int
     max_redirects: int
 
     @classmethod
     def of(cls, settings: "Settings") -> "Limits":
-        return cls(
-            settings.max_offers,
-            settings.max_text,
-            settings.extract_timeout,
-            settings.max_body,
-            settings.max_redirects,
-        )
+        return msgspec.convert(settings, cls, from_attributes=True)
 
 
 class TrialNotes(Struct, frozen=True):
@@ -98,25 +92,17 @@ class Extracted(Struct, frozen=True, tag=True):
     def report(self, job: Job, document_hash: int | None, validators: Validators | None) -> Done | Redirected:
         if self.refresh:
             return Redirected(job.task, job.lease, self.refresh)
-        kept = validators if self.keep_validators else None
         return Done(
             job.task,
             job.lease,
             document_hash,
-            self.offers,
-            kept,
-            self.page_fields,
-            self.next,
-            self.matches,
-            self.max_age,
-            self.ttl,
-            self.withheld,
-            self.signature.digest if self.signature else None,
-            self.doubt,
-            self.listing,
-            self.cookies,
-            notations=self.notations,
+            validators=validators if self.keep_validators else None,
+            digest=self.signature.digest if self.signature else None,
+            **{name: getattr(self, name) for name in _PASSED_ON},
         )
+
+
+_PASSED_ON = set(Extracted.__struct_fields__) & set(Done.__struct_fields__)
 
 
 class ErrorPage(PageError):
@@ -134,21 +120,12 @@ class Unreadable(Struct, frozen=True, tag=True):
     @classmethod
     def because(cls, error: PageError) -> "Unreadable":
         reason = str(error).encode(errors="replace").decode()
-        return (
-            cls(reason, True, True, error.digest)
-            if isinstance(error, ErrorPage)
-            else cls(reason, error.retry)
-        )
+        if isinstance(error, ErrorPage):
+            return cls(reason, retry=True, is_an_error_page=True, digest=error.digest)
+        return cls(reason, error.retry)
 
     def report(self, job: Job) -> Failed:
-        return Failed(
-            job.task,
-            job.lease,
-            self.reason,
-            self.retry,
-            is_an_error_page=self.is_an_error_page,
-            digest=self.digest,
-        )
+        return Failed(job.task, job.lease, **structs.asdict(self))
 
 
 Result = Extracted | Unreadable
