@@ -14,12 +14,12 @@ from mole.spec.model import BACKENDS, ROBOTS
 from mole_scheduler.leasing.leases import Lease, Leases
 from mole_scheduler.maintenance.crawl_bounds import CrawlBounds
 from mole_scheduler.offers.redirects import RedirectDedup
+from mole_scheduler.politeness.active_sites import Sites
 from mole_scheduler.politeness.robots import Robots
 from mole_scheduler.politeness.site import SiteQueue
-from mole_scheduler.politeness.sites import Sites
 from mole_scheduler.results.failures import Failures
-from mole_scheduler.stores.all import Stores
 from mole_scheduler.stores.sources import Subscription
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.stores.task_rows import Quota
 from mole_scheduler.task import FETCHING, POLL, QUEUED, Task
 

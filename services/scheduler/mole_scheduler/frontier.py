@@ -14,8 +14,8 @@ from mole.settings import Settings
 from mole.spec.model import BACKENDS
 from mole.units import format_time, rough_duration
 from mole_scheduler.dispatch import Dispatched
-from mole_scheduler.stores.all import Stores
 from mole_scheduler.stores.stats import Totals
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.wiring import Parts
 
 log = logging.getLogger(__name__)

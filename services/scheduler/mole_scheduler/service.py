@@ -27,8 +27,8 @@ from mole.runtime.outage_retry import OutageRetry
 from mole.settings import Settings
 from mole_scheduler.dispatch import Dispatched
 from mole_scheduler.leader import Leader
-from mole_scheduler.politeness.turn_delay import TurnDelay
 from mole_scheduler.summary import Summary
+from mole_scheduler.turn_delay import TurnDelay
 
 log = logging.getLogger(__name__)
 

@@ -14,15 +14,15 @@ from mole_scheduler.maintenance.reroute import Reroute
 from mole_scheduler.maintenance.retention import Retention
 from mole_scheduler.maintenance.unpark import Unpark
 from mole_scheduler.offers.redirects import RedirectDedup
+from mole_scheduler.politeness.active_sites import Sites
 from mole_scheduler.politeness.robots import Robots
-from mole_scheduler.politeness.sites import Sites
 from mole_scheduler.polling.drift_monitor import DriftMonitor
 from mole_scheduler.polling.poll_results import PollResults
 from mole_scheduler.polling.polls import Polls
 from mole_scheduler.results.failures import Failures
 from mole_scheduler.results.pages import PageResults
 from mole_scheduler.results.reports import ReportHandler
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 
 
 class Parts:

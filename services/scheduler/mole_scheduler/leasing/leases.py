@@ -10,9 +10,9 @@ from mole.runtime.reporter import SILENT_AFTER
 from mole.settings import Settings
 from mole.spec.model import Backend
 from mole_scheduler.leasing.capacity import Capacity
+from mole_scheduler.politeness.active_sites import Sites
 from mole_scheduler.politeness.ready_queue import FreeSlots
 from mole_scheduler.politeness.site import Site, SiteQueue
-from mole_scheduler.politeness.sites import Sites
 from mole_scheduler.task import Task
 
 _ALWAYS_ALLOWED = 1 / 128

@@ -7,9 +7,9 @@ from mole.missing_backends import MissingBackend, describe_missing_backends
 from mole.spec.model import BACKENDS, ROBOTS, Backend
 from mole_scheduler.leasing.capacity import Capacity
 from mole_scheduler.leasing.leases import Leases
-from mole_scheduler.politeness.sites import Sites
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.politeness.active_sites import Sites
 from mole_scheduler.stores.backend_counts import Backlog
+from mole_scheduler.stores.stores import Stores
 
 log = logging.getLogger(__name__)
 

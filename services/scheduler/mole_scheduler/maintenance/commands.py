@@ -7,9 +7,9 @@ from mole.database.tables import Priority, State
 from mole.messages import Offer, PageCursor
 from mole.requests.page_request import pack_login
 from mole.secrets.url_credentials import split_login
-from mole_scheduler.offers.former_keys import follow_edits, in_former_scope
+from mole_scheduler.offers.keys_after_edits import follow_edits, in_former_scope
 from mole_scheduler.offers.seen_filters import without_compacted
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 

@@ -7,9 +7,9 @@ from collections.abc import Collection
 from mole.database.tables import State
 from mole.spec.model import AUTO_SITEMAP, ROBOTS, Source
 from mole.units import parse_duration
-from mole_scheduler.maintenance.compact_tasks import compact_tasks
 from mole_scheduler.maintenance.job import STEP, BackgroundJob, Cursor
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.maintenance.move_to_seen_filter import compact_tasks
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 _LONGEST_PAUSE = 3600

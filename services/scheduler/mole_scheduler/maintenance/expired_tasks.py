@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from mole.database.tables import State
-from mole_scheduler.maintenance.compact_tasks import compact_tasks
 from mole_scheduler.maintenance.job import STEP, BackgroundJob, Cursor
+from mole_scheduler.maintenance.move_to_seen_filter import compact_tasks
 from mole_scheduler.task import Task
 
 _ENDED = State.DONE, State.FAILED

@@ -8,9 +8,9 @@ from mole.database.sources import DISMISS, POLL, RELOAD
 from mole_scheduler.maintenance.commands import TaskCommands
 from mole_scheduler.maintenance.job import STEP, BackgroundJob
 from mole_scheduler.maintenance.purge import Purge
-from mole_scheduler.maintenance.replace import Replace
+from mole_scheduler.maintenance.replace_submissions import Replace
 from mole_scheduler.polling.polls import Polls
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 
 
 class Inbox:

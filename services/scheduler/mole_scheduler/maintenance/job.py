@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import NamedTuple
 
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 from mole_scheduler.timetable import Timetable
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from mole_scheduler.leasing.capacity import Capacity
 from mole_scheduler.maintenance.job import BackgroundJob, Cursor
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 
 
 class Reroute(BackgroundJob):

@@ -11,7 +11,7 @@ from mole.requests.templates import names_in
 from mole.rows import hash_fields, unpack_row, with_fields
 from mole.source_history.drift import Collapse, RuleStats, describe_collapse
 from mole.spec.model import Kind
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 log = logging.getLogger(__name__)

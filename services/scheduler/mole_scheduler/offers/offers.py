@@ -19,10 +19,10 @@ from mole_scheduler.offers.dedup import (
     without_page,
 )
 from mole_scheduler.offers.feed_entries import match_entries
-from mole_scheduler.offers.former_keys import follow_edits, in_former_scope
-from mole_scheduler.offers.former_readings import FormerReadings
+from mole_scheduler.offers.keys_after_edits import follow_edits, in_former_scope
 from mole_scheduler.offers.lost_fields import LostFields
 from mole_scheduler.offers.repeated_ids import with_ids_of_their_own
+from mole_scheduler.offers.reread_rows import FormerReadings
 from mole_scheduler.offers.seen_filters import without_compacted
 from mole_scheduler.offers.url_variants import (
     entries_by_url_variant,
@@ -31,8 +31,8 @@ from mole_scheduler.offers.url_variants import (
     with_stored_url,
 )
 from mole_scheduler.politeness.retries import retry_if_due
-from mole_scheduler.stores.all import Stores
 from mole_scheduler.stores.entries import Known, Shown
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 

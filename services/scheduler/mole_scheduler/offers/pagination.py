@@ -14,7 +14,7 @@ from mole.spec.model import Next
 from mole.units import count_of
 from mole_scheduler.offers.offers import News
 from mole_scheduler.politeness.retries import DELAYS
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from mole.database.queue_names import WRITE_QUEUE
 from mole.database.tables import Priority, State
 from mole.requests.page_request import PageRequest
 from mole_scheduler.leasing.leases import Lease, Leases
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 _LONGEST_WAIT = 5

@@ -15,8 +15,8 @@ from mole.messages import Entry, Offer
 from mole.spec.model import AUTO_ARTICLE, Source
 from mole_scheduler.offers.dedup import without_page
 from mole_scheduler.offers.variant_marks import link_of, variant_marks
-from mole_scheduler.stores.all import Stores
 from mole_scheduler.stores.seen import SeenStore
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 

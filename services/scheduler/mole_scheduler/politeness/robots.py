@@ -12,10 +12,10 @@ from mole.keys import task_key
 from mole.messages import Failed
 from mole.spec.model import ROBOTS, Source
 from mole.urls import origin_of
+from mole_scheduler.politeness.active_sites import Sites
 from mole_scheduler.politeness.robots_txt import RobotsTxt
 from mole_scheduler.politeness.site import Site
-from mole_scheduler.politeness.sites import Sites
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 _FRESH_FOR = 86_400

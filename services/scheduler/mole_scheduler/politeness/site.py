@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from mole.database.queue_names import queue_name
 from mole.spec.model import Backend
-from mole_scheduler.politeness.limits import DEFAULT_LIMITS, Limits
 from mole_scheduler.politeness.throttle import Throttle
 from mole_scheduler.politeness.token_bucket import TokenBucket
+from mole_scheduler.site_limits import DEFAULT_LIMITS, Limits
 
 _NOT_WORTH_WAITING = 3
 

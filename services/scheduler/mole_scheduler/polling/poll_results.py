@@ -11,7 +11,7 @@ from mole.spec.model import AUTO_FEED, Source
 from mole.units import format_minute
 from mole.url_variants import has_fallen_to_the_front_page
 from mole_scheduler.polling.polls import Polls
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from mole.database.tables import Priority, State
 from mole_scheduler.politeness.retries import set_aside_until
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 from mole_scheduler.timetable import Timetable
 

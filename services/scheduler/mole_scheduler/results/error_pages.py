@@ -12,7 +12,7 @@ from mole.database.tables import State
 from mole.messages import Digest
 from mole.spec.model import AUTO_ARTICLE
 from mole.url_variants import bare_host, bare_path, split_address
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 _MOST_COMPARED, _LEAST_TEXTS = 20, 3

@@ -14,7 +14,7 @@ from mole_scheduler.politeness.robots_txt import refusal
 from mole_scheduler.polling.drift_monitor import DriftMonitor
 from mole_scheduler.polling.poll_results import PollResults
 from mole_scheduler.results.error_pages import ErrorPages
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from mole_scheduler.polling.drift_monitor import DriftMonitor
 from mole_scheduler.polling.poll_results import PollResults
 from mole_scheduler.results.failures import Failures, as_stored
 from mole_scheduler.results.session_cookies import with_cookies
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import SavedValidators, Task
 
 

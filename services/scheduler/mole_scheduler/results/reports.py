@@ -23,10 +23,10 @@ from mole.spec.model import ROBOTS
 from mole_scheduler.leasing.leases import Lease, Leases
 from mole_scheduler.leasing.workers import WorkerRegistry
 from mole_scheduler.offers.redirects import RedirectDedup
+from mole_scheduler.politeness.active_sites import Sites
 from mole_scheduler.politeness.robots import Robots
-from mole_scheduler.politeness.sites import Sites
 from mole_scheduler.results.pages import PageResults
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 
 
 @dataclass

@@ -7,7 +7,7 @@ from mole.database.seen_filter import SHARED_SCOPE, deletion_mark
 from mole.keys import task_key, url_hash
 from mole.spec.model import AUTO_ARTICLE
 from mole_scheduler.offers.seen_filters import marks_of
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 

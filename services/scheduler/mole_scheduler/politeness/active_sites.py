@@ -12,16 +12,16 @@ from mole.messages import AnyReport, Failed
 from mole.spec.model import BACKENDS, Backend
 from mole.units import rough_duration
 from mole_scheduler.politeness.allocation import Window, allocate
-from mole_scheduler.politeness.limits import Limits
 from mole_scheduler.politeness.ready_queue import FreeSlots, ReadyQueue
 from mole_scheduler.politeness.site import Site, SiteQueue
 from mole_scheduler.politeness.throttle import Throttle
 from mole_scheduler.politeness.token_bucket import TokenBucket
-from mole_scheduler.politeness.turn_delay import LatencyBudget
-from mole_scheduler.stores.all import Stores
+from mole_scheduler.site_limits import Limits
 from mole_scheduler.stores.sites import SiteRow
+from mole_scheduler.stores.stores import Stores
 from mole_scheduler.stores.task_rows import Quota
 from mole_scheduler.task import Task
+from mole_scheduler.turn_delay import LatencyBudget
 
 log = logging.getLogger(__name__)
 

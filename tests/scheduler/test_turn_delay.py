@@ -1,6 +1,6 @@
 import pytest
 
-from mole_scheduler.politeness.turn_delay import LatencyBudget, TurnDelay
+from mole_scheduler.turn_delay import LatencyBudget, TurnDelay
 
 UNLIMITED = 100_000, 16
 
