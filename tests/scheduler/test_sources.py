@@ -103,6 +103,21 @@ def test_a_purge_deletes_what_only_that_source_had(world):
     assert (document.source, document.sources) == ("other", ["other"]) and "word9" in document.text
 
 
+def test_a_purged_source_leaves_a_shared_document_that_no_feed_offered_it(world):
+    for name in "other", "OTHER":
+        world.subscribe(name, None)
+        world.run()
+    world.subscribe("s", FEED)
+    world.run()
+    for name in "other", "OTHER":
+        world.submit(name, ["http://a.test/9"])
+        world.run()
+    assert world.documents()[-1].sources == ["s", "other", "OTHER"]
+    world.remove("other", purge=True)
+    world.run()
+    assert world.documents()[-1].sources == ["s", "OTHER"]
+
+
 @pytest.mark.parametrize("crawled_for", [1, 30])
 def test_a_source_added_straight_after_its_purge_starts_afresh(world, crawled_for):
     world.subscribe("s", FEED)

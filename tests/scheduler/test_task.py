@@ -70,6 +70,7 @@ def test_a_cancelled_fetch_leaves_nothing_behind(cancel):
     task.count_failed_attempt()
     task.retry_at(10, "HTTP 500")
     cancel(task)
-    task.finish()
+    task.lease_write(6)  # which deletes whatever the fetch may have stored
+    task.advance(lambda _: "a.test", 20)
     assert (task.state, task.needs_fetch, task.attempts) == (State.DONE, False, 0)
     assert task.request_url == "http://a.test/"

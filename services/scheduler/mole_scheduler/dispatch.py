@@ -14,7 +14,7 @@ from mole.spec.model import BACKENDS, ROBOTS
 from mole_scheduler.leasing.leases import Lease, Leases
 from mole_scheduler.maintenance.crawl_bounds import CrawlBounds
 from mole_scheduler.offers.redirects import RedirectDedup
-from mole_scheduler.politeness.active_sites import Sites
+from mole_scheduler.politeness.active_sites import ActiveSites
 from mole_scheduler.politeness.robots import Robots
 from mole_scheduler.politeness.site import SiteQueue
 from mole_scheduler.results.failures import Failures
@@ -36,7 +36,7 @@ class Dispatched:
 class Dispatcher:
     stores: Stores
     settings: Settings
-    sites: Sites
+    sites: ActiveSites
     robots: Robots
     leases: Leases
     redirects: RedirectDedup

@@ -16,7 +16,7 @@ from mole.units import format_time, rough_duration
 from mole_scheduler.dispatch import Dispatched
 from mole_scheduler.stores.stats import Totals
 from mole_scheduler.stores.stores import Stores
-from mole_scheduler.wiring import Parts
+from mole_scheduler.wiring import Components
 
 log = logging.getLogger(__name__)
 
@@ -77,12 +77,12 @@ class Frontier:
                     job.run(now)
             polled = parts.polls.start_due(now) if dispatch else []
             dispatched = parts.dispatcher.dispatch(now) if dispatch else Dispatched()
-            self._write_changes(now, is_thorough=housekeeps or not dispatch)
-            may_tidy = housekeeps or not parts.leases  # with no leases, a single run may end
-            if dispatch and may_tidy:  # not while stopping, since its own fetcher withdraws then
+            self._write_changes(now, saves_processing=housekeeps or not dispatch)
+            has_time = housekeeps or not parts.leases  # with no leases, a single run may end
+            if dispatch and has_time:  # not while stopping, since its own fetcher withdraws then
                 parts.missing_backends.review(now)
         stores.tasks.end_turn()
-        if may_tidy and not (self.has_long_work(now) or parts.dispatcher.writes_queued):
+        if has_time and not (self.has_long_work(now) or parts.dispatcher.writes_queued):
             stores.release_space()
         self._progress.totals = structs.replace(stores.stats.totals)
         self._progress.polled.update(polled)
@@ -124,7 +124,9 @@ class Frontier:
         self._housekeep_at, self._refresh_limits_at = now, now + _REFRESH_LIMITS_EVERY
         with self._connection.begin():
             stores = Stores(self._connection, clock, structs.replace(self._progress.totals), now)
-            self.parts = Parts(stores, self._settings, self._progress.polled if self._once else None, now)
+            self.parts = Components(
+                stores, self._settings, self._progress.polled if self._once else None, now
+            )
             self.parts.dispatcher.restore_leases(now)
             for lease in self.parts.leases if free_leases else ():
                 self.parts.reports.expire(lease, now, blame_task=False)
@@ -154,9 +156,9 @@ class Frontier:
             self.parts.sites.refresh_limits(now)
             self.parts.robots.forget_failures(now)
 
-    def _write_changes(self, now: float, *, is_thorough: bool) -> None:
+    def _write_changes(self, now: float, *, saves_processing: bool) -> None:
         parts = self.parts
-        if is_thorough:  # once a second, and in the last turn before a stop
+        if saves_processing:  # once a second, and in the last turn before a stop
             parts.stores.tasks.save_processing()
         parts.dispatcher.collect_queued(now)
         parts.sites.flush()

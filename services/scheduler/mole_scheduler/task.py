@@ -4,6 +4,8 @@ Events change what a task *needs*: a fetch, a write, or both. Saving it then mov
 needs call for. A lease clears the need that it serves, so a need that arises meanwhile means another run.
 """
 
+from collections.abc import Callable
+
 from msgspec import Struct, field, structs
 
 from mole.clock import is_recent
@@ -87,28 +89,25 @@ class Task(Struct, eq=False, gc=False):
 
     # Moves between the states.
 
-    def queue_fetch(self, queue: str, now: float) -> None:
-        """Tasks go by id. Polls go by time, or the first few, which keep coming, would use up the rate.
-
-        So does a second look, which is best taken when the site's other pages have shown what it sends.
-        """
-        goes_by_time = self.priority == POLL or self.verdict == "doubted"
-        self.state, self.queue, self.due = QUEUED, queue, (self.due or now) if goes_by_time else 0
-
-    def queue_write(self) -> None:
-        self.state, self.queue = QUEUED, WRITE_QUEUE
-
-    def wait(self) -> None:
-        self.state, self.queue = WAITING, WRITE_QUEUE
-
-    def hold(self) -> None:
-        self.state, self.queue = State.HELD, WRITE_QUEUE
+    def advance(self, site_queue_of: Callable[["Task"], str | None], now: float) -> None:
+        """To the state that its needs call for. A link beyond its crawl's bounds has no site queue."""
+        self.queue = WRITE_QUEUE
+        if self.needs_write:
+            self.state = QUEUED
+        elif not self.needs_fetch:
+            self.state = State.FAILED if self.error else State.DONE
+        elif self.due > now:
+            self.state = WAITING
+        elif (queue := site_queue_of(self)) is None:
+            self.state = State.HELD
+        else:
+            # Tasks go by id. Polls go by time, or the first few, which keep coming, would use up the rate.
+            # So does a second look, which is best taken when the site's other pages have shown what it sends.
+            goes_by_time = self.priority == POLL or self.verdict == "doubted"
+            self.state, self.queue, self.due = QUEUED, queue, (self.due or now) if goes_by_time else 0
 
     def park(self) -> None:
         self.state, self.queue = State.PARKED, SHARED_PARKING if len(self.sources) > 1 else self.source
-
-    def finish(self) -> None:
-        self.state, self.queue = State.FAILED if self.error else State.DONE, WRITE_QUEUE
 
     def lease_fetch(self, number: int) -> None:
         # A lease is also the document's version, so it must rise even when the clock does not.
@@ -144,8 +143,8 @@ class Task(Struct, eq=False, gc=False):
         self.needs_fetch, self.attempts, self.error = False, 0, None
         self.redirects = self.page_cursor = None
 
-    def skip_fetch(self) -> None:
-        """It has come to its turn, and fails without a request."""
+    def attempt_without_request(self) -> None:
+        """Unlike a cancelled fetch, this one fails, and counts."""
         self.needs_fetch = False
 
     def follow_redirect(self, redirects: RedirectChain) -> None:
@@ -161,7 +160,7 @@ class Task(Struct, eq=False, gc=False):
 
     def end_pagination(self) -> None:
         if self.is_further_list:
-            self.drop()
+            self.drop()  # or each cursor that a list has ever had would stay a task
         self.page_cursor = None
 
     def fetch_succeeded(self, now: float) -> None:

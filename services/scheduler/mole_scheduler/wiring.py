@@ -10,11 +10,14 @@ from mole_scheduler.maintenance.compaction import Compaction
 from mole_scheduler.maintenance.crawl_bounds import CrawlBounds
 from mole_scheduler.maintenance.expired_tasks import ExpiredTasks
 from mole_scheduler.maintenance.inbox import Inbox
+from mole_scheduler.maintenance.job import BackgroundJob
+from mole_scheduler.maintenance.purge import Purge
+from mole_scheduler.maintenance.replace_submissions import ReplaceSubmissions
 from mole_scheduler.maintenance.reroute import Reroute
 from mole_scheduler.maintenance.retention import Retention
 from mole_scheduler.maintenance.unpark import Unpark
 from mole_scheduler.offers.redirects import RedirectDedup
-from mole_scheduler.politeness.active_sites import Sites
+from mole_scheduler.politeness.active_sites import ActiveSites
 from mole_scheduler.politeness.robots import Robots
 from mole_scheduler.polling.drift_monitor import DriftMonitor
 from mole_scheduler.polling.poll_results import PollResults
@@ -25,13 +28,13 @@ from mole_scheduler.results.reports import ReportHandler
 from mole_scheduler.stores.stores import Stores
 
 
-class Parts:
+class Components:
     def __init__(self, stores: Stores, settings: Settings, polled: set[str] | None, now: float) -> None:
         """For a single run, `polled` has the sources that it has polled so far."""
         once = polled is not None
         self.stores = stores
 
-        self.sites = sites = Sites(stores, now)
+        self.sites = sites = ActiveSites(stores, now)
         self.robots = robots = Robots(stores, sites, settings.user_agent)
 
         self.capacity = capacity = Capacity(now, may_be_remote=bool(settings.broker_url), awaits_own=once)
@@ -46,15 +49,9 @@ class Parts:
         self.reports = ReportHandler(stores, sites, robots, leases, workers, redirects, pages)
 
         self.retention, self.compaction, bounds = Retention(stores), Compaction(stores), CrawlBounds(stores)
-        jobs = (
-            Unpark(stores),
-            Reroute(stores, capacity),
-            bounds,
-            self.retention,
-            ExpiredTasks(stores),
-            self.compaction,
-        )
-        self.inbox = Inbox(stores, polls, jobs)
-        self.jobs = self.inbox.jobs
+        purge, replace = Purge(stores), ReplaceSubmissions(stores)
+        self.jobs: list[BackgroundJob] = [replace, purge, Unpark(stores), Reroute(stores, capacity), bounds]
+        self.jobs += self.retention, ExpiredTasks(stores), self.compaction
+        self.inbox = Inbox(stores, polls, purge, replace, self.jobs)
 
         self.dispatcher = Dispatcher(stores, settings, sites, robots, leases, redirects, failures, bounds)

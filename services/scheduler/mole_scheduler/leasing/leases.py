@@ -10,7 +10,7 @@ from mole.runtime.reporter import SILENT_AFTER
 from mole.settings import Settings
 from mole.spec.model import Backend
 from mole_scheduler.leasing.capacity import Capacity
-from mole_scheduler.politeness.active_sites import Sites
+from mole_scheduler.politeness.active_sites import ActiveSites
 from mole_scheduler.politeness.ready_queue import FreeSlots
 from mole_scheduler.politeness.site import Site, SiteQueue
 from mole_scheduler.task import Task
@@ -42,7 +42,7 @@ class Lease:
 
 
 class Leases:
-    def __init__(self, settings: Settings, sites: Sites, capacity: Capacity) -> None:
+    def __init__(self, settings: Settings, sites: ActiveSites, capacity: Capacity) -> None:
         self._settings = settings
         self._sites = sites
         self._capacity = capacity

@@ -7,7 +7,7 @@ from mole.missing_backends import MissingBackend, describe_missing_backends
 from mole.spec.model import BACKENDS, ROBOTS, Backend
 from mole_scheduler.leasing.capacity import Capacity
 from mole_scheduler.leasing.leases import Leases
-from mole_scheduler.politeness.active_sites import Sites
+from mole_scheduler.politeness.active_sites import ActiveSites
 from mole_scheduler.stores.backend_counts import Backlog
 from mole_scheduler.stores.stores import Stores
 
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 class MissingBackends:
     def __init__(
-        self, stores: Stores, sites: Sites, leases: Leases, capacity: Capacity, *, logs: bool
+        self, stores: Stores, sites: ActiveSites, leases: Leases, capacity: Capacity, *, logs: bool
     ) -> None:
         self._sources, self._stats, self._status = stores.sources, stores.stats, stores.status
         self._counts = stores.stats.backend_counts

@@ -8,7 +8,7 @@ from mole.database.tables import State
 from mole.spec.model import AUTO_SITEMAP, ROBOTS, Source
 from mole.units import parse_duration
 from mole_scheduler.maintenance.job import STEP, BackgroundJob, Cursor
-from mole_scheduler.maintenance.move_to_seen_filter import compact_tasks
+from mole_scheduler.maintenance.move_to_seen_filter import move_to_seen_filter
 from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
@@ -27,7 +27,7 @@ class Compaction(BackgroundJob):
     def plan(self, names: Collection[str]) -> None:
         for name in names:
             if (source := self._sources.source(name)) and source.compact_after:
-                self.start(name)
+                self.start(name, self._after.get(name, 0))
 
     def step(self, name: str, after: int, now: float) -> Cursor | None:
         if not ((source := self._sources.source(name)) and source.compact_after):
@@ -54,7 +54,7 @@ class Compaction(BackgroundJob):
         shown = self._stores.entries.of_tasks(name, [task.key for task in tasks])
         # An entry with no link of its own stays, so that its edits arrive.
         unlinked = {key for key, entry in shown.items() if entry.link is None or entry.link_repeats}
-        compact_tasks(self._stores, [task for task in tasks if task.key not in unlinked])
+        move_to_seen_filter(self._stores, [task for task in tasks if task.key not in unlinked])
 
 
 def _may_go(task: Task, source: Source) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from mole.database.tables import State
 from mole_scheduler.maintenance.job import STEP, BackgroundJob, Cursor
-from mole_scheduler.maintenance.move_to_seen_filter import compact_tasks
+from mole_scheduler.maintenance.move_to_seen_filter import move_to_seen_filter
 from mole_scheduler.task import Task
 
 _ENDED = State.DONE, State.FAILED
@@ -25,17 +25,17 @@ class ExpiredTasks(BackgroundJob):
 
     @property
     def next_at(self) -> float:
-        return 0 if self._tasks.deleted_documents else super().next_at
+        return 0 if self._tasks.keys_to_free else super().next_at
 
     def run(self, now: float) -> None:
-        if keys := self._tasks.deleted_documents:
+        if keys := self._tasks.keys_to_free:
             self._tasks.flush()
             self._free(self._tasks.track(self._tasks.rows.with_keys(keys)))
             keys.clear()
         super().run(now)
 
     def _free(self, tasks: list[Task]) -> None:
-        compact_tasks(self._stores, going := dict.fromkeys(filter(self._may_go, tasks)))
+        move_to_seen_filter(self._stores, going := dict.fromkeys(filter(self._may_go, tasks)))
         self._tasks.rows.repack([task.id for task in tasks if task.row == b"" and task not in going])
 
     def _may_go(self, task: Task) -> bool:

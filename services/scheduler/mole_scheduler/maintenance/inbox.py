@@ -8,23 +8,24 @@ from mole.database.sources import DISMISS, POLL, RELOAD
 from mole_scheduler.maintenance.commands import TaskCommands
 from mole_scheduler.maintenance.job import STEP, BackgroundJob
 from mole_scheduler.maintenance.purge import Purge
-from mole_scheduler.maintenance.replace_submissions import Replace
+from mole_scheduler.maintenance.replace_submissions import ReplaceSubmissions
 from mole_scheduler.polling.polls import Polls
 from mole_scheduler.stores.stores import Stores
 
 
 class Inbox:
-    def __init__(self, stores: Stores, polls: Polls, jobs: Sequence[BackgroundJob]) -> None:
-        self._inbox, self._tasks, self._sources, self._stats = (
-            stores.inbox,
-            stores.tasks,
-            stores.sources,
-            stores.stats,
-        )
-        self._polls = polls
-        self._commands = TaskCommands(stores)
-        self._purge, self._replace = Purge(stores), Replace(stores)
-        self.jobs = self._replace, self._purge, *jobs
+    def __init__(
+        self,
+        stores: Stores,
+        polls: Polls,
+        purge: Purge,
+        replace: ReplaceSubmissions,
+        jobs: Sequence[BackgroundJob],
+    ) -> None:
+        self._tasks, self._sources, self._stats = stores.tasks, stores.sources, stores.stats
+        self._inbox, self._commands = stores.inbox, TaskCommands(stores)
+        self._polls, self._purge, self._replace, self._jobs = polls, purge, replace, jobs
+        self._being_purged: str | None = None
         # An earlier scheduler may have left any of this half done.
         self._note_long_requests()
         self._sources_changed(self._sources.names())
@@ -33,6 +34,7 @@ class Inbox:
     def read(self, now: float) -> bool:
         """Takes up a step's worth, and says whether any source has changed."""
         self._tasks.flush()  # the jobs plan by the counts
+        self._complete_long_requests()
         sources, requests = self._sources, self._inbox.requests(STEP)
         names = {each.source for each in requests if each.action == RELOAD}
         existing = sources.reload(None if None in names else names) if names else set()
@@ -76,10 +78,22 @@ class Inbox:
                 replacing.add(name)
                 self._replace.start(name)
         # One at a time, since a purge hands shared tasks on to their other sources.
-        if purging and not any(name in self._purge for name in purging):
-            self._purge.start(min(purging))
+        if purging and not self._being_purged:
+            self._being_purged = min(purging)
+            self._purge.start(self._being_purged)
+
+    def _complete_long_requests(self) -> None:
+        for name in [name for name in self._sources.replacing if name not in self._replace]:
+            self._inbox.complete(REPLACE, name)
+            self._sources.replacing.remove(name)
+        # Deletions must not meet the tasks that a source makes anew after its purge.
+        if (purged := self._being_purged) and purged not in self._purge and not self._inbox.has_deletions():
+            self._inbox.complete(PURGE, purged)
+            self._sources.purging.remove(purged)
+            self._being_purged = None
+            self._sources_changed([purged])
 
     def _sources_changed(self, names: Collection[str]) -> None:
         self._polls.plan(names)
-        for job in self.jobs:
+        for job in self._jobs:
             job.plan(names)

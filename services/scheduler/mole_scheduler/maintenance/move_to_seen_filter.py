@@ -11,7 +11,7 @@ from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 
-def compact_tasks(stores: Stores, tasks: Collection[Task]) -> None:
+def move_to_seen_filter(stores: Stores, tasks: Collection[Task]) -> None:
     groups = defaultdict(list)
     for task in tasks:
         groups[task.sources].append(task)

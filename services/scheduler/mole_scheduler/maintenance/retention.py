@@ -27,7 +27,7 @@ class Retention(BackgroundJob):
                 break
             after = self._stats.edit(name).expired_up_to = task.id
             if task.deleted:
-                self._tasks.deleted_documents.add(task.key)
+                self._tasks.keys_to_free.add(task.key)
             elif self._may_have_a_document(task) and not self._hand_to_a_longer_keep(task, now):
                 expired.append(task)
         note_url_variants(
@@ -36,7 +36,7 @@ class Retention(BackgroundJob):
         for task in expired:
             task.delete_document(keeps_page=self._sources.offers_more(task))
             self._tasks.save(task, now)
-            self._tasks.deleted_documents.add(task.key)
+            self._tasks.keys_to_free.add(task.key)
         return Cursor(after, next_at)
 
     def _expires_at(self, task: Task, keep: float) -> float:

@@ -1,4 +1,7 @@
-"""Queueing the parked tasks of a source that has been resumed or added again."""
+"""Queueing the parked tasks of a source that has been resumed or added again.
+
+It goes by the queues that they are parked in: one for each source, and one that all share.
+"""
 
 from collections.abc import Collection
 

@@ -20,11 +20,13 @@ def defer_to_canonical(store: TaskStore, page: Task, canonical: Task, now: float
         _require_document(store, page, now)
     else:
         _require_document(store, canonical, now)  # so that two pages cannot leave it to each other
+    store.save_in_place(page)
 
 
 def note_no_document(store: TaskStore, task: Task, now: float) -> None:
     """It has failed for good, or gives no document and names no other page."""
     task.crawl_state = structs.replace(task.crawl_state or CrawlState(), gave_no_document=True)
+    store.save_in_place(task)
     for page in store.with_link(url_hash(task.url or "")) if task.crawl_state.must_store else ():
         if page.source == task.source and page.crawl_state and page.crawl_state.defers:
             _require_document(store, page, now)

@@ -73,7 +73,7 @@ def switch_url(task: Task, offer: Offer) -> None:
     """Its page is the same one, so it is fetched again only if it has failed."""
     if task.url and offer.url and task.url != offer.url:
         task.url = offer.url
-        if task.error and not task.leased:
+        if task.error:
             task.refetch()
 
 

@@ -22,7 +22,7 @@ from mole_scheduler.offers.feed_entries import match_entries
 from mole_scheduler.offers.keys_after_edits import follow_edits, in_former_scope
 from mole_scheduler.offers.lost_fields import LostFields
 from mole_scheduler.offers.repeated_ids import with_ids_of_their_own
-from mole_scheduler.offers.reread_rows import FormerReadings
+from mole_scheduler.offers.reread_rows import RereadRows
 from mole_scheduler.offers.seen_filters import without_compacted
 from mole_scheduler.offers.url_variants import (
     entries_by_url_variant,
@@ -46,15 +46,13 @@ class Offers:
     def __init__(self, stores: Stores) -> None:
         self._tasks, self._sources, self._stats = stores.tasks, stores.sources, stores.stats
         self._stores, self._entries = stores, stores.entries
-        self._former_readings, self._lost_fields = (
-            FormerReadings(stores.tasks, stores.entries),
-            LostFields(stores),
-        )
+        self._reread_rows = RereadRows(stores.tasks, stores.entries)
+        self._lost_fields = LostFields(stores)
 
     def take(self, parent: Task, offers: Sequence[Offer], now: float) -> News:
         if not (offers and (source := self._sources.source(parent.source))):
             return News()
-        self._former_readings.adopt(parent, offers, now)
+        self._reread_rows.adopt(parent, offers, now)
         kept = without_compacted(self._stores, source, follow_edits(self._tasks, source, offers))
         from_feed = [offer for offer in kept if offer.entry]
         news, fresh = self._take_entries(source, parent, from_feed, now) if from_feed else (0, [])

@@ -18,12 +18,8 @@ _LONGEST_WAIT = 5
 
 class RedirectDedup:
     def __init__(self, stores: Stores, leases: Leases) -> None:
-        self._tasks, self._sources, self._entries, self._seen = (
-            stores.tasks,
-            stores.sources,
-            stores.entries,
-            stores.seen,
-        )
+        self._tasks, self._sources = stores.tasks, stores.sources
+        self._entries, self._seen = stores.entries, stores.seen
         self._leases = leases
         self._waiting: defaultdict[bytes, deque[bytes]] = defaultdict(deque)
 

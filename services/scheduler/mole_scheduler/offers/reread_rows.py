@@ -13,7 +13,7 @@ from mole_scheduler.task import Task
 _NO_ENTRY = Entry(None, None, None, None)
 
 
-class FormerReadings:
+class RereadRows:
     def __init__(self, store: TaskStore, entries: EntryStore) -> None:
         self._tasks = store
         self._entries = entries

@@ -26,7 +26,7 @@ from mole_scheduler.turn_delay import LatencyBudget
 log = logging.getLogger(__name__)
 
 
-class Sites:
+class ActiveSites:
     def __init__(self, stores: Stores, now: float) -> None:
         self._store, self._sources = stores.sites, stores.sources
         self._sites: dict[str, Site] = {}
@@ -116,7 +116,7 @@ class Sites:
             site.update_rate(now)
             self._changed.add(site)
         for each in site.queues.values() if throttle.answers and not before[1] else ():
-            self._ready[each.backend].recall(each, now)
+            self._ready[each.backend].promote(each, now)
         if pause:
             site.bucket.pause(now + pause)
             if not was_paused:
@@ -178,7 +178,7 @@ class Sites:
         self._add_limits(site, (*self._sources.sources_at(site.name), *site.sources), now)
 
     def _add_limits(self, site: Site, sources: Iterable[str], now: float) -> None:
-        site.stated |= {Limits.of(source) for source in map(self._sources.source, sources) if source}
+        site.stated |= self._sources.stated_limits(sources)
         site.limits = Limits.strictest(site.stated)
         site.update_rate(now)
 

@@ -58,7 +58,7 @@ class ReadyQueue:
             queue.scheduled = True
             heapq.heappush(self._heap, (max(at, queue.site.bucket.next_token_at()), next(self._order), queue))
 
-    def recall(self, queue: SiteQueue, now: float) -> None:
+    def promote(self, queue: SiteQueue, now: float) -> None:
         """Its site has answered, so it need not wait among the unproven."""
         if queue in self._aside:
             del self._aside[queue]

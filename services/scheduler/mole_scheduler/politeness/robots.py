@@ -12,7 +12,7 @@ from mole.keys import task_key
 from mole.messages import Failed
 from mole.spec.model import ROBOTS, Source
 from mole.urls import origin_of
-from mole_scheduler.politeness.active_sites import Sites
+from mole_scheduler.politeness.active_sites import ActiveSites
 from mole_scheduler.politeness.robots_txt import RobotsTxt
 from mole_scheduler.politeness.site import Site
 from mole_scheduler.stores.stores import Stores
@@ -44,7 +44,7 @@ class _Failure:
 
 
 class Robots:
-    def __init__(self, stores: Stores, sites: Sites, user_agent: str) -> None:
+    def __init__(self, stores: Stores, sites: ActiveSites, user_agent: str) -> None:
         self._tasks, self._store = stores.tasks, stores.sites
         self._sites = sites
         self._user_agent = user_agent

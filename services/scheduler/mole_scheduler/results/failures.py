@@ -66,7 +66,7 @@ class Failures:
 
     def refuse(self, task: Task, failure: Failed, now: float) -> None:
         """Fails a queued task without a request."""
-        task.skip_fetch()
+        task.attempt_without_request()
         self.fetch_failed(task, failure, now)
         self._tasks.save(task, now)
 

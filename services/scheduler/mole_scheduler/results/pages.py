@@ -23,11 +23,8 @@ class PageResults:
     def __init__(self, stores: Stores, polls: PollResults, drift: DriftMonitor, failures: Failures) -> None:
         self._tasks, self._sources, self._stats = stores.tasks, stores.sources, stores.stats
         self._polls, self._drift, self._failures = polls, drift, failures
-        self._offers, self._pagination, self._lost_fields = (
-            Offers(stores),
-            Pagination(stores),
-            LostFields(stores),
-        )
+        self._offers, self._pagination = Offers(stores), Pagination(stores)
+        self._lost_fields = LostFields(stores)
 
     @contextmanager
     def batch(self, reports: Sequence[Done], now: float) -> Iterator[None]:

@@ -23,7 +23,7 @@ from mole.spec.model import ROBOTS
 from mole_scheduler.leasing.leases import Lease, Leases
 from mole_scheduler.leasing.workers import WorkerRegistry
 from mole_scheduler.offers.redirects import RedirectDedup
-from mole_scheduler.politeness.active_sites import Sites
+from mole_scheduler.politeness.active_sites import ActiveSites
 from mole_scheduler.politeness.robots import Robots
 from mole_scheduler.results.pages import PageResults
 from mole_scheduler.stores.stores import Stores
@@ -32,7 +32,7 @@ from mole_scheduler.stores.stores import Stores
 @dataclass
 class ReportHandler:
     stores: Stores
-    sites: Sites
+    sites: ActiveSites
     robots: Robots
     leases: Leases
     workers: WorkerRegistry
@@ -93,7 +93,7 @@ class ReportHandler:
         self.leases.end(lease, now)
         task.end_lease()
         if task.deleted:
-            self._tasks.deleted_documents.add(task.key)
+            self._tasks.keys_to_free.add(task.key)
         if type(report) is Returned and lease.request:
             task.repeat_fetch()
         elif type(report) is Returned:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from mole.database.commands import BATCH, DELETION, REPLACE, Batch, is_being_replaced, unpack_batch
 from mole.database.identities import PURGE, has_pending_rename
@@ -45,9 +45,6 @@ class InboxStore:
 
     def complete(self, action: str, source: str) -> None:
         self._connection.execute(delete(inbox).where(inbox.c.action == action, inbox.c.source == source))
-
-    def request_reload(self, source: str) -> None:
-        self._connection.execute(insert(inbox).values(action=RELOAD, source=source))
 
     def has_deletions(self) -> bool:
         return self._connection.execute(_NEXT_DELETION).first() is not None

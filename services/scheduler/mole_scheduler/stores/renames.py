@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from itertools import chain, count
 
-from sqlalchemy import Connection, case, delete, literal, select, update
+from sqlalchemy import Connection, case, delete, select, update
 
 from mole.database.bulk import chunks, update_many, upsert
 from mole.database.commands import BATCH_SIZE, Rewrite, send_batch
@@ -25,6 +25,7 @@ from mole.database.tables import (
 )
 from mole.source_history.drift import Collapse, RuleStats
 from mole.source_history.history import History
+from mole_scheduler.stores.task_rows import lists_source
 
 log = logging.getLogger(__name__)
 
@@ -74,19 +75,20 @@ def _move(connection: Connection, rename: Rename, *, is_known: bool = True) -> l
     )
     if not is_known:
         return []
-    listed = (literal("\n") + tasks.c.sources + "\n").contains(f"\n{old}\n", autoescape=True)
-    found = connection.execute(select(*tasks.c["id", "key", "sources", "lease"]).where(listed))
-    # SQLite's LIKE ignores case.
-    rows = [(row, names) for row in found if old in (names := row.sources.split("\n"))]
+    rows = connection.execute(
+        select(*tasks.c["id", "key", "sources", "lease"]).where(lists_source(old))
+    ).all()
     for chunk in chunks(rows):
-        renamed = ["\n".join(new if name == old else name for name in names) for _, names in chunk]
-        update_many(connection, tasks, {"sources": renamed, "id": [row.id for row, _ in chunk]})
+        renamed = [
+            "\n".join(new if name == old else name for name in row.sources.split("\n")) for row in chunk
+        ]
+        update_many(connection, tasks, {"sources": renamed, "id": [row.id for row in chunk]})
     connection.execute(
         update(tasks).where(tasks.c.state == State.PARKED, tasks.c.site == old).values(site=new)
     )
     for column in _HOLD_A_NAME:
         connection.execute(update(column.table).where(column == old).values({column: new}))
-    return [bytes(row.key) for row, _ in rows if row.lease]
+    return [bytes(row.key) for row in rows if row.lease]
 
 
 def _rename_kinds(connection: Connection, source: str, kinds: Mapping[str, str]) -> None:

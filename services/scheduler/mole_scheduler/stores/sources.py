@@ -14,6 +14,7 @@ from mole.keys import fingerprint
 from mole.requests.page_request import poll_key
 from mole.spec.model import Backend, Kind, Source
 from mole.urls import origin_of
+from mole_scheduler.site_limits import Limits
 from mole_scheduler.stores.renames import apply_renames
 from mole_scheduler.task import Task
 
@@ -28,11 +29,12 @@ class Subscription:
     rules: bytes
     rules_hash: int
     poll_key: bytes | None
+    limits: Limits
 
     @classmethod
     def to(cls, source: Source) -> "Subscription":
         rules = source.pack()
-        return cls(source, rules, fingerprint(rules), poll_key(source))
+        return cls(source, rules, fingerprint(rules), poll_key(source), Limits.of(source))
 
 
 class SourceRegistry:
@@ -144,6 +146,9 @@ class SourceRegistry:
 
     def sources_at(self, site: str) -> Iterable[str]:
         return self._sources_at.get(site, ())
+
+    def stated_limits(self, names: Iterable[str]) -> set[Limits]:
+        return {each.limits for name in names if (each := self._subscriptions.get(name))}
 
     def tags(self, sources: Iterable[str]) -> tuple[str, ...]:
         tags: tuple[str, ...] = ()

@@ -1,7 +1,5 @@
 """All the stores, on the one connection that holds the scheduler's lock."""
 
-from contextlib import AbstractContextManager
-
 from sqlalchemy import Connection
 
 from mole.clock import Clock
@@ -33,9 +31,6 @@ class Stores:
         self.sites = SiteStore(connection)
         self.inbox = InboxStore(connection)
         self.status = StatusStore(connection)
-
-    def transaction(self) -> AbstractContextManager[object]:
-        return self._connection.begin()
 
     def save_clock(self) -> None:
         save_clock(self._connection, self.clock)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import astuple
-from sqlalchemy import Connection, delete, func, select, text
+from sqlalchemy import ColumnElement, Connection, delete, func, literal, select, text
 
 from mole.database.bulk import chunks, insert_many, on_sqlite, repack_rows, select_by_keys, update_many
 from mole.database.tables import (
@@ -152,22 +152,29 @@ class TaskRows:
         query = SELECT_TASKS.where(tasks.c.source == source, tasks.c.id > after)
         return self.read(query.order_by(tasks.c.id).limit(most))
 
+    def offered_by(self, source: str, most: int) -> list[Task]:
+        """No index serves this."""
+        return self.read(SELECT_TASKS.where(lists_source(source)).limit(most))
+
     def done_between(
         self, source: str, after: int, most: int, before: float
     ) -> tuple[list[Task], int | None]:
         """Those that are done, among a source's next tasks. And the id to go on after, if any is left."""
-        rows = self._next_of_source(source, after, most, "state", "first_seen")
+        rows = self._next_of_source(source, after, most)
         found = self.with_ids(row.id for row in rows if row.state == State.DONE and row.first_seen <= before)
         return found, rows[-1].id if len(rows) == most and rows[-1].first_seen <= before else None
 
     def deleted_between(self, source: str, after: int, most: int, last: int) -> tuple[list[Task], int | None]:
         """Likewise those whose documents are deleted, up to that id."""
-        rows = self._next_of_source(source, after, most, "deleted")
-        found = self.with_ids(row.id for row in rows if row.deleted and row.id <= last)
-        return found, rows[-1].id if len(rows) == most and rows[-1].id < last else None
+        rows = self._next_of_source(source, after, most, tasks.c.id <= last)
+        found = self.with_ids(row.id for row in rows if row.deleted)
+        return found, rows[-1].id if len(rows) == most else None
 
-    def _next_of_source(self, source: str, after: int, most: int, *columns: str) -> Sequence[Any]:
-        query = select(*tasks.c["id", *columns]).where(tasks.c.source == source, tasks.c.id > after)
+    def _next_of_source(
+        self, source: str, after: int, most: int, *where: ColumnElement[bool]
+    ) -> Sequence[Any]:
+        query = select(*tasks.c["id", "state", "first_seen", "deleted"])
+        query = query.where(tasks.c.source == source, tasks.c.id > after, *where)
         return self._connection.execute(query.order_by(tasks.c.id).limit(most)).all()
 
     def repack(self, ids: Collection[int]) -> None:
@@ -192,6 +199,12 @@ class TaskRows:
 
     def read(self, query: Any) -> list[Task]:
         return [_from_row(row) for row in self._connection.execute(query).all()]
+
+
+def lists_source(name: str) -> ColumnElement[bool]:
+    """Not by LIKE, which ignores case in SQLite."""
+    names = literal("\n") + tasks.c.sources + "\n"
+    return func.replace(names, f"\n{name}\n", "") != names
 
 
 def _from_row(row: Sequence[Any]) -> Task:

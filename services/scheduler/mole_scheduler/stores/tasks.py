@@ -17,7 +17,7 @@ from mole_scheduler.stores.backend_counts import backlog_of
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats, Tally, tally
 from mole_scheduler.stores.task_rows import Snapshot, TaskRows, snapshot
-from mole_scheduler.task import PROCESSING, QUEUED, Task
+from mole_scheduler.task import PROCESSING, QUEUED, WAITING, Task
 
 _ALIASES = "SELECT key, task_key FROM aliases WHERE key"
 _LONGEST_ALIAS_CHAIN = 4
@@ -52,7 +52,7 @@ class TaskStore:
         self._touched: list[Task] = []
         self._processing: list[Task] = []  # which the database still has as fetching
         self._newly_queued: dict[Task, None] = {}
-        self.deleted_documents: set[bytes] = set()  # keys of the tasks whose space may now be freed
+        self.keys_to_free: set[bytes] = set()  # of tasks whose documents have been deleted
         self.read_count = 0
         self.next_due = self.rows.next_due() or math.inf
 
@@ -154,22 +154,16 @@ class TaskStore:
         if not task.id:
             task.id = self._last_id = self._last_id + 1
             self._tasks[task.key] = task
-        if task.leased:
-            pass
-        elif task.needs_write:
-            task.queue_write()
-        elif task.is_dropped:
-            self.delete(task)
-        elif not task.needs_fetch:
-            task.finish()
-        elif task.due > now:
-            task.wait()
-            self.next_due = min(self.next_due, task.due)
-        elif self.is_out_of_bounds(task):
-            task.hold()
-        else:
-            task.queue_fetch(self._sources.queue_of(task), now)
+        if not task.leased:
+            task.advance(self._site_queue_of, now)
+            if task.is_dropped and not task.needs_write:
+                self.delete(task)
+            elif task.state == WAITING:
+                self.next_due = min(self.next_due, task.due)
         self._changed[task] = None
+
+    def _site_queue_of(self, task: Task) -> str | None:
+        return None if self.is_out_of_bounds(task) else self._sources.queue_of(task)
 
     def save_in_place(self, task: Task) -> None:
         """For a change that has no bearing on its state."""
