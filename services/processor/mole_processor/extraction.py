@@ -12,12 +12,12 @@ from mole_processor.content.content import Content
 from mole_processor.content.meta_refresh import refresh_of
 from mole_processor.crawling import read_crawled
 from mole_processor.feeds.channel import Channel, read_channel, read_ttl
-from mole_processor.normalizing.former_offers import with_former_links
+from mole_processor.normalizing.earlier_keys import with_former_links
 from mole_processor.page_reader import MissingField, PageResult, limited_offers, read_page
 from mole_processor.pages.captured_responses import bodies_in, read_captured
 from mole_processor.pages.document_page import DocumentPage
 from mole_processor.pages.pagination import next_of_a_list
-from mole_processor.rules.former_rules import with_former_keys
+from mole_processor.rules.keys_after_edits import with_former_keys
 from mole_processor.rules.match_counts import count_matches
 from mole_processor.rules.rule_run import RuleRun
 from mole_processor.workers.protocol import Extracted, Limits, TrialNotes

@@ -10,11 +10,11 @@ from mole.errors import PageError
 from mole.messages import ENTRIES, Offer
 from mole.text import printable
 from mole_processor.article import read_article, read_main_text
-from mole_processor.content.block_pages import may_be_block_page, refuse_block_page
 from mole_processor.content.content import Content
 from mole_processor.content.html_text import html_title_of
 from mole_processor.discovery.automatic_offers import automatic_offers
 from mole_processor.documents.multi_page import PageFields
+from mole_processor.error_pages.challenge_and_login import may_be_block_page, refuse_block_page
 from mole_processor.error_pages.detection import refuse_in_place_of_a_list
 from mole_processor.rules.html_scope import CssScope
 from mole_processor.rules.next_page import find_next, is_empty_value

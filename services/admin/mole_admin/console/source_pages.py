@@ -16,7 +16,7 @@ from mole_admin.console.source_form import SourceForm
 from mole_admin.documents.search import find_documents
 from mole_admin.status.sources import SourceHealth, read_health
 from mole_admin.status.status import current_status
-from mole_admin.stores.stages import live_stages
+from mole_admin.stores.service_health import live_stages
 from mole_admin.stores.tasks import Failure, failures_of
 
 _IN_A_PAGE = 50

@@ -11,7 +11,7 @@ from mole.index import Index
 from mole.spec.model import Source
 from mole.units import count_of
 from mole_admin.sources.apply import edit_warnings
-from mole_admin.stores.stages import live_stages
+from mole_admin.stores.service_health import live_stages
 
 
 class Saved(NamedTuple):

@@ -9,7 +9,7 @@ from mole.missing_backends import describe_missing_backends
 from mole.runtime.sqlite_files import disk_is_full
 from mole.units import count_of
 from mole_admin.status.sources import SourceHealth, SourceStatus, read_health
-from mole_admin.stores.stages import Stage, live_stages, read_missing_backends
+from mole_admin.stores.service_health import Stage, live_stages, read_missing_backends
 
 
 class StageStatus(Struct):

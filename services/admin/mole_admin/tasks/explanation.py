@@ -14,9 +14,9 @@ from mole.spec.model import AUTO_FEED, AUTO_SITEMAP, ROBOTS, Detail, Link, Sourc
 from mole.units import count_of, format_time, parse_duration
 from mole.urls import origin_of
 from mole_admin.status.sources import describe_slowdown, next_poll
+from mole_admin.stores.service_health import live_stages, read_missing_backends
 from mole_admin.stores.sites import robots_text, site_of_queue
 from mole_admin.stores.source_stats import read_stats
-from mole_admin.stores.stages import live_stages, read_missing_backends
 from mole_admin.stores.tasks import backend_of
 from mole_scheduler.politeness.retries import set_aside_until
 from mole_scheduler.stores.stats import SourceStats

@@ -16,7 +16,7 @@ from mole_processor.article.roles import Role
 from mole_processor.dates import parse_date
 from mole_processor.dates.order import dates_in_numbers
 from mole_processor.normalizing.page_context import PageContext
-from mole_processor.normalizing.two_passes import read_in_two_passes
+from mole_processor.normalizing.page_wide_formats import read_in_two_passes
 
 _DATE_TAGS = (
     *("article:published_time", "datepublished", "og:published_time", "og:article:published_time"),

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from mole.documents import RelativeTime, TimeWithoutYear
 from mole.spec.model import DateOrder
-from mole_processor.dates.clock import Moment, moment_on
 from mole_processor.dates.days import find_day, find_day_without_year
 from mole_processor.dates.relative import find_named_day, find_time_ago
+from mole_processor.dates.time_of_day import Moment, moment_on
 from mole_processor.dates.words import fold
 
 LONGEST_DATE = 200

@@ -7,12 +7,12 @@ from mole.errors import PageError
 from mole.messages import Offer
 from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, AUTO_START, Source
 from mole_processor.article import read_main_text
-from mole_processor.content.block_pages import refuse_block_page
 from mole_processor.content.content import Content
 from mole_processor.content.html_text import html_title_of
 from mole_processor.discovery.feed_link import find_feed
 from mole_processor.discovery.hub import article_links
 from mole_processor.discovery.sitemap import sitemap_offers
+from mole_processor.error_pages.challenge_and_login import refuse_block_page
 from mole_processor.error_pages.detection import refuse_in_place_of_a_list
 from mole_processor.feeds import read_feed
 from mole_processor.feeds.offers import entry_offers

@@ -21,9 +21,9 @@ from mole_processor.content.xml_and_json import Element, local_name
 from mole_processor.content.xml_stream import read_entries
 from mole_processor.dates import read_date
 from mole_processor.discovery.link_filters import may_be_a_page
-from mole_processor.normalizing.former_offers import with_former
+from mole_processor.normalizing.earlier_keys import with_former
 from mole_processor.normalizing.page_context import PageContext
-from mole_processor.normalizing.two_passes import read_in_two_passes
+from mole_processor.normalizing.page_wide_formats import read_in_two_passes
 from mole_processor.rules.rule_run import RuleRun
 
 _DAY = 86_400

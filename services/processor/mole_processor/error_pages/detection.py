@@ -14,11 +14,11 @@ from mole.spec.model import Value
 from mole.url_variants import bare_host, bare_path, has_fallen_to_the_front_page, split_address
 from mole_processor.article import read_main_text
 from mole_processor.article.layout import size_of
-from mole_processor.content.block_pages import title_parts
 from mole_processor.content.content import Content
 from mole_processor.content.html_tree import own_texts
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages import wording
+from mole_processor.error_pages.challenge_and_login import title_parts
 from mole_processor.error_pages.similarity import are_similar_titles, keywords_of, share_phrases, words_of
 from mole_processor.rules.rule_run import RuleRun
 from mole_processor.workers.protocol import ErrorPage, PageSignature

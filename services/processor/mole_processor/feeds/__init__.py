@@ -8,7 +8,7 @@ from mole_processor.feeds.entry import FeedEntry
 from mole_processor.feeds.json_feed import read_json_feed
 from mole_processor.feeds.xml_feed import read_xml_feed
 from mole_processor.normalizing.page_context import PageContext
-from mole_processor.normalizing.two_passes import read_in_two_passes
+from mole_processor.normalizing.page_wide_formats import read_in_two_passes
 
 
 def read_feed(text: str, sniffed: Sniffed, context: PageContext) -> list[FeedEntry]:

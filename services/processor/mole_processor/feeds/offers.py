@@ -10,7 +10,7 @@ from mole.rows import Row, anchor_of, hash_fields, item_offer, names_a_part
 from mole.spec.model import AUTO_ARTICLE
 from mole.urls import canonical
 from mole_processor.feeds.entry import FeedEntry
-from mole_processor.normalizing.former_offers import with_former
+from mole_processor.normalizing.earlier_keys import with_former
 from mole_processor.normalizing.session_ids import without_sessions
 from mole_processor.rules.rule_run import RuleRun
 

@@ -9,9 +9,9 @@ from mole.spec.model import DateOrder
 from mole.text import visible
 from mole.urls import resolve
 from mole_processor.dates import read_date
-from mole_processor.dates.clock import zone_meant
 from mole_processor.dates.days import year_may_lead
 from mole_processor.dates.order import Column, Votes, dates_in_numbers, order_in_language, order_shown
+from mole_processor.dates.time_of_day import zone_meant
 from mole_processor.normalizing.numbers import (
     decimal_mark_in_language,
     decimal_mark_shown,

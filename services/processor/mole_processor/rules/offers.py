@@ -18,9 +18,9 @@ from mole.rows import Row, hash_fields, item_offer, unpack_row
 from mole.spec.model import Detail, Source, Value
 from mole.units import parse_duration
 from mole_processor.dates import parse_date
-from mole_processor.normalizing.former_offers import with_former
+from mole_processor.normalizing.earlier_keys import with_former
 from mole_processor.normalizing.page_context import PageContext
-from mole_processor.normalizing.two_passes import read_in_two_passes
+from mole_processor.normalizing.page_wide_formats import read_in_two_passes
 from mole_processor.rules.rule_run import RuleRun
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import filled_url, find_matches, has_all, value_of, with_value

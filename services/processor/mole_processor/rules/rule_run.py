@@ -15,7 +15,7 @@ from mole.spec.model import Kind, Source, Value
 from mole.units import count_of
 from mole_processor.content.content import Content
 from mole_processor.normalizing.page_context import PageContext
-from mole_processor.normalizing.two_passes import read_in_two_passes
+from mole_processor.normalizing.page_wide_formats import read_in_two_passes
 from mole_processor.rules.empty_lists import finds_an_empty_list
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.values import read_fields, read_values
