@@ -12,6 +12,7 @@ from pika.adapters.asyncio_connection import AsyncioConnection
 from pika.channel import Channel
 
 from mole.errors import Outage
+from mole.runtime.concurrency import wait_for_event
 
 
 class _Properties(pika.BasicProperties):
@@ -62,8 +63,7 @@ class Session:
         if self._connection and not self._connection.is_closed:
             if not self._connection.is_closing:
                 self._connection.close()
-            await asyncio.wait([closing := asyncio.create_task(self._closed.wait())], timeout=1)
-            closing.cancel()
+            await wait_for_event(self._closed, 1)
 
     async def publish(self, queue: str, bodies: Sequence[bytes], ttl: float | None) -> bool:
         """Whether the broker confirmed every one of the messages."""

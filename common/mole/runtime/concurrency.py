@@ -89,8 +89,8 @@ async def wait_for_event(event: asyncio.Event, timeout: float) -> None:
             await event.wait()
 
 
-async def until_first_ends(*coroutines: Coroutine[Any, Any, object]) -> None:
-    """Runs the coroutines together until one returns or raises, then cancels the others."""
+async def until_first_ends(*coroutines: Coroutine[Any, Any, T]) -> T:
+    """Runs the coroutines together until one returns or raises, cancels the others, and gives its result."""
     tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
     try:
         ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -98,5 +98,5 @@ async def until_first_ends(*coroutines: Coroutine[Any, Any, object]) -> None:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-    for task in ended:
-        task.result()
+    results = [task.result() for task in ended]  # of several that end together, any may have raised
+    return results[0]

@@ -58,7 +58,7 @@ def page(
     order: Order,
     response: Response,
     secrets: Secrets,
-    http: HttpResponse | None = None,
+    http: HttpResponse,
     *,
     etag: str | None = None,
     modified: str | None = None,
@@ -66,32 +66,25 @@ def page(
     """`http` is read for what its headers ask of a crawler."""
     content, echoed = secrets.mask(response.content)
     validators = Validators(fingerprint(order.url), etag, modified, content_hash(content))
-    fresh_for = max_age(http) if http else None
-    tags = tuple(map(secrets.mask_text, http.headers.get("x-robots-tag", ()))) if http else ()
-    cookies = cookies_after(order, http, secrets) if http else ()
-    redirects = (
-        structs.replace(order.redirects or RedirectChain(order.url, 0), cookies=cookies)
-        if cookies
-        else order.redirects
+    tags = tuple(map(secrets.mask_text, http.headers.get("x-robots-tag", ())))
+    refresh = secrets.mask_text(header) if (header := http.header("refresh")) else None
+    redirects = order.redirects
+    if cookies := cookies_after(order, http, secrets):
+        redirects = structs.replace(redirects or RedirectChain(order.url, 0), cookies=cookies)
+    body = Body(
+        response.url,
+        content,
+        response.content_type,
+        time.time(),
+        validators,
+        echoed,
+        (),
+        max_age(http),
+        tags,
+        redirects,
+        refresh,
     )
-    refresh = secrets.mask_text(header) if http and (header := http.header("refresh")) else None
-    url, content_type = response.url, response.content_type
-    return _unless_known(
-        order,
-        Body(
-            url,
-            content,
-            content_type,
-            time.time(),
-            validators,
-            echoed,
-            (),
-            fresh_for,
-            tags,
-            redirects,
-            refresh,
-        ),
-    )
+    return _unless_known(order, body)
 
 
 def captured(order: Order, responses: Sequence[Response], secrets: Secrets) -> Page | Unchanged:

@@ -9,7 +9,7 @@ from contextlib import aclosing
 from mole.errors import PageError
 from mole.settings import Address, Settings
 from mole.spec.actions import ActionFailed
-from mole.units import format_duration, format_size
+from mole.units import format_size
 from mole_fetcher.app.activity import Activity
 from mole_fetcher.app.adb import Device, DeviceError
 from mole_fetcher.app.captured_responses import MOST_RESPONSES
@@ -18,6 +18,7 @@ from mole_fetcher.app.mitmdump import Event, Mitmdump
 from mole_fetcher.app.order import AppOrder
 from mole_fetcher.app.step_runner import StepRunner
 from mole_fetcher.app.steps import Step
+from mole_fetcher.http.exchange import time_limit
 from mole_fetcher.network.guard_proxy import GuardProxy
 from mole_fetcher.network.upstream import Route
 
@@ -42,13 +43,12 @@ class DeviceRun:
         proxy = GuardProxy(Route(self._settings, order.home, order.proxy), capture.note_unreached)
         try:
             async with aclosing(proxy), aclosing(self._mitmdump), asyncio.timeout(order.time_left()):
-                await self._mitmdump.start(
-                    _ANY_PORT, await proxy.open(), [capture.pattern], self._settings.max_body
-                )
+                upstream = await proxy.open()
+                await self._mitmdump.start(_ANY_PORT, upstream, [capture.pattern], self._settings.max_body)
                 async with proxied(self._device, self._mitmdump.port):
                     await self._run_steps(steps)
         except TimeoutError:
-            limit = f"{format_duration(self._settings.fetch_timeout)} (MOLE_FETCH_TIMEOUT)"
+            limit = time_limit(self._settings)
             if not capture.responses:
                 raise ActionFailed(self._step, f"within {limit}, {capture.why_empty()}") from None
             log.info("%s: %s was cut short at %s; what has loaded is kept", order.name, self._step, limit)
@@ -61,13 +61,11 @@ class DeviceRun:
             try:
                 await runner.run(step)
             except DeviceError as error:
-                # An app that cannot reach its server shows another screen.
-                cause = (
-                    ""
-                    if self._capture.responses or not self._capture.has_errors
-                    else self._capture.why_empty()
-                )
-                raise ActionFailed(step.name, f"{error}. So far, {cause}" if cause else str(error)) from None
+                reason = str(error)
+                if self._capture.has_errors and not self._capture.responses:
+                    # An app that cannot reach its server shows another screen.
+                    reason += f". So far, {self._capture.why_empty()}"
+                raise ActionFailed(step.name, reason) from None
             self._check_size()
             if not self._mitmdump.is_running:
                 raise PageError(f"mitmdump ended during {step.name}", retry=True)

@@ -134,10 +134,9 @@ class Listener:
 
 def _check_free(address: Address) -> None:
     """mitmdump's own words for this differ from version to version, and name its own options."""
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        socket.create_server(
-            address, family=socket.AF_INET6 if ":" in address.host else socket.AF_INET
-        ).close()
+        socket.create_server(address, family=family).close()
     except OSError as error:
         reason = (error.strerror or "").partition(" (")[0].lower()
         raise Refused(

@@ -117,9 +117,8 @@ class StepRunner:
 
     async def _across(self, shares: tuple[int, ...]) -> tuple[int, ...]:
         """`wm size` would not follow the rotation."""
-        if not (
-            size := re.search(r"\bcur=(\d+)x(\d+)", await self._device.run("dumpsys", "window", "displays"))
-        ):
+        displays = await self._device.run("dumpsys", "window", "displays")
+        if not (size := re.search(r"\bcur=(\d+)x(\d+)", displays)):
             raise DeviceError(
                 "the size of the screen is not known. Give two points, as [540, 1600, 540, 400]"
             )

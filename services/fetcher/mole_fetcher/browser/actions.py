@@ -44,11 +44,12 @@ class ActionRunner:
         self.step = step = action.name(number)
         try:
             await self._act(action)
-        except (_Missing, ScriptError) as error:
-            is_optional = isinstance(error, _Missing) and action.times
-            if not is_optional:
+        except ScriptError as error:
+            raise ActionFailed(step, str(error)) from None
+        except _Missing as error:
+            if not action.times:
                 hint = '. If it is not always there, add "times: 1"' if action.click else ""
-                raise ActionFailed(step, f"{error}{hint if isinstance(error, _Missing) else ''}") from None
+                raise ActionFailed(step, f"{error}{hint}") from None
             if self._is_trial:
                 log.warning("%s did nothing: %s", step, error)
         self.step = None

@@ -1,16 +1,12 @@
 """The responses that `capture` asks for."""
 
 import re
-from typing import TYPE_CHECKING
 
 from mole.errors import PageError
 from mole.settings import Settings
-from mole_fetcher.browser.protocol import Event, ProtocolError, fulfil, read_body, response_header
+from mole_fetcher.browser.protocol import Event, ProtocolError, Session, fulfil, read_body, response_header
 from mole_fetcher.http.exchange import TooLarge
 from mole_fetcher.outcomes import describe_status
-
-if TYPE_CHECKING:
-    from mole_fetcher.browser.devtools import Session
 
 _MOST_NAMED = 5
 
@@ -50,21 +46,21 @@ class Capture:
         """None stands for all."""
         self._awaited = {each: place for each, place in self._awaited.items() if name not in (each, None)}
 
-    async def take(self, session: "Session", paused: Event) -> None:
+    async def take(self, session: Session, paused: Event) -> None:
         """Keeps a response, and passes it on to the page. Raises TooLarge if it alone is too much."""
-        request, status = {"requestId": paused["requestId"]}, paused.get("responseStatusCode", 0)
+        status = paused.get("responseStatusCode", 0)
         content_type = response_header(paused, "content-type")
         try:
             if not 200 <= status < 300 or content_type.startswith("text/event-stream"):
                 if not 200 <= status < 400:
                     how = f"answered {describe_status(status)}" if status else "could not be reached"
                     self._trouble = f"{_place(paused)} {how}"
-                await session.send("Fetch.continueRequest", request)
+                await session.answer("Fetch.continueRequest", paused)
                 return
             try:
-                body = await read_body(session, paused, self._limit, self._limit - self._size)
+                body = await read_body(session, paused, self._limit, used=self._size)
             except (TooLarge, ProtocolError):
-                await session.send("Fetch.failRequest", request | {"errorReason": "Failed"})
+                await session.answer("Fetch.failRequest", paused, errorReason="Failed")
                 raise
             if body and body not in self._kept:
                 self._kept[body] = self._places.get(paused["requestId"], len(self._places)), content_type
@@ -77,12 +73,8 @@ class Capture:
     def responses(self) -> list[tuple[str, bytes]]:
         """Each one's type and content. Raises PageError if there is none."""
         if not self._kept:
-            others = (
-                f"The page asked for {', '.join(self._others)}"
-                if self._others
-                else "The page asked for no data"
-            )
-            why = f": {self._trouble}" if self._trouble else f". {others}"
+            others = ", ".join(self._others) or "no data"
+            why = f": {self._trouble}" if self._trouble else f". The page asked for {others}"
             raise PageError(f'"capture" ("{self._pattern}") gave no response{why}', retry=True)
         in_order = sorted(self._kept.items(), key=lambda kept: kept[1])
         return [(content_type, body) for body, (_, content_type) in in_order]

@@ -7,28 +7,19 @@ import signal
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mole.errors import PageError
 from mole.settings import Settings
 from mole_fetcher.browser.context import Context
-from mole_fetcher.browser.protocol import BackgroundTasks, Event
+from mole_fetcher.browser.protocol import AUTO_ATTACH, BackgroundTasks, Event, Session
 from mole_fetcher.programs.program import Program
-
-if TYPE_CHECKING:
-    from mole_fetcher.browser.devtools import Session
 
 _MOST_CONTEXTS = 8
 _POLL_EVERY = 1
 _TAB_CLOSES_WITHIN = 1
 _ANSWERS_WITHIN = 20
 _LEAST_FOR_A_TAB = 512 * 2**20
-_NEW_TABS = {
-    "autoAttach": True,
-    "waitForDebuggerOnStart": True,
-    "flatten": True,
-    "filter": [{"type": "page"}],
-}
+_NEW_TABS = AUTO_ATTACH | {"filter": [{"type": "page"}]}
 # A closing tab's interception ends first, and Chromium would send its favicon request and beacons unchecked.
 _OUTLIVE_A_TAB = ("Other", "Ping", "XHR", "Fetch", "CSPViolationReport")
 
@@ -38,7 +29,7 @@ def most_for_a_tab(settings: Settings) -> int:
 
 
 class Chromium:
-    def __init__(self, settings: Settings, program: Program, session: "Session") -> None:
+    def __init__(self, settings: Settings, program: Program, session: Session) -> None:
         self._settings = settings
         self._program = program
         self.session = session
@@ -50,9 +41,7 @@ class Chromium:
         self._is_unhealthy = False
         self.open_pages = 0
         session.on("Target.attachedToTarget", self._on_new_tab)
-        session.on(
-            "Fetch.requestPaused", lambda paused: self._background.start(self._send_if_allowed(paused))
-        )
+        session.on("Fetch.requestPaused", self._background.handler(self._send_if_allowed))
         self._background.start(self._watch())
 
     async def prepare(self) -> None:
@@ -70,7 +59,7 @@ class Chromium:
     @asynccontextmanager
     async def blank_tab(
         self, context: str, has_allowed: Callable[[Event], bool]
-    ) -> AsyncIterator[tuple["Session", str]]:
+    ) -> AsyncIterator[tuple[Session, str]]:
         """Its session and its main frame. It is paused until it is told to run."""
         # A window of its own, since a tab in the background draws nothing, and so loads nothing lazily.
         wanted = {"url": "about:blank", "browserContextId": context, "newWindow": True}
@@ -115,11 +104,10 @@ class Chromium:
 
     async def _send_if_allowed(self, paused: Event) -> None:
         """The browser sees a request after its tab has."""
-        request = {"requestId": paused["requestId"]}
         if any(has_allowed(paused) for has_allowed in self._allow_checks):
-            await self.session.send("Fetch.continueRequest", request)
+            await self.session.answer("Fetch.continueRequest", paused)
         else:
-            await self.session.send("Fetch.failRequest", request | {"errorReason": "BlockedByClient"})
+            await self.session.answer("Fetch.failRequest", paused, errorReason="BlockedByClient")
 
     def _on_new_tab(self, event: Event) -> None:
         session, target = self.session.attached(event["sessionId"]), event["targetInfo"]
@@ -128,7 +116,7 @@ class Chromium:
         else:
             self._new_tabs[target["targetId"]] = session
 
-    async def _close_pop_up(self, pop_up: "Session", target: str) -> None:
+    async def _close_pop_up(self, pop_up: Session, target: str) -> None:
         """It must be let run, or its opener would hang. Its requests are held for good."""
         await asyncio.gather(
             pop_up.send("Fetch.enable"),
@@ -140,18 +128,17 @@ class Chromium:
     async def _watch(self) -> None:
         while not (await asyncio.wait([self.session.ended], timeout=_POLL_EVERY))[0]:
             if self.open_pages:
-                try:
-                    async with asyncio.timeout(_ANSWERS_WITHIN):
-                        self._check_memory(
-                            (await self.session.send("SystemInfo.getProcessInfo"))["processInfo"]
-                        )
-                except TimeoutError:
-                    self.session.disconnect()
-                except PageError:
-                    continue
+                with suppress(PageError):
+                    await self._check_health()
         await self._program.stop()
 
-    def _check_memory(self, processes: list[Event]) -> None:
+    async def _check_health(self) -> None:
+        try:
+            async with asyncio.timeout(_ANSWERS_WITHIN):
+                processes = (await self.session.send("SystemInfo.getProcessInfo"))["processInfo"]
+        except TimeoutError:
+            self.session.disconnect()
+            return
         sizes = [_own_bytes(process["id"]) for process in processes]
         self._is_unhealthy |= sum(sizes) > self._settings.browser_memory
         for process, size in zip(processes, sizes, strict=True):

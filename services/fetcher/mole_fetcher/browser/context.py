@@ -5,17 +5,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from secrets import token_urlsafe
-from typing import TYPE_CHECKING
 
 from mole.errors import PageError
 from mole.settings import Settings
 from mole.urls import Origin
-from mole_fetcher.browser.protocol import Event, ProtocolError
+from mole_fetcher.browser.protocol import Event, ProtocolError, Session
 from mole_fetcher.network.guard_proxy import GuardProxy
 from mole_fetcher.network.upstream import Route
-
-if TYPE_CHECKING:
-    from mole_fetcher.browser.devtools import Session
 
 PROXY_PASSWORD = token_urlsafe()  # Chromium gets it through its pipe, and no page or site sees it
 
@@ -23,9 +19,7 @@ _CACHE_LASTS = 60
 
 
 class Context:
-    def __init__(
-        self, browser: "Session", settings: Settings, home: Origin | None, proxy: str | None
-    ) -> None:
+    def __init__(self, browser: Session, settings: Settings, home: Origin | None, proxy: str | None) -> None:
         self._browser = browser
         self._proxy = GuardProxy(Route(settings, home, proxy), self._notify, PROXY_PASSWORD)
         self._holders = 0
@@ -59,11 +53,10 @@ class Context:
         return is_stale
 
     async def aclose(self) -> None:
-        with suppress(PageError):
-            if self._opening:
-                await self._browser.send(
-                    "Target.disposeBrowserContext", {"browserContextId": await self._opening}
-                )
+        if self._opening:
+            with suppress(PageError):
+                context = {"browserContextId": await self._opening}
+                await self._browser.send("Target.disposeBrowserContext", context)
         await self._proxy.aclose()
 
     async def _open(self, cookies: list[Event]) -> str:

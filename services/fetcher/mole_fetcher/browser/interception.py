@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 from mole.errors import PageError, Refused
 from mole.settings import Settings
@@ -13,13 +12,18 @@ from mole_fetcher.browser.capture import Capture
 from mole_fetcher.browser.context import PROXY_PASSWORD
 from mole_fetcher.browser.load_state import LoadState
 from mole_fetcher.browser.navigation import DirectResponse, Navigation
-from mole_fetcher.browser.protocol import BackgroundTasks, Event, ProtocolError, SessionClosed, header_entries
+from mole_fetcher.browser.protocol import (
+    AUTO_ATTACH,
+    BackgroundTasks,
+    Event,
+    ProtocolError,
+    Session,
+    SessionClosed,
+    header_entries,
+)
 from mole_fetcher.browser.request_policy import RequestPolicy
 from mole_fetcher.http.exchange import TooLarge
 from mole_fetcher.network.guard_proxy import USER
-
-if TYPE_CHECKING:
-    from mole_fetcher.browser.devtools import Session
 
 _NOT_AWAITED = ("EventSource", "Ping", "Media", "Prefetch", "CSPViolationReport", "Preflight")
 # In place of an image. On an error, a page might change the `src` that a rule is after.
@@ -47,7 +51,7 @@ class Interceptor:
         self.refusals: dict[str, None] = {}
         self.interruption: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
 
-    async def watch_tab(self, session: "Session", frame: str) -> None:
+    async def watch_tab(self, session: Session, frame: str) -> None:
         self._main_frame = frame
         session.on("Page.frameNavigated", self._on_navigated)
         await self._watch(session)
@@ -64,14 +68,12 @@ class Interceptor:
         if not self.interruption.done():
             self.interruption.set_result(interruption)
 
-    async def _watch(self, session: "Session") -> None:
+    async def _watch(self, session: Session) -> None:
         self._sessions.append(session)
         handlers: dict[str, Callable[[Event], object]] = {
-            "Fetch.requestPaused": lambda event: self._background.start(self._on_paused(session, event)),
-            "Fetch.authRequired": lambda event: self._background.start(_on_auth_challenge(session, event)),
-            "Page.javascriptDialogOpening": lambda event: self._background.start(
-                _close_dialog(session, event)
-            ),
+            "Fetch.requestPaused": self._background.handler(partial(self._on_paused, session)),
+            "Fetch.authRequired": self._background.handler(partial(_on_auth_challenge, session)),
+            "Page.javascriptDialogOpening": self._background.handler(partial(_close_dialog, session)),
             "Target.attachedToTarget": partial(self._on_attached, session),
             "Network.requestWillBeSent": self._on_request,
             "Network.dataReceived": self._on_data,
@@ -88,7 +90,7 @@ class Interceptor:
             "Network.enable": {"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1},
             "Network.setBypassServiceWorker": {"bypass": True},
             "Fetch.enable": {"handleAuthRequests": True},
-            "Target.setAutoAttach": {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True},
+            "Target.setAutoAttach": AUTO_ATTACH,
         }
         if self._policy.user_agent:
             commands["Network.setUserAgentOverride"] = {"userAgent": self._policy.user_agent}
@@ -96,11 +98,11 @@ class Interceptor:
         # Together, since a service worker answers none until it runs. Other workers lack some of them.
         await asyncio.gather(*(session.send(*each) for each in commands.items()), return_exceptions=True)
 
-    def _on_attached(self, parent: "Session", event: Event) -> None:
+    def _on_attached(self, parent: Session, event: Event) -> None:
         self.loading.response(event["targetInfo"]["targetId"], time.time())  # a worker's own script
         self._background.start(self._watch(parent.attached(event["sessionId"])))
 
-    async def _on_paused(self, session: "Session", paused: Event) -> None:
+    async def _on_paused(self, session: Session, paused: Event) -> None:
         is_main = paused["resourceType"] == "Document" and paused.get("frameId") == self._main_frame
         try:
             if not paused.keys() & {"responseStatusCode", "responseErrorReason"}:
@@ -110,41 +112,34 @@ class Interceptor:
             elif self.capture is not None:
                 await self.capture.take(session, paused)
         except (PageError, DirectResponse) as interruption:
-            is_moot = isinstance(
-                interruption, ProtocolError | SessionClosed
-            )  # the page has dropped the request
             if isinstance(interruption, Refused) and not is_main:
                 self.refusals[str(interruption)] = None
-            elif not is_moot:
+            elif not isinstance(interruption, ProtocolError | SessionClosed):  # or the page has dropped it
                 self.end(interruption)
             with suppress(ProtocolError):
-                await session.send(
-                    "Fetch.failRequest", {"requestId": paused["requestId"], "errorReason": "Aborted"}
-                )
+                await session.answer("Fetch.failRequest", paused, errorReason="Aborted")
 
-    async def _check_request(self, session: "Session", paused: Event, is_main: bool) -> None:
-        request, kind = {"requestId": paused["requestId"]}, paused["resourceType"].lower()
+    async def _check_request(self, session: Session, paused: Event, is_main: bool) -> None:
+        kind = paused["resourceType"].lower()
         if is_main:
             self.navigation.check_request(paused)
             self._page_request, self._page_bytes = paused.get("networkId", ""), 0
         is_captured = not is_main and self.capture is not None and self.capture.wants(paused)
         is_icon = kind == "other" and "image/" in paused["request"]["headers"].get("Accept", "")
         if is_captured or not (is_icon or kind in self._settings.browser_block):
+            changes: Event = {"interceptResponse": is_main or is_captured}
             if headers := self._policy.headers(paused, self.navigation.url):
-                request["headers"] = header_entries(headers.items())
+                changes["headers"] = header_entries(headers.items())
             self._allowed.add(_identity(paused))
-            await session.send(
-                "Fetch.continueRequest", request | {"interceptResponse": is_main or is_captured}
-            )
+            await session.answer("Fetch.continueRequest", paused, **changes)
         elif kind == "image":
-            await session.send("Fetch.fulfillRequest", request | _ONE_PIXEL)
+            await session.answer("Fetch.fulfillRequest", paused, **_ONE_PIXEL)
         else:
-            await session.send("Fetch.failRequest", request | {"errorReason": "BlockedByClient"})
+            await session.answer("Fetch.failRequest", paused, errorReason="BlockedByClient")
 
     def _on_request(self, event: Event) -> None:
-        if event.get("type") not in _NOT_AWAITED and (url := event["request"]["url"]).startswith(
-            ("http", "ws")
-        ):
+        url = event["request"]["url"]
+        if event.get("type") not in _NOT_AWAITED and url.startswith(("http", "ws")):
             self.loading.request(event["requestId"], url, time.time())
 
     def _on_data(self, event: Event) -> None:
@@ -178,14 +173,13 @@ def _identity(paused: Event) -> int:
     return hash((paused.get("networkId"), paused["request"]["url"]))
 
 
-async def _close_dialog(session: "Session", event: Event) -> None:
+async def _close_dialog(session: Session, event: Event) -> None:
     await session.send("Page.handleJavaScriptDialog", {"accept": event["type"] == "beforeunload"})
 
 
-async def _on_auth_challenge(session: "Session", event: Event) -> None:
+async def _on_auth_challenge(session: Session, event: Event) -> None:
     """Only the guard proxy's, which passes on no other's. Chromium then sends the password unasked."""
     response = {"response": "CancelAuth"}
     if event["authChallenge"].get("source") == "Proxy":
         response = {"response": "ProvideCredentials", "username": USER, "password": PROXY_PASSWORD}
-    reply = {"requestId": event["requestId"], "authChallengeResponse": response}
-    await session.send("Fetch.continueWithAuth", reply)
+    await session.answer("Fetch.continueWithAuth", event, authChallengeResponse=response)

@@ -9,14 +9,11 @@ import socket
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mole.errors import PageError, Unavailable, first_line
 from mole.settings import Settings
+from mole_fetcher.browser.protocol import Session
 from mole_fetcher.programs.program import Program
-
-if TYPE_CHECKING:
-    from mole_fetcher.browser.devtools import Session
 
 WIDTH, HEIGHT = 1280, 900
 
@@ -36,11 +33,8 @@ _FEATURES_OFF = (
 _FLAGS = (
     *("--headless", "--remote-debugging-pipe", "--no-startup-window", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-    *(
-        "--disable-extensions",
-        "--disable-component-extensions-with-background-pages",
-        "--disable-default-apps",
-    ),
+    *("--disable-extensions", "--disable-default-apps"),
+    "--disable-component-extensions-with-background-pages",
     *("--disable-crash-reporter", "--disable-gpu", "--disable-dev-shm-usage", "--mute-audio"),
     *("--password-store=basic", "--use-mock-keychain", "--deny-permission-prompts", "--disable-auto-reload"),
     *("--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows"),
@@ -57,9 +51,8 @@ _FLAGS = (
 
 def find_chromium(settings: Settings) -> str:
     """Raises Unavailable unless both it and pyppeteer are there."""
-    program = next(
-        filter(None, map(shutil.which, [settings.chromium] if settings.chromium else _NAMES)), None
-    )
+    names = [settings.chromium] if settings.chromium else _NAMES
+    program = next(filter(None, map(shutil.which, names)), None)
     lacks = []
     if not program and settings.chromium:
         lacks.append(
@@ -74,19 +67,18 @@ def find_chromium(settings: Settings) -> str:
     return program
 
 
-async def launch(settings: Settings) -> tuple[Program, "Session"]:
+async def launch(settings: Settings) -> tuple[Program, Session]:
     chromium = find_chromium(settings)
     try:
-        from mole_fetcher.browser.devtools import Session
+        from mole_fetcher.browser.devtools import PipeConnection
     except ImportError as error:
         raise Unavailable(f"{first_line(error)}. Install it: pip install 'mole-crawler[browser]'") from None
     ours, theirs = socket.socketpair()
     with theirs:
         # As JSON, a page can take six times its bytes.
-        session = Session.over(await asyncio.open_connection(sock=ours, limit=6 * settings.max_body + 2**20))
-        program = await Program.start(
-            "chromium", partial(_prepare, chromium, settings), [theirs.fileno()] * 2
-        )
+        streams = await asyncio.open_connection(sock=ours, limit=6 * settings.max_body + 2**20)
+        session, prepare = PipeConnection(streams).browser, partial(_prepare, chromium, settings)
+        program = await Program.start("chromium", prepare, [theirs.fileno()] * 2)
     try:
         async with asyncio.timeout(_STARTS_WITHIN):
             await session.send("Browser.getVersion")

@@ -1,13 +1,13 @@
 """When a page has loaded what it is going to load. No I/O."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 _QUIET_FOR = 0.3
 _LONG_REQUEST = 10  # one that takes longer is a long poll or a stream
 
 
-@dataclass(frozen=True)
-class _TimeLimits:
+class _TimeLimits(NamedTuple):
     for_activity: float  # not counting the time that requests take
     in_all: float
 

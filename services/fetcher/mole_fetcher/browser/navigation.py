@@ -1,15 +1,11 @@
 """Where a tab's main frame may go, and when the order ends before there is a page to read."""
 
 import re
-from typing import TYPE_CHECKING
 
 from mole.errors import PageError, too_many_redirects
 from mole.settings import Settings
 from mole.urls import Origin, origin_of, resolve
-from mole_fetcher.browser.protocol import Event, fulfil, header_entries, read_body, response_header
-
-if TYPE_CHECKING:
-    from mole_fetcher.browser.devtools import Session
+from mole_fetcher.browser.protocol import Event, Session, fulfil, header_entries, read_body, response_header
 
 _PAGE_TYPE = re.compile(r"\s*(?:text/html|application/xhtml\+xml|$)", re.IGNORECASE)
 
@@ -53,8 +49,8 @@ class Navigation:
         if not (url := resolve(paused["request"]["url"], "about:blank")):
             raise PageError("it sends the browser to what is not an http or https URL")
         self._loads += 1
-        if self._loads > self._settings.max_redirects + 1:
-            most = self._settings.max_redirects
+        most = self._settings.max_redirects
+        if self._loads > most + 1:
             if url == self.url:
                 raise PageError(f"it reloaded itself more than {most} times (MOLE_MAX_REDIRECTS)")
             raise too_many_redirects(most)
@@ -64,8 +60,8 @@ class Navigation:
             raise DirectResponse(self.url, 302, header_entries([("location", location)]))
         self.url, self.request, self._failure = url, paused.get("networkId"), None
 
-    async def take_response(self, session: "Session", paused: Event) -> None:
-        request, status = {"requestId": paused["requestId"]}, paused.get("responseStatusCode", 0)
+    async def take_response(self, session: Session, paused: Event) -> None:
+        status = paused.get("responseStatusCode", 0)
         headers, content_type = paused.get("responseHeaders", []), response_header(paused, "content-type")
         is_redirect = 300 <= status < 400 and bool(response_header(paused, "location"))
         if status >= 300 and (self._hands_back or not is_redirect):
@@ -76,16 +72,13 @@ class Navigation:
             limit, is_first, self._has_page = self._settings.max_body, not self._has_page, True
             self.headers = headers
             if is_first and not is_page:
-                raise DirectResponse(
-                    self.url, status, headers, await read_body(session, paused, limit, limit)
-                )
+                raise DirectResponse(self.url, status, headers, await read_body(session, paused, limit))
             if is_page and (self._encoding or content_type.strip().lower() == "text/html"):
-                body = await read_body(session, paused, limit, limit)
-                await fulfil(
-                    session, paused, _labelled(headers, self._encoding or _utf8_if_unnamed(body)), body
-                )
+                body = await read_body(session, paused, limit)
+                encoding = self._encoding or _utf8_if_unnamed(body)
+                await fulfil(session, paused, _labelled(headers, encoding), body)
                 return
-        await session.send("Fetch.continueRequest", request)
+        await session.answer("Fetch.continueRequest", paused)
 
     @property
     def _hands_back(self) -> bool:

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import aclosing, suppress
+from typing import NoReturn
 
 from msgspec import structs
 
@@ -16,7 +17,7 @@ from mole.runtime.spool import Budget
 from mole.settings import Settings
 from mole.spec.actions import ActionFailed
 from mole.spec.model import Kind, unpack_source
-from mole.units import format_duration, format_size
+from mole.units import format_size
 from mole.urls import Origin, origin_of, resolve
 from mole_fetcher import outcomes
 from mole_fetcher.browser import page_scripts
@@ -34,7 +35,7 @@ from mole_fetcher.browser.snapshots import Snapshot, Snapshots
 from mole_fetcher.browser.storage_state import StorageState
 from mole_fetcher.browser.tab import Tab
 from mole_fetcher.http.cookies import as_set_cookie, cookies_for_a_browser
-from mole_fetcher.http.exchange import HttpResponse, TimedOut, TooLarge
+from mole_fetcher.http.exchange import HttpResponse, TimedOut, TooLarge, time_limit
 from mole_fetcher.outcomes import Outcome, Response
 from mole_fetcher.secrets import Secrets, is_trusted
 
@@ -62,7 +63,6 @@ class PageLoad:
             Capture(plan.capture, settings) if plan.capture else None,
         )
         self._runner: ActionRunner | None = None
-        self._outcome: Outcome | None = None
 
     async def run(
         self,
@@ -80,9 +80,8 @@ class PageLoad:
                 tab = Tab(session, frame, self._interceptor, soft_deadline)
                 try:
                     async with asyncio.timeout(deadline - time.time()):
-                        await until_first_ends(
-                            self._await_interruption(tab), self._load_and_act(tab, context)
-                        )
+                        loading = self._load_and_act(tab, context)
+                        outcome = await until_first_ends(self._await_interruption(tab), loading)
                 except TimeoutError:
                     raise self._timed_out(tab) from None
                 finally:
@@ -94,21 +93,23 @@ class PageLoad:
             set_now = [each for each in await context.cookies() if each not in cookies_before]
             return self._interpret(direct, [] if self._plan.needs_sign_in else set_now)
         except PageError as error:
-            raise self._in_context(error) from None
+            # A request that was stopped is the likely cause of whatever is missing.
+            if others := [each for each in self._refusals() if each not in str(error)]:
+                error.args = (f"{error}. A request of the page was stopped: {others[0]}",)
+            raise
         finally:
             context.listeners.discard(self._note_failure)
         for refusal in self._refusals() if self._order.job.is_trial else ():
             log.warning("a request of the page was stopped: %s", self._secrets.mask_text(refusal))
-        assert self._outcome
-        return self._outcome
+        return outcome
 
-    async def _await_interruption(self, tab: Tab) -> None:
+    async def _await_interruption(self, tab: Tab) -> NoReturn:
         limit = format_size(most_for_a_tab(self._settings))
         crash = PageError(f"its tab crashed, or took more than {limit} (MOLE_BROWSER_MEMORY)", retry=True)
         tab.session.on("Inspector.targetCrashed", lambda _: self._interceptor.end(crash))
         raise await asyncio.shield(self._interceptor.interruption)
 
-    async def _load_and_act(self, tab: Tab, context: Context) -> None:
+    async def _load_and_act(self, tab: Tab, context: Context) -> Outcome:
         order = self._order
         await tab.prepare(None if self._plan.afresh else self._state.storage)
         if context.is_stale_for(order.url):
@@ -124,11 +125,11 @@ class PageLoad:
         if self._plan.needs_sign_in:
             await refuse_the_form(tab, self._state, self._source, order.url)
         await self._act(tab, self._runner)
-        while not self._outcome:
+        while True:
             try:
                 if self._plan.signs_in:
                     self._state.storage = await tab.call(page_scripts.STORAGE)
-                self._outcome = await self._read(tab, snapshots.kept)
+                return await self._read(tab, snapshots.kept)
             except ProtocolError:  # it has left for another page just now
                 await tab.settle()
 
@@ -140,9 +141,8 @@ class PageLoad:
                 await runner.act(number, action)
             except ActionFailed as error:
                 if signs_in and action.wait and await asks_for_the_password(tab, self._source):
-                    error.args = (
-                        f"{error}. The page still asks for a password, so check the name and the secret",
-                    )
+                    hint = "The page still asks for a password, so check the name and the secret"
+                    error.args = (f"{error}. {hint}",)
                 raise
             if signs_in and number == first_fill:
                 await note_the_form(tab, self._state)
@@ -199,7 +199,7 @@ class PageLoad:
         return url
 
     def _timed_out(self, tab: Tab) -> PageError:
-        limit = f"within {format_duration(self._settings.fetch_timeout)} (MOLE_FETCH_TIMEOUT)"
+        limit = f"within {time_limit(self._settings)}"
         if self._runner and self._runner.step:
             return ActionFailed(self._runner.step, f"it did not end {limit}")
         if not tab.has_page:
@@ -210,12 +210,6 @@ class PageLoad:
         self._interceptor.navigation.note_failure(target, error)
         if isinstance(error, Refused):
             self._interceptor.refusals[str(error)] = None
-
-    def _in_context(self, error: PageError) -> PageError:
-        """A request that was stopped is the likely cause of whatever is missing."""
-        if others := [each for each in self._refusals() if each not in str(error)]:
-            error.args = (f"{error}. A request of the page was stopped: {others[0]}",)
-        return error
 
     def _refusals(self) -> list[str]:
         return list(self._interceptor.refusals)[:_MOST_REFUSALS_SHOWN]

@@ -66,8 +66,6 @@ class Repeat:
             await self._snapshots.update()
 
     async def _size(self) -> list[int]:
-        captured, rows = (
-            len(self._tab.interceptor.capture or ()),
-            self._snapshots.rows_seen if self._snapshots else 0,
-        )
+        captured = len(self._tab.interceptor.capture or ())
+        rows = self._snapshots.rows_seen if self._snapshots else 0
         return [*await self._tab.call(page_scripts.SIZE), captured, rows]

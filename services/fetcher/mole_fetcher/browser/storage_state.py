@@ -8,7 +8,6 @@ from mole_fetcher.browser.protocol import Event
 
 _SIGNED_IN_FOR = 900  # another fetcher may be the one that polls, and this one's session may run out
 _BACKOFFS = (5, 60, 900)  # after each failed sign-in, since a site locks an account that keeps trying
-_MOST_STATES = 1000
 _QUERY = re.compile(r"\?[^#]*")
 
 
@@ -43,14 +42,3 @@ class StorageState:
     def leads_to_the_form(self, asked: str, reached: str) -> bool:
         form, asked, reached = (_QUERY.sub("", url) for url in (self.form_at or "", asked, reached))
         return reached == form != asked
-
-
-class StorageStates:
-    def __init__(self) -> None:
-        self._states: dict[bytes, StorageState] = {}  # by their sources' rules, the least recently used first
-
-    def of(self, rules: bytes) -> StorageState:
-        self._states[rules] = state = self._states.pop(rules, None) or StorageState()
-        if len(self._states) > _MOST_STATES:
-            del self._states[next(iter(self._states))]
-        return state

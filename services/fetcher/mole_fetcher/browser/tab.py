@@ -5,19 +5,17 @@ import json
 import math
 import time
 from base64 import b64decode
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mole.errors import PageError
 from mole_fetcher.browser import page_scripts
 from mole_fetcher.browser.interception import Interceptor
 from mole_fetcher.browser.launch import HEIGHT, WIDTH
-from mole_fetcher.browser.protocol import Event, ProtocolError
-
-if TYPE_CHECKING:
-    from mole_fetcher.browser.devtools import Session
+from mole_fetcher.browser.protocol import Event, ProtocolError, Session
 
 POLL_EVERY = 0.08
 _WORLD = "mole"
+_ON_NEW_DOCUMENT = "Page.addScriptToEvaluateOnNewDocument"
 _TALLEST_SCREENSHOT = 16_000
 _FOR_THE_VALUE = {"returnByValue": True, "awaitPromise": True}
 _SCREEN = {"width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": False}
@@ -28,12 +26,11 @@ class ScriptError(PageError):
 
 
 class Tab:
-    def __init__(
-        self, session: "Session", frame: str, interceptor: Interceptor, soft_deadline: float
-    ) -> None:
+    def __init__(self, session: Session, frame: str, interceptor: Interceptor, soft_deadline: float) -> None:
         self.session = session
         self.interceptor = interceptor
         self._frame = frame
+        self._world = {"frameId": frame, "worldName": _WORLD}
         self._soft_deadline = soft_deadline
         self.has_page = False
 
@@ -45,13 +42,10 @@ class Tab:
     async def prepare(self, storage: Event | None) -> None:
         await self.interceptor.watch_tab(self.session, self._frame)
         await self.session.send("Page.enable")
-        await self.session.send("Page.addScriptToEvaluateOnNewDocument", {"source": page_scripts.WATCH})
+        await self.session.send(_ON_NEW_DOCUMENT, {"source": page_scripts.WATCH})
         if storage:
-            restore = {
-                "source": f"({page_scripts.RESTORE_STORAGE})({json.dumps(storage)})",
-                "worldName": _WORLD,
-            }
-            await self.session.send("Page.addScriptToEvaluateOnNewDocument", restore)
+            source = f"({page_scripts.RESTORE_STORAGE})({json.dumps(storage)})"
+            await self.session.send(_ON_NEW_DOCUMENT, {"source": source, "worldName": _WORLD})
         await self.session.send("Emulation.setDeviceMetricsOverride", _SCREEN)
         await self.session.send("Emulation.setFocusEmulationEnabled", {"enabled": True})
 
@@ -75,24 +69,21 @@ class Tab:
             if state[2] or state[1] != changes:
                 loading.note_activity(time.time())
             changes = state[1]
+            is_capturing = capture is not None and capture.is_under_way
             # By when it was asked, since a page that was too busy to answer has not been quiet.
-            if self.is_late or (
-                loading.is_over(asked) and not (capture is not None and capture.is_under_way)
-            ):
+            if self.is_late or (loading.is_over(asked) and not is_capturing):
                 return
 
     async def call(self, function: str, *arguments: object) -> Any:
         """In a world of its own, which the page's scripts cannot tamper with."""
-        world = await self.session.send(
-            "Page.createIsolatedWorld", {"frameId": self._frame, "worldName": _WORLD}
-        )
+        world = await self.session.send("Page.createIsolatedWorld", self._world)
         call = {"functionDeclaration": function, "arguments": [{"value": each} for each in arguments]}
         return _value(await self.session.send("Runtime.callFunctionOn", call | world | _FOR_THE_VALUE))
 
     async def run(self, script: str) -> None:
         """Beside the page's own scripts. As in a console it may `await`, and as in a function, `return`."""
         try:
-            await self._evaluate(script, replMode=True)
+            await self._evaluate(script, as_in_a_console=True)
         except ScriptError as error:
             if "Illegal return" not in str(error):
                 raise
@@ -102,15 +93,13 @@ class Tab:
         size = (await self.session.send("Page.getLayoutMetrics"))["cssContentSize"]
         height = min(max(math.ceil(size["height"]), HEIGHT), _TALLEST_SCREENSHOT)
         clip = {"x": 0, "y": 0, "width": WIDTH, "height": height, "scale": 1}
-        taken = await self.session.send(
-            "Page.captureScreenshot", {"clip": clip, "captureBeyondViewport": True}
-        )
+        whole_page = {"clip": clip, "captureBeyondViewport": True}
+        taken = await self.session.send("Page.captureScreenshot", whole_page)
         return b64decode(taken["data"])
 
-    async def _evaluate(self, script: str, **options: object) -> None:
-        reply = await self.session.send(
-            "Runtime.evaluate", {"expression": script, "awaitPromise": True} | options
-        )
+    async def _evaluate(self, script: str, *, as_in_a_console: bool = False) -> None:
+        question = {"expression": script, "awaitPromise": True, "replMode": as_in_a_console}
+        reply = await self.session.send("Runtime.evaluate", question)
         if (result := reply["result"]).get("subtype") == "promise" and "exceptionDetails" not in reply:
             reply = await self.session.send("Runtime.awaitPromise", {"promiseObjectId": result["objectId"]})
         _value(reply)

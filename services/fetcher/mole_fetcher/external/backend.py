@@ -17,13 +17,12 @@ from mole.messages import Order, Returned
 from mole.runtime.concurrency import in_own_thread, wait_for_event
 from mole.settings import Settings
 from mole.spec.model import unpack_source
-from mole.units import format_duration
 from mole_fetcher import outcomes
 from mole_fetcher.external.formats import Result, Task
 from mole_fetcher.external.presence import WorkerPresence
 from mole_fetcher.external.results import response_in
 from mole_fetcher.external.stand_ins import StandIns
-from mole_fetcher.http.exchange import Request, TimedOut
+from mole_fetcher.http.exchange import Request, TimedOut, time_limit
 from mole_fetcher.http.request import request_for
 from mole_fetcher.http.response import interpret
 from mole_fetcher.network import resolver
@@ -124,10 +123,8 @@ class ExternalBackend:
                 with self.presence.busy():
                     await wait_for_event(pending.answered, order.finish_by - time.time())
                 if not pending.result:
-                    limit = format_duration(self._settings.fetch_timeout)
-                    raise TimedOut(
-                        f"the worker that took it gave no result within {limit} (MOLE_FETCH_TIMEOUT)"
-                    )
+                    limit = time_limit(self._settings)
+                    raise TimedOut(f"the worker that took it gave no result within {limit}")
             return pending.result
         finally:
             self._waiting.pop(lease, None)

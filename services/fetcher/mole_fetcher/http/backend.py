@@ -47,10 +47,7 @@ class HttpBackend:
             return interpret(order, response, body, secrets, self._settings)
         except Malformed:
             # Asking again is another request, so like a redirect it goes through the scheduler.
-            return Redirected(
-                job.task,
-                job.lease,
-                structs.replace(order.redirects or RedirectChain(order.url, 0), lenient=True),
-            )
+            redirects = order.redirects or RedirectChain(order.url, 0)
+            return Redirected(job.task, job.lease, structs.replace(redirects, lenient=True))
         except PageError as error:
             return outcomes.failure(order, error, secrets)

@@ -11,9 +11,9 @@ from mole.settings import Settings
 from mole_fetcher.http import lenient
 from mole_fetcher.http.compression import decompress
 from mole_fetcher.http.curl_multi import CurlMulti
-from mole_fetcher.http.curl_transfer import Exchange, Transfer
+from mole_fetcher.http.curl_transfer import Transfer
 from mole_fetcher.http.exchange import HttpResponse, Request, TooLarge
-from mole_fetcher.network import address_guard, resolver
+from mole_fetcher.network import resolver
 
 _LARGEST_ERROR_PAGE = 256 * 1024
 
@@ -35,41 +35,27 @@ class HttpClient:
 
     async def send(self, request: Request) -> tuple[HttpResponse, bytes]:
         """The response, and its body unless it is a redirect or a large error page."""
-
-        def allowed(address: str) -> bool:
-            return address_guard.may_connect(
-                address, request.target, request.home, self._settings.allow_networks
-            )
-
         response = HttpResponse(self._settings, self._budget)
         with closing(response.body):
-            if request.proxy:
-                # Behind a proxy, the address that is really connected to cannot be seen.
-                await self._look_up(request)
-                await self._send_with_curl(Exchange(request, lambda _: True, response))
-            elif request.lenient:
-                addresses = await self._look_up(request)
-                tls = resolver.tls_context(self._ca_file) if request.target.scheme == "https" else None
-                await lenient.send(request, addresses, tls, response, self._settings.connect_timeout)
+            if request.lenient and not request.proxy:
+                await lenient.send(request, response, self._settings)
             else:
-                await self._send_with_curl(Exchange(request, allowed, response))
+                await self._send_with_curl(request, response)
             if 200 <= response.status < 300:
                 return response, await self._content(response, request.target.site)
             return response, _error_page(response) if response.status >= 400 else b""
 
-    async def _send_with_curl(self, exchange: Exchange) -> None:
-        timeout = self._settings.connect_timeout
-        transfer = self._idle.pop() if self._idle else Transfer(self._multi, self._ca_file, timeout)
+    async def _send_with_curl(self, request: Request, response: HttpResponse) -> None:
+        if request.proxy:  # the address that it really connects to cannot be seen
+            await resolver.look_up(request.target, request.home, self._settings, request.time_left / 2)
+        transfer = self._idle.pop() if self._idle else Transfer(self._multi, self._ca_file, self._settings)
         try:
-            await transfer.make(exchange)
+            await transfer.make(request, response)
         finally:
-            if exchange.request.body is None:
+            if request.body is None:
                 self._idle.append(transfer)
             else:
                 transfer.close()
-
-    async def _look_up(self, request: Request) -> list[str]:
-        return await resolver.look_up(request.target, request.home, self._settings, request.time_left / 2)
 
     async def _content(self, response: HttpResponse, site: str) -> bytes:
         def read(limit: int) -> bytes:

@@ -3,13 +3,13 @@
 import asyncio
 import socket
 import time
-from collections.abc import Callable
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import Any
 
 import pycurl
 
-from mole.errors import PageError, Refused
+from mole.errors import PageError
+from mole.settings import Settings
 from mole_fetcher.http.curl_multi import CurlFailure, CurlMulti
 from mole_fetcher.http.exchange import HttpResponse, HugeHeaders, Malformed, Request
 from mole_fetcher.network import address_guard
@@ -21,19 +21,15 @@ _BYTES_IN_A_TURN = 2**20
 _COST_OF_A_CHUNK = 100  # in bytes, so that a flood of tiny chunks ends its turn too
 
 
-class Exchange(NamedTuple):
-    request: Request
-    allowed: Callable[[str], bool]
-    response: HttpResponse
-
-
 class Transfer:
     """After a GET it can make another request. It follows no redirect, and undoes no compression."""
 
-    def __init__(self, multi: CurlMulti, ca_file: str, connect_timeout: float) -> None:
+    def __init__(self, multi: CurlMulti, ca_file: str, settings: Settings) -> None:
         self._multi = multi
+        self._allow_networks = settings.allow_networks
         self._turn_left = _BYTES_IN_A_TURN
-        self._exchange: Exchange
+        self._request: Request
+        self._response: HttpResponse
         self._header_lines: list[bytes] = []
         self._tried_to_connect = False
         self._failure: PageError | None = None
@@ -44,7 +40,7 @@ class Transfer:
         curl.setopt(pycurl.PROXY_CAINFO, ca_file)
         # With a folder as well, libcurl would parse all the authorities again for each connection.
         curl.unsetopt(pycurl.CAPATH)
-        curl.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, int(connect_timeout * 1000)))
+        curl.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, int(settings.connect_timeout * 1000)))
         curl.setopt(pycurl.BUFFERSIZE, _READ_AT_ONCE)
         curl.setopt(pycurl.NOPROXY, "")  # or `no_proxy` in the environment would be obeyed
         curl.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
@@ -52,19 +48,20 @@ class Transfer:
         curl.setopt(pycurl.HEADERFUNCTION, self._header_lines.append)
         curl.setopt(pycurl.WRITEFUNCTION, self._on_chunk)
 
-    async def make(self, exchange: Exchange) -> None:
+    async def make(self, request: Request, response: HttpResponse) -> None:
         """Fills in the response, or raises PageError."""
-        self._exchange, self._tried_to_connect, self._turn_left = exchange, False, _BYTES_IN_A_TURN
+        self._request, self._response = request, response
+        self._tried_to_connect, self._turn_left = False, _BYTES_IN_A_TURN
         try:
-            self._prepare(exchange.request)
+            self._prepare(request)
             if failure := await self._multi.perform(self._curl):
                 raise self._explain(failure)
-            exchange.response.status = self._curl.getinfo(pycurl.RESPONSE_CODE)
-            exchange.response.add_headers(self._header_lines)
+            response.status = self._curl.getinfo(pycurl.RESPONSE_CODE)
+            response.add_headers(self._header_lines)
         except pycurl.error as error:
             raise PageError(f"libcurl cannot make this request: {error.args[-1]}") from None
         finally:
-            del self._exchange
+            del self._request, self._response
             self._header_lines.clear()
             self._failure = self._refused = None
 
@@ -90,7 +87,7 @@ class Transfer:
             curl.setopt(pycurl.SEEKFUNCTION, lambda *place: stream.seek(*place) and pycurl.SEEKFUNC_OK)
 
     def _explain(self, failure: CurlFailure) -> PageError:
-        request, _, response = self._exchange
+        request, response = self._request, self._response
         if self._failure:
             return self._failure
         if failure.code == pycurl.E_COULDNT_CONNECT and self._refused:
@@ -103,11 +100,16 @@ class Transfer:
         malformed = failure.code in _MALFORMED and response.connected and not request.proxy
         return (Malformed if malformed else PageError)(failure.message, retry=True)
 
+    def _refusal(self, ip: str) -> PageError | None:
+        request = self._request
+        if request.proxy:  # then the address is the proxy's, and the target's has been looked up before
+            return None
+        return address_guard.refusal(ip, request.target, request.home, self._allow_networks)
+
     def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
-        request, allowed, _ = self._exchange
-        if not allowed(ip := address.addr[0]):
+        if refusal := self._refusal(address.addr[0]):
             if not self._tried_to_connect:
-                self._refused = Refused(address_guard.refusal(ip, request.target))
+                self._refused = refusal
             return pycurl.SOCKET_BAD
         self._tried_to_connect, self._refused = True, None
         try:
@@ -118,11 +120,11 @@ class Transfer:
         return opened
 
     def _before_request(self, ip: str, *_: object) -> int:
-        request, allowed, response = self._exchange
+        request, response = self._request, self._response
         self._header_lines.clear()  # a proxy's
         # A reused connection opens no socket, and another source may have been allowed to open it.
-        if not allowed(ip):
-            self._failure = Refused(address_guard.refusal(ip, request.target))
+        if refusal := self._refusal(ip):
+            self._failure = refusal
         elif response.connected:
             # libcurl would ask again by itself, but one order allows one request.
             self._failure = PageError("the server closed the connection without an answer", retry=True)
@@ -134,12 +136,12 @@ class Transfer:
 
     def _on_chunk(self, chunk: bytes) -> int:
         try:
-            self._exchange.response.add_body(chunk)
+            self._response.add_body(chunk)
         except PageError as error:
             self._failure = error
             return 0
         self._turn_left -= len(chunk) + _COST_OF_A_CHUNK
         if self._turn_left < 0:
             self._turn_left = _BYTES_IN_A_TURN
-            self._multi.end_turn(self._curl, self._exchange.request.target.site)
+            self._multi.end_turn(self._curl, self._request.target.site)
         return len(chunk)

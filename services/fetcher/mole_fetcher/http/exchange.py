@@ -85,5 +85,8 @@ class HttpResponse:
             limit = format_duration(self._settings.connect_timeout)
             return TimedOut(f"no connection within {limit} (MOLE_CONNECT_TIMEOUT)")
         what = "the answer began, but did not end" if self.begun else "no answer"
-        limit = format_duration(self._settings.fetch_timeout)
-        return TimedOut(f"{what} within {limit} (MOLE_FETCH_TIMEOUT)", unending=self.begun)
+        return TimedOut(f"{what} within {time_limit(self._settings)}", unending=self.begun)
+
+
+def time_limit(settings: Settings) -> str:
+    return f"{format_duration(settings.fetch_timeout)} (MOLE_FETCH_TIMEOUT)"

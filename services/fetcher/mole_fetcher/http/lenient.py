@@ -8,34 +8,28 @@ import asyncio
 import http.client
 import io
 import re
-import ssl
 import time
-from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 from urllib.parse import urlsplit
 
 from mole.errors import PageError, first_line
 from mole.runtime.concurrency import WorkerThread
+from mole.settings import Settings
 from mole.urls import basic_authorization
 from mole_fetcher.http.exchange import HttpResponse, HugeHeaders, Request
 from mole_fetcher.http.head import HeadReader
-from mole_fetcher.network.resolver import connect
+from mole_fetcher.network import resolver
 
 _READ_AT_ONCE, _PIECES_AT_ONCE = 2**14, 64
 
 
-async def send(
-    request: Request,
-    addresses: Sequence[str],
-    tls: ssl.SSLContext | None,
-    response: HttpResponse,
-    connect_within: float,
-) -> None:
-    """Connects only to the addresses given, which the address guard has allowed."""
+async def send(request: Request, response: HttpResponse, settings: Settings) -> None:
+    addresses = await resolver.look_up(request.target, request.home, settings, request.time_left / 2)
+    tls = resolver.tls_context(resolver.ca_file()) if request.target.scheme == "https" else None
     try:
         async with asyncio.timeout(request.finish_by - time.time()):
-            reader, writer = await connect(request.target, addresses, tls, connect_within)
+            reader, writer = await resolver.connect(request.target, addresses, tls, settings.connect_timeout)
             try:
                 response.connected = True
                 _write_request(request, writer)

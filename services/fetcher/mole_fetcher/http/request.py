@@ -57,11 +57,7 @@ def request_for(
         headers["If-None-Match"] = known.etag
     if known and known.last_modified:
         headers["If-Modified-Since"] = known.last_modified
-    url = (
-        secrets.expand(order.url, in_url=True)
-        if trusted
-        else _url_for_untrusted_origin(order, source, secrets)
-    )
+    url = secrets.expand(order.url, in_url=True) if trusted else _untrusted_url(order, source, secrets)
     try:
         login = submitted_login(order.job, target) if order.backend != "external" else None
         login = login or (secrets.login() if trusted else None)
@@ -82,7 +78,7 @@ def request_for(
     )
 
 
-def _url_for_untrusted_origin(order: Order, source: Source, secrets: Secrets) -> str:
+def _untrusted_url(order: Order, source: Source, secrets: Secrets) -> str:
     """Where the source's own URL redirects with its key, the site itself has handed that on."""
     job, url = order.job, order.url
     if not source.credentials or job.page_cursor or job.key != poll_key(source):

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
+from mole.errors import Refused
 from mole.settings import AllowedNetworks
 from mole.urls import Origin
 
@@ -23,11 +24,13 @@ def may_connect(address: str, target: Origin, home: Origin | None, allowed: Allo
     return not endpoints.isdisjoint(allowed.endpoints)
 
 
-def refusal(address: str, target: Origin) -> str:
+def refusal(address: str, target: Origin, home: Origin | None, allowed: AllowedNetworks) -> Refused | None:
+    """None if it may connect."""
+    if may_connect(address, target, home, allowed):
+        return None
     where = address if address == target.host.strip("[]") else f"{target.host} is at {address}, which"
-    return (
-        f"{where} is not a public address. To allow it, set MOLE_ALLOW_NETWORKS={target.host}:{target.port}"
-    )
+    setting = f"MOLE_ALLOW_NETWORKS={target.host}:{target.port}"
+    return Refused(f"{where} is not a public address. To allow it, set {setting}")
 
 
 def _unwrap(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:

@@ -82,9 +82,8 @@ class GuardProxy:
                     await self._tunnel(target, reader, writer)
                 else:
                     path = re.sub("^[^/]*//[^/?]*/?", "/", asked)
-                    head = self._route.request_head(method, target, path) + _one_use(
-                        headers, _UPGRADE.search(headers)
-                    )
+                    headers = _one_use(headers, _UPGRADE.search(headers))
+                    head = self._route.request_head(method, target, path) + headers
                     await self._forward(target, head, reader, writer)
             except PageError as error:
                 self._on_failure(target, error)
@@ -122,9 +121,8 @@ class GuardProxy:
 
 def _one_use(headers: bytes, upgrades: object) -> bytes:
     """A client that kept its connection would send its next request down it, for whatever host."""
-    return (b"Connection: Upgrade\r\n" if upgrades else b"Connection: close\r\n") + _FOR_ONE_HOP.sub(
-        b"", headers
-    )
+    connection = b"Connection: Upgrade\r\n" if upgrades else b"Connection: close\r\n"
+    return connection + _FOR_ONE_HOP.sub(b"", headers)
 
 
 async def _relay(reader: StreamReader, writer: StreamWriter) -> None:

@@ -8,7 +8,7 @@ from functools import cache
 
 import certifi
 
-from mole.errors import PageError, Refused
+from mole.errors import PageError
 from mole.runtime.concurrency import in_own_thread
 from mole.settings import Settings
 from mole.urls import Origin
@@ -39,8 +39,8 @@ async def look_up(target: Origin, home: Origin | None, settings: Settings, withi
         raise PageError(f"could not resolve {host}", retry=True) from None
     addresses = [str(address[0]) for *_, address in found]
     for address in addresses:
-        if not address_guard.may_connect(address, target, home, settings.allow_networks):
-            raise Refused(address_guard.refusal(address, target))
+        if refusal := address_guard.refusal(address, target, home, settings.allow_networks):
+            raise refusal
     return addresses
 
 
