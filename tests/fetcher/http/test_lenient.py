@@ -58,3 +58,16 @@ def test_any_bytes_give_part_of_themselves_or_a_page_error(start, rest):
         assert len(read(start + rest)) <= len(rest)
     except PageError as error:
         assert error.retry
+
+
+@given(pieces, st.booleans(), st.integers(1, 9))
+def test_a_body_may_arrive_in_parts_of_any_size_on_a_connection_that_stays_open(pieces, chunked, size):
+    async def scenario():
+        reader, response = asyncio.StreamReader(), HttpResponse(Settings(), Budget(2**20))
+        reader.feed_data(OK + framed(pieces, chunked))
+        reader.read = lambda _most, read=reader.read: read(size)
+        with closing(response.body):
+            await read_response(reader, response)
+            return response.body.read()
+
+    assert asyncio.run(scenario()) == b"".join(pieces)

@@ -114,7 +114,7 @@ class Interceptor:
         except (PageError, DirectResponse) as interruption:
             if isinstance(interruption, Refused) and not is_main:
                 self.refusals[str(interruption)] = None
-            elif not isinstance(interruption, ProtocolError | SessionClosed):  # or the page has dropped it
+            elif not isinstance(interruption, ProtocolError | SessionClosed):  # the page has dropped those
                 self.end(interruption)
             with suppress(ProtocolError):
                 await session.answer("Fetch.failRequest", paused, errorReason="Aborted")

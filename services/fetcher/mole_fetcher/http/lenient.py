@@ -9,19 +9,19 @@ import http.client
 import io
 import re
 import time
-from itertools import islice
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 from mole.errors import PageError, first_line
-from mole.runtime.concurrency import WorkerThread
 from mole.settings import Settings
 from mole.urls import basic_authorization
 from mole_fetcher.http.exchange import HttpResponse, HugeHeaders, Request
 from mole_fetcher.http.head import HeadReader
 from mole_fetcher.network import resolver
 
-_READ_AT_ONCE, _PIECES_AT_ONCE = 2**14, 64
+_READ_AT_ONCE = 2**14
+_LONGEST_LINE = 2**16
 
 
 async def send(request: Request, response: HttpResponse, settings: Settings) -> None:
@@ -77,17 +77,19 @@ async def _read_body(reader: asyncio.StreamReader, response: HttpResponse) -> No
     framing = f"Content-Length: {lengths.pop()}\n" if has_length else ""
     if "chunked" in (response.header("transfer-encoding") or "").lower():
         framing = "Transfer-Encoding: chunked\n"
-    socket: Any = _BlockingSocket(f"HTTP/1.1 200\n{framing}\n".encode(), reader)
-    parser, thread = _Parser(socket), WorkerThread("lenient")
-    pieces = iter(lambda: parser.read1(_READ_AT_ONCE), b"")
-    try:
-        await thread.call(parser.begin)
-        while batch := await thread.call(lambda: list(islice(pieces, _PIECES_AT_ONCE))):
-            for piece in batch:
+    received: Any = _Received(f"HTTP/1.1 200\n{framing}\n".encode())
+    parser = _Parser(received)
+    parser.begin()
+    while len(received.data) <= _LONGEST_LINE:
+        with suppress(BlockingIOError):
+            while piece := parser.read1(_READ_AT_ONCE):
                 response.add_body(piece)
-    finally:
-        thread.stop()
-    if parser.length:
+            return
+        await asyncio.sleep(0)  # or a flood of tiny chunks would hold up the loop
+        if not (more := await reader.read(_READ_AT_ONCE)):
+            break
+        received.data += more
+    if framing:  # without it, the end of the connection is the end of the body
         raise EOFError
 
 
@@ -96,31 +98,33 @@ class _Parser(http.client.HTTPResponse):
         """The body is whole by then, and a sloppy server may never send one."""
 
 
-class _WholeLines(io.BufferedReader):
-    def readline(self, size: int | None = -1) -> bytes:
-        if not (line := super().readline(size)).endswith(b"\n"):
-            raise EOFError  # or a chunk's size that is cut after a 0 would end the body
-        return line
+class _Received(io.BufferedIOBase):
+    """The parser's file. A read that would have to wait takes nothing, and raises BlockingIOError."""
+
+    def __init__(self, start: bytes) -> None:
+        self.data = bytearray(start)
+
+    def makefile(self, _mode: str) -> "_Received":
+        return self
+
+    def read1(self, size: int = _READ_AT_ONCE) -> bytes:
+        if size and not self.data:
+            raise BlockingIOError
+        taken = bytes(self.data[:size])
+        del self.data[:size]
+        return taken
+
+    def readline(self, _size: int | None = -1) -> bytes:
+        return self.read1(self._end_of_line(0))
 
     def read(self, _size: int | None = -1) -> bytes:
-        """The parser skips the CRLF after a chunk with this, and would take a digit along after a bare LF."""
-        return self.readline(2).rjust(2)
+        """The parser skips the CRLF after a chunk with this. Here it may be a bare LF."""
+        if (end := self._end_of_line(0)) > 2:
+            raise EOFError
+        self._end_of_line(end)  # it reads the next size in the same step, which cannot be resumed halfway
+        return self.read1(end).rjust(2)
 
-
-class _BlockingSocket(io.RawIOBase):
-    """Gives `start`, and then the stream, to a thread other than the loop's."""
-
-    def __init__(self, start: bytes, reader: asyncio.StreamReader) -> None:
-        self._start, self._reader, self._loop = io.BytesIO(start), reader, asyncio.get_running_loop()
-
-    def makefile(self, _mode: str) -> io.BufferedReader:
-        return _WholeLines(self, 2**16)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._start.read(len(buffer))
-        data = data or asyncio.run_coroutine_threadsafe(self._reader.read(len(buffer)), self._loop).result()
-        buffer[: len(data)] = data
-        return len(data)
+    def _end_of_line(self, start: int) -> int:
+        if (place := self.data.find(b"\n", start)) < 0:
+            raise BlockingIOError
+        return place + 1
