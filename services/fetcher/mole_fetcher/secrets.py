@@ -58,9 +58,8 @@ class Secrets:
         with suppress(Refused):  # its requests say which secret is missing
             if authorization := authorization_for(self.login()):
                 encoded[ENCODED_LOGIN] = authorization.removeprefix("Basic ")
-        parameters = {
-            name: sent_as for sent_as, name in _PARAMETER.findall(msgspec.json.encode(source).decode())
-        }
+        written = msgspec.json.encode(source).decode()
+        parameters = {name: sent_as for sent_as, name in _PARAMETER.findall(written)}
         self._masker = SecretMasker(encoded | self._values, source.credentials, parameters)
 
     def login(self) -> str | None:

@@ -90,11 +90,9 @@ class Fetcher:
         """Says at once when the first has come and when the last has gone."""
         while True:
             await external.presence.until_present()
-            await self._consumers["external"].refresh()
-            self._announce()
+            await self._refresh()
             await external.presence.until_absent()
-            await self._consumers["external"].refresh()
-            self._announce()
+            await self._refresh()
             external.return_waiting()
 
     async def _refresh(self) -> None:

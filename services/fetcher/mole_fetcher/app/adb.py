@@ -11,7 +11,7 @@ from mole.errors import PageError, Refused
 from mole_fetcher.programs.program import environment_without_secrets
 
 _LISTS_WITHIN = 15  # the first call starts adb's server
-_PIPE = asyncio.subprocess.PIPE
+_SHELL = "shell", "-T", "sh"
 
 
 class DeviceError(PageError):
@@ -51,13 +51,10 @@ class Device:
         return await self.script(shlex.join(command))
 
     async def script(self, text: str) -> str:
-        return await _run(*self._shell(), given=as_script(text))
+        return await _run("-s", self.serial, *_SHELL, given=as_script(text))
 
     async def open_shell(self) -> asyncio.subprocess.Process:
-        return await _spawn(*self._shell())
-
-    def _shell(self) -> tuple[str, ...]:
-        return "-s", self.serial, "shell", "-T", "sh"
+        return await _spawn("-s", self.serial, *_SHELL)
 
 
 def as_script(text: str) -> bytes:
@@ -100,8 +97,8 @@ async def _spawn(*arguments: str) -> asyncio.subprocess.Process:
     try:
         return await asyncio.create_subprocess_exec(
             *(adb, *arguments),
-            stdin=_PIPE,
-            stdout=_PIPE,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
             env=environment_without_secrets(),
             start_new_session=True,  # Ctrl-C is for the fetcher, which then ends things in order

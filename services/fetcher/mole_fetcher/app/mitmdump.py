@@ -5,7 +5,7 @@ import json
 import shutil
 import socket
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -112,15 +112,12 @@ class Mitmdump:
 
     async def _read(self, channel: socket.socket) -> None:
         reader, writer = await asyncio.open_connection(sock=channel, limit=_LONGEST_EVENT)
-        try:
-            with suppress(EOFError, OSError):
-                while True:
-                    event = msgspec.json.decode(await reader.readuntil(b"\n"), type=Event)
-                    event.body = await reader.readexactly(event.size)
-                    self.port = self.port or event.port
-                    self._on_event(event)
-        finally:
-            writer.close()
+        with closing(writer), suppress(EOFError, OSError):
+            while True:
+                event = msgspec.json.decode(await reader.readuntil(b"\n"), type=Event)
+                event.body = await reader.readexactly(event.size)
+                self.port = self.port or event.port
+                self._on_event(event)
 
 
 def _write_patterns(folder: Path, patterns: Iterable[str]) -> None:

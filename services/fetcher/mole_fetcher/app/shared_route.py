@@ -5,7 +5,6 @@ from collections.abc import Collection
 from mole.settings import Settings
 from mole.urls import Origin
 from mole_fetcher.app.order import AppOrder
-from mole_fetcher.network.resolver import Streams
 from mole_fetcher.network.upstream import Route
 
 
@@ -17,16 +16,7 @@ class SharedRoute(Route):
         super().__init__(settings, None, None)
         self._orders = orders
 
-    async def plain(self, target: Origin) -> Streams:
-        return await self._for(target).plain(target)
-
-    def request_head(self, method: str, target: Origin, path: str) -> bytes:
-        return self._for(target).request_head(method, target, path)
-
-    async def tunnel(self, target: Origin) -> Streams:
-        return await self._for(target).tunnel(target)
-
-    def _for(self, target: Origin) -> Route:
+    def to(self, target: Origin) -> Route:
         for order in self._orders:
             if order.home and order.home.site == target.site:
                 return Route(self._settings, order.home, order.proxy)

@@ -3,7 +3,6 @@
 import re
 
 from mole.errors import PageError
-from mole.settings import Settings
 from mole_fetcher.browser.protocol import Event, ProtocolError, Session, fulfil, read_body, response_header
 from mole_fetcher.http.exchange import TooLarge
 from mole_fetcher.outcomes import describe_status
@@ -12,9 +11,9 @@ _MOST_NAMED = 5
 
 
 class Capture:
-    def __init__(self, pattern: str, settings: Settings) -> None:
+    def __init__(self, pattern: str, limit: int) -> None:
         self._pattern = pattern
-        self._limit = settings.max_body
+        self._limit = limit
         self._places: dict[str, int] = {}  # in the order in which the page asked
         self._kept: dict[bytes, tuple[int, str]] = {}
         self._size = 0

@@ -60,7 +60,7 @@ class PageLoad:
             settings,
             RequestPolicy(source, self._asked, secrets, job),
             Navigation(settings, order.url, source.encoding, follows_redirects=plan.signs_in),
-            Capture(plan.capture, settings) if plan.capture else None,
+            Capture(plan.capture, settings.max_body) if plan.capture else None,
         )
         self._runner: ActionRunner | None = None
 

@@ -17,6 +17,7 @@ from mole.runtime.concurrency import until_first_ends
 from mole.urls import Origin, origin_of, resolve
 from mole_fetcher.http.exchange import MOST_HEADER_BYTES
 from mole_fetcher.http.head import HeadReader
+from mole_fetcher.network.resolver import Streams
 from mole_fetcher.network.upstream import Route
 
 USER = "mole"
@@ -78,13 +79,7 @@ class GuardProxy:
                 return
             target = origin_of(url)
             try:
-                if is_tunnel:
-                    await self._tunnel(target, reader, writer)
-                else:
-                    path = re.sub("^[^/]*//[^/?]*/?", "/", asked)
-                    headers = _one_use(headers, _UPGRADE.search(headers))
-                    head = self._route.request_head(method, target, path) + headers
-                    await self._forward(target, head, reader, writer)
+                await self._forward(method, target, asked, headers, (reader, writer))
             except PageError as error:
                 self._on_failure(target, error)
 
@@ -94,29 +89,29 @@ class GuardProxy:
         given = _CREDENTIALS.search(headers)
         return given is not None and hmac.compare_digest(given[1], self._credentials)
 
-    async def _tunnel(self, target: Origin, reader: StreamReader, writer: StreamWriter) -> None:
-        from_server, to_server = await self._route.tunnel(target)
+    async def _forward(self, method: str, target: Origin, url: str, headers: bytes, client: Streams) -> None:
+        reader, writer = client
+        route = self._route.to(target)
+        from_server, to_server = await route.connect(target, as_tunnel=method == "CONNECT")
         try:
-            writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
-            await until_first_ends(_relay(reader, to_server), _relay(from_server, writer))
+            if method == "CONNECT":
+                writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                responding = _relay(from_server, writer)
+            else:
+                path = re.sub("^[^/]*//[^/?]*/?", "/", url)
+                headers = _one_use(headers, _UPGRADE.search(headers))
+                to_server.write(route.request_head(method, target, path) + headers)
+                responding = self._relay_response(target, from_server, writer)
+            await until_first_ends(_relay(reader, to_server), responding)
         finally:
             to_server.transport.abort()
 
-    async def _forward(self, target: Origin, head: bytes, reader: StreamReader, writer: StreamWriter) -> None:
-        from_server, to_server = await self._route.plain(target)
-
-        async def relay_response() -> None:
-            response_head = HeadReader(from_server)
-            status, line = await response_head.status()
-            self._route.check_status(target, status)
-            writer.write(line + _one_use(b"".join(await response_head.headers()), status == 101) + b"\r\n")
-            await _relay(from_server, writer)
-
-        try:
-            to_server.write(head)
-            await until_first_ends(_relay(reader, to_server), relay_response())
-        finally:
-            to_server.transport.abort()
+    async def _relay_response(self, target: Origin, from_server: StreamReader, writer: StreamWriter) -> None:
+        head = HeadReader(from_server)
+        status, line = await head.status()
+        self._route.check_status(target, status)
+        writer.write(line + _one_use(b"".join(await head.headers()), status == 101) + b"\r\n")
+        await _relay(from_server, writer)
 
 
 def _one_use(headers: bytes, upgrades: object) -> bytes:

@@ -1,8 +1,6 @@
 """The guard proxy's connections to servers: past the address guard, and through any upstream proxy."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from urllib.parse import unquote, urlsplit
 
 from mole.errors import BadInput, PageError, Refused, first_line
@@ -30,10 +28,24 @@ class Route:
         credentials = basic_authorization(proxy) if proxy and self._takes_requests else None
         self._authorization = f"Proxy-Authorization: {credentials}\r\n" if credentials else ""
 
-    async def plain(self, target: Origin) -> Streams:
-        """A connection for one request in plain HTTP."""
-        async with self._connecting(target) as addresses:
-            return await self._first_leg(target, addresses)
+    def to(self, target: Origin) -> "Route":
+        """The route that requests for this target take."""
+        return self
+
+    async def connect(self, target: Origin, *, as_tunnel: bool) -> Streams:
+        """A tunnel, or else a connection for one request in plain HTTP."""
+        limit = self._settings.connect_timeout
+        addresses = await resolver.look_up(target, self._home, self._settings, limit)
+        try:
+            async with asyncio.timeout(limit):
+                streams = await self._first_leg(target, addresses)
+                if as_tunnel and self._takes_requests:
+                    await self._ask_for_tunnel(target, *streams)
+                return streams
+        except TimeoutError:
+            raise TimedOut(f"no connection within {format_duration(limit)} (MOLE_CONNECT_TIMEOUT)") from None
+        except (OSError, EOFError, asyncio.LimitOverrunError) as error:
+            raise self._unreached(target, first_line(error)) from None
 
     def request_head(self, method: str, target: Origin, path: str) -> bytes:
         asked = target.url + path if self._takes_requests else path
@@ -43,25 +55,6 @@ class Route:
         """A client would take a proxy's call for credentials to be the guard proxy's."""
         if status == 407:
             raise self._unreached(target, "it answered 407")
-
-    async def tunnel(self, target: Origin) -> Streams:
-        async with self._connecting(target) as addresses:
-            streams = await self._first_leg(target, addresses)
-            if self._takes_requests:
-                await self._ask_for_tunnel(target, *streams)
-            return streams
-
-    @asynccontextmanager
-    async def _connecting(self, target: Origin) -> AsyncIterator[list[str]]:
-        limit = self._settings.connect_timeout
-        addresses = await resolver.look_up(target, self._home, self._settings, limit)
-        try:
-            async with asyncio.timeout(limit):
-                yield addresses
-        except TimeoutError:
-            raise TimedOut(f"no connection within {format_duration(limit)} (MOLE_CONNECT_TIMEOUT)") from None
-        except (OSError, EOFError, asyncio.LimitOverrunError) as error:
-            raise self._unreached(target, first_line(error)) from None
 
     def _unreached(self, target: Origin, why: str) -> PageError:
         way = " through the proxy" if self._proxy else ""
