@@ -1,4 +1,4 @@
-"""The DevTools connection to Chromium. Only `launch` imports it, since pyppeteer is an extra.
+"""The DevTools connection to Chromium. It is imported only at launch, since pyppeteer is an extra.
 
 Mole uses pyppeteer's connection, keyboard and mouse. Its launcher would download a browser and open a port
 to every local user, and its pages know nothing of frames that run in a process of their own.
