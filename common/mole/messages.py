@@ -204,7 +204,7 @@ class CrawlLink(Struct, frozen=True, array_like=True):
     is_canonical: bool = False  # of the page that offers it
 
 
-class Former(Struct, frozen=True, array_like=True):
+class EarlierKey(Struct, frozen=True, array_like=True):
     """Another reading of an offer, such as with its date unsettled, which its task may hold."""
 
     key: bytes
@@ -229,7 +229,7 @@ class Offer(Struct, frozen=True, array_like=True):
     link_hash: int | None = None  # of the item's own URL, if that is not the page to fetch
     crawl_link: CrawlLink | None = None
     former_keys: tuple[bytes, ...] = ()  # that it may have been stored under, by an earlier release
-    formerly: tuple[Former, ...] = ()
+    earlier_keys: tuple[EarlierKey, ...] = ()
 
 
 class Matches(Struct, frozen=True, array_like=True):

@@ -96,7 +96,7 @@ def test_the_console_and_the_api_hide_them_and_a_source_can_be_saved_as_shown(em
     assert embedded.lines("sources", "--json") == [each | {"burst": 7} for each in before]
 
 
-def test_an_external_worker_gets_placeholders_for_them(embedded, origin):
+def test_an_outside_worker_gets_placeholders_for_them(embedded, origin):
     url = f"{with_login(origin.url)}/feed?token={KEY}"
     embedded.apply({"name": "m", "url": url, "fetch": "external", "robots": False})
     client = Client.of(embedded.start("run"))

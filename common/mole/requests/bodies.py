@@ -8,7 +8,7 @@ from html import escape
 from typing import Any
 from urllib.parse import quote_plus, urlencode
 
-from mole.requests.templates import Blanks, as_text, fill, fill_value
+from mole.requests.templates import TemplateValues, as_text, fill, fill_value
 
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
@@ -37,7 +37,7 @@ def templates_in(body: Any) -> Iterator[str]:
             yield from templates_in(part)
 
 
-def fill_body(body: Any, blanks: Blanks, content_type: str) -> Any:
+def fill_body(body: Any, blanks: TemplateValues, content_type: str) -> Any:
     if not isinstance(body, str):
         return _fill_parts(body, blanks)
     kind = content_type.lower()
@@ -85,7 +85,7 @@ def _multipart(form: dict[str, Any]) -> tuple[str, str]:
     return data.decode(), content_type
 
 
-def _fill_parts(part: Any, blanks: Blanks) -> Any:
+def _fill_parts(part: Any, blanks: TemplateValues) -> Any:
     if isinstance(part, dict):
         return {name: _fill_parts(value, blanks) for name, value in part.items()}
     if isinstance(part, list):

@@ -9,7 +9,7 @@ import msgspec
 from mole.errors import PageError
 from mole.messages import PageCursor
 from mole.requests.bodies import default_content_type, encode_body, fill_body, merge_bodies
-from mole.requests.templates import Blanks, fill_header, names_in
+from mole.requests.templates import TemplateValues, fill_header, names_in
 from mole.spec.model import Kind, Source
 
 _NO_RULES = Kind()
@@ -60,7 +60,7 @@ class PageRequest:
             return template
         return fill_header(name, template, self._blanks(self._variables, names_in(template), expand_secret))
 
-    def blanks(self, expand_secret: Callable[[str], str]) -> Blanks:
+    def blanks(self, expand_secret: Callable[[str], str]) -> TemplateValues:
         """For the templates in its actions."""
         return self._blanks(self._variables, self._kind.needs, expand_secret)
 
@@ -79,7 +79,7 @@ class PageRequest:
 
     def _blanks(
         self, variables: bytes | None, needed: tuple[str, ...], expand_secret: Callable[[str], str]
-    ) -> Blanks:
+    ) -> TemplateValues:
         values = msgspec.json.decode(variables) if variables else {}
         for name in needed:
             if name not in values:
@@ -87,4 +87,4 @@ class PageRequest:
                     f'its request needs "${{{name}}}", which it did not when it was found.'
                     " It is fetched once a page offers it again"
                 )
-        return Blanks(self._page_cursor.page, values, expand_secret)
+        return TemplateValues(self._page_cursor.page, values, expand_secret)

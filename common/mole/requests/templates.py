@@ -19,7 +19,7 @@ _HOST_GOES_ON = re.compile(r"[\w-]*\.[\w-]+(?:\.\w|[:/])")  # as ".example.com" 
 _VISIBLE_ASCII = bytes(range(32, 127))
 
 
-class Blanks(NamedTuple):
+class TemplateValues(NamedTuple):
     """What the placeholders stand for."""
 
     page: int
@@ -51,18 +51,18 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def fill(template: str, blanks: Blanks, encode: Callable[[Any, re.Match[str]], str]) -> str:
+def fill(template: str, blanks: TemplateValues, encode: Callable[[Any, re.Match[str]], str]) -> str:
     return PLACEHOLDER.sub(lambda found: encode(blanks.get(found[0]), found), template)
 
 
-def fill_value(template: str, blanks: Blanks) -> Any:
+def fill_value(template: str, blanks: TemplateValues) -> Any:
     """Text, unless it is only a placeholder, whose value keeps its type."""
     if PLACEHOLDER.fullmatch(template):
         return blanks.get(template)
     return fill(template, blanks, lambda value, _: as_text(value))
 
 
-def fill_header(name: str, template: str, blanks: Blanks) -> str:
+def fill_header(name: str, template: str, blanks: TemplateValues) -> str:
     safe = _VISIBLE_ASCII.replace(b";", b"") if name.lower() == "cookie" else _VISIBLE_ASCII
 
     def encode(value: Any, found: re.Match[str]) -> str:
@@ -71,7 +71,7 @@ def fill_header(name: str, template: str, blanks: Blanks) -> str:
     return fill(template, blanks, encode)
 
 
-def fill_url(template: str, blanks: Blanks, as_link: Callable[[str], str]) -> str | None:
+def fill_url(template: str, blanks: TemplateValues, as_link: Callable[[str], str]) -> str | None:
     """A link, which may be relative. `as_link` is handed crawled text that stays unencoded."""
     literals = PLACEHOLDER.split(template)[::2]
     url = literals[0]

@@ -96,10 +96,14 @@ class History(Struct, omit_defaults=True):
         working = (
             {name_of(stats) for stats in self.current_rule_stats(source) if stats.hits} if raised else set()
         )
-        told = set(map(name_of, collapses))
+        reported = set(map(name_of, collapses))
         return [
             *collapses,
-            *(each for each in rule_stats if name_of(each) not in told | (set() if each.hits else working)),
+            *(
+                each
+                for each in rule_stats
+                if name_of(each) not in reported | (set() if each.hits else working)
+            ),
         ]
 
     def current_rule_stats(self, source: Source) -> Iterator[RuleStats]:

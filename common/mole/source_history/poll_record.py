@@ -23,7 +23,7 @@ class Move(Struct, frozen=True, array_like=True):
     new: str
 
 
-class Shape(Struct, frozen=True, array_like=True):
+class PageShape(Struct, frozen=True, array_like=True):
     """What a source's URL gave when it last worked."""
 
     url: str
@@ -40,7 +40,7 @@ class PollRecord(Struct, omit_defaults=True):
     adaptive_interval: AdaptiveInterval | None = field(default=None, name="rhythm")
     polls_since_move: int = 0
     first_poll: int | None = None  # its number, or 0 if the source had documents before
-    shape: Shape | None = None
+    shape: PageShape | None = None
     successor: str | None = None  # that its feed names
     turned_over_at: float | None = None  # when a poll last found none of the items that it knew
 

@@ -73,7 +73,9 @@ def decode_file(data: bytes, path: Path, warnings: list[str]) -> str:
     text = re.sub(r"\r\n?", "\n", text.rstrip("\0\x1a"))
     if "\ufffd" in text and "\ufffd".encode() not in data:
         line = text.count("\n", 0, text.index("\ufffd")) + 1
-        raise BadInput(f"{path}:{line}: this line is not {encoding}, as the rest is. Save the file as UTF-8.")
+        raise BadInput(
+            f"{path}:{line}: this line is not {encoding}, which the file is read as. Save it as UTF-8."
+        )
     if guessed:
         warnings.append(
             f"{path} is not UTF-8, and is read as {encoding}. If a name looks wrong, save it as UTF-8."

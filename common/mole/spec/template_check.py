@@ -7,7 +7,7 @@ from graphlib import CycleError
 
 from mole.documents import STANDARD_FIELDS
 from mole.errors import did_you_mean
-from mole.requests.templates import PLACEHOLDER, VALUE, Blanks, fill_url, names_in
+from mole.requests.templates import PLACEHOLDER, VALUE, TemplateValues, fill_url, names_in
 from mole.spec.model import Kind, Value, in_order, type_of
 from mole.spec.node import Node
 from mole.urls import SECRET, resolve
@@ -82,7 +82,7 @@ def _check_value(node: Node, rule: Value, fields: set[str], *, is_url: bool) -> 
 
 def _check_url(node: Node, known: Collection[str]) -> None:
     _check_names(node, known)
-    sample = fill_url(node.text(), Blanks(2, dict.fromkeys(known, "1")), str)
+    sample = fill_url(node.text(), TemplateValues(2, dict.fromkeys(known, "1")), str)
     if not resolve(sample or "", "https://example.com/", SECRET.findall(node.text())):
         node.refuse(f'the template "{node.text()}" cannot give an http or https URL.')
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from mole.messages import PageCursor
 from mole.requests.bodies import FORM, MULTIPART
 from mole.requests.page_request import PageRequest, pack_variables
-from mole.requests.templates import Blanks, fill_value
+from mole.requests.templates import TemplateValues, fill_value
 from mole.spec.model import Kind, Next, Source
 from mole.text import printable
 from mole.urls import SECRET
@@ -64,7 +64,7 @@ def reveal(_):
     }.items(),
 )
 def test_the_pages_number_can_be_reckoned_with(template, filled):
-    assert fill_value(template, Blanks(3, {"n": 7})) == filled
+    assert fill_value(template, TemplateValues(3, {"n": 7})) == filled
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from tests.support.world import PROCESSOR, WORKERS
 
 
 @pytest.fixture
-def stranded(world, monkeypatch):
+def blocked(world, monkeypatch):
     """The source "js" has read its list by plain HTTP, and its seven pages wait for a browser."""
     monkeypatch.setattr(job, "STEP", 3)
     offer(world, {"browser": NO_CHROMIUM}, http=9)
@@ -40,8 +40,8 @@ def pages(world):
         return connection.execute(select(tasks).where(tasks.c.kind == "page")).all()
 
 
-def test_they_use_no_lease_token_or_turn_and_go_once_it_is_offered(stranded):
-    world = stranded
+def test_they_use_no_lease_token_or_turn_and_go_once_it_is_offered(blocked):
+    world = blocked
     world.run(200)
     assert {(task.state, task.lease, task.attempts) for task in pages(world)} == {(State.QUEUED, 0, 0)}
     assert world.frontier.next_turn_at() > world.now
@@ -51,18 +51,18 @@ def test_they_use_no_lease_token_or_turn_and_go_once_it_is_offered(stranded):
     assert world.status().ok
 
 
-def test_they_do_not_block_the_plain_tasks_of_their_site(stranded):
-    watch(stranded, "plain", "a.test", 20)
-    assert len(stranded.run(5)) == 21
+def test_they_do_not_block_the_plain_tasks_of_their_site(blocked):
+    watch(blocked, "plain", "a.test", 20)
+    assert len(blocked.run(5)) == 21
 
 
-def test_the_status_names_the_backend_the_sources_and_what_to_install(stranded):
-    watch(stranded, "more", "b.test", 1, "browser")
-    watch(stranded, "phone", "c.test", 1, "app")
-    watch(stranded, "idle", "d.test", 0, "browser", list_backend="http")
-    stranded.run(2)
-    status = stranded.status()
-    browser, app = problem(stranded).split(" Also, ")
+def test_the_status_names_the_backend_the_sources_and_what_to_install(blocked):
+    watch(blocked, "more", "b.test", 1, "browser")
+    watch(blocked, "phone", "c.test", 1, "app")
+    watch(blocked, "idle", "d.test", 0, "browser", list_backend="http")
+    blocked.run(2)
+    status = blocked.status()
+    browser, app = problem(blocked).split(" Also, ")
     assert (
         browser == f'the sources js, more wait for "fetch: browser", which no fetcher offers: {NO_CHROMIUM}.'
     )
@@ -70,13 +70,13 @@ def test_the_status_names_the_backend_the_sources_and_what_to_install(stranded):
     assert (status.ok, status.stages[1].waiting) == (False, 9)
 
 
-def test_the_status_still_tells_once_the_scheduler_has_stopped(stranded):
-    stranded.frontier.turn([Heartbeat("fetcher", "f", leaving=True)], stranded.now + 1, dispatch=False)
-    stranded.frontier.leave(stranded.now)
-    stranded.now += 3600
-    assert "source js" in problem(stranded) and NO_CHROMIUM in problem(stranded)
-    stranded.set_enabled("js", False)
-    assert problem(stranded) is None
+def test_the_status_still_tells_once_the_scheduler_has_stopped(blocked):
+    blocked.frontier.turn([Heartbeat("fetcher", "f", leaving=True)], blocked.now + 1, dispatch=False)
+    blocked.frontier.leave(blocked.now)
+    blocked.now += 3600
+    assert "source js" in problem(blocked) and NO_CHROMIUM in problem(blocked)
+    blocked.set_enabled("js", False)
+    assert problem(blocked) is None
 
 
 def test_a_browser_that_stops_along_with_the_scheduler_is_not_missing(world):
@@ -87,8 +87,8 @@ def test_a_browser_that_stops_along_with_the_scheduler_is_not_missing(world):
     assert world.source("js").pending and problem(world) is None
 
 
-def test_why_tells_what_a_task_waits_for(stranded):
-    said = why(stranded, "http://a.test/js/0")
+def test_why_tells_what_a_task_waits_for(blocked):
+    said = why(blocked, "http://a.test/js/0")
     assert f'It waits for "fetch: browser", which no fetcher offers: {NO_CHROMIUM}.' in said
 
 
@@ -105,39 +105,39 @@ def test_it_is_logged_once_even_if_a_browser_keeps_failing_to_start(world, caplo
 
 @pytest.mark.parametrize("restart", [False, True], ids=["running", "stopped"])
 @pytest.mark.parametrize("backend", ["http", "app"])
-def test_an_edit_moves_them_to_another_backend(stranded, backend, restart):
-    offer(stranded, http=9, app=1)
-    watch(stranded, "js", "a.test", 7, backend, list_backend="http", rate=10)
+def test_an_edit_moves_them_to_another_backend(blocked, backend, restart):
+    offer(blocked, http=9, app=1)
+    watch(blocked, "js", "a.test", 7, backend, list_backend="http", rate=10)
     if restart:
-        stranded.restart()
-    stranded.run(5)
-    assert len(stranded.documents()) == 7 and stranded.status().ok
+        blocked.restart()
+    blocked.run(5)
+    assert len(blocked.documents()) == 7 and blocked.status().ok
 
 
-def test_a_move_that_a_restart_cuts_short_is_finished(stranded):
-    watch(stranded, "js", "a.test", 7, "http", rate=10)
-    stranded.frontier.turn([], stranded.now, dispatch=False)
-    assert {task.site for task in pages(stranded)} == {"a.test", "browser/a.test"}
-    stranded.restart()
-    stranded.run(5)
-    assert len(stranded.documents()) == 7
+def test_a_move_that_a_restart_cuts_short_is_finished(blocked):
+    watch(blocked, "js", "a.test", 7, "http", rate=10)
+    blocked.frontier.turn([], blocked.now, dispatch=False)
+    assert {task.site for task in pages(blocked)} == {"a.test", "browser/a.test"}
+    blocked.restart()
+    blocked.run(5)
+    assert len(blocked.documents()) == 7
 
 
 @pytest.mark.parametrize("how", ["pause", "remove", "purge"])
-def test_they_are_parked_or_purged_with_their_source_and_come_back_with_it(stranded, how):
+def test_they_are_parked_or_purged_with_their_source_and_come_back_with_it(blocked, how):
     if how == "pause":
-        stranded.set_enabled("js", False)
+        blocked.set_enabled("js", False)
     else:
-        stranded.remove("js", purge=how == "purge")
-    stranded.run(2)
-    assert [task.state for task in pages(stranded)] == ([] if how == "purge" else [State.PARKED] * 7)
-    assert stranded.status().ok
-    watch(stranded, "js", "a.test", 7, "browser", list_backend="http", rate=10, enabled=True)
-    stranded.run(2)
-    assert "source js" in problem(stranded)
-    stranded.workers = WORKERS
-    stranded.run(5)
-    assert len(stranded.documents()) == 7
+        blocked.remove("js", purge=how == "purge")
+    blocked.run(2)
+    assert [task.state for task in pages(blocked)] == ([] if how == "purge" else [State.PARKED] * 7)
+    assert blocked.status().ok
+    watch(blocked, "js", "a.test", 7, "browser", list_backend="http", rate=10, enabled=True)
+    blocked.run(2)
+    assert "source js" in problem(blocked)
+    blocked.workers = WORKERS
+    blocked.run(5)
+    assert len(blocked.documents()) == 7
 
 
 def test_a_shared_story_is_fetched_for_another_source_when_its_own_is_paused(world):

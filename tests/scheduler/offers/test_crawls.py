@@ -92,7 +92,7 @@ def test_a_held_link_can_be_submitted_and_starts_a_crawl_of_its_own(world):
 
 
 @only_embedded
-def test_noindex_and_nofollow_are_heeded(world):
+def test_noindex_and_nofollow_are_obeyed(world):
     pages = {
         "/": page("/noindex", "/nofollow", "/none", "/google") + '<a rel="ugc NoFollow" href="/no">x</a>',
         "/noindex": page("/yes", head='<meta name=ROBOTS content="NOINDEX, follow">'),

@@ -85,7 +85,7 @@ def test_a_page_that_another_feed_reaches_while_its_row_is_being_written_is_one_
     assert [sorted(each.sources) for each in world.documents()] == [["b", "s"]]
 
 
-def test_retry_after_is_heeded(world):
+def test_retry_after_is_obeyed(world):
     order = leased_page(world)
     assert (
         world.run(19, [Failed(order.job.task, order.job.lease, "HTTP 429", True, 429, retry_after=20)]) == []

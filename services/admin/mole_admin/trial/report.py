@@ -132,7 +132,7 @@ class TrialReport:
             )
         if notes.guessed_encoding:
             yield (
-                f"the page names no encoding that fits it, so {notes.guessed_encoding} was assumed."
+                f"the page names no encoding, so {notes.guessed_encoding} was assumed."
                 ' If the text looks wrong, set "encoding" in the source'
             )
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from mole.errors import PageError, Refused
 from mole.messages import Order
 from mole.requests.page_request import PageRequest
-from mole.requests.templates import Blanks, as_text, fill, fill_url
+from mole.requests.templates import TemplateValues, as_text, fill, fill_url
 from mole.spec.actions import Action
 from mole.spec.model import Source
 from mole.urls import SECRET, origin_of, resolve, with_no_secret_but
@@ -59,7 +59,7 @@ def _as_typed(value: object) -> str:
     return "" if value is None else re.sub(r"[\t\r\n]+", " ", as_text(value))  # Enter would send the form
 
 
-def _link(name: str, template: str, blanks: Blanks, base: str) -> str:
+def _link(name: str, template: str, blanks: TemplateValues, base: str) -> str:
     """Only the source itself can name a scheme other than http and https."""
     link = fill_url(template, blanks, lambda crawled: quote(with_no_secret_but((), crawled), _IN_A_LINK))
     if link is not None and re.match(r"(?i)\$\{|https?:", template):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from mole.errors import PageError, Refused
-from mole.requests.templates import Blanks, as_text, fill
+from mole.requests.templates import TemplateValues, as_text, fill
 from mole.spec.actions import Action, ActionFailed
 from mole.spec.model import Source
 from mole.urls import SECRET, origin_of, resolve
@@ -31,7 +31,7 @@ class _Missing(PageError):
 
 class ActionRunner:
     def __init__(
-        self, tab: Tab, snapshots: Snapshots, source: Source, blanks: Blanks, *, is_trial: bool
+        self, tab: Tab, snapshots: Snapshots, source: Source, blanks: TemplateValues, *, is_trial: bool
     ) -> None:
         self._tab = tab
         self._snapshots = snapshots

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import structs
 
-from mole.messages import Former, Offer
+from mole.messages import EarlierKey, Offer
 from mole.requests.page_request import PageRequest
 from mole.spec.model import Source
 
@@ -16,7 +16,7 @@ def with_former(offer: Offer, former: Offer, *, is_exact: bool) -> Offer:
     keys = (former.key,) if is_exact and former.key != offer.key else ()
     return structs.replace(
         offer,
-        formerly=(*offer.formerly, Former(former.key, former.row_hash)),
+        earlier_keys=(*offer.earlier_keys, EarlierKey(former.key, former.row_hash)),
         former_keys=(*offer.former_keys, *keys),
     )
 

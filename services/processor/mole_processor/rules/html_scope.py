@@ -59,7 +59,7 @@ class CssScope:
             page = element.parent
             return page.select(css) if isinstance(page, Document) else select_from(element, css)
         except ValueError as error:
-            raise unusable(css, "CSS", "HTML", error) from None
+            raise unusable(css, "CSS", "HTML", ValueError(str(error).removeprefix("xpath: "))) from None
 
 
 class XPathScope:
@@ -99,7 +99,7 @@ def _evaluate(element: Element, xpath: str) -> Sequence[object]:
     except (ValueError, TypeError) as error:
         if "prefix" in str(error):
             return []  # HTML has no namespaces
-        raise unusable(xpath, "XPath", "HTML", error) from None
+        raise unusable(xpath, "XPath", "HTML", ValueError(str(error).removeprefix("xpath: "))) from None
     return found if isinstance(found, list) else [found]
 
 
@@ -110,4 +110,4 @@ def _translate(selector: str) -> str:
     try:
         return css_to_xpath(selector)
     except SelectorError as error:
-        raise unusable(selector, "CSS", "HTML", error) from None
+        raise unusable(selector, "CSS", "HTML", ValueError(str(error).removeprefix("xpath: "))) from None

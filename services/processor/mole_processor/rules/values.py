@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from mole.documents import LIST_FIELDS, STANDARD_FIELDS, Fields, RelativeTime
-from mole.requests.templates import VALUE, Blanks, as_text, fill_url, fill_value, names_in
+from mole.requests.templates import VALUE, TemplateValues, as_text, fill_url, fill_value, names_in
 from mole.spec.model import Value
 from mole.text import one_line, printable
 from mole.urls import SECRET, resolve, with_no_secret_but
@@ -63,7 +63,7 @@ def value_of(found: Any, rule: Value, fields: Fields, context: PageContext) -> A
             return filled_url(rule.template, values, context)
         if not has_all(names_in(rule.template), values):
             return None
-        found = fill_value(rule.template, Blanks(context.page, values))
+        found = fill_value(rule.template, TemplateValues(context.page, values))
     return _convert(found, rule, context)
 
 
@@ -78,7 +78,9 @@ def has_all(names: tuple[str, ...], values: Fields) -> bool:
 def filled_url(template: str, values: Fields, context: PageContext) -> str | None:
     if not has_all(names_in(template), values):
         return None
-    href = fill_url(template, Blanks(context.page, values), partial(with_no_secret_but, context.secrets))
+    href = fill_url(
+        template, TemplateValues(context.page, values), partial(with_no_secret_but, context.secrets)
+    )
     # A page's `<base>` is for the links that the page wrote.
     base = context.base if template.startswith("${") else context.page_url
     secrets = (*context.secrets, *SECRET.findall(template))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from mole.keys import item_key
-from mole.messages import Entry, Former, Offer
+from mole.messages import EarlierKey, Entry, Offer
 from mole_scheduler.offers.dedup import switch_url
 from mole_scheduler.stores.entries import EntryStore, Known, Shown
 from mole_scheduler.stores.tasks import TaskStore
@@ -20,9 +20,9 @@ class RereadRows:
 
     def adopt(self, parent: Task, offers: Sequence[Offer], now: float) -> None:
         """Afterwards the offers find those tasks, which take their new rows without a fetch."""
-        if reread := [offer for offer in offers if offer.formerly and not offer.entry]:
+        if reread := [offer for offer in offers if offer.earlier_keys and not offer.entry]:
             self._adopt_tasks(parent, reread, offers, now)
-        if reread := [offer for offer in offers if offer.formerly and offer.entry]:
+        if reread := [offer for offer in offers if offer.earlier_keys and offer.entry]:
             self._adopt_entries(parent, reread, offers, now)
 
     def _adopt_tasks(self, parent: Task, reread: list[Offer], offers: Sequence[Offer], now: float) -> None:
@@ -30,12 +30,12 @@ class RereadRows:
         listed, unknown = set(tasks.values()), [offer for offer in reread if offer.key not in tasks]
         for offer in reread:
             if offer.row and (task := tasks.get(offer.key)):
-                for former in offer.formerly:
+                for former in offer.earlier_keys:
                     self._carry_over(task, former, offer, parent, now)
-        found = self._tasks.find([former.key for offer in unknown for former in offer.formerly])
+        found = self._tasks.find([former.key for offer in unknown for former in offer.earlier_keys])
         claimed = self._tasks.find(list(map(_claim_on, found)))
         for offer in unknown:
-            for former in offer.formerly:
+            for former in offer.earlier_keys:
                 if not (task := found.get(former.key)) or task.is_dropped:
                     continue
                 if former.key not in offer.former_keys:
@@ -51,7 +51,7 @@ class RereadRows:
 
     def _adopt_entries(self, parent: Task, reread: list[Offer], offers: Sequence[Offer], now: float) -> None:
         listed = {offer.row_hash for offer in offers}
-        wanted = {former.row_hash for offer in reread for former in offer.formerly} - listed
+        wanted = {former.row_hash for offer in reread for former in offer.earlier_keys} - listed
         if not (stored := self._with_rows(parent.source, wanted)):
             return
         known_as_they_are = self._with_rows(parent.source, {offer.row_hash for offer in reread})
@@ -59,7 +59,7 @@ class RereadRows:
         adopted = []
         for offer in reread:
             assert offer.entry is not None
-            for former in () if offer.row_hash in known_as_they_are else offer.formerly:
+            for former in () if offer.row_hash in known_as_they_are else offer.earlier_keys:
                 if alike := stored.get(former.row_hash):
                     same_guid = (each for each in alike if each.shown.entry.guid == offer.entry.guid)
                     alike.remove(known := next(same_guid, alike[0]))
@@ -75,7 +75,7 @@ class RereadRows:
             by_row[known.shown.row_hash].append(known)
         return by_row
 
-    def _carry_over(self, task: Task, former: Former, offer: Offer, parent: Task, now: float) -> None:
+    def _carry_over(self, task: Task, former: EarlierKey, offer: Offer, parent: Task, now: float) -> None:
         if task.row_hash != former.row_hash or task.source != parent.source or task.deleted:
             return
         if offer.row_hash == former.row_hash and offer.url == task.url:

@@ -6,7 +6,7 @@ import shlex
 from mole.database.tables import Priority
 from mole.messages import Done, Failed, RedirectChain, Unchanged
 from mole.requests.page_request import PageRequest
-from mole.source_history.poll_record import Move, PollRecord, Shape
+from mole.source_history.poll_record import Move, PageShape, PollRecord
 from mole.spec.model import AUTO_FEED, Source
 from mole.units import format_minute
 from mole.url_variants import has_fallen_to_the_front_page
@@ -121,12 +121,12 @@ def _final_url(task: Task, redirects: RedirectChain | None) -> str:
     return redirects.url if redirects else task.request_url
 
 
-def _shape_of(source: Source, final_url: str, report: Done) -> Shape:
+def _shape_of(source: Source, final_url: str, report: Done) -> PageShape:
     url = source.url or ""
     if report.listing and not report.listing.is_a_web_page:
-        return Shape(url, "feed")
+        return PageShape(url, "feed")
     has_fallen = has_fallen_to_the_front_page(url, final_url) and not source.crawling
-    return Shape(url, "front page" if has_fallen else "web page")
+    return PageShape(url, "front page" if has_fallen else "web page")
 
 
 def _note_move(record: PollRecord, source: Source, task: Task, redirects: RedirectChain | None) -> None:
