@@ -80,6 +80,7 @@ def test_status_flags_the_stage_that_work_waits_on_and_no_other(cluster, origin)
         assert f"`mole {role}`" in cluster("status", "--check", code=1).stdout
         service = cluster.start(role)
     wait_until(lambda: len(cluster.documents()) == 3)
+    cluster.wait_for_workers(1, 1)  # it is saved once a second, and may still be from before the processor
     service.stop()
     wait_until(lambda: cluster.stage("processor")["workers"] == 0)
     assert cluster.flagged() == []
