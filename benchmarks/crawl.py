@@ -34,7 +34,7 @@ class Comparison:
         with temporary_folder() as scratch:
             cost, self._expected = run_scrapy(self._job, scratch, self._scrapy_python)
         self._note("Scrapy", cost)
-        self._check_manners("Scrapy")
+        self._check_politeness("Scrapy")
 
     def embedded(self, name: str, **settings: object) -> None:
         with temporary_folder() as scratch:
@@ -88,7 +88,7 @@ class Comparison:
             f"round {len(self._costs[name])}: {name} took {cost.cpu_seconds:.2f} CPU-seconds", file=sys.stderr
         )
 
-    def _check_manners(self, crawler: str) -> None:
+    def _check_politeness(self, crawler: str) -> None:
         requests = take_requests(self._sites)
         for number, url in enumerate(self._job.urls):
             times, paths = zip(*requests[urlsplit(url).netloc], strict=True)
@@ -99,7 +99,7 @@ class Comparison:
                 raise SystemExit(f"{crawler} went faster than the rate for {url}")
 
     def _check(self, ours: Items) -> None:
-        self._check_manners("Mole")
+        self._check_politeness("Mole")
         if ours != self._expected or len(ours) != self._job.stories:
             odd = min(set(ours) ^ set(self._expected), default="none")
             raise SystemExit(
