@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from mole.keys import content_hash
 from mole.text import visible
 
 # What was read about one item, by field name: a list's row, or a page's fields.
@@ -36,6 +37,9 @@ class Document(msgspec.Struct, kw_only=True):
     fields: Fields = {}
     first_seen: str | None = None
     fetched_at: str | None = None
+    # The archive sets these two.
+    version: int | None = None
+    changed_at: str | None = None
 
 
 # The fields that extraction can fill, by type. Any other name lands in `Document.fields`.
@@ -52,6 +56,14 @@ STANDARD_FIELDS = {
     "enclosures": "url",
 }
 LIST_FIELDS = frozenset({"tags", "enclosures"})
+
+_encode_sorted = msgspec.msgpack.Encoder(order="deterministic").encode
+
+
+def hash_document(document: Document) -> int:
+    """A fetch that finds the same again is no change. Tasks store this, so its form must stay."""
+    bare = msgspec.structs.replace(document, fetched_at=None, version=msgspec.UNSET, changed_at=msgspec.UNSET)
+    return content_hash(_encode_sorted(bare))
 
 
 def visible_fields(fields: Fields) -> Fields:

@@ -12,10 +12,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from sqlalchemy import func, select
 
 from mole.database.tables import State, backlogs, tasks
+from mole.documents import hash_document
 from mole.messages import Heartbeat, Order, Returned
 from mole.settings import Settings
 from mole.spec.model import OWN_BACKENDS
-from mole_processor.documents.merging import hash_document
 from mole_scheduler.politeness.retries import DELAYS
 from tests.support.backends import fetched_by
 from tests.support.origin import most_over_rate

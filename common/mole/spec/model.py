@@ -1,5 +1,6 @@
 """A source. The structs mirror the source format, so `to_data` gives what a source file would hold."""
 
+import math
 from collections.abc import Mapping
 from functools import cached_property, lru_cache, partial
 from graphlib import TopologicalSorter
@@ -42,6 +43,8 @@ OWN_BACKENDS: tuple[Backend, ...] = ("http", "browser", "app")  # those that a f
 DEFAULT_EVERY = "30m"
 AUTO = "auto"  # as the value of `every`
 DEFAULT_MIN_EVERY, DEFAULT_MAX_EVERY = "5m", "1d"
+DEFAULT_KEEP_PAGES = "30d"
+KEEP_PAGES_WORDS = {"never": 0, "forever": math.inf}
 LISTENING_EVERY = "10s"  # a poll asks nothing of the site, and stores what has been captured
 _REGEX_WITHIN = 0.05
 DEFAULT_RATE = 1.0
@@ -58,7 +61,7 @@ ROBOTS = "auto:robots"
 
 
 _ONLY_FOR_THE_SCHEDULER = dict.fromkeys(
-    ("enabled", "every", "min_every", "max_every", "rate", "burst", "concurrency", "site")
+    ("enabled", "every", "min_every", "max_every", "rate", "burst", "concurrency", "site", "keep_pages")
 )
 
 
@@ -214,6 +217,7 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
     site: str | None = None
     tags: tuple[str, ...] = ()
     keep: str | None = None
+    keep_pages: str | None = None
     compact_after: str | None = None
     full_text: bool = True
     match: str | None = None
@@ -298,6 +302,13 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
         least = parse_duration(self.min_every or DEFAULT_MIN_EVERY)
         most = parse_duration(self.max_every or DEFAULT_MAX_EVERY)
         return (least, max(least, most)) if self.min_every else (min(least, most), most)
+
+    @property
+    def keeps_pages_for(self) -> float:
+        """In seconds, and no longer than its documents."""
+        text = self.keep_pages or DEFAULT_KEEP_PAGES
+        seconds = KEEP_PAGES_WORDS[text] if text in KEEP_PAGES_WORDS else parse_duration(text)
+        return min(seconds, parse_duration(self.keep)) if self.keep else seconds
 
     @property
     def crawling(self) -> Crawl | None:

@@ -1,6 +1,7 @@
 """Checks a source's own keys, and builds the source."""
 
 import re
+from collections.abc import Collection
 from typing import Any, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -8,7 +9,7 @@ from mole.errors import BadInput, did_you_mean
 from mole.settings import PROXY_SCHEMES, parse_server_url
 from mole.spec.common_keys import read_duration, read_fetch, read_headers, read_regex
 from mole.spec.crawl_reader import check_crawl, read_crawl, read_topic
-from mole.spec.model import AUTO, Crawl, DateOrder, Kind, Source
+from mole.spec.model import AUTO, KEEP_PAGES_WORDS, Crawl, DateOrder, Kind, Source
 from mole.spec.node import Node
 from mole.spec.rules_reader import read_pages
 from mole.units import parse_duration
@@ -69,12 +70,12 @@ def _url(node: Node) -> str:
     return node.parsed(parse_source_url)
 
 
-def _every(node: Node) -> str:
-    if node.text().lower() == AUTO:
-        return AUTO
-    if hint := did_you_mean(node.text(), [AUTO]):
+def _duration_or(words: Collection[str], node: Node, least: float) -> str:
+    if node.text().lower() in words:
+        return node.text().lower()
+    if hint := did_you_mean(node.text(), words):
         node.refuse(f'"{node.name}" cannot be "{node.text()}".{hint}')
-    return read_duration(node, least=0.1)
+    return read_duration(node, least)
 
 
 def _headers(node: Node) -> dict[str, str]:
@@ -118,7 +119,7 @@ _KEYS = {
     "name": _name,
     "url": _url,
     "enabled": Node.flag,
-    "every": _every,
+    "every": lambda node: _duration_or([AUTO], node, least=0.1),
     "min_every": lambda node: read_duration(node, least=0.1),
     "max_every": lambda node: read_duration(node, least=0.1),
     "rate": lambda node: node.number(least=0.00001),
@@ -127,6 +128,7 @@ _KEYS = {
     "site": _name,
     "tags": lambda node: tuple(dict.fromkeys(tag.text() for tag in node.items())),
     "keep": lambda node: read_duration(node, least=1),
+    "keep_pages": lambda node: _duration_or(KEEP_PAGES_WORDS, node, least=1),
     "compact_after": read_duration,
     "full_text": Node.flag,
     "match": read_regex,

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import msgspec
 
+from mole.documents import hash_document
 from mole.errors import Outage, PageError
 from mole.index import Address, Index, Refusal, Write
 from mole.messages import AnyReport, Job, Validators
 from mole.runtime.concurrency import WorkerThread, wait_for_event
 from mole.runtime.outage_retry import OutageRetry, back_off
-from mole_processor.documents.merging import hash_document, needs_stored, ready_to_write
+from mole_processor.documents.merging import needs_stored, ready_to_write
 from mole_processor.workers.protocol import Extracted, Unreadable
 
 _BULK_DOCUMENTS = 200

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from msgspec import msgpack, structs
+from msgspec import structs
 
 from mole.documents import STANDARD_FIELDS, Document, Fields, visible_fields
-from mole.keys import content_hash
 from mole.messages import Job
 from mole.rows import Row, unpack_row, without_marks
 from mole.spec.model import unpack_source
@@ -14,8 +13,6 @@ from mole.urls import origin_of
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages.overwrite_check import doubt_about, read_from_its_page, with_kept_fields
 from mole_processor.workers.protocol import Extracted
-
-_encode_sorted = msgpack.Encoder(order="deterministic").encode
 
 
 def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
@@ -68,11 +65,6 @@ def ready_to_write(job: Job, page: Extracted, stored: Document | None, now: floa
     if page.document and stored:
         _keep_first_readings(page.document, stored, relative)
     return page
-
-
-def hash_document(document: Document) -> int:
-    """A fetch that finds the same again is no change."""
-    return content_hash(_encode_sorted(structs.replace(document, fetched_at=None)))
 
 
 def _keep_first_readings(document: Document, stored: Document, relative: Iterable[str]) -> None:
