@@ -35,6 +35,7 @@ ValueType = Literal["text", "number", "date", "url", "html"]
 Method = Literal["GET", "POST", "PUT"]
 Until = Literal["seen", "end"]
 DateOrder = Literal["dmy", "mdy"]
+ReadAs = Literal["feed", "list", "page"]
 Backend = Literal["http", "browser", "app", "external"]
 
 BACKENDS: tuple[Backend, ...] = get_args(Backend)
@@ -219,6 +220,7 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
     keep: str | None = None
     keep_pages: str | None = None
     compact_after: str | None = None
+    read_as: ReadAs | None = None
     full_text: bool = True
     match: str | None = None
     fetch: Backend = "http"
@@ -318,6 +320,10 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
     def crawls_with(self, kind: str) -> bool:
         return bool(self.crawl or self.topic) and kind == self.first_kind
 
+    def watches_with(self, kind: str) -> bool:
+        """A watched page has the kind of any automatic poll, so editing `read_as` keeps its task."""
+        return self.read_as == "page" and kind == AUTO_START
+
     def user_agent(self, default: str) -> str:
         return next((value for name, value in self.headers.items() if name.lower() == "user-agent"), default)
 
@@ -328,13 +334,15 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
     @property
     def page_kinds(self) -> list[str]:
         """Those that can give a document. The first reads what is submitted."""
+        if self.read_as == "page":
+            return [AUTO_START, AUTO_ARTICLE]
         return list(self.pages) or [AUTO_CRAWL if self.crawling else AUTO_ARTICLE]
 
     def kind(self, name: str) -> Kind | None:
+        if name in (AUTO_ARTICLE, AUTO_CRAWL) or self.watches_with(name):
+            return Kind(format="article")
         if name in (AUTO_START, AUTO_FEED, AUTO_SITEMAP):
             return Kind(format="feed", detail=Detail(AUTO_ARTICLE) if self.full_text else None)
-        if name in (AUTO_ARTICLE, AUTO_CRAWL):
-            return Kind(format="article")
         return self.pages.get(name)
 
     def backend(self, kind: str) -> Backend:
@@ -377,7 +385,7 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def _is_plain(self) -> bool:
         bare = Source(self.name, self.url, credentials=self.credentials, identity=self.identity)
-        return self._rules() == bare
+        return self._rules() == msgspec.structs.replace(bare, read_as=self.read_as)
 
     def key_name(self, kind: str) -> str:
         return self.identity.kinds.get(kind, kind)

@@ -1,15 +1,17 @@
 """Checks a source's own keys, and builds the source."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, get_args
 from zoneinfo import ZoneInfo, available_timezones
+
+from msgspec import structs
 
 from mole.errors import BadInput, did_you_mean
 from mole.settings import PROXY_SCHEMES, parse_server_url
 from mole.spec.common_keys import read_duration, read_fetch, read_headers, read_regex
 from mole.spec.crawl_reader import check_crawl, read_crawl, read_topic
-from mole.spec.model import AUTO, KEEP_PAGES_WORDS, Crawl, DateOrder, Kind, Source
+from mole.spec.model import AUTO, KEEP_PAGES_WORDS, Crawl, DateOrder, Kind, ReadAs, Source
 from mole.spec.node import Node
 from mole.spec.rules_reader import read_pages
 from mole.units import parse_duration
@@ -45,8 +47,31 @@ def read_source(node: Node) -> Source:
     least, most = source.min_every, source.max_every
     if least and most and parse_duration(least) > parse_duration(most):
         given["min_every"].refuse(f'"min_every" is longer than "max_every" ({most}).')
+    _check_read_as(source, given)
     check_crawl(source, given)
     return source.with_credentials_hidden()
+
+
+def with_read_as(source: Source, node: Node) -> Source:
+    """For an option that overrides the key."""
+    source = structs.replace(source, read_as=_read_as(node))
+    _check_read_as(source, {"read_as": node})
+    return source
+
+
+def _read_as(node: Node) -> str:
+    return node.choice(get_args(ReadAs))
+
+
+def _check_read_as(source: Source, given: Mapping[str, Node]) -> None:
+    if source.read_as and source.pages:
+        given["read_as"].refuse('"read_as" is for automatic mode, and does nothing beside "pages".')
+    if source.read_as and source.crawling:
+        key = "crawl" if source.crawl else "topic"
+        given["read_as"].refuse(f'"read_as" does nothing beside "{key}", which reads every page of the site.')
+    if source.read_as == "page" and (source.match or not source.full_text):
+        key = "match" if source.match else "full_text"
+        given["read_as"].refuse(f'"read_as: page" follows no links, so "{key}" does nothing beside it.')
 
 
 def _is_left_out(key: str, node: Node) -> bool:
@@ -130,6 +155,7 @@ _KEYS = {
     "keep": lambda node: read_duration(node, least=1),
     "keep_pages": lambda node: _duration_or(KEEP_PAGES_WORDS, node, least=1),
     "compact_after": read_duration,
+    "read_as": _read_as,
     "full_text": Node.flag,
     "match": read_regex,
     "fetch": read_fetch,

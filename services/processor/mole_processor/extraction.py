@@ -20,6 +20,7 @@ from mole_processor.pages.pagination import next_of_a_list
 from mole_processor.rules.keys_after_edits import with_former_keys
 from mole_processor.rules.match_counts import count_matches
 from mole_processor.rules.rule_run import RuleRun
+from mole_processor.watching.reader import read_watched
 from mole_processor.workers.protocol import Extracted, Limits, TrialNotes
 
 
@@ -39,6 +40,10 @@ def extract(job: Job, body: Body, limits: Limits) -> Extracted:
         result = _crawl(page, body, run)
     elif may_refresh and (refresh := refresh_of(page, body, limits.max_redirects)):
         return Extracted(refresh=refresh)
+    elif source.watches_with(job.kind):
+        page = run.open(next(bodies_in(body))) if body.parts else page
+        result = read_watched(page, body, run)
+        result = structs.replace(result, notes=_notes(page, body, run) if job.is_trial else None)
     else:
         result = _read(page, body, run)
     return structs.replace(

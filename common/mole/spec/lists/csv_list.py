@@ -27,7 +27,7 @@ _KEYS = (
     "concurrency",
     "site",
     "enabled",
-    "full_text",
+    "read_as", "full_text",
     "match",
     "timezone",
     "encoding",

@@ -30,8 +30,13 @@ _MOST_REASONS = 1000
     metavar="BACKEND",
     help="http, browser for a site that scripts build, or external.  [default: http]",
 )
+@click.option(
+    "--read-as",
+    metavar="feed|list|page",
+    help="page watches the page itself for changes.  [default: what the URL turns out to be]",
+)
 def add(url: str, **options: str | None) -> None:
-    """Subscribe to a feed, a sitemap, or a page that links to articles."""
+    """Subscribe to a feed, a sitemap, or a page that links to articles. Or watch one page."""
     from mole_admin.sources.add import check_options, subscribe
 
     given = {key: value for key, value in options.items() if value is not None}

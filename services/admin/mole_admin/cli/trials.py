@@ -18,11 +18,15 @@ if TYPE_CHECKING:
     from mole_admin.trial.report import TrialReport
 
 _page_option = click.option("--page", metavar="KIND", help="The kind that reads it. By default, the first.")
+_read_as_option = click.option(
+    "--read-as", metavar="feed|list|page", help="Read it as a feed, as a list of links, or as one whole page."
+)
 
 
 @click.command("try")
 @click.argument("target", metavar="URL|FILE|NAME")
 @_page_option
+@_read_as_option
 @click.option("--url", help="A page to read in place of the source's own.")
 @click.option(
     "--screenshot",
@@ -30,7 +34,9 @@ _page_option = click.option("--page", metavar="KIND", help="The kind that reads 
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
     help="Save what the browser saw, as a PNG. With it, a bare URL is opened in the browser.",
 )
-def try_source(target: str, page: str | None, url: str | None, screenshot: Path | None) -> None:
+def try_source(
+    target: str, page: str | None, read_as: str | None, url: str | None, screenshot: Path | None
+) -> None:
     """Show what a source would give: its items, how often each rule matches, and the next requests.
 
     With --page and no --url, it reads the first page of that kind that the source leads to.
@@ -42,6 +48,7 @@ def try_source(target: str, page: str | None, url: str | None, screenshot: Path 
 
     url = url and _url_option(url)
     sources = with_kind(_sources_named_by(target, "browser" if screenshot else "http"), page)
+    sources = [_read_as(source, read_as) for source in sources]
     if screenshot:
         _check_screenshot(screenshot, sources, page)
     for source in sources:
@@ -104,12 +111,18 @@ async def _try(
 @click.option("--content-type", default="", help="The Content-Type that they came with.")
 @click.option("--source", "source_file", metavar="FILE", type=FILE, help="A source file, whose rules to use.")
 @_page_option
+@_read_as_option
 def extract(
-    files: tuple[Path, ...], url: str, content_type: str, source_file: Path | None, page: str | None
+    files: tuple[Path, ...],
+    url: str,
+    content_type: str,
+    source_file: Path | None,
+    page: str | None,
+    read_as: str | None,
 ) -> None:
     """Print the documents in saved pages, as JSON lines.
 
-    Without --source, a feed gives its entries, and a web page gives itself as one article.
+    Without --source or --read-as, a feed gives its entries, and a web page gives itself as one article.
     """
     import asyncio
 
@@ -130,7 +143,8 @@ def extract(
     for path in files:
         if not (path.exists() or str(path) == "-"):
             raise BadInput(f"{path}: there is no such file.")
-    kind = page or (source.first_kind if source.pages or source.crawling else None)
+    source = _read_as(source, read_as)
+    kind = page or (source.first_kind if source.pages or source.crawling or source.read_as else None)
 
     async def extract_all() -> int:
         failures = 0
@@ -151,6 +165,13 @@ def extract(
         return failures
 
     sys.exit(1 if asyncio.run(extract_all()) else 0)
+
+
+def _read_as(source: "Source", option: str | None) -> "Source":
+    from mole.spec.node import Node
+    from mole.spec.reader import with_read_as
+
+    return source if option is None else with_read_as(source, Node(option, "read_as", "--read-as"))
 
 
 def _url_option(text: str) -> str:

@@ -15,7 +15,7 @@ from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 
-_OWN_FIELDS = ("name", "url", "every", "rate")
+_OWN_FIELDS = ("name", "url", "every", "rate", "read_as")
 _PLACE = Path("rules")
 _LOOKS_LIKE_A_NUMBER = re.compile(r"[-+.0-9eE]+")
 
@@ -26,6 +26,7 @@ class SourceForm(NamedTuple):
     every: str = ""
     rate: str = ""
     rules: str = ""
+    read_as: str = ""
 
     @classmethod
     def of(cls, data: dict[str, Any]) -> "SourceForm":
@@ -35,10 +36,10 @@ class SourceForm(NamedTuple):
             rest["pages"] = {name: _shortened(kind) for name, kind in pages.items()}
         rules = yaml.dump(rest, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize)
         own = [data.get(key, "") for key in _OWN_FIELDS]
-        name, url, every, rate = (
+        name, url, every, rate, read_as = (
             str(each).removesuffix(".0" if isinstance(each, float) else "") for each in own
         )
-        return cls(name, url, every, rate, rules if rest else "")
+        return cls(name, url, every, rate, rules if rest else "", read_as)
 
     @property
     def version(self) -> str:

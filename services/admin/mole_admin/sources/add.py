@@ -17,7 +17,7 @@ def check_options(url: str, options: dict[str, str]) -> Source:
     """The source that the command line describes, under a stand-in name if it gives none."""
     parse_source_url(url)
     nodes = {"name": Node("unnamed", "name"), "url": Node(url, "url")}
-    nodes |= {key: Node(value, key, f"--{key}") for key, value in options.items()}
+    nodes |= {key: Node(value, key, f"--{key.replace('_', '-')}") for key, value in options.items()}
     return read_source(Node(nodes, "source"))
 
 

@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Sequence
+from textwrap import indent
 
 import click
 
@@ -25,6 +26,9 @@ def print_trial(report: TrialReport) -> None:
     if items:
         click.secho("\nThe first item" if len(items) > 1 else "\nThe item", bold=True)
         for name, text in items[0].items():
+            if name == "text" and report.source.watches_with(report.job.kind):  # to see what is watched
+                click.echo("   text:\n" + indent(report.items[0].text or "", "      "))
+                continue
             is_long = len(text) > 200 and name not in LINKS
             click.echo(f"   {name}: " + (f"{text[:160]}… ({len(text):,} characters)" if is_long else text))
     if counts:

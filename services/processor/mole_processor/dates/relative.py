@@ -40,6 +40,20 @@ _ONLY_RELATIVE = (  # compiled on first use, since most sources have no field th
     rf"|(?:{fold('|'.join(_NAMED_DAYS.values()))})[ ,]*(?:at |um )?\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"
 )
 _LONGEST_RELATIVE = 30
+_ROUGHLY = r"(?:(?:about|over|almost|less than|more than|etwa|environ|около) |[约約])?"
+_SOME = r"(?:(?:a few|few|several|einigen|wenigen|quelques|unos|несколько) |[几幾数])"
+_COUNT = rf"(?:(?<![\d.,:/$€£-])\d{{1,3}}\+? ?|\b(?:an?|one|eine[mr]|un[aeo]?|uma?|een) |半|{_SOME})"
+_SPAN_IN_TEXT = rf"{_COUNT}(?:{'|'.join(_UNITS.values())}|mos|wks?)(?![a-z])"
+_SPANS_IN_TEXT = rf"{_ROUGHLY}{_SPAN_IN_TEXT}(?:,? ?(?:and |und )?{_SPAN_IN_TEXT}){{0,3}}"
+RELATIVE_IN_TEXT = (
+    rf"\b(?:vor|il y a|hace|ha(?= \w+ (?:segundo|minuto|hora|dia|semana|mes\b|meses|ano))) {_SPANS_IN_TEXT}"
+    rf"|{_SPANS_IN_TEXT}\.? ?(?:ago|fa|geleden|temu|atras|назад)\b"
+    # 前 and 전 also state deadlines: 5月10日前 is "before 10 May", and 3日前まで is "until 3 days before".
+    rf"|(?<![月在至월])(?<![月월] )(?<![请請须需应][于於]){_SPANS_IN_TEXT} ?(?:[以之]?前|전)"
+    r"(?!まで|から|より|の|に(?!更新|投稿)|까지|부터|[\u4e00-\u9fff](?<![更发發回来來]))"
+    rf"|{_JUST_NOW.pattern}|\b(?:(?:a )?moments?|seconds|minutes) ago\b|\blast (?:week|month|year)\b"
+    rf"|(?<![a-z])(?:{fold('|'.join(_NAMED_DAYS.values()))})(?![a-z])"
+)
 
 
 def is_only_a_relative_time(text: str) -> bool:

@@ -35,21 +35,25 @@ def automatic_offers(page: Content, run: RuleRun) -> Iterable[Offer]:
 
 def _from_web_page(page: Content, source: Source, kind: str) -> list[Offer]:
     tree = page.tree
-    if kind == AUTO_START and (feed := find_feed(tree, page.context, page.url)):
+    if kind == AUTO_START and source.read_as != "list" and (feed := find_feed(tree, page.context, page.url)):
         # An age of zero fetches it at each poll, and unlike `force` keeps the request conditional.
         return [Offer(source.page_key(AUTO_FEED, feed), AUTO_FEED, feed, age=0)]
-    links = article_links(tree, page.context, page.url, source.match) if kind == AUTO_START else []
+    may_be_a_hub = kind == AUTO_START and source.read_as != "feed"
+    links = article_links(tree, page.context, page.url, source.match) if may_be_a_hub else []
     if len(links) < _FEW_LINKS:
         refuse_block_page(tree, page.text, read_main_text(tree))
     refuse_in_place_of_a_list(page, html_title_of(tree), has_offers=bool(links))
     if kind != AUTO_START:
         raise PageError("it is a web page, not a feed or a sitemap", retry=True)
+    if not may_be_a_hub:
+        raise PageError('it is a web page that names no feed, and "read_as" is "feed"', retry=True)
     if not links:
         wanted = (
             f'links that fit "match" ({source.match})' if source.match else "links that look like articles"
         )
         raise PageError(
-            f"it is a web page with no feed, and no {wanted}."
-            f' It may need rules under "pages"{script_hint(source, kind)}'
+            f"it is a web page with {'' if source.read_as else 'no feed, and '}no {wanted}."
+            ' To watch the page itself for changes, set "read_as: page".'
+            f' Otherwise it may need rules under "pages"{script_hint(source, kind)}'
         )
     return [Offer(source.page_key(AUTO_ARTICLE, url), AUTO_ARTICLE, url) for url in links]

@@ -12,6 +12,7 @@ from mole.units import format_time
 from mole.urls import origin_of
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages.overwrite_check import doubt_about, read_from_its_page, with_kept_fields
+from mole_processor.watching.comparison import compared_with_stored
 from mole_processor.workers.protocol import Extracted
 
 
@@ -58,6 +59,8 @@ def ready_to_write(job: Job, page: Extracted, stored: Document | None, now: floa
     stored = None if job.discards_page else stored
     if not page.document:
         page = structs.replace(page, document=_document_without_fetch(job, stored, now))
+    elif stored and unpack_source(job.rules).watches_with(job.kind):
+        return compared_with_stored(job, page, stored)
     elif stored and stored.fetched_at and job.has_document:
         if doubt := doubt_about(job, page, stored):
             return structs.replace(page, document=None, doubt=doubt)

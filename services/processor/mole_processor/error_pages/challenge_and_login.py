@@ -13,6 +13,11 @@ from mole.errors import PageError
 from mole_processor.article.layout import size_of
 from mole_processor.content.html_text import html_title_of, text_of_body
 
+LOGIN_WALL = (
+    'a login wall stands in front of the page. Send a cookie or a token in "headers",'
+    ' or sign in with "fetch: browser" on the whole source'
+)
+
 _MOST_TEXT = 1000
 _MOST_TEXT_BESIDE_A_PHRASE = 300
 _HARDLY_ANY_TEXT = 80
@@ -78,16 +83,20 @@ def refuse_block_page(tree: Document, markup: str, text: str, *, rules_matched: 
     one_is_enough = not rules_matched and ((phrased and is_short) or (titled and is_bare))
     is_only_a_notice = is_bare and _LOGIN_PHRASE.search(text.lower())
     if titled + phrased + has_form >= 2 or is_only_a_form or is_only_a_notice or one_is_enough:
-        raise PageError(
-            'a login wall stands in front of the page. Send a cookie or a token in "headers",'
-            ' or sign in with "fetch: browser" on the whole source'
-        )
+        raise PageError(LOGIN_WALL)
+
+
+def block_page_by_title(title: str) -> str | None:
+    """What a page with this title may be."""
+    parts = title_parts(title)
+    if any(map(_CHALLENGE_TITLE.fullmatch, parts)):
+        return CHALLENGE
+    return LOGIN_WALL if any(map(_LOGIN_TITLE.fullmatch, parts)) else None
 
 
 def may_be_block_page(tree: Document, markup: str) -> bool:
     """A quick look, since finding a page's main text costs more than most rules do."""
-    titles = title_parts(html_title_of(tree))
-    if any(map(_CHALLENGE_TITLE.fullmatch, titles)) or any(map(_LOGIN_TITLE.fullmatch, titles)):
+    if block_page_by_title(html_title_of(tree)):
         return True
     if len(markup) > _SMALL_PAGE or len(tree.select("a")) > _FEW_LINKS:
         return False

@@ -27,6 +27,7 @@ class PollResults:
             not (source := self._sources.source(task.source))
             or not self._is_own_page(task)
             or task.is_past_first_page
+            or source.watches_with(task.kind)  # the processor has compared it with what is stored
         ):
             return None
         if self.moved_to(task) and not (report.offers or report.stored or report.doubt):
