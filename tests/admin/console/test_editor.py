@@ -79,6 +79,13 @@ def test_an_automatic_source_shows_its_entries_and_one_article(client, origin):
     assert origin.paths() == ["/robots.txt", "/feed", "/story/0"]
 
 
+def test_a_page_to_watch_is_previewed_and_stays_chosen(client, origin):
+    origin.pages["/"] = "<h1>Laptop</h1><p>1299"
+    assert "Laptop 1299" in client.preview(url=origin.url, read_as="page")
+    source = SourceForm("s", origin.url, read_as="page").read()
+    assert SourceForm.of(source.to_data()).read_as == "page"
+
+
 def test_the_preview_goes_nowhere_that_a_crawl_would_not(client, origin, new_origin):
     inner = new_origin()
     origin.pages |= {

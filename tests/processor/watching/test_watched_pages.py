@@ -108,6 +108,11 @@ def test_a_tiny_page_may_say_that_its_product_has_gone_but_a_bare_error_is_refus
         poll("Bad Gateway", poll(page()))
 
 
+def test_a_page_about_maintenance_may_change_its_title_and_its_text():
+    stored = poll("<title>Maintenance | May</title><li>Monday")
+    assert poll("<title>Maintenance | June</title><li>Friday", stored).text == "Friday"
+
+
 def test_a_relative_time_may_change_its_form():
     times = "just now", "less than a minute ago", "about 1 hour ago", "2h 5m ago", "yesterday", "last week"
     first, *later = (page(f"<p>Posted {time} by Ann</p><p>{time}</p>") for time in times)

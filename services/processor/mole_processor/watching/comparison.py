@@ -77,6 +77,9 @@ def _why_it_is_not_the_page(
     if signature.suspicion == ELSEWHERE:  # a small page may always have been redirected
         if is_retitled and left < _HARDLY_ANY and is_long:
             return ELSEWHERE
+    elif titled := next((each for each in wording.ERRORS if each.reason == signature.suspicion), None):
+        if is_retitled and not titled.is_the_topic((stored.title or "").lower()):
+            return titled.reason
     elif signature.suspicion and is_retitled and (left < _MOST or is_brief):
         return signature.suspicion
     if signature.title and not is_retitled and _WITHDRAWN.search(added):
