@@ -5,52 +5,77 @@ import ssl
 
 import pytest
 
+from mole_fetcher.browser.interception import Interceptor
 from tests.support.browsing import Browser, order_for, source_of, text_of
 from tests.support.fetching import PLACEHOLDER, SECRET
 from tests.support.origin import Origin, Reply, redirect
 from tests.support.scripted import page
 
+# Each attempt gives a promise that settles once it has got through or has been stopped.
 WAYS = """
 const at = (scheme, path) => `${scheme}://${host}:${port}/${path}`;
-const add = html => document.body.insertAdjacentHTML("beforeend", html);
+const first = (target, ...events) =>
+  new Promise(done => events.forEach(name => target.addEventListener(name, done)));
+const add = (tag, properties) => document.body.appendChild(
+  Object.assign(document.createElement(tag), properties));
+const load = (tag, properties) => first(add(tag, properties), "load", "error");
+const timed = url => new Promise(done => new PerformanceObserver(
+  seen => seen.getEntriesByName(url).length && done()).observe({type: "resource"}));
 const attempts = [
+  () => add("link", {rel: "preconnect", href: at("http", "")}),  // it tells of no end, so it goes first
+  () => load("link", {rel: "prefetch", href: at("http", "prefetch")}),
   () => fetch(at("http", "fetch"), {mode: "no-cors"}),
   () => fetch(at("https", "tls"), {mode: "no-cors"}),
   () => fetch(`/bounce?${at("http", "redirect")}`, {mode: "no-cors"}),
-  () => new WebSocket(at("ws", "socket")),
-  () => new WebSocket(at("wss", "socket")),
-  () => new EventSource(at("http", "events")),
-  () => navigator.sendBeacon(at("http", "beacon")),
+  () => first(new WebSocket(at("ws", "socket")), "close"),
+  () => first(new WebSocket(at("wss", "socket")), "close"),
+  () => first(new EventSource(at("http", "events")), "error"),
+  () => navigator.sendBeacon(at("http", "beacon")) && timed(at("http", "beacon")),
   () => import(at("http", "module")),
-  () => add(`<iframe src="${at("http", "frame")}"></iframe><object data="${at("http", "object")}"></object>`),
-  () => add(`<iframe sandbox=allow-scripts
-    srcdoc='<script>fetch("${at("http", "sandboxed")}")<\\/script>'></iframe>`),
-  () => add(`<img src="${at("http", "image")}"><link rel=stylesheet href="${at("http", "style")}">`),
-  () => add(`<link rel=preconnect href="${at("http", "")}">`),
-  () => add(`<link rel=prefetch href="${at("http", "prefetch")}">`),
-  () => new Worker(URL.createObjectURL(new Blob([`fetch("${at("http", "worker")}")`]))),
-  () => navigator.serviceWorker.register(`/worker.js?${at("http", "service")}`),
-  () => window.open(at("http", "pop-up")),
+  () => load("iframe", {src: at("http", "frame")}),
+  () => load("object", {data: at("http", "object")}),
+  () => {
+    const script = `fetch("${at("http", "sandboxed")}").finally(() => parent.postMessage("${host}", "*"))`;
+    add("iframe", {sandbox: "allow-scripts", srcdoc: `<script>${script}<\\/script>`});
+    return new Promise(done => addEventListener("message", ({data}) => data === host && done()));
+  },
+  () => load("img", {src: at("http", "image")}),
+  () => load("link", {rel: "stylesheet", href: at("http", "style")}),
+  () => {
+    const script = `fetch("${at("http", "worker")}").finally(() => postMessage(0))`;
+    return first(new Worker(URL.createObjectURL(new Blob([script]))), "message");
+  },
+  async () => {
+    const ended = first(new BroadcastChannel(at("http", "service")), "message");
+    await navigator.serviceWorker.register(`/worker.js?${at("http", "service")}`, {scope: `/${host}/`});
+    await ended;
+  },
+  async () => {
+    const opened = window.open(at("http", "pop-up"));
+    while (opened && !opened.closed) await new Promise(requestAnimationFrame);
+  },
   () => new WebTransport(at("https", "quic")).ready,
   async () => {
     const urls = [`stun:${host}:${port}`, `turn:${host}:${port}?transport=tcp`];
     const peer = new RTCPeerConnection({iceServers: [{urls, username: "a", credential: "b"}]});
     peer.createDataChannel("");
     await peer.setLocalDescription();
+    while (peer.iceGatheringState !== "complete") await first(peer, "icegatheringstatechange");
   },
 ];
-attempts.forEach(async attempt => { try { await attempt(); } catch {} });
+return Promise.allSettled(attempts.map(async attempt => attempt()));
 """
+SERVICE_WORKER = """const url = location.search.slice(1);
+const tried = fetch(url).catch(() => 0).then(() => new BroadcastChannel(url).postMessage(0));
+oninstall = event => event.waitUntil(tried);"""
 
 
 def try_every_way(browser, home, hosts, port):
-    script = f"const port = {port}; for (const host of {hosts}) {{{WAYS}}}"
-    home.pages["/"] = page(script + "setTimeout(() => document.body.append('tried' + 'all'), 2500)", "<body>")
+    tried = f"const port = {port}; Promise.all({hosts}.map(host => {{{WAYS}}}))"
+    home.pages["/"] = page(tried + ".then(() => document.body.id = 'tried')", "<body>")
     home.pages["/bounce"] = lambda seen: redirect(seen.path.partition("?")[2])
-    home.pages["/worker.js"] = Reply(
-        "fetch(location.search.slice(1))", headers={"Content-Type": "text/javascript"}
-    )
-    assert "triedall" in text_of(browser.open(home.url + "/"))
+    home.pages["/worker.js"] = Reply(SERVICE_WORKER, headers={"Content-Type": "text/javascript"})
+    assert '<body id="tried">' in text_of(browser.open(home.url + "/", {"actions": [{"wait": "#tried"}]}))
 
 
 def test_scripts_frames_and_sockets_cannot_reach_a_private_server(new_origin):
@@ -64,11 +89,19 @@ def test_scripts_frames_and_sockets_cannot_reach_a_private_server(new_origin):
                 take()
 
 
+class HttpOnly(Origin):
+    """Hangs up on TLS and TURN, which would otherwise wait for an answer until they time out."""
+
+    def finish_request(self, request, client_address):
+        if request.recv(1, socket.MSG_PEEK).isalpha():
+            super().finish_request(request, client_address)
+
+
 def test_they_do_reach_one_that_is_allowed(new_origin):
-    allowed = new_origin()
-    with Browser(
-        MOLE_BROWSER_BLOCK="none", MOLE_ALLOW_NETWORKS=f"127.0.0.1:{allowed.server_port}"
-    ) as browser:
+    with (
+        HttpOnly() as allowed,
+        Browser(MOLE_BROWSER_BLOCK="none", MOLE_ALLOW_NETWORKS=f"127.0.0.1:{allowed.server_port}") as browser,
+    ):
         try_every_way(browser, new_origin(), ["127.0.0.1"], allowed.server_port)
     ways = "fetch redirect socket events beacon module frame sandboxed image style worker service"
     assert {f"/{way}" for way in ways.split()} <= set(allowed.paths())
@@ -132,6 +165,20 @@ def test_a_secret_is_neither_typed_into_nor_posted_to_a_strangers_page(roaming, 
         failure = roaming.open(home.url + "/", {"actions": actions})
         assert advice in failure.reason and "s3cr3t" not in failure.reason
     assert [seen.method for seen in stranger.requests] == ["GET"]
+
+
+def test_a_sandboxed_frame_is_checked_from_its_first_request(roaming, new_origin, monkeypatch):
+    monkeypatch.setattr(Interceptor, "_on_attached", lambda *_: None)  # too late for any other process
+    home, stranger = new_origin(), new_origin()
+    frame = f"<img src={stranger.url}/image><script src={stranger.url}/?{SECRET}></script>" + page(
+        f"onload = () => fetch('{stranger.url}/fetch').finally(() => parent.postMessage(0, '*'))"
+    )
+    home.pages["/"] = (
+        page("onmessage = () => document.body.id = 'tried'")
+        + f'<iframe sandbox=allow-scripts srcdoc="{frame}"></iframe>'
+    )
+    text_of(roaming.open(home.url + "/", {"actions": [{"wait": "#tried"}]}, headers={"X-Key": PLACEHOLDER}))
+    assert stranger.paths() == ["/fetch"]
 
 
 def test_there_are_no_shared_workers_to_carry_a_secret_past_the_check(browser, origin):

@@ -23,6 +23,8 @@ _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([\w\s+/=]+)-----END")
 _FEATURES_OFF = (
     *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable"),  # a URL is fetched as it was written
     "ProcessPerSiteUpToMainFrameThreshold",  # a tab that hangs must not hang another
+    # In a process of its own, a `srcdoc` frame is not paused, so its first requests would miss interception.
+    "IsolateSandboxedIframes",
     *("BackForwardCache", "Prerender2", "PaintHolding", "SpareRendererForSitePerProcess"),
     # Even with no screen it would draw each window's toolbar, for a third of a small page's CPU time.
     *("PreloadTopChromeWebUI", "InitialWebUI", "WebUIReloadButton"),
