@@ -2,12 +2,14 @@
 
 import itertools
 import signal
+import threading
 
 import psutil
 import pytest
 
 from mole.errors import Unavailable
 from mole.messages import Failed
+from mole_fetcher.browser.chromium import Chromium
 from tests.support.browsing import Browser, main_processes, order_for, processes_in, source_of, text_of
 from tests.support.origin import Reply
 from tests.support.scripted import page
@@ -73,8 +75,20 @@ def test_dialogs_pop_ups_and_downloads_are_turned_down(origin, scratch):
 
 
 @pytest.mark.parametrize("limit", [{"MOLE_BROWSER_PAGES": "2"}, {"MOLE_BROWSER_MEMORY": "1MB"}], ids=str)
-def test_the_browser_is_replaced_by_page_count_and_by_memory(origin, scratch, limit):
-    origin.pages["/"] = Reply(page("document.write(document.cookie += 'x')"), delay=1.1)
+def test_the_browser_is_replaced_by_page_count_and_by_memory(origin, scratch, monkeypatch, limit):
+    measured, check_health = threading.Event(), Chromium._check_health
+
+    async def noted(chromium):
+        await check_health(chromium)
+        measured.set()
+
+    def once_memory_is_measured(_):
+        measured.clear()
+        assert measured.wait(60)
+        return page("document.write(document.cookie += 'x')")
+
+    monkeypatch.setattr(Chromium, "_check_health", noted)
+    origin.pages["/"] = once_memory_is_measured
     seen, started = set(), set()
     with Browser(**limit) as browser:
         for count in range(1, 4):

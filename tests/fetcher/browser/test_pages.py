@@ -45,9 +45,14 @@ def test_a_page_that_never_rests_is_read_all_the_same(browser, origin):
 def test_images_fonts_and_media_are_blocked_by_default(origin, block, fetched):
     style = "<style>@font-face {font-family: a; src: url(/a.woff)} p {font-family: a}</style><p>text"
     media = "<img src=/a.png onerror='this.remove()'><audio src=/a.mp3 preload=auto></audio>"
-    origin.pages["/"] = page("setTimeout(() => 0, 500)", style + media)
+    # A page is not held for its media. Neither file is there, so each ends in an error, blocked or not.
+    script = """const audio = document.querySelector("audio");
+        const played = new Promise(done => audio.error ? done() : audio.onerror = done);
+        Promise.allSettled([played, document.fonts.load("1em a")]).then(() => document.body.id = "tried")"""
+    origin.pages["/"] = page(script, style + media)
     with Browser(MOLE_BROWSER_BLOCK=block or "") as browser:
-        assert ("<img" in text_of(browser.open(origin.url + "/"))) == (not block)
+        outcome = browser.open(origin.url + "/", {"actions": [{"wait": "#tried"}]})
+    assert ("<img" in text_of(outcome)) == (not block)
     assert set(origin.paths()) == {"/", *fetched}
     assert {seen.headers["User-Agent"][:5] for seen in origin.requests} == {"Mole/"}
 

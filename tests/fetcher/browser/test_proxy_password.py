@@ -1,6 +1,7 @@
 """Only Chromium can use a source's guard proxy, and no site learns the password."""
 
 import asyncio
+import threading
 from base64 import b64encode
 
 import pytest
@@ -26,7 +27,9 @@ def proxy_urls(monkeypatch):
 
 
 def test_another_program_is_refused_while_a_page_loads(origin, proxy_urls):
-    origin.pages |= {"/": page("fetch('/slow')", "<body>hello"), "/slow": Reply(delay=1), "/page": "private"}
+    tried = threading.Event()
+    origin.pages |= {"/": page("fetch('/slow')", "<body>hello"), "/page": "private"}
+    origin.pages["/slow"] = lambda _: tried.wait(60) and Reply()
     wrong = b"\r\nProxy-Authorization: Basic " + b64encode(b"mole:") + b"\r\n"
     requests = [way(origin.url) for way in (plain, tunnel)]
     requests += [each.replace(b"\r\n", wrong, 1) for each in requests]
@@ -35,7 +38,9 @@ def test_another_program_is_refused_while_a_page_loads(origin, proxy_urls):
         loading = asyncio.create_task(backend.fetch(order_for(source_of(origin.url + "/"))))
         while "/slow" not in origin.paths() and not loading.done():
             await asyncio.sleep(0.02)
-        return [await send(proxy_urls[0], each) for each in requests], await loading
+        responses = [await send(proxy_urls[0], each) for each in requests]
+        tried.set()
+        return responses, await loading
 
     with Browser() as browser:
         responses, outcome = browser._loop.run(meanwhile(browser.backend))
