@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from mole.database.engine import Database
 from mole.settings import Settings
+from mole.storage.storage import Storage
+from mole.storage.upkeep import prepare_to_write
 from tests.support.command import Mole
 from tests.support.exclusive import machine_lock
 from tests.support.namespaces import scratch_database, scratch_indices, scratch_queues, unique_name
@@ -175,16 +176,16 @@ def mole(request, size):
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
     """Copying it is quicker than migrating a new one."""
-    database = Database(Settings(home=tmp_path_factory.mktemp("empty")))
-    database.connect().close()
-    return database.path
+    with closing(Storage.of(Settings(home=tmp_path_factory.mktemp("empty")))) as storage:
+        prepare_to_write(storage)
+    return storage.settings.home
 
 
 @pytest.fixture
 def world(request, size, tmp_path, empty_database):
     url = request.getfixturevalue("database_url") if size == "cluster" else None
     if not url:
-        shutil.copy(empty_database, tmp_path)
+        shutil.copytree(empty_database, tmp_path, dirs_exist_ok=True)
     with closing(World(Settings(home=tmp_path, database_url=url))) as world:
         yield world
 

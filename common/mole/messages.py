@@ -64,6 +64,7 @@ class PageCursor(Struct, frozen=True):
     depth: int | None = None  # of a backfill, in place of the rule's
     past_seen: bool = False  # a page with nothing new does not end it
     gathered: bytes | None = None  # the fields so far, if the pages make one document
+    first: bytes | None = None  # the key of a list's first page
 
     @property
     def joins(self) -> bool:
@@ -108,6 +109,24 @@ class Doubt(Struct, frozen=True, array_like=True):
     lost_fields: tuple[str, ...]
 
 
+class Reread(Struct, frozen=True, array_like=True):
+    """Which of a task's kept responses are to be read again. A list's go one at a time, the newest first."""
+
+    asked: int  # when, as a number that tells one request from the next
+    since: float = 0
+    before: int | None = None  # the lease of the one that was read last
+    body_hash: int | None = None  # of its last page, if that could be read
+
+
+class KeptRead(Struct, frozen=True, array_like=True):
+    """What a reread has come to."""
+
+    asked: int
+    lease: int | None = None  # that had fetched the response; None if none was left to read
+    is_list: bool = False
+    was_unread: bool = False  # the rules of its time could not read it
+
+
 class Job(Struct, frozen=True):
     """One leased task."""
 
@@ -133,6 +152,11 @@ class Job(Struct, frozen=True):
     site_title: int | None = None  # a Digest's `title` that the site puts above different items
     discards_page: bool = False  # the stored document was made from an error page
     notations: dict[str, str] | None = None  # by column, the date order or decimal mark on earlier pages
+    installation: int = 0  # the id of the Mole whose task it is
+    keep_pages: float = 0  # for how many seconds its response is kept
+    listed_in: int | None = None  # the lease of the fetch that gave its row
+    is_dropped: bool = False  # nothing of it is to stay
+    reread: Reread | None = None
 
     @property
     def page_url(self) -> str | None:
@@ -175,10 +199,15 @@ class Body(Struct, frozen=True):
         None  # the redirects that led to it, if any, and the cookies that they and it have set
     )
     refresh: str | None = None  # its Refresh header
+    plain_size: int | None = None  # of its content, if that is compressed
+
+    @property
+    def size(self) -> int:
+        return len(self.content) if self.plain_size is None else self.plain_size
 
 
 class Page(Struct, frozen=True, tag=True):
-    """Work for a processor. With no body, the document is written from the job alone."""
+    """Work for a processor. With no body, the document is written from the job or a kept response."""
 
     job: Job
     body: Body | None = None
@@ -298,7 +327,7 @@ class RobotsRead(Report, frozen=True):
 
 
 class Done(Report, frozen=True):
-    """Sent only once the task's document, if it has one, is in the index."""
+    """Sent only once the task's document, if it has one, is in the archive and the index."""
 
     document_hash: int | None = None  # of the document that was stored, if one was
     offers: tuple[Offer, ...] = ()
@@ -314,6 +343,7 @@ class Done(Report, frozen=True):
     listing: Listing | None = None
     cookies: Cookies = ()  # of a page with offers
     notations: dict[str, str] | None = None  # those that are news. See Job
+    kept_read: KeptRead | None = None
 
     @property
     def stored(self) -> bool:

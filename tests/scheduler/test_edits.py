@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import text
 
 from mole.errors import Conflict
-from mole_admin.documents.rewrite import rewrite_documents
+from mole.storage.rewrite import rewrite_documents
 from tests.support.pages import article, entry, rss, sitemap
 
 SITE = "http://a.test"
@@ -62,8 +62,7 @@ def pages_in(requested):
 
 
 def sweep(world):
-    with world.database.session() as session:
-        rewrite_documents(session, world.index)
+    rewrite_documents(world.storage)
 
 
 KINDS = {

@@ -1,16 +1,17 @@
 """The real frontier, extraction and index around a pretend web, on a clock that the test moves."""
 
+import asyncio
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, replace
 
 from sqlalchemy import func, select
 
+from mole.compression import decompressed
 from mole.database.commands import withdraw_submissions
 from mole.database.engine import Database
 from mole.database.sources import remove_source, save_sources, set_enabled, usable_source
 from mole.errors import PageError
 from mole.index import Filter
-from mole.index.sqlite import SqliteIndex
 from mole.keys import fingerprint
 from mole.messages import (
     Body,
@@ -27,16 +28,20 @@ from mole.settings import Settings
 from mole.spec.model import ROBOTS, Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
+from mole.storage.storage import Storage
+from mole.storage.upkeep import prepare_to_write
 from mole_admin.documents.changes import changed_documents
 from mole_admin.documents.cursor_file import CursorFile
-from mole_admin.documents.delete import delete_documents
+from mole_admin.documents.delete import delete_matching
 from mole_admin.status.status import current_status
 from mole_admin.tasks.requeue import refetch_pages, retry_failed
+from mole_admin.tasks.reread import reread_source
 from mole_admin.tasks.submit import submit_urls
 from mole_fetcher.http.exchange import HttpResponse
 from mole_fetcher.outcomes import redirect
 from mole_fetcher.secrets import Secrets
-from mole_processor.documents.bulk_writer import write_pages
+from mole_processor.documents.rereading import load_kept, reread
+from mole_processor.documents.storing import Work, store
 from mole_processor.extraction import extract
 from mole_processor.workers.protocol import Extracted, Limits, Unreadable
 from mole_scheduler.frontier import Frontier, Progress
@@ -73,7 +78,9 @@ class World:
     def __init__(self, settings):
         self.settings = settings
         self.database = Database(settings)
-        self.index = SqliteIndex(settings.home / "index.db")
+        self.storage = Storage.of(settings)
+        self.index, self.archive = self.storage.index, self.storage.archive
+        prepare_to_write(self.storage)
         self.now = 1_700_000_000.0
         self.web = {}
         self.requests = []  # (time, order)
@@ -92,7 +99,7 @@ class World:
 
     def close(self):
         self._connection.close()
-        self.index.close()
+        self.storage.close()
 
     def subscribe(self, name, url, **keys):
         self._change(save_sources, [read_source(Node.of({"name": name, "url": url} | keys))])
@@ -128,14 +135,20 @@ class World:
         with self._command(name) as (session, source):
             return refetch_pages(session, source, kind, None, depth)
 
-    def delete(self):
-        with self._command() as (session, _):
-            return delete_documents(session, self.index, self.documents())
+    def delete(self, *ids):
+        with self._command():
+            return delete_matching(self.storage, Filter(), ids)
+
+    def reread(self, name, since=None):
+        with self._command(name) as (_, source):
+            return reread_source(self.storage, source, since)
 
     def changes(self):
         cursor = CursorFile(self.settings.home / "cursor")
         with self.database.session() as session:
-            return list(changed_documents(session, self.index, cursor, Filter(), lambda: None, follow=False))
+            return list(
+                changed_documents(session, self.archive, cursor, Filter(), lambda: None, follow=False)
+            )
 
     @contextmanager
     def _command(self, name=None):
@@ -154,7 +167,7 @@ class World:
         for _ in range(100_000):
             dispatched = self.turn(*self.workers, *reports)
             reports = [report for order in dispatched.orders for report in self.fetch(order)]
-            reports += [self.write(page.job) for page in dispatched.writes]
+            reports += [self.process(page) for page in dispatched.writes]
             if not reports:
                 if (next_at := self.frontier.next_turn_at()) > end:
                     self.now = end
@@ -195,23 +208,28 @@ class World:
 
     def process(self, page):
         job, body = page.job, page.body
-        if not body:
-            return self.write(job)
-        if body.content.decode() == KILLS_THE_PARSER:
-            return Failed(job.task, job.lease, "the process that was reading it died", retry=True)
-        try:
-            read = extract(job, body, Limits.of(self.settings))
-        except PageError as error:
-            return Unreadable.because(error).report(job)
-        return (
-            self.write(job, read, body.validators)
-            if read.document
-            else read.report(job, None, body.validators)
-        )
+        if job.reread:
+            result, _ = asyncio.run(reread(job, load_kept(self.archive, job), self._extract_later))
+            return self.write(job, result)
+        return self.write(job, self._extract(job, body), body) if body else self.write(job)
 
-    def write(self, job, read=NOTHING_READ, validators=None):
-        [(outcome, _)] = write_pages(self.index, [(job, read)], self.now)
-        return outcome.report(job, validators)
+    async def _extract_later(self, job, body):
+        return self._extract(job, decompressed(body))
+
+    def _extract(self, job, body):
+        if body.content.decode() == KILLS_THE_PARSER:
+            return Unreadable("the process that was reading it died", retry=True)
+        try:
+            return extract(job, body, Limits.of(self.settings))
+        except PageError as error:
+            return Unreadable.because(error)
+
+    def write(self, job, read=NOTHING_READ, body=None):
+        [(outcome, _)] = store(self.storage, [Work(job, read, body)], self.now)
+        return outcome.report(job, body and body.validators)
+
+    def versions(self, document):
+        return [version.document for version in self.archive.history(bytes.fromhex(document.id))]
 
     def documents(self):
         return sorted(

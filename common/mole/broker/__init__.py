@@ -29,7 +29,7 @@ class Broker(Protocol):
         """Why messages cannot pass just now."""
 
     async def check(self) -> None:
-        """Raises Outage unless the broker can be reached now."""
+        """Raises Outage unless it can be reached now, and Conflict if its queues are another Mole's."""
 
     async def run(self) -> None:
         """Keeps the connection up until cancelled."""

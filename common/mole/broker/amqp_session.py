@@ -57,6 +57,11 @@ class Session:
                 lambda done, queue=queue: channel.queue_declare(queue, durable=True, callback=done)
             )
 
+    async def count_consumers(self, queue: str) -> int:
+        """It makes the queue, which goes again once it has had none for a minute."""
+        declare = partial(self._channel.queue_declare, queue, durable=True, arguments={"x-expires": 60_000})
+        return int((await self._step(lambda done: declare(callback=done))).method.consumer_count)
+
     async def close(self) -> None:
         self._send_acks()
         self._lose("the connection was closed")

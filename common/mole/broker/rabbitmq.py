@@ -11,6 +11,7 @@ import pika
 from mole.broker import Delivery, Handler, serialization
 from mole.broker.amqp_session import Session
 from mole.broker.bundles import BUNDLED_QUEUES, BundleSize, bundles, shared_ack
+from mole.broker.membership import Membership
 from mole.errors import BadInput, Outage
 from mole.messages import QUEUES, Message, Order
 from mole.runtime.concurrency import large_body_thread
@@ -27,7 +28,10 @@ _HEARTBEAT = 10
 class RabbitBroker:
     shared = True
 
-    def __init__(self, url: str, settings: Settings, outage_retry: OutageRetry) -> None:
+    def __init__(
+        self, url: str, settings: Settings, outage_retry: OutageRetry, membership: Membership | None = None
+    ) -> None:
+        self._membership = membership
         try:
             self._parameters = pika.URLParameters(url)
         except (ValueError, TypeError) as error:
@@ -51,7 +55,7 @@ class RabbitBroker:
         return self._outage_retry.problem
 
     async def check(self) -> None:
-        await (await self._connect()).close()
+        await (await self._connect(stays=False)).close()
 
     async def run(self) -> None:
         while True:
@@ -117,13 +121,16 @@ class RabbitBroker:
                 return
             await asyncio.sleep(0.1)
 
-    async def _connect(self) -> Session:
+    async def _connect(self, *, stays: bool = True) -> Session:
         session = Session(self._parameters)
         try:
             await session.open(self._prefix + queue for queue in QUEUES)
+            if self._membership:
+                await self._membership.join(session, self._prefix, self._server, stays=stays)
         except BaseException as error:
+            is_its_fault = session.lost.done()  # and not the database's
             await session.close()
-            if isinstance(error, Outage):
+            if isinstance(error, Outage) and is_its_fault:
                 raise Outage(f"cannot reach {self._server}: {error}") from None
             raise
         return session

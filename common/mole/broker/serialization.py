@@ -5,16 +5,14 @@ from collections.abc import Sequence
 import msgspec
 import zstandard
 
+from mole.compression import compress, decompress
 from mole.errors import MessageTooLarge
 from mole.messages import Message
-from mole.runtime.spool import LARGE_BODY
 from mole.units import format_size
 
 _COMPRESS_OVER = 2048
 _encoder = msgspec.msgpack.Encoder()
 _decoder: msgspec.msgpack.Decoder[list[Message]] = msgspec.msgpack.Decoder(list[Message])
-_compressor = zstandard.ZstdCompressor(level=1)
-_decompressor = zstandard.ZstdDecompressor()
 
 
 def pack(message: Message) -> bytes:
@@ -24,10 +22,7 @@ def pack(message: Message) -> bytes:
 def encode(packed: Sequence[bytes], limit: int) -> bytes:
     data = _encoder.encode(list(map(msgspec.Raw, packed)))
     if len(data) > _COMPRESS_OVER:
-        # Threads cannot share a compressor, and large messages are encoded off the loop.
-        compressor = zstandard.ZstdCompressor(level=1) if len(data) > LARGE_BODY else _compressor
-        # A copy, since zstandard's result keeps all the room that the input took.
-        data = bytes(memoryview(compressor.compress(data)))
+        data = compress(data)
     if len(data) > limit:
         raise MessageTooLarge(
             f"even compressed, it is over the broker's limit of {format_size(limit)} (MOLE_MAX_MESSAGE)"
@@ -39,7 +34,7 @@ def decode(data: bytes) -> list[Message]:
     """The messages, or none if the bytes are not Mole's."""
     try:
         if data.startswith(zstandard.FRAME_HEADER):
-            data = _decompressor.decompress(data)
+            data = decompress(data)
         return _decoder.decode(data)
     except (msgspec.DecodeError, zstandard.ZstdError):
         return []

@@ -1,19 +1,32 @@
 """One statement for many rows, in both dialects. It is several times cheaper than SQLAlchemy's way."""
 
+import io
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
+from struct import Struct
 from typing import Any, TypeVar, cast
 
 import msgspec
 from sqlalchemy import Column, Connection, LargeBinary, Table, delete, insert, select
 from sqlalchemy.exc import DBAPIError
 
+from mole.runtime.sqlite_files import insert_rows
+
 T = TypeVar("T")
 Columns = Mapping[str, Sequence[Any]]  # by each one's name, its value in each row
 
 _MOST_PARAMETERS = 2000  # SQLite allows 32,766 in one statement
+_COPY_ENCODERS: dict[str, Callable[[Any], bytes]] = {
+    "BIGINT": Struct("!q").pack,
+    "INTEGER": Struct("!i").pack,
+    "SMALLINT": Struct("!h").pack,
+    "DOUBLE": Struct("!d").pack,
+    "BOOLEAN": Struct("?").pack,
+    "TEXT": str.encode,
+    "BLOB": bytes,
+}
 
 
 def chunks(values: Iterable[T], size: int = _MOST_PARAMETERS) -> Iterator[list[T]]:
@@ -48,6 +61,23 @@ def insert_many(connection: Connection, table: Table, columns: Columns) -> None:
     _execute(connection, _insert(table, tuple(columns), connection.dialect.name), table, columns)
 
 
+def copy_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Inserts whole rows. Unlike `insert_many`, it sends large binary values as they are."""
+    if not rows:
+        return
+    driver: Any = connection.connection.dbapi_connection
+    error_type = connection.dialect.loaded_dbapi.Error
+    try:
+        if connection.dialect.name == "sqlite":
+            insert_rows(driver, table.name, rows)
+        else:
+            with driver.cursor() as cursor:
+                statement = f"COPY {table.name} FROM STDIN WITH BINARY"
+                cursor.copy_expert(statement, io.BytesIO(_copy_format(table, rows)), 2**18)
+    except error_type as error:
+        raise DBAPIError.instance(table.name, None, error, error_type) from error
+
+
 def update_many(connection: Connection, table: Table, columns: Columns) -> None:
     """The last of the columns is the one by which each row is found."""
     _execute(connection, _update(table, tuple(columns), connection.dialect.name), table, columns)
@@ -77,6 +107,17 @@ def _execute(connection: Connection, statement: str, table: Table, columns: Colu
     values = [_as_json(each) if _is_binary(table, name) else each for name, each in columns.items()]
     records = list(map(_record_type(tuple(columns)), *values))
     connection.exec_driver_sql(statement, (msgspec.json.encode(records).decode(),))
+
+
+def _copy_format(table: Table, rows: Iterable[tuple[Any, ...]]) -> bytes:
+    """PostgreSQL's binary one: each value follows its length."""
+    encoders = [_COPY_ENCODERS[str(column.type)] for column in table.columns]
+    pieces, start, length = [b"PGCOPY\n\xff\r\n\0" + bytes(8)], len(encoders).to_bytes(2), Struct("!i").pack
+    for row in rows:
+        pieces.append(start)
+        for encode, value in zip(encoders, row, strict=True):
+            pieces += (length(-1),) if value is None else (length(len(data := encode(value))), data)
+    return b"".join([*pieces, b"\xff\xff"])
 
 
 def _as_json(values: Iterable[bytes | None]) -> list[str | None]:

@@ -19,7 +19,7 @@ from mole.runtime import sqlite_files
 from mole.settings import Settings
 
 # With Connection, so that code which only passes one on need not import SQLAlchemy.
-__all__ = ["Connection", "Database", "Session", "shrink_file"]
+__all__ = ["Connection", "Database", "Session", "shrink_file", "sqlite_engine"]
 
 # Without these, a connection that the network has cut would hang for many minutes.
 _LIBPQ_DEFAULTS = {
@@ -44,8 +44,12 @@ class Session:
     def transaction(self, *, read_only: bool = False) -> Iterator[Connection]:
         """One that is `read_only` does not hold up the scheduler's writes to SQLite."""
         self._connection.info[_READ_ONLY] = read_only
-        with self._connection.begin():
-            yield self._connection
+        try:
+            with self._connection.begin():
+                yield self._connection
+        finally:
+            if not self._connection.invalidated:
+                self._connection.info[_READ_ONLY] = False
 
     def in_pages(self, query: Select[Any], order: Column[int], after: int = 0) -> Iterator[Row[Any]]:
         """The rows in that order, with no transaction open while the caller works on them."""
@@ -60,7 +64,7 @@ class Session:
 
 class Database:
     def __init__(self, settings: Settings) -> None:
-        url = settings.database_url or ""
+        self.settings, url = settings, settings.database_url or ""
         self.path: Path | None = None
         if url.startswith("postgres"):
             self._engine = _postgresql_engine(url)
@@ -68,7 +72,7 @@ class Database:
             self.name = f"PostgreSQL at {host or 'localhost'}:{self._engine.url.port or 5432}"
         else:
             self.path = Path(url.removeprefix("sqlite:///")) if url else settings.home / "state.db"
-            self._engine = _sqlite_engine(self.path)
+            self._engine = sqlite_engine(self.path)
             self.name = f"the database {self.path}"
 
     def connect(self) -> Connection:
@@ -76,15 +80,17 @@ class Database:
         with self.explaining_errors():
             connection = self._engine.connect()
             try:
-                with Session(connection).transaction(read_only=True):
-                    is_ready = is_up_to_date(connection)
-                del connection.info[_READ_ONLY]
-                if not is_ready:
-                    migrate(connection)
+                self._set_up(Session(connection))
             except BaseException:
                 connection.close()
                 raise
         return connection
+
+    def _set_up(self, session: Session) -> None:
+        with session.transaction(read_only=True) as connection:
+            is_ready = is_up_to_date(connection)
+        if not is_ready:
+            migrate(connection)
 
     @contextmanager
     def transaction(self, *, read_only: bool = False) -> Iterator[Connection]:
@@ -144,11 +150,11 @@ class _CompilerWithHints(SQLiteCompiler):
         return text  # for INDEXED BY
 
 
-def _sqlite_engine(path: Path) -> Engine:
+def sqlite_engine(path: Path, *, is_durable: bool = False) -> Engine:
     def connect() -> sqlite3.Connection:
         connection = sqlite_files.connect(path)
-        # A power cut may undo the last commits, whose tasks then simply run again.
-        connection.execute("PRAGMA synchronous = NORMAL")
+        # Otherwise a power cut may undo the last commits, whose tasks then simply run again.
+        connection.execute(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
         # Keys are random, so in a large table a batch of 1,000 tasks changes as many pages of their index.
         # The defaults would spill those from the cache, and sync them to the file after each batch.
         connection.execute("PRAGMA cache_size = -12000")

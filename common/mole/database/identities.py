@@ -89,6 +89,10 @@ class Identities:
         old, self._records[source.name] = self._records.get(source.name), record_of(source)
         return old != self._records[source.name]
 
+    def scope_of(self, name: str) -> str:
+        """Of a source that may have been removed."""
+        return (self._records.get(name) or Source(name, identity=self._new_identity(name))).own_scope
+
     def may_label_anothers_documents(self, name: str) -> bool:
         """A renamed source's documents keep its old name until they have been written again."""
         if any(name in (rename.old, rename.new) for rename in self.renames):

@@ -1,8 +1,8 @@
-"""The lock that only one scheduler holds."""
+"""The lock that only one scheduler holds, and the one for rebuilding the index."""
 
 import fcntl
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -11,6 +11,7 @@ from sqlalchemy import Connection, func, select, text
 from mole.database.engine import Database
 
 _ADVISORY_KEY = 0x6D6F6C65_01  # "mole", and the lock's number
+_REBUILD_KEY = 0x6D6F6C65_03
 
 # The server must notice a scheduler that has vanished, or its lock would stay for hours. Keepalives miss
 # one that is frozen or behind a proxy, but a live one takes a turn every second, and so is never idle.
@@ -41,6 +42,19 @@ def try_lock(database: Database) -> LockedConnection | None:
         else:
             held = _lock_session(connection)
         return LockedConnection(connection, opened.pop_all().close) if held else None
+
+
+@contextmanager
+def rebuild_lock(database: Database) -> Iterator[bool]:
+    """Gives False if another process holds it."""
+    if database.path:
+        with Path(f"{database.path}.rebuild.lock").open("ab") as file:
+            yield _lock_file(file)
+        return
+    with database.session() as session:
+        with session.transaction() as connection:
+            is_held = bool(connection.scalar(select(func.pg_try_advisory_lock(_REBUILD_KEY))))
+        yield is_held
 
 
 def _lock_file(file: IO[bytes]) -> bool:

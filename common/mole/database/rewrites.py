@@ -1,4 +1,4 @@
-"""Requests to rewrite a source's documents in the index, for those that no task would write again."""
+"""Requests to rewrite a source's documents, for those that no task would write again."""
 
 from typing import NamedTuple
 

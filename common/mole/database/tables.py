@@ -1,6 +1,6 @@
 """The current tables. `migrations/` creates them, and a test holds the two together.
 
-Only the scheduler writes anything but `sources` and `inbox`. Times are seconds since the epoch.
+Only the scheduler writes any but `sources`, `inbox` and `installation`. Times are seconds since the epoch.
 """
 
 from enum import IntEnum
@@ -50,7 +50,7 @@ class Priority(IntEnum):
 metadata = MetaData()
 
 # In SQLite, only a primary key of type INTEGER is the rowid.
-_Id = BigInteger().with_variant(Integer(), "sqlite")
+ROW_ID = BigInteger().with_variant(Integer(), "sqlite")
 # Not jsonb, which reorders keys: the first kind under `pages` reads the source's own URL.
 _Json = Text().with_variant(JSON(none_as_null=True), "postgresql")
 
@@ -82,11 +82,19 @@ sources = Table(
     Column("spec", _Json),
 )
 
+# One row: see installation.py.
+installation = Table(
+    "installation",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("has_archive", Boolean, nullable=False),
+)
+
 # Requests to the scheduler. Triggers on `sources` add "reload"; with no source, it means all.
 inbox = Table(
     "inbox",
     metadata,
-    Column("id", _Id, primary_key=True),
+    Column("id", ROW_ID, primary_key=True),
     Column("action", Text, nullable=False),
     Column("source", Text),
     Column("batch", LargeBinary),  # see commands.py
@@ -108,7 +116,7 @@ identities = Table(
 tasks = Table(
     "tasks",
     metadata,
-    Column("id", _Id, primary_key=True, autoincrement=False),
+    Column("id", ROW_ID, primary_key=True, autoincrement=False),
     Column("key", LargeBinary, nullable=False),
     Column("kind", Text, nullable=False),
     Column("first_seen", Double, nullable=False),
@@ -146,6 +154,8 @@ tasks = Table(
     Column("times_set_aside", SmallInteger, nullable=False, server_default=text("0")),
     Column("digest", LargeBinary),
     Column("text_hash", BigInteger),
+    Column("listed_in", BigInteger),
+    Column("reread", LargeBinary),
     Index("tasks_by_key", "key", unique=True),
     Index("tasks_by_source", "source", "id"),
     _partial_index("tasks_queued", "site", "priority", "due", "id", where=IS_QUEUED),

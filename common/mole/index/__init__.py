@@ -1,9 +1,10 @@
-"""The search index. Every call blocks, and raises Outage when the index cannot serve."""
+"""The search index, a view of the archive. Every call blocks, and raises Outage when it cannot serve."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from mole.documents import Document
+from mole.errors import Outage
 from mole.index.conditions import Condition
 from mole.index.terms import all_terms
 from mole.settings import Settings
@@ -24,11 +25,28 @@ class Address(NamedTuple):
 
 
 class Write(NamedTuple):
-    """Its version is its task's lease, so that an older fetch never overwrites a newer one."""
+    """The archive gives its revision, so that an older write never overwrites a newer one."""
 
     address: Address
-    version: int
+    revision: int
     document: Document | None  # None deletes
+
+
+class Owner(NamedTuple):
+    installation: int
+    index_id: int  # see ArchiveState
+
+
+class Contents(NamedTuple):
+    """What an index says of itself."""
+
+    owners: frozenset[Owner] = frozenset()  # more than one only on a search server, which has several indices
+    has_other_documents: bool = False  # with no owner, as Mole 0.1.0 wrote them
+    is_outdated: bool = False  # in its format or mapping
+
+
+class DamagedIndex(Outage):
+    pass
 
 
 class Refusal(NamedTuple):
@@ -41,6 +59,12 @@ class Filter(NamedTuple):
     since: str | None = None
     before: str | None = None
     conditions: tuple[Condition, ...] = ()
+    changed_since: str | None = None
+
+    @property
+    def all_conditions(self) -> tuple[Condition, ...]:
+        changed = [Condition("changed_at", ">=", self.changed_since)] if self.changed_since else []
+        return (*self.conditions, *changed)
 
     @classmethod
     def of_source(cls, name: str) -> "Filter":
@@ -54,22 +78,39 @@ class Filter(NamedTuple):
         in_time = (self.since or "") <= first_seen and (self.before is None or first_seen < self.before)
         if not in_time or not self.admits_any_of(document.sources):
             return False
+        if (document.changed_at or "") < (self.changed_since or ""):
+            return False
         terms = all_terms(document) if self.conditions else ()
         return all(condition.holds(terms) for condition in self.conditions)
 
 
 class Index(Protocol):
-    def prepare(self) -> None:
-        """Creates what writing needs. Reading works without it."""
+    name: str
+    place: str  # the same for the same index, and safe to show
+
+    def contents(self) -> Contents:
+        """It creates nothing."""
+
+    def prepare(self, owner: Owner | None = None) -> None:
+        """Creates what writing needs, and marks it as the owner's. Reading works without it."""
+
+    def discard_outdated(self) -> None:
+        """Deletes whatever is outdated or damaged, or has no owner."""
+
+    def check(self) -> None:
+        """Raises DamagedIndex if what is stored is not sound. It may read all of it."""
+
+    def count(self) -> int:
+        """Of those that search can see."""
+
+    def entries(self, after: str) -> tuple[list[Write], str]:
+        """The next few after a position, in any format, and the position after them. The first is ""."""
 
     def write(self, writes: Sequence[Write]) -> list[Refusal | None]:
         """One result for each write. One that is older than what is stored succeeds and changes nothing."""
 
     def read(self, addresses: Sequence[Address]) -> list[Document | None]:
         """The documents as last written, even if search cannot see them yet."""
-
-    def find(self, ids: Sequence[str]) -> list[Document]:
-        """Those that exist, of documents whose addresses are not known. It costs more than `read`."""
 
     def refresh(self) -> None:
         """Makes all that was written searchable."""
@@ -82,20 +123,17 @@ class Index(Protocol):
 
     def scan(self, where: Filter) -> Iterator[Document]: ...
 
-    def purge(self, source: str) -> int:
-        """Deletes the documents that belong to this source alone, and counts them."""
-
     def maintain(self, ended_before: float) -> None:
         """Moves to cold nodes, and merges, the months that ended before this time. It waits for little."""
 
     def close(self) -> None: ...
 
 
-def open_index(settings: Settings) -> Index:
+def open_index(settings: Settings, timeout: float = 60) -> Index:
     if settings.index_url:
         from mole.index.elasticsearch import ElasticIndex
 
-        return ElasticIndex(settings.index_url, settings.namespace, settings.refresh_interval)
+        return ElasticIndex(settings.index_url, settings.namespace, settings.refresh_interval, timeout)
     from mole.index.sqlite import SqliteIndex
 
     return SqliteIndex(settings.home / "index.db")

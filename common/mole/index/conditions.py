@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mole.documents import Document
 from mole.errors import BadInput
 from mole.index import terms
-from mole.index.terms import BUILT_IN, CUSTOM, Span
+from mole.index.terms import BUILT_IN, CUSTOM, TIMES, Span
 from mole.text import one_line
 
 _MOST_CONDITIONS = 20
@@ -88,9 +88,9 @@ def parse_condition(text: str) -> Condition:
         )
     name = match[2].strip() if match[2] else match[1]
     condition = Condition(_full_name(name), match[3], match[4].strip())
-    if condition.name == "published_at":
+    if condition.name in TIMES:
         if not condition.time_bounds():
-            raise BadInput(f"{shown} needs a date or a time, such as published_at>=2024-03-05.")
+            raise BadInput(f"{shown} needs a date or a time, such as {condition.name}>=2024-03-05.")
     elif condition.name in BUILT_IN:
         if condition.operator != "=":
             raise BadInput(f"{shown}: {name} is text, which only = can compare.")

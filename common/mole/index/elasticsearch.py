@@ -10,14 +10,15 @@ import msgspec
 
 from mole.documents import Document
 from mole.errors import Outage
-from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
+from mole.index import MOST_HITS, Address, Contents, Filter, Owner, Refusal, Write, other_text
 from mole.index.bulk import BulkSender
 from mole.index.conditions import Condition
-from mole.index.mapping import SEARCHED, index_template
+from mole.index.mapping import FORMAT, SEARCHED, index_template
 from mole.index.query import in_batches
 from mole.index.search_server import MAY_BE_EMPTY, Rejected, SearchServer, describe
-from mole.index.terms import BUILT_IN, Span, custom_terms
+from mole.index.terms import BUILT_IN, TIMES, Span, custom_terms
 from mole.index.tiers import Tiers
+from mole.units import format_time
 
 Query = dict[str, Any]
 
@@ -28,16 +29,51 @@ _NEWEST_FIRST = [{"first_seen": "desc"}, {"_seq_no": "desc"}]
 
 
 class ElasticIndex:
-    def __init__(self, url: str, namespace: str, refresh_interval: float) -> None:
-        self._server = SearchServer(url)
+    def __init__(self, url: str, namespace: str, refresh_interval: float, timeout: float = 60) -> None:
+        self._server = SearchServer(url, timeout)
         self._alias = f"{namespace}-documents"
+        self.name = self.place = f"the index {self._alias} on {self._server.name}".rstrip("/")
+        self._meta: dict[str, Any] = {"format": FORMAT}
         self._bulks = BulkSender(self._server)
         self._tiers = Tiers(self._server, self._alias)
         self._refresh_interval = f"{math.ceil(refresh_interval * 1000)}ms"
         self._prepared = False
 
-    def prepare(self) -> None:
+    def contents(self) -> Contents:
+        months = self._months()
+        unowned = [name for name, meta in months.items() if "owner" not in meta]
+        return Contents(
+            frozenset(Owner(*map(int, meta["owner"])) for meta in months.values() if "owner" in meta),
+            any(self._count(name, refreshes=True) for name in unowned),
+            any(meta.get("format") != FORMAT for meta in months.values()),
+        )
+
+    def discard_outdated(self) -> None:
+        for name, meta in self._months().items():
+            if meta.get("format") != FORMAT or "owner" not in meta:
+                self._server.request("DELETE", f"/{name}?{MAY_BE_EMPTY}")
+
+    def check(self) -> None:
+        """The server checks its own files."""
+
+    def count(self) -> int:
+        return self._count(self._alias)
+
+    def entries(self, after: str) -> tuple[list[Write], str]:
+        body: Query = {"size": _PAGE, "sort": ["first_seen", "_seq_no"], "version": True}
+        if after:
+            body["search_after"] = msgspec.json.decode(after)
+        else:
+            self.refresh()
+        hits = self._hits(body)
+        return list(map(_entry, hits)), msgspec.json.encode(hits[-1]["sort"]).decode() if hits else after
+
+    def prepare(self, owner: Owner | None = None) -> None:
+        if owner:
+            self._meta["owner"] = list(map(str, owner))  # as text, since JSON tools round long numbers
         self._put_template()
+        if owner:
+            self._mark_months()
         # A template reaches only the indices that are made after it.
         path = f"/{self._alias}?{MAY_BE_EMPTY}&flat_settings=true"
         wanted = {"index.refresh_interval": self._refresh_interval}
@@ -49,9 +85,9 @@ class ElasticIndex:
         if not self._prepared:
             self._put_template()
         lines: list[dict[str, Any]] = []
-        for address, version, document in writes:
+        for address, revision, document in writes:
             # `external_gte` accepts a redelivery, and answers 409 to an older version.
-            target = self._target(address) | {"version": version, "version_type": "external_gte"}
+            target = self._target(address) | {"version": revision, "version_type": "external_gte"}
             if document:
                 lines += [{"index": target}, _source(document)]
             else:
@@ -68,10 +104,6 @@ class ElasticIndex:
             if "error" in result and result["error"].get("type") != "index_not_found_exception":
                 raise Outage(f"{self._server.name} cannot read a document: {describe(result['error'])}")
         return [_document(result) if result.get("found") else None for result in response["docs"]]
-
-    def find(self, ids: Sequence[str]) -> list[Document]:
-        self.refresh()
-        return list(map(_document, self._hits({"query": {"ids": {"values": list(ids)}}, "size": len(ids)})))
 
     def refresh(self) -> None:
         self._server.request("POST", f"/{self._alias}/_refresh?{MAY_BE_EMPTY}")
@@ -100,12 +132,6 @@ class ElasticIndex:
                     yield document
             body["search_after"] = hits[-1]["sort"]
 
-    def purge(self, source: str) -> int:
-        self.refresh()
-        query = {"bool": {"filter": [*_filters(Filter.of_source(source)), {"term": {"source_count": 1}}]}}
-        path = f"/{self._alias}/_delete_by_query?{MAY_BE_EMPTY}&conflicts=proceed&refresh=true"
-        return int(self._server.request("POST", path, {"query": query}, timeout=3600)["deleted"])
-
     def maintain(self, ended_before: float) -> None:
         self._put_template()  # cold nodes may have joined since it was written
         self._tiers.maintain(ended_before)
@@ -113,8 +139,30 @@ class ElasticIndex:
     def close(self) -> None:
         self._server.close()
 
+    def _months(self) -> dict[str, dict[str, Any]]:
+        """Each index with its `_meta`. By name, since one that was made with no template has no alias."""
+        found = self._server.request("GET", f"/{self._alias}-2*/_mapping?expand_wildcards=open,closed")
+        return {name: index["mappings"].get("_meta", {}) for name, index in found.items()}
+
+    def _mark_months(self) -> None:
+        """With no index yet, it makes this month's, so that another Mole finds the name taken."""
+        if not (months := self._months()):
+            try:
+                self._server.request("PUT", f"/{self._alias}-{format_time(time.time())[:7]}")
+            except Rejected as rejected:
+                if not rejected.reason.startswith("resource_already_exists"):
+                    raise
+        for name, meta in months.items():
+            if meta != self._meta and meta.get("format") == FORMAT:
+                self._server.request("PUT", f"/{name}/_mapping", {"_meta": self._meta})
+
+    def _count(self, name: str, *, refreshes: bool = False) -> int:
+        if refreshes:
+            self._server.request("POST", f"/{name}/_refresh?{MAY_BE_EMPTY}")
+        return int(self._server.request("GET", f"/{name}/_count?{MAY_BE_EMPTY}")["count"])
+
     def _put_template(self) -> None:
-        template = index_template(self._alias, self._refresh_interval)
+        template = index_template(self._alias, self._refresh_interval, self._meta)
         template["template"]["settings"] |= self._tiers.hot_settings()
         self._server.request("PUT", f"/_index_template/{self._alias}", template)
         self._prepared = True
@@ -155,12 +203,22 @@ def _source(document: Document) -> dict[str, Any]:
     return msgspec.structs.asdict(document) | {
         "other_text": other_text(document),
         "field_terms": sorted(custom_terms(document)),
-        "source_count": len(document.sources),
     }
 
 
 def _document(hit: dict[str, Any]) -> Document:
-    return msgspec.convert(hit["_source"], Document)
+    try:
+        return msgspec.convert(hit["_source"], Document)
+    except msgspec.ValidationError:  # someone else has written it, which `mole verify` must be able to see
+        return Document(id=hit["_id"])
+
+
+def _entry(hit: dict[str, Any]) -> Write:
+    document, month = _document(hit), hit["_index"][-7:]
+    first_seen = document.first_seen or ""
+    return Write(
+        Address(hit["_id"], first_seen if first_seen.startswith(month) else month), hit["_version"], document
+    )
 
 
 def _matching(phrases: Sequence[str], where: Filter) -> Query:
@@ -169,7 +227,7 @@ def _matching(phrases: Sequence[str], where: Filter) -> Query:
 
 
 def _filters(where: Filter) -> list[Query]:
-    queries = list(map(_meeting, where.conditions))
+    queries = list(map(_meeting, where.all_conditions))
     if where.sources:
         queries.append({"terms": {"sources": list(where.sources)}})
     if where.since:
@@ -180,7 +238,7 @@ def _filters(where: Filter) -> list[Query]:
 
 
 def _meeting(condition: Condition) -> Query:
-    if condition.name == "published_at":
+    if condition.name in TIMES:
         return {"range": {condition.name: condition.time_bounds()}}
     if condition.name in BUILT_IN:
         return {"term": {condition.name: condition.value}}

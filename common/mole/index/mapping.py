@@ -4,6 +4,7 @@ from typing import Any
 
 from mole.text import SOUTHEAST_ASIAN
 
+FORMAT = 2  # an index with another is made again from the archive. Those of Mole 0.1.0 have none
 SEARCHED = ["title^3", "text", "other_text"]
 
 _RANKED = {"type": "text", "analyzer": "mole_text"}
@@ -30,13 +31,14 @@ _PROPERTIES = {
     "fields": {"type": "object", "enabled": False},
     "first_seen": _DATE,
     "fetched_at": _DATE | {"index": False, "doc_values": False},
+    "version": {"type": "integer"},
+    "changed_at": _DATE,
     "other_text": _RANKED,
     "field_terms": _FILTERED,
-    "source_count": {"type": "integer", "doc_values": False},
 }
 
 
-def index_template(alias: str, refresh_interval: str) -> dict[str, Any]:
+def index_template(alias: str, refresh_interval: str, meta: dict[str, Any]) -> dict[str, Any]:
     return {
         "index_patterns": [f"{alias}-2*"],
         # Above Elasticsearch's built-in templates, which a namespace such as "logs" would overlap.
@@ -81,6 +83,6 @@ def index_template(alias: str, refresh_interval: str) -> dict[str, Any]:
                     },
                 },
             },
-            "mappings": {"dynamic": False, "properties": _PROPERTIES},
+            "mappings": {"_meta": meta, "dynamic": False, "properties": _PROPERTIES},
         },
     }

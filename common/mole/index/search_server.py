@@ -30,7 +30,8 @@ class TimedOut(Outage):
 
 
 class SearchServer:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, timeout: float = 60) -> None:
+        self._timeout = timeout
         parts = urlsplit(url)
         secure = parts.scheme == "https"
         self.name = f"the search server at {without_credentials(url)}"
@@ -46,13 +47,13 @@ class SearchServer:
         )
         self._transport = Transport([node], max_retries=0, meta_header=False)
 
-    def request(self, method: str, path: str, body: Any = None, *, timeout: float = 60) -> dict[str, Any]:
+    def request(self, method: str, path: str, body: Any = None, *, timeout: float = 0) -> dict[str, Any]:
         """Sends JSON, or bytes as NDJSON. Any answer but success is an outage."""
         content_type = "application/x-ndjson" if isinstance(body, bytes) else "application/json"
         headers = self._headers | ({} if body is None else {"content-type": content_type})
         try:
             meta, response = self._transport.perform_request(
-                method, path, body=body, headers=headers, request_timeout=timeout
+                method, path, body=body, headers=headers, request_timeout=timeout or self._timeout
             )
         except TransportError as error:
             kind = TimedOut if isinstance(error, ConnectionTimeout) else Outage

@@ -1,10 +1,13 @@
 """The embedded index: documents as JSON, and FTS5 over their text."""
 
+import fcntl
 import logging
+import os
+import socket
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from operator import attrgetter
 from pathlib import Path
 
@@ -12,22 +15,30 @@ import msgspec
 
 from mole.documents import Document
 from mole.errors import MoleError, Outage
-from mole.index import MOST_HITS, Address, Filter, Refusal, Write, other_text
+from mole.index import MOST_HITS, Address, Contents, DamagedIndex, Filter, Owner, Refusal, Write, other_text
 from mole.index.cjk import to_tokens
 from mole.index.sqlite_selection import admitted, best, newest, terms_of
-from mole.runtime.sqlite_files import connect, explain, insert_rows, let_others_write, shrink
+from mole.runtime.sqlite_files import (
+    connect,
+    explain,
+    file_id,
+    insert_rows,
+    let_others_write,
+    make_folder,
+    shrink,
+)
 
 log = logging.getLogger(__name__)
 
-_FORMAT = 5
+_FORMAT = 6
 _FIRST_FORMAT = 4  # that of Mole 0.1.0. A new file has 0
 _DELETIONS_KEPT_FOR = 3600
 _MOST_STALE = 0.1  # of the documents. A merge rewrites all the words, so it must wait until it pays
 _PAGES_IN_A_MERGE = 1000
-# It only adds what is missing, so it also upgrades a file of format 4.
-_SCHEMA = """
+_SCHEMA = f"""
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS documents (
+CREATE TABLE owner (installation INTEGER NOT NULL, index_id INTEGER NOT NULL);
+CREATE TABLE documents (
     number INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
     version INTEGER NOT NULL,
@@ -36,21 +47,22 @@ CREATE TABLE IF NOT EXISTS documents (
     body BLOB NOT NULL
 );
 -- So that a late write cannot bring a deleted document back.
-CREATE TABLE IF NOT EXISTS deleted (id TEXT PRIMARY KEY, version INTEGER NOT NULL, at REAL NOT NULL);
-CREATE INDEX IF NOT EXISTS deleted_by_time ON deleted (at);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
+CREATE TABLE deleted (id TEXT PRIMARY KEY, version INTEGER NOT NULL, at REAL NOT NULL);
+CREATE INDEX deleted_by_time ON deleted (at);
+CREATE VIRTUAL TABLE words USING fts5(
     title, text, other, content='', tokenize="unicode61 remove_diacritics 2 categories 'L* N* Co Mc Mn'"
 );
 -- With the defaults, a bulk would be written as several segments, and each word merged twice as often.
 INSERT INTO words (words, rank) VALUES
     ('rank', 'bm25(3.0, 1.0, 1.0)'), ('hashsize', 8000000), ('automerge', 32), ('crisismerge', 64);
-CREATE TABLE IF NOT EXISTS terms (
+CREATE TABLE terms (
     number INTEGER NOT NULL, term TEXT NOT NULL, first_seen TEXT NOT NULL, PRIMARY KEY (number, term)
 ) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS terms_in_order ON terms (term, first_seen, number);
--- FTS5 keeps the words of deleted and replaced documents until a merge. Format 4 may hold any number.
-CREATE TABLE IF NOT EXISTS counts AS SELECT
-    count(*) AS live, count(*) + (SELECT count(*) FROM deleted) AS stale FROM documents;
+CREATE INDEX terms_in_order ON terms (term, first_seen, number);
+-- FTS5 keeps the words of deleted and replaced documents until a merge.
+CREATE TABLE counts AS SELECT 0 AS live, 0 AS stale;
+PRAGMA user_version = {_FORMAT};
+COMMIT;
 """
 # A document that was written after its deletion has both rows, and the later one counts.
 _STORED = """WITH wanted AS (SELECT value FROM json_each(:ids))
@@ -58,6 +70,8 @@ _STORED = """WITH wanted AS (SELECT value FROM json_each(:ids))
              UNION ALL SELECT id, number, version, body FROM documents WHERE id IN wanted"""
 _INSERT_WORDS = "INSERT INTO words (rowid, title, text, other) VALUES (?,?,?,?)"
 _PAGE = 500
+# The first is that of a missing table.
+_DAMAGE = sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
 
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(Document).decode
@@ -66,14 +80,58 @@ _decode = msgspec.json.Decoder(Document).decode
 class SqliteIndex:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.name, self.place = f"the index {path}", f"the file {path} on {socket.gethostname()}"
         self._connection: sqlite3.Connection | None = None
+        self._file: int | None = None
 
-    def prepare(self) -> None:
-        with self._open():
-            pass
+    def contents(self) -> Contents:
+        if file_id(self._path) is None:
+            return Contents()
+        with self._open(any_format=True) as db:
+            is_outdated = _format(db) != _FORMAT
+            owners = frozenset(() if is_outdated else map(Owner._make, db.execute("SELECT * FROM owner")))
+            has_others = not owners and bool(db.execute("SELECT 1 FROM documents LIMIT 1").fetchone())
+            return Contents(owners, has_others, is_outdated)
+
+    def prepare(self, owner: Owner | None = None) -> None:
+        with self._open() as db:
+            is_marked = db.execute("SELECT * FROM owner").fetchone() == owner
+        if owner and not is_marked:
+            with self._open("BEGIN IMMEDIATE") as db:
+                db.execute("DELETE FROM owner")
+                db.execute("INSERT INTO owner VALUES (?,?)", owner)
+
+    def discard_outdated(self) -> None:
+        with suppress(DamagedIndex):
+            if self.contents().owners:
+                return self.check()
+        self.close()
+        with self._explaining_errors(), _folder_lock(self._path):
+            self._path.unlink(missing_ok=True)
+        return None
+
+    def check(self) -> None:
+        with self._open("BEGIN IMMEDIATE") as db:
+            if (finding := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise DamagedIndex(f"{self.name} is damaged: {finding.splitlines()[-1]}")
+            db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+            counts = "SELECT (SELECT count(*) FROM documents), (SELECT count(*) FROM words_docsize), live"
+            if len(set(db.execute(f"{counts} FROM counts").fetchone())) > 1:
+                raise DamagedIndex(f"{self.name} is damaged: its tables differ in their numbers of documents")
+
+    def count(self) -> int:
+        with self._open() as db:
+            return int(db.execute("SELECT count(*) FROM documents").fetchone()[0])
+
+    def entries(self, after: str) -> tuple[list[Write], str]:
+        query = "SELECT number, id, first_seen, version, body FROM documents WHERE number > ? ORDER BY 1"
+        with self._open(any_format=True) as db:
+            rows = db.execute(f"{query} LIMIT {_PAGE}", [int(after or 0)]).fetchall()
+            writes = [Write(Address(*row[1:3]), row[3], _decode(row[4])) for row in rows]
+        return writes, str(rows[-1][0]) if rows else after
 
     def write(self, writes: Sequence[Write]) -> list[Refusal | None]:
-        latest = {write.address.id: write for write in sorted(writes, key=attrgetter("version"))}
+        latest = {write.address.id: write for write in sorted(writes, key=attrgetter("revision"))}
         with self._open("BEGIN IMMEDIATE") as db:
             _forget_old_deletions(db, time.time())
             found = db.execute(_STORED, {"ids": _encode(list(latest)).decode()})
@@ -105,13 +163,10 @@ class SqliteIndex:
         return [None] * len(writes)
 
     def read(self, addresses: Sequence[Address]) -> list[Document | None]:
-        with self._open() as db:
+        with self._open(any_format=True) as db:
             query = "SELECT body FROM documents WHERE id = ?"
             rows = [db.execute(query, [address.id]).fetchone() for address in addresses]
-        return [_decode(row[0]) if row else None for row in rows]
-
-    def find(self, ids: Sequence[str]) -> list[Document]:
-        return list(filter(None, self.read([Address(each, "") for each in ids])))
+            return [_decode(row[0]) if row else None for row in rows]
 
     def refresh(self) -> None:
         """A commit is searchable at once."""
@@ -135,22 +190,6 @@ class SqliteIndex:
                 return
             yield from (_decode(body) for _, body in rows)
             after = rows[-1][0]
-
-    def purge(self, source: str) -> int:
-        query = (
-            f"SELECT number, body FROM documents WHERE number > ? AND sources = ? ORDER BY 1 LIMIT {_PAGE}"
-        )
-        after = deleted = 0
-        while True:
-            with self._open("BEGIN IMMEDIATE") as db:
-                rows = db.execute(query, (after, _names([source]))).fetchall()
-                for number, body in rows:
-                    _delete(db, number, body)
-                _count(db, 0, len(rows))
-            if not rows:
-                self._free_space()
-                return deleted
-            after, deleted = rows[-1][0], deleted + len(rows)
 
     def maintain(self, ended_before: float) -> None:
         """One file has no tiers."""
@@ -188,47 +227,67 @@ class SqliteIndex:
             let_others_write()
 
     @contextmanager
-    def _open(self, begin: str = "BEGIN") -> Iterator[sqlite3.Connection]:
-        try:
+    def _open(self, begin: str = "BEGIN", *, any_format: bool = False) -> Iterator[sqlite3.Connection]:
+        with self._explaining_errors():
+            if file_id(self._path) != self._file:
+                self.close()
             db = self._connection or self._connect()
             with db:
                 db.execute(begin)
+                if not any_format and _format(db) != _FORMAT:
+                    raise DamagedIndex(f"{self.name} has an older format")
                 yield db
-        except (sqlite3.DatabaseError, OSError) as error:
+
+    @contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, OSError, msgspec.DecodeError) as error:
             self.close()
-            raise Outage(f"cannot use the index {self._path}: {explain(self._path, str(error))}") from None
+            if isinstance(error, OSError) or getattr(error, "sqlite_errorcode", 1) & 0xFF not in _DAMAGE:
+                raise Outage(f"cannot use {self.name}: {explain(self._path, str(error))}") from None
+            raise DamagedIndex(f"{self.name} is damaged: {error}") from None
 
     def _connect(self) -> sqlite3.Connection:
-        db = self._connection = connect(self._path)
-        # A task is done only when its document is stored, so a commit must survive a power cut.
-        db.execute("PRAGMA synchronous = FULL")
+        with _folder_lock(self._path):
+            if file_id(self._path) is None:
+                # Those of a deleted file, which another process may still have open.
+                for suffix in "-wal", "-shm":
+                    Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+            db = self._connection = connect(self._path)
+            self._file = file_id(self._path)
+            if not _format(db):
+                db.executescript(_SCHEMA)
+        # What a power cut undoes is noticed, and taken from the archive again.
+        db.execute("PRAGMA synchronous = NORMAL")
         # With the defaults a bulk outgrows the cache, and every other one is followed by a checkpoint.
         db.execute("PRAGMA cache_size = -8000")
         db.execute("PRAGMA wal_autocheckpoint = 8000")
-        found = db.execute("PRAGMA user_version").fetchone()[0]
-        if found in (0, _FIRST_FORMAT):
-            _upgrade(db)
-        elif found != _FORMAT:
+        if not _FIRST_FORMAT <= (found := _format(db)) <= _FORMAT:
             self.close()
             writer = (
                 "a newer Mole. Upgrade to open it"
                 if found > _FORMAT
                 else "a Mole before 0.1.0. Open it with Mole 0.1.0 first"
             )
-            raise MoleError(f"the index {self._path} was written by {writer}.")
+            raise MoleError(f"{self.name} was written by {writer}.")
         return db
 
 
-def _upgrade(db: sqlite3.Connection) -> None:
-    """Format 4 has other tokens for Southeast Asian scripts, so its words are indexed again."""
-    with db:
-        db.executescript(_SCHEMA)
-        # Another process may have done it while this one waited for the lock.
-        if db.execute("PRAGMA user_version").fetchone()[0] < _FORMAT:
-            db.execute("INSERT INTO words (words) VALUES ('delete-all')")
-            stored = db.execute("SELECT number, body FROM documents")
-            db.executemany(_INSERT_WORDS, ((number, *_columns(_decode(body))) for number, body in stored))
-        db.execute(f"PRAGMA user_version = {_FORMAT}")
+@contextmanager
+def _folder_lock(path: Path) -> Iterator[None]:
+    """For making or deleting the file."""
+    make_folder(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
+def _format(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _delete(db: sqlite3.Connection, number: int, body: bytes) -> None:

@@ -78,7 +78,7 @@ def _source_term(source: str) -> str:
 def _needs(where: Filter) -> list[_Need]:
     sources = [Span.only(_source_term(name)) for name in where.sources]
     needs: list[_Need] = [sources] if sources else []
-    needs += [condition.spans() for condition in where.conditions]
+    needs += [condition.spans() for condition in where.all_conditions]
     return needs or [[Span.only(_EVERY_DOCUMENT)]]
 
 

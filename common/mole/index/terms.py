@@ -1,7 +1,7 @@
 """A document's values as terms: short strings that sort by name, then by type, then by value.
 
 One list of terms stands for any number of fields of any type, and a range of numbers or times is a
-range of terms. Both indices store them, so a change here needs a migration.
+range of terms. Both indices store them, so a change here needs a new format.
 """
 
 import hashlib
@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 from mole.documents import Document
 
 CUSTOM = "fields."
-BUILT_IN = ("site", "tags", "author", "language", "published_at")
+BUILT_IN = ("site", "tags", "author", "language", "published_at", "changed_at")
+TIMES = ("published_at", "changed_at")
 NUMBER, TIME, TEXT = "#", "@", "="
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII)

@@ -46,10 +46,13 @@ class Reporter:
         """Keeps the job's lease alive, through the heartbeat, until it is reported."""
         self._held[job.task] = max(job.lease, self._held.get(job.task, 0))
 
+    def release(self, done: Job | AnyReport) -> None:
+        if self._held.get(done.task) == done.lease:
+            del self._held[done.task]
+
     def report(self, report: AnyReport, ack: Callable[[], None]) -> None:
         """Sends the report, and only then acknowledges the delivery that it answers."""
-        if self._held.get(report.task) == report.lease:
-            del self._held[report.task]
+        self.release(report)
         self._waiting.append((report, ack))
         self._sent.clear()
         self._wake.set()

@@ -23,11 +23,16 @@ _ROOM_FOR_OTHERS = 0.01
 _rewritten: set[Path] = set()  # or tried to be, which costs too much to do again and again
 
 
-def connect(path: Path) -> sqlite3.Connection:
-    """A connection in WAL mode, on which transactions are begun explicitly."""
+def make_folder(path: Path) -> None:
+    """The one that is to hold this file."""
     if path.parent.is_file():
         raise NotADirectoryError(errno.ENOTDIR, f"{path.parent} is a file, not a folder")
     path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """A connection in WAL mode, on which transactions are begun explicitly."""
+    make_folder(path)
     connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT, isolation_level=None, check_same_thread=False)
     deadline = time.monotonic() + _BUSY_TIMEOUT
     while True:
@@ -42,6 +47,14 @@ def connect(path: Path) -> sqlite3.Connection:
                 connection.close()
                 raise
             time.sleep(0.02)
+
+
+def file_id(path: Path) -> int | None:
+    """By which a connection tells that its file has been deleted or replaced. SQLite would write on."""
+    try:
+        return path.stat().st_ino
+    except (FileNotFoundError, NotADirectoryError):
+        return None
 
 
 def insert_rows(db: sqlite3.Connection, table: str, rows: Sequence[tuple[object, ...]]) -> None:

@@ -25,3 +25,12 @@ def live_line() -> Iterator[Callable[[str], None] | None]:
             live.refresh()
 
         yield show
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[str], None]]:
+    """Where there is no terminal, it logs a line now and then."""
+    from mole.storage.storage import LoggedProgress
+
+    with live_line() as show:
+        yield show or LoggedProgress()

@@ -4,13 +4,16 @@ import asyncio
 import logging
 import time
 from collections.abc import Collection
+from functools import partial
 
 from mole.broker import Broker, Delivery
+from mole.compression import compressed
 from mole.errors import MessageTooLarge
 from mole.messages import PROCESS_QUEUE, AnyReport, Failed, Fetched, Order, Page, Returned
-from mole.runtime.concurrency import until_first_ends
+from mole.runtime.concurrency import large_body_thread, until_first_ends
 from mole.runtime.metrics import Counter, Gauge, Histogram, by_outcome
 from mole.runtime.reporter import HEARTBEAT_EVERY, Reporter
+from mole.runtime.spool import LARGE_BODY
 from mole.settings import Settings
 from mole.spec.model import OWN_BACKENDS, Backend
 from mole_fetcher.backends import open_backend
@@ -138,9 +141,17 @@ class Fetcher:
             _SECONDS.observe(time.monotonic() - started)
         if not isinstance(outcome, Page):
             return outcome
-        size = len(outcome.body.content) if outcome.body else 0
+        size = outcome.body.size if outcome.body else 0
+        outcome = await _compressed(outcome)
         publishing = self._broker.publish(PROCESS_QUEUE, [outcome], self._settings.lease)
-        del outcome  # only its compressed form waits for the broker
+        del outcome  # or it would wait for the broker beside its packed form
         await publishing
         _BYTES.inc(size)
         return Fetched(job.task, job.lease, size)
+
+
+async def _compressed(page: Page) -> Page:
+    if not (body := page.body):
+        return page
+    compress = partial(compressed, body)
+    return Page(page.job, await large_body_thread().call(compress) if body.size > LARGE_BODY else compress())

@@ -1,27 +1,36 @@
-"""The processor as a service: pages in, documents to the index, reports out."""
+"""The processor as a service: pages in, documents to the archive and the index, reports out."""
 
 import asyncio
 import logging
 from collections.abc import Callable
 from functools import partial
 
+from msgspec import structs
+
 from mole.broker import Broker, Delivery
-from mole.index import open_index
-from mole.messages import PROCESS_QUEUE, Done, Job, Page, Validators
+from mole.messages import PROCESS_QUEUE, Body, Done, Job, Page, Validators
 from mole.runtime.concurrency import until_first_ends, wait_for_event
 from mole.runtime.metrics import Counter, Gauge, by_outcome
 from mole.runtime.outage_retry import OutageRetry
 from mole.runtime.reporter import Reporter
+from mole.runtime.spool import Spool
 from mole.settings import Settings
-from mole_processor.documents.bulk_writer import BulkWriter, Outcome
-from mole_processor.documents.index_maintenance import IndexMaintenance
+from mole.storage.storage import Storage
+from mole.storage.upkeep import prepare_to_write
+from mole_processor.documents import maintenance
+from mole_processor.documents.bulk_writer import BulkWriter
+from mole_processor.documents.rereading import load_kept, reread
+from mole_processor.documents.storing import Outcome, Work
 from mole_processor.workers.pool import ExtractionPool
-from mole_processor.workers.protocol import Extracted, Result, Unreadable
+from mole_processor.workers.protocol import Extracted, Result
 
 log = logging.getLogger(__name__)
 
+Finish = Callable[[Outcome], None]
+
 _GRACE = 2
 _LAST_MAINTENANCE_WITHIN = 15
+_REREADS_AT_ONCE = 16  # the scheduler cannot know how large their responses are
 
 _PAGES = Counter("mole_processor_pages", "Pages and rows that have ended, by how.", ["outcome"])
 _STORED = Counter("mole_processor_documents", "Documents that were written to the index.")
@@ -31,11 +40,16 @@ _IN_HAND = Gauge("mole_processor_pages_in_hand", "Pages and rows that wait to be
 class Processor:
     def __init__(self, settings: Settings, broker: Broker, outage_retry: OutageRetry) -> None:
         self._broker = broker
+        self._outage_retry = outage_retry
         self._window = settings.window
         self._pool = ExtractionPool(settings)
-        self._writer = BulkWriter(open_index(settings), outage_retry)
-        self._maintenance = IndexMaintenance(settings)
+        self._writer = BulkWriter(Storage.of(settings), outage_retry)
+        self._checks, self._expiry = maintenance.checks(settings), maintenance.expiry(settings)
+        self._tiering = maintenance.tiering(settings)
         self._reporter = Reporter(broker, "processor", lambda: outage_retry.problem)
+        self._installation: int | None = None  # until the stores are known to be one Mole's
+        self._unchecked: asyncio.Queue[Delivery[Page]] = asyncio.Queue()
+        self._rereads: asyncio.Queue[tuple[Job, Finish]] = asyncio.Queue()
         self._unfinished = 0
         _IN_HAND.set_function(lambda: self._unfinished)
         self._idle = asyncio.Event()
@@ -44,14 +58,14 @@ class Processor:
     async def run(self) -> None:
         # The whole window, so that no page waits in the queue, where nothing would renew its lease.
         self._broker.consume(PROCESS_QUEUE, self._receive, self._window)
-        await until_first_ends(
-            self._pool.run(), self._writer.run(), self._reporter.run(), self._maintenance.run()
-        )
+        await until_first_ends(self._pool.run(), self._reporter.run(), self._work())
 
     async def finish_run(self) -> None:
-        """Ends a single run, which may be the only chance to move and merge old indices."""
-        await self._writer.refresh()
-        await until_first_ends(self._maintenance.run_once(), asyncio.sleep(_LAST_MAINTENANCE_WITHIN))
+        """Ends a single run, which may be the only chance for maintenance."""
+        await self._writer.call(lambda storage: storage.index.refresh())
+        await self._checks.run_once()
+        await self._expiry.run_once()
+        await until_first_ends(self._tiering.run_once(), asyncio.sleep(_LAST_MAINTENANCE_WITHIN, 0))
 
     async def drain(self) -> None:
         """Finishes the pages in hand, for a moment. The rest are delivered again, or fetched again."""
@@ -63,26 +77,69 @@ class Processor:
     async def close(self) -> None:
         await self._writer.close()
 
+    async def _work(self) -> None:
+        self._installation = await self._writer.call(_prepare)
+        await until_first_ends(
+            self._writer.run(),
+            self._take_unchecked(),
+            *(self._reread() for _ in range(_REREADS_AT_ONCE)),
+            self._checks.run(),
+            self._expiry.run(at_once=False),
+            self._tiering.run(),
+        )
+
     def _receive(self, delivery: Delivery[Page]) -> None:
+        self._reporter.hold(job := delivery.message.job)
+        if job.installation == self._installation:
+            self._take(delivery)
+        else:
+            self._unchecked.put_nowait(delivery)
+
+    async def _take_unchecked(self) -> None:
+        """Another Mole's pages stay in the queue if its scheduler runs. If not, they are left-overs."""
+        gone: set[int] = set()
+        while True:
+            delivery = await self._unchecked.get()
+            if (job := delivery.message.job).installation == self._installation:
+                self._take(delivery)
+                continue
+            if job.installation not in gone:
+                await self._outage_retry.call(self._broker.check)
+                log.warning("dropping the pages that another Mole has left in the queues")
+                gone.add(job.installation)
+            self._reporter.release(job)
+            delivery.ack()
+
+    def _take(self, delivery: Delivery[Page]) -> None:
         self._unfinished += 1
         self._idle.clear()
         job, body = delivery.message.job, delivery.message.body
-        self._reporter.hold(job)
-        # It does not hold the body, which would stay in memory through an outage.
         finish = partial(self._finish, job, body.validators if body else None, delivery.ack)
         if body:
-            self._pool.submit(job, body, partial(self._extracted, job, finish))
+            # Without its content, which may have to wait on the disk through an outage.
+            extracted = partial(self._extracted, job, structs.replace(body, content=b""), finish)
+            self._pool.submit(job, body, extracted)
+        elif job.reread:
+            self._rereads.put_nowait((job, finish))
         else:
-            self._writer.submit(job, Extracted(), finish)
+            self._writer.submit(Work(job, Extracted()), finish)
 
-    def _extracted(self, job: Job, finish: Callable[[Outcome], None], result: Result) -> None:
-        if isinstance(result, Unreadable):
-            finish(Outcome(Extracted(), failure=result))
-            return
-        for warning in result.warnings:
+    def _extracted(self, job: Job, body: Body, finish: Finish, result: Result, content: Spool) -> None:
+        for warning in result.warnings if isinstance(result, Extracted) else ():
             log.warning("%s: %s: %s", ", ".join(job.sources), job.url, warning)
+        self._writer.submit(Work(job, result, body), finish, content)
+
+    async def _reread(self) -> None:
+        while True:
+            await self._reread_one(*await self._rereads.get())
+
+    async def _reread_one(self, job: Job, finish: Finish) -> None:
+        kept = await self._writer.call(lambda storage: load_kept(storage.archive, job))
+        result, problem = await reread(job, kept, self._pool.extract)
+        if problem:
+            log.warning("%s: %s: a kept page cannot be read: %s", ", ".join(job.sources), job.url, problem)
         if result.document:
-            self._writer.submit(job, result, finish)
+            self._writer.submit(Work(job, result), finish)
         else:
             finish(Outcome(result))
 
@@ -94,3 +151,8 @@ class Processor:
         self._unfinished -= 1
         if not self._unfinished:
             self._idle.set()
+
+
+def _prepare(storage: Storage) -> int:
+    prepare_to_write(storage)
+    return storage.archive.state().installation

@@ -91,10 +91,14 @@ class Dispatcher:
         if not (subscription or task.is_dropped):
             self._tasks.park(task)
             return None
+        reread = None if task.needs_write else task.reread
         task.lease_write(self._clock.number(now))
         self._tasks.save(task, now)
         self.leases.add(Lease(task, None, None, now + self.settings.lease, size=len(task.row or b"")))
-        job = self._job(task, subscription.rules if subscription else b"", now)
+        job = self._job(task, subscription, now)
+        if reread:
+            last_read = task.validators.validators.body_hash if task.validators and not task.error else None
+            return Page(structs.replace(job, reread=structs.replace(reread, body_hash=last_read)))
         return Page(structs.replace(job, sources=()) if task.must_have_no_document else job)
 
     def _fetch_all(self, orders: list[Order], now: float, quotas: dict[str, Quota]) -> Counter[str]:
@@ -171,7 +175,7 @@ class Dispatcher:
         # A poll asks afresh, so that a session that has gone bad does not last.
         needs_cookies = history.cookies and queue.backend == "http" and task.priority > POLL
         return Order(
-            self._job(task, subscription.rules, now),
+            self._job(task, subscription, now),
             task.request_url,
             start_by,
             start_by + self.settings.fetch_timeout,
@@ -183,13 +187,13 @@ class Dispatcher:
             history.last_failed,
         )
 
-    def _job(self, task: Task, rules: bytes, now: float) -> Job:
+    def _job(self, task: Task, subscription: Subscription | None, now: float) -> Job:
         history, verdict = self.stores.stats.get(task.source).history, task.verdict
         return Job(
             task.id,
             task.lease,
             task.key,
-            rules,
+            subscription.rules if subscription else b"",
             task.kind,
             task.url,
             task.row,
@@ -207,4 +211,8 @@ class Dispatcher:
             error_pages=(*history.error_pages, *task.known_error_page),
             site_title=history.site_title,
             discards_page=verdict == "error",
+            installation=self.stores.installation,
+            keep_pages=subscription.keep_pages if subscription else 0,
+            listed_in=task.listed_in,
+            is_dropped=task.is_dropped,
         )

@@ -1,6 +1,6 @@
 """A task and its state machine, which docs/architecture.md draws. Only this file assigns its state.
 
-Events change what a task *needs*: a fetch, a write, or both. Saving it then moves it to the state that its
+Events change what a task *needs*: a fetch, a write or a reread. Saving it then moves it to the state that its
 needs call for. A lease clears the need that it serves, so a need that arises meanwhile means another run.
 """
 
@@ -11,7 +11,7 @@ from msgspec import Struct, field, structs
 from mole.clock import is_recent
 from mole.database.queue_names import SHARED_PARKING, WRITE_QUEUE
 from mole.database.tables import Priority, State
-from mole.messages import CrawlState, Digest, PageCursor, RedirectChain, Validators, Verdict
+from mole.messages import CrawlState, Digest, KeptRead, PageCursor, RedirectChain, Reread, Validators, Verdict
 from mole.spec.model import AUTO_FEED
 
 _TRUST_VALIDATORS_FOR = 86_400  # some servers say 304 for ever
@@ -60,13 +60,15 @@ class Task(Struct, eq=False, gc=False):
     digest: Digest | None = None  # of its last page
     page_fields: str | None = None  # see Done
     written: int | None = None  # the number of the last write that may have changed its document
-    document_hash: int | None = None  # None if what the index holds is not known
+    document_hash: int | None = None  # None if what is stored is not known
+    listed_in: int | None = None  # see Job
 
     # Its state, together with `source` and `sources`.
     state: int = QUEUED
     queue: str = field(default=WRITE_QUEUE, name="site")  # that it stands in, or was leased from
     needs_fetch: bool = False
     needs_write: bool = False
+    reread: Reread | None = None  # unlike the other needs, it stays until it has been served
     lease: int = 0
     due: float = 0  # also its place among a queue's tasks of its priority
     attempts: int = 0
@@ -92,7 +94,7 @@ class Task(Struct, eq=False, gc=False):
     def advance(self, site_queue_of: Callable[["Task"], str | None], now: float) -> None:
         """To the state that its needs call for. A link beyond its crawl's bounds has no site queue."""
         self.queue = WRITE_QUEUE
-        if self.needs_write:
+        if self.needs_write or self.reread:
             self.state = QUEUED
         elif not self.needs_fetch:
             self.state = State.FAILED if self.error else State.DONE
@@ -110,7 +112,7 @@ class Task(Struct, eq=False, gc=False):
         self.state, self.queue = State.PARKED, SHARED_PARKING if len(self.sources) > 1 else self.source
 
     def lease_fetch(self, number: int) -> None:
-        # A lease is also the document's version, so it must rise even when the clock does not.
+        # A lease also orders the document's writes, so it must rise even when the clock does not.
         self.state, self.needs_fetch, self.lease = FETCHING, False, max(number, self.lease + 1)
 
     def lease_write(self, number: int) -> None:
@@ -201,7 +203,23 @@ class Task(Struct, eq=False, gc=False):
             self.error, self.page_fields = None, ""
 
     def write_failed(self, reason: str) -> None:
-        self.error = reason
+        self.error, self.reread = reason, None
+
+    def request_reread(self, reread: Reread) -> None:
+        if not (self.is_dropped or self.deleted or self.verdict == "copy"):
+            self.reread = reread
+
+    def reread_ended(self, read: KeptRead) -> None:
+        """A list goes on to the response before. A page that can now be read needs no more attempts."""
+        if self.reread and self.reread.asked == read.asked:
+            self.reread = structs.replace(self.reread, before=read.lease) if read.is_list else None
+        if read.was_unread and self.error:
+            self.cancel_fetch()
+            self.times_set_aside = 0
+
+    def as_reread(self, lease: int) -> "Task":
+        """A copy, to stand as the parent of what that lease's response offers."""
+        return structs.replace(self, state=PROCESSING, lease=lease)
 
     def page_stored(self) -> None:
         self.has_document = True
@@ -224,6 +242,7 @@ class Task(Struct, eq=False, gc=False):
             self.cancel_fetch()
 
     def _undo_writes(self) -> None:
+        self.reread = None
         self.needs_write = self.lease > 0  # whatever has ever been leased may have written a document
 
     # Events that change its sources.
@@ -249,7 +268,7 @@ class Task(Struct, eq=False, gc=False):
 
     def drop(self) -> None:
         """It leaves the table, after any write that it still needs. Such a write deletes its document."""
-        self.sources = ()
+        self.sources, self.reread = (), None
 
     def restart(self, source: str) -> None:
         """For this source alone."""
@@ -274,6 +293,10 @@ class Task(Struct, eq=False, gc=False):
     @property
     def leased(self) -> bool:
         return self.state in _LEASED
+
+    @property
+    def is_rereading(self) -> bool:
+        return self.state == PROCESSING and self.reread is not None
 
     @property
     def is_dropped(self) -> bool:

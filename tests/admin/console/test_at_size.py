@@ -8,13 +8,17 @@ from contextlib import closing, suppress
 import pytest
 from sqlalchemy import insert, select
 
+from mole.archive.versions import Change
+from mole.archive.writing import Delivered
+from mole.database.bulk import chunks
 from mole.database.engine import Database
 from mole.database.tables import State, source_stats, sources, tasks
 from mole.documents import Document
-from mole.index import Address, Write
-from mole.index.sqlite import SqliteIndex
+from mole.index import Address
 from mole.keys import url_hash
 from mole.settings import Settings
+from mole.storage.storage import Storage
+from mole.storage.upkeep import prepare_to_write
 from mole_admin.console.app import serve_console
 from mole_admin.web.listening import listen
 from tests.support.console import Client
@@ -70,14 +74,6 @@ PAGES = {
 }
 
 
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("large")
-    with closing(SqliteIndex(folder / "index.db")) as index:
-        index.write([Write(address_of(number), 1, document_of(number)) for number in range(DOCUMENTS)])
-    return folder
-
-
 def document_of(number):
     address, title = address_of(number), f"Story {number}"
     return Document(
@@ -102,8 +98,13 @@ def task_of(number):
 
 
 @pytest.fixture
-def settings(request, size, home):
-    settings = Settings(home, request.getfixturevalue("database_url") if size == "cluster" else None)
+def settings(request, size, tmp_path):
+    settings = Settings(tmp_path, request.getfixturevalue("database_url") if size == "cluster" else None)
+    with closing(Storage.of(settings)) as storage:
+        prepare_to_write(storage)
+        for numbers in chunks(range(DOCUMENTS), 10_000):
+            changes = [Delivered(Change(address_of(each), 1, document_of(each))) for each in numbers]
+            storage.index.write(storage.archive.write(changes, BEGAN))
     names = [f"s{number}" for number in range(SOURCES)]
     failed = Counter(map(source_of, filter(has_failed, range(DOCUMENTS))))
     counts = {"documents": 1, "pending": 0, "retrying": 0}

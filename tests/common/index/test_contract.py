@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from mole.index import MOST_HITS, Address, Filter, Write, open_index, other_text
+from mole.index import MOST_HITS, Address, Contents, Filter, Owner, Write, open_index, other_text
 from mole.index.conditions import parse_conditions
 from mole.index.query import match_pattern, parse_query
 from mole.index.search_server import SearchServer
@@ -38,7 +38,7 @@ def meeting(index, *conditions):
 
 
 def test_an_index_with_nothing_in_it_reads_as_empty(index):
-    assert (found(index, "x"), list(index.scan(Filter())), index.purge("s")) == ([], [], 0)
+    assert (found(index, "x"), list(index.scan(Filter())), index.count()) == ([], [], 0)
     assert index.read([Address("a", MARCH)]) == [None]
     assert index.search([], Filter(), 10) == []
 
@@ -55,10 +55,27 @@ def test_a_document_reads_back_whole_before_any_refresh(index):
     ]
 
 
-def test_documents_are_found_by_id_alone_in_any_month(index):
-    assert index.find(["a"]) == []
-    index.write([write("a"), write("b", first_seen=APRIL), write("c")])
-    assert sorted(document.id for document in index.find(["a", "b", "none"])) == ["a", "b"]
+def test_its_entries_come_with_their_revisions_from_any_month(index):
+    assert index.entries("") == ([], "")
+    store(index, *(writes := [write("a", 7), write("c"), write("b", first_seen=APRIL)]))
+    entries, after = index.entries("")
+    assert (entries, index.count(), index.entries(after)) == (writes, 3, ([], after))
+
+
+def test_it_is_marked_as_its_owners_even_while_it_is_empty(index):
+    assert index.contents() == Contents()
+    index.prepare(owner := Owner(2**62 + 1, 5))
+    assert index.contents() == Contents(frozenset({owner}))
+    store(index, write("a"))
+    index.discard_outdated()
+    assert (index.contents(), index.count()) == (Contents(frozenset({owner})), 1)
+
+
+def test_documents_with_no_owner_are_told_of_and_can_be_discarded(index):
+    store(index, write("a"))
+    assert index.contents() == Contents(has_other_documents=True)
+    index.discard_outdated()
+    assert (index.contents(), index.count()) == (Contents(), 0)
 
 
 def test_a_redelivery_doubles_nothing_and_an_older_write_never_wins(index):
@@ -299,7 +316,7 @@ def test_several_sources_give_the_documents_of_any_of_them_once(index):
             assert sorted(document.id for document in hits) == wanted
 
 
-def test_filters_and_purge_go_by_any_source_and_by_first_seen(index):
+def test_filters_go_by_any_source_and_by_first_seen(index):
     store(
         index,
         write("old", text="x"),
@@ -309,8 +326,6 @@ def test_filters_and_purge_go_by_any_source_and_by_first_seen(index):
     assert found(index, "x", sources=("t",)) == found(index, "x", since=APRIL) == ["shared"]
     assert "shared" not in (earlier := found(index, "x", before=APRIL)) and earlier
     assert sorted(document.id for document in index.scan(Filter(sources=("s",)))) == ["old", "shared"]
-    assert index.purge("s") == 1
-    assert sorted(found(index, "x")) == ["shared", "similar"]
 
 
 def test_a_scan_gives_each_document_once_though_some_are_rewritten_meanwhile(index):
@@ -335,25 +350,11 @@ def test_the_server_gets_an_explicit_mapping_and_an_index_for_each_month(index_u
         assert [result and result.lasting for result in results] == [True, False, None]
 
 
-def test_an_embedded_index_of_the_first_release_has_its_words_indexed_again(tmp_path):
-    with closing(open_index(Settings(home=tmp_path))) as index:
-        store(index, write("a", text="kept ภาษาไทย", fields={"price": 5}))
-    with closing(sqlite3.connect(tmp_path / "index.db")) as file:
-        file.executescript("""INSERT INTO words (words) VALUES ('delete-all');
-                              INSERT INTO words (rowid, text) VALUES (1, 'kept ภาษาไทย stale');
-                              PRAGMA user_version = 4; DROP TABLE counts""")
-    with closing(open_index(Settings(home=tmp_path))) as index:
-        store(index, write("b", text="kept too"), Write(Address("c", MARCH), 1, None))
-        assert sorted(found(index, "kept", sources=("s",))) == ["a", "b"]
-        assert meeting(index, "price>1") == "a"
-        assert (found(index, "ไทย"), found(index, "stale")) == (["a"], [])
-
-
 @pytest.mark.parametrize(
-    ("version", "message"), [(1, "before 0.1.0"), (3, "before 0.1.0"), (6, "a newer Mole")]
+    ("version", "message"), [(1, "before 0.1.0"), (3, "before 0.1.0"), (7, "a newer Mole")]
 )
 def test_an_embedded_index_of_an_unknown_format_is_refused_in_one_line(embedded, version, message):
-    embedded("search", "word")
+    embedded("run", "--once")
     with closing(sqlite3.connect(embedded.folder / "home/index.db")) as file:
         file.execute(f"PRAGMA user_version = {version}")
     for command in ["search", "word"], ["run", "--once"]:

@@ -38,7 +38,7 @@ def test_only_what_is_searched_is_indexed_and_only_what_is_aggregated_has_doc_va
     fields = ask("GET", "/_field_caps?fields=*")["fields"]
     abilities = {name: next(iter(kinds.values())) for name, kinds in fields.items() if name[0] != "_"}
     aggregated = {"first_seen", "sources", "site"}
-    filtered = {"author", "language", "tags", "published_at", "field_terms", "source_count"}
+    filtered = {"author", "language", "tags", "published_at", "field_terms"}
     assert {name for name, can in abilities.items() if can["aggregatable"]} == aggregated
     searchable = {name for name, can in abilities.items() if can["searchable"]}
     assert searchable == aggregated | filtered | {"title", "text", "other_text"}

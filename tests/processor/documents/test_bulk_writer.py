@@ -1,7 +1,10 @@
 """The bulk writer, on an index that refuses what the test tells it to."""
 
 import asyncio
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -11,7 +14,11 @@ from mole.index import Refusal
 from mole.messages import Job
 from mole.runtime.concurrency import until_first_ends
 from mole.runtime.outage_retry import OutageRetry
+from mole.settings import Settings
+from mole.spec.model import Source
+from mole.storage.storage import Storage
 from mole_processor.documents.bulk_writer import BulkWriter
+from mole_processor.documents.storing import Work
 from mole_processor.workers.protocol import Extracted
 
 BUSY, BAD = Refusal("busy", lasting=False), Refusal("bad date", lasting=True)
@@ -24,13 +31,11 @@ class ScriptedIndex:
         self._script = {number: iter(refusals) for number, refusals in dict(script).items()}
         self.bulks = []
 
-    def prepare(self):
+    def close(self):
         pass
 
-    close = prepare
-
     def write(self, writes):
-        self.bulks.append([int(write.document.id) for write in writes])
+        self.bulks.append([int(write.address.id, 16) for write in writes])
         return [next(self._script.get(number, iter(())), None) for number in self.bulks[-1]]
 
 
@@ -47,7 +52,8 @@ def write_all(index, contents, outage_retry=None):
     outcomes = {}
 
     async def run():
-        writer, finished = BulkWriter(index, outage_retry or OutageRetry()), asyncio.Event()
+        storage = replace(Storage.of(Settings(home=Path(home))), index=index)
+        writer, finished = BulkWriter(storage, outage_retry or OutageRetry()), asyncio.Event()
 
         def done(number, outcome):
             assert number not in outcomes
@@ -56,14 +62,26 @@ def write_all(index, contents, outage_retry=None):
                 finished.set()
 
         for number, content in enumerate(contents):
-            job = Job(number, 1, number.to_bytes(2), b"", "page", "https://a.example/", None, ("s",), (), 0)
-            writer.submit(job, Extracted(Document(id=str(number), **content)), partial(done, number))
+            job = Job(
+                number,
+                1,
+                number.to_bytes(2),
+                Source("s").pack(),
+                "page",
+                "https://a.example/",
+                None,
+                ("s",),
+                (),
+                0,
+            )
+            writer.submit(Work(job, Extracted(Document(id=job.key.hex(), **content))), partial(done, number))
         try:
             await until_first_ends(writer.run(), finished.wait())
         finally:
             await writer.close()
 
-    asyncio.run(run())
+    with TemporaryDirectory() as home:
+        asyncio.run(run())
     return [outcomes[number] for number in range(len(contents))]
 
 
@@ -86,7 +104,7 @@ def test_a_document_that_is_larger_than_a_bulk_goes_alone():
 def test_only_the_refused_go_again_and_one_that_can_never_be_stored_is_set_aside(pauses):
     outcomes = write_all(index := ScriptedIndex({1: [BUSY], 2: [BAD], 3: [BUSY, BUSY, BAD]}), [{}] * 4)
     assert index.bulks == [[0, 1, 2, 3], [1, 3], [3]]
-    assert [outcome.failure and outcome.failure.reason for outcome in outcomes] == [
+    assert [getattr(outcome.result, "reason", None) for outcome in outcomes] == [
         None,
         None,
         "bad date",

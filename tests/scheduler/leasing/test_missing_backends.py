@@ -31,7 +31,7 @@ def problem(world):
 
 def why(world, url):
     with closing(world.database.connect()) as connection:
-        [task] = explain_url(connection, world.index, url, "mole", world.now).tasks
+        [task] = explain_url(connection, world.archive, url, "mole", world.now).tasks
     return " ".join(task.explanation)
 
 

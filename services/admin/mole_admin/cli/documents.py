@@ -4,18 +4,18 @@ import re
 import signal
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from mole.errors import BadInput, naming
+from mole.errors import BadInput, MoleError, naming
 from mole.units import count_of
 from mole_admin.cli.shared import (
     FILE,
-    load_settings,
-    open_database,
+    changed_since_option,
+    open_storage,
     read_moment,
     since_option,
     source_option,
@@ -24,8 +24,9 @@ from mole_admin.cli.shared import (
 
 if TYPE_CHECKING:
     from mole.documents import Document
-    from mole.index import Filter, Index
+    from mole.index import Filter
     from mole.index.conditions import Condition
+    from mole.storage.storage import Storage
 
 
 def _read_conditions(
@@ -51,6 +52,7 @@ _where_option = click.option(
 @click.argument("query", nargs=-1)
 @source_option
 @since_option
+@changed_since_option
 @_where_option
 @click.option(
     "--limit", type=click.IntRange(1, 10_000), default=10, show_default=True, help="At most this many."
@@ -60,6 +62,7 @@ def search(
     query: tuple[str, ...],
     sources: tuple[str, ...],
     since: str | None,
+    changed_since: str | None,
     conditions: tuple["Condition", ...],
     limit: int,
     as_json: bool,
@@ -68,19 +71,21 @@ def search(
 
     All words must match. For a phrase, let the quotes reach Mole: mole search '"swing bridge"'
 
-    With --where and no QUERY, it lists the newest.
+    With --where or --changed-since and no QUERY, it lists the newest.
     """
     from mole.index.query import parse_query
     from mole_admin.display import print_hits
     from mole_admin.documents.export import write_json_lines
     from mole_admin.documents.search import find_documents
 
-    if not (query or conditions):
-        raise click.UsageError("Say what to search for, with a QUERY or --where.")
+    if not (query or conditions or changed_since):
+        raise click.UsageError("Say what to search for, with a QUERY, --where or --changed-since.")
     text = " ".join(query)
-    where = _selection(sources, since, conditions)
-    with _open_index() as index:
-        hits = find_documents(index, text, where, limit) if conditions or text.strip() else []
+    where = _selection(sources, since, changed_since, conditions)
+    with open_storage() as storage:
+        _warn_of_the_index(storage)
+        has_a_question = conditions or changed_since or text.strip()
+        hits = find_documents(storage, text, where, limit) if has_a_question else []
     if as_json:
         write_json_lines(hits, sys.stdout)
     else:
@@ -93,6 +98,7 @@ def search(
 @click.command()
 @source_option
 @since_option
+@changed_since_option
 @_where_option
 @click.option("--format", "form", type=click.Choice(["jsonl", "csv"]), default="jsonl", show_default=True)
 @click.option(
@@ -105,6 +111,7 @@ def search(
 def export(
     sources: tuple[str, ...],
     since: str | None,
+    changed_since: str | None,
     conditions: tuple["Condition", ...],
     form: str,
     cursor: Path | None,
@@ -117,18 +124,23 @@ def export(
     if follow and not cursor:
         raise click.UsageError("--follow needs --cursor FILE.")
     write = write_csv if form == "csv" else write_json_lines
-    where = _selection(sources, since, conditions)
+    where = _selection(sources, since, changed_since, conditions)
     progress = nullcontext() if sys.stdout.isatty() else live_line()
-    with _open_index() as index, progress as show:
+    with open_storage() as storage, progress as show:
         if cursor:
-            with closing(_changes(index, cursor, where, follow)) as changes:
+            with closing(_changes(storage, cursor, where, follow)) as changes:
                 write(_counted(changes, show, "No document is new or changed.", ()), sys.stdout)
         else:
-            write(_counted(index.scan(where), show, "There is no document to export.", sources), sys.stdout)
+            write(
+                _counted(_selected(storage, where), show, "There is no document to export.", sources),
+                sys.stdout,
+            )
     sys.stdout.flush()
 
 
-def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Generator["Document", None, None]:
+def _changes(
+    storage: "Storage", path: Path, where: "Filter", follow: bool
+) -> Generator["Document", None, None]:
     from mole_admin.documents.changes import changed_documents
     from mole_admin.documents.cursor_file import CursorFile
     from mole_admin.documents.export import deliver_stdout
@@ -137,8 +149,8 @@ def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Gener
     cursor = CursorFile(path, where.sources, map(str, where.conditions))
     for number in (signal.SIGINT, signal.SIGTERM) if follow else ():
         signal.signal(number, lambda *_: sys.exit(0))
-    with open_database().session() as session:
-        yield from changed_documents(session, index, cursor, where, deliver_stdout, follow=follow)
+    with storage.database.session() as session:
+        yield from changed_documents(session, storage.archive, cursor, where, deliver_stdout, follow=follow)
 
 
 @click.command()
@@ -149,10 +161,9 @@ def _changes(index: "Index", path: Path, where: "Filter", follow: bool) -> Gener
 @click.option("--id", "ids", metavar="ID", multiple=True, help="Only this one. Can be repeated.")
 @click.option("--dry-run", is_flag=True, help="List them, and delete nothing.")
 def delete(sources: tuple[str, ...], before: str | None, ids: tuple[str, ...], dry_run: bool) -> None:
-    """Delete documents. They stay seen, and do not come back."""
+    """Delete documents, with their versions and kept responses. They stay seen, and do not come back."""
     from mole.index import Filter
-    from mole_admin.documents.delete import delete_documents
-    from mole_admin.documents.search import matching_documents
+    from mole_admin.documents.delete import delete_matching, matching_documents
 
     if not (sources or before or ids):
         raise click.UsageError("Say which documents, with --source, --before or --id.")
@@ -160,13 +171,13 @@ def delete(sources: tuple[str, ...], before: str | None, ids: tuple[str, ...], d
         if not re.fullmatch(r"[0-9a-fA-F]{32}", each):
             raise BadInput(f'--id: "{each}" is not the id of a document, which is 32 hexadecimal digits.')
     _check_sources(sources)
-    with _open_index() as index, open_database().session() as session:
-        documents = matching_documents(session, index, Filter(sources, before=before), ids)
+    where = Filter(sources, before=before)
+    with open_storage() as storage:
         if not dry_run:
-            click.echo(f"Deleted {count_of(delete_documents(session, index, documents), 'document')}.")
+            click.echo(f"Deleted {count_of(delete_matching(storage, where, ids), 'document')}.")
             return
         count = 0
-        for document in documents:
+        for document in matching_documents(storage, where, ids):
             click.echo(f"{document.id}  {document.first_seen}  {document.title or document.url or ''}")
             count += 1
         click.echo(f"Would delete {count_of(count, 'document')}. Nothing was changed.")
@@ -185,21 +196,35 @@ def _counted(
         click.echo(if_none, err=True)
 
 
-def _open_index() -> "closing[Index]":
-    from mole.index import open_index
-    from mole_admin.documents.rewrite import rewrite_if_asked
+def _warn_of_the_index(storage: "Storage") -> None:
+    from mole.storage.health import index_problem
 
-    rewrite_if_asked(load_settings())  # or the first command after an upgrade could print a password
-    return closing(open_index(load_settings()))
+    if problem := index_problem(storage):
+        click.echo(f"warning: {problem}, so hits may be missing. To mend it: mole verify --repair", err=True)
 
 
-def _selection(sources: tuple[str, ...], since: str | None, conditions: tuple["Condition", ...]) -> "Filter":
+def _selected(storage: "Storage", where: "Filter") -> Iterator["Document"]:
+    """The index can answer a condition without reading every document."""
+    from mole.storage.health import index_problem
+
+    with suppress(MoleError):
+        if where.conditions and not index_problem(storage):
+            return storage.index.scan(where)
+    return storage.archive.scan(where)
+
+
+def _selection(
+    sources: tuple[str, ...],
+    since: str | None,
+    changed_since: str | None,
+    conditions: tuple["Condition", ...],
+) -> "Filter":
     from mole.index import Filter
 
     # One name is checked only if it finds nothing. Among several, the others' documents would hide a typo.
     if len(sources) > 1:
         _check_sources(sources)
-    return Filter(sources, since, conditions=conditions)
+    return Filter(sources, since, conditions=conditions, changed_since=changed_since)
 
 
 def _check_sources(names: tuple[str, ...]) -> None:

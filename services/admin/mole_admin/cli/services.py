@@ -3,16 +3,17 @@
 import logging
 import secrets
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
-from mole.errors import BadInput, MoleError
+from mole.errors import BadInput, MoleError, Outage
 from mole.runtime.allocator import collect_seldom
 from mole.units import format_time
-from mole_admin.cli.shared import PORT, console_port_option, load_settings, open_database
+from mole_admin.cli.shared import PORT, console_port_option, load_settings, open_storage
 
 if TYPE_CHECKING:
     from mole.settings import Settings
@@ -80,12 +81,11 @@ def console(port: int | None, host: str, make_token: bool) -> None:
     """Run the console and the HTTP API alone."""
     import asyncio
 
-    from mole_admin.documents.rewrite import rewrite_if_asked
     from mole_admin.run.console import run_console
 
     settings, listener = _open_console(host, port, make_token)
-    open_database()  # for its warning, if this may be the wrong one
-    rewrite_if_asked(settings)
+    with suppress(Outage), open_storage():  # which finishes an upgrade. Each page tells of an outage
+        pass
     asyncio.run(run_console(listener, settings))
 
 
@@ -157,13 +157,17 @@ def _run_alone(role: "Role", host: str, port: int | None, backends: Collection["
             f"a {role} on its own needs MOLE_BROKER_URL, to reach the other services."
             " To run them all in one process, use `mole run`."
         )
+    needs = {"MOLE_DATABASE_URL": settings.database_url, "MOLE_INDEX_URL": settings.index_url}
+    if role == "processor" and (unset := [name for name, url in needs.items() if not url]):
+        raise BadInput(
+            f"a processor on its own needs {' and '.join(unset)}, or it would keep its documents to itself."
+            " Give it the same database and search server as the rest of the cluster."
+        )
     if backends:
         from mole_fetcher.backends import require_backends
 
         asyncio.run(require_backends(backends, settings))
     log.info("starting a %s in the namespace %s", role, settings.namespace)
-    if role == "processor" and not settings.index_url:
-        log.warning("MOLE_INDEX_URL is not set, so documents go to the index in %s", settings.home)
     if role == "scheduler" and not settings.database_url:
         log.warning(
             "MOLE_DATABASE_URL is not set, so it uses the database in %s, and will not stand by"

@@ -2,7 +2,8 @@
 
 import os
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from mole.units import parse_moment
 if TYPE_CHECKING:
     from mole.database.engine import Connection, Database
     from mole.settings import Settings
+    from mole.storage.storage import Storage
 
 FILE = click.Path(path_type=Path, readable=False)  # its reader words the errors
 PORT = click.IntRange(1, 65535)
@@ -41,6 +43,17 @@ def open_database() -> "Database":
     return database
 
 
+@contextmanager
+def open_storage() -> Iterator["Storage"]:
+    from mole.storage.storage import Storage
+    from mole.storage.upkeep import prepare_to_read
+
+    open_database()  # for its warning, if this may be the wrong one
+    with closing(Storage.of(load_settings())) as storage:
+        prepare_to_read(storage)
+        yield storage
+
+
 def transaction(*, read_only: bool = False) -> AbstractContextManager["Connection"]:
     return open_database().transaction(read_only=read_only)
 
@@ -62,6 +75,12 @@ since_option = click.option(
     metavar="TIME",
     callback=read_moment,
     help="Only those first seen since: 2h, 7d or 2024-03-05.",
+)
+changed_since_option = click.option(
+    "--changed-since",
+    metavar="TIME",
+    callback=read_moment,
+    help="Only those that are new or have changed since: 2h, 7d or 2024-03-05.",
 )
 console_port_option = click.option(
     "--port", type=PORT, metavar="PORT", help="The console's port.  [default: 8600, or a free one]"

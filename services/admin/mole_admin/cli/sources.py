@@ -2,14 +2,13 @@
 
 import sys
 from collections import Counter
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from mole.units import count_of
-from mole_admin.cli.shared import FILE, load_settings, open_database, transaction
+from mole_admin.cli.shared import FILE, open_storage, transaction
 
 if TYPE_CHECKING:
     from mole.database.sources import StoredSource
@@ -161,8 +160,7 @@ def _set_enabled(name: str, enabled: bool) -> None:
 @click.option("--purge", is_flag=True, help="Also delete its documents, and forget what it has seen.")
 def remove(name: str, purge: bool) -> None:
     """Remove a source. Its documents stay, unless --purge is given."""
-    from mole.index import open_index
     from mole_admin.sources.edit import unsubscribe
 
-    with closing(open_index(load_settings())) as index:
-        click.echo(unsubscribe(open_database(), index, name, purge=purge))
+    with open_storage() as storage:
+        click.echo(unsubscribe(storage, name, purge=purge))

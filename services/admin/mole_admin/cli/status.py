@@ -3,7 +3,6 @@
 import shlex
 import sys
 import time
-from contextlib import closing
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ import click
 
 from mole.text import one_line
 from mole.units import count_of, rough_duration
-from mole_admin.cli.shared import load_settings, open_database, transaction
+from mole_admin.cli.shared import load_settings, open_database, open_storage, transaction
 
 if TYPE_CHECKING:
     from mole_admin.status.sources import SourceStatus
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="One JSON object.")
-@click.option("--check", is_flag=True, help="Exit 1 if a source or a stage is flagged.")
+@click.option("--check", is_flag=True, help="Exit 1 if anything is flagged.")
 def status(as_json: bool, check: bool) -> None:
     """Show the health of each stage and source."""
     from mole_admin.documents.export import write_json_lines
@@ -40,12 +39,11 @@ def status(as_json: bool, check: bool) -> None:
 @click.option("--json", "as_json", is_flag=True, help="One JSON object.")
 def why(url: str, as_json: bool) -> None:
     """Tell what happened to a URL: who found it, what was decided, and its document."""
-    from mole.index import open_index
     from mole_admin.documents.export import write_json_lines
     from mole_admin.tasks.why import explain_url
 
-    with closing(open_index(load_settings())) as index, transaction(read_only=True) as connection:
-        story = explain_url(connection, index, url, load_settings().user_agent, time.time())
+    with open_storage() as storage, transaction(read_only=True) as connection:
+        story = explain_url(connection, storage.archive, url, load_settings().user_agent, time.time())
     if as_json:
         write_json_lines([story], sys.stdout)
         return
@@ -92,6 +90,8 @@ def _print(report: "Status") -> None:
     else:
         click.echo("No sources yet. Add one: mole add URL")
     notes = [f"! {stage.name}: {stage.problem}" for stage in report.stages if stage.problem]
+    stores = {"archive": report.archive_problem, "index": report.index_problem}
+    notes += [f"! {name}: {problem}" for name, problem in stores.items() if problem]
     notes += [
         f"! {source.name}: {source.problem}{_advice(source)}" for source in report.sources if source.problem
     ]

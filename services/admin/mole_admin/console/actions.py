@@ -74,5 +74,5 @@ class SourceAction(Page):
         return f"Queued {count_of(count, 'page')} again."
 
     async def _remove(self, name: str) -> str:
-        purge, database = bool(self.form_value("purge")), self.storage.database
-        return await self.storage.with_index(lambda index: unsubscribe(database, index, name, purge=purge))
+        purge = bool(self.form_value("purge"))
+        return await self.storage.with_storage(lambda storage: unsubscribe(storage, name, purge=purge))

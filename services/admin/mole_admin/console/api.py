@@ -25,7 +25,7 @@ from mole_admin.tasks.url_list import numbered_entries, url_in
 from mole_admin.web import base_handler
 
 _MOST_IN_A_PAGE = 1000
-_FILTERS = "source", "since", "where"
+_FILTERS = "source", "since", "changed_since", "where"
 
 
 class Api(ConsoleHandler):
@@ -128,8 +128,8 @@ class OneSource(Api):
         self.write_json(source.to_public_data())
 
     async def delete(self, name: str) -> None:
-        purge, database = self.query_flag("purge"), self.storage.database
-        await self.storage.with_index(lambda index: unsubscribe(database, index, name, purge=purge))
+        purge = self.query_flag("purge")
+        await self.storage.with_storage(lambda storage: unsubscribe(storage, name, purge=purge))
         self.write_json({"removed": name})
 
 
@@ -191,7 +191,7 @@ class Documents(Api):
 
     async def get(self) -> None:
         where, after, limit = await self.query_filter(), self.query_number("after", 0), self.query_limit(100)
-        documents, cursor, has_more = await self.storage.with_both(page_of_changes, where, after, limit)
+        documents, cursor, has_more = await self.storage.with_archive(page_of_changes, where, after, limit)
         self.write_json(
             {"documents": documents, "after": cursor}, self.same_url(after=cursor) if has_more else None
         )

@@ -1,15 +1,17 @@
-"""The database and the index, as a request uses them: in a thread, so that the loop goes on."""
+"""The database, the archive and the index, as a request uses them: in a thread, so that the loop goes on."""
 
 import asyncio
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
 from typing import Any, TypeVar, TypeVarTuple
 
+from mole.archive.archive import Archive
 from mole.database.engine import Connection, Database, Session
 from mole.errors import MoleError
-from mole.index import Index, open_index
 from mole.runtime.concurrency import in_own_thread
 from mole.settings import Settings
+from mole.storage.repair import finish_upgrade
+from mole.storage.storage import LoggedProgress, Storage
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")  # those that `use` takes after the database or the index
@@ -44,12 +46,19 @@ class AsyncStorage:
     async def write(self, use: Callable[[Connection, *Args], T], *args: *Args) -> T:
         return await self.with_database(lambda database: _within(database.transaction(), use, *args))
 
-    async def with_index(self, use: Callable[[Index, *Args], T], *args: *Args) -> T:
-        async with self._index_slots:
-            return await in_own_thread(lambda: _within(closing(open_index(self.settings)), use, *args))
+    async def with_storage(self, use: Callable[[Storage, *Args], T], *args: *Args) -> T:
+        def run() -> T:
+            with closing(Storage.of(self.settings)) as storage:
+                finish_upgrade(storage, LoggedProgress())
+                return use(storage, *args)
 
-    async def with_both(self, use: Callable[[Session, Index, *Args], T], *args: *Args) -> T:
-        return await self.with_index(lambda index: _within(self.database.session(), use, index, *args))
+        async with self._index_slots:
+            return await in_own_thread(run)
+
+    async def with_archive(self, use: Callable[[Session, Archive, *Args], T], *args: *Args) -> T:
+        return await self.with_storage(
+            lambda storage: _within(self.database.session(), use, storage.archive, *args)
+        )
 
 
 def _within(opened: AbstractContextManager[Any], use: Callable[..., T], *args: object) -> T:

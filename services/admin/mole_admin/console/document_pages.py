@@ -4,10 +4,8 @@ import re
 
 from mole.database.sources import source_names
 from mole.errors import BadInput, NotFound
-from mole.index import Filter
 from mole.index.query import match_pattern, parse_query, snippet
 from mole_admin.console.page import Page
-from mole_admin.documents.search import matching_documents
 from mole_admin.web.base_handler import status_of
 
 _IN_A_PAGE = 20
@@ -44,8 +42,8 @@ class OneDocument(Page):
     async def get(self) -> None:
         wanted, found = self.query_value("id"), []
         if re.fullmatch(r"[0-9a-f]{32}", wanted):
-            found = await self.storage.with_both(
-                lambda session, index: list(matching_documents(session, index, Filter(), [wanted]))
+            found = await self.storage.with_storage(
+                lambda storage: storage.archive.read([bytes.fromhex(wanted)])
             )
         if not found:
             raise NotFound("there is no document with this id. It may have been deleted.")

@@ -3,11 +3,12 @@
 import time
 from urllib.parse import urlencode
 
+from mole.archive.archive import Archive
 from mole.database.engine import Session
 from mole.database.sources import check_ever_existed
 from mole.documents import Document
 from mole.errors import BadInput, naming
-from mole.index import MOST_HITS, Filter, Index
+from mole.index import MOST_HITS, Filter
 from mole.index.conditions import parse_conditions
 from mole.units import parse_moment
 from mole_admin.console.async_storage import AsyncStorage
@@ -36,30 +37,32 @@ class ConsoleHandler(BaseHandler):
         """The values of a parameter that can be repeated."""
         return tuple(dict.fromkeys(filter(None, self.get_query_arguments(name))))
 
+    def query_moment(self, name: str) -> str | None:
+        with naming(name):
+            return parse_moment(text, time.time()) if (text := self.query_value(name)) else None
+
     async def query_filter(self) -> Filter:
-        sources, since = self.query_values("source"), self.query_value("since")
-        if sources:
+        if sources := self.query_values("source"):
             await self.storage.read(check_ever_existed, *sources)
-        with naming("since"):
-            start = parse_moment(since, time.time()) if since else None
+        since, changed_since = self.query_moment("since"), self.query_moment("changed_since")
         with naming("where"):
             conditions = parse_conditions(self.query_values("where"))
-        return Filter(sources, start, conditions=conditions)
+        return Filter(sources, since, conditions=conditions, changed_since=changed_since)
 
     async def search_hits(self, limit: int) -> tuple[list[Document], int, str | None]:
         """A page of hits, its offset, and the URL of the next page."""
         text, where = self.query_value("q"), await self.query_filter()
         offset = self.query_number("offset", 0, most=MOST_HITS - 1)
-        hits = await self.storage.with_index(find_documents, text, where, limit + 1, offset)
+        hits = await self.storage.with_storage(find_documents, text, where, limit + 1, offset)
         return hits[:limit], offset, self.same_url(offset=offset + limit) if len(hits) > limit else None
 
     async def url_report(self) -> UrlReport:
         url, user_agent = self.query_value("url"), self.storage.settings.user_agent
 
-        def explain(session: Session, index: Index) -> UrlReport:
+        def explain(session: Session, archive: Archive) -> UrlReport:
             with session.transaction(read_only=True) as connection:
-                return explain_url(connection, index, url, user_agent, time.time())
+                return explain_url(connection, archive, url, user_agent, time.time())
 
         if not url:
             raise BadInput('"url" is missing: /api/why?url=https://example.com/page')
-        return await self.storage.with_both(explain)
+        return await self.storage.with_archive(explain)

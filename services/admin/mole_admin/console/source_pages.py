@@ -70,7 +70,7 @@ class OneSource(Page):
         health, failures, is_running = await self.storage.read(read)
         newest, index_problem = [], None
         try:
-            newest = await self.storage.with_index(find_documents, "", Filter.of_source(name), _MOST_NEWEST)
+            newest = await self.storage.with_storage(find_documents, "", Filter.of_source(name), _MOST_NEWEST)
         except MoleError as error:
             index_problem = str(error)
         source = health.stored.source

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import takewhile
 
+from mole.archive.archive import Archive
 from mole.database.bulk import chunks
+from mole.database.document_tasks import DocumentTask, last_written, written_after
 from mole.database.engine import Session
 from mole.documents import Document
-from mole.index import Filter, Index
+from mole.index import Filter
 from mole_admin.documents.cursor_file import CursorFile
-from mole_admin.stores.document_tasks import DocumentTask, last_written, written_after
 
 _READ_AT_ONCE = 200
 _LOOK_EVERY = 0.5
@@ -22,7 +23,7 @@ _MOST_FOR_A_PAGE = 5000  # writes to look at
 
 def changed_documents(
     session: Session,
-    index: Index,
+    archive: Archive,
     cursor: CursorFile,
     where: Filter,
     deliver: Callable[[], None],
@@ -35,7 +36,7 @@ def changed_documents(
             newest = last_written(connection)
         if newest > cursor.position:
             writes = takewhile(partial(_is_up_to, newest), written_after(session, cursor.position))
-            yield from _read(index, (task for task in writes if _is_wanted(task, where)), where)
+            yield from _read(archive, (task for task in writes if _is_wanted(task, where)), where)
             deliver()
             cursor.save(newest)
         if not follow:
@@ -44,7 +45,7 @@ def changed_documents(
 
 
 def page_of_changes(
-    session: Session, index: Index, where: Filter, after: int, limit: int
+    session: Session, archive: Archive, where: Filter, after: int, limit: int
 ) -> tuple[list[Document], int, bool]:
     """The documents, the cursor after them, and whether there may be more. A filter can leave it short."""
     wanted: list[DocumentTask] = []
@@ -55,7 +56,7 @@ def page_of_changes(
         after = task.written
         if _is_wanted(task, where):
             wanted.append(task)
-    return list(_read(index, wanted, where)), after, has_more
+    return list(_read(archive, wanted, where)), after, has_more
 
 
 def _is_up_to(newest: int, task: DocumentTask) -> bool:
@@ -66,7 +67,6 @@ def _is_wanted(task: DocumentTask, where: Filter) -> bool:
     return not task.deleted and where.admits_any_of(task.sources)
 
 
-def _read(index: Index, written: Iterable[DocumentTask], where: Filter) -> Iterator[Document]:
-    # By id, since search lags behind writes.
-    for addresses in chunks((task.address for task in written), _READ_AT_ONCE):
-        yield from filter(where.admits, filter(None, index.read(addresses)))
+def _read(archive: Archive, written: Iterable[DocumentTask], where: Filter) -> Iterator[Document]:
+    for keys in chunks((task.key for task in written), _READ_AT_ONCE):
+        yield from filter(where.admits, archive.read(keys))

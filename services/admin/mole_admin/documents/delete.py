@@ -1,40 +1,75 @@
-"""Deleting documents from the index at once, whether a scheduler runs or not, and keeping them deleted."""
+"""Deleting documents at once, with their versions and responses, whether a scheduler runs or not."""
 
 import time
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import datetime
 
 from mole.database.bulk import chunks
-from mole.database.clock import read_clock
 from mole.database.commands import BATCH_SIZE, Delete, send_batch
-from mole.database.engine import Connection, Session
+from mole.database.document_tasks import document_tasks
+from mole.database.identities import Identities
 from mole.documents import Document
-from mole.errors import MoleError
-from mole.index import Address, Index, Write
-from mole_admin.stores.document_tasks import document_tasks
+from mole.errors import MoleError, Outage
+from mole.index import Filter
+from mole.storage.storage import Storage
+from mole.storage.upkeep import prepare_to_write
 
 
-def delete_documents(session: Session, index: Index, documents: Iterable[Document]) -> int:
-    index.prepare()  # if the index is away, fail before anything has changed
-    count = 0
-    owned = ((Address(each.id, each.first_seen or ""), each.source or "") for each in documents)
-    for chunk in map(dict, chunks(owned, BATCH_SIZE)):
-        keys = [bytes.fromhex(address.id) for address in chunk]
-        # First the scheduler is told. It deletes them again, after any write that is under way.
-        with session.transaction() as connection:
-            send_batch(connection, None, Delete(keys, list(chunk.values())))
-            tasks = document_tasks(connection, keys)
-            # Past the last lease, whose page may be delivered again, and not past the next.
-            versions = {key.hex(): task.lease + 1 for key, task in tasks.items() if task.lease}
-            latest = _latest_version(connection) if len(versions) < len(chunk) else 0
-        writes = [Write(address, versions.get(address.id, latest), None) for address in chunk]
-        for refusal in filter(None, index.write(writes)):
-            raise MoleError(f"{refusal.reason}. Run this again to delete the rest.")
-        count += len(chunk)
-    index.refresh()
+def matching_documents(storage: Storage, where: Filter, ids: Collection[str]) -> Iterator[Document]:
+    if not ids:
+        yield from storage.archive.scan(where)
+    for keys in chunks(map(bytes.fromhex, dict.fromkeys(ids))):
+        yield from filter(where.admits, storage.archive.read(keys))
+
+
+def delete_matching(storage: Storage, where: Filter, ids: Collection[str] = ()) -> int:
+    """They stay seen."""
+    prepare_to_write(storage)  # if the index is away, fail before anything has changed
+    count = _delete(storage, matching_documents(storage, where, ids), tells_the_scheduler=True)
+    if not ids:
+        before = datetime.fromisoformat(where.before).timestamp() if where.before else None
+        for scope in _scopes(storage, where.sources).values() if where.sources else [None]:
+            storage.archive.delete_other_responses(scope, before)
+    storage.archive.database.release_space()
     return count
 
 
-def _latest_version(connection: Connection) -> int:
-    """For a document with no task, which may have been written while the clock was ahead."""
-    clock = read_clock(connection, now := time.time())
-    return clock.number(max(now, clock.last_read)) + 1
+def purge_documents(storage: Storage, name: str) -> int:
+    """Those of this source alone. The scheduler sees to the others."""
+    own = (each for each in storage.archive.scan(Filter.of_source(name)) if each.sources == [name])
+    scope = _scopes(storage, [name])[name]
+    storage.archive.delete_other_responses(scope)
+    storage.archive.forget_lists(scope)
+    count = _delete(storage, own, tells_the_scheduler=False)
+    storage.archive.database.release_space()
+    return count
+
+
+def _delete(storage: Storage, documents: Iterable[Document], *, tells_the_scheduler: bool) -> int:
+    count = 0
+    for chunk in chunks(documents, BATCH_SIZE):
+        keys, keys_by_source = [bytes.fromhex(each.id) for each in chunk], defaultdict(list)
+        for key, document in zip(keys, chunk, strict=True):
+            for name in document.sources:
+                keys_by_source[name].append(key)
+        with storage.database.transaction() as connection:
+            if tells_the_scheduler:  # it deletes them again, after any write that is under way
+                send_batch(connection, None, Delete(keys, [each.source or "" for each in chunk]))
+            tasks = document_tasks(connection, keys)
+        leases = {key: tasks[key].lease if key in tasks else 0 for key in keys}
+        by_scope = {scope: keys_by_source[name] for name, scope in _scopes(storage, keys_by_source).items()}
+        writes = storage.archive.delete(leases, by_scope, time.time())
+        try:
+            storage.write_to_index(writes)
+        except Outage as outage:
+            raise MoleError(f"{outage}. Run this again, and then `mole verify --repair`.") from None
+        count += len(chunk)
+    storage.index.refresh()
+    return count
+
+
+def _scopes(storage: Storage, names: Collection[str]) -> Mapping[str, str]:
+    with storage.database.transaction(read_only=True) as connection:
+        identities = Identities(connection, names)
+    return {name: identities.scope_of(name) for name in names}

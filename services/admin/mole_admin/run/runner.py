@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from mole.broker import Broker
 from mole.broker.memory import MemoryBroker
-from mole.index import open_index
+from mole.errors import Outage
 from mole.runtime.allocator import end_start_up, return_large_blocks
 from mole.runtime.concurrency import in_own_thread, stop_signal, until_first_ends
 from mole.runtime.outage_retry import OutageRetry
@@ -17,6 +17,7 @@ from mole.settings import Settings
 from mole.spec.model import OWN_BACKENDS, Backend
 
 if TYPE_CHECKING:
+    from mole.broker.membership import Membership
     from mole_fetcher.external.backend import ExternalBackend
     from mole_fetcher.service import Fetcher
     from mole_processor.service import Processor
@@ -28,7 +29,6 @@ Role = Literal["scheduler", "fetcher", "processor"]
 ALL_ROLES: tuple[Role, ...] = ("scheduler", "fetcher", "processor")
 
 _ONCE_WAITS_FOR_A_SERVER = 30
-_REWRITES_EVERY = 60
 SHUTDOWN_WITHIN = 6  # closing connections may take three more
 
 
@@ -63,9 +63,9 @@ class Runner:
     async def run(self, *companions: Callable[[], Coroutine[Any, Any, None]]) -> None:
         return_large_blocks()
         stop = stop_signal()
-        if self._once:
-            await until_first_ends(stop.wait(), self._check_servers())
-        await until_first_ends(stop.wait(), self._rewrite())  # before anything else writes those documents
+        if self._once:  # it does not wait for a server that is away from the start
+            await until_first_ends(stop.wait(), self._broker.check())
+        await until_first_ends(stop.wait(), in_own_thread(self._check_storage))
         if stop.is_set():
             self.interrupted = True
             return
@@ -76,7 +76,6 @@ class Runner:
                 self._broker.run(),
                 *(service.run() for service in services),
                 *(companion() for companion in companions),
-                self._keep_rewriting(),
                 self._until_done(stop),
             )
         finally:
@@ -91,30 +90,37 @@ class Runner:
             return MemoryBroker()
         from mole.broker.rabbitmq import RabbitBroker
 
-        return RabbitBroker(self._settings.broker_url, self._settings, self._outage_retry())
+        return RabbitBroker(
+            self._settings.broker_url, self._settings, self._outage_retry(), self._membership()
+        )
 
-    async def _check_servers(self) -> None:
-        """A single run does not wait for a server that is away from the start."""
-        await self._broker.check()
-        await in_own_thread(self._check_storage)
+    def _membership(self) -> "Membership | None":
+        if set(self._roles) == {"fetcher"}:
+            return None
+        from mole.broker.membership import Membership
+        from mole.database.engine import Database
+        from mole.database.installation import read_installation
+
+        database = Database(self._settings)
+
+        def installation() -> int:
+            with database.transaction(read_only=True) as connection:
+                return read_installation(connection).id
+
+        return Membership(lambda: in_own_thread(installation), database.name, "scheduler" in self._roles)
 
     def _check_storage(self) -> None:
-        from mole.database.engine import Database
+        """Before any work is taken, so that parts which do not belong together are refused."""
+        if "processor" not in self._roles:
+            return
+        from mole.storage.storage import Storage
+        from mole.storage.upkeep import prepare_to_write, repair_if_needed
 
-        Database(self._settings).connect().close()
-        with closing(open_index(self._settings)) as index:
-            index.prepare()
-
-    async def _rewrite(self) -> None:
-        if "scheduler" in self._roles:
-            from mole_admin.documents.rewrite import rewrite_if_asked
-
-            await in_own_thread(lambda: rewrite_if_asked(self._settings))
-
-    async def _keep_rewriting(self) -> None:
-        while True:
-            await asyncio.sleep(_REWRITES_EVERY)
-            await self._rewrite()
+        # A service waits for a server that is away, and its processor checks then.
+        with closing(Storage.of(self._settings)) as storage, suppress(*([] if self._once else [Outage])):
+            prepare_to_write(storage)
+            if self._once:
+                repair_if_needed(storage)
 
     def _build(self) -> "list[Scheduler | Fetcher | Processor]":
         # Each is imported only if it is wanted, since a fetcher has no use for SQLAlchemy's memory.
@@ -135,7 +141,6 @@ class Runner:
     async def _until_done(self, stop: asyncio.Event) -> None:
         await until_first_ends(stop.wait(), *([self.scheduler.finished.wait()] if self.scheduler else []))
         if not stop.is_set() and self._processor:
-            await until_first_ends(stop.wait(), self._rewrite())
             await until_first_ends(stop.wait(), self._processor.finish_run())
         if stop.is_set():
             self.interrupted = True

@@ -3,13 +3,15 @@
 import time
 from typing import Literal, NamedTuple
 
-from mole.database.engine import Connection, Database
+from mole.database.engine import Connection
 from mole.database.identities import Identities
 from mole.database.sources import Saving, plan_saving, read_sources, remove_source, save_as_planned
 from mole.errors import Conflict
-from mole.index import Index
 from mole.spec.model import Source
+from mole.storage.storage import Storage
+from mole.storage.upkeep import prepare_to_write
 from mole.units import count_of
+from mole_admin.documents.delete import purge_documents
 from mole_admin.sources.apply import edit_warnings
 from mole_admin.stores.service_health import live_stages
 
@@ -31,11 +33,11 @@ def save_source(connection: Connection, source: Source, if_taken: Literal["refus
     return Saved(source, saving, list(edit_warnings(stored[source.name].source if stored else None, source)))
 
 
-def unsubscribe(database: Database, index: Index, name: str, *, purge: bool) -> str:
+def unsubscribe(storage: Storage, name: str, *, purge: bool) -> str:
     """Removes the source, and gives a sentence that says what was done."""
     if purge:
-        index.prepare()  # if the index is away, fail before anything has changed
-    with database.transaction() as connection:
+        prepare_to_write(storage)  # if the index is away, fail before anything has changed
+    with storage.database.transaction() as connection:
         remove_source(connection, name, purge=purge)
         has_scheduler = bool(live_stages(connection, time.time()))
         is_in_doubt = purge and Identities(connection, [name]).may_label_anothers_documents(name)
@@ -44,5 +46,5 @@ def unsubscribe(database: Database, index: Index, name: str, *, purge: bool) -> 
     if is_in_doubt:
         return f"Removed {name}. Its documents are deleted as soon as a scheduler runs."
     # A scheduler deletes them too, which spoils the count. But none may be running.
-    deleted = count_of(index.purge(name), "document")
+    deleted = count_of(purge_documents(storage, name), "document")
     return f"Removed {name} and deleted {'its documents' if has_scheduler else deleted}."

@@ -42,6 +42,10 @@ def status_metrics(database: Database) -> Iterator[Metric]:
     yield GaugeMetricFamily("mole_database_up", "1 if the database could be read.", int(status is not None))
     if not status:
         return
+    for name, problem in {"archive": status.archive_problem, "index": status.index_problem}.items():
+        yield GaugeMetricFamily(
+            f"mole_{name}_flagged", f"1 if the {name} is missing or incomplete.", int(bool(problem))
+        )
     yield from _gauges("stage", _OF_STAGES, status.stages)
     yield from _gauges("source", _OF_SOURCES, status.sources)
     alarms = GaugeMetricFamily(

@@ -9,6 +9,7 @@ from mole.missing_backends import describe_missing_backends
 from mole.runtime.sqlite_files import disk_is_full
 from mole.units import count_of
 from mole_admin.status.sources import SourceHealth, SourceStatus, read_health
+from mole_admin.status.storage import storage_problems
 from mole_admin.stores.service_health import Stage, live_stages, read_missing_backends
 
 
@@ -24,6 +25,8 @@ class Status(Struct):
     ok: bool
     stages: list[StageStatus]
     sources: list[SourceStatus]
+    archive_problem: str | None = None
+    index_problem: str | None = None
 
 
 def current_status(database: Database, now: float | None = None) -> tuple[Status, list[SourceHealth]]:
@@ -44,7 +47,8 @@ def current_status(database: Database, now: float | None = None) -> tuple[Status
     if scheduler.waiting and database.path and disk_is_full(database.path):  # it cannot even write that down
         scheduler.problem = "the database's disk is full. Free some space; nothing is lost."
     flagged = any(stage.problem for stage in stages) or any(source.problem for source in sources)
-    return Status(not flagged, stages, sources), health
+    problems_in_storage = storage_problems(database.settings)
+    return Status(not (flagged or any(problems_in_storage)), stages, sources, *problems_in_storage), health
 
 
 def _stage_statuses(live: dict[str, Stage], pending: int, due: int) -> list[StageStatus]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from mole.archive.archive import Archive
 from mole.database.commands import Submit, waiting_batches, waiting_tasks
 from mole.database.engine import Connection
 from mole.database.seen_filter import (
@@ -18,7 +19,7 @@ from mole.database.sources import sources_by_name
 from mole.database.tables import State
 from mole.documents import Document
 from mole.errors import Outage
-from mole.index import Address, Index
+from mole.index import Address
 from mole.keys import task_key, url_hash
 from mole.requests.page_request import PageRequest, poll_key
 from mole.secrets.url_credentials import split_login
@@ -55,7 +56,9 @@ class UrlReport(Struct):
     notes: list[str]
 
 
-def explain_url(connection: Connection, index: Index, text: str, user_agent: str, now: float) -> UrlReport:
+def explain_url(
+    connection: Connection, archive: Archive, text: str, user_agent: str, now: float
+) -> UrlReport:
     url = split_login(parse_source_url(text))[0]
     sources = {name: row.source for name, row in sources_by_name(connection).items() if row.source}
     for source in sources.values():
@@ -66,7 +69,7 @@ def explain_url(connection: Connection, index: Index, text: str, user_agent: str
     own, alias_keys = {task.id: task for task in found}, _alias_keys(url, sources)
     aliased = [task for task in tasks_with_aliases(connection, alias_keys) if task.id not in own]
     explainer = TaskExplainer(connection, sources, now)
-    reports = [_report(connection, index, task, sources, explainer) for task in (*own.values(), *aliased)]
+    reports = [_report(connection, archive, task, sources, explainer) for task in (*own.values(), *aliased)]
     notes = [f"It counts as the same page as {task.url}" for task in aliased if task.url]
     notes += _compacted(connection, url, sources)
     if not (reports or notes):
@@ -108,7 +111,7 @@ def _alias_keys(url: str, sources: dict[str, Source]) -> list[bytes]:
 
 
 def _report(
-    connection: Connection, index: Index, task: Task, sources: dict[str, Source], explainer: TaskExplainer
+    connection: Connection, archive: Archive, task: Task, sources: dict[str, Source], explainer: TaskExplainer
 ) -> TaskReport:
     found_on = url_of_parent(connection, task)
     source, names, when = sources.get(task.source), list(task.sources), format_time(task.first_seen)
@@ -122,7 +125,7 @@ def _report(
     decided = list(explainer.explain(task))
     if len(names) > 1:
         decided.insert(0, f"It was also offered by {', '.join(names[1:])}, which made no second document.")
-    stored, document = _document(index, task)
+    stored, document = _document(archive, task)
     return TaskReport(
         source=task.source,
         sources=names,
@@ -140,18 +143,18 @@ def _report(
     )
 
 
-def _document(index: Index, task: Task) -> tuple[str, Document | None]:
+def _document(archive: Archive, task: Task) -> tuple[str, Document | None]:
     if task.deleted:
         return 'Its document was deleted, by `mole delete` or by "keep". It does not come back.', None
     if not task.has_document:
         return "It has no document.", None
     address = Address.of_task(task.key, task.first_seen)
     try:
-        [document] = index.read([address])
+        document = next(iter(archive.read([task.key])), None)
     except Outage as outage:
         return f"Its document is {address.id}, but {outage}", None
     if not document:
-        return f"Its document was {address.id}, which is no longer in the index.", None
+        return f"Its document was {address.id}, which is no longer in the archive.", None
     sentence = f'Its document is {address.id}: "{document.title or "(no title)"}".'
     if task.url and not document.fetched_at:
         sentence += " It holds only what the list said, and not the page."

@@ -1,22 +1,24 @@
-"""Writing documents to the index in bulk, and reporting them only once they are there."""
+"""Writing documents and responses in bulk, and reporting them only once they are stored."""
 
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
+from msgspec import structs
 
-from mole.documents import hash_document
-from mole.errors import Outage, PageError
-from mole.index import Address, Index, Refusal, Write
-from mole.messages import AnyReport, Job, Validators
+from mole.errors import Outage
 from mole.runtime.concurrency import WorkerThread, wait_for_event
 from mole.runtime.outage_retry import OutageRetry, back_off
-from mole_processor.documents.merging import needs_stored, ready_to_write
+from mole.runtime.spool import Spool
+from mole.storage.storage import Storage
+from mole_processor.documents.storing import Outcome, Work, store
 from mole_processor.workers.protocol import Extracted, Unreadable
+
+T = TypeVar("T")
 
 _BULK_DOCUMENTS = 200
 _BULK_BYTES = 5 * 2**20
@@ -25,33 +27,24 @@ _SHORTEST_GAP, _LONGEST_GAP = 0.1, 0.5
 _IDLE_AFTER = 0.06
 
 
-class Outcome(NamedTuple):
-    page: Extracted
-    document_hash: int | None = None  # None if no document was stored
-    failure: Unreadable | None = None
-
-    def report(self, job: Job, validators: Validators | None) -> AnyReport:
-        if self.failure:
-            return self.failure.report(job)
-        return self.page.report(job, self.document_hash, validators)
-
-
-def address_of(job: Job) -> Address:
-    return Address.of_task(job.key, job.first_seen)
-
-
 class _Pending(NamedTuple):
-    job: Job
-    page: Extracted  # with no document, that is made from the job and from what is stored
+    work: Work  # its body has no content
+    content: Spool | None
     done: Callable[[Outcome], None]
     size: int  # in bytes, without the few that JSON adds
 
+    def with_content(self) -> Work:
+        job, result, body = self.work
+        return Work(
+            job, result, body and structs.replace(body, content=self.content.read() if self.content else b"")
+        )
+
 
 class BulkWriter:
-    def __init__(self, index: Index, outage_retry: OutageRetry) -> None:
-        self._index = index
+    def __init__(self, storage: Storage, outage_retry: OutageRetry) -> None:
+        self._storage = storage
         self._outage_retry = outage_retry
-        self._thread = WorkerThread("index")
+        self._thread = WorkerThread("storage")
         self._waiting: deque[_Pending] = deque()
         self._waiting_bytes = 0
         self._any = asyncio.Event()
@@ -59,9 +52,12 @@ class BulkWriter:
         self._last_came = 0.0
         self._is_awaited = False  # a waiting document's page leads on to others
 
-    def submit(self, job: Job, page: Extracted, done: Callable[[Outcome], None]) -> None:
-        size = len(msgspec.msgpack.encode(page.document) if page.document else job.row or b"")
-        self._waiting.append(_Pending(job, page, done, size))
+    def submit(self, work: Work, done: Callable[[Outcome], None], content: Spool | None = None) -> None:
+        """`content` is that of its body, and is closed once it has been stored."""
+        page = work.result if isinstance(work.result, Extracted) else Extracted()
+        size = len(msgspec.msgpack.encode(page.document) if page.document else work.job.row or b"")
+        size += content.size if content else 0
+        self._waiting.append(_Pending(work, content, done, size))
         self._waiting_bytes += size
         self._last_came = time.monotonic()
         self._is_awaited |= bool(page.offers or page.next)
@@ -70,7 +66,6 @@ class BulkWriter:
             self._full.set()
 
     async def run(self) -> None:
-        await self._outage_retry.call(partial(self._thread.call, self._index.prepare))
         while True:
             await self._any.wait()
             started, self._is_awaited = time.monotonic(), False
@@ -81,11 +76,12 @@ class BulkWriter:
                 self._full.clear()
                 await self._gather(started)
 
-    async def refresh(self) -> None:
-        await self._outage_retry.call(partial(self._thread.call, self._index.refresh))
+    async def call(self, use: Callable[[Storage], T]) -> T:
+        """Between two bulks, and through an outage."""
+        return await self._outage_retry.call(partial(self._thread.call, partial(use, self._storage)))
 
     async def close(self) -> None:
-        await self._thread.close(self._index.close)
+        await self._thread.close(self._storage.close)
 
     @property
     def _has_full_bulk(self) -> bool:
@@ -116,34 +112,17 @@ class BulkWriter:
 
     async def _write(self, bulk: list[_Pending]) -> None:
         """Leaves in `bulk` those that must be tried again, and raises Outage if that is all of them."""
-        pages = [(pending.job, pending.page) for pending in bulk]
-        results = await self._thread.call(partial(write_pages, self._index, pages, time.time()))
+        results = await self._thread.call(
+            lambda: store(self._storage, [pending.with_content() for pending in bulk], time.time())
+        )
         again = []
         for pending, (outcome, refusal) in zip(bulk, results, strict=True):
             if refusal and not refusal.lasting:
                 again.append((pending, refusal))
             else:
-                pending.done(outcome._replace(failure=Unreadable(refusal.reason)) if refusal else outcome)
+                if pending.content:
+                    pending.content.close()
+                pending.done(Outcome(Unreadable(refusal.reason)) if refusal else outcome)
         if len(again) == len(bulk):
             raise Outage(again[0][1].reason)
         bulk[:] = [pending for pending, _ in again]
-
-
-def write_pages(
-    index: Index, pages: Sequence[tuple[Job, Extracted]], now: float
-) -> list[tuple[Outcome, Refusal | None]]:
-    to_read = [address_of(job) for job, page in pages if needs_stored(job, page)]
-    stored = dict(zip(to_read, index.read(to_read) if to_read else [], strict=True))
-    outcomes, writes = [], {}
-    for place, (job, page) in enumerate(pages):
-        address = address_of(job)
-        try:
-            page = ready_to_write(job, page, stored.get(address), now)
-        except PageError as error:
-            outcomes.append(Outcome(page, failure=Unreadable.because(error)))
-            continue
-        outcomes.append(Outcome(page, hash_document(page.document) if page.document else None))
-        if page.document or not job.sources:
-            writes[place] = Write(address, job.lease, page.document)
-    refusals = dict(zip(writes, index.write(list(writes.values())) if writes else [], strict=True))
-    return [(outcome, refusals.get(place)) for place, outcome in enumerate(outcomes)]

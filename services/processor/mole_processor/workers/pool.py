@@ -40,7 +40,8 @@ class ExtractionPool:
         self._any_heavy = asyncio.Event()
         self._unfinished: set[QueuedPage] = set()
 
-    def submit(self, job: Job, body: Body, done: Callable[[Result], None]) -> None:
+    def submit(self, job: Job, body: Body, done: Callable[[Result, Spool], None]) -> None:
+        """`done` is handed the content as it came, which it must close."""
         page = QueuedPage(
             job, structs.replace(body, content=b""), Spool(self._budget), done, time.monotonic()
         )
@@ -56,7 +57,12 @@ class ExtractionPool:
 
     async def extract(self, job: Job, body: Body) -> Result:
         result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self.submit(job, body, result.set_result)
+
+        def done(read: Result, content: Spool) -> None:
+            content.close()
+            result.set_result(read)
+
+        self.submit(job, body, done)
         return await asyncio.shield(result)
 
     async def run(self) -> None:
@@ -133,8 +139,7 @@ class ExtractionPool:
 
     def _finish(self, page: QueuedPage, result: Result) -> None:
         self._unfinished.remove(page)
-        page.content.close()
-        page.done(result)
+        page.done(result, page.content)
 
 
 async def _run_child(child: Child, read: Callable[[Child], Coroutine[Any, Any, None]]) -> None:

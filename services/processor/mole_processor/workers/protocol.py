@@ -15,6 +15,7 @@ from mole.messages import (
     Doubt,
     Failed,
     Job,
+    KeptRead,
     Listing,
     Matches,
     Offer,
@@ -88,6 +89,8 @@ class Extracted(Struct, frozen=True, tag=True):
     cookies: Cookies = ()
     refresh: RedirectChain | None = None  # then nothing else was read
     notations: dict[str, str] | None = None
+    kept_read: KeptRead | None = None
+    dropped_rows: int | None = None  # a hash of those that the rules have left out
 
     def report(self, job: Job, document_hash: int | None, validators: Validators | None) -> Done | Redirected:
         if self.refresh:

@@ -22,8 +22,12 @@ class QueuedPage:
     job: Job
     body: Body  # without its content
     content: Spool
-    done: Callable[[Result], None]
+    done: Callable[[Result, Spool], None]
     queued_at: float = 0
+
+    @property
+    def size(self) -> int:
+        return self.body.plain_size or self.content.size
 
     @property
     def site_and_kind(self) -> SiteAndKind:
@@ -42,11 +46,11 @@ class PageQueues:
         size = 0
         while self.light and len(batch) < _BATCH_PAGES and size < _BATCH_BYTES:
             page = self.light.popleft()
-            if page.content.size > _LARGE or (self._known_heavy and page.site_and_kind in self._known_heavy):
+            if page.size > _LARGE or (self._known_heavy and page.site_and_kind in self._known_heavy):
                 self.heavy.setdefault(page.site_and_kind, deque()).append(page)
             else:
                 batch.append(page)
-                size += page.content.size
+                size += page.size
         return batch
 
     def next_heavy(self) -> QueuedPage:

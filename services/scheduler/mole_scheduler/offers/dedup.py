@@ -11,7 +11,8 @@ from mole.urls import canonical
 from mole_scheduler.task import Task
 
 
-def set_row(task: Task, offer: Offer) -> None:
+def set_row(task: Task, offer: Offer, parent: Task) -> None:
+    task.listed_in = parent.lease if offer.row else None
     task.row, task.row_hash, task.watch_hash = offer.row, offer.row_hash, offer.watch_hash
     task.modified, task.link_hash = task.modified or offer.modified, offer.link_hash
 
@@ -42,7 +43,7 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
     """Changes the task as the parent's offer calls for, and says whether it did."""
     if task.is_dropped:
         task.revive(parent.source, offer.url)
-        set_row(task, offer)
+        set_row(task, offer, parent)
         task.variables = offer.variables
         return True
     if parent.source != task.source:
@@ -53,7 +54,7 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
     may_change = fresh_poll or task.row is None or task.parent == parent.as_parent
     modified = _note_modification(task, offer, fresh_poll)
     if changed := may_change and not task.deleted and _has_another_row(task, offer):
-        _change_row(task, offer)
+        _change_row(task, offer, parent)
     changed |= may_change and _follow_edited_rules(task, offer)
     changed |= modified | note_found(task, parent)
     if fresh_poll and _is_stale(task, offer, now):
@@ -63,6 +64,29 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
         task.poll = max(task.poll, parent.poll)
         task.priority = min(task.priority, parent.priority_of_offers)
     return changed
+
+
+def has_a_later_row(task: Task, parent: Task) -> bool:
+    return parent.is_rereading and (task.listed_in or 0) > parent.lease
+
+
+def apply_reread_offer(task: Task, offer: Offer, parent: Task) -> bool:
+    """Likewise for a kept list. It leads to no fetch of a page that the task has had."""
+    if task.is_dropped or task.deleted or has_a_later_row(task, parent):
+        return False
+    if parent.source != task.source:
+        return task.add_source(parent.source)
+    # As in a poll, so that lists which offer each other come to an end.
+    if not offer.row or (task.listed_in == parent.lease and task.parent != parent.as_parent):
+        return False
+    task.listed_in = parent.lease
+    if _has_another_row(task, offer):
+        task.watch_hash = offer.watch_hash
+        _change_row(task, offer, parent)
+        if task.url and task.fetched_at and parent.reread:  # what it inherits has changed
+            task.request_reread(structs.replace(parent.reread, asked=parent.lease, before=None))
+    _follow_edited_rules(task, offer)
+    return True
 
 
 def _has_another_row(task: Task, offer: Offer) -> bool:
@@ -81,9 +105,9 @@ def _are_two_pages(url: str, other: str) -> bool:
     return url != other and canonical(url) != canonical(other)
 
 
-def _change_row(task: Task, offer: Offer) -> None:
+def _change_row(task: Task, offer: Offer, parent: Task) -> None:
     watched = task.row is not None and task.watch_hash != offer.watch_hash
-    set_row(task, offer)
+    set_row(task, offer, parent)
     if task.url and offer.url and (watched or _are_two_pages(task.url, offer.url)):
         task.url = offer.url
         task.refetch()

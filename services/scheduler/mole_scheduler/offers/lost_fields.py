@@ -10,6 +10,7 @@ from mole.messages import FIELD, Done, Offer
 from mole.requests.templates import names_in
 from mole.rows import hash_fields, unpack_row, with_fields
 from mole.source_history.drift import Collapse, RuleStats, describe_collapse
+from mole.source_history.history import History
 from mole.spec.model import Kind
 from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
@@ -23,6 +24,7 @@ _LEAST_RECALLED = 200
 class LostFields:
     def __init__(self, stores: Stores) -> None:
         self._tasks, self._sources, self._stats = stores.tasks, stores.sources, stores.stats
+        self._of_a_reread: tuple[Task | None, History] = None, History()
 
     def identifiable(self, page: Task, report: Done, now: float, *, was_read: bool) -> Sequence[Offer]:
         """The offers without the rows that have lost what they are known by, and so would be stored again."""
@@ -121,21 +123,31 @@ class LostFields:
         return next((each for each in rule_stats if (each.kind, each.path, each.own) == wanted), None)
 
     def _kept(self, page: Task) -> set[str]:
-        return set(self._stats.get(page.source).history.kept_fields(page.kind))
+        return set(self._history(page).kept_fields(page.kind))
+
+    def _history(self, page: Task) -> History:
+        """What an old page lacks holds for that page alone."""
+        if not page.is_rereading:
+            return self._stats.get(page.source).history
+        if self._of_a_reread[0] is not page:
+            self._of_a_reread = page, History()
+        return self._of_a_reread[1]
 
     def _begin(self, page: Task, names: Iterable[str], now: float) -> None:
         for name in names:
-            history, kind = self._stats.edit(page.source).history, self._sources.kind_of(page)
+            history, kind = self._history(page), self._sources.kind_of(page)
             known = any((each.kind, each.field) == (page.kind, name) for each in history.collapses)
             if kind and not known and (source := self._sources.source(page.source)):
                 its_list, rule = page.as_parent if kind.lists_items else None, str(kind.fields.get(name))
                 collapse = Collapse(page.kind, name, page.is_poll, now, page.url or "", its_list, rule)
                 history.collapses.append(collapse)
-                log.warning("%s: %s", page.source, describe_collapse(collapse, source))
+                if not page.is_rereading:
+                    self._stats.edit(page.source)
+                    log.warning("%s: %s", page.source, describe_collapse(collapse, source))
 
     def _end(self, page: Task, names: Iterable[str]) -> None:
         """The page has these fields."""
-        if not (
+        if page.is_rereading or not (
             (collapses := self._stats.get(page.source).history.collapses)
             and (kind := self._sources.kind_of(page))
         ):

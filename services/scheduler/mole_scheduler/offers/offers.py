@@ -13,16 +13,18 @@ from mole.urls import canonical
 from mole_scheduler.offers.crawl_links import take_crawl_links
 from mole_scheduler.offers.dedup import (
     apply_offer,
+    apply_reread_offer,
+    has_a_later_row,
     is_news,
     set_row,
     switch_url,
     without_page,
 )
+from mole_scheduler.offers.earlier_keys import EarlierKeys
 from mole_scheduler.offers.feed_entries import match_entries
 from mole_scheduler.offers.keys_after_edits import follow_edits, in_former_scope
 from mole_scheduler.offers.lost_fields import LostFields
 from mole_scheduler.offers.repeated_ids import with_ids_of_their_own
-from mole_scheduler.offers.reread_rows import RereadRows
 from mole_scheduler.offers.seen_filters import without_compacted
 from mole_scheduler.offers.url_variants import (
     entries_by_url_variant,
@@ -46,13 +48,13 @@ class Offers:
     def __init__(self, stores: Stores) -> None:
         self._tasks, self._sources, self._stats = stores.tasks, stores.sources, stores.stats
         self._stores, self._entries = stores, stores.entries
-        self._reread_rows = RereadRows(stores.tasks, stores.entries)
+        self._earlier_keys = EarlierKeys(stores.tasks, stores.entries)
         self._lost_fields = LostFields(stores)
 
     def take(self, parent: Task, offers: Sequence[Offer], now: float) -> News:
         if not (offers and (source := self._sources.source(parent.source))):
             return News()
-        self._reread_rows.adopt(parent, offers, now)
+        self._earlier_keys.adopt(parent, offers, now)
         kept = without_compacted(self._stores, source, follow_edits(self._tasks, source, offers))
         from_feed = [offer for offer in kept if offer.entry]
         news, fresh = self._take_entries(source, parent, from_feed, now) if from_feed else (0, [])
@@ -128,6 +130,8 @@ class Offers:
             zip(offers, known_tasks, shown, strict=True)
         ):
             known = matches.get(place)
+            if parent.is_rereading and _is_superseded(task, tasks.get(offer.key), offer, parent):
+                continue
             if known and task:
                 if place in variants and (kind := source.kind(parent.kind)):
                     offer = with_stored_url(offer, task, kind.detail)
@@ -166,9 +170,13 @@ class Offers:
         source = parent.source
         if task is None:
             task = Task.new(offer.key, offer.kind, offer.url, source, parent.as_parent, now)
-            set_row(task, offer)
+            set_row(task, offer, parent)
             task.poll, task.priority, task.variables = parent.poll, parent.priority_of_offers, offer.variables
             self._tasks.save(task, now)
+            return task
+        if parent.is_rereading:
+            if apply_reread_offer(task, offer, parent):
+                self._tasks.save(task, now)
             return task
         if self._sources.is_deleted_for_good(task):
             if task.add_source(source):  # or it would be news again at every poll
@@ -185,6 +193,13 @@ class Offers:
         if changed or is_variant or orphan or task.state == State.PARKED:
             self._tasks.save(task, now)
         return task
+
+
+def _is_superseded(matched: Task | None, with_its_link: Task | None, offer: Offer, parent: Task) -> bool:
+    """A kept feed may show an entry as it was before edits that have left only its link."""
+    is_its_own_link = offer.entry is not None and not offer.entry.link_repeats
+    task = matched or (with_its_link if is_its_own_link else None)
+    return task is not None and parent.source in task.sources and has_a_later_row(task, parent)
 
 
 def _sharing_its_link(offer: Offer) -> Offer:

@@ -76,7 +76,8 @@ class Pagination:
             task.restart(before.source)
         else:
             task = Task.new(key, before.kind, cursor.url, before.source, before.as_parent, now)
-        task.go_to_page(cursor)
+        first = before.page_cursor.first if before.page_cursor and before.is_further_list else before.key
+        task.go_to_page(structs.replace(cursor, first=first))
         task.row, task.variables, task.poll = before.row, before.variables, before.poll
         task.priority = Priority.REQUESTED if cursor.depth else before.priority_of_offers
         self._tasks.save(task, now)

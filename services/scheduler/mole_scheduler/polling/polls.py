@@ -89,4 +89,6 @@ class Polls:
 
 
 def _is_under_way(task: Task) -> bool:
-    return bool(task.leased or task.redirects or (task.is_multi_page and not task.error))
+    return bool(
+        (task.leased and not task.is_rereading) or task.redirects or (task.is_multi_page and not task.error)
+    )

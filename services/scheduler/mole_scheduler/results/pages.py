@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from msgspec import structs
 
-from mole.messages import AnyReport, CrawlState, Done, Doubt, Failed, Offer, Unchanged, Withheld
+from mole.messages import AnyReport, CrawlState, Done, Doubt, Failed, KeptRead, Offer, Unchanged, Withheld
 from mole.spec.model import AUTO_FEED
 from mole_scheduler.offers.canonicals import note_no_document
 from mole_scheduler.offers.lost_fields import LostFields
@@ -38,6 +38,8 @@ class PageResults:
     def written(self, task: Task, report: AnyReport, now: float) -> None:
         if isinstance(report, Failed):
             self._failures.write_failed(task, report.reason)
+        elif isinstance(report, Done) and report.kept_read:
+            self._reread(task, report, report.kept_read, now)
         elif isinstance(report, Done):
             self._count_document(task, report, now)
             task.write_succeeded(report.document_hash)
@@ -72,6 +74,20 @@ class PageResults:
             if report.stored and (report.digest or task.digest):
                 self._failures.note_digest(task, report.digest, now)
                 self._failures.plan_check(task)
+
+    def _reread(self, task: Task, report: Done, read: KeptRead, now: float) -> None:
+        """An old page says nothing of its source's health, so only its document and offers count."""
+        if report.stored:
+            self._count_document(task, report, now)
+            task.page_stored()
+            task.page_fields = report.page_fields
+        if read.lease and task.reread:
+            page = task.as_reread(read.lease)
+            offers: Sequence[Offer] = report.offers
+            if read.is_list:
+                offers = self._lost_fields.identifiable(page, report, now, was_read=True)
+            self._offers.take(page, [offer for offer in offers if not offer.crawl_link], now)
+        task.reread_ended(read)
 
     def _rejection(self, task: Task, report: Done) -> Failed | None:
         """The processor could read the page, but what is known of its source speaks against it."""

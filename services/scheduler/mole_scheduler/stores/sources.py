@@ -30,11 +30,14 @@ class Subscription:
     rules_hash: int
     poll_key: bytes | None
     limits: Limits
+    keep_pages: float
 
     @classmethod
     def to(cls, source: Source) -> "Subscription":
         rules = source.pack()
-        return cls(source, rules, fingerprint(rules), poll_key(source), Limits.of(source))
+        return cls(
+            source, rules, fingerprint(rules), poll_key(source), Limits.of(source), source.keeps_pages_for
+        )
 
 
 class SourceRegistry:

@@ -5,6 +5,7 @@ from sqlalchemy import Connection
 from mole.clock import Clock
 from mole.database.clock import read_clock, save_clock
 from mole.database.engine import shrink_file
+from mole.database.installation import read_installation
 from mole_scheduler.stores.clock_steps import follow_step_back
 from mole_scheduler.stores.entries import EntryStore
 from mole_scheduler.stores.inbox import InboxStore
@@ -25,6 +26,7 @@ class Stores:
             follow_step_back(connection, self.clock, now)
         self.sources = SourceRegistry(connection)
         self.stats = Stats(connection, totals)
+        self.installation = read_installation(connection).id
         self.tasks = TaskStore(connection, self.sources, self.stats, self.clock)
         self.entries = EntryStore(connection)
         self.seen = SeenStore(connection)

@@ -13,22 +13,22 @@ from mole_scheduler.task import Task
 _NO_ENTRY = Entry(None, None, None, None)
 
 
-class RereadRows:
+class EarlierKeys:
     def __init__(self, store: TaskStore, entries: EntryStore) -> None:
         self._tasks = store
         self._entries = entries
 
     def adopt(self, parent: Task, offers: Sequence[Offer], now: float) -> None:
         """Afterwards the offers find those tasks, which take their new rows without a fetch."""
-        if reread := [offer for offer in offers if offer.earlier_keys and not offer.entry]:
-            self._adopt_tasks(parent, reread, offers, now)
-        if reread := [offer for offer in offers if offer.earlier_keys and offer.entry]:
-            self._adopt_entries(parent, reread, offers, now)
+        if changed := [offer for offer in offers if offer.earlier_keys and not offer.entry]:
+            self._adopt_tasks(parent, changed, offers, now)
+        if changed := [offer for offer in offers if offer.earlier_keys and offer.entry]:
+            self._adopt_entries(parent, changed, offers, now)
 
-    def _adopt_tasks(self, parent: Task, reread: list[Offer], offers: Sequence[Offer], now: float) -> None:
+    def _adopt_tasks(self, parent: Task, changed: list[Offer], offers: Sequence[Offer], now: float) -> None:
         tasks = self._tasks.find([offer.key for offer in offers])
-        listed, unknown = set(tasks.values()), [offer for offer in reread if offer.key not in tasks]
-        for offer in reread:
+        listed, unknown = set(tasks.values()), [offer for offer in changed if offer.key not in tasks]
+        for offer in changed:
             if offer.row and (task := tasks.get(offer.key)):
                 for former in offer.earlier_keys:
                     self._carry_over(task, former, offer, parent, now)
@@ -49,15 +49,15 @@ class RereadRows:
                 self._carry_over(task, former, offer, parent, now)
                 break
 
-    def _adopt_entries(self, parent: Task, reread: list[Offer], offers: Sequence[Offer], now: float) -> None:
+    def _adopt_entries(self, parent: Task, changed: list[Offer], offers: Sequence[Offer], now: float) -> None:
         listed = {offer.row_hash for offer in offers}
-        wanted = {former.row_hash for offer in reread for former in offer.earlier_keys} - listed
+        wanted = {former.row_hash for offer in changed for former in offer.earlier_keys} - listed
         if not (stored := self._with_rows(parent.source, wanted)):
             return
-        known_as_they_are = self._with_rows(parent.source, {offer.row_hash for offer in reread})
+        known_as_they_are = self._with_rows(parent.source, {offer.row_hash for offer in changed})
         tasks = self._tasks.find([known.task_key for alike in stored.values() for known in alike])
         adopted = []
-        for offer in reread:
+        for offer in changed:
             assert offer.entry is not None
             for former in () if offer.row_hash in known_as_they_are else offer.earlier_keys:
                 if alike := stored.get(former.row_hash):

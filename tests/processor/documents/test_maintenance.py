@@ -1,16 +1,16 @@
 """Moving and merging where there is no cold node, no privilege or no time. See also test_two_nodes.py."""
 
-import asyncio
 import json
 import time
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
+import urllib3
 
 from mole.index import open_index, tiers
 from mole.index.search_server import SearchServer
 from mole.settings import Settings
-from mole_processor.documents.index_maintenance import IndexMaintenance
 from tests.support.indexing import store, write
 from tests.support.origin import Reply
 from tests.support.pages import story_site
@@ -31,12 +31,8 @@ def server(new_origin):
     mock.pages = {
         "/_nodes/_all/process": answer({"nodes": {"n": {"roles": ["data"]}}}),
         "/_index_template/mole-documents": answer({}),
-        "/_bulk": lambda seen: answer(
-            {"items": [{"index": {"status": 201}}] * (seen.body.count(b"\n") // 2)}
-        ),
         "/mole-documents/_refresh": answer({}),
         "/mole-documents/_settings": answer({name: {"settings": {}} for name in OLD}),
-        "/mole-documents": answer({}),
         "/mole-documents/_segments": answer({"indices": dict.fromkeys(OLD, shards)}),
         "/_tasks": answer({"tasks": {}}),
         **{f"/_cluster/health/{name}": answer({"timed_out": False}) for name in OLD},
@@ -46,7 +42,8 @@ def server(new_origin):
 
 
 def merged_by_a_pass(server):
-    asyncio.run(IndexMaintenance(Settings(index_url=server.url)).run_once())
+    with closing(open_index(Settings(index_url=server.url))) as index:
+        index.maintain(time.time())
     return [seen.path.split("/")[1] for seen in server.take_requests() if "_forcemerge" in seen.path]
 
 
@@ -65,10 +62,21 @@ def test_an_index_that_is_still_moving_is_not_merged(server):
     assert merged_by_a_pass(server) == OLD[1:]
 
 
-def test_a_missing_privilege_is_one_log_line_and_the_writes_go_on(embedded, origin, server):
-    server.pages["/_nodes/_all/process"] = answer({"error": {"type": "security_exception"}}, 403)
+@pytest.mark.cluster
+def test_a_missing_privilege_is_one_log_line_and_the_writes_go_on(
+    embedded, origin, new_origin, index_url, namespace
+):
+    def refusing_to_list_nodes(seen):
+        if seen.path.startswith("/_nodes"):
+            return answer({"error": {"type": "security_exception"}}, 403)
+        headers = {"Content-Type": seen.headers["Content-Type"] or "application/json"}
+        passed = urllib3.request(seen.method, index_url + seen.path, body=seen.body or None, headers=headers)
+        return answer(passed.json(), passed.status)
+
+    server = new_origin()
+    server.pages = Mock(get=lambda _path: refusing_to_list_nodes)
     embedded.apply({"name": "s", "url": story_site(origin, 2)})
-    result = embedded("run", "--once", MOLE_INDEX_URL=server.url)
+    result = embedded("run", "--once", MOLE_INDEX_URL=server.url, MOLE_NAMESPACE=namespace)
     [line] = result.stderr.splitlines()
     assert "not moved or merged" in line and "security_exception" in line
     assert "2 new documents" in result.stdout

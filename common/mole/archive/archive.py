@@ -1,0 +1,152 @@
+"""The archive as its users see it. Every call blocks, and raises Outage when it cannot be used."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from mole.archive import documents, lists
+from mole.archive.database import ArchiveDatabase
+from mole.archive.documents import Version, read_records
+from mole.archive.responses import Responses
+from mole.archive.state import ArchiveState, read_state, update_state
+from mole.archive.versions import Change, Reading, Record
+from mole.archive.writing import Delivered, adopt_all, amend_all, write_all
+from mole.documents import Document
+from mole.index import Filter, Write
+from mole.keys import url_hash
+from mole.runtime.sqlite_files import let_others_write
+from mole.settings import Settings
+from mole.units import format_time
+
+_PAGE = 200
+_DELETIONS_KEPT_FOR = 3600  # so that a late write cannot undo one
+_LISTS_REMEMBERED_FOR = 30 * 86_400
+
+
+class Archive:
+    def __init__(self, settings: Settings, *, replaces_a_lost_one: bool = False) -> None:
+        self.database = ArchiveDatabase(settings, replaces_a_lost_one=replaces_a_lost_one)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def state(self) -> ArchiveState:
+        with self.database.reading() as connection:
+            return read_state(connection)
+
+    def update_state(self, **values: object) -> None:
+        with self.database.writing() as connection:
+            update_state(connection, **values)
+
+    # Reading.
+
+    def records(self, keys: Iterable[bytes]) -> dict[bytes, Record]:
+        with self.database.reading() as connection:
+            return read_records(connection, keys)
+
+    def read(self, keys: Sequence[bytes]) -> list[Document]:
+        """Those that exist, in that order."""
+        found = self.records(keys) if keys else {}
+        return [document for key in keys if key in found and (document := found[key].document)]
+
+    def with_url(self, url: str) -> list[Document]:
+        with self.database.reading() as connection:
+            records = documents.records_with_url(connection, url_hash(url))
+        return [document for record in records if (document := record.document)]
+
+    def scan(self, where: Filter) -> Iterator[Document]:
+        """In the order in which they were first stored."""
+        for page in self.pages_of_records(where):
+            yield from filter(where.admits, filter(None, (record.document for record in page)))
+
+    def pages_of_records(self, where: Filter) -> Iterator[list[Record]]:
+        # A page at a time, since a slow reader's open transaction would let the write-ahead log grow.
+        after = 0
+        while True:
+            with self.database.reading() as connection:
+                page = documents.records_after(connection, after, where, _PAGE)
+            if not page:
+                return
+            after = page[-1].number
+            yield page
+
+    def history(self, key: bytes, first: int = 1) -> Iterator[Version]:
+        """From that version on, oldest first. Each is shown with the sources that the document now has."""
+        if not (record := self.records([key]).get(key)) or not (current := record.document):
+            return
+        after = first - 1
+        while after < record.version - 1:
+            with self.database.reading() as connection:
+                most = min(_PAGE, record.version - 1 - after)
+                if not (page := documents.earlier_versions(connection, key, after, most)):
+                    break
+            for version in page:
+                version.document.source, version.document.sources = current.source, current.sources
+                after = version.document.version or 0
+                yield version
+        if first <= record.version:
+            yield Version(current, Reading(record.reading, record.list_scope))
+
+    @contextmanager
+    def responses(self) -> Iterator[Responses]:
+        """For reading."""
+        with self.database.reading() as connection:
+            yield Responses(connection)
+
+    # Writing. Each call gives what the index is to hold.
+
+    def write(self, deliveries: Sequence[Delivered], now: float) -> list[Write | None]:
+        with self.database.writing() as connection:
+            return write_all(connection, deliveries, format_time(now))
+
+    def amend(
+        self, keys: Collection[bytes], amend: Callable[[Document], Document], least_revision: int = 0
+    ) -> list[Write]:
+        with self.database.writing() as connection:
+            return amend_all(connection, keys, amend, least_revision)
+
+    def adopt(self, entries: Sequence[Write], **state: object) -> None:
+        with self.database.writing() as connection:
+            adopt_all(connection, entries)
+            if state:
+                update_state(connection, **state)
+
+    def delete(
+        self, leases: Mapping[bytes, int], keys_by_scope: Mapping[str, Collection[bytes]], now: float
+    ) -> list[Write]:
+        """`leases` has the last of each document's task. The lists that show it in those scopes go too."""
+        with self.database.writing() as connection:
+            readings = documents.list_readings(connection, leases.keys())
+            Responses(connection).delete_lists_showing(keys_by_scope, readings)
+            # Past the last lease, whose page may be delivered again, and not past the next.
+            deletions = [
+                Delivered(Change(record.address, max(record.lease, leases[key]) + 1, None))
+                for key, record in read_records(connection, leases).items()
+            ]
+            return list(filter(None, write_all(connection, deletions, format_time(now))))
+
+    def delete_other_responses(self, scope: str | None, before: float | None = None) -> None:
+        """Those that go with no document: lists, and pages that could not be read."""
+        self._in_steps(lambda responses: responses.delete_without_a_document(scope, before, _PAGE))
+
+    def forget_lists(self, scope: str) -> None:
+        with self.database.writing() as connection:
+            lists.forget_scope(connection, scope)
+
+    def expire_responses(self, scope: str, number: int, keep_for: float | None) -> None:
+        self._in_steps(lambda responses: responses.expire(scope, number, keep_for, _PAGE))
+
+    def tidy(self, now: float, number: int) -> None:
+        """`number` is that of a lease at this time."""
+        with self.database.writing() as connection:
+            # And those from a clock that was ahead, which would otherwise last until it had caught up.
+            period = format_time(now - _DELETIONS_KEPT_FOR), format_time(now + _DELETIONS_KEPT_FOR)
+            documents.forget_deletions(connection, *period)
+            lists.forget_quiet_lists(connection, number - _LISTS_REMEMBERED_FOR * 10**6)
+        self.database.release_space()
+
+    def _in_steps(self, delete_some: Callable[[Responses], int]) -> None:
+        while True:
+            with self.database.writing() as connection:
+                if delete_some(Responses(connection)) < _PAGE:
+                    return
+            let_others_write()

@@ -1,0 +1,226 @@
+"""Kept responses as rows.
+
+A list's responses stand under the key of its first page. A document's have the `reading` of the version that
+they gave. They have none while they are *pending*: unread, or the first pages of one that is not whole yet.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import starmap
+from typing import Any, NamedTuple
+
+from msgspec import Struct, msgpack, structs
+from sqlalchemy import ColumnElement, Connection, Select, delete, func, select, update
+
+from mole.archive.tables import responses
+from mole.archive.versions import Reading
+from mole.database.bulk import chunks, copy_rows, select_by_keys
+from mole.messages import Body, Part
+
+ITEM_BYTES = 8  # of an item's key
+
+_ROWS = responses.c
+_LAST_NUMBER = f"SELECT max(number) FROM {responses.name}"
+_PENDING = f"SELECT key FROM {responses.name} WHERE reading IS NULL AND key"
+
+
+class Head(Struct, frozen=True, omit_defaults=True):
+    """All that is kept of a response but its content. It has no cookies."""
+
+    url: str
+    content_type: str
+    plain_size: int
+    body_hash: int | None = None
+    secrets: tuple[str, ...] = ()
+    parts: tuple[tuple[str, str, int], ...] = ()
+    robots_tags: tuple[str, ...] = ()
+
+
+_decode_head = msgpack.Decoder(Head).decode
+_encode = msgpack.Encoder().encode
+
+
+class Response(Struct, gc=False):
+    """A row of `archive_responses`."""
+
+    number: int  # 0 until it is kept
+    key: bytes
+    lease: int
+    reading: int | None
+    page: int
+    is_list: bool
+    scope: str  # its source's, which outlasts a rename
+    keep_for: float  # as its source then said
+    fetched_at: float
+    rules: int  # a hash of those that it was read with
+    items: bytes  # the start of each key that a list had a row for
+    head: bytes
+    content: bytes  # compressed
+
+    @property
+    def body_hash(self) -> int | None:
+        return _decode_head(self.head).body_hash
+
+    @property
+    def body(self) -> Body:
+        """Still compressed."""
+        head = _decode_head(self.head)
+        return Body(
+            head.url,
+            self.content,
+            head.content_type,
+            self.fetched_at,
+            secrets=head.secrets,
+            parts=tuple(Part(*part) for part in head.parts),
+            robots_tags=head.robots_tags,
+            plain_size=head.plain_size,
+        )
+
+
+class KeptTask(NamedTuple):
+    key: bytes
+    is_list: bool
+    responses: int
+
+
+def pack_head(body: Body) -> bytes:
+    body_hash = body.validators.body_hash if body.validators else None
+    parts = tuple(map(structs.astuple, body.parts))
+    return _encode(
+        Head(body.url, body.content_type, body.size, body_hash, body.secrets, parts, body.robots_tags)
+    )
+
+
+class Responses:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    # Reading.
+
+    def behind(self, key: bytes, reading: Reading) -> list[Response]:
+        """A version's pages in their order, or its list. None if the first is no longer kept."""
+        if reading.list_scope is not None:
+            same = _ROWS.scope == reading.list_scope, _ROWS.lease == reading.lease, _ROWS.is_list
+            # Lists that were leased together have the same number.
+            found = self._connection.execute(select(_ROWS.number, _ROWS["items"]).where(*same)).all()
+            best = max(found, key=lambda row: key[:ITEM_BYTES] in bytes(row[1]), default=None)
+            return self._read(select(responses).where(_ROWS.number == best.number)) if best else []
+        return self._pages(key, _ROWS.reading == reading.lease) if reading.lease else []
+
+    def pending(self, key: bytes) -> list[Response]:
+        return self._pages(key, _ROWS.reading.is_(None))
+
+    def latest_list(self, key: bytes, since: float, before: int | None) -> Response | None:
+        query = select(responses).where(_ROWS.key == key, _ROWS.is_list, _ROWS.fetched_at >= since)
+        query = query.where(_ROWS.reading < before) if before else query
+        return next(iter(self._read(query.order_by(_ROWS.reading.desc()).limit(1))), None)
+
+    def numbers_after(self, number: int, most: int, *, scopes: Collection[str] = ()) -> list[Any]:
+        """Rows without their content, which may be large: see `with_number`."""
+        query = select(*(column for column in responses.c if column.name not in ("head", "content")))
+        query = query.where(_ROWS.number > number, *([_ROWS.scope.in_(scopes)] if scopes else []))
+        return list(self._connection.execute(query.order_by(_ROWS.number).limit(most)))
+
+    def with_number(self, number: int) -> Response | None:
+        return next(iter(self._read(select(responses).where(_ROWS.number == number))), None)
+
+    def tasks_of(self, scope: str, since: float) -> Iterator[KeptTask]:
+        """The lists first."""
+        query = select(_ROWS.key, _ROWS.is_list, func.count())
+        query = query.where(_ROWS.scope == scope, _ROWS.fetched_at >= since)
+        query = query.group_by(_ROWS.key, _ROWS.is_list).order_by(_ROWS.is_list.desc())
+        return map(KeptTask._make, self._connection.execute(query.execution_options(yield_per=1000)))
+
+    def has(self, key: bytes, reading: int | None, rules: int) -> bool:
+        same = _ROWS.key == key, _ROWS.reading == reading, _ROWS.rules == rules
+        return bool(reading and self._connection.scalar(select(_ROWS.number).where(*same).limit(1)))
+
+    def scopes(self) -> Iterator[str]:
+        scope = ""
+        while scope := self._connection.scalar(select(func.min(_ROWS.scope)).where(_ROWS.scope > scope)):
+            yield scope
+
+    # Writing.
+
+    def keep(self, new: Sequence[Response], unchanged: Collection[bytes] = ()) -> None:
+        """A page replaces the pending ones from its place on, and one with a reading completes the others.
+
+        The documents that are `unchanged` have no more use for their pending pages.
+        """
+        pages = {each.key: each for each in new if not each.is_list}
+        for key in {
+            bytes(key) for (key,) in select_by_keys(self._connection, _PENDING, [*pages, *unchanged])
+        }:
+            pending, page = (_ROWS.key == key, _ROWS.reading.is_(None)), pages.get(key)
+            self._delete(*pending, _ROWS.page >= (page.page if page else 0))
+            if page and page.reading:
+                self._connection.execute(update(responses).where(*pending).values(reading=page.reading))
+        self.insert([*(each for each in new if each.is_list), *pages.values()])
+
+    def complete(self, key: bytes, reading: int) -> None:
+        """If that is the lease of a pending page, it has now been read."""
+        pending = _ROWS.key == key, _ROWS.reading.is_(None)
+        if self._connection.scalar(select(_ROWS.number).where(*pending, _ROWS.lease == reading)):
+            self._connection.execute(update(responses).where(*pending).values(reading=reading))
+
+    def insert(self, new: Sequence[Response]) -> None:
+        if new:
+            last = self._connection.exec_driver_sql(_LAST_NUMBER).scalar() or 0
+            rows = [(number, *structs.astuple(each)[1:]) for number, each in enumerate(new, last + 1)]
+            copy_rows(self._connection, responses, rows)
+
+    def delete_pages(self, keys: Collection[bytes]) -> None:
+        self._delete(_ROWS.key.in_(keys), ~_ROWS.is_list)
+
+    def delete_lists(self, keys: Collection[bytes]) -> None:
+        self._delete(_ROWS.key.in_(keys), _ROWS.is_list)
+
+    def delete_lists_showing(
+        self, keys_by_scope: Mapping[str, Collection[bytes]], readings: Iterable[Reading]
+    ) -> None:
+        """Those with a row for any of these items, and those that gave these readings."""
+        leases = defaultdict(set)
+        for lease, scope in readings:
+            leases[scope].add(lease)
+        for scope in {*keys_by_scope, *filter(None, leases)}:
+            wanted = {key[:ITEM_BYTES] for key in keys_by_scope.get(scope, ())}
+            query = select(*_ROWS["number", "lease", "items"]).where(_ROWS.scope == scope, _ROWS.is_list)
+            numbers = [
+                number
+                for number, lease, items in self._connection.execute(query)
+                if lease in leases[scope] or not wanted.isdisjoint(_split(items))
+            ]
+            for chunk in chunks(numbers):
+                self._delete(_ROWS.number.in_(chunk))
+
+    def delete_without_a_document(self, scope: str | None, before: float | None, most: int) -> int:
+        """Lists and pending pages."""
+        where: list[ColumnElement[bool]] = [_ROWS.is_list | _ROWS.reading.is_(None)]
+        where += [] if scope is None else [_ROWS.scope == scope]
+        where += [] if before is None else [_ROWS.fetched_at < before]
+        return self._delete_some(most, *where)
+
+    def expire(self, scope: str, now: int, keep_for: float | None, most: int) -> int:
+        """`now` is a number like a lease. With no `keep_for`, each stays for as long as was said at first."""
+        start = now - _ROWS.keep_for * 1e6 if keep_for is None else now - int(keep_for * 1e6)
+        return self._delete_some(most, _ROWS.scope == scope, _ROWS.lease < start)
+
+    def _delete_some(self, most: int, *where: ColumnElement[bool]) -> int:
+        if numbers := self._connection.scalars(select(_ROWS.number).where(*where).limit(most)).all():
+            self._delete(_ROWS.number.in_(numbers))
+        return len(numbers)
+
+    def _delete(self, *where: ColumnElement[bool]) -> None:
+        self._connection.execute(delete(responses).where(*where))
+
+    def _pages(self, key: bytes, reading: ColumnElement[bool]) -> list[Response]:
+        query = select(responses).where(_ROWS.key == key, reading, ~_ROWS.is_list).order_by(_ROWS.page)
+        pages = self._read(query)
+        return pages if [each.page for each in pages] == list(range(1, len(pages) + 1)) else []
+
+    def _read(self, query: Select[Any]) -> list[Response]:
+        return list(starmap(Response, self._connection.execute(query)))
+
+
+def _split(items: bytes) -> Iterator[bytes]:
+    return (items[start : start + ITEM_BYTES] for start in range(0, len(items), ITEM_BYTES))

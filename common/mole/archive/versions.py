@@ -1,0 +1,122 @@
+"""What a write does to a document's versions. No I/O."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct, structs
+
+from mole.compression import compress, decompress
+from mole.documents import Document
+from mole.index import Address, Write
+from mole.keys import url_hash
+from mole.urls import canonical
+
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(Document).decode
+
+
+class Reading(NamedTuple):
+    """The fetch that a version was read from."""
+
+    lease: int | None = None
+    list_scope: str | None = None  # if that was of a list, and not of its own page
+
+
+class Change(NamedTuple):
+    address: Address
+    lease: int
+    document: Document | None  # None deletes it, with all its versions
+    reading: Reading | None = None  # None leaves it as it was
+    source_tags: tuple[str, ...] = ()  # those of its tags that were not read
+    replaces: bool = False  # the current version was never the item's, so it is not kept
+
+
+class Record(Struct, gc=False):
+    """A row of `archive_documents`."""
+
+    number: int  # its place in an export; 0 until it is first saved
+    key: bytes
+    first_seen: str
+    lease: int  # of its last write. An older one changes nothing
+    revision: int  # its version in the index, which rises with every write
+    changed_at: str
+    version: int = 0  # 0 if it has been deleted
+    sources: str = ""  # each name between line feeds
+    source_tags: str = ""
+    url_hash: int | None = None
+    reading: int | None = None
+    list_scope: str | None = None
+    body: bytes | None = None
+
+    @property
+    def document(self) -> Document | None:
+        return unpack_document(self.body) if self.body else None
+
+    @property
+    def address(self) -> Address:
+        return Address(self.key.hex(), self.first_seen)
+
+    def to_index(self) -> Write:
+        return Write(self.address, self.revision, self.document)
+
+    def holding(self, document: Document) -> "Record":
+        return structs.replace(
+            self,
+            version=document.version,
+            changed_at=document.changed_at,
+            sources=joined_names(document.sources),
+            url_hash=url_hash(document.url) if document.url else None,
+            body=compress(_encode(document)),
+        )
+
+
+class Applied(NamedTuple):
+    record: Record
+    document: Document | None
+    has_changed: bool = False  # in its content
+
+
+def unpack_document(body: bytes) -> Document:
+    return _decode(decompress(body))
+
+
+def joined_names(names: Collection[str]) -> str:
+    return "\n" + "\n".join(names) + "\n"
+
+
+def apply_change(before: Record | None, change: Change, now: str) -> Applied:
+    """A write that comes again, or late, gives the record that there was."""
+    address, lease, document, reading, source_tags, replaces = change
+    if before and lease <= before.lease:
+        return Applied(before, before.document)
+    stored = before.document if before else None
+    number, revision = (before.number, max(lease, before.revision + 1)) if before else (0, lease)
+    # A document stays at its address, or a search server would hold it in two months.
+    first_seen = before.first_seen if before and stored else address.first_seen
+    record = Record(number, bytes.fromhex(address.id), first_seen, lease, revision, now)
+    if not document:
+        return Applied(record, None)
+    version, changed_at, has_changed = 1, now, True
+    if before and stored:
+        not_read = {*source_tags, *before.source_tags.split("\n")}
+        has_changed = _content(document, not_read) != _content(stored, not_read)
+        # A row only stands in until its page has been read.
+        is_kept = has_changed and not (replaces or (document.fetched_at and not stored.fetched_at))
+        version, changed_at = before.version + is_kept, now if has_changed else before.changed_at
+        reading = reading or Reading(before.reading, before.list_scope)
+    document = structs.replace(document, first_seen=first_seen, version=version, changed_at=changed_at)
+    record.source_tags, (record.reading, record.list_scope) = "\n".join(source_tags), reading or Reading()
+    return Applied(record.holding(document), document, has_changed)
+
+
+def _content(document: Document, not_read: Collection[str]) -> tuple[object, ...]:
+    """What was read, without how and when it was found."""
+    return (
+        document.url and canonical(document.url),
+        [tag for tag in document.tags if tag not in not_read],
+        *(getattr(document, name) for name in _COMPARED),
+    )
+
+
+_COMPARED = "title", "text", "summary", "author", "published_at", "language", "image", "enclosures", "fields"

@@ -1,0 +1,125 @@
+"""Comparing the index with the archive, document by document, and mending it. Crawling may go on."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from mole.archive.versions import Record
+from mole.database.clock import read_clock
+from mole.index import Filter, Write
+from mole.storage.health import archive_problem, settled_differences
+from mole.storage.ownership import check_index, take_index
+from mole.storage.rewrite import rewrite_documents
+from mole.storage.storage import Progress, Storage, alone_with_the_index
+from mole.storage.upgrade import copy_for_upgrade, copy_from_index, is_an_id
+
+
+@dataclass
+class Differences:
+    compared: int = 0
+    missing: int = 0
+    changed: int = 0
+    surplus: int = 0
+    refused: int = 0  # of the first two, those that could not be mended
+    lacking: int = 0  # of those in turn, the ones that it has in no version
+    refusal: str | None = None
+    examples: list[str] = field(default_factory=list)
+
+    def note(self, id: str, what: str) -> None:
+        if len(self.examples) < _MOST_EXAMPLES:
+            self.examples.append(f"{id} {what}")
+
+
+_MOST_EXAMPLES = 10
+
+
+def finish_upgrade(storage: Storage, progress: Progress) -> None:
+    """Whoever is first to need the archive fills it. The others wait."""
+
+    def is_pending() -> bool:
+        return storage.archive.state().copied_up_to is not None
+
+    with alone_with_the_index(storage, is_pending) as is_needed:
+        if is_needed:
+            copy_for_upgrade(storage, progress)
+            _rebuild(storage, progress)
+
+
+def repair_index(storage: Storage, progress: Progress, *, may_move: bool = False) -> Differences:
+    """For the holder of the lock. With `may_move`, this index takes the place of any other."""
+    if storage.archive.state().copied_up_to is not None:
+        copy_for_upgrade(storage, progress, may_be_lost=may_move)
+    elif check_index(storage, may_move=may_move) and archive_problem(storage):
+        # It has been put back from an older copy, and the index has what it lacks.
+        copy_from_index(storage, progress)
+    return _rebuild(storage, progress)
+
+
+def compare_index(storage: Storage, progress: Progress, *, mends: bool = False) -> Differences:
+    found, total, held = Differences(), storage.archive.state().documents, 0
+    for records in storage.archive.pages_of_records(Filter()):
+        in_index = storage.index.read([record.address for record in records])
+        wrong = [(each, its) for each, its in zip(records, in_index, strict=True) if each.document != its]
+        held += len(records) - in_index.count(None)
+        if not mends:
+            wrong = settled_differences(storage, [record.key for record, _ in wrong])
+        for record, its in wrong:
+            found.missing, found.changed = found.missing + (not its), found.changed + bool(its)
+            found.note(record.address.id, "differs" if its else "is missing")
+        if mends and wrong:
+            held += sum(not its for _, its in wrong) - _mend(storage, [each for each, _ in wrong], found)
+        found.compared += len(records)
+        progress(f"{'Rebuilding' if mends else 'Comparing'} the index: {found.compared:,} of {total:,}")
+    storage.index.refresh()
+    for surplus in _surplus(storage) if storage.index.count() != held else ():
+        found.surplus += len(surplus)
+        for each in surplus:
+            found.note(each.address.id, "is not in the archive")
+        if mends:
+            storage.write_to_index([Write(each.address, each.revision + 1, None) for each in surplus])
+    return found
+
+
+def _rebuild(storage: Storage, progress: Progress) -> Differences:
+    take_index(storage)
+    rewrite_documents(storage)
+    found = compare_index(storage, progress, mends=True)
+    storage.index.refresh()
+    storage.archive.update_state(index_problem=None, index_lacks=found.lacking)
+    return found
+
+
+def _mend(storage: Storage, records: Sequence[Record], found: Differences) -> int:
+    """Counts those that the index still lacks."""
+    storage.write_to_index([record.to_index() for record in records])
+    held = storage.index.read([record.address for record in records])
+    if not (keys := [each.key for each, its in zip(records, held, strict=True) if each.document != its]):
+        return 0
+    # An edit or a deletion by other hands leaves a later revision behind.
+    with storage.database.transaction(read_only=True) as connection:
+        revision = read_clock(connection, now := time.time()).number(now)
+    writes = storage.archive.amend(keys, lambda document: document, revision)
+    if not (reasons := storage.write_to_index(writes)):
+        return 0
+    lacking = storage.index.read([each.address for each in writes if each.document]).count(None)
+    found.refused, found.lacking, found.refusal = (
+        found.refused + len(reasons),
+        found.lacking + lacking,
+        reasons[0],
+    )
+    return lacking
+
+
+def _surplus(storage: Storage) -> Iterator[list[Write]]:
+    after = ""
+    while True:
+        entries, after = storage.index.entries(after)
+        if not entries:
+            return
+        ids = (each.address.id for each in entries)
+        records = storage.archive.records(bytes.fromhex(id) for id in ids if is_an_id(id))
+        known = {(each.key.hex(), each.first_seen[:7]) for each in records.values() if each.body}
+        if surplus := [
+            each for each in entries if (each.address.id, each.address.first_seen[:7]) not in known
+        ]:
+            yield surplus

@@ -1,0 +1,83 @@
+"""Which responses that give no document are worth keeping, and how they are filed. No I/O."""
+
+import re
+
+from msgspec import structs
+
+from mole.archive.lists import UNREAD, Shown
+from mole.archive.responses import ITEM_BYTES, Response, pack_head
+from mole.archive.writing import Delivered
+from mole.compression import compressed, decompressed
+from mole.keys import content_hash
+from mole.messages import Body, Job
+from mole.rows import unpack_row
+from mole.runtime.spool import LARGE_BODY
+from mole.spec.model import Kind, unpack_source
+from mole_processor.workers.protocol import Extracted, Result, Unreadable
+
+# Each alternative takes all that it looks at, so the time is linear.
+_MARKUP = re.compile(rb"(?is)<script\b.*?(?:</script|\Z)|<!--.*?(?:-->|\Z)|<[^<>]*>?|\s+")
+
+
+def as_kept(job: Job, body: Body) -> Response:
+    body, cursor = compressed(body), job.page_cursor
+    return Response(
+        0,
+        job.key,
+        job.lease,
+        None,
+        cursor.page if cursor else 1,
+        False,
+        unpack_source(job.rules).own_scope,
+        job.keep_pages,
+        body.fetched_at or 0,
+        content_hash(job.rules),
+        b"",
+        pack_head(body),
+        body.content,
+    )
+
+
+def delivered_without_document(job: Job, result: Result, body: Body) -> Delivered:
+    kind = unpack_source(job.rules).kind(job.kind)
+    if isinstance(result, Unreadable):
+        is_wanted = not result.is_an_error_page
+    else:
+        is_wanted = not (result.refresh or (result.withheld and result.withheld.by_its_wish))
+    if not (kind and is_wanted):
+        return Delivered()
+    if not is_a_list(job, kind):
+        return Delivered(response=as_kept(job, body))
+    if not (shown := _shown(result, body, kind)):
+        return Delivered()
+    offers = result.offers if isinstance(result, Extracted) else ()
+    response = structs.replace(
+        as_kept(job, body),
+        key=(job.page_cursor and job.page_cursor.first) or job.key,
+        reading=job.lease,
+        is_list=True,
+        items=b"".join(offer.key[:ITEM_BYTES] for offer in offers if offer.row),
+    )
+    return Delivered(response=response, shown=shown)
+
+
+def is_a_list(job: Job, kind: Kind) -> bool:
+    return not kind.gives_a_document(has_row=bool(unpack_row(job.row).fields))
+
+
+def _shown(result: Result, body: Body, kind: Kind) -> Shown:
+    if isinstance(result, Unreadable):
+        return {UNREAD: _hash_of_text(body, kind)}
+    shown = {each.key[:ITEM_BYTES]: (each.row_hash or 0) ^ (each.modified or 0) for each in result.offers}
+    if result.dropped_rows:
+        return shown | {UNREAD: result.dropped_rows}
+    # A further page has no matches, and ends its list by being empty.
+    has_failed = not shown and result.matches and not result.matches.empty
+    return {UNREAD: _hash_of_text(body, kind)} if has_failed else shown
+
+
+def _hash_of_text(body: Body, kind: Kind) -> int:
+    """Tokens in the markup are no news, unless the rules read what stands there."""
+    if kind.unwrap or body.size > LARGE_BODY:
+        return content_hash(body.content)
+    return content_hash(_MARKUP.sub(b"", decompressed(body).content))
