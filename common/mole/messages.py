@@ -114,7 +114,7 @@ class Reread(Struct, frozen=True, array_like=True):
 
     asked: int  # when, as a number that tells one request from the next
     since: float = 0
-    before: int | None = None  # the lease of the one that was read last
+    before: int | None = None  # the number of the one that was read last
     body_hash: int | None = None  # of its last page, if that could be read
 
 
@@ -123,7 +123,7 @@ class KeptRead(Struct, frozen=True, array_like=True):
 
     asked: int
     lease: int | None = None  # that had fetched the response; None if none was left to read
-    is_list: bool = False
+    list_number: int | None = None  # of that response, if it is a list's
     was_unread: bool = False  # the rules of its time could not read it
 
 

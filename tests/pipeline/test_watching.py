@@ -13,6 +13,7 @@ def test_a_watched_page_is_one_document_that_follows_its_price(mole, origin):
         documents.append(document | {"fetched_at": None})
     assert documents[0] == documents[1]
     assert [each["text"].split()[1] for each in documents] == ["1299", "1299", "1499", "1299"]
+    assert [each["version"] for each in documents] == [1, 1, 2, 3]
 
 
 def test_try_and_extract_take_read_as(embedded, origin, tmp_path):

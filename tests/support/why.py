@@ -5,7 +5,7 @@ from mole_admin.tasks.why import explain_url
 
 def why(world, url):
     with world.database.transaction() as connection:
-        return explain_url(connection, world.index, url, "Mole", world.now)
+        return explain_url(connection, world.archive, url, "Mole", world.now)
 
 
 def why_text(world, url):

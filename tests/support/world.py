@@ -28,6 +28,7 @@ from mole.settings import Settings
 from mole.spec.model import ROBOTS, Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
+from mole.storage.retention import expire_responses
 from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_write
 from mole_admin.documents.changes import changed_documents
@@ -230,6 +231,15 @@ class World:
 
     def versions(self, document):
         return [version.document for version in self.archive.history(bytes.fromhex(document.id))]
+
+    def kept(self):
+        """The URL and the text of each kept response."""
+        with self.archive.responses() as responses:
+            found = [responses.with_number(row.number).body for row in responses.numbers_after(0, 10_000)]
+        return [(body.url, decompressed(body).content.decode()) for body in found]
+
+    def expire(self):
+        expire_responses(self.storage, self.now)
 
     def documents(self):
         return sorted(

@@ -10,6 +10,7 @@ from mole.archive.responses import Responses
 from mole.archive.state import ArchiveState, read_state, update_state
 from mole.archive.versions import Change, Reading, Record
 from mole.archive.writing import Delivered, adopt_all, amend_all, write_all
+from mole.database.engine import Connection
 from mole.documents import Document
 from mole.index import Filter, Write
 from mole.keys import url_hash
@@ -90,13 +91,17 @@ class Archive:
     def responses(self) -> Iterator[Responses]:
         """For reading."""
         with self.database.reading() as connection:
-            yield Responses(connection)
+            yield self.responses_on(connection)
+
+    def responses_on(self, connection: Connection) -> Responses:
+        """Within one of its database's transactions."""
+        return Responses(connection)
 
     # Writing. Each call gives what the index is to hold.
 
     def write(self, deliveries: Sequence[Delivered], now: float) -> list[Write | None]:
         with self.database.writing() as connection:
-            return write_all(connection, deliveries, format_time(now))
+            return write_all(connection, self.responses_on(connection), deliveries, format_time(now))
 
     def amend(
         self, keys: Collection[bytes], amend: Callable[[Document], Document], least_revision: int = 0
@@ -116,13 +121,17 @@ class Archive:
         """`leases` has the last of each document's task. The lists that show it in those scopes go too."""
         with self.database.writing() as connection:
             readings = documents.list_readings(connection, leases.keys())
-            Responses(connection).delete_lists_showing(keys_by_scope, readings)
+            self.responses_on(connection).delete_lists_showing(keys_by_scope, readings)
             # Past the last lease, whose page may be delivered again, and not past the next.
             deletions = [
                 Delivered(Change(record.address, max(record.lease, leases[key]) + 1, None))
                 for key, record in read_records(connection, leases).items()
             ]
-            return list(filter(None, write_all(connection, deletions, format_time(now))))
+            return list(
+                filter(
+                    None, write_all(connection, self.responses_on(connection), deletions, format_time(now))
+                )
+            )
 
     def delete_other_responses(self, scope: str | None, before: float | None = None) -> None:
         """Those that go with no document: lists, and pages that could not be read."""
@@ -147,6 +156,6 @@ class Archive:
     def _in_steps(self, delete_some: Callable[[Responses], int]) -> None:
         while True:
             with self.database.writing() as connection:
-                if delete_some(Responses(connection)) < _PAGE:
+                if delete_some(self.responses_on(connection)) < _PAGE:
                     return
             let_others_write()

@@ -112,8 +112,8 @@ class Responses:
 
     def latest_list(self, key: bytes, since: float, before: int | None) -> Response | None:
         query = select(responses).where(_ROWS.key == key, _ROWS.is_list, _ROWS.fetched_at >= since)
-        query = query.where(_ROWS.reading < before) if before else query
-        return next(iter(self._read(query.order_by(_ROWS.reading.desc()).limit(1))), None)
+        query = query.where(_ROWS.number < before) if before else query
+        return next(iter(self._read(query.order_by(_ROWS.number.desc()).limit(1))), None)
 
     def numbers_after(self, number: int, most: int, *, scopes: Collection[str] = ()) -> list[Any]:
         """Rows without their content, which may be large: see `with_number`."""

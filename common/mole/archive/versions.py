@@ -88,7 +88,7 @@ def joined_names(names: Collection[str]) -> str:
 def apply_change(before: Record | None, change: Change, now: str) -> Applied:
     """A write that comes again, or late, gives the record that there was."""
     address, lease, document, reading, source_tags, replaces = change
-    if before and lease <= before.lease:
+    if before and (lease < before.lease or (lease == before.lease and bool(document) == bool(before.body))):
         return Applied(before, before.document)
     stored = before.document if before else None
     number, revision = (before.number, max(lease, before.revision + 1)) if before else (0, lease)

@@ -11,7 +11,7 @@ from mole.archive.lists import Shown, forget_lists, note_shown
 from mole.archive.responses import Response, Responses
 from mole.archive.versions import Applied, Change, Record, apply_change
 from mole.documents import Document
-from mole.index import Write
+from mole.index import Write, latest_writes
 
 
 class Delivered(NamedTuple):
@@ -24,11 +24,13 @@ class Delivered(NamedTuple):
     is_dropped: bool = False  # then its lists go too
 
 
-def write_all(connection: Connection, deliveries: Sequence[Delivered], now: str) -> list[Write | None]:
+def write_all(
+    connection: Connection, responses: Responses, deliveries: Sequence[Delivered], now: str
+) -> list[Write | None]:
     """For each delivery, what the index is to hold of its document."""
     keys = {bytes.fromhex(each.change.address.id) for each in deliveries if each.change}
     keys |= {each.response.key for each in deliveries if each.response}
-    batch = _Batch(connection, read_records(connection, keys), now)
+    batch = _Batch(connection, responses, read_records(connection, keys), now)
     writes = [batch.add(delivered) for delivered in deliveries]
     batch.save()
     return writes
@@ -51,12 +53,10 @@ def amend_all(
 
 def adopt_all(connection: Connection, entries: Sequence[Write]) -> None:
     """Takes from an index the documents that the archive lacks, or has in an earlier version."""
-    latest = {
-        bytes.fromhex(each.address.id): each for each in sorted(entries, key=lambda each: each.revision)
-    }
+    latest = {bytes.fromhex(id): write for id, write in latest_writes(entries).items()}
     before, adopted = read_records(connection, latest), []
-    for key in dict.fromkeys(bytes.fromhex(each.address.id) for each in entries):
-        (address, revision, document), known = latest[key], before.get(key)
+    for key, (address, revision, document) in latest.items():
+        known = before.get(key)
         if document and (not known or (known.body and known.revision < revision)):
             document.version = document.version or 1
             document.changed_at = document.changed_at or document.fetched_at or address.first_seen
@@ -69,8 +69,10 @@ def adopt_all(connection: Connection, entries: Sequence[Write]) -> None:
 
 
 class _Batch:
-    def __init__(self, connection: Connection, stored: dict[bytes, Record], now: str) -> None:
-        self._connection, self._responses, self._now = connection, Responses(connection), now
+    def __init__(
+        self, connection: Connection, responses: Responses, stored: dict[bytes, Record], now: str
+    ) -> None:
+        self._connection, self._responses, self._now = connection, responses, now
         self._stored = stored
         self._changed: dict[bytes, Record] = {}
         self._superseded: list[Record] = []

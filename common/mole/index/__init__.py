@@ -139,6 +139,15 @@ def open_index(settings: Settings, timeout: float = 60) -> Index:
     return SqliteIndex(settings.home / "index.db")
 
 
+def latest_writes(writes: Sequence[Write]) -> dict[str, Write]:
+    """By id, in their order."""
+    latest: dict[str, Write] = {}
+    for write in writes:
+        if write.revision >= latest.get(write.address.id, write).revision:
+            latest[write.address.id] = write
+    return latest
+
+
 def other_text(document: Document) -> str:
     """What is searched besides the title and the text. A change needs a new format of the embedded index."""
     # A summary is often the text's opening, cut short.

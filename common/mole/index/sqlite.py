@@ -8,14 +8,24 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from operator import attrgetter
 from pathlib import Path
 
 import msgspec
 
 from mole.documents import Document
 from mole.errors import MoleError, Outage
-from mole.index import MOST_HITS, Address, Contents, DamagedIndex, Filter, Owner, Refusal, Write, other_text
+from mole.index import (
+    MOST_HITS,
+    Address,
+    Contents,
+    DamagedIndex,
+    Filter,
+    Owner,
+    Refusal,
+    Write,
+    latest_writes,
+    other_text,
+)
 from mole.index.cjk import to_tokens
 from mole.index.sqlite_selection import admitted, best, newest, terms_of
 from mole.runtime.sqlite_files import (
@@ -131,7 +141,7 @@ class SqliteIndex:
         return writes, str(rows[-1][0]) if rows else after
 
     def write(self, writes: Sequence[Write]) -> list[Refusal | None]:
-        latest = {write.address.id: write for write in sorted(writes, key=attrgetter("revision"))}
+        latest = latest_writes(writes)
         with self._open("BEGIN IMMEDIATE") as db:
             _forget_old_deletions(db, time.time())
             found = db.execute(_STORED, {"ids": _encode(list(latest)).decode()})

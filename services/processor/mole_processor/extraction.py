@@ -99,6 +99,7 @@ def _list(page: Content, body: Body, run: RuleRun, found: PageResult) -> Extract
     return Extracted(
         next=next_of_a_list(page, run, found, channel.next_page),
         listing=Listing(page.format == "html", channel.successor) if is_a_feed else None,
+        dropped_rows=run.dropped_hash or None,
     )
 
 

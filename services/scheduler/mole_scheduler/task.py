@@ -212,7 +212,7 @@ class Task(Struct, eq=False, gc=False):
     def reread_ended(self, read: KeptRead) -> None:
         """A list goes on to the response before. A page that can now be read needs no more attempts."""
         if self.reread and self.reread.asked == read.asked:
-            self.reread = structs.replace(self.reread, before=read.lease) if read.is_list else None
+            self.reread = structs.replace(self.reread, before=read.list_number) if read.list_number else None
         if read.was_unread and self.error:
             self.cancel_fetch()
             self.times_set_aside = 0

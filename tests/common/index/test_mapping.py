@@ -37,7 +37,7 @@ def test_only_what_is_searched_is_indexed_and_only_what_is_aggregated_has_doc_va
         store(index, write("a", fields={f"f{n}": n for n in range(2000)}))
     fields = ask("GET", "/_field_caps?fields=*")["fields"]
     abilities = {name: next(iter(kinds.values())) for name, kinds in fields.items() if name[0] != "_"}
-    aggregated = {"first_seen", "sources", "site"}
+    aggregated = {"changed_at", "version", "first_seen", "sources", "site"}
     filtered = {"author", "language", "tags", "published_at", "field_terms"}
     assert {name for name, can in abilities.items() if can["aggregatable"]} == aggregated
     searchable = {name for name, can in abilities.items() if can["searchable"]}

@@ -77,7 +77,7 @@ def test_slow_pages_in_every_child_do_not_hold_up_a_quick_one():
         async with extraction_pool(Settings(extract_timeout=3600)) as pool:
             ended = []
             for _ in range(100):
-                pool.submit(*ENDLESS, ended.append)
+                pool.submit(*ENDLESS, lambda result, _: ended.append(result))
             return await pool.extract(*GOOD), ended
 
     good, ended = asyncio.run(scenario())
@@ -90,7 +90,7 @@ def test_one_child_reads_all_pages_until_one_has_to_wait_long(monkeypatch):
     async def scenario(worth_a_child, first):
         monkeypatch.setattr("mole_processor.workers.pool._WAIT_WORTH_A_CHILD", worth_a_child)
         async with extraction_pool(Settings(extract_timeout=3600)) as pool:
-            pool.submit(*first, lambda _: None)
+            pool.submit(*first, lambda *_: None)
             await asyncio.sleep(0.1)
             await asyncio.gather(*(pool.extract(*GOOD) for _ in range(100)))
             return len(children())

@@ -101,7 +101,7 @@ class BulkWriter:
             bulk.append(self._waiting.popleft())
             size += bulk[-1].size
         self._waiting_bytes -= size
-        return bulk
+        return sorted(bulk, key=lambda pending: pending.work.job.lease)
 
     async def _store(self, bulk: list[_Pending]) -> None:
         # Progress ends the call, so the pauses and the time limit start afresh for those that are left.

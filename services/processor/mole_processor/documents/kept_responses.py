@@ -1,7 +1,5 @@
 """Which responses that give no document are worth keeping, and how they are filed. No I/O."""
 
-import re
-
 from msgspec import structs
 
 from mole.archive.lists import UNREAD, Shown
@@ -13,10 +11,8 @@ from mole.messages import Body, Job
 from mole.rows import unpack_row
 from mole.runtime.spool import LARGE_BODY
 from mole.spec.model import Kind, unpack_source
+from mole_processor.content.markup import hash_without_markup
 from mole_processor.workers.protocol import Extracted, Result, Unreadable
-
-# Each alternative takes all that it looks at, so the time is linear.
-_MARKUP = re.compile(rb"(?is)<script\b.*?(?:</script|\Z)|<!--.*?(?:-->|\Z)|<[^<>]*>?|\s+")
 
 
 def as_kept(job: Job, body: Body) -> Response:
@@ -77,7 +73,7 @@ def _shown(result: Result, body: Body, kind: Kind) -> Shown:
 
 
 def _hash_of_text(body: Body, kind: Kind) -> int:
-    """Tokens in the markup are no news, unless the rules read what stands there."""
+    """With its markup, if the rules read what stands there."""
     if kind.unwrap or body.size > LARGE_BODY:
         return content_hash(body.content)
-    return content_hash(_MARKUP.sub(b"", decompressed(body).content))
+    return hash_without_markup(decompressed(body).content)

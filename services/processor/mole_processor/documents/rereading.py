@@ -51,7 +51,7 @@ async def reread(job: Job, kept: Kept, extract: Extract) -> tuple[Extracted, str
         result = await extract(structs.replace(job, page_cursor=cursor), response.body)
         read, problem = (result, None) if isinstance(result, Extracted) else (Extracted(), result.reason)
         return structs.replace(
-            read, document=None, kept_read=KeptRead(asked, response.lease, is_list=True)
+            read, document=None, kept_read=KeptRead(asked, response.lease, response.number)
         ), problem
     problem = None
     for pages in filter(None, (kept.pending, kept.pages)):
@@ -70,7 +70,7 @@ def mended(job: Job, page: Extracted, stored: Document | None, now: float) -> Ex
         page.document.fetched_at = max(stored.fetched_at, page.document.fetched_at or "")
         page = with_kept_fields(structs.replace(job, kept_fields=page.missing), page, stored)
     # Other rules may well give another text, so that is no reason for doubt.
-    return ready_to_write(structs.replace(job, has_document=False), page, stored, now)
+    return ready_to_write(structs.replace(job, has_document=False, is_a_second_look=True), page, stored, now)
 
 
 async def _read_pages(job: Job, pages: Sequence[Response], extract: Extract) -> Result:

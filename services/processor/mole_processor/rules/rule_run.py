@@ -14,6 +14,7 @@ from mole.rows import Row
 from mole.spec.model import Kind, Source, Value
 from mole.units import count_of
 from mole_processor.content.content import Content
+from mole_processor.content.markup import hash_without_markup
 from mole_processor.normalizing.page_context import PageContext
 from mole_processor.normalizing.page_wide_formats import read_in_two_passes
 from mole_processor.rules.empty_lists import finds_an_empty_list
@@ -36,6 +37,7 @@ class RuleRun:
     zoneless: dict[str, str] | None = None
     matches: Counter[str] = field(default_factory=Counter)  # by each rule's path in the kind
     dropped: Counter[str] = field(default_factory=Counter)  # rows, by the required field that they lacked
+    dropped_hash: int = 0  # of the text of all rows that gave nothing
     empty: list[str] = field(default_factory=list)  # the paths of rules whose list holds nothing
     near_misses: dict[str, str] | None = None  # if wanted: by path, a match that gave no value
     skipped: list[str] = field(default_factory=list)  # why captured responses could not be read
@@ -61,7 +63,7 @@ class RuleRun:
 
     def afresh(self) -> "RuleRun":
         """A copy that has matched nothing yet."""
-        return replace(self, matches=Counter(), dropped=Counter(), empty=[])
+        return replace(self, matches=Counter(), dropped=Counter(), dropped_hash=0, empty=[])
 
     def add(self, other: "RuleRun") -> None:
         """Takes in what another response of the same page has matched."""
@@ -69,6 +71,7 @@ class RuleRun:
             is_once = path == "unwrap" or (path.startswith("fields.") and not self.kind.each)
             self.matches[path] = max(self.matches[path], count) if is_once else self.matches[path] + count
         self.dropped += other.dropped
+        self.dropped_hash ^= other.dropped_hash
         self.empty = [path for path in dict.fromkeys(self.empty + other.empty) if not self.matches[path]]
 
     def fields(self, scope: Scope, context: PageContext) -> Fields:
@@ -101,6 +104,10 @@ class RuleRun:
         self._count(row, item, context)
         if lacking := self.lacking(row):
             self.dropped[lacking] += 1
+        if lacking or not row:
+            self.dropped_hash ^= hash_without_markup(
+                as_text(next(item.matches(Value()), "")).encode(errors="replace")
+            )
         return bool(row) and not lacking
 
     def note_if_empty(self, scope: Scope, path: str, rule: Value) -> None:

@@ -84,7 +84,7 @@ class PageResults:
         if read.lease and task.reread:
             page = task.as_reread(read.lease)
             offers: Sequence[Offer] = report.offers
-            if read.is_list:
+            if read.list_number:
                 offers = self._lost_fields.identifiable(page, report, now, was_read=True)
             self._offers.take(page, [offer for offer in offers if not offer.crawl_link], now)
         task.reread_ended(read)
