@@ -77,7 +77,14 @@ def test_a_backfill_a_quiet_poll_and_a_burst(embedded, origin):
     assert by_title(embedded).keys() == {f"Story {n}" for n in stories}
 
 
-def test_a_broken_selector_is_repaired_with_no_duplicates(embedded, origin):
+@pytest.mark.parametrize(
+    ("command", "answer", "fetched"),
+    [
+        ("reread", "Queued 1 kept list and 2 kept pages to be read again.\n", []),
+        ("refetch", "Queued 3 pages again.\n", ["/s/2", "/s/3"]),
+    ],
+)
+def test_a_broken_selector_is_repaired_with_no_duplicates(embedded, origin, command, answer, fetched):
     def publish(numbers, writer, section):
         rows = (f'<li><a href="/s/{n}">Story {n}</a><i class="{section}">Sport</i>' for n in numbers)
         origin.pages["/latest"] = f'<ul class="news">{"".join(rows)}</ul>'
@@ -93,8 +100,8 @@ def test_a_broken_selector_is_repaired_with_no_duplicates(embedded, origin):
     broken = by_title(embedded)
     assert broken["Story 2"]["fields"] == {}
     apply_example(embedded, origin, "repair")
-    assert embedded("refetch", "city-news", "--since", redesign).stdout == "Queued 3 pages again.\n"
-    assert paths(poll(embedded, origin)) == ["/latest", "/s/2", "/s/3"]
+    assert embedded(command, "city-news", "--since", redesign).stdout == answer
+    assert paths(poll(embedded, origin)) == ["/latest", *fetched]
     assert {title: (each["id"], each["fields"]) for title, each in by_title(embedded).items()} == {
         f"Story {n}": (broken[f"Story {n}"]["id"], {"section": "Sport", "writer": f"Desk {n}"})
         for n in (1, 2, 3)
