@@ -35,7 +35,7 @@ class ArchiveDatabase(Database):
         if self.path:
             prefix = "" if self.path.name == "state.db" else f"{self.path.name}-"
             self.path = self.path.with_name(f"{prefix}archive.db")
-            self._engine = sqlite_engine(self.path, is_durable=True)
+            self._engine = sqlite_engine(self.path, is_the_archive=True)
         self.name = f"the archive {self.path}" if self.path else self.name
 
     def connect(self) -> Connection:

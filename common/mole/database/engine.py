@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -135,6 +136,7 @@ def _is_outage(error: DBAPIError) -> bool:
     return is_read_only or error.connection_invalidated or type(error) in kinds
 
 
+@lru_cache(maxsize=8)  # an engine holds no connection, but it keeps the statements that it has compiled
 def _postgresql_engine(text: str) -> Engine:
     url = make_url(text).set(drivername="postgresql+psycopg2")
     return create_engine(
@@ -150,11 +152,16 @@ class _CompilerWithHints(SQLiteCompiler):
         return text  # for INDEXED BY
 
 
-def sqlite_engine(path: Path, *, is_durable: bool = False) -> Engine:
+@lru_cache(maxsize=8)
+def sqlite_engine(path: Path, *, is_the_archive: bool = False) -> Engine:
     def connect() -> sqlite3.Connection:
-        connection = sqlite_files.connect(path)
-        # Otherwise a power cut may undo the last commits, whose tasks then simply run again.
-        connection.execute(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
+        connection = sqlite_files.connect(path, page_size=8192 if is_the_archive else 4096)
+        if is_the_archive:
+            connection.execute("PRAGMA synchronous = FULL")  # a task is done only once its document is safe
+            connection.execute("PRAGMA cache_size = -4000")  # room for a bulk
+            return connection
+        # A power cut may undo the last commits, whose tasks then simply run again.
+        connection.execute("PRAGMA synchronous = NORMAL")
         # Keys are random, so in a large table a batch of 1,000 tasks changes as many pages of their index.
         # The defaults would spill those from the cache, and sync them to the file after each batch.
         connection.execute("PRAGMA cache_size = -12000")

@@ -30,7 +30,7 @@ def make_folder(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
 
 
-def connect(path: Path) -> sqlite3.Connection:
+def connect(path: Path, page_size: int = 4096) -> sqlite3.Connection:
     """A connection in WAL mode, on which transactions are begun explicitly."""
     make_folder(path)
     connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT, isolation_level=None, check_same_thread=False)
@@ -38,6 +38,7 @@ def connect(path: Path) -> sqlite3.Connection:
     while True:
         try:
             if not _pragma(connection, "page_count"):  # later, it would take the write lock
+                connection.execute(f"PRAGMA page_size = {page_size}")
                 connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
             connection.execute("PRAGMA journal_mode = WAL")
             return connection
