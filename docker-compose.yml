@@ -82,6 +82,19 @@ x-settings: &settings
   # Docker forbids the namespaces that Chromium's sandbox needs, so the container stands in for it.
   MOLE_BROWSER_SANDBOX: ${MOLE_BROWSER_SANDBOX:-false}
 
+# For all but the fetchers.
+x-stores: &stores
+  <<: *settings
+  MOLE_DATABASE_URL: postgresql://mole@postgres/mole
+  PGPASSWORD: ${POSTGRES_PASSWORD:-mole}
+  MOLE_INDEX_URL: http://elasticsearch:9200
+  MOLE_ARCHIVE_URL:
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
+  AWS_REGION:
+  AWS_ENDPOINT_URL:
+
 services:
   postgres:
     <<: *service
@@ -167,11 +180,7 @@ services:
   scheduler:
     <<: *mole
     command: [mole, scheduler, --host, 0.0.0.0, --port, "8601"]
-    environment: &all-servers
-      <<: *settings
-      MOLE_DATABASE_URL: postgresql://mole@postgres/mole
-      PGPASSWORD: ${POSTGRES_PASSWORD:-mole}
-      MOLE_INDEX_URL: http://elasticsearch:9200 # for `mole search` and `mole export` in this container
+    environment: *stores # with the index and the bucket, for the commands that are run in this container
     depends_on:
       postgres: {condition: service_healthy}
       rabbitmq: {condition: service_healthy}
@@ -184,6 +193,12 @@ services:
       # Or `.env` would hand these to the service that faces the web.
       POSTGRES_PASSWORD: ""
       MOLE_TOKEN: ""
+      MOLE_ARCHIVE_URL: ""
+      AWS_ACCESS_KEY_ID: ""
+      AWS_SECRET_ACCESS_KEY: ""
+      AWS_SESSION_TOKEN: ""
+      AWS_REGION: ""
+      AWS_ENDPOINT_URL: ""
     env_file: # for MOLE_SECRET_*, whose names are not known here
       - {path: .env, required: false}
     mem_limit: ${FETCHER_MEMORY:-2g}
@@ -193,18 +208,17 @@ services:
   processor:
     <<: *mole
     command: [mole, processor, --host, 0.0.0.0, --port, "8601"]
-    environment:
-      <<: *settings
-      MOLE_INDEX_URL: http://elasticsearch:9200
+    environment: *stores
     mem_limit: ${PROCESSOR_MEMORY:-1536m}
     depends_on:
+      postgres: {condition: service_healthy}
       rabbitmq: {condition: service_healthy}
       elasticsearch: {condition: service_healthy}
 
   console:
     <<: *browsing
     command: [mole, console, --host, 0.0.0.0, --port, "8600", --make-token]
-    environment: *all-servers
+    environment: *stores
     ports: ["127.0.0.1:${CONSOLE_PORT:-8600}:8600"]
     mem_limit: ${CONSOLE_MEMORY:-2g}
     healthcheck:
@@ -212,15 +226,6 @@ services:
       test: [CMD, python, -Sc, *ask-healthz, "8600"]
     depends_on:
       postgres: {condition: service_healthy}
-
-  # `up` never starts this. It packs and unpacks the data for a backup: see docs/operations.md.
-  tar:
-    profiles: [backup]
-    image: *postgres-image
-    entrypoint: [tar, --numeric-owner, -C, /data]
-    network_mode: none
-    logging: {driver: none}
-    volumes: ["postgres:/data/postgres", "elasticsearch:/data/elasticsearch"]
 
 volumes:
   postgres:

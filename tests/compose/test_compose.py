@@ -45,7 +45,10 @@ def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
     stack.up()
     [change_passwords] = commands_under("Passwords")
     stack.shell(change_passwords.replace("NewPassword1", r"p@ss/w\$rd"))
-    passwords = "POSTGRES_PASSWORD='p@ss/w$rd'\nRABBITMQ_PASSWORD=NewPassword2\n"
+    passwords = (
+        "POSTGRES_PASSWORD='p@ss/w$rd'\nRABBITMQ_PASSWORD=NewPassword2\nAWS_SECRET_ACCESS_KEY=bucket-key\n"
+    )
+    with_the_stores = "scheduler", "processor", "console"
     (stack.folder / ".env").write_text(f"MOLE_SECRET_KEY='s3cr$t value'\nMOLE_WINDOW=64\n{passwords}")
     stack.up()
     for container in stack.containers():
@@ -60,7 +63,8 @@ def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
         assert volumes in ([], [f"{stack.name}_{service}"])
         variables = container.attrs["Config"]["Env"]
         assert ("MOLE_SECRET_KEY=s3cr$t value" in variables) == (service == "fetcher")
-        assert ("p@ss/w$rd" in str(variables)) == (service in ("postgres", "scheduler", "console"))
+        assert ("p@ss/w$rd" in str(variables)) == (service in ("postgres", *with_the_stores))
+        assert ("bucket-key" in str(variables)) == (service in with_the_stores)
         assert ("MOLE_WINDOW=64" in variables) == (
             service in ("scheduler", "fetcher", "processor", "console")
         )
@@ -163,7 +167,7 @@ def test_containers_that_are_killed_or_unplugged_lose_and_double_nothing(stack):
 
 
 def test_the_backup_in_the_docs_restores_a_crawl_that_was_under_way(stack):
-    back_up, restore = commands_under("Backup and restore")
+    _, back_up, restore = commands_under("Backup and restore")
     stack.up()
     sites = stack.start_sites(2, 300, **LIMITS)
     stack.mole("apply -", json.dumps(sites.sources))

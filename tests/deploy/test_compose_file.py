@@ -21,8 +21,24 @@ def test_every_setting_reaches_every_service_that_could_use_it():
         "scheduler": set(),
         "console": set(),
         "fetcher": {"MOLE_DATABASE_URL", "MOLE_INDEX_URL"},
-        "processor": {"MOLE_DATABASE_URL"},
+        "processor": set(),
     }
+
+
+def test_the_stores_keys_reach_all_that_have_the_database_and_never_a_fetcher():
+    keys = [
+        "AWS_ACCESS_KEY_ID",
+        "AWS_SECRET_ACCESS_KEY",
+        "AWS_SESSION_TOKEN",
+        "AWS_REGION",
+        "AWS_ENDPOINT_URL",
+    ]
+    for name in "scheduler", "processor", "console":
+        service = SERVICES[name]
+        assert service["environment"]["PGPASSWORD"] and "postgres" in service["depends_on"]
+        assert all(service["environment"][key] is None for key in ("MOLE_ARCHIVE_URL", *keys))
+    # It reads all of `.env`.
+    assert all(SERVICES["fetcher"]["environment"][key] == "" for key in ("POSTGRES_PASSWORD", *keys))
 
 
 def test_the_services_that_fetch_have_the_browser_and_are_confined_for_it():
@@ -38,7 +54,7 @@ def test_the_services_that_fetch_have_the_browser_and_are_confined_for_it():
 
 def test_every_service_is_watched_and_none_listens_beyond_loopback():
     lasting = [service for name, service in SERVICES.items() if not name.startswith("kibana-import")]
-    for service in (service for service in lasting if "profiles" not in service):
+    for service in lasting:
         assert service["init"] and service["restart"] == "unless-stopped" and service["healthcheck"]["test"]
         assert all(port.startswith("127.0.0.1:") for port in service.get("ports", ()))
         assert "build" in service or service["user"] not in ("0", "root")

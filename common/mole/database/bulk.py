@@ -69,10 +69,10 @@ def copy_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, ..
     error_type = connection.dialect.loaded_dbapi.Error
     try:
         if connection.dialect.name == "sqlite":
-            insert_rows(driver, table.name, rows)
+            insert_rows(driver, _with_columns(table), rows)
         else:
             with driver.cursor() as cursor:
-                statement = f"COPY {table.name} FROM STDIN WITH BINARY"
+                statement = f"COPY {_with_columns(table)} FROM STDIN WITH BINARY"
                 cursor.copy_expert(statement, io.BytesIO(_copy_format(table, rows)), 2**18)
     except error_type as error:
         raise DBAPIError.instance(table.name, None, error, error_type) from error
@@ -132,6 +132,13 @@ def _record_type(names: tuple[str, ...]) -> type[msgspec.Struct]:
 @lru_cache
 def _is_binary(table: Table, name: str) -> bool:
     return isinstance(table.c[name].type, LargeBinary)
+
+
+@lru_cache
+def _with_columns(table: Table) -> str:
+    """Migrations may have left them in another order."""
+    listed = ", ".join(f'"{column.name}"' for column in table.columns)
+    return f"{table.name} ({listed})"
 
 
 @lru_cache

@@ -20,7 +20,7 @@ from mole.runtime import sqlite_files
 from mole.settings import Settings
 
 # With Connection, so that code which only passes one on need not import SQLAlchemy.
-__all__ = ["Connection", "Database", "Session", "shrink_file", "sqlite_engine"]
+__all__ = ["Connection", "Database", "Session", "lift_time_limits", "shrink_file", "sqlite_engine"]
 
 # Without these, a connection that the network has cut would hang for many minutes.
 _LIBPQ_DEFAULTS = {
@@ -125,6 +125,12 @@ def shrink_file(connection: Connection) -> None:
     """Outside a transaction. PostgreSQL's autovacuum looks after its own files."""
     if connection.dialect.name == "sqlite":
         sqlite_files.shrink(cast(sqlite3.Connection, connection.connection.dbapi_connection))
+
+
+def lift_time_limits(connection: Connection) -> None:
+    """For this transaction in PostgreSQL, which may be long, and may wait for a slow pipe."""
+    names = "'statement_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout'"
+    connection.exec_driver_sql(f"SELECT set_config(name, '0', true) FROM pg_settings WHERE name IN ({names})")
 
 
 def _is_outage(error: DBAPIError) -> bool:

@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 from sqlalchemy import Connection, func, select, text
 
 from mole.database.engine import Database
+from mole.runtime.sqlite_files import make_folder
 
 _ADVISORY_KEY = 0x6D6F6C65_01  # "mole", and the lock's number
 _REBUILD_KEY = 0x6D6F6C65_03
@@ -48,6 +49,8 @@ def try_lock(database: Database) -> LockedConnection | None:
 def rebuild_lock(database: Database) -> Iterator[bool]:
     """Gives False if another process holds it."""
     if database.path:
+        with database.explaining_errors():
+            make_folder(database.path)
         with Path(f"{database.path}.rebuild.lock").open("ab") as file:
             yield _lock_file(file)
         return

@@ -90,10 +90,14 @@ def sources_by_name(connection: Connection) -> dict[str, StoredSource]:
     return {row.name: row for row in read_sources(connection)}
 
 
+def is_enabled(value: object) -> bool:
+    return str(value).lower() not in ("0", "false", "f", "no", "off")
+
+
 @lru_cache(maxsize=16_384, typed=True)  # checking rules is slow, and the console reads them all for a page
 def _read_row(**row: Any) -> StoredSource:
     name, url = str(row["name"]), row["url"] and printable_url(str(row["url"]))
-    enabled = str(row["enabled"]).lower() not in ("0", "false", "f", "no", "off")
+    enabled = is_enabled(row["enabled"])
     data = {column: row[column] for column in _PLAIN_COLUMNS if row[column] is not None}
     data["enabled"] = enabled
     try:

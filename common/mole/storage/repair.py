@@ -11,6 +11,7 @@ from mole.storage.health import archive_problem, settled_differences
 from mole.storage.ownership import check_index, take_index
 from mole.storage.rewrite import rewrite_documents
 from mole.storage.storage import Progress, Storage, alone_with_the_index
+from mole.storage.unfinished_restore import settle_restore
 from mole.storage.upgrade import copy_for_upgrade, copy_from_index, is_an_id
 
 
@@ -41,12 +42,15 @@ def finish_upgrade(storage: Storage, progress: Progress) -> None:
 
     with alone_with_the_index(storage, is_pending) as is_needed:
         if is_needed:
-            copy_for_upgrade(storage, progress)
+            settle_restore(storage)
+            if is_pending():
+                copy_for_upgrade(storage, progress)
             _rebuild(storage, progress)
 
 
 def repair_index(storage: Storage, progress: Progress, *, may_move: bool = False) -> Differences:
     """For the holder of the lock. With `may_move`, this index takes the place of any other."""
+    settle_restore(storage)
     if storage.archive.state().copied_up_to is not None:
         copy_for_upgrade(storage, progress, may_be_lost=may_move)
     elif check_index(storage, may_move=may_move) and archive_problem(storage):

@@ -75,6 +75,7 @@ class Frontier:
             for job in parts.jobs:
                 if job.next_at <= now and not stores.sources.is_outdated:
                     job.run(now)
+            dispatch &= not stores.sources.is_outdated
             polled = parts.polls.start_due(now) if dispatch else []
             dispatched = parts.dispatcher.dispatch(now) if dispatch else Dispatched()
             self._write_changes(now, saves_processing=housekeeps or not dispatch)
@@ -128,7 +129,8 @@ class Frontier:
                 stores, self._settings, self._progress.polled if self._once else None, now
             )
             self.parts.dispatcher.restore_leases(now)
-            for lease in self.parts.leases if free_leases else ():
+            # Nobody here is at work on the leases of a restored backup.
+            for lease in self.parts.leases if free_leases or stores.is_restored else ():
                 self.parts.reports.expire(lease, now, blame_task=False)
 
     def _reload_if_outdated(self, now: float) -> list[Heartbeat]:

@@ -33,6 +33,9 @@ class Inbox:
 
     def read(self, now: float) -> bool:
         """Takes up a step's worth, and says whether any source has changed."""
+        if self._inbox.has_a_restore():
+            self._sources.is_outdated = True
+            return False
         self._tasks.flush()  # the jobs plan by the counts
         self._complete_long_requests()
         sources, requests = self._sources, self._inbox.requests(STEP)

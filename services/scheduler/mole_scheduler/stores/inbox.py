@@ -6,6 +6,7 @@ from sqlalchemy import Connection, bindparam, delete, select
 
 from mole.database.commands import BATCH, DELETION, REPLACE, Batch, is_being_replaced, unpack_batch
 from mole.database.identities import PURGE, has_pending_rename
+from mole.database.restores import is_restored
 from mole.database.sources import DISMISS, POLL, RELOAD
 from mole.database.tables import inbox
 
@@ -33,6 +34,9 @@ class InboxStore:
     def requests(self, most: int) -> list[Request]:
         query = _REQUESTS.where(inbox.c.action.in_((RELOAD, PURGE, REPLACE, POLL, DISMISS))).limit(most)
         return [Request(*row) for row in self._connection.execute(query)]
+
+    def has_a_restore(self) -> bool:
+        return is_restored(self._connection)
 
     def long_requests(self) -> list[Request]:
         """Those that stay until their job is done."""

@@ -50,7 +50,7 @@ class SourceRegistry:
         self.broken: dict[str, str] = {}  # enabled sources that cannot be read, and why
         self.purging: set[str] = set()
         self.replacing: set[str] = set()  # whose submitted pages are being dropped
-        self.is_outdated = False  # something has been renamed, so the frontier must be loaded anew
+        self.is_outdated = False  # after a rename or a restore, the frontier must be loaded anew
         rows, identities = self._read(None)
         while identities.renames or identities.kinds_to_rename():
             apply_renames(self._connection, identities)

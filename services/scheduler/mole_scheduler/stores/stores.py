@@ -6,6 +6,7 @@ from mole.clock import Clock
 from mole.database.clock import read_clock, save_clock
 from mole.database.engine import shrink_file
 from mole.database.installation import read_installation
+from mole.database.restores import accept_restore
 from mole_scheduler.stores.clock_steps import follow_step_back
 from mole_scheduler.stores.entries import EntryStore
 from mole_scheduler.stores.inbox import InboxStore
@@ -20,7 +21,9 @@ from mole_scheduler.stores.tasks import TaskStore
 class Stores:
     def __init__(self, connection: Connection, clock: Clock | None, totals: Totals, now: float) -> None:
         self._connection = connection
-        self.clock = clock or read_clock(connection, now)
+        restored_clock = accept_restore(connection)
+        self.is_restored = restored_clock is not None
+        self.clock = restored_clock or clock or read_clock(connection, now)
         # These two come first, since they may change times and names in all tables.
         if self.clock.has_gone_back(now):
             follow_step_back(connection, self.clock, now)
