@@ -15,6 +15,7 @@ PACKAGES = {
     "postgresql": ["postgresql=18"],
     "rabbitmq": ["rabbitmq-server=4.2"],
     "opensearch": ["opensearch=3.5", "openjdk=21"],
+    "seaweedfs": ["seaweedfs=4.18"],
     "nginx": ["nginx"],
     "compose": ["docker-compose=2"],
 }
