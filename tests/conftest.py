@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 from mole.settings import Settings
 from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_write
+from tests.support.buckets import scratch_bucket
 from tests.support.command import Mole
 from tests.support.exclusive import machine_lock
 from tests.support.namespaces import scratch_database, scratch_indices, scratch_queues, unique_name
@@ -20,7 +21,7 @@ from tests.support.needs import certificate, faketime, python_docs  # noqa: F401
 from tests.support.origin import Origin
 from tests.support.plans import rows, steps  # noqa: F401 (fixtures)
 from tests.support.programs import Unavailable
-from tests.support.servers import OpenSearch, PostgreSql, RabbitMq
+from tests.support.servers import OpenSearch, PostgreSql, RabbitMq, SeaweedFs
 from tests.support.world import World
 
 settings.register_profile(
@@ -29,6 +30,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SERVERS = {"MOLE_DATABASE_URL": PostgreSql, "MOLE_BROKER_URL": RabbitMq, "MOLE_INDEX_URL": OpenSearch}
+# Not by AWS_ENDPOINT_URL, which may well name a server that is in real use.
+ALL_SERVERS = SERVERS | {"s3": SeaweedFs}
 left_out = {}
 
 # A test is `slow` if it needs more than Python, as these show, or if it is marked so for its length.
@@ -97,7 +100,7 @@ def server_url(started_servers):
 
     def find(*variables):
         for variable in variables:
-            kind = SERVERS[variable]
+            kind = ALL_SERVERS[variable]
             if not (os.environ.get(variable) or variable in started or kind.name in left_out):
                 try:
                     started[variable] = kind(Path(scratch))
@@ -109,7 +112,7 @@ def server_url(started_servers):
                 stack.callback(started[variable].crash)
                 started[variable].start()
         if missing := [
-            SERVERS[variable].name for variable in variables if SERVERS[variable].name in left_out
+            ALL_SERVERS[variable].name for variable in variables if ALL_SERVERS[variable].name in left_out
         ]:
             pytest.skip(f"needs {', '.join(missing)}")
         for variable in started.keys() & variables:
@@ -142,6 +145,13 @@ def broker_url(server_url, namespace):
 def index_url(server_url, namespace):
     with scratch_indices(server_url("MOLE_INDEX_URL"), namespace) as url:
         yield url
+
+
+@pytest.fixture
+def bucket(server_url, monkeypatch):
+    """It also points this process's AWS settings at the test server."""
+    with scratch_bucket(server_url("s3"), monkeypatch) as bucket:
+        yield bucket
 
 
 @pytest.fixture(params=["embedded", pytest.param("cluster", marks=pytest.mark.cluster)])

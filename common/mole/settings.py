@@ -39,6 +39,14 @@ class Address(NamedTuple):
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
+class BucketUrl(NamedTuple):
+    bucket: str
+    prefix: str = ""
+
+    def __str__(self) -> str:
+        return f"s3://{self.bucket}/{self.prefix}".rstrip("/")
+
+
 _APP_LISTEN = Address("127.0.0.1", 8080)
 
 
@@ -64,6 +72,17 @@ def _database_url(text: str) -> str:
     if re.match(r"sqlite:///[^:?]", text):
         return text
     return parse_server_url(text, ("postgresql", "postgres", "postgresql+psycopg2"))
+
+
+def _bucket_url(text: str) -> BucketUrl:
+    parts = re.fullmatch(r"s3://([a-z0-9][a-z0-9._-]{1,61}[a-z0-9])((?:/(?!\.\.?(?:/|$))[\w.=+-]+)*)/?", text)
+    if not parts or len(text.encode()) > 900:  # the message must not repeat it, since it may hold a key
+        raise BadInput(
+            "it must be like s3://bucket/prefix, with the bucket's name in lower case, and a prefix of"
+            ' letters, digits and "._-/". The server goes in AWS_ENDPOINT_URL, and the keys in'
+            " AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+        )
+    return BucketUrl(parts[1], parts[2].lstrip("/"))
 
 
 def _allowed_networks(text: str) -> AllowedNetworks:
@@ -153,6 +172,7 @@ class Settings:
     database_url: Annotated[str | None, _database_url] = field(default=None, repr=False)
     broker_url: Annotated[str | None, _server_url("amqp", "amqps")] = field(default=None, repr=False)
     index_url: Annotated[str | None, _server_url("http", "https")] = field(default=None, repr=False)
+    archive_url: Annotated[BucketUrl | None, _bucket_url] = None
     namespace: Annotated[str, _namespace] = "mole"
     user_agent: Annotated[str, _one_line] = f"Mole/{__version__} (directed crawler)"
     proxy: Annotated[str | None, _server_url(*PROXY_SCHEMES)] = field(default=None, repr=False)

@@ -1,5 +1,6 @@
-"""Real PostgreSQL, RabbitMQ and OpenSearch on loopback, with their data in a scratch folder."""
+"""Real PostgreSQL, RabbitMQ, OpenSearch and SeaweedFS on loopback, with their data in a scratch folder."""
 
+import json
 import os
 import pwd
 import shutil
@@ -8,6 +9,7 @@ import socket
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import psycopg2
 import urllib3
@@ -178,6 +180,56 @@ class OpenSearch(Server):
         with suppress(urllib3.exceptions.HTTPError):
             url = f"{self.url}/_cluster/health?wait_for_status=yellow&timeout=1s"
             return urllib3.request("GET", url, retries=False, timeout=5).status == 200
+        return False
+
+
+class SeaweedFs(Server):
+    """An S3 server."""
+
+    name = "seaweedfs"
+    access_key, secret_key = "moletest", "moletest-secret-key"
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def configure(self):
+        keys = {"accessKey": self.access_key, "secretKey": self.secret_key}
+        identity = {"name": "mole", "credentials": [keys], "actions": ["Admin", "Read", "Write", "List"]}
+        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        parts = "master", "volume", "filer", "s3"
+        self._options = {f"{part}.port{kind}": free_port() for part in parts for kind in ("", ".grpc")} | {
+            "dir": self.folder,
+            "ip": "127.0.0.1",  # by default, the machine's outer address
+            "ip.bind": "127.0.0.1",
+            "master.telemetry": "false",
+            "master.electionTimeout": "1s",
+            "master.volumeSizeLimitMB": 64,
+            "volume.max": 200,
+            "volume.minFreeSpace": "1MiB",
+            "filer.localSocket": "filer.sock",
+            "s3": "true",
+            "s3.config": "s3.json",
+            "s3.localSocket": "s3.sock",
+            "s3.port": self.port,
+            "s3.port.iceberg": 0,
+        }
+
+    def start(self):
+        options = (f"-{name}={value}" for name, value in self._options.items())
+        # By default a bucket's first upload makes seven volumes, and soon after the start that takes 15 s.
+        growth = {"WEED_MASTER_VOLUME_GROWTH_COPY_1": 1}
+        self.spawn(self.prefix / "bin/weed", "server", *options, TMPDIR=self.folder, **growth)
+
+    def crash(self):
+        super().crash()
+        for name, port in self._options.items():
+            if name.endswith(".port.grpc"):  # no option moves these
+                Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock").unlink(missing_ok=True)
+
+    def answers(self):
+        with suppress(urllib3.exceptions.HTTPError):
+            return urllib3.request("GET", f"{self.url}/status", retries=False, timeout=5).status == 200
         return False
 
 

@@ -1,9 +1,10 @@
 """The archive as its users see it. Every call blocks, and raises Outage when it cannot be used."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from mole.archive import documents, lists
+from mole.archive import cleanup, documents, lists
+from mole.archive.bucket import Bucket, Uploads
 from mole.archive.database import ArchiveDatabase
 from mole.archive.documents import Version, read_records
 from mole.archive.responses import Responses
@@ -23,12 +24,19 @@ _DELETIONS_KEPT_FOR = 3600  # so that a late write cannot undo one
 _LISTS_REMEMBERED_FOR = 30 * 86_400
 
 
+class _NotUploaded(Exception):
+    pass
+
+
 class Archive:
     def __init__(self, settings: Settings, *, replaces_a_lost_one: bool = False) -> None:
         self.database = ArchiveDatabase(settings, replaces_a_lost_one=replaces_a_lost_one)
+        self._bucket = Bucket(settings.archive_url)
+        self._maybe_unused: list[str] = []  # the objects of a write that has failed
 
     def close(self) -> None:
         self.database.close()
+        self._bucket.close()
 
     def state(self) -> ArchiveState:
         with self.database.reading() as connection:
@@ -95,11 +103,13 @@ class Archive:
 
     def responses_on(self, connection: Connection) -> Responses:
         """Within one of its database's transactions."""
-        return Responses(connection)
+        return Responses(connection, self._bucket)
 
     # Writing. Each call gives what the index is to hold.
 
     def write(self, deliveries: Sequence[Delivered], now: float) -> list[Write | None]:
+        if self._bucket.url and any(each.response for each in deliveries):
+            return self._write_with_uploads(deliveries, format_time(now))
         with self.database.writing() as connection:
             return write_all(connection, self.responses_on(connection), deliveries, format_time(now))
 
@@ -152,6 +162,51 @@ class Archive:
             documents.forget_deletions(connection, *period)
             lists.forget_quiet_lists(connection, number - _LISTS_REMEMBERED_FOR * 10**6)
         self.database.release_space()
+        if self._bucket.url:
+            cleanup.sweep(self.database, self._bucket, now)
+        self.delete_discarded_objects()
+
+    # The bucket.
+
+    def claim_bucket(self) -> None:
+        """For a writer. Raises Conflict unless MOLE_ARCHIVE_URL is as this Mole needs it."""
+        self._bucket.claim(self.state())
+        if self._bucket.url:
+            self.update_state(swept_at=0)  # the last writer may have crashed
+
+    def delete_discarded_objects(self) -> None:
+        """Those of the responses that have been deleted, by any process."""
+        cleanup.delete_discarded(self.database, self._bucket)
+
+    def _write_with_uploads(self, deliveries: Sequence[Delivered], now: str) -> list[Write | None]:
+        """Only the write can tell whether a list or a known page has news. If so, it is made twice."""
+        self._delete_failed_uploads()  # or each attempt during an outage would leave more
+        pages = [each.response for each in deliveries if each.response and not each.response.is_list]
+        known = self.records(page.key for page in pages)
+        wanted = [page.content for page in pages if page.key not in known or known[page.key].list_scope]
+        uploads = Uploads(self._bucket)
+        self._maybe_unused = uploads.names
+        while True:
+            if wanted:
+                uploads.upload(self.state(), wanted)
+            with suppress(_NotUploaded), self.database.writing() as connection:
+                uploads.begin(read_state(connection))
+                writes = write_all(connection, Responses(connection, self._bucket, uploads), deliveries, now)
+                if wanted := uploads.missing:
+                    raise _NotUploaded
+                if not uploads.are_all_taken:
+                    cleanup.discard_unused(connection, uploads.names)
+            if not wanted:
+                self._maybe_unused = []
+                return writes
+
+    def _delete_failed_uploads(self) -> None:
+        if self._maybe_unused:
+            with self.database.writing() as connection:
+                unused = cleanup.discard_unused(connection, self._maybe_unused)
+                update_state(connection, swept_at=0)  # for one that arrives late
+            self._bucket.delete(self.state(), unused)
+            self._maybe_unused = []
 
     def _in_steps(self, delete_some: Callable[[Responses], int]) -> None:
         while True:

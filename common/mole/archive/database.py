@@ -116,6 +116,7 @@ class ArchiveDatabase(Database):
             return state
         tables.metadata.create_all(connection)
         connection.exec_driver_sql(tables.DELETIONS_INDEX)
+        connection.exec_driver_sql(tables.OBJECTS_INDEX)
         for table in () if self.path else tables.metadata.tables.values():
             for column in (each for each in table.c if isinstance(each.type, LargeBinary)):
                 # PostgreSQL would try to compress them again.

@@ -1,4 +1,4 @@
-"""Kept responses as rows.
+"""Kept responses as rows, whose content may be in a bucket.
 
 A list's responses stand under the key of its first page. A document's have the `reading` of the version that
 they gave. They have none while they are *pending*: unread, or the first pages of one that is not whole yet.
@@ -6,13 +6,15 @@ they gave. They have none while they are *pending*: unread, or the first pages o
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import starmap
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from msgspec import Struct, msgpack, structs
-from sqlalchemy import ColumnElement, Connection, Select, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, select, update
 
-from mole.archive.tables import responses
+from mole.archive.bucket import Bucket, Uploads, new_names
+from mole.archive.state import ArchiveState, read_state, update_state
+from mole.archive.tables import discarded, responses
 from mole.archive.versions import Reading
 from mole.database.bulk import chunks, copy_rows, select_by_keys
 from mole.messages import Body, Part
@@ -92,8 +94,12 @@ def pack_head(body: Body) -> bytes:
 
 
 class Responses:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, bucket: Bucket, uploads: Uploads | None = None) -> None:
+        self._connection, self._bucket, self._uploads = connection, bucket, uploads
+
+    @cached_property
+    def _state(self) -> ArchiveState:
+        return read_state(self._connection)
 
     # Reading.
 
@@ -117,7 +123,7 @@ class Responses:
 
     def numbers_after(self, number: int, most: int, *, scopes: Collection[str] = ()) -> list[Any]:
         """Rows without their content, which may be large: see `with_number`."""
-        query = select(*(column for column in responses.c if column.name not in ("head", "content")))
+        query = select(*(each for each in responses.c if each.name not in ("head", "content", "object")))
         query = query.where(_ROWS.number > number, *([_ROWS.scope.in_(scopes)] if scopes else []))
         return list(self._connection.execute(query.order_by(_ROWS.number).limit(most)))
 
@@ -166,7 +172,8 @@ class Responses:
     def insert(self, new: Sequence[Response]) -> None:
         if new:
             last = self._connection.exec_driver_sql(_LAST_NUMBER).scalar() or 0
-            rows = [(number, *structs.astuple(each)[1:]) for number, each in enumerate(new, last + 1)]
+            placed = enumerate(zip(new, self._place_contents(new), strict=True), last + 1)
+            rows = [(number, *structs.astuple(each)[1:-1], *place) for number, (each, place) in placed]
             copy_rows(self._connection, responses, rows)
 
     def delete_pages(self, keys: Collection[bytes]) -> None:
@@ -210,7 +217,22 @@ class Responses:
             self._delete(_ROWS.number.in_(numbers))
         return len(numbers)
 
+    def _place_contents(self, new: Sequence[Response]) -> list[tuple[bytes, str | None]]:
+        """The columns `content` and `object` of each."""
+        self._bucket.check_setting(self._state)
+        if not self._bucket.url:
+            return [(each.content, None) for each in new]
+        if not self._state.bucket:
+            update_state(self._connection, bucket=str(self._bucket.url))
+        if self._uploads:
+            return [(b"", self._uploads.take(each.content)) for each in new]
+        self._bucket.put(self._state, names := new_names(len(new)), [each.content for each in new])
+        return [(b"", name) for name in names]
+
     def _delete(self, *where: ColumnElement[bool]) -> None:
+        if self._bucket.url or self._state.bucket:
+            objects = select(_ROWS.object).where(*where, _ROWS.object.is_not(None))
+            self._connection.execute(insert(discarded).from_select(["object"], objects))
         self._connection.execute(delete(responses).where(*where))
 
     def _pages(self, key: bytes, reading: ColumnElement[bool]) -> list[Response]:
@@ -219,7 +241,16 @@ class Responses:
         return pages if [each.page for each in pages] == list(range(1, len(pages) + 1)) else []
 
     def _read(self, query: Select[Any]) -> list[Response]:
-        return list(starmap(Response, self._connection.execute(query)))
+        """None of them if one's object is gone, as it may be since the transaction began."""
+        found = []
+        for row in self._connection.execute(query).all():
+            columns: Sequence[Any] = row[:-1]
+            found.append(response := Response(*columns))
+            if row.object:
+                if (content := self._bucket.get(self._state, row.object)) is None:
+                    return []
+                response.content = content
+        return found
 
 
 def _split(items: bytes) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""The archive's one row of state: whose it is, and what is known of its index."""
+"""The archive's one row of state: whose it is, and what is known of its index and its bucket."""
 
 from typing import NamedTuple
 
@@ -16,6 +16,10 @@ class ArchiveState(NamedTuple):
     index_place: str | None = None
     index_problem: str | None = None  # until a repair has ended
     index_lacks: int = 0  # documents that it has refused
+    bucket: str | None = None  # its URL, from the first response that is kept there
+    sweeps: int = 0  # how often objects with no row were found in it
+    swept_up_to: str = ""  # a position in it, while a sweep is under way
+    swept_at: float = 0
 
 
 _SELECT = f"SELECT {', '.join(ArchiveState._fields)} FROM {tables.state.name}"

@@ -34,6 +34,10 @@ state = Table(
     Column("index_place", Text),
     Column("index_problem", Text),
     Column("index_lacks", BigInteger, nullable=False),
+    Column("bucket", Text),
+    Column("sweeps", BigInteger, nullable=False),
+    Column("swept_up_to", Text, nullable=False),
+    Column("swept_at", Double, nullable=False),
 )
 
 # Each document as it is now: see versions.py. A deleted one stays for a while with no body.
@@ -85,9 +89,13 @@ responses = Table(
     Column("items", LargeBinary, nullable=False),
     Column("head", LargeBinary, nullable=False),
     Column("content", LargeBinary, nullable=False),
+    Column("object", Text),  # in the bucket, if that has the content
     Index("archive_responses_by_key", "key", "reading"),
     Index("archive_responses_by_scope", "scope", "lease"),
 )
+
+# Objects that are yet to be deleted from the bucket: see cleanup.py.
+discarded = Table("archive_discarded", metadata, Column("object", Text, primary_key=True))
 
 # What each page of a list has shown: see lists.py.
 lists = Table(
@@ -102,6 +110,7 @@ lists = Table(
     Index("archive_lists_by_lease", "lease"),
 )
 
-# A partial index that both dialects take in these words. Naming PostgreSQL's would import it, in 80 ms.
+# Partial indices that both dialects take in these words. Naming PostgreSQL's would import it, in 80 ms.
 IS_DELETED = "version = 0"
 DELETIONS_INDEX = f"CREATE INDEX archive_deletions ON archive_documents (changed_at) WHERE {IS_DELETED}"
+OBJECTS_INDEX = "CREATE INDEX archive_objects ON archive_responses (object) WHERE object IS NOT NULL"

@@ -26,6 +26,7 @@ def prepare_to_write(storage: Storage) -> None:
     """Raises Conflict if the stores are not one Mole's."""
     finish_upgrade(storage, LoggedProgress())
     claim_index(storage)
+    storage.archive.claim_bucket()
     rewrite_documents(storage)
 
 

@@ -31,7 +31,7 @@ def delete_matching(storage: Storage, where: Filter, ids: Collection[str] = ()) 
         before = datetime.fromisoformat(where.before).timestamp() if where.before else None
         for scope in _scopes(storage, where.sources).values() if where.sources else [None]:
             storage.archive.delete_other_responses(scope, before)
-    storage.archive.database.release_space()
+    _free_space(storage)
     return count
 
 
@@ -42,8 +42,18 @@ def purge_documents(storage: Storage, name: str) -> int:
     storage.archive.delete_other_responses(scope)
     storage.archive.forget_lists(scope)
     count = _delete(storage, own, tells_the_scheduler=False)
-    storage.archive.database.release_space()
+    _free_space(storage)
     return count
+
+
+def _free_space(storage: Storage) -> None:
+    storage.archive.database.release_space()
+    try:
+        storage.archive.delete_discarded_objects()
+    except Outage as outage:
+        raise MoleError(
+            f"{outage}. The documents are deleted. A processor deletes their responses once it can."
+        ) from None
 
 
 def _delete(storage: Storage, documents: Iterable[Document], *, tells_the_scheduler: bool) -> int:
