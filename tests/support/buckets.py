@@ -42,5 +42,7 @@ def scratch_bucket(server_url, monkeypatch):
     name = unique_name().replace("_", "-")
     with closing(botocore.session.get_session().create_client("s3")) as client:
         client.create_bucket(Bucket=name)
+        for _ in range(2):  # a server that has just started takes one upload, and then none for up to 20 s
+            client.put_object(Bucket=name, Key="ready", Body=b"yes")
         yield ScratchBucket(client, name, aws | {"MOLE_ARCHIVE_URL": f"s3://{name}/a/b"})
         client.delete_bucket(Bucket=name)  # SeaweedFS takes its objects with it

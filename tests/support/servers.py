@@ -217,9 +217,7 @@ class SeaweedFs(Server):
 
     def start(self):
         options = (f"-{name}={value}" for name, value in self._options.items())
-        # By default a bucket's first upload makes seven volumes, and soon after the start that takes 15 s.
-        growth = {"WEED_MASTER_VOLUME_GROWTH_COPY_1": 1}
-        self.spawn(self.prefix / "bin/weed", "server", *options, TMPDIR=self.folder, **growth)
+        self.spawn(self.prefix / "bin/weed", "server", *options, TMPDIR=self.folder)
 
     def crash(self):
         super().crash()
