@@ -55,6 +55,7 @@ class Tally:
         for chunk in chunks:
             yield chunk
             self.rows[table := chunk.table] += len(chunk.rows)
+            chunk.rows.clear()  # or a large response would stay in memory beside the next
             if (now := time.monotonic()) >= show_at:
                 show_at, what = now + _SHOW_EVERY, table.removeprefix("archive_").replace("_", " ")
                 self._progress(

@@ -82,13 +82,14 @@ def _rows(table: Table, connection: Connection) -> Iterator[Rows]:
 
 def _responses(responses: Responses) -> Iterator[Rows]:
     """In the order of their numbers, which a restore gives anew."""
-    after, size, rows, as_row = 0, 0, [], attrgetter(*_RESPONSE_COLUMNS)
+    after, as_row = 0, attrgetter(*_RESPONSE_COLUMNS)
+    rows: list[tuple[Any, ...]] = []
     while page := responses.numbers_after(after, _ROWS_AT_ONCE):
         after = page[-1].number
-        for response in filter(None, (responses.with_number(each.number) for each in page)):
-            rows.append(as_row(response))
-            if (size := size + len(response.content) + len(response.items)) >= _BYTES_AT_ONCE:
+        for each in page:
+            rows += map(as_row, filter(None, [responses.with_number(each.number)]))
+            if sum(len(row[-1]) for row in rows) >= _BYTES_AT_ONCE or len(rows) >= _ROWS_AT_ONCE:
                 yield Rows(str(RESPONSES.name), _RESPONSE_COLUMNS, rows)
-                size, rows = 0, []
+                rows = []
     if rows:
         yield Rows(str(RESPONSES.name), _RESPONSE_COLUMNS, rows)
