@@ -99,6 +99,23 @@ def test_a_backup_in_mid_crawl_ends_whole_under_services_that_were_running(lapto
     mole("verify")
 
 
+def test_responses_go_to_a_bucket_and_come_back(bucket, laptop, embedded, origin):
+    laptop.apply({"name": "s", "url": story_site(origin, 2)})
+    poll(laptop, origin)
+    before = held_by(laptop)
+    laptop("backup", "file")
+    embedded.environment |= bucket.environment
+    embedded("restore", "file")
+    assert len(bucket.objects()) == 3
+    embedded("backup", "file")
+    shutil.rmtree(laptop.folder / "laptop")
+    assert "belongs to another Mole" in laptop("restore", "file", code=2, **bucket.environment).stderr
+    laptop("restore", "file")
+    assert held_by(laptop) == before
+    bucket.delete(min(bucket.objects()))
+    assert "the backup lacks 1 response" in embedded("backup", "other").stderr
+
+
 def test_what_is_refused_changes_nothing(laptop, embedded, origin):
     folder = laptop.folder
     origin.pages["/feed"] = rss(entry("One", guid="1"))

@@ -28,8 +28,8 @@ DATABASE_TABLES = (
 ARCHIVE_TABLES = archive.documents, archive.versions, archive.lists
 RESPONSES = archive.responses  # by way of `Responses`, since their content may be in a bucket
 
-# These belong to one installation, or to the processes that run on it.
-LEFT_OUT = database.installation, database.stages, database.shortages, archive.state
+# These belong to one installation, to its bucket, or to the processes that run on it.
+LEFT_OUT = database.installation, database.stages, database.shortages, archive.state, archive.discarded
 
 _SHOW_EVERY = 0.1
 

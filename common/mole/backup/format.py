@@ -63,6 +63,8 @@ class BackupWriter:
         with naming_file(self._name):
             self._file.write(LABEL)
         self._write(Header(FORMAT, HEAD, ARCHIVE_FORMAT, now, rows))
+        with naming_file(self._name):
+            self._stream.flush()  # so that a restore at the other end of a pipe can refuse at once
 
     def add(self, rows: Rows) -> None:
         self._counts[rows.table] += len(rows.rows)

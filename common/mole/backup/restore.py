@@ -38,6 +38,7 @@ def restore(storage: Storage, backup: BackupReader, progress: Progress) -> Total
         _refuse_data(storage, database)
     settle_restore(storage)
     check_index(storage)
+    storage.archive.claim_bucket()
     with _transaction(storage) as (database, archive):
         _refuse_data(storage, database, read_state(archive).documents)
         responses = storage.archive.responses_on(archive)
