@@ -30,7 +30,8 @@ def print_hits(documents: Sequence[Document], phrases: Sequence[str]) -> None:
     pattern = match_pattern(phrases)
     for rank, document in enumerate(documents, 1):
         click.secho(f"{rank}. {document.title or '(no title)'}", bold=True)
-        facts = (document.url, ", ".join(document.sources), (document.published_at or "")[:10])
+        changed = f"version {document.version}" if (document.version or 1) > 1 else None
+        facts = (document.url, ", ".join(document.sources), (document.published_at or "")[:10], changed)
         click.secho("   " + "  ".join(filter(None, facts)), dim=True)
         if text := snippet(document, pattern):
             click.echo("   " + pattern.sub(lambda match: click.style(match[0], fg="yellow"), text))

@@ -168,6 +168,45 @@ def test_from_adding_a_source_to_mending_it_after_a_redesign(mole, origin, page,
     look(page, "not-found")
 
 
+def test_a_documents_versions_changes_and_kept_page(embedded, origin, page, look):
+    trap = "<script>alert(1)</script>"
+    rules = {"item": {"fields": {"title": "h1", "text": "p", "price": {"select": "b", "type": "number"}}}}
+    embedded.apply({"name": "shop", "url": origin.url, "pages": rules})
+    for price, words in (1299, "three"), (1499, escape(trap)):
+        origin.pages["/"] = f"<h1>Kettle</h1><b>{price}</b><p>It boils in {words} minutes.</p>{trap}"
+        embedded("run", "--once")
+    client, main = Client.of(embedded.start("console")), page.get_by_role("main")
+
+    page.goto(f"{client.url}/search")
+    page.get_by_label("New or changed since").fill("2999-01-01")
+    press(page, "Search")
+    expect(main).to_contain_text("No document matches")
+    page.get_by_label("New or changed since").fill("1h")
+    press(page, "Search")
+    expect(main).to_contain_text("Kettle")
+    look(page, "changed-hit")
+    page.get_by_role("link", name="changed").click()
+    expect(page.locator("del")).to_have_text(["1299", "three"])
+    expect(page.locator("ins")).to_have_text(["1499", trap])
+    look(page, "changes")
+    follow(page, "Version 1")
+    expect(main).to_contain_text("This is version 1 of 2")
+    look(page, "version")
+    press(page, "Compare")
+    expect(main).to_contain_text("From version 1 to version 2")
+
+    page.goto(f"{client.url}/source?name=shop")
+    press(page, "Reread")
+    expect(page.get_by_role("status").first).to_have_text("Queued 1 kept page to be read again.")
+    look(page, "reread")
+    follow(page, "Kettle")
+    with page.expect_response("**/api/show*") as answer:
+        follow(page, "The kept page")
+    assert answer.value.body().decode() == origin.pages["/"]
+    expect(page.locator("body")).to_contain_text(trap)
+    assert page.evaluate("origin") == "null"
+
+
 def tab_to(page, text):
     for _ in range(40):
         page.keyboard.press("Tab")

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from mole.index import Filter
     from mole.index.conditions import Condition
     from mole.storage.storage import Storage
+    from mole_admin.documents.cursor_file import CursorFile
+
+T = TypeVar("T")
 
 
 def _read_conditions(
@@ -100,7 +103,14 @@ def search(
 @since_option
 @changed_since_option
 @_where_option
-@click.option("--format", "form", type=click.Choice(["jsonl", "csv"]), default="jsonl", show_default=True)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["jsonl", "csv", "warc"]),
+    default="jsonl",
+    show_default=True,
+    help="warc gives the kept responses behind them.",
+)
 @click.option(
     "--cursor",
     metavar="FILE",
@@ -123,12 +133,19 @@ def export(
 
     if follow and not cursor:
         raise click.UsageError("--follow needs --cursor FILE.")
+    if form == "warc" and sys.stdout.isatty():
+        raise BadInput(
+            "a WARC file is not for a terminal. Send it to a file: mole export --format warc > pages.warc"
+        )
     write = write_csv if form == "csv" else write_json_lines
     where = _selection(sources, since, changed_since, conditions)
     progress = nullcontext() if sys.stdout.isatty() else live_line()
     with open_storage() as storage, progress as show:
-        if cursor:
-            with closing(_changes(storage, cursor, where, follow)) as changes:
+        position = _open_cursor(cursor, where, follow) if cursor else None
+        if form == "warc":
+            _export_responses(storage, position, where, follow, show)
+        elif position:
+            with closing(_changes(storage, position, where, follow)) as changes:
                 write(_counted(changes, show, "No document is new or changed.", ()), sys.stdout)
         else:
             write(
@@ -138,17 +155,43 @@ def export(
     sys.stdout.flush()
 
 
-def _changes(
-    storage: "Storage", path: Path, where: "Filter", follow: bool
-) -> Generator["Document", None, None]:
-    from mole_admin.documents.changes import changed_documents
-    from mole_admin.documents.cursor_file import CursorFile
+def _export_responses(
+    storage: "Storage",
+    cursor: "CursorFile | None",
+    where: "Filter",
+    follow: bool,
+    show: Callable[[str], None] | None,
+) -> None:
     from mole_admin.documents.export import deliver_stdout
+    from mole_admin.documents.kept_responses import new_responses, selected_responses
+    from mole_admin.documents.warc import write_warc
+
+    _check_sources(where.sources)
+    if cursor:
+        responses = new_responses(storage, cursor, where, deliver_stdout, follow=follow)
+        if_none = "No kept response is new."
+    else:
+        responses = selected_responses(storage, where)
+        if_none = 'There is no kept response to export. See "keep_pages".'
+    write_warc(_counted(responses, show, if_none, (), "responses"), sys.stdout.buffer)
+
+
+def _open_cursor(path: Path, where: "Filter", follow: bool) -> "CursorFile":
+    from mole_admin.documents.cursor_file import CursorFile
 
     _check_sources(where.sources)
     cursor = CursorFile(path, where.sources, map(str, where.conditions))
     for number in (signal.SIGINT, signal.SIGTERM) if follow else ():
         signal.signal(number, lambda *_: sys.exit(0))
+    return cursor
+
+
+def _changes(
+    storage: "Storage", cursor: "CursorFile", where: "Filter", follow: bool
+) -> Generator["Document", None, None]:
+    from mole_admin.documents.changes import changed_documents
+    from mole_admin.documents.export import deliver_stdout
+
     with storage.database.session() as session:
         yield from changed_documents(session, storage.archive, cursor, where, deliver_stdout, follow=follow)
 
@@ -184,13 +227,17 @@ def delete(sources: tuple[str, ...], before: str | None, ids: tuple[str, ...], d
 
 
 def _counted(
-    documents: Iterable["Document"], show: Callable[[str], None] | None, if_none: str, names: tuple[str, ...]
-) -> Iterator["Document"]:
+    items: Iterable[T],
+    show: Callable[[str], None] | None,
+    if_none: str,
+    names: tuple[str, ...],
+    what: str = "documents",
+) -> Iterator[T]:
     count = 0
-    for count, document in enumerate(documents, 1):
+    for count, item in enumerate(items, 1):
         if show and count % 500 == 0:
-            show(f"Exported {count:,} documents")
-        yield document
+            show(f"Exported {count:,} {what}")
+        yield item
     if not count:
         _check_sources(names)
         click.echo(if_none, err=True)

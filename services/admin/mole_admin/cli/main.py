@@ -9,7 +9,19 @@ from mole import __version__
 from mole.errors import BadInput, MoleError
 from mole.runtime.logs import set_up_logging
 from mole.text import printable
-from mole_admin.cli import backup, demo, documents, kibana, services, sources, status, storage, tasks, trials
+from mole_admin.cli import (
+    backup,
+    demo,
+    documents,
+    kibana,
+    services,
+    sources,
+    status,
+    storage,
+    tasks,
+    trials,
+    versions,
+)
 
 _INTERRUPTED = 130
 
@@ -33,7 +45,7 @@ def mole() -> None:
     """Mole watches the sources that you choose, fetches each new item once, and makes it searchable."""
 
 
-for module in demo, sources, trials, services, tasks, documents, status, storage, backup, kibana:
+for module in demo, sources, trials, services, tasks, documents, versions, status, storage, backup, kibana:
     for command in vars(module).values():
         if isinstance(command, click.Command):
             mole.add_command(command)

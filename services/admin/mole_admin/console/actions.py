@@ -16,6 +16,7 @@ from mole_admin.console.markup import to
 from mole_admin.console.page import Page
 from mole_admin.sources.edit import save_source, unsubscribe
 from mole_admin.tasks.requeue import refetch_pages, retry_failed
+from mole_admin.tasks.reread import describe_reread, reread_source
 
 
 class SourceAction(Page):
@@ -72,6 +73,11 @@ class SourceAction(Page):
         source = await self.storage.read(usable_source, name)
         count = await self.storage.with_session(refetch_pages, source, None, since, None)
         return f"Queued {count_of(count, 'page')} again."
+
+    async def _reread(self, name: str) -> str:
+        since = parse_moment(text, time.time()) if (text := self.form_value("since")) else None
+        source = await self.storage.read(usable_source, name)
+        return describe_reread(name, await self.storage.with_storage(reread_source, source, since))
 
     async def _remove(self, name: str) -> str:
         purge = bool(self.form_value("purge"))

@@ -38,10 +38,18 @@ class Api(ConsoleHandler):
 
     def prepare(self) -> None:
         super().prepare()
-        # A typo would otherwise widen a search, or leave out a purge, with no word.
-        for name in self.request.query_arguments.keys() - self.parameters:
-            takes = f" It takes: {', '.join(self.parameters) or 'none'}."
-            raise BadInput(f'unknown parameter "{name[:40]}".{did_you_mean(name, self.parameters) or takes}')
+        arguments: dict[str, list[bytes]] = {}
+        for name, values in self.request.query_arguments.items():
+            known = name.replace("-", "_")  # it may be spelled as the command's option is
+            # A typo would otherwise widen a search, or leave out a purge, with no word.
+            if known not in self.parameters:
+                hint = (
+                    did_you_mean(name, self.parameters)
+                    or f" It takes: {', '.join(self.parameters) or 'none'}."
+                )
+                raise BadInput(f'unknown parameter "{name[:40]}".{hint}')
+            arguments.setdefault(known, []).extend(values)
+        self.request.query_arguments = arguments
 
     def write_problem(self, message: str) -> None:
         self.write_json({"error": message})

@@ -55,6 +55,11 @@ class AsyncStorage:
         async with self._index_slots:
             return await in_own_thread(run)
 
+    async def with_settings(self, use: Callable[[Settings, *Args], T], *args: *Args) -> T:
+        """For work that opens the stores by itself."""
+        async with self._index_slots:
+            return await in_own_thread(lambda: use(self.settings, *args))
+
     async def with_archive(self, use: Callable[[Session, Archive, *Args], T], *args: *Args) -> T:
         return await self.with_storage(
             lambda storage: _within(self.database.session(), use, storage.archive, *args)

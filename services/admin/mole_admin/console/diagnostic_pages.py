@@ -62,4 +62,4 @@ class Stages(Page):
     async def get(self) -> None:
         status, _ = await self.storage.with_database(current_status)
         queues = sorted((each for each in status.sources if each.pending), key=lambda each: -each.pending)
-        self.render("status.html", stages=status.stages, queues=queues[:_LONGEST_QUEUES])
+        self.render("status.html", status=status, queues=queues[:_LONGEST_QUEUES])

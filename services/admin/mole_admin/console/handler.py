@@ -1,6 +1,8 @@
 """The base of the console's pages and its API: the query parameters that both read."""
 
 import time
+from collections.abc import Callable
+from typing import TypeVar
 from urllib.parse import urlencode
 
 from mole.archive.archive import Archive
@@ -10,11 +12,15 @@ from mole.documents import Document
 from mole.errors import BadInput, naming
 from mole.index import MOST_HITS, Filter
 from mole.index.conditions import parse_conditions
+from mole.storage.storage import Storage
 from mole.units import parse_moment
 from mole_admin.console.async_storage import AsyncStorage
+from mole_admin.documents.lookup import find_document
 from mole_admin.documents.search import find_documents
 from mole_admin.tasks.why import UrlReport, explain_url
 from mole_admin.web.base_handler import BaseHandler
+
+T = TypeVar("T")
 
 
 class ConsoleHandler(BaseHandler):
@@ -40,6 +46,16 @@ class ConsoleHandler(BaseHandler):
     def query_moment(self, name: str) -> str | None:
         with naming(name):
             return parse_moment(text, time.time()) if (text := self.query_value(name)) else None
+
+    def query_optional_number(self, name: str) -> int | None:
+        return self.query_number(name, 0) if self.query_value(name) else None
+
+    async def with_document(self, use: Callable[[Storage, Document], T]) -> T:
+        """With the one that the query names."""
+        named = [*self.query_values("id"), *self.query_values("url")]
+        if len(named) != 1:
+            raise BadInput('name one document, with either "id" or "url".')
+        return await self.storage.with_storage(lambda storage: use(storage, find_document(storage, named[0])))
 
     async def query_filter(self) -> Filter:
         if sources := self.query_values("source"):

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlencode
 
-import msgspec
-
 from mole.units import format_minute, format_time, rough_duration
+from mole_admin.documents.formats import as_text
 
 __all__ = ["ago", "as_text", "bars", "cut", "exact", "is_link", "marked", "sentence", "sparkline", "to"]
 
@@ -21,7 +20,7 @@ class Bar(NamedTuple):
     percent: float
 
 
-def to(path: str, **query: object) -> str:
+def to(path: str, /, **query: object) -> str:
     return f"{path}?{urlencode({name: value for name, value in query.items() if value})}".removesuffix("?")
 
 
@@ -49,12 +48,6 @@ def sentence(message: str) -> str:
 
 def cut(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
-
-
-def as_text(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(as_text, value))
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
 def marked(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, str]]:

@@ -17,7 +17,7 @@ from mole.index import Filter
 from mole_admin.documents.cursor_file import CursorFile
 
 _READ_AT_ONCE = 200
-_LOOK_EVERY = 0.5
+LOOK_EVERY = 0.5
 _MOST_FOR_A_PAGE = 5000  # writes to look at
 
 
@@ -41,7 +41,7 @@ def changed_documents(
             cursor.save(newest)
         if not follow:
             return
-        time.sleep(_LOOK_EVERY)
+        time.sleep(LOOK_EVERY)
 
 
 def page_of_changes(

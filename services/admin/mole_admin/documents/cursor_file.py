@@ -8,11 +8,14 @@ import msgspec
 
 from mole.errors import BadInput
 
+Marker = tuple[int, int]  # the number of a kept response, and a hash that tells which one that was
+
 
 class _Saved(msgspec.Struct):
     mole_cursor: int
     source: list[str] | str | None = None
     where: list[str] = []
+    responses: list[Marker] | msgspec.UnsetType = msgspec.UNSET  # the position of a WARC export
 
     @property
     def sources(self) -> list[str]:
@@ -28,7 +31,8 @@ class CursorFile:
                 raise BadInput(f"--cursor: {path} is not a regular file.")
             data = self._path.read_bytes().strip() if self._path.exists() else b""
             saved = msgspec.json.decode(data, type=_Saved) if data else _Saved(0, self._sources, self._where)
-            if not 0 <= saved.mole_cursor < 2**63:
+            self.markers = saved.responses or []
+            if not all(0 <= each < 2**63 for each in [saved.mole_cursor, *dict(self.markers)]):
                 raise ValueError
             if (saved.sources, saved.where) != (self._sources, self._where):
                 was = " and ".join(f"--source {name}" for name in saved.sources) or "no --source"
@@ -41,10 +45,15 @@ class CursorFile:
         except OSError as error:
             raise BadInput(f"--cursor: {path}: {error.strerror}.") from None
 
+    def save_markers(self, markers: list[Marker]) -> None:
+        self.markers = markers
+        self.save(self.position)
+
     def save(self, position: int) -> None:
+        saved = _Saved(position, self._sources, self._where, self.markers or msgspec.UNSET)
         fresh = self._path.with_name(f".{self._path.name}.new")
         with fresh.open("wb") as file:
-            file.write(msgspec.json.encode(_Saved(position, self._sources, self._where)) + b"\n")
+            file.write(msgspec.json.encode(saved) + b"\n")
             file.flush()
             os.fsync(file.fileno())
         fresh.replace(self._path)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -56,9 +57,14 @@ class UrlReport(Struct):
     notes: list[str]
 
 
-def explain_url(
-    connection: Connection, archive: Archive, text: str, user_agent: str, now: float
-) -> UrlReport:
+class FoundTasks(NamedTuple):
+    url: str  # as tasks hold it, with no credentials
+    sources: dict[str, Source]
+    own: list[Task]
+    aliased: list[Task]
+
+
+def find_tasks(connection: Connection, text: str) -> FoundTasks:
     url = split_login(parse_source_url(text))[0]
     sources = {name: row.source for name, row in sources_by_name(connection).items() if row.source}
     for source in sources.values():
@@ -68,8 +74,15 @@ def explain_url(
     found = [*_tasks_of(connection, url, sources), *tasks_with_keys(connection, polls)]
     own, alias_keys = {task.id: task for task in found}, _alias_keys(url, sources)
     aliased = [task for task in tasks_with_aliases(connection, alias_keys) if task.id not in own]
+    return FoundTasks(url, sources, list(own.values()), aliased)
+
+
+def explain_url(
+    connection: Connection, archive: Archive, text: str, user_agent: str, now: float
+) -> UrlReport:
+    url, sources, own, aliased = find_tasks(connection, text)
     explainer = TaskExplainer(connection, sources, now)
-    reports = [_report(connection, archive, task, sources, explainer) for task in (*own.values(), *aliased)]
+    reports = [_report(connection, archive, task, sources, explainer) for task in (*own, *aliased)]
     notes = [f"It counts as the same page as {task.url}" for task in aliased if task.url]
     notes += _compacted(connection, url, sources)
     if not (reports or notes):
