@@ -24,7 +24,7 @@ def checked(old, new):
     ("old", "new", "expected"),
     [
         ("It costs 1,299.00 now.", "It costs 1,499.00 now.", "It costs [-1,299.00-]{+1,499.00+} now."),
-        ("One.\nThree.", "One.\nTwo.\nThree.", "One.\n{+Two.\n+}Three."),
+        ("One.\nThree.", "One.\nTwo.\nThree.", "One.\n{+Two.+}\nThree."),
         ("河湾大桥今日通车", "河湾大桥明日通车", "河湾大桥[-今-]{+明+}日通车"),
         ("ราคาดี", "ราคาดู", "ราคา[-ดี-]{+ดู+}"),
         ("오늘 개통합니다", "오늘 개통했습니다", "오늘 [-개통합니다-]{+개통했습니다+}"),

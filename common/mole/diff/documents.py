@@ -46,9 +46,7 @@ def changed_fields(old: Document, new: Document) -> list[FieldChange]:
 def format_diff(diff: Diff, style: Style = lambda text, _kind: text) -> str:
     """The fields, and then each passage. It is empty if nothing differs."""
     blocks = ["\n".join(format_field_change(change, style) for change in diff.fields)]
-    for passage in diff.passages:
-        marked = (style(_MARKS[each.kind].format(printable(each.text)), each.kind) for each in passage)
-        blocks.append("".join(marked))
+    blocks += ["".join(_format_piece(piece, style) for piece in passage) for passage in diff.passages]
     return "\n\n".join(filter(None, blocks))
 
 
@@ -56,6 +54,13 @@ def format_field_change(change: FieldChange, style: Style = lambda text, _kind: 
     name, old, new = printable(change.name), _format_value(change.old), _format_value(change.new)
     form = "{}: {} → {}" if len(old + new) <= _LONGEST_IN_A_LINE else "{}:\n  {}\n→ {}"
     return form.format(name, style(old, "removed"), style(new, "added"))
+
+
+def _format_piece(piece: Piece, style: Style) -> str:
+    """The marks stay on the lines that they are about."""
+    text = printable(piece.text)
+    lines = text.strip("\n") or text
+    return text.replace(lines, style(_MARKS[piece.kind].format(lines), piece.kind), 1)
 
 
 def _format_value(value: Any) -> str:

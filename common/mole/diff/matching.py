@@ -7,6 +7,7 @@ lists are first cut at words that stand once in each, as in patience diff. What 
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 _ANCHOR_SIZES = 1, 4, 16  # in words. Longer ones serve texts with few different words, such as Chinese
@@ -116,7 +117,9 @@ def _anchors(old: list[str], new: list[str], size: int) -> list[tuple[int, int]]
             length = bisect_left(ends, y)
             ends[length : length + 1] = [y]
             series[length + 1 : length + 2] = [(Run(x, y, size), series[length])]
-    return [(run.old, run.new) for run in _unlinked(series[-1])]
+    places = [(run.old, run.new) for run in _unlinked(series[-1])]
+    # One that follows another directly adds nothing.
+    return places[:1] + [(x, y) for before, (x, y) in pairwise(places) if before != (x - 1, y - 1)]
 
 
 def _unique_phrases(words: list[str], size: int) -> dict[int, int]:
