@@ -6,7 +6,7 @@ from typing import Any
 from mole.database.sources import source_names
 from mole.diff.documents import compare_documents
 from mole.documents import Document
-from mole.errors import BadInput, NotFound, Outage
+from mole.errors import BadInput, MoleError, NotFound
 from mole.index.query import match_pattern, parse_query, snippet
 from mole.storage.storage import Storage
 from mole_admin.console.page import Page
@@ -53,7 +53,7 @@ class OneDocument(Page):
             version = read_version(storage.archive, latest, number)
             try:
                 parts, not_kept = len(kept_bodies(storage.archive, version)), None
-            except (NotFound, Outage) as error:
+            except MoleError as error:  # the document is still shown if the bucket cannot be used
                 parts, not_kept = 0, "Its page is not kept." if isinstance(error, NotFound) else str(error)
             kept = {"parts": parts, "not_kept": not_kept, "is_a_row": bool(version.reading.list_scope)}
             return {"document": version.document, **kept, **_versions(storage, latest, version.document)}
