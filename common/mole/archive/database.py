@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from sqlalchemy import Connection, LargeBinary, func, insert, inspect, select
+from sqlalchemy.exc import OperationalError
 
 from mole.archive import tables
 from mole.archive.state import ArchiveState, lock_state, read_state
@@ -16,7 +17,15 @@ from mole.settings import Settings
 
 _ADVISORY_KEY = 0x6D6F6C65_04
 # A writer that has frozen or been cut off must not hold up the others for long.
-_WRITER_TIMEOUT = "SET LOCAL idle_in_transaction_session_timeout = '25s'"
+_WRITER_TIMEOUTS = "SET LOCAL idle_in_transaction_session_timeout = '25s'; SET LOCAL lock_timeout = '2s'"
+# One that is lost in mid-COPY is not idle, and no statement timeout ends the server's wait for its data.
+_END_SILENT_WRITER = f"""
+    SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE relation = '{tables.state.name}'::regclass AND mode = 'RowShareLock'
+    AND datname = current_database() AND usename = session_user
+    AND wait_event_type = 'Client' AND query_start < now() - interval '25s'
+"""
+_LOCK_NOT_AVAILABLE = "55P03"
 
 
 class MissingArchive(Outage):
@@ -53,11 +62,20 @@ class ArchiveDatabase(Database):
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        with self._session() as session, session.transaction() as connection:
-            if not self.path:
-                connection.exec_driver_sql(_WRITER_TIMEOUT)
-            lock_state(connection)
-            yield connection
+        with self._session() as session:
+            while True:
+                with session.transaction() as connection:
+                    if self.path or _gets_the_lock(connection):
+                        yield connection
+                        return
+                with session.transaction() as connection:
+                    connection.exec_driver_sql(_END_SILENT_WRITER)
+
+    def ping(self) -> None:
+        """Raises Outage unless its server takes a new connection. Any thread may call it."""
+        if not self.path:
+            with self.explaining_errors():
+                self._engine.connect().close()
 
     def release_space(self) -> None:
         if self._connection:
@@ -125,6 +143,19 @@ class ArchiveDatabase(Database):
         state = ArchiveState(tables.FORMAT, self._installation.id, copied_up_to=copied_up_to)
         connection.execute(insert(tables.state), state._asdict())
         return state
+
+
+def _gets_the_lock(connection: Connection) -> bool:
+    """If not, the transaction is spent."""
+    connection.exec_driver_sql(_WRITER_TIMEOUTS)
+    try:
+        lock_state(connection)
+    except OperationalError as error:
+        if getattr(error.orig, "pgcode", None) != _LOCK_NOT_AVAILABLE:
+            raise
+        return False
+    connection.exec_driver_sql("SET LOCAL lock_timeout = DEFAULT")
+    return True
 
 
 def _state_if_any(connection: Connection) -> ArchiveState | None:

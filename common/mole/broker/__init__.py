@@ -50,6 +50,13 @@ class Broker(Protocol):
     def cancel(self, queue: str) -> None:
         """Stops new deliveries. Those already made can still be acknowledged."""
 
+    async def give_way(self, queue: str, stuck_for: float) -> bool:
+        """To be called every second, with 0 while all is well. Says whether this consumer gives way.
+
+        One that has been stuck for a while does, for as long as another is well. It hands back all that it
+        has had, and gets no more.
+        """
+
 
 async def send_what_fits(
     items: Sequence[M], send: Callable[[Sequence[M]], Awaitable[None]]

@@ -34,7 +34,7 @@ class Session:
         self._channel: Channel
         self._closed = asyncio.Event()
         self._consumer_tags: dict[str, str] = {}
-        self._unacked: set[int] = set()  # delivery tags, until the broker is told of their end
+        self._unacked: dict[int, str] = {}  # each delivery tag's queue, until the broker is told of its end
         self._to_ack: set[int] = set()
         self._published = 0
         # Each publish call: the tags that the broker has yet to confirm, and who waits for them.
@@ -87,16 +87,27 @@ class Session:
         self, queue: str, receive: Callable[[bytes, Callable[[], None], bool], None], room: int
     ) -> None:
         def on_message(_channel: Channel, method: Any, _properties: Any, body: bytes) -> None:
-            self._unacked.add(method.delivery_tag)
+            self._unacked[method.delivery_tag] = queue
             receive(body, partial(self._ack, method.delivery_tag), method.redelivered)
 
         if self._usable:
             self._channel.basic_qos(prefetch_count=min(room, 65535))
             self._consumer_tags[queue] = self._channel.basic_consume(queue, on_message)
 
+    def consumes(self, queue: str) -> bool:
+        return queue in self._consumer_tags
+
     def cancel(self, queue: str) -> None:
-        if self._usable:
+        if self._usable and self.consumes(queue):
             self._channel.basic_cancel(self._consumer_tags.pop(queue))
+
+    def requeue(self, queue: str) -> None:
+        """Hands back all that it has had from there. To acknowledge them afterwards does nothing."""
+        self._send_acks()
+        for tag in [tag for tag, its_queue in self._unacked.items() if its_queue == queue]:
+            del self._unacked[tag]
+            if self._usable:
+                self._channel.basic_nack(tag)
 
     @property
     def _usable(self) -> bool:
@@ -109,8 +120,7 @@ class Session:
 
     def _send_acks(self) -> None:
         """One frame does for all that are older than the oldest message in hand."""
-        tags, self._to_ack = self._to_ack, set()
-        self._unacked -= tags
+        tags, self._to_ack = {tag for tag in self._to_ack if self._unacked.pop(tag, None)}, set()
         # A tag dies with its channel, and the broker then delivers the message again.
         if tags and self._usable:
             oldest = min(self._unacked, default=math.inf)

@@ -59,3 +59,6 @@ class MemoryBroker:
 
     def cancel(self, queue: str) -> None:
         self._queues[queue].handler = None
+
+    async def give_way(self, queue: str, stuck_for: float) -> bool:
+        return False  # there is no other consumer

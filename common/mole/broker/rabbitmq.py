@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 import pika
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 # With RabbitMQ's own 60 s, a worker that is cut off would be handed messages for two minutes.
 _HEARTBEAT = 10
+_GIVES_WAY_AFTER = 6  # by when the others have noticed an outage that is theirs too
 
 
 class RabbitBroker:
@@ -89,6 +91,25 @@ class RabbitBroker:
     def cancel(self, queue: str) -> None:
         if self._consumers.pop(queue, None) and self._session:
             self._session.cancel(self._prefix + queue)
+
+    async def give_way(self, queue: str, stuck_for: float) -> bool:
+        if not (session := self._session):
+            return False
+        # Those that are well consume from an empty queue too, so that they can be counted.
+        name, well = self._prefix + queue, f"{self._prefix}{queue}.well"
+        with suppress(Outage):
+            if stuck_for:
+                session.cancel(well)
+            elif not session.consumes(well):
+                await session.count_consumers(well)  # which makes it
+                session.consume(well, lambda *_: None, 1)
+            if stuck_for >= _GIVES_WAY_AFTER and await session.count_consumers(well):
+                session.cancel(name)
+                session.requeue(name)
+                return True
+            if queue in self._consumers and not session.consumes(name):
+                self._subscribe(session, queue)
+        return False
 
     async def _encode_alone(self, packed: bytes) -> bytes:
         encode = partial(serialization.encode, [packed], self._max_message)

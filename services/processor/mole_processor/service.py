@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -37,6 +38,11 @@ _STORED = Counter("mole_processor_documents", "Documents that were written to th
 _IN_HAND = Gauge("mole_processor_pages_in_hand", "Pages and rows that wait to be read or stored.")
 
 
+class _InHand(NamedTuple):
+    job: Job
+    acks: list[Callable[[], None]]
+
+
 class Processor:
     def __init__(self, settings: Settings, broker: Broker, outage_retry: OutageRetry) -> None:
         self._broker = broker
@@ -50,15 +56,21 @@ class Processor:
         self._installation: int | None = None  # until the stores are known to be one Mole's
         self._unchecked: asyncio.Queue[Delivery[Page]] = asyncio.Queue()
         self._rereads: asyncio.Queue[tuple[Job, Finish]] = asyncio.Queue()
-        self._unfinished = 0
-        _IN_HAND.set_function(lambda: self._unfinished)
+        self._unfinished: dict[tuple[int, int], _InHand] = {}  # by task and lease
+        _IN_HAND.set_function(lambda: len(self._unfinished))
         self._idle = asyncio.Event()
         self._idle.set()
 
     async def run(self) -> None:
         # The whole window, so that no page waits in the queue, where nothing would renew its lease.
         self._broker.consume(PROCESS_QUEUE, self._receive, self._window)
-        await until_first_ends(self._pool.run(), self._reporter.run(), self._work())
+        await until_first_ends(
+            self._pool.run(),
+            self._reporter.run(),
+            self._work(),
+            self._writer.notice_silence(),
+            self._give_way_in_outages(),
+        )
 
     async def finish_run(self) -> None:
         """Ends a single run, which may be the only chance for maintenance."""
@@ -88,6 +100,19 @@ class Processor:
             self._tiering.run(),
         )
 
+    async def _give_way_in_outages(self) -> None:
+        """Or its pages would fill the window, and stop the processors that can still store theirs."""
+        stuck_for = 0
+        while True:
+            stuck_for = stuck_for + 1 if self._outage_retry.problem else 0
+            if await self._broker.give_way(PROCESS_QUEUE, stuck_for):
+                # One that is older than a lease is dropped by the broker, so its lease must run out.
+                for job, _ in self._unfinished.values():
+                    self._reporter.release(job)
+                while not self._unchecked.empty():
+                    self._reporter.release(self._unchecked.get_nowait().message.job)
+            await asyncio.sleep(1)
+
     def _receive(self, delivery: Delivery[Page]) -> None:
         self._reporter.hold(job := delivery.message.job)
         if job.installation == self._installation:
@@ -111,10 +136,13 @@ class Processor:
             delivery.ack()
 
     def _take(self, delivery: Delivery[Page]) -> None:
-        self._unfinished += 1
-        self._idle.clear()
         job, body = delivery.message.job, delivery.message.body
-        finish = partial(self._finish, job, body.validators if body else None, delivery.ack)
+        if known := self._unfinished.get((job.task, job.lease)):  # it has been delivered again
+            known.acks.append(delivery.ack)
+            return
+        self._unfinished[job.task, job.lease] = _InHand(job, [delivery.ack])
+        self._idle.clear()
+        finish = partial(self._finish, job, body.validators if body else None)
         if body:
             # Without its content, which may have to wait on the disk through an outage.
             extracted = partial(self._extracted, job, structs.replace(body, content=b""), finish)
@@ -143,12 +171,16 @@ class Processor:
         else:
             finish(Outcome(result))
 
-    def _finish(self, job: Job, validators: Validators | None, ack: Callable[[], None], end: Outcome) -> None:
-        report = end.report(job, validators)
+    def _finish(self, job: Job, validators: Validators | None, end: Outcome) -> None:
+        report, acks = end.report(job, validators), self._unfinished.pop((job.task, job.lease)).acks
+
+        def ack() -> None:
+            for each in acks:
+                each()
+
         by_outcome(_PAGES, type(report)).inc()
         _STORED.inc(isinstance(report, Done) and report.stored)
         self._reporter.report(report, ack)
-        self._unfinished -= 1
         if not self._unfinished:
             self._idle.set()
 

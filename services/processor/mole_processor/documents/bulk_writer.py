@@ -11,7 +11,7 @@ import msgspec
 from msgspec import structs
 
 from mole.errors import Outage
-from mole.runtime.concurrency import WorkerThread, wait_for_event
+from mole.runtime.concurrency import WorkerThread, in_own_thread, wait_for_event
 from mole.runtime.outage_retry import OutageRetry, back_off
 from mole.runtime.spool import Spool
 from mole.storage.storage import Storage
@@ -25,6 +25,7 @@ _BULK_BYTES = 5 * 2**20
 # A commit costs about as much as ten documents, so they gather: the longer while they keep coming.
 _SHORTEST_GAP, _LONGEST_GAP = 0.1, 0.5
 _IDLE_AFTER = 0.06
+_SLOW_AFTER = 3
 
 
 class _Pending(NamedTuple):
@@ -51,6 +52,7 @@ class BulkWriter:
         self._full = asyncio.Event()
         self._last_came = 0.0
         self._is_awaited = False  # a waiting document's page leads on to others
+        self._calls = self._answers = 0  # of the thread
 
     def submit(self, work: Work, done: Callable[[Outcome], None], content: Spool | None = None) -> None:
         """`content` is that of its body, and is closed once it has been stored."""
@@ -78,7 +80,15 @@ class BulkWriter:
 
     async def call(self, use: Callable[[Storage], T]) -> T:
         """Between two bulks, and through an outage."""
-        return await self._outage_retry.call(partial(self._thread.call, partial(use, self._storage)))
+        return await self._outage_retry.call(partial(self._on_thread, partial(use, self._storage)))
+
+    async def notice_silence(self) -> None:
+        """An open connection waits without a word for a server that has gone silent. A new one tells."""
+        while True:
+            calls = self._calls
+            await asyncio.sleep(_SLOW_AFTER)
+            if self._answers < calls:
+                await self._outage_retry.call(partial(in_own_thread, self._storage.archive.database.ping))
 
     async def close(self) -> None:
         await self._thread.close(self._storage.close)
@@ -86,6 +96,13 @@ class BulkWriter:
     @property
     def _has_full_bulk(self) -> bool:
         return len(self._waiting) >= _BULK_DOCUMENTS or self._waiting_bytes >= _BULK_BYTES
+
+    async def _on_thread(self, function: Callable[[], T]) -> T:
+        self._calls += 1
+        try:
+            return await self._thread.call(function)
+        finally:
+            self._answers += 1
 
     async def _gather(self, since: float) -> None:
         until = since + _SHORTEST_GAP
@@ -112,7 +129,7 @@ class BulkWriter:
 
     async def _write(self, bulk: list[_Pending]) -> None:
         """Leaves in `bulk` those that must be tried again, and raises Outage if that is all of them."""
-        results = await self._thread.call(
+        results = await self._on_thread(
             lambda: store(self._storage, [pending.with_content() for pending in bulk], time.time())
         )
         again = []

@@ -31,12 +31,13 @@ class PeriodicJob:
         self._last_problem: str | None = None
 
     async def run(self, *, at_once: bool = True) -> None:
-        took = await self.run_once() if at_once else 0
+        before, took = 0.0, await self.run_once() if at_once else 0
         while True:
-            pause = max(self._every, min(took / _MOST_OF_THE_TIME, _LONGEST_PAUSE))
+            # One slow run, such as a rebuild or a wait for a lock, says nothing of the next.
+            pause = max(self._every, min(min(before, took) / _MOST_OF_THE_TIME, _LONGEST_PAUSE))
             # With jitter, so that processors that start together drift apart.
             await asyncio.sleep(pause * random.uniform(0.8, 1.2))
-            took = await self.run_once()
+            before, took = took, await self.run_once()
 
     async def run_once(self) -> float:
         """Gives the time that it took, unless it failed."""
