@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -38,6 +39,16 @@ def restore(mole, folder):
         for name in "state", "index":
             with closing(sqlite3.connect(mole.folder / "home" / f"{name}.db")) as db:
                 db.executescript((folder / f"{name}.sql").read_text())
+
+
+def wipe(mole):
+    settings = mole.environment
+    if "MOLE_DATABASE_URL" in settings:
+        run_sql(settings["MOLE_DATABASE_URL"], "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        for name in _request(settings, "GET", f"/{settings['MOLE_NAMESPACE']}-*/_alias"):
+            _request(settings, "DELETE", f"/{name}")
+    else:
+        shutil.rmtree(mole.folder / "home")
 
 
 def _dump_sqlite(path):

@@ -3,18 +3,15 @@
 import json
 import re
 from collections import Counter
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
-from tests.upgrade import dumps, website
+from tests.upgrade import website
+from tests.upgrade.release import HERE, READ_BETTER_NOW, WITH_A_LOGIN, by_id, path_of
 
 pytestmark = pytest.mark.xdist_group("fixed port")
 
-HERE = Path(__file__).parent
-WITH_A_LOGIN = {"members", "ledger", "vault", "balance"}  # which their documents' URLs must lose
-READ_BETTER_NOW = {"odd", "calendar", "events"}  # whose values may change, while they stay the same items
 MAY_BE_REWRITTEN = WITH_A_LOGIN | READ_BETTER_NOW
 
 LISTS = {
@@ -36,50 +33,10 @@ NEW = [
 NEW_ROWS = ["calendar", "ledger"]  # the sources whose items have no URL
 
 
-class Release:
-    def __init__(self, folder):
-        self.documents = by_id(map(json.loads, (folder / "export.jsonl").read_text().splitlines()))
-        self.sources = folder / "sources.jsonl"
-        answers = json.loads((folder / "answers.json").read_text())
-        self.counts, self.cursors = answers["counts"], answers["cursors"]
-
-    def assert_kept(self, documents, but=()):
-        """A later version may add fields."""
-        for id, old in self.documents.items():
-            may_change = old["source"] in READ_BETTER_NOW or path_of(old) in but
-            keys = {"source", "sources", "first_seen"} if may_change else old.keys()
-            if old["source"] in WITH_A_LOGIN:
-                keys = keys - {"url"}
-            assert id in documents, f"lost: {old}"
-            assert may_change or path_of(documents[id]) == path_of(old)
-            assert {key: documents[id][key] for key in keys} == {key: old[key] for key in keys}
-
-
-@pytest.fixture(params=sorted(path.name for path in (HERE / "releases").iterdir()))
-def release(request, mole, size):
-    folder = HERE / "releases" / request.param / size
-    dumps.restore(mole, folder)
-    release = Release(folder)
-    for name, cursor in release.cursors.items():
-        (mole.folder / f"{name}.cursor").write_text(cursor["file"])
-    return release
-
-
 @pytest.fixture
 def site():
     with website.open_origin() as origin:
         yield origin
-
-
-def by_id(documents):
-    documents = list(documents)
-    found = {each["id"]: each for each in documents}
-    assert len(found) == len(documents), "an id is in the index twice"
-    return found
-
-
-def path_of(document):
-    return urlsplit(document["url"] or "").path
 
 
 def paths(documents):
