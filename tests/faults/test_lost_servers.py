@@ -60,7 +60,7 @@ def test_the_index_refuses_writes_for_longer_than_a_lease(cluster, crawl, timing
         time.sleep(timing.past_a_lease)
         assert cluster.flagged() == ["processor"]
         assert "cluster_block_exception" in cluster.stage("processor")["problem"]
-        assert not any(source["failed"] or source["retrying"] for source in cluster.status()["sources"])
+        crawl.assert_nothing_has_failed()
         server.request("PUT", settings, {"index.blocks.write": False})
     crawl.assert_ends_well()
     assert crawl.repeats == 0

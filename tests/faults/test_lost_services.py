@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.command import wait_until
 from tests.support.namespaces import queue_depths
-from tests.support.relay import Relay
+from tests.support.relay import relay_to
 
 pytestmark = pytest.mark.cluster
 
@@ -129,7 +129,3 @@ def start_standby(cluster):
     standby = cluster.start("scheduler")
     wait_until(lambda: "waiting: another scheduler" in standby.log)
     return standby
-
-
-def relay_to(cluster, server):
-    return Relay(cluster.environment[f"MOLE_{server}_URL"])

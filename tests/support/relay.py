@@ -40,6 +40,8 @@ class Relay:
             while True:
                 self._sockets.append(client := self._listener.accept()[0])
                 self._connected.wait()
+                if self._listener.fileno() < 0:  # it has ended meanwhile
+                    return client.close()
                 self._sockets.append(server := socket.create_connection(self._server))
                 for ends in (client, server), (server, client):
                     ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -53,6 +55,10 @@ class Relay:
         self._connected.wait()
         with suppress(OSError):
             target.shutdown(socket.SHUT_RDWR)
+
+
+def relay_to(cluster, server):
+    return Relay(cluster.environment[f"MOLE_{server}_URL"])
 
 
 def _in_background(function, *arguments):
