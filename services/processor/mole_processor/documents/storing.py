@@ -1,8 +1,10 @@
 """Storing a bulk of results: first in the archive, which decides on versions, and then in the index."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mole.archive.list_readings import kept_readings
 from mole.archive.versions import Change, Reading
 from mole.archive.writing import Delivered
 from mole.documents import Document, hash_document
@@ -38,7 +40,7 @@ def store(storage: Storage, bulk: Sequence[Work], now: float) -> list[tuple[Outc
     to_read = [work.job.key for work in bulk if _needs_stored(work)]
     stored = {bytes.fromhex(document.id): document for document in storage.archive.read(to_read)}
     results = [_final(work, stored.get(work.job.key), now) for work in bulk]
-    deliveries = list(map(_delivered, bulk, results))
+    deliveries = _with_kept_lists(storage, bulk, list(map(_delivered, bulk, results)))
     is_any = any(each.change or each.response for each in deliveries)
     archived = storage.archive.write(deliveries, now) if is_any else [None] * len(bulk)
     writes = {place: write for place, write in enumerate(archived) if write}
@@ -84,6 +86,25 @@ def _delivered(work: Work, result: Result) -> Delivered:
     change = Change(address, job.lease, document, reading, job.tags, job.discards_page)
     is_partly_read = not set(result.missing).isdisjoint(job.kept_fields)
     return Delivered(change, as_kept(job, body) if body and job.keep_pages else None, None, is_partly_read)
+
+
+def _with_kept_lists(storage: Storage, bulk: Sequence[Work], deliveries: list[Delivered]) -> list[Delivered]:
+    by_list: defaultdict[Reading, list[tuple[int, bytes, Change]]] = defaultdict(list)
+    for place, (work, (change, *_)) in enumerate(zip(bulk, deliveries, strict=True)):
+        if (
+            work.job.keep_pages
+            and change
+            and (reading := change.reading)
+            and reading.list_scope
+            and reading.lease
+        ):
+            by_list[reading].append((place, work.job.key, change))
+    for offered, rows in by_list.items():
+        with storage.archive.database.reading() as connection:
+            readings = kept_readings(connection, [key for _, key, _ in rows], offered)
+        for place, key, change in rows:
+            deliveries[place] = deliveries[place]._replace(change=change._replace(reading=readings[key]))
+    return deliveries
 
 
 def _index(storage: Storage, writes: Sequence[Write]) -> list[Refusal | None]:
