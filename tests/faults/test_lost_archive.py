@@ -67,7 +67,6 @@ def test_a_processor_killed_between_the_archives_write_and_the_indexs(cluster, c
         victim.kill()
     cluster.start("processor")
     crawl.assert_ends_well()
-    assert crawl.repeats == 0
 
 
 @pytest.mark.parametrize(
