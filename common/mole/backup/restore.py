@@ -3,7 +3,7 @@
 import struct
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from msgspec import msgpack, structs
@@ -22,7 +22,7 @@ from mole.database.engine import Session, lift_time_limits
 from mole.database.restores import announce_restore, has_crawled
 from mole.database.sources import source_names
 from mole.database.tables import inbox, sources, tasks
-from mole.errors import Conflict, MoleError, first_line
+from mole.errors import Conflict, MoleError, Outage, first_line
 from mole.messages import Reread
 from mole.storage.ownership import INCOMPLETE, check_index
 from mole.storage.storage import Progress, Storage
@@ -58,6 +58,8 @@ def restore(storage: Storage, backup: BackupReader, progress: Progress) -> Total
         else:
             database.exec_driver_sql(f"ANALYZE {', '.join(_TABLES)}")  # or it plans for empty tables
     settle_restore(storage)
+    if storage.database.path:
+        _empty_the_logs(storage)
     return Totals.of(tally.rows, documents)
 
 
@@ -89,6 +91,13 @@ def _transaction(storage: Storage) -> Iterator[tuple[Connection, Connection]]:
         # The archive commits first: see `settle_restore`.
         with Session(connection).transaction() as database, storage.archive.database.writing() as archive:
             yield database, archive
+
+
+def _empty_the_logs(storage: Storage) -> None:
+    """They are as large as all that was restored, and would stay so while a service has the files open."""
+    for database in storage.database, storage.archive.database:
+        with suppress(Outage), database.explaining_errors(), database.connect() as connection:
+            on_sqlite(connection, "PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _insert(connection: Connection, responses: Responses, table: Table, rows: Rows) -> None:
