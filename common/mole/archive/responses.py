@@ -109,8 +109,9 @@ class Responses:
             same = _ROWS.scope == reading.list_scope, _ROWS.lease == reading.lease, _ROWS.is_list
             # Lists that were leased together have the same number.
             found = self._connection.execute(select(_ROWS.number, _ROWS["items"]).where(*same)).all()
-            best = max(found, key=lambda row: key[:ITEM_BYTES] in bytes(row[1]), default=None)
-            return self._read(select(responses).where(_ROWS.number == best.number)) if best else []
+            # An item that is known by an earlier key is not among any list's items.
+            its_own = [row for row in found if key[:ITEM_BYTES] in bytes(row[1]) or len(found) == 1]
+            return self._read(select(responses).where(_ROWS.number == its_own[0].number)) if its_own else []
         return self._pages(key, _ROWS.reading == reading.lease) if reading.lease else []
 
     def pending(self, key: bytes) -> list[Response]:
@@ -191,14 +192,12 @@ class Responses:
             leases[scope].add(lease)
         for scope in {*keys_by_scope, *filter(None, leases)}:
             wanted = {key[:ITEM_BYTES] for key in keys_by_scope.get(scope, ())}
-            query = select(*_ROWS["number", "lease", "items"]).where(_ROWS.scope == scope, _ROWS.is_list)
-            numbers = [
-                number
-                for number, lease, items in self._connection.execute(query)
-                if lease in leases[scope] or not wanted.isdisjoint(_split(items))
-            ]
-            for chunk in chunks(numbers):
-                self._delete(_ROWS.number.in_(chunk))
+            its_lists = _ROWS.scope == scope, _ROWS.is_list
+            found = self._connection.execute(select(*_ROWS["lease", "items"]).where(*its_lists))
+            leases[scope].update(lease for lease, items in found if not wanted.isdisjoint(_split(items)))
+            # With those that were leased together, or one of them would be taken for a row's own.
+            for chunk in chunks(filter(None, leases[scope])):
+                self._delete(*its_lists, _ROWS.lease.in_(chunk))
 
     def delete_without_a_document(self, scope: str | None, before: float | None, most: int) -> int:
         """Lists and pending pages."""

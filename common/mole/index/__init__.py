@@ -95,7 +95,7 @@ class Index(Protocol):
         """Creates what writing needs, and marks it as the owner's. Reading works without it."""
 
     def discard_outdated(self) -> None:
-        """Deletes whatever is outdated or damaged, or has no owner."""
+        """Deletes whatever is outdated or damaged."""
 
     def check(self) -> None:
         """Raises DamagedIndex if what is stored is not sound. It may read all of it."""

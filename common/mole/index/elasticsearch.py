@@ -14,6 +14,7 @@ from mole.index import MOST_HITS, Address, Contents, Filter, Owner, Refusal, Wri
 from mole.index.bulk import BulkSender
 from mole.index.conditions import Condition
 from mole.index.mapping import FORMAT, SEARCHED, index_template
+from mole.index.placement import month_end
 from mole.index.query import in_batches
 from mole.index.search_server import MAY_BE_EMPTY, Rejected, SearchServer, describe
 from mole.index.terms import BUILT_IN, TIMES, Span, custom_terms
@@ -44,23 +45,24 @@ class ElasticIndex:
         unowned = [name for name, meta in months.items() if "owner" not in meta]
         return Contents(
             frozenset(Owner(*map(int, meta["owner"])) for meta in months.values() if "owner" in meta),
-            any(self._count(name, refreshes=True) for name in unowned),
+            bool(unowned and self._count(unowned, refreshes=True)),
             any(meta.get("format") != FORMAT for meta in months.values()),
         )
 
     def discard_outdated(self) -> None:
         for name, meta in self._months().items():
-            if meta.get("format") != FORMAT or "owner" not in meta:
+            if meta.get("format") != FORMAT:
                 self._server.request("DELETE", f"/{name}?{MAY_BE_EMPTY}")
 
     def check(self) -> None:
         """The server checks its own files."""
 
     def count(self) -> int:
-        return self._count(self._alias)
+        return self._count(list(self._months()))
 
     def entries(self, after: str) -> tuple[list[Write], str]:
         body: Query = {"size": _PAGE, "sort": ["first_seen", "_seq_no"], "version": True}
+        body["query"] = {"terms": {"_index": list(self._months())}}
         if after:
             body["search_after"] = msgspec.json.decode(after)
         else:
@@ -140,9 +142,13 @@ class ElasticIndex:
         self._server.close()
 
     def _months(self) -> dict[str, dict[str, Any]]:
-        """Each index with its `_meta`. By name, since one that was made with no template has no alias."""
+        """Each index with its `_meta`. Not by the alias, which one may lack, and a user's copy may have."""
         found = self._server.request("GET", f"/{self._alias}-2*/_mapping?expand_wildcards=open,closed")
-        return {name: index["mappings"].get("_meta", {}) for name, index in found.items()}
+        return {
+            name: index["mappings"].get("_meta", {})
+            for name, index in found.items()
+            if month_end(self._alias, name)
+        }
 
     def _mark_months(self) -> None:
         """With no index yet, it makes this month's, so that another Mole finds the name taken."""
@@ -156,10 +162,11 @@ class ElasticIndex:
             if meta != self._meta and meta.get("format") == FORMAT:
                 self._server.request("PUT", f"/{name}/_mapping", {"_meta": self._meta})
 
-    def _count(self, name: str, *, refreshes: bool = False) -> int:
+    def _count(self, months: list[str], *, refreshes: bool = False) -> int:
         if refreshes:
-            self._server.request("POST", f"/{name}/_refresh?{MAY_BE_EMPTY}")
-        return int(self._server.request("GET", f"/{name}/_count?{MAY_BE_EMPTY}")["count"])
+            self.refresh()
+        body = {"query": {"terms": {"_index": months}}}
+        return int(self._server.request("POST", f"/{self._alias}/_count?{MAY_BE_EMPTY}", body)["count"])
 
     def _put_template(self) -> None:
         template = index_template(self._alias, self._refresh_interval, self._meta)

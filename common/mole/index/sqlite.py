@@ -7,7 +7,7 @@ import socket
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -112,13 +112,13 @@ class SqliteIndex:
                 db.execute("INSERT INTO owner VALUES (?,?)", owner)
 
     def discard_outdated(self) -> None:
-        with suppress(DamagedIndex):
-            if self.contents().owners:
-                return self.check()
-        self.close()
-        with self._explaining_errors(), _folder_lock(self._path):
-            self._path.unlink(missing_ok=True)
-        return None
+        try:
+            if file_id(self._path):
+                self.check()
+        except DamagedIndex:
+            self.close()
+            with self._explaining_errors(), _folder_lock(self._path):
+                self._path.unlink(missing_ok=True)
 
     def check(self) -> None:
         with self._open("BEGIN IMMEDIATE") as db:

@@ -1,16 +1,15 @@
 """Noticing, in a few lookups, that the index differs from the archive, or that from the database."""
 
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from mole.archive.versions import Record
-from mole.database.clock import read_clock
 from mole.database.document_tasks import (
     count_leased,
     count_written_after,
     document_tasks,
     has_deletions_waiting,
+    last_written,
     latest_stored,
 )
 from mole.documents import Document
@@ -107,9 +106,9 @@ def _wrong_count(storage: Storage) -> str | None:
 
 
 def _counts(storage: Storage) -> _Counts:
-    now, lag = time.time(), 2 * storage.settings.refresh_interval if storage.settings.index_url else 0
+    lag = 2 * storage.settings.refresh_interval if storage.settings.index_url else 0
     with storage.database.transaction(read_only=True) as connection:
-        recent = count_written_after(connection, read_clock(connection, now).number(now - lag))
+        recent = count_written_after(connection, last_written(connection) - int(lag * 1e6))
         leased = count_leased(connection)
     state = storage.archive.state()
     return _Counts(state.documents - state.index_lacks, leased, recent)

@@ -71,11 +71,24 @@ def test_it_is_marked_as_its_owners_even_while_it_is_empty(index):
     assert (index.contents(), index.count()) == (Contents(frozenset({owner})), 1)
 
 
-def test_documents_with_no_owner_are_told_of_and_can_be_discarded(index):
+def test_documents_with_no_owner_are_told_of(index):
     store(index, write("a"))
     assert index.contents() == Contents(has_other_documents=True)
-    index.discard_outdated()
-    assert (index.contents(), index.count()) == (Contents(), 0)
+
+
+@pytest.mark.cluster
+def test_a_month_with_another_mapping_is_discarded_and_a_users_copy_is_left_alone(index_url, namespace):
+    settings, april = Settings(index_url=index_url, namespace=namespace), f"/{namespace}-documents-2024-04"
+    with closing(open_index(settings)) as index, closing(SearchServer(index_url)) as server:
+        store(index, write("a"), write("b", first_seen=APRIL))
+        server.request("PUT", f"{april}-copy/_doc/b?refresh=true", {"id": "b", "first_seen": APRIL})
+        for name in april, f"{april}-copy":
+            server.request("PUT", f"{name}/_mapping", {"_meta": {}})
+        assert index.contents().is_outdated
+        index.discard_outdated()
+        assert not index.contents().is_outdated
+        assert (index.count(), [each.address.id for each in index.entries("")[0]]) == (1, ["a"])
+        assert server.request("GET", f"{april}-copy/_count")["count"] == 1
 
 
 def test_a_redelivery_doubles_nothing_and_an_older_write_never_wins(index):

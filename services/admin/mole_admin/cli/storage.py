@@ -1,18 +1,12 @@
 """Commands that work on the archive as a whole."""
 
 import sys
-from contextlib import closing
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import click
 
+from mole.text import one_line
 from mole.units import count_of
 from mole_admin.cli.shared import load_settings, open_database, open_storage, read_moment, transaction
-
-if TYPE_CHECKING:
-    from mole.storage.repair import Differences
-    from mole.storage.storage import Progress
 
 
 @click.command()
@@ -41,61 +35,19 @@ def reread(name: str, since: str | None, dry_run: bool) -> None:
 def verify(repair: bool) -> None:
     """Compare the index with the archive, and exit 1 if they differ."""
     from mole_admin.progress import progress_line
+    from mole_admin.status import verification
 
     open_database()  # for its warning, if this may be the wrong one
     with progress_line() as progress:
-        problems, lines = _repair(progress) if repair else _compare(progress)
-    click.echo("\n".join([*lines, *problems]))
-    if problems:
-        sys.exit(1)
-
-
-def _compare(progress: "Progress") -> tuple[list[str], list[str]]:
-    from mole.index import DamagedIndex
-    from mole.storage.health import archive_problem, index_state_problem
-    from mole.storage.repair import compare_index
-
-    advice = "To mend it: mole verify --repair"
-    with open_storage() as storage:
-        try:
-            if problem := archive_problem(storage) or index_state_problem(storage):
-                return [f"{_sentence(problem)} {advice}"], []
-            storage.index.check()
-            found = compare_index(storage, progress)
-        except DamagedIndex as damage:
-            return [f"{_sentence(str(damage))} {advice}"], []
-    if summary := _summary(found):
-        return [
-            f"Of {count_of(found.compared, 'document')}, the index has {summary}. {advice}"
-        ], found.examples
-    return [], [f"The index matches the archive: {count_of(found.compared, 'document')}."]
-
-
-def _repair(progress: "Progress") -> tuple[list[str], list[str]]:
-    from mole.archive.archive import Archive
-    from mole.storage.health import archive_problem
-    from mole.storage.repair import repair_index
-    from mole.storage.storage import Storage, alone_with_the_index
-
-    settings = load_settings()
-    storage = replace(Storage.of(settings), archive=Archive(settings, replaces_a_lost_one=True))
-    with closing(storage), alone_with_the_index(storage):
-        found = repair_index(storage, progress, may_move=True)
-        lacking = archive_problem(storage)
-    problems = (
-        [f"{_sentence(lacking)} Restore a backup, or fetch them: mole refetch SOURCE"] if lacking else []
-    )
-    if found.refused:
-        problems.append(f"{count_of(found.refused, 'document')} could not be written: {found.refusal}")
-    mended = [f"Mended the index, which had {summary}."] if (summary := _summary(found)) else []
-    matches = [f"The index matches the archive: {count_of(found.compared, 'document')}."]
-    return problems, mended + ([] if found.refused else matches)
-
-
-def _summary(found: "Differences") -> str:
-    counts = {"missing": found.missing, "different": found.changed, "too many": found.surplus}
-    return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-
-
-def _sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
+        found = (verification.repair if repair else verification.verify)(load_settings(), progress)
+    counts = {"missing": found.missing, "different": found.different, "too many": found.surplus}
+    if summary := ", ".join(f"{count:,} {what}" for what, count in counts.items() if count):
+        for example in [] if repair else found.examples:
+            click.echo(one_line(example))
+        click.echo(f"Mended the index, which had {summary}." if repair else f"The index has {summary}.")
+    if not found.problem:
+        click.echo(f"The index matches the archive: {count_of(found.documents, 'document')}.")
+        return
+    advice = "" if repair else " To mend it: mole verify --repair"
+    click.echo(f"{found.problem[0].upper()}{found.problem[1:]}.{advice}")
+    sys.exit(1)

@@ -44,6 +44,7 @@ def repair(settings: Settings, progress: Progress) -> Verification:
     with closing(storage), alone_with_the_index(storage):
         found = repair_index(storage, progress, may_move=True)
         lacking = archive_problem(storage)
+    lacking = lacking and f"{lacking}. Restore a backup, or fetch them again with `mole refetch`"
     refused = f"{count_of(found.refused, 'document')} could not be written: {found.refusal}"
     return _result(found, lacking or (refused if found.refused else None))
 
