@@ -17,9 +17,9 @@ from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_write
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # so that it also runs by its path
-from benchmarks.archive_corpus import Samples, crawl_once, fill
-from benchmarks.cluster import Servers, started_servers
-from benchmarks.measure import MOLE, Cost, Measured, clean_environment, temporary_folder
+from benchmarks.support.archive_corpus import Samples, crawl_once, fill
+from benchmarks.support.cluster import Servers, started_servers
+from benchmarks.support.measure import MOLE, Cost, Measured, clean_environment, temporary_folder
 from tests.support.namespaces import scratch_indices
 
 _MOST_MEMORY = 300e6

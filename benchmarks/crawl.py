@@ -8,11 +8,11 @@ from pathlib import Path
 from statistics import median
 from urllib.parse import urlsplit
 
-from benchmarks.cluster import Servers, started_servers
-from benchmarks.crawlers import Items, Job, exported_items, run_embedded, run_scrapy, run_services
-from benchmarks.lone_scheduler import run_lone_scheduler
-from benchmarks.measure import Cost, clean_environment, medians, temporary_folder, together
-from benchmarks.story_sites import TRUSTED, generate, serve, take_requests
+from benchmarks.support.cluster import Servers, started_servers
+from benchmarks.support.crawlers import Items, Job, exported_items, run_embedded, run_scrapy, run_services
+from benchmarks.support.lone_scheduler import run_lone_scheduler
+from benchmarks.support.measure import Cost, clean_environment, medians, temporary_folder, together
+from benchmarks.support.story_sites import TRUSTED, generate, serve, take_requests
 
 TARGETS = {"embedded": 3, "cluster": 2.5, "scheduler": 30, "tls": 1}  # times Scrapy's pages per CPU-second
 FEW_SITES, MANY_SITES = 4, 200

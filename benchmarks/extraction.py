@@ -19,7 +19,7 @@ from mole_processor.extraction import extract
 from mole_processor.workers.protocol import Limits
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # so that it also runs by its path
-from benchmarks.corpus import Page, read_corpus, score
+from benchmarks.support.corpus import Page, read_corpus, score
 
 _LIMITS = Limits.of(Settings())
 

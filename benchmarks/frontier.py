@@ -21,9 +21,9 @@ from statistics import median
 import psutil
 from sqlalchemy import select
 
-from benchmarks.cluster import scratch_database
-from benchmarks.fresh_site import FreshSite
-from benchmarks.measure import MOLE, clean_environment, measure
+from benchmarks.support.cluster import scratch_database
+from benchmarks.support.fresh_site import FreshSite
+from benchmarks.support.measure import MOLE, clean_environment, measure
 from mole.database.commands import BATCH
 from mole.database.engine import Database
 from mole.database.tables import inbox

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
-from benchmarks.cluster import Servers, started_servers
-from benchmarks.crawlers import Job, await_documents, run_embedded, run_services
-from benchmarks.measure import Cost, clean_environment, medians, temporary_folder, together
-from benchmarks.story_sites import generate, serve
+from benchmarks.support.cluster import Servers, started_servers
+from benchmarks.support.crawlers import Job, await_documents, run_embedded, run_services
+from benchmarks.support.measure import Cost, clean_environment, medians, temporary_folder, together
+from benchmarks.support.story_sites import generate, serve
 
 SITES = 4
 MOST_CPU_GROWTH, MOST_MEMORY_GROWTH, LARGEST_PROCESS = 1.2, 1.25, 250e6

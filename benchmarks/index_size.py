@@ -22,7 +22,7 @@ from mole.index.search_server import SearchServer
 from mole.settings import Settings
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # so that it also runs by its path
-from benchmarks.index_corpus import articles, feed_posts, posts, read_words
+from benchmarks.support.index_corpus import articles, feed_posts, posts, read_words
 from tests.support.namespaces import scratch_indices
 from tests.support.programs import Unavailable
 from tests.support.servers import OpenSearch

@@ -5,7 +5,7 @@ import random
 import string
 import subprocess
 
-from benchmarks.measure import MOLE, clean_environment, measure, temporary_folder
+from benchmarks.support.measure import MOLE, clean_environment, measure, temporary_folder
 from tests.support.origin import Origin, Reply
 
 ENTRIES, LARGEST_SITEMAP = 50_000, 50 * 2**20

@@ -12,10 +12,10 @@ from statistics import median
 
 import feedparser
 
-from benchmarks.crawlers import apply, await_documents
-from benchmarks.measure import MOLE, Measured, clean_environment, cpu_so_far, temporary_folder
-from benchmarks.nginx import nginx
-from benchmarks.story_sites import Writer
+from benchmarks.support.crawlers import apply, await_documents
+from benchmarks.support.measure import MOLE, Measured, clean_environment, cpu_so_far, temporary_folder
+from benchmarks.support.nginx import nginx
+from benchmarks.support.story_sites import Writer
 from tests.support.programs import free_port
 
 ENTRIES, FEED_BYTES = 50, 200_000

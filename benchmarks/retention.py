@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks.measure import clean_environment, temporary_folder
+from benchmarks.support.measure import clean_environment, temporary_folder
 from tests.support.origin import Origin
 from tests.support.pages import entry, rss, sitemap
 

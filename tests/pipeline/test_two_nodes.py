@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sqlite3
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +15,7 @@ from mole.index import Address, Write, open_index
 from mole.index.search_server import SearchServer
 from mole.settings import Settings
 from tests.support.command import Mole, wait_until
+from tests.support.indexing import keep
 from tests.support.namespaces import scratch_indices
 from tests.support.outcome import assert_each_stored_once
 from tests.support.pages import article, entry, rss, story_site
@@ -107,13 +107,19 @@ def segments(ask, name):
     return statistics(ask, name)["segments"]["count"]
 
 
-def test_an_old_index_moves_and_refetching_one_of_its_items_leaves_one_document(mole, origin, ask, namespace):
+def test_an_old_index_moves_and_refetching_one_of_its_items_leaves_one_document(
+    mole, origin, ask, namespace, faketime
+):
     old, young = (f"{namespace}-documents-{month(days)}" for days in (100, 0))
     mole.apply({"name": "s", "url": story_site(origin, 1)})
-    # The item was first seen long ago: it is found while another index is in use, and then backdated.
-    mole("run", "--once", MOLE_INDEX_URL="")
-    with closing(sqlite3.connect(mole.folder / "home/state.db")) as database, database:
-        database.execute("UPDATE tasks SET first_seen = first_seen - ?", [100 * DAY])
+    mole(
+        "run",
+        "--once",
+        LD_PRELOAD=str(faketime),
+        FAKETIME="-100d",
+        FAKETIME_DONT_FAKE_MONOTONIC="1",
+        FAKETIME_FORCE_MONOTONIC_FIX="0",
+    )
     origin.pages |= {"/feed": rss(entry("Story 0", "/story/0"), entry("New", "/new")), "/new": article("new")}
     mole("refetch", "s")
     mole("run", "--once", MOLE_COLD_AFTER="200d")
@@ -131,13 +137,13 @@ def test_an_old_index_moves_and_refetching_one_of_its_items_leaves_one_document(
     assert (holders(ask, old), holders(ask, young)) == (["cold"], ["hot"])
 
 
-def test_a_running_processor_moves_and_merges_what_is_old_and_is_its_own(mole, index, url, ask, namespace):
+def test_a_running_processor_moves_and_merges_what_is_old_and_is_its_own(mole, url, ask, namespace):
     neighbour = f"{namespace}-documents-1"
     with closing(open_index(Settings(index_url=url, namespace=neighbour))) as other:
         store_in_segments(other, "2020-01", "ab")
     by_hand = f"{namespace}-documents-2020-01-copy"  # the template puts it behind the alias
-    store_in_segments(index, "2020-01", "abc")
-    store_in_segments(index, month(), "ab")
+    for name, its_month in zip("abcde", ["2020-01"] * 3 + [month()] * 2, strict=True):
+        keep(Settings.from_environment(mole.environment), write(name * 32, its_month))
     ask("PUT", f"/{by_hand}")
     service = mole.start("run")
     old = f"{namespace}-documents-2020-01"

@@ -2,11 +2,14 @@
 
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
 from contextlib import closing
 from itertools import count
+
+import pytest
 
 from mole.archive.archive import Archive
 from mole.settings import Settings
@@ -60,7 +63,7 @@ def test_one_that_is_interrupted_again_and_again_goes_on_and_ends_the_same(mole,
     assert not run_interrupted(mole, "killed", 1, "export")
     assert mole.status()["index_problem"]
     for writes in count(2, 3):
-        if run_interrupted(mole, "killed" if writes % 2 else "fails", writes, "verify", "--repair"):
+        if run_interrupted(mole, "killed" if writes % 2 else "fails", writes, "search", "shop3"):
             break
     assert writes > 2 and mole("export").stdout == export
     assert_upgraded(mole, release)
@@ -68,12 +71,7 @@ def test_one_that_is_interrupted_again_and_again_goes_on_and_ends_the_same(mole,
 
 def test_processes_that_start_together_each_find_it_whole(mole, size, release):
     others = [mole.start(role) for role in (["processor"] * 2 if size == "cluster" else [])]
-    exports = [
-        mole.start(
-            "export",
-        )
-        for _ in range(3)
-    ]
+    exports = [mole.start("export") for _ in range(3)]
     for export in exports:
         assert export.process.wait(120) == 0, export.log
         documents = by_id(map(json.loads, re.findall(r"(?m)^\{.*", export.log)))
@@ -96,4 +94,12 @@ def test_one_with_the_wrong_index_is_refused_and_loses_nothing(mole, size, relea
         away = index.rename(mole.folder / "away.db")
         assert_refused()
         away.rename(index)
+    assert_upgraded(mole, release)
+
+
+@pytest.mark.parametrize("size", [pytest.param("cluster", marks=pytest.mark.cluster)])
+def test_one_that_was_told_to_go_on_without_its_index_still_takes_it_later(mole, release):
+    assert "going on without the documents" in mole("verify", "--repair", MOLE_INDEX_URL="").stderr
+    shutil.rmtree(mole.folder / "home")
+    mole("verify", "--repair")
     assert_upgraded(mole, release)

@@ -16,11 +16,13 @@ _REBUILD_KEY = 0x6D6F6C65_03
 
 # The server must notice a scheduler that has vanished, or its lock would stay for hours. Keepalives miss
 # one that is frozen or behind a proxy, but a live one takes a turn every second, and so is never idle.
-_SESSION_SETTINGS = {
+_KEEPALIVES = {
     "tcp_keepalives_idle": "10",
     "tcp_keepalives_interval": "5",
     "tcp_keepalives_count": "3",
     "tcp_user_timeout": "25s",
+}
+_SESSION_SETTINGS = _KEEPALIVES | {
     "idle_in_transaction_session_timeout": "25s",
     "idle_session_timeout": "25s",  # since PostgreSQL 14
 }
@@ -41,7 +43,8 @@ def try_lock(database: Database) -> LockedConnection | None:
         if database.path:
             held = _lock_file(opened.enter_context(Path(f"{database.path}.lock").open("ab")))
         else:
-            held = _lock_session(connection)
+            with connection.begin():
+                held = _lock_session(connection, _ADVISORY_KEY, _SESSION_SETTINGS)
         return LockedConnection(connection, opened.pop_all().close) if held else None
 
 
@@ -56,7 +59,7 @@ def rebuild_lock(database: Database) -> Iterator[bool]:
         return
     with database.session() as session:
         with session.transaction() as connection:
-            is_held = bool(connection.scalar(select(func.pg_try_advisory_lock(_REBUILD_KEY))))
+            is_held = _lock_session(connection, _REBUILD_KEY, _KEEPALIVES)
         yield is_held
 
 
@@ -68,9 +71,8 @@ def _lock_file(file: IO[bytes]) -> bool:
     return True
 
 
-def _lock_session(connection: Connection) -> bool:
-    with connection.begin():
-        if held := bool(connection.scalar(select(func.pg_try_advisory_lock(_ADVISORY_KEY)))):
-            for name, value in _SESSION_SETTINGS.items():
-                connection.execute(_SET_IF_KNOWN, {"name": name, "value": value})
-        return held
+def _lock_session(connection: Connection, key: int, settings: dict[str, str]) -> bool:
+    if held := bool(connection.scalar(select(func.pg_try_advisory_lock(key)))):
+        for name, value in settings.items():
+            connection.execute(_SET_IF_KNOWN, {"name": name, "value": value})
+    return held

@@ -23,7 +23,6 @@ from mole.units import count_of
 class _Counts(NamedTuple):
     archived: int  # without those that the index has refused
     leased: int
-    recent: int  # written too lately for a search server to count them
 
 
 def index_problem(storage: Storage) -> str | None:
@@ -97,7 +96,7 @@ def _wrong_count(storage: Storage) -> str | None:
     after = _counts(storage)
     if before.leased or after.leased or after.archived != before.archived:
         # Deletions lag too, and are not counted, so a surplus shows only when all is at rest.
-        slack = max(before.leased, after.leased) + after.recent
+        slack = max(before.leased, after.leased) + _too_recent_to_count(storage)
         if held >= min(before.archived, after.archived) - slack:
             return None
     elif held == after.archived:
@@ -106,9 +105,13 @@ def _wrong_count(storage: Storage) -> str | None:
 
 
 def _counts(storage: Storage) -> _Counts:
-    lag = 2 * storage.settings.refresh_interval if storage.settings.index_url else 0
     with storage.database.transaction(read_only=True) as connection:
-        recent = count_written_after(connection, last_written(connection) - int(lag * 1e6))
         leased = count_leased(connection)
     state = storage.archive.state()
-    return _Counts(state.documents - state.index_lacks, leased, recent)
+    return _Counts(state.documents - state.index_lacks, leased)
+
+
+def _too_recent_to_count(storage: Storage) -> int:
+    lag = 2 * storage.settings.refresh_interval if storage.settings.index_url else 0
+    with storage.database.transaction(read_only=True) as connection:
+        return count_written_after(connection, last_written(connection) - int(lag * 1e6))

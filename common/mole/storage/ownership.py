@@ -18,7 +18,7 @@ def check_index(storage: Storage, *, may_move: bool = False) -> bool:
     refuse_anothers(storage, state, contents)
     if is_marked(state, contents):
         return True
-    if state.index_place != _place(storage):
+    if state.index_place != place_of(storage):
         if contents.has_other_documents and not contents.owners:
             raise _not_its_own(storage)
         if state.index_place and not may_move:
@@ -44,19 +44,19 @@ def claim_index(storage: Storage) -> None:
             take_index(storage)
     state = storage.archive.state()
     storage.index.prepare(Owner(state.installation, state.index_id or 0))
-    if state.index_place != _place(storage):
-        storage.archive.update_state(index_place=_place(storage))
+    if state.index_place != place_of(storage):
+        storage.archive.update_state(index_place=place_of(storage))
 
 
-def take_index(storage: Storage) -> None:
+def take_index(storage: Storage, problem: str = INCOMPLETE) -> None:
     """Makes it this Mole's, without the parts that cannot be used. Only the holder of the lock may."""
     state, contents = storage.archive.state(), contents_of(storage)
-    has_moved = state.index_place != _place(storage) and not is_marked(state, contents)
+    has_moved = state.index_place != place_of(storage) and not is_marked(state, contents)
     index_id = secrets.randbits(63) if has_moved or state.index_id is None else state.index_id
     storage.archive.update_state(
         index_id=index_id,
-        index_place=_place(storage),
-        index_problem=state.index_problem or (INCOMPLETE if state.documents else None),
+        index_place=place_of(storage),
+        index_problem=state.index_problem or (problem if state.documents else None),
         copied_up_to=None,
     )
     storage.index.discard_outdated()
@@ -88,7 +88,7 @@ def _not_its_own(storage: Storage) -> Conflict:
     )
 
 
-def _place(storage: Storage) -> str:
+def place_of(storage: Storage) -> str:
     path, settings = storage.database.path, storage.settings
     is_beside = path and not settings.index_url and path.parent == settings.home  # so the folder may be moved
     return _BESIDE if is_beside else storage.index.place

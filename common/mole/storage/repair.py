@@ -6,13 +6,17 @@ from dataclasses import dataclass, field
 
 from mole.archive.versions import Record
 from mole.database.clock import read_clock
+from mole.database.lock import rebuild_lock
 from mole.index import Filter, Write
 from mole.storage.health import archive_problem, settled_differences
-from mole.storage.ownership import check_index, take_index
+from mole.storage.ownership import INCOMPLETE, check_index, take_index
 from mole.storage.rewrite import rewrite_documents
 from mole.storage.storage import Progress, Storage, alone_with_the_index
 from mole.storage.unfinished_restore import settle_restore
-from mole.storage.upgrade import copy_for_upgrade, copy_from_index, is_an_id
+from mole.storage.upgrade import copy_for_upgrade, copy_from_index, is_an_id, was_left_out_of_the_upgrade
+
+_MOST_EXAMPLES = 10
+_UPGRADING = "the index is being made anew, after an upgrade"
 
 
 @dataclass
@@ -31,32 +35,38 @@ class Differences:
             self.examples.append(f"{id} {what}")
 
 
-_MOST_EXAMPLES = 10
-
-
 def finish_upgrade(storage: Storage, progress: Progress) -> None:
-    """Whoever is first to need the archive fills it. The others wait."""
+    """Whoever is first to need the archive fills it. The others wait for that, but not for the new index."""
 
     def is_pending() -> bool:
         return storage.archive.state().copied_up_to is not None
 
-    with alone_with_the_index(storage, is_pending) as is_needed:
-        if is_needed:
-            settle_restore(storage)
-            if is_pending():
-                copy_for_upgrade(storage, progress)
-            _rebuild(storage, progress)
+    if (state := storage.archive.state()).copied_up_to is not None:
+        with alone_with_the_index(storage, is_pending) as is_needed:
+            if is_needed:
+                repair_index(storage, progress)
+    elif state.index_problem == _UPGRADING:
+        with rebuild_lock(storage.database) as is_held:
+            if is_held and storage.archive.state().index_problem:
+                repair_index(storage, progress)
 
 
 def repair_index(storage: Storage, progress: Progress, *, may_move: bool = False) -> Differences:
     """For the holder of the lock. With `may_move`, this index takes the place of any other."""
     settle_restore(storage)
-    if storage.archive.state().copied_up_to is not None:
+    if is_upgrading := storage.archive.state().copied_up_to is not None:
         copy_for_upgrade(storage, progress, may_be_lost=may_move)
+    elif may_move and was_left_out_of_the_upgrade(storage):
+        copy_from_index(storage, progress)
     elif check_index(storage, may_move=may_move) and archive_problem(storage):
         # It has been put back from an older copy, and the index has what it lacks.
         copy_from_index(storage, progress)
-    return _rebuild(storage, progress)
+    take_index(storage, _UPGRADING if is_upgrading else INCOMPLETE)
+    rewrite_documents(storage)
+    found = compare_index(storage, progress, mends=True)
+    storage.index.refresh()
+    storage.archive.update_state(index_problem=None, index_lacks=found.lacking)
+    return found
 
 
 def compare_index(storage: Storage, progress: Progress, *, mends: bool = False) -> Differences:
@@ -81,15 +91,6 @@ def compare_index(storage: Storage, progress: Progress, *, mends: bool = False) 
             found.note(each.address.id, "is not in the archive")
         if mends:
             storage.write_to_index([Write(each.address, each.revision + 1, None) for each in surplus])
-    return found
-
-
-def _rebuild(storage: Storage, progress: Progress) -> Differences:
-    take_index(storage)
-    rewrite_documents(storage)
-    found = compare_index(storage, progress, mends=True)
-    storage.index.refresh()
-    storage.archive.update_state(index_problem=None, index_lacks=found.lacking)
     return found
 
 

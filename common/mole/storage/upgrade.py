@@ -1,12 +1,15 @@
 """Filling the archive from an index that has the only copies, as that of Mole 0.1.0 has."""
 
+import logging
 import re
 
-from mole.database.document_tasks import document_tasks, has_deletions_waiting, latest_stored
+from mole.database.document_tasks import document_tasks, latest_stored
 from mole.errors import Conflict
 from mole.index import Contents
-from mole.storage.ownership import refuse_anothers
+from mole.storage.ownership import contents_of, place_of, refuse_anothers
 from mole.storage.storage import Progress, Storage
+
+log = logging.getLogger(__name__)
 
 SAMPLE = 20  # of the latest documents
 
@@ -25,6 +28,11 @@ def copy_for_upgrade(storage: Storage, progress: Progress, *, may_be_lost: bool 
         )
     if contents.owners or contents.has_other_documents:
         copy_from_index(storage, progress, state.copied_up_to)
+    else:
+        log.warning(
+            "going on without the documents, which are not in %s. If they are in another, run this there",
+            storage.index.name,
+        )
 
 
 def copy_from_index(storage: Storage, progress: Progress, position: str | None = None) -> None:
@@ -42,10 +50,25 @@ def copy_from_index(storage: Storage, progress: Progress, position: str | None =
         progress(f"Copied {storage.archive.state().documents:,} documents from the index to the archive")
 
 
+def was_left_out_of_the_upgrade(storage: Storage) -> bool:
+    """As when that was told to go on without it, though only the settings were wrong."""
+    contents, state = contents_of(storage), storage.archive.state()
+    if contents.owners or not contents.has_other_documents or state.index_place == place_of(storage):
+        return False
+    return _has_the_documents(storage, contents)
+
+
 def _has_the_documents(storage: Storage, contents: Contents) -> bool:
+    """Another database may have the same keys, but has not first seen them at the same times."""
     if contents.owners or not contents.has_other_documents:
         return bool(contents.owners)
     with storage.database.transaction(read_only=True) as connection:
-        addresses = [task.address for task in latest_stored(connection, SAMPLE)]
-        may_be_gone = has_deletions_waiting(connection)
-    return may_be_gone or not addresses or any(storage.index.read(addresses))
+        latest = [task.address for task in latest_stored(connection, SAMPLE)]
+    held = storage.index.read(latest) if latest else []
+    if any(each and (each.id, each.first_seen) in latest for each in held):
+        return True
+    first = {each.address for each in storage.index.entries("")[0] if is_an_id(each.address.id)}
+    with storage.database.transaction(read_only=True) as connection:
+        tasks = document_tasks(connection, [bytes.fromhex(address.id) for address in first])
+    # With no task for any, they may all have been compacted.
+    return any(task.address in first for task in tasks.values()) or not (latest or tasks)

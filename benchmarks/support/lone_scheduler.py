@@ -5,9 +5,9 @@ import random
 from collections.abc import Mapping
 from pathlib import Path
 
-from benchmarks.crawlers import FIELDS, Job, await_documents, subscribe
-from benchmarks.measure import MOLE, Cost, Measured
-from benchmarks.story_sites import LINKS_PER_LIST
+from benchmarks.support.crawlers import FIELDS, Job, await_documents, subscribe
+from benchmarks.support.measure import MOLE, Cost, Measured
+from benchmarks.support.story_sites import LINKS_PER_LIST
 from mole.broker import Delivery
 from mole.broker.rabbitmq import RabbitBroker
 from mole.keys import fingerprint

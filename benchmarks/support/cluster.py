@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import psutil
 from sqlalchemy import create_engine, make_url, text
 
-from benchmarks.measure import clean_environment, cpu_so_far
+from benchmarks.support.measure import clean_environment, cpu_so_far
 from tests.support.servers import OpenSearch, PostgreSql, RabbitMq
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import certifi
 
-from benchmarks.nginx import nginx
+from benchmarks.support.nginx import nginx
 from tests.support.programs import free_port
 
 LINKS_PER_LIST = 50

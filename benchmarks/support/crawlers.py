@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import func, select
 
-from benchmarks.measure import MOLE, Cost, Measured, clean_environment, measure
+from benchmarks.support.measure import MOLE, Cost, Measured, clean_environment, measure
 from mole.database.engine import Database
 from mole.database.tables import source_stats
 from mole.settings import Settings
