@@ -1,11 +1,8 @@
-"""Bodies are compressed once, by the fetcher. The same bytes then travel, wait and are kept."""
+"""Compression with zstd, for bodies, documents and messages."""
 
 import threading
 
 import zstandard
-from msgspec import structs
-
-from mole.messages import Body
 
 
 class _Codecs(threading.local):
@@ -26,15 +23,3 @@ def compress(data: bytes) -> bytes:
 
 def decompress(data: bytes) -> bytes:
     return _codecs.decompress(data)
-
-
-def compressed(body: Body) -> Body:
-    if body.plain_size is not None:
-        return body
-    return structs.replace(body, content=compress(body.content), plain_size=len(body.content))
-
-
-def decompressed(body: Body) -> Body:
-    if body.plain_size is None:
-        return body
-    return structs.replace(body, content=decompress(body.content), plain_size=None)

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from mole.compression import compress, decompress
 from mole.keys import content_hash
 from mole.text import visible
 
@@ -57,7 +58,17 @@ STANDARD_FIELDS = {
 }
 LIST_FIELDS = frozenset({"tags", "enclosures"})
 
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(Document).decode
 _encode_sorted = msgspec.msgpack.Encoder(order="deterministic").encode
+
+
+def pack_document(document: Document) -> bytes:
+    return compress(_encode(document))
+
+
+def unpack_document(packed: bytes) -> Document:
+    return _decode(decompress(packed))
 
 
 def hash_document(document: Document) -> int:

@@ -9,8 +9,9 @@ Times are seconds since the epoch. Secrets appear only as `${MOLE_SECRET_X}`.
 
 from typing import Literal, final
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from mole.compression import compress, decompress
 from mole.spec.model import BACKENDS, Backend
 
 FETCH_QUEUES: dict[Backend, str] = {backend: f"fetch.{backend}" for backend in BACKENDS}
@@ -115,7 +116,6 @@ class Reread(Struct, frozen=True, array_like=True):
     asked: int  # when, as a number that tells one request from the next
     since: float = 0
     before: int | None = None  # the number of the one that was read last
-    body_hash: int | None = None  # of its last page, if that could be read
 
 
 class KeptRead(Struct, frozen=True, array_like=True):
@@ -204,6 +204,17 @@ class Body(Struct, frozen=True):
     @property
     def size(self) -> int:
         return len(self.content) if self.plain_size is None else self.plain_size
+
+    def compressed(self) -> "Body":
+        """A fetcher does this. The same bytes then travel, wait and are kept."""
+        if self.plain_size is not None:
+            return self
+        return structs.replace(self, content=compress(self.content), plain_size=len(self.content))
+
+    def decompressed(self) -> "Body":
+        if self.plain_size is None:
+            return self
+        return structs.replace(self, content=decompress(self.content), plain_size=None)
 
 
 class Page(Struct, frozen=True, tag=True):
@@ -311,6 +322,7 @@ class Failed(Report, frozen=True):
     timed_out: bool = False
     may_last: bool = False  # then it is not tried again if it happens twice in a row
     refused: bool = False  # no request was made
+    is_unreadable: bool = False  # it was fetched, and a processor has failed on it
     is_an_error_page: bool = False
     digest: Digest | None = None  # of that page
 

@@ -1,5 +1,6 @@
 """Invariant 14: the index is a view, which is noticed when it is wrong and rebuilt with no fetch."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -69,6 +70,7 @@ def test_a_running_mole_rebuilds_it_unasked_and_the_metrics_tell(crawled):
     running.stop()
     delete_index(crawled)
     assert "mole_index_flagged 1" in client.html("/metrics")
+    assert "is missing" in client.json("/api/search", 503, q="story")["error"]
     console.stop()
 
 
@@ -83,7 +85,8 @@ def test_documents_that_other_hands_have_deleted_edited_or_added_are_mended(craw
         with closing(sqlite3.connect(crawled.folder / "home/index.db")) as db, db:
             db.execute("UPDATE documents SET id = 'stray' WHERE id = ?", [one["id"]])
             db.execute(
-                "UPDATE documents SET body = replace(body, 'Story', 'Other') WHERE id = ?", [two["id"]]
+                "UPDATE documents SET body = ? WHERE id = ?",
+                [json.dumps(two | {"author": "Other"}).encode(), two["id"]],
             )
     assert crawled.status()["index_problem"]
     report = crawled("verify", code=1).stdout
@@ -138,6 +141,19 @@ def test_a_lost_or_older_archive_never_empties_the_index(embedded, origin):
     assert "lacks documents" in embedded.status()["archive_problem"]
     embedded("run", "--once")
     assert embedded("export").stdout == export and embedded.status()["ok"]
+
+
+def test_a_damaged_archive_is_named(embedded, origin):
+    embedded.apply({"name": "s", "url": story_site(origin, 2)})
+    poll(embedded, origin)
+    with closing(sqlite3.connect(archive := embedded.folder / "home/archive.db")) as db:
+        [(page,)] = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'archive_responses'")
+    with archive.open("r+b") as file:
+        file.seek((page - 1) * 8192)
+        file.write(b"U" * 8192)
+    for command in ["verify"], ["backup", "file"]:
+        message = embedded(*command, code=1).stderr
+        assert f"the archive {archive}" in message and "move the file away" in message
 
 
 @pytest.mark.cluster

@@ -11,7 +11,6 @@ from contextlib import closing, suppress
 from warcio.archiveiterator import ArchiveIterator
 
 from mole.archive.archive import Archive
-from mole.compression import decompressed
 from mole.settings import Settings
 from tests.support.console import Client
 from tests.support.origin import Reply, redirect
@@ -206,7 +205,7 @@ def test_responses_come_back_byte_for_byte_but_for_secrets(embedded, origin):
         kept = [responses.with_number(row.number).body for row in responses.numbers_after(0, 10)]
     assert len(files) > 1 and len(kept) == 2
     everything = b"".join(
-        [*(each.read_bytes() for each in files), *(decompressed(each).content for each in kept)]
+        [*(each.read_bytes() for each in files), *(each.decompressed().content for each in kept)]
     )
     everything += embedded("show", private.replace("echo", "other"), code=2).stderr.encode()
     assert not [each for each in (secret, key, password, cookie, "Set-Cookie") if each.encode() in everything]

@@ -28,5 +28,6 @@ def keep(settings, *writes):
     with closing(Storage.of(settings)) as storage:
         prepare_to_write(storage)
         store(
-            storage.index, *storage.archive.write([Delivered(Change(*each)) for each in writes], time.time())
+            storage.index,
+            *storage.archive.write([Delivered(Change(*each[:3])) for each in writes], time.time()),
         )

@@ -4,7 +4,6 @@ from collections import Counter
 from contextlib import closing
 
 from mole.archive.archive import Archive
-from mole.compression import decompressed
 from mole.settings import Settings
 
 
@@ -34,7 +33,7 @@ def assert_versions(mole, served, other_responses):
                 with archive.responses() as responses:
                     pages = responses.behind(key, reading)
                 assert word in version.text and len(pages) == 1, (item, version.version, reading)
-                assert word.encode() in decompressed(pages[0].body).content
+                assert word.encode() in pages[0].body.decompressed().content
                 behind.add(pages[0].number)
         with archive.responses() as responses:
             rest = {each.number for each in responses.numbers_after(0, 10**6)} - behind

@@ -6,7 +6,6 @@ from dataclasses import astuple, dataclass, replace
 
 from sqlalchemy import func, select
 
-from mole.compression import decompressed
 from mole.database.commands import withdraw_submissions
 from mole.database.engine import Database
 from mole.database.sources import remove_source, save_sources, set_enabled, usable_source
@@ -215,7 +214,7 @@ class World:
         return self.write(job, self._extract(job, body), body) if body else self.write(job)
 
     async def _extract_later(self, job, body):
-        return self._extract(job, decompressed(body))
+        return self._extract(job, body.decompressed())
 
     def _extract(self, job, body):
         if body.content.decode() == KILLS_THE_PARSER:
@@ -236,7 +235,7 @@ class World:
         """The URL and the text of each kept response."""
         with self.archive.responses() as responses:
             found = [responses.with_number(row.number).body for row in responses.numbers_after(0, 10_000)]
-        return [(body.url, decompressed(body).content.decode()) for body in found]
+        return [(body.url, body.decompressed().content.decode()) for body in found]
 
     def expire(self):
         expire_responses(self.storage, self.now)

@@ -1,5 +1,6 @@
 """The archive as its users see it. Every call blocks, and raises Outage when it cannot be used."""
 
+from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
@@ -11,6 +12,7 @@ from mole.archive.responses import Responses
 from mole.archive.state import ArchiveState, read_state, update_state
 from mole.archive.versions import Change, Reading, Record
 from mole.archive.writing import Delivered, adopt_all, amend_all, write_all
+from mole.database.bulk import chunks
 from mole.database.engine import Connection
 from mole.documents import Document
 from mole.index import Filter, Write
@@ -145,14 +147,21 @@ class Archive:
 
     def delete_other_responses(self, scope: str | None, before: float | None = None) -> None:
         """Those that go with no document: lists, and pages that could not be read."""
-        self._in_steps(lambda responses: responses.delete_without_a_document(scope, before, _PAGE))
+        with self.responses() as responses:
+            numbers = array("q", responses.without_a_document(scope, before))
+        self._delete_responses(numbers)
 
-    def forget_lists(self, scope: str) -> None:
+    def forget_scope(self, scope: str) -> None:
+        """What its lists have shown."""
         with self.database.writing() as connection:
             lists.forget_scope(connection, scope)
 
     def expire_responses(self, scope: str, number: int, keep_for: float | None) -> None:
-        self._in_steps(lambda responses: responses.expire(scope, number, keep_for, _PAGE))
+        while True:
+            with self.responses() as responses:
+                if not (numbers := responses.expired(scope, number, keep_for, _PAGE)):
+                    return
+            self._delete_responses(numbers)
 
     def tidy(self, now: float, number: int) -> None:
         """`number` is that of a lease at this time."""
@@ -208,9 +217,8 @@ class Archive:
             self._bucket.delete(self.state(), unused)
             self._maybe_unused = []
 
-    def _in_steps(self, delete_some: Callable[[Responses], int]) -> None:
-        while True:
+    def _delete_responses(self, numbers: Sequence[int]) -> None:
+        for chunk in chunks(numbers, _PAGE):
             with self.database.writing() as connection:
-                if delete_some(self.responses_on(connection)) < _PAGE:
-                    return
+                self.responses_on(connection).delete_numbers(chunk)
             let_others_write()

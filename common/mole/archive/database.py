@@ -1,5 +1,6 @@
 """Connecting to the archive: making it if it is new, and refusing one that is missing or another Mole's."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -15,6 +16,8 @@ from mole.errors import Conflict, MoleError, Outage
 from mole.runtime.sqlite_files import file_id
 from mole.settings import Settings
 
+log = logging.getLogger(__name__)
+
 _ADVISORY_KEY = 0x6D6F6C65_04
 # A writer that has frozen or been cut off must not hold up the others for long.
 _WRITER_TIMEOUTS = "SET LOCAL idle_in_transaction_session_timeout = '25s'; SET LOCAL lock_timeout = '2s'"
@@ -25,11 +28,9 @@ _END_SILENT_WRITER = f"""
     AND datname = current_database() AND usename = session_user
     AND wait_event_type = 'Client' AND query_start < now() - interval '25s'
 """
+_REPAIR = "`mole verify --repair` makes a new one from the index, without earlier versions and responses"
+_IF_DAMAGED = f"Restore a backup. Failing that, move the file away, and {_REPAIR}"
 _LOCK_NOT_AVAILABLE = "55P03"
-
-
-class MissingArchive(Outage):
-    pass
 
 
 class ArchiveDatabase(Database):
@@ -70,6 +71,23 @@ class ArchiveDatabase(Database):
                         return
                 with session.transaction() as connection:
                     connection.exec_driver_sql(_END_SILENT_WRITER)
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        try:
+            with super().explaining_errors():
+                yield
+        except Outage as outage:
+            if self.name in str(outage) and str(outage).endswith(("is malformed", "is not a database")):
+                raise Outage(f"{outage}. {_IF_DAMAGED}") from None
+            raise
+
+    def check(self) -> None:
+        """Raises Outage if its file is damaged. It reads all of it."""
+        if self.path:
+            with self.reading() as connection:
+                if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
+                    raise Outage(f"{self.name} is damaged. {_IF_DAMAGED}")
 
     def ping(self) -> None:
         """Raises Outage unless its server takes a new connection. Any thread may call it."""
@@ -112,8 +130,8 @@ class ArchiveDatabase(Database):
             raise MoleError(f"{self.name} was written by a newer Mole. Upgrade to open it.")
         if state.installation != self._installation.id:
             raise Conflict(
-                f"{self.name} belongs to another database than {self._main.name}. Put that database back,"
-                " or move the archive and the index away to start afresh."
+                f"{self.name} belongs to another database than {self._main.name}. If its own was deleted or"
+                " replaced, put that back. Or restore a backup, or start afresh, in an empty MOLE_HOME."
             )
         if not self._installation.has_archive:
             with self._main.transaction() as connection:
@@ -122,10 +140,7 @@ class ArchiveDatabase(Database):
     def _refuse_if_lost(self) -> None:
         if self._installation.has_archive and self._has_documents and not self._replaces_a_lost_one:
             name = self.name if self.path else f"the archive in {self.name}"
-            raise MissingArchive(
-                f"{name} is missing. Put it back, or restore a backup. Failing that, `mole verify --repair`"
-                " makes a new one from the index, without earlier versions and responses"
-            )
+            raise Outage(f"{name} is missing. Put it back, or restore a backup. Failing that, {_REPAIR}")
 
     def _create(self, connection: Connection) -> ArchiveState:
         if not self.path:
@@ -139,6 +154,8 @@ class ArchiveDatabase(Database):
             for column in (each for each in table.c if isinstance(each.type, LargeBinary)):
                 # PostgreSQL would try to compress them again.
                 connection.exec_driver_sql(f"ALTER TABLE {table} ALTER {column.name} SET STORAGE EXTERNAL")
+        if self._installation.has_archive and self._has_documents:
+            log.warning("the archive is made anew from the index, without earlier versions and responses")
         copied_up_to = "" if self._has_documents else None
         state = ArchiveState(tables.FORMAT, self._installation.id, copied_up_to=copied_up_to)
         connection.execute(insert(tables.state), state._asdict())

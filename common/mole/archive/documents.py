@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, Connection, delete, func, or_, select, tex
 
 from mole.archive.state import count_documents
 from mole.archive.tables import IS_DELETED, documents, versions
-from mole.archive.versions import Reading, Record, joined_names, unpack_document
+from mole.archive.versions import Reading, Record, joined_names
 from mole.database.bulk import chunks, copy_rows, select_by_keys
-from mole.documents import Document
+from mole.documents import Document, unpack_document
 from mole.index import Filter
 
 _SELECT = f"SELECT {', '.join(Record.__struct_fields__)} FROM {documents.name} WHERE key"

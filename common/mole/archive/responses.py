@@ -4,6 +4,7 @@ A list's responses stand under the key of its first page. A document's have the 
 they gave. They have none while they are *pending*: unread, or the first pages of one that is not whole yet.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -32,7 +33,6 @@ class Head(Struct, frozen=True, omit_defaults=True):
     url: str
     content_type: str
     plain_size: int
-    body_hash: int | None = None
     secrets: tuple[str, ...] = ()
     parts: tuple[tuple[str, str, int], ...] = ()
     robots_tags: tuple[str, ...] = ()
@@ -60,10 +60,6 @@ class Response(Struct, gc=False):
     content: bytes  # compressed
 
     @property
-    def body_hash(self) -> int | None:
-        return _decode_head(self.head).body_hash
-
-    @property
     def body(self) -> Body:
         """Still compressed."""
         head = _decode_head(self.head)
@@ -86,11 +82,8 @@ class KeptTask(NamedTuple):
 
 
 def pack_head(body: Body) -> bytes:
-    body_hash = body.validators.body_hash if body.validators else None
     parts = tuple(map(structs.astuple, body.parts))
-    return _encode(
-        Head(body.url, body.content_type, body.size, body_hash, body.secrets, parts, body.robots_tags)
-    )
+    return _encode(Head(body.url, body.content_type, body.size, body.secrets, parts, body.robots_tags))
 
 
 class Responses:
@@ -104,7 +97,7 @@ class Responses:
     # Reading.
 
     def behind(self, key: bytes, reading: Reading) -> list[Response]:
-        """A version's pages in their order, or its list. None if the first is no longer kept."""
+        """A version's pages in their order, or its list. Nothing if the first is no longer kept."""
         if reading.list_scope is not None:
             same = _ROWS.scope == reading.list_scope, _ROWS.lease == reading.lease, _ROWS.is_list
             # Lists that were leased together have the same number.
@@ -199,22 +192,26 @@ class Responses:
             for chunk in chunks(filter(None, leases[scope])):
                 self._delete(*its_lists, _ROWS.lease.in_(chunk))
 
-    def delete_without_a_document(self, scope: str | None, before: float | None, most: int) -> int:
-        """Lists and pending pages."""
-        where: list[ColumnElement[bool]] = [_ROWS.is_list | _ROWS.reading.is_(None)]
-        where += [] if scope is None else [_ROWS.scope == scope]
-        where += [] if before is None else [_ROWS.fetched_at < before]
-        return self._delete_some(most, *where)
+    def without_a_document(self, scope: str | None, before: float | None) -> Iterator[int]:
+        """The numbers of lists and pending pages."""
+        query = select(_ROWS.number).where(_ROWS.is_list | _ROWS.reading.is_(None))
+        query = query if scope is None else query.where(_ROWS.scope == scope)
+        query = query if before is None else query.where(_ROWS.fetched_at < before)
+        return iter(self._connection.scalars(query.execution_options(yield_per=1000)))
 
-    def expire(self, scope: str, now: int, keep_for: float | None, most: int) -> int:
-        """`now` is a number like a lease. With no `keep_for`, each stays for as long as was said at first."""
-        start = now - _ROWS.keep_for * 1e6 if keep_for is None else now - int(keep_for * 1e6)
-        return self._delete_some(most, _ROWS.scope == scope, _ROWS.lease < start)
+    def expired(self, scope: str, now: int, keep_for: float | None, most: int) -> Sequence[int]:
+        """The numbers of a few. `now` is like a lease. With no `keep_for`, the newest one's holds."""
+        in_scope = _ROWS.scope == scope
+        if keep_for is None:
+            newest = select(_ROWS.keep_for).where(in_scope).order_by(_ROWS.lease.desc()).limit(1)
+            keep_for = self._connection.scalar(newest)
+        if keep_for is None or keep_for == math.inf:
+            return []
+        query = select(_ROWS.number).where(in_scope, _ROWS.lease < now - int(keep_for * 1e6))
+        return self._connection.scalars(query.limit(most)).all()
 
-    def _delete_some(self, most: int, *where: ColumnElement[bool]) -> int:
-        if numbers := self._connection.scalars(select(_ROWS.number).where(*where).limit(most)).all():
-            self._delete(_ROWS.number.in_(numbers))
-        return len(numbers)
+    def delete_numbers(self, numbers: Collection[int]) -> None:
+        self._delete(_ROWS.number.in_(numbers))
 
     def _place_contents(self, new: Sequence[Response]) -> list[tuple[bytes, str | None]]:
         """The columns `content` and `object` of each."""
@@ -240,7 +237,7 @@ class Responses:
         return pages if [each.page for each in pages] == list(range(1, len(pages) + 1)) else []
 
     def _read(self, query: Select[Any]) -> list[Response]:
-        """None of them if one's object is gone, as it may be since the transaction began."""
+        """Nothing if one's object is gone, as it may be since the transaction began."""
         found = []
         for row in self._connection.execute(query).all():
             columns: Sequence[Any] = row[:-1]

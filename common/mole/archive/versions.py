@@ -3,17 +3,12 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-import msgspec
 from msgspec import Struct, structs
 
-from mole.compression import compress, decompress
-from mole.documents import Document
+from mole.documents import Document, pack_document, unpack_document
 from mole.index import Address, Write
 from mole.keys import url_hash
 from mole.urls import canonical
-
-_encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(Document).decode
 
 
 class Reading(NamedTuple):
@@ -58,7 +53,7 @@ class Record(Struct, gc=False):
         return Address(self.key.hex(), self.first_seen)
 
     def to_index(self) -> Write:
-        return Write(self.address, self.revision, self.document)
+        return Write(self.address, self.revision, self.document, self.body)
 
     def holding(self, document: Document) -> "Record":
         return structs.replace(
@@ -67,7 +62,7 @@ class Record(Struct, gc=False):
             changed_at=document.changed_at,
             sources=joined_names(document.sources),
             url_hash=url_hash(document.url) if document.url else None,
-            body=compress(_encode(document)),
+            body=pack_document(document),
         )
 
 
@@ -75,10 +70,6 @@ class Applied(NamedTuple):
     record: Record
     document: Document | None
     has_changed: bool = False  # in its content
-
-
-def unpack_document(body: bytes) -> Document:
-    return _decode(decompress(body))
 
 
 def joined_names(names: Collection[str]) -> str:

@@ -55,7 +55,7 @@ def adopt_all(connection: Connection, entries: Sequence[Write]) -> None:
     """Takes from an index the documents that the archive lacks, or has in an earlier version."""
     latest = {bytes.fromhex(id): write for id, write in latest_writes(entries).items()}
     before, adopted = read_records(connection, latest), []
-    for key, (address, revision, document) in latest.items():
+    for key, (address, revision, document, _) in latest.items():
         known = before.get(key)
         if document and (not known or (known.body and known.revision < revision)):
             document.version = document.version or 1
@@ -80,17 +80,19 @@ class _Batch:
         self._unchanged: list[bytes] = []
         self._deleted: set[bytes] = set()
         self._dropped: list[bytes] = []
+        self._unsaved: set[bytes] = set()
 
     def add(self, delivered: Delivered) -> Write | None:
         change, response = delivered.change, delivered.response
         if not (key := bytes.fromhex(change.address.id) if change else response and response.key):
             return None
-        if key in self._changed or any(each.key == key for each in self._new_responses if not each.reading):
+        if key in self._unsaved:
             self.save()  # a task that was leased again meanwhile
+        self._unsaved.add(key)
         before = self._stored.get(key)
         if change:
             record, document, _ = self._apply(before, change, delivered)
-            return Write(record.address, record.revision, document)
+            return Write(record.address, record.revision, document, record.body)
         assert response is not None
         if delivered.shown is not None:
             if note_shown(self._connection, response, delivered.shown):
@@ -113,6 +115,7 @@ class _Batch:
         for done in self._changed, self._superseded, self._new_responses, self._unchanged, self._deleted:
             done.clear()
         self._dropped.clear()
+        self._unsaved.clear()
 
     def _apply(self, before: Record | None, change: Change, delivered: Delivered) -> Applied:
         applied = apply_change(before, change, self._now)

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -15,7 +14,7 @@ from mole.archive.responses import Responses
 from mole.archive.state import read_state
 from mole.backup.contents import ARCHIVE_TABLES, DATABASE_TABLES, RESPONSES, Tally, Totals
 from mole.backup.format import BackupWriter, Rows
-from mole.database.engine import lift_time_limits
+from mole.database.engine import Database, lift_time_limits
 from mole.database.installation import read_installation
 from mole.database.tables import sources
 from mole.storage.storage import Progress, Storage
@@ -34,18 +33,27 @@ _RESPONSE_COLUMNS = [
 def back_up(storage: Storage, writer: BackupWriter, progress: Progress) -> Totals:
     with _snapshot(storage) as (database, archive):
         tables = dict.fromkeys(DATABASE_TABLES, database) | dict.fromkeys(ARCHIVE_TABLES, archive)
-        expected = {
-            str(table.name): connection.scalar(select(func.count()).select_from(table)) or 0
-            for table, connection in (tables | {RESPONSES: archive}).items()
-        }
+        expected = {}
+        for table, connection in (tables | {RESPONSES: archive}).items():
+            with _store_of(storage, table).explaining_errors():
+                expected[str(table.name)] = connection.scalar(select(func.count()).select_from(table)) or 0
         writer.start(expected, time.time())
         tally, responses = Tally("Backing up", expected, progress), storage.archive.responses_on(archive)
-        for rows in tally.counting(chain(*map(_rows, tables, tables.values()), _responses(responses))):
-            writer.add(rows)
+        for table in *tables, RESPONSES:
+            with _store_of(storage, table).explaining_errors():
+                for rows in tally.counting(
+                    _rows(table, tables[table]) if table in tables else _responses(responses)
+                ):
+                    writer.add(rows)
         writer.finish()
         if gone := expected[RESPONSES.name] - tally.rows[RESPONSES.name]:
             log.warning("the backup lacks %s that the bucket no longer had", count_of(gone, "response"))
         return Totals.of(tally.rows, read_state(archive).documents)
+
+
+def _store_of(storage: Storage, table: Table) -> Database:
+    """So that an error names the right file."""
+    return storage.database if table in DATABASE_TABLES else storage.archive.database
 
 
 @contextmanager

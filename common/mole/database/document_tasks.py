@@ -8,7 +8,16 @@ from sqlalchemy import Connection, func, select, text
 from mole.database.commands import DELETION
 from mole.database.engine import Session
 from mole.database.identities import PURGE
-from mole.database.tables import IS_LEASED, IS_WRITTEN, LAST_WRITTEN, State, inbox, source_stats, tasks
+from mole.database.tables import (
+    IS_LEASED,
+    IS_WRITTEN,
+    LAST_WRITTEN,
+    State,
+    aliases,
+    inbox,
+    source_stats,
+    tasks,
+)
 from mole.index import Address
 
 
@@ -20,6 +29,8 @@ class DocumentTask(NamedTuple):
     written: int  # the number of its last write, or 0
     deleted: bool
     state: int
+    has_document: bool
+    document_hash: int | None
 
     @property
     def is_leased(self) -> bool:
@@ -35,6 +46,14 @@ _SELECT = select(*tasks.c[DocumentTask._fields])
 
 def document_tasks(connection: Connection, keys: Collection[bytes]) -> dict[bytes, DocumentTask]:
     return {row.key: _from_row(row) for row in connection.execute(_SELECT.where(tasks.c.key.in_(keys)))}
+
+
+def aliases_of(connection: Connection, keys: Collection[bytes]) -> dict[bytes, bytes]:
+    """Each other key by which these tasks have been offered, with the task's own."""
+    return {
+        row.key: row.task_key
+        for row in connection.execute(select(aliases).where(aliases.c.task_key.in_(keys)))
+    }
 
 
 def written_after(session: Session, number: int) -> Iterator[DocumentTask]:
@@ -74,6 +93,6 @@ def has_documents(connection: Connection) -> bool:
 
 
 def _from_row(row: Sequence[Any]) -> DocumentTask:
-    key, first_seen, sources, lease, written, deleted, state = row
+    key, first_seen, sources, lease, written, *others = row
     names = sources.split("\n") if sources else []
-    return DocumentTask(key, first_seen, names, lease, written or 0, deleted, state)
+    return DocumentTask(key, first_seen, names, lease, written or 0, *others)

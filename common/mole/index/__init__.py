@@ -30,6 +30,7 @@ class Write(NamedTuple):
     address: Address
     revision: int
     document: Document | None  # None deletes
+    packed: bytes | None = None  # the same, if the writer has it so
 
 
 class Owner(NamedTuple):

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -24,6 +24,7 @@ from mole.units import format_time
 Query = dict[str, Any]
 
 _PAGE = 500
+_WHOLE_AND_STABLE = "allow_partial_search_results=false&preference=mole"
 _SHARD_STARTS_WITHIN = 5
 # `_seq_no` breaks ties at no cost in space: one second's documents are all in one shard.
 _NEWEST_FIRST = [{"first_seen": "desc"}, {"_seq_no": "desc"}]
@@ -33,6 +34,7 @@ class ElasticIndex:
     def __init__(self, url: str, namespace: str, refresh_interval: float, timeout: float = 60) -> None:
         self._server = SearchServer(url, timeout)
         self._alias = f"{namespace}-documents"
+        self._by_name = f"{self._alias}-2*"  # a month may lack the alias, and a user's copy may have it
         self.name = self.place = f"the index {self._alias} on {self._server.name}".rstrip("/")
         self._meta: dict[str, Any] = {"format": FORMAT}
         self._bulks = BulkSender(self._server)
@@ -43,9 +45,11 @@ class ElasticIndex:
     def contents(self) -> Contents:
         months = self._months()
         unowned = [name for name, meta in months.items() if "owner" not in meta]
+        if unowned:
+            self._server.request("POST", f"/{self._by_name}/_refresh")
         return Contents(
             frozenset(Owner(*map(int, meta["owner"])) for meta in months.values() if "owner" in meta),
-            bool(unowned and self._count(unowned, refreshes=True)),
+            bool(unowned and self._count(self._by_name, unowned)),
             any(meta.get("format") != FORMAT for meta in months.values()),
         )
 
@@ -58,16 +62,20 @@ class ElasticIndex:
         """The server checks its own files."""
 
     def count(self) -> int:
-        return self._count(list(self._months()))
+        return self._count(self._alias, self._months())
 
     def entries(self, after: str) -> tuple[list[Write], str]:
-        body: Query = {"size": _PAGE, "sort": ["first_seen", "_seq_no"], "version": True}
-        body["query"] = {"terms": {"_index": list(self._months())}}
+        order = [{"first_seen": {"unmapped_type": "date"}}, "_seq_no"]
+        months = {"terms": {"_index": list(self._months())}}
+        body: Query = {"query": months, "size": _PAGE, "sort": order, "version": True}
+        # A search would pass over them in silence.
+        for name in self._months("closed"):
+            raise Outage(f"the index {name} on {self._server.name} is closed. Open it, or delete it")
         if after:
             body["search_after"] = msgspec.json.decode(after)
         else:
-            self.refresh()
-        hits = self._hits(body)
+            self._server.request("POST", f"/{self._by_name}/_refresh")
+        hits = self._hits(body, self._by_name)
         return list(map(_entry, hits)), msgspec.json.encode(hits[-1]["sort"]).decode() if hits else after
 
     def prepare(self, owner: Owner | None = None) -> None:
@@ -87,7 +95,7 @@ class ElasticIndex:
         if not self._prepared:
             self._put_template()
         lines: list[dict[str, Any]] = []
-        for address, revision, document in writes:
+        for address, revision, document, _ in writes:
             # `external_gte` accepts a redelivery, and answers 409 to an older version.
             target = self._target(address) | {"version": revision, "version_type": "external_gte"}
             if document:
@@ -141,9 +149,9 @@ class ElasticIndex:
     def close(self) -> None:
         self._server.close()
 
-    def _months(self) -> dict[str, dict[str, Any]]:
-        """Each index with its `_meta`. Not by the alias, which one may lack, and a user's copy may have."""
-        found = self._server.request("GET", f"/{self._alias}-2*/_mapping?expand_wildcards=open,closed")
+    def _months(self, states: str = "open,closed") -> dict[str, dict[str, Any]]:
+        """Each index with its `_meta`."""
+        found = self._server.request("GET", f"/{self._by_name}/_mapping?expand_wildcards={states}")
         return {
             name: index["mappings"].get("_meta", {})
             for name, index in found.items()
@@ -162,11 +170,9 @@ class ElasticIndex:
             if meta != self._meta and meta.get("format") == FORMAT:
                 self._server.request("PUT", f"/{name}/_mapping", {"_meta": self._meta})
 
-    def _count(self, months: list[str], *, refreshes: bool = False) -> int:
-        if refreshes:
-            self.refresh()
-        body = {"query": {"terms": {"_index": months}}}
-        return int(self._server.request("POST", f"/{self._alias}/_count?{MAY_BE_EMPTY}", body)["count"])
+    def _count(self, target: str, months: Iterable[str]) -> int:
+        body = {"query": {"terms": {"_index": list(months)}}}
+        return int(self._server.request("POST", f"/{target}/_count?{MAY_BE_EMPTY}", body)["count"])
 
     def _put_template(self) -> None:
         template = index_template(self._alias, self._refresh_interval, self._meta)
@@ -191,9 +197,9 @@ class ElasticIndex:
                     break
             yield from hits
 
-    def _hits(self, body: dict[str, Any]) -> list[dict[str, Any]]:
+    def _hits(self, body: dict[str, Any], target: str = "") -> list[dict[str, Any]]:
         # Replicas may score differently, so a fixed preference sends every page to the same copies.
-        path = f"/{self._alias}/_search?{MAY_BE_EMPTY}&allow_partial_search_results=false&preference=mole"
+        path = f"/{target or self._alias}/_search?{MAY_BE_EMPTY}&{_WHOLE_AND_STABLE}"
         body, deadline = body | {"track_total_hits": False}, time.monotonic() + _SHARD_STARTS_WITHIN
         while True:
             try:

@@ -1,4 +1,4 @@
-"""The embedded index: documents as JSON, and FTS5 over their text."""
+"""The embedded index: packed documents, and FTS5 over their text."""
 
 import fcntl
 import logging
@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
+from zstandard import ZstdError
 
-from mole.documents import Document
+from mole.documents import Document, pack_document, unpack_document
 from mole.errors import MoleError, Outage
 from mole.index import (
     MOST_HITS,
@@ -53,7 +54,6 @@ CREATE TABLE documents (
     id TEXT NOT NULL UNIQUE,
     version INTEGER NOT NULL,
     first_seen TEXT NOT NULL,
-    sources TEXT NOT NULL,  -- each name between line feeds
     body BLOB NOT NULL
 );
 -- So that a late write cannot bring a deleted document back.
@@ -80,11 +80,8 @@ _STORED = """WITH wanted AS (SELECT value FROM json_each(:ids))
              UNION ALL SELECT id, number, version, body FROM documents WHERE id IN wanted"""
 _INSERT_WORDS = "INSERT INTO words (rowid, title, text, other) VALUES (?,?,?,?)"
 _PAGE = 500
-# The first is that of a missing table.
-_DAMAGE = sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
 
 _encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(Document).decode
 
 
 class SqliteIndex:
@@ -148,7 +145,7 @@ class SqliteIndex:
             stored = {row[0]: row[1:] for row in found}
             last = db.execute("SELECT max(number) FROM documents").fetchone()[0] or 0
             rows, terms, words, dropped, deletions = [], [], [], 0, []
-            for place, (address, version, document) in enumerate(latest.values(), 1):
+            for place, (address, version, document, packed) in enumerate(latest.values(), 1):
                 number, stored_version, body = stored.get(address.id, (None, 0, None))
                 if stored_version > version:
                     continue
@@ -156,8 +153,10 @@ class SqliteIndex:
                     _delete(db, number, body)
                     dropped += 1
                 if document:
-                    number, names = number or last + place, _names(document.sources)
-                    rows.append((number, address.id, version, address.first_seen, names, _encode(document)))
+                    number = number or last + place
+                    rows.append(
+                        (number, address.id, version, address.first_seen, packed or pack_document(document))
+                    )
                     terms += [(number, term, address.first_seen) for term in terms_of(document)]
                     words.append((number, document))
                 else:
@@ -252,9 +251,9 @@ class SqliteIndex:
     def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.DatabaseError, OSError, msgspec.DecodeError) as error:
+        except (sqlite3.DatabaseError, OSError, msgspec.DecodeError, ZstdError) as error:
             self.close()
-            if isinstance(error, OSError) or getattr(error, "sqlite_errorcode", 1) & 0xFF not in _DAMAGE:
+            if not _is_damage(error):
                 raise Outage(f"cannot use {self.name}: {explain(self._path, str(error))}") from None
             raise DamagedIndex(f"{self.name} is damaged: {error}") from None
 
@@ -296,6 +295,18 @@ def _folder_lock(path: Path) -> Iterator[None]:
         os.close(folder)
 
 
+def _decode(body: bytes) -> Document:
+    is_plain = body.startswith(b"{")  # as in format 4
+    return msgspec.json.decode(body, type=Document) if is_plain else unpack_document(body)
+
+
+def _is_damage(error: Exception) -> bool:
+    if not isinstance(error, sqlite3.DatabaseError):
+        return not isinstance(error, OSError)
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or str(error).startswith("no such table")
+
+
 def _format(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
@@ -319,7 +330,3 @@ def _forget_old_deletions(db: sqlite3.Connection, now: float) -> None:
 
 def _columns(document: Document) -> tuple[str, str, str]:
     return to_tokens(document.title or ""), to_tokens(document.text or ""), to_tokens(other_text(document))
-
-
-def _names(sources: Sequence[str]) -> str:
-    return "\n" + "\n".join(sources) + "\n"

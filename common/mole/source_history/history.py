@@ -32,6 +32,10 @@ class History(Struct, omit_defaults=True):
     site_title: int | None = None  # see Job
     last_read: int | None = None  # the lease of the last app poll that was read, and need not be sent again
     last_failed: int | None = None  # and of the last that could not be read
+    rules_since: tuple[int, int] = (
+        0,
+        0,
+    )  # a hash of its rules, and the lease of the first list that they read
     cookies: Cookies = ()  # that its lists have set
     notations: dict[str, dict[str, str]] = {}  # by kind. They outlast the rows that showed them
 

@@ -14,9 +14,9 @@ from mole.database.document_tasks import (
 )
 from mole.documents import Document
 from mole.index import DamagedIndex
+from mole.storage.adoption import SAMPLE
 from mole.storage.ownership import check_index
 from mole.storage.storage import Storage
-from mole.storage.upgrade import SAMPLE
 from mole.units import count_of
 
 

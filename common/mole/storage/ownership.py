@@ -1,11 +1,13 @@
 """Which index is this Mole's. The archive and the index carry the same two ids."""
 
 import secrets
+from contextlib import suppress
 
 from mole.archive.state import ArchiveState
 from mole.errors import Conflict
 from mole.index import Contents, DamagedIndex, Owner
-from mole.storage.storage import Storage, alone_with_the_index
+from mole.storage.adoption import adopt_what_is_newer, has_the_databases_documents
+from mole.storage.storage import LoggedProgress, Progress, Storage, alone_with_the_index
 
 INCOMPLETE = "the index lacks documents that the archive has"
 
@@ -19,7 +21,8 @@ def check_index(storage: Storage, *, may_move: bool = False) -> bool:
     if is_marked(state, contents):
         return True
     if state.index_place != place_of(storage):
-        if contents.has_other_documents and not contents.owners:
+        is_unowned = contents.has_other_documents and not contents.owners
+        if is_unowned and not (may_move and has_the_databases_documents(storage)):
             raise _not_its_own(storage)
         if state.index_place and not may_move:
             remedy = "Check MOLE_INDEX_URL and MOLE_NAMESPACE" if storage.settings.index_url else None
@@ -41,16 +44,21 @@ def claim_index(storage: Storage) -> None:
     with alone_with_the_index(storage, is_unmarked) as is_needed:
         check_index(storage)
         if is_needed:
-            take_index(storage)
+            take_index(storage, LoggedProgress())
     state = storage.archive.state()
     storage.index.prepare(Owner(state.installation, state.index_id or 0))
     if state.index_place != place_of(storage):
         storage.archive.update_state(index_place=place_of(storage))
 
 
-def take_index(storage: Storage, problem: str = INCOMPLETE) -> None:
+def take_index(storage: Storage, progress: Progress, problem: str = INCOMPLETE) -> None:
     """Makes it this Mole's, without the parts that cannot be used. Only the holder of the lock may."""
     state, contents = storage.archive.state(), contents_of(storage)
+    # An upgrade has just copied all that it could read.
+    if contents != Contents() and (state.copied_up_to is None or not contents.has_other_documents):
+        with suppress(DamagedIndex):
+            adopt_what_is_newer(storage, progress)
+        state = storage.archive.state()
     has_moved = state.index_place != place_of(storage) and not is_marked(state, contents)
     index_id = secrets.randbits(63) if has_moved or state.index_id is None else state.index_id
     storage.archive.update_state(

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 
 from mole.archive.versions import Record
 from mole.database.clock import read_clock
+from mole.database.document_tasks import document_tasks
 from mole.database.lock import rebuild_lock
 from mole.index import Filter, Write
-from mole.storage.health import archive_problem, settled_differences
+from mole.storage.adoption import key_of, pages_of_entries
+from mole.storage.health import settled_differences
 from mole.storage.ownership import INCOMPLETE, check_index, take_index
 from mole.storage.rewrite import rewrite_documents
 from mole.storage.storage import Progress, Storage, alone_with_the_index
 from mole.storage.unfinished_restore import settle_restore
-from mole.storage.upgrade import copy_for_upgrade, copy_from_index, is_an_id, was_left_out_of_the_upgrade
+from mole.storage.upgrade import copy_for_upgrade
 
 _MOST_EXAMPLES = 10
 _UPGRADING = "the index is being made anew, after an upgrade"
@@ -56,12 +58,9 @@ def repair_index(storage: Storage, progress: Progress, *, may_move: bool = False
     settle_restore(storage)
     if is_upgrading := storage.archive.state().copied_up_to is not None:
         copy_for_upgrade(storage, progress, may_be_lost=may_move)
-    elif may_move and was_left_out_of_the_upgrade(storage):
-        copy_from_index(storage, progress)
-    elif check_index(storage, may_move=may_move) and archive_problem(storage):
-        # It has been put back from an older copy, and the index has what it lacks.
-        copy_from_index(storage, progress)
-    take_index(storage, _UPGRADING if is_upgrading else INCOMPLETE)
+    else:
+        check_index(storage, may_move=may_move)
+    take_index(storage, progress, _UPGRADING if is_upgrading else INCOMPLETE)
     rewrite_documents(storage)
     found = compare_index(storage, progress, mends=True)
     storage.index.refresh()
@@ -96,35 +95,38 @@ def compare_index(storage: Storage, progress: Progress, *, mends: bool = False) 
 
 def _mend(storage: Storage, records: Sequence[Record], found: Differences) -> int:
     """Counts those that the index still lacks."""
+    gone = len(records) - len(records := _without_deleted(storage, records))
     storage.write_to_index([record.to_index() for record in records])
-    held = storage.index.read([record.address for record in records])
+    held = storage.index.read([record.address for record in records]) if records else []
     if not (keys := [each.key for each, its in zip(records, held, strict=True) if each.document != its]):
-        return 0
+        return gone
     # An edit or a deletion by other hands leaves a later revision behind.
     with storage.database.transaction(read_only=True) as connection:
         revision = read_clock(connection, now := time.time()).number(now)
     writes = storage.archive.amend(keys, lambda document: document, revision)
     if not (reasons := storage.write_to_index(writes)):
-        return 0
+        return gone
     lacking = storage.index.read([each.address for each in writes if each.document]).count(None)
     found.refused, found.lacking, found.refusal = (
         found.refused + len(reasons),
         found.lacking + lacking,
         reasons[0],
     )
-    return lacking
+    return gone + lacking
+
+
+def _without_deleted(storage: Storage, records: Sequence[Record]) -> list[Record]:
+    """An archive that was put back from an older copy still has them, and loses them now."""
+    with storage.database.transaction(read_only=True) as connection:
+        tasks = document_tasks(connection, [record.key for record in records])
+    if leases := {key: task.lease for key, task in tasks.items() if task.deleted}:
+        storage.write_to_index(storage.archive.delete(leases, {}, time.time()))
+    return [record for record in records if record.key not in leases]
 
 
 def _surplus(storage: Storage) -> Iterator[list[Write]]:
-    after = ""
-    while True:
-        entries, after = storage.index.entries(after)
-        if not entries:
-            return
-        ids = (each.address.id for each in entries)
-        records = storage.archive.records(bytes.fromhex(id) for id in ids if is_an_id(id))
-        known = {(each.key.hex(), each.first_seen[:7]) for each in records.values() if each.body}
-        if surplus := [
-            each for each in entries if (each.address.id, each.address.first_seen[:7]) not in known
-        ]:
+    for entries, _ in pages_of_entries(storage):
+        records = storage.archive.records(map(key_of, entries))
+        known = {(each.key, each.first_seen[:7]) for each in records.values() if each.body}
+        if surplus := [each for each in entries if (key_of(each), each.address.first_seen[:7]) not in known]:
             yield surplus

@@ -1,7 +1,5 @@
 """`keep_pages`: deleting kept responses once they are old."""
 
-import math
-
 from mole.database.clock import read_clock
 from mole.database.sources import read_sources
 from mole.storage.storage import Storage
@@ -17,6 +15,5 @@ def expire_responses(storage: Storage, now: float) -> None:
     number = clock.number(clock.trusted(now))
     keeps = {source.own_scope: source.keeps_pages_for for source in sources}
     for scope in scopes:
-        if keeps.get(scope) != math.inf:
-            storage.archive.expire_responses(scope, number, keeps.get(scope))
+        storage.archive.expire_responses(scope, number, keeps.get(scope))
     storage.archive.tidy(now, number)

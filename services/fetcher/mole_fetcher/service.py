@@ -4,10 +4,8 @@ import asyncio
 import logging
 import time
 from collections.abc import Collection
-from functools import partial
 
 from mole.broker import Broker, Delivery
-from mole.compression import compressed
 from mole.errors import MessageTooLarge
 from mole.messages import PROCESS_QUEUE, AnyReport, Failed, Fetched, Order, Page, Returned
 from mole.runtime.concurrency import large_body_thread, until_first_ends
@@ -153,5 +151,5 @@ class Fetcher:
 async def _compressed(page: Page) -> Page:
     if not (body := page.body):
         return page
-    compress = partial(compressed, body)
+    compress = body.compressed
     return Page(page.job, await large_body_thread().call(compress) if body.size > LARGE_BODY else compress())

@@ -50,6 +50,8 @@ class Processor:
         self._window = settings.window
         self._pool = ExtractionPool(settings)
         self._writer = BulkWriter(Storage.of(settings), outage_retry)
+        # Lists have one of their own, since their next pages must not wait for the index.
+        self._list_writer = BulkWriter(Storage.of(settings), outage_retry)
         self._checks, self._expiry = maintenance.checks(settings), maintenance.expiry(settings)
         self._tiering = maintenance.tiering(settings)
         self._reporter = Reporter(broker, "processor", lambda: outage_retry.problem)
@@ -69,6 +71,7 @@ class Processor:
             self._reporter.run(),
             self._work(),
             self._writer.notice_silence(),
+            self._list_writer.notice_silence(),
             self._give_way_in_outages(),
         )
 
@@ -87,12 +90,13 @@ class Processor:
         await self._reporter.leave()
 
     async def close(self) -> None:
-        await self._writer.close()
+        await asyncio.gather(self._writer.close(), self._list_writer.close())
 
     async def _work(self) -> None:
         self._installation = await self._writer.call(_prepare)
         await until_first_ends(
             self._writer.run(),
+            self._list_writer.run(),
             self._take_unchecked(),
             *(self._reread() for _ in range(_REREADS_AT_ONCE)),
             self._checks.run(),
@@ -155,7 +159,8 @@ class Processor:
     def _extracted(self, job: Job, body: Body, finish: Finish, result: Result, content: Spool) -> None:
         for warning in result.warnings if isinstance(result, Extracted) else ():
             log.warning("%s: %s: %s", ", ".join(job.sources), job.url, warning)
-        self._writer.submit(Work(job, result, body), finish, content)
+        has_document = isinstance(result, Extracted) and result.document
+        (self._writer if has_document else self._list_writer).submit(Work(job, result, body), finish, content)
 
     async def _reread(self) -> None:
         while True:

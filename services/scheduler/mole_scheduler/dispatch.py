@@ -97,8 +97,7 @@ class Dispatcher:
         self.leases.add(Lease(task, None, None, now + self.settings.lease, size=len(task.row or b"")))
         job = self._job(task, subscription, now)
         if reread:
-            last_read = task.validators.validators.body_hash if task.validators and not task.error else None
-            return Page(structs.replace(job, reread=structs.replace(reread, body_hash=last_read)))
+            return Page(structs.replace(job, reread=reread))
         return Page(structs.replace(job, sources=()) if task.must_have_no_document else job)
 
     def _fetch_all(self, orders: list[Order], now: float, quotas: dict[str, Quota]) -> Counter[str]:

@@ -160,6 +160,11 @@ class Task(Struct, eq=False, gc=False):
     def go_to_page(self, cursor: PageCursor) -> None:
         self.page_cursor, self.needs_fetch = cursor, True
 
+    def look_past_known_items(self) -> None:
+        """A reread has taken the news that would have led its next fetch on to further pages."""
+        self.page_cursor = structs.replace(self.page_cursor or PageCursor(), past_seen=True)
+        self.needs_fetch |= not self.is_poll
+
     def end_pagination(self) -> None:
         if self.is_further_list:
             self.drop()  # or each cursor that a list has ever had would stay a task
@@ -296,7 +301,7 @@ class Task(Struct, eq=False, gc=False):
 
     @property
     def is_rereading(self) -> bool:
-        return self.state == PROCESSING and self.reread is not None
+        return self.state == PROCESSING and self.queue == WRITE_QUEUE and self.reread is not None
 
     @property
     def is_dropped(self) -> bool:

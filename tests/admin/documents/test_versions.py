@@ -3,7 +3,6 @@ from contextlib import closing
 import pytest
 
 from mole.archive.archive import Archive
-from mole.compression import compressed
 from mole.documents import Document
 from mole.errors import NotFound
 from mole.index import Address, Write
@@ -23,7 +22,7 @@ def test_a_document_from_before_the_archive_says_why_it_has_no_response(tmp_path
 
 def test_captured_responses_come_apart_again():
     parts = Part("http://a.test/1", "application/json", 2), Part("http://a.test/2", "text/plain", 3)
-    assert list(split_body(compressed(Body("http://a.test/1", b"{}two", parts=parts)))) == [
+    assert list(split_body(Body("http://a.test/1", b"{}two", parts=parts).compressed())) == [
         ("http://a.test/1", "application/json", b"{}"),
         ("http://a.test/2", "text/plain", b"two"),
     ]

@@ -1,6 +1,5 @@
 """A list is kept and its report is lost, so the next fetch offers its rows."""
 
-from mole.compression import decompressed
 from tests.support.shops import LIST, listing, rows_only
 
 
@@ -19,7 +18,7 @@ def test_rows_have_their_list_although_it_was_kept_by_an_earlier_fetch(world):
     versions = list(world.archive.history(key := bytes.fromhex(document.id)))
     with world.archive.responses() as responses:
         kept = [
-            decompressed(page.body).content
+            page.body.decompressed().content
             for each in versions
             for page in responses.behind(key, each.reading)
         ]

@@ -5,7 +5,6 @@ from collections import Counter
 import pytest
 
 from mole.archive import tables
-from mole.compression import decompressed
 from mole.index import Filter
 from mole_admin.documents.delete import delete_matching
 from mole_admin.sources.edit import unsubscribe
@@ -33,7 +32,7 @@ def behind(world, title):
     readings = [version.reading for version in world.archive.history(key)]
     with world.archive.responses() as responses:
         return [
-            [decompressed(each.body).content.decode() for each in responses.behind(key, reading)]
+            [each.body.decompressed().content.decode() for each in responses.behind(key, reading)]
             for reading in readings
         ]
 
@@ -222,3 +221,13 @@ def test_a_purge_leaves_nothing(shop, by):
         shop.run()
     assert_nothing_is_left(shop)
     assert all_rows(shop)["lists"] == []
+
+
+def test_deleting_takes_the_feeds_that_showed_the_item_under_another_link(world):
+    world.web |= dict.fromkeys((HAT, CAP), article("hat", "Hat"))
+    world.subscribe("shop", LIST)
+    for link in HAT, CAP:
+        world.web[LIST] = rss(entry("Hat", link, "1"))
+        world.poll_again()
+    assert urls(world)[LIST] == 2 and world.delete(world.documents()[0].id) == 1
+    assert world.kept() == []

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from mole.errors import Outage
 from mole.index import MOST_HITS, Address, Contents, Filter, Owner, Write, open_index, other_text
 from mole.index.conditions import parse_conditions
 from mole.index.query import match_pattern, parse_query
@@ -59,7 +60,11 @@ def test_its_entries_come_with_their_revisions_from_any_month(index):
     assert index.entries("") == ([], "")
     store(index, *(writes := [write("a", 7), write("c"), write("b", first_seen=APRIL)]))
     entries, after = index.entries("")
-    assert (entries, index.count(), index.entries(after)) == (writes, 3, ([], after))
+    assert ([each[:3] for each in entries], index.count(), index.entries(after)) == (
+        [each[:3] for each in writes],
+        3,
+        ([], after),
+    )
 
 
 def test_it_is_marked_as_its_owners_even_while_it_is_empty(index):
@@ -84,6 +89,11 @@ def test_a_month_with_another_mapping_is_discarded_and_a_users_copy_is_left_alon
         server.request("PUT", f"{april}-copy/_doc/b?refresh=true", {"id": "b", "first_seen": APRIL})
         for name in april, f"{april}-copy":
             server.request("PUT", f"{name}/_mapping", {"_meta": {}})
+        server.request("DELETE", f"{april}/_alias/{namespace}-documents")
+        assert [each.address.id for each in index.entries("")[0]] == ["a", "b"]
+        server.request("POST", f"{april}/_close")
+        with pytest.raises(Outage, match=f"{april[1:]} .* is closed"):
+            index.entries("")
         assert index.contents().is_outdated
         index.discard_outdated()
         assert not index.contents().is_outdated

@@ -22,10 +22,10 @@ CREATE TEMP VIEW copies AS
     WITH RECURSIVE days(day) AS (SELECT 1 UNION ALL SELECT day + 1 FROM days LIMIT {DOCUMENTS // SOURCES - 1})
     SELECT day * {SOURCES} AS shift, date('{MARCH}', -day || ' days') || 'T00:00:00Z' AS seen FROM days;
 INSERT INTO documents
-    SELECT number + shift, shift || id, version, seen, sources, body FROM copies CROSS JOIN documents;
+    SELECT number + shift, shift || id, version, seen, body FROM copies CROSS JOIN documents;
 INSERT INTO terms SELECT number + shift, term, seen FROM copies CROSS JOIN terms;
 INSERT INTO words (rowid, text)
-    SELECT number, json_extract(CAST(body AS TEXT), '$.text') FROM documents WHERE number > {SOURCES};
+    SELECT number, 'common word' || ((number - 1) % {SOURCES} % 500) FROM documents WHERE number > {SOURCES};
 COMMIT;
 """
 

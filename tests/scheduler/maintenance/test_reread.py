@@ -87,14 +87,29 @@ def test_a_new_item_of_an_old_list_is_fetched_and_no_other(world):
     assert reread(world) == [CAP]
 
 
-def test_an_older_list_does_not_overwrite_what_a_later_poll_has_confirmed(world):
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_an_older_list_does_not_overwrite_what_a_later_poll_has_confirmed(world, is_kept):
     rows_only(world)
     polls(world, listing({"hat": 10, "cap": 1}), listing({"hat": 12, "cap": 1}, "cost"))
-    world.web[LIST] = listing({"hat": 10, "cap": 1}, "cost")
+    world.web[LIST] = listing({"hat": 10, "cap": 1, "fez": 1}, "cost")
     rows_only(world, fields=ROW | {"price": "b"})
     world.run()
+    if not is_kept:
+        world.delete(world.documents()[1].id)
     reread(world)
     assert history(world, "hat", "price") == ["10"]
+
+
+def test_an_unread_page_does_not_overwrite_the_one_that_came_back_after_it(world):
+    def subscribe(stock, **keys):
+        fields = {"title": "h1", "stock": {"select": stock, "required": True}}
+        world.subscribe("shop", LIST, pages={"page": {"fields": fields}}, **keys)
+
+    subscribe(".stock")
+    polls(world, product("hat", 1), product("hat", 2, "left"), product("hat", 1), 404)
+    subscribe(".stock, .left", enabled=False)
+    reread(world)
+    assert history(world, "hat", "stock") == ["1"]
 
 
 def test_an_older_feed_does_not_undo_an_edit_or_double_its_entry(world):
@@ -165,6 +180,19 @@ def test_every_page_of_a_list_and_of_a_document_is_read_again(world):
     assert reread(world) == []
     assert values(world, "price") == {"hat": "1", "cap": "2"}
     assert [each.text for each in world.documents()] == ["Only.", "First.\n\nSecond."]
+
+
+def test_the_pages_after_a_list_that_had_given_nothing_are_still_reached(world):
+    def subscribe(each):
+        pages = {"list": {"each": each, "fields": ROW, "next": "p a::attr(href)"}}
+        world.subscribe("shop", LIST, pages=pages, rate=100)
+
+    world.web[f"{LIST}2"] = listing({"cap": 2})
+    subscribe("li.none")
+    polls(world, listing({"hat": 1}, more="<p><a href=/list2>next</a>"))
+    subscribe("li")
+    assert reread(world) == [f"{LIST}2"] and world.titles() == ["cap", "hat"]
+    assert world.poll_again() == [LIST]
 
 
 def test_since_leaves_out_older_responses_and_a_deleted_document_stays_deleted(world):

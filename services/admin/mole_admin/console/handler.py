@@ -16,7 +16,7 @@ from mole.storage.storage import Storage
 from mole.units import parse_moment
 from mole_admin.console.async_storage import AsyncStorage
 from mole_admin.documents.lookup import find_document
-from mole_admin.documents.search import find_documents
+from mole_admin.documents.search import find_in_a_whole_index
 from mole_admin.tasks.why import UrlReport, explain_url
 from mole_admin.web.base_handler import BaseHandler
 
@@ -69,7 +69,7 @@ class ConsoleHandler(BaseHandler):
         """A page of hits, its offset, and the URL of the next page."""
         text, where = self.query_value("q"), await self.query_filter()
         offset = self.query_number("offset", 0, most=MOST_HITS - 1)
-        hits = await self.storage.with_storage(find_documents, text, where, limit + 1, offset)
+        hits = await self.storage.with_storage(find_in_a_whole_index, text, where, limit + 1, offset)
         return hits[:limit], offset, self.same_url(offset=offset + limit) if len(hits) > limit else None
 
     async def url_report(self) -> UrlReport:

@@ -13,7 +13,7 @@ from mole.source_history.history import DAYS_KEPT, History
 from mole.spec.model import Source
 from mole_admin.console.page import Page
 from mole_admin.console.source_form import SourceForm
-from mole_admin.documents.search import find_documents
+from mole_admin.documents.search import find_in_a_whole_index
 from mole_admin.status.sources import SourceHealth, read_health
 from mole_admin.status.status import current_status
 from mole_admin.stores.service_health import live_stages
@@ -70,7 +70,9 @@ class OneSource(Page):
         health, failures, is_running = await self.storage.read(read)
         newest, index_problem = [], None
         try:
-            newest = await self.storage.with_storage(find_documents, "", Filter.of_source(name), _MOST_NEWEST)
+            newest = await self.storage.with_storage(
+                find_in_a_whole_index, "", Filter.of_source(name), _MOST_NEWEST
+            )
         except MoleError as error:
             index_problem = str(error)
         source = health.stored.source

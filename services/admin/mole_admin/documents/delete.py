@@ -7,7 +7,7 @@ from datetime import datetime
 
 from mole.database.bulk import chunks
 from mole.database.commands import BATCH_SIZE, Delete, send_batch
-from mole.database.document_tasks import document_tasks
+from mole.database.document_tasks import aliases_of, document_tasks
 from mole.database.identities import Identities
 from mole.documents import Document
 from mole.errors import MoleError, Outage
@@ -40,7 +40,7 @@ def purge_documents(storage: Storage, name: str) -> int:
     own = (each for each in storage.archive.scan(Filter.of_source(name)) if each.sources == [name])
     scope = _scopes(storage, [name])[name]
     storage.archive.delete_other_responses(scope)
-    storage.archive.forget_lists(scope)
+    storage.archive.forget_scope(scope)
     count = _delete(storage, own, tells_the_scheduler=False)
     _free_space(storage)
     return count
@@ -59,14 +59,15 @@ def _free_space(storage: Storage) -> None:
 def _delete(storage: Storage, documents: Iterable[Document], *, tells_the_scheduler: bool) -> int:
     count = 0
     for chunk in chunks(documents, BATCH_SIZE):
-        keys, keys_by_source = [bytes.fromhex(each.id) for each in chunk], defaultdict(list)
-        for key, document in zip(keys, chunk, strict=True):
-            for name in document.sources:
-                keys_by_source[name].append(key)
+        by_key = {bytes.fromhex(each.id): each for each in chunk}
+        keys, keys_by_source = list(by_key), defaultdict(list)
         with storage.database.transaction() as connection:
             if tells_the_scheduler:  # it deletes them again, after any write that is under way
                 send_batch(connection, None, Delete(keys, [each.source or "" for each in chunk]))
-            tasks = document_tasks(connection, keys)
+            tasks, aliases = document_tasks(connection, keys), aliases_of(connection, keys)
+        for offered_as in (*keys, *aliases):
+            for name in by_key[aliases.get(offered_as, offered_as)].sources:
+                keys_by_source[name].append(offered_as)
         leases = {key: tasks[key].lease if key in tasks else 0 for key in keys}
         by_scope = {scope: keys_by_source[name] for name, scope in _scopes(storage, keys_by_source).items()}
         writes = storage.archive.delete(leases, by_scope, time.time())

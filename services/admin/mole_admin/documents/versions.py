@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from mole.archive.archive import Archive
 from mole.archive.documents import Version
-from mole.compression import decompressed
 from mole.diff.documents import changed_fields, format_field_change
 from mole.documents import Document
 from mole.errors import BadInput, NotFound
@@ -81,7 +80,7 @@ def kept_bodies(archive: Archive, version: Version, part: int | None = None) -> 
 
 
 def split_body(body: Body) -> Iterator[KeptBody]:
-    content, start = decompressed(body).content, 0
+    content, start = body.decompressed().content, 0
     if not body.parts:
         yield KeptBody(body.url, body.content_type, content)
     for part in body.parts:

@@ -28,6 +28,7 @@ class Verification(Struct):
 def verify(settings: Settings, progress: Progress) -> Verification:
     with closing(Storage.of(settings)) as storage:
         prepare_to_read(storage)
+        storage.archive.database.check()
         try:
             if problem := archive_problem(storage) or index_state_problem(storage):
                 return Verification(False, problem)

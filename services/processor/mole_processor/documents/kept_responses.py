@@ -5,7 +5,6 @@ from msgspec import structs
 from mole.archive.lists import UNREAD, Shown
 from mole.archive.responses import ITEM_BYTES, Response, pack_head
 from mole.archive.writing import Delivered
-from mole.compression import compressed, decompressed
 from mole.keys import content_hash
 from mole.messages import Body, Job
 from mole.rows import unpack_row
@@ -16,7 +15,7 @@ from mole_processor.workers.protocol import Extracted, Result, Unreadable
 
 
 def as_kept(job: Job, body: Body) -> Response:
-    body, cursor = compressed(body), job.page_cursor
+    body, cursor = body.compressed(), job.page_cursor
     return Response(
         0,
         job.key,
@@ -76,4 +75,4 @@ def _hash_of_text(body: Body, kind: Kind) -> int:
     """With its markup, if the rules read what stands there."""
     if kind.unwrap or body.size > LARGE_BODY:
         return content_hash(body.content)
-    return hash_without_markup(decompressed(body).content)
+    return hash_without_markup(body.decompressed().content)

@@ -36,8 +36,6 @@ def load_kept(archive: Archive, job: Job) -> Kept:
         if is_a_list(job, kind):
             return Kept(responses.latest_list(job.key, job.reread.since, job.reread.before))
         pending = responses.pending(job.key)
-        if pending and job.reread.body_hash not in (None, pending[0].body_hash):
-            pending = []  # the page has been seen since to be as it was before
         pages = responses.behind(job.key, Reading(record.reading)) if record else []
     return Kept(None, record.document if record else None, pages, pending)
 

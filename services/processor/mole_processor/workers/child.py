@@ -14,7 +14,6 @@ from typing import BinaryIO
 
 import msgspec
 
-from mole.compression import decompressed
 from mole.errors import PageError
 from mole.messages import Body, Job
 from mole.runtime.allocator import end_start_up
@@ -50,7 +49,7 @@ def serve(requests: BinaryIO, results: BinaryIO, progress: int) -> None:
 
 def _extract(job: Job, body: Body, limits: Limits) -> Result:
     try:
-        return extract(job, decompressed(body), limits)
+        return extract(job, body.decompressed(), limits)
     except PageError as error:
         return Unreadable.because(error)
     except RecursionError:

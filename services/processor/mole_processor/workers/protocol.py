@@ -128,7 +128,7 @@ class Unreadable(Struct, frozen=True, tag=True):
         return cls(reason, error.retry)
 
     def report(self, job: Job) -> Failed:
-        return Failed(job.task, job.lease, **structs.asdict(self))
+        return Failed(job.task, job.lease, is_unreadable=not self.is_an_error_page, **structs.asdict(self))
 
 
 Result = Extracted | Unreadable

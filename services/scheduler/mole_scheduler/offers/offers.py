@@ -157,6 +157,13 @@ class Offers:
         self._entries.save(source.name, changed.values())
         return news, fresh
 
+    def _rules_since(self, parent: Task) -> int:
+        """The lease of the first list that its source's rules of today have read."""
+        history, subscription = self._stats.get(parent.source).history, self._sources.get(parent.source)
+        if subscription and history.rules_since[0] != subscription.rules_hash:
+            self._stats.edit(parent.source).history.rules_since = subscription.rules_hash, parent.lease
+        return history.rules_since[1]
+
     def _claim_link(self, offer: Offer, task: Task, tasks: dict[bytes, Task]) -> bool:
         """A known entry's new link counts as seen, unless it is already another item's."""
         if offer.url and offer.key not in tasks:
@@ -192,6 +199,10 @@ class Offers:
         changed = apply_offer(task, offer, parent, now) | retry_if_due(task, parent, now)
         if changed or is_variant or orphan or task.state == State.PARKED:
             self._tasks.save(task, now)
+        if offer.row and task.source == source and (task.listed_in or 0) < self._rules_since(parent):
+            # Edited rules confirm its row, so no older list may change that in a reread.
+            task.listed_in = parent.lease
+            self._tasks.save_in_place(task)
         return task
 
 

@@ -32,6 +32,8 @@ class Failures:
         redirects = task.end_redirects()
         prefix = f"redirected to {redirects.url}: " if redirects and redirects.count else ""
         reason = as_stored(prefix + failure.reason)
+        if failure.is_unreadable:
+            task.validators = None  # it is kept, so a processor must see it if the page before comes back
         if task.is_poll and (moved_to := self._polls.moved_to(task)):
             task.url = moved_to
             task.repeat_fetch()

@@ -86,7 +86,10 @@ class PageResults:
             offers: Sequence[Offer] = report.offers
             if read.list_number:
                 offers = self._lost_fields.identifiable(page, report, now, was_read=True)
+            last_known = self._tasks.last_id
             self._offers.take(page, [offer for offer in offers if not offer.crawl_link], now)
+            if read.list_number and report.next and self._tasks.last_id > last_known:
+                task.look_past_known_items()
         task.reread_ended(read)
 
     def _rejection(self, task: Task, report: Done) -> Failed | None:

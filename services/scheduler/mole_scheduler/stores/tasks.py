@@ -56,6 +56,10 @@ class TaskStore:
         self.read_count = 0
         self.next_due = self.rows.next_due() or math.inf
 
+    @property
+    def last_id(self) -> int:
+        return self._last_id
+
     def track(self, read: Iterable[Task]) -> list[Task]:
         """Tasks fresh from the database, each replaced by its copy in memory if there is one."""
         tracked = []
