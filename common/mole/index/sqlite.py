@@ -7,7 +7,7 @@ import socket
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -90,6 +90,7 @@ class SqliteIndex:
         self.name, self.place = f"the index {path}", f"the file {path} on {socket.gethostname()}"
         self._connection: sqlite3.Connection | None = None
         self._file: int | None = None
+        self._is_damaged = False  # some damage shows only in a write
 
     def contents(self) -> Contents:
         if file_id(self._path) is None:
@@ -109,13 +110,14 @@ class SqliteIndex:
                 db.execute("INSERT INTO owner VALUES (?,?)", owner)
 
     def discard_outdated(self) -> None:
-        try:
-            if file_id(self._path):
+        with suppress(DamagedIndex):
+            if not self._is_damaged and file_id(self._path):
                 self.check()
-        except DamagedIndex:
+        if self._is_damaged:
             self.close()
             with self._explaining_errors(), _folder_lock(self._path):
                 self._path.unlink(missing_ok=True)
+            self._is_damaged = False
 
     def check(self) -> None:
         with self._open("BEGIN IMMEDIATE") as db:
@@ -251,10 +253,14 @@ class SqliteIndex:
     def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
+        except DamagedIndex:
+            self._is_damaged = True
+            raise
         except (sqlite3.DatabaseError, OSError, msgspec.DecodeError, ZstdError) as error:
             self.close()
             if not _is_damage(error):
                 raise Outage(f"cannot use {self.name}: {explain(self._path, str(error))}") from None
+            self._is_damaged = True
             raise DamagedIndex(f"{self.name} is damaged: {error}") from None
 
     def _connect(self) -> sqlite3.Connection:

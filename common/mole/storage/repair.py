@@ -8,7 +8,7 @@ from mole.archive.versions import Record
 from mole.database.clock import read_clock
 from mole.database.document_tasks import document_tasks
 from mole.database.lock import rebuild_lock
-from mole.index import Filter, Write
+from mole.index import DamagedIndex, Filter, Write
 from mole.storage.adoption import key_of, pages_of_entries
 from mole.storage.health import settled_differences
 from mole.storage.ownership import INCOMPLETE, check_index, take_index
@@ -62,7 +62,11 @@ def repair_index(storage: Storage, progress: Progress, *, may_move: bool = False
         check_index(storage, may_move=may_move)
     take_index(storage, progress, _UPGRADING if is_upgrading else INCOMPLETE)
     rewrite_documents(storage)
-    found = compare_index(storage, progress, mends=True)
+    try:
+        found = compare_index(storage, progress, mends=True)
+    except DamagedIndex:
+        take_index(storage, progress)
+        found = compare_index(storage, progress, mends=True)
     storage.index.refresh()
     storage.archive.update_state(index_problem=None, index_lacks=found.lacking)
     return found

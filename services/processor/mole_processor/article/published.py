@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import get_args
 
+from msgspec import structs
 from turbohtml import Document
 
 from mole.spec.model import DateOrder
@@ -65,7 +65,7 @@ def publication_date(candidates: Iterator[str], context: PageContext, language: 
             if len(agreed := [time for time in readings if time and time[:10] in days]) == 1:
                 return agreed[0]
         # One article's habits say nothing of the next one's.
-        context = replace(context, notations={})
+        context = structs.replace(context, notations={})
         return read_in_two_passes(partial(_first_of, [text, *others]), context).value
     return None
 

@@ -3,11 +3,12 @@
 import re
 import time
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
+from msgspec import structs
 from turbohtml import Document
 
 from mole.decoding import Decoded, decode, is_binary
@@ -84,10 +85,10 @@ class Content:
         inner = self.unparsed()
         inner.text, inner.content_type, inner.wrapping = text, "", self
         if inner.format == "json":  # it is written for programs
-            inner.context = replace(self.context, language=lambda: None)
+            inner.context = structs.replace(self.context, language=lambda: None)
         return inner
 
-    @property
+    @cached_property
     def is_binary(self) -> bool:
         return is_binary(self._decoding.content, self.content_type)
 

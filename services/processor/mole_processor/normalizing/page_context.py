@@ -2,8 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, timedelta, timezone, tzinfo
+
+from msgspec import Struct, structs
 
 from mole.spec.model import DateOrder
 from mole.text import visible
@@ -36,8 +38,7 @@ class FirstPass:
     must_read_again: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class PageContext:
+class PageContext(Struct, frozen=True):
     base: str
     zone: tzinfo = UTC
     secrets: tuple[str, ...] = ()
@@ -49,13 +50,13 @@ class PageContext:
     encoding: Callable[[], str | None] = lambda: None  # of its links' queries, unless that is UTF-8
     language: Callable[[], str | None] = lambda: None
     date_order: DateOrder | None = None  # the source's
-    column_orders: Mapping[Column, DateOrder | None] = field(default_factory=dict)  # None: it has both
+    column_orders: Mapping[Column, DateOrder | None] = {}  # None: it has both
     days_ahead: int = 0  # how far in the future a date with no year may be
     decimal_mark: str | None = None  # for every column
-    column_marks: Mapping[str, str] = field(default_factory=dict)
-    notations: dict[str, str] = field(default_factory=dict)  # see Job. It gathers this page's too
+    column_marks: Mapping[str, str] = {}
+    notations: dict[str, str] = {}  # see Job. It gathers this page's too
     sessions: frozenset[str] = frozenset()  # each a name with its value
-    literal_urls: dict[str, str] = field(default_factory=dict)  # it gathers the literal form of changed links
+    literal_urls: dict[str, str] = {}  # it gathers the literal form of changed links
     first_pass: FirstPass | None = None  # set while that is running
 
     def url(self, href: str | None) -> str | None:
@@ -110,15 +111,15 @@ class PageContext:
         return parse_number(text, self.column_marks.get(column, in_language))
 
     def in_language(self, language: str | None) -> "PageContext":
-        return replace(self, language=lambda: language) if language else self
+        return structs.replace(self, language=lambda: language) if language else self
 
     def with_xml_base(self, href: str | None) -> "PageContext":
-        return replace(self, base=base) if (base := self.url(href)) else self
+        return structs.replace(self, base=base) if (base := self.url(href)) else self
 
     def with_base_tag(self, href: str | None) -> "PageContext":
         """Takes a page's `<base>`, which may be read more than once."""
         base = resolve(href, self.page_url, self.secrets) if href and href.strip() else None
-        return replace(self, base=base) if base else self
+        return structs.replace(self, base=base) if base else self
 
     def _order(self, text: str, column: str) -> DateOrder | None:
         if self.date_order or not (found := next(dates_in_numbers(text), None)):

@@ -5,8 +5,9 @@ the first is still of use, since items may have been stored by it.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar, cast
+
+from msgspec import structs
 
 from mole.spec.model import DateOrder
 from mole.urls import origin_of
@@ -29,11 +30,11 @@ def read_in_two_passes(
     read: Callable[[PageContext], T], context: PageContext, *, drops_sessions: bool = True
 ) -> TwoPasses[T]:
     first_pass = FirstPass()
-    literal = read(replace(context, first_pass=first_pass))
+    literal = read(structs.replace(context, first_pass=first_pass))
     sessions = find_sessions(first_pass.urls) if drops_sessions else frozenset()
     if sessions or first_pass.in_numbers or first_pass.decimal_marks or first_pass.ambiguous_numbers:
         orders, marks = _date_orders(first_pass.votes, context), _decimal_marks(first_pass, context)
-        context = replace(context, sessions=sessions, column_orders=orders, column_marks=marks)
+        context = structs.replace(context, sessions=sessions, column_orders=orders, column_marks=marks)
     other_dates = (context.date(text, name) != time for (name, text), time in first_pass.in_numbers.items())
     may_differ = first_pass.must_read_again or sessions or first_pass.ambiguous_numbers or any(other_dates)
     is_ambiguous = bool(first_pass.ambiguous_numbers) or None in first_pass.in_numbers.values()

@@ -1,7 +1,6 @@
 """`next`: the request for the page after this one. Whether it is made is the scheduler's to say."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from msgspec import structs
@@ -60,7 +59,7 @@ def next_cursor(run: RuleRun, found: Fields | None, content: int, context: PageC
     assert rule is not None and job.page_url is not None
     url: str | None = job.page_url
     if found is not None and rule.template:
-        url = filled_url(rule.template, found, replace(context, page=cursor.page + 1))
+        url = filled_url(rule.template, found, structs.replace(context, page=cursor.page + 1))
     elif found is not None and _is_a_link(run.kind):
         url = found[VALUE]
     if not url or found is None or not has_all(rule.needs, found):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -66,7 +65,7 @@ def row_offers(scope: Scope, rule: Value, run: RuleRun, context: PageContext) ->
     items = {n: item for n, item in enumerate(read.value) if run.keeps(item.own, scopes[n], context)}
     if read.is_ambiguous:
         # Always the same way, or an item would become another when its date is settled.
-        one_way = replace(read.context, date_order="dmy", decimal_mark=".", zoneless=None)
+        one_way = structs.replace(read.context, date_order="dmy", decimal_mark=".", zoneless=None)
         items = {n: each._replace(known_by=run.read(scopes[n], one_way)) for n, each in items.items()}
     literal = {}
     if read.is_ambiguous or read.literal is not read.value:

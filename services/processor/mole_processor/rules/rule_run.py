@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 
+from msgspec import structs
+
 from mole.documents import Fields
 from mole.errors import PageError
 from mole.messages import Body, Job, PageCursor
@@ -52,7 +54,7 @@ class RuleRun:
 
     def open(self, body: Body) -> Content:
         page = Content(body, self.source, self.limits.max_body)
-        page.context = replace(
+        page.context = structs.replace(
             page.context,
             page=self.cursor.page,
             zoneless=self.zoneless,

@@ -3,9 +3,10 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
+
+from msgspec import structs
 
 from mole.documents import LIST_FIELDS, STANDARD_FIELDS, Fields, RelativeTime
 from mole.requests.templates import VALUE, TemplateValues, as_text, fill_url, fill_value, names_in
@@ -28,7 +29,7 @@ def read_fields(scope: Scope, rules: Mapping[str, Value], inherited: Fields, con
     fields: Fields = {}
     for name, rule in rules.items():
         may_be_to_come = rule.type == "date" and name != "published_at"
-        its_context = replace(context, days_ahead=_DAYS_AHEAD) if may_be_to_come else context
+        its_context = structs.replace(context, days_ahead=_DAYS_AHEAD) if may_be_to_come else context
         values = read_values(scope, rule, inherited | fields if rule.template else fields, its_context)
         value = (list(values) or None) if rule.many else next(values, None)
         if value is not None:
