@@ -13,7 +13,7 @@ from tests.support.origin import Origin
 from tests.support.pages import entry, rss, sitemap
 
 KINDS = "feed", "feed, no links", "rules", "sitemap"
-FILES = "state.db", "index.db"
+FILES = "state.db", "index.db", "archive.db"
 
 
 def _text(number: int) -> str:
@@ -70,11 +70,11 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=Path(sys.executable).with_name("mole"))
     options = parser.parse_args()
     empty = _measure(options.program, "feed", 1, purges=True)
-    print(f"{'Bytes an item':24}{'items':>8}" + "".join(f"{name:>10}" for name in FILES))
+    print(f"{'Bytes an item':24}{'items':>8}" + "".join(f"{name:>12}" for name in FILES))
     for kind, purges in *((kind, False) for kind in KINDS), ("feed", True):
         for items in options.items:
             sizes = zip(_measure(options.program, kind, items, purges=purges), empty, strict=True)
-            each = "".join(f"{(size - fixed) / items:10.0f}" for size, fixed in sizes)
+            each = "".join(f"{(size - fixed) / items:12.0f}" for size, fixed in sizes)
             print(f"{kind + (', purged' if purges else ''):24}{items:8,}{each}", flush=True)
 
 
