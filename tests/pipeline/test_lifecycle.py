@@ -63,10 +63,9 @@ def test_a_scheduler_that_loses_its_connection_takes_the_lock_again(cluster, ori
     cluster.start_cluster(fetchers=1, processors=1)
     cluster.apply({"name": "s", "url": story_site(origin, 60), "rate": 30, "burst": 1})
     wait_until(lambda: len(origin.requests) > 10)
-    holder = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database()"
-    assert run_sql(cluster.environment["MOLE_DATABASE_URL"], holder + " AND application_name = 'mole'") == [
-        (True,)
-    ]
+    holder = """SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+                WHERE datname = current_database() AND locktype = 'advisory'"""
+    assert run_sql(cluster.environment["MOLE_DATABASE_URL"], holder) == [(True,)]
     wait_until(lambda: len(cluster.documents()) == 60, within=120)
     assert len(origin.requests) == 62
 

@@ -51,5 +51,6 @@ def test_pages_wait_for_a_bucket_that_goes_away_in_mid_crawl(bucket, mole, origi
         service.stop()
         assert paths(origin.requests) == sorted({*paths(origin.requests)})
         assert server.secret_key not in service.log
-        poll(mole, origin)
-    assert len(bucket.objects()) == 31 and {each["version"] for each in mole.documents()} == {1}
+        # An upload that was given up may arrive at any time. Each run deletes those that have.
+        wait_until(lambda: poll(mole, origin) and len(bucket.objects()) == 31)
+    assert {each["version"] for each in mole.documents()} == {1}

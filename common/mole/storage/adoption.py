@@ -41,7 +41,7 @@ def copy_from_index(storage: Storage, progress: Progress, position: str | None =
         progress(f"Copied {storage.archive.state().documents:,} documents from the index to the archive")
 
 
-def adopt_what_is_newer(storage: Storage, progress: Progress) -> None:
+def adopt_what_is_newer(storage: Storage, progress: Progress, *, was_never_copied: bool) -> None:
     """An archive may have been made anew, or put back from an older copy. The database tells."""
     count = looked_at = 0
     for entries, _ in pages_of_entries(storage):
@@ -53,7 +53,7 @@ def adopt_what_is_newer(storage: Storage, progress: Progress) -> None:
         count, looked_at = count + len(newer), looked_at + len(entries)
         progress(f"Looked through {looked_at:,} documents in the index")
     with storage.database.transaction(read_only=True) as connection:
-        is_certain = count and not has_deletions_waiting(connection)
+        is_certain = count and (was_never_copied or not has_deletions_waiting(connection))
     if is_certain:  # then it may also lack those that have no task to tell
         copy_from_index(storage, progress)
 

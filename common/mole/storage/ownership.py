@@ -57,7 +57,9 @@ def take_index(storage: Storage, progress: Progress, problem: str = INCOMPLETE) 
     # An upgrade has just copied all that it could read.
     if contents != Contents() and (state.copied_up_to is None or not contents.has_other_documents):
         with suppress(DamagedIndex):
-            adopt_what_is_newer(storage, progress)
+            adopt_what_is_newer(
+                storage, progress, was_never_copied=contents.is_outdated and not contents.owners
+            )
         state = storage.archive.state()
     has_moved = state.index_place != place_of(storage) and not is_marked(state, contents)
     index_id = secrets.randbits(63) if has_moved or state.index_id is None else state.index_id
