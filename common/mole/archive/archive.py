@@ -156,10 +156,10 @@ class Archive:
         with self.database.writing() as connection:
             lists.forget_scope(connection, scope)
 
-    def expire_responses(self, scope: str, number: int, keep_for: float | None) -> None:
+    def expire_responses(self, scope: str, before_lease: int) -> None:
         while True:
             with self.responses() as responses:
-                if not (numbers := responses.expired(scope, number, keep_for, _PAGE)):
+                if not (numbers := responses.leased_before(scope, before_lease, _PAGE)):
                     return
             self._delete_responses(numbers)
 

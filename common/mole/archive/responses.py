@@ -4,7 +4,6 @@ A list's responses stand under the key of its first page. A document's have the 
 they gave. They have none while they are *pending*: unread, or the first pages of one that is not whole yet.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -25,6 +24,18 @@ ITEM_BYTES = 8  # of an item's key
 _ROWS = responses.c
 _LAST_NUMBER = f"SELECT max(number) FROM {responses.name}"
 _PENDING = f"SELECT key FROM {responses.name} WHERE reading IS NULL AND key"
+# From one scope to the next in the index, since GROUP BY would read all of it.
+_SCOPES = f"""
+    WITH RECURSIVE scopes (name) AS (
+        SELECT min(scope) FROM {responses.name}
+        UNION ALL
+        SELECT (SELECT min(scope) FROM {responses.name} WHERE scope > name) FROM scopes WHERE name IS NOT NULL
+    )
+    SELECT name,
+        (SELECT min(lease) FROM {responses.name} WHERE scope = name),
+        (SELECT keep_for FROM {responses.name} WHERE scope = name ORDER BY lease DESC LIMIT 1)
+    FROM scopes WHERE name IS NOT NULL
+"""
 
 
 class Head(Struct, frozen=True, omit_defaults=True):
@@ -81,6 +92,12 @@ class KeptTask(NamedTuple):
     responses: int
 
 
+class KeptScope(NamedTuple):
+    name: str
+    oldest_lease: int
+    keep_for: float  # as its newest response has it
+
+
 def pack_head(body: Body) -> bytes:
     parts = tuple(map(structs.astuple, body.parts))
     return _encode(Head(body.url, body.content_type, body.size, body.secrets, parts, body.robots_tags))
@@ -135,10 +152,8 @@ class Responses:
         same = _ROWS.key == key, _ROWS.reading == reading, _ROWS.rules == rules
         return bool(reading and self._connection.scalar(select(_ROWS.number).where(*same).limit(1)))
 
-    def scopes(self) -> Iterator[str]:
-        scope = ""
-        while scope := self._connection.scalar(select(func.min(_ROWS.scope)).where(_ROWS.scope > scope)):
-            yield scope
+    def scopes(self) -> list[KeptScope]:
+        return list(map(KeptScope._make, self._connection.exec_driver_sql(_SCOPES)))
 
     # Writing.
 
@@ -199,15 +214,9 @@ class Responses:
         query = query if before is None else query.where(_ROWS.fetched_at < before)
         return iter(self._connection.scalars(query.execution_options(yield_per=1000)))
 
-    def expired(self, scope: str, now: int, keep_for: float | None, most: int) -> Sequence[int]:
-        """The numbers of a few. `now` is like a lease. With no `keep_for`, the newest one's holds."""
-        in_scope = _ROWS.scope == scope
-        if keep_for is None:
-            newest = select(_ROWS.keep_for).where(in_scope).order_by(_ROWS.lease.desc()).limit(1)
-            keep_for = self._connection.scalar(newest)
-        if keep_for is None or keep_for == math.inf:
-            return []
-        query = select(_ROWS.number).where(in_scope, _ROWS.lease < now - int(keep_for * 1e6))
+    def leased_before(self, scope: str, lease: int, most: int) -> Sequence[int]:
+        """The numbers of a few."""
+        query = select(_ROWS.number).where(_ROWS.scope == scope, _ROWS.lease < lease)
         return self._connection.scalars(query.limit(most)).all()
 
     def delete_numbers(self, numbers: Collection[int]) -> None:

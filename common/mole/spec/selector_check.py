@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from mole.errors import first_line
 from mole.requests.templates import PLACEHOLDER
@@ -14,6 +15,8 @@ _LOOKS_LIKE_CSS = re.compile(
 )
 
 Check = Callable[[str], str | None]  # gives the problem, if there is one
+
+_remembered = lru_cache(maxsize=1024)  # many sources share their selectors
 
 
 class Selectors:
@@ -86,6 +89,7 @@ def _languages(page_format: str | None, has_xpath: bool, translated: bool) -> di
     return css | xpath | ({} if has_xpath else {"JMESPath": _jmespath_problem})
 
 
+@_remembered
 def _css_problem(selector: str) -> str | None:
     from cssselect import SelectorError
     from turbohtml import Element
@@ -107,6 +111,7 @@ def _css_problem(selector: str) -> str | None:
     return None
 
 
+@_remembered
 def _translated_css_problem(selector: str) -> str | None:
     """In a kind that also uses XPath, CSS is run as XPath."""
     from cssselect import SelectorError
@@ -118,6 +123,7 @@ def _translated_css_problem(selector: str) -> str | None:
     return None if CONTAINS in selector else _css_problem(selector)
 
 
+@_remembered
 def _xpath_problem(selector: str) -> str | None:
     from lxml import etree
 
@@ -130,6 +136,7 @@ def _xpath_problem(selector: str) -> str | None:
     return None
 
 
+@_remembered
 def _jmespath_problem(selector: str) -> str | None:
     import jmespath
     from jmespath.exceptions import ArityError, JMESPathError, JMESPathTypeError, UnknownFunctionError

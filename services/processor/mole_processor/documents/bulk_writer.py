@@ -22,8 +22,8 @@ T = TypeVar("T")
 
 _BULK_DOCUMENTS = 200
 _BULK_BYTES = 5 * 2**20
-# A commit costs about as much as ten documents, so they gather: the longer while they keep coming.
-_SHORTEST_GAP, _LONGEST_GAP = 0.1, 0.5
+# A bulk's two commits cost about as much as twenty documents, so they gather: longer while they keep coming.
+_SHORTEST_GAP, _LONGEST_GAP = 0.1, 1
 _IDLE_AFTER = 0.06
 _SLOW_AFTER = 3
 
