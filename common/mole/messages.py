@@ -110,7 +110,7 @@ class Doubt(Struct, frozen=True, array_like=True):
     lost_fields: tuple[str, ...]
 
 
-class Reread(Struct, frozen=True, array_like=True):
+class RereadCursor(Struct, frozen=True, array_like=True):
     """Which of a task's kept responses are to be read again. A list's go one at a time, the newest first."""
 
     asked: int  # when, as a number that tells one request from the next
@@ -118,7 +118,7 @@ class Reread(Struct, frozen=True, array_like=True):
     before: int | None = None  # the number of the one that was read last
 
 
-class KeptRead(Struct, frozen=True, array_like=True):
+class RereadResult(Struct, frozen=True, array_like=True):
     """What a reread has come to."""
 
     asked: int
@@ -156,7 +156,7 @@ class Job(Struct, frozen=True):
     keep_pages: float = 0  # for how many seconds its response is kept
     listed_in: int | None = None  # the lease of the fetch that gave its row
     is_dropped: bool = False  # nothing of it is to stay
-    reread: Reread | None = None
+    reread: RereadCursor | None = None
 
     @property
     def page_url(self) -> str | None:
@@ -355,7 +355,7 @@ class Done(Report, frozen=True):
     listing: Listing | None = None
     cookies: Cookies = ()  # of a page with offers
     notations: dict[str, str] | None = None  # those that are news. See Job
-    kept_read: KeptRead | None = None
+    reread: RereadResult | None = None
 
     @property
     def stored(self) -> bool:

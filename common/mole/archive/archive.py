@@ -15,14 +15,13 @@ from mole.archive.writing import Delivered, adopt_all, amend_all, write_all
 from mole.database.bulk import chunks
 from mole.database.engine import Connection
 from mole.documents import Document
-from mole.index import Filter, Write
+from mole.index import DELETIONS_KEPT_FOR, Filter, Write
 from mole.keys import url_hash
 from mole.runtime.sqlite_files import let_others_write
 from mole.settings import Settings
 from mole.units import format_time
 
 _PAGE = 200
-_DELETIONS_KEPT_FOR = 3600  # so that a late write cannot undo one
 _LISTS_REMEMBERED_FOR = 30 * 86_400
 
 
@@ -167,7 +166,7 @@ class Archive:
         """`number` is that of a lease at this time."""
         with self.database.writing() as connection:
             # And those from a clock that was ahead, which would otherwise last until it had caught up.
-            period = format_time(now - _DELETIONS_KEPT_FOR), format_time(now + _DELETIONS_KEPT_FOR)
+            period = format_time(now - DELETIONS_KEPT_FOR), format_time(now + DELETIONS_KEPT_FOR)
             documents.forget_deletions(connection, *period)
             lists.forget_quiet_lists(connection, number - _LISTS_REMEMBERED_FOR * 10**6)
         self.database.release_space()

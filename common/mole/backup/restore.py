@@ -23,7 +23,7 @@ from mole.database.restores import announce_restore, has_crawled
 from mole.database.sources import source_names
 from mole.database.tables import inbox, sources, tasks
 from mole.errors import Conflict, MoleError, Outage, first_line
-from mole.messages import Reread
+from mole.messages import RereadCursor
 from mole.storage.ownership import INCOMPLETE, check_index
 from mole.storage.storage import Progress, Storage
 from mole.storage.unfinished_restore import UNFINISHED, settle_restore
@@ -138,7 +138,7 @@ def _restart_rereads(records: list[dict[str, Any]]) -> None:
     """One that is under way holds the number of a response, and those are given anew."""
     for row in records:
         if row["reread"]:
-            reread = msgpack.decode(row["reread"], type=Reread)
+            reread = msgpack.decode(row["reread"], type=RereadCursor)
             row["reread"] = msgpack.encode(structs.replace(reread, before=None))
 
 

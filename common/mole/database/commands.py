@@ -37,7 +37,7 @@ class Rewrite(_Batch, frozen=True):
     """Their documents, with no fetch."""
 
 
-class ReadAgain(_Batch, frozen=True):
+class Reread(_Batch, frozen=True):
     """Their kept responses."""
 
     since: float = 0
@@ -47,7 +47,7 @@ class Delete(_Batch, frozen=True):
     sources: list[str] = []  # of each document, for when its task has been compacted
 
 
-Batch = Submit | Retry | Refetch | Rewrite | ReadAgain | Delete
+Batch = Submit | Retry | Refetch | Rewrite | Reread | Delete
 
 unpack_batch: Callable[[bytes], Batch] = msgspec.msgpack.Decoder(Batch).decode
 

@@ -11,6 +11,7 @@ from mole.settings import Settings
 from mole.units import format_time
 
 MOST_HITS = 10_000  # as deep as a search server pages
+DELETIONS_KEPT_FOR = 3600  # so that a late write cannot undo one
 
 
 class Address(NamedTuple):

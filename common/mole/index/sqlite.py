@@ -16,6 +16,7 @@ from zstandard import ZstdError
 from mole.documents import Document, pack_document, unpack_document
 from mole.errors import MoleError, Outage
 from mole.index import (
+    DELETIONS_KEPT_FOR,
     MOST_HITS,
     Address,
     Contents,
@@ -43,7 +44,6 @@ log = logging.getLogger(__name__)
 
 _FORMAT = 6
 _FIRST_FORMAT = 4  # that of Mole 0.1.0. A new file has 0
-_DELETIONS_KEPT_FOR = 3600
 _MOST_STALE = 0.1  # of the documents. A merge rewrites all the words, so it must wait until it pays
 _PAGES_IN_A_MERGE = 1000
 _SCHEMA = f"""
@@ -331,7 +331,7 @@ def _count(db: sqlite3.Connection, added: int, dropped: int) -> None:
 def _forget_old_deletions(db: sqlite3.Connection, now: float) -> None:
     """And those from a clock that was ahead, which would otherwise last until it had caught up."""
     query = "DELETE FROM deleted WHERE at < ? OR at > ?"
-    db.execute(query, [now - _DELETIONS_KEPT_FOR, now + _DELETIONS_KEPT_FOR])
+    db.execute(query, [now - DELETIONS_KEPT_FOR, now + DELETIONS_KEPT_FOR])
 
 
 def _columns(document: Document) -> tuple[str, str, str]:

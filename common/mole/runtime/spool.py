@@ -2,6 +2,7 @@
 
 import tempfile
 from contextlib import suppress
+from io import BytesIO
 from typing import IO
 
 from mole.errors import PageError
@@ -21,11 +22,11 @@ class Budget:
 
 
 class Spool:
-    __slots__ = ("_budget", "_data", "_file", "size")
+    __slots__ = ("_budget", "_file", "_memory", "size")
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
-        self._data: bytes | bytearray = b""  # not a list of chunks, each of which would cost 50 bytes more
+        self._memory = BytesIO()  # not a list of chunks, each of which would cost 50 bytes more
         self._file: IO[bytes] | None = None
         self.size = 0
 
@@ -33,16 +34,15 @@ class Spool:
         """Raises PageError if there is no room anywhere."""
         self.size += len(chunk)
         self._budget.left -= len(chunk)
-        if not self._data:
-            self._data = chunk
-        elif isinstance(self._data, bytes):
-            self._data = bytearray(self._data) + chunk
+        if self._memory.tell():
+            self._memory.write(chunk)
         else:
-            self._data += chunk
-        if len(self._data) > _ALWAYS_IN_MEMORY and (self._file or self._budget.is_spent_for(self.size)):
+            self._memory = BytesIO(chunk)  # which, like `getvalue`, copies nothing
+            self._memory.seek(len(chunk))
+        if self._memory.tell() > _ALWAYS_IN_MEMORY and (self._file or self._budget.is_spent_for(self.size)):
             try:
                 self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
-                self._file.write(self._data)
+                self._file.write(self._memory.getvalue())
                 self._file.flush()
             except OSError as error:
                 reason = f"its body could not be kept in a temporary file (TMPDIR): {error.strerror}"
@@ -51,9 +51,9 @@ class Spool:
 
     def read(self) -> bytes:
         if not self._file:
-            return bytes(self._data)
+            return self._memory.getvalue()
         self._file.seek(0)
-        return self._file.read() + self._data
+        return self._file.read() + self._memory.getvalue()
 
     def close(self) -> None:
         self._free_memory()
@@ -62,5 +62,5 @@ class Spool:
                 self._file.close()
 
     def _free_memory(self) -> None:
-        self._budget.left += len(self._data)
-        self._data = b""
+        self._budget.left += self._memory.tell()
+        self._memory = BytesIO()

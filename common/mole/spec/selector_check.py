@@ -55,10 +55,14 @@ class Selectors:
             if problem := _xpath_problem(node.text()):
                 node.refuse(f'"{node.text()}" is not valid XPath: {problem}.')
         translated = bool(self._xpaths) or any(CONTAINS in node.text() for node in self._selects)
-        failures = [
-            [(node, name, problem) for node in self._selects if (problem := check(node.text())) is not None]
-            for name, check in _languages(page_format, bool(self._xpaths), translated).items()
-        ]
+        failures = []
+        for name, check in _languages(page_format, bool(self._xpaths), translated).items():
+            failed = [
+                (node, name, problem) for node in self._selects if (problem := check(node.text())) is not None
+            ]
+            if not failed:
+                return
+            failures.append(failed)
         for node, name, problem in min(failures, key=len):
             hint = xpath_hint(node.text()) if name == "CSS" else ""
             node.refuse(f'"{node.text()}" is not a valid {name} selector{problem and ": "}{problem}{hint}.')

@@ -11,7 +11,16 @@ from msgspec import Struct, field, structs
 from mole.clock import is_recent
 from mole.database.queue_names import SHARED_PARKING, WRITE_QUEUE
 from mole.database.tables import Priority, State
-from mole.messages import CrawlState, Digest, KeptRead, PageCursor, RedirectChain, Reread, Validators, Verdict
+from mole.messages import (
+    CrawlState,
+    Digest,
+    PageCursor,
+    RedirectChain,
+    RereadCursor,
+    RereadResult,
+    Validators,
+    Verdict,
+)
 from mole.spec.model import AUTO_FEED
 
 _TRUST_VALIDATORS_FOR = 86_400  # some servers say 304 for ever
@@ -68,7 +77,7 @@ class Task(Struct, eq=False, gc=False):
     queue: str = field(default=WRITE_QUEUE, name="site")  # that it stands in, or was leased from
     needs_fetch: bool = False
     needs_write: bool = False
-    reread: Reread | None = None  # unlike the other needs, it stays until it has been served
+    reread: RereadCursor | None = None  # unlike the other needs, it stays until it has been served
     lease: int = 0
     due: float = 0  # also its place among a queue's tasks of its priority
     attempts: int = 0
@@ -210,11 +219,11 @@ class Task(Struct, eq=False, gc=False):
     def write_failed(self, reason: str) -> None:
         self.error, self.reread = reason, None
 
-    def request_reread(self, reread: Reread) -> None:
+    def request_reread(self, reread: RereadCursor) -> None:
         if not (self.is_dropped or self.deleted or self.verdict == "copy"):
             self.reread = reread
 
-    def reread_ended(self, read: KeptRead) -> None:
+    def reread_ended(self, read: RereadResult) -> None:
         """A list goes on to the response before. A page that can now be read needs no more attempts."""
         if self.reread and self.reread.asked == read.asked:
             self.reread = structs.replace(self.reread, before=read.list_number) if read.list_number else None

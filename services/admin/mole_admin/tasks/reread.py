@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mole.archive.responses import KeptTask
 from mole.database.bulk import chunks
-from mole.database.commands import BATCH_SIZE, ReadAgain, send_batch
+from mole.database.commands import BATCH_SIZE, Reread, send_batch
 from mole.database.document_tasks import document_tasks
 from mole.spec.model import Source
 from mole.storage.storage import Storage
@@ -29,7 +29,7 @@ def reread_source(storage: Storage, source: Source, since: str | None, *, dry_ru
                 tasks = document_tasks(connection, [each.key for each in kept])
                 wanted = [each for each in kept if each.key in tasks and not tasks[each.key].deleted]
                 if wanted and not dry_run:
-                    send_batch(connection, source.name, ReadAgain([each.key for each in wanted], start))
+                    send_batch(connection, source.name, Reread([each.key for each in wanted], start))
             lists += sum(each.responses for each in wanted if each.is_list)
             pages += sum(not each.is_list for each in wanted)
             compacted += sum(each.key not in tasks for each in kept) if source.compact_after else 0

@@ -10,7 +10,7 @@ from mole.archive.responses import Response
 from mole.archive.versions import Reading
 from mole.documents import Document
 from mole.errors import PageError
-from mole.messages import Body, Job, KeptRead, PageCursor
+from mole.messages import Body, Job, PageCursor, RereadResult
 from mole.spec.model import unpack_source
 from mole_processor.documents.kept_responses import is_a_list
 from mole_processor.documents.merging import ready_to_write
@@ -49,7 +49,7 @@ async def reread(job: Job, kept: Kept, extract: Extract) -> tuple[Extracted, str
         result = await extract(structs.replace(job, page_cursor=cursor), response.body)
         read, problem = (result, None) if isinstance(result, Extracted) else (Extracted(), result.reason)
         return structs.replace(
-            read, document=None, kept_read=KeptRead(asked, response.lease, response.number)
+            read, document=None, reread=RereadResult(asked, response.lease, response.number)
         ), problem
     problem = None
     for pages in filter(None, (kept.pending, kept.pages)):
@@ -57,9 +57,9 @@ async def reread(job: Job, kept: Kept, extract: Extract) -> tuple[Extracted, str
         if not isinstance(result, Extracted):
             problem = problem or result.reason
         elif result.document and (pages is kept.pages or _is_the_item(job, result, kept.stored)):
-            kept_read = KeptRead(asked, pages[-1].lease, was_unread=pages is kept.pending)
-            return structs.replace(result, kept_read=kept_read), None
-    return Extracted(kept_read=KeptRead(asked)), problem
+            ended = RereadResult(asked, pages[-1].lease, was_unread=pages is kept.pending)
+            return structs.replace(result, reread=ended), None
+    return Extracted(reread=RereadResult(asked)), problem
 
 
 def mended(job: Job, page: Extracted, stored: Document | None, now: float) -> Extracted:

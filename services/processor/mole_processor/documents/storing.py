@@ -77,8 +77,8 @@ def _delivered(work: Work, result: Result) -> Delivered:
         return Delivered(deletion, is_dropped=job.is_dropped)
     if not (isinstance(result, Extracted) and (document := result.document)):
         return delivered_without_document(job, result, body) if body and job.keep_pages else Delivered()
-    if body or result.kept_read:
-        reading = Reading(result.kept_read.lease if result.kept_read else job.lease)
+    if body or result.reread:
+        reading = Reading(result.reread.lease if result.reread else job.lease)
     elif job.url and document.fetched_at:
         reading = None  # a new row or source, beside the page that it has
     else:

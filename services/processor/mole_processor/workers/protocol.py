@@ -15,13 +15,13 @@ from mole.messages import (
     Doubt,
     Failed,
     Job,
-    KeptRead,
     Listing,
     Matches,
     Offer,
     PageCursor,
     RedirectChain,
     Redirected,
+    RereadResult,
     Validators,
     Withheld,
 )
@@ -89,7 +89,7 @@ class Extracted(Struct, frozen=True, tag=True):
     cookies: Cookies = ()
     refresh: RedirectChain | None = None  # then nothing else was read
     notations: dict[str, str] | None = None
-    kept_read: KeptRead | None = None
+    reread: RereadResult | None = None
     dropped_rows: int | None = None  # a hash of those that the rules have left out
 
     def report(self, job: Job, document_hash: int | None, validators: Validators | None) -> Done | Redirected:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from mole.database.commands import Batch, Delete, ReadAgain, Refetch, Retry, Rewrite, Submit
+from mole.database.commands import Batch, Delete, Refetch, Reread, Retry, Rewrite, Submit
 from mole.database.tables import Priority, State
-from mole.messages import Offer, PageCursor, Reread
+from mole.messages import Offer, PageCursor, RereadCursor
 from mole.requests.page_request import pack_login
 from mole.secrets.url_credentials import split_login
 from mole_scheduler.offers.keys_after_edits import follow_edits, in_former_scope
@@ -39,8 +39,8 @@ class TaskCommands:
                 _retry(task)
             elif isinstance(batch, Rewrite) and (task.has_document or task.leased):
                 task.request_write()
-            elif isinstance(batch, ReadAgain):
-                task.request_reread(Reread(self._stores.clock.number(now), batch.since))
+            elif isinstance(batch, Reread):
+                task.request_reread(RereadCursor(self._stores.clock.number(now), batch.since))
             self._tasks.save(task, now)
 
     def _submit_all(self, source: str, batch: Submit, now: float) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from msgspec import structs
 
-from mole.messages import AnyReport, CrawlState, Done, Doubt, Failed, KeptRead, Offer, Unchanged, Withheld
+from mole.messages import AnyReport, CrawlState, Done, Doubt, Failed, Offer, RereadResult, Unchanged, Withheld
 from mole.spec.model import AUTO_FEED
 from mole_scheduler.offers.canonicals import note_no_document
 from mole_scheduler.offers.lost_fields import LostFields
@@ -38,8 +38,8 @@ class PageResults:
     def written(self, task: Task, report: AnyReport, now: float) -> None:
         if isinstance(report, Failed):
             self._failures.write_failed(task, report.reason)
-        elif isinstance(report, Done) and report.kept_read:
-            self._reread(task, report, report.kept_read, now)
+        elif isinstance(report, Done) and report.reread:
+            self._reread(task, report, report.reread, now)
         elif isinstance(report, Done):
             self._count_document(task, report, now)
             task.write_succeeded(report.document_hash)
@@ -75,7 +75,7 @@ class PageResults:
                 self._failures.note_digest(task, report.digest, now)
                 self._failures.plan_check(task)
 
-    def _reread(self, task: Task, report: Done, read: KeptRead, now: float) -> None:
+    def _reread(self, task: Task, report: Done, read: RereadResult, now: float) -> None:
         """An old page says nothing of its source's health, so only its document and offers count."""
         if report.stored:
             self._count_document(task, report, now)

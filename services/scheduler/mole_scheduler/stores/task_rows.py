@@ -20,7 +20,7 @@ from mole.database.tables import (
     tasks,
 )
 from mole.keys import url_hash
-from mole.messages import CrawlState, Digest, PageCursor, RedirectChain, Reread
+from mole.messages import CrawlState, Digest, PageCursor, RedirectChain, RereadCursor
 from mole_scheduler.task import SavedValidators, Task
 
 _FIELDS = Task.__struct_encode_fields__
@@ -45,7 +45,7 @@ _PACKED = {
     "walk": PageCursor,
     "trail": CrawlState,
     "digest": Digest,
-    "reread": Reread,
+    "reread": RereadCursor,
     "validators": SavedValidators,
 }
 _READERS: dict[str, Callable[[Any], Any]] = {
