@@ -1,0 +1,1 @@
+"""Finding a page's list by its repeated structure, with no rules."""
