@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from turbohtml import Element
+from turbohtml import Element, Node
 
 from mole.documents import Fields
 
@@ -19,6 +19,14 @@ class ListedItem(NamedTuple):
     row: Element  # the largest element that is this item's alone
     link: Element
     url: str
+    # Where no element holds the whole item, as with a <dt> and its <dd>, or a line between two <br>:
+    # the siblings of `row`, texts among them, that are the item's too. Both are in the page's order.
+    before: tuple[Node, ...] = ()
+    after: tuple[Node, ...] = ()
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        return (*self.before, self.row, *self.after)
 
 
 class ListRow(NamedTuple):
