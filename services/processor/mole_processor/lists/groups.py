@@ -1,0 +1,109 @@
+"""Links that stand at the same place in repeated markup, each with its row."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from mole_processor.lists.outline import BLOCK_TAGS, Box, Link
+
+HEADLINE = 20  # the size of the shortest text that looks like one
+
+_ROW_TAGS = frozenset({"li", "tr", "article"})
+_NEVER_A_ROW = frozenset({"body", "main", "ul", "ol", "tbody"})
+_TALLEST_ROW = 16  # in levels above its link
+_LONGEST_LONE_ROW, _MOST_LINKS_IN_A_LONE_ROW = 800, 8
+
+
+class Row(NamedTuple):
+    link: Link
+    box: Box
+
+
+def group_links(links: Iterable[Link]) -> Iterator[list[Row]]:
+    by_path: defaultdict[int, list[Link]] = defaultdict(list)
+    for link in links:
+        by_path[link.box.path].append(link)
+    for alike in by_path.values():
+        for column in _split_by_place(_without_repeats(alike)):
+            yield rows_of(column)
+
+
+def rows_of(links: Sequence[Link]) -> list[Row]:
+    """A row is the largest box that holds no other of these links. They are in the page's order."""
+    if len(links) == 1:
+        return [Row(links[0], _lone_row(links[0]))]
+    chains = [_own_boxes(link, links[max(place - 1, 0) : place + 2]) for place, link in enumerate(links)]
+    # The only item of a month has the month's whole block to itself, but its row is like the others.
+    tops = Counter(chain[-1].path for chain in chains)
+    usual = {path for path, count in tops.items() if count > 1}
+    return [
+        Row(link, next((box for box in chain if box.path in usual and _is_top(box, chain)), chain[-1]))
+        for link, chain in zip(links, chains, strict=True)
+    ]
+
+
+def _is_top(box: Box, chain: list[Box]) -> bool:
+    """Several boxes may have one path."""
+    return box is chain[-1] or (box.parent is not None and box.parent.path != box.path and box.tag != "a")
+
+
+def _own_boxes(link: Link, neighbours: Sequence[Link]) -> list[Box]:
+    first, last = neighbours[0], neighbours[-1]
+    chain = [link.box]
+    while (box := chain[-1].parent) and box.parent and len(chain) < _TALLEST_ROW:
+        if (first is not link and box.holds(first)) or (last is not link and box.holds(last)):
+            break
+        chain.append(box)
+    return chain
+
+
+def _lone_row(link: Link) -> Box:
+    row = link.box
+    for _ in range(_TALLEST_ROW):
+        box = row.parent
+        if not box or box.tag in _NEVER_A_ROW or row.tag in _ROW_TAGS:
+            break
+        is_small = (
+            box.size <= _LONGEST_LONE_ROW and box.end_link - box.first_link <= _MOST_LINKS_IN_A_LONE_ROW
+        )
+        if not is_small or (row.tag in BLOCK_TAGS and _has_the_headline(box, row)):
+            break
+        row = box
+    return row
+
+
+def _has_the_headline(box: Box, child: Box) -> bool:
+    return (
+        child.tag != "h1"
+        and len(box.element) < 50
+        and any(getattr(each, "tag", "") == "h1" for each in box.element)
+    )
+
+
+def _without_repeats(links: list[Link]) -> list[Link]:
+    """Of a picture and a title that lead to the same page, keeps the title."""
+    return [max(run, key=lambda link: link.box.size) for _, run in groupby(links, lambda link: link.page)]
+
+
+def _split_by_place(links: list[Link]) -> Iterable[list[Link]]:
+    """Parts the first link of each row from the second, where their markup is the same."""
+    runs = [list(run) for _, run in groupby(links, _row_key)]
+    if len(runs) in (1, len(links)) or _are_all_items(links):
+        return [links]
+    columns: defaultdict[int, list[Link]] = defaultdict(list)
+    for run in runs:
+        longest = max(run, key=lambda link: min(link.box.size, HEADLINE))
+        for place, link in enumerate([longest, *(link for link in run if link is not longest)]):
+            columns[min(place, 3)].append(link)
+    return columns.values()
+
+
+def _row_key(link: Link) -> object:
+    return link if link.is_a_card else link.line
+
+
+def _are_all_items(links: list[Link]) -> bool:
+    return (
+        all(link.box.size >= HEADLINE for link in links) and len({link.target.shape for link in links}) == 1
+    )
