@@ -10,19 +10,28 @@ import signal
 import sys
 import time
 import traceback
+from importlib import import_module
 from typing import BinaryIO
 
 import msgspec
 
 from mole.errors import PageError
-from mole.messages import Body, Job
 from mole.runtime.allocator import end_start_up
 from mole_processor.extraction import extract
-from mole_processor.workers.protocol import FRAME_LENGTH, Limits, Result, Unreadable, frame
+from mole_processor.workers.protocol import (
+    FRAME_LENGTH,
+    Answer,
+    Call,
+    Limits,
+    Request,
+    Result,
+    Unreadable,
+    frame,
+)
 
 _PR_SET_PDEATHSIG = 1
 _RESULTS_WAIT_FOR = 0.03
-_decode = msgspec.msgpack.Decoder(tuple[Limits, list[tuple[Job, Body]]]).decode
+_decode = msgspec.msgpack.Decoder(tuple[Limits, list[Request]]).decode
 
 
 def serve(requests: BinaryIO, results: BinaryIO, progress: int) -> None:
@@ -33,12 +42,12 @@ def serve(requests: BinaryIO, results: BinaryIO, progress: int) -> None:
         limits, pages = _decode(data)
         del data  # as large as the pages
         flushed_at = time.monotonic()
-        for job, body in pages:
+        for request in pages:
             os.write(progress, b".")
             # A C parser cannot be interrupted, but this signal's default action kills the process.
             # It counts CPU time, so a busy or suspended machine fails no page.
             signal.setitimer(signal.ITIMER_PROF, limits.seconds)
-            result = frame(_extract(job, body, limits))
+            result = frame(_answer(request, limits))
             signal.setitimer(signal.ITIMER_PROF, 0)
             results.write(result)
             if (now := time.monotonic()) > flushed_at + _RESULTS_WAIT_FOR:
@@ -47,8 +56,14 @@ def serve(requests: BinaryIO, results: BinaryIO, progress: int) -> None:
         results.flush()
 
 
-def _extract(job: Job, body: Body, limits: Limits) -> Result:
+def _answer(request: Request, limits: Limits) -> Result | Answer:
     try:
+        if isinstance(request, Call):
+            sort = getattr(import_module(request.module), request.name)
+            return Answer(
+                msgspec.msgpack.encode(msgspec.msgpack.decode(request.packed, type=sort).run(limits))
+            )
+        job, body = request
         return extract(job, body.decompressed(), limits)
     except PageError as error:
         return Unreadable.because(error)

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
-from msgspec import structs
+from msgspec import msgpack, structs
 
 from mole.errors import PageError
 from mole.messages import Body, Job
@@ -25,6 +25,8 @@ _MOST_LIGHT_CHILDREN = 4
 _LIGHT_SECONDS = 1
 _LIGHT_MEMORY = 128 * 2**20
 _WAIT_WORTH_A_CHILD = 0.5  # starting one costs as much as some 400 pages
+
+_decode: Callable[[bytes], Result] = msgpack.Decoder(Result).decode
 
 
 class ExtractionPool:
@@ -67,8 +69,10 @@ class ExtractionPool:
 
     async def run(self) -> None:
         count = min(_MOST_LIGHT_CHILDREN, max(2, os.cpu_count() or 1))
-        first, *spares = [Child(self._light_limits, min(_LIGHT_MEMORY, self._memory)) for _ in range(count)]
-        heavy = Child(self._limits, self._memory)
+        first, *spares = [
+            Child(self._light_limits, min(_LIGHT_MEMORY, self._memory), _decode) for _ in range(count)
+        ]
+        heavy = Child(self._limits, self._memory, _decode)
         try:
             await until_first_ends(
                 _run_child(heavy, self._read_heavy),
@@ -81,13 +85,13 @@ class ExtractionPool:
             for page in self._unfinished:
                 page.content.close()
 
-    async def _run_spare(self, child: Child) -> None:
+    async def _run_spare(self, child: Child[Result]) -> None:
         self._spares.append(needed := asyncio.Event())
         self._wake()
         await needed.wait()
         await _run_child(child, self._read_light)
 
-    async def _read_light(self, child: Child) -> None:
+    async def _read_light(self, child: Child[Result]) -> None:
         while not self._queues.light:
             self._idle.append(wake := asyncio.Event())
             await wake.wait()
@@ -105,7 +109,7 @@ class ExtractionPool:
         if self._queues.heavy:
             self._any_heavy.set()
 
-    async def _read_heavy(self, child: Child) -> None:
+    async def _read_heavy(self, child: Child[Result]) -> None:
         while not self._queues.heavy:
             self._any_heavy.clear()
             await self._any_heavy.wait()
@@ -142,7 +146,9 @@ class ExtractionPool:
         page.done(result, page.content)
 
 
-async def _run_child(child: Child, read: Callable[[Child], Coroutine[Any, Any, None]]) -> None:
+async def _run_child(
+    child: Child[Result], read: Callable[[Child[Result]], Coroutine[Any, Any, None]]
+) -> None:
     try:
         while True:
             await read(child)

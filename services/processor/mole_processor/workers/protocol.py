@@ -1,7 +1,7 @@
 """What passes between the processor and its child processes. The parent imports no parser."""
 
 import struct
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import msgspec
 from msgspec import Struct, field, structs
@@ -9,6 +9,7 @@ from msgspec import Struct, field, structs
 from mole.documents import Document
 from mole.errors import PageError
 from mole.messages import (
+    Body,
     Cookies,
     Digest,
     Done,
@@ -28,6 +29,8 @@ from mole.messages import (
 
 if TYPE_CHECKING:  # slow to import, and a child has no use for it
     from mole.settings import Settings
+
+T = TypeVar("T")
 
 FRAME_LENGTH = struct.Struct("<I")
 _encode_into = msgspec.msgpack.Encoder().encode_into
@@ -132,6 +135,37 @@ class Unreadable(Struct, frozen=True, tag=True):
 
 
 Result = Extracted | Unreadable
+
+
+class Analysis(Struct, Generic[T], frozen=True):
+    """Work on pages other than their ordinary reading, for `analyze` to run in a child.
+
+    A subclass's fields are the arguments, with the pages among them. The parent imports its module too,
+    so `run` itself imports whatever parses. The result is decoded by the annotation of `run`.
+    """
+
+    @property
+    def readings(self) -> int:
+        """It may take as long as this many pages may."""
+        return 1
+
+    def run(self, limits: Limits) -> T:
+        raise NotImplementedError
+
+
+class Call(Struct, frozen=True):
+    """An Analysis, by the name of its class, so that a child imports only those that it is asked for."""
+
+    module: str
+    name: str
+    packed: bytes
+
+
+class Answer(Struct, frozen=True, tag=True):
+    packed: bytes
+
+
+Request = tuple[Job, Body] | Call
 
 
 def frame(message: object) -> bytearray:

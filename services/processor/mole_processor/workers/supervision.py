@@ -9,19 +9,16 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
-import msgspec
-
-from mole.messages import Body, Job
 from mole.units import format_duration, format_size
-from mole_processor.workers.protocol import FRAME_LENGTH, Limits, Result, Unreadable, frame
+from mole_processor.workers.protocol import FRAME_LENGTH, Limits, Request, Unreadable, frame
 
 # glibc would hand the parser's memory back to the system after each page, and fault it in again.
 _MALLOC_SETTINGS = {"MALLOC_TRIM_THRESHOLD_": str(64 * 2**20), "MALLOC_MMAP_THRESHOLD_": str(16 * 2**20)}
 _CHECK_MEMORY_EVERY = 0.05
 
-_decode: Callable[[bytes], Result] = msgspec.msgpack.Decoder(Result).decode
+R = TypeVar("R")
 
 
 class Overrun(NamedTuple):
@@ -30,10 +27,11 @@ class Overrun(NamedTuple):
     reason: str
 
 
-class Child:
+class Child(Generic[R]):
     """It starts when it is first needed, and again after it has died."""
 
-    def __init__(self, limits: Limits, memory: int) -> None:
+    def __init__(self, limits: Limits, memory: int, decode: Callable[[bytes], R]) -> None:
+        self._decode = decode
         self._limits = limits
         self._memory = memory
         self._process: asyncio.subprocess.Process | None = None
@@ -46,7 +44,7 @@ class Child:
     def busy(self) -> bool:
         return self._unanswered > 0
 
-    async def send(self, pages: Sequence[tuple[Job, Body]]) -> None:
+    async def send(self, pages: Sequence[Request]) -> None:
         # What one page has left behind must not count against the next.
         if self._process and (
             self._process.returncode is not None or self._memory_used > self._memory * 0.75
@@ -60,12 +58,12 @@ class Child:
         self._sent = self._unanswered = len(pages)
         self._watch_memory(self._process)
 
-    async def receive(self) -> tuple[int, Result | Overrun]:
+    async def receive(self) -> tuple[int, R | Unreadable | Overrun]:
         """A page's place among the unanswered, and its result. After a death it is `busy` with none."""
         assert self._process and self._process.stdout and self._memory_timer
         try:
             (length,) = FRAME_LENGTH.unpack(await self._process.stdout.readexactly(FRAME_LENGTH.size))
-            result = _decode(await self._process.stdout.readexactly(length))
+            result = self._decode(await self._process.stdout.readexactly(length))
         except asyncio.IncompleteReadError:
             code, memory_used = await self._process.wait(), self._memory_used
             unstarted = self._sent - self._count_started()

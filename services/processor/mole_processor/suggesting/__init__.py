@@ -1,0 +1,1 @@
+"""Writing the rules that give what automatic mode has found on a page."""

@@ -1,0 +1,90 @@
+"""The search for a rule that gives each row its value. Like that for rows, it works on a growing sample."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec import structs
+from turbohtml import Element
+
+from mole.spec.model import Value
+from mole_processor.lists.found import Place
+from mole_processor.rules.html_scope import CssScope, XPathScope
+from mole_processor.rules.scope import Scope
+from mole_processor.suggesting.steps import spread
+from mole_processor.suggesting.value_candidates import candidates_for
+
+Places = Sequence[tuple[Element, Place | None]]
+Check = Callable[[Value, int], bool]  # whether a rule gives the right value in the row of that number
+Variants = Callable[[Value], Iterable[tuple[Value, float]]]  # other forms of a rule, and what they cost more
+
+_SAMPLE = 8
+_ROUNDS = 5
+_MOST_CANDIDATES = 150
+_MOST_ALTERNATIVES = 5
+
+
+class ValueFit(NamedTuple):
+    rule: Value
+    wrong: list[int]  # the rows in which it is
+
+
+def fit_value(places: Places, is_right: Check, variants: Variants = lambda _: ()) -> ValueFit | None:
+    placed = [n for n, (_, place) in enumerate(places) if place]
+    sample = spread(placed, _SAMPLE) + spread([n for n, (_, place) in enumerate(places) if not place], 3)
+    costs: dict[Value, float] = {}
+    fits: list[ValueFit] = []
+    new = sample
+    for _ in range(_ROUNDS):
+        for scope, place in (places[n] for n in new):
+            for rule, cost in candidates_for(scope, place).items() if place else ():
+                for form, more in (rule, 0), *variants(rule):
+                    costs[form] = max(costs.get(form, 0), cost + more)
+        if not (best := _best_on(sample, places, costs, is_right)) or any(best == fit.rule for fit in fits):
+            break
+        fits.append(ValueFit(best, [n for n in range(len(places)) if not is_right(best, n)]))
+        if not (new := spread([n for n in fits[-1].wrong if n not in sample], _SAMPLE // 2)):
+            break
+        sample = sample + new
+    return min(fits, key=lambda fit: _harm(fit.wrong, places), default=None)
+
+
+def scope_for(element: Element, rule: Value) -> Scope:
+    return XPathScope(element) if rule.uses_xpath else CssScope(element)
+
+
+def _best_on(sample: list[int], places: Places, costs: dict[Value, float], is_right: Check) -> Value | None:
+    def mistakes(rule: Value) -> list[int]:
+        return [n for n in sample if not is_right(rule, n)]
+
+    ranked = sorted(costs, key=lambda rule: (costs[rule], len(str(rule)), str(rule)))
+    wrong: dict[Value, list[int]] = {}
+    for rule in dict.fromkeys(ranked[:_MOST_CANDIDATES] + ranked[-_SAMPLE:]):
+        wrong[rule] = mistakes(rule)
+        if not wrong[rule]:
+            return rule
+    useful = [rule for rule in wrong if any(places[n][1] and n not in wrong[rule] for n in sample)]
+    if not useful:
+        return None
+    best = min(useful, key=lambda rule: _harm(wrong[rule], places))
+    for _ in range(_MOST_ALTERNATIVES - 1):
+        helping = [rule for rule in useful if any(places[n][1] and n not in wrong[rule] for n in wrong[best])]
+        longer = [both for rule in helping[:40] if (both := _either(best, rule))]
+        wrong |= {both: mistakes(both) for both in longer}
+        if best == (best := min([best, *longer], key=lambda rule: _harm(wrong[rule], places))):
+            break
+    return best
+
+
+def _harm(wrong: list[int], places: Places) -> tuple[int, int]:
+    """To miss a value is worse than to find one where none was known."""
+    return sum(places[n][1] is not None for n in wrong), len(wrong)
+
+
+def _either(first: Value, second: Value) -> Value | None:
+    if first.regex != second.regex:
+        return None
+    if first.select and second.select:
+        return structs.replace(first, select=f"{first.select}, {second.select}")
+    if first.xpath and second.xpath:
+        return structs.replace(first, xpath=f"{first.xpath} | {second.xpath}")
+    return None
