@@ -23,7 +23,10 @@ def test_an_analysis_of_several_pages_gives_its_own_type():
 
 @pytest.mark.parametrize(
     ("analysis", "reason"),
-    [(FindAll("(a+)+b", PAGES), "longer than 0.3s .MOLE_EXTRACT_TIMEOUT"), (FindAll("a", ()), "there is no page")],
+    [
+        (FindAll("(a+)+b", PAGES), "longer than 0.3s .MOLE_EXTRACT_TIMEOUT"),
+        (FindAll("a", ()), "there is no page"),
+    ],
 )
 def test_an_analysis_that_fails_or_overruns_says_why(analysis, reason):
     with pytest.raises(PageError, match=reason):
