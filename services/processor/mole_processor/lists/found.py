@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from turbohtml import Element, Node
+from turbohtml import Element, Node, Text
 
 from mole.documents import Fields
 
@@ -13,6 +13,9 @@ class Place(NamedTuple):
 
     element: Element
     attribute: str | None = None  # None means its text
+    own_text: Text | None = None  # only this child of the element
+    regex: str | None = None  # as a rule's: the value is its first group
+    is_a_date: bool = False  # a rule for a custom field needs `type: date`
 
 
 class ListedItem(NamedTuple):
