@@ -8,7 +8,7 @@ from mole.documents import Fields
 from mole.url_variants import bare_host, bare_path, split_address
 from mole_processor.normalizing.page_context import PageContext
 
-_WORDS = "page|pages|pg|pagina|seite|pn|pageno|page_no|pagenum|part|teil"
+PAGE_WORDS = "page|pages|pg|pagina|seite|pn|pageno|page_no|pagenum|part|teil"
 _LONGEST_LABEL = 20
 _MOST_TEASERS = 5
 
@@ -44,7 +44,7 @@ def is_a_list_of_teasers(tree: Document, article: Fields) -> bool:
 def _may_be_a_sequel(url: str) -> bool:
     """Its URL may be that of a second post with the same title, as blogs number those."""
     path = bare_path(url)
-    return bool(re.search(r"[^\W\d]-\d+$", path)) and not re.search(rf"(?:{_WORDS})-\d+$", path)
+    return bool(re.search(r"[^\W\d]-\d+$", path)) and not re.search(rf"(?:{PAGE_WORDS})-\d+$", path)
 
 
 def _number_of(url: str, first: str) -> int | None:
@@ -53,11 +53,11 @@ def _number_of(url: str, first: str) -> int | None:
         return None
     path, query = bare_path(first), _parameters(first)
     if bare_path(url) == path:
-        names = _WORDS if any(each.startswith("p=") for each in query) else f"{_WORDS}|p"
+        names = PAGE_WORDS if any(each.startswith("p=") for each in query) else f"{PAGE_WORDS}|p"
         found = re.fullmatch(rf"(?:{names})=(\d{{1,2}})", "&".join(_parameters(url) - query), re.IGNORECASE)
     else:
-        start = re.sub(rf"(?:[/_,.-](?:{_WORDS})[/_-]?|(?<=\d{{3}})[_-])0?1$", "", path)
-        pattern = rf"{re.escape(start)}[/_,.-](?:(?:{_WORDS}|p)[/_-]?)?(\d{{1,2}})"
+        start = re.sub(rf"(?:[/_,.-](?:{PAGE_WORDS})[/_-]?|(?<=\d{{3}})[_-])0?1$", "", path)
+        pattern = rf"{re.escape(start)}[/_,.-](?:(?:{PAGE_WORDS}|p)[/_-]?)?(\d{{1,2}})"
         is_the_same = start and _parameters(url) <= query
         found = re.fullmatch(pattern, bare_path(url), re.IGNORECASE) if is_the_same else None
     return int(found[1]) if found else None

@@ -16,17 +16,17 @@ PARAGRAPH_TAGS = (
 LINE_TAGS = ("br", "li", "tr", "dt", "dd")
 CELL_TAGS = ("td", "th")
 RAW_TEXT_TAGS = ("script", "style", "textarea", "title")  # read as they are, when asked for by name
-_UNSEEN_TAGS = (
+UNSEEN_TAGS = (
     *("script", "style", "template", "noscript", "svg", "iframe"),
     *("noembed", "noframes", "select", "textarea", "head"),
 )
 
 # These work on the standard's serialisation, which is regular: tags are in lower case, and `<` and `>`
 # are escaped everywhere but in comments and raw text. That is several times faster than walking nodes.
-_UNSEEN = re.compile(rf"<!--.*?-->|<({'|'.join(_UNSEEN_TAGS)})[ >].*?</\1>", re.DOTALL)
+_UNSEEN = re.compile(rf"<!--.*?-->|<({'|'.join(UNSEEN_TAGS)})[ >].*?</\1>", re.DOTALL)
 _PRE = re.compile(r"<pre[ >].*?</pre>", re.DOTALL)
 _TAG = re.compile(r"<(!--|[^ >]*)[^>]*>")
-_NEED_CARE = frozenset({"!--", "pre", *_UNSEEN_TAGS})
+_NEED_CARE = frozenset({"!--", "pre", *UNSEEN_TAGS})
 _BLANK_LINES = re.compile(r"\n\n\n+")  # a search for a literal start is ten times as fast as for `\n{3,}`
 _BREAK = "\0"  # the parser lets none through
 _INDENT = "\ufdd0"  # a noncharacter, which stands for a space that must stay

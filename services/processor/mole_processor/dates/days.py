@@ -7,10 +7,10 @@ from mole.spec.model import DateOrder
 from mole_processor.dates.words import month_number
 
 _YEAR = r"(?P<year>[12]\d{3})(?!\d)"
-_SHORT_YEAR = r"'?(?P<year>[12]\d{3}|\d\d(?!:|[.h]\d))(?!\d)"
+_SHORT_YEAR = r"'?(?P<year>[12]\d{3}|\d\d(?![:.h]\d))(?!\d)"
 _DAY = r"(?<![\d:])(?P<day>\d\d?)(?!\d)(?:(?:st|nd|rd|th|er|e|o|°|-?го)\b)?"
 _NAME = r"(?<![^\W\d])(?P<month>[^\W\d_]{3,12})(?![^\W\d])"
-_OF = r"[ ./-]{0,3}(?:(?:of|de|del) |d')?"
+_OF = r"[ ./-]{0,3}(?:(?:day of|of|de|del) |d')?"
 _ON_A_CLOCK = r"(?P<clock> \d\d?:\d\d(?::\d\d)?(?: [a-z]{2,5}| [+-]\d{4})?)"
 IN_NUMBERS = re.compile(
     rf"(?<![\d./-])(?P<day>\d\d?)(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?{_SHORT_YEAR}(?![./-]\d+\.)"
@@ -34,12 +34,18 @@ _WITH_YEAR = _compiled(
     r"(?<!\d)(?P<year>\d\d)年(?P<month>\d\d?)月(?P<day>\d\d?)日",
     r"^(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)$",
     rf"^{_YEAR}-(?P<month>\d\d)$",
+    # Lists show the day or the year in a box of its own, which may leave no space in the text.
+    r"^(?P<day>\d\d?) ?(?P<year>20\d\d) ?[-/.年] ?(?P<month>\d\d?)月?$",
+    r"^(?P<year>20\d\d)[-/.年](?P<month>\d\d|\d(?=\D))月? ?(?P<day>\d\d)$",
+    r"^(?P<year>20\d\d) ?(?P<month>\d\d)[-/.](?P<day>\d\d)$",
+    r"^(?P<month>\d\d)-(?P<day>\d\d) ?(?P<year>20\d\d)$",
 )
 _WITHOUT_YEAR = _compiled(
     r"(?<![\d年])(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日号號일]",
     r"(?:^\W?|(?<=\D:) ?)(?P<month>\d\d)-(?P<day>\d\d)(?=\W?$| \d\d?:\d\d)",
-    rf"{_DAY}{_OF}{_NAME}",
-    rf"{_NAME}\.? {_DAY}(?!:)",
+    # "2 out of 5" is not in October, nor "an hour ago 5 replies" in August.
+    rf"{_DAY}{_OF}(?!out of){_NAME}",
+    rf"(?!ago ){_NAME}\.? {_DAY}(?!:)",
 )
 _ANY_YEAR = re.compile(r"\d{4}")
 _CLOCK_SKEW = 2  # days

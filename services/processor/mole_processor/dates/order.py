@@ -24,6 +24,10 @@ _DAY_FIRST_ENGLISH = (
 )
 _MONTH_FIRST_ENGLISH = frozenset({"us", "as", "gu", "mp", "pr", "vi", "ph"})
 _OF_BOTH_HABITS = _MONTH_FIRST_ENGLISH | {"ca", "pa"}  # for other languages
+_BY_DOMAIN: dict[str, DateOrder] = {
+    **dict.fromkeys(("gov", "mil", "edu", "us"), "mdy"),
+    **dict.fromkeys(("uk", "ie", "au", "nz"), "dmy"),
+}
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}|[0-9]{3}))?(?![a-z])")
 _CLEAR_MAJORITY = 3  # to one, since a column may hold a slip
 
@@ -38,6 +42,11 @@ def order_in_language(tag: str | None) -> DateOrder | None:
     if language == "en":
         return "dmy" if region in _DAY_FIRST_ENGLISH.split() else None
     return "dmy" if language in _DAY_FIRST_LANGUAGES.split() and region not in _OF_BOTH_HABITS else None
+
+
+def order_in_domain(host: str) -> DateOrder | None:
+    """Only those domains that are seldom used outside their country."""
+    return _BY_DOMAIN.get(host.rpartition(".")[2])
 
 
 def dates_in_numbers(text: str) -> Iterator[re.Match[str]]:

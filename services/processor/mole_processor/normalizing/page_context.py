@@ -9,10 +9,18 @@ from msgspec import Struct, structs
 
 from mole.spec.model import DateOrder
 from mole.text import visible
+from mole.url_variants import bare_host
 from mole.urls import resolve
 from mole_processor.dates import read_date
 from mole_processor.dates.days import year_may_lead
-from mole_processor.dates.order import Column, Votes, dates_in_numbers, order_in_language, order_shown
+from mole_processor.dates.order import (
+    Column,
+    Votes,
+    dates_in_numbers,
+    order_in_domain,
+    order_in_language,
+    order_shown,
+)
 from mole_processor.dates.time_of_day import zone_meant
 from mole_processor.normalizing.numbers import (
     decimal_mark_in_language,
@@ -126,7 +134,9 @@ class PageContext(Struct, frozen=True):
             return self.date_order
         if (column, found["mark"]) in self.column_orders:
             return self.column_orders[column, found["mark"]]
-        return None if found["mark"] == "." or year_may_lead(found) else order_in_language(self.language())
+        if found["mark"] == "." or year_may_lead(found):
+            return None
+        return order_in_language(self.language()) or order_in_domain(bare_host(self.page_url or self.base))
 
     def _note_if_zoneless(self, text: str, time: str | None, order: DateOrder | None) -> None:
         if self.zoneless is None or not time or zone_meant(text, self.language):

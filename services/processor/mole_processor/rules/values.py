@@ -20,7 +20,7 @@ from mole_processor.normalizing.page_context import PageContext
 from mole_processor.rules.scope import Scope
 
 _FOR_PROGRAMS = re.compile(r"::attr|@|script")
-_DAYS_AHEAD = 120  # how far off a deadline or an event may be, if it is given with no year
+DAYS_AHEAD = 120  # how far off a deadline or an event may be, if it is given with no year
 _NOTHING: tuple[object, ...] = None, "", []
 
 
@@ -29,11 +29,11 @@ def read_fields(scope: Scope, rules: Mapping[str, Value], inherited: Fields, con
     fields: Fields = {}
     for name, rule in rules.items():
         may_be_to_come = rule.type == "date" and name != "published_at"
-        its_context = structs.replace(context, days_ahead=_DAYS_AHEAD) if may_be_to_come else context
+        its_context = structs.replace(context, days_ahead=DAYS_AHEAD) if may_be_to_come else context
         values = read_values(scope, rule, inherited | fields if rule.template else fields, its_context)
         value = (list(values) or None) if rule.many else next(values, None)
         if value is not None:
-            fields[name] = _fit(name, value) if name in STANDARD_FIELDS else _marked(value)
+            fields[name] = _fit(name, value) if name in STANDARD_FIELDS else marked_if_relative(value)
     return fields
 
 
@@ -89,7 +89,7 @@ def filled_url(template: str, values: Fields, context: PageContext) -> str | Non
     return context.normalize_url(literal, href, base, secrets, template) if href and literal else None
 
 
-def _marked(value: Any) -> Any:
+def marked_if_relative(value: Any) -> Any:
     return RelativeTime(value) if type(value) is str and is_only_a_relative_time(value) else value
 
 
