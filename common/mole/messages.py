@@ -26,7 +26,7 @@ Cookies = tuple[tuple[str, str], ...]  # each Set-Cookie header, after the URL t
 
 # Paths in Matches, besides those of a kind's other rules.
 FIELD = "fields."
-ENTRIES = "entries"  # of a feed, a sitemap or a hub
+ENTRIES = "entries"  # of a feed, a sitemap or a list with no rules
 NEXT = "next"
 PAGE = "page"  # whether it could be read at all
 GUESSED_FIELDS = ("text", "published_at")  # of an article, which are watched though they have no rule
@@ -285,6 +285,9 @@ class Listing(Struct, frozen=True, array_like=True):
 
     is_a_web_page: bool  # and no feed or sitemap
     successor: str | None = None  # the feed that it says has taken its place
+    feed: Offer | None = None  # that a web page names. The scheduler chooses between it and the page's rows
+    no_list: str | None = None  # what the page is and what to do, if it has no rows
+    other_links: tuple[int, ...] = ()  # short hashes of the links outside its list
 
 
 class Withheld(Struct, frozen=True, array_like=True):

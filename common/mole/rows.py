@@ -19,9 +19,10 @@ _encode_sorted = msgspec.msgpack.Encoder(
 
 class Row(msgspec.Struct, frozen=True, omit_defaults=True):
     fields: Fields
-    from_feed: bool = False
+    from_feed: bool = False  # or from a list that was found with no rules
     updated: str | None = None
     relative: tuple[str, ...] = ()  # the fields that hold a RelativeTime
+    from_list: bool = False  # from such a list
 
 
 def pack_row(row: Row) -> bytes:
@@ -118,6 +119,12 @@ def _hash_watched(row: Row, detail: Detail | None) -> int:
     if detail and detail.watch is not None:
         return hash_fields({name: row.fields[name] for name in detail.watch if name in row.fields})
     return hash_fields({}, row.fields.get("title"), row.updated)
+
+
+def stem_of(title: str) -> str | None:
+    """What is left of a title that a list has cut off."""
+    stem = title.removesuffix("]").removesuffix(")").rstrip(".…⋯ ")
+    return stem.rstrip("[( ") if title[len(stem) :].strip("]) ") not in ("", ".") else None
 
 
 def anchor_of(fields: Fields) -> str:

@@ -33,6 +33,11 @@ def bare_host(url: str) -> str:
     return origin_of(url).site.removeprefix("www.")
 
 
+def folder_of(url: str) -> str:
+    """Its host and folder without their numbers, which the items of one section share."""
+    return bare_host(url) + re.sub(r"\d+", "", bare_path(url).rpartition("/")[0])
+
+
 def other_spellings(url: str, hosts: Iterable[str]) -> list[str]:
     """With another scheme or host, or with another ending."""
     site, (path, query) = origin_of(url).site, split_address(url)

@@ -75,7 +75,12 @@ class History(Struct, omit_defaults=True):
                 self.rule_stats[place] = stats.dismissed()
         for collapse in self.collapses:
             collapse.is_dismissed = True
-        self.error_pages, self.polls.shape = [], None
+        self.error_pages, self.polls.shape, self.polls.list_record = [], None, None
+
+    def forget_kind(self, kind: str) -> None:
+        """Its page is no longer read, or is read in another way."""
+        self.rule_stats = [each for each in self.rule_stats if each.kind != kind]
+        self.collapses = [each for each in self.collapses if each.kind != kind]
 
     def kept_fields(self, kind: str) -> tuple[str, ...]:
         return tuple(each.field for each in self.collapses if each.kind == kind and not each.is_dismissed)

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from mole.keys import fingerprint
 from mole.source_history.adaptive_interval import AdaptiveInterval
+from mole.source_history.list_record import ListRecord, reading_of
 from mole.spec.model import AUTO, Source
 
 _ROUNDING = 1e-3
@@ -43,6 +44,11 @@ class PollRecord(Struct, omit_defaults=True):
     shape: PageShape | None = None
     successor: str | None = None  # that its feed names
     turned_over_at: float | None = None  # when a poll last found none of the items that it knew
+    list_record: ListRecord | None = None
+
+    def list_of(self, source: Source) -> ListRecord | None:
+        record = self.list_record
+        return record if record and record.reading == reading_of(source) and not source.pages else None
 
     def moved_to(self, source: Source) -> str | None:
         return self.move.new if self.move and self.move.old == source.url else None

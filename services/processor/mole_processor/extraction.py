@@ -97,8 +97,8 @@ def _list(page: Content, body: Body, run: RuleRun, found: PageResult) -> Extract
     is_a_feed = run.kind.is_feed and not (body.parts or run.kind.unwrap)
     channel = read_channel(page) if is_a_feed else Channel()
     return Extracted(
-        next=next_of_a_list(page, run, found, channel.next_page),
-        listing=Listing(page.format == "html", channel.successor) if is_a_feed else None,
+        next=next_of_a_list(page, run, found, found.next_page or channel.next_page),
+        listing=found.listing or (Listing(page.format == "html", channel.successor) if is_a_feed else None),
         dropped_rows=run.dropped_hash or None,
     )
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mole.documents import Fields
 from mole.errors import PageError
-from mole.messages import ENTRIES, Offer
+from mole.messages import ENTRIES, Listing, Offer
 from mole.text import printable
 from mole_processor.article import read_article, read_main_text
 from mole_processor.content.content import Content
@@ -38,6 +38,8 @@ class PageResult(NamedTuple):
     fields: PageFields | None = None  # if it gives a document
     for_next: Fields | None = None  # the values of the next request, if there is one
     html_title: str = ""  # where it has no other title
+    listing: Listing | None = None  # these two: see Listed
+    next_page: str | None = None
 
 
 def read_page(page: Content, run: RuleRun) -> PageResult:
@@ -70,10 +72,10 @@ def read_page(page: Content, run: RuleRun) -> PageResult:
 
 def _read_feed(page: Content, run: RuleRun) -> PageResult:
     kind, listed = run.kind, automatic_offers(page, run)
-    offers = limited_offers(with_detail_requests(listed, run, page.context), run.limits)
+    offers = limited_offers(with_detail_requests(listed.offers, run, page.context), run.limits)
     run.empty += [] if offers else [ENTRIES]
     if not kind.next:
-        return PageResult(offers)
+        return PageResult(offers, listing=listed.listing, next_page=listed.next_page)
     for_next = find_next(page, open_scope(page, None, xpath=kind.uses_xpath), run, {})
     return PageResult(offers, None, for_next)
 

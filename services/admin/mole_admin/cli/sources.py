@@ -9,6 +9,7 @@ import click
 
 from mole.units import count_of
 from mole_admin.cli.shared import FILE, open_storage, transaction
+from mole_admin.cli.trials import show_findings
 
 if TYPE_CHECKING:
     from mole.database.sources import StoredSource
@@ -35,7 +36,10 @@ _MOST_REASONS = 1000
     help="page watches the page itself for changes.  [default: what the URL turns out to be]",
 )
 def add(url: str, **options: str | None) -> None:
-    """Subscribe to a feed, a sitemap, or a page that links to articles. Or watch one page."""
+    """Subscribe to a feed, a sitemap, or any page that lists items. Or watch one page.
+
+    On a terminal, it then fetches the URL and says what it found.
+    """
     from mole_admin.sources.add import check_options, subscribe
 
     given = {key: value for key, value in options.items() if value is not None}
@@ -44,6 +48,8 @@ def add(url: str, **options: str | None) -> None:
         source, outcome = subscribe(connection, wanted, given)
     verb = {"created": "Added", "updated": "Updated", "unchanged": "Already subscribed as"}[outcome]
     click.echo(f"{verb} {source.name}: {source.url}" + ("" if source.enabled is not False else " (paused)"))
+    if sys.stdout.isatty() and source.enabled is not False:
+        show_findings(source)
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """Commands that show what Mole would make of a page, and store nothing."""
 
 import re
+import shlex
 import sys
 from collections.abc import Callable
 from contextlib import aclosing
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mole.errors import BadInput, MoleError
+from mole.text import one_line
 from mole.units import count_of
 from mole_admin.cli.shared import FILE, load_settings, transaction
 
@@ -17,9 +19,11 @@ if TYPE_CHECKING:
     from mole.spec.model import Backend, Source
     from mole_admin.trial.report import TrialReport
 
+_FINDINGS_WITHIN = 10
+
 _page_option = click.option("--page", metavar="KIND", help="The kind that reads it. By default, the first.")
 _read_as_option = click.option(
-    "--read-as", metavar="feed|list|page", help="Read it as a feed, as a list of links, or as one whole page."
+    "--read-as", metavar="feed|list|page", help="Read it as a feed, as a list of items, or as one whole page."
 )
 
 
@@ -27,6 +31,7 @@ _read_as_option = click.option(
 @click.argument("target", metavar="URL|FILE|NAME")
 @_page_option
 @_read_as_option
+@click.option("--fetch", metavar="BACKEND", help="http, or browser for a site that scripts build.")
 @click.option("--url", help="A page to read in place of the source's own.")
 @click.option(
     "--screenshot",
@@ -35,7 +40,12 @@ _read_as_option = click.option(
     help="Save what the browser saw, as a PNG. With it, a bare URL is opened in the browser.",
 )
 def try_source(
-    target: str, page: str | None, read_as: str | None, url: str | None, screenshot: Path | None
+    target: str,
+    page: str | None,
+    read_as: str | None,
+    fetch: str | None,
+    url: str | None,
+    screenshot: Path | None,
 ) -> None:
     """Show what a source would give: its items, how often each rule matches, and the next requests.
 
@@ -48,7 +58,7 @@ def try_source(
 
     url = url and _url_option(url)
     sources = with_kind(_sources_named_by(target, "browser" if screenshot else "http"), page)
-    sources = [_read_as(source, read_as) for source in sources]
+    sources = [_fetched_by(_read_as(source, read_as), fetch) for source in sources]
     if screenshot:
         _check_screenshot(screenshot, sources, page)
     for source in sources:
@@ -65,6 +75,27 @@ def try_source(
         finally:  # it is of most use when the page has failed
             if screenshot:
                 _save_screenshot(screenshot, screenshots)
+
+
+def show_findings(source: "Source") -> None:
+    """For a source that has been added, and that stays so whatever comes of this."""
+    import asyncio
+
+    from mole_admin.trial.display import print_findings
+
+    seconds = _FINDINGS_WITHIN * (3 if source.fetch == "browser" else 1)
+    again = f"mole try {shlex.quote(source.name)}"
+    try:
+        print_findings(asyncio.run(asyncio.wait_for(_try(source, source.first_kind, None, None), seconds)))
+    except TimeoutError:
+        click.echo(f"It has not been read within {seconds} s. To wait for it: {again}")
+    except MoleError as error:
+        click.echo(
+            one_line(f"Found nothing at {error}" if "://" in str(error)[:8] else f"Found nothing: {error}")
+        )
+        click.echo(f"It is polled all the same. To undo that: mole remove {shlex.quote(source.name)}")
+    except KeyboardInterrupt:
+        click.echo(f"\nIt has been added. To see what it gives: {again}")
 
 
 def _check_screenshot(path: Path, sources: list["Source"], page: str | None) -> None:
@@ -172,6 +203,14 @@ def _read_as(source: "Source", option: str | None) -> "Source":
     from mole.spec.reader import with_read_as
 
     return source if option is None else with_read_as(source, Node(option, "read_as", "--read-as"))
+
+
+def _fetched_by(source: "Source", option: str | None) -> "Source":
+    from msgspec import structs
+
+    from mole_admin.sources.add import check_fetch
+
+    return source if option is None else structs.replace(source, fetch=check_fetch(option))
 
 
 def _url_option(text: str) -> str:

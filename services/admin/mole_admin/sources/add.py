@@ -6,7 +6,7 @@ from mole.database.engine import Connection
 from mole.database.sources import StoredSource, save_sources, sources_by_name
 from mole.errors import BadInput
 from mole.secrets.url_credentials import without_password
-from mole.spec.model import Source
+from mole.spec.model import Backend, Source
 from mole.spec.names import FreeNames
 from mole.spec.node import Node
 from mole.spec.reader import read_source
@@ -19,6 +19,11 @@ def check_options(url: str, options: dict[str, str]) -> Source:
     nodes = {"name": Node("unnamed", "name"), "url": Node(url, "url")}
     nodes |= {key: Node(value, key, f"--{key.replace('_', '-')}") for key, value in options.items()}
     return read_source(Node(nodes, "source"))
+
+
+def check_fetch(option: str) -> Backend:
+    nodes = {"name": Node("unnamed", "name"), "fetch": Node(option, "fetch", "--fetch")}
+    return read_source(Node(nodes, "source")).fetch
 
 
 def subscribe(connection: Connection, given: Source, keys: Collection[str]) -> tuple[Source, str]:

@@ -140,6 +140,8 @@ def _notes(source: Source, history: History, slowed: list[Site], now: float) -> 
     polls = history.polls
     if moved_to := polls.moved_to(source):
         yield f"its URL has moved for good, and is polled at {moved_to}"
+    if (record := polls.list_of(source)) and record.feed:
+        yield record.feed.describe()
     if polls.successor:
         yield f'its feed says that it has moved to {polls.successor}. To follow it, make that the "url"'
     if polls.turned_over_at and is_recent(polls.turned_over_at, _TURNOVER_NOTED_FOR, now):

@@ -8,7 +8,7 @@ from mole.database.commands import BATCH_SIZE, Batch, Refetch, Retry, Submit, se
 from mole.database.engine import Session
 from mole.errors import BadInput
 from mole.requests.page_request import poll_key
-from mole.spec.model import Source
+from mole.spec.model import AUTO_START, Source
 from mole_admin.stores.source_stats import names_with_failures
 from mole_admin.stores.task_keys import PageTask, attempted_since, failed_keys, seen_before
 
@@ -39,6 +39,8 @@ def refetch_pages(
 
 
 def _kind_to_backfill(source: Source, kind: str | None) -> str:
+    if source.first_kind == AUTO_START and source.read_as != "page":
+        return AUTO_START
     for name, rules in source.pages.items():
         if rules.next and kind in (None, name):
             return name

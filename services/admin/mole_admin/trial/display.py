@@ -20,6 +20,8 @@ def print_trial(report: TrialReport) -> None:
     items, requests = [values_of(item) for item in report.items], list(report.next_requests())
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     click.secho(one_line(f"{report.source.name}: {report.request}"), bold=True)
+    if report.choice:
+        click.echo(_sentence(report.choice))
     counts = list(report.rule_counts())
     if len(items) > 1:
         _print_items(items, report.columns(), width)
@@ -40,6 +42,26 @@ def print_trial(report: TrialReport) -> None:
     )
     for warning in report.warnings():
         click.echo(f"warning: {one_line(warning)}.", err=True)
+
+
+def print_findings(report: TrialReport) -> None:
+    """In a few lines."""
+    if report.choice:
+        click.echo(_sentence(report.choice))
+    if items := report.items:
+        newest = max(items, key=lambda item: item.published_at or "")
+        day = f" ({newest.published_at[:10]})" if newest.published_at else ""
+        which = ": " if len(items) == 1 else ". The newest: " if day else ". The first: "
+        found = "the page" if report.page.document else count_of(len(items), "item")
+        click.echo(
+            one_line(f"Found {found}{which}{_cell('', newest.title or newest.url or 'no title')}{day}")
+        )
+    else:
+        click.echo(f"Found {count_of(len(report.page.offers), 'link' if report.page.offers else 'item')}.")
+
+
+def _sentence(text: str) -> str:
+    return one_line(f"{text[0].upper()}{text[1:]}.")
 
 
 def _print_items(items: list[dict[str, str]], names: list[str], width: int | None) -> None:

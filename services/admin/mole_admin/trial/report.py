@@ -12,7 +12,7 @@ import msgspec
 from mole.documents import STANDARD_FIELDS, Document
 from mole.messages import Job, PageCursor
 from mole.requests.page_request import PageRequest
-from mole.spec.model import Kind, Source, Value, type_of
+from mole.spec.model import AUTO_START, Kind, Next, Source, Value, type_of
 from mole.text import one_line
 from mole.units import count_of
 from mole_admin.trial.trial import documents_of
@@ -51,6 +51,13 @@ class TrialReport:
         return [document for document, _ in documents_of(self.job, self.page)]
 
     @property
+    def kind_name(self) -> str:
+        if self.job.kind != AUTO_START:
+            return self.job.kind.removeprefix("auto:")
+        listing = self.page.listing
+        return "page" if not listing else "list" if listing.is_a_web_page else "feed"
+
+    @property
     def request(self) -> str:
         job, notes = self.job, self._notes
         backend, count = self.source.backend(job.kind), len(notes.captured)
@@ -61,6 +68,11 @@ class TrialReport:
         if notes.url not in (None, job.url):
             asked += f", which {'redirects' if backend in ('http', 'external') else 'leads'} to {notes.url}"
         return f"{asked}, where {captured}" if count and self._kind.capture else asked
+
+    @property
+    def choice(self) -> str | None:
+        """Between a page and its feed."""
+        return self._notes.choice
 
     def columns(self) -> list[str]:
         """For a table of the items."""
@@ -84,9 +96,10 @@ class TrialReport:
 
     def next_requests(self) -> Iterator[NextRequest]:
         job, page_cursor, rule = self.job, self.page.next, self._kind.next
+        rule = rule or (Next() if self._kind.is_feed else None)
         if page_cursor and page_cursor.url and rule and page_cursor.page <= rule.most_pages():
             request = self._describe(job.kind, page_cursor.url, job.variables, page_cursor)
-            yield NextRequest(f"{job.kind}, page {page_cursor.page}", request)
+            yield NextRequest(f"{self.kind_name}, page {page_cursor.page}", request)
         for offer in self.page.offers:
             if offer.url:
                 request = self._describe(offer.kind, offer.url, offer.variables, None)

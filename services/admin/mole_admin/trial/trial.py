@@ -8,16 +8,17 @@ from msgspec import structs
 
 from mole.documents import Document
 from mole.errors import MoleError, PageError
-from mole.messages import Body, Job, Offer
+from mole.messages import Body, Job, Listing, Offer
 from mole.requests.page_request import PageRequest, pack_login, pack_variables
 from mole.rows import unpack_row
 from mole.secrets.url_credentials import split_login
 from mole.settings import Settings
+from mole.source_history.list_record import FeedChoice
 from mole.spec.model import AUTO_ARTICLE, AUTO_FEED, Source
 from mole_processor.content.content import Content
 from mole_processor.documents.merging import build_document, merge
 from mole_processor.workers.pool import ExtractionPool
-from mole_processor.workers.protocol import Extracted, Unreadable
+from mole_processor.workers.protocol import Extracted, TrialNotes, Unreadable
 
 
 class NoSuchPage(MoleError):
@@ -92,11 +93,44 @@ async def try_page(
     while True:
         page = await _follow_meta_refreshes(pool, fetch, job)
         passed.add(job.kind)
+        if page.listing and page.listing.feed:
+            job, page = await _page_or_its_feed(pool, fetch, job, page, page.listing)
+            passed.add(job.kind)
         ways = {each.kind: each for each in reversed(page.offers) if each.url and each.kind not in passed}
         if kind in passed and AUTO_FEED not in ways:
             return job, page
         if not (offer := ways.get(kind) or next(iter(ways.values()), None)):
             raise NoSuchPage(f'{job.url} leads to no page of the kind "{kind}".')
-        job = structs.replace(
-            job, key=offer.key, kind=offer.kind, url=offer.url, row=offer.row, variables=offer.variables
-        )
+        job = _job_for(offer, job)
+
+
+async def _page_or_its_feed(
+    pool: ExtractionPool, fetch: Callable[[Job], Awaitable[Body]], job: Job, page: Extracted, listing: Listing
+) -> tuple[Job, Extracted]:
+    """As the scheduler chooses."""
+    assert listing.feed and listing.feed.url
+    choice, feed_job = FeedChoice(listing.feed.url), _job_for(listing.feed, job)
+    choice.note_rows(() if listing.no_list else page.offers)
+    try:
+        feed = await _follow_meta_refreshes(pool, fetch, feed_job)
+    except MoleError as error:
+        reason = str(error).removeprefix(f"{choice.url}: ").removesuffix(".")
+        if listing.no_list:
+            raise MoleError(
+                f"{job.url}: {listing.no_list}. Its feed {choice.url} cannot be read ({reason})."
+            ) from None
+        choice.note_failure(reason, 0)
+    else:
+        if choice.rows:
+            choice.note_entries(feed.offers, 0)
+        if choice.uses_feed:
+            lacking = choice.lacking_among(page.offers)
+            job, page = feed_job, structs.replace(feed, offers=(*lacking, *feed.offers))
+    notes = structs.replace(page.notes or TrialNotes(), choice=choice.describe())
+    return job, structs.replace(page, notes=notes)
+
+
+def _job_for(offer: Offer, parent: Job) -> Job:
+    return structs.replace(
+        parent, key=offer.key, kind=offer.kind, url=offer.url, row=offer.row, variables=offer.variables
+    )

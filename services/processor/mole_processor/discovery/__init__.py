@@ -1,1 +1,1 @@
-"""Finding the items of a source that has no rules: feed links, sitemaps and the links on a hub page."""
+"""Finding the items of a source that has no rules: in a feed, a sitemap or a list page."""

@@ -1,12 +1,12 @@
 """Making one document of a page, its row and what was stored before."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import structs
 
-from mole.documents import STANDARD_FIELDS, Document, Fields, visible_fields
+from mole.documents import STANDARD_FIELDS, Document, Fields, RelativeTime, visible_fields
 from mole.messages import Job
-from mole.rows import Row, unpack_row, without_marks
+from mole.rows import Row, stem_of, unpack_row, without_marks
 from mole.spec.model import unpack_source
 from mole.units import format_time
 from mole.urls import origin_of
@@ -19,6 +19,10 @@ from mole_processor.workers.protocol import Extracted
 def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
     """The page's fields win, then the row's, then what `article` guessed. None of them holds a null."""
     merged = guessed | row.fields | page
+    if row.from_list:
+        merged |= {
+            name: guessed[name] for name in _fuller_on_the_page(row.fields, guessed) if name not in page
+        }
     if row.from_feed and "text" not in page:
         # What a feed calls content is often a teaser, and a page's text can be a paywall's notice.
         summary = None if "text" in row.fields else merged.get("summary")
@@ -26,6 +30,16 @@ def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
         if longest := max(filter(None, texts), key=len, default=None):
             merged["text"] = longest
     return merged
+
+
+def _fuller_on_the_page(row: Fields, guessed: Fields) -> Iterator[str]:
+    """Lists cut titles short, and give a day, or "2 months ago", where the page has the time."""
+    stem = stem_of(row.get("title", ""))
+    if stem and guessed.get("title", "").casefold().startswith(stem.casefold()):
+        yield "title"
+    listed, time = row.get("published_at"), guessed.get("published_at")
+    if listed and time and (isinstance(listed, RelativeTime) or listed == f"{time[:10]}T00:00:00Z"):
+        yield "published_at"
 
 
 def build_document(job: Job, fields: Fields, fetched_at: str | None) -> Document:

@@ -15,7 +15,8 @@ from mole_processor.normalizing.session_ids import without_sessions
 from mole_processor.rules.rule_run import RuleRun
 
 
-def entry_offers(entries: Sequence[FeedEntry], run: RuleRun) -> list[Offer]:
+def entry_offers(entries: Sequence[FeedEntry], run: RuleRun, *, from_list: bool = False) -> list[Offer]:
+    """The rows of a list page serve as entries too."""
     source, kind, detail, max_text = run.source, run.job.kind, run.kind.detail, run.limits.max_text
     once = _each_once(list(_without_sessions([entry for entry in entries if entry.fields])))
     unique = {(_guid(entry), hash_fields(entry.fields)): entry for entry in once}
@@ -39,7 +40,7 @@ def entry_offers(entries: Sequence[FeedEntry], run: RuleRun) -> list[Offer]:
         url = None if identity.link_repeats else fields.get("url")
         page = fields["url"] if names_a_part(fields) else url
         key = source.page_key(kind, url) if url else source.entry_key(identity.guid, content_hash)
-        row = Row(fields, from_feed=True, updated=entry.updated)
+        row = Row(fields, from_feed=True, updated=entry.updated, from_list=from_list)
         offer = item_offer(key, kind, page, row, detail, max_text, identity)
         if literal := entry.literal:
             if "url" in literal.fields and not identity.link_repeats:

@@ -45,6 +45,8 @@ def read_captured(body: Body, run: RuleRun) -> tuple[Content, PageResult]:
         limited_offers(_latest(chain.from_iterable(each.offers for each in results)), run.limits),
         reduce(lambda earlier, later: later.joined_to(earlier), fields) if fields else None,
         for_next,
+        listing=results[-1].listing,
+        next_page=results[-1].next_page,
     )
 
 

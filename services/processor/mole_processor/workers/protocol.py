@@ -59,6 +59,7 @@ class TrialNotes(Struct, frozen=True):
     has_scripts: bool = False
     url: str | None = None  # after redirects
     captured: tuple[str, ...] = ()  # the URL of each response, or in a browser, of its page
+    choice: str | None = None  # between a page and its feed, and why
 
 
 class PageSignature(Struct, frozen=True, array_like=True):

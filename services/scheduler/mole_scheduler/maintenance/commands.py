@@ -7,6 +7,7 @@ from mole.database.tables import Priority, State
 from mole.messages import Offer, PageCursor, RereadCursor
 from mole.requests.page_request import pack_login
 from mole.secrets.url_credentials import split_login
+from mole.spec.model import AUTO_START
 from mole_scheduler.offers.keys_after_edits import follow_edits, in_former_scope
 from mole_scheduler.offers.seen_filters import without_compacted
 from mole_scheduler.stores.stores import Stores
@@ -77,7 +78,7 @@ class TaskCommands:
     def _refetch(self, task: Task, depth: int | None, now: float) -> None:
         self._fetch_afresh(task, now)
         kind = self._sources.kind_of(task)
-        if kind and kind.next and not task.is_further_list:
+        if kind and (kind.next or (depth and task.kind == AUTO_START)) and not task.is_further_list:
             depth = depth or (task.page_cursor or PageCursor()).depth
             task.go_to_page(PageCursor(depth=depth, past_seen=True))
 

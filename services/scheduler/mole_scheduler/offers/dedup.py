@@ -8,6 +8,7 @@ from mole.clock import is_recent
 from mole.keys import url_hash
 from mole.messages import Offer
 from mole.urls import canonical
+from mole_scheduler.offers.list_rows import is_list_row
 from mole_scheduler.task import Task
 
 
@@ -107,7 +108,10 @@ def _are_two_pages(url: str, other: str) -> bool:
 
 def _change_row(task: Task, offer: Offer, parent: Task) -> None:
     watched = task.row is not None and task.watch_hash != offer.watch_hash
+    was_a_link = task.row is None and task.has_document
     set_row(task, offer, parent)
+    if was_a_link and not parent.is_rereading and is_list_row(offer.row):
+        return  # its own page has said all that the row does
     if task.url and offer.url and (watched or _are_two_pages(task.url, offer.url)):
         task.url = offer.url
         task.refetch()

@@ -23,6 +23,7 @@ from mole_scheduler.offers.dedup import (
 from mole_scheduler.offers.earlier_keys import EarlierKeys
 from mole_scheduler.offers.feed_entries import match_entries
 from mole_scheduler.offers.keys_after_edits import follow_edits, in_former_scope
+from mole_scheduler.offers.list_rows import is_list_row, known_in_another_way, with_stored_values
 from mole_scheduler.offers.lost_fields import LostFields
 from mole_scheduler.offers.repeated_ids import with_ids_of_their_own
 from mole_scheduler.offers.seen_filters import without_compacted
@@ -123,7 +124,15 @@ class Offers:
         known_tasks = [
             tasks.get(matches[place].task_key) if place in matches else None for place in range(len(offers))
         ]
-        offers = self._lost_fields.with_kept_values(parent, offers, known_tasks, now)
+        by_list = is_list_row(offers[0].row)
+        if not source.pages:
+            known_tasks, offers = self._beside_list_rows(source, parent, offers, known_tasks)
+        if not by_list:
+            own = [
+                None if task and task.row_hash != offer.row_hash and is_list_row(task.row) else task
+                for task, offer in zip(known_tasks, offers, strict=True)
+            ]
+            offers = self._lost_fields.with_kept_values(parent, offers, own, now)
         changed: dict[bytes, Known] = {}
         news, fresh = 0, []
         for place, (offer, task, (entry, row_hash)) in enumerate(
@@ -132,7 +141,14 @@ class Offers:
             known = matches.get(place)
             if parent.is_rereading and _is_superseded(task, tasks.get(offer.key), offer, parent):
                 continue
-            if known and task:
+            if task and not known:
+                self._claim_link(offer, task, tasks)
+            if by_list and task and task.source == source.name and _is_a_feeds(task):
+                continue  # an entry says more than a row
+            if task and not known:
+                self._apply(task, offer, parent, now)
+                latest = Known(task.key, shown[place])
+            elif known and task:
                 if place in variants and (kind := source.kind(parent.kind)):
                     offer = with_stored_url(offer, task, kind.detail)
                 news += is_news(task, offer, parent)
@@ -156,6 +172,15 @@ class Offers:
                 changed[latest.task_key] = latest
         self._entries.save(source.name, changed.values())
         return news, fresh
+
+    def _beside_list_rows(
+        self, source: Source, parent: Task, offers: Sequence[Offer], known: Sequence[Task | None]
+    ) -> tuple[list[Task | None], Sequence[Offer]]:
+        unknown = {place: offer for place, offer in enumerate(offers) if not known[place]}
+        found = known_in_another_way(self._stores, source.name, unknown, known) if unknown else {}
+        tasks, kind = [task or found.get(place) for place, task in enumerate(known)], source.kind(parent.kind)
+        own = [task if task and task.source == source.name else None for task in tasks]
+        return tasks, with_stored_values(offers, own, kind.detail if kind else None)
 
     def _rules_since(self, parent: Task) -> int:
         """The lease of the first list that its source's rules of today have read."""
@@ -211,6 +236,11 @@ def _is_superseded(matched: Task | None, with_its_link: Task | None, offer: Offe
     is_its_own_link = offer.entry is not None and not offer.entry.link_repeats
     task = matched or (with_its_link if is_its_own_link else None)
     return task is not None and parent.source in task.sources and has_a_later_row(task, parent)
+
+
+def _is_a_feeds(task: Task) -> bool:
+    row = unpack_row(task.row)
+    return row.from_feed and not row.from_list
 
 
 def _sharing_its_link(offer: Offer) -> Offer:

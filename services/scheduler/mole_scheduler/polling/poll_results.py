@@ -38,7 +38,7 @@ class PollResults:
         )
         if not before or before.url != shape.url or before == shape or shape.name == "feed":
             return None
-        if shape.name == "web page" and (before.name != "feed" or _only_names_a_feed(report)):
+        if shape.name == "web page" and (before.name != "feed" or _names_a_feed(report)):
             return None
         advice = f"If that is as it should be: mole dismiss {shlex.quote(source.name)}"
         found = "leads to the site's front page" if shape.name == "front page" else "is a web page"
@@ -116,6 +116,10 @@ class PollResults:
 
 def _only_names_a_feed(report: Done) -> bool:
     return any(offer.kind == AUTO_FEED for offer in report.offers[:1])
+
+
+def _names_a_feed(report: Done) -> bool:
+    return _only_names_a_feed(report) or bool(report.listing and report.listing.feed)
 
 
 def _final_url(task: Task, redirects: RedirectChain | None) -> str:

@@ -12,6 +12,7 @@ from mole_scheduler.offers.canonicals import note_no_document
 from mole_scheduler.politeness.retries import DELAYS, next_try_at, retry_delay
 from mole_scheduler.politeness.robots_txt import refusal
 from mole_scheduler.polling.drift_monitor import DriftMonitor
+from mole_scheduler.polling.list_pages import ListPages
 from mole_scheduler.polling.poll_results import PollResults
 from mole_scheduler.results.error_pages import ErrorPages
 from mole_scheduler.stores.stores import Stores
@@ -27,11 +28,14 @@ class Failures:
     def __init__(self, stores: Stores, polls: PollResults, drift: DriftMonitor) -> None:
         self._tasks, self._sources, self._stats = stores.tasks, stores.sources, stores.stats
         self._polls, self._drift, self._error_pages = polls, drift, ErrorPages(stores)
+        self._list_pages = ListPages(stores)
 
     def fetch_failed(self, task: Task, failure: Failed, now: float) -> None:
         redirects = task.end_redirects()
         prefix = f"redirected to {redirects.url}: " if redirects and redirects.count else ""
         reason = as_stored(prefix + failure.reason)
+        if self._list_pages.gives_up_feed(task, reason, now):
+            return
         if failure.is_unreadable:
             task.validators = None  # it is kept, so a processor must see it if the page before comes back
         if task.is_poll and (moved_to := self._polls.moved_to(task)):

@@ -12,6 +12,7 @@ from mole_scheduler.offers.lost_fields import LostFields
 from mole_scheduler.offers.offers import Offers
 from mole_scheduler.offers.pagination import Pagination
 from mole_scheduler.polling.drift_monitor import DriftMonitor
+from mole_scheduler.polling.list_pages import ListPages
 from mole_scheduler.polling.poll_results import PollResults
 from mole_scheduler.results.failures import Failures, as_stored
 from mole_scheduler.results.session_cookies import with_cookies
@@ -24,7 +25,7 @@ class PageResults:
         self._tasks, self._sources, self._stats = stores.tasks, stores.sources, stores.stats
         self._polls, self._drift, self._failures = polls, drift, failures
         self._offers, self._pagination = Offers(stores), Pagination(stores)
-        self._lost_fields = LostFields(stores)
+        self._lost_fields, self._list_pages = LostFields(stores), ListPages(stores)
 
     @contextmanager
     def batch(self, reports: Sequence[Done], now: float) -> Iterator[None]:
@@ -46,7 +47,11 @@ class PageResults:
 
     def fetched(self, task: Task, report: Done | Unchanged | Failed, inputs: int | None, now: float) -> None:
         if type(report) is Done and (task.is_poll or task.page_cursor):
-            report = self._rejection(task, report) or report
+            chosen = self._rejection(task, report) or self._list_pages.chosen(task, report, now)
+            if chosen is None:
+                task.fetch_succeeded(now)
+                return
+            report = chosen
         if type(report) is Failed:
             self._failures.fetch_failed(task, report, now)
             return
@@ -85,6 +90,9 @@ class PageResults:
             page = task.as_reread(read.lease)
             offers: Sequence[Offer] = report.offers
             if read.list_number:
+                report = structs.replace(
+                    report, offers=tuple(self._list_pages.offers_in_a_reread(page, report))
+                )
                 offers = self._lost_fields.identifiable(page, report, now, was_read=True)
             last_known = self._tasks.last_id
             self._offers.take(page, [offer for offer in offers if not offer.crawl_link], now)
@@ -124,6 +132,9 @@ class PageResults:
         if not report.stored:
             offers = self._lost_fields.identifiable(task, report, now, was_read=was_read)
         news = self._offers.take(task, offers, now)
+        if report.listing and self._list_pages.note_rows_taken(task, report):
+            # What was known came from a feed or other rules, so a new last row is no sign of a gap.
+            news, was_read = news._replace(ends_with_news=news.is_all_new), False
         only_names_its_feed = len(offers) == 1 and offers[0].kind == AUTO_FEED
         if (news.items or is_edited) and not only_names_its_feed:
             self._polls.found(task, news.items or is_edited)

@@ -1,0 +1,97 @@
+"""A web page with no rules: the rows of its list, its next page, and the feed that it names."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from mole_processor.normalizing.page_wide_formats import read_in_two_passes
+from typing import NamedTuple
+
+from mole.errors import PageError
+from mole.messages import Listing, Offer
+from mole.source_history.feed_comparison import link_mark
+from mole.spec.model import AUTO_FEED, AUTO_START, Source
+from mole_processor.article import read_main_text
+from mole_processor.content.content import Content
+from mole_processor.content.html_text import html_title_of
+from mole_processor.discovery.feed_link import find_feed
+from mole_processor.discovery.no_list import explain_no_list
+from mole_processor.error_pages.challenge_and_login import refuse_block_page
+from mole_processor.error_pages.detection import refuse_in_place_of_a_list
+from mole_processor.feeds.entry import FeedEntry
+from mole_processor.feeds.offers import entry_offers
+from mole_processor.lists import find_list
+from mole_processor.lists.found import NoList
+from mole_processor.lists.next_page import find_next_page
+from mole_processor.rules.rule_run import RuleRun
+
+_FEW_ROWS = 5  # a list page may have a login box, and no text but its links
+_LINKS_AT_EACH_END = 250  # where the menus are
+
+
+class Listed(NamedTuple):
+    offers: Iterable[Offer]
+    listing: Listing | None = None  # these two only of a web page
+    next_page: str | None = None
+
+
+def read_list_page(page: Content, run: RuleRun) -> Listed:
+    source, is_first = run.source, page.context.page == 1
+    if run.job.kind != AUTO_START or (source.read_as == "feed" and not is_first):
+        _refuse_error_page(page, rows=0)
+        raise PageError("it is a web page, not a feed or a sitemap", retry=True)
+    feed = _feed_offer(page, source) if is_first and source.read_as != "list" else None
+    if source.read_as == "feed":
+        if feed:
+            return Listed([feed], Listing(True))
+        _refuse_error_page(page, rows=0)
+        raise PageError('it is a web page that names no feed, and "read_as" is "feed"', retry=True)
+    found = _find_entries(page, source)
+    if not isinstance(found, NoList):
+        _refuse_error_page(page, rows=len(found))
+        # A backfill is after the pages, which go further back than a feed.
+        listing = Listing(
+            True, feed=None if run.cursor.depth else feed, other_links=_other_links(page, found)
+        )
+        return Listed(entry_offers(found, run, from_list=True), listing, _next_page(page))
+    reason = explain_no_list(found, source)
+    if feed:
+        return Listed([feed], Listing(True, feed=feed, no_list=reason))
+    if found.page_is != "login form":  # which has a plainer message
+        _refuse_error_page(page, rows=0)
+    if is_first:
+        raise PageError(reason)
+    return Listed([], Listing(True))
+
+
+def _feed_offer(page: Content, source: Source) -> Offer | None:
+    url = find_feed(page.tree, page.context, page.url)
+    # An age of zero fetches it at each poll, and unlike `force` keeps the request conditional.
+    return Offer(source.page_key(AUTO_FEED, url), AUTO_FEED, url, age=0) if url else None
+
+
+def _find_entries(page: Content, source: Source) -> list[FeedEntry] | NoList:
+    found = read_in_two_passes(partial(find_list, page.tree, url=page.url, match=source.match), page.context).value
+    if isinstance(found, NoList):
+        return found
+    entries = [FeedEntry(None, None, row.fields) for row in found.rows]
+    for place, entry in enumerate(entries):
+        if url := page.context.literal_urls.get(entry.fields["url"]):
+            entries[place] = entry._replace(literal=FeedEntry(None, None, entry.fields | {"url": url}))
+    return entries
+
+
+def _refuse_error_page(page: Content, rows: int) -> None:
+    if rows < _FEW_ROWS:
+        refuse_block_page(page.tree, page.text, read_main_text(page.tree))
+    refuse_in_place_of_a_list(page, html_title_of(page.tree), has_offers=bool(rows))
+
+
+def _next_page(page: Content) -> str | None:
+    place = find_next_page(page.tree, page.context, page.url)
+    return page.context.url(place.element.attr(place.attribute or "href")) if place else None
+
+
+def _other_links(page: Content, entries: Sequence[FeedEntry]) -> tuple[int, ...]:
+    anchors = page.tree.select("a[href]")
+    del anchors[_LINKS_AT_EACH_END:-_LINKS_AT_EACH_END]
+    urls = filter(None, map(page.context.url, {anchor.attr("href") for anchor in anchors}))
+    return tuple(sorted(set(map(link_mark, urls)) - {link_mark(each.fields["url"]) for each in entries}))
