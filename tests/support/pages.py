@@ -1,5 +1,6 @@
 """Feeds and articles for tests."""
 
+from datetime import date, timedelta
 from xml.sax.saxutils import escape
 
 
@@ -41,3 +42,25 @@ def sitemap(modified_by_url, root="urlset", item="url"):
 
 def sitemap_index(modified_by_url):
     return sitemap(modified_by_url, "sitemapindex", "sitemap")
+
+
+def title_of(number):
+    return f"Notice {number} of the town council"
+
+
+def list_page(numbers, feed=None, next_page=None, title=title_of, dated=True):
+    """A menu, and a row for each number, which links to /notice/NUMBER."""
+    menu = "".join(
+        f"<a href=/{name.lower()}>{name}</a>" for name in ("Services", "Visit", "About", "Contact")
+    )
+    rows = "".join(
+        f"<li><a href=/notice/{n}>{title(n)}</a>"
+        + (f" <time>{date(2023, 1, 1) + timedelta(n - 1)}</time>" if dated else "")
+        for n in numbers
+    )
+    return (
+        "<!doctype html><title>Notices</title>"
+        + (f"<link rel=alternate type=application/rss+xml href={feed}>" if feed else "")
+        + f"<nav>{menu}</nav><h1>Notices</h1><ul class=notices>{rows}</ul>"
+        + (f"<a rel=next href='{next_page}'>Next</a>" if next_page else "")
+    )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from mole_processor.normalizing.page_wide_formats import read_in_two_passes
 from typing import NamedTuple
 
 from mole.errors import PageError
@@ -21,6 +20,7 @@ from mole_processor.feeds.offers import entry_offers
 from mole_processor.lists import find_list
 from mole_processor.lists.found import NoList
 from mole_processor.lists.next_page import find_next_page
+from mole_processor.normalizing.page_wide_formats import read_in_two_passes
 from mole_processor.rules.rule_run import RuleRun
 
 _FEW_ROWS = 5  # a list page may have a login box, and no text but its links
@@ -69,7 +69,9 @@ def _feed_offer(page: Content, source: Source) -> Offer | None:
 
 
 def _find_entries(page: Content, source: Source) -> list[FeedEntry] | NoList:
-    found = read_in_two_passes(partial(find_list, page.tree, url=page.url, match=source.match), page.context).value
+    found = read_in_two_passes(
+        partial(find_list, page.tree, url=page.url, match=source.match), page.context
+    ).value
     if isinstance(found, NoList):
         return found
     entries = [FeedEntry(None, None, row.fields) for row in found.rows]

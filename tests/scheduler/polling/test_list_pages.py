@@ -1,0 +1,234 @@
+"""A list page with no rules, over many polls: its rows, its further pages, and its feed."""
+
+import pytest
+
+from tests.support.pages import article, entry, list_page, rss, title_of
+from tests.support.world import Moved
+
+SITE = "http://a.test"
+URL, FEED = f"{SITE}/notices", f"{SITE}/feed"
+
+
+def link(number):
+    return f"{SITE}/notice/{number}"
+
+
+def feed_of(numbers, folder="notice", title=title_of):
+    return rss(*(entry(title(n), f"{SITE}/{folder}/{n}", f"g{n}", summary="By the feed") for n in numbers))
+
+
+def down(first, last=1):
+    return range(first, last - 1, -1)
+
+
+def subscribe(world, page, feed=404, **keys):
+    world.web |= {link(n): article(f"word{n}", title_of(n)) for n in range(1, 31)}
+    world.web |= {f"{SITE}/go/{n}": Moved(link(n)) for n in range(1, 31)}
+    world.web |= {URL: page, FEED: feed}
+    world.subscribe("s", URL, rate=100, **keys)
+    return world.run()
+
+
+def poll(world, page=None, feed=None):
+    world.web |= {url: text for url, text in ((URL, page), (FEED, feed)) if text is not None}
+    return world.poll_again()
+
+
+def has_each_once(world, numbers):
+    return world.titles() == sorted(map(title_of, numbers))
+
+
+def by_the_feed(world):
+    return sum(each.summary == "By the feed" for each in world.documents())
+
+
+def versions(world):
+    return sum(len(world.versions(each)) for each in world.documents())
+
+
+def test_a_row_stands_in_for_a_page_that_fails(world):
+    subscribe(world, list_page([31, *down(5)]))
+    [document] = [each for each in world.documents() if each.url == link(31)]
+    assert (document.title, document.published_at) == (title_of(31), "2023-01-31T00:00:00Z")
+    assert sum("whole story" in (each.text or "") for each in world.documents()) == 5
+
+
+def test_without_full_text_only_the_list_is_fetched(world):
+    assert subscribe(world, list_page(down(6)), full_text=False) == [URL]
+    assert has_each_once(world, down(6))
+
+
+def test_an_edited_row_is_the_same_item(world):
+    subscribe(world, list_page(down(6)))
+    assert poll(world, list_page(down(6)).replace(title_of(3), "The hearing is put off")) == [URL, link(3)]
+    assert len(world.titles()) == 6 and "The hearing is put off" in world.titles()
+
+
+def test_a_title_that_is_cut_off_gives_way_to_the_pages(world):
+    subscribe(world, list_page(down(6), title=lambda n: title_of(n)[:-4] + "…"))
+    assert has_each_once(world, down(6))
+
+
+@pytest.mark.parametrize("full_text", [True, False])
+def test_a_redesign_that_shows_less_changes_nothing_stored(world, full_text):
+    subscribe(world, list_page(down(6)), full_text=full_text)
+    before = world.documents()
+    cards = "".join(f"<div><h3><a href={link(n)}>{title_of(n)[:-4]}...</a></h3></div>" for n in down(7))
+    for space in " ", "  ", "   ":
+        poll(world, f"<main>{cards}</main>{space}")
+    assert [each for each in world.documents() if each.url != link(7)] == before
+    assert (len(world.documents()), world.source("s").problem) == (7, None)
+
+
+@pytest.mark.parametrize("feed", [None, "/feed"])
+def test_a_list_that_falls_empty_stores_neither_its_neighbour_nor_the_sites_feed(world, feed):
+    others = "".join(f"<p><a href=/guide/{n}>How to apply for permit number {n}</a></p>" for n in range(5))
+    beside = f"<div class=guides>{others}</div>"
+    subscribe(world, list_page(down(9), feed=feed) + beside, feed_of([20, 21], "news"))
+    poll(world, list_page([], feed=feed) + beside)
+    assert has_each_once(world, down(9)) and "list" in world.source("s").problem
+    world.reread("s")
+    world.run()
+    poll(world, list_page([10, 9, 8, 7, 6, 5], feed=feed) + beside)
+    assert has_each_once(world, down(10)) and not world.source("s").problem
+
+
+def paged(world, newest):
+    pages = [down(first, max(1, first - 4)) for first in range(newest, 0, -5)]
+    for number, items in enumerate(pages, 1):
+        following = f"{URL}?page={number + 1}" if number < len(pages) else None
+        world.web[f"{URL}?page={number}" if number > 1 else URL] = list_page(items, next_page=following)
+    return world.web[URL]
+
+
+def test_further_pages_are_read_while_all_is_new(world):
+    subscribe(world, paged(world, 15), full_text=False)
+    assert has_each_once(world, down(15))
+    assert poll(world, paged(world, 17)) == [URL]
+    assert poll(world, paged(world, 25)) == [URL, f"{URL}?page=2"]
+    assert has_each_once(world, down(25))
+
+
+def test_a_backfill_goes_past_the_first_polls_ten_pages_and_a_reread_doubles_nothing(world):
+    subscribe(world, paged(world, 60), full_text=False)
+    assert len(world.titles()) == 50
+    world.refetch("s", depth=20)
+    world.run()
+    world.reread("s")
+    assert world.run() == [] and has_each_once(world, down(60)) and versions(world) == 60
+
+
+def test_a_web_page_in_place_of_a_feeds_next_page_gives_nothing(world):
+    world.web[f"{URL}?page=2"] = list_page(down(20, 15))
+    subscribe(world, feed_of([1]).replace("<channel>", "<channel><link rel='next' href='?page=2'/>"))
+    world.reread("s")
+    world.run()
+    assert has_each_once(world, [1])
+
+
+@pytest.mark.parametrize(
+    ("feed", "numbers"),
+    [
+        (feed_of(down(20, 11)), down(20, 11)),
+        (feed_of(down(20, 17)), down(20, 17)),
+        (feed_of(down(20)), down(20)),
+        (feed_of(down(20, 11), "go"), down(20, 11)),
+    ],
+    ids=["the same", "shorter", "longer", "through a tracker"],
+)
+def test_a_feed_that_carries_the_items_is_used(world, feed, numbers):
+    assert subscribe(world, list_page(down(20, 11), feed="/feed"), feed).count(URL) == 1
+    assert has_each_once(world, numbers) and by_the_feed(world) == len(numbers)
+    assert world.source("s").notes == [f"its feed {FEED} is read, since that carries the page's items"]
+    assert poll(world) == [URL, FEED]
+
+
+@pytest.mark.parametrize(
+    ("feed", "reason"),
+    [
+        (404, "cannot be read (HTTP 404)"),
+        (503, "cannot be read (HTTP 503)"),
+        (article("no feed"), "cannot be read (it is a web page, not a feed or a sitemap)"),
+        (rss(), "is empty"),
+        (feed_of(down(30, 21), "news"), "has none of the page's 6 items"),
+        (feed_of([30, 6, 29, 5, 28, 4, 27, 3, 2, 1]), "has other items beside the page's"),
+    ],
+    ids=["gone", "down", "no feed", "empty", "unrelated", "of the whole site"],
+)
+def test_any_other_feed_leaves_the_page_to_be_read(world, feed, reason):
+    subscribe(world, list_page(down(6), feed="/feed"), feed)
+    status = world.source("s")
+    assert has_each_once(world, down(6)) and not (status.problem or status.failed or status.retrying)
+    assert status.notes == [f"the page's own list is read, since its feed {FEED} {reason}"]
+    world.reread("s")
+    world.run()
+    for newest in 7, 8, 9:
+        poll(world, list_page(down(newest), feed="/feed"))
+    assert has_each_once(world, down(9)) and not world.source("s").problem
+
+
+def test_a_feed_that_robots_txt_forbids_leaves_the_page_to_be_read(world):
+    world.web[f"{SITE}/robots.txt"] = "User-agent: *\nDisallow: /feed"
+    assert FEED not in subscribe(world, list_page(down(6), feed="/feed"), feed_of(down(6)))
+    assert has_each_once(world, down(6)) and not world.source("s").problem
+
+
+@pytest.mark.parametrize("full_text", [True, False])
+@pytest.mark.parametrize(
+    "shown",
+    [{}, {"folder": "go"}, {"title": lambda n: f"Town hall: {title_of(n)}"}],
+    ids=["alike", "other links", "other titles"],
+)
+def test_a_feed_that_dies_and_comes_back_loses_and_doubles_nothing(world, shown, full_text):
+    subscribe(world, list_page(down(6), feed="/feed"), feed_of(down(6), **shown), full_text=full_text)
+    poll(world, list_page(down(8), feed="/feed"), 500)
+    assert (len(world.documents()), by_the_feed(world), versions(world)) == (8, 6, 8)
+    world.now += 3600
+    poll(world, list_page(down(9), feed="/feed"), feed_of(down(9), **shown))
+    poll(world, list_page(down(10), feed="/feed"), feed_of(down(10), **shown))
+    assert (len(world.documents()), by_the_feed(world), world.source("s").problem) == (10, 10, None)
+
+
+def test_what_a_feed_lacks_is_taken_from_the_page_until_it_is_given_up(world):
+    subscribe(world, list_page(down(8), feed="/feed"), feed_of(down(7)))
+    assert has_each_once(world, down(8)) and by_the_feed(world) == 7
+    for newest in range(9, 14):
+        poll(world, list_page(down(newest, newest - 7), feed="/feed"))
+        assert has_each_once(world, down(newest))
+    assert "own list is read" in world.source("s").notes[0]
+
+
+def test_a_page_that_takes_over_from_a_short_feed_does_not_walk_the_archive(world):
+    subscribe(world, list_page(down(20, 11), feed="/feed", next_page="?page=2"), feed_of(down(20, 18)))
+    assert f"{URL}?page=2" not in poll(world, feed=404)
+
+
+def test_a_title_that_comes_up_again_is_another_item(world):
+    undated = {"feed": "/feed", "dated": False}
+    subscribe(world, list_page(down(6), **undated), feed_of(down(6)))
+    poll(world, list_page(down(7, 2), **undated).replace(title_of(7), title_of(1)), 404)
+    assert len(world.documents()) == 7
+
+
+def test_a_page_with_no_list_gives_its_feed(world):
+    named = "<link rel=alternate type=application/rss+xml href=/feed>"
+    assert subscribe(world, named + article("essay"), feed_of([1]))[:2] == [URL, FEED]
+    assert has_each_once(world, [1]) and "no list of its own" in world.source("s").notes[0]
+
+
+def test_read_as_forces_the_choice(world):
+    page, feed = list_page(down(6), feed="/feed"), feed_of([20])
+    subscribe(world, page, feed, read_as="feed")
+    assert has_each_once(world, [20])
+    assert FEED not in subscribe(world, page, feed, read_as="list")
+    assert has_each_once(world, [20, *down(6)])
+
+
+def test_pages_that_were_stored_from_bare_links_are_left_as_they_are(world):
+    subscribe(world, 500)
+    world.submit("s", [link(n) for n in down(6, 2)])
+    world.run()
+    before = world.documents()
+    page = list_page(down(6), next_page="?page=2", title=lambda n: f"Listed: {title_of(n)}")
+    assert poll(world, page) == [URL, link(1)]
+    assert [each for each in world.documents() if each.url != link(1)] == before
