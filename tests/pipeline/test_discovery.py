@@ -6,13 +6,13 @@ from tests.support.origin import Reply
 from tests.support.pages import article, entry, rss, sitemap, sitemap_index
 
 
-def test_a_sitemap_and_a_hub_share_their_pages_and_no_login_wall_is_indexed(mole, origin):
+def test_a_sitemap_and_a_list_share_their_pages_and_no_login_wall_is_indexed(mole, origin):
     wall = "<title>Sign in</title><form><input type=password></form>"
     zipped = gzip.compress(sitemap({"/story/1": None, "/story/2": None, "/story/3": None}).encode())
     origin.pages |= {
         "/sitemap.xml": sitemap_index({"/pages.xml.gz": None}),
         "/pages.xml.gz": Reply(zipped, headers={"Content-Type": "application/gzip"}),
-        "/hub": "<h2><a href=/story/1>One</a></h2>",
+        "/list": "<h2><a href=/story/1>One</a></h2>",
         "/feed": rss(entry("Teaser", "/story/4", summary="From the feed")),
         "/story/1": article("one", "One"),
         "/story/2": article("two", "Two"),
@@ -22,13 +22,13 @@ def test_a_sitemap_and_a_hub_share_their_pages_and_no_login_wall_is_indexed(mole
     mole.apply(
         *(
             {"name": name, "url": f"{origin.url}/{name}", "rate": 100}
-            for name in ("sitemap.xml", "hub", "feed")
+            for name in ("sitemap.xml", "list", "feed")
         )
     )
     assert mole("run", "--once").stderr.count("a login wall") >= 2
     found = {each["title"]: (sorted(each["sources"]), each["text"][:13]) for each in mole.documents()}
     assert found == {
-        "One": (["hub", "sitemap.xml"], "This is the w"),
+        "One": (["list", "sitemap.xml"], "This is the w"),
         "Two": (["sitemap.xml"], "This is the w"),
         "Teaser": (["feed"], "From the feed"),
     }

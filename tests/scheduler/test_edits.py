@@ -66,7 +66,7 @@ def sweep(world):
 
 
 KINDS = {
-    "followed pages": (followed(), followed("hub", "post")),
+    "followed pages": (followed(), followed("overview", "post")),
     "swapped names": (followed(), followed("story", "index")),
     "rows by url": ({"a": listing(url=LINK, title="a")}, {"b": listing(url=LINK, title="a")}),
     "rows by content": ({"a": listing(title="a")}, {"b": listing(title="a")}),
@@ -355,7 +355,7 @@ def test_kinds_that_jsonb_has_sorted_start_at_the_right_one(world, pages):
 
 
 def test_a_saved_source_keeps_its_start_though_nothing_else_tells_it(world):
-    pages = {"polled": {"fields": {"title": "a"}}, "hub": followed()["index"], "story": ARTICLE}
+    pages = {"polled": {"fields": {"title": "a"}}, "overview": followed()["index"], "story": ARTICLE}
     world.subscribe("s", LIST, pages=pages)
     with world.database.transaction() as connection:
         spec = json.loads(connection.scalar(text("SELECT CAST(spec AS text) FROM sources")))

@@ -25,8 +25,8 @@ from tests.support.world import FETCHER, KILLS_THE_FETCHER, KILLS_THE_PARSER, PR
 SITE = "http://a.test"
 RATE, BURST, CONCURRENCY, WINDOW = 2, 3, 2, 8
 LIMITS = {"every": "20s", "rate": RATE, "burst": BURST, "concurrency": CONCURRENCY}
-HUB_RULES = {
-    "hub": {"follow": {"select": "a::attr(href)", "as": "note"}},
+INDEX_RULES = {
+    "index": {"follow": {"select": "a::attr(href)", "as": "note"}},
     "note": {"fields": {"title": "h1"}, "fetch": "browser"},
 }
 BAD_PAGES = {500: "HTTP 500", KILLS_THE_FETCHER: "never reported", KILLS_THE_PARSER: "died"}
@@ -36,7 +36,7 @@ ways_to_link = st.sampled_from(["plainly", "moved", "b through a redirect"])
 
 
 class Crawl(RuleBasedStateMachine):
-    """The feeds a and b offer the same stories. A hub links in two ways to notes that need a browser."""
+    """The feeds a and b offer the same stories. An index links in two ways to notes that need a browser."""
 
     def __init__(self):
         super().__init__()
@@ -55,7 +55,7 @@ class Crawl(RuleBasedStateMachine):
         self.offer_a_note()
         self.world.subscribe("a", f"{SITE}/a", **LIMITS)
         self.world.subscribe("b", f"{SITE}/b", **LIMITS)
-        self.world.subscribe("hub", f"{SITE}/hub", pages=HUB_RULES, **LIMITS)
+        self.world.subscribe("index", f"{SITE}/index", pages=INDEX_RULES, **LIMITS)
         self.work_well(rounds)
 
     def turn(self, *reports):
@@ -69,7 +69,7 @@ class Crawl(RuleBasedStateMachine):
         self.world.web |= {
             f"{SITE}/a": rss(*(entry(title, f"/{n}", f"g{n}") for n, title in enumerate(self.titles))),
             f"{SITE}/b": rss(*map(entry, self.titles, self.links_of_b, (f"g{n}" for n in count()))),
-            f"{SITE}/hub": "".join(f'<a href="{link}"></a>' for link in [*links, *self.bad]),
+            f"{SITE}/index": "".join(f'<a href="{link}"></a>' for link in [*links, *self.bad]),
         }
 
     @rule(way=ways_to_link)
@@ -157,7 +157,7 @@ class Crawl(RuleBasedStateMachine):
     def export_with_a_cursor(self):
         self.exported |= {document.id: document for document in self.world.changes()}
 
-    @rule(source=st.sampled_from(["a", "hub"]))
+    @rule(source=st.sampled_from(["a", "index"]))
     def refetch(self, source):
         self.world.refetch(source)
 
@@ -170,8 +170,8 @@ class Crawl(RuleBasedStateMachine):
 
     @rule(backend=st.sampled_from(OWN_BACKENDS))
     def edit_the_notes_backend(self, backend):
-        pages = HUB_RULES | {"note": HUB_RULES["note"] | fetched_by(backend)}
-        self.world.subscribe("hub", f"{SITE}/hub", pages=pages, **LIMITS)
+        pages = INDEX_RULES | {"note": INDEX_RULES["note"] | fetched_by(backend)}
+        self.world.subscribe("index", f"{SITE}/index", pages=pages, **LIMITS)
 
     @rule()
     def lose_the_broker(self):

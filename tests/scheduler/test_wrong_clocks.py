@@ -100,7 +100,7 @@ def test_robots_txt_is_read_again_after_a_day(world, step):
 
 def test_age_and_validators_run_out(world, step):
     pages = {
-        "hub": {"follow": {"select": "a::attr(href)", "as": "price", "age": "1m"}},
+        "index": {"follow": {"select": "a::attr(href)", "as": "price", "age": "1m"}},
         "price": {"format": "article"},
     }
     world.web |= {f"{SITE}/": "<a href=/price>x</a>", f"{SITE}/price": article("cheap")}

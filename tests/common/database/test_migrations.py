@@ -64,7 +64,7 @@ def test_a_database_at_an_unknown_revision_is_refused(database, revision, messag
 
 
 def test_a_stored_source_keeps_a_first_kind_that_another_leads_to(database, monkeypatch):
-    pages = {"story": {"format": "article"}, "hub": {"follow": {"select": "a::attr(href)", "as": "story"}}}
+    pages = {"story": {"format": "article"}, "index": {"follow": {"select": "a::attr(href)", "as": "story"}}}
     add = text("INSERT INTO sources (name, spec) VALUES (:name, :spec)")
     spec = {"spec": json.dumps({"pages": pages})}
     with monkeypatch.context() as earlier:
@@ -73,4 +73,4 @@ def test_a_stored_source_keeps_a_first_kind_that_another_leads_to(database, monk
             connection.execute(add, spec | {"name": "earlier"})
     with database.transaction() as connection:
         connection.execute(add, spec | {"name": "later"})
-        assert [row.source.first_kind for row in read_sources(connection)] == ["story", "hub"]
+        assert [row.source.first_kind for row in read_sources(connection)] == ["story", "index"]

@@ -9,7 +9,7 @@ from mole.spec.model import AUTO_START, Source
 from mole_admin.trial.trial import documents_of, trial_job
 from mole_processor.extraction import extract
 from mole_processor.workers.protocol import Limits
-from tests.support.pages import sitemap
+from tests.support.pages import article, list_page, sitemap, title_of
 
 SITE = "https://www.example.com"
 
@@ -39,39 +39,26 @@ def test_the_feed_of_the_posts_is_found(link):
         " href=/de>"
         "<link rel=alternate type=application/rss+xml title='Gazette » Comments Feed' href=/?feed=c>"
     )
-    assert found(f"<html>{decoys}{link}<a href=/news/1234>A story</a>") == ["/feed"]
+    assert found(f"<html>{decoys}{link}") == ["/feed"]
 
 
-HUB = """<html><header><a href=/>Gazette</a><a href=/sport>Sport</a></header>
-<nav><a href=/news/2023/01/01/in-the-menu>A story that the menu links to</a></nav>
-<div class=with-sidebar-layout>
-<h2><a href=bridge>Bridge</a></h2> <a href=bridge#comments>3 comments</a>
-<a href="bridge?utm_source=x">More</a>
-<a href=ferry>Ferry</a> <a href=/view.php?id=7>七</a> <a href=/2024/03/05/x><img src=x.jpg></a>
-<div class=promo><a href=https://example.com/tram><h3>Tram</h3></a></div>
-<a href=https://other.example/news/1234>A long headline on another site altogether</a>
-<a href=report-2024.pdf>The annual report, to download and print</a>
-<a href=/tag/roads>All our stories on roads</a>
-<a href=page/2/>Older stories from the archive</a> <a href=?page=2>2</a> <a href=index_2.html>下一页</a>
-<a href=/category/town/roads/?from=hub>Everything about the roads in town</a>
-<a href=/2024/03/>March 2024</a> <a href=/about>About the Gazette and its staff</a>
-<a href=mailto:a@b.c>Write</a>
-<div class=sidebar><a href=/news/old-story-in-the-sidebar>An old story in the sidebar</a></div></div>
-<footer><a href=/cookies>How this site makes use of cookies</a></footer>"""
+def test_a_list_gives_its_rows_and_names_its_feed_and_its_next_page():
+    job, page = poll(list_page([3, 2, 1], feed="/feed", next_page="?page=2"))
+    assert [(each.title, each.published_at, offer.url) for each, offer in documents_of(job, page)] == [
+        (title_of(n), f"2023-01-0{n}T00:00:00Z", f"{SITE}/notice/{n}") for n in (3, 2, 1)
+    ]
+    assert (page.listing.feed.url, page.next.url) == (f"{SITE}/feed", f"{SITE}/news/?page=2")
 
 
-def test_a_hub_gives_its_articles_on_the_same_site():
-    articles = ["/news/bridge", "/news/ferry", "/view.php?id=7", "/2024/03/05/x", "https://example.com/tram"]
-    assert found(HUB) == articles
+def test_match_chooses_among_a_pages_links():
+    assert found(list_page([3, 2, 1]), match="/notice/[13]") == ["/notice/3", "/notice/1"]
+    with pytest.raises(PageError, match='no links that fit "match"'):
+        poll(list_page([3, 2, 1]), match="/minutes/")
 
 
-def test_match_chooses_among_a_hubs_links():
-    assert found(HUB, match="/sport|ferry") == ["/sport", "/news/ferry"]
-
-
-def test_a_page_with_neither_a_feed_nor_articles_says_so():
-    with pytest.raises(PageError, match="no feed, and no links that look like articles"):
-        poll("<h1>We will be back soon</h1><a href=/status>Status</a>")
+def test_a_page_with_neither_a_feed_nor_a_list_says_what_to_do():
+    with pytest.raises(PageError, match=r"--read-as page .*read_as: page"):
+        poll(article("essay"))
 
 
 PAGES = sitemap({"/a": "2024-03-05", " /b?x=1&y=2 ": None, "/c.pdf": None})
@@ -109,26 +96,6 @@ def test_a_sections_own_feed_comes_before_the_sites():
     assert found("".join(links)) == ["/news/feed/"]
 
 
-@pytest.mark.parametrize(
-    "path",
-    [
-        "/2024/03/05/politics/vote/index.html",
-        "/article/2015",
-        "/topic/12-a/",
-        "/read.php?cat=3&p=12",
-        "/?p=12",
-    ],
-)
-def test_an_articles_url_may_resemble_a_listings(path):
-    assert found(f'<h2><a href="{path}">Vote</a></h2><h2><a href=/sport/index.html>Sport</a></h2>') == [path]
-
-
 def test_a_forums_session_is_no_part_of_its_links():
-    paths = (
-        "view.php?t=101&sid={}",
-        "view.php?sid={}&t=102",
-        "memberlist.php?u=5101&sid={}",
-        "view.php?p=9&sid={}#p9",
-    )
-    page = "".join(f'<a href="/{path.format("0a" * 16)}">Go</a>' for path in paths)
-    assert found(page) == ["/view.php?t=101", "/view.php?t=102"]
+    page = list_page([3, 2, 1]).replace("/notice/", f"/view.php?sid={'0a' * 16}&t=")
+    assert found(page) == [f"/view.php?t={n}" for n in (3, 2, 1)]

@@ -111,7 +111,7 @@ def test_another_source_gets_a_document_of_its_own_for_a_page_compacted_out_of_t
 @only_embedded
 def test_what_is_still_needed_stays_a_task(world):
     pages = {
-        "hub": {"follow": {"select": "a::attr(href)", "as": "price", "age": "10m"}},
+        "index": {"follow": {"select": "a::attr(href)", "as": "price", "age": "10m"}},
         "price": {"format": "article"},
     }
     world.web |= {"http://b.test/": "<a href=/price>x</a>", "http://b.test/price": article("cheap")}

@@ -52,7 +52,7 @@ def test_a_page_in_two_sitemaps_is_fetched_once(world):
     assert world.titles() == ["B", "From the news"]
 
 
-def test_a_hub_that_gains_a_feed_doubles_nothing(world):
+def test_a_list_that_gains_a_feed_doubles_nothing(world):
     assert subscribe(world, index=f"<h2><a href={A}>A</a></h2>") == [INDEX, A]
     world.web[INDEX] = "<link rel=alternate type=application/rss+xml href=/new>"
     world.web[NEW] = rss(entry("A, by the feed", A), entry("B", B))

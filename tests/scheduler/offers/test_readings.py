@@ -82,7 +82,7 @@ WITH_LINKS = {
         | STORY,
     ),
     "follow": (f"{HEAD}<a href='{LINK}'>a</a>", {"list": {"follow": {"select": "a", "as": "story"}}} | STORY),
-    "hub": (f"{HEAD}<h2><a href='{LINK}'>The ferry runs again from May on</a></h2>", None),
+    "automatic": (f"{HEAD}<h2><a href='{LINK}'>The ferry runs again from May on</a></h2>", None),
     "feed": (
         f"<?xml version='1.0' encoding='latin1'?><rss>"
         f"<item><link>{LINK}</link><updated>{DAY}</updated></item></rss>",

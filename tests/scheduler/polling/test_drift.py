@@ -86,12 +86,12 @@ def test_a_redesigned_list_is_flagged_though_it_then_never_changes_and_the_sched
         (API, items(range(3)), items(range(3), key="results"), "api.each"),
         (
             {
-                "hub": {"follow": {"select": "ul.news a", "as": "s"}, "format": "html"},
+                "index": {"follow": {"select": "ul.news a", "as": "s"}, "format": "html"},
                 "s": {"format": "article"},
             },
             listing(range(3)),
             listing(range(3), outer="stories"),
-            "hub.follow",
+            "index.follow",
         ),
         (
             {"api": {"follow": {"select": "items[*].link", "as": "s"}}, "s": {"format": "article"}},
@@ -184,7 +184,7 @@ def test_a_list_that_is_gone_every_weekend_is_learnt():
 
 
 def aging(kind):
-    return {"hub": {"follow": {"select": "a::attr(href)", "as": "page", "age": "10m"}}, "page": kind}
+    return {"index": {"follow": {"select": "a::attr(href)", "as": "page", "age": "10m"}}, "page": kind}
 
 
 @only_embedded
@@ -192,10 +192,10 @@ def aging(kind):
 @pytest.mark.parametrize("becomes", [404, "<h1>Sold out</h1>", "changing"])
 def test_one_odd_page_among_unchanged_ones_is_not_flagged(world, odd, becomes):
     world.web |= {f"{SITE}/s/{n}": f"<h1>Tea {n}</h1><b>4</b>" for n in range(5)}
-    subscribe(world, hub := listing(range(5)), aging({"fields": {"title": "h1", "price": "b"}}))
-    problems_after(world, hub)
+    subscribe(world, index := listing(range(5)), aging({"fields": {"title": "h1", "price": "b"}}))
+    problems_after(world, index)
     world.web[f"{SITE}/s/{odd}"] = (lambda: f"<h1>At {world.now}</h1>") if becomes == "changing" else becomes
-    assert not any(problems_after(world, *[hub] * 8))
+    assert not any(problems_after(world, *[index] * 8))
 
 
 @only_embedded
@@ -212,10 +212,10 @@ def test_one_odd_page_among_unchanged_ones_is_not_flagged(world, odd, becomes):
 def test_redesigned_pages_with_an_age_are_flagged_though_they_change_no_more(world, count, becomes, rule):
     urls = [f"{SITE}/s/{n}" for n in range(count)]
     world.web |= dict.fromkeys(urls, listing(range(9)))
-    subscribe(world, hub := listing(range(count)), aging(ROWS))
-    problems_after(world, hub, hub)
+    subscribe(world, index := listing(range(count)), aging(ROWS))
+    problems_after(world, index, index)
     world.web |= dict.fromkeys(urls, becomes)
-    problems_after(world, hub, hub, hub)
+    problems_after(world, index, index, index)
     assert rules(world) == [rule]
 
 

@@ -5,7 +5,7 @@ from msgspec import structs
 from tests.support.pages import article, entry, rss
 
 URL, FEED = "http://a.test/page", "http://a.test/feed"
-HUB = f"<link rel=alternate type=application/rss+xml href={FEED}><h2><a href=/story/1>One</a></h2>"
+LIST = f"<link rel=alternate type=application/rss+xml href={FEED}><h2><a href=/story/1>One</a></h2>"
 
 
 def poll(world, content):
@@ -18,7 +18,7 @@ def poll(world, content):
 def test_each_price_is_stored_at_once_and_no_link_is_followed(world):
     world.subscribe("s", URL, read_as="page")
     for price in "1299", "1499", "1299":
-        document, requested = poll(world, f"{HUB}<p>{price}</p><a rel=next href=?page=2>Next</a>")
+        document, requested = poll(world, f"{LIST}<p>{price}</p><a rel=next href=?page=2>Next</a>")
         assert (document.text, requested) == (f"One\n\n{price}\n\nNext", [URL])
 
 
@@ -40,7 +40,7 @@ def test_an_error_page_changes_nothing_and_a_rewrite_takes_a_second_look(world):
 
 def test_editing_read_as_keeps_what_is_stored(world):
     world.web |= {
-        URL: HUB,
+        URL: LIST,
         FEED: rss(entry("One", "/story/1")),
         "http://a.test/story/1": article("one", "One"),
     }

@@ -54,7 +54,7 @@ def test_an_answer_that_never_ends_is_given_up_the_second_time_in_a_row(world):
 def test_a_page_whose_report_was_lost_is_not_stored_again_under_another_link(world, lost):
     other = {"/via": "/page", "/page": "/via"}[lost]
     rules = {
-        "hub": {"follow": {"select": "a::attr(href)", "as": "page"}},
+        "index": {"follow": {"select": "a::attr(href)", "as": "page"}},
         "page": {"fields": {"title": "h1"}},
     }
     world.web |= {FEED: f'<a href="{lost}"></a>', "http://a.test/via": Moved("http://a.test/page")}

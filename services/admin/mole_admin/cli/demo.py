@@ -1,6 +1,7 @@
 """`mole demo`."""
 
-from contextlib import closing
+import threading
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,12 +11,16 @@ from mole.errors import MoleError
 from mole_admin.cli.shared import console_port_option, load_settings
 
 _QUERIES = ("bridge", "大桥")
+_SITE_PORT = 8601
 
 
 @click.command()
 @click.option("--serve", is_flag=True, help="Then stay up with the console, until Ctrl-C.")
+@click.option(
+    "--site", is_flag=True, help=f"Only serve the site, for the tutorial, on port {_SITE_PORT} or --port."
+)
 @console_port_option
-def demo(serve: bool, port: int | None) -> None:
+def demo(serve: bool, site: bool, port: int | None) -> None:
     """Crawl a small bundled site, and search it."""
     from mole.database.engine import Database
     from mole.database.sources import save_sources
@@ -28,8 +33,15 @@ def demo(serve: bool, port: int | None) -> None:
     from mole_admin.run.pipeline import describe_summary, run_pipeline
     from mole_admin.web.listening import listen
 
+    if site and serve:
+        raise click.UsageError("Give --site or --serve, not both.")
+    if site:
+        with serve_demo_site(port or _SITE_PORT) as origin, suppress(KeyboardInterrupt):
+            click.echo(f"A page with no feed: {origin}/notices/\nA feed: {origin}/feed.xml\nCtrl-C ends it.")
+            threading.Event().wait()
+        return
     if port and not serve:
-        raise click.UsageError("--port needs --serve.")
+        raise click.UsageError("--port needs --serve or --site.")
     console = listen("127.0.0.1", port) if serve else None
     with serve_demo_site() as origin, TemporaryDirectory(prefix="mole-demo-") as home:
         # Not from the environment, which may name real servers.
@@ -50,4 +62,4 @@ def demo(serve: bool, port: int | None) -> None:
         if console:
             click.echo(f"\nOpen {console.url} in a browser. Ctrl-C ends the demo.")
             run_pipeline(settings, once=False, console=console)
-    click.echo("\nThe demo kept nothing. For a feed of your own: mole add URL, then mole run --once")
+    click.echo("\nThe demo kept nothing. For a site of your own: mole add URL, then mole run --once")

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from mole.errors import MoleError
+
 _STORIES = {
     "Harbour bridge reopens": "After two winters of repairs, the old swing bridge carries traffic again.",
     "Night ferry returns in May": "The late crossing to the islands will leave the north quay at eleven.",
@@ -84,6 +86,7 @@ def _pages() -> dict[str, tuple[str, bytes]]:
     ]
     pages["/notices/1"] = _HTML, f"<ul>{''.join(rows[:2])}</ul><a class='older' href='2'>Older</a>".encode()
     pages["/notices/2"] = _HTML, f"<ul>{''.join(rows[2:])}</ul>".encode()
+    pages["/notices/"] = _HTML, _notice_board().encode()
     links = "".join(f"<li><a href='{n}'>{title}</a>" for n, title in enumerate(_CHINESE, 1))
     pages["/zh/"] = _HTML, f"<ul>{links}</ul>".encode()
     items = [
@@ -94,9 +97,21 @@ def _pages() -> dict[str, tuple[str, bytes]]:
     return pages
 
 
+def _notice_board() -> str:
+    """The page with no feed that the tutorial starts with."""
+    rows = [
+        f'<li class="notice"><a href="/notice/{n}">{title}</a> <time>{n} March 2024</time></li>'
+        for n, title in enumerate(_NOTICES, 1)
+    ]
+    return (
+        '<!doctype html><title>Notices</title><nav><a href="/notices/">Notices</a> <a href="/zh/">中文</a></nav>'
+        f"<h1>Notices</h1><ul>{''.join(reversed(rows))}</ul>"
+    )
+
+
 @contextmanager
-def serve_demo_site() -> Iterator[str]:
-    """Serves the site on a free loopback port, and gives its origin."""
+def serve_demo_site(port: int = 0) -> Iterator[str]:
+    """Serves the site on a loopback port, by default a free one, and gives its origin."""
     pages = _pages()
 
     class Handler(BaseHTTPRequestHandler):
@@ -111,7 +126,13 @@ def serve_demo_site() -> Iterator[str]:
         def log_message(self, *_: object) -> None:
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    try:
+        server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
+    except OSError as error:
+        raise MoleError(
+            f"cannot listen on port {port}: {error.strerror}. Choose another with --port."
+        ) from None
+    with server:
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

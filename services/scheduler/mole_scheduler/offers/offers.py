@@ -145,6 +145,8 @@ class Offers:
                 self._claim_link(offer, task, tasks)
             if by_list and task and task.source == source.name and _is_a_feeds(task):
                 continue  # an entry says more than a row
+            if not by_list and task and task.row_hash != row_hash and is_list_row(task.row):
+                task.watch_hash = offer.watch_hash  # another wording of its title is no edit
             if task and not known:
                 self._apply(task, offer, parent, now)
                 latest = Known(task.key, shown[place])
