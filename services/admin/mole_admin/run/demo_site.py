@@ -104,7 +104,7 @@ def _notice_board() -> str:
         for n, title in enumerate(_NOTICES, 1)
     ]
     return (
-        '<!doctype html><title>Notices</title><nav><a href="/notices/">Notices</a> <a href="/zh/">中文</a></nav>'
+        '<!doctype html><title>Notices</title><nav><a href="/zh/">中文</a></nav>'
         f"<h1>Notices</h1><ul>{''.join(reversed(rows))}</ul>"
     )
 
