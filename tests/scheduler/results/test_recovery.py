@@ -83,7 +83,7 @@ def test_a_feed_that_is_sent_to_a_web_page_for_a_while_takes_nothing_from_it(wor
 
 @only_embedded
 def test_a_feed_that_has_really_become_a_web_page_is_accepted_by_dismissing(world):
-    world.web |= {FEED: feed(), f"{SITE}/2024/another-story": article("other")}
+    world.web |= {FEED: feed(), f"{SITE}/2024/another-story": article("other", "Another story")}
     world.subscribe("s", FEED)
     world.run()
     world.web[FEED] = FRONT
