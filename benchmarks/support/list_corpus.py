@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from mole.messages import Body
 from mole.settings import Settings
 from mole.spec.model import Source
+from mole.urls import parse_source_url
 from mole_processor.content.content import Content
 from mole_processor.workers.protocol import Limits
 
@@ -80,7 +81,7 @@ def read_list_corpus(folder: Path) -> list[ListPage]:
         pages.append(
             ListPage(
                 name,
-                truth.get("url") or "https://example.com/page",
+                parse_source_url(truth.get("url") or "https://example.com/page"),
                 gzip.decompress(file.read_bytes()),
                 truth.get("content_type") or "text/html; charset=utf-8",
                 truth.get("group") or truth.get("type") or "article",

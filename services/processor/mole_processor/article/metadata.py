@@ -40,6 +40,11 @@ class Metadata:
     def site_names(self) -> list[str]:
         return [*self.tags("og:site_name", "application-name"), *self.linked("publisher")]
 
+    @property
+    def types(self) -> list[str]:
+        """Of each thing in JSON-LD."""
+        return [str(thing.get("@type")) for thing in self._things]
+
     def tags(self, *names: str) -> list[str]:
         """The contents of the meta tags with the first of these names that has any."""
         for name in names:

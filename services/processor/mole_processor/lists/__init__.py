@@ -1,37 +1,54 @@
-"""Finding a page's list by its repeated structure, with no rules."""
+"""Finding a page's list by its repeated structure, with no rules.
 
-import re
+`boxes` walks the page once, and `outline` tells its content from its menus. `groups` gathers the links that
+stand at one place in repeated markup, and `scoring` rates each group. `choosing` takes the best that passes
+`eligibility`, with its other `blocks`. `page_type` says whether the page is there for that list.
+`fields` reads the rows.
+"""
+
+from itertools import chain
 
 from turbohtml import Document
 
-from mole_processor.lists.choosing import possible_lists
+from mole_processor.lists.choosing import Choice, content_lists, lists_in
 from mole_processor.lists.fields import read_rows
 from mole_processor.lists.found import FoundList, ListedItem, NoList
-from mole_processor.lists.groups import Row, rows_of
+from mole_processor.lists.matching import matching_rows
 from mole_processor.lists.outline import Outline
+from mole_processor.lists.page_type import other_than_a_list
 from mole_processor.lists.regions import Region
+from mole_processor.lists.siblings import listed_items
 from mole_processor.normalizing.page_context import PageContext
+
+_FEWEST_CLEAR_ROWS = 3
+_CLEAR_LEAD = 3  # how many times the next list's score
 
 
 def find_list(tree: Document, context: PageContext, url: str, match: str | None = None) -> FoundList | NoList:
     outline = Outline(tree, context, url)
-    if match:
-        links = {
-            link.page: link
-            for link in outline.links
-            if link.box.region is Region.CONTENT and re.search(match, link.url)
-        }
-        rows = rows_of(sorted(links.values(), key=lambda link: link.number))
-    else:
-        best = next(possible_lists(outline), None)
-        rows = best.rows if best else []
-    return FoundList(read_rows(_items(rows), context), is_clear=True) if rows else NoList("other")
+    if match and (rows := matching_rows(outline, match)):
+        return FoundList(read_rows(listed_items(rows), context), is_clear=False)
+    lists = content_lists(outline)
+    best = next(lists, None)
+    no_list = other_than_a_list(tree, outline, best)
+    if no_list or match or not best:
+        return no_list or NoList("other")
+    return FoundList(read_rows(listed_items(best.rows), context), _is_clear(best, next(lists, None)))
 
 
 def candidate_lists(tree: Document, context: PageContext, url: str) -> list[list[ListedItem]]:
-    """The best first."""
-    return [_items(choice.rows) for choice in possible_lists(Outline(tree, context, url))]
+    """The best first, whatever the page is. Those in sidebars come last, and no menu is among them."""
+    outline = Outline(tree, context, url)
+    lists = chain(
+        content_lists(outline), lists_in(outline, Region.NAMED_RELATED, Region.NAMED_ASIDE, Region.ASIDE)
+    )
+    return [listed_items(choice.rows) for choice in lists]
 
 
-def _items(rows: list[Row]) -> list[ListedItem]:
-    return [ListedItem(box.element, link.box.element, link.url) for link, box in rows]
+def _is_clear(best: Choice, second: Choice | None) -> bool:
+    """Its rows are plainly items, it is one block, and no other list comes near."""
+    main = best.main
+    are_items = main.is_dated or main.is_titled or main.are_files
+    is_one_block = len(best.rows) >= _FEWEST_CLEAR_ROWS and best.score <= best.main_score * 1.5
+    leads = not second or best.score >= second.score * _CLEAR_LEAD
+    return are_items and is_one_block and leads and main.region is Region.CONTENT

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from mole_processor.lists.outline import BLOCK_TAGS, Box, Link
+from mole_processor.lists.boxes import Box, Link
 
 HEADLINE = 20  # the size of the shortest text that looks like one
 
-_ROW_TAGS = frozenset({"li", "tr", "article"})
+ROW_TAGS = frozenset({"li", "tr", "article"})
 _NEVER_A_ROW = frozenset({"body", "main", "ul", "ol", "tbody"})
+_MOST_COLUMNS = 4
 _TALLEST_ROW = 16  # in levels above its link
 _LONGEST_LONE_ROW, _MOST_LINKS_IN_A_LONE_ROW = 800, 8
 
@@ -33,10 +34,11 @@ def rows_of(links: Sequence[Link]) -> list[Row]:
     """A row is the largest box that holds no other of these links. They are in the page's order."""
     if len(links) == 1:
         return [Row(links[0], _lone_row(links[0]))]
-    chains = [_own_boxes(link, links[max(place - 1, 0) : place + 2]) for place, link in enumerate(links)]
+    chains = [own_boxes(link, links[max(place - 1, 0) : place + 2]) for place, link in enumerate(links)]
     # The only item of a month has the month's whole block to itself, but its row is like the others.
     tops = Counter(chain[-1].path for chain in chains)
-    usual = {path for path, count in tops.items() if count > 1}
+    usual = {path for path, count in tops.items() if count > max(1, len(links) // 5)}
+    usual |= {chain[-1].path for chain in chains if chain[-1].tag in ROW_TAGS}
     return [
         Row(link, next((box for box in chain if box.path in usual and _is_top(box, chain)), chain[-1]))
         for link, chain in zip(links, chains, strict=True)
@@ -48,7 +50,7 @@ def _is_top(box: Box, chain: list[Box]) -> bool:
     return box is chain[-1] or (box.parent is not None and box.parent.path != box.path and box.tag != "a")
 
 
-def _own_boxes(link: Link, neighbours: Sequence[Link]) -> list[Box]:
+def own_boxes(link: Link, neighbours: Sequence[Link]) -> list[Box]:
     first, last = neighbours[0], neighbours[-1]
     chain = [link.box]
     while (box := chain[-1].parent) and box.parent and len(chain) < _TALLEST_ROW:
@@ -62,23 +64,15 @@ def _lone_row(link: Link) -> Box:
     row = link.box
     for _ in range(_TALLEST_ROW):
         box = row.parent
-        if not box or box.tag in _NEVER_A_ROW or row.tag in _ROW_TAGS:
+        if not box or box.tag in _NEVER_A_ROW or row.tag in ROW_TAGS:
             break
         is_small = (
             box.size <= _LONGEST_LONE_ROW and box.end_link - box.first_link <= _MOST_LINKS_IN_A_LONE_ROW
         )
-        if not is_small or (row.tag in BLOCK_TAGS and _has_the_headline(box, row)):
+        if not is_small or (box.has_an_h1 and not link.box.is_a_heading):
             break
         row = box
     return row
-
-
-def _has_the_headline(box: Box, child: Box) -> bool:
-    return (
-        child.tag != "h1"
-        and len(box.element) < 50
-        and any(getattr(each, "tag", "") == "h1" for each in box.element)
-    )
 
 
 def _without_repeats(links: list[Link]) -> list[Link]:
@@ -87,23 +81,28 @@ def _without_repeats(links: list[Link]) -> list[Link]:
 
 
 def _split_by_place(links: list[Link]) -> Iterable[list[Link]]:
-    """Parts the first link of each row from the second, where their markup is the same."""
-    runs = [list(run) for _, run in groupby(links, _row_key)]
-    if len(runs) in (1, len(links)) or _are_all_items(links):
+    """Parts the first link of each line from the second, where their markup is the same."""
+    lines = [list(line) for _, line in groupby(links, lambda link: link if link.is_a_card else link.line)]
+    if len(lines) == len(links):
+        return [links]
+    labels = Counter(link.label for link in links)
+    if _are_all_items(links, len(lines), len(labels)):
         return [links]
     columns: defaultdict[int, list[Link]] = defaultdict(list)
-    for run in runs:
-        longest = max(run, key=lambda link: min(link.box.size, HEADLINE))
-        for place, link in enumerate([longest, *(link for link in run if link is not longest)]):
-            columns[min(place, 3)].append(link)
+    for line in lines:
+        # Only some rows may start with a picture, a category or a mark such as "New".
+        named = (
+            link for link in line if link.label and labels[link.label] == 1 and not link.target.is_a_listing
+        )
+        first = next(named, line[0])
+        for place, link in enumerate([first, *(link for link in line if link is not first)]):
+            columns[min(place, _MOST_COLUMNS)].append(link)
     return columns.values()
 
 
-def _row_key(link: Link) -> object:
-    return link if link.is_a_card else link.line
-
-
-def _are_all_items(links: list[Link]) -> bool:
-    return (
-        all(link.box.size >= HEADLINE for link in links) and len({link.target.shape for link in links}) == 1
-    )
+def _are_all_items(links: list[Link], lines: int, labels: int) -> bool:
+    is_one_shape = len({link.target.shape for link in links}) == 1
+    if lines == 1:
+        return is_one_shape or len(links) > _MOST_COLUMNS or all(link.box.size >= HEADLINE for link in links)
+    are_names = labels == len(links) >= 2 * lines and not any(link.label.isdecimal() for link in links)
+    return is_one_shape and (are_names or all(link.box.size >= HEADLINE for link in links))

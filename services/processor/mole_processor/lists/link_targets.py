@@ -9,7 +9,7 @@ _FURTHER_PAGE = re.compile(
 )
 _OTHER_LISTING = re.compile(
     r"/(?:tags?|categor(?:y|ies)|authors?|users?|profile|members?)(?:/[^/]*)?(?:/[a-z]+)?/?$"
-    r"|/topics?/[a-z-]*/?$|(?:^|/archives?|/blog)/(?:19|20)\d\d/?$|/(?:19|20)\d\d(?:/\d\d?){1,2}/?$"
+    r"|/topics?/[a-z]*(?:-[a-z]+)?/?$|(?:^|/archives?|/blog)/(?:19|20)\d\d/?$|/(?:19|20)\d\d(?:/\d\d?){1,2}/?$"
     r"|/(?:log-?(?:in|out)|sign-?(?:in|up|out)|register|subscribe|search|cart|account|feed|rss|archives?"
     r"|sitemap|member(?:list)?|profile|about(?:-us)?|contact(?:-us)?|privacy(?:-policy)?|impressum"
     r"|terms(?:-of-\w+|-and-conditions)?)(?:/|\.\w+)?$|/cdn-cgi/",
@@ -27,6 +27,9 @@ _DOCUMENT = re.compile(
     re.IGNORECASE,
 )
 _PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)$", re.IGNORECASE)
+_SHARING = re.compile(
+    r"(?:share|intent|submit|send|pin/create|login)[^?]{0,30}\?.*?https?(?::|%3A)", re.IGNORECASE
+)
 _NUMBER = re.compile(r"\d+")
 _FIXED_PART = re.compile(r"[a-zA-Z_]+(?:-[a-zA-Z]+)?(?:\.\w+)?")
 
@@ -37,8 +40,8 @@ class Target:
     __slots__ = ("address", "host", "path", "query")
 
     def __init__(self, url: str) -> None:
-        start = url.index("/", 8)
-        self.host, self.address = url[:start].partition("//")[2].removeprefix("www."), url[start:]
+        host, _, rest = url.partition("//")[2].partition("/")
+        self.host, self.address = host.removeprefix("www."), f"/{rest}"
         self.path, _, self.query = self.address.partition("?")
 
     @property
@@ -69,6 +72,11 @@ class Target:
     @property
     def is_a_picture(self) -> bool:
         return bool(_PICTURE.search(self.path))
+
+    @property
+    def passes_on_a_url(self) -> bool:
+        """As a link does that shares a page."""
+        return bool(self.query and _SHARING.search(self.address))
 
     @property
     def folder(self) -> str:

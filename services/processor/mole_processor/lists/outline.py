@@ -1,180 +1,117 @@
-"""A page's links, the boxes around them, and how much text and how many dates each box holds."""
+"""A page's parts: its headline, its content and its menus, and the links in them."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
 from functools import cached_property
 
-from turbohtml import Document, Element, Node, Text
+from turbohtml import Document
 
 from mole.urls import canonical
-from mole_processor.article.layout import HEADINGS, size_of
-from mole_processor.content.html_text import CELL_TAGS, LINE_TAGS, PARAGRAPH_TAGS
+from mole_processor.content.html_tree import root_of
+from mole_processor.lists.boxes import Box, walk
 from mole_processor.lists.link_targets import Target
-from mole_processor.lists.paths import Paths
-from mole_processor.lists.regions import Region, Regions
+from mole_processor.lists.regions import MENUS, Region
 from mole_processor.normalizing.page_context import PageContext
 from mole_processor.normalizing.session_ids import without_sessions
 
-BLOCK_TAGS = frozenset({*PARAGRAPH_TAGS, *LINE_TAGS, *CELL_TAGS, "tbody", "body"})
-
-_UNSEEN = frozenset(
-    {"script", "style", "template", "noscript", "svg", "iframe", "select", "textarea", "noembed", "noframes"}
-)
-# Only a sign that rows are dated. `fields` reads the dates.
-_DATE = re.compile(
-    r"\d(?:[-/.]\d\d?[-/.]\d|\d[-/]\d\d(?!\d)|\d?:\d\d|\s?[年月년]|(?:st|nd|rd|th)?,? (?:19|20)\d\d"
-    r"|(?:st|nd|rd|th|\.)?[ -](?:de )?[^\W\d]{3,10}\.?,?[ -](?:de )?(?:19|20)\d\d| ?\w+ ago|\w{1,2}前)"
-)
-_LONGEST_DATED_TEXT = 200
-_LONGEST_LABEL = 400
-_PROSE = 100  # the size of the shortest line of it
-
-
-@dataclass(slots=True, eq=False)
-class Box:
-    """An element. What it holds is the difference between the page's running totals at its end and start."""
-
-    element: Element
-    tag: str
-    parent: "Box | None"
-    depth: int
-    path: int
-    region: Region
-    start: int  # in text
-    first_link: int
-    first_date: int
-    first_prose: int
-    end: int = 0
-    end_link: int = 0
-    end_date: int = 0
-    end_prose: int = 0
-    cells: int = 0
-    is_a_heading: bool = False  # or is in one
-
-    @property
-    def size(self) -> int:
-        return self.end - self.start
-
-    def holds(self, link: "Link") -> bool:
-        return self.first_link <= link.number < self.end_link
-
-
-@dataclass(eq=False)
-class Link:
-    box: Box
-    number: int
-    line: int  # links have the same unless a block or a <br> parts them
-    href: str
-    url: str = ""
-    page: str = ""  # the canonical URL
-    is_a_heading: bool = False  # or holds one
-    is_a_card: bool = False  # it holds blocks
-
-    @cached_property
-    def target(self) -> Target:
-        return Target(self.page)
-
-    @cached_property
-    def label(self) -> str:
-        return " ".join(self.box.element.text.split()) if self.box.size <= _LONGEST_LABEL else self.page
+_LINKS_IN_A_HEADER = 4
+_MOST, _NEARLY_ALL = 0.6, 0.8
+_TEXT_FOR_A_LINK_IN_A_MENU = 30
 
 
 class Outline:
     def __init__(self, tree: Document, context: PageContext, url: str) -> None:
         self.page = canonical(url)
         self.target = Target(self.page)
-        self.boxes: list[Box] = []  # in the page's order
-        self.anchors: list[Link] = []  # by number, also those that lead nowhere
-        self.prose: list[tuple[Box, int, int]] = []  # each long line's box, start and size outside links
-        self.headline: Box | None = None
-        if body := tree.select_one("body"):
-            self._walk(body)
-            self._settle_regions()
-        self.links = self._resolve(context)
+        self.boxes, self.anchors, self.prose, self.dates = walk(tree.select_one("body") or root_of(tree))
+        self._resolve(context)
+        self.links = [link for link in self.anchors if link.page and link.page != self.page]
+        self.main = next((box for box in self.boxes if box.tag == "main" and box.size), None)
+        self.headline = self._find_headline()
+        self._settle_regions()
+        self.in_menus = {link.page for link in self.links if link.box.region in MENUS}
+        # A menu has the page that it is on, and a list has not.
+        self.paths_to_itself = {
+            link.box.path for link in self.anchors if link.page == self.page and "#" not in link.href
+        }
 
-    def _walk(self, body: Element) -> None:
-        # One loop with no recursion: this is most of the cost, and pages nest without limit.
-        boxes, anchors, region_of, path_of = self.boxes, self.anchors, Regions().of, Paths().of
-        box = Box(body, "body", None, 0, 0, Region.CONTENT, 0, 0, 0, 0)
-        boxes.append(box)
-        above: list[Iterator[Node]] = []
-        following, link = iter(body), None
-        size = dates = prose = line = unlinked = 0
-        while True:
-            node = next(following, None)
-            if type(node) is Text:
-                if text := node.data.strip():
-                    length = size_of(" ".join(text.split()) if "  " in text or "\t" in text else text)
-                    size += length
-                    if not link:
-                        unlinked += length
-                    if length <= _LONGEST_DATED_TEXT and _DATE.search(text):
-                        dates += 1
-                continue
-            if node is None:
-                tag = box.tag
-            elif type(node) is not Element or (tag := node.tag) in _UNSEEN:
-                continue
-            if tag in BLOCK_TAGS:
-                line += 1
-                if unlinked >= _PROSE:
-                    prose += unlinked
-                    self.prose.append((box, size - unlinked, unlinked))
-                unlinked = 0
-                if link and tag != "br":
-                    link.is_a_card = True
-                    link.is_a_heading |= tag in HEADINGS
-            if node is None:
-                box.end, box.end_link, box.end_date, box.end_prose = size, len(anchors), dates, prose
-                if link and link.box is box:
-                    link = None
-                if not box.parent:
-                    return
-                box, following = box.parent, above.pop()
-                continue
-            assert isinstance(node, Element)
-            column = 0
-            if tag in CELL_TAGS:
-                column = box.cells = box.cells + 1
-            if not len(node) and tag != "a":
-                continue
-            classes = node.attr("class") or ""
-            box = Box(
-                *(node, tag, box, box.depth + 1, path_of(box.path, tag, classes, column)),
-                *(region_of(node, tag, classes), size, len(anchors), dates, prose),
-                is_a_heading=box.is_a_heading or tag in HEADINGS,
-            )
-            boxes.append(box)
-            above.append(following)
-            following = iter(node)
-            if tag == "time":
-                dates += 1
-            elif tag == "a" and (href := node.attr("href")):
-                link = Link(box, len(anchors), line, href, is_a_heading=box.is_a_heading)
-                anchors.append(link)
-
-    def _settle_regions(self) -> None:
-        """Whatever holds the main part of the page is content, though its class may name a sidebar."""
-        main = next((box for box in self.boxes if box.tag == "main"), None)
-        headlines = [box for box in self.boxes if box.tag == "h1" and box.size]
-        self.headline = next(
-            (box for box in headlines if not main or main.start <= box.start < main.end), None
+    @cached_property
+    def has_a_pager(self) -> bool:
+        return any(
+            link.box.size < 3 and link.label.isdecimal() and link.target.is_a_further_page
+            for link in self.links
         )
-        for around in main, self.headline:
-            while around:
-                around.region, around = Region.CONTENT, around.parent
-        for box in self.boxes:
-            if box.parent and box.parent.region > box.region:
-                box.region = box.parent.region
 
-    def _resolve(self, context: PageContext) -> list[Link]:
-        """Leaves out the links to the page itself."""
-        urls = {href: url for href in {link.href: 0 for link in self.anchors} if (url := context.url(href))}
+    @cached_property
+    def content_size(self) -> int:
+        """Of the text outside menus, sidebars and the like."""
+        whole = self.main or self.boxes[0]
+        beside = (box for box in self.boxes if box.region and box.parent and not box.parent.region)
+        return whole.size - sum(box.size for box in beside if whole.start <= box.start < whole.end)
+
+    def _resolve(self, context: PageContext) -> None:
+        hrefs = dict.fromkeys(link.href for link in self.anchors)
+        urls = {href: url for href in hrefs if (url := context.url(href))}
         resolved = {
             href: (url, canonical(url))
             for href, url in zip(urls, without_sessions(list(urls.values())), strict=True)
         }
         for link in self.anchors:
             link.url, link.page = resolved.get(link.href, ("", ""))
-        return [link for link in self.anchors if link.page and link.page != self.page]
+
+    def _find_headline(self) -> Box | None:
+        """A heading that is all a link is the site's name, or an item's."""
+        within = self.main or self.boxes[0]
+        for box in self.boxes:
+            if box.tag == "h1" and box.size and within.start <= box.start < within.end:
+                link = self.anchors[box.first_link] if box.end_link > box.first_link else None
+                if not link or link.box.size < box.size or link.page in ("", self.page):
+                    return box
+        return None
+
+    def _settle_regions(self) -> None:
+        """Whatever holds the main part of the page is content, though its class may name a sidebar."""
+        for around, strongest in (self.main, Region.MENU), (self.headline, Region.NAMED_ASIDE):
+            while around:
+                if around.region <= strongest and (around.region, strongest) != (
+                    Region.HEADER,
+                    Region.NAMED_ASIDE,
+                ):
+                    around.region = Region.CONTENT
+                around = around.parent
+        headers = Counter(box.path for box in self.boxes if box.region is Region.HEADER)
+        rest = self._size_after_the_headline()
+        for box in self.boxes:
+            if (
+                box.region
+                and not (box.parent and box.parent.region)
+                and self._is_misnamed(box, headers, rest)
+            ):
+                box.region = Region.CONTENT
+            if box.parent and box.parent.region > box.region:
+                box.region = box.parent.region
+
+    def _size_after_the_headline(self) -> int:
+        """Without what is surely no content."""
+        whole = self.main or self.boxes[0]
+        start = reached = (self.headline or whole).start
+        beside = 0
+        for box in self.boxes:
+            if box.region >= Region.NAMED_ASIDE and reached <= box.start < whole.end:
+                beside, reached = beside + box.size, box.end
+        return whole.end - start - beside
+
+    def _is_misnamed(self, box: Box, headers: Counter[int], rest: int) -> bool:
+        links, headline, whole = box.end_link - box.first_link, self.headline, self.main or self.boxes[0]
+        if box.region is Region.HEADER:  # an item has one too
+            is_in_main = self.main and box.start >= self.main.start
+            if is_in_main or headers[box.path] > 1 or links < _LINKS_IN_A_HEADER:
+                return True
+        # An element that is left open holds the rest of the page.
+        holds_the_top = box.start <= headline.start < box.end if headline else not self.main
+        if holds_the_top and box.size >= whole.size * _NEARLY_ALL and box.end_date > box.first_date:
+            return True
+        # A word such as "popular" or "pagination" may be said of the content itself.
+        if box.region >= Region.NAMED_ASIDE or not headline or box.start >= whole.end:
+            return False
+        is_most = box.end - max(box.start, headline.start) >= rest * _MOST
+        return is_most and box.size >= links * _TEXT_FOR_A_LINK_IN_A_MENU

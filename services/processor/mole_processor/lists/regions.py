@@ -7,33 +7,44 @@ from turbohtml import Element
 
 
 class Region(IntEnum):
-    """Of several, the highest counts."""
+    """Of several, the highest counts. A name is weaker evidence than a tag or a role."""
 
     CONTENT = 0
-    SIDEBAR = 1  # or anything else that stands beside the content, such as comments and related links
-    MENU = 2  # or the page's header or footer
+    HEADER = 1
+    NAMED_MENU = 2
+    NAMED_RELATED = 3
+    NAMED_ASIDE = 4  # whatever else stands beside the content: a sidebar, a footer, comments
+    ASIDE = 5
+    MENU = 6
 
 
-_CONTENT, _SIDEBAR, _MENU = Region  # looking a member up is slow
-_BY_TAG = {"nav": _MENU, "footer": _MENU, "menu": _MENU, "dialog": _MENU, "aside": _SIDEBAR}
-_BY_ROLE = {
-    **dict.fromkeys(("navigation", "contentinfo", "banner", "menu", "menubar", "dialog"), _MENU),
-    "complementary": _SIDEBAR,
+MENUS = frozenset({Region.HEADER, Region.NAMED_MENU, Region.MENU})
+
+_CONTENT = Region.CONTENT  # looking a member up is slow
+_BY_TAG = {
+    **dict.fromkeys(("nav", "footer", "menu", "dialog"), Region.MENU),
+    "aside": Region.ASIDE,
+    "header": Region.HEADER,
 }
-_MENU_WORD = re.compile(
-    r"(?:main|top|sub|side|left|right|mega|site|global|foot|page)?(?:nav|navi|navbar|navigation|menu|menus)"
-    r"|footer|foot|breadcrumbs?|crumbs?|pagination|pager|paging|masthead|cookies?|consent|dropdown"
-    r"|social|share|sharing|tagcloud|toc|navbox"
+_BY_ROLE = {
+    **dict.fromkeys(("navigation", "contentinfo", "menu", "menubar", "dialog"), Region.MENU),
+    "complementary": Region.ASIDE,
+    "banner": Region.HEADER,
+}
+_BY_WORD = re.compile(
+    r"(?P<NAMED_MENU>(?:main|top|sub|side|left|right|mega|site|global|foot|page)?(?:navi?|navigation|menus?)"
+    r"(?:bar|box|list|items?)?|breadcrumbs?|crumbs?|pagination|dropdown|tagcloud|toc|facets?)"
+    r"|(?P<NAMED_ASIDE>side(?:bar|col)|aside|rail|comments|commentlist|blogroll|footer|foot|cookies?|consent"
+    r"|modal|popup)"
+    r"|(?P<NAMED_RELATED>related|relatedposts|recommended|recommendations|recirc|popular|trending|share|sharing)"
+    r"|(?P<HEADER>header|masthead|topbar)"
 )
-_SIDEBAR_WORD = re.compile(
-    r"sidebar|aside|rail|related|relatedposts|recommended|recommendations|recirc|popular|trending"
-    r"|comments|commentlist|blogroll"
-)
+_WHOLE_NAMES = {"side": Region.NAMED_ASIDE, "pager": Region.NAMED_MENU, "head": Region.HEADER}
 # A class with one of these tells of a post's subject or of the page's state, not of what the element is.
 _BESIDE_THE_POINT = frozenset(
     {"has", "with", "without", "no", "non", "not", "is", "tag", "category", "topic", "enabled", "open"}
 )
-_NAMED_FOR_THEIR_DATA = frozenset({"tr", "article", "a", "body", "main", "h1", "h2", "h3", "h4", "h5", "h6"})
+_NAMED_FOR_THEIR_DATA = frozenset({"tr", "article", "a", "main", "h1", "h2", "h3", "h4", "h5", "h6"})
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
@@ -41,25 +52,27 @@ class Regions:
     """For one page, whose classes repeat."""
 
     def __init__(self) -> None:
-        self._known: dict[str, Region] = {"": _CONTENT}
+        self._by_names: dict[str, Region] = {"": _CONTENT}
+        self._by_name: dict[str, Region] = {}
 
     def of(self, element: Element, tag: str, classes: str) -> Region:
         region = _BY_TAG.get(tag) or _BY_ROLE.get(element.attr("role") or "", _CONTENT)
         if region or tag in _NAMED_FOR_THEIR_DATA:
             return region
         names = f"{classes} {name}" if (name := element.attr("id")) else classes
-        if (named := self._known.get(names)) is None:
-            named = self._known[names] = max(map(self._named, names.split()), default=_CONTENT)
+        if (named := self._by_names.get(names)) is None:
+            named = self._by_names[names] = max(map(self._named, names.split()), default=_CONTENT)
         return named
 
     def _named(self, name: str) -> Region:
-        if (region := self._known.get(name)) is None:
-            words = [word.lower() for word in _WORD.findall(name)]
-            region = _CONTENT
-            if _BESIDE_THE_POINT.isdisjoint(words) and "[" not in name and ":" not in name:
-                if any(map(_MENU_WORD.fullmatch, words)):
-                    region = _MENU
-                elif any(map(_SIDEBAR_WORD.fullmatch, words)):
-                    region = _SIDEBAR
-            self._known[name] = region
+        if (region := self._by_name.get(name)) is None:
+            region = self._by_name[name] = _WHOLE_NAMES.get(name) or _region_named(name)
         return region
+
+
+def _region_named(name: str) -> Region:
+    words = [word.lower() for word in _WORD.findall(name)]
+    if "[" in name or ":" in name or not _BESIDE_THE_POINT.isdisjoint(words):  # the first two are styles
+        return _CONTENT
+    found = filter(None, map(_BY_WORD.fullmatch, words))
+    return max((Region[str(each.lastgroup)] for each in found), default=_CONTENT)

@@ -1,62 +1,157 @@
 """How much a group of links looks like a page's list."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from functools import cached_property
+from typing import NamedTuple
 
-from mole_processor.lists.groups import HEADLINE, Row
-from mole_processor.lists.outline import Link, Outline
+from mole_processor.lists.boxes import Box, Link
+from mole_processor.lists.groups import HEADLINE, ROW_TAGS, Row, group_links
+from mole_processor.lists.outline import Outline
 from mole_processor.lists.regions import Region
 
-_FULL_TITLE, _FULL_ROW = 50, 150
-_BY_REGION = {Region.CONTENT: 1.0, Region.SIDEBAR: 0.2, Region.MENU: 0.02}
+_FULL_TITLE, _FULL_NAME, _FULL_ROW = 50, 30, 150  # sizes beyond which more text adds nothing
+_SOME_TEXT = 12
+_NUMBER_AS_A_TITLE = 6  # the size that a number or a date counts for
+_LONGEST_DATE = 25
+_LONGEST_LAST_ROW = 400
+_FILTER_LABEL = re.compile(r"\W*(?:\d{1,4}(?:[-–/]\d{2,4})?[年년]?|[A-Za-z])?\W*(?:\(\d+\))?")
+_LETTER = re.compile(r"[^\W\d_]")
 
 
-@dataclass(slots=True, eq=False)
+class RatedRow(NamedTuple):
+    link: Link
+    box: Box
+    end: int  # of its text, with the siblings that follow it
+    end_link: int
+    worth: float  # as an item
+    naming: float  # the link's worth as the row's own, beside its other links
+    is_dated: bool
+    is_named: bool  # its link has words of its own
+    is_titled: bool  # and they are a heading, or as long as one
+    has_text: bool  # beside its link
+    is_navigation: bool
+
+
+@dataclass(eq=False)
 class Candidate:
-    rows: list[Row]
+    rows: list[RatedRow]
     region: Region
-    quality: float  # of its average row
+    quality: float  # the worth of its average row
     score: float
-    dated: float  # a share of the rows, as is the next
-    titled: float
+
+    @cached_property
+    def naming(self) -> float:
+        distinct = len({row.link.page for row in self.rows})
+        return sum(row.naming for row in self.rows) * distinct / len(self.rows) ** 2
+
+    @cached_property
+    def is_dated(self) -> bool:
+        return most([row.is_dated for row in self.rows])
+
+    @cached_property
+    def is_titled(self) -> bool:
+        return most([row.is_titled for row in self.rows])
+
+    @cached_property
+    def are_files(self) -> bool:
+        return most([row.link.target.is_a_document for row in self.rows])
+
+    @cached_property
+    def is_of_listings(self) -> bool:
+        """Of tags, authors or further pages, with no headlines among them."""
+        others = [row for row in self.rows if not row.is_navigation]
+        is_mostly = len(others) * 2 < len(self.rows)
+        return is_mostly and not most([row.is_titled and row.link.target.names_one_thing for row in others])
 
 
-def is_navigation(link: Link, outline: Outline) -> bool:
-    target = link.target
-    if target.host != outline.target.host:
-        return target.is_a_picture
-    return target.is_a_further_page or target.is_a_listing or target.is_a_front_page or target.is_a_picture
+def most(signs: Sequence[bool]) -> bool:
+    """At least half."""
+    return sum(signs) * 2 >= len(signs) > 0
 
 
-def rate(rows: Sequence[Row], outline: Outline, in_menus: set[str]) -> Candidate:
-    count = len(rows)
+def rated_groups(links: Iterable[Link], outline: Outline) -> list[Candidate]:
+    """The best first."""
+    return sorted((_rate(rows, outline) for rows in group_links(links)), key=lambda group: -group.score)
+
+
+def _rate(rows: Sequence[Row], outline: Outline) -> Candidate:
     labels = Counter(row.link.label for row in rows)
-    pages = len({row.link.page for row in rows})
-    worth, dated, titled = [], 0, 0
-    for place, (link, box) in enumerate(rows):
-        start, end, dates = box.start, box.end, box.end_date - box.first_date
-        if place + 1 < count and (after := rows[place + 1].box).parent is box.parent:
-            end, dates = after.start, after.first_date - box.first_date
-        title = link.box.size if labels[link.label] <= max(1, count // 3) else 0
-        if not any(map(str.isalpha, link.label)):
-            title = min(title, 6)
-        rest = end - start - link.box.size
-        is_dated = dates > link.box.end_date - link.box.first_date or (dates > 0 and title >= HEADLINE)
-        is_titled = title >= HEADLINE or (link.is_a_heading and title > 0)
-        dated, titled = dated + is_dated, titled + is_titled
-        target = link.target
-        of_link = 0.25 + min(title, _FULL_TITLE) / _FULL_TITLE + 0.5 * (link.is_a_heading and title > 0)
-        of_link += 1.5 * target.is_a_document + 0.25 * target.names_one_thing
-        of_row = 0.5 + min(rest, _FULL_ROW) / _FULL_ROW + is_dated
-        value = of_link * of_row
-        if is_navigation(link, outline):
-            value *= 0.1
-        elif link.page in in_menus and not is_dated:
-            value *= 0.5
-        worth.append(value)
-    region = Counter(row.link.box.region for row in rows).most_common(1)[0][0]
-    quality = fmean(worth)
-    score = quality * pages**0.8 * _BY_REGION[region] * (0.5 if pages == 1 else 1)
-    return Candidate(list(rows), region, quality, score, dated / count, titled / count)
+    most_alike = max(2, len(rows) // 4) if len(rows) > 2 else 1
+    rated = [
+        _rate_row(row, following, outline, is_repeated=labels[row.link.label] > most_alike)
+        for row, following in zip(rows, [*rows[1:], None], strict=True)
+    ]
+    # Rows that are nothing but the same label count once, as do the months of many years.
+    count = min(
+        len({row.link.page for row in rated}),
+        len({row.link if row.has_text else row.link.label for row in rated}),
+    )
+    quality = sum(row.worth for row in rated) / len(rated)
+    # Many poor rows do not outweigh a few good ones, and one row is hardly a repetition.
+    return Candidate(rated, rows[len(rows) // 2].link.box.region, quality, quality * (count - 0.5) ** 0.8)
+
+
+def _rate_row(row: Row, following: Row | None, outline: Outline, *, is_repeated: bool) -> RatedRow:
+    link, box = row
+    anchor, target = link.box, link.target
+    is_a_document = target.is_a_document
+    end, end_date, end_link = _end_of(box, following.box if following else None)
+    dates, dates_in_link = end_date - box.first_date, anchor.end_date - anchor.first_date
+    is_a_number = not _LETTER.search(link.label) or (dates_in_link > 0 and anchor.size < _LONGEST_DATE)
+    title = 0 if is_repeated else min(anchor.size, _NUMBER_AS_A_TITLE) if is_a_number else anchor.size
+    rest = end - box.start - (min(anchor.size, _FULL_TITLE) if link.is_a_card else anchor.size)
+    is_a_heading, has_text = link.is_a_heading and title > 0, rest >= _SOME_TEXT or dates > dates_in_link
+    is_bare = not (has_text or is_a_document or link.is_a_card)
+    is_navigation = _leads_to_a_listing(link, outline) or bool(
+        is_bare and link.label and _FILTER_LABEL.fullmatch(link.label)
+    )
+
+    doubt = 1.0
+    if is_navigation:
+        doubt = 0.4 if title >= HEADLINE else 0.1
+    elif link.is_in_a_sentence and not (is_a_document and dates):
+        doubt = 0.3
+    elif link.page in outline.in_menus and not dates:
+        doubt = 0.5
+    of_address = 0.25 * target.names_one_thing
+    of_link = 0.25 + min(title / _FULL_TITLE, 1) + 0.5 * is_a_heading + 1.25 * is_a_document + of_address
+    of_row = 0.5 + min(rest / _FULL_ROW, 1) + (dates > 0)
+    naming = min(title / _FULL_NAME, 1) + is_a_heading + 0.4 * is_a_document + of_address
+    if "#" in link.url and "#" not in link.page and not is_a_document:  # its comments, or its last post
+        naming /= 2
+    return RatedRow(
+        *(link, box, end, end_link),
+        worth=of_link * of_row * doubt,
+        naming=naming * doubt,
+        is_dated=dates > 0,
+        is_named=title > 0 and not is_a_number,
+        is_titled=(title >= HEADLINE or is_a_heading) and not link.is_in_a_sentence,
+        has_text=has_text,
+        is_navigation=is_navigation,
+    )
+
+
+def _leads_to_a_listing(link: Link, outline: Outline) -> bool:
+    target = link.target
+    if target.is_a_picture or target.passes_on_a_url:
+        return True
+    is_on_the_site = target.host == outline.target.host
+    return is_on_the_site and (target.is_a_further_page or target.is_a_listing or target.is_a_front_page)
+
+
+def _end_of(box: Box, following: Box | None) -> tuple[int, int, int]:
+    """In text, dates and links. A heading, say, is followed by the rest of its item."""
+    parent, is_whole = box.parent, box.tag in ROW_TAGS or box.tag == "div"
+    if following and following.parent is parent:
+        return following.start, following.first_date, box.end_link if is_whole else following.first_link
+    if (
+        parent
+        and not is_whole
+        and parent.end - box.end <= _LONGEST_LAST_ROW
+        and parent.end_link == box.end_link
+    ):
+        return parent.end, parent.end_date, box.end_link
+    return box.end, box.end_date, box.end_link

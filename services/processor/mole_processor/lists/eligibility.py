@@ -1,0 +1,86 @@
+"""Whether a group of links can be a list at all. A menu cannot, however little else the page has."""
+
+from mole_processor.lists.boxes import Link
+from mole_processor.lists.groups import ROW_TAGS
+from mole_processor.lists.outline import Outline
+from mole_processor.lists.regions import Region
+from mole_processor.lists.scoring import Candidate, RatedRow, most
+
+_FEWEST_IN_A_NAMED_MENU = 5
+_FEWEST_BARE_NAMES = 10
+
+
+def may_be_a_list(group: Candidate, outline: Outline) -> bool:
+    rows = group.rows
+    if group.region is Region.NAMED_MENU:  # no menu has dates
+        is_long = len(rows) >= _FEWEST_IN_A_NAMED_MENU
+        return is_long and group.is_dated and group.is_titled and _is_under_the_headline(rows[0], outline)
+    if most([row.link.is_in_a_sentence and not row.link.target.is_a_document for row in rows]):
+        return len(rows) > 2 and group.is_dated and most([row.box.tag in ROW_TAGS for row in rows])
+    if group.is_of_listings:
+        return len(rows) > 2 and most([row.is_titled and row.has_text for row in rows])
+    if len(rows) == 1:
+        return _may_be_the_only_item(rows[0], outline)
+    if group.is_dated or group.are_files:
+        return True
+    if _is_a_menu(group, outline):
+        return False
+    return (
+        group.is_titled
+        or most([_is_a_plain_item(row, outline) for row in rows])
+        or _fills_the_page(rows, outline)
+    )
+
+
+def _is_a_menu(group: Candidate, outline: Outline) -> bool:
+    rows = group.rows
+    if most([row.has_text or row.link.is_a_heading for row in rows]):
+        return False
+    if rows[0].link.box.path in outline.paths_to_itself:
+        return True
+    if most([row.link.page in outline.in_menus for row in rows]):
+        return True
+    has_a_sites_usual_pages = sum(row.is_navigation for row in rows) * 4 >= len(rows)
+    return has_a_sites_usual_pages and not most(
+        [row.link.target.names_one_thing for row in rows if not row.is_navigation]
+    )
+
+
+def _may_be_the_only_item(row: RatedRow, outline: Outline) -> bool:
+    link, target = row.link, row.link.target
+    if link.is_a_heading and row.is_titled:
+        return True
+    is_a_row = row.box.tag in ROW_TAGS
+    if row.is_dated and (is_a_row or row.is_titled or target.is_a_document):
+        return True
+    if link.box.path in outline.paths_to_itself or link.page in outline.in_menus:
+        return False
+    is_alone = is_a_row or len(outline.links) == 1
+    return is_alone and (target.names_one_thing or target.is_a_document or _is_below_the_page(link, outline))
+
+
+def _is_a_plain_item(row: RatedRow, outline: Outline) -> bool:
+    link = row.link
+    if row.has_text and row.box.tag != "a":
+        return True
+    if not (link.label or row.has_text) or link.target.host != outline.target.host:
+        return False
+    return link.target.names_one_thing or _is_below_the_page(link, outline)
+
+
+def _is_below_the_page(link: Link, outline: Outline) -> bool:
+    page, target = outline.target, link.target
+    folder = page.folder if "." in page.path.rpartition("/")[2] else page.path.rstrip("/")
+    return target.host == page.host and bool(folder) and target.path.startswith(f"{folder}/")
+
+
+def _is_under_the_headline(row: RatedRow, outline: Outline) -> bool:
+    return not outline.headline or outline.headline.start <= row.box.start
+
+
+def _fills_the_page(rows: list[RatedRow], outline: Outline) -> bool:
+    """As an index of names does."""
+    if len(rows) < _FEWEST_BARE_NAMES or not _is_under_the_headline(rows[0], outline):
+        return False
+    is_one_folder = len({row.link.target.folder for row in rows}) == 1 and bool(rows[0].link.target.folder)
+    return is_one_folder and sum(row.box.size for row in rows) * 2 >= outline.content_size

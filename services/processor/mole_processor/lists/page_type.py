@@ -1,0 +1,146 @@
+"""What a page is, if it is no list. An article often has a list too, of other articles."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from math import inf
+from typing import Literal, NamedTuple
+
+from turbohtml import Document
+
+from mole_processor.article.metadata import Metadata
+from mole_processor.content.html_text import readable_text
+from mole_processor.lists.choosing import Choice
+from mole_processor.lists.found import NoList
+from mole_processor.lists.groups import HEADLINE
+from mole_processor.lists.outline import Outline
+from mole_processor.lists.regions import Region
+from mole_processor.lists.scoring import RatedRow
+
+# Sizes of prose.
+_SHORTEST_ARTICLE = 400
+_LONGEST_INTRODUCTION = 1500
+_LITTLE_TEXT = 300
+_BYLINE_WITHIN = 150
+_LONGEST_LOGIN_PAGE = 1000
+# The prose that outweighs each point of a list's score.
+_PER_POINT_IN_AN_ARTICLE, _PER_POINT_OF_RECORDS, _PER_POINT = 100, 300, 600
+_WEAK_LIST, _STRONG_LIST, _LONG_LIST = 3, 8, 20  # scores
+
+_Claim = Literal["article", "list"] | None
+_ONE_SUBJECT = re.compile(r"Article|Posting|Report|Recipe|QAPage|Product(?:Group)?\b")
+
+_PASSWORD = "input[type=password i]"
+_PASSWORD_IN_A_LOGIN_BOX = f":is(header, nav, aside, footer, dialog) {_PASSWORD}"
+_MOUNT_POINT = "#root, #app, #__next, #__nuxt, #___gatsby, app-root, [ng-view], [ui-view], [data-reactroot]"
+_AWAITS_A_SCRIPT = re.compile(r"javascript|\bloading\b|\{\{|加载中", re.IGNORECASE)
+
+
+class _Passage(NamedTuple):
+    """Prose that no link to another page's headline interrupts."""
+
+    start: int
+    size: int
+
+
+def other_than_a_list(tree: Document, outline: Outline, best: Choice | None) -> NoList | None:
+    """None if the page is there for `best`."""
+    passages = list(_passages(outline, best.rows if best else ()))
+    prose = sum(passage.size for passage in passages)
+    is_weak = not best or (best.score < _WEAK_LIST and not best.main.is_dated)
+    if is_weak and outline.content_size < _LONGEST_LOGIN_PAGE and _has_a_login_form(tree):
+        return NoList("login form")
+    if best:
+        return NoList("article") if prose and _outweighs(passages, best, _claim(tree), outline) else None
+    if prose >= _SHORTEST_ARTICLE or (prose and _claim(tree) == "article"):
+        return NoList("article")
+    return NoList("script shell" if _is_a_shell(tree, outline) else "other")
+
+
+def _outweighs(passages: list[_Passage], best: Choice, claim: _Claim, outline: Outline) -> bool:
+    rows, prose = best.rows, sum(passage.size for passage in passages)
+    start = rows[len(rows) // 4].box.start
+    if (
+        outline.headline and rows[-1].end <= outline.headline.start
+    ):  # the list stands above the page's subject
+        start = outline.boxes[0].end
+    above = max((each for each in passages if each.start < start), key=lambda each: each.size, default=None)
+    lead = above.size if above else 0
+    per_point = prose / best.score
+    # Such records are what a page is for, however long its introduction.
+    are_records = best.main.are_files or (best.main.is_dated and rows[0].box.tag == "tr")
+    has_a_byline = above and lead >= _SHORTEST_ARTICLE and _follows_a_date(above, outline)
+    if claim == "article" or (has_a_byline and claim != "list"):
+        if are_records:
+            return prose >= _SHORTEST_ARTICLE and per_point >= _PER_POINT_OF_RECORDS
+        return lead >= _SHORTEST_ARTICLE or per_point >= _PER_POINT_IN_AN_ARTICLE
+    if best.score >= (_STRONG_LIST if lead < _LONGEST_INTRODUCTION else _LONG_LIST if claim else inf):
+        return False
+    if are_records or best.main.is_dated:
+        return prose >= 2 * _LONGEST_INTRODUCTION and per_point >= _PER_POINT
+    return lead >= _LONGEST_INTRODUCTION or (prose >= _SHORTEST_ARTICLE and per_point >= _PER_POINT)
+
+
+def _passages(outline: Outline, rows: Sequence[RatedRow]) -> Iterator[_Passage]:
+    """Of the content, less the rows' summaries."""
+    summarised = [row for row in rows if row.is_dated or row.link.target.is_a_document or row.box.tag != "p"]
+    starts = [row.box.start for row in summarised]
+    headlines = [
+        link.box.start
+        for link in outline.links
+        if link.box.size >= HEADLINE and link.text_before + link.text_after < HEADLINE
+    ]
+    passage, passed = None, 0
+    for box, start, size in outline.prose:
+        place = bisect_right(starts, start + size // 2)
+        if box.region is not Region.CONTENT or (place and start + size // 2 < summarised[place - 1].end):
+            continue
+        passed, before = bisect_left(headlines, start), passed
+        if passage and passed == before:
+            passage = _Passage(passage.start, passage.size + size)
+            continue
+        if passage:
+            yield passage
+        passage = _Passage(start, size)
+    if passage:
+        yield passage
+
+
+def _follows_a_date(passage: _Passage, outline: Outline) -> bool:
+    headline = outline.headline
+    marks = [passage.start, *([headline.end] if headline and headline.end <= passage.start else [])]
+    return any(
+        mark - _BYLINE_WITHIN <= date <= min(mark + _BYLINE_WITHIN, passage.start)
+        for date in outline.dates
+        for mark in marks
+    )
+
+
+def _claim(tree: Document) -> _Claim:
+    """What the page's metadata says that it is. Many sites give every page the `og:type` "article"."""
+    metadata = Metadata(tree)
+    subjects = sum(bool(_ONE_SUBJECT.search(each)) for each in metadata.types)
+    if subjects > 2 or any("CollectionPage" in each for each in metadata.types):
+        return "list"
+    if subjects or metadata.tags("article:published_time"):
+        return "article"
+    return "list" if metadata.tags("og:type")[:1] == ["website"] else None
+
+
+def _has_a_login_form(tree: Document) -> bool:
+    return len(tree.select(_PASSWORD)) > len(tree.select(_PASSWORD_IN_A_LOGIN_BOX))
+
+
+def _is_a_shell(tree: Document, outline: Outline) -> bool:
+    if not tree.select_one("script:not([type*=json i])"):
+        return False
+    if any(
+        not each.select_one("a[href]") and not each.text.strip() for each in tree.select(_MOUNT_POINT)[:3]
+    ):
+        return True
+    if outline.content_size >= _LITTLE_TEXT:
+        return False
+    content = outline.main or outline.boxes[0]
+    notices = [each.text for each in tree.select("noscript")[:5]]
+    shown = readable_text(content.element) if content.size < 10 * _LITTLE_TEXT else ""
+    return not outline.content_size or any(map(_AWAITS_A_SCRIPT.search, [*notices, shown]))
