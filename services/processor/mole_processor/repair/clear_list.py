@@ -1,0 +1,99 @@
+"""Rules for the page's one clear list, where no known item points to another. They are only proposed."""
+
+import re
+from collections.abc import Sequence
+
+from mole.documents import Fields
+from mole.messages import FIELD
+from mole.spec.model import Kind, Value
+from mole.units import count_of
+from mole_processor.content.html_text import html_title_of
+from mole_processor.lists import find_list
+from mole_processor.lists.found import FoundList, ListRow
+from mole_processor.normalizing.page_wide_formats import read_in_two_passes
+from mole_processor.repair.candidates import attribute_of, candidates_at, shortened
+from mole_processor.repair.columns import Column, Sample
+from mole_processor.repair.draft import Draft
+from mole_processor.repair.field_search import is_named, search_field, with_selector
+from mole_processor.repair.known import Known
+from mole_processor.repair.list_options import Option, values_of
+from mole_processor.repair.page import Page
+from mole_processor.repair.page_parts import words_of
+from mole_processor.repair.places import Spot, elements_in
+from mole_processor.suggesting.steps import spread
+
+_SAMPLE = 60
+_ASKS_FOR_CONSENT = re.compile(
+    r"\b(?:cookies?|consent|before you continue|your privacy|privacy (?:choices|settings))\b", re.IGNORECASE
+)
+
+
+def clear_list(page: Page) -> Sequence[ListRow]:
+    if (tree := page.tree) is None:
+        return ()
+    found = read_in_two_passes(lambda context: find_list(tree, context, page.url), page.context).value
+    return found.rows if isinstance(found, FoundList) and found.is_clear else ()
+
+
+def clear_list_option(page: Page, kind: Kind, known: Known, found: Sequence[ListRow]) -> Option | None:
+    assert page.tree is not None
+    is_alike = sum(known.is_like_its_links(row.fields.get("url")) for row in found) > len(found) / 2
+    heading = page.tree.select_one("h1")
+    title = f"{html_title_of(page.tree)} {'' if heading is None else heading.text}"
+    if not is_alike and _ASKS_FOR_CONSENT.search(title):
+        return None
+    rows = [Sample(page, row.element, _renamed(row.fields, kind)) for row in found]
+    old = set(page.select(kind.each)) if kind.each else set()
+    holders = [next((each for each in (row.node, *row.node.ancestors) if each in old), None) for row in rows]
+    keeps_each = None not in holders and len(set(holders)) == len(rows) and len(old) < 2 * len(rows)
+    if keeps_each:
+        rows = [row._replace(node=holder) for row, holder in zip(rows, holders, strict=True)]
+    draft = Draft(kind)
+    for name, rule in kind.typed_fields.items():
+        if rule.reads_the_page:
+            _guess(draft, Column(name, rule, spread(rows, _SAMPLE)), {row.node for row in rows}, known)
+    rows = [row._replace(known={}) for row in rows]
+    return Option(draft, rows, values_of(draft.rules, rows), kind.each if keeps_each else None)
+
+
+def _renamed(fields: Fields, kind: Kind) -> Fields:
+    """By the names that the rules have for them."""
+    by_words = {words_of(name): value for name, value in fields.items()}
+    named = {name: by_words[words_of(name)] for name in kind.fields if words_of(name) in by_words}
+    dates = [name for name, rule in kind.typed_fields.items() if rule.type == "date"]
+    if len(dates) == 1 and "published_at" in fields:
+        named.setdefault(dates[0], fields["published_at"])
+    return named
+
+
+def _guess(draft: Draft, old: Column, rows: set[object], known: Known) -> None:
+    path, size = FIELD + old.name, len(old.samples)
+    is_right = old.agreeing >= 0.8 * old.known if old.known else True
+    if old.filled and (is_right or (is_named(old.rule) and old.filled > size / 2)):
+        return
+    new = _by_its_own_words(old)
+    if not new and old.known:
+        # What was found has not been through the rule's regex or template.
+        is_a_date = old.rule.type == "date"
+        bare = Value(
+            old.rule.select, old.rule.xpath, type=old.rule.type if is_a_date or old.name == "url" else None
+        )
+        found = search_field(Column(old.name, bare, old.samples), rows)
+        new = found and Column(old.name, with_selector(old.rule, found.column.rule), old.samples)
+    if new and new.filled:
+        draft.propose(path, new.rule, f"matches in {new.filled} of {count_of(size, 'row')}", new.values)
+    elif not old.filled and known.has(old.name):
+        draft.not_found.append(path)
+
+
+def _by_its_own_words(old: Column) -> Column | None:
+    """The old rule's last step, or its attribute on another element."""
+    selectors = list(filter(None, [shortened(old.rule)]))
+    attribute, row = attribute_of(old.rule), old.samples[0].node
+    if attribute and not old.known and (old.rule.regex or attribute.startswith("data-")):
+        for element in [each for each in elements_in(row) if each.attr(attribute)][:3]:
+            selectors += [each.selector for each in candidates_at(row, Spot(element, attribute), old.rule)][
+                :3
+            ]
+    columns = (Column(old.name, with_selector(old.rule, each), old.samples) for each in selectors)
+    return next((each for each in columns if each.filled > len(old.samples) / 2), None)

@@ -1,0 +1,151 @@
+"""Mending `each` and its fields in one page."""
+
+from collections.abc import Sequence
+
+from mole.messages import FIELD
+from mole.spec.model import Kind, Value
+from mole.units import count_of
+from mole_processor.lists.found import ListRow
+from mole_processor.repair.clear_list import clear_list, clear_list_option
+from mole_processor.repair.columns import Sample
+from mole_processor.repair.draft import FEWEST_ITEMS, Draft
+from mole_processor.repair.known import Known
+from mole_processor.repair.likeness import Likeness, compare, url_key
+from mole_processor.repair.list_options import Option, options, values_of
+from mole_processor.repair.page import Page
+from mole_processor.suggesting.row_search import fit_rows
+
+
+def choose_list(page: Page, kind: Kind, known: Known) -> Option | None:
+    """Its doubts are those about its rows. Those about a field are in its draft."""
+    found, listed = options(page, kind, known), clear_list(page)
+    best = min(found, key=lambda option: _rank(option, known), default=None)
+    if best and kind.each and found[0].selector == kind.each and _is_as_good(found[0], best, known):
+        best = found[0]
+    is_elsewhere = bool(best and _is_another_list(listed, best, known))
+    if listed and (not best or (is_elsewhere and _is_weak(best, listed, known))):
+        return clear_list_option(page, kind, known, listed)
+    if best and best.selector != kind.each:
+        if is_elsewhere or any(_is_a_rival(other, best, known) for other in found):
+            best.doubts.append("the page has another list of such items")
+        if best.is_aside and not known.was_aside:
+            best.doubts.append("they stand in a sidebar, a menu or a selection")
+        if best.known < FEWEST_ITEMS:
+            best.doubts.append(f"it takes {FEWEST_ITEMS} to confirm a rule")
+        if best.draft.not_found and best.known == len(best.rows) < len(known.items):
+            best.doubts.append("it may be a selection of them, since it has no new item and lacks a field")
+    return best
+
+
+def mend_list(page: Page, kind: Kind, known: Known) -> Draft | None:
+    """None if the page shows no list."""
+    assert kind.each is not None
+    rows = [Sample(page, node, {}) for node in page.select(kind.each)]
+    if rows and _all_match(kind, rows, known):
+        return Draft(kind)
+    if not (option := choose_list(page, kind, known)):
+        return Draft(kind, not_found=[]) if rows else None
+    if not rows and page.shows_an_empty_list(kind.each):
+        if option.is_aside or option.draft.not_found or not option.known:
+            return None
+        option.doubts.append("the old list is still there, and empty")
+    if FIELD + "id" in option.draft.not_found:
+        return None  # every item would be stored again, under its URL or its content
+    draft = Draft(option.draft.rules, not_found=option.draft.not_found)
+    if option.selector != kind.each:
+        examples = [values.get("title") or next(iter(values.values()), None) for values in option.values]
+        record(draft, "each", option.selector or selector_for(page, option), option, examples, "row")
+    draft.changes |= option.draft.changes
+    for reason in (*option.doubts, *_about_identities(option, known)):
+        draft.doubt(reason)
+    return draft
+
+
+def selector_for(page: Page, option: Option) -> Value:
+    assert page.tree is not None
+    fit = fit_rows(page.tree, [row.node for row in option.rows], option.harmless)
+    if fit.mistakes:
+        option.doubts.append(f"it is wrong about {count_of(fit.mistakes, 'element')}")
+    return Value(fit.selector)
+
+
+def record(
+    draft: Draft, path: str, selector: Value, option: Option, examples: Sequence[object], noun: str
+) -> None:
+    count = count_of(len(option.rows), noun)
+    if option.known:
+        draft.change(path, selector, f"finds {count}, with {count_of(option.known, 'known item')}", examples)
+    else:
+        draft.propose(path, selector, f"finds the page's one clear list: {count}, none known", examples)
+
+
+def _all_match(kind: Kind, rows: Sequence[Sample], known: Known) -> bool:
+    """Each usual field is in most rows, and these are items like the known ones, with their known values."""
+    values = [each for each in values_of(kind, rows) if each]
+    for name in kind.fields:
+        if known.usually_has(name) and sum(name in each for each in values) <= len(values) * 0.4:
+            return False
+    by_identity = {known.identity(item): item for item in known.items}
+    pairs = [(each, item) for each in values if (item := by_identity.get(known.identity(each)))]
+    for name, rule in known.rules.items():
+        likenesses = [compare(each.get(name), item[name], rule) for each, item in pairs if name in item]
+        if name not in known.from_other_pages and sum(map(bool, likenesses)) < len(likenesses) / 2:
+            return False
+    urls = [each["url"] for each in values if "url" in each]
+    return bool(values) and (
+        bool(pairs) or not (urls and known.items) or any(map(known.is_like_its_links, urls))
+    )
+
+
+def _rank(option: Option, known: Known) -> tuple[int, ...]:
+    return (
+        option.is_aside and not known.was_aside,
+        _lost(option),
+        option.has_strays and option.selector is not None,
+        -len({known.identity(values) for values in option.values if values}),
+        -option.known,
+        len(option.doubts),
+    )
+
+
+def _lost(option: Option) -> int:
+    return len(option.draft.not_found) + sum("other values" in reason for reason in option.doubts)
+
+
+def _is_as_good(old: Option, best: Option, known: Known) -> bool:
+    """The user may have wanted only some of the rows."""
+    return _rank(old, known)[:3] <= _rank(best, known)[:3] and old.known >= 0.8 * best.known
+
+
+def _is_a_rival(other: Option, best: Option, known: Known) -> bool:
+    if _rank(other, known)[:2] > _rank(best, known)[:2] or (other.selector and other.has_strays):
+        return False
+    return bool({*map(known.identity, filter(None, other.values))} - {*map(known.identity, best.values)})
+
+
+def _is_another_list(listed: Sequence[ListRow], best: Option, known: Known) -> bool:
+    """Its links are like the items', and most are neither among these rows nor known to be no items."""
+    urls = [row.fields["url"] for row in listed if "url" in row.fields]
+    own = {url_key(values["url"]) for values in best.values if "url" in values} | known.other_links
+    nodes = {row.node for row in best.rows} if listed else set()
+    is_within = any(not nodes.isdisjoint((row.element, *row.element.ancestors)) for row in listed)
+    others = [url for url in urls if known.is_like_its_links(url) and url_key(url) not in own]
+    return len(others) > len(urls) / 2 and not is_within
+
+
+def _is_weak(best: Option, listed: Sequence[ListRow], known: Known) -> bool:
+    if best.is_aside:
+        return not known.was_aside
+    return bool(_lost(best)) or (best.known == len(best.rows) < len(listed))
+
+
+def _about_identities(option: Option, known: Known) -> list[str]:
+    """An item is its id, else its URL, else all of its values."""
+    others = 0
+    for row, values in zip(option.rows, option.values, strict=True):
+        names = [name for name in ("id", "url") if name in row.known or name in values][:1]
+        others += bool(row.known) and any(
+            compare(values.get(name), row.known.get(name), known.rules[name]) < Likeness.EXACT
+            for name in names or row.known.keys() | values.keys()
+        )
+    return [f"{count_of(others, 'known item')} would be stored a second time"] if others else []

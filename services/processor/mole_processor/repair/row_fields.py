@@ -1,0 +1,108 @@
+"""Mending the fields of a list's rows, once the rows have been found."""
+
+from collections.abc import Collection, Sequence
+
+from mole.documents import STANDARD_FIELDS
+from mole.messages import FIELD
+from mole.spec.model import Value
+from mole.units import count_of
+from mole_processor.repair.candidates import shortened
+from mole_processor.repair.columns import Column, Sample
+from mole_processor.repair.draft import FEWEST_ITEMS, Draft
+from mole_processor.repair.field_search import Found, is_named, search_field, with_selector
+from mole_processor.repair.known import Known
+from mole_processor.repair.likeness import Likeness
+from mole_processor.repair.page import Node
+from mole_processor.repair.page_parts import is_a_twin, names_a_twin
+
+_MOSTLY = 0.8
+
+
+def mend_fields(draft: Draft, samples: Sequence[Sample], rows: Collection[Node], known: Known) -> list[str]:
+    """Gives the reasons to doubt the rules that stay."""
+    doubts = []
+    for name, rule in draft.rules.typed_fields.items():
+        if not rule.reads_the_page:
+            continue
+        old, path = Column(name, rule, samples), FIELD + name
+        if old.known and old.agreeing == old.known and not _misses_new_rows(old, known):
+            continue
+        if old.filled and _may_have_changed(old):
+            continue
+        found = search_field(old, rows) if old.known else None
+        if found and is_worth_proposing(found.column) and _is_better(found.column, old):
+            change_field(draft, found, "item")
+        elif old.filled:
+            if old.agreeing < old.known / 2 and name not in known.from_other_pages:
+                doubts.append(f"{path} now gives known items other values")
+        elif not old.known and (short := _shortened(old)) and known.has(name):
+            evidence = f"matches in {short.filled} of {count_of(len(samples), 'row')}, of which none is known"
+            draft.propose(path, short.rule, evidence, short.values)
+        elif old.known or known.usually_has(name):
+            draft.not_found.append(path)
+    return doubts
+
+
+def is_worth_proposing(column: Column) -> bool:
+    return column.count(Likeness.NEAR) >= column.known / 2 or column.distinct >= FEWEST_ITEMS
+
+
+def change_field(draft: Draft, found: Found, noun: str, fewest: int = FEWEST_ITEMS) -> None:
+    column, path = found.column, FIELD + found.column.name
+    evidence = f"gives the known value of {column.agreeing} of {count_of(column.known, f'known {noun}')}"
+    draft.change(path, column.rule, evidence, column.values)
+    if reason := _doubt(found, fewest):
+        draft.doubt(reason, path)
+
+
+def _doubt(found: Found, fewest: int) -> str | None:
+    column = found.column
+    # A title may be edited. A date or a price that differs even once may be that of something else.
+    is_a_text = column.name in ("title", "summary", "text")
+    if column.agreeing < column.known * (_MOSTLY if is_a_text else 1):
+        return "the others have other values there"
+    if column.agreeing < fewest:
+        return f"it takes {fewest} to confirm a rule"
+    if found.is_a_twin or _meets_a_twin(column):
+        return "it looks like an earlier or an updated value"
+    if rival := next((each for each in found.rivals if each.contradicts(column)), None):
+        return f'so does "{rival.rule}", which gives other items other values'
+    is_common = found.rivals or found.is_aside or column.rule.type == "number"
+    if fewest > 1 and column.distinct == 1 and is_common:
+        return "they all have one value, which may stand there by chance"
+    return None
+
+
+def _meets_a_twin(column: Column) -> bool:
+    """As when a new item is on sale, and has its old price first."""
+    if names_a_twin(f"{column.name} {column.rule}") or column.rule.type == "url":
+        return False
+    for page, node, known in column.samples:
+        matches = page.select_in(node, column.rule) if page.tree is not None and not known else ()
+        if len(matches) > 1 and is_a_twin(matches[0], node, is_text=True):
+            return True
+    return False
+
+
+def _may_have_changed(old: Column) -> bool:
+    """A price or a count that is still found by its name is right, whatever it was before."""
+    is_steady = old.name in STANDARD_FIELDS or old.name == "id"
+    is_by_name = old.samples[0].page.tree is None or is_named(old.rule)
+    still_filled = sum(value is not None for value, _ in old.pairs)
+    return is_by_name and not is_steady and still_filled >= old.known * _MOSTLY
+
+
+def _misses_new_rows(old: Column, known: Known) -> bool:
+    return old.name in ("url", "title") and old.filled < len(old.samples) and known.always_has(old.name)
+
+
+def _is_better(new: Column, old: Column) -> bool:
+    if new.agreeing == old.agreeing:
+        return new.filled > old.filled
+    return new.agreeing > old.agreeing or not old.filled
+
+
+def _shortened(old: Column) -> Column | None:
+    short: Value | None = shortened(old.rule)
+    column = short and Column(old.name, with_selector(old.rule, short), old.samples)
+    return column if column and column.filled else None

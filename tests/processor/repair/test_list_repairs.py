@@ -1,0 +1,242 @@
+import pytest
+
+from tests.support.repairs import changed, evidence, repair_list, rows_of, source_with
+
+FIELDS = {"url": "a.head::attr(href)", "title": "a.head", "published_at": "span.date"}
+SOURCE = source_with({"each": "ul.news li", "fields": FIELDS})
+OLD_ROW = '<li><a class="head" href="/news/{n}">Notice number {n}</a> <span class="date">{day}</span></li>'
+CARD = '<div class="card"><h3><a href="/news/{n}">Notice number {n}</a></h3><p class="when">{day}</p></div>'
+LINK = '<li><a href="/news/{n}">Notice number {n}</a></li>'
+MENU = '<nav><ul><li><a href="/">Home</a></li><li><a href="/about">About us</a></li></ul></nav>'
+KNOWN, LATER, UNKNOWN = range(8, 0, -1), range(12, 4, -1), range(28, 20, -1)
+
+
+def rows(row, numbers):
+    return "".join(row.format(n=n, day=f"{n} March 2024", next=f"{n + 1} March 2024") for n in numbers)
+
+
+def page(main, beside=""):
+    return f"<title>Town notices</title>{MENU}{beside}<main><h1>Town notices</h1>{main}</main>"
+
+
+def old(numbers=KNOWN, row=OLD_ROW):
+    return page(f'<ul class="news">{rows(row, numbers)}</ul>')
+
+
+def cards(numbers=LATER, row=CARD, beside=""):
+    return page(f'<section class="feed">{rows(row, numbers)}</section>', beside)
+
+
+def assert_gives(repair, content, numbers, source=SOURCE, row=OLD_ROW):
+    assert rows_of(source, content, repair.rules) == rows_of(source, old(numbers, row))
+
+
+DESIGNS = {
+    "cards": cards(),
+    "a table": page(
+        "<table><tr><th><a href='?sort=day'>Day</a></th><th>Notice</th></tr>"
+        + rows('<tr><td>{day}</td><td><a href="/news/{n}">Notice number {n}</a></td></tr>', LATER)
+        + "</table>"
+    ),
+    "terms": page("<dl>" + rows('<dt><a href="/news/{n}">Notice number {n}</a></dt><dd>{day}</dd>', LATER)),
+    "lines": page("<p>" + rows('<a href="/news/{n}">Notice number {n}</a> {day}<br>', LATER)),
+    "a link around all": cards(row='<a href="/news/{n}"><b>Notice number {n}</b><i>{day}</i></a>'),
+    "a date in an attribute": cards(row=CARD.replace(">{day}", '><time datetime="{day}">Lately</time>')),
+    "another link first": cards(row=CARD.replace("<h3>", '<a href="/tag/roads">Roads</a><h3>')),
+    "a grid": page("".join(f"<div>{rows(CARD, (n, n - 1))}</div>" for n in LATER[::2])),
+    "an advert": cards().replace("</div>", '</div><div class="card ad"><h3><a href="/buy">Buy</a></h3></div>', 1),
+}
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_known_items_confirm_the_rules_of_a_new_design(design):
+    repair = repair_list(SOURCE, old(), DESIGNS[design])
+    assert_gives(repair, DESIGNS[design], LATER)
+    assert repair.is_confirmed, evidence(repair)
+    assert repair.changes[0].evidence == "finds 8 rows, with 4 known items"
+
+
+def test_only_what_is_broken_is_changed():
+    renamed = old(LATER).replace('"news"', '"notices"')
+    assert changed(repair_list(SOURCE, old(), renamed)) == {"each": "ul.notices li"}
+    renamed = old(LATER).replace('"date"', '"day"')
+    assert changed(repair_list(SOURCE, old(), renamed)) == {"fields.published_at": ".day"}
+
+
+def test_the_other_keys_of_a_rule_stay():
+    number = {"select": "a.head::attr(href)", "regex": r"/(\d+)$", "template": "n-${value}", "required": True}
+    source = source_with({"each": "ul.news li", "fields": FIELDS | {"id": number}, "detail": "other"})
+    repair = repair_list(source, old(), cards())
+    assert_gives(repair, cards(), LATER, source)
+    assert repair.is_confirmed and repair.rules.fields["id"].required and repair.rules.detail.kind == "other"
+
+
+def test_rules_in_xpath_are_repaired():
+    fields = {"url": {"xpath": "a/@href"}, "title": {"xpath": "a"}, "published_at": {"xpath": "span/text()"}}
+    source = source_with({"each": {"xpath": "//ul[@class='news']/li"}, "fields": fields})
+    repair = repair_list(source, old(), cards())
+    assert_gives(repair, cards(), LATER, source)
+    assert repair.is_confirmed
+
+
+def test_rules_that_fit_need_no_repair():
+    box = f"<div><ol>{rows(LINK, KNOWN)}</ol></div>"
+    assert repair_list(SOURCE, old(), old(UNKNOWN) + box) is None
+    assert repair_list(SOURCE, old(), cards(), old(LATER)) is None
+
+
+BOXES = {
+    "named": "<div><h2>Most read</h2><ol>{}</ol></div>",
+    "a sidebar": "<aside><ol>{}</ol></aside>",
+    "plain": "<div><ol>{}</ol></div>",
+}
+
+
+@pytest.mark.parametrize("box", BOXES)
+def test_a_box_with_more_known_items_is_not_the_list(box):
+    new = cards(beside=BOXES[box].format(rows(LINK, KNOWN)))
+    repair = repair_list(SOURCE, old(), new)
+    assert_gives(repair, new, LATER)
+    assert repair.is_confirmed
+
+
+@pytest.mark.parametrize("box", BOXES)
+def test_a_box_with_the_only_known_items_confirms_nothing(box):
+    new = cards(UNKNOWN, beside=BOXES[box].format(rows(LINK, KNOWN[:4])))
+    repair = repair_list(SOURCE, old(), new)
+    assert_gives(repair, new, UNKNOWN)
+    assert not repair.is_confirmed
+
+
+def test_a_box_that_is_built_like_the_list_is_left_out():
+    new = cards(beside=f'<aside><section class="feed">{rows(CARD, KNOWN[3:])}</section></aside>')
+    assert_gives(repair_list(SOURCE, old(), new), new, LATER)
+
+
+@pytest.mark.parametrize("numbers", [UNKNOWN, range(14, 6, -1)])
+def test_too_few_known_items_give_only_a_proposal(numbers):
+    repair = repair_list(SOURCE, old(), cards(numbers))
+    assert_gives(repair, cards(numbers), numbers)
+    assert not repair.is_confirmed
+
+
+def test_a_field_that_has_left_the_site_is_named_and_the_rest_repaired():
+    repair = repair_list(SOURCE, old(), cards(row=CARD.replace("{day}", "")))
+    assert repair.is_confirmed and repair.not_found == ("fields.published_at",)
+    assert repair.rules.fields["published_at"] == SOURCE.pages["first"].fields["published_at"]
+
+
+def test_a_required_field_that_has_left_the_site_is_not_confirmed():
+    fields = FIELDS | {"published_at": {"select": "span.date", "required": True}}
+    source = source_with({"each": "ul.news li", "fields": fields})
+    repair = repair_list(source, old(), cards(row=CARD.replace("{day}", "")))
+    assert not repair.is_confirmed and "required fields.published_at" in evidence(repair)
+
+
+def with_two_dates(first, second):
+    def row(day):
+        return CARD.replace("<p ", f'<p class="{first}">{day}</p><p ').replace("when", second)
+
+    return page(f"<section>{rows(row('{next}'), LATER[:4])}{rows(row('{day}'), LATER[4:])}</section>")
+
+
+def test_the_date_of_an_update_is_not_taken_for_that_of_publication():
+    new = with_two_dates("updated", "posted")
+    assert_gives(repair_list(SOURCE, old(), new), new, LATER)
+
+
+def test_two_dates_that_known_items_cannot_tell_apart_are_not_confirmed():
+    repair = repair_list(SOURCE, old(), with_two_dates("one", "other"))
+    assert not repair.is_confirmed and "gives other items other values" in evidence(repair)
+
+
+PRICED = OLD_ROW.replace("</li>", '<b class="price">{n}.50</b></li>')
+SHOP = source_with({"each": "ul.news li", "fields": FIELDS | {"price": {"select": ".price", "type": "number"}}})
+
+
+def test_an_old_price_does_not_confirm_a_rule():
+    new = old(LATER, OLD_ROW.replace("</li>", '<del>{n}.50</del><b class="now">{n}.25</b></li>'))
+    repair = repair_list(SHOP, old(row=PRICED), new)
+    assert not repair.is_confirmed and "earlier" in evidence(repair)
+
+
+def test_a_price_that_has_changed_keeps_its_rule():
+    new = cards(row=CARD.replace("</div>", '<i>{n}.50</i><b class="price">{n}.25</b></div>'))
+    repair = repair_list(SHOP, old(row=PRICED), new)
+    assert repair.is_confirmed and rows_of(SHOP, new, repair.rules)[0]["price"] == 12.25
+
+
+def test_items_that_would_get_other_identities_are_not_confirmed():
+    repair = repair_list(SOURCE, old(), cards().replace("/news/", "/notices/"))
+    assert not repair.is_confirmed and "4 known items would be stored a second time" in evidence(repair)
+
+
+def test_without_its_id_a_list_is_not_repaired():
+    source = source_with({"each": "ul.news li", "fields": FIELDS | {"id": "::attr(data-key)"}})
+    assert repair_list(source, old(row=OLD_ROW.replace("<li>", '<li data-key="k{n}">')), cards()) is None
+
+
+def test_rows_without_links_are_known_by_their_values():
+    source = source_with({"each": "table.bins tr", "fields": {"street": "td.street", "due": "td.due"}})
+    row = "<tr><td class=street>Street {n}</td><td class=due>{day}</td></tr>"
+    before = page(f'<table class="bins">{rows(row, KNOWN)}</table>')
+    new = cards(row="<div><b>{day}</b><span>Street {n}</span></div>")
+    repair = repair_list(source, before, new)
+    assert repair.is_confirmed
+    assert rows_of(source, new, repair.rules) == rows_of(source, f'<table class="bins">{rows(row, LATER)}')
+
+
+NO_LISTS = {
+    "empty": page('<ul class="news"></ul>', BOXES["named"].format(rows(LINK, KNOWN))),
+    "empty in a new design": page("<p>No notices at the moment.</p>", BOXES["plain"].format(rows(LINK, KNOWN))),
+    "an error": "<title>503 Service Unavailable</title><h1>Service Unavailable</h1>",
+    "consent": "<title>We use cookies</title><ul>"
+    + rows('<li><a href="https://ads{n}.example.net/policy">The policy of our partner {n}</a></li>', KNOWN),
+    "nothing": "",
+}
+
+
+@pytest.mark.parametrize("content", NO_LISTS)
+def test_a_page_with_no_list_gives_no_repair_and_hides_none(content):
+    assert repair_list(SOURCE, old(), NO_LISTS[content]) is None
+    assert repair_list(SOURCE, old(), NO_LISTS[content], cards()).is_confirmed
+
+
+def test_the_oldest_page_confirms_what_the_newest_could_not():
+    assert repair_list(SOURCE, old(), cards(), cards(UNKNOWN)).is_confirmed
+
+
+def test_after_two_redesigns_the_rules_read_both():
+    row = '<p class="line"><a href="/news/{n}">Notice number {n}</a> <time>{day}</time></p>'
+    newest = cards(range(16, 8, -1), row)
+    repair = repair_list(SOURCE, old(), cards(), newest)
+    assert repair.is_confirmed
+    assert_gives(repair, newest, range(16, 8, -1))
+    assert_gives(repair, cards(), LATER)
+
+
+def test_a_repair_that_does_not_fit_the_newest_page_is_not_confirmed():
+    newest = cards(UNKNOWN, '<p class="line"><a href="/news/{n}">Notice number {n}</a> <time>{day}</time></p>')
+    repair = repair_list(SOURCE, old(), cards(), newest)
+    assert not repair.is_confirmed
+    assert_gives(repair, newest, UNKNOWN)
+
+
+@pytest.mark.parametrize("keeps_old", [False, True])
+def test_a_link_rule_is_repaired_by_the_links_that_it_gave(keeps_old):
+    source = source_with({"follow": {"select": "a.head::attr(href)", "as": "other", "age": "1d"}})
+    new = cards(beside=BOXES["named"].format(rows(LINK, KNOWN)))
+    repair = repair_list(source, old(), new, keeps_old=keeps_old)
+    assert_gives(repair, new, LATER, source)
+    assert repair.is_confirmed and repair.rules.follow[0].age == "1d"
+
+
+@pytest.mark.parametrize("keeps_old", [False, True])
+def test_the_next_page_is_confirmed_by_where_it_led_before(keeps_old):
+    source = source_with({"each": "ul.news li", "fields": FIELDS, "next": "a.older::attr(href)"})
+    pager = '<p><a href="?page=2">2</a> <a href="?page=3">3</a> <a rel="next" href="?page=2">Next</a></p>'
+    before = old() + '<a class="older" href="?page=2">Older</a>'
+    repair = repair_list(source, before, old(LATER) + pager, keeps_old=keeps_old)
+    assert list(changed(repair)) == ["next"] and "next" in changed(repair)["next"].lower()
+    assert repair.is_confirmed == keeps_old
+    assert repair_list(source, before, old(LATER), keeps_old=keeps_old) is None
