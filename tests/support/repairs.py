@@ -1,5 +1,7 @@
 """Looking for a repair in this process, in pages that a test holds."""
 
+from msgspec import structs
+
 from mole.messages import Body
 from mole.repairs import KeptPage
 from mole.rows import unpack_row
@@ -9,7 +11,6 @@ from mole_admin.trial.trial import trial_job
 from mole_processor.extraction import extract
 from mole_processor.repair import find_repair
 from mole_processor.workers.protocol import Limits
-from msgspec import structs
 from tests.support.reading import URL, job_and_body
 
 LIMITS = Limits.of(Settings())

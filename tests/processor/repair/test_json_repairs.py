@@ -4,12 +4,20 @@ from tests.support.repairs import changed, repair_list, rows_of, source_with
 
 LINK = {"select": "slug", "template": "/jobs/${value}"}
 FIELDS = {"id": "id", "url": LINK, "title": "name", "published_at": "date", "tags": "tags"}
-SOURCE = source_with({"each": "items", "fields": FIELDS, "next": {"select": "next", "template": "?p=${value}"}})
+SOURCE = source_with(
+    {"each": "items", "fields": FIELDS, "next": {"select": "next", "template": "?p=${value}"}}
+)
 
 
 def old(numbers):
     def item(n):
-        return {"id": n, "slug": f"job-{n}", "name": f"Job {n}", "date": f"2024-03-{n:02}", "tags": [f"t{n}", "all"]}
+        return {
+            "id": n,
+            "slug": f"job-{n}",
+            "name": f"Job {n}",
+            "date": f"2024-03-{n:02}",
+            "tags": [f"t{n}", "all"],
+        }
 
     return json.dumps({"items": list(map(item, numbers)), "next": 2})
 

@@ -44,7 +44,9 @@ DESIGNS = {
     "a date in an attribute": cards(row=CARD.replace(">{day}", '><time datetime="{day}">Lately</time>')),
     "another link first": cards(row=CARD.replace("<h3>", '<a href="/tag/roads">Roads</a><h3>')),
     "a grid": page("".join(f"<div>{rows(CARD, (n, n - 1))}</div>" for n in LATER[::2])),
-    "an advert": cards().replace("</div>", '</div><div class="card ad"><h3><a href="/buy">Buy</a></h3></div>', 1),
+    "an advert": cards().replace(
+        "</div>", '</div><div class="card ad"><h3><a href="/buy">Buy</a></h3></div>', 1
+    ),
 }
 
 
@@ -151,7 +153,9 @@ def test_two_dates_that_known_items_cannot_tell_apart_are_not_confirmed():
 
 
 PRICED = OLD_ROW.replace("</li>", '<b class="price">{n}.50</b></li>')
-SHOP = source_with({"each": "ul.news li", "fields": FIELDS | {"price": {"select": ".price", "type": "number"}}})
+SHOP = source_with(
+    {"each": "ul.news li", "fields": FIELDS | {"price": {"select": ".price", "type": "number"}}}
+)
 
 
 def test_an_old_price_does_not_confirm_a_rule():
@@ -188,7 +192,9 @@ def test_rows_without_links_are_known_by_their_values():
 
 NO_LISTS = {
     "empty": page('<ul class="news"></ul>', BOXES["named"].format(rows(LINK, KNOWN))),
-    "empty in a new design": page("<p>No notices at the moment.</p>", BOXES["plain"].format(rows(LINK, KNOWN))),
+    "empty in a new design": page(
+        "<p>No notices at the moment.</p>", BOXES["plain"].format(rows(LINK, KNOWN))
+    ),
     "an error": "<title>503 Service Unavailable</title><h1>Service Unavailable</h1>",
     "consent": "<title>We use cookies</title><ul>"
     + rows('<li><a href="https://ads{n}.example.net/policy">The policy of our partner {n}</a></li>', KNOWN),
@@ -216,7 +222,9 @@ def test_after_two_redesigns_the_rules_read_both():
 
 
 def test_a_repair_that_does_not_fit_the_newest_page_is_not_confirmed():
-    newest = cards(UNKNOWN, '<p class="line"><a href="/news/{n}">Notice number {n}</a> <time>{day}</time></p>')
+    newest = cards(
+        UNKNOWN, '<p class="line"><a href="/news/{n}">Notice number {n}</a> <time>{day}</time></p>'
+    )
     repair = repair_list(SOURCE, old(), cards(), newest)
     assert not repair.is_confirmed
     assert_gives(repair, newest, UNKNOWN)

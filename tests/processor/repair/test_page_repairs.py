@@ -4,8 +4,15 @@ from mole.repairs import KeptPage
 from mole_processor.repair import find_repair
 from tests.support.repairs import LIMITS, body_of, changed, evidence, read_with, source_with
 
-FIELDS = {"title": "h1.name", "author": ".by", "price": {"select": ".price", "type": "number"}, "tags": ".tag"}
-SOURCE = source_with(None, pages={"list": {"follow": {"select": "a", "as": "item"}}, "item": {"fields": FIELDS}})
+FIELDS = {
+    "title": "h1.name",
+    "author": ".by",
+    "price": {"select": ".price", "type": "number"},
+    "tags": ".tag",
+}
+SOURCE = source_with(
+    None, pages={"list": {"follow": {"select": "a", "as": "item"}}, "item": {"fields": FIELDS}}
+)
 DESIGN = (
     "<title>Book {n} - Shop</title><h1>Book {n}</h1><p><span class=writer>Writer {n}</span></p>"
     "<b class=cost>{n}.50</b><ul class=topics><li>Topic {n}<li>Books</ul>"
@@ -47,7 +54,9 @@ def test_a_property_is_found_by_its_label_where_its_position_varies():
 
 
 def test_the_later_of_two_designs_decides():
-    repair = repair_items(*[DESIGN.replace("<b class=cost", "<i class=sum").replace("</b>", "</i>")] * 4, *[DESIGN] * 3)
+    repair = repair_items(
+        *[DESIGN.replace("<b class=cost", "<i class=sum").replace("</b>", "</i>")] * 4, *[DESIGN] * 3
+    )
     assert read_with(SOURCE, DESIGN.format(n=9), "item", repair.rules).document.fields["price"] == 9.5
 
 

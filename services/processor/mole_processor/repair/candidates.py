@@ -22,6 +22,7 @@ from mole_processor.suggesting.value_candidates import candidates_for
 
 _MOST_SPOTS = 8
 _MOST_FOR_A_SPOT = 30
+_LOOSE = 10  # a cost
 _NEAR = 3  # siblings
 _LABEL = re.compile(r"[^\W\d_][^\"'\\\d]{1,30}")
 _LAST_STEP = re.compile(r"[\w-]*[.#\[][^\s>+~,()]*(?:::attr\([^()]*\))?$")
@@ -50,8 +51,12 @@ def candidates(
     # A page's title stands in for a title that is missing, and so proves nothing.
     spots = [spot for spot in spots if spot.element.tag != "title"]
     spots.sort(key=lambda spot: bool(spot.attribute) != bool(attribute_of(rule)))
+    # A date or a number is also found in all that holds it, but so would another be that came first.
+    holders = {each for spot in spots if not spot.attribute for each in spot.element.ancestors}
+    spots.sort(key=lambda spot: spot.element in holders and not spot.attribute)
     for spot in spots[:_MOST_SPOTS]:
-        yield from candidates_at(node, spot, rule)
+        more = _LOOSE if spot.element in holders and not (spot.attribute or rule.many) else 0
+        yield from (each._replace(cost=each.cost + more) for each in candidates_at(node, spot, rule))
 
 
 def candidates_at(node: Element, spot: Spot, rule: Value) -> Iterator[Candidate]:
