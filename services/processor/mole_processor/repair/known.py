@@ -34,7 +34,7 @@ class Known:
         self._counts = Counter(name for item in self.items for name in item)
 
     def identity(self, item: Fields) -> tuple[str, ...]:
-        names: list[str] = [name for name in ("id", "url") if name in item][:1] or sorted(item)
+        names = ["id"] if "id" in item else ["url"] if "url" in item else sorted(item)
         return tuple(key_of(item[name], self.rules[name]) for name in names if name in self.rules)
 
     def has(self, name: str) -> bool:
