@@ -1,9 +1,10 @@
 """The rules that might lead from a row to one of its values, each with its cost."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 
-from turbohtml import Element
+from turbohtml import Element, Node, Text
 
 from mole.spec.model import Value
 from mole_processor.lists.found import Place
@@ -19,18 +20,26 @@ from mole_processor.suggesting.steps import (
 
 _XPATH = 8  # it is harder to read, and makes the whole kind slower
 _FARTHEST_SIBLING = 6
+_FILLED_TEXT = "text()[normalize-space()]"
 
 
 def candidates_for(scope: Element, place: Place) -> dict[Value, float]:
-    element, attribute = place.element, place.attribute
+    element, attribute, text = place.element, place.attribute, place.own_text
     if attribute and not re.fullmatch(r"[a-z][a-z0-9_-]*", attribute):
         return {}
+    paths: Costs = {}
     if element == scope or scope in element.ancestors:
-        ending = f"::attr({attribute})" if attribute else ""
-        paths = {"": 0.0} if element == scope and attribute else _css_paths(scope, element)
-        return {Value(path + ending): cost for path, cost in paths.items()}
-    ending = f"/@{attribute}" if attribute else ""
-    return {Value(xpath=path + ending): cost + _XPATH for path, cost in _xpaths(scope, element).items()}
+        ending = f"::attr({attribute})" if attribute else "::text" if text else ""
+        paths = {"": 0} if element == scope and attribute else _css_paths(scope, element)
+        paths = {path + ending: cost for path, cost in paths.items()}
+    xpaths: Costs = {}
+    if text:
+        xpaths = _xpaths_to_text(scope, element, text)
+    elif not paths:
+        ending = f"/@{attribute}" if attribute else ""
+        xpaths = {path + ending: cost for path, cost in _xpaths(scope, element).items()}
+    rules = {Value(path, regex=place.regex): cost for path, cost in paths.items()}
+    return rules | {Value(xpath=path, regex=place.regex): cost + _XPATH for path, cost in xpaths.items()}
 
 
 def _css_paths(scope: Element, element: Element) -> Costs:
@@ -57,6 +66,37 @@ def _steps(element: Element) -> Costs:
     return cheapest(steps, 6) | plain | positions_of(element)
 
 
+def _xpaths_to_text(scope: Element, element: Element, text: Text) -> Costs:
+    """By its number among the texts of its element, or beside the row, or by the element before it."""
+    steps: Costs = {}
+    if element == scope.parent:
+        for axis, nodes in ("following", scope.next_siblings), ("preceding", scope.previous_siblings):
+            if number := _number_among(nodes, text):
+                steps[f"{axis}-sibling::{_FILLED_TEXT}[{number}]"] = number
+        return steps
+    if number := _number_among(element.children, text):
+        steps[f"{_FILLED_TEXT}[{number}]"] = 1 + number / 2
+    if _number_among(text.next_siblings, None) == 0:
+        steps[f"{_FILLED_TEXT}[last()]"] = 2.2
+    if isinstance(before := text.previous_sibling, Element):
+        steps[f"{tag_of(before)}[1]/following-sibling::{_FILLED_TEXT}[1]"] = 3
+        if label := re.fullmatch(r"\s*([^\W\d][\w ]{1,30})[:：]\s*", before.text):
+            steps[f"{tag_of(before)}[contains(., '{label[1]}')]/following-sibling::text()[1]"] = 1
+    return {
+        f"{path}/{step}".removeprefix("./"): cost + more
+        for path, cost in _xpaths(scope, element).items()
+        for step, more in steps.items()
+    }
+
+
+def _number_among(nodes: Iterable[Node], text: Text | None) -> int | None:
+    """From 1, counting the texts that are not blank. 0 if there are none."""
+    filled = [
+        node for node in islice(nodes, 4 * _FARTHEST_SIBLING) if type(node) is Text and node.data.strip(" \t\r\n")
+    ]
+    return filled.index(text) + 1 if text in filled else None if filled else 0
+
+
 def _xpaths(scope: Element, element: Element) -> Costs:
     """To an element outside the row: one beside it, or a heading above it."""
     paths: Costs = {}
@@ -66,7 +106,7 @@ def _xpaths(scope: Element, element: Element) -> Costs:
         for height, start in enumerate((scope, *ancestors_of(scope)[:4])):
             up, cost = "../" * height, depth + height / 2
             if holder == start:
-                paths[f"{up}.{down}".replace("/./", "/").removesuffix("/.")] = cost + 2
+                paths[(up + down[1:]).rstrip("/") or "."] = cost + 2 * bool(height)
             elif holder.parent == start.parent:
                 after = islice((e for e in start.next_siblings if isinstance(e, Element)), _FARTHEST_SIBLING)
                 following = list(after)

@@ -15,7 +15,6 @@ from mole_processor.suggesting.value_candidates import candidates_for
 
 Places = Sequence[tuple[Element, Place | None]]
 Check = Callable[[Value, int], bool]  # whether a rule gives the right value in the row of that number
-Variants = Callable[[Value], Iterable[tuple[Value, float]]]  # other forms of a rule, and what they cost more
 
 _SAMPLE = 8
 _ROUNDS = 5
@@ -28,7 +27,7 @@ class ValueFit(NamedTuple):
     wrong: list[int]  # the rows in which it is
 
 
-def fit_value(places: Places, is_right: Check, variants: Variants = lambda _: ()) -> ValueFit | None:
+def fit_value(places: Places, is_right: Check) -> ValueFit | None:
     placed = [n for n, (_, place) in enumerate(places) if place]
     sample = spread(placed, _SAMPLE) + spread([n for n, (_, place) in enumerate(places) if not place], 3)
     costs: dict[Value, float] = {}
@@ -37,8 +36,7 @@ def fit_value(places: Places, is_right: Check, variants: Variants = lambda _: ()
     for _ in range(_ROUNDS):
         for scope, place in (places[n] for n in new):
             for rule, cost in candidates_for(scope, place).items() if place else ():
-                for form, more in (rule, 0), *variants(rule):
-                    costs[form] = max(costs.get(form, 0), cost + more)
+                costs[rule] = max(costs.get(rule, 0), cost)
         if not (best := _best_on(sample, places, costs, is_right)) or any(best == fit.rule for fit in fits):
             break
         fits.append(ValueFit(best, [n for n in range(len(places)) if not is_right(best, n)]))

@@ -1,0 +1,124 @@
+"""From a page to a source with rules, which are run on the page and compared with automatic mode."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec import structs
+
+from mole.documents import Fields
+from mole.errors import PageError
+from mole.messages import Body, Job
+from mole.rows import unpack_row
+from mole.spec.model import Detail, Kind, Source
+from mole.urls import resolve
+from mole_processor.content.content import Content
+from mole_processor.discovery.feed_link import find_feed
+from mole_processor.extraction import extract
+from mole_processor.lists import find_list
+from mole_processor.lists.found import FoundList
+from mole_processor.lists.next_page import find_next_page
+from mole_processor.normalizing.page_wide_formats import read_in_two_passes
+from mole_processor.suggesting.list_rules import list_rules
+from mole_processor.suggesting.next_rule import next_rule
+from mole_processor.suggesting.request import Comparison, Refresh, Suggestion
+from mole_processor.workers.protocol import Extracted, Limits
+
+_NEEDS_NO_RULES = 'which needs no rules. Subscribe to it with "mole add"'
+_STATES_ITS_URL = ("link[rel~=canonical i]", "href"), ("meta[property='og:url']", "content"), ("base", "href")
+
+
+def suggest(source: Source, body: Body, limits: Limits) -> Suggestion | Refresh:
+    """Raises PageError if the page has no list."""
+    page = Content(body, source, limits.max_body)
+    _refuse_other_formats(page)
+    feed = find_feed(page.tree, page.context, page.url)
+    try:
+        automatic = _read(structs.replace(source, read_as="list"), body, limits)
+    except PageError as error:
+        raise PageError(f"{error}. It names a feed, {feed}, {_NEEDS_NO_RULES}") if feed else error from None
+    if automatic.refresh:
+        return Refresh(automatic.refresh)
+    best: Suggestion | None = None
+    for ruled in _sources_for(page, source):
+        comparison = _compare(automatic, _read(ruled, body, limits))
+        if not best or _size(comparison) < _size(best.comparison):
+            best = Suggestion(ruled, comparison, feed)
+        if "published_at" not in comparison.other_values:
+            break
+    assert best is not None
+    return best
+
+
+def stated_url(body: Body, limits: Limits) -> str | None:
+    page = Content(body, Source(""), limits.max_body)
+    _refuse_other_formats(page)
+    for selector, attribute in _STATES_ITS_URL:
+        href = (element := page.tree.select_one(selector)) and element.attr(attribute)
+        if href and href.strip().lower().startswith(("http://", "https://")) and (url := resolve(href, "", ())):
+            return url
+    return None
+
+
+def _refuse_other_formats(page: Content) -> None:
+    if page.is_binary:
+        raise PageError(f"it is not text ({page.content_type or 'no content type'})")
+    if not page.text.strip():
+        raise PageError("it is empty")
+    if page.format in ("feed", "sitemap", "urls"):
+        raise PageError(f"it is a {'feed' if page.format == 'feed' else 'sitemap'}, {_NEEDS_NO_RULES}")
+    if page.format != "html":
+        raise PageError(f"it is {page.format.upper()}, and rules are suggested only for web pages")
+
+
+def _sources_for(page: Content, source: Source) -> Iterator[Source]:
+    """The plainest first."""
+    tree = page.tree
+    found = read_in_two_passes(partial(find_list, tree, url=page.url, match=source.match), page.context)
+    assert isinstance(found.value, FoundList)
+    kind = list_rules(tree, found.value.rows, found.context, source.match)
+    if "url" not in kind.fields:
+        raise PageError("no selector leads from its rows to their links")
+    link = find_next_page(tree, page.context, page.url)
+    kind = structs.replace(kind, next=next_rule(tree, link.element) if link else None)
+    pages = {"list": kind}
+    if source.full_text:
+        pages = {"list": structs.replace(kind, detail=Detail("item")), "item": Kind(format="article")}
+    yield (ruled := structs.replace(source, pages=pages, read_as=None, match=None, full_text=True))
+    # What showed the order may be in a part of the page that no rule reads.
+    for order in () if source.date_order else sorted(filter(None, set(found.context.column_orders.values()))):
+        yield structs.replace(ruled, date_order=order)
+
+
+def _read(source: Source, body: Body, limits: Limits) -> Extracted:
+    job = Job(0, 0, b"", source.pack(), source.first_kind, body.url, None, (source.name,), (), 0)
+    return extract(job, body, limits)
+
+
+def _compare(automatic: Extracted, by_rules: Extracted) -> Comparison:
+    wanted, given = _rows(automatic), _rows(by_rules)
+    wanted_urls, given_urls = (Counter(row["url"] for row in rows) for rows in (wanted, given))
+    by_url = {row["url"]: row for row in reversed(given)}
+    other_values = Counter(
+        name
+        for row in wanted
+        if (other := by_url.get(row["url"]))
+        for name in row | other
+        if row.get(name) != other.get(name)
+    )
+    return Comparison(
+        len(wanted),
+        missing=(wanted_urls - given_urls).total(),
+        extra=(given_urls - wanted_urls).total(),
+        is_reordered=wanted_urls == given_urls and list(wanted_urls) != list(given_urls),
+        other_values=dict(other_values),
+        misses_next_page=(automatic.next and automatic.next.url) != (by_rules.next and by_rules.next.url),
+    )
+
+
+def _rows(page: Extracted) -> list[Fields]:
+    return [unpack_row(offer.row).fields for offer in page.offers if offer.row]
+
+
+def _size(comparison: Comparison) -> int:
+    return comparison.missing + comparison.extra + sum(comparison.other_values.values())
