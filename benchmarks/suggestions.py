@@ -43,7 +43,9 @@ def score(page: ListPage) -> tuple[tuple[bool, ...], str, float]:
     assert isinstance(found, Suggestion)
     text = as_yaml(found.source.to_public_data())
     ruled = read_source(source_nodes(text, Path(page.name)).nodes[0])
-    (wanted, wanted_next), (given, given_next) = (rows_and_next_page(each, page.body) for each in (automatic, ruled))
+    (wanted, wanted_next), (given, given_next) = (
+        rows_and_next_page(each, page.body) for each in (automatic, ruled)
+    )
     outcomes = (
         _main_fields(wanted) == _main_fields(given),
         wanted == given,
@@ -65,12 +67,17 @@ def main() -> None:
     options = parser.parse_args()
     for folder in options.folders:
         pages = read_list_corpus(folder)
-        pages = [page for page in pages if options.part in (None, "held-back" if page.is_held_back else "tuning")]
+        pages = [
+            page for page in pages if options.part in (None, "held-back" if page.is_held_back else "tuning")
+        ]
         results = [score(page) for page in pages]
         for page, (_, text, _) in zip(pages, results, strict=True) if options.show else ():
             print(f"--- {page.name}\n{text}")
         counts = map(sum, zip(*(outcomes for outcomes, _, _ in results), strict=True))
-        shares = (f"{name} {count} ({count / len(pages):.0%})" for name, count in zip(_OUTCOMES, counts, strict=True))
+        shares = (
+            f"{name} {count} ({count / len(pages):.0%})"
+            for name, count in zip(_OUTCOMES, counts, strict=True)
+        )
         times = [seconds for _, _, seconds in results]
         print(f"{folder.name}: {len(pages)} pages, {', '.join(shares)}")
         print(f"  CPU for a page: median {median(times):.2f} s, most {max(times):.2f} s")

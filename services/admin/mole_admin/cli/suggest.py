@@ -30,7 +30,9 @@ def suggest(target: str, url: str | None, read_as: str | None, **options: str | 
     from mole_admin.sources.suggest import source_to_start_from, suggest_source, url_stated_in
 
     if read_as not in (None, "list"):
-        raise BadInput('--read-as: rules are suggested only for a list. A feed or a whole page needs none: use "mole add".')
+        raise BadInput(
+            '--read-as: rules are suggested only for a list. A feed or a whole page needs none: use "mole add".'
+        )
     settings, stored, saved = load_settings(), _stored_sources(), None
     given = {key: value for key, value in options.items() if value is not None}
     if "://" in target:
@@ -48,7 +50,9 @@ def suggest(target: str, url: str | None, read_as: str | None, **options: str | 
     else:
         raise BadInput(f"{target}: there is no such file or source. A URL starts with https:// or http://.")
     source = source_to_start_from(url, given, stored)
-    click.echo(asyncio.run(suggest_source(source, saved, settings, is_stored=source.name in stored)), nl=False)
+    click.echo(
+        asyncio.run(suggest_source(source, saved, settings, is_stored=source.name in stored)), nl=False
+    )
 
 
 def _stored_sources() -> dict[str, "StoredSource"]:

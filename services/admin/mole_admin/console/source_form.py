@@ -1,11 +1,9 @@
 """A source as the editor's form: a field for each common key, and YAML for the others."""
 
 import re
-import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
 from msgspec import structs
 
 from mole.errors import BadInput
@@ -14,10 +12,10 @@ from mole.spec.files import source_nodes
 from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
+from mole_admin.sources.as_yaml import as_yaml
 
 _OWN_FIELDS = ("name", "url", "every", "rate", "read_as")
 _PLACE = Path("rules")
-_LOOKS_LIKE_A_NUMBER = re.compile(r"[-+.0-9eE]+")
 
 
 class SourceForm(NamedTuple):
@@ -32,14 +30,11 @@ class SourceForm(NamedTuple):
     def of(cls, data: dict[str, Any]) -> "SourceForm":
         """Takes a source as JSON would hold it, valid or not. The form does not pause or resume."""
         rest = {key: value for key, value in data.items() if key not in (*_OWN_FIELDS, "enabled")}
-        if isinstance(pages := rest.get("pages"), dict):
-            rest["pages"] = {name: _shortened(kind) for name, kind in pages.items()}
-        rules = yaml.dump(rest, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize)
         own = [data.get(key, "") for key in _OWN_FIELDS]
         name, url, every, rate, read_as = (
             str(each).removesuffix(".0" if isinstance(each, float) else "") for each in own
         )
-        return cls(name, url, every, rate, rules if rest else "", read_as)
+        return cls(name, url, every, rate, as_yaml(rest) if rest else "", read_as)
 
     @property
     def version(self) -> str:
@@ -69,34 +64,3 @@ class SourceForm(NamedTuple):
                     keys[key].refuse(f'"{key}" differs from the field above. Keep one of them.')
                 keys[key] = Node(text, key)
         return keys
-
-
-def _shortened(kind: Any) -> Any:
-    """As people write it: `title: h1`, and not `title: {select: h1}`."""
-    if not isinstance(kind, dict):
-        return kind
-    short = dict(kind)
-    for key, only in ("each", "select"), ("next", "select"), ("unwrap", "select"), ("detail", "as"):
-        if key in kind:
-            short[key] = _alone(kind[key], only)
-    if isinstance(kind.get("fields"), dict):
-        short["fields"] = {name: _alone(value, "select") for name, value in kind["fields"].items()}
-    return short
-
-
-def _alone(value: Any, key: str) -> Any:
-    return value[key] if isinstance(value, dict) and value.keys() == {key} else value
-
-
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
-    # Mole reads a bare 1e5 in a body as a number, which YAML does not. A text area changes line breaks.
-    style = '"' if _LOOKS_LIKE_A_NUMBER.fullmatch(text) or not text.isprintable() else None
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-_Dumper.add_representer(str, _represent_text)

@@ -34,7 +34,9 @@ def source_to_start_from(url: str, options: dict[str, str], stored: Mapping[str,
     if not (old := stored[name].source if name in stored else None):
         return structs.replace(given, name=name)
     if old.url != given.url:
-        old = structs.replace(old, url=given.url, login=given.login, credentials=old.credentials | given.credentials)
+        old = structs.replace(
+            old, url=given.url, login=given.login, credentials=old.credentials | given.credentials
+        )
     fetch = given.fetch if "fetch" in options else old.backend(old.first_kind)
     return structs.replace(old, fetch=fetch, pages={}, crawl=None, topic=(), read_as=None, enabled=None)
 
@@ -46,7 +48,9 @@ async def url_stated_in(saved: SavedPage, settings: Settings) -> str:
     return url
 
 
-async def suggest_source(source: Source, saved: SavedPage | None, settings: Settings, *, is_stored: bool) -> str:
+async def suggest_source(
+    source: Source, saved: SavedPage | None, settings: Settings, *, is_stored: bool
+) -> str:
     assert source.url is not None
     if saved:
         found = await _analyze(SuggestRules(source, Body(source.url, saved[1])), settings, saved[0])

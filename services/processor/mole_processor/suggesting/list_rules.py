@@ -58,7 +58,10 @@ def _field_rule(name: str, rows: Sequence[ListRow], context: PageContext) -> Val
 def _repeats(tree: Document, rows: Sequence[ListRow]) -> Iterator[Element]:
     """Whatever holds an item's link for a second time. To leave it out would be to name today's items."""
     links = {row.places["url"].element for row in rows}
-    elements, known = {row.element for row in rows}, {(link.attr("href"), link.text.strip()) for link in links}
+    elements, known = (
+        {row.element for row in rows},
+        {(link.attr("href"), link.text.strip()) for link in links},
+    )
     holders = {holder for row in rows for holder in ancestors_of(row.element)}
     for link in tree.select("a[href]"):
         if link not in links and (link.attr("href"), link.text.strip()) in known:

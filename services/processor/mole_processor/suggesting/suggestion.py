@@ -55,7 +55,11 @@ def stated_url(body: Body, limits: Limits) -> str | None:
     _refuse_other_formats(page)
     for selector, attribute in _STATES_ITS_URL:
         href = (element := page.tree.select_one(selector)) and element.attr(attribute)
-        if href and href.strip().lower().startswith(("http://", "https://")) and (url := resolve(href, "", ())):
+        if (
+            href
+            and href.strip().lower().startswith(("http://", "https://"))
+            and (url := resolve(href, "", ()))
+        ):
             return url
     return None
 
@@ -65,8 +69,10 @@ def _refuse_other_formats(page: Content) -> None:
         raise PageError(f"it is not text ({page.content_type or 'no content type'})")
     if not page.text.strip():
         raise PageError("it is empty")
-    if page.format in ("feed", "sitemap", "urls"):
-        raise PageError(f"it is a {'feed' if page.format == 'feed' else 'sitemap'}, {_NEEDS_NO_RULES}")
+    if page.format == "feed" or (page.format == "json" and "jsonfeed.org" in page.text):
+        raise PageError(f"it is a feed, {_NEEDS_NO_RULES}")
+    if page.format in ("sitemap", "urls"):
+        raise PageError(f"it is a sitemap, {_NEEDS_NO_RULES}")
     if page.format != "html":
         raise PageError(f"it is {page.format.upper()}, and rules are suggested only for web pages")
 

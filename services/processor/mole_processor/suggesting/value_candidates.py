@@ -92,7 +92,9 @@ def _xpaths_to_text(scope: Element, element: Element, text: Text) -> Costs:
 def _number_among(nodes: Iterable[Node], text: Text | None) -> int | None:
     """From 1, counting the texts that are not blank. 0 if there are none."""
     filled = [
-        node for node in islice(nodes, 4 * _FARTHEST_SIBLING) if type(node) is Text and node.data.strip(" \t\r\n")
+        node
+        for node in islice(nodes, 4 * _FARTHEST_SIBLING)
+        if type(node) is Text and node.data.strip(" \t\r\n")
     ]
     return filled.index(text) + 1 if text in filled else None if filled else 0
 

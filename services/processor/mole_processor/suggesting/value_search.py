@@ -1,6 +1,6 @@
 """The search for a rule that gives each row its value. Like that for rows, it works on a growing sample."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from msgspec import structs
