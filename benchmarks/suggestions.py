@@ -2,7 +2,7 @@
 
     python -m benchmarks.suggestions DIR... [--part tuning|held-back] [--show]
 
-Each suggestion is written as YAML and read back as `mole apply` reads it, and both sources then read the page.
+Each suggestion is written as YAML and read back as by `mole apply`. Both sources then read the page.
 """
 
 import argparse

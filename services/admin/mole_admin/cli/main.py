@@ -18,6 +18,7 @@ from mole_admin.cli import (
     sources,
     status,
     storage,
+    suggest,
     tasks,
     trials,
     versions,
@@ -45,7 +46,20 @@ def mole() -> None:
     """Mole watches the sources that you choose, fetches each new item once, and makes it searchable."""
 
 
-for module in demo, sources, trials, services, tasks, documents, versions, status, storage, backup, kibana:
+for module in (
+    demo,
+    sources,
+    trials,
+    suggest,
+    services,
+    tasks,
+    documents,
+    versions,
+    status,
+    storage,
+    backup,
+    kibana,
+):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             mole.add_command(command)

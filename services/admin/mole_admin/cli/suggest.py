@@ -30,9 +30,7 @@ def suggest(target: str, url: str | None, read_as: str | None, **options: str | 
     from mole_admin.sources.suggest import source_to_start_from, suggest_source, url_stated_in
 
     if read_as not in (None, "list"):
-        raise BadInput(
-            '--read-as: rules are suggested only for a list. A feed or a whole page needs none: use "mole add".'
-        )
+        raise BadInput('--read-as: only a list needs rules. For a feed or a whole page, use "mole add".')
     settings, stored, saved = load_settings(), _stored_sources(), None
     given = {key: value for key, value in options.items() if value is not None}
     if "://" in target:
@@ -40,8 +38,8 @@ def suggest(target: str, url: str | None, read_as: str | None, **options: str | 
             raise BadInput("--url says where a saved page came from, and does nothing beside a URL.")
         url = target
     elif target in stored and not Path(target).is_file():
-        source = stored[target].source
-        if not (url := url or (source and source.written_url)):
+        old = stored[target].source
+        if not (url := url or (old.written_url if old else None)):
             raise BadInput(f'give --url, with a list page of "{target}".')
         given.setdefault("name", target)
     elif target == "-" or Path(target).exists():

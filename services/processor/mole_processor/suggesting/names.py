@@ -26,9 +26,9 @@ _UTILITY = re.compile(
     r"|offset|duration|ease|break|place|basis|ring|vc|wow|uk|pure|small|medium|large)[-_]"
     r"|^(?:flex|grid|col|cols|border|rounded|shadow|transition|inline|container|span\d+|shrink|grow)(?:-|$)"
     r"|^text-(?:\d?x[sl]|sm|md|lg|base|left|right|center|start|end|muted|white|black|dark|nowrap|\w+-\d+)"
-    r"|^table-(?:striped|hover|bordered|condensed|sm|responsive)|^list-(?:none|unstyled|inline|disc)"
+    r"|^table-(?:striped|hover|bordered|condensed|sm|xl|responsive)|^list-(?:none|unstyled|inline|disc)"
     r"|^(?:row|block|relative|absolute|fixed|hidden|group|clear|clearfix|cf|fl|fr|left|right|center|bold"
-    r"|italic|underline|uppercase|truncate|nowrap|small|large|red|blue|gr[ae]y|white|black|btn|table)$",
+    r"|italic|underline|uppercase|normal-case|truncate|nowrap|small|large|red|blue|gr[ae]y|white|black|btn|table)$",
     re.IGNORECASE,
 )
 _CSS_MODULE = re.compile(r"([A-Za-z][\w-]*?[A-Za-z]_{2,3})[\w-]{5,8}")
@@ -46,6 +46,13 @@ def kind_of_name(name: str) -> NameKind:
     if _GENERATED.search(name) or any(map(_is_a_hash, re.split("[-_]", name))) or module_prefix(name):
         return "unstable"
     return "numbered" if re.search(r"\d", name) else "meaningful"
+
+
+def without_styled_hashes(classes: list[str]) -> list[str]:
+    """Beside its `sc-` class, styled-components puts a few random letters, which may look like a word."""
+    if not any(name.startswith("sc-") or "-sc-" in name for name in classes):
+        return classes
+    return [name for name in classes if not re.fullmatch("[a-z][A-Za-z]{4,6}", name) or name.islower()]
 
 
 def module_prefix(name: str) -> str | None:

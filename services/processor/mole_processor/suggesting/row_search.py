@@ -133,7 +133,7 @@ def _contexts(rows: list[Element]) -> Costs:
             if height:
                 contexts.append({f"{step} {near} > ": cost + more + 0.3 for near, more in parents.items()})
         below |= steps
-        children, children_cost = f"{tag_of(ancestor)} > {children}", children_cost + 1
+        children, children_cost = f"{tag_of(ancestor)} > {children}", children_cost + 1.4
     return cheapest(merged(contexts), 300)
 
 

@@ -8,13 +8,13 @@ from typing import TypeVar
 from turbohtml import Element
 
 from mole_processor.content.html_tree import parent_of
-from mole_processor.suggesting.names import control_suffix, kind_of_name, module_prefix
+from mole_processor.suggesting.names import control_suffix, kind_of_name, module_prefix, without_styled_hashes
 
 T = TypeVar("T")
 Costs = dict[str, float]  # by selector
 
 _NAME_COSTS = {"meaningful": 1.0, "numbered": 2.5, "utility": 4.5}
-_TELLING_TAGS = frozenset(("article", "main", "time", "h1", "h2", "h3", "h4", "h5", "h6", "dt", "dd"))
+TELLING_TAGS = frozenset(("article", "main", "time", "h1", "h2", "h3", "h4", "h5", "h6", "dt", "dd"))
 _PLAIN_TAGS = frozenset(("div", "span"))
 _NAMING_ATTRIBUTES = (
     "itemprop",
@@ -29,6 +29,7 @@ _NAMING_ATTRIBUTES = (
 _LAYOUT_ATTRIBUTES = ("align", "valign", "width", "colspan", "border", "cellpadding", "target", "size")
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
 _TELLING_WORDS = re.compile("title|head|date|time|summary|excerpt|desc|item|list|result|post|card|news|entry")
+_NUMBERED_ID = re.compile(r"([A-Za-z][A-Za-z_-]{1,30}?)(?:(?<=[-_])\d+|\d{2,})")  # but not `GridView1`
 _MOST_NAMES = 12
 _FARTHEST_POSITION = 40
 _HIGHEST_ANCESTOR = 14
@@ -37,7 +38,7 @@ _HIGHEST_ANCESTOR = 14
 def steps_for(element: Element) -> Costs:
     """Without its position."""
     tag = tag_of(element)
-    steps = {tag: 1.2 if tag in _TELLING_TAGS else 2.2 if tag in _PLAIN_TAGS else 3 if tag == "*" else 1.6}
+    steps = {tag: 1.2 if tag in TELLING_TAGS else 2.2 if tag in _PLAIN_TAGS else 3 if tag == "*" else 1.6}
     for name, cost in qualifiers_of(element):
         is_enough = tag in _PLAIN_TAGS or name.startswith("#")
         steps[name] = cost + (0 if is_enough else 0.1 if name.startswith(".") else 0.3)
@@ -47,7 +48,7 @@ def steps_for(element: Element) -> Costs:
 
 
 def qualifiers_of(element: Element) -> Iterator[tuple[str, float]]:
-    for name in (element.attr("class") or "").split()[:_MOST_NAMES]:
+    for name in without_styled_hashes((element.attr("class") or "").split()[:_MOST_NAMES]):
         if cost := _name_cost(name):
             yield f".{name}", cost
         elif prefix := module_prefix(name):
@@ -55,10 +56,10 @@ def qualifiers_of(element: Element) -> Iterator[tuple[str, float]]:
     if name := element.attr("id") or "":
         if suffix := control_suffix(name):
             yield f'[id{"$" if name.endswith(suffix) else "*"}="{suffix}"]', 2.5
+        elif numbered := _NUMBERED_ID.fullmatch(name):
+            yield f'[id^="{numbered[1]}"]', 3
         elif cost := _name_cost(name):
             yield f"#{name}", cost - 0.05
-        elif numbered := re.fullmatch(r"([A-Za-z][A-Za-z_-]{2,30})\d+", name):
-            yield f'[id^="{numbered[1]}"]', 3
     for attribute in islice(element.attrs, _MOST_NAMES):
         value = element.attr(attribute) or ""
         if attribute in _NAMING_ATTRIBUTES and kind_of_name(value) == "meaningful":

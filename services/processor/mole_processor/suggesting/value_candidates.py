@@ -1,14 +1,16 @@
 """The rules that might lead from a row to one of its values, each with its cost."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from turbohtml import Element, Node, Text
 
 from mole.spec.model import Value
+from mole_processor.content.html_tree import select_from
 from mole_processor.lists.found import Place
 from mole_processor.suggesting.steps import (
+    TELLING_TAGS,
     Costs,
     ancestors_of,
     cheapest,
@@ -19,6 +21,7 @@ from mole_processor.suggesting.steps import (
 )
 
 _XPATH = 8  # it is harder to read, and makes the whole kind slower
+_ONLY_FORMATS = frozenset(("font", "b", "strong", "i", "em", "span", "small", "label", "p", "div", "center"))
 _FARTHEST_SIBLING = 6
 _FILLED_TEXT = "text()[normalize-space()]"
 
@@ -31,6 +34,10 @@ def candidates_for(scope: Element, place: Place) -> dict[Value, float]:
     if element == scope or scope in element.ancestors:
         ending = f"::attr({attribute})" if attribute else "::text" if text else ""
         paths = {"": 0} if element == scope and attribute else _css_paths(scope, element)
+        if not ending:
+            paths = merged(
+                [paths, *(_css_paths(scope, each) for each in _with_the_same_text(scope, element))]
+            )
         paths = {path + ending: cost for path, cost in paths.items()}
     xpaths: Costs = {}
     if text:
@@ -42,21 +49,39 @@ def candidates_for(scope: Element, place: Place) -> dict[Value, float]:
     return rules | {Value(xpath=path, regex=place.regex): cost + _XPATH for path, cost in xpaths.items()}
 
 
+def _with_the_same_text(scope: Element, element: Element) -> Iterator[Element]:
+    """A person selects the cell, and not the `<font>` in it."""
+    for holder in ancestors_of(element, below=scope)[:3]:
+        if element.tag not in _ONLY_FORMATS or holder.text.strip() != element.text.strip():
+            return
+        yield (element := holder)
+
+
 def _css_paths(scope: Element, element: Element) -> Costs:
     if element == scope:
         return {tag_of(scope): 1, ":scope": 4}
     between, owns = ancestors_of(element, below=scope), _steps(element)
-    paths = [owns, {f":scope > {own}": cost + 3 for own, cost in owns.items() if not between}]
+    # A bare `a` would also take an extra link in one of tomorrow's rows.
+    paths = [{own: cost + 1.5 * _is_vague(own) for own, cost in owns.items()}]
+    paths += [{f":scope > {own}": cost + 3 for own, cost in owns.items() if not between}]
     for height, ancestor in enumerate(between[:6]):
         for step, cost in _steps(ancestor).items():
-            # Naming what holds it costs little, since a bare `a` would also take tomorrow's extra link.
-            paths.append({f"{step} {own}": cost + more - 0.5 + height / 10 for own, more in owns.items()})
+            nearness = height / 10 - (0 if _is_vague(step) else 0.5)
+            paths.append({f"{step} {own}": cost + more + nearness for own, more in owns.items()})
             if not height:
                 paths.append({f"{step} > {own}": cost + more for own, more in owns.items()})
     steps = [next(iter(positions_of(each)), tag_of(each)) for each in (*reversed(between), element)]
     paths.append({" > ".join((":scope", *steps)): 8 + 2 * len(steps)})
-    # A value that is not always there must not be taken from the next element that looks like it.
-    return {path: cost + 1.5 * (len(scope.select(path)) > 1) for path, cost in merged(paths).items()}
+    return {path: cost + _doubt(select_from(scope, path), element) for path, cost in merged(paths).items()}
+
+
+def _doubt(matches: list[Element], element: Element) -> float:
+    """A value that is not always there must not be taken from another element that looks like it."""
+    return 4 if matches[:1] != [element] else 1.5 if len(matches) > 1 else 0
+
+
+def _is_vague(step: str) -> bool:
+    return step.isalnum() and step not in TELLING_TAGS
 
 
 def _steps(element: Element) -> Costs:
