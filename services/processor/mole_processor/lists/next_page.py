@@ -13,7 +13,8 @@ from mole_processor.normalizing.page_context import PageContext
 
 _NEXT = (
     "next|nächste[rs]?|weiter|vor|vorwärts|suivante?s?|siguientes?|próxim[ao]s?|seguinte|successiv[aoi]|avanti"
-    "|prossim[ao]|volgende|nästa|næste|neste|seuraava|następn[ae]|dalej|další|ďalšia|következő|următoarea"
+    "|prossim[ao]|volgende|nästa|næste|neste|seuraava|następn[ae]|dalej|další|"
+    "následující|ďalšia|következő|următoarea"
     "|înainte|sonraki|ileri|berikutnya|selanjutnya|tiếp|sau|следующая|след|далее|дальше|вперед|наступна|далі"
     "|следваща|επόμεν[ηο]|التالي|التالية|بعدی|הבא|अगला|ถัดไป|หน้าถัดไป|[下后後]一?[页頁]|次へ?|次のページへ?"
     r"|次の\d+件|다음(?: ?페이지)?"
@@ -25,8 +26,8 @@ _OLDER = (
 )
 _OF_A_LIST = (
     r"go to|to|the|pages?|posts|entries|articles|results|items|stories|news|topics|\d+|seite|beiträge|einträge"
-    "|pagina|entradas|postagens|articoli|berichten|sida|side|sivu|strona|wpisy|strana|oldal|sayfa"
-    "|halaman|trang|страница|сторінка|записи|الصفحة"
+    "|pagina|entradas|postagens|articoli|berichten|sida|side|sivu|strona|wpisy|strana|oldal"
+    "|sayfa|halaman|trang|страница|сторінка|записи|الصفحة"
 )
 _LABEL = re.compile(
     rf"(?:(?:{fold(_OF_A_LIST)}) )*(?:({fold(_NEXT)})|{fold(_OLDER)})(?: (?:{fold(_OF_A_LIST)}))*"
@@ -113,7 +114,9 @@ def _leads_on(link: Element, sign: _Sign, here: ListAddress, there: ListAddress)
     if not there.is_of_the_list(here):
         # A list's first page often has a shorter address than the rest.
         is_sure = sign >= _Sign.WORD or _is_within(link, _PAGER)
-        if not (is_sure and there.is_paged and not here.is_paged and there.is_below(here)):
+        if not (
+            is_sure and there.is_paged and not here.is_paged and (link.tag == "link" or there.is_below(here))
+        ):
             return False
     if sign is _Sign.NUMBER:
         return _follows_the_current(link) or (

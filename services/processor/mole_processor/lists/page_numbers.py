@@ -14,7 +14,7 @@ _PARAMETER = re.compile(
 _IN_THE_PATH = re.compile(
     rf"[/_,.-](?:(?:{PAGE_WORDS}|p)[/_:-]?|(?:index|default|list)[_-])(?P<value>\d{{1,5}})$"
 )
-_UNTELLING = re.compile(rf"\b(?:{PAGE_WORDS}|p|index|default|list|s?html?|php|aspx?|jsp)\b")
+_UNTELLING = re.compile(rf"\b(?:{PAGE_WORDS}|[a-z]|index|default|list|s?html?|php|aspx?|jsp)\b")
 _PERIOD = re.compile(r"(?<![\da-z])(?:19|20)\d\d(?:[/-]?[01]?\d(?:[/-]?[0-3]?\d)?)?(?![\da-z])")
 _NAMES_A_PERIOD = re.compile(r"[\w-]*(?:year|month|week|day|date)=\d|(?:m|y|ym|cal\w*)=(?:19|20)\d\d")
 _SUBJECT = re.compile(r"(?:id|f|fid|forum|board|cat|category|tag|section|topic|t|q)=.+")
@@ -26,7 +26,7 @@ class ListAddress:
         query = set(filter(None, split_address(url)[1][1:].partition("#")[0].lower().split("&")))
         self._whole = path, query
         self.number: int | None = None
-        self._offset = 0
+        self._offset, self._has_a_cursor = 0, False
         self._others = set(query)  # the parameters that are not for paging
         for parameter in sorted(query):
             if found := _PARAMETER.fullmatch(parameter.replace("%5b", "[").replace("%5d", "]")):
@@ -35,6 +35,8 @@ class ListAddress:
                     self.number = int(found["value"])
                 elif found["offset"]:
                     self._offset = int(found["value"])
+                else:
+                    self._has_a_cursor = True
         if found := _IN_THE_PATH.search(path):
             path, self.number = path[: found.start()], int(found["value"])
         self._path = re.sub(r"/(?:index|default)$", "", path)
@@ -48,7 +50,8 @@ class ListAddress:
             return self.number > here.number
         if self._offset != here._offset:
             return self._offset > here._offset
-        return self.is_paged or not here.is_paged
+        is_the_second = self.number is not None and here.number is None and not here.is_paged
+        return self._has_a_cursor or is_the_second or not (self.is_paged or here.is_paged)
 
     def is_of_the_list(self, here: "ListAddress") -> bool:
         """The addresses differ in their paging, or else in no more than one number."""

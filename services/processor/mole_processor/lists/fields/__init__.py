@@ -39,7 +39,7 @@ def read_rows(items: Sequence[ListedItem], context: PageContext) -> list[ListRow
     for row, published in enumerate(find_published(grid, chosen, context)):
         if published:
             put(row, "published_at", *published)
-        taken[row] += [each.column.parts[row] for each in chosen if row in each.column.parts]
+        taken[row] += [each.parts[row] for each in chosen if row in each.parts]
     for column in summary_columns(grid, taken):
         for row, part in column.parts.items():
             put(row, "summary", part.lines, part.place, part)

@@ -64,9 +64,7 @@ def field_name(header: str) -> str:
 
 def _is_said_already(column: Column, taken: list[list[Part]]) -> bool:
     return is_most(
-        is_an_action(part.text)
-        or any(other.overlaps(part) and 2 * len(other.text) >= len(part.text) for other in taken[row])
-        or _has_only_controls(part)
+        is_an_action(part.text) or any(map(part.overlaps, taken[row])) or _has_only_controls(part)
         for row, part in column.sample.items()
     )
 

@@ -30,7 +30,8 @@ UPDATED = words(
     "更新 修改 수정",
 )
 NOT_PUBLISHED = words(
-    "deadline due clos(?:es?|ing) expir* ends? until apply_by joined member_since birth born frist abgabe*"
+    "deadline due clos(?:es?|ing) expir* ends? until apply_by joined member_since birth born delivery arrives?"
+    " ships? shipping get_it frist abgabe*"
     " limite clôture échéance plazo cierre vencimiento prazo scadenza срок окончани*",
     "截止 结束 締切 期限 마감",
 )
@@ -62,6 +63,7 @@ class Meaning(IntEnum):
 
 class DateColumn(NamedTuple):
     column: Column
+    parts: dict[int, Part]  # by row
     attribute: str | None
     form: Form
     meaning: Meaning
@@ -81,8 +83,6 @@ def find_date_columns(grid: Grid, titles: list[Title | None]) -> list[DateColumn
         form = within.get(column, Form.NONE)
         if form < Form.WHOLE and (dates := _as_dates(column, titles)) and dates.form > form:
             found[column], form = dates, dates.form
-        elif form and column.is_a_cell and any(not part.children for part in column.sample.values()):
-            found |= {column: dates} if (dates := _as_dates(column, titles)) else {}
         within[column.parent] = max(form, within.get(column.parent, Form.NONE))
     return list(reversed(found.values()))
 
@@ -151,6 +151,15 @@ def _as_dates(column: Column, titles: list[Title | None]) -> DateColumn | None:
     return DateColumn(
         column, attribute, Form.WHOLE if attribute else form, _meaning(column, free), is_labelled
     )
+
+
+def _with_bare_ones(column: Column) -> dict[int, Part]:
+    """Pages wrap only some of their dates, such as recent ones, in a further element."""
+    parts = column.parts
+    for outer in (column.parent, column.parent and column.parent.parent):
+        if outer and len(outer.parts) > len(parts):
+            parts = {row: part for row, part in outer.parts.items() if not part.children} | parts
+    return parts
 
 
 def _names_a_date(label: str) -> bool:

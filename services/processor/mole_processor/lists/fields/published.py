@@ -44,24 +44,22 @@ def find_published(grid: Grid, chosen: list[DateColumn], context: PageContext) -
 def choose_columns(columns: list[DateColumn], rows: int) -> list[DateColumn]:
     """The best, and then those that rows of another layout have in its place."""
     usable = [each for each in columns if each.meaning is not Meaning.OTHER]
-    ranked = sorted(usable, key=lambda each: (2 * len(each.column.parts) <= rows, -each.meaning, -each.form))
+    ranked = sorted(usable, key=lambda each: (2 * len(each.parts) <= rows, -each.meaning, -each.form))
     chosen: list[DateColumn] = []
     covered: set[int] = set()
     for each in ranked:
         is_worse = chosen and each.meaning is Meaning.UPDATED and chosen[0].meaning > each.meaning
         # A date in the text of one row in many is that row's subject.
-        is_stray = (
-            not (each.attribute or each.is_labelled) and 4 * len(each.column.parts) < rows and not chosen
-        )
-        if covered.isdisjoint(each.column.parts) and not (is_worse or is_stray):
+        is_stray = not (each.attribute or each.is_labelled) and 4 * len(each.parts) < rows and not chosen
+        if covered.isdisjoint(each.parts) and not (is_worse or is_stray):
             chosen.append(each)
-            covered.update(each.column.parts)
+            covered.update(each.parts)
     return chosen
 
 
 def _from_columns(row: int, columns: Sequence[DateColumn], context: PageContext) -> Published | None:
     for each in columns:
-        if part := each.column.parts.get(row):
+        if part := each.parts.get(row):
             text, place = each.read(part)
             if (each.is_labelled or form_of(text) is not Form.NONE) and (time := context.date(text, _NAME)):
                 return Published(time, place)

@@ -71,9 +71,11 @@ def _is_in_a_sentence(part: Part) -> bool:
 
 def find_authors(grid: Grid, taken: list[list[Part]]) -> Iterator[tuple[int, str, Place, Part]]:
     columns = [column for column in grid.columns if _holds_authors(column, taken)]
-    for row, part in max(columns, key=lambda each: len(each.parts)).parts.items() if columns else ():
+    for row, part in (
+        max(columns, key=lambda each: (len(each.parts), each.variety)).parts.items() if columns else ()
+    ):
         after_by = re.search(_AFTER_BY, part.text)
-        if _A_NAME.fullmatch(name := after_by[1] if after_by else part.text):
+        if _is_one_piece(part) and _A_NAME.fullmatch(name := after_by[1] if after_by else part.text):
             yield row, name, part.place._replace(regex=_AFTER_BY if after_by else None), part
 
 
@@ -89,14 +91,19 @@ def _holds_authors(column: Column, taken: list[list[Part]]) -> bool:
     if any(part.overlaps(other) for row, part in parts.items() for other in taken[row]):
         return False
     names = [re.sub(_AFTER_BY, r"\1", f"{text} ").strip() for text in column.texts]
-    is_plain = is_most(sum(bool(child.text) for child in part.children) < 2 for part in parts.values())
-    is_a_label = len(set(names)) == 1 and bool(re.search(_AFTER_BY, f"{names[0]} x"))
+    # Beside the name stand labels, which all rows share.
+    is_named = column.tag == "a" or column.is_a_cell or wording.AUTHOR.search(column.names)
+    is_a_label = len(set(names)) == 1 and (not is_named or bool(re.search(_AFTER_BY, f"{names[0]} x")))
     return (
-        is_plain
+        is_most(map(_is_one_piece, parts.values()))
         and not is_a_label
         and is_most(_A_NAME.fullmatch(name) and " " not in name[30:] for name in names)
         and not any(map(has_a_volatile_part, parts.values()))
     )
+
+
+def _is_one_piece(part: Part) -> bool:
+    return sum(bool(each.text) and not each.children for each in part.and_descendants()) == 1
 
 
 def find_pictures(grid: Grid) -> dict[int, Place]:

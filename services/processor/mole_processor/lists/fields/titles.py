@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from mole.text import one_line
@@ -11,6 +12,7 @@ from mole_processor.dates.relative import is_only_a_relative_time
 from mole_processor.dates.words import fold
 from mole_processor.lists.fields import wording
 from mole_processor.lists.fields.parts import BLOCKS, HEADINGS, Column, Grid, Part, is_most
+from mole_processor.lists.fields.volatile import is_a_badge
 from mole_processor.lists.fields.wording import is_an_action, wordiness
 from mole_processor.lists.found import ListedItem, Place
 
@@ -19,6 +21,7 @@ _NOT_A_TITLE = re.compile(r"\b(?:date|time|author|byline|category|kicker|eyebrow
 _FILE_NAME = re.compile(r"\S+\.[a-z]\w{1,3}|https?://\S+")
 _CUT = re.compile(r"\s*(?:\.{2,}|…+)$")
 _TRIMMED = r"^[\s,:;|·•–—-]*([\s\S]*?[^\s,:;|·•–—(\[-])[\s,:;|·•–—(\[-]*$"
+_RANKED = r"^\d{1,5}(?:[.)]\s+|、)([\s\S]+)"
 _SHORTEST_HEADLINE, _FEWEST_LETTERS, _LONGEST_TITLE = 15, 6, 500
 _SAMPLE = 20
 
@@ -50,9 +53,22 @@ def find_titles(grid: Grid) -> list[Title | None]:
             )
             for number, title in enumerate(linked)
         ]
-    return [
+    whole = [
         _in_full(title) if title and not is_an_action(title.text) else _from_attributes(item, row)
         for title, item, row in zip(titles, grid.items, grid.rows, strict=True)
+    ]
+    return _without_ranks(whole)
+
+
+def _without_ranks(titles: list[Title | None]) -> list[Title | None]:
+    """The "3." before a title becomes "4." with the next new row."""
+    found = [title and re.search(_RANKED, title.text) for title in titles]
+    ranks = [int(re.split(r"\D", each[0])[0]) for each in found if each]
+    if len(ranks) < 3 or not is_most(found) or not is_most(b == a + 1 for a, b in pairwise(ranks)):
+        return titles
+    return [
+        Title(each[1], title.place._replace(regex=_RANKED), title.part) if title and each else title
+        for title, each in zip(titles, found, strict=True)
     ]
 
 
@@ -111,8 +127,7 @@ def _is_beside_a_title(part: Part) -> bool:
         return True
     if part.own_text or len(part.text) > 2 * _SHORTEST_HEADLINE:
         return False
-    text = fold(part.text)
-    return bool(wording.BADGE.fullmatch(text) or wording.COUNT.match(text)) or is_a_date(text)
+    return is_a_badge(part) or _is_a_count(fold(part.text)) or is_a_date(part.text)
 
 
 def _is_a_heading(column: Column) -> bool:
@@ -132,8 +147,15 @@ def is_a_date(text: str) -> bool:
 def _says_something(text: str) -> bool:
     if is_an_action(text) or wording.starts_with_an_action(text) or _FILE_NAME.fullmatch(text):
         return False
+    if len(text) <= 2 * _SHORTEST_HEADLINE and _is_a_count(fold(text)):
+        return False
     digits, letters = sum(map(str.isdigit, text)), wordiness(text)
     return letters > digits + 2 * bool(digits) and not is_a_date(text)
+
+
+def _is_a_count(text: str) -> bool:
+    rest, found = wording.COUNTED.subn("", text)
+    return bool(found) and wordiness(rest) <= len("none posted") and bool(re.search(r"[\d(]", text))
 
 
 def _are_titles(sample: list[Title | None]) -> bool:
