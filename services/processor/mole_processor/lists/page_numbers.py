@@ -66,7 +66,7 @@ class ListAddress:
         return len(set(enumerate(self._numbers())) - set(enumerate(here._numbers()))) <= 1
 
     def is_below(self, here: "ListAddress") -> bool:
-        return set(here._words()) <= set(self._words())
+        return set(here._words()) < set(self._words())
 
     def is_just_after(self, here: "ListAddress") -> bool:
         is_the_same_list = self._path == here._path and self._others == here._others

@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from enum import IntEnum
+from statistics import mode
 from typing import NamedTuple
 
 from mole_processor.dates.days import IN_NUMBERS, find_day, find_day_without_year
@@ -41,10 +42,12 @@ _FOR_PROGRAMS = re.compile(r"1\d{9}(?:\d{3})?|(?:19|20)\d\d[01]\d[0-3]\d")
 _EASTERN_MIDNIGHT = re.compile(r"T00:00:00(?:\.0+)?\+(?!00)")
 _ONLY_A_MONTH = re.compile(r"\d{4}-\d\d")
 _MAY_BE_A_DATE = re.compile(r"\d|^.{2,24}$")
+_DIGIT = re.compile(r"\d")
+_SHORT_WORD = re.compile(r"\b(?!jan|feb|mar|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])[a-z]{3}\b")
 _IN_A_CODE = re.compile(r"(?:[^\W\d][-/]|\b(?:no\.?|v|version) ?|#)$")
 _TO_A_POST = re.compile(r"#(?:post|p|msg|comment|last)[\w-]*$|[=/](?:last|latest|lastpost)\b", re.IGNORECASE)
 _LONGEST_LINE, _MOST_OTHER_LETTERS = 160, 45
-_A_LEAP_YEARS_END = date(2000, 12, 1)
+_IN_A_LEAP_YEAR = date(2000, 12, 1)
 
 
 class Form(IntEnum):
@@ -94,25 +97,28 @@ def form_of(text: str, *, is_labelled: bool = False) -> Form:
     text = fold(text)
     if text.isdecimal() or _ONLY_A_MONTH.fullmatch(text):
         return Form.WHOLE if is_labelled and _FOR_PROGRAMS.fullmatch(text) else Form.NONE
-    has_digits = any(map(str.isdigit, text))
     try:
-        if has_digits and (
-            day := find_day(text, "dmy") if not _is_month_first(text) else find_day(text, "mdy")
-        ):
-            is_a_date = is_labelled or not (_may_be_a_code(text) or _IN_A_CODE.search(day[1]))
-            return (
-                Form.WHOLE if is_a_date and wordiness(day[1] + day[2]) <= _MOST_OTHER_LETTERS else Form.NONE
-            )
-        if wordiness(text) > _MOST_OTHER_LETTERS:
-            return Form.NONE
-        if has_digits and (day := find_day_without_year(text, _A_LEAP_YEARS_END, 0)):
-            return Form.VAGUE
+        if not (_DIGIT.search(text) and (day := find_day(text, "mdy" if _is_month_first(text) else "dmy"))):
+            return Form.VAGUE if _is_a_vague_date(text, is_labelled) else Form.NONE
     except ValueError:
         return Form.NONE
+    _, before, after = day
+    is_a_code = not is_labelled and (_may_be_a_code(text) or _IN_A_CODE.search(before))
+    return Form.NONE if is_a_code or wordiness(before + after) > _MOST_OTHER_LETTERS else Form.WHOLE
+
+
+def _is_a_vague_date(text: str, is_labelled: bool) -> bool:
+    if wordiness(text) > _MOST_OTHER_LETTERS:
+        return False
+    if _DIGIT.search(text) and (day := find_day_without_year(text, _IN_A_LEAP_YEAR, 0)):
+        _, before, after = day
+        # Many words start like a month in some language: "Phone 14 Pro".
+        is_shortened = _SHORT_WORD.search(text[len(before) : len(text) - len(after)])
+        return is_labelled or not (is_shortened and wordiness(before + after))
     if find_time_ago(text) is not None:
-        return Form.VAGUE
-    named = find_named_day(text, _A_LEAP_YEARS_END)
-    return Form.VAGUE if named and wordiness(named[1]) <= len("published") else Form.NONE
+        return True
+    named = find_named_day(text, _IN_A_LEAP_YEAR)
+    return bool(named and wordiness(named[1]) <= len("published"))
 
 
 def meaning_of(label: str) -> Meaning:
@@ -149,7 +155,12 @@ def _as_dates(column: Column, titles: list[Title | None]) -> DateColumn | None:
     if not (form or attribute):
         return None
     return DateColumn(
-        column, attribute, Form.WHOLE if attribute else form, _meaning(column, free), is_labelled
+        column,
+        _with_bare_ones(column),
+        attribute,
+        Form.WHOLE if attribute else form,
+        _meaning(column, free),
+        is_labelled,
     )
 
 
@@ -197,10 +208,11 @@ def _meaning(column: Column, parts: list[Part]) -> Meaning:
         link and _TO_A_POST.search(link.attr("href") or "")
     ):
         return Meaning.OTHER
-    labels = {re.sub(r"\d.*", "", part.label) for part in parts}
-    own = re.sub(r"\d.*", "", first.text)
-    for label in (own, column.header or (labels.pop() if len(labels) == 1 else "")):
-        if (meaning := meaning_of(fold(label))) is not Meaning.UNSAID:
+    own = [re.sub(r"\d.*", "", part.text) for part in parts]
+    beside = [column.header or ("" if _DIGIT.search(part.label) else part.label) for part in parts]
+    for labels in (own, beside):
+        meanings = [meaning_of(fold(label)) for label in labels]
+        if (meaning := mode(meanings)) is not Meaning.UNSAID:
             return meaning
     # Blogs give one element the classes of both publication and update.
     if ISSUED.search(column.names):

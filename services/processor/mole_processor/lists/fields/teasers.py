@@ -14,6 +14,7 @@ _NOT_A_SUMMARY = re.compile(
 )
 _ENDS_A_SENTENCE = re.compile(r"[.!?…。！？؟।]")
 _AFTER_BY = r"^(?i:(?:(?:written|posted|started) )?(?:by|von|par|por|door):? |作者[:：] ?)(.+)"
+_A_PROFILE = re.compile(r"author|user|profile|member|people|staff|/@")
 _A_NAME = re.compile(r"[^\W\d_][^:：|·•/]{1,59}")
 _NOT_A_PICTURE = re.compile(r"icon|avatar|logo|emoji|badge|spacer|blank|placeholder|^data:|\.(?:gif|svg)\b")
 _SIGNED = re.compile(r"[?&](?:\w*token|sig\w*|expires|x-amz[\w-]*|auth\w*|oe|ts?|_|time\w*)=", re.IGNORECASE)
@@ -50,6 +51,8 @@ def _score_as_summary(column: Column, taken: list[list[Part]]) -> float:
     if not (
         is_named or column.tag == "p" or letters > 2 * _SHORTEST_SUMMARY or column.mostly(_ENDS_A_SENTENCE)
     ):
+        return 0
+    if is_most(wording.COUNT.search(fold(text[: _SHORTEST_SUMMARY * 4])) for text in column.texts):
         return 0
     if any(map(has_a_volatile_part, parts.values())) or wording.LAST_POST.search(column.near_names):
         return 0
@@ -92,7 +95,11 @@ def _holds_authors(column: Column, taken: list[list[Part]]) -> bool:
         return False
     names = [re.sub(_AFTER_BY, r"\1", f"{text} ").strip() for text in column.texts]
     # Beside the name stand labels, which all rows share.
-    is_named = column.tag == "a" or column.is_a_cell or wording.AUTHOR.search(column.names)
+    is_named = (
+        column.is_a_cell
+        or wording.AUTHOR.search(column.names)
+        or is_most(_A_PROFILE.search(part.element.attr("href") or "") for part in parts.values())
+    )
     is_a_label = len(set(names)) == 1 and (not is_named or bool(re.search(_AFTER_BY, f"{names[0]} x")))
     return (
         is_most(map(_is_one_piece, parts.values()))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from mole.text import one_line
@@ -23,6 +23,7 @@ _CUT = re.compile(r"\s*(?:\.{2,}|…+)$")
 _TRIMMED = r"^[\s,:;|·•–—-]*([\s\S]*?[^\s,:;|·•–—(\[-])[\s,:;|·•–—(\[-]*$"
 _RANKED = r"^\d{1,5}(?:[.)]\s+|、)([\s\S]+)"
 _SHORTEST_HEADLINE, _FEWEST_LETTERS, _LONGEST_TITLE = 15, 6, 500
+_ENOUGH_LETTERS, _PROSE = 24, 70
 _SAMPLE = 20
 
 
@@ -53,11 +54,14 @@ def find_titles(grid: Grid) -> list[Title | None]:
             )
             for number, title in enumerate(linked)
         ]
-    whole = [
-        _in_full(title) if title and not is_an_action(title.text) else _from_attributes(item, row)
+    titles = [
+        title if title and not _is_no_title(title.text) else _from_attributes(item, row)
         for title, item, row in zip(titles, grid.items, grid.rows, strict=True)
     ]
-    return _without_ranks(whole)
+    whole = [title and _in_full(title) for title in titles]
+    if any(new and old and new.text != old.text for new, old in zip(whole, titles, strict=True)):
+        titles = whole
+    return _without_ranks(titles)
 
 
 def _without_ranks(titles: list[Title | None]) -> list[Title | None]:
@@ -144,10 +148,12 @@ def is_a_date(text: str) -> bool:
     return bool(parse_date(text, now=1e9, order="dmy")) or is_only_a_relative_time(text)
 
 
+def _is_no_title(text: str) -> bool:
+    return is_an_action(text) or (len(text) <= 2 * _SHORTEST_HEADLINE and _is_a_count(fold(text)))
+
+
 def _says_something(text: str) -> bool:
-    if is_an_action(text) or wording.starts_with_an_action(text) or _FILE_NAME.fullmatch(text):
-        return False
-    if len(text) <= 2 * _SHORTEST_HEADLINE and _is_a_count(fold(text)):
+    if _is_no_title(text) or wording.starts_with_an_action(text) or _FILE_NAME.fullmatch(text):
         return False
     digits, letters = sum(map(str.isdigit, text)), wordiness(text)
     return letters > digits + 2 * bool(digits) and not is_a_date(text)
@@ -155,7 +161,8 @@ def _says_something(text: str) -> bool:
 
 def _is_a_count(text: str) -> bool:
     rest, found = wording.COUNTED.subn("", text)
-    return bool(found) and wordiness(rest) <= len("none posted") and bool(re.search(r"[\d(]", text))
+    # "5 reviews" and "Comments (none yet)", but not "Top 10 reviews" or "Budget 2024 review".
+    return bool(found) and (not wordiness(rest) or bool(re.fullmatch(r"\s*\(.*\)", rest)))
 
 
 def _are_titles(sample: list[Title | None]) -> bool:
@@ -202,18 +209,16 @@ def _score(column: Column, linked: list[Title | None]) -> float:
         letters < _FEWEST_LETTERS and not is_named
     ):
         return 0
-    is_first = all(not part.parent or part is part.parent.children[0] for part in parts.values())
-    weight = (
-        4 if is_named else 2 if _is_a_heading(column) or (is_first and column.tag in ("b", "strong")) else 1
-    )
-    # Of two long texts the first is the title, and the second its summary.
-    return (
-        weight
-        * column.variety**2
-        * min(letters, 30)
-        * (0.4 if letters > 150 else 1)
-        * (1 if is_first or column.is_a_cell else 0.9)
-    )
+    is_first = is_most(not any(map(_says_something, _texts_before(part))) for part in parts.values())
+    is_stressed = _is_a_heading(column) or (is_first and column.tag in ("b", "strong"))
+    weight = 4 if is_named else 2 if is_stressed else 1 if is_first or column.is_a_cell else 0.8
+    # Of two texts, the long one is the summary.
+    return weight * column.variety**2 * min(letters, _ENOUGH_LETTERS) * (0.6 if letters > _PROSE else 1)
+
+
+def _texts_before(part: Part) -> Iterator[str]:
+    siblings = part.parent.children if part.parent else []
+    return (each.text for each in takewhile(lambda each: each is not part, siblings))
 
 
 def _title(part: Part | None) -> Title | None:
@@ -235,7 +240,7 @@ def _in_full(title: Title) -> Title:
         whole = one_line(part.element.attr("title") or "")
         # Unspaced scripts are cut with no mark. In others, what follows a whole word is a remark.
         is_cut = start != title.text or whole[len(start) : len(start) + 1].isalnum()
-        if whole.startswith(start) and is_cut and len(whole) > len(start):
+        if whole == title.text or (whole.startswith(start) and is_cut and len(whole) > len(start)):
             return Title(whole, Place(part.element, "title"), title.part)
     return title
 
