@@ -12,7 +12,8 @@ from mole_processor.lists.page_numbers import ListAddress
 from mole_processor.normalizing.page_context import PageContext
 
 _NEXT = (
-    "next|nächste[rs]?|weiter|vor|vorwärts|suivante?s?|siguientes?|próxim[ao]s?|seguinte|successiv[aoi]|avanti"
+    "next|nächste[rs]?|weiter|vor|vorwärts|suivante?s?|siguientes?|próxim[ao]s?|seguinte"
+    "|successiv[aoi]|avanti"
     "|prossim[ao]|volgende|nästa|næste|neste|seuraava|następn[ae]|dalej|další|"
     "následující|ďalšia|következő|următoarea"
     "|înainte|sonraki|ileri|berikutnya|selanjutnya|tiếp|sau|следующая|след|далее|дальше|вперед|наступна|далі"
@@ -25,7 +26,8 @@ _OLDER = (
     "|mehr laden|加载更多|もっと見る|더 ?보기"
 )
 _OF_A_LIST = (
-    r"go to|to|the|pages?|posts|entries|articles|results|items|stories|news|topics|\d+|seite|beiträge|einträge"
+    r"go to|to|the|pages?|posts|entries|articles|results|items|stories|news|topics|\d+"
+    r"|seite|beiträge|einträge"
     "|pagina|entradas|postagens|articoli|berichten|sida|side|sivu|strona|wpisy|strana|oldal"
     "|sayfa|halaman|trang|страница|сторінка|записи|الصفحة"
 )

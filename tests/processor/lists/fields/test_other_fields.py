@@ -92,7 +92,7 @@ def test_a_row_is_the_same_after_others_have_read_and_answered_it() -> None:
     def forum(start: int, views: int, last: str, badge: str) -> str:
         return table(
             "|Pos|Topic|Board|Replies|浏览|Last post|Seen|Time left",
-            f"{badge}|{{at}}|{{a}} <b>{badge}</b>|Help|{views}|{views}k|{last} by Bo|{views} views|{views} days",
+            f"{badge}|{{at}}|{{a}} <b>{badge}</b>|Help|{views}|{views}k|{last}|{views} views|{views} d",
             at=(start, start + 1, start + 2),
         )
 

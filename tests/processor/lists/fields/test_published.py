@@ -50,7 +50,7 @@ def test_a_date_in_the_row(beside: str) -> None:
         "<li>{a}<span>Delivery by March 2{n}</span></li>",
         "<li>{a}<span class=lastPost>2{n} March 2024</span></li>",
         "<li>{a}<a href='/t/{n}#post9'>2{n} March 2024</a></li>",
-        "<li>{a}<p>The council met on 2{n} March 2024 and agreed to spend more on this in the coming year.</p></li>",
+        "<li>{a}<p>Councillors met on 2{n} March 2024 and agreed to spend more on this next year.</p></li>",
         "<li>{a}<span>0{n}/04/2024</span></li>",
     ],
 )
@@ -122,7 +122,7 @@ def test_recent_dates_may_be_marked_up_otherwise_than_old_ones() -> None:
     "group",
     [
         "<h3>Friday, March 2{n}, 2024</h3><ul>{rows}</ul>",
-        "<section><div class=day><time>2{n} March 2024</time></div><h4>Opinions</h4><ul>{rows}</ul></section>",
+        "<div><div class=day><time>2{n} March 2024</time></div><h4>Opinions</h4><ul>{rows}</ul></div>",
         "<p><b>Released on 3/2{n}/24:</b></p><ul>{rows}</ul>",
     ],
 )

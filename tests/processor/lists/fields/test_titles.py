@@ -74,3 +74,8 @@ def test_a_row_that_only_says_download_has_no_title() -> None:
 def test_titles_in_other_scripts_are_not_taken_for_codes() -> None:
     names = ("关于2024年第3号公告", "दिल्ली में बारिश 2024", "ประกาศฉบับที่ 12")
     assert column("title", repeated("<li><a {href}>{name}</a><p>{title}</p></li>", name=names)) == names
+
+
+def test_among_real_titles_one_may_sound_like_a_button() -> None:
+    names = (*TITLES[:2], "Get More")
+    assert column("title", repeated("<li><a {href}>{name}</a></li>", name=names)) == names

@@ -64,13 +64,14 @@ def field_name(header: str) -> str:
 
 def _is_said_already(column: Column, taken: list[list[Part]]) -> bool:
     return is_most(
-        is_an_action(part.text) or any(map(part.overlaps, taken[row])) or _has_only_controls(part)
-        for row, part in column.sample.items()
+        any(map(part.overlaps, taken[row])) or _is_a_control(part) for row, part in column.sample.items()
     )
 
 
-def _has_only_controls(part: Part) -> bool:
-    return bool(part.element.select_one("button, audio, video, input, a[href='#']"))
+def _is_a_control(part: Part) -> bool:
+    if part.element.select_one("button, audio, video, input, a[href='#']"):
+        return True
+    return bool(part.element.select_one("a[href]")) and is_an_action(part.text)
 
 
 def _cells_of(date_columns: list[DateColumn]) -> set[Column]:

@@ -31,7 +31,8 @@ UPDATED = words(
     "更新 修改 수정",
 )
 NOT_PUBLISHED = words(
-    "deadline due clos(?:es?|ing) expir* ends? until apply_by joined member_since birth born delivery arrives?"
+    "deadline due clos(?:es?|ing) expir* ends? until apply_by joined member_since birth"
+    " born delivery arrives?"
     " ships? shipping get_it frist abgabe*"
     " limite clôture échéance plazo cierre vencimiento prazo scadenza срок окончани*",
     "截止 结束 締切 期限 마감",

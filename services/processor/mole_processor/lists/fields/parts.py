@@ -20,7 +20,7 @@ _HIDDEN = re.compile(r"\b(?:sr only|visually ?hidden|screen reader|modal|tooltip
 _STATES = re.compile(r"\d|odd|even|first|last$|alt|active|new|read")  # classes that differ from row to row
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MOST_PARTS, _DEEPEST = 250, 24  # of a row
-_SAMPLE = 12
+_SAMPLE, _MOST_CLASSES = 12, 10
 _LONGEST_LABEL = 30
 
 
@@ -86,6 +86,7 @@ class Column:
         self.is_hidden: bool = bool(_HIDDEN.search(names)) or bool(parent and parent.is_hidden)
         self.parts: dict[int, Part] = {}  # by the number of the row
         self.children: dict[tuple[object, ...], Column] = {}
+        self._classes: dict[str, set[str]] = {}  # of its children, by tag
 
     @cached_property
     def sample(self) -> dict[int, Part]:
@@ -114,6 +115,15 @@ class Column:
         """1 if no two rows have the same text here."""
         return len(set(self.texts)) / max(1, len(self.texts))
 
+    def class_that_counts(self, tag: str, classes: str | None) -> str:
+        """Of a child. Where there are many, they name each row's subject, and not a place in the row."""
+        if not classes:
+            return ""
+        name, known = _first_class(classes), self._classes.setdefault(tag, set())
+        if len(known) < _MOST_CLASSES:
+            known.add(name)
+        return name if name in known else ""
+
     def mostly(self, pattern: re.Pattern[str]) -> bool:
         return is_most(pattern.search(text) for text in self.texts)
 
@@ -135,9 +145,10 @@ class Grid:
 
     def _add_all(self, nodes: Iterable[Node], parent: Part | None, side: str = "") -> None:
         seen: dict[tuple[str, str], int] = {}
+        outer = parent.column if parent else self._top
         for node in nodes:
             if type(node) is Element and (tag := node.tag) not in _NOT_READ:
-                kind = tag, _first_class(node.attr("class"))
+                kind = tag, outer.class_that_counts(tag, node.attr("class"))
             elif type(node) is Text and not node.data.isspace():
                 kind = "", ""
             else:
@@ -177,8 +188,8 @@ def is_most(verdicts: Iterable[object]) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _first_class(classes: str | None) -> str:
-    return next((name for name in (classes or "").split() if not _STATES.search(name)), "")
+def _first_class(classes: str) -> str:
+    return next((name for name in classes.split() if not _STATES.search(name)), "")
 
 
 def _names_of(element: Element) -> str:

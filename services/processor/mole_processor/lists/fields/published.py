@@ -16,6 +16,7 @@ _DAY_IN_URL = re.compile(
     r"[/_t-]((?:19|20)\d\d(?:/[01]?\d/[0-3]?\d(?=/)|-[01]\d-[0-3]\d(?!\d)|[01]\d[0-3]\d(?=/|_\d)))"
 )
 _NAME = "published_at"
+_MOST_LAYOUTS = 20
 
 
 class Published(NamedTuple):
@@ -47,7 +48,7 @@ def choose_columns(columns: list[DateColumn], rows: int) -> list[DateColumn]:
     ranked = sorted(usable, key=lambda each: (2 * len(each.parts) <= rows, -each.meaning, -each.form))
     chosen: list[DateColumn] = []
     covered: set[int] = set()
-    for each in ranked:
+    for each in ranked[:_MOST_LAYOUTS]:
         is_worse = chosen and each.meaning is Meaning.UPDATED and chosen[0].meaning > each.meaning
         # A date in the text of one row in many is that row's subject.
         is_stray = not (each.attribute or each.is_labelled) and 4 * len(each.parts) < rows and not chosen

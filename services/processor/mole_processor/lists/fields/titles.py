@@ -44,6 +44,7 @@ def find_titles(grid: Grid) -> list[Title | None]:
         ]
     else:
         columns = _title_columns(grid, linked)
+        linked = [None if title and _is_no_title(title.text) else title for title in linked]
         titles = [
             next(
                 filter(
@@ -55,7 +56,7 @@ def find_titles(grid: Grid) -> list[Title | None]:
             for number, title in enumerate(linked)
         ]
     titles = [
-        title if title and not _is_no_title(title.text) else _from_attributes(item, row)
+        title or _from_attributes(item, row)
         for title, item, row in zip(titles, grid.items, grid.rows, strict=True)
     ]
     whole = [title and _in_full(title) for title in titles]
@@ -93,7 +94,7 @@ def _or_else(title: Title | None, usual: Part | None, row: list[Part]) -> Title 
     """For a row whose link is unlike the others'."""
     if title and (title.part is usual or _says_something(title.text)):
         return title
-    return _title(usual) or (_from_heading(row) if not title or is_an_action(title.text) else title)
+    return _title(usual) or (title if title and not _is_no_title(title.text) else _from_heading(row))
 
 
 def _from_heading(row: list[Part]) -> Title | None:
@@ -162,7 +163,7 @@ def _says_something(text: str) -> bool:
 def _is_a_count(text: str) -> bool:
     rest, found = wording.COUNTED.subn("", text)
     # "5 reviews" and "Comments (none yet)", but not "Top 10 reviews" or "Budget 2024 review".
-    return bool(found) and (not wordiness(rest) or bool(re.fullmatch(r"\s*\(.*\)", rest)))
+    return bool(found) and bool(re.fullmatch(r"\W*\d[\W\d]*[km]?\W*|\s*\(.*\)\s*", rest))
 
 
 def _are_titles(sample: list[Title | None]) -> bool:
@@ -217,7 +218,7 @@ def _score(column: Column, linked: list[Title | None]) -> float:
 
 
 def _texts_before(part: Part) -> Iterator[str]:
-    siblings = part.parent.children if part.parent else []
+    siblings = part.parent.children[:_SAMPLE] if part.parent else []
     return (each.text for each in takewhile(lambda each: each is not part, siblings))
 
 

@@ -49,7 +49,8 @@ LAST_POST = words(
 )
 _COUNTED = (
     "views? viewed hits reads visits replies reply comments? answers? posts likes? votes? points stars? forks"
-    " cited_by downloads reviews ratings? followers voices shares aufrufe zugriffe antworten kommentare vues réponses"
+    " cited_by downloads reviews ratings? followers voices shares aufrufe zugriffe"
+    " antworten kommentare vues réponses"
     " commentaires vistas visitas respuestas comentarios respostas visite risposte commenti reacties"
     " odpowiedzi wyświetl* просмотр* ответ* комментари*",
     "浏览 瀏覽 点击 點擊 阅读 閱讀 查看 回复 回覆 评论 評論 人气 人氣 点赞 下载次 閲覧 返信 조회 댓글 추천",
@@ -58,11 +59,13 @@ COUNTED = words(*_COUNTED)
 _A_COUNT = r"\d[\d.,]{0,12} ?[km万次]?"
 COUNT = re.compile(rf"{_A_COUNT} ?(?:{COUNTED.pattern})|(?:{COUNTED.pattern})[ :(]{{0,3}}\d")
 BADGE = re.compile(
-    r"\W*(?:new|hot|updated|sticky|pinned|neu|nouveau|nuevo|novo|nuovo|nieuw|новое|最?新|新着|置顶|热|\(\d+\))\W*"
+    r"\W*(?:new|hot|updated|sticky|pinned|neu|nouveau|nuevo|novo|nuovo|nieuw|новое|最?新|新着"
+    r"|置顶|热|\(\d+\))\W*"
 )
 _ACTIONS = words(
     "read view download open see show continue learn listen watch play click get more details? here pdf"
-    " shop know explore apply docx? xlsx? html? rtf zip mp3 link permalink weiterlesen mehr herunterladen lire télécharger voir"
+    " shop know explore apply docx? xlsx? html? rtf zip mp3 link permalink weiterlesen"
+    " mehr herunterladen lire télécharger voir"
     " leer ver descargar leia baixar leggi scarica lees czytaj pobierz читать подробнее скачать далее",
     "下载 下載 查看 详情 詳情 详细 詳細 阅读 閱讀 更多 全文 点击 附件"
     " 続きを読む ダウンロード 다운로드 더보기 자세히",
