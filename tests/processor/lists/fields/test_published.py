@@ -23,6 +23,8 @@ def days(html: str, each: str = "li, tr, article", **options: Any) -> tuple[str 
         "<span class=date data-timestamp='{epoch}'></span>",
         " - March 2{n}, 2024",
         "<p>Posted by Ann Lee on 2{n}.03.2024 in Transport</p>",
+        "<p>LEEDS, 2{n} March 2024 - The council has agreed to spend more on this in the coming year.</p>",
+        "<p>Appeal from the Northern District, Division of Roads and Bridges, filed 2{n} March 2024</p>",
         "<span>[2024/03/2{n}]</span>",
         "<div><span>2{n}</span><span>Mar</span><span>2024</span></div>",
         "<div><div>Mar</div><div>2{n}</div><div>2024</div></div>",
@@ -80,6 +82,25 @@ def test_a_deadline_alone_is_no_date_of_publication_but_a_hearing_is() -> None:
 
 def test_a_link_that_is_only_a_date_gives_the_date() -> None:
     assert days(repeated("<li><a {href}>March 2{n}, 2024</a></li>")) == DAYS
+
+
+@pytest.mark.parametrize("title", ["3/2{n}/2024 Regular meeting", "Planning board - March 2{n}, 2024"])
+def test_a_date_that_all_titles_start_or_end_with(title: str) -> None:
+    assert days(repeated(f"<li><a {{href}}>{title}</a></li>")) == DAYS
+
+
+def test_items_that_share_a_line_share_its_date() -> None:
+    html = table("Files|Decided", "{a} <a href=/dissent/{n}>Dissent</a>|2024-03-2{n}")
+    assert days(html, "a") == tuple(day for day in DAYS for _ in range(2))
+
+
+def test_cards_side_by_side_in_a_table_do_not() -> None:
+    assert days(f"<table><tr>{repeated('<td>{a} 2024-03-2{n}</td>')}</table>", "td") == DAYS
+
+
+def test_the_heading_of_the_next_group_is_not_the_date_of_the_row_before() -> None:
+    html = repeated("<p><b>2024-03-2{n}</b></p><h4>{a}</h4>")
+    assert days(html, "h4", spans=True) == DAYS
 
 
 def test_one_date_settles_the_order_of_its_column() -> None:
@@ -154,6 +175,8 @@ def test_a_heading_with_no_date_ends_the_group() -> None:
     [
         ("<h1>Orders of March 21, 2024</h1>", DAYS[0]),
         ("<p>Opinions released 21 March 2024</p>", DAYS[0]),
+        ("<header><h1>Orders of March 21, 2024</h1>", DAYS[0]),  # never closed
+        ("<header><h2>20 June 2024</h2></header>", None),
         ("<div class=clock>Thursday, 20 June 2024</div>", None),
         ("<h2>Last updated 21 March 2024</h2>", None),
         ("<h2>Orders since 21 March 2024</h2>", None),

@@ -6,6 +6,7 @@ from enum import IntEnum
 from statistics import mode
 from typing import NamedTuple
 
+from mole_processor.dates import LONGEST_DATE
 from mole_processor.dates.days import IN_NUMBERS, find_day, find_day_without_year
 from mole_processor.dates.relative import find_named_day, find_time_ago
 from mole_processor.dates.words import fold
@@ -47,7 +48,9 @@ _DIGIT = re.compile(r"\d")
 _SHORT_WORD = re.compile(r"\b(?!jan|feb|mar|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])[a-z]{3}\b")
 _IN_A_CODE = re.compile(r"(?:[^\W\d][-/]|\b(?:no\.?|v|version) ?|#)$")
 _TO_A_POST = re.compile(r"#(?:post|p|msg|comment|last)[\w-]*$|[=/](?:last|latest|lastpost)\b", re.IGNORECASE)
-_LONGEST_LINE, _MOST_OTHER_LETTERS = 160, 45
+SETS_OFF = re.compile(r"[,;:|·•(\[–—-] ?$")
+_ENDS_A_DATE = re.compile(r" ?(?:$|[.:|·•)\]–—-])")
+_MOST_OTHER_LETTERS = 45
 _IN_A_LEAP_YEAR = date(2000, 12, 1)
 
 
@@ -73,6 +76,10 @@ class DateColumn(NamedTuple):
     meaning: Meaning
     is_labelled: bool  # its header, tag or class says that it holds dates
 
+    @property
+    def is_in_prose(self) -> bool:
+        return self.column.letters > _MOST_OTHER_LETTERS
+
     def read(self, part: Part) -> tuple[str, Place]:
         if self.attribute and (stated := part.element.attr(self.attribute)):
             return stated, Place(part.element, self.attribute)
@@ -93,19 +100,27 @@ def find_date_columns(grid: Grid, titles: list[Title | None]) -> list[DateColumn
 
 def form_of(text: str, *, is_labelled: bool = False) -> Form:
     """A sentence is no date, though it may name one. Nor is a code such as 14-10-12, unless so labelled."""
-    if len(text) > _LONGEST_LINE or not _MAY_BE_A_DATE.search(text):
+    if not _MAY_BE_A_DATE.search(text := text[:LONGEST_DATE]):
         return Form.NONE
     text = fold(text)
     if text.isdecimal() or _ONLY_A_MONTH.fullmatch(text):
         return Form.WHOLE if is_labelled and _FOR_PROGRAMS.fullmatch(text) else Form.NONE
     try:
-        if not (_DIGIT.search(text) and (day := find_day(text, "mdy" if _is_month_first(text) else "dmy"))):
+        if not (_DIGIT.search(text) and (day := find_day(text, "dmy"))):
             return Form.VAGUE if _is_a_vague_date(text, is_labelled) else Form.NONE
     except ValueError:
         return Form.NONE
     _, before, after = day
     is_a_code = not is_labelled and (_may_be_a_code(text) or _IN_A_CODE.search(before))
-    return Form.NONE if is_a_code or wordiness(before + after) > _MOST_OTHER_LETTERS else Form.WHOLE
+    is_plain = wordiness(before + after) <= _MOST_OTHER_LETTERS or _stands_apart(before, after)
+    return Form.WHOLE if is_plain and not is_a_code else Form.NONE
+
+
+def _stands_apart(before: str, after: str) -> bool:
+    """As in "LEEDS, 5 March 2024 - The council has", or at the end of a line of details."""
+    is_set_off = not before or bool(SETS_OFF.search(before)) or meaning_of(before[-20:]) >= Meaning.POSTED
+    is_at_an_end = wordiness(before) <= len("washington") * 2 or not wordiness(after)
+    return is_set_off and is_at_an_end and bool(_ENDS_A_DATE.match(after))
 
 
 def _is_a_vague_date(text: str, is_labelled: bool) -> bool:
@@ -127,10 +142,6 @@ def meaning_of(label: str) -> Meaning:
         return Meaning.OTHER
     ranked = (UPDATED, Meaning.UPDATED), (ISSUED, Meaning.ISSUED), (POSTED, Meaning.POSTED)
     return next((meaning for pattern, meaning in ranked if pattern.search(label)), Meaning.UNSAID)
-
-
-def _is_month_first(text: str) -> bool:
-    return bool((found := IN_NUMBERS.search(text)) and int(found["month"]) > 12)
 
 
 def _may_be_a_code(text: str) -> bool:
@@ -170,7 +181,9 @@ def _with_bare_ones(column: Column) -> dict[int, Part]:
     parts = column.parts
     for outer in (column.parent, column.parent and column.parent.parent):
         if outer and len(outer.parts) > len(parts):
-            parts = {row: part for row, part in outer.parts.items() if not part.children} | parts
+            parts = {
+                row: part for row, part in outer.parts.items() if not part.children and part.text
+            } | parts
     return parts
 
 

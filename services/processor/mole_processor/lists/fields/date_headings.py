@@ -19,7 +19,7 @@ _FRAME = "nav, aside, form label, body > header, [role=banner], [role=navigation
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _A_SPAN = re.compile(r"\b(?:since|from|before|after|through|between|as of|today)\b")
 _MOST_TEXTS, _MOST_STEPS, _MOST_LEVELS = 25, 400, 16  # between a heading and the row below it
-_LONGEST_YEAR_HEADING = 20
+_LONGEST_HEADING, _LONGEST_YEAR_HEADING = 100, 20
 
 
 class Heading(NamedTuple):
@@ -28,23 +28,29 @@ class Heading(NamedTuple):
     scope: Node  # it stands for the rows in this
 
 
-def find_date_headings(items: Sequence[ListedItem]) -> list[Heading | None]:
-    headings = _headings(items, of_years=False)
+def find_date_headings(items: Sequence[ListedItem], undated: Sequence[int]) -> list[Heading | None]:
+    """For the items of those numbers."""
+    taken = _with_ancestors(items)
+    for number in set(range(len(items))).difference(undated):
+        taken.update(items[number].nodes)
+    headings = _headings([items[number] for number in undated], taken, of_years=False)
     distinct = {heading.place: heading for heading in headings if heading}
     if len(distinct) == 1 and not _is_the_lists(*distinct.values()):
-        return [None] * len(items)
+        return [None] * len(headings)
     return headings
 
 
 def find_years(items: Sequence[ListedItem]) -> list[str | None]:
     """As an archive writes them above days that have none."""
-    found = (heading and _YEAR.search(heading.text) for heading in _headings(items, of_years=True))
+    found = (
+        heading and _YEAR.search(heading.text)
+        for heading in _headings(items, _with_ancestors(items), of_years=True)
+    )
     return [year[0] if year else None for year in found]
 
 
-def _headings(items: Sequence[ListedItem], *, of_years: bool) -> list[Heading | None]:
+def _headings(items: Sequence[ListedItem], taken: set[Node], *, of_years: bool) -> list[Heading | None]:
     """All are of the same kind as the first. One of that kind with no date ends a group."""
-    taken = _with_ancestors(items)
     headings: list[Heading | None] = []
     current, kind = None, None
     for number, item in enumerate(items):
@@ -59,7 +65,8 @@ def _headings(items: Sequence[ListedItem], *, of_years: bool) -> list[Heading | 
                 continue  # it may be the date of the row before
             is_alone = element not in taken
             line = one_line(readable_text(element) if is_alone else text.data)
-            if _is_a_year(line, element) if of_years else _is_a_day(line, element):
+            is_dated = _is_a_year(line, element) if of_years else _is_a_day(line, element)
+            if is_dated and ((frame := element.closest(_FRAME)) is None or frame in taken):
                 current = Heading(line, Place(element, own_text=None if is_alone else text), scope)
                 kind = _kind(element)
                 break
@@ -73,7 +80,7 @@ def _headings(items: Sequence[ListedItem], *, of_years: bool) -> list[Heading | 
 def _with_ancestors(items: Sequence[ListedItem]) -> set[Node]:
     taken: set[Node] = set()
     for item in items:
-        taken.update(item.nodes)
+        taken.add(item.row)
         for ancestor in item.row.ancestors:
             if ancestor in taken:
                 break
@@ -83,7 +90,7 @@ def _with_ancestors(items: Sequence[ListedItem]) -> set[Node]:
 
 def _texts_before(item: ListedItem, taken: set[Node]) -> Iterator[tuple[Text, Node]]:
     """Backwards as far as the item before, each with the nearest node that holds both it and the row."""
-    node: Node = item.nodes[0]
+    node: Node = item.row
     steps = 0
     for scope in islice(node.ancestors, _MOST_LEVELS):
         for sibling in node.previous_siblings:
@@ -110,16 +117,18 @@ def _line_of(text: Text, taken: set[Node]) -> Element | None:
 
 
 def _kind(element: Element) -> tuple[str, list[str]]:
+    if element.tag == "p" and (stressed := element.select_one("b, strong")):
+        return stressed.tag, []  # pages that are written by hand leave out some of the <p>
     return element.tag, (element.attr("class") or "").split()[:1] if element.tag == "div" else []
 
 
 def _is_a_day(line: str, element: Element) -> bool:
-    form = form_of(line)
+    form = form_of(line) if len(line) <= _LONGEST_HEADING else Form.NONE
     if not form or (form is Form.VAGUE and element.tag not in HEADINGS) or len(_YEAR.findall(line)) > 1:
         return False
     label = fold(line)
     is_of_the_page = meaning_of(label) is Meaning.OTHER or re.search("updated|modified|更新", label)
-    return not (is_of_the_page or (form is Form.WHOLE and _A_SPAN.search(label)) or element.closest(_FRAME))
+    return not (is_of_the_page or (form is Form.WHOLE and _A_SPAN.search(label)))
 
 
 def _is_a_year(line: str, element: Element) -> bool:

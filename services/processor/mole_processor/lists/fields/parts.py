@@ -52,7 +52,9 @@ class Part:
     @property
     def label(self) -> str:
         """Such as "Decided:" in the element before."""
-        return one_line(self.before) if len(self.before) <= _LONGEST_LABEL else ""
+        if len(self.before) <= _LONGEST_LABEL:
+            return one_line(self.before)
+        return " ".join(self.before[-_LONGEST_LABEL:].split()[1:][-1:])
 
     @property
     def place(self) -> Place:

@@ -43,6 +43,8 @@ def _score_as_summary(column: Column, taken: list[list[Part]]) -> float:
         return 0
     if any(part.overlaps(other) for row, part in parts.items() for other in taken[row]):
         return 0
+    if is_most(_repeats(part, taken[row]) for row, part in parts.items()):
+        return 0
     letters = column.letters
     if letters < (_SHORTEST_NAMED_SUMMARY if is_named else _SHORTEST_SUMMARY):
         return 0
@@ -57,6 +59,14 @@ def _score_as_summary(column: Column, taken: list[list[Part]]) -> float:
     if any(map(has_a_volatile_part, parts.values())) or wording.LAST_POST.search(column.near_names):
         return 0
     return len(column.parts) * min(letters, 200) * (3 if is_named else 1)
+
+
+def _repeats(part: Part, taken: list[Part]) -> bool:
+    """As "Share this story:" and its title does."""
+    return any(
+        other.text in part.text and len(part.text) - len(other.text) < _SHORTEST_SUMMARY
+        for other in taken[:1]
+    )
 
 
 def _is_prose(part: Part) -> bool:

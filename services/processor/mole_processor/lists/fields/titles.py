@@ -130,8 +130,10 @@ def _likeliest(parts: list[Part]) -> Part:
 def _is_beside_a_title(part: Part) -> bool:
     if part.column.is_hidden or _NOT_A_TITLE.search(part.column.names):
         return True
-    if part.own_text or len(part.text) > 2 * _SHORTEST_HEADLINE:
+    if len(part.text) > 2 * _SHORTEST_HEADLINE:
         return False
+    if part.own_text:
+        return not wordiness(part.text) and is_a_date(part.text)
     return is_a_badge(part) or _is_a_count(fold(part.text)) or is_a_date(part.text)
 
 
@@ -212,7 +214,17 @@ def _score(column: Column, linked: list[Title | None]) -> float:
         return 0
     is_first = is_most(not any(map(_says_something, _texts_before(part))) for part in parts.values())
     is_stressed = _is_a_heading(column) or (is_first and column.tag in ("b", "strong"))
-    weight = 4 if is_named else 2 if is_stressed else 1 if is_first or column.is_a_cell else 0.8
+    weight = (
+        4
+        if is_named
+        else 2
+        if is_stressed
+        else 1
+        if is_first or column.is_a_cell
+        else 0.4
+        if column.header
+        else 0.8
+    )
     # Of two texts, the long one is the summary.
     return weight * column.variety**2 * min(letters, _ENOUGH_LETTERS) * (0.6 if letters > _PROSE else 1)
 

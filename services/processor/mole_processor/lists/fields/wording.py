@@ -43,7 +43,8 @@ AUTHOR = words(
 NUMBER = words("no nr num number docket citation cite version id ref reference code", "编号 文号 番号 번호")
 LAST_POST = words(
     "last_post* last_repl* last_comment* last_activ* last_message latest_repl* latest_activ* latest_date"
-    " cell_latest freshness activity letzte*_beitrag letzte_antwort dernier_message dernière_réponse"
+    " cell_latest freshness activity(?!_(?:item|list|card|feed|date))"
+    " letzte*_beitrag letzte_antwort dernier_message dernière_réponse"
     " último_mensaje última_mensagem ultimo_messaggio laatste_bericht ostatni_post последн*",
     "最后发 最后回 最後發 最後回 最新回复 最終投稿",
 )
