@@ -88,6 +88,11 @@ def test_an_item_that_is_alone_in_its_table_is_read_like_the_rest() -> None:
     assert column("ward", html, "table:not([id]) tr, #alone") == ("North",) * 4
 
 
+def test_a_further_table_with_no_headers_has_those_of_the_first() -> None:
+    rest = f"<table>{repeated('<tr><td>{a}<td>South')}</table>"
+    assert column("ward", table("Title|Ward", "{a}|North") + rest) == ("North",) * 3 + ("South",) * 3
+
+
 def test_a_row_is_the_same_after_others_have_read_and_answered_it() -> None:
     def forum(start: int, views: int, last: str, badge: str) -> str:
         return table(

@@ -21,6 +21,7 @@ class Tables:
     def __init__(self, items: Sequence[ListedItem]) -> None:
         self._of_items = {each for item in items for each in islice(item.link.ancestors, _DEEPEST_LINK)}
         self._cells: dict[Element, list[tuple[Element, str]]] = {}
+        self._last_headers: list[str] = []
 
     def cells_of(self, row: Element) -> list[tuple[Element, str]]:
         """With those that reach down from a row above. A header may be empty, but no two are the same."""
@@ -38,6 +39,8 @@ class Tables:
             found = None if is_an_item else _headers_in(row, line, may_be_plain=not (has_begun or headers))
             if found:
                 headers = _merged(headers, found) if follows_a_header else found
+            elif is_an_item and not headers and len(line) == len(self._last_headers):
+                headers = self._last_headers  # a long list may go on in further tables
             has_begun, follows_a_header = has_begun or is_an_item, bool(found)
             fits = not found and len(headers) >= len(line) - 1
             named: dict[Element, str] = {}
@@ -46,6 +49,7 @@ class Tables:
                 if cell and not named.get(cell):
                     named[cell] = f"{header} {number + 1}" if header and header in named.values() else header
             self._cells[row] = list(named.items())
+        self._last_headers = headers or self._last_headers
 
 
 def _lines(table: Element) -> Iterator[tuple[Element, _Line]]:
