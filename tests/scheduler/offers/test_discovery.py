@@ -1,5 +1,5 @@
 from mole.units import format_time
-from tests.support.pages import article, entry, rss, sitemap, sitemap_index
+from tests.support.pages import article, entry, list_page, rss, sitemap, sitemap_index, title_of
 
 SITE = "http://a.test"
 INDEX, OLD, NEW, A, B = (f"{SITE}/{path}" for path in ("index", "old", "new", "news/1", "news/2"))
@@ -53,13 +53,17 @@ def test_a_page_in_two_sitemaps_is_fetched_once(world):
 
 
 def test_a_list_that_gains_a_feed_doubles_nothing(world):
-    assert subscribe(world, index=f"<h2><a href={A}>A</a></h2>") == [INDEX, A]
+    page = list_page([1, 3, 4]).replace("/notice/", "/news/")
+    world.web |= {f"{SITE}/news/{n}": article(f"word{n}", title_of(n)) for n in (3, 4)}
+    subscribe(world, index=page)
     world.web[INDEX] = "<link rel=alternate type=application/rss+xml href=/new>"
     world.web[NEW] = rss(entry("A, by the feed", A), entry("B", B))
     assert world.poll_again() == [INDEX, NEW, B]
     assert [(each.title, "whole story" in each.text) for each in world.documents()] == [
         ("A, by the feed", True),
         ("B", True),
+        (title_of(3), True),
+        (title_of(4), True),
     ]
 
 

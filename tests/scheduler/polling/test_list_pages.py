@@ -1,5 +1,8 @@
 """A list page with no rules, over many polls: its rows, its further pages, and its feed."""
 
+import random
+import re
+
 import pytest
 
 from tests.support.pages import article, entry, list_page, rss, title_of
@@ -91,6 +94,50 @@ def test_a_list_that_falls_empty_stores_neither_its_neighbour_nor_the_sites_feed
     world.run()
     poll(world, list_page([10, 9, 8, 7, 6, 5], feed=feed) + beside)
     assert has_each_once(world, down(10)) and not world.source("s").problem
+
+
+@pytest.mark.parametrize("address", ["/notice/{n}?search={visit}-{n}", "/view?search={visit}&id={n}"])
+def test_a_token_that_is_new_at_each_visit_makes_no_new_item(world, address):
+    def page(newest):
+        rows = list_page(down(newest), dated=False).replace(title_of(7), title_of(1))
+        return re.sub(r"/notice/(\d+)", lambda found: address.format(n=found[1], visit=newest), rows)
+
+    subscribe(world, page(6), full_text=False)
+    for newest in 7, 8:
+        poll(world, page(newest))
+    assert len(world.documents()) == versions(world) == 8
+
+
+def test_a_tables_columns_are_fields_and_only_an_emptied_cell_loses_its_value(world):
+    def table(state):
+        rows = "".join(
+            f"<tr><td><a href=http://files.test/{n}.pdf>{title_of(n)}</a>{state(n)}" for n in down(6)
+        )
+        return f"<table><tr><th>Title{state(0) and '<th>State'}{rows}</table>"
+
+    def states():
+        return [each.fields.get("state") for each in world.documents()]
+
+    world.web["http://files.test/robots.txt"] = "User-agent: *\nDisallow: /"
+    assert subscribe(world, table(lambda n: "<td>Open")) == [URL]
+    poll(world, table(lambda n: ""))
+    assert states() == ["Open"] * 6
+    poll(world, table(lambda n: "<td>" if n == 1 else "<td>Open"))
+    assert states() == [None] + ["Open"] * 5
+
+
+@pytest.mark.parametrize("full_text", [True, False])
+def test_rules_that_take_the_place_of_automatic_mode_double_nothing(world, full_text):
+    subscribe(world, list_page(down(6)), full_text=full_text)
+    rows = {"each": "ul.notices li", "fields": {"url": "a::attr(href)", "title": "a"}, "detail": "story"}
+    subscribe(world, list_page(down(7)), pages={"list": rows, "story": {"format": "article"}})
+    assert has_each_once(world, down(7))
+
+
+def test_the_feeds_own_url_in_place_of_the_pages_doubles_nothing(world):
+    subscribe(world, list_page(down(6)), feed_of(down(7)))
+    world.subscribe("s", FEED, rate=100)
+    assert world.run() == [FEED, link(7)] and has_each_once(world, down(7))
 
 
 def paged(world, newest):
@@ -196,6 +243,20 @@ def test_what_a_feed_lacks_is_taken_from_the_page_until_it_is_given_up(world):
         poll(world, list_page(down(newest, newest - 7), feed="/feed"))
         assert has_each_once(world, down(newest))
     assert "own list is read" in world.source("s").notes[0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_becomes_of_the_feed_each_listed_item_is_stored_once(world, seed):
+    chance, newest, folder = random.Random(seed), 6, ("notice", "go")[seed % 2]
+    feed = feed_of(down(6), folder)
+    subscribe(world, list_page(down(6), feed="/feed"), feed, full_text=seed < 2)
+    for _ in range(12):
+        newest += chance.randrange(3)
+        current, lagging = (feed_of(down(newest - lag), folder) for lag in (0, 1))
+        feed = chance.choice([current, current, lagging, feed, 404, 503, rss()])
+        world.now += chance.choice([0, 3600])
+        poll(world, list_page(down(newest, newest - 5), feed=chance.choice(["/feed"] * 4 + [None])), feed)
+        assert has_each_once(world, down(newest)) and not world.source("s").problem
 
 
 def test_a_page_that_takes_over_from_a_short_feed_does_not_walk_the_archive(world):

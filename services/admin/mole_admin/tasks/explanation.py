@@ -62,6 +62,8 @@ class TaskExplainer:
         elif not source:
             yield f"The source {task.source} has been removed, or cannot be read."
         elif task.key == poll_key(source) or task.kind == AUTO_FEED:
+            if (record := self._stats(source).history.polls.list_of(source)) and record.feed:
+                yield f"For {source.name}, {record.feed.describe()}."
             yield self._next_poll(source)
         elif task.state == State.FAILED:
             again = format_time(set_aside_until(task.fetched_at, task.times_set_aside))

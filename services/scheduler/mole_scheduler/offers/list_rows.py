@@ -1,108 +1,106 @@
-"""The rows of a list with no rules, beside what is stored: from that list, its feed or bare links."""
+"""Knowing the row of a list with no rules again, though it was stored from a feed or under another link."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import product
+from urllib.parse import parse_qsl, urlsplit
 
-from mole.documents import STANDARD_FIELDS, Fields, RelativeTime
 from mole.messages import Offer
-from mole.rows import CUT_MARK, stem_of, unpack_row, with_fields
-from mole.spec.model import Detail
+from mole.rows import Row, unpack_row
+from mole.source_history.feed_comparison import link_of
 from mole.url_variants import folder_of
 from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
 _DATES_MAY_DIFFER_BY = 2 * 86_400
+_MOST_PAIRS = 400  # with one title
+_LEAST_ROWS = 3
 
 
 def is_list_row(row: bytes | None) -> bool:
     return unpack_row(row).from_list
 
 
-def known_in_another_way(
-    stores: Stores, source: str, unknown: Mapping[int, Offer], listed: Collection[Task | None]
-) -> dict[int, Task]:
-    """By their places, the tasks of rows that were stored as a feed's entries, and the other way round.
+def recognise(
+    stores: Stores, source: str, offers: Sequence[Offer], known: Sequence[Task | None]
+) -> list[Task | None]:
+    """Gives each offer's task. `known` has those that were matched as a feed's entries are."""
+    tasks = list(known)
+    for find in _by_link, _by_title:
+        if unknown := {place: offer for place, offer in enumerate(offers) if not tasks[place]}:
+            taken = set(tasks)
+            for place, task in find(stores, source, offers, unknown):
+                if not tasks[place] and task not in taken:
+                    tasks[place] = task
+                    taken.add(task)
+    return tasks
 
-    Between these two, the link alone tells an item. Where the feed's leads through a tracker, the title does.
-    """
-    keys = {
+
+def _by_link(
+    stores: Stores, source: str, _: Sequence[Offer], unknown: Mapping[int, Offer]
+) -> Iterator[tuple[int, Task]]:
+    """Between a row and an entry the link is enough, since they may word a title differently."""
+    places = {
         key: place
         for place, offer in unknown.items()
         if offer.entry and not offer.entry.link_repeats
         for key in (*offer.former_keys, offer.key)
     }
-    found = {
-        keys[key]: task
-        for key, task in stores.tasks.find(keys).items()
-        if source in task.sources and (is_list_row(unknown[keys[key]].row) or is_list_row(task.row))
-    }
-    taken = {*listed, *found.values()}
-    titles = {
-        place: offer.entry.title
-        for place, offer in unknown.items()
-        if place not in found and offer.entry and offer.entry.title is not None
-    }
-    alike = list(stores.entries.with_titles(source, set(titles.values())))
-    counts = Counter([*titles.values(), *(known.shown.entry.title for known in alike)])
-    namesakes = {
-        known.shown.entry.title: known.task_key for known in alike if counts[known.shown.entry.title] == 2
-    }
-    tasks = stores.tasks.find(namesakes.values())
-    for place, title in titles.items():
-        task = tasks.get(namesakes.get(title, b""))
-        if task and task not in taken and _is_the_same(unknown[place], task):
-            found[place] = task
-    return found
+    for key, task in stores.tasks.find(places).items():
+        if source in task.sources and (is_list_row(unknown[places[key]].row) or is_list_row(task.row)):
+            yield places[key], task
 
 
-def _is_the_same(offer: Offer, task: Task) -> bool:
-    new, old = unpack_row(offer.row), unpack_row(task.row)
-    if new.from_list == old.from_list:
-        return False
-    links = [row.fields.get("url") for row in (new, old)]
-    if links[0] and links[1] and folder_of(links[0]) == folder_of(links[1]):
-        return False  # two pages of one section, under a title that has come up again
-    times = [
-        datetime.fromisoformat(time).timestamp()
-        for row in (new, old)
-        if (time := row.fields.get("published_at"))
-    ]
-    return len(times) < 2 or abs(times[0] - times[1]) <= _DATES_MAY_DIFFER_BY
+def _by_title(
+    stores: Stores, source: str, offers: Sequence[Offer], unknown: Mapping[int, Offer]
+) -> Iterator[tuple[int, Task]]:
+    """For a feed's link through a tracker, and a row's link that has a new token at each visit."""
+    places = defaultdict(list)
+    for place, offer in unknown.items():
+        if offer.entry and offer.entry.title is not None:
+            places[offer.entry.title].append(place)
+    namesakes = defaultdict(list)
+    for known in stores.entries.with_titles(source, places):
+        namesakes[known.shown.entry.title or 0].append(known.task_key)
+    few = {title: keys for title, keys in namesakes.items() if len(keys) * len(places[title]) <= _MOST_PAIRS}
+    if not (tasks := stores.tasks.find([key for keys in few.values() for key in keys])):
+        return
+    identity = _identity_among(offers)
+    for title, keys in few.items():
+        for place, task in product(places[title], filter(None, map(tasks.get, keys))):
+            new, old = unpack_row(unknown[place].row), unpack_row(task.row)
+            if new.from_list and old.from_list:
+                is_the_same = identity(new.fields["url"]) == identity(old.fields["url"])
+            else:
+                is_the_same = len(keys) == len(places[title]) == 1 and _may_be_its_tracker(new, old)
+            if is_the_same and _are_of_one_time(new, old):
+                yield place, task
 
 
-def with_stored_values(
-    offers: Sequence[Offer], known: Sequence[Task | None], detail: Detail | None
-) -> list[Offer]:
-    """What a list no longer shows, or shows less of, stays. But a cell of a column may be emptied."""
-    columns: set[str] | None = None
-    kept = list(offers)
-    for place, (offer, task) in enumerate(zip(offers, known, strict=True)):
-        if not (task and task.row) or task.row_hash == offer.row_hash:
-            continue
-        new, old = unpack_row(offer.row), unpack_row(task.row)
-        if columns is None:
-            columns = {
-                name for each in offers for name in unpack_row(each.row).fields
-            } - STANDARD_FIELDS.keys()
-        names = old.fields.keys() - new.fields.keys() - columns - {CUT_MARK}
-        names = (
-            names | _shown_in_part(new.fields, old.fields)
-            if new.from_list
-            else names - STANDARD_FIELDS.keys()
-        )
-        if names and old.from_feed:
-            kept[place] = with_fields(offer, {name: old.fields[name] for name in names}, detail)
-    return kept
+def _identity_among(offers: Sequence[Offer]) -> Callable[[str], object]:
+    """What tells these rows' links apart: the path, and if need be the parameters that vary."""
+    links = [urlsplit(link_of(offer)) for offer in offers]
+    if len(links) < _LEAST_ROWS:
+        return lambda url: url
+    paths_differ = len({link.path for link in links}) == len(links)
+    constant = {name for name, _ in set.intersection(*(set(parse_qsl(link.query, True)) for link in links))}
+
+    def identity(url: str) -> object:
+        link = urlsplit(url)
+        query = [each for each in parse_qsl(link.query, True) if not (paths_differ or each[0] in constant)]
+        return link.netloc, link.path, query, link.fragment
+
+    return identity
 
 
-def _shown_in_part(new: Fields, old: Fields) -> set[str]:
-    names = {
-        name
-        for name in ("title", "summary")
-        if (stem := stem_of(new.get(name, ""))) and old.get(name, "").startswith(stem)
-    }
-    if (time := new.get("published_at")) and (stored := old.get("published_at")):
-        is_vaguer = isinstance(time, RelativeTime) and not isinstance(stored, RelativeTime)
-        names |= {"published_at"} if is_vaguer or time == f"{stored[:10]}T00:00:00Z" != stored else set()
-    return names
+def _may_be_its_tracker(new: Row, old: Row) -> bool:
+    """Not if they are two pages of one section, under a title that has come up again."""
+    link, other = new.fields.get("url"), old.fields.get("url")
+    return new.from_list != old.from_list and not (link and other and folder_of(link) == folder_of(other))
+
+
+def _are_of_one_time(*rows: Row) -> bool:
+    stated = [row.fields.get("published_at") for row in rows if "published_at" not in row.relative]
+    times = [datetime.fromisoformat(time).timestamp() for time in stated if time]
+    return len(times) < 2 or abs(times[0] - times[1]) < _DATES_MAY_DIFFER_BY

@@ -8,7 +8,7 @@ from msgspec import structs
 from mole.database.tables import State
 from mole.messages import Entry, Offer
 from mole.rows import names_a_part, unpack_row
-from mole.spec.model import Source
+from mole.spec.model import AUTO_FEED, Source
 from mole.urls import canonical
 from mole_scheduler.offers.crawl_links import take_crawl_links
 from mole_scheduler.offers.dedup import (
@@ -23,10 +23,11 @@ from mole_scheduler.offers.dedup import (
 from mole_scheduler.offers.earlier_keys import EarlierKeys
 from mole_scheduler.offers.feed_entries import match_entries
 from mole_scheduler.offers.keys_after_edits import follow_edits, in_former_scope
-from mole_scheduler.offers.list_rows import is_list_row, known_in_another_way, with_stored_values
+from mole_scheduler.offers.list_rows import is_list_row, recognise
 from mole_scheduler.offers.lost_fields import LostFields
 from mole_scheduler.offers.repeated_ids import with_ids_of_their_own
 from mole_scheduler.offers.seen_filters import without_compacted
+from mole_scheduler.offers.stored_values import with_stored_values
 from mole_scheduler.offers.url_variants import (
     entries_by_url_variant,
     is_url_variant,
@@ -124,15 +125,10 @@ class Offers:
         known_tasks = [
             tasks.get(matches[place].task_key) if place in matches else None for place in range(len(offers))
         ]
+        if parent.kind == AUTO_FEED or self._may_know(parent, unknown):
+            known_tasks = recognise(self._stores, source.name, offers, known_tasks)
+        offers = self._with_kept_values(source, parent, offers, known_tasks, now)
         by_list = is_list_row(offers[0].row)
-        if not source.pages:
-            known_tasks, offers = self._beside_list_rows(source, parent, offers, known_tasks)
-        if not by_list:
-            own = [
-                None if task and task.row_hash != offer.row_hash and is_list_row(task.row) else task
-                for task, offer in zip(known_tasks, offers, strict=True)
-            ]
-            offers = self._lost_fields.with_kept_values(parent, offers, own, now)
         changed: dict[bytes, Known] = {}
         news, fresh = 0, []
         for place, (offer, task, (entry, row_hash)) in enumerate(
@@ -145,7 +141,7 @@ class Offers:
                 self._claim_link(offer, task, tasks)
             if by_list and task and task.source == source.name and _is_a_feeds(task):
                 continue  # an entry says more than a row
-            if not by_list and task and task.row_hash != row_hash and is_list_row(task.row):
+            if not by_list and task and _replaces_a_list_row(offer, task):
                 task.watch_hash = offer.watch_hash  # another wording of its title is no edit
             if task and not known:
                 self._apply(task, offer, parent, now)
@@ -175,14 +171,21 @@ class Offers:
         self._entries.save(source.name, changed.values())
         return news, fresh
 
-    def _beside_list_rows(
-        self, source: Source, parent: Task, offers: Sequence[Offer], known: Sequence[Task | None]
-    ) -> tuple[list[Task | None], Sequence[Offer]]:
-        unknown = {place: offer for place, offer in enumerate(offers) if not known[place]}
-        found = known_in_another_way(self._stores, source.name, unknown, known) if unknown else {}
-        tasks, kind = [task or found.get(place) for place, task in enumerate(known)], source.kind(parent.kind)
-        own = [task if task and task.source == source.name else None for task in tasks]
-        return tasks, with_stored_values(offers, own, kind.detail if kind else None)
+    def _with_kept_values(
+        self, source: Source, parent: Task, offers: Sequence[Offer], known: Sequence[Task | None], now: float
+    ) -> Sequence[Offer]:
+        """A feed that loses a field is flagged. A list with no rules may be redesigned, and just goes on."""
+        kind, own = (
+            source.kind(parent.kind),
+            [task if task and task.source == source.name else None for task in known],
+        )
+        offers = with_stored_values(offers, own, kind.detail if kind else None)
+        if is_list_row(offers[0].row):
+            return offers
+        of_a_feed = [
+            None if _replaces_a_list_row(*pair) else pair[1] for pair in zip(offers, own, strict=True)
+        ]
+        return self._lost_fields.with_kept_values(parent, offers, of_a_feed, now)
 
     def _rules_since(self, parent: Task) -> int:
         """The lease of the first list that its source's rules of today have read."""
@@ -238,6 +241,10 @@ def _is_superseded(matched: Task | None, with_its_link: Task | None, offer: Offe
     is_its_own_link = offer.entry is not None and not offer.entry.link_repeats
     task = matched or (with_its_link if is_its_own_link else None)
     return task is not None and parent.source in task.sources and has_a_later_row(task, parent)
+
+
+def _replaces_a_list_row(offer: Offer, task: Task | None) -> bool:
+    return task is not None and task.row_hash != offer.row_hash and is_list_row(task.row)
 
 
 def _is_a_feeds(task: Task) -> bool:
