@@ -50,9 +50,12 @@ class Blocks:
         main = self._main
         if not (row.is_named and self._may_be_an_item(row, group) and row.link.target.shape in self._shapes):
             return False
-        if main.is_dated and main.rows[0].box.tag in ROW_TAGS and row.box.tag == main.rows[0].box.tag:
+        cell = row.link.box.parent
+        has_its_own_date = cell is not None and cell is not row.box and cell.end_date > cell.first_date
+        is_in_the_same_row = row.box.tag in ROW_TAGS and row.box.tag == main.rows[0].box.tag
+        if is_in_the_same_row and main.is_dated and not has_its_own_date:
             return False
-        if group.is_titled and main.is_titled:
+        if (group.is_titled or (has_its_own_date and row.box.tag == "tr")) and main.is_titled:
             return not row.link.target.is_a_document
         is_alike = _SAME_NAMING <= group.naming / (main.naming or 1) <= 1 / _SAME_NAMING
         return is_alike and len(group.rows) > 1 and not main.is_dated and _template(row) in self._templates

@@ -118,7 +118,12 @@ def _without_strays(group: Candidate) -> list[RatedRow]:
         row for row in items if (row.is_dated if group.is_dated else row.link.target.shape == usual_shape)
     ]
     is_regular = len(typical) > 1 and (group.is_dated or len(typical) >= 0.7 * len(items))
-    shapes, parents = {row.link.target.shape for row in typical}, {row.box.parent for row in typical}
+    shapes = {
+        row.link.target.shape
+        for row in typical
+        if not row.link.is_in_a_sentence or row.link.target.shape == usual_shape
+    }
+    parents = {row.box.parent for row in typical}
 
     def is_a_stray(row: RatedRow) -> bool:
         link, has_the_shape = row.link, row.link.target.shape in shapes
@@ -126,9 +131,11 @@ def _without_strays(group: Candidate) -> list[RatedRow]:
             return not (row.has_text and row.box.tag != "a" and (row.is_titled or has_the_shape))
         if not is_regular or has_the_shape or link.is_a_heading or link.is_a_card:
             return False
+        if link.is_in_a_sentence:
+            return not link.target.is_a_document
         if group.is_dated and row.is_dated:
             return False
         is_bare = group.is_dated and not (row.is_titled or row.has_text)
-        return is_bare or link.is_in_a_sentence or row.box.parent not in parents
+        return is_bare or row.box.parent not in parents
 
     return [row for row in group.rows if not is_a_stray(row)]

@@ -36,7 +36,8 @@ def _is_a_menu(group: Candidate, outline: Outline) -> bool:
     rows = group.rows
     if most([row.has_text or row.link.is_a_heading for row in rows]):
         return False
-    if rows[0].link.box.path in outline.paths_to_itself:
+    labels = {row.link.label or row.link for row in rows}
+    if rows[0].link.box.path in outline.paths_to_itself or len(labels) * 4 <= len(rows):
         return True
     if most([row.link.page in outline.in_menus for row in rows]):
         return True
@@ -48,15 +49,21 @@ def _is_a_menu(group: Candidate, outline: Outline) -> bool:
 
 def _may_be_the_only_item(row: RatedRow, outline: Outline) -> bool:
     link, target = row.link, row.link.target
-    if link.is_a_heading and row.is_titled:
-        return True
     is_a_row = row.box.tag in ROW_TAGS
-    if row.is_dated and (is_a_row or row.is_titled or target.is_a_document):
+    if row.is_dated and (is_a_row or row.is_titled or target.is_a_document or target.names_one_thing):
+        return True
+    if row.box.is_a_record:
         return True
     if link.box.path in outline.paths_to_itself or link.page in outline.in_menus:
         return False
-    is_alone = is_a_row or len(outline.links) == 1
-    return is_alone and (target.names_one_thing or target.is_a_document or _is_below_the_page(link, outline))
+    if link.is_a_heading and row.is_titled:
+        return row.has_text or target.names_one_thing or len(outline.in_the_content) == 1
+    if target.is_a_document:
+        return is_a_row or row.has_text or len(outline.in_the_content) == 1
+    if len(outline.in_the_content) == 1 and (is_a_row or target.names_one_thing):
+        return _is_a_plain_item(row, outline)
+    is_an_item = is_a_row or (row.has_text and outline.in_the_content[link.page] > 1)  # a picture and a title
+    return is_an_item and row.is_titled and target.names_one_thing and target.host == outline.target.host
 
 
 def _is_a_plain_item(row: RatedRow, outline: Outline) -> bool:

@@ -1,5 +1,6 @@
 """Links that stand at the same place in repeated markup, each with its row."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -12,6 +13,7 @@ HEADLINE = 20  # the size of the shortest text that looks like one
 ROW_TAGS = frozenset({"li", "tr", "article"})
 _NEVER_A_ROW = frozenset({"body", "main", "ul", "ol", "tbody"})
 _MOST_COLUMNS = 4
+_MOST_ROWS = 0.7
 _TALLEST_ROW = 16  # in levels above its link
 _LONGEST_LONE_ROW, _MOST_LINKS_IN_A_LONE_ROW = 800, 8
 
@@ -27,7 +29,7 @@ def group_links(links: Iterable[Link]) -> Iterator[list[Row]]:
         by_path[link.box.path].append(link)
     for alike in by_path.values():
         for column in _split_by_place(_without_repeats(alike)):
-            yield rows_of(column)
+            yield from map(rows_of, _split_by_target(column))
 
 
 def rows_of(links: Sequence[Link]) -> list[Row]:
@@ -61,15 +63,15 @@ def own_boxes(link: Link, neighbours: Sequence[Link]) -> list[Box]:
 
 
 def _lone_row(link: Link) -> Box:
+    """With no neighbours to go by, a row is a box of a row's usual tag, or else of its usual size."""
+    chain = own_boxes(link, [link])
+    nearest = next((box for box in chain if box.tag in ROW_TAGS), None)
+    if nearest and nearest.is_a_record:
+        return nearest
     row = link.box
-    for _ in range(_TALLEST_ROW):
-        box = row.parent
-        if not box or box.tag in _NEVER_A_ROW or row.tag in ROW_TAGS:
-            break
-        is_small = (
-            box.size <= _LONGEST_LONE_ROW and box.end_link - box.first_link <= _MOST_LINKS_IN_A_LONE_ROW
-        )
-        if not is_small or (box.has_an_h1 and not link.box.is_a_heading):
+    for box in chain[1:]:
+        is_large = box.size > _LONGEST_LONE_ROW or box.end_link - box.first_link > _MOST_LINKS_IN_A_LONE_ROW
+        if is_large or row is nearest or box.tag in _NEVER_A_ROW or (box.has_an_h1 and not link.is_a_heading):
             break
         row = box
     return row
@@ -78,6 +80,27 @@ def _lone_row(link: Link) -> Box:
 def _without_repeats(links: list[Link]) -> list[Link]:
     """Of a picture and a title that lead to the same page, keeps the title."""
     return [max(run, key=lambda link: link.box.size) for _, run in groupby(links, lambda link: link.page)]
+
+
+def _split_by_target(links: list[Link]) -> Iterator[list[Link]]:
+    """Parts titles from authors, say, where each row has both in the same markup."""
+    for _ in range(_MOST_COLUMNS):
+        shapes = Counter(link.target.shape for link in links)
+        if len(shapes) == 1:
+            break
+        usual = max(shapes, key=shapes.__getitem__)
+        alike = [link for link in links if link.target.shape == usual]
+        others = [link for link in links if link.target.shape != usual]
+        numbers = [link.number for link in others]
+        rows = [row.box for row in rows_of(alike) if len(alike) > 1 or row.box.tag in ROW_TAGS]
+        shared = sum(
+            bisect_left(numbers, row.first_link) < bisect_left(numbers, row.end_link) for row in rows
+        )
+        if shared < len(alike) * _MOST_ROWS:
+            break
+        yield alike
+        links = others
+    yield links
 
 
 def _split_by_place(links: list[Link]) -> Iterable[list[Link]]:
@@ -102,7 +125,8 @@ def _split_by_place(links: list[Link]) -> Iterable[list[Link]]:
 
 def _are_all_items(links: list[Link], lines: int, labels: int) -> bool:
     is_one_shape = len({link.target.shape for link in links}) == 1
-    if lines == 1:
-        return is_one_shape or len(links) > _MOST_COLUMNS or all(link.box.size >= HEADLINE for link in links)
+    are_headlines = all(link.box.size >= HEADLINE for link in links)
+    if lines == 1 and (are_headlines or len(links) > _MOST_COLUMNS):
+        return True
     are_names = labels == len(links) >= 2 * lines and not any(link.label.isdecimal() for link in links)
-    return is_one_shape and (are_names or all(link.box.size >= HEADLINE for link in links))
+    return is_one_shape and (are_names or are_headlines)

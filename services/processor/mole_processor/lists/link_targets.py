@@ -1,6 +1,7 @@
 """What a link leads to, by its URL alone."""
 
 import re
+from functools import cached_property
 
 _FURTHER_PAGE = re.compile(
     r"/(?:page|p[aá]gina|seite)[/_-]?\d+(?:/|\.\w+)?(?:\?|$)|/(?:index|list|default)(?:[_-]\d+)+\.\w+(?:\?|$)"
@@ -37,8 +38,6 @@ _FIXED_PART = re.compile(r"[a-zA-Z_]+(?:-[a-zA-Z]+)?(?:\.\w+)?")
 class Target:
     """Takes a canonical URL."""
 
-    __slots__ = ("address", "host", "path", "query")
-
     def __init__(self, url: str) -> None:
         host, _, rest = url.partition("//")[2].partition("/")
         self.host, self.address = host.removeprefix("www."), f"/{rest}"
@@ -48,7 +47,7 @@ class Target:
     def is_a_further_page(self) -> bool:
         return bool(_FURTHER_PAGE.search(self.address) and not _ID_QUERY.search(self.query))
 
-    @property
+    @cached_property
     def is_a_listing(self) -> bool:
         """Or one of the pages that every site has."""
         if _OTHER_LISTING.search(_INDEX.sub("/", self.path)):
@@ -60,12 +59,12 @@ class Target:
         """Of a site or a section."""
         return bool(_INDEX.search(self.path)) and not self.query and not _NAMES_ONE_THING.search(self.path)
 
-    @property
+    @cached_property
     def names_one_thing(self) -> bool:
         """By a date, a number or a slug."""
         return bool(_NAMES_ONE_THING.search(self.address))
 
-    @property
+    @cached_property
     def is_a_document(self) -> bool:
         return bool(_DOCUMENT.search(self.path))
 
@@ -82,7 +81,7 @@ class Target:
     def folder(self) -> str:
         return self.path.rstrip("/").rpartition("/")[0]
 
-    @property
+    @cached_property
     def shape(self) -> tuple[object, ...]:
         """The same for URLs that one template has made."""
         *folders, name = self.path.rstrip("/").split("/")

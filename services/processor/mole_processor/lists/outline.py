@@ -7,13 +7,15 @@ from turbohtml import Document
 
 from mole.urls import canonical
 from mole_processor.content.html_tree import root_of
-from mole_processor.lists.boxes import Box, walk
+from mole_processor.lists.boxes import Box
 from mole_processor.lists.link_targets import Target
 from mole_processor.lists.regions import MENUS, Region
+from mole_processor.lists.walk import walk
 from mole_processor.normalizing.page_context import PageContext
 from mole_processor.normalizing.session_ids import without_sessions
 
 _LINKS_IN_A_HEADER = 4
+_HARDLY_ANY_TEXT = 300
 _MOST, _NEARLY_ALL = 0.6, 0.8
 _TEXT_FOR_A_LINK_IN_A_MENU = 30
 
@@ -22,7 +24,13 @@ class Outline:
     def __init__(self, tree: Document, context: PageContext, url: str) -> None:
         self.page = canonical(url)
         self.target = Target(self.page)
-        self.boxes, self.anchors, self.prose, self.dates = walk(tree.select_one("body") or root_of(tree))
+        body = tree.select_one("body") or root_of(tree)
+        walked = walk(body)
+        # A page that scripts build may have a plain copy for readers who run none.
+        if walked.boxes[0].size < _HARDLY_ANY_TEXT and body.select_one("noscript a"):
+            plain = walk(body, with_noscript=True)
+            walked = plain if len(plain.anchors) > len(walked.anchors) + 2 else walked
+        self.boxes, self.anchors, self.prose, self.dates = walked
         self._resolve(context)
         self.links = [link for link in self.anchors if link.page and link.page != self.page]
         self.main = next((box for box in self.boxes if box.tag == "main" and box.size), None)
@@ -39,6 +47,14 @@ class Outline:
         return any(
             link.box.size < 3 and link.label.isdecimal() and link.target.is_a_further_page
             for link in self.links
+        )
+
+    @cached_property
+    def in_the_content(self) -> Counter[str]:
+        """The pages that it links to, less a site's usual ones."""
+        links = (link for link in self.links if link.box.region is Region.CONTENT)
+        return Counter(
+            link.page for link in links if not (link.target.is_a_listing or link.target.is_a_front_page)
         )
 
     @cached_property

@@ -3,13 +3,13 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from math import inf
 from typing import Literal, NamedTuple
 
 from turbohtml import Document
 
 from mole_processor.article.metadata import Metadata
 from mole_processor.content.html_text import readable_text
+from mole_processor.content.html_tree import own_texts
 from mole_processor.lists.choosing import Choice
 from mole_processor.lists.found import NoList
 from mole_processor.lists.groups import HEADLINE
@@ -31,8 +31,15 @@ _Claim = Literal["article", "list"] | None
 _ONE_SUBJECT = re.compile(r"Article|Posting|Report|Recipe|QAPage|Product(?:Group)?\b")
 
 _PASSWORD = "input[type=password i]"
-_PASSWORD_IN_A_LOGIN_BOX = f":is(header, nav, aside, footer, dialog) {_PASSWORD}"
+_PASSWORD_IN_A_LOGIN_BOX = f":is(header, nav, aside, footer, dialog, [hidden], [style*=none]) {_PASSWORD}"
 _MOUNT_POINT = "#root, #app, #__next, #__nuxt, #___gatsby, app-root, [ng-view], [ui-view], [data-reactroot]"
+_NO_ITEMS = re.compile(
+    r"(?:sorry, |currently,? )?no (?:\w+ ){1,3}(?:found|available|yet|posted|match|to show|to display)"
+    r"|there (?:are|is|were) (?:currently )?no |no (?:results|items|entries|posts|records)\W*$"
+    r"|nothing (?:was )?found|keine (?:ergebnisse|einträge|treffer)|aucun résultat"
+    r"|no (?:hay|se encontraron) resultados|ничего не найдено|暂无(?:数据|内容|信息|记录)|没有找到",
+    re.IGNORECASE,
+)
 _AWAITS_A_SCRIPT = re.compile(r"javascript|\bloading\b|\{\{|加载中", re.IGNORECASE)
 
 
@@ -50,7 +57,7 @@ def other_than_a_list(tree: Document, outline: Outline, best: Choice | None) -> 
     is_weak = not best or (best.score < _WEAK_LIST and not best.main.is_dated)
     if is_weak and outline.content_size < _LONGEST_LOGIN_PAGE and _has_a_login_form(tree):
         return NoList("login form")
-    if best:
+    if best and not (best.score < _STRONG_LIST and not best.main.is_dated and _says_it_is_empty(outline)):
         return NoList("article") if prose and _outweighs(passages, best, _claim(tree), outline) else None
     if prose >= _SHORTEST_ARTICLE or (prose and _claim(tree) == "article"):
         return NoList("article")
@@ -68,13 +75,20 @@ def _outweighs(passages: list[_Passage], best: Choice, claim: _Claim, outline: O
     lead = above.size if above else 0
     per_point = prose / best.score
     # Such records are what a page is for, however long its introduction.
-    are_records = best.main.are_files or (best.main.is_dated and rows[0].box.tag == "tr")
-    has_a_byline = above and lead >= _SHORTEST_ARTICLE and _follows_a_date(above, outline)
+    are_records = best.main.are_files or (
+        rows[0].box.tag == "tr" and (best.main.is_dated or rows[0].box.is_a_record)
+    )
+    has_a_byline = above is not None and lead >= _SHORTEST_ARTICLE and _follows_a_date(above, outline)
     if claim == "article" or (has_a_byline and claim != "list"):
         if are_records:
             return prose >= _SHORTEST_ARTICLE and per_point >= _PER_POINT_OF_RECORDS
-        return lead >= _SHORTEST_ARTICLE or per_point >= _PER_POINT_IN_AN_ARTICLE
-    if best.score >= (_STRONG_LIST if lead < _LONGEST_INTRODUCTION else _LONG_LIST if claim else inf):
+        shortest = (
+            _LONGEST_INTRODUCTION if best.score >= _LONG_LIST and not has_a_byline else _SHORTEST_ARTICLE
+        )
+        return lead >= shortest or per_point >= _PER_POINT_IN_AN_ARTICLE
+    if best.score >= _STRONG_LIST and (lead < _LONGEST_INTRODUCTION or outline.has_a_pager):
+        return False
+    if best.score >= _LONG_LIST and (claim == "list" or lead < 2 * _LONGEST_INTRODUCTION):
         return False
     if are_records or best.main.is_dated:
         return prose >= 2 * _LONGEST_INTRODUCTION and per_point >= _PER_POINT
@@ -83,7 +97,7 @@ def _outweighs(passages: list[_Passage], best: Choice, claim: _Claim, outline: O
 
 def _passages(outline: Outline, rows: Sequence[RatedRow]) -> Iterator[_Passage]:
     """Of the content, less the rows' summaries."""
-    summarised = [row for row in rows if row.is_dated or row.link.target.is_a_document or row.box.tag != "p"]
+    summarised = [row for row in rows if _has_a_summary(row)]
     starts = [row.box.start for row in summarised]
     headlines = [
         link.box.start
@@ -106,6 +120,14 @@ def _passages(outline: Outline, rows: Sequence[RatedRow]) -> Iterator[_Passage]:
         yield passage
 
 
+def _has_a_summary(row: RatedRow) -> bool:
+    """Otherwise its prose is the page's own: a paragraph with a link in it, or a post in a thread."""
+    if row.link.target.is_a_document:
+        return True
+    is_a_post = not row.is_titled and row.end - row.box.start > _SHORTEST_ARTICLE and row.box.tag != "tr"
+    return not is_a_post and (row.is_dated or row.box.tag != "p")
+
+
 def _follows_a_date(passage: _Passage, outline: Outline) -> bool:
     headline = outline.headline
     marks = [passage.start, *([headline.end] if headline and headline.end <= passage.start else [])]
@@ -122,9 +144,19 @@ def _claim(tree: Document) -> _Claim:
     subjects = sum(bool(_ONE_SUBJECT.search(each)) for each in metadata.types)
     if subjects > 2 or any("CollectionPage" in each for each in metadata.types):
         return "list"
-    if subjects or metadata.tags("article:published_time"):
+    if subjects or metadata.tags("article:published_time") or tree.select_one("[itemtype$=QAPage]"):
         return "article"
     return "list" if metadata.tags("og:type")[:1] == ["website"] else None
+
+
+def _says_it_is_empty(outline: Outline) -> bool:
+    content = outline.main or outline.boxes[0]
+    lines = (box for box in outline.boxes if 2 < box.size < 120 and box.region is Region.CONTENT)
+    return any(
+        content.start <= box.start and _NO_ITEMS.match(text.strip())
+        for box in lines
+        for text in own_texts(box.element)
+    )
 
 
 def _has_a_login_form(tree: Document) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mole_processor.lists.boxes import Box, Link
-from mole_processor.lists.groups import HEADLINE, ROW_TAGS, Row, group_links
+from mole_processor.lists.groups import HEADLINE, ROW_TAGS, Row, group_links, rows_of
 from mole_processor.lists.outline import Outline
 from mole_processor.lists.regions import Region
 
@@ -17,7 +17,10 @@ _SOME_TEXT = 12
 _NUMBER_AS_A_TITLE = 6  # the size that a number or a date counts for
 _LONGEST_DATE = 25
 _LONGEST_LAST_ROW = 400
+_MOST_LINKS_BETWEEN_ROWS = 12
+_MIXED = 0.6
 _FILTER_LABEL = re.compile(r"\W*(?:\d{1,4}(?:[-–/]\d{2,4})?[年년]?|[A-Za-z])?\W*(?:\(\d+\))?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -33,6 +36,14 @@ class RatedRow(NamedTuple):
     is_titled: bool  # and they are a heading, or as long as one
     has_text: bool  # beside its link
     is_navigation: bool
+
+    @property
+    def is_plainly_an_item(self) -> bool:
+        target = self.link.target
+        is_a_story = self.is_titled and target.names_one_thing
+        return (
+            self.has_text and not self.is_navigation and (self.is_dated or is_a_story or target.is_a_document)
+        )
 
 
 @dataclass(eq=False)
@@ -74,7 +85,13 @@ def most(signs: Sequence[bool]) -> bool:
 
 def rated_groups(links: Iterable[Link], outline: Outline) -> list[Candidate]:
     """The best first."""
-    return sorted((_rate(rows, outline) for rows in group_links(links)), key=lambda group: -group.score)
+    groups = [_rate(rows, outline) for rows in group_links(links)]
+    for group in groups[:]:
+        # A few items may share their markup with many other links, as in a page that tables lay out.
+        items = [row.link for row in group.rows if row.is_plainly_an_item]
+        if 0 < len(items) < len(group.rows) * _MIXED:
+            groups.append(_rate(rows_of(items), outline))
+    return sorted(groups, key=lambda group: -group.score)
 
 
 def _rate(rows: Sequence[Row], outline: Outline) -> Candidate:
@@ -98,13 +115,17 @@ def _rate_row(row: Row, following: Row | None, outline: Outline, *, is_repeated:
     link, box = row
     anchor, target = link.box, link.target
     is_a_document = target.is_a_document
-    end, end_date, end_link = _end_of(box, following.box if following else None)
+    end, end_plain, end_date, end_link = _end_of(box, following.box if following else None)
     dates, dates_in_link = end_date - box.first_date, anchor.end_date - anchor.first_date
     is_a_number = not _LETTER.search(link.label) or (dates_in_link > 0 and anchor.size < _LONGEST_DATE)
     title = 0 if is_repeated else min(anchor.size, _NUMBER_AS_A_TITLE) if is_a_number else anchor.size
-    rest = end - box.start - (min(anchor.size, _FULL_TITLE) if link.is_a_card else anchor.size)
-    is_a_heading, has_text = link.is_a_heading and title > 0, rest >= _SOME_TEXT or dates > dates_in_link
-    is_bare = not (has_text or is_a_document or link.is_a_card)
+    in_card = max(0, anchor.size - _FULL_TITLE) if link.is_a_card else 0  # its summary
+    plain = end_plain - box.start_plain + in_card
+    rest = min(end - box.start - anchor.size + in_card, plain + _FULL_TITLE)  # other links count for little
+    is_a_heading, has_text = link.is_a_heading and title > 0, plain >= _SOME_TEXT or dates > dates_in_link
+    is_bare = not (
+        is_a_document or link.is_a_card or (has_text and not _YEAR.fullmatch(link.label)) or box.is_a_record
+    )
     is_navigation = _leads_to_a_listing(link, outline) or bool(
         is_bare and link.label and _FILTER_LABEL.fullmatch(link.label)
     )
@@ -118,7 +139,7 @@ def _rate_row(row: Row, following: Row | None, outline: Outline, *, is_repeated:
         doubt = 0.5
     of_address = 0.25 * target.names_one_thing
     of_link = 0.25 + min(title / _FULL_TITLE, 1) + 0.5 * is_a_heading + 1.25 * is_a_document + of_address
-    of_row = 0.5 + min(rest / _FULL_ROW, 1) + (dates > 0)
+    of_row = 0.5 + min(rest / _FULL_ROW, 1) + (dates > 0) + 0.5 * box.is_a_record
     naming = min(title / _FULL_NAME, 1) + is_a_heading + 0.4 * is_a_document + of_address
     if "#" in link.url and "#" not in link.page and not is_a_document:  # its comments, or its last post
         naming /= 2
@@ -138,20 +159,22 @@ def _leads_to_a_listing(link: Link, outline: Outline) -> bool:
     target = link.target
     if target.is_a_picture or target.passes_on_a_url:
         return True
-    is_on_the_site = target.host == outline.target.host
-    return is_on_the_site and (target.is_a_further_page or target.is_a_listing or target.is_a_front_page)
+    if target.host != outline.target.host:
+        return False
+    is_above = not target.query and outline.target.path.startswith(target.path.rstrip("/") + "/")
+    return is_above or target.is_a_further_page or target.is_a_listing or target.is_a_front_page
 
 
-def _end_of(box: Box, following: Box | None) -> tuple[int, int, int]:
-    """In text, dates and links. A heading, say, is followed by the rest of its item."""
+def _end_of(box: Box, following: Box | None) -> tuple[int, int, int, int]:
+    """In text, text outside links, dates and links. A heading, say, is followed by the rest of its item."""
     parent, is_whole = box.parent, box.tag in ROW_TAGS or box.tag == "div"
-    if following and following.parent is parent:
-        return following.start, following.first_date, box.end_link if is_whole else following.first_link
     if (
-        parent
-        and not is_whole
-        and parent.end - box.end <= _LONGEST_LAST_ROW
-        and parent.end_link == box.end_link
+        following
+        and following.parent is parent
+        and following.first_link - box.end_link <= _MOST_LINKS_BETWEEN_ROWS
     ):
-        return parent.end, parent.end_date, box.end_link
-    return box.end, box.end_date, box.end_link
+        end_link = box.end_link if is_whole else following.first_link
+        return following.start, following.start_plain, following.first_date, end_link
+    is_last = parent and not is_whole and parent.end_link == box.end_link
+    last = parent if parent and is_last and parent.end - box.end <= _LONGEST_LAST_ROW else box
+    return last.end, last.end_plain, last.end_date, box.end_link

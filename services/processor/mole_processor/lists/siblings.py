@@ -7,7 +7,7 @@ from itertools import groupby, islice, takewhile
 from turbohtml import Element, Node, Text
 
 from mole_processor.article.layout import HEADINGS
-from mole_processor.lists.boxes import BLOCK_TAGS
+from mole_processor.lists.boxes import BLOCK_TAGS, Box
 from mole_processor.lists.found import ListedItem
 from mole_processor.lists.scoring import RatedRow
 
@@ -22,7 +22,7 @@ _TEXT, _BREAK = ("", "", 0), ("br", "", 0)
 
 def listed_items(rows: Sequence[RatedRow]) -> list[ListedItem]:
     items: list[ListedItem] = []
-    elements = {row.box.element for row in rows}
+    elements = _with_their_ancestors(rows)
     for _, together in groupby(rows, lambda row: row.box.parent):
         run = list(together)
         is_inline = all(row.box.tag not in BLOCK_TAGS and not row.link.is_a_card for row in run)
@@ -35,6 +35,17 @@ def listed_items(rows: Sequence[RatedRow]) -> list[ListedItem]:
             for row, (before, after) in zip(run, sides, strict=True)
         )
     return items
+
+
+def _with_their_ancestors(rows: Sequence[RatedRow]) -> set[Element]:
+    """A row that is not closed has the next ones within it."""
+    boxes: set[Box] = set()
+    for row in rows:
+        box: Box | None = row.box
+        while box and box not in boxes:
+            boxes.add(box)
+            box = box.parent
+    return {box.element for box in boxes}
 
 
 def _near(siblings: Iterable[Node], rows: set[Element]) -> list[Node]:

@@ -1,0 +1,27 @@
+"""Pages of any number of links, in the shapes that could make the work grow faster than the page."""
+
+from collections.abc import Callable
+from itertools import islice, product
+from string import ascii_lowercase
+
+
+def _page(row: str, start: str = "") -> Callable[[int], str]:
+    def build(links: int) -> str:
+        names = map("".join, islice(product(ascii_lowercase, repeat=4), links))
+        return start + "".join(
+            row.format(link=f"<a href=/news/{n}>The story that has the number {n}</a>", name=name)
+            for n, name in enumerate(names)
+        )
+
+    return build
+
+
+LARGE_PAGES = {
+    "a table": _page("<tr><td>{link}<td>2024-03-05", "<table><tr><th>Title<th>Date"),
+    "one line": _page("{link} "),
+    "one row": _page("<td>{link}", "<table><tr>"),
+    "no two alike": _page("<div class={name}>{link} 2024-03-05</div>"),
+    "unclosed rows": _page("<div class=row>{link} 2024-03-05"),
+    "nested, no two alike": _page("<div class={name}>{link} 2024-03-05"),
+    "prose": _page("<p>" + "Some words. " * 10 + "{link} and more, on 2024-03-05.</p>"),
+}
