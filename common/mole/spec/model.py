@@ -36,6 +36,7 @@ Method = Literal["GET", "POST", "PUT"]
 Until = Literal["seen", "end"]
 DateOrder = Literal["dmy", "mdy"]
 ReadAs = Literal["feed", "list", "page"]
+RepairMode = Literal["propose", "auto"]
 Backend = Literal["http", "browser", "app", "external"]
 
 BACKENDS: tuple[Backend, ...] = get_args(Backend)
@@ -62,7 +63,18 @@ ROBOTS = "auto:robots"
 
 
 _ONLY_FOR_THE_SCHEDULER = dict.fromkeys(
-    ("enabled", "every", "min_every", "max_every", "rate", "burst", "concurrency", "site", "keep_pages")
+    (
+        "enabled",
+        "every",
+        "min_every",
+        "max_every",
+        "rate",
+        "burst",
+        "concurrency",
+        "site",
+        "keep_pages",
+        "repair",
+    )
 )
 
 
@@ -220,6 +232,7 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
     keep: str | None = None
     keep_pages: str | None = None
     compact_after: str | None = None
+    repair: RepairMode | None = None
     read_as: ReadAs | None = None
     full_text: bool = True
     match: str | None = None

@@ -11,7 +11,7 @@ from mole.errors import BadInput, did_you_mean
 from mole.settings import PROXY_SCHEMES, parse_server_url
 from mole.spec.common_keys import read_duration, read_fetch, read_headers, read_regex
 from mole.spec.crawl_reader import check_crawl, read_crawl, read_topic
-from mole.spec.model import AUTO, KEEP_PAGES_WORDS, Crawl, DateOrder, Kind, ReadAs, Source
+from mole.spec.model import AUTO, KEEP_PAGES_WORDS, Crawl, DateOrder, Kind, ReadAs, RepairMode, Source
 from mole.spec.node import Node
 from mole.spec.rules_reader import read_pages
 from mole.units import parse_duration
@@ -155,6 +155,7 @@ _KEYS = {
     "keep": lambda node: read_duration(node, least=1),
     "keep_pages": lambda node: _duration_or(KEEP_PAGES_WORDS, node, least=1),
     "compact_after": read_duration,
+    "repair": lambda node: node.choice(get_args(RepairMode)),
     "read_as": _read_as,
     "full_text": Node.flag,
     "match": read_regex,
