@@ -1,7 +1,11 @@
-"""What each page of a list has shown, so that only a response with news is kept, whatever its markup."""
+"""What each page of a list has shown, so that only a response with news is kept, whatever its markup.
 
-from collections.abc import Collection
+While a rule matches under half of what it did, what it misses may be news. So then any change of text is.
+"""
+
+from collections.abc import Callable, Collection
 from itertools import islice
+from typing import NamedTuple
 
 from msgspec import msgpack
 from sqlalchemy import Connection, delete, select
@@ -13,25 +17,50 @@ from mole.database.bulk import copy_rows
 Shown = dict[bytes, int]  # a hash of each item's row, by the start of its key
 UNREAD = b""  # in place of a key, for a hash of what could not be read
 
+_USUAL = b"usual of "  # likewise, with a rule's path, for what it matched while it worked
+_LITTLE = 2  # a rule that matched no more may well match nothing
 _LEAST_REMEMBERED = 1000
 _decode = msgpack.Decoder(Shown).decode
 
 
-def note_shown(connection: Connection, response: Response, shown: Shown) -> bool:
+class Matched(NamedTuple):
+    """How much a list's rules have found in one response."""
+
+    amounts: dict[
+        str, int
+    ]  # by the rule's path: its rows or links, or the quarters of the rows that it fills
+    hash_text: Callable[[], int]
+
+
+def note_shown(connection: Connection, response: Response, shown: Shown, matched: Matched | None) -> bool:
     """Says whether it has news. A page that is read by other rules has."""
-    known: Shown = {}
     same = lists.c.key == response.key, lists.c.page == response.page
-    if last := connection.execute(select(*lists.c["lease", "rules", "shown"]).where(*same)).first():
-        known = _decode(last.shown) if last.rules == response.rules else {}
-        if last.lease >= response.lease or shown.items() <= known.items():
-            return False
+    last = connection.execute(select(*lists.c["lease", "rules", "shown"]).where(*same)).first()
+    if last and last.lease >= response.lease:
+        return False
+    known = _decode(last.shown) if last and last.rules == response.rules else {}
+    usual = before = {key: known.pop(key) for key in list(known) if key.startswith(_USUAL)}
+    if matched:
+        amounts = {_USUAL + path.encode(): amount for path, amount in matched.amounts.items()}
+        fallen = {key for key in amounts if before.get(key, 0) > max(2 * amounts[key], _LITTLE)}
+        usual = before | {key: amounts[key] for key in amounts.keys() - fallen}
+        shown = shown | {UNREAD: matched.hash_text()} if fallen else shown
+    if not shown:
+        return False
+    # A repair needs the page as it is now, whether the rules still fail on it or no longer do.
+    was_unread = known.pop(UNREAD, None)
+    has_expired = last and was_unread and response.lease - last.lease > response.keep_for * 1e6
+    rows = {key: value for key, value in shown.items() if key != UNREAD}
+    has_news = bool(has_expired) or shown.get(UNREAD) != was_unread or not rows.items() <= known.items()
+    if has_news or usual != before:
+        # Nobody knows what an unread page has shown, so whatever comes after it is news.
+        earlier = [each for each in known.items() if each[0] not in shown] if rows else []
+        remembered = shown | dict(islice(earlier, max(_LEAST_REMEMBERED, len(shown)))) | usual
+        lease = last.lease if last and not has_news else response.lease
         connection.execute(delete(lists).where(*same))
-    # Nobody knows what an unread page has shown, so whatever comes after it is news.
-    earlier = [] if shown.keys() == {UNREAD} else [each for each in known.items() if each[0] not in shown]
-    shown = shown | dict(islice(earlier, max(_LEAST_REMEMBERED, len(shown))))
-    row = response.key, response.page, response.scope, response.lease, response.rules, msgpack.encode(shown)
-    copy_rows(connection, lists, [row])
-    return True
+        row = response.key, response.page, response.scope, lease, response.rules, msgpack.encode(remembered)
+        copy_rows(connection, lists, [row])
+    return has_news
 
 
 def forget_lists(connection: Connection, keys: Collection[bytes]) -> None:

@@ -92,6 +92,17 @@ class KeptTask(NamedTuple):
     responses: int
 
 
+class KeptSummary(NamedTuple):
+    """A response without its content."""
+
+    number: int
+    key: bytes
+    fetched_at: float
+    is_list: bool
+    is_pending: bool
+    rows: int  # of a list
+
+
 class KeptScope(NamedTuple):
     name: str
     oldest_lease: int
@@ -147,6 +158,19 @@ class Responses:
         query = query.where(_ROWS.scope == scope, _ROWS.fetched_at >= since)
         query = query.group_by(_ROWS.key, _ROWS.is_list).order_by(_ROWS.is_list.desc())
         return map(KeptTask._make, self._connection.execute(query.execution_options(yield_per=1000)))
+
+    def first_pages(self, scope: str, most: int, key: bytes | None = None) -> list[KeptSummary]:
+        """The newest first, of one task or of all."""
+        rows = func.length(_ROWS["items"]) // ITEM_BYTES
+        query = select(*_ROWS["number", "key", "fetched_at", "is_list"], _ROWS.reading.is_(None), rows)
+        query = query.where(_ROWS.key == key if key else _ROWS.scope == scope, _ROWS.page == 1)
+        found = self._connection.execute(query.order_by(_ROWS.lease.desc()).limit(most))
+        return list(map(KeptSummary._make, found))
+
+    def leases_of(self, scope: str) -> list[int | None]:
+        """The first and the last, which tell that a response has been kept or has expired."""
+        ends = func.min(_ROWS.lease), func.max(_ROWS.lease)
+        return [self._connection.scalar(select(end).where(_ROWS.scope == scope)) for end in ends]
 
     def has(self, key: bytes, reading: int | None, rules: int) -> bool:
         same = _ROWS.key == key, _ROWS.reading == reading, _ROWS.rules == rules

@@ -7,7 +7,7 @@ from msgspec import structs
 from sqlalchemy import Connection
 
 from mole.archive.documents import delete_versions, keep_versions, read_records, save_records
-from mole.archive.lists import Shown, forget_lists, note_shown
+from mole.archive.lists import Matched, Shown, forget_lists, note_shown
 from mole.archive.responses import Response, Responses
 from mole.archive.versions import Applied, Change, Record, apply_change
 from mole.documents import Document
@@ -22,6 +22,7 @@ class Delivered(NamedTuple):
     shown: Shown | None = None  # by a list
     is_partly_read: bool = False  # a rule has stopped matching, so other rules may get more from its page
     is_dropped: bool = False  # then its lists go too
+    matched: Matched | None = None  # by a list that has rules
 
 
 def write_all(
@@ -95,7 +96,7 @@ class _Batch:
             return Write(record.address, record.revision, document, record.body)
         assert response is not None
         if delivered.shown is not None:
-            if note_shown(self._connection, response, delivered.shown):
+            if note_shown(self._connection, response, delivered.shown, delivered.matched):
                 self._new_responses.append(response)
         elif not before or before.lease < response.lease:
             self._new_responses.append(response)

@@ -22,6 +22,7 @@ DATABASE_TABLES = (
     database.site_sources,
     database.robots,
     database.source_stats,
+    database.repairs,
     database.backlogs,
     database.scheduler_state,
 )

@@ -1,8 +1,8 @@
-"""The lock that only one scheduler holds, and the one for rebuilding the index."""
+"""The lock that only one scheduler holds, and those for rebuilding the index and for repairing rules."""
 
 import fcntl
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -13,6 +13,7 @@ from mole.runtime.sqlite_files import make_folder
 
 _ADVISORY_KEY = 0x6D6F6C65_01  # "mole", and the lock's number
 _REBUILD_KEY = 0x6D6F6C65_03
+_REPAIR_KEY = 0x6D6F6C65_10
 
 # The server must notice a scheduler that has vanished, or its lock would stay for hours. Keepalives miss
 # one that is frozen or behind a proxy, but a live one takes a turn every second, and so is never idle.
@@ -48,18 +49,26 @@ def try_lock(database: Database) -> LockedConnection | None:
         return LockedConnection(connection, opened.pop_all().close) if held else None
 
 
+def rebuild_lock(database: Database) -> AbstractContextManager[bool]:
+    return _job_lock(database, "rebuild", _REBUILD_KEY)
+
+
+def repair_lock(database: Database) -> AbstractContextManager[bool]:
+    return _job_lock(database, "repair", _REPAIR_KEY)
+
+
 @contextmanager
-def rebuild_lock(database: Database) -> Iterator[bool]:
+def _job_lock(database: Database, name: str, key: int) -> Iterator[bool]:
     """Gives False if another process holds it."""
     if database.path:
         with database.explaining_errors():
             make_folder(database.path)
-        with Path(f"{database.path}.rebuild.lock").open("ab") as file:
+        with Path(f"{database.path}.{name}.lock").open("ab") as file:
             yield _lock_file(file)
         return
     with database.session() as session:
         with session.transaction() as connection:
-            is_held = _lock_session(connection, _REBUILD_KEY, _KEEPALIVES)
+            is_held = _lock_session(connection, key, _KEEPALIVES)
         yield is_held
 
 

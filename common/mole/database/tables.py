@@ -1,6 +1,7 @@
 """The current tables. `migrations/` creates them, and a test holds the two together.
 
-Only the scheduler writes any but `sources`, `inbox` and `installation`. Times are seconds since the epoch.
+Only the scheduler writes any but `sources`, `inbox`, `installation` and `repairs`.
+Times are seconds since the epoch.
 """
 
 from enum import IntEnum
@@ -68,6 +69,7 @@ IS_PARKED = f"state = {State.PARKED}"
 IS_WRITTEN = "written IS NOT NULL"
 IS_TROUBLED = "error IS NOT NULL"
 IS_SLOWED = "slowdown > 1"
+MAY_BE_FLAGGED = "may_be_flagged"
 
 sources = Table(
     "sources",
@@ -264,6 +266,17 @@ source_stats = Table(
     Column("last_failure", Text),
     Column("expired_up_to", BigInteger),  # the id of the last task that `keep` has dealt with
     Column("history", LargeBinary),  # see mole.source_history
+    Column("may_be_flagged", Boolean, nullable=False, server_default=false()),  # spares reading every history
+    _partial_index("source_stats_flagged", "name", where=MAY_BE_FLAGGED),
+)
+
+# What would mend a flagged source's rules, and what has: see repairs.py.
+repairs = Table(
+    "repairs",
+    metadata,
+    Column("scope", Text, primary_key=True),  # its source's, which outlasts a rename
+    Column("proposal", LargeBinary),
+    Column("applied", LargeBinary),
 )
 
 # How many tasks are queued for any backend but plain HTTP, or out with one.

@@ -76,7 +76,9 @@ class RuleStats(Struct, omit_defaults=True):
         self.tries, self.sample = self.tries + 1, self.sample or url
 
     def dismissed(self) -> "RuleStats":
-        return RuleStats(self.kind, self.path, self.own, self.rule, self.first_poll, is_dismissed=True)
+        fresh = RuleStats(self.kind, self.path, self.own, self.rule, self.first_poll, is_dismissed=True)
+        fresh.matched_at = self.matched_at  # from where a repair reads its pages again
+        return fresh
 
     def observe(self, value: float, url: str, poll: int, now: float, *, says_empty: bool = False) -> None:
         """`says_empty`: the list is in its place, and holds nothing."""

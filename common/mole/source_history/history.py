@@ -85,6 +85,13 @@ class History(Struct, omit_defaults=True):
     def kept_fields(self, kind: str) -> tuple[str, ...]:
         return tuple(each.field for each in self.collapses if each.kind == kind and not each.is_dismissed)
 
+    @property
+    def may_have_alarms(self) -> bool:
+        """Without a look at the source's rules."""
+        return any(not each.is_dismissed for each in self.collapses) or any(
+            each.is_alarming or each.never_matches(is_settled=True) for each in self.rule_stats
+        )
+
     def alarms(self, source: Source, *, is_settled: bool) -> list[RuleStats | Collapse]:
         """One for each rule. What has no rule, such as an article's date, need never have been there."""
         raised = [
@@ -100,6 +107,8 @@ class History(Struct, omit_defaults=True):
             for each in self.collapses
             if not each.is_dismissed and source.has_kind(each.kind) and (kind := source.kind(each.kind))
             if kind.is_feed or each.field in kind.fields
+            # No item's page may come for weeks, to show that an edited rule works.
+            if each.page or each.own or each.rule == str(kind.fields.get(each.field))
         ]
         # A kind may read both the source's own page and others, and match on only one of these.
         working = (

@@ -1,12 +1,14 @@
 """Which responses that give no document are worth keeping, and how they are filed. No I/O."""
 
+from functools import partial
+
 from msgspec import structs
 
-from mole.archive.lists import UNREAD, Shown
+from mole.archive.lists import UNREAD, Matched, Shown
 from mole.archive.responses import ITEM_BYTES, Response, pack_head
 from mole.archive.writing import Delivered
 from mole.keys import content_hash
-from mole.messages import Body, Job
+from mole.messages import FIELD, NEXT, Body, Job
 from mole.rows import unpack_row
 from mole.runtime.spool import LARGE_BODY
 from mole.spec.model import Kind, unpack_source
@@ -43,7 +45,8 @@ def delivered_without_document(job: Job, result: Result, body: Body) -> Delivere
         return Delivered()
     if not is_a_list(job, kind):
         return Delivered(response=as_kept(job, body))
-    if not (shown := _shown(result, body, kind)):
+    shown, matched = _shown(result, body, kind), _matched(result, body, kind)
+    if not (shown or matched):
         return Delivered()
     offers = result.offers if isinstance(result, Extracted) else ()
     response = structs.replace(
@@ -53,7 +56,7 @@ def delivered_without_document(job: Job, result: Result, body: Body) -> Delivere
         is_list=True,
         items=b"".join(offer.key[:ITEM_BYTES] for offer in offers if offer.row),
     )
-    return Delivered(response=response, shown=shown)
+    return Delivered(response=response, shown=shown, matched=matched)
 
 
 def is_a_list(job: Job, kind: Kind) -> bool:
@@ -68,7 +71,19 @@ def _shown(result: Result, body: Body, kind: Kind) -> Shown:
         return shown | {UNREAD: result.dropped_rows}
     # A further page has no matches, and ends its list by being empty.
     has_failed = not shown and result.matches and not result.matches.empty
-    return {UNREAD: _hash_of_text(body, kind)} if has_failed else shown
+    # A redesign may leave the rule's container empty, and show the rows elsewhere.
+    may_have_moved = not shown and result.matches and not kind.is_feed and "html" in body.content_type.lower()
+    return {UNREAD: _hash_of_text(body, kind)} if has_failed or may_have_moved else shown
+
+
+def _matched(result: Result, body: Body, kind: Kind) -> Matched | None:
+    if kind.is_feed or not (isinstance(result, Extracted) and result.matches and result.offers):
+        return None
+    amounts = {
+        path: round(value * 4 if path.startswith((FIELD, NEXT)) else value)
+        for path, value in result.matches.by_rule.items()
+    }
+    return Matched(amounts, partial(_hash_of_text, body, kind))
 
 
 def _hash_of_text(body: Body, kind: Kind) -> int:

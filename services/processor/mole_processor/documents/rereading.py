@@ -37,6 +37,8 @@ def load_kept(archive: Archive, job: Job) -> Kept:
             return Kept(responses.latest_list(job.key, job.reread.since, job.reread.before))
         pending = responses.pending(job.key)
         pages = responses.behind(job.key, Reading(record.reading)) if record else []
+    # Its row may have changed though its page is older, and perhaps of a design that other rules were for.
+    pages = pages if pages and pages[-1].fetched_at >= job.reread.since else []
     return Kept(None, record.document if record else None, pages, pending)
 
 

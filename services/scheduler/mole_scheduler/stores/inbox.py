@@ -67,7 +67,12 @@ class InboxStore:
                 # Asked only now, since they may have come in, ahead of this batch, after the inbox was read.
                 if has_pending_rename(self._connection):
                     return None
-                if not is_being_replaced(self._connection, row.source):
+                if not (is_being_replaced(self._connection, row.source) or self._is_edited(row.source)):
                     self.remove([row.id])
                     return row.source, unpack_batch(row.batch)
         return None
+
+    def _is_edited(self, source: str) -> bool:
+        """A repair saves its rules and asks for a reread at once, which the old rules must not make."""
+        query = select(inbox.c.id).where(inbox.c.action == RELOAD, inbox.c.source == source).limit(1)
+        return self._connection.scalar(query) is not None

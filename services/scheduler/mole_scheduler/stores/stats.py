@@ -30,6 +30,7 @@ class SourceStats(Struct):
     last_failure: str | None = None
     expired_up_to: int | None = None
     history: History = field(default_factory=History)
+    may_be_flagged: bool = False
 
     @classmethod
     def from_row(cls, row: Mapping[Any, Any]) -> "SourceStats":
@@ -132,7 +133,9 @@ class Stats:
         for name, count in self._ended.items():
             stats = self.edit(name)
             stats.history.throughput.note(count, now, has_more=stats.pending > 0)
-        changed = (self._stats[name] for name in self._changed)
+        changed = [self._stats[name] for name in self._changed]
+        for stats in changed:
+            stats.may_be_flagged = bool(stats.poll_error) or stats.history.may_have_alarms
         rows = [structs.asdict(stats) | {"history": stats.history.pack()} for stats in changed]
         upsert(self._connection, source_stats, rows)
         self._changed.clear()

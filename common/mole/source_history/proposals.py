@@ -1,0 +1,78 @@
+"""What is remembered of a source's repairs: the one that is proposed, and those that were applied. No I/O."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct, json, structs
+
+from mole.clock import is_recent
+from mole.keys import fingerprint
+from mole.repairs import Repair
+from mole.spec.model import Source
+
+_WEEK = 7 * 86_400
+_MOST_IN_A_WEEK = 5
+
+
+class ProposedRepair(Struct, frozen=True):
+    repair: Repair
+    since: float  # the responses from then on are read again
+    new_items: int = 0
+    new_examples: tuple[str, ...] = ()  # crawled text
+    may_bring_more: bool = False  # not all of those responses were counted
+
+
+class Proposal(Struct, frozen=True):
+    rules: int  # a hash of those that it would replace
+    basis: int = 0  # a hash of what it was worked out from
+    repairs: tuple[ProposedRepair, ...] = ()  # one for each kind
+    problem: str | None = None  # why a broken rule has none
+
+    @property
+    def id(self) -> str:
+        """It stays the same while only the evidence grows."""
+        changed = json.encode([self.rules, *(each.repair.rules for each in self.repairs)])
+        return f"{fingerprint(changed) % 2**64:016x}"
+
+
+class AppliedRepair(Struct, frozen=True):
+    """It holds no crawled text, so deleting documents leaves it as it is."""
+
+    at: float
+    is_automatic: bool
+    repairs: tuple[Repair, ...]
+    old_rules: int
+    new_rules: int
+
+    @classmethod
+    def of(
+        cls, source: Source, repairs: Sequence[Repair], at: float, *, is_automatic: bool
+    ) -> "AppliedRepair":
+        bare = tuple(
+            structs.replace(
+                repair, changes=tuple(structs.replace(each, examples=()) for each in repair.changes)
+            )
+            for repair in repairs
+        )
+        return cls(at, is_automatic, bare, hash_rules(source), hash_rules(repaired(source, repairs)))
+
+    def is_recent(self, now: float) -> bool:
+        return is_recent(self.at, _WEEK, now)
+
+
+def hash_rules(source: Source) -> int:
+    """It outlasts a rename, and an edit of the pace."""
+    return fingerprint(json.encode((source.url, source.pages), order="deterministic"))
+
+
+def repaired(source: Source, repairs: Iterable[Repair]) -> Source:
+    return structs.replace(source, pages=source.pages | {repair.kind: repair.rules for repair in repairs})
+
+
+def why_not_automatic(new_rules: int, applied: Sequence[AppliedRepair], now: float) -> str | None:
+    """A site may alternate between two designs, or make up new class names for each response."""
+    recent = [each for each in applied if each.is_recent(now)]
+    if any(each.old_rules == new_rules for each in recent):
+        return "it would bring back rules that a repair replaced within the last week"
+    if sum(each.is_automatic for each in recent) >= _MOST_IN_A_WEEK:
+        return f"the source has had {_MOST_IN_A_WEEK} automatic repairs within the last week"
+    return None
