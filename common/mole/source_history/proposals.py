@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from msgspec import Struct, json, structs
+from msgspec import Struct, json, structs, to_builtins
 
 from mole.clock import is_recent
 from mole.keys import fingerprint
 from mole.repairs import Repair
-from mole.spec.model import Source
+from mole.spec.model import Source, Value
+from mole.text import one_line
 
 _WEEK = 7 * 86_400
 _MOST_IN_A_WEEK = 5
@@ -26,6 +27,7 @@ class Proposal(Struct, frozen=True):
     basis: int = 0  # a hash of what it was worked out from
     repairs: tuple[ProposedRepair, ...] = ()  # one for each kind
     problem: str | None = None  # why a broken rule has none
+    held_back: str | None = None  # why `repair: auto` has not applied it
 
     @property
     def id(self) -> str:
@@ -68,11 +70,28 @@ def repaired(source: Source, repairs: Iterable[Repair]) -> Source:
     return structs.replace(source, pages=source.pages | {repair.kind: repair.rules for repair in repairs})
 
 
-def why_not_automatic(new_rules: int, applied: Sequence[AppliedRepair], now: float) -> str | None:
-    """A site may alternate between two designs, or make up new class names for each response."""
+def why_not_automatic(
+    source: Source, confirmed: Sequence[Repair], applied: Sequence[AppliedRepair], now: float
+) -> str | None:
+    if not confirmed:
+        return "known items have not confirmed all of it"
+    # A site may alternate between two designs, or make up new class names for each response.
     recent = [each for each in applied if each.is_recent(now)]
-    if any(each.old_rules == new_rules for each in recent):
+    if any(each.old_rules == hash_rules(repaired(source, confirmed)) for each in recent):
         return "it would bring back rules that a repair replaced within the last week"
     if sum(each.is_automatic for each in recent) >= _MOST_IN_A_WEEK:
         return f"the source has had {_MOST_IN_A_WEEK} automatic repairs within the last week"
     return None
+
+
+def as_written(rule: Value) -> str:
+    """On one line, as a source file may hold it."""
+    data = to_builtins(rule)
+    return (
+        rule.select if rule.select and len(data) == 1 else json.format(json.encode(data), indent=0).decode()
+    )
+
+
+def summarize(repairs: Iterable[Repair]) -> str:
+    changes = ((repair.kind, change) for repair in repairs for change in repair.changes)
+    return one_line(", ".join(f'{kind}.{each.path} "{each.old}" → "{each.new}"' for kind, each in changes))

@@ -26,6 +26,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], within:
         click.secho(line.rstrip(), bold=number == 0 or None)
 
 
+def print_lines(lines: Iterable[str], indent: int = 0) -> None:
+    """Each stays one line, with its own indentation."""
+    for line in lines:
+        click.echo(" " * (indent + len(line) - len(line.lstrip(" "))) + one_line(line))
+
+
 def print_hits(documents: Sequence[Document], phrases: Sequence[str]) -> None:
     pattern = match_pattern(phrases)
     for rank, document in enumerate(documents, 1):

@@ -54,6 +54,8 @@ class Processor:
         self._list_writer = BulkWriter(Storage.of(settings), outage_retry)
         self._checks, self._expiry = maintenance.checks(settings), maintenance.expiry(settings)
         self._tiering = maintenance.tiering(settings)
+        self._repaired: set[str] = set()
+        self._repairs = maintenance.repairs(settings, self._repaired.update)
         self._reporter = Reporter(broker, "processor", lambda: outage_retry.problem)
         self._installation: int | None = None  # until the stores are known to be one Mole's
         self._unchecked: asyncio.Queue[Delivery[Page]] = asyncio.Queue()
@@ -74,6 +76,13 @@ class Processor:
             self._list_writer.notice_silence(),
             self._give_way_in_outages(),
         )
+
+    async def repair_sources(self) -> set[str]:
+        """For a single run that has no work left. Gives the sources repaired since the last call."""
+        await self._repairs.run_once()
+        repaired = set(self._repaired)
+        self._repaired -= repaired
+        return repaired
 
     async def finish_run(self) -> None:
         """Ends a single run, which may be the only chance for maintenance."""
@@ -101,6 +110,7 @@ class Processor:
             *(self._reread() for _ in range(_REREADS_AT_ONCE)),
             self._checks.run(),
             self._expiry.run(at_once=False),
+            self._repairs.run(at_once=False),
             self._tiering.run(),
         )
 

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from msgspec import structs
@@ -88,6 +88,12 @@ class Frontier:
         self._progress.totals = structs.replace(stores.stats.totals)
         self._progress.polled.update(polled)
         return dispatched
+
+    def poll_again(self, names: Collection[str]) -> None:
+        """A single run polls each source once, and might end before it next read the inbox."""
+        self._progress.polled.difference_update(names)
+        self.parts.polls.plan(names)
+        self.parts.inbox.has_more = True
 
     def has_long_work(self, now: float) -> bool:
         return self._long_work_at() <= now

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -69,6 +69,12 @@ class Scheduler:
 
     def stop_dispatching(self) -> None:
         self._stopping = True
+
+    async def poll_again(self, names: Collection[str]) -> None:
+        """With `once`, for sources that have just been edited. It is `finished` again after their work."""
+        await self._thread.call(lambda: self._leader.frontier.poll_again(names))
+        self.finished.clear()
+        self._wake.set()
 
     async def drain(self) -> None:
         """Applies the reports that have arrived."""

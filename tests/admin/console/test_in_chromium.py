@@ -14,6 +14,7 @@ from tests.support.confinement import missing
 from tests.support.console import Client
 from tests.support.origin import Reply
 from tests.support.pages import article
+from tests.support.redesigned_site import CARDS, RedesignedSite
 
 TITLES = "Harbour bridge reopens", "Night ferry returns", "Otters seen below the weir", "河湾大桥今日通车"
 RULES = """pages:
@@ -278,3 +279,17 @@ def test_crawled_text_stays_text_on_every_page(embedded, origin, page, look):
     press(page, "Pause")
     expect(page.get_by_role("status")).to_have_text(f"Paused {trap}.")
     assert "<img" not in client.html("/source", 404, name=f"{trap}?") + client.html("/why", 400, url=trap)
+
+
+def test_accepting_a_repair(embedded, origin, page, look):
+    site = RedesignedSite(origin, embedded)
+    site.subscribe()
+    site.poll(4, CARDS)
+    site.poll()
+    page.goto(Client.of(embedded.start("run")).url + "/source?name=town")
+    expect(page.get_by_label("Repair")).to_contain_text("4 new items")
+    look(page, "repair")
+    page.get_by_role("button", name="Accept").click()
+    expect(page.get_by_text("Saved the new rules of town")).to_be_visible()
+    wait_until(lambda: site.stored() == site.published())
+    expect(page.get_by_label("Alarm")).to_have_count(0)

@@ -70,7 +70,7 @@ def dismiss(name: str) -> None:
 
 
 def _advice(source: "SourceStatus") -> str:
-    if not source.alarms:
+    if source.repair or not source.alarms:
         return ""
     page = source.alarms[0].page
     options = ["--page", page, "--url", source.alarms[0].sample_url] if page else []
@@ -78,7 +78,8 @@ def _advice(source: "SourceStatus") -> str:
 
 
 def _print(report: "Status") -> None:
-    from mole_admin.display import print_table
+    from mole_admin.display import print_lines, print_table
+    from mole_admin.status.repairs import change_lines
 
     print_table(
         ("STAGE", "RUNNING", "WAITING"), ((each.name, each.workers, each.waiting) for each in report.stages)
@@ -101,6 +102,11 @@ def _print(report: "Status") -> None:
     notes += [f"{source.name}: {note}" for source in report.sources for note in source.notes]
     if notes:
         click.echo("\n" + "\n".join(map(one_line, notes)))
+    for source in report.sources:
+        if source.repair:
+            command = shlex.join(["mole", "repair", source.name, "--apply"])
+            click.echo("\n" + one_line(f"{source.name}: a repair is proposed. To accept it: {command}"))
+            print_lines([*change_lines(source.repair.changes), *source.repair.notes], indent=3)
 
 
 def _table_row(source: "SourceStatus") -> tuple[object, ...]:

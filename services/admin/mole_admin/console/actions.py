@@ -15,8 +15,10 @@ from mole.units import count_of, parse_moment
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
 from mole_admin.sources.edit import save_source, unsubscribe
+from mole_admin.sources.repair import describe_repaired, repair_source
 from mole_admin.tasks.requeue import refetch_pages, retry_failed
 from mole_admin.tasks.reread import describe_reread, reread_source
+from mole_processor.repairing.applying import edited_meanwhile
 
 
 class SourceAction(Page):
@@ -78,6 +80,12 @@ class SourceAction(Page):
         since = parse_moment(text, time.time()) if (text := self.form_value("since")) else None
         source = await self.storage.read(usable_source, name)
         return describe_reread(name, await self.storage.with_storage(reread_source, source, since))
+
+    async def _repair(self, name: str) -> str:
+        outcome = await self.storage.with_storage(repair_source, name, True, self.form_value("id"))
+        if not outcome.applied:
+            raise edited_meanwhile(name)
+        return f"{describe_repaired(outcome.applied)} If a file holds this source, copy them there from Edit."
 
     async def _remove(self, name: str) -> str:
         purge = bool(self.form_value("purge"))

@@ -34,7 +34,7 @@ _NAME = "/api/sources/([^/]+)"
 ROUTES: list[Any] = [
     ("/", source_pages.Overview),
     ("/source", source_pages.OneSource),
-    ("/source/(pause|resume|poll|limit|retry|refetch|reread|dismiss|remove)", actions.SourceAction),
+    ("/source/(pause|resume|poll|limit|retry|refetch|reread|repair|dismiss|remove)", actions.SourceAction),
     ("/add", editor.Add),
     ("/edit", editor.Edit),
     ("/search", document_pages.Search),
@@ -51,6 +51,7 @@ ROUTES: list[Any] = [
     (f"{_NAME}/poll", api.Poll),
     (f"{_NAME}/urls", api.Urls),
     (f"{_NAME}/reread", archive_api.Reread),
+    (f"{_NAME}/repair", archive_api.Repair),
     ("/api/search", api.Search),
     ("/api/documents", api.Documents),
     ("/api/show", archive_api.Show),

@@ -1,4 +1,4 @@
-"""The API's routes for versions, kept responses, `reread` and `verify`."""
+"""The API's routes for versions, kept responses, `reread`, `repair` and `verify`."""
 
 import re
 from itertools import islice
@@ -12,6 +12,8 @@ from mole.storage.storage import LoggedProgress, Storage
 from mole_admin.console.api import Api
 from mole_admin.documents.formats import as_markdown
 from mole_admin.documents.versions import KeptBody, kept_bodies, read_version, versions_to_compare
+from mole_admin.sources.repair import repair_source
+from mole_admin.status.repairs import applied_status, proposal_status
 from mole_admin.status.verification import repair, verify
 from mole_admin.tasks.reread import reread_source
 
@@ -100,6 +102,29 @@ class Reread(Api):
         )
         self.set_status(200 if dry_run else 202)
         self.write_json(queued._asdict())
+
+
+class Repair(Api):
+    parameters = "apply", "id"
+
+    async def get(self, name: str) -> None:
+        if self.query_flag("apply"):
+            raise BadInput("applying a repair changes the source, so it needs POST.")
+        await self.post(name)
+
+    async def post(self, name: str) -> None:
+        apply, id = self.query_flag("apply"), self.query_value("id")
+        outcome = await self.storage.with_storage(repair_source, name, apply, id)
+        applied = outcome.applied
+        self.set_status(202 if applied else 200)
+        self.write_json(
+            {
+                "repair": proposal_status(outcome.proposal),
+                "problem": outcome.problem,
+                "queued": applied and {"lists": applied.lists, "pages": applied.pages},
+                "earlier": list(map(applied_status, outcome.earlier)),
+            }
+        )
 
 
 class Verify(Api):

@@ -9,6 +9,7 @@ from mole.database.bulk import chunks
 from mole.database.commands import BATCH_SIZE, Delete, send_batch
 from mole.database.document_tasks import aliases_of, document_tasks
 from mole.database.identities import Identities
+from mole.database.repairs import forget_proposals, scopes_with_a_proposal
 from mole.documents import Document
 from mole.errors import MoleError, Outage
 from mole.index import Filter
@@ -31,6 +32,9 @@ def delete_matching(storage: Storage, where: Filter, ids: Collection[str] = ()) 
         before = datetime.fromisoformat(where.before).timestamp() if where.before else None
         for scope in _scopes(storage, where.sources).values() if where.sources else [None]:
             storage.archive.delete_other_responses(scope, before)
+    with storage.database.transaction() as connection:
+        # Their evidence may quote what is deleted. A processor works them out again.
+        forget_proposals(connection, scopes_with_a_proposal(connection))
     _free_space(storage)
     return count
 

@@ -138,8 +138,15 @@ class Runner:
             self._processor = Processor(self._settings, self._broker, self._outage_retry())
         return [service for service in (self.scheduler, self._fetcher, self._processor) if service]
 
+    async def _finished(self, scheduler: "Scheduler") -> None:
+        """What a repair brings arrives in the same run."""
+        await scheduler.finished.wait()
+        while self._processor and (repaired := await self._processor.repair_sources()):
+            await scheduler.poll_again(repaired)
+            await scheduler.finished.wait()
+
     async def _until_done(self, stop: asyncio.Event) -> None:
-        await until_first_ends(stop.wait(), *([self.scheduler.finished.wait()] if self.scheduler else []))
+        await until_first_ends(stop.wait(), *([self._finished(self.scheduler)] if self.scheduler else []))
         if not stop.is_set() and self._processor:
             await until_first_ends(stop.wait(), self._processor.finish_run())
         if stop.is_set():

@@ -1,12 +1,15 @@
 """`mole apply`: saving files of sources, with warnings about their edits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mole.database.engine import Connection
+from mole.database.repairs import read_repairs
 from mole.database.sources import plan_saving, save_as_planned, set_enabled, sources_by_name
+from mole.source_history.proposals import AppliedRepair, hash_rules, summarize
 from mole.spec.files import SourceFiles
 from mole.spec.model import AUTO, Source
+from mole.units import format_minute
 
 
 class Change(NamedTuple):
@@ -23,10 +26,13 @@ def apply_sources(
     sources = given.sources({name: row.source for name, row in stored.items()})
     changes, warnings = [], list(given.warnings)
     plan = list(plan_saving(connection, sources, stored))
+    repairs = read_repairs(connection)
     for source, outcome in plan:
         old = stored[source.name].source if source.name in stored else None
         changes.append(Change(source.name, outcome, _differing_keys(old, source) if old else ()))
         warnings += edit_warnings(old, source)
+        if old and (record := repairs.get(old.own_scope)):
+            warnings += _undone_repairs(old, source, record.applied)
     left_as_is = (each.name for each in sources if each.enabled is None and each.name in stored)
     if paused := [name for name in left_as_is if not stored[name].enabled]:
         warnings.append(f"still paused: {', '.join(paused)}. To go on: mole resume NAME")
@@ -37,6 +43,15 @@ def apply_sources(
         for name in pruned:
             set_enabled(connection, name, False)
     return changes + [Change(name, "paused") for name in pruned], warnings
+
+
+def _undone_repairs(old: Source, new: Source, applied: Sequence[AppliedRepair]) -> list[str]:
+    before, after = hash_rules(old), hash_rules(new)
+    return [
+        f"{new.name}: this undoes the repair of {format_minute(each.at)} ({summarize(each.repairs)})."
+        for each in applied
+        if each.old_rules == after != before
+    ][-1:]
 
 
 def _differing_keys(old: Source, new: Source) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from mole.database.engine import Connection
 from mole.database.identities import Identities
+from mole.database.repairs import forget_repairs
 from mole.database.sources import Saving, plan_saving, read_sources, remove_source, save_as_planned
 from mole.errors import Conflict
 from mole.spec.model import Source
@@ -39,6 +40,7 @@ def unsubscribe(storage: Storage, name: str, *, purge: bool) -> str:
         prepare_to_write(storage)  # if the index is away, fail before anything has changed
     with storage.database.transaction() as connection:
         remove_source(connection, name, purge=purge)
+        forget_repairs(connection, Identities(connection, [name]).scope_of(name))
         has_scheduler = bool(live_stages(connection, time.time()))
         is_in_doubt = purge and Identities(connection, [name]).may_label_anothers_documents(name)
     if not purge:

@@ -10,12 +10,15 @@ from msgspec import Struct
 from mole.clock import is_recent
 from mole.database.commands import waiting_tasks
 from mole.database.engine import Connection
+from mole.database.repairs import RepairRecord, read_repairs
 from mole.database.sources import StoredSource, read_sources
 from mole.runtime.reporter import SILENT_AFTER
 from mole.source_history.drift import Collapse, RuleStats, describe_alarm, describe_collapse, name_of
 from mole.source_history.history import History
+from mole.source_history.proposals import hash_rules
 from mole.spec.model import DEFAULT_RATE, Source
 from mole.units import count_of, format_minute, format_time, rough_duration
+from mole_admin.status.repairs import ProposalStatus, describe_applied, proposal_status
 from mole_admin.stores.sites import Site, slowed_sites
 from mole_admin.stores.source_stats import read_stats
 from mole_scheduler.stores.stats import SourceStats
@@ -46,6 +49,7 @@ class SourceStatus(Struct):
     next_poll_at: str | None = None
     eta_seconds: int | None = None
     notes: list[str] = []
+    repair: ProposalStatus | None = None
 
     @property
     def state(self) -> str:
@@ -67,10 +71,31 @@ def read_health(
     now = now or time.time()
     stats = read_stats(connection, names)
     in_inbox, slowed = waiting_tasks(connection), slowed_sites(connection, now)
-    return [
+    health = [
         _health(each, stats[each.name], in_inbox.get(each.name, 0), slowed.get(each.name, []), now)
         for each in read_sources(connection, names)
     ]
+    with_rules = {
+        source.own_scope: (source, each.status)
+        for each in health
+        if (source := each.stored.source) and source.pages
+    }
+    for scope, record in read_repairs(connection, None if names is None else with_rules).items():
+        if scope in with_rules:
+            _add_repairs(*with_rules[scope], record, now)
+    return health
+
+
+def _add_repairs(source: Source, status: SourceStatus, record: RepairRecord, now: float) -> None:
+    """Only what still holds for its rules of today."""
+    rules, proposal = hash_rules(source), record.proposal
+    if proposal and proposal.rules == rules and status.problem:
+        status.repair = proposal_status(proposal)
+        if proposal.problem and not status.repair:
+            status.notes.append(f"no repair was found: {proposal.problem}")
+    for applied in record.applied[-1:]:
+        if applied.is_automatic and applied.new_rules == rules and applied.is_recent(now):
+            status.notes.append(describe_applied(source.name, applied))
 
 
 def next_poll(source: Source | None, stats: SourceStats) -> float | None:

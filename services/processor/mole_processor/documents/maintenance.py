@@ -1,4 +1,4 @@
-"""What is done from time to time beside the writes: checks, expiry, and moving and merging old indices."""
+"""What is done from time to time beside the writes: checks, expiry, repairs, and tiering old indices."""
 
 import asyncio
 import logging
@@ -15,6 +15,7 @@ from mole.storage.retention import expire_responses
 from mole.storage.rewrite import rewrite_documents
 from mole.storage.storage import Storage
 from mole.storage.upkeep import repair_if_needed
+from mole_processor.repairing.review import review_sources
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +71,12 @@ def checks(settings: Settings) -> PeriodicJob:
 def expiry(settings: Settings) -> PeriodicJob:
     return PeriodicJob(
         settings, lambda storage: expire_responses(storage, time.time()), 10, "old responses are not deleted"
+    )
+
+
+def repairs(settings: Settings, note_repaired: Callable[[list[str]], None]) -> PeriodicJob:
+    return PeriodicJob(
+        settings, lambda storage: note_repaired(review_sources(storage)), 5, "no repairs are looked for"
     )
 
 

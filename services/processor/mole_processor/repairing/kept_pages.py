@@ -1,0 +1,106 @@
+"""Choosing the kept pages and the known items in which a kind's repair is looked for."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from mole.archive.responses import KeptSummary
+from mole.database.repairs import ItemTask, items_with_keys, latest_items
+from mole.documents import STANDARD_FIELDS, Document, Fields
+from mole.messages import Body
+from mole.repairs import KeptPage
+from mole.requests.page_request import poll_key
+from mole.rows import unpack_row
+from mole.spec.model import Source
+from mole.storage.storage import Storage
+from mole_processor.repairing.breaks import shrank_at
+from mole_processor.repairing.search import RepairSearch
+
+_MOST_LOOKED_AT = 2000  # responses, and known items
+_OLDEST_LISTS, _LISTS_BEFORE, _MOST_ITEM_PAGES = 3, 2, 8
+_MOST_COUNTED = 30  # lists, for the items that a repair would bring
+_MOST_BYTES = 32 * 2**20
+
+
+class KeptKind(NamedTuple):
+    pages: list[KeptSummary]  # the newest first. Lists are all those of one URL
+    tasks: Mapping[bytes, ItemTask]
+
+
+def kept_by_kind(storage: Storage, source: Source) -> dict[str, KeptKind]:
+    scope, polled = source.own_scope, poll_key(source)
+    with storage.archive.responses() as responses:
+        # The polled page may have had no news while many others came.
+        own = responses.first_pages(scope, _MOST_LOOKED_AT, polled) if polled else []
+        others = [each for each in responses.first_pages(scope, _MOST_LOOKED_AT) if each.key != polled]
+    with storage.database.transaction(read_only=True) as connection:
+        tasks = items_with_keys(connection, {each.key for each in (*own, *others)})
+    by_kind: defaultdict[str, list[KeptSummary]] = defaultdict(list)
+    for page in (*own, *others):
+        if task := tasks.get(page.key):
+            pages = by_kind[source.current_kind(task.kind)]
+            if not (pages and pages[0].is_list and pages[0].key != page.key):
+                pages.append(page)
+    return {kind: KeptKind(pages, tasks) for kind, pages in by_kind.items()}
+
+
+def search_in(
+    storage: Storage, source: Source, kind: str, kept: KeptKind, since: float
+) -> RepairSearch | None:
+    """`since` is when its rules last worked. None if no page is left to search."""
+    newest, known, before, lists = kept.pages[0], [], [], []
+    if newest.is_list:
+        since = min(since, shrank_at(kept.pages), newest.fetched_at)
+        broken = list(takewhile(lambda page: page.fetched_at >= since, kept.pages))
+        chosen = [*broken[:0:-1][:_OLDEST_LISTS], newest]
+        before = list(_bodies(storage, kept.pages[len(broken) :][:_LISTS_BEFORE]).values())
+        lists = list(_bodies(storage, broken[:_MOST_COUNTED]).values())
+        known = _known_items(storage, source, kind)
+    else:
+        # One that could not be read has a document with the values that are missing.
+        broken = [page for page in kept.pages if page.is_pending or page.fetched_at >= since] or [newest]
+        telling = sorted(broken, key=lambda page: not page.is_pending)[:_MOST_ITEM_PAGES]
+        chosen = sorted(telling, key=lambda page: page.fetched_at)
+    bodies = _bodies(storage, reversed(chosen))
+    documents = {each.id: each for each in storage.archive.read([page.key for page in chosen])}
+    pages = [
+        KeptPage(body, fields_of(documents.get(page.key.hex())), _row_of(kept.tasks[page.key]))
+        for page in chosen
+        if (body := bodies.get(page.number))
+    ]
+    return RepairSearch(source.pack(), kind, pages, known, before, lists) if pages else None
+
+
+def fields_of(document: Document | None) -> Fields:
+    if not document:
+        return {}
+    return {name: value for name in STANDARD_FIELDS if (value := getattr(document, name))} | document.fields
+
+
+def _bodies(storage: Storage, pages: Iterable[KeptSummary]) -> dict[int, Body]:
+    """By number, as far as there is room. One may have expired meanwhile."""
+    bodies, size = {}, 0
+    with storage.archive.responses() as responses:
+        for page in pages:
+            if size < _MOST_BYTES and (response := responses.with_number(page.number)):
+                bodies[page.number] = response.body
+                size += response.body.size
+    return bodies
+
+
+def _known_items(storage: Storage, source: Source, name: str) -> list[Fields]:
+    """Their rows, since in a document the item's own page may have replaced what the list said."""
+    kind = source.pages[name]
+    listed = {name, kind.detail.kind if kind.detail else name}
+    followed = {link.kind or name for link in kind.follow}
+    with storage.database.transaction(read_only=True) as connection:
+        tasks: Sequence[ItemTask] = latest_items(connection, source.name, _MOST_LOOKED_AT)
+    rows = [_row_of(task) for task in tasks if task.row and task.kind in listed]
+    return rows + [{"url": task.url} for task in tasks if task.url and not task.row and task.kind in followed]
+
+
+def _row_of(task: ItemTask) -> Fields:
+    """Without times such as "3 hours ago", which read otherwise at each fetch."""
+    row = unpack_row(task.row)
+    return {name: value for name, value in row.fields.items() if name not in row.relative}

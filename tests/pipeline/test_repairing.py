@@ -1,0 +1,282 @@
+"""`mole repair` and `repair: auto`, on a site that is redesigned between polls."""
+
+import json
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+import yaml
+
+from tests.support.command import wait_until
+from tests.support.console import Client
+from tests.support.redesigned_site import (
+    CARDS,
+    NEW_PAGE,
+    OLD,
+    ROWS,
+    TILES,
+    WITHOUT_WARD,
+    RedesignedSite,
+    title,
+    writer,
+)
+
+BY_ID = ROWS | {"fields": {"id": "a::attr(data-id)", "title": "a", "ward": "span.ward"}}
+BY_CONTENT = ROWS | {"fields": {"title": "a", "ward": "span.ward"}}
+NOTICE = {"fields": {"title": "h1", "text": "#body", "author": ".byline"}}
+
+
+@pytest.fixture
+def site(origin, embedded):
+    return RedesignedSite(origin, embedded)
+
+
+def ids(mole):
+    return {each["title"]: each["id"] for each in mole.documents()}
+
+
+def kept_lists(mole):
+    return int(mole.in_process("reread", "town", "--dry-run").stdout.split()[2])
+
+
+def test_a_repair_brings_every_row_that_came_and_went(mole, origin):
+    site = RedesignedSite(origin, mole)
+    site.subscribe()
+    before = ids(mole)
+    assert "Nothing to repair" in mole("repair", "town", "--apply").stdout
+    site.poll(2, CARDS)
+    origin.take_requests()
+    shown = mole("repair", "town").stdout
+    assert site.status()["problem"] is None and not origin.requests
+    assert "list.each: ul.news li → " in shown and f'2 new items: "{title(8)}", "{title(7)}"' in shown
+    assert "a repair is proposed" in site.poll(6).stderr
+    site.poll(6)
+    proposed = site.status()["repair"]
+    assert proposed["confirmed"] and proposed["new_items"] == 14
+    assert "To accept it: mole repair town --apply" in mole("status").stdout
+    assert ids(mole) == before
+
+    applied = mole("repair", "town", "--apply").stdout
+    assert "Queued 3 kept lists" in applied and "out of date" in applied
+    site.poll()
+    assert site.stored() == site.published() and ids(mole).items() > before.items()
+    assert {each["version"] for each in mole.documents()} == {1}
+    assert (site.status()["problem"], site.status()["repair"]) == (None, None)
+
+    printed = yaml.safe_load(applied.partition("Put these rules in it:")[2])
+    assert "unchanged" in mole.apply(site.source | printed).stdout
+    assert "this undoes the repair" in mole.apply(site.source).stderr
+
+
+@pytest.mark.parametrize("rows", [BY_ID, BY_CONTENT], ids=["id", "content"])
+@pytest.mark.parametrize("design", [CARDS, WITHOUT_WARD], ids=["list", "field"])
+def test_no_item_is_doubled(site, embedded, rows, design):
+    site.subscribe(rows)
+    before = ids(embedded)
+    site.poll(2, design)
+    site.poll(5)
+    embedded("repair", "town", "--apply")
+    site.poll()
+    assert site.stored() == site.published() and ids(embedded).items() > before.items()
+    assert site.status()["problem"] is None
+
+
+@pytest.mark.parametrize(
+    "left_behind",
+    [
+        "<ul class='news'></ul>",
+        f"<ul class='news'>{OLD[1].format(n=1, title=title(1), ward='Market ward 1')}</ul>",
+    ],
+    ids=["an empty container", "a pinned row"],
+)
+def test_nothing_is_lost_while_the_old_rule_finds_a_remnant(site, embedded, left_behind):
+    site.subscribe()
+    site.poll(2, (left_behind + CARDS[0], CARDS[1]))
+    site.poll(6)
+    site.poll(6)
+    embedded("refetch", "town")
+    site.poll()
+    assert kept_lists(embedded) == 4
+    embedded("repair", "town", "--apply")
+    site.poll()
+    assert site.stored() == site.published()
+
+
+def test_a_change_to_the_lost_field_alone_is_kept(site, embedded):
+    site.subscribe()
+    site.poll(0, WITHOUT_WARD)
+    usual = site.ward
+    site.ward = lambda n: "Island ward" if n == 1 else usual(n)
+    site.poll()
+    site.poll(3)
+    embedded("repair", "town", "--apply")
+    site.poll()
+    assert site.stored() == site.published()
+
+
+def test_further_pages_are_fetched_for_what_no_poll_saw(site, embedded):
+    site.has_more_pages = True
+    site.subscribe(ROWS | {"next": "a.older::attr(href)"})
+    site.poll(2, CARDS)
+    site.poll(20)
+    site.poll(7)
+    embedded("repair", "town", "--apply")
+    site.poll()
+    assert site.stored() == site.published()
+
+
+def test_lists_of_the_old_design_are_not_read_by_the_new_rules(site, embedded):
+    adverts = "".join(CARDS[1].format(n=n, title=f"Advert {n}", ward="Shop") for n in (90, 91, 92))
+    site.design = OLD[0] + CARDS[0].format(rows=adverts), OLD[1]
+    site.subscribe()
+    site.poll(1, CARDS)
+    embedded("repair", "town", "--apply")
+    site.poll()
+    assert site.stored() == site.published()
+
+
+@pytest.mark.parametrize("required", [False, True])
+def test_items_pages_get_their_field_and_older_ones_keep_theirs(site, embedded, origin, required):
+    author = {"select": ".byline", "required": required}
+    site.subscribe(notice={"fields": NOTICE["fields"] | {"author": author}})
+    site.page_design = NEW_PAGE
+    origin.take_requests()
+    for n in 1, 2, 3:
+        embedded("submit", "town", f"{origin.url}/notices/{n}", "--page", "notice", "--force")
+    site.poll(4)
+    assert site.status()["problem"]
+    assert "notice.fields.author" in embedded("repair", "town", "--apply").stdout
+    origin.take_requests()
+    site.poll()
+    assert origin.paths() == ["/notices"]
+    authors = {each["title"]: each["author"] for each in embedded.documents()}
+    assert authors == {title(n): writer(n) for n in range(1, 11)}
+    assert (site.status()["problem"], site.status()["failed"]) == (None, 0)
+
+
+def test_a_required_list_is_repaired_though_its_polls_fail(site):
+    site.subscribe(ROWS | {"each": {"select": "ul.news li", "required": True}}, repair="auto")
+    site.poll(2, CARDS)
+    assert site.stored() == site.published() and site.status()["problem"] is None
+
+
+def test_auto_brings_the_missed_items_in_the_same_run_and_never_flaps(mole, origin):
+    site = RedesignedSite(origin, mole)
+    site.subscribe(repair="auto")
+    assert "repaired" not in site.poll(2, CARDS).stderr
+    assert "its rules were repaired automatically" in site.poll(6).stderr
+    assert site.stored() == site.published()
+    status = site.status()
+    assert status["problem"] is None and 'list.each "ul.news li" → ' in status["notes"][0]
+    assert "Repaired automatically at" in mole("repair", "town").stdout
+    site.poll(1, TILES)
+    site.poll(1)
+    assert site.stored() == site.published()
+    site.poll(1, CARDS)
+    assert "repaired" not in site.poll().stderr
+    assert "would bring back rules" in site.status()["repair"]["notes"][-1]
+
+
+def test_auto_only_proposes_what_no_known_item_confirms(site, embedded):
+    site.subscribe(repair="auto")
+    site.poll(10, CARDS)
+    site.poll()
+    assert not site.status()["repair"]["confirmed"] and len(site.stored()) == 6
+    assert "check the examples first" in embedded("repair", "town", "--apply").stdout
+    site.poll()
+    assert len(site.stored()) == 12
+
+
+def test_a_running_mole_repairs_by_itself(site, embedded):
+    site.subscribe(repair="auto", every="0.3s")
+    site.newest, site.design = 8, CARDS
+    service = embedded.start("run")
+    wait_until(lambda: site.stored() == site.published())
+    wait_until(lambda: site.status()["problem"] is None)
+    service.stop()
+
+
+def test_the_key_changes_no_id_and_is_checked(site, embedded):
+    site.subscribe()
+    before = site.status()
+    embedded.apply(site.source | {"repair": "auto"})
+    assert site.status() == before
+    (embedded.folder / "bad.json").write_text(json.dumps(site.source | {"repair": "always"}))
+    error = embedded("apply", "bad.json", code=2).stderr
+    assert "propose" in error and "auto" in error and "bad.json" in error
+
+
+def test_what_cannot_be_repaired_says_why(site, embedded, origin):
+    assert 'no source named "town"' in embedded("repair", "town", code=2).stderr
+    site.subscribe(keep_pages="never")
+    site.poll(1, CARDS)
+    assert '"keep_pages" is "never"' in embedded("repair", "town", code=1).stderr
+    embedded.apply(site.source | {"keep_pages": "1s"})
+    embedded("refetch", "town")
+    site.poll()
+    time.sleep(1)
+    site.poll()
+    assert 'older than its "keep_pages"' in embedded("repair", "town", code=1).stderr
+    embedded.apply(site.source | {"keep_pages": "1d"})
+    embedded("refetch", "town")
+    site.poll()
+    assert "list.each" in embedded("repair", "town").stdout
+    site.poll(0, ("<p>" + "Our notices are now printed in the town's newspaper. " * 9, ""))
+    assert (
+        "nothing in its kept pages can take the place of list.each"
+        in embedded("repair", "town", code=1).stderr
+    )
+    assert "no repair was found" in site.status()["notes"][0]
+    embedded.apply({"name": "plain", "url": origin.url})
+    assert "plain has no rules to repair" in embedded("repair", "plain").stdout
+
+
+def test_a_proposal_outlasts_a_rename_and_goes_with_what_it_quotes(site, embedded):
+    def stored_proposals():
+        with closing(sqlite3.connect(embedded.folder / "home" / "mole.db")) as database:
+            return database.execute("SELECT count(proposal) FROM repairs").fetchone()[0]
+
+    site.subscribe()
+    site.poll(2, CARDS)
+    site.poll()
+    with closing(sqlite3.connect(embedded.folder / "home" / "mole.db")) as database, database:
+        database.execute("UPDATE sources SET name = 'city'")
+    site.poll()
+    assert (site.status()["name"], site.status()["repair"]["new_items"]) == ("city", 2)
+    embedded("delete", "--id", ids(embedded)[title(6)], "--yes")
+    assert stored_proposals() == 0
+    site.poll()
+    assert stored_proposals() == 1 and title(6) not in json.dumps(site.status()["repair"])
+    embedded("remove", "city", "--purge")
+    assert stored_proposals() == 0
+
+
+def test_the_console_and_the_api(mole, origin):
+    site = RedesignedSite(origin, mole)
+    site.title = lambda n: f"<script>alert({n})</script> {title(n)}"
+    site.subscribe()
+    site.poll(2, CARDS)
+    site.poll()
+    client, route = Client.of(mole.start("console")), "/api/sources/town/repair"
+    proposed = client.json(route)["repair"]
+    assert proposed == client.json("/api/status")["sources"][0]["repair"]
+    page = client.html("/source", name="town")
+    assert "&lt;script&gt;alert(8)" in page and "<script>alert" not in page and proposed["id"] in page
+    client.json(route, 400, apply="true")
+    client.json("/api/sources/city/repair", 404)
+    client.post_form("/source/repair", 403, name="town", id=proposed["id"], _xsrf="wrong")
+
+    mole.apply(site.source | {"pages": {"list": ROWS | {"remove": ["nav"]}}})
+    assert (
+        "nothing was saved" in client("POST", f"{route}?apply=true&id={proposed['id']}", 409).json()["error"]
+    )
+    client.post_form("/source/repair", 409, name="town", id=proposed["id"])
+    mole.apply(site.source)
+    client.post_form("/source/repair", name="town", id=proposed["id"])
+    site.poll()
+    assert site.stored() == site.published() and "Accept" not in client.text("/source", name="town")
+
+    site.poll(1, TILES)
+    assert client("POST", f"{route}?apply=true", 202).json()["queued"] == {"lists": 1, "pages": 0}
+    assert [each["automatic"] for each in client.json(route)["earlier"]] == [False, False]
