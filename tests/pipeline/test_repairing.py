@@ -244,7 +244,7 @@ def test_a_proposal_outlasts_a_rename_and_goes_with_what_it_quotes(site, embedde
         database.execute("UPDATE sources SET name = 'city'")
     site.poll()
     assert (site.status()["name"], site.status()["repair"]["new_items"]) == ("city", 2)
-    embedded("delete", "--id", ids(embedded)[title(6)], "--yes")
+    embedded("delete", "--id", ids(embedded)[title(6)])
     assert stored_proposals() == 0
     site.poll()
     assert stored_proposals() == 1 and title(6) not in json.dumps(site.status()["repair"])

@@ -22,7 +22,8 @@ OLD = (
 )
 CARDS = (
     "<section class='board'>{rows}</section>",
-    "<div class='card'><h3><a href='/notices/{n}' data-id='N{n}'>{title}</a></h3><p class='area'>{ward}</p></div>",
+    "<div class='card'><h3><a href='/notices/{n}' data-id='N{n}'>{title}</a></h3>"
+    "<p class='area'>{ward}</p></div>",
 )
 TILES = (
     "<main class='grid'>{rows}</main>",

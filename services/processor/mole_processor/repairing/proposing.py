@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from shlex import quote
 
 from mole.database.repairs import SourceState, seen_keys, state_of
 from mole.database.seen_filter import SeenFilter
@@ -55,9 +56,10 @@ def _for_kind(
 
 def _without_a_page(source: Source, failing: list[str]) -> str:
     missing = f"no page is kept in which to look for a replacement of {' and '.join(failing)}"
+    refetch = f"`mole refetch {quote(source.name)}`"
     if not source.keeps_pages_for:
-        return f'{missing}, since its "keep_pages" is "never". Change that, and have them fetched again'
-    return f'{missing}. They may be older than its "keep_pages". Have them fetched again'
+        return f'{missing}, since its "keep_pages" is "never". Change that, and fetch them with {refetch}'
+    return f'{missing}. They may be older than its "keep_pages". Fetch them with {refetch}'
 
 
 def _proposed(
