@@ -82,23 +82,26 @@ def test_no_item_is_doubled(site, embedded, rows, design):
     assert site.status()["problem"] is None
 
 
-@pytest.mark.parametrize(
-    "left_behind",
-    [
-        "<ul class='news'></ul>",
-        f"<ul class='news'>{OLD[1].format(n=1, title=title(1), ward='Market ward 1')}</ul>",
-    ],
-    ids=["an empty container", "a pinned row"],
-)
-def test_nothing_is_lost_while_the_old_rule_finds_a_remnant(site, embedded, left_behind):
+def redesign_leaving(site, embedded, remnant):
     site.subscribe()
-    site.poll(2, (left_behind + CARDS[0], CARDS[1]))
+    site.poll(2, (f"<ul class='news'>{remnant}</ul>{CARDS[0]}", CARDS[1]))
     site.poll(6)
     site.poll(6)
-    embedded("refetch", "town")
-    site.poll()
     assert kept_lists(embedded) == 4
+
+
+def test_nothing_is_lost_while_the_old_container_stands_empty(site, embedded):
+    redesign_leaving(site, embedded, "")
     embedded("repair", "town", "--apply")
+    site.poll()
+    assert site.stored() == site.published()
+
+
+def test_nothing_is_lost_while_the_old_rule_finds_only_a_pinned_row(site, embedded):
+    redesign_leaving(site, embedded, OLD[1].format(n=1, title=title(1), ward=site.ward(1)))
+    rows = {"each": ".card", "fields": ROWS["fields"] | {"ward": ".area"}}
+    embedded.apply(site.source | {"pages": {"list": rows}})
+    embedded("reread", "town")
     site.poll()
     assert site.stored() == site.published()
 
@@ -234,19 +237,19 @@ def test_what_cannot_be_repaired_says_why(site, embedded, origin):
 
 def test_a_proposal_outlasts_a_rename_and_goes_with_what_it_quotes(site, embedded):
     def stored_proposals():
-        with closing(sqlite3.connect(embedded.folder / "home" / "mole.db")) as database:
+        with closing(sqlite3.connect(embedded.folder / "home" / "state.db")) as database:
             return database.execute("SELECT count(proposal) FROM repairs").fetchone()[0]
 
     site.subscribe()
     site.poll(2, CARDS)
     site.poll()
-    with closing(sqlite3.connect(embedded.folder / "home" / "mole.db")) as database, database:
+    with closing(sqlite3.connect(embedded.folder / "home" / "state.db")) as database, database:
         database.execute("UPDATE sources SET name = 'city'")
     site.poll()
     assert (site.status()["name"], site.status()["repair"]["new_items"]) == ("city", 2)
     embedded("delete", "--id", ids(embedded)[title(6)])
     assert stored_proposals() == 0
-    site.poll()
+    site.poll(4)
     assert stored_proposals() == 1 and title(6) not in json.dumps(site.status()["repair"])
     embedded("remove", "city", "--purge")
     assert stored_proposals() == 0
@@ -280,3 +283,28 @@ def test_the_console_and_the_api(mole, origin):
     site.poll(1, TILES)
     assert client("POST", f"{route}?apply=true", 202).json()["queued"] == {"lists": 1, "pages": 0}
     assert [each["automatic"] for each in client.json(route)["earlier"]] == [False, False]
+
+
+def test_a_page_that_is_one_document_keeps_its_id_and_gets_its_latest_value(embedded, origin):
+    page = "<h1>Electric kettle</h1><p>It boils a litre in three minutes.</p><span class='%s'>%s</span>"
+    fields = {"title": "h1", "price": {"select": ".price", "type": "number"}}
+    embedded.apply({"name": "shop", "url": origin.url, "pages": {"item": {"fields": fields}}})
+    for values in ("price", 1299), ("sale-price", 1299), ("sale-price", 1499):
+        origin.pages["/"] = page % values
+        embedded("run", "--once")
+    [before] = embedded.documents()
+    assert "item.fields.price" in embedded("repair", "shop", "--apply").stdout
+    embedded("run", "--once")
+    [after] = embedded.documents()
+    assert (after["id"], after["fields"]) == (before["id"], {"price": 1499}) and embedded.status()["ok"]
+
+
+def test_a_field_that_broke_long_before_the_list_is_mended_in_the_rows_since(site, embedded):
+    site.subscribe()
+    site.poll(2, WITHOUT_WARD)
+    site.poll(3)
+    site.poll(4, TILES)
+    site.poll(6)
+    embedded("repair", "town", "--apply")
+    site.poll()
+    assert site.stored() == site.published()

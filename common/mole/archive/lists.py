@@ -11,7 +11,7 @@ from msgspec import msgpack
 from sqlalchemy import Connection, delete, select
 
 from mole.archive.responses import Response
-from mole.archive.tables import lists
+from mole.archive.tables import lists, responses
 from mole.database.bulk import copy_rows
 
 Shown = dict[bytes, int]  # a hash of each item's row, by the start of its key
@@ -49,9 +49,9 @@ def note_shown(connection: Connection, response: Response, shown: Shown, matched
         return False
     # A repair needs the page as it is now, whether the rules still fail on it or no longer do.
     was_unread = known.pop(UNREAD, None)
-    has_expired = last and was_unread and response.lease - last.lease > response.keep_for * 1e6
+    is_gone = bool(last and was_unread and not _is_kept(connection, response.key, last.lease))
     rows = {key: value for key, value in shown.items() if key != UNREAD}
-    has_news = bool(has_expired) or shown.get(UNREAD) != was_unread or not rows.items() <= known.items()
+    has_news = is_gone or shown.get(UNREAD) != was_unread or not rows.items() <= known.items()
     if has_news or usual != before:
         # Nobody knows what an unread page has shown, so whatever comes after it is news.
         earlier = [each for each in known.items() if each[0] not in shown] if rows else []
@@ -61,6 +61,11 @@ def note_shown(connection: Connection, response: Response, shown: Shown, matched
         row = response.key, response.page, response.scope, lease, response.rules, msgpack.encode(remembered)
         copy_rows(connection, lists, [row])
     return has_news
+
+
+def _is_kept(connection: Connection, key: bytes, lease: int) -> bool:
+    query = select(responses.c.number).where(responses.c.key == key, responses.c.reading == lease)
+    return connection.scalar(query.limit(1)) is not None
 
 
 def forget_lists(connection: Connection, keys: Collection[bytes]) -> None:

@@ -108,3 +108,8 @@ def seen_keys(connection: Connection, keys: Collection[bytes]) -> set[bytes]:
         for table in (tasks, aliases)
         for key in connection.scalars(select(table.c.key).where(table.c.key.in_(chunk)))
     }
+
+
+def is_any_deleted(connection: Connection, keys: Collection[bytes]) -> bool:
+    query = select(tasks.c.id).where(tasks.c.deleted).limit(1)
+    return any(connection.scalar(query.where(tasks.c.key.in_(chunk))) for chunk in chunks(keys))

@@ -49,12 +49,7 @@ class AppliedRepair(Struct, frozen=True):
     def of(
         cls, source: Source, repairs: Sequence[Repair], at: float, *, is_automatic: bool
     ) -> "AppliedRepair":
-        bare = tuple(
-            structs.replace(
-                repair, changes=tuple(structs.replace(each, examples=()) for each in repair.changes)
-            )
-            for repair in repairs
-        )
+        bare = tuple(map(without_examples, repairs))
         return cls(at, is_automatic, bare, hash_rules(source), hash_rules(repaired(source, repairs)))
 
     def is_recent(self, now: float) -> bool:
@@ -68,6 +63,12 @@ def hash_rules(source: Source) -> int:
 
 def repaired(source: Source, repairs: Iterable[Repair]) -> Source:
     return structs.replace(source, pages=source.pages | {repair.kind: repair.rules for repair in repairs})
+
+
+def without_examples(repair: Repair) -> Repair:
+    return structs.replace(
+        repair, changes=tuple(structs.replace(each, examples=()) for each in repair.changes)
+    )
 
 
 def why_not_automatic(

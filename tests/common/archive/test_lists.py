@@ -5,8 +5,9 @@ from itertools import count
 
 import pytest
 
-from mole.archive.lists import Matched, note_shown
+from mole.archive.lists import Matched
 from mole.archive.responses import Response
+from mole.archive.writing import Delivered
 from mole.settings import Settings
 from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_write
@@ -23,10 +24,11 @@ def is_news(tmp_path):
             lease = next(seconds) * 10**6
             response = Response(0, b"list", lease, lease, 1, True, "town", keep_for, 0, 1, b"", b"", b"")
             shown = {b"%8d" % n: 1 for n in range(rows)}
-            with storage.archive.database.writing() as connection:
-                return note_shown(
-                    connection, response, shown, Matched({"each": rows} | quarters, lambda: text)
-                )
+            matched = Matched({"each": rows} | quarters, lambda: text)
+            storage.archive.expire_responses("town", lease - keep_for * 10**6)
+            storage.archive.write([Delivered(response=response, shown=shown, matched=matched)], 0)
+            with storage.archive.responses() as responses:
+                return responses.leases_of("town")[1] == lease
 
         yield is_news
 
@@ -50,4 +52,4 @@ def test_the_same_holds_for_a_field_that_most_rows_had(is_news):
 
 def test_a_broken_list_is_kept_again_once_its_response_has_expired(is_news):
     assert is_news(20, text=1)
-    assert [is_news(2, 2, keep_for=2.5) for _ in range(5)] == [True, False, False, True, False]
+    assert [is_news(2, 2, keep_for=2) for _ in range(5)] == [True, False, False, True, False]

@@ -33,7 +33,7 @@ def test_a_reread_starts_where_the_first_reliable_rule_broke():
     state = SourceState(History(rule_stats=[*rules, stats("each", 400)]))
     assert last_worked_at(SOURCE, state, "list", [each.path for each in rules]) == 200
     assert last_worked_at(SOURCE, state, "list", ["fields.badge"]) == 100
-    assert last_worked_at(SOURCE, state, "list", ["each", "fields.date"]) == 400
+    assert last_worked_at(SOURCE, state, "list", ["each", "fields.badge"]) == 400
 
 
 def test_a_dismissed_alarm_still_tells_when_its_rule_broke():

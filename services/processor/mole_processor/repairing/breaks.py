@@ -41,10 +41,9 @@ def last_worked_at(
     """
     rule_stats = _stats_of(source, state, kind)
     if paths is None:
-        # The rules that a page fails on as a whole are not counted as missing.
-        failing = [each for each in rule_stats if each.run and each.path != PAGE] or rule_stats
-        return max((each.matched_at for each in failing), default=0)
-    paths = ["each"] if "each" in paths else paths  # without its rows, no earlier page can be read
+        paths = [each.path for each in rule_stats if each.run and each.path != PAGE]
+    if not paths:  # a page that fails as a whole is not counted against any rule
+        return max((each.matched_at for each in rule_stats), default=0)
     broken = [each for each in rule_stats if each.path in paths and each.matched_at]
     # A rule that often misses may have last matched long before the site changed.
     telling = [each.matched_at for each in broken if _seldom_misses(each)]

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 from mole.archive.responses import KeptSummary
@@ -18,7 +17,8 @@ from mole_processor.repairing.breaks import shrank_at
 from mole_processor.repairing.search import RepairSearch
 
 _MOST_LOOKED_AT = 2000  # responses, and known items
-_OLDEST_LISTS, _LISTS_BEFORE, _MOST_ITEM_PAGES = 3, 2, 8
+_OLDEST, _BETWEEN = 3, 4  # of the responses of one URL
+_MOST_PENDING, _MOST_ITEM_PAGES = 200, 8
 _MOST_COUNTED = 30  # lists, for the items that a repair would bring
 _MOST_BYTES = 32 * 2**20
 
@@ -49,24 +49,33 @@ def search_in(
     storage: Storage, source: Source, kind: str, kept: KeptKind, since: float
 ) -> RepairSearch | None:
     """`since` is when its rules last worked. None if no page is left to search."""
-    newest, known, before, lists = kept.pages[0], [], [], []
+    newest, known, lists = kept.pages[0], [], []
     if newest.is_list:
-        since = min(since, shrank_at(kept.pages), newest.fetched_at)
-        broken = list(takewhile(lambda page: page.fetched_at >= since, kept.pages))
-        chosen = [*broken[:0:-1][:_OLDEST_LISTS], newest]
-        before = list(_bodies(storage, kept.pages[len(broken) :][:_LISTS_BEFORE]).values())
-        lists = list(_bodies(storage, broken[:_MOST_COUNTED]).values())
-        known = _known_items(storage, source, kind)
+        since = min(since, shrank_at(kept.pages))
+    since = min(since, newest.fetched_at)
+    broken = [page for page in kept.pages if page.is_pending or page.fetched_at >= since]
+    earlier = [page for page in kept.pages if not page.is_pending and page.fetched_at < since]
+    if all(page.key == newest.key for page in broken):
+        # The oldest show most known items, and those between may be of further designs.
+        between = broken[1:-_OLDEST]
+        chosen = {newest, *between[:: len(between) // _BETWEEN + 1], *broken[-_OLDEST:]}
     else:
-        # One that could not be read has a document with the values that are missing.
-        broken = [page for page in kept.pages if page.is_pending or page.fetched_at >= since] or [newest]
-        telling = sorted(broken, key=lambda page: not page.is_pending)[:_MOST_ITEM_PAGES]
-        chosen = sorted(telling, key=lambda page: page.fetched_at)
-    bodies = _bodies(storage, reversed(chosen))
-    documents = {each.id: each for each in storage.archive.read([page.key for page in chosen])}
+        # An item that had its page before has a document with the values that are missing.
+        stored = storage.archive.read([page.key for page in broken if page.is_pending][:_MOST_PENDING])
+        read_before = {bytes.fromhex(each.id) for each in stored if each.fetched_at}
+        chosen = {newest, *sorted(broken, key=lambda page: page.key not in read_before)[:_MOST_ITEM_PAGES]}
+    keys = {page.key for page in chosen}
+    before = list(_bodies(storage, [page for page in earlier if page.key in keys][: len(keys) + 1]).values())
+    if newest.is_list:
+        counted = [page for place, page in enumerate(broken) if place < _MOST_COUNTED or page in chosen]
+        lists = list(_bodies(storage, counted).values())
+        known = _known_items(storage, source, kind)
+    in_order = [page for page in kept.pages if page in chosen]
+    bodies = _bodies(storage, in_order)
+    documents = {each.id: each for each in storage.archive.read(list(keys))}
     pages = [
         KeptPage(body, fields_of(documents.get(page.key.hex())), _row_of(kept.tasks[page.key]))
-        for page in chosen
+        for page in reversed(in_order)
         if (body := bodies.get(page.number))
     ]
     return RepairSearch(source.pack(), kind, pages, known, before, lists) if pages else None

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Iterator
 from shlex import quote
 
-from mole.database.repairs import SourceState, seen_keys, state_of
+from mole.database.repairs import SourceState, is_any_deleted, seen_keys, state_of
 from mole.database.seen_filter import SeenFilter
 from mole.errors import PageError
-from mole.source_history.proposals import Proposal, ProposedRepair, hash_rules
+from mole.source_history.proposals import Proposal, ProposedRepair, hash_rules, without_examples
 from mole.spec.model import Source
 from mole.storage.storage import Storage
 from mole_processor.repairing.breaks import failing_rules, last_worked_at, shrank_at
@@ -74,7 +74,10 @@ def _proposed(
     keys = {key for item in items for key in item.keys}
     with storage.database.transaction(read_only=True) as connection:
         seen = seen_keys(connection, keys) | SeenFilter(connection, source.name).among(keys)
+        # A list that could not be read is kept when one of its items is deleted, and must not be quoted.
+        shows_a_deleted_item = is_any_deleted(connection, keys)
+    repair = without_examples(found.repair) if shows_a_deleted_item else found.repair
     new = [item.label for item in items if seen.isdisjoint(item.keys)]
     to_read = sum(page.is_list and page.fetched_at >= since for page in kept.pages)
     may_bring_more = to_read > len(search.lists)
-    return ProposedRepair(found.repair, since, len(new), tuple(new[:_MOST_EXAMPLES]), may_bring_more)
+    return ProposedRepair(repair, since, len(new), tuple(new[:_MOST_EXAMPLES]), may_bring_more)
