@@ -80,7 +80,7 @@ def test_items_that_share_their_markup_with_many_other_links_are_told_apart():
 
 def test_what_only_stands_like_an_item_is_left_out():
     rows = each("<p><a href=/files/{n}.pdf>{title}</a> {date}</p>", range(5))
-    note = "<p>To read these you need a program, which is <a href=//viewer.example/get/>here</a>, free.</p>"
+    note = "<p>To read these files you need a program, which is <a href=//viewer.example/>here</a>, free.</p>"
     page = f"<div>{note}{rows}<p><a href=/everything>More</a></p><p><a href=?page=2>Older</a></p></div>"
     assert paths(page) == [f"/files/{n}.pdf" for n in range(5)]
 
@@ -221,3 +221,8 @@ def test_candidates_are_the_contents_lists_and_then_the_sidebars():
     page = opened(SITES["marked"].format(LAYOUTS["table"](range(12)) + f"<div>{EVENTS}</div>"))
     lists = candidate_lists(page.tree, page.context, URL)
     assert [items[0].url.split("/")[3] for items in lists] == ["news", "events", "popular"]
+
+
+def test_a_cards_only_link_may_be_in_its_footer():
+    card = "<div class=card><h3>{title}</h3>{summary}<p class=card-footer><a href={url}>Open</a></p></div>"
+    assert paths(SITES["named"].format(each(card, range(3)))) == stories(range(3))

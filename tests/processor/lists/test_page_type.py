@@ -19,7 +19,7 @@ HELP = "<ul><li><a href=/reset>I have forgotten my password</a><li><a href=/new>
         PROSE * 5,
         PROSE * 10 + RELATED,
         f"<p>By Ann Lee, 5 March 2024</p>{PROSE * 3}{TEASERS}",
-        SAYS_SO + PROSE * 3 + TEASERS,
+        SAYS_SO + PROSE * 8 + TEASERS,
         each(
             "<p>It was said at the time that <a href={url}>{title}</a>, and nobody doubted it." + PROSE[3:],
             range(6),

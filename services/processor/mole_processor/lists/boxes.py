@@ -1,7 +1,6 @@
 """A page's elements and links, with how much text and how many dates each holds."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from turbohtml import Element
 
@@ -29,6 +28,7 @@ class Box:
     first_link: int
     first_date: int
     end: int = 0
+    size: int = 0
     end_plain: int = 0
     end_link: int = 0
     end_date: int = 0
@@ -36,10 +36,6 @@ class Box:
     is_a_heading: bool = False  # or is in one
     has_an_h1: bool = False
     headers: int = 0  # of a row, its <th> cells. Of a table or a part of one, the most that a row has
-
-    @property
-    def size(self) -> int:
-        return self.end - self.start
 
     @property
     def is_a_record(self) -> bool:
@@ -51,30 +47,36 @@ class Box:
         return self.first_link <= link.number < self.end_link
 
 
-@dataclass(eq=False)
+@dataclass(slots=True, eq=False)
 class Link:
     box: Box
     number: int
     line: int  # links have the same unless a block or a <br> parts them
     href: str
     text_before: int  # the size of what its line has outside links
+    is_a_heading: bool  # or holds one
     text_after: int = 0
     url: str = ""
     page: str = ""  # the canonical URL
-    is_a_heading: bool = False  # or holds one
     is_a_card: bool = False  # it holds blocks
+    _target: Target | None = None
+    _label: str | None = None
 
     @property
     def is_in_a_sentence(self) -> bool:
         before, after = self.text_before, self.text_after
         return before > 0 and after > 0 and before + after >= _SENTENCE and before >= _LONGEST_DATE
 
-    @cached_property
+    @property
     def target(self) -> Target:
-        return Target(self.page)
+        if self._target is None:
+            self._target = Target(self.page)
+        return self._target
 
-    @cached_property
+    @property
     def label(self) -> str:
-        box = self.box
-        is_short = box.size <= _LONGEST_LABEL and box.end_link - box.first_link == 1
-        return " ".join(box.element.text.split()) if is_short else self.page
+        if self._label is None:
+            box = self.box
+            is_short = box.size <= _LONGEST_LABEL and box.end_link - box.first_link == 1
+            self._label = " ".join(box.element.text.split()) if is_short else self.page
+        return self._label

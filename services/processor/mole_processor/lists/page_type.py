@@ -5,11 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from turbohtml import Document
+from turbohtml import Document, Element, Text
 
 from mole_processor.article.metadata import Metadata
 from mole_processor.content.html_text import readable_text
-from mole_processor.content.html_tree import own_texts
 from mole_processor.lists.choosing import Choice
 from mole_processor.lists.found import NoList
 from mole_processor.lists.groups import HEADLINE
@@ -150,13 +149,13 @@ def _claim(tree: Document) -> _Claim:
 
 
 def _says_it_is_empty(outline: Outline) -> bool:
-    content = outline.main or outline.boxes[0]
-    lines = (box for box in outline.boxes if 2 < box.size < 120 and box.region is Region.CONTENT)
-    return any(
-        content.start <= box.start and _NO_ITEMS.match(text.strip())
-        for box in lines
-        for text in own_texts(box.element)
+    start = (outline.main or outline.boxes[0]).start
+    content = (box.element for box in outline.boxes if box.region is Region.CONTENT and box.start >= start)
+    # An element that holds only text has no box.
+    nodes = (
+        node[0] if type(node) is Element and len(node) == 1 else node for each in content for node in each
     )
+    return any(type(node) is Text and _NO_ITEMS.match(node.data.strip()) for node in nodes)
 
 
 def _has_a_login_form(tree: Document) -> bool:

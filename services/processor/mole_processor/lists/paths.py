@@ -8,10 +8,9 @@ _STYLING = frozenset({"b", "strong", "i", "em", "u", "font", "small", "big", "no
 _ROWS = frozenset({"tr", "li", "article", "tbody", "td", "dt", "dd", "p"})
 _STATE = re.compile(
     r"odd|even|first|last|active|current|selected|sticky|pinned|featured|unread|visited|highlight"
-    r"|^(?:is|has)-|^(?:alt|new|hot|clearfix)$",
-    re.IGNORECASE,
+    r"|^(?:is|has)-|^(?:alt|new|hot|clearfix)$"
 )
-_VARIANT = re.compile(r"--.*|\d+")
+_VARIANT = re.compile(r"--.*|[0-9]+")
 
 Step = tuple[str, str, int]
 
@@ -33,7 +32,7 @@ class Paths:
     def _extend(self, parent: int, tag: str, classes: str, column: int) -> int:
         if tag in _STYLING:
             return parent
-        step = tag, "" if tag in _ROWS else _kind(classes), column
+        step = tag, _kind(classes) if classes and tag not in _ROWS else "", column
         above, last = self._last_steps[parent]
         if step == last:  # a row that is not closed holds the next
             return parent
@@ -46,5 +45,7 @@ class Paths:
 
 
 def _kind(classes: str) -> str:
-    names = (_VARIANT.sub("", name) for name in classes.split())
-    return next((name for name in names if not _STATE.search(name)), "")
+    for name in classes.lower().split():
+        if not _STATE.search(kind := _VARIANT.sub("", name)):
+            return kind
+    return ""

@@ -13,18 +13,21 @@ class Region(IntEnum):
     HEADER = 1
     NAMED_MENU = 2
     NAMED_RELATED = 3
-    NAMED_ASIDE = 4  # whatever else stands beside the content: a sidebar, a footer, comments
-    ASIDE = 5
-    MENU = 6
+    NAMED_ASIDE = 4  # whatever else stands beside the content: a sidebar, comments, a pop-up
+    FOOTER = 5
+    ASIDE = 6
+    MENU = 7
 
 
-MENUS = frozenset({Region.HEADER, Region.NAMED_MENU, Region.MENU})
+MENUS = frozenset({Region.HEADER, Region.NAMED_MENU, Region.FOOTER, Region.MENU})
+TEXT_FOR_A_LINK_IN_A_MENU = 30
 
 _CONTENT = Region.CONTENT  # looking a member up is slow
 _BY_TAG = {
-    **dict.fromkeys(("nav", "footer", "menu", "dialog"), Region.MENU),
+    **dict.fromkeys(("nav", "menu", "dialog"), Region.MENU),
     "aside": Region.ASIDE,
     "header": Region.HEADER,
+    "footer": Region.FOOTER,
 }
 _BY_ROLE = {
     **dict.fromkeys(("navigation", "contentinfo", "menu", "menubar", "dialog"), Region.MENU),
@@ -34,10 +37,14 @@ _BY_ROLE = {
 _BY_WORD = re.compile(
     r"(?P<NAMED_MENU>(?:main|top|sub|side|left|right|mega|site|global|foot|page)?(?:navi?|navigation|menus?)"
     r"(?:bar|box|list|items?)?|breadcrumbs?|crumbs?|pagination|dropdown|tagcloud|toc|facets?)"
-    r"|(?P<NAMED_ASIDE>side(?:bar|col)|aside|rail|comments|commentlist|blogroll|footer|foot|cookies?|consent"
+    r"|(?P<NAMED_ASIDE>side(?:bar|col)|aside|rail|comments|commentlist|blogroll|cookies?|consent"
     r"|modal|popup)"
     r"|(?P<NAMED_RELATED>related|relatedposts|recommended|recommendations|recirc|popular|trending|share|sharing)"
-    r"|(?P<HEADER>header|masthead|topbar)"
+    r"|(?P<FOOTER>footer|foot)|(?P<HEADER>header|masthead|topbar)"
+)
+_TELLING = re.compile(
+    "nav|menu|crumb|pag[ie][nr]|dropdown|cloud|toc|facet|side|rail|comment|blogroll|cookie|consent|modal|popu"
+    "|related|recom|recirc|trending|shar|foot|head|topbar"
 )
 _WHOLE_NAMES = {"side": Region.NAMED_ASIDE, "pager": Region.NAMED_MENU, "head": Region.HEADER}
 # A class with one of these tells of a post's subject or of the page's state, not of what the element is.
@@ -56,12 +63,16 @@ class Regions:
         self._by_name: dict[str, Region] = {}
 
     def of(self, element: Element, tag: str, classes: str) -> Region:
-        region = _BY_TAG.get(tag) or _BY_ROLE.get(element.attr("role") or "", _CONTENT)
-        if region or tag in _NAMED_FOR_THEIR_DATA:
-            return region
+        if tag in _NAMED_FOR_THEIR_DATA:
+            return _CONTENT
+        if tag in _BY_TAG:
+            return _BY_TAG[tag]
+        if (role := element.attr("role")) in _BY_ROLE:
+            return _BY_ROLE[role]
         names = f"{classes} {name}" if (name := element.attr("id")) else classes
         if (named := self._by_names.get(names)) is None:
-            named = self._by_names[names] = max(map(self._named, names.split()), default=_CONTENT)
+            is_telling = _TELLING.search(names.lower())  # most are not, and this is quick
+            named = self._by_names[names] = max(map(self._named, names.split())) if is_telling else _CONTENT
         return named
 
     def _named(self, name: str) -> Region:
