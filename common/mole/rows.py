@@ -23,6 +23,7 @@ class Row(msgspec.Struct, frozen=True, omit_defaults=True):
     updated: str | None = None
     relative: tuple[str, ...] = ()  # the fields that hold a RelativeTime
     from_list: bool = False  # from such a list
+    listed: tuple[str, ...] = ()  # the fields that an entry has from the row whose place it took
 
 
 def pack_row(row: Row) -> bytes:

@@ -83,6 +83,13 @@ def test_a_redesign_that_shows_less_changes_nothing_stored(world, full_text):
     assert (len(world.documents()), world.source("s").problem) == (7, None)
 
 
+def test_a_list_that_loses_its_dates_is_not_flagged(world):
+    subscribe(world, list_page(down(6)))
+    for newest in 12, 18, 24:
+        poll(world, list_page(down(newest, newest - 7), dated=False))
+    assert has_each_once(world, down(24)) and not world.source("s").problem
+
+
 @pytest.mark.parametrize("feed", [None, "/feed"])
 def test_a_list_that_falls_empty_stores_neither_its_neighbour_nor_the_sites_feed(world, feed):
     others = "".join(f"<p><a href=/guide/{n}>How to apply for permit number {n}</a></p>" for n in range(5))
@@ -234,6 +241,14 @@ def test_a_feed_that_dies_and_comes_back_loses_and_doubles_nothing(world, shown,
     poll(world, list_page(down(9), feed="/feed"), feed_of(down(9), **shown))
     poll(world, list_page(down(10), feed="/feed"), feed_of(down(10), **shown))
     assert (len(world.documents()), by_the_feed(world), world.source("s").problem) == (10, 10, None)
+
+
+def test_a_feed_that_takes_over_keeps_what_only_the_rows_have_said(world):
+    subscribe(world, list_page(down(6)))
+    for newest in 7, 8:
+        poll(world, list_page(down(newest), feed="/feed"), feed_of(down(newest)))
+    assert [bool(each.published_at) for each in world.documents()] == [True] * 6 + [False] * 2
+    assert (by_the_feed(world), versions(world), world.source("s").problem) == (8, 14, None)
 
 
 def test_what_a_feed_lacks_is_taken_from_the_page_until_it_is_given_up(world):

@@ -1,12 +1,13 @@
 """Keeping the values that the row of a list with no rules has lost, as after a redesign. No I/O."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from msgspec import structs
 
 from mole.documents import STANDARD_FIELDS, Fields, RelativeTime
 from mole.messages import Offer
-from mole.rows import CUT_MARK, stem_of, unpack_row, with_fields
+from mole.rows import CUT_MARK, Row, pack_row, stem_of, unpack_row, with_fields
 from mole.spec.model import Detail
 from mole_scheduler.task import Task
 
@@ -14,30 +15,37 @@ from mole_scheduler.task import Task
 def with_stored_values(
     offers: Sequence[Offer], known: Sequence[Task | None], detail: Detail | None
 ) -> list[Offer]:
-    """What a list no longer shows, or shows less of, stays. But a cell of a column may be emptied."""
-    columns: set[str] | None = None
+    """`known` has each offer's task."""
+    columns = cache(
+        lambda: {name for each in offers for name in unpack_row(each.row).fields} - STANDARD_FIELDS.keys()
+    )
     kept = list(offers)
     for place, (offer, task) in enumerate(zip(offers, known, strict=True)):
-        if not (task and task.row) or task.row_hash == offer.row_hash:
-            continue
-        new, old = unpack_row(offer.row), unpack_row(task.row)
-        if columns is None:
-            columns = {
-                name for each in offers for name in unpack_row(each.row).fields
-            } - STANDARD_FIELDS.keys()
-        names = old.fields.keys() - new.fields.keys() - columns - {CUT_MARK}
-        names = (
-            names | _shown_in_part(new.fields, old.fields)
-            if new.from_list
-            else names - STANDARD_FIELDS.keys()
-        )
-        if new.from_list and old.from_list and _differ_in_their_query(new.fields["url"], old.fields["url"]):
-            # It is known as the same item, so the difference is only a token.
-            offer = structs.replace(offer, url=offer.url and old.fields["url"], key=task.key)
-            names.add("url")
-        if names and old.from_feed:
-            kept[place] = with_fields(offer, {name: old.fields[name] for name in names}, detail)
+        if task and task.row and task.row_hash != offer.row_hash:
+            new, old = unpack_row(offer.row), unpack_row(task.row)
+            if new.from_list and old.from_list:
+                kept[place] = _row_over_row(offer, task.key, new.fields, old.fields, columns(), detail)
+            elif not new.from_list and (old.from_list or old.listed):
+                kept[place] = _entry_over_row(offer, new, old, detail)
     return kept
+
+
+def _row_over_row(
+    offer: Offer, key: bytes, new: Fields, old: Fields, columns: set[str], detail: Detail | None
+) -> Offer:
+    """What a list no longer shows, or shows less of, stays. But a column's cell may be emptied."""
+    names = (old.keys() - new.keys() - columns - {CUT_MARK}) | _shown_in_part(new, old)
+    if _differ_in_their_query(new["url"], old["url"]):
+        # It is known as the same item, so the difference is only a token.
+        offer = structs.replace(offer, url=offer.url and old["url"], key=key)
+        names.add("url")
+    return with_fields(offer, {name: old[name] for name in names}, detail) if names else offer
+
+
+def _entry_over_row(offer: Offer, new: Row, old: Row, detail: Detail | None) -> Offer:
+    names = sorted(set(old.listed or old.fields) - new.fields.keys() - {CUT_MARK})
+    offer = structs.replace(offer, row=pack_row(structs.replace(new, listed=tuple(names))))
+    return with_fields(offer, {name: old.fields[name] for name in names}, detail)
 
 
 def _differ_in_their_query(url: str, other: str) -> bool:
