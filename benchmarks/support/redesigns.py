@@ -55,7 +55,7 @@ def add_wrappers(_: Document, rows: Sequence[Element], random: Random) -> None:
         for link in row.select("a"):
             link.wrap(Element("span", {"class": f"{around_link}-inner"}))
         for holder in _children(row) if row.tag == "tr" else [row]:
-            holder.wrap_children(Element("div", {"class": f"{around_row}-inner"}))
+            holder.wrap_children(Element("span" if holder.tag in ("p", "a") else "div", {"class": f"{around_row}-inner"}))
         if row.tag not in ("tr", "td", "li", "dt", "dd") and _stands_alone(row, rows):
             row.wrap(Element("div", {"class": f"{around_row}-outer"}))
 

@@ -23,7 +23,7 @@ from mole_processor.suggesting.value_candidates import candidates_for
 _MOST_SPOTS = 8
 _MOST_FOR_A_SPOT = 30
 _LOOSE = 10  # a cost
-_NEAR = 3  # siblings
+_NEAR = 6  # siblings
 _LABEL = re.compile(r"[^\W\d_][^\"'\\\d]{1,30}")
 _LAST_STEP = re.compile(r"[\w-]*[.#\[][^\s>+~,()]*(?:::attr\([^()]*\))?$")
 _ATTRIBUTE = re.compile(r"(?:::attr\(\s*[\"']?|(?:^|/)@)([\w:-]+)[\"']?\s*\)?$")
@@ -73,9 +73,10 @@ def candidates_at(node: Element, spot: Spot, rule: Value) -> Iterator[Candidate]
         costs = _own_text(costs, element, node)
     ranked = sorted(costs.items(), key=lambda each: (each[1], str(each[0])))
     # To take another part of the element than the old rule did is the larger change.
-    more_cost = 0 if attribute == attribute_of(rule) or rule.type == "url" else 3
+    is_a_link = rule.type == "url" and attribute in ("href", "src")
+    more_cost = 0 if attribute == attribute_of(rule) or is_a_link else 3
     for selector, cost in ranked[:_MOST_FOR_A_SPOT] + ranked[_MOST_FOR_A_SPOT:][-2:]:
-        yield Candidate(selector, cost + more_cost, spot)
+        yield Candidate(selector if element == node else _within(selector, node), cost + more_cost, spot)
 
 
 def shortened(rule: Value) -> Value | None:
@@ -87,6 +88,13 @@ def shortened(rule: Value) -> Value | None:
 def attribute_of(rule: Value) -> str | None:
     found = _ATTRIBUTE.search(rule.select or rule.xpath or "")
     return found[1] if found else None
+
+
+def _within(selector: Value, row: Element) -> Value:
+    """A selector is also tried on the row itself, and `div:nth-of-type(2)` would take all of the second row."""
+    css = selector.select or ""
+    tags = re.findall(r"(?:^|[ >])([a-z][\w-]*)(?![\w.#\[-])", css)
+    return Value(f":scope {css}") if row.tag in tags and row.tag != "html" and ":scope" not in css else selector
 
 
 def _in_json(page: Page, node: Node, rule: Value, known: Any, fields: Fields) -> Iterator[Candidate]:
@@ -119,7 +127,9 @@ def _by_label(element: Element, node: Element) -> dict[Value, float]:
     for holder in element, *_wrappers(element, node):
         label = next(only_elements(holder.previous_siblings), None)
         text = "" if label is None or holder == node else label.text.strip()
-        if label is not None and _LABEL.fullmatch(text) and text == one_line(text):
+        # In a row, what stands before a value is mostly another value.
+        is_a_label = label is not None and (node.tag == "html" or label.tag in ("dt", "th") or ":" in text)
+        if label is not None and is_a_label and _LABEL.fullmatch(text) and text == one_line(text):
             return {Value(f'{tag_of(label)}:contains("{text}") + {tag_of(holder)}'): 4.5}
     return {}
 

@@ -28,19 +28,25 @@ _ASKS_FOR_CONSENT = re.compile(
 )
 
 
-def clear_list(page: Page) -> Sequence[ListRow]:
+def own_list(page: Page, known: Known) -> tuple[Sequence[ListRow], bool]:
+    """What automatic mode finds, and whether that is clear. So is a list whose links are like the items'."""
     if (tree := page.tree) is None:
-        return ()
+        return (), False
     found = read_in_two_passes(lambda context: find_list(tree, context, page.url), page.context).value
-    return found.rows if isinstance(found, FoundList) and found.is_clear else ()
+    if not isinstance(found, FoundList):
+        return (), False
+    return found.rows, found.is_clear or _is_alike(found.rows, known)
+
+
+def _is_alike(rows: Sequence[ListRow], known: Known) -> bool:
+    return sum(known.is_like_its_links(row.fields.get("url")) for row in rows) > len(rows) / 2
 
 
 def clear_list_option(page: Page, kind: Kind, known: Known, found: Sequence[ListRow]) -> Option | None:
     assert page.tree is not None
-    is_alike = sum(known.is_like_its_links(row.fields.get("url")) for row in found) > len(found) / 2
     heading = page.tree.select_one("h1")
     title = f"{html_title_of(page.tree)} {'' if heading is None else heading.text}"
-    if not is_alike and _ASKS_FOR_CONSENT.search(title):
+    if not _is_alike(found, known) and _ASKS_FOR_CONSENT.search(title):
         return None
     rows = [Sample(page, row.element, _renamed(row.fields, kind)) for row in found]
     old = set(page.select(kind.each)) if kind.each else set()

@@ -9,10 +9,12 @@ from mole.spec.model import Kind
 from mole_processor.repair.draft import Draft, either, rule_at
 from mole_processor.repair.known import Known
 from mole_processor.repair.likeness import url_key
-from mole_processor.repair.links import all_links, links_of, mend_links
+from mole_processor.repair.links import content_links, links_of, mend_links
 from mole_processor.repair.lists import mend_list
 from mole_processor.repair.page import Page, without_required
 from mole_processor.repair.page_parts import PageParts
+from mole_processor.repair.row_search import line_of, signature
+from mole_processor.suggesting.steps import spread
 
 
 def mend_over_time(
@@ -59,8 +61,9 @@ def _known(page: Page, items: Sequence[Fields], read: Sequence[Fields], before: 
     own = {url_key(item["url"]) for item in items if isinstance(item.get("url"), str)}
     last = next((each for each in reversed(before) if each.tree is not None), None)
     rows = last.select(kind.each) if last and kind.each else ()
-    was_aside = bool(last and rows) and all(map(PageParts(last.root).is_aside, rows)) if last else False
-    return Known(kind, items, all_links(before if read else ()) - own, replaced, was_aside)
+    was_aside = last is not None and bool(rows) and all(map(PageParts(last.root).is_aside, rows))
+    sorts = {tuple(map(signature, line_of(row)[1:])) for row in spread(rows, 100)}
+    return Known(kind, items, content_links(before if read else ()) - own, replaced, was_aside, len(sorts) > 1)
 
 
 def _items(page: Page, kind: Kind) -> list[Fields]:

@@ -20,12 +20,14 @@ class Known:
         other_links: frozenset[str] = frozenset(),
         from_other_pages: frozenset[str] = frozenset(),
         was_aside: bool = False,
+        had_several_blocks: bool = False,
     ) -> None:
         """Of two items with one identity, the first stays."""
         self.rules = kind.typed_fields
         self.other_links = other_links  # the keys of links that stood on the page, and were no item's
         self.from_other_pages = from_other_pages  # fields that an item's own page may have replaced
         self.was_aside = was_aside  # the list is known to have stood in a sidebar or the like
+        self.had_several_blocks = had_several_blocks or "," in str(kind.each or "")  # of several sorts
         by_identity: dict[object, Fields] = {}
         for item in items:
             own = {name: item[name] for name in self.rules if item.get(name) not in (None, "", [])}

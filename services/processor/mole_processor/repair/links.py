@@ -19,6 +19,7 @@ from mole_processor.repair.known import Known
 from mole_processor.repair.likeness import compare, url_key
 from mole_processor.repair.lists import choose_list, record, selector_for
 from mole_processor.repair.page import Page
+from mole_processor.repair.page_parts import PageParts
 from mole_processor.repair.places import Spot
 from mole_processor.suggesting.steps import tag_of
 
@@ -50,12 +51,18 @@ def mend_links(draft: Draft, page: Page, before: Sequence[Page], items: Sequence
 
 
 def _other_links(before: Sequence[Page], urls: Sequence[str]) -> frozenset[str]:
-    return all_links(before) - set(map(url_key, urls))
+    return content_links(before) - set(map(url_key, urls))
 
 
-def all_links(pages: Sequence[Page]) -> frozenset[str]:
-    in_html = [page for page in pages if page.tree is not None]
-    return frozenset(url_key(url) for page in in_html for url in links_of(page, Value("a::attr(href)")))
+def content_links(pages: Sequence[Page]) -> frozenset[str]:
+    """Not those of sidebars, which may name an item before the list does."""
+    keys = set()
+    for page in pages:
+        if page.tree is not None:
+            parts, context = PageParts(page.root), page.context
+            links = (link for link in page.root.select("a[href]") if not parts.is_aside(link))
+            keys |= {url_key(url) for link in links if (url := context.url(link.attr("href")))}
+    return frozenset(keys)
 
 
 def _mend_link(
@@ -152,7 +159,7 @@ def _value(page: Page, rule: Value) -> Any:
 
 
 def _is_linked(page: Page, earlier: Sequence[Any]) -> bool:
-    return not all_links([page]).isdisjoint(url_key(str(value)) for value in earlier)
+    return any(url in earlier for url in links_of(page, Value("a::attr(href)")))
 
 
 def _form(value: Any) -> str:

@@ -10,11 +10,12 @@ from mole.spec.model import Kind, Value
 from mole.units import count_of
 from mole_processor.repair.columns import Column, Sample
 from mole_processor.repair.draft import Draft
+from mole_processor.repair.further_rows import blocks_around, links_outside
 from mole_processor.repair.json_paths import lists_in, paths_in
 from mole_processor.repair.known import Known
-from mole_processor.repair.likeness import key_of
+from mole_processor.repair.likeness import key_of, url_key
 from mole_processor.repair.page import Node, Page
-from mole_processor.repair.page_parts import PageParts
+from mole_processor.repair.page_parts import PageParts, is_an_advert
 from mole_processor.repair.row_fields import mend_fields
 from mole_processor.repair.row_search import Anchors, Rows, classes_of, paired, rows_around_known_items
 from mole_processor.repair.strays import PERHAPS, SURELY, Strays
@@ -24,6 +25,7 @@ from mole_processor.suggesting.steps import spread
 
 _SAMPLE = 40  # of the known rows, and of the others
 _MOST_LISTS = 30
+_SEVERAL_SORTS = "its rows stand in blocks of several sorts"
 
 
 @dataclass
@@ -50,7 +52,7 @@ def options(page: Page, kind: Kind, known: Known) -> list[Option]:
     result = [_sifted(page, kind, known, rows, parts) for rows, _ in found]
     result += [_sifted(page, kind, known, rows, parts) for rows in _in_several_blocks(found, parts)]
     for several in result[len(found) :]:
-        several.doubts.append("its rows stand in blocks of several sorts")
+        several.doubts += [] if _SEVERAL_SORTS in several.doubts else [_SEVERAL_SORTS]
     if kind.each and found and (old := list(page.select(kind.each))):
         anchors: Anchors = found[-1][1]
         if pairs := _by_old_rules(page, known, old) or paired(old, anchors, len(anchors)):
@@ -62,7 +64,10 @@ def read_option(page: Page, kind: Kind, known: Known, rows: list[Sample]) -> Opt
     draft = Draft(kind)
     samples = spread([row for row in rows if row.known], _SAMPLE)
     samples += spread([row for row in rows if not row.known], _SAMPLE)
-    doubts = mend_fields(draft, samples, set() if page.tree is None else {row.node for row in rows}, known)
+    nodes = set() if page.tree is None else {row.node for row in rows}
+    if nodes and known.always_has("url"):  # a sibling with no link may hold the rest of a row
+        nodes = {node for node in nodes if node.tag == "a" or node.select_one("a") is not None} or nodes
+    doubts = mend_fields(draft, samples, nodes, known)
     return Option(draft, rows, values_of(draft.rules, rows), doubts=doubts)
 
 
@@ -112,7 +117,46 @@ def _sifted(
         blocks = {row.node.parent for row in kept}
         if len(blocks) > len({row.node.parent for row in kept if row.known}) == 1:
             option.doubts.append("it also takes a block in which no item is known")
+    if not option.is_aside:
+        _add_further_rows(option, page, kind, known, parts, strays)
     return option
+
+
+def _add_further_rows(
+    option: Option, page: Page, kind: Kind, known: Known, parts: PageParts, strays: Strays
+) -> None:
+    """New items are added at the top. What stands below the known ones, and has none, is mostly another list."""
+    own = {url_key(values["url"]) for values in option.values if "url" in values}
+    nodes = [row.node for row in option.rows]
+    links = links_outside(page, nodes, known, parts) if own else {}
+    if not set(links.values()) - own:
+        return
+    order = {element: n for n, element in enumerate(page.root.select("*"))}
+    last = max(order[row.node] for row in option.rows if row.known)
+    is_anywhere = known.had_several_blocks or " " not in str(kind.each)
+    items = {url_key(item["url"]): item for item in known.items if "url" in item}
+    added, are_more = [], known.had_several_blocks
+    for block in blocks_around(links, nodes):
+        rows = [Sample(page, row, {}) for row in block]
+        both = zip(rows, values_of(option.draft.rules, rows), strict=True)
+        alike = {
+            url_key(values["url"]): row
+            for row, values in both
+            if "url" in values and strays.has_its_values(values) and not is_an_advert(row.node)
+        }
+        are_more |= bool(alike.keys() - own - items.keys())
+        if alike and len(own & alike.keys()) < len(alike) / 2 and (is_anywhere or order[block[0]] < last):
+            are_more = True
+            is_built_alike = any(_are_alike(row.node, nodes[0]) for row in alike.values())
+            new = [row._replace(known=items.get(key, {})) for key, row in alike.items() if key not in own]
+            added += new if is_built_alike and not option.selector else []
+    if added:
+        option.rows = sorted([*option.rows, *added], key=lambda row: order[row.node])
+        again = read_option(page, kind, known, option.rows)
+        option.draft, option.values = again.draft, again.values
+        option.doubts.append(_SEVERAL_SORTS)
+    elif are_more and not option.selector:
+        option.doubts.append("the page has more such items, which it leaves out")
 
 
 def _in_several_blocks(found: Sequence[tuple[Rows, Anchors]], parts: PageParts) -> Iterator[Rows]:
@@ -122,7 +166,7 @@ def _in_several_blocks(found: Sequence[tuple[Rows, Anchors]], parts: PageParts) 
         items = {id(item) for each in joined for item in each.known.values()}
         is_new = items.isdisjoint(map(id, rows.known.values()))
         is_content = not all(map(parts.is_aside, rows.known))
-        if is_new and is_content and (not joined or _are_built_alike(rows, joined[0])):
+        if is_new and is_content and (not joined or _are_alike(*(next(iter(it.known)) for it in (rows, joined[0])))):
             joined.append(rows)
     if len(joined) > 1:
         among = {row for each in joined for row in each.elements}
@@ -133,8 +177,7 @@ def _in_several_blocks(found: Sequence[tuple[Rows, Anchors]], parts: PageParts) 
         )
 
 
-def _are_built_alike(rows: Rows, others: Rows) -> bool:
-    row, other = next(iter(rows.known)), next(iter(others.known))
+def _are_alike(row: Element, other: Element) -> bool:
     if classes_of(row) or classes_of(other):
         return bool(classes_of(row) & classes_of(other))
     return row.tag == other.tag

@@ -6,7 +6,7 @@ from mole.messages import FIELD
 from mole.spec.model import Kind, Value
 from mole.units import count_of
 from mole_processor.lists.found import ListRow
-from mole_processor.repair.clear_list import clear_list, clear_list_option
+from mole_processor.repair.clear_list import clear_list_option, own_list
 from mole_processor.repair.columns import Sample
 from mole_processor.repair.draft import FEWEST_ITEMS, Draft
 from mole_processor.repair.known import Known
@@ -18,16 +18,18 @@ from mole_processor.suggesting.row_search import fit_rows
 
 def choose_list(page: Page, kind: Kind, known: Known) -> Option | None:
     """Its doubts are those about its rows. Those about a field are in its draft."""
-    found, listed = options(page, kind, known), clear_list(page)
+    found, (listed, is_clear) = options(page, kind, known), own_list(page, known)
     best = min(found, key=lambda option: _rank(option, known), default=None)
     if best and kind.each and found[0].selector == kind.each and _is_as_good(found[0], best, known):
         best = found[0]
-    is_elsewhere = bool(best and _is_another_list(listed, best, known))
-    if listed and (not best or (is_elsewhere and _is_weak(best, listed, known))):
+    is_elsewhere = bool(best and len(_left_out(listed, best, known)) > 0.8 * len(listed))
+    if is_clear and (not best or (is_elsewhere and _is_weak(best, listed, known))):
         return clear_list_option(page, kind, known, listed)
     if best and best.selector != kind.each:
         if is_elsewhere or any(_is_a_rival(other, best, known) for other in found):
             best.doubts.append("the page has another list of such items")
+        elif not best.doubts and _left_out(listed, best, known):
+            best.doubts.append("the page has more such items, which it leaves out")
         if best.is_aside and not known.was_aside:
             best.doubts.append("they stand in a sidebar, a menu or a selection")
         if best.known < FEWEST_ITEMS:
@@ -46,7 +48,8 @@ def mend_list(page: Page, kind: Kind, known: Known) -> Draft | None:
     if not (option := choose_list(page, kind, known)):
         return Draft(kind, not_found=[]) if rows else None
     if not rows and page.shows_an_empty_list(kind.each):
-        if option.is_aside or option.draft.not_found or not option.known:
+        is_a_selection = option.draft.not_found and option.known == len(option.rows) < len(known.items)
+        if option.is_aside or is_a_selection or not option.known:
             return None
         option.doubts.append("the old list is still there, and empty")
     if FIELD + "id" in option.draft.not_found:
@@ -123,14 +126,16 @@ def _is_a_rival(other: Option, best: Option, known: Known) -> bool:
     return bool({*map(known.identity, filter(None, other.values))} - {*map(known.identity, best.values)})
 
 
-def _is_another_list(listed: Sequence[ListRow], best: Option, known: Known) -> bool:
-    """Its links are like the items', and most are neither among these rows nor known to be no items."""
-    urls = [row.fields["url"] for row in listed if "url" in row.fields]
+def _left_out(listed: Sequence[ListRow], best: Option, known: Known) -> list[ListRow]:
+    """Their links are like the items', and are neither in these rows nor known to be no items."""
     own = {url_key(values["url"]) for values in best.values if "url" in values} | known.other_links
     nodes = {row.node for row in best.rows} if listed else set()
-    is_within = any(not nodes.isdisjoint((row.element, *row.element.ancestors)) for row in listed)
-    others = [url for url in urls if known.is_like_its_links(url) and url_key(url) not in own]
-    return len(others) > len(urls) / 2 and not is_within
+    return [
+        row
+        for row in listed
+        if known.is_like_its_links(url := row.fields.get("url", "")) and url_key(url) not in own
+        if nodes.isdisjoint((row.element, *row.element.ancestors))
+    ]
 
 
 def _is_weak(best: Option, listed: Sequence[ListRow], known: Known) -> bool:

@@ -6,16 +6,18 @@ from mole.documents import STANDARD_FIELDS
 from mole.messages import FIELD
 from mole.spec.model import Value
 from mole.units import count_of
+from mole_processor.content.html_text import text_of_body
 from mole_processor.repair.candidates import shortened
 from mole_processor.repair.columns import Column, Sample
 from mole_processor.repair.draft import FEWEST_ITEMS, Draft
 from mole_processor.repair.field_search import Found, is_named, search_field, with_selector
 from mole_processor.repair.known import Known
-from mole_processor.repair.likeness import Likeness
+from mole_processor.repair.likeness import Likeness, key_of
 from mole_processor.repair.page import Node
 from mole_processor.repair.page_parts import is_a_twin, names_a_twin
 
 _MOSTLY = 0.8
+_TELLING_LENGTH = 12
 
 
 def mend_fields(draft: Draft, samples: Sequence[Sample], rows: Collection[Node], known: Known) -> list[str]:
@@ -40,6 +42,8 @@ def mend_fields(draft: Draft, samples: Sequence[Sample], rows: Collection[Node],
             draft.propose(path, short.rule, evidence, short.values)
         elif old.known or known.usually_has(name):
             draft.not_found.append(path)
+            if _still_stands(old):
+                doubts.append(f"the values of {path} are still on the page, where no rule finds them")
     return doubts
 
 
@@ -90,6 +94,15 @@ def _may_have_changed(old: Column) -> bool:
     is_by_name = old.samples[0].page.tree is None or is_named(old.rule)
     still_filled = sum(value is not None for value, _ in old.pairs)
     return is_by_name and not is_steady and still_filled >= old.known * _MOSTLY
+
+
+def _still_stands(old: Column) -> bool:
+    """Then these may be only parts of the rows, or a selection beside them."""
+    page, texts = old.samples[0].page, {key_of(known, old.rule) for _, known in old.pairs}
+    if page.tree is None or len(texts := {text for text in texts if len(text) >= _TELLING_LENGTH}) < 2:
+        return False
+    whole = "".join(text_of_body(page.tree).split())
+    return sum(text in whole for text in texts) > len(texts) / 2
 
 
 def _misses_new_rows(old: Column, known: Known) -> bool:

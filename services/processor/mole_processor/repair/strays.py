@@ -12,6 +12,7 @@ from mole_processor.repair.places import only_elements
 from mole_processor.repair.row_search import classes_of
 
 PERHAPS, SURELY = 2, 3  # signs
+_OPTIONAL = frozenset({"image", "summary", "tags"})
 
 
 class Strays:
@@ -27,7 +28,11 @@ class Strays:
             if known.always_has(name) and all(name in fields for fields in known_rows.values())
         }
         self._is_aside = any(map(parts.is_aside, known_rows))
+        self._blocks = {row.parent for row in known_rows}
         self._has_adverts = any(map(is_an_advert, known_rows))
+
+    def has_its_values(self, fields: Fields) -> bool:
+        return self._due - _OPTIONAL <= fields.keys() and self._known.is_like_its_links(fields.get("url"))
 
     def signs(self, row: Element, fields: Fields) -> int:
         """How much speaks against a row's being an item."""
@@ -41,14 +46,14 @@ class Strays:
         if any(sure):
             return SURELY
         weak: Sequence[object] = (
-            lacking,
+            lacking - _OPTIONAL,
             len(lacking) > len(self._due) / 2,
             not self._shared <= classes or (classes and not self._seen),
             not self._children <= _children(row),
             url and not self._known.is_like_its_links(url),
         )
         was_no_item = isinstance(url, str) and url_key(url) in self._known.other_links
-        return sum(map(bool, weak)) + PERHAPS * was_no_item
+        return sum(map(bool, weak)) + was_no_item * (1 if row.parent in self._blocks else PERHAPS)
 
 
 def _children(row: Element) -> set[str]:
