@@ -19,7 +19,7 @@ from msgspec import structs
 from turbohtml import Document, Element
 
 from benchmarks.support.list_corpus import LIMITS, Item, ListPage, read_list_corpus, score_page
-from benchmarks.support.redesigns import REDESIGNS, Change, add_box, make_earlier, serialized
+from benchmarks.support.redesigns import REDESIGNS, Change, add_box, earlier_link, make_earlier, serialized
 from mole.documents import Fields
 from mole.errors import PageError
 from mole.messages import Body
@@ -88,7 +88,7 @@ def try_redesign(page: ListPage, source: Source, trial: Trial, seed: int) -> Out
         make_earlier(row)
     known = rows_of(source, before := _body(page, tree))
     if not trial.kept:
-        known = [item for item in known if item.get("url") not in {row.get("url") for row in expected}]
+        known = [{name: _another(name, value) for name, value in item.items()} for item in known]
     tree, rows = _opened(page, source)
     for change in trial.changes:
         change(tree, rows, random)
@@ -122,6 +122,15 @@ def _timed(source: Source, body: Body, known: list[Fields], before: list[Body]) 
     started = time.process_time()
     repair = find_repair(source, source.first_kind, [KeptPage(body)], known, LIMITS, before)
     return repair, time.process_time() - started
+
+
+def _another(name: str, value: object) -> object:
+    """What an item of long ago might have."""
+    if not isinstance(value, str):
+        return value
+    if name == "published_at":
+        return f"2000{value[4:]}"
+    return earlier_link(value) if value.startswith("http") else f"Old {value}"
 
 
 def _opened(page: ListPage, source: Source) -> tuple[Document, list[Element]]:

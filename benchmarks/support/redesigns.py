@@ -93,11 +93,15 @@ def add_box(tree: Document, items: Sequence[Fields], random: Random) -> None:
     _prepend(tree, f"{heading}<ol>{''.join(links)}</ol>", decoy="box")
 
 
+def earlier_link(href: str) -> str:
+    return re.sub(r"(\w)((?:\.\w{2,4})?\W*(?:#.*)?)$", r"\g<1>0\2", href, count=1)
+
+
 def make_earlier(row: Element) -> None:
     """Turns a row into that of another item."""
     for link in (row, *row.select("a")):
         if href := link.attr("href"):
-            link.attrs["href"] = re.sub(r"(\w)((?:\.\w{2,4})?\W*(?:#.*)?)$", r"\g<1>0\2", href, count=1)
+            link.attrs["href"] = earlier_link(href)
     for text in [node for node in row.descendants if isinstance(node, Text)]:
         if len(text.data.strip()) > 3 and not re.search(r"\d\d", text.data):
             text.data = f"Earlier {text.data}"

@@ -8,6 +8,7 @@ from mole.messages import FIELD
 from mole.spec.model import Kind, Value
 from mole.units import count_of
 from mole_processor.content.html_text import html_title_of
+from mole_processor.content.html_tree import select_from
 from mole_processor.lists import find_list
 from mole_processor.lists.found import FoundList, ListRow
 from mole_processor.normalizing.page_wide_formats import read_in_two_passes
@@ -16,6 +17,7 @@ from mole_processor.repair.columns import Column, Sample
 from mole_processor.repair.draft import Draft
 from mole_processor.repair.field_search import is_named, search_field, with_selector
 from mole_processor.repair.known import Known
+from mole_processor.repair.likeness import url_key
 from mole_processor.repair.list_options import Option, values_of
 from mole_processor.repair.page import Page
 from mole_processor.repair.page_parts import words_of
@@ -60,6 +62,21 @@ def clear_list_option(page: Page, kind: Kind, known: Known, found: Sequence[List
             _guess(draft, Column(name, rule, spread(rows, _SAMPLE)), {row.node for row in rows}, known)
     rows = [row._replace(known={}) for row in rows]
     return Option(draft, rows, values_of(draft.rules, rows), kind.each if keeps_each else None)
+
+
+def guess_links(option: Option, found: Sequence[ListRow], known: Known) -> None:
+    """For rows that are known by other values, on a site that has changed its URLs too."""
+    if not option.rows or (page := option.rows[0].page).tree is None:
+        return
+    listed, context = {url_key(row.fields["url"]) for row in found if "url" in row.fields}, page.context
+    samples = []
+    for row in spread(option.rows, _SAMPLE):
+        urls = [url for link in select_from(row.node, "a") if (url := context.url(link.attr("href")))]
+        urls.sort(key=lambda url: url_key(url) not in listed)
+        samples.append(row._replace(known={"url": urls[0]} if urls else {}))
+    option.draft.not_found.remove(FIELD + "url")
+    _guess(option.draft, Column("url", known.rules["url"], samples), set(), known)
+    option.values = values_of(option.draft.rules, option.rows)
 
 
 def _renamed(fields: Fields, kind: Kind) -> Fields:

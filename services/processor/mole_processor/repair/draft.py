@@ -77,6 +77,12 @@ def either(first: Value, second: Value) -> Value | None:
     return Value(xpath=f"{first.xpath} | {second.xpath}") if first.xpath and second.xpath else None
 
 
+def alternatives(rule: Value) -> list[Value]:
+    """Of CSS with commas."""
+    parts = re.split(r""",\s*(?![^(]*\)|[^[]*\])""", rule.select or "")
+    return [Value(part) for part in parts] if len(parts) > 1 else [rule]
+
+
 def _with_rule(kind: Kind, path: str, rule: Value) -> Kind:
     if path.startswith(FIELD):
         return structs.replace(kind, fields=kind.fields | {path.removeprefix(FIELD): rule})

@@ -42,8 +42,11 @@ class Known:
     def has(self, name: str) -> bool:
         return self._counts[name] > 0 or not self.items
 
+    def share(self, name: str) -> float:
+        return self._counts[name] / len(self.items) if self.items else 1
+
     def usually_has(self, name: str) -> bool:
-        return self._counts[name] >= len(self.items) / 2
+        return self.share(name) >= 0.5
 
     def always_has(self, name: str) -> bool:
         return self._counts[name] == len(self.items) > 0

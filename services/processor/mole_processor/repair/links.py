@@ -12,7 +12,7 @@ from mole.spec.model import Kind, Value
 from mole_processor.lists.next_page import find_next_page
 from mole_processor.repair.candidates import Candidate, attribute_of, candidates, candidates_at, shortened
 from mole_processor.repair.columns import Column, Sample
-from mole_processor.repair.draft import FEWEST_ITEMS, Draft
+from mole_processor.repair.draft import FEWEST_ITEMS, Draft, alternatives
 from mole_processor.repair.field_search import is_named, with_selector
 from mole_processor.repair.json_paths import paths_in
 from mole_processor.repair.known import Known
@@ -23,6 +23,7 @@ from mole_processor.repair.page_parts import PageParts
 from mole_processor.repair.places import Spot
 from mole_processor.suggesting.steps import tag_of
 
+_BY_CHANCE = 100  # a cost
 _WORDS = re.compile(r"[^\"'\\\d]{1,30}")
 
 
@@ -88,7 +89,7 @@ def _mend_link(
         anchors = page.root.select("a[href]")
         option.harmless = [each for each in anchors if url_key(context.url(each.attr("href")) or "") in keys]
         ending = f"::attr({attribute})" if (attribute := attribute_of(inner)) else ""
-        selector = Value(", ".join(part + ending for part in _alternatives(selector_for(page, option))))
+        selector = Value(", ".join(f"{part}{ending}" for part in alternatives(selector_for(page, option))))
     given = links_of(page, with_selector(rule, selector))
     if not given:
         draft.not_found.append(path)
@@ -100,10 +101,6 @@ def _mend_link(
         option.doubts.append("their rows have other such links")
     for reason in option.doubts:
         draft.doubt(reason, path)
-
-
-def _alternatives(selector: Value) -> list[str]:
-    return re.split(r", (?![^(]*\))", str(selector))
 
 
 def mend_next(draft: Draft, page: Page, before: Sequence[Page]) -> None:
@@ -125,8 +122,8 @@ def mend_next(draft: Draft, page: Page, before: Sequence[Page]) -> None:
         return
     if any(compare(values[0], value, bare) or _form(values[0]) == _form(value) for value in earlier):
         draft.change(NEXT, new, "leads on as the old rule did", values)
-        if page.tree is not None and not is_named(new):
-            draft.doubt("only its position tells it from other links", NEXT)
+        if candidate.cost >= _BY_CHANCE:
+            draft.doubt("nothing in it says that the link is to the next page", NEXT)
     else:
         draft.propose(NEXT, new, "looks like the way to the next page", values)
 
@@ -147,11 +144,14 @@ def _next_candidates(page: Page, rule: Value, earlier: Sequence[Any]) -> list[Ca
     ending = f"::attr({attribute_of(rule) or place.attribute})"
     if _WORDS.fullmatch(text := place.element.text.strip()) and text.isprintable():
         found.append(Candidate(Value(f'{tag_of(place.element)}:contains("{text}"){ending}'), 4))
+    for name in "aria-label", "title":
+        if _WORDS.fullmatch(text := place.element.attr(name) or "") and text.isprintable():
+            found.append(Candidate(Value(f'{tag_of(place.element)}[{name}="{text}"]{ending}'), 3.5))
     if short := shortened(rule):
         found.append(Candidate(short, 0))
     # Tomorrow's pager has more pages, and a later page also has a link back.
-    lasting = [each for each in found if re.search(r"next|older|more|contains", str(each.selector), re.I)]
-    return [each._replace(cost=each.cost + (0 if each in lasting else 20)) for each in found]
+    lasting = [each for each in found if re.search(r"next|older|more|contains|label=|title=|\+", str(each.selector), re.I)]
+    return [each._replace(cost=each.cost + (0 if each in lasting else _BY_CHANCE)) for each in found if is_named(each.selector)]
 
 
 def _value(page: Page, rule: Value) -> Any:

@@ -104,6 +104,8 @@ def _sifted(
     signs = [0 if row.node in own else strays.signs(row.node, values) for row, values in both]
     kept = [row for (row, values), count in zip(both, signs, strict=True) if values and count < PERHAPS]
     dropped = [count for (_, values), count in zip(both, signs, strict=True) if values and count >= PERHAPS]
+    if not any(row.known for row in kept):
+        return Option(first.draft, [], [])
     option = first if selector or len(kept) == len(samples) else read_option(page, kind, known, kept)
     option.selector, option.is_aside = selector, not inside
     option.harmless = [row.node for row, values in both if not values]

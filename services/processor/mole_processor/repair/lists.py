@@ -6,9 +6,9 @@ from mole.messages import FIELD
 from mole.spec.model import Kind, Value
 from mole.units import count_of
 from mole_processor.lists.found import ListRow
-from mole_processor.repair.clear_list import clear_list_option, own_list
+from mole_processor.repair.clear_list import clear_list_option, guess_links, own_list
 from mole_processor.repair.columns import Sample
-from mole_processor.repair.draft import FEWEST_ITEMS, Draft
+from mole_processor.repair.draft import FEWEST_ITEMS, Draft, alternatives
 from mole_processor.repair.known import Known
 from mole_processor.repair.likeness import Likeness, compare, url_key
 from mole_processor.repair.list_options import Option, options, values_of
@@ -23,8 +23,11 @@ def choose_list(page: Page, kind: Kind, known: Known) -> Option | None:
     if best and kind.each and found[0].selector == kind.each and _is_as_good(found[0], best, known):
         best = found[0]
     is_elsewhere = bool(best and len(_left_out(listed, best, known)) > 0.8 * len(listed))
-    if is_clear and (not best or (is_elsewhere and _is_weak(best, listed, known))):
+    is_by_chance = best and best.known < FEWEST_ITEMS and best.selector != kind.each and _lost(best) > 1
+    if is_clear and (not best or is_by_chance or (is_elsewhere and _is_weak(best, listed, known))):
         return clear_list_option(page, kind, known, listed)
+    if best and FIELD + "url" in best.draft.not_found and kind.fields.keys() > {"url"}:
+        guess_links(best, listed, known)
     if best and best.selector != kind.each:
         if is_elsewhere or any(_is_a_rival(other, best, known) for other in found):
             best.doubts.append("the page has another list of such items")
@@ -34,7 +37,7 @@ def choose_list(page: Page, kind: Kind, known: Known) -> Option | None:
             best.doubts.append("they stand in a sidebar, a menu or a selection")
         if best.known < FEWEST_ITEMS:
             best.doubts.append(f"it takes {FEWEST_ITEMS} to confirm a rule")
-        if best.draft.not_found and best.known == len(best.rows) < len(known.items):
+        if best.draft.not_found and best.known == len(best.rows):
             best.doubts.append("it may be a selection of them, since it has no new item and lacks a field")
     return best
 
@@ -43,12 +46,13 @@ def mend_list(page: Page, kind: Kind, known: Known) -> Draft | None:
     """None if the page shows no list."""
     assert kind.each is not None
     rows = [Sample(page, node, {}) for node in page.select(kind.each)]
-    if rows and _all_match(kind, rows, known):
+    has_a_dead_part = page.tree is not None and not all(map(page.select, alternatives(kind.each)))
+    if rows and not has_a_dead_part and _all_match(kind, rows, known):
         return Draft(kind)
     if not (option := choose_list(page, kind, known)):
-        return Draft(kind, not_found=[]) if rows else None
+        return Draft(kind) if rows else None
     if not rows and page.shows_an_empty_list(kind.each):
-        is_a_selection = option.draft.not_found and option.known == len(option.rows) < len(known.items)
+        is_a_selection = option.draft.not_found and option.known == len(option.rows)
         if option.is_aside or is_a_selection or not option.known:
             return None
         option.doubts.append("the old list is still there, and empty")
@@ -59,7 +63,7 @@ def mend_list(page: Page, kind: Kind, known: Known) -> Draft | None:
         examples = [values.get("title") or next(iter(values.values()), None) for values in option.values]
         record(draft, "each", option.selector or selector_for(page, option), option, examples, "row")
     draft.changes |= option.draft.changes
-    for reason in (*option.doubts, *_about_identities(option, known)):
+    for reason in (*option.doubts, *_about_gaps(option, known), *_about_identities(option, known)):
         draft.doubt(reason)
     return draft
 
@@ -92,7 +96,9 @@ def _all_match(kind: Kind, rows: Sequence[Sample], known: Known) -> bool:
     pairs = [(each, item) for each in values if (item := by_identity.get(known.identity(each)))]
     for name, rule in known.rules.items():
         likenesses = [compare(each.get(name), item[name], rule) for each, item in pairs if name in item]
-        if name not in known.from_other_pages and sum(map(bool, likenesses)) < len(likenesses) / 2:
+        if name not in known.from_other_pages and (
+            sum(map(bool, likenesses)) < len(likenesses) * 0.8
+        ):
             return False
     urls = [each["url"] for each in values if "url" in each]
     return bool(values) and (
@@ -117,7 +123,9 @@ def _lost(option: Option) -> int:
 
 def _is_as_good(old: Option, best: Option, known: Known) -> bool:
     """The user may have wanted only some of the rows."""
-    return _rank(old, known)[:3] <= _rank(best, known)[:3] and old.known >= 0.8 * best.known
+    mine, theirs = ({known.identity(values) for values in each.values if values} for each in (old, best))
+    is_a_part = old.known < 0.8 * best.known and len(mine - theirs) <= len(mine) / 5
+    return _rank(old, known)[:3] <= _rank(best, known)[:3] and not is_a_part
 
 
 def _is_a_rival(other: Option, best: Option, known: Known) -> bool:
@@ -154,3 +162,14 @@ def _about_identities(option: Option, known: Known) -> list[str]:
             for name in names or row.known.keys() | values.keys()
         )
     return [f"{count_of(others, 'known item')} would be stored a second time"] if others else []
+
+
+def _about_gaps(option: Option, known: Known) -> list[str]:
+    """New rows may have a field in a form that no known row shows."""
+    rows = [values for values in option.values if values]
+    gaps = {name: sum(name not in values for values in rows) for name in known.rules}
+    return [
+        f"{FIELD}{name} is missing from {count} of {count_of(len(rows), 'row')}, which is unusual"
+        for name, count in gaps.items()
+        if FIELD + name not in option.draft.not_found and count > max(2, len(rows) * (1.2 - known.share(name)))
+    ]

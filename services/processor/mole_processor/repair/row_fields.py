@@ -98,10 +98,10 @@ def _may_have_changed(old: Column) -> bool:
 
 def _still_stands(old: Column) -> bool:
     """Then these may be only parts of the rows, or a selection beside them."""
-    page, texts = old.samples[0].page, {key_of(known, old.rule) for _, known in old.pairs}
-    if page.tree is None or len(texts := {text for text in texts if len(text) >= _TELLING_LENGTH}) < 2:
+    texts = {text for _, known in old.pairs if len(text := key_of(known, old.rule)) >= _TELLING_LENGTH}
+    if len(texts) < 2 or (tree := old.samples[0].page.tree) is None:
         return False
-    whole = "".join(text_of_body(page.tree).split())
+    whole = "".join(text_of_body(tree).split())
     return sum(text in whole for text in texts) > len(texts) / 2
 
 
