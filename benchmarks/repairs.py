@@ -3,7 +3,7 @@
     python -m benchmarks.repairs LISTS [--pairs REDESIGNS] [--part tuning|held-back] [--show]
 
 A repair is right if its rules give exactly the rows that the old rules gave before the redesign, new items
-included, whatever their spaces. Only redesigns that change what the old rules give are counted.
+included, whatever their order and spaces. Only redesigns that change what the old rules give are counted.
 """
 
 import argparse
@@ -118,7 +118,9 @@ def try_pair(before: ListPage, after: ListPage, source: Source) -> Outcome | Non
     return Outcome(repair, bool(repair and is_right(repair.rules)), seconds)
 
 
-def _timed(source: Source, body: Body, known: list[Fields], before: list[Body]) -> tuple[Repair | None, float]:
+def _timed(
+    source: Source, body: Body, known: list[Fields], before: list[Body]
+) -> tuple[Repair | None, float]:
     started = time.process_time()
     repair = find_repair(source, source.first_kind, [KeptPage(body)], known, LIMITS, before)
     return repair, time.process_time() - started
@@ -144,7 +146,8 @@ def _body(page: ListPage, tree: Document) -> Body:
 
 
 def _plain(rows: list[Fields]) -> list[dict[str, str]]:
-    return [{name: "".join(str(value).split()) for name, value in row.items()} for row in rows]
+    plain = [{name: "".join(str(value).split()) for name, value in row.items()} for row in rows]
+    return sorted(plain, key=lambda row: (row.get("url", ""), sorted(row.items())))
 
 
 def _outcomes(options: argparse.Namespace) -> Iterator[tuple[str, str, Source, Outcome | None]]:
@@ -164,13 +167,17 @@ def _show(trial: str, page: str, source: Source, outcome: Outcome) -> None:
     for change in outcome.repair.changes if outcome.repair else ():
         print(f"    {change.path}: {change.old} -> {change.new}: {change.evidence}")
     if not outcome.repair or outcome.repair.not_found:
-        print(f"    not found: {outcome.repair.not_found if outcome.repair else source.pages[source.first_kind].each}")
+        print(
+            f"    not found: {outcome.repair.not_found if outcome.repair else source.pages[source.first_kind].each}"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("lists", metavar="LISTS", type=Path)
-    parser.add_argument("--pairs", metavar="REDESIGNS", type=Path, help="pages before and after real redesigns")
+    parser.add_argument(
+        "--pairs", metavar="REDESIGNS", type=Path, help="pages before and after real redesigns"
+    )
     parser.add_argument("--part", choices=("tuning", "held-back"), help="score only these pages")
     parser.add_argument("--only", metavar="TEXT", default="", help="score only pages with this in their name")
     parser.add_argument("--seed", type=int, default=1)
@@ -184,7 +191,12 @@ def main() -> None:
                 _show(trial, page, source, outcome)
     by_trial["all seeded"] = [outcome for trial in SEEDED for outcome in by_trial[trial.name]]
     print(f"{'':24} broken       right  confirmed  wrongly confirmed")
-    for name in *(trial.name for trial in SEEDED), "all seeded", *(each.name for each in HARDER), "real pairs":
+    for name in (
+        *(trial.name for trial in SEEDED),
+        "all seeded",
+        *(each.name for each in HARDER),
+        "real pairs",
+    ):
         if outcomes := by_trial[name]:
             right = sum(each.is_right for each in outcomes)
             confirmed = [each.is_right for each in outcomes if each.is_confirmed]

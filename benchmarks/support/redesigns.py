@@ -55,7 +55,9 @@ def add_wrappers(_: Document, rows: Sequence[Element], random: Random) -> None:
         for link in row.select("a"):
             link.wrap(Element("span", {"class": f"{around_link}-inner"}))
         for holder in _children(row) if row.tag == "tr" else [row]:
-            holder.wrap_children(Element("span" if holder.tag in ("p", "a") else "div", {"class": f"{around_row}-inner"}))
+            holder.wrap_children(
+                Element("span" if holder.tag in ("p", "a") else "div", {"class": f"{around_row}-inner"})
+            )
         if row.tag not in ("tr", "td", "li", "dt", "dd") and _stands_alone(row, rows):
             row.wrap(Element("div", {"class": f"{around_row}-outer"}))
 
@@ -63,7 +65,9 @@ def add_wrappers(_: Document, rows: Sequence[Element], random: Random) -> None:
 def move_blocks(tree: Document, rows: Sequence[Element], _: Random) -> None:
     """The list leaves its containers, and a table's first column becomes its last."""
     block = rows[0]
-    while not all(block in row.ancestors for row in (rows[0], rows[-1])) or block.tag in _IN_A_TABLE - {"table"}:
+    while not all(block in row.ancestors for row in (rows[0], rows[-1])) or block.tag in _IN_A_TABLE - {
+        "table"
+    }:
         block = parent_of(block) or block
     if (body := tree.select_one("body")) is not None and block.tag not in ("body", "html", "td"):
         holder = Element("div", {"class": "stage"})
@@ -80,7 +84,9 @@ def add_menu(tree: Document, rows: Sequence[Element], random: Random) -> None:
     holder = parent_of(row) or row
     opening = '<a class="{}" href="/{}">{}</a>'
     classes = escape("" if link is None else link.attr("class") or "")
-    links = [opening.format(classes, text.lower().replace(" ", "-"), text) for text in random.sample(_MENU, 8)]
+    links = [
+        opening.format(classes, text.lower().replace(" ", "-"), text) for text in random.sample(_MENU, 8)
+    ]
     cells = [f"<td>{each}</td>" if row.tag == "tr" else each for each in links]
     markup = _like(holder, "".join(_like(row, cell) for cell in cells))
     _prepend(tree, f"<table>{markup}</table>" if holder.tag in _IN_A_TABLE else markup, decoy="menu")
@@ -109,7 +115,9 @@ def make_earlier(row: Element) -> None:
 
 def serialized(tree: Document) -> str:
     for element in tree.select(f"[{_NEW_TAG}]"):
-        attributes = {name: element.attr(name) or "" for name in element.attrs if re.fullmatch(r"[\w-]+", name)}
+        attributes = {
+            name: element.attr(name) or "" for name in element.attrs if re.fullmatch(r"[\w-]+", name)
+        }
         new = Element(attributes.pop(_NEW_TAG), attributes)
         new.extend([child.extract() for child in list(element)])
         element.replace_with(new)

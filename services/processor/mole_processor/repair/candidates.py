@@ -67,6 +67,7 @@ def candidates_at(node: Element, spot: Spot, rule: Value) -> Iterator[Candidate]
             more = candidates_for(node, Place(wrapper)).items()
             costs = {selector: cost + height / 10 for selector, cost in more} | costs
         costs |= _by_label(element, node)
+    costs |= _by_positions_beside(element, node, f"/@{attribute}" if attribute else "")
     if element.tag == "meta" and re.fullmatch(r"[\w:.-]+", name := _meta_name(element)[1]):
         costs = {Value(f'meta[{_meta_name(element)[0]}="{name}"]::attr({attribute})'): 2.5}
     if is_own_text:
@@ -94,7 +95,9 @@ def _within(selector: Value, row: Element) -> Value:
     """A selector is also tried on the row itself, and `div:nth-of-type(2)` would take all of the second row."""
     css = selector.select or ""
     tags = re.findall(r"(?:^|[ >])([a-z][\w-]*)(?![\w.#\[-])", css)
-    return Value(f":scope {css}") if row.tag in tags and row.tag != "html" and ":scope" not in css else selector
+    return (
+        Value(f":scope {css}") if row.tag in tags and row.tag != "html" and ":scope" not in css else selector
+    )
 
 
 def _in_json(page: Page, node: Node, rule: Value, known: Any, fields: Fields) -> Iterator[Candidate]:
@@ -131,6 +134,15 @@ def _by_label(element: Element, node: Element) -> dict[Value, float]:
         is_a_label = label is not None and (node.tag == "html" or label.tag in ("dt", "th") or ":" in text)
         if label is not None and is_a_label and _LABEL.fullmatch(text) and text == one_line(text):
             return {Value(f'{tag_of(label)}:contains("{text}") + {tag_of(holder)}'): 4.5}
+    return {}
+
+
+def _by_positions_beside(element: Element, row: Element, ending: str) -> dict[Value, float]:
+    following, down = list(islice(only_elements(row.next_siblings), _NEAR)), ""
+    for holder in element, *ancestors_of(element)[:4]:
+        if holder in following and down:
+            return {Value(xpath=f"following-sibling::*[{following.index(holder) + 1}]{down}{ending}"): 16}
+        down = f"/*[{sum(1 for _ in islice(only_elements(holder.previous_siblings), 50)) + 1}]{down}"
     return {}
 
 

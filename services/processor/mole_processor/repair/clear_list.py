@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from msgspec import structs
+
 from mole.documents import Fields
 from mole.messages import FIELD
 from mole.spec.model import Kind, Value
@@ -17,8 +19,8 @@ from mole_processor.repair.columns import Column, Sample
 from mole_processor.repair.draft import Draft
 from mole_processor.repair.field_search import is_named, search_field, with_selector
 from mole_processor.repair.known import Known
-from mole_processor.repair.likeness import url_key
-from mole_processor.repair.list_options import Option, values_of
+from mole_processor.repair.likeness import compare, url_key
+from mole_processor.repair.list_options import Option, read_option, values_of
 from mole_processor.repair.page import Page
 from mole_processor.repair.page_parts import words_of
 from mole_processor.repair.places import Spot, elements_in
@@ -62,6 +64,28 @@ def clear_list_option(page: Page, kind: Kind, known: Known, found: Sequence[List
             _guess(draft, Column(name, rule, spread(rows, _SAMPLE)), {row.node for row in rows}, known)
     rows = [row._replace(known={}) for row in rows]
     return Option(draft, rows, values_of(draft.rules, rows), kind.each if keeps_each else None)
+
+
+def wider_option(page: Page, kind: Kind, known: Known, found: Sequence[ListRow]) -> Option:
+    """Automatic mode's rows, some of them known. Where it reads a field as the rules did, it leads the way."""
+    items = {url_key(item["url"]): item for item in known.items if "url" in item}
+    pairs = [(_renamed(row.fields, kind), items.get(url_key(row.fields.get("url", "")), {})) for row in found]
+    trusted = set()
+    for name, rule in known.rules.items():
+        alike = [bool(compare(own.get(name), item.get(name), rule)) for own, item in pairs if name in item]
+        trusted |= {name} if sum(alike) > 0.8 * len(alike) else set()
+    rows = [
+        Sample(page, row.element, item or {name: own[name] for name in trusted & own.keys()})
+        for row, (own, item) in zip(found, pairs, strict=True)
+    ]
+    option = read_option(page, kind, known, rows)
+    option.rows = [row._replace(known=item) for row, (_, item) in zip(rows, pairs, strict=True)]
+    for path, change in list(option.draft.changes.items()):  # not all that it has counted were known
+        column = Column(name := path.removeprefix(FIELD), option.draft.rules.typed_fields[name], option.rows)
+        evidence = f"gives the known value of {column.agreeing} of {count_of(column.known, 'known item')}"
+        option.draft.changes[path] = structs.replace(change, evidence=evidence, is_confirmed=False)
+    option.doubts.append("its rows stand in blocks of several sorts")
+    return option
 
 
 def guess_links(option: Option, found: Sequence[ListRow], known: Known) -> None:

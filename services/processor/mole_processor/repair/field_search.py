@@ -42,7 +42,8 @@ def is_named(rule: Value) -> bool:
     return bool(_NAMED.search(rule.select or rule.xpath or ""))
 
 
-def search_field(old: Column, rows: Collection[Node] = ()) -> Found | None:
+def search_field(old: Column, rows: Collection[Node] = (), taken: Collection[Element] = ()) -> Found | None:
+    """`taken` are other fields' elements. Of two with one value, this field gets the one that is free."""
     known = [sample for sample in old.samples if old.name in sample.known]
     first = spread(known, _FIRST_SAMPLE)
     tried = [
@@ -59,7 +60,11 @@ def search_field(old: Column, rows: Collection[Node] = ()) -> Found | None:
             if len(alike := by_place.setdefault(place, [])) < _FINALISTS:
                 alike.append(found)
     finalists = sorted((found for alike in by_place.values() for found in alike), key=_rank)
-    best = _with_alternative(finalists[0])
+    best = finalists[0]
+    if not best.elements.isdisjoint(taken):
+        free = (each for each in finalists if each.elements.isdisjoint(taken) and _is_a_rival(each, best))
+        best = next((each for each in free if each.column.filled >= best.column.filled), best)
+    best = _with_alternative(best)
     if best.candidate.cost < 0:  # the old rule's own name still stands on it
         return best
     return best._replace(rivals=[each.column for each in finalists if _is_a_rival(each, best)])
@@ -108,7 +113,7 @@ def _rank(found: Found) -> tuple[float, ...]:
     both = zip(column.values, column.samples, strict=True)
     invented = sum(value is not None and bool(it.known) and column.name not in it.known for value, it in both)
     # Where other rows have no value, a loose selector would take any text. A link or a date is not any text.
-    is_due = column.name in ("url", "id", "title") or rule.type == "date"
+    is_due = column.name in ("id", "title") or rule.type in ("date", "url")
     return (
         -column.agreeing,
         -column.count(Likeness.NEAR),

@@ -150,8 +150,16 @@ def _next_candidates(page: Page, rule: Value, earlier: Sequence[Any]) -> list[Ca
     if short := shortened(rule):
         found.append(Candidate(short, 0))
     # Tomorrow's pager has more pages, and a later page also has a link back.
-    lasting = [each for each in found if re.search(r"next|older|more|contains|label=|title=|\+", str(each.selector), re.I)]
-    return [each._replace(cost=each.cost + (0 if each in lasting else _BY_CHANCE)) for each in found if is_named(each.selector)]
+    lasting = [
+        each
+        for each in found
+        if re.search(r"next|older|more|contains|label=|title=|\+", str(each.selector), re.I)
+    ]
+    return [
+        each._replace(cost=each.cost + (0 if each in lasting else _BY_CHANCE))
+        for each in found
+        if is_named(each.selector)
+    ]
 
 
 def _value(page: Page, rule: Value) -> Any:

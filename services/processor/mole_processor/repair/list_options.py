@@ -168,7 +168,11 @@ def _in_several_blocks(found: Sequence[tuple[Rows, Anchors]], parts: PageParts) 
         items = {id(item) for each in joined for item in each.known.values()}
         is_new = items.isdisjoint(map(id, rows.known.values()))
         is_content = not all(map(parts.is_aside, rows.known))
-        if is_new and is_content and (not joined or _are_alike(*(next(iter(it.known)) for it in (rows, joined[0])))):
+        if (
+            is_new
+            and is_content
+            and (not joined or _are_alike(*(next(iter(it.known)) for it in (rows, joined[0]))))
+        ):
             joined.append(rows)
     if len(joined) > 1:
         among = {row for each in joined for row in each.elements}

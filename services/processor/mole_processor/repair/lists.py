@@ -6,7 +6,7 @@ from mole.messages import FIELD
 from mole.spec.model import Kind, Value
 from mole.units import count_of
 from mole_processor.lists.found import ListRow
-from mole_processor.repair.clear_list import clear_list_option, guess_links, own_list
+from mole_processor.repair.clear_list import clear_list_option, guess_links, own_list, wider_option
 from mole_processor.repair.columns import Sample
 from mole_processor.repair.draft import FEWEST_ITEMS, Draft, alternatives
 from mole_processor.repair.known import Known
@@ -28,6 +28,10 @@ def choose_list(page: Page, kind: Kind, known: Known) -> Option | None:
         return clear_list_option(page, kind, known, listed)
     if best and FIELD + "url" in best.draft.not_found and kind.fields.keys() > {"url"}:
         guess_links(best, listed, known)
+    if best and best.selector != kind.each and not is_elsewhere and _left_out(listed, best, known):
+        wider = wider_option(page, kind, known, listed)
+        if wider.known >= best.known and _lost(wider) <= _lost(best) and _has_most_values(wider, known):
+            return wider
     if best and best.selector != kind.each:
         if is_elsewhere or any(_is_a_rival(other, best, known) for other in found):
             best.doubts.append("the page has another list of such items")
@@ -96,9 +100,7 @@ def _all_match(kind: Kind, rows: Sequence[Sample], known: Known) -> bool:
     pairs = [(each, item) for each in values if (item := by_identity.get(known.identity(each)))]
     for name, rule in known.rules.items():
         likenesses = [compare(each.get(name), item[name], rule) for each, item in pairs if name in item]
-        if name not in known.from_other_pages and (
-            sum(map(bool, likenesses)) < len(likenesses) * 0.8
-        ):
+        if name not in known.from_other_pages and (sum(map(bool, likenesses)) < len(likenesses) * 0.8):
             return False
     urls = [each["url"] for each in values if "url" in each]
     return bool(values) and (
@@ -146,6 +148,12 @@ def _left_out(listed: Sequence[ListRow], best: Option, known: Known) -> list[Lis
     ]
 
 
+def _has_most_values(option: Option, known: Known) -> bool:
+    """A box among its rows would have only links and titles."""
+    due = [name for name in known.rules if known.always_has(name)]
+    return all(sum(name in values for name in due) > 0.7 * len(due) for values in option.values)
+
+
 def _is_weak(best: Option, listed: Sequence[ListRow], known: Known) -> bool:
     if best.is_aside:
         return not known.was_aside
@@ -171,5 +179,6 @@ def _about_gaps(option: Option, known: Known) -> list[str]:
     return [
         f"{FIELD}{name} is missing from {count} of {count_of(len(rows), 'row')}, which is unusual"
         for name, count in gaps.items()
-        if FIELD + name not in option.draft.not_found and count > max(2, len(rows) * (1.2 - known.share(name)))
+        if FIELD + name not in option.draft.not_found
+        and count > max(2, len(rows) * (1.2 - known.share(name)))
     ]

@@ -1,5 +1,6 @@
 """Mending the fields of a list's rows, once the rows have been found."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from mole.documents import STANDARD_FIELDS
@@ -22,7 +23,7 @@ _TELLING_LENGTH = 12
 
 def mend_fields(draft: Draft, samples: Sequence[Sample], rows: Collection[Node], known: Known) -> list[str]:
     """Gives the reasons to doubt the rules that stay."""
-    doubts = []
+    doubts, taken = [], defaultdict[object, set[Node]](set)  # by type
     for name, rule in draft.rules.typed_fields.items():
         if not rule.reads_the_page:
             continue
@@ -31,9 +32,10 @@ def mend_fields(draft: Draft, samples: Sequence[Sample], rows: Collection[Node],
             continue
         if old.filled and _may_have_changed(old):
             continue
-        found = search_field(old, rows) if old.known else None
+        found = search_field(old, rows, taken[rule.type]) if old.known else None
         if found and is_worth_proposing(found.column) and _is_better(found.column, old):
             change_field(draft, found, "item")
+            taken[rule.type] |= found.elements
         elif old.filled:
             if old.agreeing < old.known / 2 and name not in known.from_other_pages:
                 doubts.append(f"{path} now gives known items other values")
