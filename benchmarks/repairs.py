@@ -100,7 +100,7 @@ def try_redesign(page: ListPage, source: Source, trial: Trial, seed: int) -> Out
     repair, seconds = _timed(source, after, known, [before] if random.random() < 0.5 and trial.kept else [])
     given = rows_of(source, after, repair.rules) if repair else []
     wrong = [(a, b) for a, b in zip(_plain(expected), _plain(given), strict=False) if a != b]
-    differences = [{k: (a.get(k), b.get(k)) for k in a | b if a.get(k) != b.get(k)} for a, b in wrong[:1]]
+    differences = [{k: (a.get(k), b.get(k)) for k in a | b if a.get(k) != b.get(k)} for a, b in wrong[:3]]
     note = f"{len(given)} rows for {len(expected)}, {len(wrong)} differ: {differences!s:.300}"
     return Outcome(repair, _plain(given) == _plain(expected), seconds, note)
 
@@ -167,9 +167,8 @@ def _show(trial: str, page: str, source: Source, outcome: Outcome) -> None:
     for change in outcome.repair.changes if outcome.repair else ():
         print(f"    {change.path}: {change.old} -> {change.new}: {change.evidence}")
     if not outcome.repair or outcome.repair.not_found:
-        print(
-            f"    not found: {outcome.repair.not_found if outcome.repair else source.pages[source.first_kind].each}"
-        )
+        lost = outcome.repair.not_found if outcome.repair else source.pages[source.first_kind].each
+        print(f"    not found: {lost}")
 
 
 def main() -> None:

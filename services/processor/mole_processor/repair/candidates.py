@@ -92,7 +92,7 @@ def attribute_of(rule: Value) -> str | None:
 
 
 def _within(selector: Value, row: Element) -> Value:
-    """A selector is also tried on the row itself, and `div:nth-of-type(2)` would take all of the second row."""
+    """A selector is also tried on the row itself, so `div:nth-of-type(2)` would be the second row."""
     css = selector.select or ""
     tags = re.findall(r"(?:^|[ >])([a-z][\w-]*)(?![\w.#\[-])", css)
     return (

@@ -67,7 +67,7 @@ def clear_list_option(page: Page, kind: Kind, known: Known, found: Sequence[List
 
 
 def wider_option(page: Page, kind: Kind, known: Known, found: Sequence[ListRow]) -> Option:
-    """Automatic mode's rows, some of them known. Where it reads a field as the rules did, it leads the way."""
+    """Automatic mode's rows. Fields that it reads as the rules did count as known."""
     items = {url_key(item["url"]): item for item in known.items if "url" in item}
     pairs = [(_renamed(row.fields, kind), items.get(url_key(row.fields.get("url", "")), {})) for row in found]
     trusted = set()

@@ -127,7 +127,7 @@ def _sifted(
 def _add_further_rows(
     option: Option, page: Page, kind: Kind, known: Known, parts: PageParts, strays: Strays
 ) -> None:
-    """New items are added at the top. What stands below the known ones, and has none, is mostly another list."""
+    """New items are added at the top. A block below the known ones is mostly another list."""
     own = {url_key(values["url"]) for values in option.values if "url" in values}
     nodes = [row.node for row in option.rows]
     links = links_outside(page, nodes, known, parts) if own else {}

@@ -28,7 +28,7 @@ def choose_list(page: Page, kind: Kind, known: Known) -> Option | None:
         return clear_list_option(page, kind, known, listed)
     if best and FIELD + "url" in best.draft.not_found and kind.fields.keys() > {"url"}:
         guess_links(best, listed, known)
-    if best and best.selector != kind.each and not is_elsewhere and _left_out(listed, best, known):
+    if best and best.selector != kind.each and not is_elsewhere and _goes_on(listed, best, known):
         wider = wider_option(page, kind, known, listed)
         if wider.known >= best.known and _lost(wider) <= _lost(best) and _has_most_values(wider, known):
             return wider
@@ -146,6 +146,15 @@ def _left_out(listed: Sequence[ListRow], best: Option, known: Known) -> list[Lis
         if known.is_like_its_links(url := row.fields.get("url", "")) and url_key(url) not in own
         if nodes.isdisjoint((row.element, *row.element.ancestors))
     ]
+
+
+def _goes_on(listed: Sequence[ListRow], best: Option, known: Known) -> bool:
+    """The list has more rows than these: above its known items, or wherever it had several blocks."""
+    items = {url_key(item["url"]) for item in known.items if "url" in item}
+    places = [n for n, row in enumerate(listed) if url_key(row.fields.get("url", "")) in items]
+    return bool(
+        _left_out(listed if known.had_several_blocks else listed[: max(places, default=0)], best, known)
+    )
 
 
 def _has_most_values(option: Option, known: Known) -> bool:

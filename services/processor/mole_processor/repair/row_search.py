@@ -43,7 +43,7 @@ def rows_around_known_items(page: Page, known: Known) -> Iterator[tuple[Rows, An
         seen: list[Rows] = []
         for group in groups:
             height = _height(page, known, group)
-            rows = _alike(page, [line[height:] for line, _ in group])
+            rows = _alike(page, [line_of(line[height]) for line, _ in group])
             if not any(rows == other.elements for other in seen):
                 seen.append(Rows(rows, paired(rows, [*group, *anchors], len(group)), name))
                 yield seen[-1], anchors
