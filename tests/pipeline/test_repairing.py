@@ -308,3 +308,28 @@ def test_a_field_that_broke_long_before_the_list_is_mended_in_the_rows_since(sit
     embedded("repair", "town", "--apply")
     site.poll()
     assert site.stored() == site.published()
+
+
+def test_a_menu_that_the_old_rule_has_stored_is_no_evidence(site, embedded):
+    site.subscribe()
+    menu = "".join(
+        f"<li><a href='/on/{name}'>{name}</a>" for name in ("Sport", "Jobs", "Homes", "Cars", "Travel")
+    )
+    site.poll(2, (f"<ul class='news'>{menu}</ul>{OLD[0].replace('news', 'board')}", OLD[1]))
+    site.poll(6)
+    site.poll(6)
+    assert "Sport" not in embedded("repair", "town", "--apply").stdout
+    site.poll()
+    assert set(site.stored()) >= set(site.published())
+
+
+def test_known_pages_that_are_fetched_again_show_where_a_field_has_gone(site, embedded):
+    site.subscribe(notice=NOTICE, repair="auto")
+    site.page_design = NEW_PAGE
+    site.poll(3)
+    assert "mole refetch town --page notice --since 7d" in site.status()["notes"][0]
+    embedded("refetch", "town", "--page", "notice", "--since", "7d")
+    site.poll()
+    assert {each["title"]: each["author"] for each in embedded.documents()} == {
+        title(n): writer(n) for n in range(1, 10)
+    }

@@ -89,8 +89,9 @@ def state_of(connection: Connection, name: str) -> SourceState:
     return SourceState(History.unpack(history), *others)
 
 
-def latest_items(connection: Connection, source: str, most: int) -> list[ItemTask]:
+def latest_items(connection: Connection, source: str, seen_before: float, most: int) -> list[ItemTask]:
     query = select(*tasks.c[ItemTask._fields]).where(tasks.c.source == source, ~tasks.c.deleted)
+    query = query.where(tasks.c.first_seen < seen_before)
     return list(map(ItemTask._make, connection.execute(query.order_by(tasks.c.id.desc()).limit(most))))
 
 

@@ -95,6 +95,6 @@ def _notes(proposal: Proposal, status: ProposalStatus) -> Iterator[str]:
     if proposal.problem:
         yield f"Besides, {proposal.problem}."
     if unconfirmed := [change.rule for change in status.changes if not change.confirmed]:
-        yield f"No known items confirm {' and '.join(unconfirmed)}, so check the examples first."
+        yield f"Known items have not confirmed {' and '.join(unconfirmed)}, so check the examples first."
     if proposal.held_back:
         yield f"It is not applied automatically, since {proposal.held_back}."

@@ -32,16 +32,17 @@ def failing_rules(source: Source, state: SourceState, kind: str) -> list[str]:
     )
 
 
-def last_worked_at(
-    source: Source, state: SourceState, kind: str, paths: Collection[str] | None = None
-) -> float:
-    """When these rules last matched, or those that are failing. 0 if they never have.
+def missing_paths(source: Source, state: SourceState, kind: str) -> set[str]:
+    """Of the rules that missed last time."""
+    return {each.path for each in _stats_of(source, state, kind) if each.run and each.path != PAGE}
+
+
+def last_worked_at(source: Source, state: SourceState, kind: str, paths: Collection[str]) -> float:
+    """When these rules last matched. 0 if they never have.
 
     What was fetched before then may be of another design, in which new rules would find wrong values.
     """
     rule_stats = _stats_of(source, state, kind)
-    if paths is None:
-        paths = [each.path for each in rule_stats if each.run and each.path != PAGE]
     if not paths:  # a page that fails as a whole is not counted against any rule
         return max((each.matched_at for each in rule_stats), default=0)
     broken = [each for each in rule_stats if each.path in paths and each.matched_at]

@@ -1,5 +1,6 @@
 """Choosing the kept pages and the known items in which a kind's repair is looked for."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -69,7 +70,8 @@ def search_in(
     if newest.is_list:
         counted = [page for place, page in enumerate(broken) if place < _MOST_COUNTED or page in chosen]
         lists = list(_bodies(storage, counted).values())
-        known = _known_items(storage, source, kind)
+        # What a broken rule has stored may be no items at all, such as a menu.
+        known = _known_items(storage, source, kind, broken[-1].fetched_at if since else time.time())
     in_order = [page for page in kept.pages if page in chosen]
     bodies = _bodies(storage, in_order)
     documents = {each.id: each for each in storage.archive.read(list(keys))}
@@ -98,13 +100,13 @@ def _bodies(storage: Storage, pages: Iterable[KeptSummary]) -> dict[int, Body]:
     return bodies
 
 
-def _known_items(storage: Storage, source: Source, name: str) -> list[Fields]:
+def _known_items(storage: Storage, source: Source, name: str, seen_before: float) -> list[Fields]:
     """Their rows, since in a document the item's own page may have replaced what the list said."""
     kind = source.pages[name]
     listed = {name, kind.detail.kind if kind.detail else name}
     followed = {link.kind or name for link in kind.follow}
     with storage.database.transaction(read_only=True) as connection:
-        tasks: Sequence[ItemTask] = latest_items(connection, source.name, _MOST_LOOKED_AT)
+        tasks: Sequence[ItemTask] = latest_items(connection, source.name, seen_before, _MOST_LOOKED_AT)
     rows = [_row_of(task) for task in tasks if task.row and task.kind in listed]
     return rows + [{"url": task.url} for task in tasks if task.url and not task.row and task.kind in followed]
 

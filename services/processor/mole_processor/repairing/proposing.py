@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
-from shlex import quote
+from shlex import join, quote
 
 from mole.database.repairs import SourceState, is_any_deleted, seen_keys, state_of
 from mole.database.seen_filter import SeenFilter
@@ -10,7 +10,7 @@ from mole.errors import PageError
 from mole.source_history.proposals import Proposal, ProposedRepair, hash_rules, without_examples
 from mole.spec.model import Source
 from mole.storage.storage import Storage
-from mole_processor.repairing.breaks import failing_rules, last_worked_at, shrank_at
+from mole_processor.repairing.breaks import failing_rules, last_worked_at, missing_paths, shrank_at
 from mole_processor.repairing.kept_pages import KeptKind, kept_by_kind, search_in
 from mole_processor.repairing.search import Found, RepairSearch
 from mole_processor.workers.analysis import analyze
@@ -38,7 +38,7 @@ def _for_kind(
     failing = failing_rules(source, state, kind)
     # An item's page may well lack a field, so there must be a sign that its rules have broken.
     is_suspect = kept and (failing or kept.pages[0].is_list or kept.pages[0].is_pending)
-    since = last_worked_at(source, state, kind)
+    since = last_worked_at(source, state, kind, missing_paths(source, state, kind))
     search = search_in(storage, source, kind, kept, since) if kept and is_suspect else None
     if not (kept and search):
         yield from [_without_a_page(source, failing)] if failing else []
@@ -51,7 +51,11 @@ def _for_kind(
     if found.repair:
         yield _proposed(storage, source, state, kept, search, found)
     elif failing:
-        yield f"nothing in its kept pages can take the place of {' and '.join(failing)}"
+        problem = f"nothing in its kept pages can take the place of {' and '.join(failing)}"
+        refetch = join(["mole", "refetch", source.name, "--page", kind, "--since", "7d"])
+        has_only_new_items = not any(page.is_list or page.is_pending for page in kept.pages)
+        hint = f". Pages whose values are known may show their new place: fetch some with `{refetch}`"
+        yield problem + (hint if has_only_new_items and kind != source.first_kind else "")
 
 
 def _without_a_page(source: Source, failing: list[str]) -> str:
@@ -66,7 +70,9 @@ def _proposed(
     storage: Storage, source: Source, state: SourceState, kept: KeptKind, search: RepairSearch, found: Found
 ) -> ProposedRepair:
     assert found.repair is not None
-    paths, newest = [change.path for change in found.repair.changes], kept.pages[0]
+    paths, newest = {change.path for change in found.repair.changes}, kept.pages[0]
+    if "each" in paths:  # it may have gone on matching, but other things, which lack the fields
+        paths |= missing_paths(source, state, search.kind) - set(found.repair.not_found)
     since = min(last_worked_at(source, state, search.kind, paths), newest.fetched_at)
     if "each" in paths and newest.rows:
         since = min(since, shrank_at(kept.pages))
