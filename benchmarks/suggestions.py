@@ -10,6 +10,8 @@ import time
 from pathlib import Path
 from statistics import median
 
+from msgspec import structs
+
 from benchmarks.support.list_corpus import LIMITS, ListPage, read_list_corpus
 from mole.documents import Fields
 from mole.errors import PageError
@@ -35,8 +37,9 @@ def rows_and_next_page(source: Source, body: Body) -> tuple[list[Fields], str | 
 def score(page: ListPage) -> tuple[tuple[bool, ...], str, float]:
     """The outcomes, the YAML, and the CPU time of suggesting. A page that gets no rules fails them all."""
     automatic, started = Source("benchmark", page.url, read_as="list"), time.process_time()
+    body = structs.replace(page.body, fetched_at=time.time())  # one time for all relative dates
     try:
-        found = suggest(automatic, page.body, LIMITS)
+        found = suggest(automatic, body, LIMITS)
     except PageError as error:
         return (False,) * len(_OUTCOMES), f"{error}\n", time.process_time() - started
     seconds = time.process_time() - started
@@ -44,7 +47,7 @@ def score(page: ListPage) -> tuple[tuple[bool, ...], str, float]:
     text = as_yaml(found.source.to_public_data())
     ruled = read_source(source_nodes(text, Path(page.name)).nodes[0])
     (wanted, wanted_next), (given, given_next) = (
-        rows_and_next_page(each, page.body) for each in (automatic, ruled)
+        rows_and_next_page(each, body) for each in (automatic, ruled)
     )
     outcomes = (
         _main_fields(wanted) == _main_fields(given),

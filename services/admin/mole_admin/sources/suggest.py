@@ -54,7 +54,8 @@ async def suggest_source(
     assert source.url is not None
     if saved:
         found = await _analyze(SuggestRules(source, Body(source.url, saved[1])), settings, saved[0])
-        assert isinstance(found, Suggestion)  # saved bytes lead nowhere
+        if isinstance(found, Refresh):
+            raise MoleError(f"{_file(saved[0])}: it has no list, and only leads to {found.redirects.url}.")
     else:
         found = await _from_the_site(source, source.url, settings)
     notes = "".join(f"# {one_line(note)}\n" for note in _notes(found, source, is_stored=is_stored))
@@ -102,8 +103,10 @@ def _notes(found: Suggestion, before: Source, *, is_stored: bool) -> Iterator[st
 def _differences(comparison: Comparison) -> Iterator[str]:
     if comparison.missing:
         yield f"they miss {count_of(comparison.missing, 'row')}"
-    if comparison.extra:
-        yield f"they give {count_of(comparison.extra, 'row')} more"
+    if others := comparison.extra - comparison.repeated:
+        yield f"they give {count_of(others, 'more row')}"
+    if comparison.repeated:
+        yield f"they give {count_of(comparison.repeated, 'more row')}, where a link is listed under two titles"
     if comparison.is_reordered:
         yield "they give the rows in another order"
     for name, count in comparison.other_values.items():

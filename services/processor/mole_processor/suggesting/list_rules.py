@@ -1,17 +1,17 @@
 """The rules that read a found list: `each`, and one for each field."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec import structs
-from turbohtml import Document, Element
+from turbohtml import Document
 
+from mole.documents import STANDARD_FIELDS
 from mole.spec.model import Kind, Value
 from mole_processor.lists.found import ListRow
 from mole_processor.normalizing.page_context import PageContext
 from mole_processor.rules.values import read_fields
-from mole_processor.suggesting.row_search import fit_rows
-from mole_processor.suggesting.steps import ancestors_of
+from mole_processor.suggesting.each_rule import each_rule
 from mole_processor.suggesting.value_search import fit_value, scope_for
 
 _FIRST_FIELDS = ("url", "title", "published_at")
@@ -19,7 +19,7 @@ _FIRST_FIELDS = ("url", "title", "published_at")
 
 def list_rules(tree: Document, rows: Sequence[ListRow], context: PageContext, match: str | None) -> Kind:
     """`context` is that of the second pass, which gave the rows."""
-    each = fit_rows(tree, [row.element for row in rows], set(_repeats(tree, rows)))
+    each, rows = each_rule(tree, rows)
     names = dict.fromkeys(name for row in rows for name in row.fields)
     rules = {
         name: rule
@@ -29,7 +29,7 @@ def list_rules(tree: Document, rows: Sequence[ListRow], context: PageContext, ma
     if url := rules.get("url"):
         # Without `required`, a row that has lost its link would be stored again, by its content.
         rules["url"] = structs.replace(url, required=True, regex=_as_a_filter(match, rows))
-    return Kind(each=Value(each.selector), fields=rules)
+    return Kind(each=each, fields=rules)
 
 
 def _field_rule(name: str, rows: Sequence[ListRow], context: PageContext) -> Value | None:
@@ -50,24 +50,12 @@ def _field_rule(name: str, rows: Sequence[ListRow], context: PageContext) -> Val
         return fields.get(name) == rows[n].fields.get(name)
 
     fit = fit_value(places, is_right)
-    if not fit or (name != "url" and len(fit.wrong) >= sum(place is not None for _, place in places)):
+    if not fit:
         return None
-    return written(fit.rule)
-
-
-def _repeats(tree: Document, rows: Sequence[ListRow]) -> Iterator[Element]:
-    """Whatever holds an item's link for a second time. To leave it out would be to name today's items."""
-    links = {row.places["url"].element for row in rows}
-    elements, known = (
-        {row.element for row in rows},
-        {(link.attr("href"), link.text.strip()) for link in links},
-    )
-    holders = {holder for row in rows for holder in ancestors_of(row.element)}
-    for link in tree.select("a[href]"):
-        if link not in links and (link.attr("href"), link.text.strip()) in known:
-            line = [link, *ancestors_of(link)]
-            if elements.isdisjoint(line):
-                yield from (each for each in line if each not in holders)
+    # A table's column may have more values than were found, but a stray date or summary is a wrong one.
+    harmful = [n for n in fit.wrong if places[n][1] or name in STANDARD_FIELDS]
+    is_useful = name == "url" or len(harmful) < sum(place is not None for _, place in places)
+    return written(fit.rule) if is_useful else None
 
 
 def _as_a_filter(match: str | None, rows: Sequence[ListRow]) -> str | None:

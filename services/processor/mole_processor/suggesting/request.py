@@ -13,6 +13,7 @@ class Comparison(Struct, frozen=True):
     rows: int  # in automatic mode
     missing: int = 0
     extra: int = 0
+    repeated: int = 0  # of the extra rows, those with the link of another
     is_reordered: bool = False
     other_values: dict[str, int] = {}  # by field, in how many rows
     misses_next_page: bool = False

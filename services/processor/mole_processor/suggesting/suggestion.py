@@ -1,5 +1,6 @@
 """From a page to a source with rules, which are run on the page and compared with automatic mode."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -30,6 +31,8 @@ _STATES_ITS_URL = ("link[rel~=canonical i]", "href"), ("meta[property='og:url']"
 
 def suggest(source: Source, body: Body, limits: Limits) -> Suggestion | Refresh:
     """Raises PageError if the page has no list."""
+    # One time for all readings, or "3 hours ago" would differ between them.
+    body = structs.replace(body, fetched_at=body.fetched_at or time.time())
     page = Content(body, source, limits.max_body)
     _refuse_other_formats(page)
     feed = find_feed(page.tree, page.context, page.url)
@@ -104,11 +107,11 @@ def _read(source: Source, body: Body, limits: Limits) -> Extracted:
 def _compare(automatic: Extracted, by_rules: Extracted) -> Comparison:
     wanted, given = _rows(automatic), _rows(by_rules)
     wanted_urls, given_urls = (Counter(row["url"] for row in rows) for rows in (wanted, given))
-    by_url = {row["url"]: row for row in reversed(given)}
+    by_url = {row["url"]: row for row in given}
     other_values = Counter(
         name
         for row in wanted
-        if (other := by_url.get(row["url"]))
+        if given_urls[row["url"]] == 1 and (other := by_url[row["url"]])
         for name in row | other
         if row.get(name) != other.get(name)
     )
@@ -116,6 +119,7 @@ def _compare(automatic: Extracted, by_rules: Extracted) -> Comparison:
         len(wanted),
         missing=(wanted_urls - given_urls).total(),
         extra=(given_urls - wanted_urls).total(),
+        repeated=sum(count for url, count in (given_urls - wanted_urls).items() if url in wanted_urls),
         is_reordered=wanted_urls == given_urls and list(wanted_urls) != list(given_urls),
         other_values=dict(other_values),
         misses_next_page=(automatic.next and automatic.next.url) != (by_rules.next and by_rules.next.url),

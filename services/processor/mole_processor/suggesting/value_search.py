@@ -1,9 +1,8 @@
 """The search for a rule that gives each row its value. Like that for rows, it works on a growing sample."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec import structs
 from turbohtml import Element
 
 from mole.spec.model import Value
@@ -66,7 +65,7 @@ def _best_on(sample: list[int], places: Places, costs: dict[Value, float], is_ri
     best = min(useful, key=lambda rule: _harm(wrong[rule], places))
     for _ in range(_MOST_ALTERNATIVES - 1):
         helping = [rule for rule in useful if any(places[n][1] and n not in wrong[rule] for n in wrong[best])]
-        longer = [both for rule in helping[:40] if (both := _either(best, rule))]
+        longer = [both for rule in helping[:40] for both in _together(best, rule)]
         wrong |= {both: mistakes(both) for both in longer}
         if best == (best := min([best, *longer], key=lambda rule: _harm(wrong[rule], places))):
             break
@@ -78,11 +77,11 @@ def _harm(wrong: list[int], places: Places) -> tuple[int, int]:
     return sum(places[n][1] is not None for n in wrong), len(wrong)
 
 
-def _either(first: Value, second: Value) -> Value | None:
-    if first.regex != second.regex:
-        return None
+def _together(first: Value, second: Value) -> Iterator[Value]:
+    """In both orders, since alternatives with different endings are tried in turn."""
+    regex = first.regex or second.regex
     if first.select and second.select:
-        return structs.replace(first, select=f"{first.select}, {second.select}")
-    if first.xpath and second.xpath:
-        return structs.replace(first, xpath=f"{first.xpath} | {second.xpath}")
-    return None
+        yield Value(f"{first.select}, {second.select}", regex=regex)
+        yield Value(f"{second.select}, {first.select}", regex=regex)
+    elif first.xpath and second.xpath:
+        yield Value(xpath=f"{first.xpath} | {second.xpath}", regex=regex)
