@@ -106,7 +106,7 @@ def _differences(comparison: Comparison) -> Iterator[str]:
     if others := comparison.extra - comparison.repeated:
         yield f"they give {count_of(others, 'more row')}"
     if comparison.repeated:
-        yield f"they give {count_of(comparison.repeated, 'more row')}, where a link is listed under two titles"
+        yield f"they give {count_of(comparison.repeated, 'more row')}, since one link has two titles"
     if comparison.is_reordered:
         yield "they give the rows in another order"
     for name, count in comparison.other_values.items():

@@ -4,6 +4,7 @@ It looks for the cheapest that is right on a sample, runs that on the page, and 
 sample. So a long list costs a few runs, and not one for each candidate.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from itertools import islice
@@ -26,7 +27,7 @@ from mole_processor.suggesting.steps import (
 
 _SAMPLE = 12
 _ROUNDS = 8
-_MOST_FILTERS = 3
+_MOST_FILTERS = 2
 _MOST_ALTERNATIVES = 8
 _GOOD_ENOUGH = 6  # a cost at which a comma list is not worth looking for
 _UNNAMED = 2.5  # what `li` costs more than `ul.news li`, since tomorrow's page may have other lists
@@ -155,7 +156,9 @@ def _filters(wanted: list[Element], unwanted: list[Element]) -> Costs:
     for other in unwanted:
         filters.append({f":not({name})": cost + 1 for name, cost in qualifiers_of(other)})
         filters.append({f":not(:has({step}))": cost + 2.5 for step, cost in _inside(other).items()})
-    return cheapest(merged(filters), 200)
+    # To leave out a link by its target would be to name today's items.
+    lasting = {css: cost for css, cost in merged(filters).items() if not re.match(r":not.*\[href\*", css)}
+    return cheapest(lasting, 200)
 
 
 def _inside(row: Element) -> Costs:

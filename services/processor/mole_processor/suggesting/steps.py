@@ -138,7 +138,7 @@ def _by_target(href: str) -> Iterator[tuple[str, float]]:
     """By the parts of a link that do not name its item: a folder, a script, or the type of a file."""
     path, has_query, _ = re.sub(r"^(?:\w+:)?//[^/]*", "", href[:300]).partition("?")
     *folders, last = path.split("/")
-    for folder in folders[1:4]:
+    for folder in (folders if last or has_query else folders[:-1])[1:4]:
         if re.fullmatch(r"[A-Za-z_-]{1,20}", folder):
             yield f'[href*="/{folder}/"]', 3.6
     if has_query and re.fullmatch(r"[A-Za-z_.-]{3,30}", last):

@@ -11,7 +11,7 @@ from mole.documents import Fields
 from mole.errors import PageError
 from mole.messages import Body, Job
 from mole.rows import unpack_row
-from mole.spec.model import Detail, Kind, Source
+from mole.spec.model import DateOrder, Detail, Kind, Source
 from mole.urls import resolve
 from mole_processor.content.content import Content
 from mole_processor.discovery.feed_link import find_feed
@@ -20,7 +20,8 @@ from mole_processor.lists import find_list
 from mole_processor.lists.found import FoundList
 from mole_processor.lists.next_page import find_next_page
 from mole_processor.normalizing.page_wide_formats import read_in_two_passes
-from mole_processor.suggesting.list_rules import list_rules
+from mole_processor.suggesting.each_rule import each_rules
+from mole_processor.suggesting.field_rules import field_rules
 from mole_processor.suggesting.next_rule import next_rule
 from mole_processor.suggesting.request import Comparison, Refresh, Suggestion
 from mole_processor.workers.protocol import Extracted, Limits
@@ -42,15 +43,18 @@ def suggest(source: Source, body: Body, limits: Limits) -> Suggestion | Refresh:
         raise PageError(f"{error}. It names a feed, {feed}, {_NEEDS_NO_RULES}") if feed else error from None
     if automatic.refresh:
         return Refresh(automatic.refresh)
-    best: Suggestion | None = None
-    for ruled in _sources_for(page, source):
-        comparison = _compare(automatic, _read(ruled, body, limits))
-        if not best or _size(comparison) < _size(best.comparison):
-            best = Suggestion(ruled, comparison, feed)
-        if "published_at" not in comparison.other_values:
-            break
-    assert best is not None
-    return best
+    tried: list[Suggestion] = []
+    for ruled, orders in _sources_for(page, source):
+        for order in source.date_order, *orders:
+            dated = structs.replace(ruled, date_order=order)
+            tried.append(Suggestion(dated, _compare(automatic, _read(dated, body, limits)), feed))
+            if "published_at" not in tried[-1].comparison.other_values:
+                break
+        if tried[-1].comparison.has_the_same_rows:
+            return tried[-1]
+    if not tried:
+        raise PageError("no selector leads from its rows to their links")
+    return min(tried, key=lambda each: _size(each.comparison))
 
 
 def stated_url(body: Body, limits: Limits) -> str | None:
@@ -80,23 +84,22 @@ def _refuse_other_formats(page: Content) -> None:
         raise PageError(f"it is {page.format.upper()}, and rules are suggested only for web pages")
 
 
-def _sources_for(page: Content, source: Source) -> Iterator[Source]:
-    """The plainest first."""
+def _sources_for(page: Content, source: Source) -> Iterator[tuple[Source, list[DateOrder]]]:
+    """Each with the date orders to try. What showed the order may be in a part that no rule reads."""
     tree = page.tree
     found = read_in_two_passes(partial(find_list, tree, url=page.url, match=source.match), page.context)
     assert isinstance(found.value, FoundList)
-    kind = list_rules(tree, found.value.rows, found.context, source.match)
-    if "url" not in kind.fields:
-        raise PageError("no selector leads from its rows to their links")
+    orders = sorted(
+        {order for order in found.context.column_orders.values() if order and not source.date_order}
+    )
     link = find_next_page(tree, page.context, page.url)
-    kind = structs.replace(kind, next=next_rule(tree, link.element) if link else None)
-    pages = {"list": kind}
-    if source.full_text:
-        pages = {"list": structs.replace(kind, detail=Detail("item")), "item": Kind(format="article")}
-    yield (ruled := structs.replace(source, pages=pages, read_as=None, match=None, full_text=True))
-    # What showed the order may be in a part of the page that no rule reads.
-    for order in () if source.date_order else sorted(filter(None, set(found.context.column_orders.values()))):
-        yield structs.replace(ruled, date_order=order)
+    to_next = next_rule(tree, link.element) if link else None
+    detail, item = (Detail("item"), {"item": Kind(format="article")}) if source.full_text else (None, {})
+    for each, rows in each_rules(tree, found.value.rows):
+        fields = field_rules(rows, found.context, source.match, as_xpath=bool(to_next and to_next.uses_xpath))
+        if "url" in fields:
+            pages = {"list": Kind(each=each, fields=fields, detail=detail, next=to_next)} | item
+            yield structs.replace(source, pages=pages, read_as=None, match=None, full_text=True), orders
 
 
 def _read(source: Source, body: Body, limits: Limits) -> Extracted:
@@ -131,4 +134,5 @@ def _rows(page: Extracted) -> list[Fields]:
 
 
 def _size(comparison: Comparison) -> int:
-    return comparison.missing + comparison.extra + sum(comparison.other_values.values())
+    values = (count for name, count in comparison.other_values.items() if name in ("title", "published_at"))
+    return 3 * (comparison.missing + comparison.extra) + sum(values)

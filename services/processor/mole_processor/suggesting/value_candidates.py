@@ -126,7 +126,10 @@ def _number_among(nodes: Iterable[Node], text: Text | None) -> int | None:
 
 def _xpaths(scope: Element, element: Element) -> Costs:
     """To an element outside the row: one beside it, or a heading above it."""
-    paths: Costs = {}
+    # One heading for the whole page is seldom near the rows.
+    paths = {
+        f"//{test}": cost + 7 for test, cost in _xpath_tests(element).items() if element.tag in TELLING_TAGS
+    }
     down = ""
     for depth, holder in enumerate((element, *ancestors_of(element)[:4])):
         tests = _xpath_tests(holder)

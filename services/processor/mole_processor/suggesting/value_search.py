@@ -1,6 +1,8 @@
 """The search for a rule that gives each row its value. Like that for rows, it works on a growing sample."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 from turbohtml import Element
@@ -15,6 +17,9 @@ from mole_processor.suggesting.value_candidates import candidates_for
 Places = Sequence[tuple[Element, Place | None]]
 Check = Callable[[Value, int], bool]  # whether a rule gives the right value in the row of that number
 
+_ONE_STEP = re.compile(r"[^ ,:]+")
+# turbohtml walks a whole axis, whatever `[1]` says, so such a rule's time grows with the square of the rows.
+_LEAVES_THE_ROW, _MOST_ROWS_TO_LEAVE = re.compile(r"\.\.|//|\w+-sibling::"), 3000
 _SAMPLE = 8
 _ROUNDS = 5
 _MOST_CANDIDATES = 150
@@ -35,7 +40,8 @@ def fit_value(places: Places, is_right: Check) -> ValueFit | None:
     for _ in range(_ROUNDS):
         for scope, place in (places[n] for n in new):
             for rule, cost in candidates_for(scope, place).items() if place else ():
-                costs[rule] = max(costs.get(rule, 0), cost)
+                if len(places) <= _MOST_ROWS_TO_LEAVE or not _LEAVES_THE_ROW.match(rule.xpath or ""):
+                    costs[rule] = max(costs.get(rule, 0), cost)
         if not (best := _best_on(sample, places, costs, is_right)) or any(best == fit.rule for fit in fits):
             break
         fits.append(ValueFit(best, [n for n in range(len(places)) if not is_right(best, n)]))
@@ -45,8 +51,8 @@ def fit_value(places: Places, is_right: Check) -> ValueFit | None:
     return min(fits, key=lambda fit: _harm(fit.wrong, places), default=None)
 
 
-def scope_for(element: Element, rule: Value) -> Scope:
-    return XPathScope(element) if rule.uses_xpath else CssScope(element)
+def scope_for(element: Element, rule: Value, *, as_xpath: bool = False) -> Scope:
+    return XPathScope(element) if as_xpath or rule.uses_xpath else CssScope(element)
 
 
 def _best_on(sample: list[int], places: Places, costs: dict[Value, float], is_right: Check) -> Value | None:
@@ -83,5 +89,9 @@ def _together(first: Value, second: Value) -> Iterator[Value]:
     if first.select and second.select:
         yield Value(f"{first.select}, {second.select}", regex=regex)
         yield Value(f"{second.select}, {first.select}", regex=regex)
+        # Of a link and the heading in it, the link would always be the first match.
+        for inner, outer in permutations((first.select, second.select)):
+            if _ONE_STEP.fullmatch(inner) and _ONE_STEP.fullmatch(outer):
+                yield Value(f"{inner}, {outer}:not(:has({inner}))", regex=regex)
     elif first.xpath and second.xpath:
         yield Value(xpath=f"{first.xpath} | {second.xpath}", regex=regex)

@@ -1,38 +1,41 @@
-"""The rules that read a found list: `each`, and one for each field."""
+"""A rule for each field of a found list."""
 
 import re
 from collections.abc import Sequence
 
 from msgspec import structs
-from turbohtml import Document
 
 from mole.documents import STANDARD_FIELDS
 from mole.spec.model import Kind, Value
 from mole_processor.lists.found import ListRow
 from mole_processor.normalizing.page_context import PageContext
 from mole_processor.rules.values import read_fields
-from mole_processor.suggesting.each_rule import each_rule
 from mole_processor.suggesting.value_search import fit_value, scope_for
 
 _FIRST_FIELDS = ("url", "title", "published_at")
 
 
-def list_rules(tree: Document, rows: Sequence[ListRow], context: PageContext, match: str | None) -> Kind:
-    """`context` is that of the second pass, which gave the rows."""
-    each, rows = each_rule(tree, rows)
+def field_rules(
+    rows: Sequence[ListRow], context: PageContext, match: str | None, *, as_xpath: bool
+) -> dict[str, Value]:
+    """`context` is that of the second pass. `as_xpath`: another rule of the kind uses XPath."""
     names = dict.fromkeys(name for row in rows for name in row.fields)
     rules = {
         name: rule
         for name in dict.fromkeys((*_FIRST_FIELDS, *names))
-        if name in names and (rule := _field_rule(name, rows, context))
+        if name in names and (rule := _field_rule(name, rows, context, as_xpath=as_xpath))
     }
+    if not as_xpath and any(rule.uses_xpath for rule in rules.values()):
+        # Then all CSS is translated, and a comma list's matches come in the page's order.
+        for name in [name for name, rule in rules.items() if "," in (rule.select or "")]:
+            rules[name] = _field_rule(name, rows, context, as_xpath=True) or rules[name]
     if url := rules.get("url"):
         # Without `required`, a row that has lost its link would be stored again, by its content.
         rules["url"] = structs.replace(url, required=True, regex=_as_a_filter(match, rows))
-    return Kind(each=each, fields=rules)
+    return rules
 
 
-def _field_rule(name: str, rows: Sequence[ListRow], context: PageContext) -> Value | None:
+def _field_rule(name: str, rows: Sequence[ListRow], context: PageContext, *, as_xpath: bool) -> Value | None:
     places = [(row.element, row.places.get(name)) for row in rows]
     is_a_date = name != "published_at" and any(place and place.is_a_date for _, place in places)
     # A column's dates are known by the field's name here, and by its selector in a source.
@@ -46,7 +49,7 @@ def _field_rule(name: str, rows: Sequence[ListRow], context: PageContext) -> Val
     def is_right(rule: Value, n: int) -> bool:
         if rule not in typed:
             typed[rule] = Kind(fields={name: written(rule)}).typed_fields
-        fields = read_fields(scope_for(rows[n].element, rule), typed[rule], {}, context)
+        fields = read_fields(scope_for(rows[n].element, rule, as_xpath=as_xpath), typed[rule], {}, context)
         return fields.get(name) == rows[n].fields.get(name)
 
     fit = fit_value(places, is_right)
