@@ -48,13 +48,13 @@ def read(source, markup):
 LAYOUTS = {
     "table": lambda first: (
         "<table class=notices><tr><th>Ref. ${x}: #<th>Subject<th>Date<th>Deadline"
-        + rows("<tr class=odd id=row-{n}><td>A-{n}<td>{link}<td>{n}/03/2024<td>{n}/04/2024", first)
+        + rows("<tr class=odd><td>A-{n}<td>{link}<td>{n}/03/2024<td>{n}/04/2024", first)
         + "</table>"
     ),
     "cards": lambda first: rows(
         '<article class="css-1q2w3e post-88{n} teaser"><img src="/{n}.jpg"><h2>{link}</h2>'
         '<time datetime="2024-03-{n}T10:00:00Z">Monday</time>'
-        "<p>The council has decided on number {n}, and tells all who live there what will change.</p></article>",
+        "<p>The council has decided on number {n}, and tells everyone what will change.</p></article>",
         first,
     ),
     "terms": lambda first: f"<dl class=notices>{rows('<dt>{link}<dd>{n} March 2024', first)}</dl>",

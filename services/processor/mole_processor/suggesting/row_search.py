@@ -25,6 +25,7 @@ from mole_processor.suggesting.steps import (
     tag_of,
 )
 
+_ITEMS = frozenset(("li", "tr", "article", "p", "dt", "dd"))
 _SAMPLE = 12
 _ROUNDS = 8
 _MOST_FILTERS = 2
@@ -125,7 +126,7 @@ def _contexts(rows: list[Element]) -> Costs:
     parents = cheapest(shared(steps_for(line[0]) for line in lines), 2)
     for height, ancestor in enumerate(lines[0]):
         steps = cheapest({step: cost for step, cost in steps_for(ancestor).items() if step in common}, 3)
-        if ancestor.tag not in ("tr", "tbody") or height:
+        if len(rows) > 1 and ancestor.tag not in _ITEMS:  # the position of an item holds only today
             steps |= {step: cost + 2 for step, cost in _places_of(ancestor).items()}
         for step, own_cost in steps.items():
             cost = own_cost + height / 10

@@ -65,7 +65,7 @@ def stated_url(body: Body, limits: Limits) -> str | None:
         if (
             href
             and href.strip().lower().startswith(("http://", "https://"))
-            and (url := resolve(href, "", ()))
+            and (url := resolve(href, page.url))
         ):
             return url
     return None
