@@ -1,5 +1,6 @@
 """From a page to a source with rules, which are run on the page and compared with automatic mode."""
 
+import gc
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -36,7 +37,7 @@ def suggest(source: Source, body: Body, limits: Limits) -> Suggestion | Refresh:
     body = structs.replace(body, fetched_at=body.fetched_at or time.time())
     page = Content(body, source, limits.max_body)
     _refuse_other_formats(page)
-    feed = find_feed(page.tree, page.context, page.url)
+    feed = _feed_named_by(page.unparsed())
     try:
         automatic = _read(structs.replace(source, read_as="list"), body, limits)
     except PageError as error:
@@ -44,7 +45,8 @@ def suggest(source: Source, body: Body, limits: Limits) -> Suggestion | Refresh:
     if automatic.refresh:
         return Refresh(automatic.refresh)
     tried: list[Suggestion] = []
-    for ruled, orders in _sources_for(page, source):
+    # A copy and a list, so that its tree is freed before the next reading. A long list needs the memory.
+    for ruled, orders in list(_sources_for(page.unparsed(), source)):
         for order in source.date_order, *orders:
             dated = structs.replace(ruled, date_order=order)
             tried.append(Suggestion(dated, _compare(automatic, _read(dated, body, limits)), feed))
@@ -71,6 +73,10 @@ def stated_url(body: Body, limits: Limits) -> str | None:
     return None
 
 
+def _feed_named_by(page: Content) -> str | None:
+    return find_feed(page.tree, page.context, page.url)
+
+
 def _refuse_other_formats(page: Content) -> None:
     if page.is_binary:
         raise PageError(f"it is not text ({page.content_type or 'no content type'})")
@@ -86,6 +92,7 @@ def _refuse_other_formats(page: Content) -> None:
 
 def _sources_for(page: Content, source: Source) -> Iterator[tuple[Source, list[DateOrder]]]:
     """Each with the date orders to try. What showed the order may be in a part that no rule reads."""
+    gc.collect()
     tree = page.tree
     found = read_in_two_passes(partial(find_list, tree, url=page.url, match=source.match), page.context)
     assert isinstance(found.value, FoundList)
@@ -104,6 +111,7 @@ def _sources_for(page: Content, source: Source) -> Iterator[tuple[Source, list[D
 
 def _read(source: Source, body: Body, limits: Limits) -> Extracted:
     job = Job(0, 0, b"", source.pack(), source.first_kind, body.url, None, (source.name,), (), 0)
+    gc.collect()  # the parts of an earlier reading's rows refer to each other
     return extract(job, body, limits)
 
 
