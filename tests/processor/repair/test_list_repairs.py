@@ -1,4 +1,5 @@
 import pytest
+from hypothesis import given, settings, strategies
 
 from tests.support.repairs import changed, evidence, repair_list, rows_of, source_with
 
@@ -248,3 +249,47 @@ def test_the_next_page_is_confirmed_by_where_it_led_before(keeps_old):
     assert list(changed(repair)) == ["next"] and "next" in changed(repair)["next"].lower()
     assert repair.is_confirmed == keeps_old
     assert repair_list(source, before, old(LATER), keeps_old=keeps_old) is None
+
+
+def test_new_rows_with_two_prices_are_not_confirmed():
+    row = CARD.replace("</div>", '<b class="sum">{n}.50</b></div>')
+    on_sale = row.replace("<b ", '<b class="sum">99</b><b ')
+    new = page(f"<section>{rows(on_sale, LATER[:2])}{rows(row, LATER[2:])}</section>")
+    assert not repair_list(SHOP, old(row=PRICED), new).is_confirmed
+
+
+def test_new_lead_stories_above_the_list_are_proposed_with_it():
+    new = page(f'<div class="lead">{rows(CARD, LATER[:2])}</div><section>{rows(CARD, LATER[2:])}</section>')
+    repair = repair_list(SOURCE, old(), new)
+    assert_gives(repair, new, LATER)
+    assert not repair.is_confirmed
+
+
+def test_a_list_deep_in_its_page_is_found():
+    new = "<div>" * 60 + cards()
+    assert_gives(repair_list(SOURCE, old(), new), new, LATER)
+
+
+PIECES = [
+    "<div>",
+    "</div>",
+    "<ul>",
+    "<table>",
+    "<aside>",
+    '<p class="a:b 1">',
+    "<o:p>",
+    "<br>",
+    "text",
+    "<dl><dt>",
+]
+PIECES += [rows(row, [n]) for row in (CARD, LINK, OLD_ROW) for n in range(5, 11)]
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(strategies.lists(strategies.sampled_from(PIECES), max_size=20).map("".join))
+def test_whatever_the_markup_a_confirmed_repair_gives_known_items_their_values(content):
+    repair, known = repair_list(SOURCE, old(), content), {row["url"]: row for row in rows_of(SOURCE, old())}
+    if repair and repair.is_confirmed:
+        found = [row for row in rows_of(SOURCE, content, repair.rules) if row.get("url") in known]
+        assert len(found) >= 3
+        assert all(row.items() <= known[row["url"]].items() for row in found)

@@ -88,3 +88,33 @@ def test_one_page_does_not_confirm_a_value_that_may_be_another(content):
 
 def test_a_value_that_has_changed_is_not_found():
     assert repair_watched('<b class="now">17.00</b>') is None
+
+
+@pytest.mark.parametrize(
+    "rule", [".story", {"select": ".story p", "many": True}, {"select": ".story", "type": "html"}]
+)
+def test_an_articles_text_is_found_again(rule):
+    source = source_with(
+        None, pages={"list": {"follow": {"select": "a", "as": "item"}}, "item": {"fields": {"text": rule}}}
+    )
+
+    def paragraphs(n):
+        return [
+            f"Paragraph {k} of story {n} tells of the <b>council</b> and its roads. " * 3
+            for k in range(n + 1)
+        ]
+
+    def redesigned(n):
+        story = "".join(f"<div><p>{each}</p></div>" for each in paragraphs(n))
+        return f'<main><h1>Story {n}</h1><p>By us</p><div class="copy">{story}</div><p>Share this</p></main>'
+
+    def text(n):
+        before = f'<div class="story"><p>{"<p>".join(paragraphs(n))}</div>'
+        return read_with(source, before, "item").document.text
+
+    pages = [
+        KeptPage(body_of(redesigned(n), f"https://example.com/{n}"), {"text": text(n)}) for n in (1, 2, 3)
+    ]
+    repair = find_repair(source, "item", pages, [], LIMITS)
+    assert repair.is_confirmed
+    assert read_with(source, redesigned(5), "item", repair.rules).document.text == text(5)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from cssselect import SelectorError
 from msgspec import structs
 from turbohtml import Document, Element
 
@@ -103,10 +104,13 @@ class Page:
         """What a selector stands on, whichever part of that it takes."""
         if self.tree is None:
             return list(JsonScope(node).matches(Value(rule.select, many=True)))
-        if rule.uses_xpath:
-            return _by_xpath(node, rule)
-        queries = parse_css(rule.select or "")
-        return [found for css, *_ in queries for found in (select_from(node, css) if css else [node])]
+        try:
+            if rule.uses_xpath:
+                return _by_xpath(node, rule)
+            queries = parse_css(rule.select or "")
+            return [found for css, *_ in queries for found in (select_from(node, css) if css else [node])]
+        except (ValueError, TypeError, SelectorError):  # a part of a selector need not be one
+            return []
 
     def shows_an_empty_list(self, rule: Value) -> bool:
         return finds_an_empty_list(self.scope(self.root, rule), rule)

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
+from msgspec import structs
+
 from mole.documents import STANDARD_FIELDS
 from mole.messages import FIELD
 from mole.spec.model import Value
@@ -18,6 +20,7 @@ from mole_processor.repair.page import Node
 from mole_processor.repair.page_parts import is_a_twin, names_a_twin
 
 _MOSTLY = 0.8
+_SEVERAL = "finds several values in new items, and no known item shows which is meant"
 _TELLING_LENGTH = 12
 
 
@@ -29,6 +32,7 @@ def mend_fields(draft: Draft, samples: Sequence[Sample], rows: Collection[Node],
             continue
         old, path = Column(name, rule, samples), FIELD + name
         if old.known and old.agreeing == old.known and not _misses_new_rows(old, known):
+            doubts += [f"{path} {_SEVERAL}"] if _has_several_in_new_rows(old) else []
             continue
         if old.filled and _may_have_changed(old):
             continue
@@ -37,7 +41,7 @@ def mend_fields(draft: Draft, samples: Sequence[Sample], rows: Collection[Node],
             change_field(draft, found, "item")
             taken[rule.type] |= found.elements
         elif old.filled:
-            if old.agreeing < old.known / 2 and name not in known.from_other_pages:
+            if old.agreeing < old.known * _MOSTLY and name not in known.from_other_pages:
                 doubts.append(f"{path} now gives known items other values")
         elif not old.known and (short := _shortened(old)) and known.has(name):
             evidence = f"matches in {short.filled} of {count_of(len(samples), 'row')}, of which none is known"
@@ -73,6 +77,8 @@ def _doubt(found: Found, fewest: int) -> str | None:
         return "it looks like an earlier or an updated value"
     if rival := next((each for each in found.rivals if each.contradicts(column)), None):
         return f'so does "{rival.rule}", which gives other items other values'
+    if _has_several_in_new_rows(column):
+        return f"it {_SEVERAL}"
     is_common = found.rivals or found.is_aside or column.rule.type == "number"
     if fewest > 1 and column.distinct == 1 and is_common:
         return "they all have one value, which may stand there by chance"
@@ -88,6 +94,14 @@ def _meets_a_twin(column: Column) -> bool:
         if len(matches) > 1 and is_a_twin(matches[0], node, is_text=True):
             return True
     return False
+
+
+def _has_several_in_new_rows(column: Column) -> bool:
+    if column.rule.many or column.rule.type not in ("date", "number"):
+        return False
+    every = Column(f"all {column.name}", structs.replace(column.rule, many=True), column.samples).values
+    several = [it for it, values in zip(column.samples, every, strict=True) if len(set(values or ())) > 1]
+    return bool(several) and not any(it.known for it in several)
 
 
 def _may_have_changed(old: Column) -> bool:
