@@ -41,7 +41,7 @@ def mend_fields(draft: Draft, samples: Sequence[Sample], rows: Collection[Node],
             change_field(draft, found, "item")
             taken[rule.type] |= found.elements
         elif old.filled:
-            if old.agreeing < old.known * _MOSTLY and name not in known.from_other_pages:
+            if _disagrees(old) and name not in known.from_other_pages:
                 doubts.append(f"{path} now gives known items other values")
         elif not old.known and (short := _shortened(old)) and known.has(name):
             evidence = f"matches in {short.filled} of {count_of(len(samples), 'row')}, of which none is known"
@@ -67,9 +67,7 @@ def change_field(draft: Draft, found: Found, noun: str, fewest: int = FEWEST_ITE
 
 def _doubt(found: Found, fewest: int) -> str | None:
     column = found.column
-    # A title may be edited. A date or a price that differs even once may be that of something else.
-    is_a_text = column.name in ("title", "summary", "text")
-    if column.agreeing < column.known * (_MOSTLY if is_a_text else 1):
+    if _disagrees(column):
         return "the others have other values there"
     if column.agreeing < fewest:
         return f"it takes {fewest} to confirm a rule"
@@ -83,6 +81,11 @@ def _doubt(found: Found, fewest: int) -> str | None:
     if fewest > 1 and column.distinct == 1 and is_common:
         return "they all have one value, which may stand there by chance"
     return None
+
+
+def _disagrees(column: Column) -> bool:
+    """A title may be edited. A date or a price that differs even once may be that of something else."""
+    return column.agreeing < column.known * (_MOSTLY if column.name in ("title", "summary", "text") else 1)
 
 
 def _meets_a_twin(column: Column) -> bool:
