@@ -293,3 +293,14 @@ def test_whatever_the_markup_a_confirmed_repair_gives_known_items_their_values(c
         found = [row for row in rows_of(SOURCE, content, repair.rules) if row.get("url") in known]
         assert len(found) >= 3
         assert all(row.items() <= known[row["url"]].items() for row in found)
+
+
+def test_an_edited_title_does_not_stand_in_the_way():
+    new = cards(range(10, 2, -1)).replace("Notice number 5", "Corrected notice")
+    assert repair_list(SOURCE, old(), new).is_confirmed
+
+
+def test_a_rule_for_two_sorts_of_row_is_not_confirmed_by_one_sort():
+    source = source_with({"each": "ul.news li, .appendix", "fields": FIELDS})
+    new = cards(row=CARD.replace("</div>", '<p><a href="/news/10{n}">Its appendix</a></p></div>'))
+    assert not repair_list(source, old(), new).is_confirmed

@@ -22,7 +22,7 @@ _LONG_TEXT = 200
 class Likeness(IntEnum):
     NONE = 0
     NEAR = 1  # worth a proposal: a long text with a few other words, or a day and a month swapped
-    SAME = 2  # but for its spaces, or the precision of a time
+    SAME = 2  # but for its spaces, a tracking parameter or the precision of a time
     EXACT = 3
 
 
@@ -36,7 +36,7 @@ def compare(value: Any, known: Any, rule: Value) -> Likeness:
         least = min((compare(each, other, rule) for each, other in pairs), default=Likeness.NONE)
         return least if len(value) == len(known) else Likeness.NONE
     if key_of(value, rule) == key_of(known, rule):
-        return Likeness.EXACT if rule.type == "url" else Likeness.SAME
+        return Likeness.SAME
     if not (isinstance(value, str) and isinstance(known, str)):
         return Likeness.NONE
     if rule.type == "date":

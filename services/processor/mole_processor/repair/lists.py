@@ -37,6 +37,8 @@ def choose_list(page: Page, kind: Kind, known: Known) -> Option | None:
             best.doubts.append("the page has another list of such items")
         elif not best.doubts and _left_out(listed, best, known):
             best.doubts.append("the page has more such items, which it leaves out")
+        elif not best.doubts and "," in str(kind.each) and _has_other_links(best, known):
+            best.doubts.append("the old rule took rows of several sorts, and these rows hold more such links")
         if best.is_aside and not known.was_aside:
             best.doubts.append("they stand in a sidebar, a menu or a selection")
         if best.known < FEWEST_ITEMS:
@@ -148,6 +150,15 @@ def _left_out(listed: Sequence[ListRow], best: Option, known: Known) -> list[Lis
     ]
 
 
+def _has_other_links(option: Option, known: Known) -> bool:
+    if (page := option.rows[0].page).tree is None:
+        return False
+    own = {url_key(values["url"]) for values in option.values if "url" in values} | known.other_links
+    context = page.context
+    urls = (context.url(link.attr("href")) for row in option.rows for link in row.node.select("a"))
+    return any(url and known.is_like_its_links(url) and url_key(url) not in own for url in urls)
+
+
 def _goes_on(listed: Sequence[ListRow], best: Option, known: Known) -> bool:
     """The list has more rows than these: above its known items, or wherever it had several blocks."""
     items = {url_key(item["url"]) for item in known.items if "url" in item}
@@ -175,7 +186,8 @@ def _about_identities(option: Option, known: Known) -> list[str]:
     for row, values in zip(option.rows, option.values, strict=True):
         names = [name for name in ("id", "url") if name in row.known or name in values][:1]
         others += bool(row.known) and any(
-            compare(values.get(name), row.known.get(name), known.rules[name]) < Likeness.EXACT
+            compare(values.get(name), row.known.get(name), known.rules[name])
+            < (Likeness.SAME if name == "url" else Likeness.EXACT)
             for name in names or row.known.keys() | values.keys()
         )
     return [f"{count_of(others, 'known item')} would be stored a second time"] if others else []

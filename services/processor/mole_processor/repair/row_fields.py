@@ -20,6 +20,7 @@ from mole_processor.repair.page import Node
 from mole_processor.repair.page_parts import is_a_twin, names_a_twin
 
 _MOSTLY = 0.8
+_TEXT_START = 200
 _SEVERAL = "finds several values in new items, and no known item shows which is meant"
 _TELLING_LENGTH = 12
 
@@ -85,7 +86,16 @@ def _doubt(found: Found, fewest: int) -> str | None:
 
 def _disagrees(column: Column) -> bool:
     """A title may be edited. A date or a price that differs even once may be that of something else."""
-    return column.agreeing < column.known * (_MOSTLY if column.name in ("title", "summary", "text") else 1)
+    if column.name not in ("title", "summary", "text") or column.agreeing < column.known * _MOSTLY:
+        return column.agreeing < column.known
+    known = [sample for sample in column.samples if column.name in sample.known]
+    return any(  # a text that still stands there has not been edited
+        key_of(sample.known[column.name], column.rule)[:_TEXT_START] in "".join(sample.node.text.split())
+        for sample, likeness in zip(known, column.likenesses, strict=True)
+        if likeness < Likeness.SAME and sample.page.tree is not None
+        if column.name != "title"
+        or sample.known["title"] not in str(column.values[column.samples.index(sample)])
+    )
 
 
 def _meets_a_twin(column: Column) -> bool:
