@@ -304,3 +304,8 @@ def test_a_rule_for_two_sorts_of_row_is_not_confirmed_by_one_sort():
     source = source_with({"each": "ul.news li, .appendix", "fields": FIELDS})
     new = cards(row=CARD.replace("</div>", '<p><a href="/news/10{n}">Its appendix</a></p></div>'))
     assert not repair_list(source, old(), new).is_confirmed
+
+
+def test_a_text_is_found_by_the_label_before_it():
+    new = cards(row='<p><a href="/news/{n}">Open</a> <b>Day:</b> {day} <b>Subject:</b> Notice number {n}</p>')
+    assert_gives(repair_list(SOURCE, old(), new), new, LATER)

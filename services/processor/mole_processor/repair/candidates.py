@@ -164,4 +164,8 @@ def _own_text(costs: dict[Value, float], element: Element, node: Element) -> dic
         path = "".join(f"{tag_of(each)}/" for each in steps)
         count = min(5, sum(1 for _ in own_texts(element)))
         pieces |= {Value(xpath=f"{path}text()[{n + 1}]"): 12 for n in range(1, count)}
+        for label in islice(only_elements(element), 12):  # as in "<b>Judge:</b> Smith"
+            if _LABEL.fullmatch(text := label.text.strip()) and text == one_line(text):
+                after = f".//{tag_of(label)}[contains(., '{text}')]/following-sibling::text()[1]"
+                pieces[Value(xpath=after)] = 6
     return pieces
