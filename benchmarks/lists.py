@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from mole.errors import PageError
+from mole.runtime.allocator import end_start_up
 from mole.spec.model import AUTO_ARTICLE, AUTO_START, Source
 from mole_admin.trial.trial import documents_of, trial_job
 from mole_processor.extraction import extract
@@ -108,6 +109,7 @@ def main() -> None:
     if arguments.tuning:
         corpora = {name: [page for page in pages if not page.is_held_back] for name, pages in corpora.items()}
 
+    end_start_up()  # garbage is collected as in a processor
     print(f"{'':22} {'pages':>6} {'link F1':>8} {'titles':>7} {'dates':>6}")
     for name, pages in corpora.items():
         _print_scores(name, pages, arguments.worst)
