@@ -2,8 +2,9 @@
 
 import pytest
 
+from mole_processor.lists import find_list
 from mole_processor.lists.found import NoList
-from tests.support.list_pages import LAYOUTS, PROSE, SITES, each, find, paths
+from tests.support.list_pages import LAYOUTS, PROSE, SITES, URL, each, find, opened, paths
 
 RELATED = f"<ul>{each('<li><a href={url}>{title}</a>', range(5))}</ul>"
 TEASERS = LAYOUTS["cards"](range(12))
@@ -69,3 +70,8 @@ def test_a_shell_that_scripts_fill_is_no_list(page):
 )
 def test_any_other_page_is_no_list(page):
     assert find(page) == NoList("other")
+
+
+def test_an_article_gives_its_list_if_the_source_says_that_it_is_one():
+    page = opened(PROSE * 10 + RELATED)
+    assert len(find_list(page.tree, page.context, URL, is_a_list=True).rows) == 5

@@ -70,7 +70,8 @@ def _feed_offer(page: Content, source: Source) -> Offer | None:
 
 def _find_entries(page: Content, source: Source) -> list[FeedEntry] | NoList:
     found = read_in_two_passes(
-        partial(find_list, page.tree, url=page.url, match=source.match), page.context
+        partial(find_list, page.tree, url=page.url, match=source.match, is_a_list=source.read_as == "list"),
+        page.context,
     ).value
     if isinstance(found, NoList):
         return found

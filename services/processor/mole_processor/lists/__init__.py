@@ -24,13 +24,18 @@ _FEWEST_CLEAR_ROWS = 3
 _CLEAR_LEAD = 3  # how many times the next list's score
 
 
-def find_list(tree: Document, context: PageContext, url: str, match: str | None = None) -> FoundList | NoList:
+def find_list(
+    tree: Document, context: PageContext, url: str, match: str | None = None, *, is_a_list: bool = False
+) -> FoundList | NoList:
+    """With `is_a_list`, the source says so, and no amount of prose makes the page an article."""
     outline = Outline(tree, context, url)
     if match and (rows := matching_rows(outline, match)):
         return FoundList(read_rows(listed_items(rows), context), is_clear=False)
     lists = content_lists(outline)
     best = next(lists, None)
     no_list = other_than_a_list(tree, outline, best)
+    if is_a_list and best and no_list == NoList("article"):
+        no_list = None
     if no_list or match or not best:
         return no_list or NoList("other")
     return FoundList(read_rows(listed_items(best.rows), context), _is_clear(best, next(lists, None)))

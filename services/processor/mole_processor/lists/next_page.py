@@ -98,7 +98,9 @@ def _sign(link: Element) -> _Sign:
 
 
 def _is_named_next(link: Element) -> bool:
-    around = link.parent if isinstance(link.parent, Element) and len(link.parent) <= 3 else link
+    # The parent's `len` would count all its children, for each of them.
+    siblings = [*islice(link.previous_siblings, 3), *islice(link.next_siblings, 3)]
+    around = link.parent if isinstance(link.parent, Element) and len(siblings) < 3 else link
     return any(
         _NAMED_NEXT.search(name)
         for name in (link.attr("class"), link.attr("id"), around.attr("class"))

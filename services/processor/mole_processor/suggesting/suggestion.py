@@ -94,7 +94,10 @@ def _sources_for(page: Content, source: Source) -> Iterator[tuple[Source, list[D
     """Each with the date orders to try. What showed the order may be in a part that no rule reads."""
     gc.collect()
     tree = page.tree
-    found = read_in_two_passes(partial(find_list, tree, url=page.url, match=source.match), page.context)
+    found = read_in_two_passes(
+        partial(find_list, tree, url=page.url, match=source.match, is_a_list=source.read_as == "list"),
+        page.context,
+    )
     assert isinstance(found.value, FoundList)
     orders = sorted(
         {order for order in found.context.column_orders.values() if order and not source.date_order}
