@@ -21,6 +21,7 @@ _FIRST_SAMPLE = 8
 _FINALISTS = 6  # for each place where the value stands
 _TWIN = 20  # a cost
 _ASIDE = 10
+_IN_A_TEXT = 15
 _NAMED = re.compile(r"[.#][^\W\d]|\[(?!\d)|:contains|contains\(")
 
 
@@ -114,6 +115,10 @@ def _rank(found: Found) -> tuple[float, ...]:
     invented = sum(value is not None and bool(it.known) and column.name not in it.known for value, it in both)
     # Where other rows have no value, a loose selector would take any text. A link or a date is not any text.
     is_due = column.name in ("id", "title") or rule.type in ("date", "url")
+    is_due &= all(column.name in it.known for it in column.samples if it.known)
+    if rule.type in ("date", "number") and not (rule.regex or attribute_of(rule)):
+        # A title may name a day too.
+        cost += _IN_A_TEXT * any(each.tag == "a" and len(each.text.strip()) > 30 for each in found.elements)
     return (
         -column.agreeing,
         -column.count(Likeness.NEAR),
