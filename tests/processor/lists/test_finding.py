@@ -2,11 +2,12 @@
 
 import pytest
 
-from mole_processor.lists import candidate_lists
+from mole_processor.lists import candidate_lists, find_list
 from mole_processor.lists.found import FoundList, NoList
 from tests.support.list_pages import (
     LAYOUTS,
     PROSE,
+    SITE,
     SITES,
     TITLES,
     URL,
@@ -21,8 +22,7 @@ from tests.support.list_pages import (
 @pytest.mark.parametrize("site", SITES)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_list_gives_its_items_however_short_it_is(layout, site):
-    alone = [] if layout == "two table rows" else [[0], [7]]  # nothing shows that its two rows are one item
-    for numbers in range(12), range(4), range(3, 6), range(5, 7), *alone:
+    for numbers in range(12), range(4), range(3, 6), range(5, 7), [0], [7]:
         assert paths(SITES[site].format(LAYOUTS[layout](numbers))) == stories(numbers)
 
 
@@ -30,6 +30,57 @@ def test_a_list_gives_its_items_however_short_it_is(layout, site):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_an_empty_list_does_not_turn_into_the_menu(layout, site):
     assert find(SITES[site].format(LAYOUTS[layout]([]))) == NoList("other")
+
+
+NOTE = "<p>The clerk puts each notice on this page on the day that it is signed.</p>" * 4
+STRAYS = {
+    "pointers": "<p><a href=/digest>Read the digest of notices</a><p><a href=/older>Notices of earlier terms</a>",
+    "buttons": "<div><a href=/fees-2023/>The fees of the registry</a></div>"
+    "<div><a href=/hours-2024/>The hours of the registry</a></div>",
+    "a side box": "<ul><li><a href=//social.example/town>Follow the town hall there</a>"
+    "<li><a href=/alerts>Get new notices by mail</a></ul><a href=/jobs>Jobs</a>",
+    "banners": "<div><a href=//ads.example/offer.pdf><img src=a.png></a><a href=/shop><img src=b.png></a></div>",
+    "filters": "<ul>"
+    + each("<li><a href='/list.php?filter=kind&kindid={n}'>Kind {n}</a>", range(8))
+    + "</ul>",
+}
+
+
+@pytest.mark.parametrize("strays", STRAYS)
+def test_the_links_beside_a_list_are_no_items_however_short_it_is(strays):
+    for numbers in [], [0], [0, 1]:
+        page = f"<h1>Notices</h1>{NOTE}{STRAYS[strays]}<section>{LAYOUTS['plain list'](numbers)}</section>"
+        assert paths(page) == stories(numbers)
+
+
+def test_a_box_of_headlines_above_the_pages_own_is_not_its_list():
+    box = f"<div><ol>{each('<li><a href=/read/{n}>{title}</a>', range(6))}</ol></div>"
+    for numbers in [], [0]:
+        assert paths(f"{box}<h1>Notices</h1>{NOTE}{LAYOUTS['table'](numbers)}") == stories(numbers)
+
+
+def test_a_few_undated_links_into_one_folder_are_a_list():
+    rows = each("<li><a href=/notices/{who}>{title}</a>", [0, 2])
+    page = f"<a href=/jobs>Jobs</a><h1>Notices</h1>{NOTE}<ul>{rows}</ul>"
+    assert paths(page) == ["/notices/ann", "/notices/cy"]
+
+
+def test_what_can_be_done_in_an_empty_forum_is_no_item():
+    page = opened("<h1>Chess</h1><table><tr><td><a href=/new.php?board=2>Start a topic</a></table>")
+    assert find_list(page.tree, page.context, f"{SITE}/board.php?board=2") == NoList("other")
+
+
+def test_a_lone_story_goes_before_its_own_tools():
+    story = each("<div><a href={url}>{title}</a> {date}</div>", [0])
+    tools = (
+        "<li><a href=/audio/1234.mp3>Listen</a> for about four minutes<li><a href=/text/1234>Transcript</a>"
+    )
+    assert paths(f"<div>{story}<ul>{tools}</ul></div>") == stories([0])
+
+
+def test_a_lone_item_in_two_table_rows_has_the_seconds_date():
+    (row,) = find(LAYOUTS["two table rows"]([0])).rows
+    assert (row.fields["title"], row.fields["published_at"][:10]) == (TITLES[0], "2024-03-28")
 
 
 def test_a_page_that_says_it_has_no_items_has_none():

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from mole_processor.lists.blocks import Blocks
@@ -16,6 +16,7 @@ from mole_processor.lists.scoring import Candidate, RatedRow, rated_groups
 _MOST_LISTS = 8
 _CLEARLY_BETTER = 0.2  # in naming. Otherwise the earlier link stays, so that polls agree
 _NEARLY_ALL = 0.8
+_FEW_LABELS = 4
 
 
 class Choice(NamedTuple):
@@ -36,10 +37,22 @@ def lists_in(outline: Outline, *regions: Region) -> Iterator[Choice]:
     """Those with the best group first."""
     left = rated_groups((link for link in outline.links if link.box.region in regions), outline)
     for _ in range(_MOST_LISTS):
-        if not (best := next((group for group in left if may_be_a_list(group, outline)), None)):
+        if not (best := _best_group(left, outline)):
             return
         choice, left = _join(_best_column(best, left, outline), best.score, left, outline)
         yield choice
+
+
+def _best_group(groups: list[Candidate], outline: Outline) -> Candidate | None:
+    """A dated story goes before a few short labels, such as its own "Listen" and "Transcript"."""
+    eligible = (group for group in groups if may_be_a_list(group, outline))
+    best = next(eligible, None)
+    if not best or len(best.rows) > _FEW_LABELS or best.is_dated or best.is_titled:
+        return best
+    if all(row.has_text or row.link.target.is_a_document for row in best.rows):
+        return best
+    near = takewhile(lambda group: group.score * 2 >= best.score, eligible)
+    return next((group for group in near if group.is_dated and group.is_titled), best)
 
 
 def in_order(rows: Iterable[RatedRow]) -> list[RatedRow]:
@@ -129,6 +142,8 @@ def _without_strays(group: Candidate) -> list[RatedRow]:
         link, has_the_shape = row.link, row.link.target.shape in shapes
         if row.is_navigation:
             return not (row.has_text and row.box.tag != "a" and (row.is_titled or has_the_shape))
+        if group.are_files and link.is_in_a_sentence and not (row.is_dated or link.target.is_a_document):
+            return True
         if not is_regular or has_the_shape or link.is_a_heading or link.is_a_card:
             return False
         if link.is_in_a_sentence:

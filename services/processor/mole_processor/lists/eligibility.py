@@ -8,6 +8,7 @@ from mole_processor.lists.scoring import Candidate, RatedRow, most
 
 _FEWEST_IN_A_NAMED_MENU = 5
 _FEWEST_BARE_NAMES = 10
+_MOST_STRAY_LINKS = 4
 
 
 def may_be_a_list(group: Candidate, outline: Outline) -> bool:
@@ -21,9 +22,9 @@ def may_be_a_list(group: Candidate, outline: Outline) -> bool:
         return len(rows) > 2 and most([row.is_titled and row.has_text for row in rows])
     if len(rows) == 1:
         return _may_be_the_only_item(rows[0], outline)
-    if group.is_dated or group.are_files:
+    if group.is_dated or sum(row.link.target.is_a_document for row in rows) * 2 > len(rows):
         return True
-    if _is_a_menu(group, outline):
+    if _is_a_menu(group, outline) or _are_stray_links(group, outline):
         return False
     return (
         group.is_titled
@@ -47,6 +48,37 @@ def _is_a_menu(group: Candidate, outline: Outline) -> bool:
     )
 
 
+def _are_stray_links(group: Candidate, outline: Outline) -> bool:
+    """Undated links such as any page has. They are all that is left where a list is empty."""
+    rows = group.rows
+    if sum(row.end - row.box.start for row in rows) * 2 >= outline.content_size:
+        return False
+    if not _is_under_the_headline(rows[-1], outline):
+        return not most([row.has_text or row.link.is_a_heading for row in rows])
+    if len(rows) > _MOST_STRAY_LINKS or sum(_is_an_item_by_itself(row, outline) for row in rows) * 2 > len(
+        rows
+    ):
+        return False
+    if any(row.box.tag not in ROW_TAGS for row in rows):
+        return True
+    # A site's sections are at its root or beside this page. Items have a folder of their own.
+    folders = {row.link.target.folder for row in rows}
+    have_a_folder = len(folders) == 1 and folders.isdisjoint(("", outline.target.folder))
+    return not have_a_folder and len(rows) < len(outline.in_the_content)
+
+
+def _is_an_item_by_itself(row: RatedRow, outline: Outline) -> bool:
+    link, target = row.link, row.link.target
+    if row.is_navigation:
+        return False
+    if row.box.is_a_record or link.is_a_heading or (row.has_text and link.is_a_card):
+        return True
+    is_set_off = row.box.tag in ("li", "article") or row.has_text or link.is_a_card
+    if target.names_one_thing:
+        return is_set_off or row.box.tag == "tr" or target.folder == outline.target.path.rstrip("/")
+    return is_set_off and _is_below_the_page(link, outline)
+
+
 def _may_be_the_only_item(row: RatedRow, outline: Outline) -> bool:
     link, target = row.link, row.link.target
     is_a_row = row.box.tag in ROW_TAGS
@@ -59,7 +91,7 @@ def _may_be_the_only_item(row: RatedRow, outline: Outline) -> bool:
     if link.is_a_heading and row.is_titled:
         return row.has_text or target.names_one_thing or len(outline.in_the_content) == 1
     if target.is_a_document:
-        return is_a_row or row.has_text or len(outline.in_the_content) == 1
+        return (is_a_row and bool(link.label)) or row.has_text or len(outline.in_the_content) == 1
     if len(outline.in_the_content) == 1 and (is_a_row or target.names_one_thing):
         return _is_a_plain_item(row, outline)
     is_an_item = is_a_row or (row.has_text and outline.in_the_content[link.page] > 1)  # a picture and a title

@@ -3,18 +3,18 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from turbohtml import Document, Element, Text
 
-from mole_processor.article.metadata import Metadata
 from mole_processor.content.html_text import readable_text
 from mole_processor.lists.choosing import Choice
 from mole_processor.lists.found import NoList
 from mole_processor.lists.groups import HEADLINE
 from mole_processor.lists.outline import Outline
 from mole_processor.lists.regions import Region
-from mole_processor.lists.scoring import RatedRow
+from mole_processor.lists.scoring import RatedRow, most
+from mole_processor.lists.subjects import Claim, are_posts, claim_of
 
 # Sizes of prose.
 _SHORTEST_ARTICLE = 400
@@ -25,9 +25,6 @@ _LONGEST_LOGIN_PAGE = 1000
 # The prose that outweighs each point of a list's score.
 _PER_POINT_IN_AN_ARTICLE, _PER_POINT_OF_RECORDS, _PER_POINT = 100, 300, 600
 _WEAK_LIST, _STRONG_LIST, _LONG_LIST = 3, 8, 20  # scores
-
-_Claim = Literal["article", "list"] | None
-_ONE_SUBJECT = re.compile(r"Article|Posting|Report|Recipe|QAPage|Product(?:Group)?\b")
 
 _PASSWORD = "input[type=password i]"
 _PASSWORD_IN_A_LOGIN_BOX = f":is(header, nav, aside, footer, dialog, [hidden], [style*=none]) {_PASSWORD}"
@@ -57,28 +54,41 @@ def other_than_a_list(tree: Document, outline: Outline, best: Choice | None) -> 
     if is_weak and outline.content_size < _LONGEST_LOGIN_PAGE and _has_a_login_form(tree):
         return NoList("login form")
     if best and not (best.score < _STRONG_LIST and not best.main.is_dated and _says_it_is_empty(outline)):
-        return NoList("article") if prose and _outweighs(passages, best, _claim(tree), outline) else None
-    if prose >= _SHORTEST_ARTICLE or (prose and _claim(tree) == "article"):
+        return NoList("article") if _has_one_subject(tree, outline, best, passages) else None
+    if prose >= _SHORTEST_ARTICLE or (prose and claim_of(tree, 0) not in ("list", None)):
         return NoList("article")
     return NoList("script shell" if _is_a_shell(tree, outline) else "other")
 
 
-def _outweighs(passages: list[_Passage], best: Choice, claim: _Claim, outline: Outline) -> bool:
+def _has_one_subject(tree: Document, outline: Outline, best: Choice, passages: list[_Passage]) -> bool:
+    if are_posts(tree, outline, best):
+        return True
+    # Most lists are spared the reading of their metadata.
+    prose = sum(passage.size for passage in passages)
+    if (best.score >= _STRONG_LIST and not prose) or (best.score >= _LONG_LIST and prose < _SHORTEST_ARTICLE):
+        return False
+    claim = claim_of(tree, len(best.rows))
+    # Some shops describe a whole category as a product.
+    if claim == "thread" or (claim == "product" and best.score < _LONG_LIST and not outline.has_a_pager):
+        return True
+    return bool(passages) and _outweighs(passages, best, claim, outline)
+
+
+def _outweighs(passages: list[_Passage], best: Choice, claim: Claim, outline: Outline) -> bool:
     rows, prose = best.rows, sum(passage.size for passage in passages)
     start = rows[len(rows) // 4].box.start
-    if (
-        outline.headline and rows[-1].end <= outline.headline.start
-    ):  # the list stands above the page's subject
+    are_cards = best.main.is_titled and most([row.has_text for row in best.main.rows])
+    is_above_the_headline = outline.headline is not None and rows[-1].end <= outline.headline.start
+    if is_above_the_headline and not (are_cards and best.score >= _STRONG_LIST and claim != "article"):
         start = outline.boxes[0].end
     above = max((each for each in passages if each.start < start), key=lambda each: each.size, default=None)
     lead = above.size if above else 0
     per_point = prose / best.score
     # Such records are what a page is for, however long its introduction.
-    are_records = best.main.are_files or (
-        rows[0].box.tag == "tr" and (best.main.is_dated or rows[0].box.is_a_record)
-    )
+    row = best.main.rows[0].box
+    are_records = best.main.are_files or (row.tag == "tr" and (best.main.is_dated or row.is_a_record))
     has_a_byline = above is not None and lead >= _SHORTEST_ARTICLE and _follows_a_date(above, outline)
-    if claim == "article" or (has_a_byline and claim != "list"):
+    if claim in ("article", "product") or (has_a_byline and claim != "list"):
         if are_records:
             return prose >= _SHORTEST_ARTICLE and per_point >= _PER_POINT_OF_RECORDS
         shortest = (
@@ -86,6 +96,11 @@ def _outweighs(passages: list[_Passage], best: Choice, claim: _Claim, outline: O
         )
         return lead >= shortest or per_point >= _PER_POINT_IN_AN_ARTICLE
     if best.score >= _STRONG_LIST and (lead < _LONGEST_INTRODUCTION or outline.has_a_pager):
+        return False
+    # A shop puts a long text below its products, or above them.
+    if are_cards and len(rows) > 2 and best.score >= _WEAK_LIST and outline.headline and lead < _LITTLE_TEXT:
+        return False
+    if are_cards and best.score >= _STRONG_LIST and claim == "list" and lead < 2 * _LONGEST_INTRODUCTION:
         return False
     if best.score >= _LONG_LIST and (claim == "list" or lead < 2 * _LONGEST_INTRODUCTION):
         return False
@@ -135,17 +150,6 @@ def _follows_a_date(passage: _Passage, outline: Outline) -> bool:
         for date in outline.dates
         for mark in marks
     )
-
-
-def _claim(tree: Document) -> _Claim:
-    """What the page's metadata says that it is. Many sites give every page the `og:type` "article"."""
-    metadata = Metadata(tree)
-    subjects = sum(bool(_ONE_SUBJECT.search(each)) for each in metadata.types)
-    if subjects > 2 or any("CollectionPage" in each for each in metadata.types):
-        return "list"
-    if subjects or metadata.tags("article:published_time") or tree.select_one("[itemtype$=QAPage]"):
-        return "article"
-    return "list" if metadata.tags("og:type")[:1] == ["website"] else None
 
 
 def _says_it_is_empty(outline: Outline) -> bool:

@@ -1,6 +1,7 @@
 """How much a group of links looks like a page's list."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ _NUMBER_AS_A_TITLE = 6  # the size that a number or a date counts for
 _LONGEST_DATE = 25
 _LONGEST_LAST_ROW = 400
 _MOST_LINKS_BETWEEN_ROWS = 12
+_MOST_EMPTY_BOXES = 8  # that end a row
 _MIXED = 0.6
 _FILTER_LABEL = re.compile(r"\W*(?:\d{1,4}(?:[-–/]\d{2,4})?[年년]?|[A-Za-z])?\W*(?:\(\d+\))?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -115,7 +117,8 @@ def _rate_row(row: Row, following: Row | None, outline: Outline, *, is_repeated:
     link, box = row
     anchor, target = link.box, link.target
     is_a_document = target.is_a_document
-    end, end_plain, end_date, end_link = _end_of(box, following.box if following else None)
+    last = _second_row(row, outline) if box.tag == "tr" and not following else None
+    end, end_plain, end_date, end_link = _end_of(last or box, following.box if following else None)
     dates, dates_in_link = end_date - box.first_date, anchor.end_date - anchor.first_date
     is_a_number = not _LETTER.search(link.label) or (dates_in_link > 0 and anchor.size < _LONGEST_DATE)
     title = 0 if is_repeated else min(anchor.size, _NUMBER_AS_A_TITLE) if is_a_number else anchor.size
@@ -127,7 +130,9 @@ def _rate_row(row: Row, following: Row | None, outline: Outline, *, is_repeated:
         is_a_document or link.is_a_card or (has_text and not _YEAR.fullmatch(link.label)) or box.is_a_record
     )
     is_navigation = _leads_to_a_listing(link, outline) or bool(
-        is_bare and link.label and _FILTER_LABEL.fullmatch(link.label)
+        is_bare
+        and link.label
+        and (_FILTER_LABEL.fullmatch(link.label) or (title < HEADLINE and "filter=" in target.query))
     )
 
     doubt = 1.0
@@ -161,8 +166,21 @@ def _leads_to_a_listing(link: Link, outline: Outline) -> bool:
         return True
     if target.host != outline.target.host:
         return False
+    if target.query and target.query == outline.target.query and link.box.size < HEADLINE:
+        return target.folder == outline.target.folder and not target.is_a_document  # it acts on this page
     is_above = not target.query and outline.target.path.startswith(target.path.rstrip("/") + "/")
     return is_above or target.is_a_further_page or target.is_a_listing or target.is_a_front_page
+
+
+def _second_row(row: Row, outline: Outline) -> Box | None:
+    """An item may go on in a row with fewer cells. With no next item, nothing else shows that."""
+    link, box = row
+    if box.is_a_record or not (link.target.names_one_thing or link.box.size >= HEADLINE):
+        return None
+    first = bisect_left(outline.boxes, box.end, key=lambda each: each.start)
+    near = outline.boxes[first : first + _MOST_EMPTY_BOXES]
+    second = next((each for each in near if each.parent is box.parent and each.size), None)
+    return second if second and second.cells < box.cells and second.size <= _LONGEST_LAST_ROW else None
 
 
 def _end_of(box: Box, following: Box | None) -> tuple[int, int, int, int]:

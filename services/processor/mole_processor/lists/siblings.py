@@ -29,7 +29,7 @@ def listed_items(rows: Sequence[RatedRow]) -> list[ListedItem]:
         head = _near(run[0].box.element.previous_siblings, elements)[::-1]
         gaps = [_near(row.box.element.next_siblings, elements) for row in run]
         sides = _split_lines(head, gaps) if is_inline else None
-        sides = sides or _split_blocks(run[0].box.element, head, gaps, is_inline=is_inline)
+        sides = sides or _split_blocks(run[0], head, gaps, is_inline=is_inline)
         items += (
             ListedItem(row.box.element, row.link.box.element, row.link.url, tuple(before), tuple(after))
             for row, (before, after) in zip(run, sides, strict=True)
@@ -87,8 +87,9 @@ def _trimmed(nodes: list[Node]) -> list[Node]:
 
 
 def _split_blocks(
-    row: Element, head: list[Node], gaps: list[list[Node]], *, is_inline: bool
+    first: RatedRow, head: list[Node], gaps: list[list[Node]], *, is_inline: bool
 ) -> list[tuple[list[Node], list[Node]]]:
+    row = first.box.element
     if is_inline or row.tag in _OPENS_AN_ITEM:
         return _split(head, gaps, None)
     # A row that is an item by itself has only what nearly every other has: not a row that lacks its link.
@@ -97,6 +98,8 @@ def _split_blocks(
     usual = {kind for kind, count in counts.items() if count > 0.6 * len(between)}
     if len(between) < 2 or counts[_kind(row)] < len(between):
         usual.discard(_kind(row))
+    if row.tag == "tr" and not between and first.end > first.box.end:
+        usual.update(map(_kind, gaps[0][:1]))
     if row.tag == "dd":
         usual.add(_kind(head[-1]) if head else _BREAK)
     return _split(head, gaps, usual)
