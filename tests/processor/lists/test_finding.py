@@ -34,12 +34,12 @@ def test_an_empty_list_does_not_turn_into_the_menu(layout, site):
 
 NOTE = "<p>The clerk puts each notice on this page on the day that it is signed.</p>" * 4
 STRAYS = {
-    "pointers": "<p><a href=/digest>Read the digest of notices</a><p><a href=/older>Notices of earlier terms</a>",
+    "pointers": "<p><a href=/digest>Read the whole digest</a><p><a href=/older>Notices of past terms</a>",
     "buttons": "<div><a href=/fees-2023/>The fees of the registry</a></div>"
     "<div><a href=/hours-2024/>The hours of the registry</a></div>",
     "a side box": "<ul><li><a href=//social.example/town>Follow the town hall there</a>"
     "<li><a href=/alerts>Get new notices by mail</a></ul><a href=/jobs>Jobs</a>",
-    "banners": "<div><a href=//ads.example/offer.pdf><img src=a.png></a><a href=/shop><img src=b.png></a></div>",
+    "banners": "<div><a href=//ads.example/offer.pdf><img src=a></a><a href=/shop><img src=b></a></div>",
     "filters": "<ul>"
     + each("<li><a href='/list.php?filter=kind&kindid={n}'>Kind {n}</a>", range(8))
     + "</ul>",
@@ -57,6 +57,11 @@ def test_a_box_of_headlines_above_the_pages_own_is_not_its_list():
     box = f"<div><ol>{each('<li><a href=/read/{n}>{title}</a>', range(6))}</ol></div>"
     for numbers in [], [0]:
         assert paths(f"{box}<h1>Notices</h1>{NOTE}{LAYOUTS['table'](numbers)}") == stories(numbers)
+
+
+def test_a_link_in_the_pages_headline_is_no_item():
+    top = "<div><h1><a href=/board-9.html>Chess</a> (today: 8)</h1>Talk of openings and endings</div>"
+    assert paths(f"{top}<div><a href=/jobs>Jobs</a></div>") == []
 
 
 def test_a_few_undated_links_into_one_folder_are_a_list():

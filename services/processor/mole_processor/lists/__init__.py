@@ -2,8 +2,8 @@
 
 `walk` reads the page once, and `outline` tells its content from its menus. `groups` gathers the links that
 stand at one place in repeated markup, and `scoring` rates each group. `choosing` takes the best that passes
-`eligibility`, with its other `blocks`. `page_type` says whether the page is there for that list.
-`fields` reads the rows.
+`eligibility`, with its other `blocks`. `page_type` says whether the page is there for that list,
+with the signs in `subjects`. `fields` reads the rows.
 """
 
 from itertools import chain

@@ -88,6 +88,8 @@ def _may_be_the_only_item(row: RatedRow, outline: Outline) -> bool:
         return True
     if link.box.path in outline.paths_to_itself or link.page in outline.in_menus:
         return False
+    if outline.headline and outline.headline.holds(link):  # it names this page
+        return False
     if link.is_a_heading and row.is_titled:
         return row.has_text or target.names_one_thing or len(outline.in_the_content) == 1
     if target.is_a_document:
