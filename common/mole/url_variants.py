@@ -15,7 +15,7 @@ _NAMES_A_PAGE = re.compile(r"(?:^|&)(?:\w*id|p|q|t|page|title|view)=", re.IGNORE
 def split_address(url: str) -> tuple[str, str]:
     """The path, and the query with its question mark."""
     address = canonical(url)[url.index("/", 8) :]
-    path = re.split("[?#]", address)[0]
+    path = address.partition("?")[0].partition("#")[0]
     return path, address[len(path) :]
 
 
@@ -26,7 +26,8 @@ def bare_path(url: str) -> str:
 
 def bare_address(url: str) -> str:
     """What is left of a URL that has changed its scheme, host, last slash or suffix."""
-    return bare_path(url) + split_address(url)[1]
+    path, query = split_address(url)
+    return _SUFFIX.sub("", path.rstrip("/")) + query
 
 
 def bare_host(url: str) -> str:

@@ -8,7 +8,7 @@ from turbohtml import Element
 
 from mole.documents import Fields
 from mole_processor.content.html_tree import parse_html
-from mole_processor.lists.fields import read_rows
+from mole_processor.lists.fields import RowReader
 from mole_processor.lists.found import ListedItem, ListRow
 from mole_processor.normalizing.page_context import PageContext
 from mole_processor.normalizing.page_wide_formats import read_in_two_passes
@@ -54,7 +54,7 @@ def list_rows(
         )
         for row, link in links.items()
     ]
-    return read_in_two_passes(lambda settled: read_rows(items, settled), page).value
+    return read_in_two_passes(RowReader(items).read, page).value
 
 
 def fields_of(html: str, each: str = "li, tr, article", **options: Any) -> list[Fields]:

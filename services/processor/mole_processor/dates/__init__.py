@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, time, tzinfo
+from functools import lru_cache
 from typing import NamedTuple
 
 from mole.documents import RelativeTime, TimeWithoutYear
@@ -30,6 +31,7 @@ def parse_date(
     return read_date(text, zone, now, order).time
 
 
+@lru_cache(maxsize=256)  # the rows of a list share their days
 def read_date(
     text: str, zone: tzinfo, now: float | None, order: DateOrder | None = None, days_ahead: int = 0
 ) -> Date:

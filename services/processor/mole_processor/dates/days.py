@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, timedelta
+from functools import lru_cache
 
 from mole.spec.model import DateOrder
 from mole_processor.dates.words import month_number
@@ -21,17 +22,20 @@ def _compiled(*patterns: str) -> tuple[re.Pattern[str], ...]:
     return tuple(map(re.compile, patterns))
 
 
+_DAY_FIRST = rf"{_DAY}{_OF}{_NAME},?{_OF}{_SHORT_YEAR}"
+_SHORT_CJK = r"(?<!\d)(?P<year>\d\d)年(?P<month>\d\d?)月(?P<day>\d\d?)日"
+_WITH_A_SHORT_YEAR = _compiled(IN_NUMBERS.pattern, _DAY_FIRST, _SHORT_CJK)
 # Where two start at the same place, the first wins.
 _WITH_YEAR = _compiled(
     rf"(?<!\d){_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)"
     r"(?:[日号號일]|(?=\d\d:)|(?!\d))",
     IN_NUMBERS.pattern,
-    rf"{_DAY}{_OF}{_NAME},?{_OF}{_SHORT_YEAR}",
+    _DAY_FIRST,
     rf"{_NAME}[ ./-]{{0,2}}{_DAY}[ ,./-]{{1,3}}{_YEAR}",
     rf"{_NAME} {_DAY}{_ON_A_CLOCK} {_YEAR}",
     rf"(?<![\d:]){_YEAR}[ ./-]{{1,2}}{_NAME}[ ./-]{{1,2}}{_DAY}(?!:)",
     rf"{_DAY} (?P<month>\d\d?) ?[月월] {_YEAR}",
-    r"(?<!\d)(?P<year>\d\d)年(?P<month>\d\d?)月(?P<day>\d\d?)日",
+    _SHORT_CJK,
     r"^(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)$",
     rf"^{_YEAR}-(?P<month>\d\d)$",
     # Lists show the day or the year in a box of its own, which may leave no space in the text.
@@ -47,7 +51,7 @@ _WITHOUT_YEAR = _compiled(
     rf"{_DAY}{_OF}(?!out of){_NAME}",
     rf"(?!ago ){_NAME}\.? {_DAY}(?!:)",
 )
-_ANY_YEAR = re.compile(r"\d{4}")
+_ANY_YEAR, _TWO_NUMBERS = re.compile(r"\d{4}"), re.compile(r"\d\D+\d\d")
 _CLOCK_SKEW = 2  # days
 
 
@@ -56,7 +60,7 @@ Day = tuple[date, str, str]  # with the text before and after it
 
 def find_day(text: str, order: DateOrder | None) -> Day | None:
     """Raises ValueError if the first is no day, or could be two."""
-    if not (found := _first(_WITH_YEAR, text)):
+    if not (found := _first_with_year(text)):
         return None
     parts = found.groupdict()
     year, month, day = int(parts["year"]), month_number(parts["month"]) or 0, int(parts.get("day", 1))
@@ -80,6 +84,14 @@ def find_day_without_year(text: str, today: date, days_ahead: int) -> Day | None
     latest = today + timedelta(max(_CLOCK_SKEW, days_ahead))
     year = latest.year - ((month, day) > (latest.month, latest.day))
     return date(year, month, day), text[: found.start()], text[found.end() :]
+
+
+@lru_cache(maxsize=256)
+def _first_with_year(text: str) -> re.Match[str] | None:
+    """One text is often asked about several times: whether it is a date, and which, in either order."""
+    if _ANY_YEAR.search(text):
+        return _first(_WITH_YEAR, text)
+    return _first(_WITH_A_SHORT_YEAR, text) if _TWO_NUMBERS.search(text) else None
 
 
 def _first(patterns: tuple[re.Pattern[str], ...], text: str) -> re.Match[str] | None:

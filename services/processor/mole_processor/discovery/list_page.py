@@ -1,7 +1,6 @@
 """A web page with no rules: the rows of its list, its next page, and the feed that it names."""
 
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from mole.errors import PageError
@@ -17,8 +16,8 @@ from mole_processor.error_pages.challenge_and_login import refuse_block_page
 from mole_processor.error_pages.detection import refuse_in_place_of_a_list
 from mole_processor.feeds.entry import FeedEntry
 from mole_processor.feeds.offers import entry_offers
-from mole_processor.lists import find_list
-from mole_processor.lists.found import NoList
+from mole_processor.lists import ListReader
+from mole_processor.lists.found import FoundList
 from mole_processor.lists.next_page import find_next_page
 from mole_processor.normalizing.page_wide_formats import read_in_two_passes
 from mole_processor.rules.rule_run import RuleRun
@@ -44,14 +43,14 @@ def read_list_page(page: Content, run: RuleRun) -> Listed:
             return Listed([feed], Listing(True))
         _refuse_error_page(page, rows=0)
         raise PageError('it is a web page that names no feed, and "read_as" is "feed"', retry=True)
-    found = _find_entries(page, source)
-    if not isinstance(found, NoList):
-        _refuse_error_page(page, rows=len(found))
+    reader = ListReader(page.tree, page.url, source.match, is_a_list=source.read_as == "list")
+    found = read_in_two_passes(reader.read, page.context).value
+    if isinstance(found, FoundList):
+        _refuse_error_page(page, rows=len(found.rows))
         # A backfill is after the pages, which go further back than a feed.
-        listing = Listing(
-            True, feed=None if run.cursor.depth else feed, other_links=_other_links(page, found)
-        )
-        return Listed(entry_offers(found, run, from_list=True), listing, _next_page(page))
+        others = _other_links(found, reader.linked_pages)
+        listing = Listing(True, feed=None if run.cursor.depth else feed, other_links=others)
+        return Listed(entry_offers(_entries(page, found), run, from_list=True), listing, _next_page(page))
     reason = explain_no_list(found, source)
     if feed:
         return Listed([feed], Listing(True, feed=feed, no_list=reason))
@@ -68,13 +67,7 @@ def _feed_offer(page: Content, source: Source) -> Offer | None:
     return Offer(source.page_key(AUTO_FEED, url), AUTO_FEED, url, age=0) if url else None
 
 
-def _find_entries(page: Content, source: Source) -> list[FeedEntry] | NoList:
-    found = read_in_two_passes(
-        partial(find_list, page.tree, url=page.url, match=source.match, is_a_list=source.read_as == "list"),
-        page.context,
-    ).value
-    if isinstance(found, NoList):
-        return found
+def _entries(page: Content, found: FoundList) -> list[FeedEntry]:
     entries = [FeedEntry(None, None, row.fields) for row in found.rows]
     for place, entry in enumerate(entries):
         if url := page.context.literal_urls.get(entry.fields["url"]):
@@ -93,8 +86,8 @@ def _next_page(page: Content) -> str | None:
     return page.context.url(place.element.attr(place.attribute or "href")) if place else None
 
 
-def _other_links(page: Content, entries: Sequence[FeedEntry]) -> tuple[int, ...]:
-    anchors = page.tree.select("a[href]")
-    del anchors[_LINKS_AT_EACH_END:-_LINKS_AT_EACH_END]
-    urls = filter(None, map(page.context.url, {anchor.attr("href") for anchor in anchors}))
-    return tuple(sorted(set(map(link_mark, urls)) - {link_mark(each.fields["url"]) for each in entries}))
+def _other_links(found: FoundList, linked_pages: list[str]) -> tuple[int, ...]:
+    own = {row.fields["url"] for row in found.rows}
+    others = [url for url in dict.fromkeys(linked_pages) if url not in own]
+    del others[_LINKS_AT_EACH_END:-_LINKS_AT_EACH_END]
+    return tuple(sorted(set(map(link_mark, others)) - set(map(link_mark, own))))

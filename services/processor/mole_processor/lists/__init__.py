@@ -7,11 +7,12 @@ with the signs in `subjects`. `fields` reads the rows.
 """
 
 from itertools import chain
+from typing import NamedTuple
 
 from turbohtml import Document
 
 from mole_processor.lists.choosing import Choice, content_lists, lists_in
-from mole_processor.lists.fields import read_rows
+from mole_processor.lists.fields import RowReader
 from mole_processor.lists.found import FoundList, ListedItem, NoList
 from mole_processor.lists.matching import matching_rows
 from mole_processor.lists.outline import Outline
@@ -24,21 +25,48 @@ _FEWEST_CLEAR_ROWS = 3
 _CLEAR_LEAD = 3  # how many times the next list's score
 
 
+class _Chosen(NamedTuple):
+    rows: RowReader
+    is_clear: bool
+
+
+class ListReader:
+    """For `read_in_two_passes`. The list is chosen once, and a second pass reads only its dates and URLs."""
+
+    def __init__(
+        self, tree: Document, url: str, match: str | None = None, *, is_a_list: bool = False
+    ) -> None:
+        """With `is_a_list`, the source says so, and no amount of prose makes the page an article."""
+        self._tree, self._url, self._match, self._is_a_list = tree, url, match, is_a_list
+        self.linked_pages: list[str] = []  # once it is read: all that the page leads to, menus first
+        self._chosen: _Chosen | NoList | None = None
+
+    def read(self, context: PageContext) -> FoundList | NoList:
+        chosen = self._chosen = self._chosen or self._choose(context)
+        if isinstance(chosen, NoList):
+            return chosen
+        return FoundList(chosen.rows.read(context), chosen.is_clear)
+
+    def _choose(self, context: PageContext) -> _Chosen | NoList:
+        outline = Outline(self._tree, context, self._url)
+        self.linked_pages = [*sorted(outline.in_menus), *(link.page for link in outline.anchors if link.page)]
+        if self._match and (rows := matching_rows(outline, self._match)):
+            return _Chosen(RowReader(listed_items(rows)), False)
+        lists = content_lists(outline)
+        best = next(lists, None)
+        no_list = other_than_a_list(self._tree, outline, best)
+        if self._is_a_list and best and no_list == NoList("article"):
+            no_list = None
+        if no_list or self._match or not best:
+            return no_list or NoList("other")
+        return _Chosen(RowReader(listed_items(best.rows)), _is_clear(best, next(lists, None)))
+
+
 def find_list(
     tree: Document, context: PageContext, url: str, match: str | None = None, *, is_a_list: bool = False
 ) -> FoundList | NoList:
-    """With `is_a_list`, the source says so, and no amount of prose makes the page an article."""
-    outline = Outline(tree, context, url)
-    if match and (rows := matching_rows(outline, match)):
-        return FoundList(read_rows(listed_items(rows), context), is_clear=False)
-    lists = content_lists(outline)
-    best = next(lists, None)
-    no_list = other_than_a_list(tree, outline, best)
-    if is_a_list and best and no_list == NoList("article"):
-        no_list = None
-    if no_list or match or not best:
-        return no_list or NoList("other")
-    return FoundList(read_rows(listed_items(best.rows), context), _is_clear(best, next(lists, None)))
+    """In one pass."""
+    return ListReader(tree, url, match, is_a_list=is_a_list).read(context)
 
 
 def candidate_lists(tree: Document, context: PageContext, url: str) -> list[list[ListedItem]]:

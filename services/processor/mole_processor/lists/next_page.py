@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 from itertools import islice
 
-from turbohtml import Document, Element, Text
+from turbohtml import Document, Element, Node, Text
 
 from mole_processor.dates.words import fold
 from mole_processor.lists.found import Place
@@ -39,10 +39,11 @@ _PREVIOUS = re.compile(r"previous|prev\b|vorherige|précédent|anterior|entradas
 _AROUND_A_LABEL = " \n\t\xa0<>«»‹›←→⟶►▶▸❯⇒[]()|.…:-"
 _ARROW, _DOUBLE_ARROW = re.compile(r"-?[>›→⟶►▶▸❯⇒〉]"), re.compile("»|>>|››")
 _NAMED_NEXT = re.compile(r"(?<![a-z])(?:next|older)|(?<=[a-z])(?:Next|Older)|^nxt$|(?:page|btn)next")
+_MAY_BE_NAMED_NEXT = "[class*=next i], [class*=older i], .nxt, a[id]"
 _PAGER = "[class*=pag i], [id*=pag i], [aria-label*=pag i]"
 _NOT_A_PAGER = "[class*=calendar i], [id*=calendar i], [class*=datepicker i], [class*=carousel i]"
 _CURRENT = "[aria-current], [class*=current i], [class*=active i], [class*=selected i], .on, .cur"
-_LONGEST_LABEL = 40
+_LONGEST_LABEL, _MOST_BESIDE = 40, 2
 _MOST_CANDIDATES = 400
 
 
@@ -61,7 +62,9 @@ class _Sign(IntEnum):
 
 def find_next_page(tree: Document, context: PageContext, url: str) -> Place | None:
     here, best, best_sign = ListAddress(url), None, _Sign.NONE
-    signed = [(link, sign) for link in tree.select("a[href], link[rel~=next i]") if (sign := _sign(link))]
+    named = _named_next(tree)
+    links = tree.select("a[href], link[rel~=next i]")
+    signed = [(link, sign) for link in links if (sign := _sign(link, link in named))]
     # A list's rows may be numbered, so those that are surer come first, and of numbers the last.
     for link, sign in sorted(signed, key=lambda each: each[1])[:-_MOST_CANDIDATES:-1]:
         if sign < best_sign:
@@ -72,8 +75,8 @@ def find_next_page(tree: Document, context: PageContext, url: str) -> Place | No
     return best
 
 
-def _sign(link: Element) -> _Sign:
-    if "next" in (link.attr("rel") or "").lower().split():
+def _sign(link: Element, is_named_next: bool) -> _Sign:
+    if (rel := link.attr("rel")) and "next" in rel.lower().split():
         return _Sign.REL
     text = link.text.strip()
     if len(text) > 4 * _LONGEST_LABEL or len(text := " ".join(text.split())) > _LONGEST_LABEL:
@@ -86,7 +89,7 @@ def _sign(link: Element) -> _Sign:
         label = link.attr("aria-label") or link.attr("title") or (picture and picture.attr("alt")) or ""
     if found := _LABEL.fullmatch(fold(label[: 2 * _LONGEST_LABEL])):
         return _Sign.WORD if found[1] or "more" not in found[0] else _Sign.MORE
-    if _is_named_next(link) or _PREVIOUS.match(label):
+    if is_named_next or _PREVIOUS.match(label):
         return _Sign.NAME
     return (
         _Sign.ARROW
@@ -97,15 +100,16 @@ def _sign(link: Element) -> _Sign:
     )
 
 
-def _is_named_next(link: Element) -> bool:
-    # The parent's `len` would count all its children, for each of them.
-    siblings = [*islice(link.previous_siblings, 3), *islice(link.next_siblings, 3)]
-    around = link.parent if isinstance(link.parent, Element) and len(siblings) < 3 else link
-    return any(
-        _NAMED_NEXT.search(name)
-        for name in (link.attr("class"), link.attr("id"), around.attr("class"))
-        if name
-    )
+def _named_next(tree: Document) -> set[Node]:
+    """By their own names, or by the class of an element that holds little else."""
+    named: set[Node] = set()
+    for element in tree.select(_MAY_BE_NAMED_NEXT):
+        if _NAMED_NEXT.search(element.attr("class") or ""):
+            children = list(islice(element, _MOST_BESIDE + 2))
+            named.update([element, *children] if len(children) <= _MOST_BESIDE + 1 else [element])
+        elif _NAMED_NEXT.search(element.attr("id") or ""):
+            named.add(element)
+    return named
 
 
 def _leads_on(link: Element, sign: _Sign, here: ListAddress, there: ListAddress) -> bool:

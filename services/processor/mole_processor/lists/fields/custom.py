@@ -4,8 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from msgspec import structs
-
 from mole.documents import Document
 from mole.rows import CUT_MARK
 from mole_processor.lists.fields.date_columns import DateColumn
@@ -14,8 +12,7 @@ from mole_processor.lists.fields.titles import is_a_date
 from mole_processor.lists.fields.volatile import is_volatile, without_badges
 from mole_processor.lists.fields.wording import is_an_action
 from mole_processor.lists.found import Place
-from mole_processor.normalizing.page_context import PageContext
-from mole_processor.rules.values import DAYS_AHEAD, marked_if_relative
+from mole_processor.rules.values import marked_if_relative
 
 _RESERVED = frozenset({*Document.__struct_fields__, "tag", "page", "value", CUT_MARK})
 _READ_OTHERWISE_IN_YAML = frozenset({"yes", "on", "off", "null", "true", "false"})
@@ -24,14 +21,17 @@ _MOST_FIELDS, _LONGEST_NAME = 12, 40
 
 
 def custom_fields(
-    grid: Grid, taken: list[list[Part]], date_columns: list[DateColumn], context: PageContext
+    grid: Grid, taken: list[list[Part]], date_columns: list[DateColumn]
 ) -> Iterator[tuple[int, str, str | None, Place]]:
-    """Each with its row and name. `taken` has the parts of each row that other fields were read from."""
-    of_dates, context = _cells_of(date_columns), structs.replace(context, days_ahead=DAYS_AHEAD)
+    """Each with its row and name. `taken` has the parts of each row that other fields were read from.
+
+    A date is left as it is written.
+    """
+    of_dates = _cells_of(date_columns)
     for name, column in _named_columns(grid, taken, of_dates):
         for row, part in column.parts.items():
             if column in of_dates:
-                yield row, name, context.date(part.text, name), part.place._replace(is_a_date=True)
+                yield row, name, part.text, part.place._replace(is_a_date=True)
             elif any(map(str.isalnum, (part := without_badges(part)).text)):
                 yield row, name, marked_if_relative(part.lines), part.place
 

@@ -1,8 +1,10 @@
 """Which columns hold dates, and which of those says when a row was published."""
 
 import re
+from collections.abc import Iterable
 from datetime import date
 from enum import IntEnum
+from functools import lru_cache
 from statistics import mode
 from typing import NamedTuple
 
@@ -100,8 +102,12 @@ def find_date_columns(grid: Grid, titles: list[Title | None]) -> list[DateColumn
 
 def form_of(text: str, *, is_labelled: bool = False) -> Form:
     """A sentence is no date, though it may name one. Nor is a code such as 14-10-12, unless so labelled."""
-    if not _MAY_BE_A_DATE.search(text := text[:LONGEST_DATE]):
-        return Form.NONE
+    text = text[:LONGEST_DATE]
+    return _form_of(text, is_labelled) if _MAY_BE_A_DATE.search(text) else Form.NONE
+
+
+@lru_cache(maxsize=256)  # rows share their dates, and an element its text with the one around it
+def _form_of(text: str, is_labelled: bool) -> Form:
     text = fold(text)
     if text.isdecimal() or _ONLY_A_MONTH.fullmatch(text):
         return Form.WHOLE if is_labelled and _FOR_PROGRAMS.fullmatch(text) else Form.NONE
@@ -137,6 +143,7 @@ def _is_a_vague_date(text: str, is_labelled: bool) -> bool:
     return bool(named and wordiness(named[1]) <= len("published"))
 
 
+@lru_cache(maxsize=64)
 def meaning_of(label: str) -> Meaning:
     if wording.LAST_POST.search(label) or NOT_PUBLISHED.search(label):
         return Meaning.OTHER
@@ -156,13 +163,15 @@ def _as_dates(column: Column, titles: list[Title | None]) -> DateColumn | None:
         return None
     parts = column.sample or dict(list(column.parts.items())[:3])
     header = fold(column.header)
-    is_labelled = column.tag == "time" or _names_a_date(header or column.near_names)
+    is_labelled = column.tag == "time" or any(
+        map(_names_a_date, [header] if header else column.near_names.split(" | "))
+    )
     if wording.NUMBER.search(header) and not DATE.search(header):
         return None
     free = [part for row, part in parts.items() if not _is_of_the_title(part, titles[row])]
     if 2 * len(free) <= len(parts):
         return None
-    form = _common_form([part.text for part in free], is_labelled)
+    form = _common_form((part.text for part in free), is_labelled)
     attribute = _attribute(free[0], form) if form or is_labelled else None
     if not (form or attribute):
         return None
@@ -187,6 +196,7 @@ def _with_bare_ones(column: Column) -> dict[int, Part]:
     return parts
 
 
+@lru_cache(maxsize=64)
 def _names_a_date(label: str) -> bool:
     return bool(DATE.search(label)) or meaning_of(label) is not Meaning.UNSAID
 
@@ -196,7 +206,7 @@ def _is_of_the_title(part: Part, title: Title | None) -> bool:
     return bool(title and part.overlaps(title.part) and not is_a_date(title.text))
 
 
-def _common_form(texts: list[str], is_labelled: bool) -> Form:
+def _common_form(texts: Iterable[str], is_labelled: bool) -> Form:
     forms: list[Form] = []
     for text in texts:
         forms.append(form_of(text, is_labelled=is_labelled))

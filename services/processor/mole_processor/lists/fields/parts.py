@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from statistics import median
+from typing import cast
 
+from msgspec import Struct
 from turbohtml import Element, Node, Text
 
 from mole.text import one_line
@@ -16,38 +19,39 @@ from mole_processor.lists.found import ListedItem, Place
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 BLOCKS = frozenset({*PARAGRAPH_TAGS, *LINE_TAGS, "td", "th"}) - {"br"}
 _NOT_READ = frozenset({*UNSEEN_TAGS, "button", "audio", "video", "source", "br", "hr", "input"})
+_NOT_INLINE = frozenset({*BLOCKS, *_NOT_READ})
 _HIDDEN = re.compile(r"\b(?:sr only|visually ?hidden|screen reader|modal|tooltip|dropdown|material icons)\b")
 _STATES = re.compile(r"\d|odd|even|first|last$|alt|active|new|read")  # classes that differ from row to row
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_NO_LETTERS = re.compile("[^a-z]+")
 _MOST_PARTS, _DEEPEST = 250, 24  # of a row
 _SAMPLE, _MOST_CLASSES = 12, 10
 _LONGEST_LABEL = 30
 
 
-class Part:
+class Part(Struct, eq=False):
     """An element of a row, or one of the texts that stand between an element's children."""
 
-    __slots__ = ("_text", "before", "children", "column", "element", "own_text", "parent")
-
-    def __init__(
-        self, column: "Column", parent: "Part | None", element: Element, own_text: Text | None, before: str
-    ) -> None:
-        self.column, self.parent, self.element, self.own_text = column, parent, element, own_text
-        self.before = before  # the row's last text before it
-        self.children: list[Part] = []
-        self._text: str | None = None
+    column: "Column"
+    parent: "Part | None"
+    element: Element
+    own_text: Text | None
+    before: str  # the row's last text before it
+    children: "list[Part]" = []
+    has_text: bool = False
+    is_inline: bool = True  # it holds no line break and nothing unseen, so its text is its lines
+    _text: str | None = None
 
     @property
     def text(self) -> str:
         """On one line."""
         if self._text is None:
-            only = self.element[0] if len(self.element) == 1 else None
-            self._text = one_line(only.data if type(only) is Text else self.lines)
+            self._text = one_line((self.own_text or self.element).text if self.is_inline else self.lines)
         return self._text
 
     @property
     def lines(self) -> str:
-        return one_line(self.own_text.data) if self.own_text else readable_text(self.element)
+        return self.text if self.is_inline else readable_text(self.element)
 
     @property
     def label(self) -> str:
@@ -73,7 +77,12 @@ class Part:
             waiting += part.children[::-1]
 
     def overlaps(self, other: "Part | None") -> bool:
-        return other is not None and (other in self.lineage() or self in other.lineage())
+        if other is None:
+            return False
+        inner, outer = (self, other) if self.column.depth > other.column.depth else (other, self)
+        while inner.parent and inner.column.depth > outer.column.depth:
+            inner = inner.parent
+        return inner is outer
 
 
 class Column:
@@ -89,13 +98,14 @@ class Column:
         self.parts: dict[int, Part] = {}  # by the number of the row
         self.children: dict[tuple[object, ...], Column] = {}
         self._classes: dict[str, set[str]] = {}  # of its children, by tag
+        self._counting: dict[tuple[str, str], str] = {}
 
     @cached_property
     def sample(self) -> dict[int, Part]:
         """Some parts that have text, from all over the list."""
         parts = list(self.parts.items())
         spread = parts[:: 1 + len(parts) // (4 * _SAMPLE)]
-        filled = [(row, part) for row, part in spread if part.own_text or part.element.text.strip()]
+        filled = [(row, part) for row, part in spread if part.has_text]
         return dict(filled[:: 1 + len(filled) // (_SAMPLE + 1)])
 
     @cached_property
@@ -117,14 +127,14 @@ class Column:
         """1 if no two rows have the same text here."""
         return len(set(self.texts)) / max(1, len(self.texts))
 
-    def class_that_counts(self, tag: str, classes: str | None) -> str:
+    def class_that_counts(self, tag: str, classes: str) -> str:
         """Of a child. Where there are many, they name each row's subject, and not a place in the row."""
-        if not classes:
-            return ""
-        name, known = _first_class(classes), self._classes.setdefault(tag, set())
-        if len(known) < _MOST_CLASSES:
-            known.add(name)
-        return name if name in known else ""
+        if (name := self._counting.get((tag, classes))) is None:
+            name, known = _first_class(classes), self._classes.setdefault(tag, set())
+            if len(known) < _MOST_CLASSES:
+                known.add(name)
+            name = self._counting[tag, classes] = name if name in known else ""
+        return name
 
     def mostly(self, pattern: re.Pattern[str]) -> bool:
         return is_most(pattern.search(text) for text in self.texts)
@@ -138,49 +148,83 @@ class Grid:
         self._top = Column(None, "", "", "")
         self._tables = Tables(items)
         self._before = ""
-        for item in items:
-            self.rows.append([])
-            self._before = ""
+        self._row: list[Part] = []
+        for self._number, item in enumerate(items):
+            self._row, self._before = [], ""
+            self.rows.append(self._row)
             self._add_all(item.before, None, "before")
-            self._add(item.row, None, ("row", item.row.tag), "")
+            self._add(item.row, None, self._column(self._top, ("row", item.row.tag), item.row))
             self._add_all(item.after, None, "after")
+
+    def __del__(self) -> None:
+        """Parts and columns refer to each other, and would keep the whole page until a collection."""
+        for column in (self._top, *self.columns):
+            column.children.clear()
+            column.parts.clear()
+            column.__dict__.pop("sample", None)
+        for part in chain.from_iterable(self.rows):
+            part.parent = None
 
     def _add_all(self, nodes: Iterable[Node], parent: Part | None, side: str = "") -> None:
         seen: dict[tuple[str, str], int] = {}
-        outer = parent.column if parent else self._top
+        outer, is_inline = parent.column if parent else self._top, True
         for node in nodes:
-            if type(node) is Element and (tag := node.tag) not in _NOT_READ:
-                kind = tag, outer.class_that_counts(tag, node.attr("class"))
+            if type(node) is Element:
+                if (tag := node.tag) in _NOT_INLINE:
+                    is_inline = False
+                    if tag in _NOT_READ:
+                        continue
+                kind = tag, outer.class_that_counts(tag, classes) if (classes := node.attr("class")) else ""
             elif type(node) is Text and not node.data.isspace():
                 kind = "", ""
             else:
                 continue
+            if len(self._row) >= _MOST_PARTS:
+                is_inline = False
+                break
             seen[kind] = count = seen.get(kind, 0) + 1
-            self._add(node, parent, (side, kind, count), "")
+            key = side, kind, count
+            self._add(node, parent, outer.children.get(key) or self._column(outer, key, node))
+        if parent and not is_inline:
+            parent.is_inline = False
 
-    def _add(self, node: Node, parent: Part | None, key: tuple[object, ...], header: str) -> None:
-        row, outer = self.rows[-1], parent.column if parent else self._top
-        element = node if type(node) is Element else node.parent
-        if len(row) >= _MOST_PARTS or not isinstance(element, Element):
-            return
-        own_text = node if type(node) is Text else None
-        if not (column := outer.children.get(key)):
+    def _column(self, outer: Column, key: tuple[object, ...], node: Node, header: str = "") -> Column:
+        if key not in outer.children:
             # A row's own classes tell of its subject and its state.
-            names = "" if own_text or key[0] == "row" else _names_of(element)
-            column = outer.children[key] = Column(outer, "" if own_text else element.tag, names, header)
-            self.columns.append(column)
-        part = column.parts[len(self.rows) - 1] = Part(column, parent, element, own_text, self._before)
-        row.append(part)
+            names = _names_of(node) if type(node) is Element and key[0] != "row" else ""
+            outer.children[key] = Column(outer, node.tag if type(node) is Element else "", names, header)
+            self.columns.append(outer.children[key])
+        return outer.children[key]
+
+    def _add(self, node: Element | Text, parent: Part | None, column: Column) -> None:
+        if isinstance(node, Text):
+            part = Part(column, parent, cast("Element", node.parent), node, self._before)
+            self._row.append(part)
+            self._before, part.has_text = node.data.strip(), True
+        else:
+            part = Part(column, parent, node, None, self._before)
+            self._row.append(part)
+            self._add_children(part)
+        column.parts[self._number] = part
         if parent:
             parent.children.append(part)
-        if own_text:
-            self._before = own_text.data.strip()
-        elif len(element) == 1 and type(only := element[0]) is Text:
-            self._before = only.data.strip() or self._before
+            parent.has_text |= part.has_text
+            parent.is_inline &= part.is_inline
+
+    def _add_children(self, part: Part) -> None:
+        element, column = part.element, part.column
+        part.is_inline = column.tag not in ("pre", "tr")
+        # Not by `len`, which walks all the children.
+        first = next(iter(element), None)
+        if type(first) is Text and first.next_sibling is None:
+            if text := first.data.strip():
+                self._before, part.has_text = text, True
         elif column.tag == "tr" and (cells := self._tables.cells_of(element)):
-            for number, (cell, name) in enumerate(cells):
-                self._add(cell, part, (name or number,), name)
-        elif column.depth < _DEEPEST:
+            for number, (cell, name) in enumerate(cells[: max(0, _MOST_PARTS - len(self._row))]):
+                self._add(cell, part, self._column(column, (name or number,), cell, name))
+        elif column.depth >= _DEEPEST:
+            part.is_inline, part.has_text = False, first is not None
+        elif first is not None:
             self._add_all(element, part)
 
 
@@ -196,4 +240,4 @@ def _first_class(classes: str) -> str:
 
 def _names_of(element: Element) -> str:
     names = " ".join(filter(None, map(element.attr, ("class", "itemprop", "rel", "data-testid"))))
-    return re.sub(r"[^a-z]+", " ", _HUMP.sub(" ", names).lower())
+    return names and _NO_LETTERS.sub(" ", _HUMP.sub(" ", names).lower())

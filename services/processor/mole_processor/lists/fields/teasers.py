@@ -19,6 +19,7 @@ _A_NAME = re.compile(r"[^\W\d_][^:：|·•/]{1,59}")
 _NOT_A_PICTURE = re.compile(r"icon|avatar|logo|emoji|badge|spacer|blank|placeholder|^data:|\.(?:gif|svg)\b")
 _SIGNED = re.compile(r"[?&](?:\w*token|sig\w*|expires|x-amz[\w-]*|auth\w*|oe|ts?|_|time\w*)=", re.IGNORECASE)
 _SHORTEST_SUMMARY, _SHORTEST_NAMED_SUMMARY = 50, 15
+_BOXES = BLOCKS - {"p"}
 _SMALLEST_PICTURE = 50
 
 
@@ -43,10 +44,12 @@ def _score_as_summary(column: Column, taken: list[list[Part]]) -> float:
         return 0
     if any(part.overlaps(other) for row, part in parts.items() for other in taken[row]):
         return 0
-    if is_most(_repeats(part, taken[row]) for row, part in parts.items()):
-        return 0
+    if not is_most(_BOXES.isdisjoint([each.column.tag for each in part.children]) for part in parts.values()):
+        return 0  # known without its text, which is slow to read
     letters = column.letters
     if letters < (_SHORTEST_NAMED_SUMMARY if is_named else _SHORTEST_SUMMARY):
+        return 0
+    if is_most(_repeats(part, taken[row]) for row, part in parts.items()):
         return 0
     if 2 * len(set(column.texts)) <= len(parts) > 2 or not is_most(map(_is_prose, parts.values())):
         return 0
@@ -75,7 +78,7 @@ def _is_prose(part: Part) -> bool:
         return False
     inner = [each for each in part.and_descendants() if each is not part]
     linked = sum(len(each.text) for each in (part, *inner) if each.column.tag == "a")
-    return 2 * linked < len(part.text) and all(each.column.tag not in BLOCKS - {"p"} for each in inner)
+    return 2 * linked < len(part.text) and all(each.column.tag not in _BOXES for each in inner)
 
 
 def _is_in_a_sentence(part: Part) -> bool:

@@ -19,6 +19,7 @@ from mole_processor.lists.found import ListedItem, Place
 _NAMED_A_TITLE = re.compile(r"(?<!sub )\b(?:title|headline|heading|tit|subject)\b")
 _NOT_A_TITLE = re.compile(r"\b(?:date|time|author|byline|category|kicker|eyebrow|badge|credit|meta|price)\b")
 _FILE_NAME = re.compile(r"\S+\.[a-z]\w{1,3}|https?://\S+")
+_DIGIT = re.compile(r"\d")
 _CUT = re.compile(r"\s*(?:\.{2,}|…+)$")
 _TRIMMED = r"^[\s,:;|·•–—-]*([\s\S]*?[^\s,:;|·•–—(\[-])[\s,:;|·•–—(\[-]*$"
 _RANKED = r"^\d{1,5}(?:[.)]\s+|、)([\s\S]+)"
@@ -146,7 +147,7 @@ def _is_marked(part: Part) -> bool:
 
 
 def is_a_date(text: str) -> bool:
-    if not any(map(str.isdigit, text)) or wordiness(text) > len("wednesday september"):
+    if not _DIGIT.search(text) or wordiness(text) > len("wednesday september"):
         return False
     return bool(parse_date(text, now=1e9, order="dmy")) or is_only_a_relative_time(text)
 
@@ -158,11 +159,13 @@ def _is_no_title(text: str) -> bool:
 def _says_something(text: str) -> bool:
     if _is_no_title(text) or wording.starts_with_an_action(text) or _FILE_NAME.fullmatch(text):
         return False
-    digits, letters = sum(map(str.isdigit, text)), wordiness(text)
+    digits, letters = len(_DIGIT.findall(text)), wordiness(text)
     return letters > digits + 2 * bool(digits) and not is_a_date(text)
 
 
 def _is_a_count(text: str) -> bool:
+    if not (_DIGIT.search(text) or "(" in text):
+        return False
     rest, found = wording.COUNTED.subn("", text)
     # "5 reviews" and "Comments (none yet)", but not "Top 10 reviews" or "Budget 2024 review".
     return bool(found) and bool(re.fullmatch(r"\W*\d[\W\d]*[km]?\W*|\s*\(.*\)\s*", rest))

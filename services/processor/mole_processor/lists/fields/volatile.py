@@ -31,6 +31,8 @@ def has_a_volatile_part(part: Part) -> bool:
 
 def without_badges(part: Part) -> Part:
     """Also without what is there only for screen readers."""
+    if not part.children:
+        return part
     filled = [child for child in part.children if child.text]
     kept = [child for child in filled if not (child.column.is_hidden or is_a_badge(child))]
     if len(kept) != 1:

@@ -6,6 +6,7 @@ from mole.text import UNSPACED
 from mole_processor.dates.words import fold
 
 _LETTERS = re.compile(r"(?<!\w)[^\W\d_]{2,}(?!\w)")
+_ASCII_LETTERS = re.compile(r"\b[a-zA-Z]{2,}\b", re.ASCII)
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -19,7 +20,7 @@ def wordiness(text: str) -> int:
     """About how many letters are in its words. Those of a code such as 21-CV4 do not count."""
     text = text[:400]
     if text.isascii():
-        return sum(map(len, _LETTERS.findall(text)))
+        return len("".join(_ASCII_LETTERS.findall(text)))
     spaced, count = _UNSPACED.subn(" ", text)
     return 2 * count + sum(map(len, _LETTERS.findall(spaced)))
 
