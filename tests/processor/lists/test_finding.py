@@ -39,7 +39,7 @@ STRAYS = {
     "<div><a href=/hours-2024/>The hours of the registry</a></div>",
     "a side box": "<ul><li><a href=//social.example/town>Follow the town hall there</a>"
     "<li><a href=/alerts>Get new notices by mail</a></ul><a href=/jobs>Jobs</a>",
-    "banners": "<div><a href=//ads.example/offer.pdf><img src=a></a><a href=/shop><img src=b></a></div>",
+    "banners": "<p><a href=//ads.example/offer.pdf><img src=a></a><p><a href=/shop><img src=b></a>",
     "filters": "<ul>"
     + each("<li><a href='/list.php?filter=kind&kindid={n}'>Kind {n}</a>", range(8))
     + "</ul>",
@@ -61,7 +61,9 @@ def test_a_box_of_headlines_above_the_pages_own_is_not_its_list():
 
 def test_a_link_in_the_pages_headline_is_no_item():
     top = "<div><h1><a href=/board-9.html>Chess</a> (today: 8)</h1>Talk of openings and endings</div>"
-    assert paths(f"{top}<div><a href=/jobs>Jobs</a></div>") == []
+    for numbers in [], [0]:
+        page = f"{top}<div><a href=/jobs>Jobs</a></div>{LAYOUTS['plain list'](numbers)}"
+        assert paths(page) == stories(numbers)
 
 
 def test_a_few_undated_links_into_one_folder_are_a_list():
@@ -77,9 +79,8 @@ def test_what_can_be_done_in_an_empty_forum_is_no_item():
 
 def test_a_lone_story_goes_before_its_own_tools():
     story = each("<div><a href={url}>{title}</a> {date}</div>", [0])
-    tools = (
-        "<li><a href=/audio/1234.mp3>Listen</a> for about four minutes<li><a href=/text/1234>Transcript</a>"
-    )
+    note = "Four minutes, read by the reporter who wrote it. " * 3
+    tools = f"<li><a href=/audio/1234.mp3>Listen</a> {note}<li><a href=/text/1234>Transcript</a>"
     assert paths(f"<div>{story}<ul>{tools}</ul></div>") == stories([0])
 
 

@@ -13,7 +13,7 @@ _LIKE_QUALITY, _LIKE_NAMING, _SAME_NAMING = 0.5, 0.4, 0.75
 class Blocks:
     def __init__(self, main: Candidate, rows: Sequence[RatedRow], outline: Outline) -> None:
         """`rows` are the main block's items."""
-        self._main = main
+        self._main, self._headline = main, outline.headline
         self._shapes = {row.link.target.shape for row in rows}
         self._hosts = {row.link.target.host for row in rows}
         self._templates = {_template(row) for row in rows}
@@ -61,6 +61,8 @@ class Blocks:
         return is_alike and len(group.rows) > 1 and not main.is_dated and _template(row) in self._templates
 
     def _may_be_an_item(self, row: RatedRow, group: Candidate) -> bool:
+        if self._headline and self._headline.holds(row.link) and not row.is_dated:  # it names this page
+            return False
         is_there = group.region is self._main.region and self._within.holds(row.link)
         return is_there and not (row.is_navigation or row.link.is_in_a_sentence)
 
