@@ -14,6 +14,7 @@ from tests.support.redesigned_site import (
     CARDS,
     NEW_PAGE,
     OLD,
+    OLD_PAGE,
     ROWS,
     TILES,
     WITHOUT_WARD,
@@ -333,3 +334,56 @@ def test_known_pages_that_are_fetched_again_show_where_a_field_has_gone(site, em
     assert {each["title"]: each["author"] for each in embedded.documents()} == {
         title(n): writer(n) for n in range(1, 10)
     }
+
+
+@pytest.mark.parametrize("mode", ["propose", "auto"])
+def test_a_field_that_broke_later_keeps_what_it_read_in_pages_until_then(site, embedded, origin, mode):
+    site.page_design = OLD_PAGE + "<p class='ref'>Reference of {title}</p>"
+    site.subscribe(notice={"fields": NOTICE["fields"] | {"ref": ".ref"}})
+    site.page_design = OLD_PAGE + "<p class='code'>Reference of {title}</p>"
+    site.poll(5)
+    site.page_design = NEW_PAGE + "<p class='code'>Reference of {title}</p>"
+    for n in 1, 2, 3, 4:
+        embedded("submit", "town", f"{origin.url}/notices/{n}", "--page", "notice", "--force")
+    site.poll(4)
+    embedded.apply(site.source | {"repair": mode})
+    if mode == "propose":
+        embedded("repair", "town", "--apply")
+    expected = {title(n): (writer(n), f"Reference of {title(n)}") for n in range(1, 16)}
+    for _ in "the repair's reread", "a later one":
+        site.poll()
+        found = {each["title"]: (each["author"], each["fields"].get("ref")) for each in embedded.documents()}
+        assert found == expected
+        embedded("reread", "town")
+
+
+@pytest.mark.parametrize("container", ["news", "board"], ids=["same list", "other list"])
+def test_a_field_that_broke_later_keeps_what_it_read_in_rows_until_then(site, embedded, container):
+    row = "<li class='notice'><a href='/notices/{n}'>{title}</a>%s<i class='%s'>Number {n}-A</i></li>"
+    wards = "<b class='area'>Whole town</b><span class='ward'>{ward}</span>"
+    site.design = OLD[0], row % (wards, "ref")
+    site.subscribe(ROWS | {"fields": ROWS["fields"] | {"ref": ".ref"}})
+    site.poll(2, (OLD[0], row % (wards, "code")))
+    site.poll(5)
+    site.poll(2, (OLD[0].replace("news", container), row % ("<b class='area'>{ward}</b>", "code")))
+    assert "list.fields.ward" in embedded("repair", "town", "--apply").stdout
+    site.poll()
+    assert site.stored() == site.published()
+    assert all(each["fields"].get("ref") for each in embedded.documents())
+
+
+def test_secrets_stay_out_of_the_evidence(site, embedded, origin):
+    secrets = token, password = "tok-5f1c9a77e2", "pass-83bd02c4aa"
+    embedded.environment["MOLE_SECRET_TOWN"] = token
+    site.title = lambda n: f"{token} {password} {title(n)}"
+    url = f"{origin.url}/notices".replace("://", f"://clerk:{password}@")
+    site.subscribe(url=url, headers={"X-Token": "${MOLE_SECRET_TOWN}"})
+    runs = [site.poll(2, CARDS), site.poll()]
+    assert site.status()["repair"]["new_examples"]
+    with closing(sqlite3.connect(embedded.folder / "home" / "state.db")) as database:
+        [stored] = database.execute("SELECT * FROM repairs").fetchall()
+    runs += [embedded("status"), embedded("status", "--json"), embedded("repair", "town")]
+    runs += [embedded("repair", "town", "--apply"), site.poll(), embedded("repair", "town")]
+    for text in repr(stored), "".join(each.stdout + each.stderr for each in runs):
+        assert title(8) in text and not [secret for secret in secrets if secret in text]
+    assert len(site.stored()) == 8

@@ -1,5 +1,6 @@
 """What is remembered of a source's repairs: the one that is proposed, and those that were applied. No I/O."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct, json, structs, to_builtins
@@ -20,6 +21,7 @@ class ProposedRepair(Struct, frozen=True):
     new_items: int = 0
     new_examples: tuple[str, ...] = ()  # crawled text
     may_bring_more: bool = False  # not all of those responses were counted
+    broken_at: float = math.inf  # when the newest response was fetched, which the old rules do not fit
 
 
 class Proposal(Struct, frozen=True):
@@ -28,6 +30,7 @@ class Proposal(Struct, frozen=True):
     repairs: tuple[ProposedRepair, ...] = ()  # one for each kind
     problem: str | None = None  # why a broken rule has none
     held_back: str | None = None  # why `repair: auto` has not applied it
+    made_at: float = 0
 
     @property
     def id(self) -> str:
@@ -44,6 +47,7 @@ class AppliedRepair(Struct, frozen=True):
     repairs: tuple[Repair, ...]
     old_rules: int
     new_rules: int
+    broken_at: dict[str, float] = {}  # by kind. Before then, a replaced rule may still have worked
 
     @classmethod
     def of(

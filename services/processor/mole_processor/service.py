@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from msgspec import structs
 
 from mole.broker import Broker, Delivery
+from mole.database.repairs import repairs_of
 from mole.messages import PROCESS_QUEUE, Body, Done, Job, Page, Validators
 from mole.runtime.concurrency import until_first_ends, wait_for_event
 from mole.runtime.metrics import Counter, Gauge, by_outcome
@@ -16,6 +17,8 @@ from mole.runtime.outage_retry import OutageRetry
 from mole.runtime.reporter import Reporter
 from mole.runtime.spool import Spool
 from mole.settings import Settings
+from mole.source_history.proposals import AppliedRepair
+from mole.spec.model import unpack_source
 from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_write
 from mole_processor.documents import maintenance
@@ -178,7 +181,8 @@ class Processor:
 
     async def _reread_one(self, job: Job, finish: Finish) -> None:
         kept = await self._writer.call(lambda storage: load_kept(storage.archive, job))
-        result, problem = await reread(job, kept, self._pool.extract)
+        applied = await self._writer.call(lambda storage: _applied_repairs(storage, job))
+        result, problem = await reread(job, kept, self._pool.extract, applied)
         if problem:
             log.warning("%s: %s: a kept page cannot be read: %s", ", ".join(job.sources), job.url, problem)
         if result.document:
@@ -198,6 +202,13 @@ class Processor:
         self._reporter.report(report, ack)
         if not self._unfinished:
             self._idle.set()
+
+
+def _applied_repairs(storage: Storage, job: Job) -> Sequence[AppliedRepair]:
+    if not (job.sources and (source := unpack_source(job.rules)).pages):
+        return ()
+    with storage.database.transaction(read_only=True) as connection:
+        return repairs_of(connection, source.own_scope).applied
 
 
 def _prepare(storage: Storage) -> int:

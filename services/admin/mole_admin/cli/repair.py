@@ -60,10 +60,10 @@ def _print_unbroken(outcome: "Outcome") -> None:
 
 
 def _print_rules(source: "Source") -> None:
-    from mole_admin.console.source_form import SourceForm
+    from mole_admin.sources.as_yaml import as_yaml
 
     click.echo(
         "\nIf a file holds this source, it is now out of date, and `mole apply` would undo the repair."
         "\nPut these rules in it:\n"
     )
-    click.echo(printable(SourceForm.of({"pages": source.to_public_data()["pages"]}).rules), nl=False)
+    click.echo(printable(as_yaml({"pages": source.to_public_data()["pages"]})), nl=False)

@@ -1,6 +1,6 @@
 """`mole reread`: a task's kept responses, read by today's rules."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec import structs
@@ -11,13 +11,13 @@ from mole.archive.versions import Reading
 from mole.documents import Document
 from mole.errors import PageError
 from mole.messages import Body, Job, PageCursor, RereadResult
+from mole.source_history.proposals import AppliedRepair
 from mole.spec.model import unpack_source
 from mole_processor.documents.kept_responses import is_a_list
 from mole_processor.documents.merging import ready_to_write
+from mole_processor.documents.replaced_rules import Extract, with_working_rules
 from mole_processor.error_pages.overwrite_check import doubt_about, with_kept_fields
 from mole_processor.workers.protocol import Extracted, Result
-
-Extract = Callable[[Job, Body], Awaitable[Result]]
 
 
 class Kept(NamedTuple):
@@ -42,20 +42,27 @@ def load_kept(archive: Archive, job: Job) -> Kept:
     return Kept(None, record.document if record else None, pages, pending)
 
 
-async def reread(job: Job, kept: Kept, extract: Extract) -> tuple[Extracted, str | None]:
+async def reread(
+    job: Job, kept: Kept, extract: Extract, applied: Sequence[AppliedRepair] = ()
+) -> tuple[Extracted, str | None]:
     """The result, and why a response could not be read. That changes nothing."""
     assert job.reread is not None
     asked, job = job.reread.asked, structs.replace(job, page_cursor=None)
     if response := kept.a_list:
         cursor = PageCursor(response.page, response.body.url) if response.page > 1 else None
-        result = await extract(structs.replace(job, page_cursor=cursor), response.body)
+        job = await with_working_rules(
+            structs.replace(job, page_cursor=cursor), response.body, applied, extract
+        )
+        result = await extract(job, response.body)
         read, problem = (result, None) if isinstance(result, Extracted) else (Extracted(), result.reason)
         return structs.replace(
             read, document=None, reread=RereadResult(asked, response.lease, response.number)
         ), problem
     problem = None
     for pages in filter(None, (kept.pending, kept.pages)):
-        result = await _read_pages(job, pages, extract)
+        result = await _read_pages(
+            await with_working_rules(job, pages[0].body, applied, extract), pages, extract
+        )
         if not isinstance(result, Extracted):
             problem = problem or result.reason
         elif result.document and (pages is kept.pages or _is_the_item(job, result, kept.stored)):

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec import structs
+
 from mole.archive.responses import KeptTask
 from mole.database.bulk import chunks
 from mole.database.commands import BATCH_SIZE, Reread, send_batch
@@ -19,6 +21,10 @@ from mole_processor.repairing.kept_pages import fields_of
 _BOTH_DESIGNS_FOR = 86_400
 
 
+class EditedMeanwhile(Conflict):
+    pass
+
+
 class Applied(NamedTuple):
     source: Source  # as it is now
     lists: int  # the responses that are to be read again
@@ -28,7 +34,7 @@ class Applied(NamedTuple):
 def apply_repairs(
     storage: Storage, source: Source, proposal: Proposal, now: float, *, is_automatic: bool = False
 ) -> Applied:
-    """All in one transaction. Raises Conflict if the rules are no longer those that it was made for."""
+    """All in one transaction. Raises EditedMeanwhile if the source is no longer the one it was made for."""
     missed = [batch for each in proposal.repairs for batch in _missed(storage, source, each)]
     repairs = [each.repair for each in proposal.repairs]
     with storage.database.transaction() as connection:
@@ -36,18 +42,21 @@ def apply_repairs(
         stored = find_source(connection, source.name)
         if not stored.source or hash_rules(stored.source) != proposal.rules:
             raise edited_meanwhile(source.name)
+        if is_automatic and not (stored.enabled and stored.source.repair == "auto"):
+            raise edited_meanwhile(source.name)
         save_sources(connection, [mended := repaired(stored.source, repairs)], {source.name: stored})
         for since, kept in missed:
             send_batch(connection, source.name, Reread([each.key for each in kept], since))
         applied = AppliedRepair.of(stored.source, repairs, now, is_automatic=is_automatic)
-        note_applied(connection, source.own_scope, applied)
+        broken_at = {each.repair.kind: min(each.broken_at, now) for each in proposal.repairs}
+        note_applied(connection, source.own_scope, structs.replace(applied, broken_at=broken_at))
     tasks = [each for _, kept in missed for each in kept]
     lists = sum(each.responses for each in tasks if each.is_list)
     return Applied(mended, lists, sum(not each.is_list for each in tasks))
 
 
-def edited_meanwhile(name: str) -> Conflict:
-    return Conflict(
+def edited_meanwhile(name: str) -> EditedMeanwhile:
+    return EditedMeanwhile(
         f"{name} or its site has changed since this repair was proposed, so nothing was saved."
         " Look at it again."
     )

@@ -86,4 +86,6 @@ def _proposed(
     new = [item.label for item in items if seen.isdisjoint(item.keys)]
     to_read = sum(page.is_list and page.fetched_at >= since for page in kept.pages)
     may_bring_more = to_read > len(search.lists)
-    return ProposedRepair(repair, since, len(new), tuple(new[:_MOST_EXAMPLES]), may_bring_more)
+    return ProposedRepair(
+        repair, since, len(new), tuple(new[:_MOST_EXAMPLES]), may_bring_more, newest.fetched_at
+    )

@@ -2,11 +2,11 @@
 
 import logging
 import time
-from contextlib import suppress
 from shlex import quote
 
 from msgspec import msgpack, structs
 
+from mole.clock import is_recent
 from mole.database.bulk import chunks
 from mole.database.lock import repair_lock
 from mole.database.repairs import (
@@ -19,16 +19,18 @@ from mole.database.repairs import (
     suspect_sources,
 )
 from mole.database.sources import read_sources
-from mole.errors import BadInput
+from mole.errors import BadInput, NotFound, Outage
 from mole.keys import fingerprint
-from mole.source_history.proposals import Proposal, summarize, why_not_automatic
+from mole.source_history.proposals import Proposal, hash_rules, summarize, why_not_automatic
 from mole.spec.model import Source
 from mole.storage.storage import Storage
-from mole_processor.repairing.applying import apply_repairs
+from mole_processor.repairing.applying import EditedMeanwhile, apply_repairs
 from mole_processor.repairing.breaks import flagged_kinds
 from mole_processor.repairing.proposing import propose
 
 log = logging.getLogger(__name__)
+
+_TRY_AGAIN_AFTER = 3600
 
 
 def review_sources(storage: Storage) -> list[str]:
@@ -52,8 +54,7 @@ def review_sources(storage: Storage) -> list[str]:
 
 
 def _review(storage: Storage, source: Source, state: SourceState) -> bool:
-    with storage.database.transaction(read_only=True) as connection:
-        before, applied = repairs_of(connection, source.own_scope)
+    """A fault with one source must not hold up the others, nor come again at every round."""
     with storage.archive.responses() as responses:
         leases = responses.leases_of(source.own_scope)
     kinds = flagged_kinds(source, state)
@@ -62,19 +63,36 @@ def _review(storage: Storage, source: Source, state: SourceState) -> bool:
             [source.pack(), source.repair, source.keep_pages, leases, state.documents, sorted(kinds)]
         )
     )
-    if before and before.basis == basis:
+    try:
+        return _propose_or_apply(storage, source, kinds, basis)
+    except (EditedMeanwhile, NotFound):  # the next round sees the source as it is now
         return False
-    proposal, now = structs.replace(propose(storage, source), basis=basis), time.time()
+    except Outage:
+        raise
+    except Exception as error:
+        log.exception("%s: looking for a repair failed", source.name)
+        problem = f"looking for one failed with {type(error).__name__}. See the processor's log"
+        _save(storage, source, Proposal(hash_rules(source), basis, problem=problem, made_at=time.time()))
+        return False
+
+
+def _propose_or_apply(storage: Storage, source: Source, kinds: set[str], basis: int) -> bool:
+    with storage.database.transaction(read_only=True) as connection:
+        before, applied = repairs_of(connection, source.own_scope)
+    if before and before.basis == basis and not _is_due_again(before):
+        return False
+    proposal, now = propose(storage, source), time.time()
+    proposal = structs.replace(proposal, basis=basis, made_at=now)
     confirmed = tuple(
         each for each in proposal.repairs if each.repair.is_confirmed and each.repair.kind in kinds
     )
     if source.repair == "auto" and proposal.repairs:
         refusal = why_not_automatic(source, [each.repair for each in confirmed], applied, now)
+        refusal = refusal or _apply(storage, source, structs.replace(proposal, repairs=confirmed), now)
         if not refusal:
-            return _apply(storage, source, structs.replace(proposal, repairs=confirmed), now)
+            return True
         proposal = structs.replace(proposal, held_back=refusal)
-    with storage.database.transaction() as connection:
-        save_proposal(connection, source.own_scope, proposal)
+    _save(storage, source, proposal)
     if proposal.repairs and not (before and before.id == proposal.id):
         changes = summarize(each.repair for each in proposal.repairs)
         log.warning(
@@ -83,10 +101,26 @@ def _review(storage: Storage, source: Source, state: SourceState) -> bool:
     return False
 
 
-def _apply(storage: Storage, source: Source, proposal: Proposal, now: float) -> bool:
-    with suppress(BadInput):  # it has been edited or removed meanwhile
+def _is_due_again(proposal: Proposal) -> bool:
+    """What stood in its way may pass with time, as a week's limit or a lack of memory does."""
+    is_blocked = proposal.held_back or proposal.problem
+    return bool(is_blocked) and not is_recent(proposal.made_at, _TRY_AGAIN_AFTER, time.time())
+
+
+def _apply(storage: Storage, source: Source, proposal: Proposal, now: float) -> str | None:
+    """Gives the reason if the new rules are refused."""
+    try:
         apply_repairs(storage, source, proposal, now, is_automatic=True)
-        changes = summarize(each.repair for each in proposal.repairs)
-        log.warning("%s: its rules were repaired automatically: %s", source.name, changes)
-        return True
-    return False
+    except (EditedMeanwhile, NotFound):
+        raise
+    except BadInput as error:
+        log.warning("%s: its repaired rules cannot be saved: %s", source.name, error)
+        return f"the new rules cannot be saved: {str(error).rstrip('.')}"
+    changes = summarize(each.repair for each in proposal.repairs)
+    log.warning("%s: its rules were repaired automatically: %s", source.name, changes)
+    return None
+
+
+def _save(storage: Storage, source: Source, proposal: Proposal) -> None:
+    with storage.database.transaction() as connection:
+        save_proposal(connection, source.own_scope, proposal)
