@@ -110,6 +110,7 @@ def _parse_origin(prefix: str) -> Origin:
     return Origin(scheme, site, 443 if scheme == "https" else 80, site)
 
 
+@lru_cache(maxsize=1024)  # a row's key, its hashes and its mark each ask for it
 def canonical(url: str) -> str:
     """The URL as dedup sees it: no tracking parameters, and no fragment unless it is a route."""
     url, _, fragment = url.partition("#")

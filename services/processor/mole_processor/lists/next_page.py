@@ -40,6 +40,7 @@ _AROUND_A_LABEL = " \n\t\xa0<>«»‹›←→⟶►▶▸❯⇒[]()|.…:-"
 _ARROW, _DOUBLE_ARROW = re.compile(r"-?[>›→⟶►▶▸❯⇒〉]"), re.compile("»|>>|››")
 _NAMED_NEXT = re.compile(r"(?<![a-z])(?:next|older)|(?<=[a-z])(?:Next|Older)|^nxt$|(?:page|btn)next")
 _MAY_BE_NAMED_NEXT = "[class*=next i], [class*=older i], .nxt, a[id]"
+_MAY_BE_PAGED = re.compile(r"[\d?]|\b[a-zA-Z]\b")  # by a number, a query or a letter
 _PAGER = "[class*=pag i], [id*=pag i], [aria-label*=pag i]"
 _NOT_A_PAGER = "[class*=calendar i], [id*=calendar i], [class*=datepicker i], [class*=carousel i]"
 _CURRENT = "[aria-current], [class*=current i], [class*=active i], [class*=selected i], .on, .cur"
@@ -62,9 +63,10 @@ class _Sign(IntEnum):
 
 def find_next_page(tree: Document, context: PageContext, url: str) -> Place | None:
     here, best, best_sign = ListAddress(url), None, _Sign.NONE
+    links = [link for link in tree.select("a[href]") if _MAY_BE_PAGED.search(link.attr("href") or "")]
+    signed = [(link, _Sign.REL) for link in tree.select("link[href]") if _is_related_as_next(link)]
     named = _named_next(tree)
-    links = tree.select("a[href], link[rel~=next i]")
-    signed = [(link, sign) for link in links if (sign := _sign(link, link in named))]
+    signed += [(link, sign) for link in links if (sign := _sign(link, link in named))]
     # A list's rows may be numbered, so those that are surer come first, and of numbers the last.
     for link, sign in sorted(signed, key=lambda each: each[1])[:-_MOST_CANDIDATES:-1]:
         if sign < best_sign:
@@ -75,8 +77,12 @@ def find_next_page(tree: Document, context: PageContext, url: str) -> Place | No
     return best
 
 
+def _is_related_as_next(link: Element) -> bool:
+    return (rel := link.attr("rel")) is not None and "next" in rel.lower().split()
+
+
 def _sign(link: Element, is_named_next: bool) -> _Sign:
-    if (rel := link.attr("rel")) and "next" in rel.lower().split():
+    if _is_related_as_next(link):
         return _Sign.REL
     text = link.text.strip()
     if len(text) > 4 * _LONGEST_LABEL or len(text := " ".join(text.split())) > _LONGEST_LABEL:

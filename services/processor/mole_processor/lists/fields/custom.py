@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from mole.documents import Document
 from mole.rows import CUT_MARK
 from mole_processor.lists.fields.date_columns import DateColumn
-from mole_processor.lists.fields.parts import Column, Grid, Part, is_most
+from mole_processor.lists.fields.parts import Column, Grid, Part, holds_for_most
 from mole_processor.lists.fields.titles import is_a_date
 from mole_processor.lists.fields.volatile import is_volatile, without_badges
 from mole_processor.lists.fields.wording import is_an_action
@@ -63,12 +63,15 @@ def field_name(header: str) -> str:
 
 
 def _is_said_already(column: Column, taken: list[list[Part]]) -> bool:
-    return is_most(
-        any(map(part.overlaps, taken[row])) or _is_a_control(part) for row, part in column.sample.items()
+    return holds_for_most(
+        lambda row: any(map(column.parts[row].overlaps, taken[row])) or _is_a_control(column.parts[row]),
+        column.sample,
     )
 
 
 def _is_a_control(part: Part) -> bool:
+    if part.is_inline and not part.children:
+        return False
     if part.element.select_one("button, audio, video, input, a[href='#']"):
         return True
     return bool(part.element.select_one("a[href]")) and is_an_action(part.text)
@@ -81,6 +84,6 @@ def _cells_of(date_columns: list[DateColumn]) -> set[Column]:
         cell = dates.column
         while cell.parent and not cell.is_a_cell:
             cell = cell.parent
-        if cell.is_a_cell and is_most(map(is_a_date, cell.texts)):
+        if cell.is_a_cell and holds_for_most(is_a_date, cell.texts):
             cells.add(cell)
     return cells

@@ -1,11 +1,11 @@
 """A list as columns: the parts of its rows, grouped by where they stand in a row."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 from statistics import median
-from typing import cast
+from typing import TypeVar, cast
 
 from msgspec import Struct
 from turbohtml import Element, Node, Text
@@ -27,6 +27,8 @@ _NO_LETTERS = re.compile("[^a-z]+")
 _MOST_PARTS, _DEEPEST = 250, 24  # of a row
 _SAMPLE, _MOST_CLASSES = 12, 10
 _LONGEST_LABEL = 30
+_UNKNOWN_SIZE = 1000
+_T = TypeVar("_T")
 
 
 class Part(Struct, eq=False):
@@ -38,7 +40,7 @@ class Part(Struct, eq=False):
     own_text: Text | None
     before: str  # the row's last text before it
     children: "list[Part]" = []
-    has_text: bool = False
+    size: int = 0  # about the length of its text, which is known without reading that
     is_inline: bool = True  # it holds no line break and nothing unseen, so its text is its lines
     _text: str | None = None
 
@@ -105,7 +107,7 @@ class Column:
         """Some parts that have text, from all over the list."""
         parts = list(self.parts.items())
         spread = parts[:: 1 + len(parts) // (4 * _SAMPLE)]
-        filled = [(row, part) for row, part in spread if part.has_text]
+        filled = [(row, part) for row, part in spread if part.size]
         return dict(filled[:: 1 + len(filled) // (_SAMPLE + 1)])
 
     @cached_property
@@ -137,7 +139,7 @@ class Column:
         return name
 
     def mostly(self, pattern: re.Pattern[str]) -> bool:
-        return is_most(pattern.search(text) for text in self.texts)
+        return holds_for_most(pattern.search, self.texts)
 
 
 class Grid:
@@ -197,40 +199,58 @@ class Grid:
         return outer.children[key]
 
     def _add(self, node: Element | Text, parent: Part | None, column: Column) -> None:
-        if isinstance(node, Text):
-            part = Part(column, parent, cast("Element", node.parent), node, self._before)
-            self._row.append(part)
-            self._before, part.has_text = node.data.strip(), True
-        else:
+        if type(node) is Element:
             part = Part(column, parent, node, None, self._before)
             self._row.append(part)
-            self._add_children(part)
+            # Not by `len`, which walks all the children.
+            first = next(iter(node), None)
+            if type(first) is Text and first.next_sibling is None:
+                if text := first.data.strip():
+                    self._before, part.size = text, len(text)
+                part.is_inline = column.tag != "pre"
+            elif first is not None:
+                self._add_children(part)
+        else:
+            part = Part(column, parent, cast("Element", node.parent), cast("Text", node), self._before)
+            self._row.append(part)
+            self._before = node.text.strip()
+            part.size = len(self._before)
         column.parts[self._number] = part
-        if parent:
+        if parent is not None:
             parent.children.append(part)
-            parent.has_text |= part.has_text
-            parent.is_inline &= part.is_inline
+            parent.size += part.size
+            if not part.is_inline:
+                parent.is_inline = False
 
     def _add_children(self, part: Part) -> None:
         element, column = part.element, part.column
         part.is_inline = column.tag not in ("pre", "tr")
-        # Not by `len`, which walks all the children.
-        first = next(iter(element), None)
-        if type(first) is Text and first.next_sibling is None:
-            if text := first.data.strip():
-                self._before, part.has_text = text, True
-        elif column.tag == "tr" and (cells := self._tables.cells_of(element)):
+        if column.tag == "tr" and (cells := self._tables.cells_of(element)):
             for number, (cell, name) in enumerate(cells[: max(0, _MOST_PARTS - len(self._row))]):
-                self._add(cell, part, self._column(column, (name or number,), cell, name))
-        elif column.depth >= _DEEPEST:
-            part.is_inline, part.has_text = False, first is not None
-        elif first is not None:
+                key = (name or number,)
+                self._add(cell, part, column.children.get(key) or self._column(column, key, cell, name))
+        elif column.depth < _DEEPEST:
             self._add_all(element, part)
+        else:
+            part.is_inline, part.size = False, _UNKNOWN_SIZE
 
 
 def is_most(verdicts: Iterable[object]) -> bool:
     counted = list(map(bool, verdicts))
     return 2 * sum(counted) > len(counted)
+
+
+def holds_for_most(test: Callable[[_T], object], sample: Collection[_T]) -> bool:
+    """As `is_most`, but it stops once that is settled."""
+    passed = failed = 0
+    for each in sample:
+        if test(each):
+            passed += 1
+        else:
+            failed += 1
+        if 2 * passed > len(sample) or 2 * failed >= len(sample):
+            break
+    return 2 * passed > len(sample)
 
 
 @lru_cache(maxsize=1024)

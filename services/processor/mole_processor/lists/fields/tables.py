@@ -57,8 +57,11 @@ def _lines(table: Element) -> Iterator[tuple[Element, _Line]]:
         reaching: dict[int, tuple[Element, int]] = {}  # by column: a cell, and the last row that it spans
         for number, row in enumerate(_children(section, "tr")):
             taken = {column: cell for column, (cell, last) in reaching.items() if last >= number}
-            column = 0
-            for cell in _children(row, "td", "th"):
+            cells, column = _children(row, "td", "th"), 0
+            if not (taken or any(cell.attr("rowspan") or cell.attr("colspan") for cell in cells)):
+                yield row, list(cells[:_WIDEST])
+                continue
+            for cell in cells:
                 while column in taken:
                     column += 1
                 down = _span(cell.attr("rowspan"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mole_processor.dates.words import fold
 from mole_processor.lists.fields import wording
-from mole_processor.lists.fields.parts import BLOCKS, HEADINGS, Column, Grid, Part, is_most
+from mole_processor.lists.fields.parts import BLOCKS, HEADINGS, Column, Grid, Part, holds_for_most, is_most
 from mole_processor.lists.fields.volatile import has_a_volatile_part
 from mole_processor.lists.found import Place
 
@@ -39,29 +39,36 @@ def _score_as_summary(column: Column, taken: list[list[Part]]) -> float:
     if column.is_hidden or column.tag in HEADINGS or not column.sample:
         return 0
     parts, header = column.sample, fold(column.header)
+    if 2 * max(part.size for part in parts.values()) < _SHORTEST_NAMED_SUMMARY:
+        return 0
     is_named = bool(wording.SUMMARY.search(header or column.names))
     if (header and not is_named) or (not is_named and _NOT_A_SUMMARY.search(column.near_names)):
         return 0
+    # What is known without the text comes first. A character counts for two letters at most.
+    shortest = _SHORTEST_NAMED_SUMMARY if is_named else _SHORTEST_SUMMARY
+    if holds_for_most(lambda part: 2 * part.size < shortest or _is_a_box(part), parts.values()):
+        return 0
     if any(part.overlaps(other) for row, part in parts.items() for other in taken[row]):
         return 0
-    if not is_most(_BOXES.isdisjoint([each.column.tag for each in part.children]) for part in parts.values()):
-        return 0  # known without its text, which is slow to read
-    letters = column.letters
-    if letters < (_SHORTEST_NAMED_SUMMARY if is_named else _SHORTEST_SUMMARY):
+    if (letters := column.letters) < shortest:
         return 0
     if is_most(_repeats(part, taken[row]) for row, part in parts.items()):
         return 0
-    if 2 * len(set(column.texts)) <= len(parts) > 2 or not is_most(map(_is_prose, parts.values())):
+    if 2 * len(set(column.texts)) <= len(parts) > 2 or not holds_for_most(_is_prose, parts.values()):
         return 0
     if not (
         is_named or column.tag == "p" or letters > 2 * _SHORTEST_SUMMARY or column.mostly(_ENDS_A_SENTENCE)
     ):
         return 0
-    if is_most(wording.COUNT.search(fold(text[: _SHORTEST_SUMMARY * 4])) for text in column.texts):
+    if holds_for_most(lambda text: wording.COUNT.search(fold(text[: _SHORTEST_SUMMARY * 4])), column.texts):
         return 0
     if any(map(has_a_volatile_part, parts.values())) or wording.LAST_POST.search(column.near_names):
         return 0
     return len(column.parts) * min(letters, 200) * (3 if is_named else 1)
+
+
+def _is_a_box(part: Part) -> bool:
+    return not (part.is_inline or _BOXES.isdisjoint([each.column.tag for each in part.children]))
 
 
 def _repeats(part: Part, taken: list[Part]) -> bool:
@@ -96,8 +103,9 @@ def find_authors(grid: Grid, taken: list[list[Part]]) -> Iterator[tuple[int, str
 
 
 def _holds_authors(column: Column, taken: list[list[Part]]) -> bool:
-    label = fold(column.header) or column.near_names
-    if not wording.AUTHOR.search(label) or column.is_hidden or 2 * len(column.parts) < len(taken):
+    if column.is_hidden or 2 * len(column.parts) < len(taken) or not column.sample:
+        return False
+    if not wording.AUTHOR.search(fold(column.header) or column.near_names):
         return False
     if any(
         wording.LAST_POST.search(each.column.names) for each in next(iter(column.parts.values())).lineage()

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise, takewhile
+from functools import lru_cache
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from mole.text import one_line
@@ -11,7 +12,7 @@ from mole_processor.dates import parse_date
 from mole_processor.dates.relative import is_only_a_relative_time
 from mole_processor.dates.words import fold
 from mole_processor.lists.fields import wording
-from mole_processor.lists.fields.parts import BLOCKS, HEADINGS, Column, Grid, Part, is_most
+from mole_processor.lists.fields.parts import BLOCKS, HEADINGS, Column, Grid, Part, holds_for_most, is_most
 from mole_processor.lists.fields.volatile import is_a_badge
 from mole_processor.lists.fields.wording import is_an_action, wordiness
 from mole_processor.lists.found import ListedItem, Place
@@ -22,7 +23,7 @@ _FILE_NAME = re.compile(r"\S+\.[a-z]\w{1,3}|https?://\S+")
 _DIGIT = re.compile(r"\d")
 _CUT = re.compile(r"\s*(?:\.{2,}|…+)$")
 _TRIMMED = r"^[\s,:;|·•–—-]*([\s\S]*?[^\s,:;|·•–—(\[-])[\s,:;|·•–—(\[-]*$"
-_RANKED = r"^\d{1,5}(?:[.)]\s+|、)([\s\S]+)"
+_RANKED = re.compile(r"^\d{1,5}(?:[.)]\s+|、)([\s\S]+)")
 _SHORTEST_HEADLINE, _FEWEST_LETTERS, _LONGEST_TITLE = 15, 6, 500
 _ENOUGH_LETTERS, _PROSE = 24, 70
 _SAMPLE = 20
@@ -68,20 +69,20 @@ def find_titles(grid: Grid) -> list[Title | None]:
 
 def _without_ranks(titles: list[Title | None]) -> list[Title | None]:
     """The "3." before a title becomes "4." with the next new row."""
-    found = [title and re.search(_RANKED, title.text) for title in titles]
+    found = [title and _RANKED.search(title.text) for title in titles]
     ranks = [int(re.split(r"\D", each[0])[0]) for each in found if each]
     if len(ranks) < 3 or not is_most(found) or not is_most(b == a + 1 for a, b in pairwise(ranks)):
         return titles
     return [
-        Title(each[1], title.place._replace(regex=_RANKED), title.part) if title and each else title
+        Title(each[1], title.place._replace(regex=_RANKED.pattern), title.part) if title and each else title
         for title, each in zip(titles, found, strict=True)
     ]
 
 
 def _links(item: ListedItem, row: list[Part]) -> list[Part]:
     """A picture, a heading and "Read more" may all lead to the item."""
-    href = item.link.attr("href")
-    return [part for part in row if part.column.tag == item.link.tag and part.element.attr("href") == href]
+    href, tag = item.link.attr("href"), item.link.tag
+    return [part for part in row if part.column.tag == tag and part.element.attr("href") == href]
 
 
 def _from_links(item: ListedItem, row: list[Part]) -> Title | None:
@@ -104,7 +105,7 @@ def _from_heading(row: list[Part]) -> Title | None:
 
 def _within(part: Part) -> Part:
     """Its title, where a link holds a whole card, or a date or a badge too."""
-    if not part.children:
+    if not (part.children and part.size):
         return part
     inner = [each for each in part.and_descendants() if each is not part and not each.column.is_hidden]
     marked = [each for each in inner if each.column.tag in HEADINGS] or [
@@ -156,6 +157,7 @@ def _is_no_title(text: str) -> bool:
     return is_an_action(text) or (len(text) <= 2 * _SHORTEST_HEADLINE and _is_a_count(fold(text)))
 
 
+@lru_cache(maxsize=256)
 def _says_something(text: str) -> bool:
     if _is_no_title(text) or wording.starts_with_an_action(text) or _FILE_NAME.fullmatch(text):
         return False
@@ -175,9 +177,11 @@ def _are_titles(sample: list[Title | None]) -> bool:
     titles = [title for title in sample if title]
     if len(titles) > 2 and 2 * len({title.text for title in titles}) <= len(titles):
         return is_most(title.part.column.tag in HEADINGS or _is_under_title(title) for title in titles)
-    return is_most(
-        title and (_says_something(title.text) or _is_under_title(title) or _is_in_a_heading(title))
-        for title in sample
+    return holds_for_most(
+        lambda title: (
+            title and (_is_in_a_heading(title) or _is_under_title(title) or _says_something(title.text))
+        ),
+        sample,
     )
 
 
@@ -206,7 +210,9 @@ def _score(column: Column, linked: list[Title | None]) -> float:
         return 0
     if is_most(sum(each.column.tag in BLOCKS for each in part.children) > 1 for part in parts.values()):
         return 0
-    if not is_most(map(_says_something, column.texts)) or is_most(map(_is_beside_a_title, parts.values())):
+    if not holds_for_most(lambda part: _says_something(part.text), parts.values()) or holds_for_most(
+        _is_beside_a_title, parts.values()
+    ):
         return 0
     label = fold(column.header or next(iter(parts.values())).label)
     letters = column.letters
@@ -215,7 +221,7 @@ def _score(column: Column, linked: list[Title | None]) -> float:
         letters < _FEWEST_LETTERS and not is_named
     ):
         return 0
-    is_first = is_most(not any(map(_says_something, _texts_before(part))) for part in parts.values())
+    is_first = holds_for_most(lambda part: not any(map(_says_something, _texts_before(part))), parts.values())
     is_stressed = _is_a_heading(column) or (is_first and column.tag in ("b", "strong"))
     weight = (
         4
@@ -250,10 +256,10 @@ def _title(part: Part | None) -> Title | None:
 
 def _in_full(title: Title) -> Title:
     """Where the page cuts a title short, an attribute often has all of it."""
-    start = _CUT.sub("", title.text[-_SAMPLE:])
-    start = title.text[:-_SAMPLE] + start
-    for part, _ in zip(title.part.lineage(), range(3), strict=False):
-        whole = one_line(part.element.attr("title") or "")
+    for part in islice(title.part.lineage(), 3):
+        if not (stated := part.element.attr("title")):
+            continue
+        whole, start = one_line(stated), title.text[:-_SAMPLE] + _CUT.sub("", title.text[-_SAMPLE:])
         # Unspaced scripts are cut with no mark. In others, what follows a whole word is a remark.
         is_cut = start != title.text or whole[len(start) : len(start) + 1].isalnum()
         if whole == title.text or (whole.startswith(start) and is_cut and len(whole) > len(start)):

@@ -6,7 +6,7 @@ from itertools import pairwise
 from mole_processor.dates.relative import RELATIVE_IN_TEXT
 from mole_processor.dates.words import fold
 from mole_processor.lists.fields import wording
-from mole_processor.lists.fields.parts import Column, Part, is_most
+from mole_processor.lists.fields.parts import Column, Part, holds_for_most
 
 _ROW_NUMBER = re.compile(r"#|№|(?:s|sl|sr)\W* ?no\.?|row|line|rank|pos\.?|position|序号|序號|排名|順位|순번")
 _TIME_LEFT = re.compile(r"\b(?:remaining|left|countdown|days open)\b|剩余|^in \d+ (?:day|hour|week|min)")
@@ -21,7 +21,7 @@ def is_volatile(column: Column, *, holds_dates: bool) -> bool:
         return True
     if column.mostly(_NUMBERS) and (wording.COUNTED.search(header) or _numbers_the_rows(column)):
         return True
-    return not holds_dates and is_most(_changes(text, _LONGEST_CELL) for text in column.texts)
+    return not holds_dates and holds_for_most(lambda text: _changes(text, _LONGEST_CELL), column.texts)
 
 
 def has_a_volatile_part(part: Part) -> bool:
