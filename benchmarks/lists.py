@@ -6,7 +6,8 @@ import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
-from statistics import median
+
+from msgspec import structs
 
 from mole.errors import PageError
 from mole.runtime.allocator import end_start_up
@@ -34,8 +35,9 @@ def polled_items(page: ListPage) -> list[Item]:
 
 
 def _seconds(pages: list[ListPage], kind: str) -> float:
-    """Of CPU, for each page."""
-    jobs = [trial_job(Source("benchmark", page.url), kind, page.url) for page in pages]
+    """Of CPU, for each page. As in a poll, since a trial also gathers notes."""
+    trials = [trial_job(Source("benchmark", page.url), kind, page.url) for page in pages]
+    jobs = [structs.replace(job, is_trial=False) for job in trials]
     started = time.process_time()
     for job, page in zip(jobs, pages, strict=True):
         with suppress(PageError):
@@ -64,7 +66,7 @@ def _print_scores(name: str, pages: list[ListPage], worst: int) -> None:
 def _print_cpu(pages: list[ListPage], rounds: int) -> None:
     _seconds(pages, AUTO_ARTICLE)  # the warm-up
     turns = [(_seconds(pages, AUTO_START), _seconds(pages, AUTO_ARTICLE)) for _ in range(rounds)]
-    as_lists, as_articles = map(median, zip(*turns, strict=True))
+    as_lists, as_articles = map(min, zip(*turns, strict=True))  # other work can only add to a time
     print(
         f"\nCPU for a page: {as_lists * 1000:.1f} ms as a list and {as_articles * 1000:.1f} ms as an article,"
         f" or {as_lists / as_articles:.2f} times as much."
@@ -83,13 +85,14 @@ def _print_taken_for_lists(folder: Path) -> None:
 
 
 def _print_large_pages() -> None:
-    print(f"\n{'CPU seconds, by links':22}", *(f"{size:7,}" for size in _SIZES))
+    print(f"\n{'CPU seconds, by links':22}", *(f"{size:7,}" for size in _SIZES), "  ratio")
     for shape, build in LARGE_PAGES.items():
         pages = [
             ListPage(shape, "https://example.com/", build(size).encode(), "text/html", "", [])
             for size in _SIZES
         ]
-        print(f"{shape:22}", *(f"{_seconds([page], AUTO_START):7.2f}" for page in pages), flush=True)
+        small, large = (_seconds([page], AUTO_START) for page in pages)
+        print(f"{shape:22} {small:7.2f} {large:7.2f} {large / small:7.1f}", flush=True)
 
 
 def main() -> None:

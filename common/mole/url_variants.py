@@ -21,13 +21,18 @@ def split_address(url: str) -> tuple[str, str]:
 
 def bare_path(url: str) -> str:
     """Without a last slash or a suffix. That of the front page is empty."""
-    return _SUFFIX.sub("", split_address(url)[0].rstrip("/"))
+    return _without_suffix(split_address(url)[0])
 
 
 def bare_address(url: str) -> str:
     """What is left of a URL that has changed its scheme, host, last slash or suffix."""
     path, query = split_address(url)
-    return _SUFFIX.sub("", path.rstrip("/")) + query
+    return _without_suffix(path) + query
+
+
+def _without_suffix(path: str) -> str:
+    path = path.rstrip("/")
+    return _SUFFIX.sub("", path) if "." in path else path
 
 
 def bare_host(url: str) -> str:

@@ -18,6 +18,7 @@ _LONGEST_HOST = 253  # as DNS allows
 
 _SECRET_NAME = re.compile(r"MOLE_SECRET_[A-Za-z0-9_]*")
 _ESCAPED_SECRET = re.compile(r"\$%7B(MOLE_SECRET_[A-Za-z0-9_]+)%7D")
+_PLAIN_PATH = re.compile(r"/(?:[\w-][\w.-]*(?:/[\w-][\w.-]*)*/?)?(?:\?[\w.=&%+-]+)?", re.ASCII)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~")
 _TRACKING = re.compile(
@@ -57,7 +58,7 @@ def _absolute(href: str, base: str, secrets: Collection[str]) -> str | None:
     if "$" in href or "$" in base:
         href = with_no_secret_but(secrets, href)
     try:
-        url = ada_url.join_url(base, href)
+        url = _join(base, href)
     except ValueError:
         return None
     if not url.startswith(("http://", "https://")) or len(url) > _LONGEST_URL:
@@ -65,6 +66,22 @@ def _absolute(href: str, base: str, secrets: Collection[str]) -> str | None:
     if len(url) > _LONGEST_HOST and len(origin_of(url).host) > _LONGEST_HOST:
         return None
     return _ESCAPED_SECRET.sub(r"${\1}", url) if "$" in url else url
+
+
+def _join(base: str, href: str) -> str:
+    """Most links are plain paths on their own site, which need no parsing."""
+    root = _root_of(base)
+    path = href.removeprefix(root)
+    return root + path if root and _PLAIN_PATH.fullmatch(path) else ada_url.join_url(base, href)
+
+
+@lru_cache(maxsize=16)
+def _root_of(base: str) -> str:
+    """All before its path. Empty unless it is a web page's URL."""
+    try:
+        return ada_url.join_url(base, "/")[:-1] if base.startswith(("http://", "https://")) else ""
+    except ValueError:
+        return ""
 
 
 def with_no_secret_but(secrets: Collection[str], href: str) -> str:

@@ -1,7 +1,8 @@
 from contextlib import suppress
 
+import ada_url
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mole.errors import BadInput
@@ -105,3 +106,17 @@ def test_canonicalising_any_text_is_stable_or_refuses_it(text, start):
     with suppress(BadInput):
         once = canonical(parse_source_url(start + text))
         assert canonical(once) == once
+
+
+@settings(max_examples=500, derandomize=True)
+@given(
+    st.sampled_from([BASE, "http://EXAMPLE.com:80", "https://example.com:8443/a#b"]),
+    st.sampled_from(["", "/", "https://example.com", "https://example.com/", "http://example.com/"]),
+    st.lists(st.sampled_from([*"/./?#'\\ =&+-_aZ1é", "..", "%2e", ":8443"]), max_size=6).map("".join),
+)
+def test_a_plain_link_is_resolved_as_the_parser_would(base, start, rest):
+    try:
+        expected = ada_url.join_url(base, start + rest)
+    except ValueError:
+        expected = ""
+    assert resolve(start + rest, base) == (expected if expected.startswith("http") else None)

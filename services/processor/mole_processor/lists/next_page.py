@@ -40,7 +40,6 @@ _AROUND_A_LABEL = " \n\t\xa0<>«»‹›←→⟶►▶▸❯⇒[]()|.…:-"
 _ARROW, _DOUBLE_ARROW = re.compile(r"-?[>›→⟶►▶▸❯⇒〉]"), re.compile("»|>>|››")
 _NAMED_NEXT = re.compile(r"(?<![a-z])(?:next|older)|(?<=[a-z])(?:Next|Older)|^nxt$|(?:page|btn)next")
 _MAY_BE_NAMED_NEXT = "[class*=next i], [class*=older i], .nxt, a[id]"
-_MAY_BE_PAGED = re.compile(r"[\d?]|\b[a-zA-Z]\b")  # by a number, a query or a letter
 _PAGER = "[class*=pag i], [id*=pag i], [aria-label*=pag i]"
 _NOT_A_PAGER = "[class*=calendar i], [id*=calendar i], [class*=datepicker i], [class*=carousel i]"
 _CURRENT = "[aria-current], [class*=current i], [class*=active i], [class*=selected i], .on, .cur"
@@ -63,7 +62,7 @@ class _Sign(IntEnum):
 
 def find_next_page(tree: Document, context: PageContext, url: str) -> Place | None:
     here, best, best_sign = ListAddress(url), None, _Sign.NONE
-    links = [link for link in tree.select("a[href]") if _MAY_BE_PAGED.search(link.attr("href") or "")]
+    links = [link for link in tree.select("a[href]") if here.may_lead_on(link.attr("href") or "")]
     signed = [(link, _Sign.REL) for link in tree.select("link[href]") if _is_related_as_next(link)]
     named = _named_next(tree)
     signed += [(link, sign) for link in links if (sign := _sign(link, link in named))]

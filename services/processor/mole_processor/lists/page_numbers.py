@@ -1,6 +1,7 @@
 """What the address of a list's page says: which list it is, and how far into it."""
 
 import re
+from functools import cached_property
 
 from mole.url_variants import bare_host, bare_path, split_address
 from mole_processor.article.next_page import PAGE_WORDS
@@ -17,6 +18,7 @@ _IN_THE_PATH = re.compile(
 _UNTELLING = re.compile(rf"\b(?:{PAGE_WORDS}|[a-z]|index|default|list|s?html?|php|aspx?|jsp)\b")
 _PERIOD = re.compile(r"(?<![\da-z])(?:19|20)\d\d(?:[/-]?[01]?\d(?:[/-]?[0-3]?\d)?)?(?![\da-z])")
 _NAMES_A_PERIOD = re.compile(r"[\w-]*(?:year|month|week|day|date)=\d|(?:m|y|ym|cal\w*)=(?:19|20)\d\d")
+_MAY_BE_PAGED = re.compile(r"[\d?]|/[a-z](?![a-z])")  # by a number, a query or a letter
 _SUBJECT = re.compile(r"(?:id|f|fid|forum|board|cat|category|tag|section|topic|t|q)=.+")
 
 
@@ -41,6 +43,17 @@ class ListAddress:
             path, self.number = path[: found.start()], int(found["value"])
         self._path = re.sub(r"/(?:index|default)$", "", path)
         self.is_paged = self.number is not None or self._others != query
+
+    def may_lead_on(self, href: str) -> bool:
+        """A quick look at a link as it is written, which rules out most of a page's."""
+        if not href.startswith(("/", "http://", "https://")) or not href.isascii():
+            return True
+        href = href.lower()
+        return (self._longest_word in href or "%" in href) and bool(_MAY_BE_PAGED.search(href))
+
+    @cached_property
+    def _longest_word(self) -> str:
+        return "" if "%" in self._path else max(self._words(), key=len, default="")
 
     def may_follow(self, here: "ListAddress") -> bool:
         """Not the same page or an earlier one, another site's, or that of another month."""

@@ -13,7 +13,7 @@ from mole_processor.dates.days import IN_NUMBERS, find_day, find_day_without_yea
 from mole_processor.dates.relative import find_named_day, find_time_ago
 from mole_processor.dates.words import fold
 from mole_processor.lists.fields import wording
-from mole_processor.lists.fields.parts import Column, Grid, Part, is_most
+from mole_processor.lists.fields.parts import Column, Grid, Part, holds_for_most, is_most
 from mole_processor.lists.fields.titles import Title, is_a_date
 from mole_processor.lists.fields.wording import wordiness, words
 from mole_processor.lists.found import Place
@@ -167,6 +167,11 @@ def _as_dates(column: Column, titles: list[Title | None]) -> DateColumn | None:
         map(_names_a_date, [header] if header else column.near_names.split(" | "))
     )
     if wording.NUMBER.search(header) and not DATE.search(header):
+        return None
+    # A date in a large box is found in its own element. A small one may have the day and the month apart.
+    if not is_labelled and holds_for_most(
+        lambda part: part.size > _MOST_OTHER_LETTERS and part.is_a_box, parts.values()
+    ):
         return None
     free = [part for row, part in parts.items() if not _is_of_the_title(part, titles[row])]
     if 2 * len(free) <= len(parts):

@@ -18,6 +18,7 @@ from mole_processor.lists.found import ListedItem, Place
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 BLOCKS = frozenset({*PARAGRAPH_TAGS, *LINE_TAGS, "td", "th"}) - {"br"}
+BOXES = BLOCKS - {"p"}
 _NOT_READ = frozenset({*UNSEEN_TAGS, "button", "audio", "video", "source", "br", "hr", "input"})
 _NOT_INLINE = frozenset({*BLOCKS, *_NOT_READ})
 _HIDDEN = re.compile(r"\b(?:sr only|visually ?hidden|screen reader|modal|tooltip|dropdown|material icons)\b")
@@ -54,6 +55,11 @@ class Part(Struct, eq=False):
     @property
     def lines(self) -> str:
         return self.text if self.is_inline else readable_text(self.element)
+
+    @property
+    def is_a_box(self) -> bool:
+        """It holds blocks other than paragraphs."""
+        return not (self.is_inline or BOXES.isdisjoint([each.column.tag for each in self.children]))
 
     @property
     def label(self) -> str:
@@ -211,7 +217,7 @@ class Grid:
             elif first is not None:
                 self._add_children(part)
         else:
-            part = Part(column, parent, cast("Element", node.parent), cast("Text", node), self._before)
+            part = Part(column, parent, cast("Element", node.parent), node, self._before)
             self._row.append(part)
             self._before = node.text.strip()
             part.size = len(self._before)

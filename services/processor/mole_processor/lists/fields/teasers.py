@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mole_processor.dates.words import fold
 from mole_processor.lists.fields import wording
-from mole_processor.lists.fields.parts import BLOCKS, HEADINGS, Column, Grid, Part, holds_for_most, is_most
+from mole_processor.lists.fields.parts import BOXES, HEADINGS, Column, Grid, Part, holds_for_most, is_most
 from mole_processor.lists.fields.volatile import has_a_volatile_part
 from mole_processor.lists.found import Place
 
@@ -19,7 +19,6 @@ _A_NAME = re.compile(r"[^\W\d_][^:：|·•/]{1,59}")
 _NOT_A_PICTURE = re.compile(r"icon|avatar|logo|emoji|badge|spacer|blank|placeholder|^data:|\.(?:gif|svg)\b")
 _SIGNED = re.compile(r"[?&](?:\w*token|sig\w*|expires|x-amz[\w-]*|auth\w*|oe|ts?|_|time\w*)=", re.IGNORECASE)
 _SHORTEST_SUMMARY, _SHORTEST_NAMED_SUMMARY = 50, 15
-_BOXES = BLOCKS - {"p"}
 _SMALLEST_PICTURE = 50
 
 
@@ -46,7 +45,7 @@ def _score_as_summary(column: Column, taken: list[list[Part]]) -> float:
         return 0
     # What is known without the text comes first. A character counts for two letters at most.
     shortest = _SHORTEST_NAMED_SUMMARY if is_named else _SHORTEST_SUMMARY
-    if holds_for_most(lambda part: 2 * part.size < shortest or _is_a_box(part), parts.values()):
+    if holds_for_most(lambda part: 2 * part.size < shortest or part.is_a_box, parts.values()):
         return 0
     if any(part.overlaps(other) for row, part in parts.items() for other in taken[row]):
         return 0
@@ -67,10 +66,6 @@ def _score_as_summary(column: Column, taken: list[list[Part]]) -> float:
     return len(column.parts) * min(letters, 200) * (3 if is_named else 1)
 
 
-def _is_a_box(part: Part) -> bool:
-    return not (part.is_inline or _BOXES.isdisjoint([each.column.tag for each in part.children]))
-
-
 def _repeats(part: Part, taken: list[Part]) -> bool:
     """As "Share this story:" and its title does."""
     return any(
@@ -85,7 +80,7 @@ def _is_prose(part: Part) -> bool:
         return False
     inner = [each for each in part.and_descendants() if each is not part]
     linked = sum(len(each.text) for each in (part, *inner) if each.column.tag == "a")
-    return 2 * linked < len(part.text) and all(each.column.tag not in _BOXES for each in inner)
+    return 2 * linked < len(part.text) and all(each.column.tag not in BOXES for each in inner)
 
 
 def _is_in_a_sentence(part: Part) -> bool:

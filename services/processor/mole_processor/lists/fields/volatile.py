@@ -31,7 +31,7 @@ def has_a_volatile_part(part: Part) -> bool:
 
 def without_badges(part: Part) -> Part:
     """Also without what is there only for screen readers."""
-    if not part.children:
+    if not part.children or (part.is_inline and len(part.children) == 1 and not part.children[0].children):
         return part
     filled = [child for child in part.children if child.text]
     kept = [child for child in filled if not (child.column.is_hidden or is_a_badge(child))]
