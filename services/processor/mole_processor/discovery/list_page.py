@@ -17,7 +17,7 @@ from mole_processor.error_pages.detection import refuse_in_place_of_a_list
 from mole_processor.feeds.entry import FeedEntry
 from mole_processor.feeds.offers import entry_offers
 from mole_processor.lists import ListReader
-from mole_processor.lists.found import FoundList
+from mole_processor.lists.found import ListRow, NoList
 from mole_processor.lists.next_page import find_next_page
 from mole_processor.normalizing.page_wide_formats import read_in_two_passes
 from mole_processor.rules.rule_run import RuleRun
@@ -43,12 +43,11 @@ def read_list_page(page: Content, run: RuleRun) -> Listed:
             return Listed([feed], Listing(True))
         _refuse_error_page(page, rows=0)
         raise PageError('it is a web page that names no feed, and "read_as" is "feed"', retry=True)
-    reader = ListReader(page.tree, page.url, source.match, is_a_list=source.read_as == "list")
-    found = read_in_two_passes(reader.read, page.context).value
-    if isinstance(found, FoundList):
-        _refuse_error_page(page, rows=len(found.rows))
+    found, linked_pages = _find_rows(page, source)
+    if not isinstance(found, NoList):
+        _refuse_error_page(page, rows=len(found))
         # A backfill is after the pages, which go further back than a feed.
-        others = _other_links(found, reader.linked_pages)
+        others = _other_links(found, linked_pages)
         listing = Listing(True, feed=None if run.cursor.depth else feed, other_links=others)
         return Listed(entry_offers(_entries(page, found), run, from_list=True), listing, _next_page(page))
     reason = explain_no_list(found, source)
@@ -67,8 +66,13 @@ def _feed_offer(page: Content, source: Source) -> Offer | None:
     return Offer(source.page_key(AUTO_FEED, url), AUTO_FEED, url, age=0) if url else None
 
 
-def _entries(page: Content, found: FoundList) -> list[FeedEntry]:
-    entries = [FeedEntry(None, None, row.fields) for row in found.rows]
+def _find_rows(page: Content, source: Source) -> tuple[list[ListRow] | NoList, list[str]]:
+    reader = ListReader(page.tree, page.url, source.match, is_a_list=source.read_as == "list")
+    return read_in_two_passes(reader.read, page.context).value, reader.linked_pages
+
+
+def _entries(page: Content, rows: list[ListRow]) -> list[FeedEntry]:
+    entries = [FeedEntry(None, None, row.fields) for row in rows]
     for place, entry in enumerate(entries):
         if url := page.context.literal_urls.get(entry.fields["url"]):
             entries[place] = entry._replace(literal=FeedEntry(None, None, entry.fields | {"url": url}))
@@ -86,8 +90,8 @@ def _next_page(page: Content) -> str | None:
     return page.context.url(place.element.attr(place.attribute or "href")) if place else None
 
 
-def _other_links(found: FoundList, linked_pages: list[str]) -> tuple[int, ...]:
-    own = {row.fields["url"] for row in found.rows}
+def _other_links(rows: list[ListRow], linked_pages: list[str]) -> tuple[int, ...]:
+    own = {row.fields["url"] for row in rows}
     others = [url for url in dict.fromkeys(linked_pages) if url not in own]
     del others[_LINKS_AT_EACH_END:-_LINKS_AT_EACH_END]
     return tuple(sorted(set(map(link_mark, others)) - set(map(link_mark, own))))

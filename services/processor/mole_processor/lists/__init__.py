@@ -6,14 +6,15 @@ stand at one place in repeated markup, and `scoring` rates each group. `choosing
 with the signs in `subjects`. `fields` reads the rows.
 """
 
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
 from turbohtml import Document
 
 from mole_processor.lists.choosing import Choice, content_lists, lists_in
 from mole_processor.lists.fields import RowReader
-from mole_processor.lists.found import FoundList, ListedItem, NoList
+from mole_processor.lists.found import FoundList, ListedItem, ListRow, NoList
 from mole_processor.lists.matching import matching_rows
 from mole_processor.lists.outline import Outline
 from mole_processor.lists.page_type import other_than_a_list
@@ -25,11 +26,6 @@ _FEWEST_CLEAR_ROWS = 3
 _CLEAR_LEAD = 3  # how many times the next list's score
 
 
-class _Chosen(NamedTuple):
-    rows: RowReader
-    is_clear: bool
-
-
 class ListReader:
     """For `read_in_two_passes`. The list is chosen once, and a second pass reads only its dates and URLs."""
 
@@ -39,34 +35,41 @@ class ListReader:
         """With `is_a_list`, the source says so, and no amount of prose makes the page an article."""
         self._tree, self._url, self._match, self._is_a_list = tree, url, match, is_a_list
         self.linked_pages: list[str] = []  # once it is read: all that the page leads to, menus first
-        self._chosen: _Chosen | NoList | None = None
+        self._rows: RowReader | NoList | None = None
+        self._best: Choice | None = None
+        self._others: Iterator[Choice] = iter(())
 
-    def read(self, context: PageContext) -> FoundList | NoList:
-        chosen = self._chosen = self._chosen or self._choose(context)
-        if isinstance(chosen, NoList):
-            return chosen
-        return FoundList(chosen.rows.read(context), chosen.is_clear)
+    def read(self, context: PageContext) -> list[ListRow] | NoList:
+        self._rows = self._rows or self._choose(context)
+        return self._rows if isinstance(self._rows, NoList) else self._rows.read(context)
 
-    def _choose(self, context: PageContext) -> _Chosen | NoList:
+    @cached_property
+    def is_clear(self) -> bool:
+        """Once it is read. A poll does not ask, and so does not look for a second list."""
+        return self._best is not None and _is_clear(self._best, next(self._others, None))
+
+    def _choose(self, context: PageContext) -> RowReader | NoList:
         outline = Outline(self._tree, context, self._url)
         self.linked_pages = [*sorted(outline.in_menus), *(link.page for link in outline.anchors if link.page)]
         if self._match and (rows := matching_rows(outline, self._match)):
-            return _Chosen(RowReader(listed_items(rows)), False)
-        lists = content_lists(outline)
-        best = next(lists, None)
+            return RowReader(listed_items(rows))
+        self._others = content_lists(outline)
+        best = self._best = next(self._others, None)
         no_list = other_than_a_list(self._tree, outline, best)
         if self._is_a_list and best and no_list == NoList("article"):
             no_list = None
         if no_list or self._match or not best:
             return no_list or NoList("other")
-        return _Chosen(RowReader(listed_items(best.rows)), _is_clear(best, next(lists, None)))
+        return RowReader(listed_items(best.rows))
 
 
 def find_list(
     tree: Document, context: PageContext, url: str, match: str | None = None, *, is_a_list: bool = False
 ) -> FoundList | NoList:
     """In one pass."""
-    return ListReader(tree, url, match, is_a_list=is_a_list).read(context)
+    reader = ListReader(tree, url, match, is_a_list=is_a_list)
+    rows = reader.read(context)
+    return rows if isinstance(rows, NoList) else FoundList(rows, reader.is_clear)
 
 
 def candidate_lists(tree: Document, context: PageContext, url: str) -> list[list[ListedItem]]:
