@@ -6,6 +6,7 @@ from turbohtml import Document, Element
 
 from mole.spec.model import Value
 from mole_processor.lists.found import ListRow
+from mole_processor.suggesting.odd_rows import split_rows, without_strays
 from mole_processor.suggesting.row_search import RowsFit, fit_rows
 from mole_processor.suggesting.steps import ancestors_of
 
@@ -15,7 +16,15 @@ _WORTH_EXACTNESS = 3
 
 def each_rules(tree: Document, rows: Sequence[ListRow]) -> Iterator[tuple[Value, Sequence[ListRow]]]:
     """The likeliest first. A front page's rows may differ, and the cards in them be alike."""
+    rows = without_strays(rows)
     fits = [(_fit(tree, rows), rows)]
+    if fits[0][0].mistakes and (split := split_rows(rows)):
+        parts = {row.element for some in split.values() for row in some}
+        whole = [row for row in rows if row.element not in parts]
+        joined = [some[0]._replace(element=holder) for holder, some in split.items()]
+        if not (fit := _fit(tree, [*whole, *joined])).mistakes:
+            yield Value(fit.selector), whole
+            return
     if fits[0][0].mistakes or fits[0][0].cost > _PLAIN:
         cards = [row._replace(element=_around_its_values(row)) for row in rows]
         fits += [(_fit(tree, cards), cards)] if cards != list(rows) else []

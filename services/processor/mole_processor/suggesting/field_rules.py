@@ -7,10 +7,11 @@ from msgspec import structs
 
 from mole.documents import STANDARD_FIELDS
 from mole.spec.model import Kind, Value
+from mole.text import one_line
 from mole_processor.lists.found import ListRow
 from mole_processor.normalizing.page_context import PageContext
 from mole_processor.rules.values import read_fields
-from mole_processor.suggesting.value_search import fit_value, scope_for
+from mole_processor.suggesting.value_search import Places, fit_value, scope_for
 
 _FIRST_FIELDS = ("url", "title", "published_at")
 
@@ -41,6 +42,7 @@ def _field_rule(name: str, rows: Sequence[ListRow], context: PageContext, *, as_
     # A column's dates are known by the field's name here, and by its selector in a source.
     orders = [order for (column, _), order in context.column_orders.items() if column == name and order]
     context = structs.replace(context, date_order=context.date_order or next(iter(orders), None))
+    overlooked = {} if name in _FIRST_FIELDS else _overlooked(places)
     typed: dict[Value, dict[str, Value]] = {}
 
     def written(rule: Value) -> Value:
@@ -50,7 +52,7 @@ def _field_rule(name: str, rows: Sequence[ListRow], context: PageContext, *, as_
         if rule not in typed:
             typed[rule] = Kind(fields={name: written(rule)}).typed_fields
         fields = read_fields(scope_for(rows[n].element, rule, as_xpath=as_xpath), typed[rule], {}, context)
-        return fields.get(name) == rows[n].fields.get(name)
+        return fields.get(name) in (value := rows[n].fields.get(name), overlooked.get(n, value))
 
     fit = fit_value(places, is_right)
     if not fit:
@@ -59,6 +61,20 @@ def _field_rule(name: str, rows: Sequence[ListRow], context: PageContext, *, as_
     harmful = [n for n in fit.wrong if places[n][1] or name in STANDARD_FIELDS]
     is_useful = name == "url" or len(harmful) < sum(place is not None for _, place in places)
     return written(fit.rule) if is_useful else None
+
+
+def _overlooked(places: Places) -> dict[int, str]:
+    """By row, the text of an element that has no value, but is named as all those are that have one."""
+    names = {(place.element.tag, place.element.attr("class")) for _, place in places if place}
+    if len(names) > 1 or not (name := names.pop())[1]:
+        return {}
+    alike = (
+        (n, each)
+        for n, (row, place) in enumerate(places)
+        for each in (() if place else reversed(row.select("[class]")))
+        if (each.tag, each.attr("class")) == name
+    )
+    return {n: one_line(each.text) for n, each in alike}
 
 
 def _as_a_filter(match: str | None, rows: Sequence[ListRow]) -> str | None:
