@@ -241,14 +241,75 @@ def test_a_link_rule_is_repaired_by_the_links_that_it_gave(keeps_old):
 
 
 @pytest.mark.parametrize("keeps_old", [False, True])
-def test_the_next_page_is_confirmed_by_where_it_led_before(keeps_old):
+def test_a_plain_link_to_the_next_page_is_confirmed(keeps_old):
     source = source_with({"each": "ul.news li", "fields": FIELDS, "next": "a.older::attr(href)"})
     pager = '<p><a href="?page=2">2</a> <a href="?page=3">3</a> <a rel="next" href="?page=2">Next</a></p>'
     before = old() + '<a class="older" href="?page=2">Older</a>'
     repair = repair_list(source, before, old(LATER) + pager, keeps_old=keeps_old)
     assert list(changed(repair)) == ["next"] and "next" in changed(repair)["next"].lower()
-    assert repair.is_confirmed == keeps_old
+    assert repair.is_confirmed
     assert repair_list(source, before, old(LATER), keeps_old=keeps_old) is None
+
+
+def test_a_guess_at_the_next_page_waits_until_the_rest_is_repaired():
+    source = source_with({"each": "ul.news li", "fields": FIELDS, "next": "a.older::attr(href)"})
+    pager = '<a class="forward" href="?after=abc">Next</a>'
+    repair = repair_list(source, old(), cards() + pager)
+    assert repair.is_confirmed and repair.not_found == ("next",) and "next" not in changed(repair)
+    repair = repair_list(source, old(), old(LATER) + pager)
+    assert list(changed(repair)) == ["next"] and not repair.is_confirmed
+
+
+def beside_a_pinned_row(pinned, numbers):
+    return page(f'<ul class="news">{rows(OLD_ROW, [pinned])}</ul><section>{rows(CARD, numbers)}</section>')
+
+
+@pytest.mark.parametrize("pinned", [1, 20])
+@pytest.mark.parametrize("keeps_old", [False, True])
+def test_a_pinned_row_in_the_old_markup_hides_no_redesign_and_stays(pinned, keeps_old):
+    new = beside_a_pinned_row(pinned, LATER)
+    repair = repair_list(SOURCE, old(), new, keeps_old=keeps_old)
+    assert_gives(repair, new, [pinned, *LATER])
+    assert repair.is_confirmed == keeps_old, evidence(repair)
+
+
+def test_past_items_below_a_list_that_has_become_short_confirm_nothing():
+    assert not repair_list(SOURCE, old(), beside_a_pinned_row(9, KNOWN), keeps_old=True).is_confirmed
+
+
+def test_a_list_that_was_always_short_needs_no_repair():
+    before, new = beside_a_pinned_row(9, KNOWN), beside_a_pinned_row(13, LATER)
+    assert repair_list(SOURCE, before, new, keeps_old=True) is None
+
+
+def test_a_title_stays_the_text_of_its_link():
+    row = "<div><h3>{}<a href='/news/{{n}}'>Notice number {{n}}</a></h3><p>{{day}}</p></div>"
+    new = page(f"<section>{rows(row.format('New: '), LATER[:2])}{rows(row.format(''), LATER[2:])}</section>")
+    assert_gives(repair_list(SOURCE, old(), new), new, LATER)
+
+
+def test_a_field_whose_first_match_is_wrong_in_some_rows_gets_a_second_selector():
+    source = source_with({"each": "ul.news li", "fields": FIELDS | {"summary": "em"}})
+    brief, long = "<div><p>Text {n}.</p><i>Share</i></div>", "<div class=long><p>Text</p> <p>{n}.</p></div>"
+    row = OLD_ROW.replace("</li>", "<em>Text {n}.</em></li>")
+    texts = {n: long if n in (6, 11) else brief for n in LATER}
+    body = "".join(rows(CARD.replace("</div>", f"{texts[n]}</div>"), [n]) for n in LATER)
+    new = page(f"<section>{body}</section>")
+    repair = repair_list(source, old(row=row), new)
+    summaries = [" ".join(each["summary"].split()) for each in rows_of(source, new, repair.rules)]
+    assert summaries == [f"Text {n}." for n in LATER]
+    assert not repair.is_confirmed
+
+
+def test_a_picture_that_only_some_rows_have_is_not_taken_from_another_place():
+    source = source_with({"each": "ul.news li", "fields": FIELDS | {"image": "img.photo::attr(src)"}})
+    with_photo = OLD_ROW.replace("</li>", '<img class="photo" src="/{n}.jpg"></li>')
+    before = page(f'<ul class="news">{rows(with_photo, KNOWN[:3])}{rows(OLD_ROW, KNOWN[3:])}</ul>')
+    marked = CARD.replace("</h3>", '<img src="/new.gif"></h3>')
+    shown = CARD.replace("</div>", '<figure><img src="/{n}.jpg"></figure></div>')
+    new = page(f"<section>{rows(marked, [10, 9])}{rows(shown, KNOWN[:3])}{rows(CARD, KNOWN[3:])}</section>")
+    given = rows_of(source, new, repair_list(source, before, new).rules)
+    assert [row["image"][-5:] for row in given if "image" in row] == ["8.jpg", "7.jpg", "6.jpg"]
 
 
 def test_new_rows_with_two_prices_are_not_confirmed():

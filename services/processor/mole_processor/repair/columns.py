@@ -60,6 +60,11 @@ class Column:
         return self.count(Likeness.SAME)
 
     @property
+    def wrong(self) -> int:
+        """How many known items it gives another value."""
+        return sum(value is not None for value, _ in self.pairs) - self.count(Likeness.NEAR)
+
+    @property
     def filled(self) -> int:
         return sum(value is not None for value in self.values)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import permutations
 from typing import NamedTuple, TypeVar
 
 from msgspec import structs
@@ -10,10 +11,11 @@ from turbohtml import Element
 from mole.spec.model import Value
 from mole_processor.repair.candidates import Candidate, attribute_of, candidates, shortened
 from mole_processor.repair.columns import Column, Sample, inherited
+from mole_processor.repair.draft import FEWEST_ITEMS
 from mole_processor.repair.likeness import Likeness
 from mole_processor.repair.page import Node
 from mole_processor.repair.page_parts import PageParts, is_a_twin, names_a_twin
-from mole_processor.suggesting.steps import spread
+from mole_processor.suggesting.steps import ancestors_of, spread
 
 V = TypeVar("V", bound=Value)
 
@@ -22,6 +24,8 @@ _FINALISTS = 6  # for each place where the value stands
 _TWIN = 20  # a cost
 _ASIDE = 10
 _IN_A_TEXT = 15
+_NO_LINK = 4
+_ENDS_IN_A_LINK = re.compile(r"(?:^|[ >])a(?:[.#\[][^ ]*)?$")
 _NAMED = re.compile(r"[.#][^\W\d]|\[(?!\d)|:contains|contains\(")
 
 
@@ -32,6 +36,7 @@ class Found(NamedTuple):
     is_a_twin: bool  # it looks like an old price, or the date of an update
     is_aside: bool
     rivals: Sequence[Column] = ()  # they give the known values as well, from another place
+    is_by_chance: bool = False  # a selector for too few items overrides that for the rest
 
 
 def with_selector(rule: V, selector: Value) -> V:
@@ -45,22 +50,8 @@ def is_named(rule: Value) -> bool:
 
 def search_field(old: Column, rows: Collection[Node] = (), taken: Collection[Element] = ()) -> Found | None:
     """`taken` are other fields' elements. Of two with one value, this field gets the one that is free."""
-    known = [sample for sample in old.samples if old.name in sample.known]
-    first = spread(known, _FIRST_SAMPLE)
-    tried = [
-        (Column(old.name, with_selector(old.rule, each.selector), first).count(Likeness.NEAR), each)
-        for each in _candidates(old, first, rows)
-    ]
-    if not (most := max((count for count, _ in tried), default=0)):
+    if not (finalists := _finalists(old, rows)):
         return None
-    by_place: dict[object, list[Found]] = {}
-    for count, each in sorted(tried, key=lambda each: (-each[0], each[1].cost)):
-        if count >= most - (len(known) > len(first)) and count:
-            found = _examined(old, each, first)
-            place = found.elements or each.selector, attribute_of(each.selector)
-            if len(alike := by_place.setdefault(place, [])) < _FINALISTS:
-                alike.append(found)
-    finalists = sorted((found for alike in by_place.values() for found in alike), key=_rank)
     best = finalists[0]
     if not best.elements.isdisjoint(taken):
         free = (each for each in finalists if each.elements.isdisjoint(taken) and _is_a_rival(each, best))
@@ -69,6 +60,45 @@ def search_field(old: Column, rows: Collection[Node] = (), taken: Collection[Ele
     if best.candidate.cost < 0:  # the old rule's own name still stands on it
         return best
     return best._replace(rivals=[each.column for each in finalists if _is_a_rival(each, best)])
+
+
+def _finalists(old: Column, rows: Collection[Node] = ()) -> list[Found]:
+    """The best first."""
+    known = [sample for sample in old.samples if old.name in sample.known]
+    first = spread(known, _FIRST_SAMPLE)
+    without = spread([it for it in old.samples if it.known and old.name not in it.known], 3)
+    tried = [
+        (Column(old.name, with_selector(old.rule, each.selector), first).count(Likeness.NEAR), each)
+        for each in _candidates(old, first, rows)
+    ]
+    least = max(1, max((count for count, _ in tried), default=0) - (len(known) > len(first)))
+
+    def order(pair: tuple[int, Candidate]) -> tuple[float, ...]:
+        count, each = pair
+        return -count, Column(old.name, with_selector(old.rule, each.selector), without).filled, each.cost
+
+    by_place: dict[object, list[Found]] = {}
+    for _, each in sorted((pair for pair in tried if pair[0] >= least), key=order):
+        found = _examined(old, each, first)
+        place = found.elements or each.selector, attribute_of(each.selector)
+        if len(alike := by_place.setdefault(place, [])) < _FINALISTS:
+            alike.append(found)
+    return sorted((found for alike in by_place.values() for found in alike), key=lambda it: _rank(it, old))
+
+
+def out_of_place(column: Column) -> int:
+    """Of a field that only some items have: how many new ones get it from where no known one does."""
+    if column.known == sum(bool(it.known) for it in column.samples) or column.samples[0].page.tree is None:
+        return 0
+    usual, new = set(), []
+    for sample, value in zip(column.samples, column.values, strict=True):
+        for match in _matches(sample, column.rule)[:1] if value is not None else ():
+            way = tuple(each.tag for each in (match, *ancestors_of(match, below=sample.node)[:1]))
+            if sample.known:
+                usual.add(way)
+            else:
+                new.append(way)
+    return sum(way not in usual for way in new)
 
 
 def _candidates(old: Column, samples: Sequence[Sample], rows: Collection[Node]) -> list[Candidate]:
@@ -106,11 +136,13 @@ def _matches(sample: Sample, rule: Value) -> Sequence[Element]:
     return sample.page.select_in(sample.node, rule)
 
 
-def _rank(found: Found) -> tuple[float, ...]:
+def _rank(found: Found, old: Column) -> tuple[float, ...]:
     column, rule = found.column, found.column.rule
     cost = found.candidate.cost + _TWIN * found.is_a_twin + _ASIDE * found.is_aside
     if found.elements and not rule.many:
         cost += 2 * any(len(_matches(sample, rule)) > 1 for sample in column.samples)
+    if _ENDS_IN_A_LINK.search(old.rule.select or ""):  # what holds a link may also hold a mark such as "New"
+        cost += _NO_LINK * any(each.tag != "a" for each in found.elements)
     both = zip(column.values, column.samples, strict=True)
     invented = sum(value is not None and bool(it.known) and column.name not in it.known for value, it in both)
     # Where other rows have no value, a loose selector would take any text. A link or a date is not any text.
@@ -124,8 +156,8 @@ def _rank(found: Found) -> tuple[float, ...]:
         -column.count(Likeness.NEAR),
         -column.count(Likeness.EXACT),
         found.is_a_twin,
-        invented,
-        -column.filled if is_due else 0,
+        invented + column.wrong,
+        -column.filled if is_due else out_of_place(column),
         cost,
     )
 
@@ -133,17 +165,24 @@ def _rank(found: Found) -> tuple[float, ...]:
 def _with_alternative(best: Found) -> Found:
     """A list may have rows of two designs, such as a lead story and the rest."""
     column = best.column
-    missed = [it for it, value in zip(column.samples, column.values, strict=True) if value is None]
-    rest = Column(column.name, column.rule, missed)
-    if not (column.rule.select and best.elements and rest.known):
+    known = [it for it in column.samples if column.name in it.known]
+    missed = [it for it, likeness in zip(known, column.likenesses, strict=True) if likeness < Likeness.SAME]
+    if not (column.rule.select and best.elements and 0 < len(missed) < len(known)):
         return best
-    other = search_field(rest) if rest.known < column.known else None
-    if not (other and other.column.rule.select) or other.is_a_twin or other.is_aside:
-        return best
-    selector = Value(f"{column.rule.select}, {other.column.rule.select}")
-    both = Column(column.name, with_selector(column.rule, selector), column.samples)
-    is_better = both.agreeing == column.agreeing + rest.known
-    return best._replace(column=both, elements=best.elements | other.elements) if is_better else best
+    for other in _finalists(Column(column.name, column.rule, missed)):
+        if not other.column.rule.select or other.is_a_twin or other.is_aside:
+            continue
+        if len(missed) == 1 and "#" in other.column.rule.select:  # an id may be that item's alone
+            continue
+        for selectors in permutations((column.rule.select, other.column.rule.select)):
+            both = Column(
+                column.name, with_selector(column.rule, Value(", ".join(selectors))), column.samples
+            )
+            if both.agreeing == both.known:
+                is_by_chance = column.wrong > 0 and len(missed) < FEWEST_ITEMS
+                elements = best.elements | other.elements
+                return best._replace(column=both, elements=elements, is_by_chance=is_by_chance)
+    return best
 
 
 def _is_a_rival(other: Found, best: Found) -> bool:

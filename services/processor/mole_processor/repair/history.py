@@ -63,9 +63,8 @@ def _known(page: Page, items: Sequence[Fields], read: Sequence[Fields], before: 
     rows = last.select(kind.each) if last and kind.each else ()
     was_aside = last is not None and bool(rows) and all(map(PageParts(last.root).is_aside, rows))
     sorts = {tuple(map(signature, line_of(row)[1:])) for row in spread(rows, 100)}
-    return Known(
-        kind, items, content_links(before if read else ()) - own, replaced, was_aside, len(sorts) > 1
-    )
+    others = content_links(before if read else ()) - own
+    return Known(kind, items, others, replaced, was_aside, len(sorts) > 1, len(rows))
 
 
 def _items(page: Page, kind: Kind) -> list[Fields]:

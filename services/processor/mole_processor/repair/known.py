@@ -21,6 +21,7 @@ class Known:
         from_other_pages: frozenset[str] = frozenset(),
         was_aside: bool = False,
         had_several_blocks: bool = False,
+        rows_before: int = 0,
     ) -> None:
         """Of two items with one identity, the first stays."""
         self.rules = kind.typed_fields
@@ -28,6 +29,7 @@ class Known:
         self.from_other_pages = from_other_pages  # fields that an item's own page may have replaced
         self.was_aside = was_aside  # the list is known to have stood in a sidebar or the like
         self.had_several_blocks = had_several_blocks or "," in str(kind.each or "")  # of several sorts
+        self.rows_before = rows_before  # in the last page from before the break, if one is kept
         by_identity: dict[object, Fields] = {}
         for item in items:
             own = {name: item[name] for name in self.rules if item.get(name) not in (None, "", [])}

@@ -10,6 +10,7 @@ from mole.documents import Fields
 from mole.messages import NEXT
 from mole.spec.model import Kind, Value
 from mole_processor.lists.next_page import find_next_page
+from mole_processor.lists.page_numbers import ListAddress
 from mole_processor.repair.candidates import Candidate, attribute_of, candidates, candidates_at, shortened
 from mole_processor.repair.columns import Column, Sample
 from mole_processor.repair.draft import FEWEST_ITEMS, Draft, alternatives
@@ -17,7 +18,7 @@ from mole_processor.repair.field_search import is_named, with_selector
 from mole_processor.repair.json_paths import paths_in
 from mole_processor.repair.known import Known
 from mole_processor.repair.likeness import compare, url_key
-from mole_processor.repair.lists import choose_list, record, selector_for
+from mole_processor.repair.lists import NO_ROWS, choose_list, record, selector_for
 from mole_processor.repair.page import Page
 from mole_processor.repair.page_parts import PageParts
 from mole_processor.repair.places import Spot
@@ -71,7 +72,7 @@ def _mend_link(
 ) -> None:
     """As a list whose rows have only a link."""
     link = Value(rule.select, rule.xpath, rule.regex, rule.template)
-    as_a_list = Kind(each=Value("`null`" if page.tree is None else ":not(*)"), fields={"url": link})
+    as_a_list = Kind(each=Value("`null`") if page.tree is None else NO_ROWS, fields={"url": link})
     option = choose_list(page, as_a_list, Known(as_a_list, ({"url": url} for url in urls), others))
     if not option or option.draft.not_found:
         draft.not_found.append(path)
@@ -120,12 +121,23 @@ def mend_next(draft: Draft, page: Page, before: Sequence[Page]) -> None:
     else:
         draft.not_found += [NEXT] if earlier and (page.tree is None or _is_linked(page, earlier)) else []
         return
-    if any(compare(values[0], value, bare) or _form(values[0]) == _form(value) for value in earlier):
+    says_next = candidate.cost < _BY_CHANCE
+    if says_next and any(compare(values[0], it, bare) or _form(values[0]) == _form(it) for it in earlier):
         draft.change(NEXT, new, "leads on as the old rule did", values)
-        if candidate.cost >= _BY_CHANCE:
-            draft.doubt("nothing in it says that the link is to the next page", NEXT)
+    elif says_next and is_a_link and _is_the_next_page(page, new, values[0]):
+        draft.change(NEXT, new, "leads to the next page of the same list", values)
+    elif draft.changes and draft.is_confirmed:
+        draft.not_found.append(NEXT)  # a guess must not hold back the rest. It is proposed after that
     else:
         draft.propose(NEXT, new, "looks like the way to the next page", values)
+
+
+def _is_the_next_page(page: Page, rule: Value, url: str) -> bool:
+    """By its number, or by the page's own word for it."""
+    here, there = ListAddress(page.url), ListAddress(url)
+    links = page.select(rule) if page.tree is not None else ()
+    is_stated = any(link.matches("[rel~=next i]") for link in links)
+    return bool(links) and (there.is_just_after(here) or (is_stated and there.is_of_the_list(here)))
 
 
 def _next_candidates(page: Page, rule: Value, earlier: Sequence[Any]) -> list[Candidate]:

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from msgspec import structs
+
+from mole.documents import Fields
 from mole.messages import FIELD
 from mole.spec.model import Kind, Value
 from mole.units import count_of
@@ -13,7 +16,10 @@ from mole_processor.repair.known import Known
 from mole_processor.repair.likeness import Likeness, compare, url_key
 from mole_processor.repair.list_options import Option, options, values_of
 from mole_processor.repair.page import Page
+from mole_processor.repair.remaining_rows import are_only_a_remainder, with_the_remainder
 from mole_processor.suggesting.row_search import fit_rows
+
+NO_ROWS = Value(":not(*)")
 
 
 def choose_list(page: Page, kind: Kind, known: Known) -> Option | None:
@@ -53,8 +59,9 @@ def mend_list(page: Page, kind: Kind, known: Known) -> Draft | None:
     assert kind.each is not None
     rows = [Sample(page, node, {}) for node in page.select(kind.each)]
     has_a_dead_part = page.tree is not None and not all(map(page.select, alternatives(kind.each)))
-    if rows and not has_a_dead_part and _all_match(kind, rows, known):
-        return Draft(kind)
+    if rows and not has_a_dead_part and _all_match(kind, values := values_of(kind, rows), known):
+        is_a_remainder = are_only_a_remainder(rows, values, known)
+        return _mend_the_rest(page, kind, known, values) if is_a_remainder else Draft(kind)
     if not (option := choose_list(page, kind, known)):
         return Draft(kind) if rows else None
     if not rows and page.shows_an_empty_list(kind.each):
@@ -64,6 +71,28 @@ def mend_list(page: Page, kind: Kind, known: Known) -> Draft | None:
         option.doubts.append("the old list is still there, and empty")
     if FIELD + "id" in option.draft.not_found:
         return None  # every item would be stored again, under its URL or its content
+    return _draft_of(option, page, kind, known)
+
+
+def _mend_the_rest(page: Page, kind: Kind, known: Known, remaining: Sequence[Fields]) -> Draft:
+    """The list is looked for as if the old rule found nothing, and its rows were no items."""
+    keys = {url_key(values["url"]) for values in remaining if "url" in values}
+    items = [item for item in known.items if url_key(item.get("url", "")) not in keys]
+    known = Known(
+        kind, items, known.other_links | keys, known.from_other_pages, rows_before=known.rows_before
+    )
+    option = choose_list(page, structs.replace(kind, each=NO_ROWS), known)
+    if not option or option.is_aside or option.draft.not_found or len(option.rows) <= len(remaining):
+        return Draft(kind)
+    option.draft.rules = structs.replace(option.draft.rules, each=kind.each)
+    if option.known == len(option.rows):
+        option.doubts.append("they may be past items, since the old rule still finds rows")
+    elif not known.rows_before:
+        option.doubts.append("the old rule still finds rows, and no earlier page shows that it found more")
+    return with_the_remainder(_draft_of(option, page, kind, known), kind, page)
+
+
+def _draft_of(option: Option, page: Page, kind: Kind, known: Known) -> Draft:
     draft = Draft(option.draft.rules, not_found=option.draft.not_found)
     if option.selector != kind.each:
         examples = [values.get("title") or next(iter(values.values()), None) for values in option.values]
@@ -92,9 +121,9 @@ def record(
         draft.propose(path, selector, f"finds the page's one clear list: {count}, none known", examples)
 
 
-def _all_match(kind: Kind, rows: Sequence[Sample], known: Known) -> bool:
+def _all_match(kind: Kind, rows: Sequence[Fields], known: Known) -> bool:
     """Each usual field is in most rows, and these are items like the known ones, with their known values."""
-    values = [each for each in values_of(kind, rows) if each]
+    values = [each for each in rows if each]
     for name in kind.fields:
         if known.usually_has(name) and sum(name in each for each in values) <= len(values) * 0.4:
             return False

@@ -13,7 +13,7 @@ from mole_processor.content.html_text import text_of_body
 from mole_processor.repair.candidates import shortened
 from mole_processor.repair.columns import Column, Sample
 from mole_processor.repair.draft import FEWEST_ITEMS, Draft
-from mole_processor.repair.field_search import Found, is_named, search_field, with_selector
+from mole_processor.repair.field_search import Found, is_named, out_of_place, search_field, with_selector
 from mole_processor.repair.known import Known
 from mole_processor.repair.likeness import Likeness, key_of
 from mole_processor.repair.page import Node
@@ -70,7 +70,7 @@ def _doubt(found: Found, fewest: int) -> str | None:
     column = found.column
     if _disagrees(column):
         return "the others have other values there"
-    if column.agreeing < fewest:
+    if column.agreeing < fewest or found.is_by_chance:
         return f"it takes {fewest} to confirm a rule"
     if found.is_a_twin or _meets_a_twin(column):
         return "it looks like an earlier or an updated value"
@@ -78,6 +78,8 @@ def _doubt(found: Found, fewest: int) -> str | None:
         return f'so does "{rival.rule}", which gives other items other values'
     if _has_several_in_new_rows(column):
         return f"it {_SEVERAL}"
+    if out_of_place(column):
+        return "new items have it in another place"
     is_common = found.rivals or found.is_aside or column.rule.type == "number"
     if fewest > 1 and column.distinct == 1 and is_common:
         return "they all have one value, which may stand there by chance"
