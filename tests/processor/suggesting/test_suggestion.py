@@ -153,3 +153,11 @@ def test_what_is_no_list_page_is_named(content, reason):
 )
 def test_a_saved_page_may_state_its_url(head, url):
     assert stated_url(body("", head), LIMITS) == url
+
+
+def test_a_row_with_two_documents_keeps_both():
+    row = '<tr><td>{n} March 2024<td>Decision in case {n}<td><a href="/files/{n}.pdf">Order {n}</a>'
+    second = ' <br><a href="/files/99.pdf">Order 99</a>'
+    page = f"<table>{rows(row, 10, 8)}{second}{rows(row, 18, 8)}</table>"
+    source, _ = suggested(page)
+    assert len(read(source, page)[0]) == len(read(Source("town", URL), page)[0]) == 17

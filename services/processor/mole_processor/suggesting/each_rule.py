@@ -24,7 +24,6 @@ def each_rules(tree: Document, rows: Sequence[ListRow]) -> Iterator[tuple[Value,
         joined = [some[0]._replace(element=holder) for holder, some in split.items()]
         if not (fit := _fit(tree, [*whole, *joined])).mistakes:
             yield Value(fit.selector), whole
-            return
     if fits[0][0].mistakes or fits[0][0].cost > _PLAIN:
         cards = [row._replace(element=_around_its_values(row)) for row in rows]
         fits += [(_fit(tree, cards), cards)] if cards != list(rows) else []
