@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mole.keys import fingerprint
+from mole.link_tokens import opaque_parameters, without_parameters
 from mole.messages import Offer
 from mole.rows import stem_of, unpack_row
 from mole.url_variants import bare_address, folder_of
@@ -25,11 +26,12 @@ class RowMark(Struct, frozen=True, array_like=True):
     link: int
     title: int | None
     cut_at: int | None  # the length of its title, if that is cut off
+    identity: int  # outlasts a token in its link
 
 
 class Comparison(NamedTuple):
     carries: bool
-    lacking: tuple[int, ...]  # the links of the rows that the feed lacks, though it has older ones
+    shared: frozenset[int]  # the places of the rows that the feed has
     summary: str
 
 
@@ -44,7 +46,11 @@ def link_of(offer: Offer) -> str:
 
 
 def mark_rows(rows: Sequence[Offer]) -> tuple[RowMark, ...]:
-    return tuple(map(_mark, rows[:_MOST_ROWS]))
+    marks = list(map(_mark, rows[:_MOST_ROWS]))
+    counts = Counter(mark.identity for mark in marks)
+    return tuple(
+        mark if counts[mark.identity] == 1 else structs.replace(mark, identity=mark.link) for mark in marks
+    )
 
 
 def compare(rows: Sequence[RowMark], entries: Sequence[Offer]) -> Comparison:
@@ -56,7 +62,7 @@ def compare(rows: Sequence[RowMark], entries: Sequence[Offer]) -> Comparison:
     }
     shared = set(pairs.values())
     if not shared or len(shared) < _LEAST_SHARED * min(len(rows), len(links)):
-        return Comparison(False, (), f"has {len(shared) or 'none'} of the page's {len(rows)} items")
+        return Comparison(False, frozenset(), f"has {len(shared) or 'none'} of the page's {len(rows)} items")
     last_row, last_entry = max(pairs), max(shared)
     foreign = {place for place in range(last_entry) if place not in shared}
     # Past the last item that they share, only one of them can go on.
@@ -64,17 +70,19 @@ def compare(rows: Sequence[RowMark], entries: Sequence[Offer]) -> Comparison:
     if len(folders := {folder_of(links[place]) for place in shared if links[place]}) == 1:
         foreign.update(place for place, link in enumerate(links) if link and folder_of(link) not in folders)
     if len(foreign) > _MOST_FOREIGN * len(shared):
-        return Comparison(False, (), "has other items beside the page's")
-    lacking = tuple(row.link for place, row in enumerate(rows[:last_row]) if place not in pairs)
-    return Comparison(True, lacking, "carries the page's items")
+        return Comparison(False, frozenset(), "has other items beside the page's")
+    return Comparison(True, frozenset(pairs), "carries the page's items")
 
 
 def _mark(row: Offer) -> RowMark:
     title = _title_of(row)
     letters = _letters(title)
     is_cut = stem_of(title) and len(letters) >= _SHORTEST_STEM
+    link = link_of(row)
+    tokens = opaque_parameters(link)
+    identity = _hash(f"{without_parameters(link, tokens)} {letters}") if tokens else link_mark(link)
     return RowMark(
-        link_mark(link_of(row)), _hash(letters) if letters else None, len(letters) if is_cut else None
+        link_mark(link), _hash(letters) if letters else None, len(letters) if is_cut else None, identity
     )
 
 

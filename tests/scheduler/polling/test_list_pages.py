@@ -103,7 +103,14 @@ def test_a_list_that_falls_empty_stores_neither_its_neighbour_nor_the_sites_feed
     assert has_each_once(world, down(10)) and not world.source("s").problem
 
 
-@pytest.mark.parametrize("address", ["/notice/{n}?search={visit}-{n}", "/view?search={visit}&id={n}"])
+@pytest.mark.parametrize(
+    "address",
+    [
+        "/notice/{n}?search=k{visit}x9q{n}",
+        "/view?search=8f3a9c2{visit}&id={n}",
+        "/notice/{n}?until=2024030{visit}T101500Z&sig=a{visit}",
+    ],
+)
 def test_a_token_that_is_new_at_each_visit_makes_no_new_item(world, address):
     def page(newest):
         rows = list_page(down(newest), dated=False).replace(title_of(7), title_of(1))
@@ -147,11 +154,11 @@ def test_the_feeds_own_url_in_place_of_the_pages_doubles_nothing(world):
     assert world.run() == [FEED, link(7)] and has_each_once(world, down(7))
 
 
-def paged(world, newest):
+def paged(world, newest, feed=None):
     pages = [down(first, max(1, first - 4)) for first in range(newest, 0, -5)]
     for number, items in enumerate(pages, 1):
         following = f"{URL}?page={number + 1}" if number < len(pages) else None
-        world.web[f"{URL}?page={number}" if number > 1 else URL] = list_page(items, next_page=following)
+        world.web[f"{URL}?page={number}" if number > 1 else URL] = list_page(items, feed, next_page=following)
     return world.web[URL]
 
 
@@ -184,11 +191,10 @@ def test_a_web_page_in_place_of_a_feeds_next_page_gives_nothing(world):
     ("feed", "numbers"),
     [
         (feed_of(down(20, 11)), down(20, 11)),
-        (feed_of(down(20, 17)), down(20, 17)),
         (feed_of(down(20)), down(20)),
         (feed_of(down(20, 11), "go"), down(20, 11)),
     ],
-    ids=["the same", "shorter", "longer", "through a tracker"],
+    ids=["the same", "longer", "through a tracker"],
 )
 def test_a_feed_that_carries_the_items_is_used(world, feed, numbers):
     assert subscribe(world, list_page(down(20, 11), feed="/feed"), feed).count(URL) == 1
@@ -308,3 +314,114 @@ def test_pages_that_were_stored_from_bare_links_are_left_as_they_are(world):
     page = list_page(down(6), next_page="?page=2", title=lambda n: f"Listed: {title_of(n)}")
     assert poll(world, page) == [URL, link(1)]
     assert [each for each in world.documents() if each.url != link(1)] == before
+
+
+def signed(page, visit):
+    return re.sub(r"/notice/(\d+)", lambda found: f"{found[0]}?sig={visit}{found[1]}", page)
+
+
+@pytest.mark.parametrize("folder", ["notice", "go"])
+def test_rows_that_a_short_feed_has_no_room_for_are_taken_from_the_page(world, folder):
+    subscribe(world, list_page(down(10), feed="/feed"), feed_of(down(10, 8), folder))
+    assert has_each_once(world, down(10))
+    poll(world, list_page(down(18, 9), feed="/feed"), feed_of(down(18, 16), folder))
+    fetched = poll(world, list_page(down(19, 10), feed="/feed"), feed_of(down(19, 17), folder))
+    assert fetched.count(URL) == 1
+    assert has_each_once(world, down(19)) and (by_the_feed(world), versions(world)) == (7, 19)
+
+
+def test_rows_with_tokens_beside_a_short_feed_are_stored_once(world):
+    subscribe(world, signed(list_page(down(6), feed="/feed"), "a"), feed_of(down(6, 4)), full_text=False)
+    for visit, newest in ("b", 10), ("c", 11), ("d", 11):
+        page = list_page(down(newest, newest - 5), feed="/feed")
+        poll(world, signed(page, visit), feed_of(down(newest, newest - 2)))
+    assert has_each_once(world, down(11))
+    poll(world, signed(list_page(down(12, 7), feed="/feed"), "e"), 404)
+    assert has_each_once(world, down(12))
+
+
+@pytest.mark.parametrize("length", [10, 110])
+def test_a_page_that_lists_the_oldest_first_outlasts_its_feed(world, length):
+    def page(newest):
+        return list_page(range(1, newest + 1), feed="/feed")
+
+    subscribe(world, page(length), feed_of(down(length)), full_text=False)
+    for newest in length + 1, length + 3:
+        poll(world, page(newest))
+        assert has_each_once(world, down(newest))
+
+
+@pytest.mark.parametrize("in_feed", [3, 5, 11, 22])
+def test_new_rows_on_further_pages_are_read_beside_a_feed(world, in_feed):
+    subscribe(world, paged(world, 5, "/feed"), feed_of(down(5)), full_text=False)
+    poll(world, paged(world, 22, "/feed"), feed_of(down(22)[:in_feed]))
+    assert has_each_once(world, down(22)) and not world.source("s").problem
+    assert poll(world, paged(world, 23, "/feed"), feed_of(down(23)[:in_feed])) == [URL, FEED]
+
+
+@pytest.mark.parametrize(
+    ("address", "before", "after"),
+    [
+        ("/board{n}/agenda?meeting={id}", "12345", "62375"),
+        ("/board{n}/agenda?meeting={id}", "12345", "67890"),
+        ("/board{n}/agenda?meeting=8f3a9c2{id}", "12345", "67845"),
+        ("/agenda?meeting=8f3a9c2{id}", "12345", "67890"),
+        ("/view?year=202{id}&no={n}", "33333", "44444"),
+        ("/board{n}?day=2024-03-0{id}T19:00:00", "11111", "22222"),
+        ("/board{n}?term=spring202{id}", "11111", "22222"),
+    ],
+)
+def test_an_id_in_the_query_is_not_taken_for_a_token(world, address, before, after):
+    def links(ids):
+        return [SITE + address.format(n=n, id=each) for n, each in enumerate(ids, 1)]
+
+    def page(ids):
+        rows = list_page(down(5), dated=False)
+        return re.sub(r"/notice/(\d+)", lambda found: links(ids)[int(found[1]) - 1], rows)
+
+    subscribe(world, page(before), full_text=False)
+    poll(world, page(after))
+    assert sorted(each.url for each in world.documents()) == sorted({*links(before), *links(after)})
+
+
+def test_a_signed_link_is_fetched_with_its_newest_token(world):
+    def visit(name):
+        world.web |= dict.fromkeys([url for url in world.web if "?sig" in url], 403)
+        world.web |= {f"{link(n)}?sig={name}{n}": article(f"word{n}", title_of(n)) for n in down(6)}
+        return signed(list_page(down(6)), name)
+
+    page = visit("a")
+    world.web[f"{link(1)}?sig=a1"] = 503
+    subscribe(world, page)
+    assert not [url for url in poll(world, visit("b")) if url != URL and link(1) not in url]
+    world.now += 7200
+    world.run()
+    assert all("whole story" in each.text for each in world.documents())
+    before = versions(world)
+    assert poll(world, visit("c")) == [URL]
+    world.reread("s")
+    world.run()
+    world.refetch("s")
+    assert {url for url in world.run() if url != URL} == {f"{link(n)}?sig=c{n}" for n in down(6)}
+    assert has_each_once(world, down(6)) and versions(world) == before
+
+
+@pytest.mark.parametrize("mishap", ["was down", "was not named", "is another"])
+def test_only_a_feed_that_has_carried_the_rows_stands_in_for_an_empty_list(world, mishap):
+    news = world.web[f"{SITE}/all"] = feed_of(down(30, 21), "news")
+    first = {"was down": 503, "was not named": news, "is another": feed_of(down(6))}[mishap]
+    subscribe(world, list_page(down(6), feed="/feed"), first)
+    if mishap == "was not named":
+        poll(world, list_page(down(6)))
+    poll(world, list_page([], feed="/all" if mishap == "is another" else "/feed"), news)
+    assert "list" in world.source("s").problem
+    world.reread("s")
+    world.run()
+    assert has_each_once(world, down(6))
+
+
+def test_a_feed_that_has_carried_the_rows_goes_on_while_the_list_is_empty(world):
+    subscribe(world, list_page(down(6), feed="/feed"), feed_of(down(6)))
+    for newest in 7, 8:
+        poll(world, list_page([], feed="/feed"), feed_of(down(newest)))
+    assert has_each_once(world, down(8)) and not world.source("s").problem

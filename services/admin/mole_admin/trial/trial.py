@@ -124,8 +124,8 @@ async def _page_or_its_feed(
         if choice.rows:
             choice.note_entries(feed.offers, 0)
         if choice.uses_feed:
-            lacking = choice.lacking_among(page.offers)
-            job, page = feed_job, structs.replace(feed, offers=(*lacking, *feed.offers))
+            offers = choice.with_lacking(feed.offers, page.offers)
+            job, page = feed_job, structs.replace(feed, offers=offers)
     notes = structs.replace(page.notes or TrialNotes(), choice=choice.describe())
     return job, structs.replace(page, notes=notes)
 

@@ -8,7 +8,7 @@ from mole.clock import is_recent
 from mole.keys import url_hash
 from mole.messages import Offer
 from mole.urls import canonical
-from mole_scheduler.offers.list_rows import is_list_row
+from mole_scheduler.offers.row_recognition import is_list_row
 from mole_scheduler.task import Task
 
 

@@ -1,106 +1,77 @@
-"""Knowing the row of a list with no rules again, though it was stored from a feed or under another link."""
+"""What the rows of a list with no rules need beyond what a feed's entries do."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import datetime
-from itertools import product
-from urllib.parse import parse_qsl, urlsplit
+from collections.abc import Sequence
+
+from msgspec import structs
 
 from mole.messages import Offer
-from mole.rows import Row, unpack_row
-from mole.source_history.feed_comparison import link_of
-from mole.url_variants import folder_of
+from mole.rows import unpack_row
+from mole.spec.model import AUTO_FEED, Source
+from mole_scheduler.offers.lost_fields import LostFields
+from mole_scheduler.offers.row_recognition import is_list_row, recognise
+from mole_scheduler.offers.stored_values import with_stored_values
 from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
-_DATES_MAY_DIFFER_BY = 2 * 86_400
-_MOST_PAIRS = 400  # with one title
-_LEAST_ROWS = 3
+
+class ListRows:
+    def __init__(self, stores: Stores) -> None:
+        self._stores, self._lost_fields = stores, LostFields(stores)
+
+    def tasks_of(
+        self, parent: Task, offers: Sequence[Offer], matched: list[Task | None], *, may_know: bool
+    ) -> list[Task | None]:
+        """Even at a first poll, a page's rows may have come before its feed, or after it."""
+        if may_know or parent.kind == AUTO_FEED or self._has_a_feed(parent):
+            return recognise(self._stores, parent.source, offers, matched)
+        return matched
+
+    def with_kept_values(
+        self, source: Source, parent: Task, offers: Sequence[Offer], known: Sequence[Task | None], now: float
+    ) -> Sequence[Offer]:
+        """A feed that loses a field is flagged. A list with no rules may be redesigned, and just goes on."""
+        kind = source.kind(parent.kind)
+        own = [task if task and task.source == source.name else None for task in known]
+        pairs = list(zip(with_stored_values(offers, own, kind.detail if kind else None), own, strict=True))
+        if is_list_row(offers[0].row):
+            return [self._renew_link(offer, task, parent, now) for offer, task in pairs]
+        of_a_feed = [None if _replaces_a_list_row(offer, task) else task for offer, task in pairs]
+        return self._lost_fields.with_kept_values(parent, [offer for offer, _ in pairs], of_a_feed, now)
+
+    def _renew_link(self, offer: Offer, task: Task | None, parent: Task, now: float) -> Offer:
+        """An old token may have expired, so the next fetch takes the new one. That causes no fetch."""
+        if not (task and task.url and offer.url) or offer.url == task.url:
+            return offer
+        if offer.url == unpack_row(offer.row).fields["url"] != unpack_row(task.row).fields.get("url"):
+            return offer  # the item has moved
+        if not (parent.is_rereading or task.is_dropped):
+            task.url = offer.url
+            self._stores.tasks.save(task, now)
+        return structs.replace(offer, url=task.url)
+
+    def _has_a_feed(self, page: Task) -> bool:
+        record = self._stores.stats.get(page.source).history.polls.list_record
+        return bool(record and record.feed)
 
 
-def is_list_row(row: bytes | None) -> bool:
-    return unpack_row(row).from_list
+def keeps_its_entry(task: Task, offer: Offer, parent: Task) -> bool:
+    """An entry says more than a row. So a row leaves it be, and it takes a row's place without a fetch."""
+    if is_list_row(offer.row):
+        return task.source == parent.source and _was_stored_from_a_feed(task)
+    if _replaces_a_list_row(offer, task):
+        task.watch_hash = offer.watch_hash  # another wording of its title is no edit
+    return False
 
 
-def recognise(
-    stores: Stores, source: str, offers: Sequence[Offer], known: Sequence[Task | None]
-) -> list[Task | None]:
-    """Gives each offer's task. `known` has those that were matched as a feed's entries are."""
-    tasks = list(known)
-    for find in _by_link, _by_title:
-        if unknown := {place: offer for place, offer in enumerate(offers) if not tasks[place]}:
-            taken = set(tasks)
-            for place, task in find(stores, source, offers, unknown):
-                if not tasks[place] and task not in taken:
-                    tasks[place] = task
-                    taken.add(task)
-    return tasks
+def is_new_in_this_poll(task: Task, parent: Task) -> bool:
+    """What the feed has only just given does not show that a further page has reached the known items."""
+    return parent.is_further_list and task.poll == parent.poll
 
 
-def _by_link(
-    stores: Stores, source: str, _: Sequence[Offer], unknown: Mapping[int, Offer]
-) -> Iterator[tuple[int, Task]]:
-    """Between a row and an entry the link is enough, since they may word a title differently."""
-    places = {
-        key: place
-        for place, offer in unknown.items()
-        if offer.entry and not offer.entry.link_repeats
-        for key in (*offer.former_keys, offer.key)
-    }
-    for key, task in stores.tasks.find(places).items():
-        if source in task.sources and (is_list_row(unknown[places[key]].row) or is_list_row(task.row)):
-            yield places[key], task
+def _replaces_a_list_row(offer: Offer, task: Task | None) -> bool:
+    return task is not None and task.row_hash != offer.row_hash and is_list_row(task.row)
 
 
-def _by_title(
-    stores: Stores, source: str, offers: Sequence[Offer], unknown: Mapping[int, Offer]
-) -> Iterator[tuple[int, Task]]:
-    """For a feed's link through a tracker, and a row's link that has a new token at each visit."""
-    places = defaultdict(list)
-    for place, offer in unknown.items():
-        if offer.entry and offer.entry.title is not None:
-            places[offer.entry.title].append(place)
-    namesakes = defaultdict(list)
-    for known in stores.entries.with_titles(source, places):
-        namesakes[known.shown.entry.title or 0].append(known.task_key)
-    few = {title: keys for title, keys in namesakes.items() if len(keys) * len(places[title]) <= _MOST_PAIRS}
-    if not (tasks := stores.tasks.find([key for keys in few.values() for key in keys])):
-        return
-    identity = _identity_among(offers)
-    for title, keys in few.items():
-        for place, task in product(places[title], filter(None, map(tasks.get, keys))):
-            new, old = unpack_row(unknown[place].row), unpack_row(task.row)
-            if new.from_list and old.from_list:
-                is_the_same = identity(new.fields["url"]) == identity(old.fields["url"])
-            else:
-                is_the_same = len(keys) == len(places[title]) == 1 and _may_be_its_tracker(new, old)
-            if is_the_same and _are_of_one_time(new, old):
-                yield place, task
-
-
-def _identity_among(offers: Sequence[Offer]) -> Callable[[str], object]:
-    """What tells these rows' links apart: the path, and if need be the parameters that vary."""
-    links = [urlsplit(link_of(offer)) for offer in offers]
-    if len(links) < _LEAST_ROWS:
-        return lambda url: url
-    paths_differ = len({link.path for link in links}) == len(links)
-    constant = {name for name, _ in set.intersection(*(set(parse_qsl(link.query, True)) for link in links))}
-
-    def identity(url: str) -> object:
-        link = urlsplit(url)
-        query = [each for each in parse_qsl(link.query, True) if not (paths_differ or each[0] in constant)]
-        return link.netloc, link.path, query, link.fragment
-
-    return identity
-
-
-def _may_be_its_tracker(new: Row, old: Row) -> bool:
-    """Not if they are two pages of one section, under a title that has come up again."""
-    link, other = new.fields.get("url"), old.fields.get("url")
-    return new.from_list != old.from_list and not (link and other and folder_of(link) == folder_of(other))
-
-
-def _are_of_one_time(*rows: Row) -> bool:
-    stated = [row.fields.get("published_at") for row in rows if "published_at" not in row.relative]
-    times = [datetime.fromisoformat(time).timestamp() for time in stated if time]
-    return len(times) < 2 or abs(times[0] - times[1]) < _DATES_MAY_DIFFER_BY
+def _was_stored_from_a_feed(task: Task) -> bool:
+    row = unpack_row(task.row)
+    return row.from_feed and not row.from_list

@@ -8,7 +8,7 @@ from msgspec import structs
 from mole.database.tables import State
 from mole.messages import Entry, Offer
 from mole.rows import names_a_part, unpack_row
-from mole.spec.model import AUTO_FEED, Source
+from mole.spec.model import Source
 from mole.urls import canonical
 from mole_scheduler.offers.crawl_links import take_crawl_links
 from mole_scheduler.offers.dedup import (
@@ -23,11 +23,10 @@ from mole_scheduler.offers.dedup import (
 from mole_scheduler.offers.earlier_keys import EarlierKeys
 from mole_scheduler.offers.feed_entries import match_entries
 from mole_scheduler.offers.keys_after_edits import follow_edits, in_former_scope
-from mole_scheduler.offers.list_rows import is_list_row, recognise
+from mole_scheduler.offers.list_rows import ListRows, is_new_in_this_poll, keeps_its_entry
 from mole_scheduler.offers.lost_fields import LostFields
 from mole_scheduler.offers.repeated_ids import with_ids_of_their_own
 from mole_scheduler.offers.seen_filters import without_compacted
-from mole_scheduler.offers.stored_values import with_stored_values
 from mole_scheduler.offers.url_variants import (
     entries_by_url_variant,
     is_url_variant,
@@ -51,7 +50,7 @@ class Offers:
         self._tasks, self._sources, self._stats = stores.tasks, stores.sources, stores.stats
         self._stores, self._entries = stores, stores.entries
         self._earlier_keys = EarlierKeys(stores.tasks, stores.entries)
-        self._lost_fields = LostFields(stores)
+        self._lost_fields, self._list_rows = LostFields(stores), ListRows(stores)
 
     def take(self, parent: Task, offers: Sequence[Offer], now: float) -> News:
         if not (offers and (source := self._sources.source(parent.source))):
@@ -115,7 +114,7 @@ class Offers:
         matches = match_entries(shown, self._entries.candidates(source.name, shown))
         unknown = {place: offer for place, offer in enumerate(offers) if place not in matches}
         variants: dict[int, Known] = {}
-        if self._may_know(parent, unknown):
+        if may_know := self._may_know(parent, unknown):
             listed = {known.task_key for known in matches.values()}
             variants = entries_by_url_variant(self._tasks, self._entries, source.name, unknown, listed)
         matches |= variants
@@ -125,10 +124,8 @@ class Offers:
         known_tasks = [
             tasks.get(matches[place].task_key) if place in matches else None for place in range(len(offers))
         ]
-        if parent.kind == AUTO_FEED or self._may_know(parent, unknown):
-            known_tasks = recognise(self._stores, source.name, offers, known_tasks)
-        offers = self._with_kept_values(source, parent, offers, known_tasks, now)
-        by_list = is_list_row(offers[0].row)
+        known_tasks = self._list_rows.tasks_of(parent, offers, known_tasks, may_know=may_know)
+        offers = self._list_rows.with_kept_values(source, parent, offers, known_tasks, now)
         changed: dict[bytes, Known] = {}
         news, fresh = 0, []
         for place, (offer, task, (entry, row_hash)) in enumerate(
@@ -139,10 +136,9 @@ class Offers:
                 continue
             if task and not known:
                 self._claim_link(offer, task, tasks)
-            if by_list and task and task.source == source.name and _is_a_feeds(task):
-                continue  # an entry says more than a row
-            if not by_list and task and _replaces_a_list_row(offer, task):
-                task.watch_hash = offer.watch_hash  # another wording of its title is no edit
+            if task and keeps_its_entry(task, offer, parent):
+                fresh += [entry] if is_new_in_this_poll(task, parent) else []
+                continue
             if task and not known:
                 self._apply(task, offer, parent, now)
                 latest = Known(task.key, shown[place])
@@ -170,22 +166,6 @@ class Offers:
                 changed[latest.task_key] = latest
         self._entries.save(source.name, changed.values())
         return news, fresh
-
-    def _with_kept_values(
-        self, source: Source, parent: Task, offers: Sequence[Offer], known: Sequence[Task | None], now: float
-    ) -> Sequence[Offer]:
-        """A feed that loses a field is flagged. A list with no rules may be redesigned, and just goes on."""
-        kind, own = (
-            source.kind(parent.kind),
-            [task if task and task.source == source.name else None for task in known],
-        )
-        offers = with_stored_values(offers, own, kind.detail if kind else None)
-        if is_list_row(offers[0].row):
-            return offers
-        of_a_feed = [
-            None if _replaces_a_list_row(*pair) else pair[1] for pair in zip(offers, own, strict=True)
-        ]
-        return self._lost_fields.with_kept_values(parent, offers, of_a_feed, now)
 
     def _rules_since(self, parent: Task) -> int:
         """The lease of the first list that its source's rules of today have read."""
@@ -241,15 +221,6 @@ def _is_superseded(matched: Task | None, with_its_link: Task | None, offer: Offe
     is_its_own_link = offer.entry is not None and not offer.entry.link_repeats
     task = matched or (with_its_link if is_its_own_link else None)
     return task is not None and parent.source in task.sources and has_a_later_row(task, parent)
-
-
-def _replaces_a_list_row(offer: Offer, task: Task | None) -> bool:
-    return task is not None and task.row_hash != offer.row_hash and is_list_row(task.row)
-
-
-def _is_a_feeds(task: Task) -> bool:
-    row = unpack_row(task.row)
-    return row.from_feed and not row.from_list
 
 
 def _sharing_its_link(offer: Offer) -> Offer:

@@ -36,8 +36,8 @@ def _row_over_row(
     """What a list no longer shows, or shows less of, stays. But a column's cell may be emptied."""
     names = (old.keys() - new.keys() - columns - {CUT_MARK}) | _shown_in_part(new, old)
     if _differ_in_their_query(new["url"], old["url"]):
-        # It is known as the same item, so the difference is only a token.
-        offer = structs.replace(offer, url=offer.url and old["url"], key=key)
+        # It is known as the same item, so the difference is only a token. Its document keeps its link.
+        offer = structs.replace(offer, key=key)
         names.add("url")
     return with_fields(offer, {name: old[name] for name in names}, detail) if names else offer
 

@@ -111,6 +111,8 @@ def with_stored_url(offer: Offer, task: Task, detail: Detail | None) -> Offer:
     old, new = unpack_row(task.row).fields.get("url"), unpack_row(offer.row).fields.get("url")
     if not (old and new) or _without_tokens(old) != _without_tokens(new):
         return offer
+    if old == new and offer.url not in (None, new):
+        return offer  # its row has the stored link already
     return with_fields(structs.replace(offer, url=offer.url and old, key=task.key), {"url": old}, detail)
 
 

@@ -1,7 +1,7 @@
 """A source's own list page: choosing between its rows and its feed, and refusing a menu in its list's place.
 
-The page's rows are held back until its feed has been read. If that fails or has other items, the page is
-fetched again, and its rows are taken.
+The page's rows are held back until its feed has been read. If that fails, has other items or lacks a new
+row, the page is fetched again, and its rows are taken.
 """
 
 import logging
@@ -62,7 +62,7 @@ class ListPages:
             return report.offers
         uses_feed = bool(record.feed and record.feed.uses_feed)
         if task.kind == AUTO_FEED:
-            return report.offers if uses_feed or not record.feed else ()
+            return report.offers if uses_feed or not (record.feed or record.shown) else ()
         is_wanted = not (listing.no_list or (listing.feed and uses_feed) or record.is_a_menu(report.offers))
         return report.offers if is_wanted else ()
 
@@ -91,26 +91,29 @@ class ListPages:
                 "its list is empty or gone, and only links that stood beside it are left."
                 f" If those are its items: mole dismiss {shlex.quote(source.name)}"
             )
-        if no_list and (not feed or (record.feed and record.feed.verdict == "unrelated")):
+        if no_list and not (feed and record.may_stand_in(feed.url)):
             return Failed(task.id, task.lease, no_list, retry=False)
+        rows = () if no_list else report.offers
+        ends_with_news = bool(rows) and record.note_shown(rows)
         if not no_list:
             record.other_links = listing.other_links
         if not (feed and feed.url):
             is_a_backfill = task.page_cursor and task.page_cursor.depth
             record.feed = record.feed if is_a_backfill else None
             return report
-        choice = record.feed = FeedChoice(feed.url) if no_list or not record.feed else record.feed
+        choice = record.feed = record.feed or FeedChoice(feed.url)
         is_another_feed, choice.url = choice.url != feed.url, feed.url
-        choice.note_rows(() if no_list else report.offers)
+        choice.note_rows(rows)
         if not choice.uses_feed:
             is_due = choice.verdict == "unusable" and not is_recent(choice.judged_at, _RETRY_FEED_AFTER, now)
             if is_due or is_another_feed:
                 self._offers.take(task, [structs.replace(feed, force=True)], now)
             return report
-        self._offers.take(task, choice.lacking_among(report.offers), now)
+        self._offers.take(task, choice.take_from_page(rows), now)
         # A feed that has stopped does not change, so it is read in full whenever the page has.
         feed = structs.replace(feed, force=bool(choice.rows) and not choice.is_compared)
-        return structs.replace(report, offers=(feed,), next=None, matches=None, validators=None)
+        following = report.next if ends_with_news else None
+        return structs.replace(report, offers=(feed,), next=following, matches=None, validators=None)
 
     def _further_page(self, task: Task, report: Done, listing: Listing) -> Done | Failed:
         if not listing.is_a_web_page:
@@ -127,13 +130,13 @@ class ListPages:
     def _judge_feed(self, task: Task, entries: Sequence[Offer], now: float) -> bool:
         if not (choice := self._choice_about(task)):
             return True
-        was_used, lacked = choice.uses_feed, set(choice.lacking)
+        was_used = choice.uses_feed
         choice.note_entries(entries, now)
         if not choice.uses_feed:
             self._leave_feed(task, choice, now, was_used=was_used)
             return False
         self._stats.edit(task.source).history.forget_kind(AUTO_START)
-        if not lacked.issuperset(choice.lacking):
+        if choice.lacking:
             self._fetch_page_again(task.source, now)
         return True
 

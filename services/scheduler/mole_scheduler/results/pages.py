@@ -136,6 +136,8 @@ class PageResults:
             # What was known came from a feed or other rules, so a new last row is no sign of a gap.
             news, was_read = news._replace(ends_with_news=news.is_all_new), False
         only_names_its_feed = len(offers) == 1 and offers[0].kind == AUTO_FEED
+        if only_names_its_feed and report.next:  # its rows are held back, and the last ones are new
+            news = news._replace(ends_with_news=True)
         if (news.items or is_edited) and not only_names_its_feed:
             self._polls.found(task, news.items or is_edited)
         is_all_there_is = (
