@@ -55,7 +55,7 @@ def test_a_page_in_two_sitemaps_is_fetched_once(world):
 def test_a_list_that_gains_a_feed_doubles_nothing(world):
     page = list_page([1, 3, 4]).replace("/notice/", "/news/")
     subscribe(world, index=page, **{f"news/{n}": article(f"word{n}", title_of(n)) for n in (1, 3, 4)})
-    world.web[INDEX] = "<link rel=alternate type=application/rss+xml href=/new>"
+    world.web[INDEX] = list_page([1, 2, 3, 4], feed="/new").replace("/notice/", "/news/")
     world.web[NEW] = rss(entry("A, by the feed", A), entry("B", B))
     assert world.poll_again() == [INDEX, NEW, B]
     assert [(each.title, "whole story" in each.text) for each in world.documents()] == [
