@@ -57,7 +57,7 @@ def test_a_list_that_gains_a_feed_doubles_nothing(world):
     subscribe(world, index=page, **{f"news/{n}": article(f"word{n}", title_of(n)) for n in (1, 3, 4)})
     world.web[INDEX] = list_page([1, 2, 3, 4], feed="/new").replace("/notice/", "/news/")
     world.web[NEW] = rss(entry("A, by the feed", A), entry("B", B))
-    assert world.poll_again() == [INDEX, NEW, B]
+    assert world.poll_again() == [INDEX, NEW, INDEX, B]  # again for the rows that the feed lacks
     assert [(each.title, "whole story" in each.text) for each in world.documents()] == [
         ("A, by the feed", True),
         ("B", True),
