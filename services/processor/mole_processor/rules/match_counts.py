@@ -31,10 +31,7 @@ def _values_by_rule(run: RuleRun, result: PageResult) -> dict[str, float]:
         values |= {FIELD + name: matches[FIELD + name] / rows for name in kind.fields}
     if kind.format == "article" and result.fields:
         for name in GUESSED_FIELDS:
-            # A row's date is as good as the page's. Its text is often only a teaser.
-            is_known = name in result.fields.guessed or (name != "text" and name in run.row.fields)
-            # A list with no rules may lose its dates in a redesign, which must not flag its articles.
-            is_by_the_list = is_known and (run.row.from_list or name in run.row.listed)
-            if name in result.fields.guessed or not is_by_the_list:
-                values.setdefault(FIELD + name, int(is_known))
+            # A page need not repeat its row's date, which has a rule of its own. A row's text may be a teaser.
+            if name in result.fields.guessed or name == "text" or name not in run.row.fields:
+                values.setdefault(FIELD + name, int(name in result.fields.guessed))
     return values
