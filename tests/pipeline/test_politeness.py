@@ -53,6 +53,6 @@ def test_a_site_that_hangs_delays_no_other(embedded, new_origin):
     stuck.pages |= {f"/story/{n}": Reply(delay=120) for n in range(600)}
     embedded.apply(*sources)
     service = embedded.start("run")
-    wait_until(lambda: len(embedded.documents()) == 40)
+    wait_until(lambda: len(embedded.documents()) == 40 and len(stuck.requests) >= 2 + 4)
     assert len(stuck.requests) == 2 + 4
     service.stop()

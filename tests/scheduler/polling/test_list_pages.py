@@ -425,3 +425,64 @@ def test_a_feed_that_has_carried_the_rows_goes_on_while_the_list_is_empty(world)
     for newest in 7, 8:
         poll(world, list_page([], feed="/feed"), feed_of(down(newest)))
     assert has_each_once(world, down(8)) and not world.source("s").problem
+
+
+def meetings(newest, *, late, ending):
+    def row(n):
+        minutes = "Not yet" if late and n == newest else f"<a href=/minutes/{n}{ending}>Minutes</a>"
+        name = ("Planning Committee", "Full Council", "Finance Committee")[n % 3]
+        return f"<tr><td>{n} May 2023<td>{name}<td>{minutes}<td><a href=/agenda/{n}{ending}>Agenda</a></tr>"
+
+    header = "<tr><th>Date<th>Meeting<th>Minutes<th>Agenda</tr>"
+    return f"<title>Meetings</title><h1>Meetings</h1><table>{header}{''.join(map(row, down(newest)))}</table>"
+
+
+@pytest.mark.parametrize("ending", [".pdf", ""])
+@pytest.mark.parametrize("count", [4, 6, 12])
+def test_a_row_is_one_item_whichever_of_its_links_is_taken(world, count, ending):
+    subscribe(world, meetings(count, late=True, ending=ending), full_text=False)
+    links = {each.id: each.url for each in world.documents()}
+    for newest, late in (count, False), (count + 1, True), (count + 1, False):
+        poll(world, meetings(newest, late=late, ending=ending))
+        assert (len(world.documents()), world.source("s").problem) == (newest, None)
+        assert links.items() <= {each.id: each.url for each in world.documents()}.items()
+    if ending:
+        files = sorted(url for each in world.documents() for url in each.enclosures)
+        assert files == sorted(f"{SITE}/{k}/{n}.pdf" for k in ("agenda", "minutes") for n in down(count + 1))
+
+
+def test_a_row_that_links_to_the_item_which_it_replaces_is_new(world):
+    def rulings(numbers):
+        rows = "".join(
+            f"<tr><td>{n} May 2023<td><a href={link(n)}>{title_of(n)}</a><td>"
+            + (f"<a href={link(1)}>No. 1</a>" if n == 6 else "")
+            for n in numbers
+        )
+        return f"<title>Rulings</title><table><tr><th>Date<th>Title<th>Replaces</tr>{rows}</table>"
+
+    subscribe(world, rulings(down(5)))
+    poll(world, rulings(down(6, 2)))
+    assert has_each_once(world, down(6))
+
+
+@pytest.mark.parametrize("feed", [None, "/feed"])
+def test_a_short_list_that_says_it_is_empty_is_no_fault(world, feed):
+    empty = list_page([], feed=feed) + "<p>There are no notices at present.</p>"
+    subscribe(world, empty, feed_of([20, 21], "news"))
+    for page in list_page([2, 1], feed=feed), empty, empty + " ":
+        assert not world.source("s").problem
+        poll(world, page)
+    assert has_each_once(world, down(2)) and not world.source("s").problem
+
+
+def test_a_pinned_row_above_cards_has_its_links_title(world):
+    pinned = (
+        f"<ul><li><a href={link(1)}>{title_of(1)}</a> <span>1 May 2023</span> <span>River ward</span></ul>"
+    )
+    cards = "".join(
+        f"<div class=card><h3>{title_of(n)}</h3><p class=when>{n} May 2023</p>"
+        f"<a href={link(n)}>Read more</a></div>"
+        for n in down(6, 2)
+    )
+    subscribe(world, f"<main><h1>Notices</h1>{pinned}<div>{cards}</div></main>", full_text=False)
+    assert has_each_once(world, down(6))

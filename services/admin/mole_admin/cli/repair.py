@@ -30,6 +30,7 @@ def repair(name: str, apply: bool) -> None:
     with open_storage() as storage:
         outcome = repair_source(storage, name, apply)
     if outcome.problem:
+        _print_earlier(outcome)
         raise MoleError(f"{name}: {outcome.problem}")
     if not (proposed := proposal_status(outcome.proposal)):
         _print_unbroken(outcome)
@@ -43,15 +44,22 @@ def repair(name: str, apply: bool) -> None:
 
 
 def _print_unbroken(outcome: "Outcome") -> None:
-    from mole.source_history.proposals import hash_rules
     from mole_admin.display import print_lines
-    from mole_admin.status.repairs import applied_status, change_lines
 
     source = outcome.source
     if not source.pages:
         print_lines([f"{source.name} has no rules to repair. Mole finds its items anew at each poll."])
         return
     print_lines([f"Nothing to repair: no kept page shows that a rule of {source.name} has stopped matching."])
+    _print_earlier(outcome)
+
+
+def _print_earlier(outcome: "Outcome") -> None:
+    from mole.source_history.proposals import hash_rules
+    from mole_admin.display import print_lines
+    from mole_admin.status.repairs import applied_status, change_lines
+
+    source = outcome.source
     for applied in outcome.earlier:
         heading = f"Repaired {'automatically ' * applied.is_automatic}at {format_minute(applied.at)}:"
         print_lines(["", heading, *change_lines(applied_status(applied).changes)])

@@ -9,7 +9,7 @@ from mole.source_history.feed_comparison import link_mark
 from mole.spec.model import AUTO_FEED, AUTO_START, Source
 from mole_processor.article import read_main_text
 from mole_processor.content.content import Content
-from mole_processor.content.html_text import html_title_of
+from mole_processor.content.html_text import html_title_of, text_of_body
 from mole_processor.discovery.feed_link import find_feed
 from mole_processor.discovery.no_list import explain_no_list
 from mole_processor.error_pages.challenge_and_login import refuse_block_page
@@ -17,9 +17,12 @@ from mole_processor.error_pages.detection import refuse_in_place_of_a_list
 from mole_processor.feeds.entry import FeedEntry
 from mole_processor.feeds.offers import entry_offers
 from mole_processor.lists import ListReader
+from mole_processor.lists.boxes import Link
 from mole_processor.lists.found import ListRow, NoList
+from mole_processor.lists.link_targets import Target
 from mole_processor.lists.next_page import find_next_page
 from mole_processor.normalizing.page_wide_formats import read_in_two_passes
+from mole_processor.rules.empty_lists import says_it_has_no_items
 from mole_processor.rules.rule_run import RuleRun
 
 _FEW_ROWS = 5  # a list page may have a login box, and no text but its links
@@ -43,13 +46,17 @@ def read_list_page(page: Content, run: RuleRun) -> Listed:
             return Listed([feed], Listing(True))
         _refuse_error_page(page, rows=0)
         raise PageError('it is a web page that names no feed, and "read_as" is "feed"', retry=True)
-    found, linked_pages = _find_rows(page, source)
+    reader = ListReader(page.tree, page.url, source.match, is_a_list=source.read_as == "list")
+    found = read_in_two_passes(reader.read, page.context).value
+    if found == NoList("other") and says_it_has_no_items(text_of_body(page.tree)):
+        found, feed = [], None
     if not isinstance(found, NoList):
         _refuse_error_page(page, rows=len(found))
+        entries = [_entry(page, *each) for each in zip(found, reader.further_links, strict=True)]
+        others = _other_links(entries, reader.linked_pages)
         # A backfill is after the pages, which go further back than a feed.
-        others = _other_links(found, linked_pages)
         listing = Listing(True, feed=None if run.cursor.depth else feed, other_links=others)
-        return Listed(entry_offers(_entries(page, found), run, from_list=True), listing, _next_page(page))
+        return Listed(entry_offers(entries, run, from_list=True), listing, _next_page(page))
     reason = explain_no_list(found, source)
     if feed:
         return Listed([feed], Listing(True, feed=feed, no_list=reason))
@@ -66,17 +73,14 @@ def _feed_offer(page: Content, source: Source) -> Offer | None:
     return Offer(source.page_key(AUTO_FEED, url), AUTO_FEED, url, age=0) if url else None
 
 
-def _find_rows(page: Content, source: Source) -> tuple[list[ListRow] | NoList, list[str]]:
-    reader = ListReader(page.tree, page.url, source.match, is_a_list=source.read_as == "list")
-    return read_in_two_passes(reader.read, page.context).value, reader.linked_pages
-
-
-def _entries(page: Content, rows: list[ListRow]) -> list[FeedEntry]:
-    entries = [FeedEntry(None, None, row.fields) for row in rows]
-    for place, entry in enumerate(entries):
-        if url := page.context.literal_urls.get(entry.fields["url"]):
-            entries[place] = entry._replace(literal=FeedEntry(None, None, entry.fields | {"url": url}))
-    return entries
+def _entry(page: Content, row: ListRow, further: list[Link]) -> FeedEntry:
+    fields, url = row.fields, row.fields["url"]
+    if files := [link.url for link in further if link.target.is_a_document]:
+        # With its own, so that they stay the same if another of them becomes its link.
+        fields = fields | {"enclosures": sorted([*files, *[url] * Target(url).is_a_document])}
+    literal_url = page.context.literal_urls.get(url)
+    literal = FeedEntry(None, None, fields | {"url": literal_url}) if literal_url else None
+    return FeedEntry(None, None, fields, literal, tuple(link.url for link in further))
 
 
 def _refuse_error_page(page: Content, rows: int) -> None:
@@ -90,8 +94,8 @@ def _next_page(page: Content) -> str | None:
     return page.context.url(place.element.attr(place.attribute or "href")) if place else None
 
 
-def _other_links(rows: list[ListRow], linked_pages: list[str]) -> tuple[int, ...]:
-    own = {row.fields["url"] for row in rows}
+def _other_links(entries: list[FeedEntry], linked_pages: list[str]) -> tuple[int, ...]:
+    own = {url for entry in entries for url in (entry.fields["url"], *entry.further_links)}
     others = [url for url in dict.fromkeys(linked_pages) if url not in own]
     del others[_LINKS_AT_EACH_END:-_LINKS_AT_EACH_END]
     return tuple(sorted(set(map(link_mark, others)) - set(map(link_mark, own))))

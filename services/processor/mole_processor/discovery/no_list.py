@@ -25,4 +25,6 @@ def explain_no_list(found: NoList, source: Source) -> str:
     if found.page_is == "article":
         return f"it is an article, not a list. {_WATCH}. To take a list in it, use --read-as list"
     scripts = f". If scripts build its list, {_BROWSER}" if source.fetch == "http" else ""
-    return f"it is a web page with no list of items. {_WATCH}{scripts}. {_RULES}"
+    return (
+        f"it is a web page with no list of items, or one that is empty for now. {_WATCH}{scripts}. {_RULES}"
+    )

@@ -10,6 +10,7 @@ class FeedEntry(NamedTuple):
     updated: str | None
     fields: Fields  # the standard ones, without those that are unknown
     literal: "FeedEntry | None" = None  # its literal reading, if that differs
+    further_links: tuple[str, ...] = ()  # see Row
 
     @classmethod
     def of(cls, guid: str | None, updated: str | None, **fields: object) -> "FeedEntry":

@@ -40,7 +40,13 @@ def entry_offers(entries: Sequence[FeedEntry], run: RuleRun, *, from_list: bool 
         url = None if identity.link_repeats else fields.get("url")
         page = fields["url"] if names_a_part(fields) else url
         key = source.page_key(kind, url) if url else source.entry_key(identity.guid, content_hash)
-        row = Row(fields, from_feed=True, updated=entry.updated, from_list=from_list)
+        row = Row(
+            fields,
+            from_feed=True,
+            updated=entry.updated,
+            from_list=from_list,
+            further_links=entry.further_links,
+        )
         offer = item_offer(key, kind, page, row, detail, max_text, identity)
         if literal := entry.literal:
             if "url" in literal.fields and not identity.link_repeats:

@@ -6,19 +6,22 @@ stand at one place in repeated markup, and `scoring` rates each group. `choosing
 with the signs in `subjects`. `fields` reads the rows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 
 from turbohtml import Document
 
+from mole_processor.lists.boxes import Link
 from mole_processor.lists.choosing import Choice, content_lists, lists_in
 from mole_processor.lists.fields import RowReader
 from mole_processor.lists.found import FoundList, ListedItem, ListRow, NoList
+from mole_processor.lists.further_links import further_links
 from mole_processor.lists.matching import matching_rows
 from mole_processor.lists.outline import Outline
 from mole_processor.lists.page_type import other_than_a_list
 from mole_processor.lists.regions import Region
+from mole_processor.lists.scoring import RatedRow
 from mole_processor.lists.siblings import listed_items
 from mole_processor.normalizing.page_context import PageContext
 
@@ -35,6 +38,7 @@ class ListReader:
         """With `is_a_list`, the source says so, and no amount of prose makes the page an article."""
         self._tree, self._url, self._match, self._is_a_list = tree, url, match, is_a_list
         self.linked_pages: list[str] = []  # once it is read: all that the page leads to, menus first
+        self.further_links: list[list[Link]] = []  # likewise, for each row
         self._rows: RowReader | NoList | None = None
         self._best: Choice | None = None
         self._others: Iterator[Choice] = iter(())
@@ -52,7 +56,7 @@ class ListReader:
         outline = Outline(self._tree, context, self._url)
         self.linked_pages = [*sorted(outline.in_menus), *(link.page for link in outline.anchors if link.page)]
         if self._match and (rows := matching_rows(outline, self._match)):
-            return RowReader(listed_items(rows))
+            return self._reader_of(rows, outline)
         self._others = content_lists(outline)
         best = self._best = next(self._others, None)
         no_list = other_than_a_list(self._tree, outline, best)
@@ -60,7 +64,11 @@ class ListReader:
             no_list = None
         if no_list or self._match or not best:
             return no_list or NoList("other")
-        return RowReader(listed_items(best.rows))
+        return self._reader_of(best.rows, outline)
+
+    def _reader_of(self, rows: Sequence[RatedRow], outline: Outline) -> RowReader:
+        self.further_links = further_links(rows, outline)
+        return RowReader(listed_items(rows))
 
 
 def find_list(

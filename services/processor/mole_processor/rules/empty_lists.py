@@ -29,6 +29,10 @@ def finds_an_empty_list(scope: Scope, rule: Value) -> bool:
         return False
 
 
+def says_it_has_no_items(text: str) -> bool:
+    return bool(_SAYS_NONE.search(text))
+
+
 def _in_json(scope: JsonScope, rule: Value) -> bool:
     # "items[*].url" also gives [] when "url" has been renamed, so it is "items" that must be empty.
     selector = rule.select or "@"
@@ -50,4 +54,4 @@ def _in_markup(scope: Scope, rule: Value) -> bool:
             length = sum(len(as_text(text).strip()) for text in texts)
             is_bare = length < _LONGEST_NOTE and len(matches(f"{within}*")) < 2
             return (is_bare and not matches(f"{within}a")) or not length
-    return any(_SAYS_NONE.search(as_text(text)) for text in scope.matches(Value("body")))
+    return any(says_it_has_no_items(as_text(text)) for text in scope.matches(Value("body")))

@@ -31,7 +31,7 @@ def _values_by_rule(run: RuleRun, result: PageResult) -> dict[str, float]:
         values |= {FIELD + name: matches[FIELD + name] / rows for name in kind.fields}
     if kind.format == "article" and result.fields:
         for name in GUESSED_FIELDS:
-            # A page need not repeat its row's date, which has a rule of its own. A row's text may be a teaser.
+            # A page need not repeat its row's date, which has its own rule. A row's text may be a teaser.
             if name in result.fields.guessed or name == "text" or name not in run.row.fields:
                 values.setdefault(FIELD + name, int(name in result.fields.guessed))
     return values

@@ -37,7 +37,7 @@ def recognise(
 ) -> list[Task | None]:
     """Gives each offer's task. `known` has those that were matched as a feed's entries are."""
     tasks = list(known)
-    for find in _by_link, _by_title:
+    for find in _by_link, _by_further_link, _by_title:
         if unknown := {place: offer for place, offer in enumerate(offers) if not tasks[place]}:
             taken = set(tasks)
             for place, task in find(stores, source, offers, unknown):
@@ -59,6 +59,26 @@ def _by_link(
     }
     for key, task in stores.tasks.find(places).items():
         if source in task.sources and (is_list_row(unknown[places[key]].row) or is_list_row(task.row)):
+            yield places[key], task
+
+
+def _by_further_link(
+    stores: Stores, source: str, _: Sequence[Offer], unknown: Mapping[int, Offer]
+) -> Iterator[tuple[int, Task]]:
+    """A meeting may be stored under its agenda, and be listed by its minutes once it has some."""
+    if not (rules := stores.sources.source(source)):
+        return
+    rows = {place: unpack_row(offer.row) for place, offer in unknown.items()}
+    places = {
+        rules.page_key(unknown[place].kind, link): place
+        for place, row in rows.items()
+        for link in row.further_links
+    }
+    for key, task in stores.tasks.find(places).items():
+        # A row may also link to an earlier item, such as the one that it replaces.
+        new, old = rows[places[key]].fields, unpack_row(task.row).fields
+        name = "published_at" if "published_at" in new.keys() & old.keys() else "title"
+        if source in task.sources and is_list_row(task.row) and new.get(name) == old.get(name):
             yield places[key], task
 
 

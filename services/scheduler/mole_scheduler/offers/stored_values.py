@@ -24,6 +24,9 @@ def with_stored_values(
         if task and task.row and task.row_hash != offer.row_hash:
             new, old = unpack_row(offer.row), unpack_row(task.row)
             if new.from_list and old.from_list:
+                if old.fields["url"] in new.further_links:  # its document keeps that link
+                    offer = structs.replace(offer, key=task.key, url=offer.url and old.fields["url"])
+                    offer = with_fields(offer, {"url": old.fields["url"]}, detail)
                 kept[place] = _row_over_row(offer, task.key, new.fields, old.fields, columns(), detail)
             elif not new.from_list and (old.from_list or old.listed):
                 kept[place] = _entry_over_row(offer, new, old, detail)

@@ -47,16 +47,7 @@ def find_titles(grid: Grid) -> list[Title | None]:
     else:
         columns = _title_columns(grid, linked)
         linked = [None if title and _is_no_title(title.text) else title for title in linked]
-        titles = [
-            next(
-                filter(
-                    None,
-                    (_title(_within(column.parts[number])) for column in columns if number in column.parts),
-                ),
-                title,
-            )
-            for number, title in enumerate(linked)
-        ]
+        titles = [_from_columns(columns, number, title) for number, title in enumerate(linked)]
     titles = [
         title or _from_attributes(item, row)
         for title, item, row in zip(titles, grid.items, grid.rows, strict=True)
@@ -65,6 +56,14 @@ def find_titles(grid: Grid) -> list[Title | None]:
     if any(new and old and new.text != old.text for new, old in zip(whole, titles, strict=True)):
         titles = whole
     return _without_ranks(titles)
+
+
+def _from_columns(columns: list[Column], row: int, linked: Title | None) -> Title | None:
+    """A row of another layout, such as a pinned one, may well have its title in its link."""
+    if linked and _says_something(linked.text) and len(linked.text) >= _SHORTEST_HEADLINE:
+        columns = columns[:1]
+    titles = (_title(_within(column.parts[row])) for column in columns if row in column.parts)
+    return next(filter(None, titles), linked)
 
 
 def _without_ranks(titles: list[Title | None]) -> list[Title | None]:
