@@ -70,7 +70,7 @@ def dismiss(name: str) -> None:
 
 
 def _advice(source: "SourceStatus") -> str:
-    if source.repair or not source.alarms:
+    if (source.repair and source.repair.confirmed) or not source.alarms:
         return ""
     page = source.alarms[0].page
     options = ["--page", page, "--url", source.alarms[0].sample_url] if page else []
@@ -105,7 +105,8 @@ def _print(report: "Status") -> None:
     for source in report.sources:
         if source.repair:
             command = shlex.join(["mole", "repair", source.name, "--apply"])
-            click.echo("\n" + one_line(f"{source.name}: a repair is proposed. To accept it: {command}"))
+            advice = "To accept it" if source.repair.confirmed else "It is a guess. If its examples are right"
+            click.echo("\n" + one_line(f"{source.name}: a repair is proposed. {advice}: {command}"))
             print_lines([*change_lines(source.repair.changes), *source.repair.notes], indent=3)
 
 
