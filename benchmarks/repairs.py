@@ -28,7 +28,7 @@ from mole.rows import unpack_row
 from mole.spec.model import Kind, Source
 from mole_admin.trial.trial import trial_job
 from mole_processor.extraction import extract
-from mole_processor.repair import find_repair
+from mole_processor.rule_search import find_repair
 from mole_processor.suggesting.request import Suggestion
 from mole_processor.suggesting.suggestion import suggest
 

@@ -9,7 +9,7 @@ from mole.settings import Settings
 from mole.spec.model import unpack_source
 from mole_admin.trial.trial import trial_job
 from mole_processor.extraction import extract
-from mole_processor.repair import find_repair
+from mole_processor.rule_search import find_repair
 from mole_processor.workers.protocol import Limits
 from tests.support.reading import URL, job_and_body
 

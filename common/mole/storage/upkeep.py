@@ -6,8 +6,8 @@ from contextlib import suppress
 from mole.database.lock import rebuild_lock
 from mole.errors import MoleError
 from mole.storage.health import archive_problem, index_problem
+from mole.storage.index_repair import finish_upgrade, repair_index
 from mole.storage.ownership import claim_index
-from mole.storage.repair import finish_upgrade, repair_index
 from mole.storage.rewrite import rewrite_documents
 from mole.storage.storage import LoggedProgress, Progress, Storage
 from mole.units import count_of

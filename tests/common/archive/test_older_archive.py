@@ -9,7 +9,7 @@ import pytest
 from mole.archive.archive import Archive
 from mole.index import Filter
 from mole.storage.health import archive_problem, index_problem
-from mole.storage.repair import repair_index
+from mole.storage.index_repair import repair_index
 from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_write, repair_if_needed
 from tests.support.shops import LIST, listing, rows_only

@@ -17,7 +17,7 @@ from mole.database.sources import read_sources
 from mole.database.tables import tasks
 from mole.errors import BadInput, MoleError
 from mole.settings import Settings
-from mole.storage.repair import repair_index
+from mole.storage.index_repair import repair_index
 from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_read, repair_if_needed
 from tests.support.shops import LIST, ROW, SHOP, history, listing, product, rows_only, values, with_pages

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mole_processor.lists import candidate_lists, find_list
+from mole_processor.lists import find_list
 from mole_processor.lists.found import FoundList, NoList
 from tests.support.list_pages import (
     LAYOUTS,
@@ -10,7 +10,6 @@ from tests.support.list_pages import (
     SITE,
     SITES,
     TITLES,
-    URL,
     each,
     find,
     opened,
@@ -274,12 +273,14 @@ def test_a_list_is_clear_if_nothing_else_could_be_meant(content, is_clear):
     assert found.is_clear is is_clear
 
 
-def test_candidates_are_the_contents_lists_and_then_the_sidebars():
-    page = opened(SITES["marked"].format(LAYOUTS["table"](range(12)) + f"<div>{EVENTS}</div>"))
-    lists = candidate_lists(page.tree, page.context, URL)
-    assert [items[0].url.split("/")[3] for items in lists] == ["news", "events", "popular"]
-
-
 def test_a_cards_only_link_may_be_in_its_footer():
     card = "<div class=card><h3>{title}</h3>{summary}<p class=card-footer><a href={url}>Open</a></p></div>"
     assert paths(SITES["named"].format(each(card, range(3)))) == stories(range(3))
+
+
+def test_a_header_that_sorts_its_table_is_no_item():
+    header = "<tr><th>Subject<th><div><a href=?by=office-asc>Agency, office or place</a></div><th>Day</tr>"
+    rows = each("<tr><td><div><a href={url}>{title}</a></div><td>{author}<td>{date}</tr>", range(12))
+    assert paths(f"<table>{header}{rows}</table>") == stories(range(12))
+    header = "<tr><th><div><a href=?by=office-asc>Agency, office or place</a></div><th>By<th>Day</tr>"
+    assert paths(f"<table>{header}{rows}</table>") == stories(range(12))

@@ -2,14 +2,16 @@
 
 import pytest
 
-from mole_processor.lists import candidate_lists
+from mole_processor.lists.choosing import content_lists
+from mole_processor.lists.outline import Outline
+from mole_processor.lists.siblings import listed_items
 from tests.support.list_pages import URL, each, opened
 
 
 def texts(markup):
     """Of each item, the words of its nodes."""
     page = opened(markup)
-    items = candidate_lists(page.tree, page.context, URL)[0]
+    items = listed_items(next(content_lists(Outline(page.tree, page.context, URL))).rows)
     return [" ".join(" ".join(node.text for node in item.nodes).split()) for item in items]
 
 

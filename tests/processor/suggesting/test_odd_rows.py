@@ -34,11 +34,6 @@ ITEMS = [str(n) for n in range(12)]
 POST = '<article class="post"><h2><a href="{n}">Post</a></h2><time>May</time><p>Text</p></article>'
 
 
-def test_a_header_with_links_for_sorting_is_no_row():
-    header = '<tr><th><a href="sort">Subject</a><th>Day'
-    assert selected(f"<table>{header}{repeated('<tr><td><a href={n}>Item</a><td>May')}", "tr") == ITEMS
-
-
 def test_a_post_that_was_found_in_two_parts_is_one_row():
     split = POST.replace("Text", '<a href="earlier">An earlier post</a>').format(n=0)
     markup = split + repeated(POST, range(1, 12))

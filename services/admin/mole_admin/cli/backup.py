@@ -56,7 +56,7 @@ def restore(name: str, check: bool) -> None:
     from mole.backup import restore as restoring
     from mole.backup.contents import Tally
     from mole.backup.format import BackupReader, naming_file
-    from mole.storage.repair import repair_index
+    from mole.storage.index_repair import repair_index
     from mole.storage.storage import Storage, alone_with_the_index
     from mole_admin.progress import progress_line
 

@@ -18,7 +18,7 @@ from mole_admin.sources.edit import save_source, unsubscribe
 from mole_admin.sources.repair import describe_repaired, repair_source
 from mole_admin.tasks.requeue import refetch_pages, retry_failed
 from mole_admin.tasks.reread import describe_reread, reread_source
-from mole_processor.repairing.applying import edited_meanwhile
+from mole_processor.repairs.applying import edited_meanwhile
 
 
 class SourceAction(Page):

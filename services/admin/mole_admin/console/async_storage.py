@@ -10,7 +10,7 @@ from mole.database.engine import Connection, Database, Session
 from mole.errors import MoleError
 from mole.runtime.concurrency import in_own_thread
 from mole.settings import Settings
-from mole.storage.repair import finish_upgrade
+from mole.storage.index_repair import finish_upgrade
 from mole.storage.storage import LoggedProgress, Storage
 
 T = TypeVar("T")

@@ -10,8 +10,8 @@ from mole.source_history.proposals import AppliedRepair, Proposal
 from mole.spec.model import Source
 from mole.storage.storage import Storage
 from mole_admin.tasks.reread import Queued, describe_reread
-from mole_processor.repairing.applying import Applied, apply_repairs, edited_meanwhile
-from mole_processor.repairing.proposing import propose
+from mole_processor.repairs.applying import Applied, apply_repairs, edited_meanwhile
+from mole_processor.repairs.proposing import propose
 
 
 class Outcome(NamedTuple):

@@ -9,7 +9,7 @@ from mole.archive.archive import Archive
 from mole.index import DamagedIndex
 from mole.settings import Settings
 from mole.storage.health import archive_problem, index_state_problem
-from mole.storage.repair import Differences, compare_index, repair_index
+from mole.storage.index_repair import Differences, compare_index, repair_index
 from mole.storage.storage import Progress, Storage, alone_with_the_index
 from mole.storage.upkeep import prepare_to_read
 from mole.units import count_of

@@ -15,7 +15,7 @@ from mole.storage.retention import expire_responses
 from mole.storage.rewrite import rewrite_documents
 from mole.storage.storage import Storage
 from mole.storage.upkeep import repair_if_needed
-from mole_processor.repairing.review import review_sources
+from mole_processor.repairs.review import review_sources
 
 log = logging.getLogger(__name__)
 

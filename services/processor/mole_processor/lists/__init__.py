@@ -13,7 +13,7 @@ from itertools import chain
 from turbohtml import Document
 
 from mole_processor.lists.boxes import Link
-from mole_processor.lists.choosing import Choice, content_lists, lists_in
+from mole_processor.lists.choosing import Choice, content_lists
 from mole_processor.lists.fields import RowReader
 from mole_processor.lists.found import FoundList, ListedItem, ListRow, NoList
 from mole_processor.lists.further_links import further_links
@@ -78,15 +78,6 @@ def find_list(
     reader = ListReader(tree, url, match, is_a_list=is_a_list)
     rows = reader.read(context)
     return rows if isinstance(rows, NoList) else FoundList(rows, reader.is_clear)
-
-
-def candidate_lists(tree: Document, context: PageContext, url: str) -> list[list[ListedItem]]:
-    """The best first, whatever the page is. Those in sidebars come last, and no menu is among them."""
-    outline = Outline(tree, context, url)
-    lists = chain(
-        content_lists(outline), lists_in(outline, Region.NAMED_RELATED, Region.NAMED_ASIDE, Region.ASIDE)
-    )
-    return [listed_items(choice.rows) for choice in lists]
 
 
 def _is_clear(best: Choice, second: Choice | None) -> bool:

@@ -68,6 +68,14 @@ class Link:
         return before > 0 and after > 0 and before + after >= _SENTENCE and before >= _LONGEST_DATE
 
     @property
+    def is_in_a_header(self) -> bool:
+        """Of a table, whose links sort it."""
+        box: Box | None = self.box
+        while box and box.tag not in CELL_TAGS:
+            box = box.parent
+        return bool(box and box.parent and box.parent.headers == box.parent.cells > 1)
+
+    @property
     def target(self) -> Target:
         if self._target is None:
             self._target = Target(self.page)

@@ -28,14 +28,14 @@ class Choice(NamedTuple):
 
 def content_lists(outline: Outline) -> Iterator[Choice]:
     """A list that has a menu's class is taken only if the content has none."""
-    content = lists_in(outline, Region.CONTENT)
+    content = _lists_in(outline, Region.CONTENT)
     first = next(content, None)
-    return chain([first], content) if first else lists_in(outline, Region.NAMED_MENU)
+    return chain([first], content) if first else _lists_in(outline, Region.NAMED_MENU)
 
 
-def lists_in(outline: Outline, *regions: Region) -> Iterator[Choice]:
+def _lists_in(outline: Outline, region: Region) -> Iterator[Choice]:
     """Those with the best group first."""
-    left = rated_groups((link for link in outline.links if link.box.region in regions), outline)
+    left = rated_groups((link for link in outline.links if link.box.region is region), outline)
     for _ in range(_MOST_LISTS):
         if not (best := _best_group(left, outline)):
             return
@@ -117,7 +117,8 @@ def _join(
             score += group.score * len(items) / len(group.rows)
         elif sum(not taken.covers(row.link) for row in new) * 2 > len(group.rows):
             left.append(group)
-    return Choice(in_order(taken.rows.values()), main, score, main_score), left
+    rows = [row for row in taken.rows.values() if not (row.link.target.query and row.link.is_in_a_header)]
+    return Choice(in_order(rows or taken.rows.values()), main, score, main_score), left
 
 
 def _without_strays(group: Candidate) -> list[RatedRow]:

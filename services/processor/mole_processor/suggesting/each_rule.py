@@ -6,9 +6,9 @@ from turbohtml import Document, Element
 
 from mole.spec.model import Value
 from mole_processor.lists.found import ListRow
+from mole_processor.selectors.row_search import RowsFit, fit_rows
+from mole_processor.selectors.steps import ancestors_of
 from mole_processor.suggesting.odd_rows import split_rows, without_strays
-from mole_processor.suggesting.row_search import RowsFit, fit_rows
-from mole_processor.suggesting.steps import ancestors_of
 
 _PLAIN = 8  # a cost above which other elements are tried in place of the rows
 _WORTH_EXACTNESS = 3

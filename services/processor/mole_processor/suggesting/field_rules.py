@@ -11,7 +11,7 @@ from mole.text import one_line
 from mole_processor.lists.found import ListRow
 from mole_processor.normalizing.page_context import PageContext
 from mole_processor.rules.values import read_fields
-from mole_processor.suggesting.value_search import Places, fit_value, scope_for
+from mole_processor.selectors.value_search import Places, fit_value, scope_for
 
 _FIRST_FIELDS = ("url", "title", "published_at")
 

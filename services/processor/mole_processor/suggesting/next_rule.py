@@ -7,8 +7,8 @@ from turbohtml import Document, Element
 
 from mole.spec.model import Next
 from mole_processor.content.html_tree import root_of
-from mole_processor.suggesting.steps import Costs, ancestors_of, cheapest, merged, steps_for, tag_of
-from mole_processor.suggesting.value_search import scope_for
+from mole_processor.selectors.steps import Costs, ancestors_of, cheapest, merged, steps_for, tag_of
+from mole_processor.selectors.value_search import scope_for
 
 _NAMES_THE_NEXT = re.compile("next|older|nxt|more|forward", re.IGNORECASE)
 _NAMES_THE_PAGER = re.compile("pag|nav", re.IGNORECASE)

@@ -6,16 +6,14 @@ from collections.abc import Iterable, Sequence
 from turbohtml import Element
 
 from mole_processor.lists.found import ListRow
-from mole_processor.suggesting.steps import ancestors_of
+from mole_processor.selectors.steps import ancestors_of
 
 _FEW = 0.1
 
 
 def without_strays(rows: Sequence[ListRow]) -> Sequence[ListRow]:
-    """Less a table's header, and a few undated boxes that were picked from among their like."""
+    """Less a few undated boxes that were picked from among their like."""
     usual, _ = Counter(row.element.tag for row in rows).most_common(1)[0]
-    items = [row for row in rows if not _is_a_header(row.element)]
-    rows = items if len(items) > len(rows) / 2 else rows
     undated = {row.element for row in rows if "published_at" not in row.fields}
     if len(undated) > _FEW * len(rows):
         return rows
@@ -42,11 +40,6 @@ def split_rows(rows: Sequence[ListRow]) -> dict[Element, list[ListRow]]:
 def _is_picked_from(siblings: list[Element], undated: set[Element], rows: set[Element]) -> bool:
     sorts = {_sort_of(each) for each in siblings if each in undated}
     return any(_sort_of(each) in sorts and each not in rows and each.select_one("a") for each in siblings)
-
-
-def _is_a_header(row: Element) -> bool:
-    cells = _children(row) if row.tag == "tr" else []
-    return len(cells) > 1 and all(cell.tag == "th" for cell in cells)
 
 
 def _sort_of(element: Element) -> tuple[str, str | None]:

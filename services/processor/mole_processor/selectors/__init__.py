@@ -1,0 +1,1 @@
+"""Writing selectors for given elements, as a person would write them."""
