@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mole_processor.lists import candidate_lists, find_list
+from mole_processor.lists import find_list
 from mole_processor.lists.found import FoundList
 from tests.support.large_list_pages import LARGE_PAGES
 from tests.support.list_pages import URL, opened
@@ -24,7 +24,7 @@ def lines_run(markup):
     before = sys.gettrace()
     sys.settrace(note)
     try:
-        candidate_lists(tree, page.context, URL)
+        find_list(tree, page.context, URL)
         find_list(tree, page.context, URL, "1$")
     finally:
         sys.settrace(before)
@@ -84,5 +84,4 @@ def test_any_markup_gives_each_item_once_or_no_list(pieces, match):
     if isinstance(found, FoundList):
         urls = [row.fields["url"] for row in found.rows]
         assert len(set(urls)) == len(urls) > 0
-    for items in candidate_lists(page.tree, page.context, URL):
-        assert len({item.row for item in items}) == len(items) > 0
+        assert len({row.element for row in found.rows}) == len(urls)

@@ -8,14 +8,13 @@ with the signs in `subjects`. `fields` reads the rows.
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain
 
 from turbohtml import Document
 
 from mole_processor.lists.boxes import Link
 from mole_processor.lists.choosing import Choice, content_lists
 from mole_processor.lists.fields import RowReader
-from mole_processor.lists.found import FoundList, ListedItem, ListRow, NoList
+from mole_processor.lists.found import FoundList, ListRow, NoList
 from mole_processor.lists.further_links import further_links
 from mole_processor.lists.matching import matching_rows
 from mole_processor.lists.outline import Outline
