@@ -370,3 +370,25 @@ def test_a_rule_for_two_sorts_of_row_is_not_confirmed_by_one_sort():
 def test_a_text_is_found_by_the_label_before_it():
     new = cards(row='<p><a href="/news/{n}">Open</a> <b>Day:</b> {day} <b>Subject:</b> Notice number {n}</p>')
     assert_gives(repair_list(SOURCE, old(), new), new, LATER)
+
+
+def test_a_title_that_a_new_row_lacks_is_not_confirmed():
+    card = '<div class="card"><a href="/news/{n}">Open</a><h3>Notice number {n}</h3><p>{day}</p></div>'
+    odd = cards(row=card).replace("Open</a><h3>Notice number 12</h3>", "Notice number 12</a><h3></h3>")
+    assert repair_list(SOURCE, old(), cards(row=card)).is_confirmed
+    repair = repair_list(SOURCE, old(), odd)
+    assert not repair.is_confirmed and "some new items get none" in evidence(repair)
+
+
+def test_one_of_two_dates_in_an_element_is_not_confirmed_if_known_items_have_them_alike():
+    alike = cards(row=CARD.replace(">{day}", ">Posted {day}<br>Filed {day}"))
+    repair = repair_list(SOURCE, old(), alike.replace("Posted 12 March", "Posted 14 March"))
+    assert not repair.is_confirmed and "several values" in evidence(repair)
+
+
+def test_a_repair_that_loses_dates_which_the_page_still_shows_is_not_confirmed():
+    undated = cards(row=CARD.replace('<p class="when">{day}</p>', ""))
+    assert repair_list(SOURCE, old(), undated).is_confirmed
+    days = "".join(f"<p>{n} March 2024</p>" for n in LATER)
+    repair = repair_list(SOURCE, old(), undated.replace("</main>", f"<div>{days}</div></main>"))
+    assert not repair.is_confirmed and "still on the page" in evidence(repair)

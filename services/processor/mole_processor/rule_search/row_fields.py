@@ -10,6 +10,7 @@ from mole.messages import FIELD
 from mole.spec.model import Value
 from mole.units import count_of
 from mole_processor.content.html_text import text_of_body
+from mole_processor.content.html_tree import root_of
 from mole_processor.rule_search.candidates import shortened
 from mole_processor.rule_search.columns import Column, Sample
 from mole_processor.rule_search.draft import FEWEST_ITEMS, Draft
@@ -18,11 +19,13 @@ from mole_processor.rule_search.known import Known
 from mole_processor.rule_search.likeness import Likeness, key_of
 from mole_processor.rule_search.page import Node
 from mole_processor.rule_search.page_parts import is_an_alternate, names_an_alternate
+from mole_processor.rule_search.places import spots_of
 
 _MOSTLY = 0.8
 _TEXT_START = 200
 _SEVERAL = "finds several values in new items, and no known item shows which is meant"
 _TELLING_LENGTH = 12
+_A_LINE = ".+"
 
 
 def mend_fields(draft: Draft, samples: Sequence[Sample], rows: Collection[Node], known: Known) -> list[str]:
@@ -41,6 +44,8 @@ def mend_fields(draft: Draft, samples: Sequence[Sample], rows: Collection[Node],
         if found and is_worth_proposing(found.column) and _is_better(found.column, old):
             change_field(draft, found, "item")
             taken[rule.type] |= found.elements
+            if name == "title" and known.always_has(name) and _leaves_out_linked_rows(found.column, draft):
+                draft.doubt("some new items get none", path)
         elif old.filled:
             if _disagrees(old) and name not in known.from_other_pages:
                 doubts.append(f"{path} now gives known items other values")
@@ -114,7 +119,10 @@ def _meets_an_alternate(column: Column) -> bool:
 def _has_several_in_new_rows(column: Column) -> bool:
     if column.rule.many or column.rule.type not in ("date", "number"):
         return False
-    every = Column(f"all {column.name}", structs.replace(column.rule, many=True), column.samples).values
+    # One element may hold several dates, such as those of filing and posting.
+    regex = column.rule.regex or (_A_LINE if column.rule.type == "date" else None)
+    rule = structs.replace(column.rule, many=True, regex=regex)
+    every = Column(f"all {column.name}", rule, column.samples).values
     several = [it for it, values in zip(column.samples, every, strict=True) if len(set(values or ())) > 1]
     return bool(several) and not any(it.known for it in several)
 
@@ -129,11 +137,22 @@ def _may_have_changed(old: Column) -> bool:
 
 def _still_stands(old: Column) -> bool:
     """Then these may be only parts of the rows, or a selection beside them."""
+    page = old.samples[0].page
+    if (tree := page.tree) is None:
+        return False
+    if old.rule.type == "date":  # whose text is not its value
+        return any(spots_of(known, root_of(tree), old.rule, page.context, {}) for _, known in old.pairs[:1])
     texts = {text for _, known in old.pairs if len(text := key_of(known, old.rule)) >= _TELLING_LENGTH}
-    if len(texts) < 2 or (tree := old.samples[0].page.tree) is None:
+    if len(texts) < 2:
         return False
     whole = "".join(text_of_body(tree).split())
     return sum(text in whole for text in texts) > len(texts) / 2
+
+
+def _leaves_out_linked_rows(column: Column, draft: Draft) -> bool:
+    rule = draft.rules.typed_fields.get("url")
+    links = Column("url", rule, column.samples).values if rule else []
+    return any(link and value is None for link, value in zip(links, column.values, strict=False))
 
 
 def _misses_new_rows(old: Column, known: Known) -> bool:
