@@ -98,3 +98,16 @@ def test_what_stands_in_the_way_is_shown_and_tried_again_after_an_hour(
     assert review.review_sources(storage) == []
     monkeypatch.setattr(review, "time", SimpleNamespace(time=lambda: time.time() + 3601))
     assert review.review_sources(storage) == ["town"]
+
+
+def test_a_rule_that_has_never_matched_costs_no_search(origin, embedded, monkeypatch):
+    origin.pages["/list"] = "<ul><li><a href=/one>The only notice</a></ul>"
+    rows = {"each": "li", "fields": {"url": "a::attr(href)", "title": "a", "ward": "span.ward"}}
+    embedded.apply({"name": "town", "url": f"{origin.url}/list", "pages": {"list": rows}})
+    embedded("run", "--once")
+    assert "has never matched" in embedded("status", "--check", code=1).stdout
+    monkeypatch.setenv("MOLE_HOME", str(embedded.folder / "home"))
+    load_settings.cache_clear()
+    with open_storage() as storage, storage.database.transaction(read_only=True) as connection:
+        assert not review.scopes_with_a_proposal(connection)
+    load_settings.cache_clear()
