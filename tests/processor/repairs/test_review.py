@@ -111,3 +111,24 @@ def test_a_rule_that_has_never_matched_costs_no_search(origin, embedded, monkeyp
     with open_storage() as storage, storage.database.transaction(read_only=True) as connection:
         assert not review.scopes_with_a_proposal(connection)
     load_settings.cache_clear()
+
+
+def test_a_site_that_is_down_costs_no_search(origin, embedded, monkeypatch):
+    origin.pages["/list"] = "<ul><li><a href=/one>The only notice</a></ul>"
+    rows = {"each": "li", "fields": {"url": "a::attr(href)", "title": "a"}}
+    embedded.apply({"name": "town", "url": f"{origin.url}/list", "pages": {"list": rows}})
+    embedded("run", "--once")
+    del origin.pages["/list"]
+    embedded("run", "--once", code=1)
+    monkeypatch.setenv("MOLE_HOME", str(embedded.folder / "home"))
+    load_settings.cache_clear()
+    searched = []
+    monkeypatch.setattr(review, "propose", lambda _, source: searched.append(source))
+    with open_storage() as storage:
+        with storage.database.transaction() as connection:
+            review.forget_proposals(connection, {"town"})
+        review.review_sources(storage)
+        with storage.database.transaction(read_only=True) as connection:
+            assert review.scopes_with_a_proposal(connection) == {"town"}
+    load_settings.cache_clear()
+    assert not searched

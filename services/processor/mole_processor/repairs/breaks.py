@@ -12,10 +12,14 @@ from mole.spec.model import Source
 
 
 def flagged_kinds(source: Source, state: SourceState) -> set[str]:
+    failing = {source.first_kind} if state.poll_error else set()
+    return (alarming_kinds(source, state) | failing) & source.pages.keys()
+
+
+def alarming_kinds(source: Source, state: SourceState) -> set[str]:
     """Not for a rule that has never matched: no known item can show what it was meant to find."""
     alarms = state.history.alarms(source, is_settled=not state.pending)
-    kinds = {alarm.kind for alarm in alarms if isinstance(alarm, Collapse) or alarm.hits}
-    return (kinds | ({source.first_kind} if state.poll_error else set())) & source.pages.keys()
+    return {alarm.kind for alarm in alarms if isinstance(alarm, Collapse) or alarm.hits}
 
 
 def failing_rules(source: Source, state: SourceState, kind: str) -> list[str]:

@@ -25,7 +25,8 @@ from mole.source_history.proposals import Proposal, hash_rules, summarize, why_n
 from mole.spec.model import Source
 from mole.storage.storage import Storage
 from mole_processor.repairs.applying import EditedMeanwhile, apply_repairs
-from mole_processor.repairs.breaks import flagged_kinds
+from mole_processor.repairs.breaks import alarming_kinds, flagged_kinds, last_worked_at
+from mole_processor.repairs.kept_pages import kept_by_kind
 from mole_processor.repairs.proposing import propose
 
 log = logging.getLogger(__name__)
@@ -64,7 +65,7 @@ def _review(storage: Storage, source: Source, state: SourceState) -> bool:
         )
     )
     try:
-        return _propose_or_apply(storage, source, kinds, basis)
+        return _propose_or_apply(storage, source, state, basis)
     except (EditedMeanwhile, NotFound):  # the next round sees the source as it is now
         return False
     except Outage:
@@ -76,12 +77,15 @@ def _review(storage: Storage, source: Source, state: SourceState) -> bool:
         return False
 
 
-def _propose_or_apply(storage: Storage, source: Source, kinds: set[str], basis: int) -> bool:
+def _propose_or_apply(storage: Storage, source: Source, state: SourceState, basis: int) -> bool:
     with storage.database.transaction(read_only=True) as connection:
         before, applied = repairs_of(connection, source.own_scope)
     if before and before.basis == basis and not _is_due_again(before):
         return False
-    proposal, now = propose(storage, source), time.time()
+    proposal = (
+        Proposal(hash_rules(source)) if _is_only_down(storage, source, state) else propose(storage, source)
+    )
+    kinds, now = flagged_kinds(source, state), time.time()
     proposal = structs.replace(proposal, basis=basis, made_at=now)
     confirmed = tuple(
         each for each in proposal.repairs if each.repair.is_confirmed and each.repair.kind in kinds
@@ -99,6 +103,14 @@ def _propose_or_apply(storage: Storage, source: Source, kinds: set[str], basis: 
             "%s: a repair is proposed: %s. See: mole repair %s", source.name, changes, quote(source.name)
         )
     return False
+
+
+def _is_only_down(storage: Storage, source: Source, state: SourceState) -> bool:
+    """No page has come since its rules last worked. An outage must not start a search for every source."""
+    if alarming_kinds(source, state):
+        return False
+    kept = kept_by_kind(storage, source).get(source.first_kind)
+    return not kept or kept.pages[0].fetched_at <= last_worked_at(source, state, source.first_kind, ())
 
 
 def _is_due_again(proposal: Proposal) -> bool:
