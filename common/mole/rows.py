@@ -24,9 +24,7 @@ class Row(msgspec.Struct, frozen=True, omit_defaults=True):
     relative: tuple[str, ...] = ()  # the fields that hold a RelativeTime
     from_list: bool = False  # from such a list
     listed: tuple[str, ...] = ()  # the fields that an entry has from the row whose place it took
-    further_links: tuple[
-        str, ...
-    ] = ()  # of a list's row. Another day, one of these may be taken for its link
+    further_links: tuple[str, ...] = ()  # of a list's row. Another day, one may be taken for its link
 
 
 def pack_row(row: Row) -> bytes:

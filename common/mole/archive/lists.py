@@ -26,9 +26,7 @@ _decode = msgpack.Decoder(Shown).decode
 class Matched(NamedTuple):
     """How much a list's rules have found in one response."""
 
-    amounts: dict[
-        str, int
-    ]  # by the rule's path: its rows or links, or the quarters of the rows that it fills
+    amounts: dict[str, int]  # by the rule's path: its rows or links, or the quarters of the rows it fills
     hash_text: Callable[[], int]
 
 

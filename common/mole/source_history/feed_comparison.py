@@ -37,7 +37,7 @@ class Comparison(NamedTuple):
 
 def link_mark(url: str) -> int:
     """Without the host, since feeds often name their site in another way."""
-    return fingerprint(bare_address(url)) & 0xFFFF_FFFF
+    return _hash(bare_address(url))
 
 
 def link_of(offer: Offer) -> str:
@@ -111,5 +111,5 @@ def _letters(title: str) -> str:
     return _NO_LETTERS.sub("", title.casefold())
 
 
-def _hash(letters: str) -> int:
-    return fingerprint(letters) & 0xFFFF_FFFF
+def _hash(text: str) -> int:
+    return fingerprint(text) & 0xFFFF_FFFF

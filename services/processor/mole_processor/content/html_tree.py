@@ -1,7 +1,7 @@
 """Parsing HTML. Every reader gets turbohtml's tree, which is the one that a browser builds."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import escape, unescape
 
 import turbohtml
@@ -49,6 +49,10 @@ def root_of(tree: Document) -> Element:
 
 def parent_of(element: Element) -> Element | None:
     return parent if isinstance(parent := element.parent, Element) else None
+
+
+def only_elements(nodes: Iterable[object]) -> Iterator[Element]:
+    return (node for node in nodes if isinstance(node, Element))
 
 
 def own_texts(element: Element) -> Iterator[str]:

@@ -7,14 +7,12 @@ from typing import NamedTuple
 from turbohtml import Element, Node, Text
 
 from mole_processor.article.layout import HEADINGS, size_of
-from mole_processor.content.html_text import CELL_TAGS
+from mole_processor.content.html_text import CELL_TAGS, UNSEEN_TAGS
 from mole_processor.lists.boxes import BLOCK_TAGS, Box, Link
 from mole_processor.lists.paths import Paths
 from mole_processor.lists.regions import MENUS, TEXT_FOR_A_LINK_IN_A_MENU, Region, Regions
 
-_UNSEEN = frozenset(
-    {"script", "style", "template", "noscript", "svg", "iframe", "select", "textarea", "noembed", "noframes"}
-)
+_UNSEEN = frozenset(UNSEEN_TAGS) - {"head"}
 _ALWAYS_A_BOX = frozenset({"a", "h1", "main", "pre", "time"})
 # Only a sign that rows are dated. `fields` reads the dates.
 _DATE = re.compile(

@@ -1,1 +1,1 @@
-"""Repairing a source's rules: gathering what `repair/` needs, and applying what it finds."""
+"""Repairing a source's rules: gathering what `rule_search/` needs, and applying what it finds."""

@@ -9,6 +9,7 @@ from mole.errors import PageError
 from mole.messages import Body, Job, Offer
 from mole.repairs import KeptPage, Repair
 from mole.rows import Row, pack_row, unpack_row
+from mole.source_history.proposals import repaired
 from mole.spec.edits import identity_after
 from mole.spec.model import unpack_source
 from mole.text import one_line
@@ -54,7 +55,7 @@ class RepairSearch(Analysis[SearchResult], frozen=True):
         before = [body.decompressed() for body in self.before]
         if not (repair := find_repair(source, self.kind, pages, self.known, limits, before)):
             return SearchResult()
-        mended = structs.replace(source, pages=source.pages | {self.kind: repair.rules})
+        mended = repaired(source, [repair])
         rules = structs.replace(mended, identity=identity_after(source, mended)).pack()
         row = pack_row(Row(pages[-1].row)) if pages[-1].row else None
         items: dict[bytes, ListedItem] = {}

@@ -10,11 +10,11 @@ from turbohtml import Element
 from mole.documents import Fields
 from mole.spec.model import Value
 from mole.text import one_line
-from mole_processor.content.html_tree import own_texts
+from mole_processor.content.html_tree import only_elements, own_texts
 from mole_processor.lists.found import Place
 from mole_processor.rule_search.json_paths import paths_in
 from mole_processor.rule_search.page import Node, Page
-from mole_processor.rule_search.places import Spot, is_of, only_elements, spots_of
+from mole_processor.rule_search.places import Spot, is_of, spots_of
 from mole_processor.rules.json_scope import JsonScope
 from mole_processor.rules.values import read_values
 from mole_processor.selectors.steps import ancestors_of, tag_of

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from turbohtml import Element
 
 from mole.documents import Fields
+from mole_processor.content.html_tree import only_elements
 from mole_processor.rule_search.known import Known
 from mole_processor.rule_search.likeness import url_key
 from mole_processor.rule_search.page_parts import PageParts, is_an_advert
-from mole_processor.rule_search.places import only_elements
 from mole_processor.rule_search.row_search import classes_of
 
 PERHAPS, SURELY = 2, 3  # signs

@@ -5,8 +5,8 @@ from itertools import islice
 
 from turbohtml import Element
 
+from mole_processor.content.html_tree import only_elements
 from mole_processor.lists.regions import Region, Regions
-from mole_processor.rule_search.places import only_elements
 from mole_processor.selectors.steps import ancestors_of
 
 _A_SELECTION = re.compile(

@@ -1,7 +1,7 @@
 """Where in a page a value stands, if it is read with a rule's regex, template and type."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from turbohtml import Element, Text
@@ -9,7 +9,7 @@ from turbohtml import Element, Text
 from mole.documents import Fields
 from mole.spec.model import Value
 from mole_processor.content.html_text import readable_text
-from mole_processor.content.html_tree import markup_of, own_texts
+from mole_processor.content.html_tree import markup_of, only_elements, own_texts
 from mole_processor.normalizing.page_context import PageContext
 from mole_processor.rule_search.likeness import compare, key_of
 from mole_processor.rules.json_scope import JsonScope
@@ -55,10 +55,6 @@ def is_of(known: Any, value: Any, rule: Value) -> bool:
 
 def elements_in(holder: Element) -> list[Element]:
     return [holder, *holder.select("*")]
-
-
-def only_elements(nodes: Iterable[object]) -> Iterator[Element]:
-    return (node for node in nodes if isinstance(node, Element))
 
 
 def _links(holder: Element) -> Iterator[tuple[Spot, str]]:

@@ -9,12 +9,12 @@ from itertools import islice
 from turbohtml import Element
 
 from mole.documents import Fields
-from mole_processor.content.html_tree import parent_of
+from mole_processor.content.html_tree import only_elements, parent_of
 from mole_processor.rule_search.columns import inherited
 from mole_processor.rule_search.known import Known
 from mole_processor.rule_search.likeness import key_of
 from mole_processor.rule_search.page import Page
-from mole_processor.rule_search.places import only_elements, spots_of, values_in
+from mole_processor.rule_search.places import spots_of, values_in
 from mole_processor.selectors.names import kind_of_name
 from mole_processor.selectors.steps import spread
 

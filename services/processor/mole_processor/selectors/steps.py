@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from turbohtml import Element
 
-from mole_processor.content.html_tree import parent_of
+from mole_processor.content.html_tree import only_elements, parent_of
 from mole_processor.selectors.names import control_suffix, kind_of_name, module_prefix, without_styled_hashes
 
 T = TypeVar("T")
@@ -75,14 +75,14 @@ def qualifiers_of(element: Element) -> Iterator[tuple[str, float]]:
 def positions_of(element: Element) -> Costs:
     """A column is known by its position. Other elements are only if nothing else tells them apart."""
     tag = tag_of(element)
-    before = list(islice(_elements(element.previous_siblings), _FARTHEST_POSITION))
+    before = list(islice(only_elements(element.previous_siblings), _FARTHEST_POSITION))
     if len(before) == _FARTHEST_POSITION or tag in ("*", "html", "body"):
         return {}
     if tag in ("td", "th"):
         steps = {f"{tag}:nth-child({len(before) + 1})": 1.5}
     else:
         steps = {f"{tag}:nth-of-type({sum(each.tag == element.tag for each in before) + 1})": 5.0}
-    if next(_elements(element.next_siblings), None) is None:
+    if next(only_elements(element.next_siblings), None) is None:
         steps[f"{tag}:last-child"] = 4.8
     return steps
 
@@ -122,10 +122,6 @@ def spread(items: Sequence[T], count: int) -> list[T]:
     if len(items) <= count:
         return list(items)
     return [items[n * (len(items) - 1) // (count - 1)] for n in range(count)]
-
-
-def _elements(nodes: Iterable[object]) -> Iterator[Element]:
-    return (node for node in nodes if isinstance(node, Element))
 
 
 def _name_cost(name: str) -> float | None:

@@ -1,10 +1,11 @@
 """Found rows that deserve no rule. One that is bent to take them would also take wrong rows tomorrow."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from turbohtml import Element
 
+from mole_processor.content.html_tree import only_elements
 from mole_processor.lists.found import ListRow
 from mole_processor.selectors.steps import ancestors_of
 
@@ -21,7 +22,7 @@ def without_strays(rows: Sequence[ListRow]) -> Sequence[ListRow]:
     picked = {
         parent
         for parent in {element.parent for element in undated if element.tag != usual}
-        if parent and _is_picked_from(_children(parent), undated, elements)
+        if parent and _is_picked_from(list(only_elements(parent)), undated, elements)
     }
     return [row for row in rows if not (row.element in undated and row.element.parent in picked)]
 
@@ -44,7 +45,3 @@ def _is_picked_from(siblings: list[Element], undated: set[Element], rows: set[El
 
 def _sort_of(element: Element) -> tuple[str, str | None]:
     return element.tag, element.attr("class")
-
-
-def _children(element: Iterable[object]) -> list[Element]:
-    return [child for child in element if isinstance(child, Element)]

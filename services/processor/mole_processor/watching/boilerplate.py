@@ -12,7 +12,7 @@ from functools import lru_cache
 from turbohtml import Element
 
 from mole.text import one_line
-from mole_processor.content.html_tree import parent_of
+from mole_processor.content.html_tree import only_elements, parent_of
 
 _NEVER_SHOWN = "script, style, template, noscript, svg, iframe, noembed, noframes, textarea, datalist"
 _MAIN = "main, [role=main]"
@@ -87,12 +87,12 @@ def remove_boilerplate(body: Element, title: str) -> None:
 
 
 def _remove(body: Element, is_unwanted: Callable[[Element], bool]) -> None:
-    waiting = _children(body)
+    waiting = list(only_elements(body))
     while waiting:
         if is_unwanted(element := waiting.pop()):
             element.extract()
         else:
-            waiting += _children(element)
+            waiting += only_elements(element)
 
 
 class _Page:
@@ -229,10 +229,6 @@ def _part_of(element: Element) -> str:
 
 def _kind_of(element: Element) -> tuple[str, str]:
     return element.tag, (element.attr("class") or "").partition(" ")[0]
-
-
-def _children(element: Element) -> list[Element]:
-    return [child for child in element if isinstance(child, Element)]
 
 
 def _size_of(element: Element) -> int:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from turbohtml import Element, Node, Text
 
 from mole.text import one_line
+from mole_processor.article.layout import HEADINGS
 from mole_processor.content.html_text import UNSEEN_TAGS, readable_text
 from mole_processor.content.html_tree import parent_of
 from mole_processor.dates.words import fold
 from mole_processor.lists.fields.date_columns import Form, Meaning, form_of, meaning_of
-from mole_processor.lists.fields.parts import BLOCKS, HEADINGS
+from mole_processor.lists.fields.parts import BLOCKS
 from mole_processor.lists.found import ListedItem, Place
 
 _FRAME = "nav, aside, form label, body > header, [role=banner], [role=navigation]"

@@ -16,7 +16,6 @@ from mole_processor.lists.fields.tables import Tables
 from mole_processor.lists.fields.wording import wordiness
 from mole_processor.lists.found import ListedItem, Place
 
-HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 BLOCKS = frozenset({*PARAGRAPH_TAGS, *LINE_TAGS, "td", "th"}) - {"br"}
 BOXES = BLOCKS - {"p"}
 _NOT_READ = frozenset({*UNSEEN_TAGS, "button", "audio", "video", "source", "br", "hr", "input"})
@@ -242,12 +241,11 @@ class Grid:
 
 
 def is_most(verdicts: Iterable[object]) -> bool:
-    counted = list(map(bool, verdicts))
-    return 2 * sum(counted) > len(counted)
+    return holds_for_most(bool, list(verdicts))
 
 
 def holds_for_most(test: Callable[[_T], object], sample: Collection[_T]) -> bool:
-    """As `is_most`, but it stops once that is settled."""
+    """For more than half. It stops once that is settled."""
     passed = failed = 0
     for each in sample:
         if test(each):

@@ -7,8 +7,8 @@ from itertools import islice
 from turbohtml import Element
 
 from mole_processor.lists.found import ListedItem
+from mole_processor.lists.groups import ROW_TAGS
 
-_ROW_TAGS = ("tr", "li", "article")
 _DEEPEST_LINK, _MOST_LEVELS_UP = 12, 5
 _MOST_SHARING = 8
 
@@ -19,7 +19,7 @@ def narrowed(items: Sequence[ListedItem]) -> list[ListedItem]:
     tags = [tuple(element.tag for element in path) for path in paths]
     counts = Counter(tags)
     usual = {
-        path for path, count in counts.items() if path and (path[-1] in _ROW_TAGS or 2 * count > len(items))
+        path for path, count in counts.items() if path and (path[-1] in ROW_TAGS or 2 * count > len(items))
     }
     usual = {path for path in usual if len(path) > 1}
     alike = []

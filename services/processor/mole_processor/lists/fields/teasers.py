@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from mole_processor.article.layout import HEADINGS
 from mole_processor.dates.words import fold
 from mole_processor.lists.fields import wording
-from mole_processor.lists.fields.parts import BOXES, HEADINGS, Column, Grid, Part, holds_for_most, is_most
+from mole_processor.lists.fields.parts import BOXES, Column, Grid, Part, holds_for_most, is_most
 from mole_processor.lists.fields.volatile import has_a_volatile_part
 from mole_processor.lists.found import Place
 

@@ -8,11 +8,12 @@ from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from mole.text import one_line
+from mole_processor.article.layout import HEADINGS
 from mole_processor.dates import parse_date
 from mole_processor.dates.relative import is_only_a_relative_time
 from mole_processor.dates.words import fold
 from mole_processor.lists.fields import wording
-from mole_processor.lists.fields.parts import BLOCKS, HEADINGS, Column, Grid, Part, holds_for_most, is_most
+from mole_processor.lists.fields.parts import BLOCKS, Column, Grid, Part, holds_for_most, is_most
 from mole_processor.lists.fields.volatile import is_a_badge
 from mole_processor.lists.fields.wording import is_an_action, wordiness
 from mole_processor.lists.found import ListedItem, Place
