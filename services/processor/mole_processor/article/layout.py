@@ -32,6 +32,7 @@ _BYLINE, _BOILERPLATE, _HIDDEN = Role.BYLINE, Role.BOILERPLATE, Role.HIDDEN  # l
 
 @dataclass(slots=True, eq=False)
 class Box:
+    element: Element
     tag: str
     classes: str
     role: Role
@@ -84,6 +85,7 @@ class Layout:
         self.authors: list[tuple[int, str]] = []  # likewise
         self.home_links: list[str] = []  # their text, which is often the site's name
         self.images: list[tuple[int, Element]] = []  # each with the line that follows it
+        self.links: list[tuple[int, Element]] = []  # each with the line that it starts in
         self._pieces: list[str] = []
         self._linked = 0
         self._gap = _NEW_PARAGRAPH
@@ -103,7 +105,7 @@ class Layout:
     def _walk(self, body: Element) -> None:
         # One loop with no recursion: this is much of an article's cost, and pages nest without limit.
         pieces, lines, role_of, promising = self._pieces, self.lines, Roles().of, _promising(body)
-        box = Box("body", "", Role.PLAIN, None, 0)
+        box = Box(body, "body", "", Role.PLAIN, None, 0)
         above: list[tuple[Iterator[Node], Box, bool]] = []
         following, in_link = iter(body), False
         while True:
@@ -142,12 +144,14 @@ class Layout:
                 above.append((following, box, in_link))
                 following = iter(node)
                 if not gap:
-                    in_link |= tag == "a" and node.attr("href") is not None
+                    if tag == "a" and node.attr("href") is not None:
+                        in_link = True
+                        self.links.append((len(lines), node))
                     self._note(node, tag, role)
                 if stands_alone and tag != "a":
                     if pieces or (gap or 0) > self._gap:
                         self._end_line(box, gap or _SPACE)
-                    box = Box(tag, node.attr("class") or "", role, box, len(lines))
+                    box = Box(node, tag, node.attr("class") or "", role, box, len(lines))
             if not above or above[-1][1] is not box:
                 self._end_line(box, _GAPS.get(box.tag, _SPACE))
                 box.end = len(lines)
@@ -172,7 +176,7 @@ class Layout:
     def _add_code(self, node: Element, parent: Box) -> None:
         self._end_line(parent, _NEW_PARAGRAPH)
         if text := readable_text(node):
-            box = Box("pre", "", Role.PLAIN, parent, len(self.lines), len(self.lines) + 1)
+            box = Box(node, "pre", "", Role.PLAIN, parent, len(self.lines), len(self.lines) + 1)
             self.lines.append(Line(text, size_of(text), 0, box, _NEW_PARAGRAPH))
             self.boxes.append(box)
 
