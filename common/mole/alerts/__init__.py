@@ -1,0 +1,1 @@
+"""The alert format, and checking an alert before it is saved."""
