@@ -11,10 +11,10 @@ from typing import Literal
 
 import msgspec
 
+from mole.certificates import ca_file
 from mole.errors import Unavailable
 from mole.settings import Address
 from mole_fetcher.app.locks import HostLock
-from mole_fetcher.network.resolver import ca_file
 from mole_fetcher.programs.program import Program
 
 _ADDON = Path(__file__).with_name("addon.py")

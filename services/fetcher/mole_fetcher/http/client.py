@@ -4,6 +4,7 @@ import asyncio
 from contextlib import closing, suppress
 from weakref import WeakValueDictionary
 
+from mole.certificates import ca_file
 from mole.errors import PageError
 from mole.runtime.concurrency import large_body_thread
 from mole.runtime.spool import LARGE_BODY, Budget
@@ -21,7 +22,7 @@ _LARGEST_ERROR_PAGE = 256 * 1024
 class HttpClient:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._ca_file = resolver.ca_file()
+        self._ca_file = ca_file()
         self._budget = Budget(settings.window_bytes)
         self._large_body_turn = asyncio.Lock()
         self._site_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()

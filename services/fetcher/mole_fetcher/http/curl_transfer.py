@@ -8,11 +8,11 @@ from typing import Any
 
 import pycurl
 
+from mole import address_guard
 from mole.errors import PageError
 from mole.settings import Settings
 from mole_fetcher.http.curl_multi import CurlFailure, CurlMulti
 from mole_fetcher.http.exchange import HttpResponse, HugeHeaders, Malformed, Request
-from mole_fetcher.network import address_guard
 
 _E_TOO_LARGE = 100  # pycurl has no name for it
 _MALFORMED = pycurl.E_FTP_WEIRD_SERVER_REPLY, pycurl.E_UNSUPPORTED_PROTOCOL, pycurl.E_BAD_CONTENT_ENCODING

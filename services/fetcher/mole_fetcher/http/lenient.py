@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
+from mole.certificates import ca_file
 from mole.errors import PageError, first_line
 from mole.settings import Settings
 from mole.urls import basic_authorization
@@ -26,7 +27,7 @@ _LONGEST_LINE = 2**16
 
 async def send(request: Request, response: HttpResponse, settings: Settings) -> None:
     addresses = await resolver.look_up(request.target, request.home, settings, request.time_left / 2)
-    tls = resolver.tls_context(resolver.ca_file()) if request.target.scheme == "https" else None
+    tls = resolver.tls_context(ca_file()) if request.target.scheme == "https" else None
     try:
         async with asyncio.timeout(request.finish_by - time.time()):
             reader, writer = await resolver.connect(request.target, addresses, tls, settings.connect_timeout)

@@ -6,20 +6,14 @@ import ssl
 from collections.abc import Sequence
 from functools import cache
 
-import certifi
-
+from mole import address_guard
 from mole.errors import PageError
 from mole.runtime.concurrency import in_own_thread
 from mole.settings import Settings
 from mole.urls import Origin
 from mole_fetcher.http.exchange import LONGEST_HEADER, TimedOut
-from mole_fetcher.network import address_guard
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
-
-
-def ca_file() -> str:
-    return ssl.get_default_verify_paths().cafile or certifi.where()
 
 
 @cache

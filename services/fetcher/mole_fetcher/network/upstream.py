@@ -3,6 +3,7 @@
 import asyncio
 from urllib.parse import unquote, urlsplit
 
+from mole.certificates import ca_file
 from mole.errors import BadInput, PageError, Refused, first_line
 from mole.settings import PROXY_SCHEMES, Settings, parse_server_url
 from mole.units import format_duration
@@ -65,7 +66,7 @@ class Route:
             return await resolver.connect(target, addresses, None, self._settings.connect_timeout)
         host, port = proxy.hostname or "", proxy.port or _PORTS.get(proxy.scheme, 1080)
         if self._takes_requests:
-            tls = resolver.tls_context(resolver.ca_file()) if proxy.scheme == "https" else None
+            tls = resolver.tls_context(ca_file()) if proxy.scheme == "https" else None
             return await asyncio.open_connection(host, port, ssl=tls)
         user, password = (part and unquote(part) for part in (proxy.username, proxy.password))
         name = target.host.strip("[]") if proxy.scheme == "socks5h" else addresses[0]

@@ -2,9 +2,9 @@
 
 import pytest
 
+from mole.address_guard import may_connect
 from mole.settings import Settings
 from mole.urls import origin_of
-from mole_fetcher.network.address_guard import may_connect
 
 
 def allowed(address, url="http://site.example/", home="https://feed.example/", networks=""):
