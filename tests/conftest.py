@@ -36,7 +36,13 @@ left_out = {}
 
 # A test is `slow` if it needs more than Python, as these show, or if it is marked so for its length.
 SLOW_FIXTURES = {"server_url", "certificate", "faketime", "python_docs"}
-SLOW_PATHS = "faults", "fetcher/browser", "fetcher/app", "admin/console/test_in_chromium.py"
+SLOW_PATHS = (
+    "faults",
+    "fetcher/browser",
+    "fetcher/app",
+    "admin/console/test_in_chromium.py",
+    "admin/console/chromium",
+)
 
 
 def pytest_addoption(parser):

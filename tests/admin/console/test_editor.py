@@ -12,7 +12,7 @@ from mole.errors import BadInput
 from mole.spec.files import SourceFiles
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole_admin.console.source_form import SourceForm
+from mole_admin.console.sources.source_form import SourceForm
 from tests.support.origin import redirect
 from tests.support.pages import entry, rss, story_site
 

@@ -8,18 +8,17 @@ from typing import Any
 
 from mole.settings import Settings
 from mole_admin.console import (
-    actions,
     api,
     archive_api,
-    diagnostic_pages,
-    document_pages,
-    editor,
     page,
-    source_pages,
     tasks_api,
 )
 from mole_admin.console.async_storage import AsyncStorage
-from mole_admin.console.preview import Previewer
+from mole_admin.console.diagnostics import pages as diagnostic_pages
+from mole_admin.console.documents import pages as document_pages
+from mole_admin.console.sources import actions, editor
+from mole_admin.console.sources import pages as source_pages
+from mole_admin.console.sources.preview import Previewer
 from mole_admin.status.metrics import status_metrics
 from mole_admin.trial.trial import extraction_pool
 from mole_admin.web.base_handler import IsTooLarge
@@ -33,6 +32,7 @@ log = logging.getLogger(__name__)
 _NAME = "/api/sources/([^/]+)"
 ROUTES: list[Any] = [
     ("/", source_pages.Overview),
+    ("/sources", source_pages.Overview),
     ("/source", source_pages.OneSource),
     ("/source/(pause|resume|poll|limit|retry|refetch|reread|repair|dismiss|remove)", actions.SourceAction),
     ("/add", editor.Add),
@@ -45,7 +45,7 @@ ROUTES: list[Any] = [
     ("/status", diagnostic_pages.Stages),
     ("/sign-in", page.SignIn),
     ("/sign-out", page.SignOut),
-    ("/console.js", page.Script),
+    ("/static/([^/]+)", page.Static),
     ("/api/sources", api.Sources),
     (_NAME, api.OneSource),
     (f"{_NAME}/poll", api.Poll),

@@ -1,15 +1,28 @@
 """Times, links and charts for the templates, as plain values which the templates escape."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import urlencode
 
 from mole.units import format_minute, format_time, rough_duration
 from mole_admin.documents.formats import as_text
 
-__all__ = ["ago", "as_text", "bars", "cut", "exact", "is_link", "marked", "sentence", "sparkline", "to"]
+__all__ = [
+    "ago",
+    "as_text",
+    "bars",
+    "cut",
+    "exact",
+    "is_link",
+    "marked",
+    "sentence",
+    "sparkline",
+    "to",
+    "when",
+]
 
 _DAY = 86_400
 
@@ -34,6 +47,16 @@ def ago(moment: str | float | None, now: float) -> str:
         return "never"
     seconds = now - _timestamp(moment)
     return f"{rough_duration(seconds)} ago" if seconds > -1 else f"in {rough_duration(-seconds)}"
+
+
+def when(moment: str | float | None, form: Literal["minute", "day", "ago"] = "minute") -> str:
+    """Markup, for `{% raw %}`. It is in UTC until console.js puts it in the reader's zone."""
+    if not moment:
+        return "never"
+    seconds = _timestamp(moment)
+    stamp, minute = format_time(seconds), format_minute(seconds)
+    text = {"minute": minute, "day": stamp[:10], "ago": ago(seconds, time.time())}[form]
+    return f'<time datetime="{stamp}" data-form="{form}" title="{minute}">{text}</time>'
 
 
 def exact(moment: str | float | None) -> str:

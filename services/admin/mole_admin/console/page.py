@@ -7,6 +7,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from tornado.web import HTTPError
+
 from mole.units import count_of
 from mole_admin.console import markup
 from mole_admin.console.handler import ConsoleHandler
@@ -16,12 +18,13 @@ from mole_admin.web.base_handler import SESSION_DAYS
 COOKIE_OPTIONS: dict[str, Any] = {"httponly": True, "samesite": "Lax"}
 
 _STATIC = Path(__file__).with_name("static")
+_ASSETS = {path.name: path for path in _STATIC.iterdir()}
 # Within each page, since the page for signing in has no token to fetch it with.
 _STYLE = (_STATIC / "console.css").read_text(encoding="utf-8")
 _POLICY = (
-    f"default-src 'none'; style-src 'sha256-{b64encode(sha256(_STYLE.encode()).digest()).decode()}';"
-    " script-src 'self'; connect-src 'self'; img-src data:; form-action 'self'; base-uri 'none';"
-    " frame-ancestors 'none'"
+    f"default-src 'none'; style-src 'self' 'sha256-{b64encode(sha256(_STYLE.encode()).digest()).decode()}';"
+    " script-src 'self'; connect-src 'self'; frame-src 'self'; img-src data:; form-action 'self';"
+    " base-uri 'none'; frame-ancestors 'none'"
 )
 _NOTICE = "mole_notice"
 _LONGEST_NOTICE = 2500  # bytes, of which a cookie holds 4,096 after Base64
@@ -29,6 +32,7 @@ _LONGEST_NOTICE = 2500  # bytes, of which a cookie holds 4,096 after Base64
 
 class Page(ConsoleHandler):
     section = ""  # the entry of the menu that it belongs to
+    assets: tuple[str, ...] = ()  # the stylesheets and scripts in static/ that it needs besides the frame's
 
     def set_default_headers(self) -> None:
         super().set_default_headers()
@@ -97,10 +101,14 @@ class SignOut(Page):
         self.redirect_to("/")
 
 
-class Script(ConsoleHandler):
-    def get(self) -> None:
-        self.set_header("Content-Type", "text/javascript; charset=utf-8")
-        self.write((_STATIC / "console.js").read_bytes())
+class Static(ConsoleHandler):
+    def get(self, name: str) -> None:
+        if not (path := _ASSETS.get(name)):
+            raise HTTPError(404)
+        self.set_header(
+            "Content-Type", f"text/{'css' if path.suffix == '.css' else 'javascript'}; charset=utf-8"
+        )
+        self.write(path.read_bytes())
 
 
 class Unknown(base_handler.Unknown, Page):

@@ -1,9 +1,26 @@
-// Keeps pages up to date, and the preview in step with the form. Every page also works without it.
-"use strict";
+// Keeps pages up to date, and shows times in the reader's zone. Every page also works without it.
 
 const REFRESH_EVERY = 3000;
-const TYPING_PAUSE = 350;
-const AS_PART = { "X-Mole-Part": "yes" };
+export const AS_PART = { "X-Mole-Part": "yes" };
+const TIME_FORMS = {
+  minute: new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" }),
+  day: new Intl.DateTimeFormat(undefined, { dateStyle: "medium" }),
+  full: new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "long" }),
+  date: new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" }),
+};
+
+// For what `when` in markup.py has written.
+export function showLocalTimes(within) {
+  for (const time of within.querySelectorAll("time[data-form]")) {
+    const moment = new Date(time.dateTime);
+    // A date with no time is stored as midnight UTC, and must not become the day before.
+    const isDate = time.dateTime.includes("T00:00:00");
+    time.title = TIME_FORMS[isDate ? "date" : "full"].format(moment);
+    if (time.dataset.form !== "ago") {
+      time.textContent = TIME_FORMS[isDate ? "date" : time.dataset.form].format(moment);
+    }
+  }
+}
 
 function isInUse(region) {
   const selection = getSelection();
@@ -30,6 +47,7 @@ async function refresh() {
     const text = answer?.ok ? await answer.text().catch(() => null) : null;
     document.getElementById("stale").hidden = text !== null;
     const page = new DOMParser().parseFromString(text ?? "", "text/html");
+    showLocalTimes(page);
     for (const region of document.querySelectorAll("[data-live]")) {
       const fresh = page.getElementById(region.id);
       if (fresh && fresh.textContent !== region.textContent && !isInUse(region)) {
@@ -41,55 +59,7 @@ async function refresh() {
   setTimeout(refresh, Math.max(REFRESH_EVERY, 20 * (performance.now() - began)));
 }
 
-function followForm(form, preview) {
-  let timer;
-  let queue = Promise.resolve();
-
-  async function show(action) {
-    const body = new URLSearchParams(new FormData(form));
-    body.set("action", action);
-    preview.setAttribute("aria-busy", action === "preview");
-    const options = { method: "POST", body, headers: AS_PART };
-    const answer = await fetch(form.getAttribute("action"), options).catch(() => null);
-    const text = answer?.ok ? await answer.text().catch(() => null) : null;
-    if (text !== null) {
-      preview.innerHTML = text; // the server has escaped it
-    } else {
-      const note = Object.assign(document.createElement("p"), { className: "note bad" });
-      note.textContent = `The preview failed: ${answer ? `HTTP ${answer.status}` : "the console does not answer"}.`;
-      preview.replaceChildren(note);
-    }
-    preview.setAttribute("aria-busy", false);
-  }
-
-  // In turn, so that an old answer never replaces a newer one.
-  function ask(action) {
-    clearTimeout(timer);
-    queue = queue.then(() => show(action));
-    return queue;
-  }
-
-  form.addEventListener("input", () => {
-    clearTimeout(timer);
-    timer = setTimeout(ask, TYPING_PAUSE, "reread");
-  });
-  form.addEventListener("submit", async (event) => {
-    if (event.submitter?.value === "preview") {
-      event.preventDefault();
-      await ask("preview");
-      if (preview.getBoundingClientRect().top > form.getBoundingClientRect().bottom) {
-        preview.scrollIntoView(); // on a phone it stands below the form
-      }
-    }
-  });
-  if ("previewNow" in form.dataset) {
-    ask("preview");
-  }
-}
-
+showLocalTimes(document);
 if (document.querySelector("[data-live]")) {
   setTimeout(refresh, REFRESH_EVERY / 2);
-}
-if (document.getElementById("editor")) {
-  followForm(document.getElementById("editor"), document.getElementById("preview"));
 }

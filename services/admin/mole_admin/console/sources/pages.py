@@ -12,7 +12,7 @@ from mole.source_history.drift import describe_value, name_of, rule_of
 from mole.source_history.history import DAYS_KEPT, History
 from mole.spec.model import Source
 from mole_admin.console.page import Page
-from mole_admin.console.source_form import SourceForm
+from mole_admin.console.sources.source_form import SourceForm
 from mole_admin.documents.search import find_in_a_whole_index
 from mole_admin.status.sources import SourceHealth, read_health
 from mole_admin.status.status import current_status
@@ -38,7 +38,7 @@ class Overview(Page):
         offset = self.query_number("offset", 0)
         by_source = [each.history.arrivals_by_day(now) for each in health]
         self.render(
-            "overview.html",
+            "sources/overview.html",
             status=status,
             arrivals=[sum(counts) for counts in zip([0] * DAYS_KEPT, *by_source, strict=True)],
             flagged=[source for source in status.sources if source.problem],
@@ -77,7 +77,7 @@ class OneSource(Page):
             index_problem = str(error)
         source = health.stored.source
         self.render(
-            "source.html",
+            "sources/source.html",
             health=health,
             status=health.status,
             source=source,

@@ -1,4 +1,4 @@
-"""The pages for finding out what is wrong: Failures, Why and Status."""
+"""Failures, Why and Status."""
 
 from mole.database.engine import Connection
 from mole.database.sources import find_source
@@ -35,7 +35,7 @@ class Failures(Page):
 
         groups, has_more = await self.storage.read(read)
         self.render(
-            "failures.html",
+            "diagnostics/failures.html",
             name=name,
             groups=groups,
             earlier=self.earlier_url(offset, _SOURCES_IN_A_PAGE),
@@ -53,7 +53,7 @@ class Why(Page):
         except BadInput as error:
             self.set_status(400)
             problem = str(error)
-        self.render("why.html", report=report, problem=problem)
+        self.render("diagnostics/why.html", report=report, problem=problem)
 
 
 class Stages(Page):
@@ -62,4 +62,4 @@ class Stages(Page):
     async def get(self) -> None:
         status, _ = await self.storage.with_database(current_status)
         queues = sorted((each for each in status.sources if each.pending), key=lambda each: -each.pending)
-        self.render("status.html", status=status, queues=queues[:_LONGEST_QUEUES])
+        self.render("diagnostics/status.html", status=status, queues=queues[:_LONGEST_QUEUES])

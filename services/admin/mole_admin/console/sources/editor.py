@@ -8,8 +8,8 @@ from mole.errors import BadInput, Conflict, MoleError
 from mole.runtime.concurrency import in_own_thread
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
-from mole_admin.console.preview import Preview, Previewer, Sample
-from mole_admin.console.source_form import SourceForm
+from mole_admin.console.sources.preview import Preview, Previewer, Sample
+from mole_admin.console.sources.source_form import SourceForm
 from mole_admin.sources.add import name_for
 from mole_admin.sources.edit import Saved, save_source
 from mole_admin.trial.report import values_of
@@ -20,6 +20,7 @@ _NOTICES = {"created": "Added {}.", "updated": "Saved {}.", "unchanged": "Nothin
 
 class _Editor(Page):
     section = "Sources"
+    assets = ("editor.js",)
     is_new: bool
     previews_at_once = False
     version = ""  # of the stored source that the form began with
@@ -49,7 +50,7 @@ class _Editor(Page):
     async def show(
         self, form: SourceForm, sample: Sample, preview: Preview | None, problem: str = ""
     ) -> None:
-        template = "preview.html" if "X-Mole-Part" in self.request.headers else "editor.html"
+        template = "sources/preview.html" if "X-Mole-Part" in self.request.headers else "sources/editor.html"
         values = {"form": form, "sample": sample, "preview": preview, "problem": problem}
         # Showing a preview reads every item, which is too long for the loop.
         self.finish(await in_own_thread(lambda: self.render_string(template, values_of=values_of, **values)))

@@ -30,7 +30,7 @@ class Search(Page):
             hits, offset, later, problem = [], 0, None, str(error)
         pattern = match_pattern(parse_query(self.query_value("q")))
         self.render(
-            "search.html",
+            "documents/search.html",
             names=await self.storage.read(source_names),
             chosen=self.query_values("source"),
             conditions=self.query_values("where"),
@@ -58,7 +58,7 @@ class OneDocument(Page):
             kept = {"parts": parts, "not_kept": not_kept, "is_a_row": bool(version.reading.list_scope)}
             return {"document": version.document, **kept, **_versions(storage, latest, version.document)}
 
-        self.render("document.html", **await self.with_document(read))
+        self.render("documents/document.html", **await self.with_document(read))
 
 
 class Changes(Page):
@@ -71,7 +71,7 @@ class Changes(Page):
             pair = versions_to_compare(storage.archive, latest, old, new)
             return {"diff": compare_documents(*pair, _CONTEXT), **_versions(storage, latest, *pair)}
 
-        self.render("changes.html", **await self.with_document(read))
+        self.render("documents/changes.html", **await self.with_document(read))
 
 
 def _versions(storage: Storage, latest: Document, *chosen: Document) -> dict[str, Any]:

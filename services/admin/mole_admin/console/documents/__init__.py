@@ -1,0 +1,1 @@
+"""The pages for finding and reading documents."""

@@ -1,0 +1,1 @@
+"""The pages for adding, editing and looking after sources."""
