@@ -25,6 +25,12 @@ DATABASE_TABLES = (
     database.repairs,
     database.backlogs,
     database.scheduler_state,
+    database.alerts,
+    database.news,
+    database.alert_events,
+    database.alert_destinations,
+    database.alert_stories,
+    database.alert_summaries,
 )
 ARCHIVE_TABLES = archive.documents, archive.versions, archive.lists
 RESPONSES = archive.responses  # by way of `Responses`, since their content may be in a bucket

@@ -1,6 +1,6 @@
 """The current tables. `migrations/` creates them, and a test holds the two together.
 
-Only the scheduler writes any but `sources`, `inbox`, `installation` and `repairs`.
+Only the scheduler writes any but `sources`, `inbox`, `installation` and `repairs`, and those of alerts.
 Times are seconds since the epoch.
 """
 
@@ -46,6 +46,14 @@ class Priority(IntEnum):
     REQUESTED = 3  # submitted or refetched, and what that leads to
     CRAWLED = 4  # and each number from here on: a crawl's links, in its order
     LAST = 4000
+
+
+class Cause(IntEnum):
+    """Why Mole has read something that is no news in the world. Alerts only sum those up."""
+
+    FIRST_POLL = 1
+    BACKFILL = 2
+    REREAD = 3  # or a repair, or edited rules
 
 
 metadata = MetaData()
@@ -158,6 +166,8 @@ tasks = Table(
     Column("text_hash", BigInteger),
     Column("listed_in", BigInteger),
     Column("reread", LargeBinary),
+    Column("version", Integer),
+    Column("cause", SmallInteger),
     Index("tasks_by_key", "key", unique=True),
     Index("tasks_by_source", "source", "id"),
     _partial_index("tasks_queued", "site", "priority", "due", "id", where=IS_QUEUED),
@@ -317,4 +327,79 @@ stages = Table(
     Column("problem", Text),
     Column("seen_at", Double, nullable=False),
     Column("worker_names", Text),  # one on each line
+)
+
+# See alerts.py. An alert's events are numbered from 1.
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("spec", Text, nullable=False),
+    Column("feed_key", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("saved_at", Double, nullable=False),
+    Column("cursor", BigInteger, nullable=False),  # news up to this number is older than the alert
+    Column("last_event", BigInteger, nullable=False),
+    Column("released", BigInteger, nullable=False),  # the events after this one wait for a digest
+    Column("digested_at", Double, nullable=False),
+    Column("problems", LargeBinary),  # those that it has told of
+)
+
+# The new versions of documents that the notifier is yet to match: see news.py.
+news = Table(
+    "news",
+    metadata,
+    Column("number", ROW_ID, primary_key=True, autoincrement=False),  # that of its write
+    Column("key", LargeBinary, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("known_version", Integer, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("cause", SmallInteger),
+)
+
+# The outbox, and what has lately left it: see alert_events.py.
+alert_events = Table(
+    "alert_events",
+    metadata,
+    Column("alert", Text, primary_key=True),
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("event", LargeBinary, nullable=False),
+)
+
+alert_destinations = Table(
+    "alert_destinations",
+    metadata,
+    Column("alert", Text, primary_key=True),
+    Column("destination", Text, primary_key=True),
+    Column("delivered", BigInteger, nullable=False),  # up to this event
+    Column("attempted", BigInteger, nullable=False),  # so that a retry sends the same batch
+    Column("failures", Integer, nullable=False),
+    Column("retry_at", Double, nullable=False),
+    Column("failing_since", Double),
+    Column("error", Text),
+    Column("delivered_at", Double),
+    Column("log", LargeBinary),  # its latest attempts
+)
+
+# The documents that each alert has lately told of, by which it knows their copies.
+alert_stories = Table(
+    "alert_stories",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),
+    Column("alert", Text, primary_key=True),
+    Column("told_at", Double, nullable=False),
+)
+
+# What an alert has matched in a first poll, a backfill or a reread.
+alert_summaries = Table(
+    "alert_summaries",
+    metadata,
+    Column("alert", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("cause", SmallInteger, primary_key=True, autoincrement=False),
+    Column("first_write", BigInteger, nullable=False),
+    Column("count", BigInteger, nullable=False),
+    Column("examples", LargeBinary, nullable=False),
+    Column("added_at", Double, nullable=False),
+    Column("is_told", Boolean, nullable=False),
 )

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, inspect, select, text
 from mole.errors import MoleError
 
 # Spares every command the import of Alembic. A test holds that it names the newest file in `versions/`.
-HEAD = "0011"
+HEAD = "0012"
 _FIRST = "0007"  # that of Mole 0.1.0
 VERSION_TABLE = "mole_version"
 _ADVISORY_KEY = 0x6D6F6C65_02

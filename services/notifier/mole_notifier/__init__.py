@@ -1,0 +1,1 @@
+"""The notifier: it matches what is stored against the alerts, and delivers their events."""
