@@ -1,0 +1,1 @@
+"""Near-duplicates: `keys` finds the candidates, and `comparison` decides."""

@@ -1,0 +1,75 @@
+"""Whether two documents are copies. In doubt they are not, since to hide a notice is the worse error."""
+
+from mole.duplicates.alignment import Gap, find_gaps
+from mole.duplicates.changes import weigh_changes
+from mole.duplicates.keys import FEWEST_WORDS
+from mole.duplicates.titles import titles_agree, titles_tell_apart
+from mole.duplicates.words import Words, kind_of_fact, length_in_words
+
+_LEAST_SHARED = 0.55  # of each text
+_MOST_EDITED = 0.12
+# In words.
+_TOO_SHORT_TO_EDIT, _SHORT = 20, 50
+_SENTENCE, _PARAGRAPH, _LONGEST_WRAPPING = 8, 25, 80
+
+
+def are_copies(a: Words, b: Words) -> bool:
+    return distance(a, b) is not None
+
+
+def distance(a: Words, b: Words) -> int | None:
+    """None unless they are copies. Otherwise 0, or more if they also differ in a name or a number."""
+    shorter = min(a.folded, b.folded, key=len)
+    if len(shorter) < FEWEST_WORDS or 3 * len(a.vocabulary & b.vocabulary) < len(a.vocabulary):
+        return None
+    length = length_in_words(shorter[: 2 * _SHORT])
+    if _records_differ(a, b, is_short=length < _SHORT):
+        return None
+    if length < _TOO_SHORT_TO_EDIT:
+        return 0 if (a.folded, a.title) == (b.folded, b.title) else None
+    gaps = find_gaps(a.folded, b.folded)
+    shared = len(a.folded) - sum(len(gap.a) for gap in gaps)
+    own_a = sum(len(a.without_credits(gap.a)) for gap in gaps)
+    own_b = sum(len(b.without_credits(gap.b)) for gap in gaps)
+    if shared < _LEAST_SHARED * (shared + max(own_a, own_b)) or 3 * shared < len(shorter):
+        return None
+    edits, blanks = weigh_changes(a, b, gaps)
+    if blanks > edits or edits > _MOST_EDITED * shared + 1:
+        return None
+    if any(_each_says_its_own(a, b, gap, edits) for gap in gaps) or titles_tell_apart(a, b, gaps, edits):
+        return None
+    return blanks
+
+
+def _records_differ(a: Words, b: Words, *, is_short: bool) -> bool:
+    """Rows with one description may differ in a price, and a site may give the same notice each day."""
+    one, other = a.document, b.document
+    is_one_site = one.site == other.site
+    if (
+        is_short
+        and is_one_site
+        and (one.published_at, one.enclosures) != (other.published_at, other.enclosures)
+    ):
+        return True
+    fields = one.fields.keys() & other.fields.keys() if is_short or is_one_site else ()
+    return any(one.fields[name] != other.fields[name] for name in fields)
+
+
+def _each_says_its_own(a: Words, b: Words, gap: Gap, edits: int) -> bool:
+    """Whether both have a passage of their own here, which is more than a site puts around a story."""
+    sides = [
+        [words.written[at] for at in words.without_credits(span)] for words, span in ((a, gap.a), (b, gap.b))
+    ]
+    shorter, longer = sorted(map(length_in_words, sides))
+    is_start = gap.a.start == gap.b.start == 0
+    is_end = gap.a.stop == len(a.folded) and gap.b.stop == len(b.folded)
+    if not (is_start or is_end):
+        return shorter >= (_PARAGRAPH if edits > 1 else _SENTENCE)
+    if edits > 1:
+        return shorter >= _LONGEST_WRAPPING
+    if longer > 2 * shorter and longer > _PARAGRAPH and (is_end or titles_agree(a, b)):  # one is trimmed
+        return shorter >= 2 * _PARAGRAPH
+    if a.document.site == b.document.site:
+        return shorter >= _SENTENCE or all(any(map(kind_of_fact, side)) for side in sides)
+    have_numbers = all("number" in map(kind_of_fact, side) for side in sides)
+    return shorter >= (_SENTENCE if have_numbers or is_start else _PARAGRAPH)
