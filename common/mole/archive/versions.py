@@ -91,6 +91,7 @@ def apply_change(before: Record | None, change: Change, now: str) -> Applied:
     version, changed_at, has_changed = 1, now, True
     if before and stored:
         not_read = {*source_tags, *before.source_tags.split("\n")}
+        stored.language = stored.language or document.language  # to learn it is no change
         has_changed = _content(document, not_read) != _content(stored, not_read)
         # A row only stands in until its page has been read.
         is_kept = has_changed and not (replaces or (document.fetched_at and not stored.fetched_at))

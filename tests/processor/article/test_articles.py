@@ -211,7 +211,7 @@ def test_the_image_is_resolved_against_the_base(head, image):
 def test_the_language():
     assert read(BODY, "<meta property=og:locale content=en_GB>").language == "en-GB"
     assert documents(f"<html lang=de><meta property=og:locale content=en_GB>{BODY}")[0].language == "de"
-    assert documents(f"<html lang='{{{{ locale }}}}'>{BODY}")[0].language is None
+    assert documents(f"<html lang='{{{{ locale }}}}'>{BODY}")[0].language == "en"  # detected
 
 
 PIECES = st.sampled_from(

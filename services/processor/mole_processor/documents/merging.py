@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import structs
 
-from mole.documents import STANDARD_FIELDS, Document, Fields, RelativeTime, visible_fields
+from mole.documents import STANDARD_FIELDS, Document, Fields, RelativeTime, hash_document, visible_fields
 from mole.messages import Job
 from mole.rows import Row, stem_of, unpack_row, without_marks
 from mole.spec.model import unpack_source
@@ -12,6 +12,7 @@ from mole.units import format_time
 from mole.urls import origin_of
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages.overwrite_check import doubt_about, read_from_its_page, with_kept_fields
+from mole_processor.language import detect_language
 from mole_processor.watching.comparison import compared_with_stored
 from mole_processor.workers.protocol import Extracted
 
@@ -54,9 +55,14 @@ def build_document(job: Job, fields: Fields, fetched_at: str | None) -> Document
         **{name: value for name, value in fields.items() if name in STANDARD_FIELDS},
     )
     document.tags = list(dict.fromkeys([*document.tags, *job.tags]))
+    document.language = document.language or _detected_language(document)
     if url := document.url or unpack_source(job.rules).url:
         document.site = origin_of(url).site
     return document
+
+
+def _detected_language(document: Document) -> str | None:
+    return detect_language(document.text or f"{document.title or ''}\n{document.summary or ''}")
 
 
 def needs_stored(job: Job, page: Extracted) -> bool:
@@ -81,7 +87,17 @@ def ready_to_write(job: Job, page: Extracted, stored: Document | None, now: floa
         page = with_kept_fields(job, page, stored)
     if page.document and stored:
         _keep_first_readings(page.document, stored, relative)
+        if not job.reread and _differs_only_by_detection(page.document, stored):
+            page.document.language = None
     return page
+
+
+def _differs_only_by_detection(document: Document, stored: Document) -> bool:
+    """One that was stored with no language is not to count as updated for that."""
+    if stored.language or not document.language:
+        return False
+    is_the_same = hash_document(structs.replace(document, language=None)) == hash_document(stored)
+    return is_the_same and document.language == _detected_language(document)
 
 
 def _keep_first_readings(document: Document, stored: Document, relative: Iterable[str]) -> None:
