@@ -13,9 +13,9 @@ from mole_processor.dates.time_of_day import Moment, moment_on
 from mole_processor.dates.words import fold
 
 LONGEST_DATE = 200
-_ISO = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)", re.ASCII)
+_ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)", re.ASCII)
 _EPOCH = re.compile(r"(?:/Date\()?(\d{9,10}?)(?:(?:\d{3}){0,3}|\.\d+)(?:(?:[+-]\d{4})?\)/)?", re.ASCII)
-_COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)[T ]?(\d\d)(\d\d)(\d\d)?(?!\d)", re.ASCII)
+_COMPACT = re.compile(r"^((?:19|20|25)\d\d)(\d\d)(\d\d)[T ]?(\d\d)(\d\d)(\d\d)?(?!\d)", re.ASCII)
 
 
 class Date(NamedTuple):

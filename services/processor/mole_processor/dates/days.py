@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 
 from mole.spec.model import DateOrder
+from mole_processor.dates.calendars import gregorian_year, in_gregorian
 from mole_processor.dates.words import month_number
 
 _YEAR = r"(?P<year>[12]\d{3})(?!\d)"
@@ -51,7 +52,7 @@ _WITHOUT_YEAR = _compiled(
     rf"{_DAY}{_OF}(?!out of){_NAME}",
     rf"(?!ago ){_NAME}\.? {_DAY}(?!:)",
 )
-_ANY_YEAR, _TWO_NUMBERS = re.compile(r"\d{4}"), re.compile(r"\d\D+\d\d")
+_ANY_YEAR, _TWO_NUMBERS = re.compile(r"\d{4}"), re.compile(r"\d\D+\d\d|\d\d年")
 _CLOCK_SKEW = 2  # days
 
 
@@ -69,7 +70,8 @@ def find_day(text: str, order: DateOrder | None) -> Day | None:
     if "mark" in parts:
         month, day = _month_and_day(day, month, parts["mark"], order)
     century = 0 if year >= 100 else 1900 if year >= 70 else 2000
-    return date(century + year, month, day), text[: found.start()], parts.get("clock") or text[found.end() :]
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    return date(gregorian_year(century + year), month, day), before, parts.get("clock") or after
 
 
 def year_may_lead(in_numbers: re.Match[str]) -> bool:
@@ -78,7 +80,7 @@ def year_may_lead(in_numbers: re.Match[str]) -> bool:
 
 def find_day_without_year(text: str, today: date, days_ahead: int) -> Day | None:
     """The latest such day that is not further ahead."""
-    if _ANY_YEAR.search(text) or not (found := _first(_WITHOUT_YEAR, text)):
+    if _ANY_YEAR.search(text) or not (found := _first(_WITHOUT_YEAR, text := in_gregorian(text))):
         return None
     month, day = month_number(found["month"]) or 0, int(found["day"])
     latest = today + timedelta(max(_CLOCK_SKEW, days_ahead))
@@ -89,6 +91,7 @@ def find_day_without_year(text: str, today: date, days_ahead: int) -> Day | None
 @lru_cache(maxsize=256)
 def _first_with_year(text: str) -> re.Match[str] | None:
     """One text is often asked about several times: whether it is a date, and which, in either order."""
+    text = in_gregorian(text)
     if _ANY_YEAR.search(text):
         return _first(_WITH_YEAR, text)
     return _first(_WITH_A_SHORT_YEAR, text) if _TWO_NUMBERS.search(text) else None

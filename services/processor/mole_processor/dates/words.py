@@ -33,11 +33,13 @@ _LANGUAGES = (
     "януари февруари март април май юни юли август септември октомври ноември декември",
     "ιανουαρίου φεβρουαρίου μαρτίου απριλίου μαΐου ιουνίου ιουλίου αυγούστου σεπτεμβρίου οκτωβρίου νοεμβρίου"
     " δεκεμβρίου",
+    "ژانویه فوریه مارس آوریل مه ژوئن ژوئیه/جولای آگوست/اوت سپتامبر اکتبر نوامبر دسامبر",
 )
 _SHORTEST_NAME = 3
 _ACCENTS = re.compile("[\u0300-\u036f\u200b-\u200f]")
 _DASHES = re.compile("[\u2010-\u2012\u2212]")
 _NUMERAL = re.compile("[〇○零一二两兩三四五六七八九十]+(?=[年月日号號天周週秒分小个個])")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _DIGITS = str.maketrans("〇○零一二两兩三四五六七八九", "00012223456789")
 
 
@@ -46,6 +48,7 @@ def fold(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
         text = _NUMERAL.sub(_in_digits, _DASHES.sub("-", text)).replace("ı", "i")
+        text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     return " ".join(text.casefold().split())
 
 

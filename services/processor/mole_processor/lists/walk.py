@@ -16,8 +16,9 @@ _UNSEEN = frozenset(UNSEEN_TAGS) - {"head"}
 _ALWAYS_A_BOX = frozenset({"a", "h1", "main", "pre", "time"})
 # Only a sign that rows are dated. `fields` reads the dates.
 _DATE = re.compile(
-    r"[0-9](?:[-/.]\d\d?[-/.]\d|\d[-/]\d\d(?!\d)|\d?:\d\d|\s?[年月년]|(?:st|nd|rd|th)?,? (?:19|20)\d\d"
-    r"|(?:st|nd|rd|th|\.)?[ -](?:de )?[^\W\d]{3,10}\.?,?[ -](?:de )?(?:19|20)\d\d| ?\w{1,8} ago|\w{1,2}前)"
+    r"[0-9๐-๙۰-۹](?:[-/.]\d\d?[-/.]\d|\d[-/]\d\d(?!\d)|\d?:\d\d|\s?[年月년]|(?:st|nd|rd|th)?,? (?:19|20)\d\d"
+    r"|(?:st|nd|rd|th|\.)?[ -](?:de )?[^\W\d]{3,10}\.?,?[ -](?:de )?(?:19|20)\d\d| ?\w{1,8} ago|\w{1,2}前"
+    r"| [\u0600-\u06ff\u0e00-\u0e7f.]{2,10} \d\d)"
 )
 _LONGEST_DATED_TEXT = 200
 _PROSE = 100  # the size of the shortest line of it

@@ -12,6 +12,7 @@ from mole.text import visible
 from mole.url_variants import bare_host
 from mole.urls import resolve
 from mole_processor.dates import read_date
+from mole_processor.dates.calendars import as_meant_in
 from mole_processor.dates.days import year_may_lead
 from mole_processor.dates.order import (
     Column,
@@ -92,7 +93,7 @@ class PageContext(Struct, frozen=True):
     def date(self, text: str | None, column: str = "") -> str | None:
         if not text:
             return None
-        shown = visible(text)
+        shown = as_meant_in(visible(text), self.language)
         zone = (self.zone is UTC and zone_meant(shown, self.language)) or self.zone
         if self.first_pass:
             time, start = read_date(text, self.zone, self.now, None, self.days_ahead)
