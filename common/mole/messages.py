@@ -359,6 +359,7 @@ class Done(Report, frozen=True):
     cookies: Cookies = ()  # of a page with offers
     notations: dict[str, str] | None = None  # those that are news. See Job
     reread: RereadResult | None = None
+    version: int = 1  # of the document that was stored
 
     @property
     def stored(self) -> bool:

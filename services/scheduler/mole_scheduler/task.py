@@ -10,7 +10,7 @@ from msgspec import Struct, field, structs
 
 from mole.clock import is_recent
 from mole.database.queue_names import SHARED_PARKING, WRITE_QUEUE
-from mole.database.tables import Priority, State
+from mole.database.tables import Cause, Priority, State
 from mole.messages import (
     CrawlState,
     Digest,
@@ -71,6 +71,8 @@ class Task(Struct, eq=False, gc=False):
     written: int | None = None  # the number of the last write that may have changed its document
     document_hash: int | None = None  # None if what is stored is not known
     listed_in: int | None = None  # see Job
+    version: int | None = None  # of its document, once that is past the first
+    cause: int | None = None  # of the work that it has yet to finish, if that brings no news. See Cause
 
     # Its state, together with `source` and `sources`.
     state: int = QUEUED
@@ -213,6 +215,7 @@ class Task(Struct, eq=False, gc=False):
 
     def write_succeeded(self, document_hash: int | None) -> None:
         self.has_document, self.document_hash = document_hash is not None, document_hash
+        self.version = self.version if self.has_document else None
         if not self.url:
             self.error, self.page_fields = None, ""
 
@@ -234,6 +237,11 @@ class Task(Struct, eq=False, gc=False):
     def as_reread(self, lease: int) -> "Task":
         """A copy, to stand as the parent of what that lease's response offers."""
         return structs.replace(self, state=PROCESSING, lease=lease)
+
+    def end_cause(self) -> None:
+        """Once its work has ended well, whatever it finds later is news."""
+        if not (self.needs_fetch or self.needs_write or self.reread or self.error):
+            self.cause = None
 
     def page_stored(self) -> None:
         self.has_document = True
@@ -311,6 +319,17 @@ class Task(Struct, eq=False, gc=False):
     @property
     def is_rereading(self) -> bool:
         return self.state == PROCESSING and self.queue == WRITE_QUEUE and self.reread is not None
+
+    @property
+    def cause_of_results(self) -> int | None:
+        """Of what its lease stores and offers."""
+        return self.cause or (Cause.REREAD if self.reread and self.is_rereading else None)
+
+    @property
+    def has_a_stand_in(self) -> bool:
+        """Its document is only its row, or an error page. Its page will replace that with no new version."""
+        is_a_row = self.row is not None and self.page_fields is None and self.verdict != "stored"
+        return is_a_row or self.verdict == "error"
 
     @property
     def is_dropped(self) -> bool:

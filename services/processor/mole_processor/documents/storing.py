@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec import structs
+
 from mole.archive.list_readings import kept_readings
 from mole.archive.versions import Change, Reading
 from mole.archive.writing import Delivered
@@ -28,11 +30,13 @@ class Work(NamedTuple):
 class Outcome(NamedTuple):
     result: Result
     document_hash: int | None = None  # None if no document was stored
+    version: int = 1
 
     def report(self, job: Job, validators: Validators | None) -> AnyReport:
         if isinstance(self.result, Unreadable):
             return self.result.report(job)
-        return self.result.report(job, self.document_hash, validators)
+        report = self.result.report(job, self.document_hash, validators)
+        return structs.replace(report, version=self.version) if self.version > 1 else report
 
 
 def store(storage: Storage, bulk: Sequence[Work], now: float) -> list[tuple[Outcome, Refusal | None]]:
@@ -45,7 +49,8 @@ def store(storage: Storage, bulk: Sequence[Work], now: float) -> list[tuple[Outc
     archived = storage.archive.write(deliveries, now) if is_any else [None] * len(bulk)
     writes = {place: write for place, write in enumerate(archived) if write}
     refusals = dict(zip(writes, _index(storage, list(writes.values())), strict=True))
-    return [(Outcome(result, _hash_of(result)), refusals.get(place)) for place, result in enumerate(results)]
+    outcomes = map(Outcome, results, map(_hash_of, results), map(_version_of, archived))
+    return [(outcome, refusals.get(place)) for place, outcome in enumerate(outcomes)]
 
 
 def _gives_a_write(work: Work) -> bool:
@@ -113,6 +118,10 @@ def _index(storage: Storage, writes: Sequence[Write]) -> list[Refusal | None]:
     except DamagedIndex as damage:
         storage.archive.update_state(index_problem=str(damage))  # which has it rebuilt
         raise
+
+
+def _version_of(write: Write | None) -> int:
+    return (write.document.version if write and write.document else None) or 1
 
 
 def _hash_of(result: Result) -> int | None:

@@ -28,6 +28,7 @@ def take_crawl_links(
         if not (task := tasks.get(offer.key)):
             task = Task.new(offer.key, offer.kind, offer.url, source.name, page.id, now)
             task.crawl_state, task.priority, task.poll = state, priority, page.poll
+            task.cause = page.cause
             store.save(task, now)
             news += task.state != State.HELD
         elif note_found(task, page) or _take_shortcut(task, state, priority) or retry_if_due(task, page, now):

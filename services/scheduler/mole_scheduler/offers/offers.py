@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from mole.database.tables import State
+from mole.database.tables import Cause, State
 from mole.messages import Entry, Offer
 from mole.rows import names_a_part, unpack_row
 from mole.spec.model import Source
@@ -174,6 +174,21 @@ class Offers:
             self._stats.edit(parent.source).history.rules_since = subscription.rules_hash, parent.lease
         return history.rules_since[1]
 
+    def _cause_after(self, task: Task, offer: Offer, parent: Task) -> int | None:
+        """Of a known task's work, once it has taken the offer."""
+        if task.is_dropped:
+            return parent.cause_of_results
+        if parent.source not in task.sources:  # one source's backlog may be another's news
+            return task.cause if task.has_document or parent.cause_of_results else None
+        is_another_row = task.source == parent.source and offer.row_hash not in (None, task.row_hash)
+        if not (is_another_row and task.has_document) or has_a_later_row(task, parent):
+            return task.cause
+        source = self._sources.source(task.source)
+        if parent.is_rereading or not task.listed_in:  # as after an upgrade
+            return parent.cause_of_results or (Cause.REREAD if task.row else None)
+        has_other_rules = source and source.pages and task.listed_in < self._rules_since(parent)
+        return parent.cause or (Cause.REREAD if has_other_rules else None)
+
     def _claim_link(self, offer: Offer, task: Task, tasks: dict[bytes, Task]) -> bool:
         """A known entry's new link counts as seen, unless it is already another item's."""
         if offer.url and offer.key not in tasks:
@@ -189,8 +204,10 @@ class Offers:
             task = Task.new(offer.key, offer.kind, offer.url, source, parent.as_parent, now)
             set_row(task, offer, parent)
             task.poll, task.priority, task.variables = parent.poll, parent.priority_of_offers, offer.variables
+            task.cause = parent.cause_of_results
             self._tasks.save(task, now)
             return task
+        task.cause = self._cause_after(task, offer, parent)
         if parent.is_rereading:
             if apply_reread_offer(task, offer, parent):
                 self._tasks.save(task, now)

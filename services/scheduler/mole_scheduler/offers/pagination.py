@@ -7,7 +7,7 @@ import logging
 
 from msgspec import structs
 
-from mole.database.tables import Priority, State
+from mole.database.tables import Cause, Priority, State
 from mole.keys import item_key
 from mole.messages import MOST_PAGES_OF_AN_ARTICLE, PageCursor
 from mole.spec.model import Next
@@ -80,6 +80,7 @@ class Pagination:
         task.go_to_page(structs.replace(cursor, first=first))
         task.row, task.variables, task.poll = before.row, before.variables, before.poll
         task.priority = Priority.REQUESTED if cursor.depth else before.priority_of_offers
+        task.cause = Cause.BACKFILL if cursor.depth else before.cause
         self._tasks.save(task, now)
 
 

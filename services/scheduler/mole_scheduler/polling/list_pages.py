@@ -137,7 +137,7 @@ class ListPages:
             return False
         self._stats.edit(task.source).history.forget_kind(AUTO_START)
         if choice.lacking:
-            self._fetch_page_again(task.source, now)
+            self._fetch_page_again(task, now)
         return True
 
     def _leave_feed(self, task: Task, choice: FeedChoice, now: float, *, was_used: bool) -> None:
@@ -146,12 +146,13 @@ class ListPages:
         self._stats.edit(task.source).history.forget_kind(AUTO_FEED)
         if was_used:
             log.info("%s: %s", task.source, choice.describe())
-            self._fetch_page_again(task.source, now)
+            self._fetch_page_again(task, now)
 
-    def _fetch_page_again(self, name: str, now: float) -> None:
-        subscription = self._sources.get(name)
+    def _fetch_page_again(self, feed: Task, now: float) -> None:
+        subscription = self._sources.get(feed.source)
         if subscription and subscription.poll_key and (page := self._tasks.find_one(subscription.poll_key)):
             page.refetch(unconditional=True)
+            page.cause = page.cause or feed.cause
             self._tasks.save(page, now)
 
     def _choice_about(self, task: Task) -> FeedChoice | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from mole.database.tables import Priority, State
+from mole.database.tables import Cause, Priority, State
 from mole_scheduler.politeness.retries import set_aside_until
 from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
@@ -64,8 +64,10 @@ class Polls:
             task = tasks.get(key)
             if task is None or task.key != key:
                 task = Task.new(key, source.first_kind, source.url, source.name, None, now)
+                task.cause = Cause.FIRST_POLL
             elif task.is_dropped:
                 task.revive(source.name, source.url)
+                task.cause = Cause.FIRST_POLL
             elif stats.polled_rules != subscription.rules_hash or not _is_under_way(task):
                 is_queued = task.state == State.QUEUED and task.needs_fetch
                 task.refetch(due=min(task.due, now) if is_queued else 0)  # it keeps its place

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from msgspec import structs
 
+from mole.database.tables import Cause
 from mole.messages import AnyReport, CrawlState, Done, Doubt, Failed, Offer, RereadResult, Unchanged, Withheld
 from mole.spec.model import AUTO_FEED
 from mole_scheduler.offers.canonicals import note_no_document
@@ -178,4 +179,5 @@ class PageResults:
             totals = self._stats.totals
             totals.new_documents += not task.has_document
             totals.updated_documents += task.has_document and report.document_hash != task.document_hash
-            self._tasks.number_write(task, report.document_hash, now)
+            cause = task.cause or (Cause.REREAD if report.reread else None)
+            self._tasks.note_stored(task, report, cause, now)

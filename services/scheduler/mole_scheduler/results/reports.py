@@ -117,6 +117,8 @@ class ReportHandler:
         ):
             self._acknowledge(lease, report)
         self.redirects.lease_ended(lease, was_read=isinstance(report, Done), now=now)
+        if task.cause:
+            task.end_cause()
         self._tasks.save(task, now)
 
     def _acknowledge(self, lease: Lease, report: AnyReport) -> None:

@@ -11,8 +11,10 @@ from sqlalchemy import Connection, delete, select
 from mole.clock import Clock
 from mole.crawl_bounds import bound_passed
 from mole.database.bulk import chunks, select_by_keys, upsert
+from mole.database.news import Write, add_news
 from mole.database.tables import aliases
 from mole.keys import url_hash
+from mole.messages import Done
 from mole_scheduler.stores.backend_counts import backlog_of
 from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.stores.stats import Stats, Tally, tally
@@ -46,6 +48,7 @@ class TaskStore:
         self._changed: dict[Task, None] = {}
         self._deleted: dict[Task, None] = {}
         self._new_aliases: dict[bytes, bytes] = {}
+        self._news: list[Write] = []
         self._unknown: set[bytes] = set()  # keys that the database has no task or alias for
         self._by_text: dict[int, dict[Task, None]] = {}  # those that the database is yet to have so
         self._new_texts: set[int] = set()  # that no task in the database has
@@ -138,6 +141,19 @@ class TaskStore:
             # By the clock too, so that numbers still rise after a purge or a restored backup.
             task.written = self._last_written = max(self._clock.number(now), self._last_written + 1)
             task.document_hash = document_hash
+
+    def note_stored(self, task: Task, report: Done, cause: int | None, now: float) -> None:
+        """Numbers the write. A new version is also put before the alerts, unlike a further source or tag."""
+        known = task.version or int(task.has_document)
+        is_news = report.version > known or (
+            bool(report.page_fields or report.digest) and task.has_a_stand_in
+        )
+        if is_news:
+            task.document_hash = None  # even if it has come back to what it was
+        self.number_write(task, report.document_hash, now)
+        if is_news:
+            self._news.append(Write(self._last_written, task.key, task.source, known, report.version, cause))
+            task.version = report.version if report.version > 1 else task.version
 
     def alias(self, key: bytes, task: Task) -> None:
         self._new_aliases[key] = task.key
@@ -248,6 +264,9 @@ class TaskStore:
             self._connection, aliases, [{"key": key, "task_key": to} for key, to in self._new_aliases.items()]
         )
         self._new_aliases.clear()
+        if self._news:
+            add_news(self._connection, self._news)
+            self._news.clear()
         self._touched += changed
         self._changed.clear()
         self._deleted.clear()

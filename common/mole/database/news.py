@@ -1,0 +1,39 @@
+"""The queue of new versions, which the scheduler fills while there are alerts, and the notifier empties.
+
+A task only knows its last write, and compaction removes it. These rows wait for as long as they must.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, func, select
+
+from mole.database.bulk import insert_many
+from mole.database.tables import news
+
+
+class Write(NamedTuple):
+    number: int
+    key: bytes
+    source: str
+    known_version: int  # 0 if the document is new. If it is `version`, a page has completed its row
+    version: int
+    cause: int | None  # see Cause
+
+
+def add_news(connection: Connection, writes: Sequence[Write]) -> None:
+    # In plain SQL, since this is all that a crawl without alerts pays for them.
+    if connection.exec_driver_sql("SELECT 1 FROM alerts LIMIT 1").first():
+        insert_many(connection, news, dict(zip(Write._fields, zip(*writes, strict=True), strict=True)))
+
+
+def oldest_news(connection: Connection, most: int) -> list[Write]:
+    return list(map(Write._make, connection.execute(select(news).order_by(news.c.number).limit(most))))
+
+
+def count_news(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).select_from(news)) or 0
+
+
+def forget_news(connection: Connection, writes: Sequence[Write]) -> None:
+    connection.execute(delete(news).where(news.c.number.in_([write.number for write in writes])))
