@@ -16,7 +16,8 @@ from mole.messages import Body
 from mole.spec.model import Source
 from mole_processor.content.gzipped import unzipped
 from mole_processor.content.html_tree import parse_html
-from mole_processor.content.sniffing import Sniffed, sniff
+from mole_processor.content.sniffing import Sniffed, has_tags, sniff
+from mole_processor.files.formats import FileFormat, file_format
 from mole_processor.normalizing.page_context import PageContext
 
 _BARE_ROWS = re.compile(r"(?:\s|<!--.*?-->)*+<(?:tr|td|th|tbody|thead)[\s>]", re.IGNORECASE | re.DOTALL)
@@ -88,13 +89,24 @@ class Content:
             inner.context = structs.replace(self.context, language=lambda: None)
         return inner
 
+    @property
+    def content(self) -> bytes:
+        return self._decoding.content
+
+    @cached_property
+    def file_format(self) -> FileFormat | None:
+        return file_format(self.content)
+
     @cached_property
     def is_binary(self) -> bool:
-        return is_binary(self._decoding.content, self.content_type)
+        return bool(self.file_format) or is_binary(self.content, self.content_type)
 
     @property
     def is_plain_text(self) -> bool:
-        return self.content_type.startswith("text/plain") and not self.text.lstrip().startswith("<")
+        """A text file may come as any download does, with a type that says nothing."""
+        if "html" in self.content_type or self.wrapping or self.text.lstrip().startswith("<"):
+            return False
+        return self.content_type.startswith("text/plain") or (self.format == "html" and not has_tags(self.text))
 
     @property
     def decoded(self) -> Decoded:

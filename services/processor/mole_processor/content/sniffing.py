@@ -23,7 +23,12 @@ JSONP_START = re.compile(
 _HTML_TAG = re.compile(
     r"a|p|br|div|span|[uod]l|li|table|t[rd]|h[1-6]|script|style|meta|link|title|svg|section|article"
 )
+_ANY_TAG = re.compile(r"</[a-z]\w*>|<(?:!doctype|html|body|br|p|div|img|meta)[\s/>]", re.IGNORECASE)
 _URLS = re.compile(r"(?:https?://[^\s<]++\s*+)++")
+
+
+def has_tags(text: str) -> bool:
+    return bool(_ANY_TAG.search(text, 0, _START))
 
 
 def sniff(text: str, content_type: str) -> Sniffed:

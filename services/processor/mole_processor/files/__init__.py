@@ -1,0 +1,1 @@
+"""Reading PDF, Office, OpenDocument and plain text files. Each library is imported when it is first needed."""
