@@ -10,6 +10,7 @@ from mole.units import parse_duration
 from mole.urls import canonical
 
 CUT_MARK = "truncated"
+NO_TEXT = "no_text"  # the field that says why a file has none
 
 _encode = msgspec.msgpack.Encoder(enc_hook=str).encode
 _encode_sorted = msgspec.msgpack.Encoder(

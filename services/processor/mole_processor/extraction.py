@@ -7,11 +7,12 @@ from msgspec import structs
 from mole.errors import PageError
 from mole.messages import Body, Job, Listing, Offer, PageCursor, Withheld
 from mole.rows import unpack_row
-from mole.spec.model import unpack_source
+from mole.spec.model import AUTO_START, unpack_source
 from mole_processor.content.content import Content
 from mole_processor.content.meta_refresh import refresh_of
 from mole_processor.crawling import read_crawled
 from mole_processor.feeds.channel import Channel, read_channel, read_ttl
+from mole_processor.files.formats import NoText
 from mole_processor.normalizing.earlier_keys import with_former_links
 from mole_processor.page_reader import MissingField, PageResult, limited_offers, read_page
 from mole_processor.pages.captured_responses import bodies_in, read_captured
@@ -40,7 +41,7 @@ def extract(job: Job, body: Body, limits: Limits) -> Extracted:
         result = _crawl(page, body, run)
     elif may_refresh and (refresh := refresh_of(page, body, limits.max_redirects)):
         return Extracted(refresh=refresh)
-    elif source.watches_with(job.kind):
+    elif source.watches_with(job.kind) or (job.kind == AUTO_START and not source.read_as and page.file_format):
         page = run.open(next(bodies_in(body))) if body.parts else page
         result = read_watched(page, body, run)
         result = structs.replace(result, notes=_notes(page, body, run) if job.is_trial else None)
@@ -62,7 +63,7 @@ def _crawl(page: Content, body: Body, run: RuleRun) -> Extracted:
     links, withheld = crawled.offers, crawled.withheld
     try:
         result = Extracted(withheld=withheld) if withheld else _read(page, body, run, links)
-    except MissingField as error:
+    except (MissingField, NoText) as error:
         result = Extracted(withheld=Withheld(str(error)))
     offers = limited_offers(chain(result.offers, links), run.limits)
     return structs.replace(result, offers=offers, matches=None, warnings=result.warnings + crawled.warnings)
@@ -104,6 +105,8 @@ def _list(page: Content, body: Body, run: RuleRun, found: PageResult) -> Extract
 
 
 def _notes(page: Content, body: Body, run: RuleRun) -> TrialNotes:
+    if page.is_binary:
+        return TrialNotes(url=page.url, is_a_file=True)
     return TrialNotes(
         dict(run.matches),
         run.near_misses or {},

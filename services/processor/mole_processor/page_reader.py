@@ -1,4 +1,4 @@
-"""Reading one response by its kind's rules, as a feed or as an article."""
+"""Reading one response by its kind's rules, as a feed, as an article or as a file."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mole.documents import Fields
 from mole.errors import PageError
 from mole.messages import ENTRIES, Listing, Offer
-from mole.text import printable
+from mole.rows import NO_TEXT
 from mole_processor.article import read_article, read_main_text
 from mole_processor.content.content import Content
 from mole_processor.content.html_text import html_title_of
@@ -16,12 +16,17 @@ from mole_processor.discovery.automatic_offers import automatic_offers
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages.challenge_and_login import may_be_block_page, refuse_block_page
 from mole_processor.error_pages.detection import refuse_in_place_of_a_list
+from mole_processor.files.formats import NoText
+from mole_processor.files.line_ends import unwrapped_text
+from mole_processor.files.reader import read_file
 from mole_processor.rules.html_scope import CssScope
+from mole_processor.rules.json_scope import JsonScope
 from mole_processor.rules.next_page import find_next, is_empty_value
 from mole_processor.rules.offers import link_offers, row_offers, with_detail_requests
 from mole_processor.rules.rule_run import RuleRun, describe_rule
 from mole_processor.rules.scope import Scope
 from mole_processor.rules.scopes import open_scope, unwrapped
+from mole_processor.rules.values import read_fields
 from mole_processor.workers.protocol import Limits
 
 
@@ -45,9 +50,7 @@ class PageResult(NamedTuple):
 def read_page(page: Content, run: RuleRun) -> PageResult:
     kind, is_first = run.kind, page.context.page == 1
     if page.is_binary:
-        if is_first and run.row.fields and not kind.lists_items:
-            return PageResult(fields=PageFields({}, {"enclosures": [page.url]}))
-        raise PageError(f"it is not text ({page.content_type or 'no content type'})")
+        return _read_binary(page, run)
     if not is_first and is_empty_value(page.text):
         return PageResult()
     if kind.unwrap:
@@ -65,9 +68,28 @@ def read_page(page: Content, run: RuleRun) -> PageResult:
     if kind.is_feed:
         return _read_feed(page, run)
     if kind.format == "article" and page.is_plain_text:
-        text = printable(page.text).strip()
+        text = unwrapped_text(page.text)
         return PageResult(fields=PageFields({}, {"text": text} if text else {}))
     return _read_by_rules(page, run)
+
+
+def _read_binary(page: Content, run: RuleRun) -> PageResult:
+    """An item keeps its row, whatever has become of its text."""
+    if page.context.page > 1 or not run.gives_a_document or not (page.file_format or run.row.fields):
+        raise PageError(f"it is not text ({page.content_type or 'no content type'})")
+    found: Fields = {"enclosures": [page.url]}
+    try:
+        found |= read_file(page, run) if page.file_format else {}
+    except NoText as lack:
+        if not run.row.fields:
+            raise
+        found[NO_TEXT] = str(lack)
+    # Selectors are for the kind's web pages. A regex or a template fits a file's text too.
+    rules = {name: rule for name, rule in run.kind.typed_fields.items() if not (rule.select or rule.xpath)}
+    by_rules = read_fields(JsonScope(found.get("text")), rules, run.row.fields, page.context)
+    for name in run.row.fields.keys() & {"title", "published_at"}:
+        found.pop(name, None)  # a page may make them more exact, but a file's own are not to be trusted
+    return PageResult(fields=PageFields(by_rules, found))
 
 
 def _read_feed(page: Content, run: RuleRun) -> PageResult:

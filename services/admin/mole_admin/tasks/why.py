@@ -23,6 +23,7 @@ from mole.errors import Outage
 from mole.index import Address
 from mole.keys import task_key, url_hash
 from mole.requests.page_request import PageRequest, poll_key
+from mole.rows import NO_TEXT
 from mole.secrets.url_credentials import split_login
 from mole.spec.model import AUTO_ARTICLE, Source
 from mole.units import format_time
@@ -171,6 +172,8 @@ def _document(archive: Archive, task: Task) -> tuple[str, Document | None]:
     sentence = f'Its document is {address.id}: "{document.title or "(no title)"}".'
     if task.url and not document.fetched_at:
         sentence += " It holds only what the list said, and not the page."
+    elif reason := document.fields.get(NO_TEXT):
+        sentence += f" No text was read, since {reason}."
     return sentence, document
 
 
@@ -205,7 +208,7 @@ def _why_unknown(
         if each.crawl and not each.crawl.admits(url):
             yield f'{each.name} leaves it out, by "include" or "exclude".'
     if any(each.crawling for each in watching):
-        yield "A crawl keeps no record of the links that it drops: to files, with nofollow, or that go round."
+        yield "A crawl keeps no record of the links that it drops: to media, with nofollow, or that go round."
     text = robots_text(connection, origin.url)
     if text and not RobotsTxt(text).allows(url, user_agent):
         yield f"{origin.url}/robots.txt forbids it."

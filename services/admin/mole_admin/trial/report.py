@@ -110,6 +110,9 @@ class TrialReport:
         if self.page.withheld:
             yield f"a crawl does not store this page: {self.page.withheld.reason}"
             return
+        if self._notes.is_a_file:
+            yield from [f"it gives no text: {self.page.no_text}"] if self.page.no_text else []
+            return
         for count in self.rule_counts():
             if not count.matched and count.out_of != 0:
                 rule = describe_rule(self.job.kind, count.path, count.rule)

@@ -48,9 +48,10 @@ def trial_job(source: Source, kind: str, url: str) -> Job:
 
 
 def automatic_kind(body: Body, max_body: int) -> str:
-    """Saved bytes are a feed or an article, whatever feed the article may name."""
+    """Saved bytes are a feed, a file or an article, whatever feed the article may name."""
     with suppress(PageError):
-        if Content(body, Source(""), max_body).format != "html":
+        page = Content(body, Source(""), max_body)
+        if not page.is_binary and page.format != "html":
             return AUTO_FEED
     return AUTO_ARTICLE
 

@@ -2,11 +2,13 @@
 
 import re
 
+from mole.decoding import is_binary
 from mole.errors import PageError, too_many_redirects
 from mole.settings import Settings
 from mole.urls import Origin, origin_of, resolve
 from mole_fetcher.browser.protocol import Event, Session, fulfil, header_entries, read_body, response_header
 
+_FILE = re.compile(r"(?i)^attachment|\.(?:pdf|docx?|xlsx?|pptx?|od[tsp])\b")
 _PAGE_TYPE = re.compile(r"\s*(?:text/html|application/xhtml\+xml|$)", re.IGNORECASE)
 
 
@@ -67,7 +69,7 @@ class Navigation:
         if status >= 300 and (self._hands_back or not is_redirect):
             raise DirectResponse(self.url, status, headers)
         if 200 <= status < 300:
-            is_file = response_header(paused, "content-disposition").lower().startswith("attachment")
+            is_file = _FILE.search(response_header(paused, "content-disposition"))
             is_page = status == 200 and _PAGE_TYPE.match(content_type) and not is_file
             limit, is_first, self._has_page = self._settings.max_body, not self._has_page, True
             self.headers = headers
@@ -75,6 +77,8 @@ class Navigation:
                 raise DirectResponse(self.url, status, headers, await read_body(session, paused, limit))
             if is_page and (self._encoding or content_type.strip().lower() == "text/html"):
                 body = await read_body(session, paused, limit)
+                if is_first and is_binary(body):  # a script that sends a file may name no type for it
+                    raise DirectResponse(self.url, status, headers, body)
                 encoding = self._encoding or _utf8_if_unnamed(body)
                 await fulfil(session, paused, _labelled(headers, encoding), body)
                 return

@@ -52,6 +52,8 @@ class _Decoding:
 
     @cached_property
     def language(self) -> str | None:
+        if file_format(self.content):
+            return None
         found = _LANGUAGE.search(self.decoded.text, 0, _LANGUAGE_WITHIN)
         return found and next(filter(None, found.groups()))
 

@@ -8,13 +8,16 @@ from mole.requests.page_request import PageRequest
 from mole.units import count_of
 from mole.urls import canonical
 from mole_processor.content.content import Content
+from mole_processor.content.html_tree import parse_html
 from mole_processor.crawling.directives import canonical_link, robots_directives
 from mole_processor.crawling.links import links_of
 from mole_processor.crawling.relevance import link_score, relevance_of
 from mole_processor.crawling.traps import date_in, is_a_trap
-from mole_processor.discovery.link_filters import may_be_a_page, site_of
+from mole_processor.discovery.link_filters import may_be_read, site_of
 from mole_processor.rules.rule_run import RuleRun
 from mole_processor.workers.protocol import Extracted
+
+_NOINDEX = Withheld('it says "noindex"', by_its_wish=True)
 
 
 def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], run: RuleRun) -> Extracted:
@@ -25,6 +28,9 @@ def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], run: Rule
     crawl_state, site = job.crawl_state or CrawlState(), site_of(page.url)
     if not crawl_state.is_start and site != site_of(job.url):
         return Extracted(withheld=Withheld("it redirects to another site"))
+    if page.file_format and job.url != source.url:
+        is_withheld = "noindex" in robots_directives(parse_html(""), robots_tags)
+        return Extracted(withheld=_NOINDEX if is_withheld else None)
     if page.is_binary or page.format != "html":
         if crawl_state.is_start:
             raise PageError(
@@ -35,14 +41,14 @@ def read_crawled(views: Sequence[Content], robots_tags: Sequence[str], run: Rule
     def may_take(url: str) -> bool:
         return (
             site_of(url) == site
-            and may_be_a_page(url)
+            and may_be_read(url)
             and crawl.admits(url)
             and not is_a_trap(url, page.url, page.now)
         )
 
     request, itself = PageRequest(source, job.kind), {canonical(page.url), canonical(job.url)}
     directives = robots_directives(page.tree, robots_tags)
-    withheld = Withheld('it says "noindex"', by_its_wish=True) if "noindex" in directives else None
+    withheld = _NOINDEX if "noindex" in directives else None
     links: dict[str, CrawlLink] = {}
     named = None if withheld or crawl_state.must_store else canonical_link(page, source.url)
     if named and canonical(named) not in itself and may_take(named):

@@ -1,17 +1,17 @@
-"""Filtering links by their URL alone: files, which would be fetched in vain, and other sites."""
+"""Filtering links by their URL alone: files that hold no text for Mole, and other sites."""
 
 import re
 
 from mole.urls import origin_of
 
 _FILE = re.compile(
-    r"[^?#]*\.(?:jpe?g|png|gif|webp|avif|svg|ico|mp[34]|m4[av]|webm|mov|pdf|docx?|xlsx?|pptx?|epub|zip|rar|gz|7z"
+    r"[^?#]*\.(?:jpe?g|png|gif|webp|avif|svg|ico|mp[34]|m4[av]|webm|mov|ogg|wav|rtf|epub|zip|rar|gz|7z"
     r"|tar|tgz|bz2|xz|iso|woff2?|ttf|exe|dmg|apk|css|xml|rss|atom|json|ics)(?:[?#]|$)",
     re.IGNORECASE,
 )
 
 
-def may_be_a_page(url: str) -> bool:
+def may_be_read(url: str) -> bool:
     return not _FILE.match(url, url.index("/", 8))
 
 

@@ -20,7 +20,7 @@ from mole_processor.content.content import Content
 from mole_processor.content.xml_and_json import Element, local_name
 from mole_processor.content.xml_stream import read_entries
 from mole_processor.dates import read_date
-from mole_processor.discovery.link_filters import may_be_a_page
+from mole_processor.discovery.link_filters import may_be_read
 from mole_processor.normalizing.earlier_keys import with_former
 from mole_processor.normalizing.page_context import PageContext
 from mole_processor.normalizing.page_wide_formats import read_in_two_passes
@@ -68,7 +68,7 @@ def sitemap_offers(page: Content, run: RuleRun) -> Iterator[Offer]:
             is_settled = modified is not None and modified < page.now - 2 * _DAY
             key = task_key(scope_of_sitemaps, further, url)
             yield Offer(key, further, url, age=_DAY if is_settled else 0, modified=modified)
-        elif not may_be_a_page(url) or (source.match and not re.search(source.match, url)):
+        elif not may_be_read(url) or (source.match and not re.search(source.match, url)):
             continue
         elif news:
             offer = structs.replace(news_offer(news), modified=modified)

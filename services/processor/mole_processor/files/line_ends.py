@@ -52,7 +52,7 @@ def with_whole_words(text: str) -> str:
     return _BROKEN.sub(mend, text)
 
 
-def unwrapped(text: str) -> str:
+def unwrapped_text(text: str) -> str:
     """For plain text. A line end stays unless it plainly falls within a sentence."""
     return with_whole_words("".join(_unwrapped(printable(text).replace(BROKEN_WORD, "").strip().split("\n"))))
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
@@ -96,7 +97,8 @@ def _placed(page: PdfTextPage, text: str, first: int, last: int) -> Line:
         return x.value * cos + y.value * sin, y.value * cos - x.value * sin
 
     baseline = origin(middle)[1]
-    if RIGHT_TO_LEFT.search(text) and abs(angle) < 0.1 and (glyphs := list(_glyphs(page, first, last))):
+    if RIGHT_TO_LEFT.search(text) and abs(angle) < 0.1:
+        glyphs = list(_glyphs(page, first, last))
         left, right = min(each.left for each in glyphs), max(each.right for each in glyphs)
         text = _letters(in_reading_order(glyphs, size)) or text
         ends = (-right, -left) if RIGHT_TO_LEFT.search(text[:3] + text[-3:]) else (left, right)
@@ -107,9 +109,8 @@ def _placed(page: PdfTextPage, text: str, first: int, last: int) -> Line:
 
 def _glyphs(page: PdfTextPage, first: int, last: int) -> Iterator[Glyph]:
     for index in range(first, last + 1):
-        if not raw.FPDFText_IsGenerated(page, index):
-            left, _, right, _ = page.get_charbox(index, loose=True)
-            yield Glyph(chr(raw.FPDFText_GetUnicode(page, index)), left, right)
+        left, _, right, _ = page.get_charbox(index, loose=True)
+        yield Glyph(chr(min(raw.FPDFText_GetUnicode(page, index), sys.maxunicode)), left, right)
 
 
 def _property(document: PdfDocument, name: str) -> str:

@@ -18,6 +18,7 @@ _JUNK_AUTHOR = re.compile(
     r"|用户|[\d@_\\]|^[!-~]*$"  # or a name to log in with
 )
 _LONGEST_TITLE = 200
+_FIRST_LINE = re.compile(r"(?:#+ )?(.{1,200})\n(?:[=-]+\n)?\n")
 _FILE_NAME = re.compile(r"(?i)([^/=]+)\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|txt|rtf)(?=$|[&?/;])")
 
 
@@ -26,10 +27,16 @@ def choose_title(stated: str, heading: str, url: str) -> str:
     if not _JUNK_TITLE.search(stated):
         return stated
     is_a_heading = len(heading) <= _LONGEST_TITLE and "\t" not in heading and not is_a_sentence
-    return one_line(heading) if is_a_heading and any(map(str.isalpha, heading)) else name_in(url)
+    return one_line(heading) if is_a_heading and any(map(str.isalpha, heading)) else _name_in(url)
 
 
-def name_in(url: str) -> str:
+def title_of_plain_text(text: str, url: str) -> dict[str, str]:
+    """Its first line, if that stands apart."""
+    first = _FIRST_LINE.match(text)
+    return {"title": title} if (title := choose_title("", first[1] if first else "", url)) else {}
+
+
+def _name_in(url: str) -> str:
     """The file's name, in its path or its query, without the extension."""
     names = _FILE_NAME.findall(unquote(url.partition("#")[0].split("/", 3)[-1]))
     return one_line(names[-1].replace("_", " ")) if names else ""

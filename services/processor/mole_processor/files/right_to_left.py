@@ -1,8 +1,11 @@
 """Arabic and Hebrew in the order of reading. A PDF has only where each glyph stands, and PDFium often errs."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 _LETTERS = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"  # without Arabic digits
@@ -36,17 +39,30 @@ def in_reading_order(glyphs: Sequence[Glyph], height: float) -> str:
     return _CLOSING.sub(lambda bracket: _MIRRORED[bracket[0]], text)
 
 
-def _from_the_left(glyphs: Sequence[Glyph], height: float) -> list[str]:
-    """Each letter with its vowel marks, and a space for each gap."""
-    bases = sorted((each for each in glyphs if not unicodedata.combining(each.text)), key=_middle)
+def _from_the_left(glyphs: Sequence[Glyph], height: float) -> Iterator[str]:
+    """Each letter with its vowel marks, and the spaces. Within a word, gaps mean nothing."""
+    pieces: list[list[Glyph]] = []  # words, and each sign apart
+    for is_a_word, run in groupby(glyphs, lambda each: unicodedata.category(each.text)[0] in "LMN"):
+        pieces += [list(run)] if is_a_word else [[each] for each in run if _is_drawn(each)]
+    pieces.sort(key=lambda piece: fmean(map(_middle, piece)))
+    for before, piece in pairwise([[], *pieces]):
+        gap = min(each.left for each in piece) - max((each.right for each in before), default=math.inf)
+        if gap > _SPACE * height or (before and before[0].text.isalpha() and piece[0].text.isalpha()):
+            yield " "
+        yield from _letters_of(piece)
+
+
+def _letters_of(word: Sequence[Glyph]) -> list[str]:
+    bases = sorted([each for each in word if not unicodedata.combining(each.text)] or word[:1], key=_middle)
     letters = [base.text for base in bases]
-    for mark in (each for each in glyphs if bases and unicodedata.combining(each.text)):
+    for mark in (each for each in word if each not in bases):
         distances = [abs(_middle(base) - _middle(mark)) for base in reversed(bases)]
         letters[-1 - distances.index(min(distances))] += mark.text
-    spaced = letters[:1]
-    for before, base, letter in zip(bases, bases[1:], letters[1:], strict=False):
-        spaced += [" ", letter] if base.left - before.right > _SPACE * height else [letter]
-    return spaced
+    return letters
+
+
+def _is_drawn(glyph: Glyph) -> bool:
+    return glyph.text.isprintable() and glyph.text != " "
 
 
 def _middle(glyph: Glyph) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from mole.messages import MOST_PAGES_OF_AN_ARTICLE, Body, Offer
-from mole.rows import CUT_MARK, anchor_of, cut_long_text, relative_fields
+from mole.rows import CUT_MARK, NO_TEXT, anchor_of, cut_long_text, relative_fields
 from mole.units import format_time
 from mole_processor.article.fragments import own_part
 from mole_processor.article.next_page import is_a_list_of_teasers, next_page_of
@@ -16,6 +16,7 @@ from mole_processor.documents.merging import build_document, merge
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages.detection import ErrorPageCheck, refuse_in_place_of_a_list
 from mole_processor.error_pages.similarity import are_similar_titles
+from mole_processor.files.properties import title_of_plain_text
 from mole_processor.page_reader import PageResult
 from mole_processor.pages.pagination import hash_offers, next_page
 from mole_processor.rules.rule_run import RuleRun
@@ -44,6 +45,10 @@ class DocumentPage:
         if check:
             check.refuse_an_error_page()
         fields.guessed["url"] = self.page.url
+        if self.page.is_binary:
+            return self._with_document(fields)
+        if self.run.kind.format == "article" and self.page.is_plain_text and "title" not in self.run.row.fields:
+            fields.guessed.update(title_of_plain_text(fields.guessed.get("text", ""), self.page.url))
         link = self._next_of_an_article(earlier or fields) if fields is whole else None
         if not (rule or link or earlier):
             return self._with_document(fields, check)
@@ -114,7 +119,8 @@ class DocumentPage:
         own = [name for name, value in merged.items() if name in by_rules or guessed.get(name) is value]
         fetched_at = format_time(self.body.fetched_at) if self.body.fetched_at else None
         document = build_document(self.run.job, cut_long_text(merged, self.run.limits.max_text), fetched_at)
-        missing = tuple(name for name in self.run.kind.fields if name not in by_rules)
+        found = by_rules | guessed if self.page.is_binary else by_rules
+        missing = tuple(name for name in self.run.kind.fields if name not in found)
         is_only_captured = self.run.source.only_listens(self.run.job.kind)  # so there can be no second look
         return Extracted(
             document,
@@ -122,4 +128,5 @@ class DocumentPage:
             relative=relative_fields(merged),
             signature=self._signature(check),
             missing=() if is_only_captured else missing,
+            no_text=guessed.get(NO_TEXT, "it is not text") if self.page.is_binary and "text" not in found else None,
         )

@@ -18,6 +18,7 @@ from mole_processor.error_pages.challenge_and_login import (
     refuse_block_page,
     title_parts,
 )
+from mole_processor.files.reader import read_file
 from mole_processor.rules.rule_run import RuleRun, script_hint
 from mole_processor.watching.comparison import ELSEWHERE
 from mole_processor.watching.page_text import PageText, is_html, text_of_data, text_of_html
@@ -28,12 +29,15 @@ _LINES_OF_A_NOTICE = 2
 
 
 def read_watched(page: Content, body: Body, run: RuleRun) -> Extracted:
-    if page.is_binary:
+    if page.is_binary and not page.file_format:
         raise PageError(f"it is not text ({page.content_type or 'no content type'})")
     job, source, asked = run.job, run.source, run.job.url or page.url
     if has_fallen_to_the_front_page(asked, page.url):
         raise ErrorPage("that is the site's front page")
-    if is_html(page):
+    if page.file_format:
+        file = read_file(page, run)
+        found = PageText(file["text"], file.get("title", ""))
+    elif is_html(page):
         found = text_of_html(page)
         for form in page.tree.select("form[hidden], form[style*=none]"):  # for password managers
             form.extract()
@@ -42,14 +46,14 @@ def read_watched(page: Content, body: Body, run: RuleRun) -> Extracted:
             raise ErrorPage(f"the page has no text{script_hint(source, job.kind)}")
     elif not (found := text_of_data(page)).text:
         raise ErrorPage("it is empty")
-    if not job.has_document:  # otherwise the stored text is better evidence
+    if not (job.has_document or page.file_format):  # otherwise the stored text is better evidence
         _refuse_an_error_page(found)
     values = {
         # Not where it has led, which may hold a session's id.
         "url": source.url if job.key == poll_key(source) else asked,
         "title": found.title,
         "text": found.text,
-        "language": page.context.language(),
+        "language": None if page.file_format else page.context.language(),
         "enclosures": list(found.files),
     }
     fields: Fields = cut_long_text({name: each for name, each in values.items() if each}, run.limits.max_text)
@@ -96,7 +100,7 @@ def _suspicion(page: Content, found: PageText, asked: str) -> str | None:
     """What it may be. That counts only if it has a new title or headline, and the stored text is gone."""
     if titled := _titled_errors(found):
         return titled[0].reason
-    if not is_html(page):
+    if page.file_format or not is_html(page):
         return None
     if reason := block_page_by_title(found.title) or block_page_by_title(found.headline):
         return reason

@@ -57,6 +57,7 @@ class TrialNotes(Struct, frozen=True):
     guessed_encoding: str | None = None
     is_xml: bool = False
     has_scripts: bool = False
+    is_a_file: bool = False
     url: str | None = None  # after redirects
     captured: tuple[str, ...] = ()  # the URL of each response, or in a browser, of its page
     choice: str | None = None  # between a page and its feed, and why
@@ -88,6 +89,7 @@ class Extracted(Struct, frozen=True, tag=True):
     withheld: Withheld | None = None
     signature: PageSignature | None = None
     missing: tuple[str, ...] = ()  # the document's fields whose rules gave nothing
+    no_text: str | None = None  # why the document, which is a file's, has none
     doubt: Doubt | None = None
     listing: Listing | None = None
     cookies: Cookies = ()
