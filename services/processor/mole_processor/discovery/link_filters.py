@@ -4,6 +4,8 @@ import re
 
 from mole.urls import origin_of
 
+DOCUMENT_EXTENSIONS = "pdf|docx?|xlsx?|pptx?|od[tsp]|txt"  # of the files that Mole reads
+
 _FILE = re.compile(
     r"[^?#]*\.(?:jpe?g|png|gif|webp|avif|svg|ico|mp[34]|m4[av]|webm|mov|ogg|wav|rtf|epub|zip|rar|gz|7z"
     r"|tar|tgz|bz2|xz|iso|woff2?|ttf|exe|dmg|apk|css|xml|rss|atom|json|ics)(?:[?#]|$)",
