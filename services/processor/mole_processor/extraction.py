@@ -41,7 +41,9 @@ def extract(job: Job, body: Body, limits: Limits) -> Extracted:
         result = _crawl(page, body, run)
     elif may_refresh and (refresh := refresh_of(page, body, limits.max_redirects)):
         return Extracted(refresh=refresh)
-    elif source.watches_with(job.kind) or (job.kind == AUTO_START and not source.read_as and page.file_format):
+    elif source.watches_with(job.kind) or (
+        job.kind == AUTO_START and not source.read_as and page.file_format
+    ):
         page = run.open(next(bodies_in(body))) if body.parts else page
         result = read_watched(page, body, run)
         result = structs.replace(result, notes=_notes(page, body, run) if job.is_trial else None)

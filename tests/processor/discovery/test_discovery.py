@@ -61,7 +61,7 @@ def test_a_page_with_neither_a_feed_nor_a_list_says_what_to_do():
         poll(article("essay"))
 
 
-PAGES = sitemap({"/a": "2024-03-05", " /b?x=1&y=2 ": None, "/c.pdf": None})
+PAGES = sitemap({"/a": "2024-03-05", " /b?x=1&y=2 ": None, "/c.mp3": None})
 
 
 @pytest.mark.parametrize(

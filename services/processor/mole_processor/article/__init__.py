@@ -13,6 +13,7 @@ from mole.documents import Fields
 from mole.urls import origin_of
 from mole_processor.article.author import find_author
 from mole_processor.article.byline import find_bylines
+from mole_processor.article.file_links import file_links
 from mole_processor.article.layout import Layout
 from mole_processor.article.main_text import main_lines
 from mole_processor.article.metadata import Metadata
@@ -48,6 +49,7 @@ def read_article(tree: Document, context: PageContext, url: str) -> Fields:
         "language": language,
         "image": next(filter(None, map(context.url, images)), None)
         or _first_image(layout, title.line, text, context),
+        "enclosures": file_links(layout, title.line, text, context),
     }
     return {name: value for name, value in fields.items() if value}
 

@@ -29,7 +29,9 @@ def file_links(layout: Layout, headline: int | None, text: Sequence[int], contex
     first, last = min(own), max(own)
     boxes = list(layout.lines[first].box.lineage())
     whole = next((box for box in boxes if box.holds(last) and box.end - box.start > 1), boxes[-1])
-    links = [link for part in _with_what_follows(whole) for link in part.select("a[href]") if _is_a_file(link)]
+    links = [
+        link for part in _with_what_follows(whole) for link in part.select("a[href]") if _is_a_file(link)
+    ]
     if not links:
         return []
     line_of, files, in_text = {link: line for line, link in layout.links}, set(links), set(text)

@@ -108,7 +108,9 @@ class Content:
         """A text file may come as any download does, with a type that says nothing."""
         if "html" in self.content_type or self.wrapping or self.text.lstrip().startswith("<"):
             return False
-        return self.content_type.startswith("text/plain") or (self.format == "html" and not has_tags(self.text))
+        return self.content_type.startswith("text/plain") or (
+            self.format == "html" and not has_tags(self.text)
+        )
 
     @property
     def decoded(self) -> Decoded:

@@ -84,7 +84,9 @@ def _ended(line: Line, following: Line, start: float, end: float) -> str:
         return f"{line.text}\n\n"
     is_long = line.end - line.start > 10 * line.size
     # As in a table's rows.
-    are_figures = line.text[-1].isdigit() and (following.text[-1].isdigit() or _FIGURES.search(line.text[-40:]))
+    are_figures = line.text[-1].isdigit() and (
+        following.text[-1].isdigit() or _FIGURES.search(line.text[-40:])
+    )
     is_full = is_long and _is_full(line, following, end) and not are_figures
     if is_full or (following.text[0].islower() and not is_finished and not are_figures):
         return continued(line.text, following.text)
@@ -102,7 +104,9 @@ def _goes_on_elsewhere(line: Line, following: Line, end: float | None) -> bool:
     if _SENTENCE_END.search(line.text[-2:]) or _LIST_ITEM.match(following.text):
         return False
     has_no_case = following.text[0].isalpha() and not following.text[0].isupper()
-    is_cut = following.text[0].islower() or (has_no_case and end is not None and _is_full(line, following, end))
+    is_cut = following.text[0].islower() or (
+        has_no_case and end is not None and _is_full(line, following, end)
+    )
     return is_cut and _are_alike(line, following)
 
 

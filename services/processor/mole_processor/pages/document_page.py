@@ -47,7 +47,11 @@ class DocumentPage:
         fields.guessed["url"] = self.page.url
         if self.page.is_binary:
             return self._with_document(fields)
-        if self.run.kind.format == "article" and self.page.is_plain_text and "title" not in self.run.row.fields:
+        if (
+            self.run.kind.format == "article"
+            and self.page.is_plain_text
+            and "title" not in self.run.row.fields
+        ):
             fields.guessed.update(title_of_plain_text(fields.guessed.get("text", ""), self.page.url))
         link = self._next_of_an_article(earlier or fields) if fields is whole else None
         if not (rule or link or earlier):
@@ -128,5 +132,7 @@ class DocumentPage:
             relative=relative_fields(merged),
             signature=self._signature(check),
             missing=() if is_only_captured else missing,
-            no_text=guessed.get(NO_TEXT, "it is not text") if self.page.is_binary and "text" not in found else None,
+            no_text=guessed.get(NO_TEXT, "it is not text")
+            if self.page.is_binary and "text" not in found
+            else None,
         )

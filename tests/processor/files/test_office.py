@@ -1,0 +1,111 @@
+"""Office, OpenDocument and plain text files."""
+
+import struct
+
+import pytest
+from office_oxide import PptxWriter, XlsxWriter
+
+from mole.errors import PageError
+from mole_processor.files.properties import choose_title
+from tests.support.files import docx, open_document, zipped
+from tests.support.reading import documents
+
+OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504)
+
+
+def test_a_word_file():
+    cells = "".join(f"<w:tc><w:p><w:r><w:t>{each}</w:t></w:r></w:p></w:tc>" for each in ("Steel", "40"))
+    table = f"<w:tbl><w:tr>{cells}</w:tr><w:tr>{cells}</w:tr></w:tbl>"
+    [document] = documents(
+        docx("Tender 12", "Bids close in May.", body=table, created="2024-03-05T08:00:00Z")
+    )
+    assert document.text == "Tender 12\n\nBids close in May.\n\nSteel\t40\nSteel\t40"
+    assert (document.title, document.published_at) == ("Tender 12", "2024-03-05T08:00:00Z")
+    assert documents(docx("Tender 12", title="Steel for the bridge"))[0].title == "Steel for the bridge"
+
+
+def test_a_workbook():
+    sheet = (writer := XlsxWriter()).add_sheet("Bids")
+    for place, value in enumerate(("Firm", "Price", "Acme", 1200)):
+        writer.set_cell(sheet, *divmod(place, 2), value)
+    assert documents(writer.to_bytes())[0].text == "Bids\n\nFirm\tPrice\nAcme\t1200"
+
+
+def test_slides():
+    writer = PptxWriter()
+    for title in "Budget", "Outlook":
+        writer.set_slide_title(slide := writer.add_slide(), title)
+        writer.add_slide_text(slide, "It rises.")
+    assert documents(writer.to_bytes())[0].text == "Budget\n\nIt rises.\n\nOutlook\n\nIt rises."
+
+
+@pytest.mark.parametrize(
+    ("sort", "body", "text"),
+    [
+        (
+            "text",
+            "<text:tracked-changes><text:p>Deleted</text:p></text:tracked-changes><text:h>Ruling</text:h>"
+            "<text:p>The<text:s/>ap<text:span>peal</text:span><text:note><text:note-citation>1"
+            "</text:note-citation><text:note-body><text:p>Of May.</text:p></text:note-body></text:note>"
+            " fails.</text:p>",
+            "Ruling\n\nThe appeal fails.\n\nOf May.",
+        ),
+        (
+            "spreadsheet",
+            "<table:table><table:table-row><table:table-cell table:number-columns-repeated='2'><text:p>7"
+            "</text:p></table:table-cell><table:table-cell table:number-columns-repeated='999999999'/>"
+            "</table:table-row></table:table>",
+            "7\t7",
+        ),
+        ("presentation", "<draw:page><draw:frame><text:p>Budget</text:p></draw:frame></draw:page>", "Budget"),
+    ],
+    ids=["text", "sheet", "slides"],
+)
+def test_open_document(sort, body, text):
+    assert documents(open_document(sort, body))[0].text == text
+
+
+@pytest.mark.parametrize("content_type", ["text/plain", "application/octet-stream", ""])
+def test_plain_text_has_its_sentences_joined_and_its_other_lines_kept(content_type):
+    text = "Notice\r\n\r\nThe ferry will not sail on Monday because of main-\r\ntenance, and a bus will take its place for\r\nthe day.\r\n\r\na < b\r\nc,d"
+    [document] = documents(text, content_type=content_type)
+    sentence = (
+        "The ferry will not sail on Monday because of maintenance, and a bus will take its place for the day."
+    )
+    assert (document.title, document.text) == ("Notice", f"Notice\n\n{sentence}\n\na < b\nc,d")
+
+
+@pytest.mark.parametrize(
+    "address", ["files/Annual_report%202024.PDF?v=2", "get?name=Annual%20report%202024.xlsx"]
+)
+def test_the_last_resort_for_a_title_is_the_files_name(address):
+    assert choose_title("Book1", "", f"https://example.com/{address}") == "Annual report 2024"
+
+
+def with_sizes(content, size):
+    """Its directory understates the size of each member."""
+    head, *entries = content.split(b"PK\x01\x02")
+    return b"PK\x01\x02".join([head, *(each[:20] + struct.pack("<I", size) + each[24:] for each in entries)])
+
+
+BAD_FILES = {
+    "bomb": (lambda: zipped({"word/document.xml": bytes(51 * 2**20)}), r"when unzipped \(MOLE_MAX_BODY\)"),
+    "understated": (lambda: with_sizes(docx("word " * 10**5), 100), "damaged"),
+    "cut short": (lambda: docx("Tender")[:-60], "damaged"),
+    "broken XML": (lambda: open_document("text", "<text:p>"), "damaged"),
+    "empty": (docx, "with no text"),
+    "encrypted": (lambda: OLE + "EncryptedPackage\0".encode("utf-16-le"), "encrypted"),
+    "locked": (
+        lambda: open_document("text", "", **{"META-INF/manifest.xml": "<encryption-data/>"}),
+        "encrypted",
+    ),
+    "old and damaged": (lambda: OLE + "WordDocument\0".encode("utf-16-le"), "damaged"),
+    "RTF": (lambda: rb"{\rtf1 Tender}", "RTF"),
+    "archive": (lambda: zipped({"a.png": "x"}), "not text"),
+}
+
+
+@pytest.mark.parametrize(("make", "reason"), BAD_FILES.values(), ids=BAD_FILES)
+def test_it_says_why_it_has_no_text(make, reason):
+    with pytest.raises(PageError, match=reason):
+        documents(make())
