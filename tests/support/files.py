@@ -37,12 +37,11 @@ def pdf(*pages, password=None, **properties):
     kids = " ".join(f"{7 + 2 * n} 0 R" for n in range(len(pages)))
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
-        f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>>>",
-        f"<</Type/Font/Subtype/Type1/BaseFont/Courier/ToUnicode 4 0 R/Encoding<</Differences[128{'/x' * 128}]>>>>",
-        stream(
-            4,
-            f"begincmap 1 begincodespacerange <00> <ff> endcodespacerange {len(codes)} beginbfchar\n{pairs}endbfchar endcmap",
-        ),
+        f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}/MediaBox[0 0 612 792]"
+        "/Resources<</Font<</F 3 0 R>>>>>>",
+        "<</Type/Font/Subtype/Type1/BaseFont/Courier/ToUnicode 4 0 R"
+        f"/Encoding<</Differences[128{'/x' * 128}]>>>>",
+        stream(4, f"begincmap {len(codes)} beginbfchar\n{pairs}endbfchar endcmap"),
         "<<"
         + "".join(f"/{name}<feff{text.encode('utf-16-be').hex()}>" for name, text in properties.items())
         + ">>",

@@ -67,7 +67,8 @@ def test_open_document(sort, body, text):
 
 @pytest.mark.parametrize("content_type", ["text/plain", "application/octet-stream", ""])
 def test_plain_text_has_its_sentences_joined_and_its_other_lines_kept(content_type):
-    text = "Notice\r\n\r\nThe ferry will not sail on Monday because of main-\r\ntenance, and a bus will take its place for\r\nthe day.\r\n\r\na < b\r\nc,d"
+    text = "Notice\r\n\r\nThe ferry will not sail on Monday because of main-\r\n"
+    text += "tenance, and a bus will take its place for\r\nthe day.\r\n\r\na < b\r\nc,d"
     [document] = documents(text, content_type=content_type)
     sentence = (
         "The ferry will not sail on Monday because of maintenance, and a bus will take its place for the day."

@@ -1,1 +1,1 @@
-"""Reading PDF, Office, OpenDocument and plain text files. Each library is imported when it is first needed."""
+"""Reading PDF, Office, OpenDocument and plain text files. A library is imported when it is needed."""

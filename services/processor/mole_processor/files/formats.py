@@ -15,7 +15,8 @@ ENCRYPTED = "it is an Office file that is encrypted, and needs a password"
 _JUNK_WITHIN = 4096
 _PDF_HEADER = re.compile(rb"%PDF-\d")
 _OFFICE_PART = re.compile(
-    rb"\[Content_Types\]\.xml|_rels/\.rels|word/document\d?\.xml|application/vnd\.oasis\.opendocument|META-INF/manifest\.xml"
+    rb"\[Content_Types\]\.xml|_rels/\.rels|word/document\d?\.xml"
+    rb"|application/vnd\.oasis\.opendocument|META-INF/manifest\.xml"
 )
 _NAMES_WITHIN = 65_536  # of either end of a zip file
 

@@ -7,10 +7,11 @@ from mole.text import one_line
 
 _JUNK_TITLE = re.compile(
     r"(?i)^microsoft (?:word|excel|powerpoint|office)\b.* - |^[a-z]:\\|^(?:/|\\\\|\w+://)|^\S*_\S*$|^[\W\d_]*$"
-    r"|\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|txt|html?|indd|qx[dp]|p65|pmd|ai|cdr|dvi|tex|ps|wpd|tmp|jpe?g|png|tiff?)$"
+    r"|\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|txt|html?|indd|qx[dp]|p65|pmd|ai|cdr|dvi|tex|ps|wpd|tmp"
+    r"|jpe?g|png|tiff?)$"
     r"|^\(?(?:untitled(?: document| presentation| spreadsheet)?|no title|unknown|unspecified|anonymous|title"
-    r"|(?:word |pdf |scanned )?do[ck]ument[oe]?|(?:powerpoint[ -])?pr[eéä]sentation(?: powerpoint)?|slide|folie"
-    r"|book|sheet|layout|print|scan|normal|template|sans titre|unbenannt|sin título"
+    r"|(?:word |pdf |scanned )?do[ck]ument[oe]?|(?:powerpoint[ -])?pr[eéä]sentation(?: powerpoint)?"
+    r"|slide|folie|book|sheet|layout|print|scan|normal|template|sans titre|unbenannt|sin título"
     r"|(?:powerpoint )?演示文稿|幻灯片|无标题|未命名|無題)[\s\d-]*\)?$"
 )
 _JUNK_AUTHOR = re.compile(

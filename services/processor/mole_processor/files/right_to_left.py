@@ -1,4 +1,4 @@
-"""Arabic and Hebrew in the order of reading. A PDF has only where each glyph stands, and PDFium often errs."""
+"""Arabic and Hebrew in the order of reading. A PDF has only where glyphs stand, and PDFium often errs."""
 
 import math
 import re
@@ -43,7 +43,8 @@ def _from_the_left(glyphs: Sequence[Glyph], height: float) -> Iterator[str]:
     """Each letter with its vowel marks, and the spaces. Within a word, gaps mean nothing."""
     pieces: list[list[Glyph]] = []  # words, and each sign apart
     for is_a_word, run in groupby(glyphs, lambda each: unicodedata.category(each.text)[0] in "LMN"):
-        pieces += [list(run)] if is_a_word else [[each] for each in run if _is_drawn(each)]
+        drawn = list(filter(_is_drawn, run))
+        pieces += [drawn] if is_a_word else [[each] for each in drawn]
     pieces.sort(key=lambda piece: fmean(map(_middle, piece)))
     for before, piece in pairwise([[], *pieces]):
         gap = min(each.left for each in piece) - max((each.right for each in before), default=math.inf)
