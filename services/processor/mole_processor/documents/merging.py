@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from msgspec import structs
 
 from mole.documents import STANDARD_FIELDS, Document, Fields, RelativeTime, hash_document, visible_fields
+from mole.errors import PageError
 from mole.messages import Job
 from mole.rows import Row, stem_of, unpack_row, without_marks
-from mole.spec.model import unpack_source
+from mole.spec.model import AUTO_START, unpack_source
 from mole.units import format_time
 from mole.urls import origin_of
 from mole_processor.documents.multi_page import PageFields
@@ -24,6 +25,8 @@ def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
         merged |= {
             name: guessed[name] for name in _fuller_on_the_page(row.fields, guessed) if name not in page
         }
+    if "enclosures" in guessed and "enclosures" in row.fields and "enclosures" not in page:
+        merged["enclosures"] = list(dict.fromkeys([*row.fields["enclosures"], *guessed["enclosures"]]))
     if row.from_feed and "text" not in page:
         # What a feed calls content is often a teaser, and a page's text can be a paywall's notice.
         summary = None if "text" in row.fields else merged.get("summary")
@@ -79,7 +82,9 @@ def ready_to_write(job: Job, page: Extracted, stored: Document | None, now: floa
     stored = None if job.discards_page else stored
     if not page.document:
         page = structs.replace(page, document=_document_without_fetch(job, stored, now))
-    elif stored and unpack_source(job.rules).watches_with(job.kind):
+    elif page.no_text and stored and stored.fetched_at and "text" in read_from_its_page(job, stored):
+        raise PageError(f"{page.no_text}, so the stored text stays")
+    elif stored and job.kind == AUTO_START:  # a page or a file that is watched
         return compared_with_stored(job, page, stored)
     elif stored and stored.fetched_at and job.has_document:
         if doubt := doubt_about(job, page, stored):

@@ -121,6 +121,7 @@ class DocumentPage:
         by_rules, guessed = fields
         merged = merge(by_rules, self.run.row, guessed)
         own = [name for name, value in merged.items() if name in by_rules or guessed.get(name) is value]
+        own += ["enclosures"] if "enclosures" in guessed and "enclosures" not in own else []  # and the row's
         fetched_at = format_time(self.body.fetched_at) if self.body.fetched_at else None
         document = build_document(self.run.job, cut_long_text(merged, self.run.limits.max_text), fetched_at)
         found = by_rules | guessed if self.page.is_binary else by_rules
