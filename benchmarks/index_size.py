@@ -18,6 +18,7 @@ from mole.documents import Document
 from mole.errors import MoleError
 from mole.index import MOST_HITS, Address, Filter, Index, Write, open_index
 from mole.index.conditions import parse_conditions
+from mole.index.query import Term
 from mole.index.search_server import SearchServer
 from mole.settings import Settings
 
@@ -100,16 +101,14 @@ def _merged_size(server: SearchServer, name: str, count: int) -> Size:
 def _check_searches(index: Index, documents: Sequence[Document]) -> None:
     for document in documents[:: max(1, len(documents) // 20)]:
         words = (document.text or "").split()[5:15]
-        hits = index.search([" ".join(words)], Filter(tuple(document.sources)), MOST_HITS)
+        hits = index.search(Filter(tuple(document.sources), query=Term(" ".join(words))), MOST_HITS)
         _expect(f'the phrase "{" ".join(words)}" finds its document', document in hits, True)
     middle = documents[len(documents) // 2]
     words = (middle.text or "").split()
-    _expect("a phrase keeps its order", index.search([" ".join(words[20::-1])], Filter(), 1), [])
+    _expect("a phrase keeps its order", index.search(Filter(query=Term(" ".join(words[20::-1]))), 1), [])
     least = middle.fields.get("likes", 0)
     conditions = parse_conditions([f"site={middle.site}", f"likes>={least}" if least else "language=en"])
-    hits = index.search(
-        [], Filter(tuple(middle.sources), middle.first_seen, conditions=conditions), MOST_HITS
-    )
+    hits = index.search(Filter(tuple(middle.sources), middle.first_seen, conditions=conditions), MOST_HITS)
     wanted = [
         each
         for each in documents[len(documents) // 2 :]

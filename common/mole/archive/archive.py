@@ -66,7 +66,7 @@ class Archive:
     def scan(self, where: Filter) -> Iterator[Document]:
         """In the order in which they were first stored."""
         for page in self.pages_of_records(where):
-            yield from filter(where.admits, filter(None, (record.document for record in page)))
+            yield from where.admitted(filter(None, (record.document for record in page)))
 
     def pages_of_records(self, where: Filter) -> Iterator[list[Record]]:
         # A page at a time, since a slow reader's open transaction would let the write-ahead log grow.

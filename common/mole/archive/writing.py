@@ -56,7 +56,7 @@ def adopt_all(connection: Connection, entries: Sequence[Write]) -> None:
     """Takes from an index the documents that the archive lacks, or has in an earlier version."""
     latest = {bytes.fromhex(id): write for id, write in latest_writes(entries).items()}
     before, adopted = read_records(connection, latest), []
-    for key, (address, revision, document, _) in latest.items():
+    for key, (address, revision, document, *_) in latest.items():
         known = before.get(key)
         if document and (not known or (known.body and known.revision < revision)):
             document.version = document.version or 1

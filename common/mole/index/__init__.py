@@ -1,17 +1,23 @@
 """The search index, a view of the archive. Every call blocks, and raises Outage when it cannot serve."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import Literal, NamedTuple, Protocol
 
 from mole.documents import Document
 from mole.errors import Outage
 from mole.index.conditions import Condition
+from mole.index.facets import Counting, Counts
+from mole.index.query import EVERYTHING, Query
 from mole.index.terms import all_terms
 from mole.settings import Settings
 from mole.units import format_time
 
 MOST_HITS = 10_000  # as deep as a search server pages
 DELETIONS_KEPT_FOR = 3600  # so that a late write cannot undo one
+POSITIONS = 2**30
+
+Sort = Literal["relevance", "newest", "published"]
 
 
 class Address(NamedTuple):
@@ -32,6 +38,7 @@ class Write(NamedTuple):
     revision: int
     document: Document | None  # None deletes
     packed: bytes | None = None  # the same, if the writer has it so
+    position: int = 0  # of those first seen in one second, the lowest is listed first
 
 
 class Owner(NamedTuple):
@@ -62,11 +69,16 @@ class Filter(NamedTuple):
     before: str | None = None
     conditions: tuple[Condition, ...] = ()
     changed_since: str | None = None
+    query: Query = EVERYTHING
 
     @property
     def all_conditions(self) -> tuple[Condition, ...]:
         changed = [Condition("changed_at", ">=", self.changed_since)] if self.changed_since else []
         return (*self.conditions, *changed)
+
+    @property
+    def tests_content(self) -> bool:
+        return bool(self.conditions) or self.query != EVERYTHING
 
     @classmethod
     def of_source(cls, name: str) -> "Filter":
@@ -76,6 +88,19 @@ class Filter(NamedTuple):
         return not self.sources or any(name in self.sources for name in sources)
 
     def admits(self, document: Document) -> bool:
+        return bool(self.admitted([document]))
+
+    def admitted(self, documents: Iterable[Document]) -> list[Document]:
+        """With a query, many at once cost much less than each alone."""
+        kept = list(filter(self._admits_values_of, documents))
+        if self.query == EVERYTHING or not kept:
+            return kept
+        from mole.index.matcher import Matcher
+
+        with closing(Matcher({0: self.query})) as matcher:
+            return [kept[place] for place in matcher.match(kept).get(0, [])]
+
+    def _admits_values_of(self, document: Document) -> bool:
         first_seen = document.first_seen or ""
         in_time = (self.since or "") <= first_seen and (self.before is None or first_seen < self.before)
         if not in_time or not self.admits_any_of(document.sources):
@@ -117,11 +142,10 @@ class Index(Protocol):
     def refresh(self) -> None:
         """Makes all that was written searchable."""
 
-    def search(self, phrases: Sequence[str], where: Filter, limit: int, offset: int = 0) -> list[Document]:
-        """The best documents that hold every one of the phrases, or with no phrases the newest.
+    def search(self, where: Filter, limit: int, offset: int = 0, sort: Sort = "relevance") -> list[Document]:
+        """Ties come newest first, as does all with no word to rank by. The hits end after MOST_HITS."""
 
-        The phrases come from `parse_query`. Ties keep their order, and the hits end after MOST_HITS.
-        """
+    def count_hits(self, where: Filter, counting: Counting) -> Counts: ...
 
     def scan(self, where: Filter) -> Iterator[Document]: ...
 
@@ -148,13 +172,3 @@ def latest_writes(writes: Sequence[Write]) -> dict[str, Write]:
         if write.revision >= latest.get(write.address.id, write).revision:
             latest[write.address.id] = write
     return latest
-
-
-def other_text(document: Document) -> str:
-    """What is searched besides the title and the text. A change needs a new format of the embedded index."""
-    # A summary is often the text's opening, cut short.
-    repeats = (document.text or "").startswith((document.summary or "").rstrip(" .…[]"))
-    values = [None if repeats else document.summary, document.author, *document.tags]
-    for value in document.fields.values():
-        values += value if isinstance(value, list) else [value]
-    return "\n".join(str(value) for value in values if value is not None and not isinstance(value, bool))

@@ -14,7 +14,7 @@ from mole.text import one_line
 
 _MOST_CONDITIONS = 20
 _LONGEST_BUILT_IN = 1000  # the server does not index much longer ones
-_CONDITION = re.compile(r'\s*+(?:"([^"]*)"\s*|([^<>=]+))([<>]=?|=)(.*)', re.DOTALL)
+_CONDITION = re.compile(r'\s*+(?:"([^"]*)"\s*|([^<>=]+?))([<>!]?=|[<>])(.*)', re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d{1,3})?", re.ASCII)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
@@ -28,8 +28,15 @@ class Condition(NamedTuple):
         name = f'"{self.name}"' if re.search(r"[<>=]|[!\s]\Z", self.name) else self.name
         return f"{name}{self.operator}{self.value}"
 
+    @property
+    def excluded(self) -> "Condition | None":
+        """With `!=`, what a document must not meet. So one that lacks the field passes."""
+        return self._replace(operator="=") if self.operator == "!=" else None
+
     def holds(self, held: Collection[str]) -> bool:
         """Whether a document with these terms meets it."""
+        if self.excluded:
+            return not self.excluded.holds(held)
         return any(low <= term < high for low, high in self.spans() for term in held)
 
     def spans(self) -> list[Span]:
@@ -84,19 +91,20 @@ def parse_condition(text: str) -> Condition:
     match = _CONDITION.fullmatch(text)
     if not match or not match[4].strip() or match[4].startswith("=") or (match[2] or "").endswith("!"):
         raise BadInput(
-            f"{shown} is not a condition. Write a name, one of = < <= > >=, and a value: price>=10."
+            f"{shown} is not a condition. Write a name, one of = != < <= > >=, and a value: price>=10."
         )
     name = match[2].strip() if match[2] else match[1]
     condition = Condition(_full_name(name), match[3], match[4].strip())
+    tested = condition.excluded or condition
     if condition.name in TIMES:
-        if not condition.time_bounds():
+        if not tested.time_bounds():
             raise BadInput(f"{shown} needs a date or a time, such as {condition.name}>=2024-03-05.")
     elif condition.name in BUILT_IN:
-        if condition.operator != "=":
-            raise BadInput(f"{shown}: {name} is text, which only = can compare.")
+        if tested.operator != "=":
+            raise BadInput(f"{shown}: {name} is text, which only = and != can compare.")
         if len(condition.value) > _LONGEST_BUILT_IN:
             raise BadInput(f"{shown}: the value is longer than {_LONGEST_BUILT_IN:,} characters.")
-    elif not condition.spans():
+    elif not tested.spans():
         raise BadInput(f"{shown}: {condition.operator} needs a number (9.5) or a date (2024-03-05).")
     return condition
 

@@ -3,31 +3,31 @@
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 import msgspec
 
 from mole.documents import Document
 from mole.errors import Outage
-from mole.index import MOST_HITS, Address, Contents, Filter, Owner, Refusal, Write, other_text
+from mole.index import MOST_HITS, POSITIONS, Address, Contents, Filter, Owner, Refusal, Sort, Write
 from mole.index.bulk import BulkSender
-from mole.index.conditions import Condition
-from mole.index.mapping import FORMAT, SEARCHED, index_template
+from mole.index.facets import Counting, Counts
+from mole.index.mapping import FORMAT, index_template
 from mole.index.placement import month_end
-from mole.index.query import in_batches
+from mole.index.query import wanted_words
 from mole.index.search_server import MAY_BE_EMPTY, Rejected, SearchServer, describe
-from mole.index.terms import BUILT_IN, TIMES, Span, custom_terms
+from mole.index.searched import keys_of, other_text
+from mole.index.server_queries import Json, aggregations, matching
+from mole.index.terms import custom_terms
 from mole.index.tiers import Tiers
 from mole.units import format_time
-
-Query = dict[str, Any]
 
 _PAGE = 500
 _WHOLE_AND_STABLE = "allow_partial_search_results=false&preference=mole"
 _SHARD_STARTS_WITHIN = 5
 # `_seq_no` breaks ties at no cost in space: one second's documents are all in one shard.
-_NEWEST_FIRST = [{"first_seen": "desc"}, {"_seq_no": "desc"}]
+_NEWEST_FIRST = [{"first_seen": "desc"}, {"position": "asc"}, {"_seq_no": "desc"}]
+_OLDEST_FIRST = ["first_seen", "_seq_no"]
 
 
 class ElasticIndex:
@@ -67,7 +67,7 @@ class ElasticIndex:
     def entries(self, after: str) -> tuple[list[Write], str]:
         order = [{"first_seen": {"unmapped_type": "date"}}, "_seq_no"]
         months = {"terms": {"_index": list(self._months())}}
-        body: Query = {"query": months, "size": _PAGE, "sort": order, "version": True}
+        body: Json = {"query": months, "size": _PAGE, "sort": order, "version": True}
         # A search would pass over them in silence.
         for name in self._months("closed"):
             raise Outage(f"the index {name} on {self._server.name} is closed. Open it, or delete it")
@@ -95,11 +95,11 @@ class ElasticIndex:
         if not self._prepared:
             self._put_template()
         lines: list[dict[str, Any]] = []
-        for address, revision, document, _ in writes:
+        for address, revision, document, _, position in writes:
             # `external_gte` accepts a redelivery, and answers 409 to an older version.
             target = self._target(address) | {"version": revision, "version_type": "external_gte"}
             if document:
-                lines += [{"index": target}, _source(document)]
+                lines += [{"index": target}, _source(document, position)]
             else:
                 lines.append({"delete": target})
         # A server that comes back from an outage may have lost the template.
@@ -118,20 +118,33 @@ class ElasticIndex:
     def refresh(self) -> None:
         self._server.request("POST", f"/{self._alias}/_refresh?{MAY_BE_EMPTY}")
 
-    def search(self, phrases: Sequence[str], where: Filter, limit: int, offset: int = 0) -> list[Document]:
+    def search(self, where: Filter, limit: int, offset: int = 0, sort: Sort = "relevance") -> list[Document]:
         if (size := min(limit, MOST_HITS - offset)) <= 0:
             return []
-        order = ["_score", *_NEWEST_FIRST] if phrases else _NEWEST_FIRST
-        first, *rest = in_batches(phrases)
-        body = {"query": _matching(first, where), "sort": order}
-        if rest:
-            return list(map(_document, islice(self._also_matching(body, rest), offset, offset + size)))
-        return list(map(_document, self._hits(body | {"from": offset, "size": size})))
+        order: list[Any] = [{"published_at": "desc"}] if sort == "published" else []
+        order += ["_score"] if sort == "relevance" and wanted_words(where.query) else []
+        body = {
+            "query": matching(where, self._ids),
+            "sort": order + _NEWEST_FIRST,
+            "from": offset,
+            "size": size,
+        }
+        return list(map(_document, self._hits(body)))
+
+    def count_hits(self, where: Filter, counting: Counting) -> Counts:
+        body = {"query": matching(where, self._ids), "aggs": aggregations(counting), "size": 0}
+        found = self._search(body | {"track_total_hits": True})
+        by: dict[str, dict[str, int]] = {facet: {} for facet in counting.facets}
+        for facet, counted in found.get("aggregations", {}).items():
+            by[facet] = {
+                each.get("key_as_string", each["key"]): each["doc_count"] for each in counted["buckets"]
+            }
+        return Counts(found["hits"]["total"]["value"], by)
 
     def scan(self, where: Filter) -> Iterator[Document]:
         self.refresh()
         # A rewrite moves a document to the end of its second, so it may come twice, but is never missed.
-        body = {"query": _matching([], where), "size": _PAGE, "sort": ["first_seen", "_seq_no"]}
+        body = {"query": matching(where, self._ids), "size": _PAGE, "sort": _OLDEST_FIRST}
         second, given = None, set[str]()
         while hits := self._hits(body):
             for document in map(_document, hits):
@@ -184,26 +197,26 @@ class ElasticIndex:
         # Ids and versions hold only within one index, so a write never goes through the alias.
         return {"_index": f"{self._alias}-{address.first_seen[:7]}", "_id": address.id}
 
-    def _also_matching(self, body: Query, batches: Sequence[Sequence[str]]) -> Iterator[dict[str, Any]]:
-        """Those of the body's hits that match each further batch of phrases."""
-        body = body | {"size": _PAGE}
-        while hits := self._hits(body):
+    def _ids(self, query: Json) -> set[str]:
+        body = {"query": query, "size": MOST_HITS, "_source": False, "sort": _OLDEST_FIRST}
+        ids = set[str]()
+        while True:
+            hits = self._hits(body)
+            ids.update(hit["_id"] for hit in hits)
+            if len(hits) < MOST_HITS:
+                return ids
             body["search_after"] = hits[-1]["sort"]
-            for batch in batches:
-                among = {"ids": {"values": [hit["_id"] for hit in hits]}}
-                query = {"bool": {"filter": [among, _matching(batch, Filter())]}}
-                kept = {hit["_id"] for hit in self._hits({"query": query, "size": _PAGE, "_source": False})}
-                if not (hits := [hit for hit in hits if hit["_id"] in kept]):
-                    break
-            yield from hits
 
-    def _hits(self, body: dict[str, Any], target: str = "") -> list[dict[str, Any]]:
+    def _hits(self, body: Json, target: str = "") -> list[Json]:
+        return list(self._search(body | {"track_total_hits": False}, target)["hits"]["hits"])
+
+    def _search(self, body: Json, target: str = "") -> Json:
         # Replicas may score differently, so a fixed preference sends every page to the same copies.
         path = f"/{target or self._alias}/_search?{MAY_BE_EMPTY}&{_WHOLE_AND_STABLE}"
-        body, deadline = body | {"track_total_hits": False}, time.monotonic() + _SHARD_STARTS_WITHIN
+        deadline = time.monotonic() + _SHARD_STARTS_WITHIN
         while True:
             try:
-                return list(self._server.request("POST", path, body)["hits"]["hits"])
+                return self._server.request("POST", path, body)
             except Rejected as rejected:
                 # A new month's index is behind the alias a moment before its shard has started.
                 lacks_a_shard = rejected.status == 503 and rejected.reason.startswith("search_phase")
@@ -212,10 +225,11 @@ class ElasticIndex:
             time.sleep(0.2)
 
 
-def _source(document: Document) -> dict[str, Any]:
+def _source(document: Document, position: int) -> dict[str, Any]:
     return msgspec.structs.asdict(document) | {
         "other_text": other_text(document),
-        "field_terms": sorted(custom_terms(document)),
+        "field_terms": [*sorted(custom_terms(document)), *keys_of(document)],
+        "position": position % POSITIONS,
     }
 
 
@@ -232,33 +246,3 @@ def _entry(hit: dict[str, Any]) -> Write:
     return Write(
         Address(hit["_id"], first_seen if first_seen.startswith(month) else month), hit["_version"], document
     )
-
-
-def _matching(phrases: Sequence[str], where: Filter) -> Query:
-    must = [{"multi_match": {"query": phrase, "type": "phrase", "fields": SEARCHED}} for phrase in phrases]
-    return {"bool": {"must": must, "filter": _filters(where)}}
-
-
-def _filters(where: Filter) -> list[Query]:
-    queries = list(map(_meeting, where.all_conditions))
-    if where.sources:
-        queries.append({"terms": {"sources": list(where.sources)}})
-    if where.since:
-        queries.append({"range": {"first_seen": {"gte": where.since}}})
-    if where.before:
-        queries.append({"range": {"first_seen": {"lt": where.before}}})
-    return queries
-
-
-def _meeting(condition: Condition) -> Query:
-    if condition.name in TIMES:
-        return {"range": {condition.name: condition.time_bounds()}}
-    if condition.name in BUILT_IN:
-        return {"term": {condition.name: condition.value}}
-    return {"bool": {"should": list(map(_within, condition.spans()))}}
-
-
-def _within(span: Span) -> Query:
-    if span.is_one_term:
-        return {"term": {"field_terms": span.low}}
-    return {"range": {"field_terms": {"gte": span.low, "lt": span.high}}}

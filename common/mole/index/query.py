@@ -1,74 +1,83 @@
-"""What a person typed into search, and the snippet that shows why a document matched."""
+"""A parsed query, which means the same to both indices and to alerts."""
 
-import re
-from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise
+from collections.abc import Iterable, Iterator
+from typing import Literal
 
-from mole.documents import Document
-from mole.text import SOUTHEAST_ASIAN, UNSPACED, one_line
+from msgspec import Struct
 
-_SNIPPET_LENGTH = 180
-# A character can be a clause for each of three fields, and a search server takes 1,024 clauses.
-_MOST_CHARACTERS = 300
-_LETTER = rf"[^\W_{UNSPACED}]"
-# A letter of a script that has spaces. Compiling `_LETTER` twice for each word would take seconds.
-_SPACED = rf"(?=[^\W_{SOUTHEAST_ASIAN}])[\0-\u1fff]"
-_GAP = rf"(?:[^\w{SOUTHEAST_ASIAN}]|_)*+"  # to `re`, a vowel sign or a tone mark is no letter
+from mole.index.inflections import inflections
+
+WORD_FIELDS = ("title", "text", "author", "tag")  # searched for words
+KEY_FIELDS = ("site", "source", "language")  # compared whole
 
 
-def parse_query(query: str) -> list[str]:
-    """Each quoted phrase and each other word. No other character has a meaning.
+class Term(Struct, frozen=True):
+    """A word, or several that stand in this order."""
 
-    A query with no word gives no phrases. It should find nothing, though to an index that means the newest.
-    """
-    found = re.findall(r'["“”]([^"“”]*)["“”]|([^\s"“”]+)', one_line(query))
-    return list(filter(_has_word, dict.fromkeys(quoted or word for quoted, word in found)))
+    text: str
+    match: Literal["inflected", "exact", "prefix"] = "exact"
+    field: str | None = None
 
-
-def in_batches(phrases: Sequence[str]) -> list[list[str]]:
-    """At least one batch, and each fits one request to a search server."""
-    batches: list[list[str]] = [[]]
-    for piece in dict.fromkeys(chain.from_iterable(map(_pieces, phrases))):
-        if sum(map(len, batches[-1])) + len(piece) > _MOST_CHARACTERS:
-            batches.append([])
-        batches[-1].append(piece)
-    return batches
+    @property
+    def forms(self) -> tuple[str, ...]:
+        """A document needs one of them."""
+        return inflections(self.text) if self.match == "inflected" else (self.text,)
 
 
-def _pieces(phrase: str) -> Iterable[str]:
-    """Those of a long phrase overlap by half, so that every word must still stand between its neighbours."""
-    if len(phrase) <= _MOST_CHARACTERS:
-        return [phrase]
-    half = _MOST_CHARACTERS // 2
-    halves = re.findall(rf"(?s).{{1,{half}}}(?=[\s!-/:-@{UNSPACED}]|\Z)|.{{{half}}}", phrase)
-    return filter(_has_word, map("".join, pairwise(halves)))
+class And(Struct, frozen=True):
+    parts: tuple["Query", ...]
 
 
-def _has_word(text: str) -> bool:
-    return re.search(r"[^\W_]", text) is not None
+class Or(Struct, frozen=True):
+    parts: tuple["Query", ...]
 
 
-def match_pattern(phrases: Sequence[str]) -> re.Pattern[str]:
-    """Finds the phrases in text, roughly as the index does. Only the first, since it is slow to compile."""
-    patterns = []
-    for phrase in in_batches(phrases)[0]:
-        words = re.findall(rf"{_LETTER}+|[{UNSPACED}]", phrase)
-        bounded = (
-            rf"(?<!{_SPACED})(?i:{word})(?!{_SPACED})" if re.match(_LETTER, word) else word for word in words
-        )
-        patterns.append(_GAP.join(bounded))
-    return re.compile("|".join(filter(None, patterns)) or "(?!)")
+class Not(Struct, frozen=True):
+    part: "Query"
 
 
-def snippet(document: Document, pattern: re.Pattern[str]) -> str:
-    texts = [text for text in (document.text, document.summary) if text] or [""]
-    text, at = next(
-        ((text, match.start()) for text in texts if (match := pattern.search(text))), (texts[0], 0)
+Query = Term | And | Or | Not
+
+EVERYTHING, NOTHING = And(()), Or(())
+
+
+def all_of(parts: Iterable[Query]) -> Query:
+    return _joined(And, parts)
+
+
+def any_of(parts: Iterable[Query]) -> Query:
+    return _joined(Or, parts)
+
+
+def negated(query: Query) -> Query:
+    return query.part if isinstance(query, Not) else Not(query)
+
+
+def depth(query: Query) -> int:
+    if isinstance(query, Term):
+        return 0
+    return 1 + (depth(query.part) if isinstance(query, Not) else max(map(depth, query.parts), default=0))
+
+
+def signed_terms(query: Query, is_wanted: bool = True) -> Iterator[tuple[Term, bool]]:
+    """Each term, with False if the query excludes it."""
+    if isinstance(query, Term):
+        yield query, is_wanted
+    elif isinstance(query, Not):
+        yield from signed_terms(query.part, not is_wanted)
+    else:
+        for part in query.parts:
+            yield from signed_terms(part, is_wanted)
+
+
+def wanted_words(query: Query) -> list[Term]:
+    """The terms that hits are ranked by, and that are marked in them."""
+    wanted = (term for term, is_wanted in signed_terms(query) if is_wanted and term.field not in KEY_FIELDS)
+    return list(dict.fromkeys(wanted))
+
+
+def _joined(kind: type[And] | type[Or], parts: Iterable[Query]) -> Query:
+    flat = dict.fromkeys(
+        each for part in parts for each in (part.parts if isinstance(part, kind) else [part])
     )
-    start = max(0, at - _SNIPPET_LENGTH // 3)
-    if start:
-        start = text.find(" ", start, at) + 1 or start
-    end = start + _SNIPPET_LENGTH
-    if end < len(text):
-        end = max(text.rfind(" ", end - 20, end), 0) or end
-    return ("…" if start else "") + one_line(text[start:end]) + ("…" if end < len(text) else "")
+    return next(iter(flat)) if len(flat) == 1 else kind(tuple(flat))

@@ -6,6 +6,7 @@ import os
 import socket
 import sqlite3
 import time
+from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -24,12 +25,15 @@ from mole.index import (
     Filter,
     Owner,
     Refusal,
+    Sort,
     Write,
     latest_writes,
-    other_text,
 )
-from mole.index.cjk import to_tokens
-from mole.index.sqlite_selection import admitted, best, newest, terms_of
+from mole.index.facets import Counting, Counts
+from mole.index.fts import COLUMNS, CREATE_WORDS, INSERT_WORDS, RANK, columns_of
+from mole.index.query import EVERYTHING
+from mole.index.sqlite_facets import FacetRow, count_hits, facet_row, update_counts
+from mole.index.sqlite_selection import matching, recency, sorted_hits, terms_of
 from mole.runtime.sqlite_files import (
     connect,
     explain,
@@ -42,7 +46,7 @@ from mole.runtime.sqlite_files import (
 
 log = logging.getLogger(__name__)
 
-_FORMAT = 6
+_FORMAT = 7
 _FIRST_FORMAT = 4  # that of Mole 0.1.0. A new file has 0
 _MOST_STALE = 0.1  # of the documents. A merge rewrites all the words, so it must wait until it pays
 _PAGES_IN_A_MERGE = 1000
@@ -59,16 +63,18 @@ CREATE TABLE documents (
 -- So that a late write cannot bring a deleted document back.
 CREATE TABLE deleted (id TEXT PRIMARY KEY, version INTEGER NOT NULL, at REAL NOT NULL);
 CREATE INDEX deleted_by_time ON deleted (at);
-CREATE VIRTUAL TABLE words USING fts5(
-    title, text, other, content='', tokenize="unicode61 remove_diacritics 2 categories 'L* N* Co Mc Mn'"
-);
+{CREATE_WORDS};
 -- With the defaults, a bulk would be written as several segments, and each word merged twice as often.
 INSERT INTO words (words, rank) VALUES
-    ('rank', 'bm25(3.0, 1.0, 1.0)'), ('hashsize', 8000000), ('automerge', 32), ('crisismerge', 64);
+    ('rank', '{RANK}'), ('hashsize', 8000000), ('automerge', 32), ('crisismerge', 64);
 CREATE TABLE terms (
-    number INTEGER NOT NULL, term TEXT NOT NULL, first_seen TEXT NOT NULL, PRIMARY KEY (number, term)
+    number INTEGER NOT NULL, term TEXT NOT NULL, recency INTEGER NOT NULL, PRIMARY KEY (number, term)
 ) WITHOUT ROWID;
-CREATE INDEX terms_in_order ON terms (term, first_seen, number);
+CREATE INDEX terms_in_order ON terms (term, recency, number);
+CREATE TABLE facets (
+    number INTEGER PRIMARY KEY, recency INTEGER NOT NULL, published_at TEXT, labels BLOB NOT NULL
+);
+CREATE TABLE facet_counts (facet TEXT, value, count INTEGER, PRIMARY KEY (facet, value)) WITHOUT ROWID;
 -- FTS5 keeps the words of deleted and replaced documents until a merge.
 CREATE TABLE counts AS SELECT 0 AS live, 0 AS stale;
 PRAGMA user_version = {_FORMAT};
@@ -78,7 +84,6 @@ COMMIT;
 _STORED = """WITH wanted AS (SELECT value FROM json_each(:ids))
              SELECT id, NULL, version, NULL FROM deleted WHERE id IN wanted
              UNION ALL SELECT id, number, version, body FROM documents WHERE id IN wanted"""
-_INSERT_WORDS = "INSERT INTO words (rowid, title, text, other) VALUES (?,?,?,?)"
 _PAGE = 500
 
 _encode = msgspec.json.Encoder().encode
@@ -146,29 +151,32 @@ class SqliteIndex:
             found = db.execute(_STORED, {"ids": _encode(list(latest)).decode()})
             stored = {row[0]: row[1:] for row in found}
             last = db.execute("SELECT max(number) FROM documents").fetchone()[0] or 0
-            rows, terms, words, dropped, deletions = [], [], [], 0, []
-            for place, (address, version, document, packed) in enumerate(latest.values(), 1):
+            rows, terms, facets, words, dropped, deletions = [], [], [], [], [], []
+            for place, (address, version, document, packed, position) in enumerate(latest.values(), 1):
                 number, stored_version, body = stored.get(address.id, (None, 0, None))
                 if stored_version > version:
                     continue
                 if number and body:
-                    _delete(db, number, body)
-                    dropped += 1
+                    dropped += _delete(db, number, body)
                 if document:
                     number = number or last + place
                     rows.append(
                         (number, address.id, version, address.first_seen, packed or pack_document(document))
                     )
-                    terms += [(number, term, address.first_seen) for term in terms_of(document)]
+                    order = recency(address.first_seen, position)
+                    terms += [(number, term, order) for term in terms_of(document)]
+                    facets.append(facet_row(number, order, document))
                     words.append((number, document))
                 else:
                     deletions.append((address.id, version, time.time()))
             db.executemany("REPLACE INTO deleted VALUES (?,?,?)", deletions)
             insert_rows(db, "documents", rows)
-            _count(db, len(rows), dropped)
+            _count(db, len(rows), len(dropped))
+            insert_rows(db, "facets", facets)
+            update_counts(db, facets, dropped)
             insert_rows(db, "terms", terms)
             # Last, and row by row: before any statement of many rows, FTS5 writes out what it has gathered.
-            db.executemany(_INSERT_WORDS, [(number, *_columns(document)) for number, document in words])
+            db.executemany(INSERT_WORDS, [(number, *columns_of(document)) for number, document in words])
         if deletions:
             self._free_space()
         return [None] * len(writes)
@@ -182,25 +190,25 @@ class SqliteIndex:
     def refresh(self) -> None:
         """A commit is searchable at once."""
 
-    def search(self, phrases: Sequence[str], where: Filter, limit: int, offset: int = 0) -> list[Document]:
-        count = min(offset + limit, MOST_HITS)
+    def search(self, where: Filter, limit: int, offset: int = 0, sort: Sort = "relevance") -> list[Document]:
         with self._open() as db:
-            numbers = best(db, phrases, where, count) if phrases else newest(db, where, count)
-            query = "SELECT body FROM documents WHERE number = ?"
-            return [_decode(db.execute(query, [number]).fetchone()[0]) for number in numbers[offset:]]
+            return _documents(db, sorted_hits(db, where, sort, min(offset + limit, MOST_HITS))[offset:])
+
+    def count_hits(self, where: Filter, counting: Counting) -> Counts:
+        with self._open() as db:
+            return count_hits(db, where, counting)
 
     def scan(self, where: Filter) -> Iterator[Document]:
+        with self._open() as db:
+            hits = matching(db, where)
+            found = db.execute(f"SELECT facets.number {hits.text} ORDER BY 1", hits.values)
+            numbers = array("q", (number for (number,) in found))
         # A page at a time, since a slow reader's open transaction would let the write-ahead log grow.
-        test = admitted(where, "documents.number")
-        query = f"SELECT number, body FROM documents WHERE number > ? AND {test.text} ORDER BY 1 LIMIT ?"
-        after = 0
-        while True:
+        for start in range(0, len(numbers), _PAGE):
             with self._open() as db:
-                rows = db.execute(query, [after, *test.values, _PAGE]).fetchall()
-            if not rows:
-                return
-            yield from (_decode(body) for _, body in rows)
-            after = rows[-1][0]
+                documents = _documents(db, numbers[start : start + _PAGE])
+            # One may have been rewritten meanwhile.
+            yield from where._replace(query=EVERYTHING).admitted(documents)
 
     def maintain(self, ended_before: float) -> None:
         """One file has no tiers."""
@@ -317,11 +325,18 @@ def _format(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _delete(db: sqlite3.Connection, number: int, body: bytes) -> None:
-    db.execute("DELETE FROM documents WHERE number = ?", [number])
-    db.execute("DELETE FROM terms WHERE number = ?", [number])
-    query = "INSERT INTO words (words, rowid, title, text, other) VALUES ('delete',?,?,?,?)"
-    db.execute(query, (number, *_columns(_decode(body))))
+def _documents(db: sqlite3.Connection, numbers: Sequence[int]) -> list[Document]:
+    rows = (db.execute("SELECT body FROM documents WHERE number = ?", [each]).fetchone() for each in numbers)
+    return [_decode(row[0]) for row in rows if row]
+
+
+def _delete(db: sqlite3.Connection, number: int, body: bytes) -> list[FacetRow]:
+    facets = db.execute("SELECT * FROM facets WHERE number = ?", [number]).fetchall()
+    for table in "documents", "terms", "facets":
+        db.execute(f"DELETE FROM {table} WHERE number = ?", [number])
+    query = f"INSERT INTO words (words, rowid, {COLUMNS}) VALUES ('delete',?,?,?,?,?,?,?)"
+    db.execute(query, (number, *columns_of(_decode(body))))
+    return facets
 
 
 def _count(db: sqlite3.Connection, added: int, dropped: int) -> None:
@@ -332,7 +347,3 @@ def _forget_old_deletions(db: sqlite3.Connection, now: float) -> None:
     """And those from a clock that was ahead, which would otherwise last until it had caught up."""
     query = "DELETE FROM deleted WHERE at < ? OR at > ?"
     db.execute(query, [now - DELETIONS_KEPT_FOR, now + DELETIONS_KEPT_FOR])
-
-
-def _columns(document: Document) -> tuple[str, str, str]:
-    return to_tokens(document.title or ""), to_tokens(document.text or ""), to_tokens(other_text(document))

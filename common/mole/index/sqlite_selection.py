@@ -5,17 +5,22 @@ Every document has a row in `terms` for each of its values and sources, and one 
 
 import sqlite3
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
 from mole.documents import Document
-from mole.index import Filter
-from mole.index.cjk import to_fts_phrase
+from mole.index import POSITIONS, Filter, Sort
+from mole.index.fts import to_fts_query
+from mole.index.query import EVERYTHING, wanted_words
 from mole.index.terms import Span, all_terms, text_term
 
 _EVERY_DOCUMENT = ""
+_ANY = [Span.only(_EVERY_DOCUMENT)]
 _FIRST_BUDGET = 64
-_NEWEST_FIRST = "ORDER BY first_seen DESC, number DESC"
+_COMMON = 50_000  # documents
+_LAST_SECOND = 2**63 // POSITIONS - 1
+_NEWEST_FIRST = "ORDER BY recency DESC, number DESC"
 
 # A document meets a need if it has a term in any of the spans.
 _Need = Sequence[Span]
@@ -23,26 +28,52 @@ _Need = Sequence[Span]
 
 class Sql(NamedTuple):
     text: str
-    values: Sequence[str] = ()
+    values: Sequence[str | int] = ()
 
 
 def terms_of(document: Document) -> set[str]:
     return all_terms(document) | {_EVERY_DOCUMENT, *map(_source_term, document.sources)}
 
 
-def admitted(where: Filter, number: str) -> Sql:
-    """A test of the document whose number is in this column."""
-    return _meets(_needs(where) if where != Filter() else [], where, number)
+def recency(first_seen: str, position: int = POSITIONS - 1) -> int:
+    """The newest has the highest. With no position, it is the lowest of its second."""
+    second = min(max(int(datetime.fromisoformat(first_seen).timestamp()), 0), _LAST_SECOND)
+    return second * POSITIONS + POSITIONS - 1 - position % POSITIONS
 
 
-def best(db: sqlite3.Connection, phrases: Sequence[str], where: Filter, count: int) -> list[int]:
-    test = admitted(where, "words.rowid")
-    query = f"SELECT rowid FROM words WHERE words MATCH ? AND {test.text} ORDER BY rank, rowid DESC LIMIT ?"
-    match = " AND ".join(map(to_fts_phrase, phrases))
-    return [number for (number,) in db.execute(query, [match, *test.values, count])]
+def matching(db: sqlite3.Connection, where: Filter) -> Sql:
+    """The FROM and WHERE of a query for the rows in `facets` of all that the filter admits."""
+    needs, tables = _needs(where), Sql("facets")
+    if where.query != EVERYTHING:
+        joined = "words(?) CROSS JOIN facets ON facets.number = words.rowid"
+        tables = Sql(joined, [to_fts_query(where.query)])
+    elif needs or where.since or where.before:
+        rarest = _rarest(db, where, needs or [_ANY])
+        rows, needs = _rows(rarest, where), [need for need in needs if need != rarest]
+        tables = Sql(
+            f"(SELECT DISTINCT number FROM ({rows.text})) CROSS JOIN facets USING (number)", rows.values
+        )
+    test = _in_period(_meets(needs, where, "facets.number"), where, "facets")
+    return Sql(f"FROM {tables.text} WHERE {test.text}", [*tables.values, *test.values])
 
 
-def newest(db: sqlite3.Connection, where: Filter, count: int) -> list[int]:
+def sorted_hits(db: sqlite3.Connection, where: Filter, sort: Sort, count: int) -> list[int]:
+    if sort == "published":
+        first = "published_at DESC,"
+    elif sort == "relevance" and wanted_words(where.query):
+        first = "rank,"
+    elif where.query == EVERYTHING:
+        return _newest(db, where, count)
+    else:
+        first = ""
+    hits = matching(db, where)
+    query = (
+        f"SELECT facets.number {hits.text} ORDER BY {first} facets.recency DESC, facets.number DESC LIMIT ?"
+    )
+    return [number for (number,) in db.execute(query, [*hits.values, count])]
+
+
+def _newest(db: sqlite3.Connection, where: Filter, count: int) -> list[int]:
     """A need that few documents meet is best read whole and sorted. If many meet each, it is better to scan
     back from the newest. SQLite cannot tell which holds, so both are tried, on a budget that grows.
     """
@@ -52,11 +83,11 @@ def newest(db: sqlite3.Connection, where: Filter, count: int) -> list[int]:
     # The rows of one term are in order of time.
     in_order = next((need for need in needs if len(need) == 1 and need[0].is_one_term), None)
     if not in_order:
-        needs.append(in_order := [Span.only(_EVERY_DOCUMENT)])
+        needs.append(in_order := _ANY)
     in_time_order, test = _rows(in_order, where), _meets(needs, where, "candidate.number")
 
     def among(rows: Sql) -> list[int]:
-        query = f"""SELECT DISTINCT number, first_seen FROM ({rows.text}) AS candidate
+        query = f"""SELECT DISTINCT number, recency FROM ({rows.text}) AS candidate
                     WHERE {test.text} {_NEWEST_FIRST} LIMIT ?"""
         return [number for number, _ in db.execute(query, [*rows.values, *test.values, count])]
 
@@ -78,13 +109,16 @@ def _source_term(source: str) -> str:
 def _needs(where: Filter) -> list[_Need]:
     sources = [Span.only(_source_term(name)) for name in where.sources]
     needs: list[_Need] = [sources] if sources else []
-    needs += [condition.spans() for condition in where.all_conditions]
-    return needs or [[Span.only(_EVERY_DOCUMENT)]]
+    return needs + [condition.spans() for condition in where.all_conditions if not condition.excluded]
+
+
+def _rarest(db: sqlite3.Connection, where: Filter, needs: Sequence[_Need]) -> _Need:
+    return min(needs, key=partial(_size, db, where, _COMMON)) if len(needs) > 1 else needs[0]
 
 
 def _rows(need: _Need, where: Filter) -> Sql:
     """The index can narrow single terms' rows to the period, but not those of a range of terms."""
-    select = "SELECT number, first_seen FROM terms INDEXED BY terms_in_order WHERE"
+    select = "SELECT number, recency FROM terms INDEXED BY terms_in_order WHERE"
     tests = [_in_period(test, where) for test in _single_terms(need)] + _ranges(need)
     return _joined(" UNION ALL ", [Sql(f"{select} {test.text}", test.values) for test in tests])
 
@@ -95,15 +129,16 @@ def _size(db: sqlite3.Connection, where: Filter, at_most: int, need: _Need) -> i
 
 
 def _meets(needs: Sequence[_Need], where: Filter, number: str) -> Sql:
+    """A test of the document whose number is in this column: it meets the needs, and nothing excludes it."""
     select = f"SELECT 1 FROM terms WHERE terms.number = {number} AND"
 
-    def meets(need: _Need) -> Sql:
-        tests = [_in_period(test, where) for test in _single_terms(need) + _ranges(need)]
-        return _joined(" OR ", [Sql(f"EXISTS ({select} {test.text})", test.values) for test in tests])
+    def meets(need: _Need, sign: str = "") -> Sql:
+        tests = _single_terms(need) + _ranges(need)
+        either = _joined(" OR ", [Sql(f"EXISTS ({select} {test.text})", test.values) for test in tests])
+        return Sql(f"{sign}({either.text})", either.values)
 
-    return _joined(
-        " AND ", [Sql(f"({test.text})", test.values) for test in map(meets, needs)] or [Sql("TRUE")]
-    )
+    exclusions = [meets(each.excluded.spans(), "NOT ") for each in where.conditions if each.excluded]
+    return _joined(" AND ", [*map(meets, needs), *exclusions] or [Sql("TRUE")])
 
 
 def _single_terms(need: _Need) -> list[Sql]:
@@ -116,9 +151,10 @@ def _ranges(need: _Need) -> list[Sql]:
     return [Sql("term >= ? AND term < ?", span) for span in need if not span.is_one_term]
 
 
-def _in_period(test: Sql, where: Filter) -> Sql:
-    period = where.since or "", where.before or "~"
-    return Sql(f"{test.text} AND terms.first_seen >= ? AND terms.first_seen < ?", [*test.values, *period])
+def _in_period(test: Sql, where: Filter, table: str = "terms") -> Sql:
+    limits = {">=": where.since, "<": where.before}
+    period = [Sql(f"{table}.recency {sign} ?", [recency(time)]) for sign, time in limits.items() if time]
+    return _joined(" AND ", [test, *period])
 
 
 def _joined(word: str, parts: Sequence[Sql]) -> Sql:

@@ -6,7 +6,8 @@ import click
 from rich.cells import cell_len, set_cell_size
 
 from mole.documents import Document
-from mole.index.query import match_pattern, snippet
+from mole.index.highlighting import match_pattern, snippet
+from mole.index.query import Query
 from mole.text import one_line
 
 _NARROWEST = 10
@@ -32,8 +33,8 @@ def print_lines(lines: Iterable[str], indent: int = 0) -> None:
         click.echo(" " * (indent + len(line) - len(line.lstrip(" "))) + one_line(line))
 
 
-def print_hits(documents: Sequence[Document], phrases: Sequence[str]) -> None:
-    pattern = match_pattern(phrases)
+def print_hits(documents: Sequence[Document], query: Query) -> None:
+    pattern = match_pattern(query)
     for rank, document in enumerate(documents, 1):
         click.secho(f"{rank}. {document.title or '(no title)'}", bold=True)
         changed = f"version {document.version}" if (document.version or 1) > 1 else None

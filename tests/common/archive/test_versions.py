@@ -29,7 +29,7 @@ def test_a_price_that_comes_back_is_a_version_too_and_a_poll_with_no_change_is_n
     assert history(world, "cap", "price") == ["5"]
     assert changed_at[0] == changed_at[1] < changed_at[2] < changed_at[3]
     since = Filter(changed_since=changed_at[3])
-    for found in world.archive.scan(since), world.index.scan(since), world.index.search([], since, 10):
+    for found in world.archive.scan(since), world.index.scan(since), world.index.search(since, 10):
         assert [each.title for each in found] == ["hat"]
 
 

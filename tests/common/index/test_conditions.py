@@ -9,9 +9,9 @@ from mole.index.conditions import parse_conditions
     [
         ("price", "is not a condition"),
         ("price=", "is not a condition"),
-        ("price!=5", "is not a condition"),
+        ("price!5", "is not a condition"),
         ("price>cheap", "> needs a number"),
-        ("site>a", "only = can compare"),
+        ("site>a", "only = and != can compare"),
         ("published_at>yesterday", "needs a date or a time"),
         ("title=x", "cannot be on title"),
         ("source=news", "cannot be on source"),

@@ -8,10 +8,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mole.errors import Outage
-from mole.index import MOST_HITS, Address, Contents, Filter, Owner, Write, open_index, other_text
+from mole.index import MOST_HITS, Address, Contents, Filter, Owner, Write, open_index
 from mole.index.conditions import parse_conditions
-from mole.index.query import match_pattern, parse_query
+from mole.index.highlighting import match_pattern
+from mole.index.query_parser import parse_query
 from mole.index.search_server import SearchServer
+from mole.index.searched import other_text
 from mole.settings import Settings
 from tests.support.indexing import APRIL, MARCH, store, write
 
@@ -24,24 +26,22 @@ def index(request, size, tmp_path, namespace):
 
 
 def found(index, query, **where):
-    return [document.id for document in index.search(parse_query(query), Filter(**where), 10)]
+    return [document.id for document in index.search(Filter(query=parse_query(query), **where), 10)]
 
 
 def meeting(index, *conditions):
     """Searching, scanning and `admits` must agree."""
     where = Filter(conditions=parse_conditions(conditions))
-    ids = sorted(document.id for document in index.search([], where, 100))
+    ids = sorted(document.id for document in index.search(where, 100))
     assert ids == sorted(document.id for document in index.scan(where)), conditions
-    assert ids == sorted(
-        document.id for document in index.search([], Filter(), 100) if where.admits(document)
-    )
+    assert ids == sorted(document.id for document in index.search(Filter(), 100) if where.admits(document))
     return " ".join(ids)
 
 
 def test_an_index_with_nothing_in_it_reads_as_empty(index):
     assert (found(index, "x"), list(index.scan(Filter())), index.count()) == ([], [], 0)
     assert index.read([Address("a", MARCH)]) == [None]
-    assert index.search([], Filter(), 10) == []
+    assert index.search(Filter(), 10) == []
 
 
 def test_a_document_reads_back_whole_before_any_refresh(index):
@@ -188,7 +188,7 @@ def test_a_word_is_found_within_thai_lao_khmer_and_burmese(index):
     hits = {"กรุงเทพ": "th", "ข้าว": "th", "ขึ้น": "th", "5g": "th", "ข่าว": "news", "ວຽງຈັນ": "lo"}
     for query, name in (hits | {"ភ្នំពេញ": "km", "မြို့": "my"}).items():
         assert found(index, query) == [name], query
-        assert match_pattern([query]).search(texts[name]), query
+        assert match_pattern(parse_query(query)).search(texts[name]), query
     assert found(index, "เทพกรุง") == []
 
 
@@ -213,8 +213,8 @@ def test_any_text_can_be_stored(index):
     check()
 
 
-@pytest.mark.parametrize("query", ["AND", "title:or", "NEAR(and or)", "-or*", 'or" "', "{or}^2 ~", "or\\"])
-def test_a_query_has_no_operators(index, query):
+@pytest.mark.parametrize("query", ["AND", "NEAR(and or)", 'or" "', "{or}^2 ~", "or\\", "near:and", "or + 2"])
+def test_the_operators_of_the_engines_are_words(index, query):
     store(index, write("a", text="title or near and or 2"))
     assert found(index, query) == ["a"]
 
@@ -232,11 +232,8 @@ def test_any_text_is_a_query(index):
     @example("北京" + "😀" * 5000)
     @example("x" * 100_000)
     def check(text):
-        phrases = parse_query("plain " + text)
-        assert [document.id for document in index.search(phrases, Filter(), 10)] in ([], ["a"])
-        if phrases := parse_query(text):
-            index.search(phrases, Filter(), 10)
-        assert not match_pattern(phrases).fullmatch("")
+        assert found(index, text, sources=("unknown",)) == []
+        assert not match_pattern(parse_query(text)).fullmatch("")
 
     check()
     assert found(index, "!!! " * 5000 + "plain\0 \ud800 words " * 5000) == ["a"]
@@ -245,11 +242,11 @@ def test_any_text_is_a_query(index):
 def test_pages_follow_each_other_with_the_newest_first(index):
     days = [f"2024-0{3 + n % 2}-0{1 + n % 3}T00:00:00Z" for n in range(30)]
     store(index, *(write(f"d{n}", first_seen=day, text="same") for n, day in enumerate(days)))
-    for phrases in ["same"], []:
-        pages = [hit for offset in range(0, 35, 7) for hit in index.search(phrases, Filter(), 7, offset)]
-        assert pages == index.search(phrases, Filter(), 100) and len(pages) == 30
-        assert index.search(phrases, Filter(), 10, MOST_HITS - 1) == []
-        assert index.search(phrases, Filter(), 10, MOST_HITS) == []
+    for where in Filter(query=parse_query("same")), Filter():
+        pages = [hit for offset in range(0, 35, 7) for hit in index.search(where, 7, offset)]
+        assert pages == index.search(where, 100) and len(pages) == 30
+        assert index.search(where, 10, MOST_HITS - 1) == []
+        assert index.search(where, 10, MOST_HITS) == []
     assert [document.first_seen for document in pages] == sorted(days, reverse=True)
 
 
@@ -319,7 +316,7 @@ def test_no_document_is_refused_for_its_fields(index):
         f"{huge[:9000]}>0": "huge",
         "n>1e399": "large",
     }.items():
-        [hit] = index.search([], Filter(conditions=parse_conditions([condition])), 10)
+        [hit] = index.search(Filter(conditions=parse_conditions([condition])), 10)
         assert hit.id == name
 
 
@@ -335,7 +332,12 @@ def test_several_sources_give_the_documents_of_any_of_them_once(index):
         Filter(("c", *many), since=APRIL): ["many"],
     }.items():
         admitted = filter(where.admits, index.scan(Filter()))
-        for hits in index.search(["x"], where, 10), index.search([], where, 10), index.scan(where), admitted:
+        for hits in (
+            index.search(where._replace(query=parse_query("x")), 10),
+            index.search(where, 10),
+            index.scan(where),
+            admitted,
+        ):
             assert sorted(document.id for document in hits) == wanted
 
 
@@ -374,7 +376,7 @@ def test_the_server_gets_an_explicit_mapping_and_an_index_for_each_month(index_u
 
 
 @pytest.mark.parametrize(
-    ("version", "message"), [(1, "before 0.1.0"), (3, "before 0.1.0"), (7, "a newer Mole")]
+    ("version", "message"), [(1, "before 0.1.0"), (3, "before 0.1.0"), (8, "a newer Mole")]
 )
 def test_an_embedded_index_of_an_unknown_format_is_refused_in_one_line(embedded, version, message):
     embedded("run", "--once")

@@ -3,7 +3,8 @@
 import pytest
 
 from mole.index import Filter
-from mole.index.query import match_pattern, parse_query
+from mole.index.highlighting import match_pattern
+from mole.index.query_parser import parse_query
 from tests.common.index.test_contract import found, index  # noqa: F401
 from tests.support.indexing import store, write
 
@@ -29,6 +30,6 @@ def test_a_hit_has_the_whole_of_a_phrase_in_order(index, words, gap):  # noqa: F
 def test_hits_are_paged_however_many_documents_have_only_the_first_words(index):  # noqa: F811
     opening = " ".join(LATIN[:60])
     store(index, *(write(f"d{n}", text=opening + " heron" * (n % 100 == 0)) for n in range(1100)))
-    phrases = parse_query(f"{opening} heron")
-    pages = [hit.id for offset in (0, 4, 8, 12) for hit in index.search(phrases, Filter(), 4, offset)]
+    where = Filter(query=parse_query(f"{opening} heron"))
+    pages = [hit.id for offset in (0, 4, 8, 12) for hit in index.search(where, 4, offset)]
     assert sorted(pages) == sorted(f"d{n}" for n in range(0, 1100, 100))

@@ -37,11 +37,21 @@ def test_only_what_is_searched_is_indexed_and_only_what_is_aggregated_has_doc_va
         store(index, write("a", fields={f"f{n}": n for n in range(2000)}))
     fields = ask("GET", "/_field_caps?fields=*")["fields"]
     abilities = {name: next(iter(kinds.values())) for name, kinds in fields.items() if name[0] != "_"}
-    aggregated = {"changed_at", "version", "first_seen", "sources", "site"}
-    filtered = {"author", "language", "tags", "published_at", "field_terms"}
+    aggregated = {
+        "changed_at",
+        "version",
+        "first_seen",
+        "sources",
+        "site",
+        "position",
+        "language",
+        "tags",
+        "published_at",
+    }
+    filtered = {"author", "field_terms", "author.words", "tags.words"}
     assert {name for name, can in abilities.items() if can["aggregatable"]} == aggregated
     searchable = {name for name, can in abilities.items() if can["searchable"]}
-    assert searchable == aggregated | filtered | {"title", "text", "other_text"}
+    assert searchable - {"position"} == aggregated - {"position"} | filtered | {"title", "text", "other_text"}
     assert settings_of(ask)["index.codec"] == "best_compression"
 
 
@@ -77,6 +87,6 @@ def test_a_search_waits_for_the_shard_of_an_index_that_is_being_made(ask, new_in
         start = threading.Timer(0.5, ask, ["PUT", "/_settings", {allocation: "all"}])
         start.start()
         try:
-            assert index.search([], Filter(), 10) == []
+            assert index.search(Filter(), 10) == []
         finally:
             start.join()

@@ -4,8 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from mole.index import Address, Filter
+from mole.index import POSITIONS, Address, Filter
 from mole.index.conditions import parse_conditions
+from mole.index.query import Term, all_of
 from mole.index.sqlite import SqliteIndex
 from tests.support.indexing import APRIL, MARCH, store, write
 
@@ -20,10 +21,12 @@ COPY = f"""
 BEGIN;
 CREATE TEMP VIEW copies AS
     WITH RECURSIVE days(day) AS (SELECT 1 UNION ALL SELECT day + 1 FROM days LIMIT {DOCUMENTS // SOURCES - 1})
-    SELECT day * {SOURCES} AS shift, date('{MARCH}', -day || ' days') || 'T00:00:00Z' AS seen FROM days;
+    SELECT day * {SOURCES} AS shift, date('{MARCH}', -day || ' days') || 'T00:00:00Z' AS seen,
+        day * 86400 * {POSITIONS} AS age FROM days;
 INSERT INTO documents
     SELECT number + shift, shift || id, version, seen, body FROM copies CROSS JOIN documents;
-INSERT INTO terms SELECT number + shift, term, seen FROM copies CROSS JOIN terms;
+INSERT INTO terms SELECT number + shift, term, recency - age FROM copies CROSS JOIN terms;
+INSERT INTO facets SELECT number + shift, recency - age, published_at, labels FROM copies CROSS JOIN facets;
 INSERT INTO words (rowid, text)
     SELECT number, 'common word' || ((number - 1) % {SOURCES} % 500) FROM documents WHERE number > {SOURCES};
 COMMIT;
@@ -66,7 +69,7 @@ def watched(index, call):
         for *_, step in db.execute(f"EXPLAIN QUERY PLAN {statement}")
     ]
     assert any(step.startswith("SEARCH") for step in plans)
-    assert not [step for step in plans if step.startswith(("SCAN documents", "SCAN terms"))]
+    assert not [step for step in plans if step.startswith(("SCAN documents", "SCAN terms", "SCAN facets"))]
     return result, len(hundreds) * 100
 
 
@@ -88,7 +91,7 @@ def where(*conditions, **others):
         ([], where(sources=("gone", "unknown")), 0, 1),
         ([], where(since=APRIL), 0, 1),
         ([], where(sources=("large",), since=APRIL), 0, 0),
-        ([], where(before="2021"), 0, 1),
+        ([], where(before="2021-01-01T00:00:00Z"), 0, 1),
         ([], where("price=7"), 0, PAGE),
         ([], where("price>10"), 0, PAGE),
         ([], where("price<0"), 0, 1),
@@ -105,7 +108,9 @@ def where(*conditions, **others):
     ],
 )
 def test_a_page_of_hits_takes_few_steps(index, phrases, selection, offset, hits):
-    found, steps = watched(index, lambda: index.search(phrases, selection, PAGE, offset))
+    found, steps = watched(
+        index, lambda: index.search(selection._replace(query=all_of(map(Term, phrases))), PAGE, offset)
+    )
     assert len(found) == hits
     assert steps < MOST_STEPS
 
@@ -116,6 +121,6 @@ def test_a_document_is_found_by_its_id_in_few_steps(index):
 
 
 def test_a_word_that_all_hold_is_ranked_without_a_scan_of_the_documents(index):
-    found, steps = watched(index, lambda: index.search(["common"], where(sources=("s7",)), PAGE))
+    found, steps = watched(index, lambda: index.search(where(sources=("s7",), query=Term("common")), PAGE))
     assert len(found) == PAGE
     assert steps > MOST_STEPS, "each match is looked at, and the count of steps must show that"

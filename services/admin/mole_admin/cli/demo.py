@@ -25,6 +25,7 @@ def demo(serve: bool, site: bool, port: int | None) -> None:
     from mole.database.engine import Database
     from mole.database.sources import save_sources
     from mole.index import Filter, open_index
+    from mole.index.query_parser import parse_query
     from mole.settings import Settings
     from mole.spec.node import Node
     from mole.spec.reader import read_source
@@ -56,9 +57,9 @@ def demo(serve: bool, site: bool, port: int | None) -> None:
         with closing(open_index(settings)) as index:
             for query in _QUERIES:
                 click.echo(f"\n$ mole search {query}")
-                if not (hits := index.search([query], Filter(), limit=10)):
+                if not (hits := index.search(Filter(query=parse_query(query)), limit=10)):
                     raise MoleError("the demo found nothing. The lines above say what failed.")
-                print_hits(hits, [query])
+                print_hits(hits, parse_query(query))
         if console:
             click.echo(f"\nOpen {console.url} in a browser. Ctrl-C ends the demo.")
             run_pipeline(settings, once=False, console=console)

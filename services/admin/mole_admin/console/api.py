@@ -16,7 +16,6 @@ from mole.spec.model import Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole_admin.console.handler import ConsoleHandler
-from mole_admin.documents.changes import page_of_changes
 from mole_admin.sources.edit import save_source, unsubscribe
 from mole_admin.sources.kinds import kind_to_submit
 from mole_admin.status.status import current_status
@@ -25,7 +24,6 @@ from mole_admin.tasks.url_list import numbered_entries, url_in
 from mole_admin.web import base_handler
 
 _MOST_IN_A_PAGE = 1000
-_FILTERS = "source", "since", "changed_since", "where"
 
 
 class Api(ConsoleHandler):
@@ -63,9 +61,6 @@ class Api(ConsoleHandler):
 
     def query_limit(self, default: int) -> int:
         return self.query_number("limit", default, 1, _MOST_IN_A_PAGE)
-
-    def query_flag(self, name: str) -> bool:
-        return name in self.request.query_arguments and Node(self.query_value(name) or "true", name).flag()
 
     def text(self) -> str:
         if not (text := decode_file(self.request.body, Path("body"), [])).strip():
@@ -184,25 +179,6 @@ def _listed_urls(text: str) -> list[str]:
     except msgspec.DecodeError as error:
         raise BadInput(f'the body must be ["URL", ...] or {{"urls": ["URL", ...]}}: {error}.') from None
     return given.urls if isinstance(given, _UrlList) else list(given)
-
-
-class Search(Api):
-    parameters = "q", "limit", "offset", *_FILTERS
-
-    async def get(self) -> None:
-        hits, _, following = await self.search_hits(self.query_limit(10))
-        self.write_json({"documents": hits}, following)
-
-
-class Documents(Api):
-    parameters = "after", "limit", *_FILTERS
-
-    async def get(self) -> None:
-        where, after, limit = await self.query_filter(), self.query_number("after", 0), self.query_limit(100)
-        documents, cursor, has_more = await self.storage.with_archive(page_of_changes, where, after, limit)
-        self.write_json(
-            {"documents": documents, "after": cursor}, self.same_url(after=cursor) if has_more else None
-        )
 
 
 class Why(Api):

@@ -11,6 +11,7 @@ from mole_admin.console import (
     api,
     archive_api,
     page,
+    search_api,
     tasks_api,
 )
 from mole_admin.console.async_storage import AsyncStorage
@@ -52,8 +53,8 @@ ROUTES: list[Any] = [
     (f"{_NAME}/urls", api.Urls),
     (f"{_NAME}/reread", archive_api.Reread),
     (f"{_NAME}/repair", archive_api.Repair),
-    ("/api/search", api.Search),
-    ("/api/documents", api.Documents),
+    ("/api/search", search_api.Search),
+    ("/api/documents", search_api.Documents),
     ("/api/show", archive_api.Show),
     ("/api/history", archive_api.History),
     ("/api/diff", archive_api.Changes),

@@ -1,8 +1,9 @@
 """The base of the console's pages and its API: the query parameters that both read."""
 
 import time
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar, get_args
 from urllib.parse import urlencode
 
 from mole.archive.archive import Archive
@@ -10,13 +11,15 @@ from mole.database.engine import Session
 from mole.database.sources import check_ever_existed
 from mole.documents import Document
 from mole.errors import BadInput, naming
-from mole.index import MOST_HITS, Filter
+from mole.index import MOST_HITS, Filter, Sort
 from mole.index.conditions import parse_conditions
+from mole.runtime.concurrency import in_own_thread
+from mole.spec.node import Node
 from mole.storage.storage import Storage
 from mole.units import parse_moment
 from mole_admin.console.async_storage import AsyncStorage
 from mole_admin.documents.lookup import find_document
-from mole_admin.documents.search import find_in_a_whole_index
+from mole_admin.documents.search import Search, read_query
 from mole_admin.tasks.why import UrlReport, explain_url
 from mole_admin.web.base_handler import BaseHandler
 
@@ -43,6 +46,15 @@ class ConsoleHandler(BaseHandler):
         """The values of a parameter that can be repeated."""
         return tuple(dict.fromkeys(filter(None, self.get_query_arguments(name))))
 
+    def query_flag(self, name: str) -> bool:
+        return name in self.request.query_arguments and Node(self.query_value(name) or "true", name).flag()
+
+    def choice(self, name: str, given: str, choices: Sequence[T]) -> T:
+        for choice in choices:
+            if choice == given:
+                return choice
+        raise BadInput(f'"{name}" must be one of {", ".join(map(str, choices))}, not "{given[:40]}".')
+
     def query_moment(self, name: str) -> str | None:
         with naming(name):
             return parse_moment(text, time.time()) if (text := self.query_value(name)) else None
@@ -63,14 +75,17 @@ class ConsoleHandler(BaseHandler):
         since, changed_since = self.query_moment("since"), self.query_moment("changed_since")
         with naming("where"):
             conditions = parse_conditions(self.query_values("where"))
-        return Filter(sources, since, conditions=conditions, changed_since=changed_since)
+        text = " ".join([*self.query_values("q"), *self.query_values("query")])
+        query = await in_own_thread(partial(read_query, text, any_word=self.query_flag("any")))
+        return Filter(sources, since, self.query_moment("before"), conditions, changed_since, query)
 
-    async def search_hits(self, limit: int) -> tuple[list[Document], int, str | None]:
-        """A page of hits, its offset, and the URL of the next page."""
-        text, where = self.query_value("q"), await self.query_filter()
+    async def query_search(self, limit: int) -> Search:
+        sort = self.choice("sort", self.query_value("sort") or "relevance", get_args(Sort))
         offset = self.query_number("offset", 0, most=MOST_HITS - 1)
-        hits = await self.storage.with_storage(find_in_a_whole_index, text, where, limit + 1, offset)
-        return hits[:limit], offset, self.same_url(offset=offset + limit) if len(hits) > limit else None
+        return Search(await self.query_filter(), limit, offset, sort)
+
+    def later_url(self, search: Search, has_more: bool) -> str | None:
+        return self.same_url(offset=search.offset + search.limit) if has_more else None
 
     async def url_report(self) -> UrlReport:
         url, user_agent = self.query_value("url"), self.storage.settings.user_agent

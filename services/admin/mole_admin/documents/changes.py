@@ -69,4 +69,4 @@ def _is_wanted(task: DocumentTask, where: Filter) -> bool:
 
 def _read(archive: Archive, written: Iterable[DocumentTask], where: Filter) -> Iterator[Document]:
     for keys in chunks((task.key for task in written), _READ_AT_ONCE):
-        yield from filter(where.admits, archive.read(keys))
+        yield from where.admitted(archive.read(keys))

@@ -46,7 +46,7 @@ class _Selection:
     def __init__(self, storage: Storage, where: Filter, *, is_for_a_cursor: bool = False) -> None:
         self._archive, self._where = storage.archive, where
         # A list is kept before its rows are stored, and a cursor does not come back to it.
-        self._takes_any_list = is_for_a_cursor or not where.conditions
+        self._takes_any_list = is_for_a_cursor or not where.tests_content
         with storage.database.transaction(read_only=True) as connection:
             sources = {name: row.source for name, row in sources_by_name(connection).items()}
         self._scopes = {source.own_scope if (source := sources.get(name)) else name for name in where.sources}
@@ -67,9 +67,10 @@ class _Selection:
         if self._scopes and row.scope not in self._scopes:
             return False
         is_recent = format_time(row.fetched_at) >= max(where.since or "", where.changed_since or "")
+        is_recent = is_recent and format_time(row.fetched_at) < (where.before or "~")
         if is_recent and self._takes_any_list:
             return True
-        return any(map(where.admits, listed_documents(self._archive, bytes(row._mapping["items"]))))
+        return bool(where.admitted(listed_documents(self._archive, bytes(row._mapping["items"]))))
 
 
 def _rows_after(archive: Archive, number: int) -> Iterator[list[Any]]:

@@ -1,23 +1,40 @@
 """Finding documents by what a person typed."""
 
+from typing import NamedTuple
+
 from mole.documents import Document
 from mole.errors import Outage
-from mole.index import Filter
-from mole.index.query import parse_query
+from mole.index import Filter, Sort
+from mole.index.facets import Counting, Counts
+from mole.index.query import Query
+from mole.index.query_parser import parse_query, with_any_word
 from mole.storage.health import index_state_problem
 from mole.storage.storage import Storage
 
 
-def find_documents(storage: Storage, text: str, where: Filter, limit: int, offset: int = 0) -> list[Document]:
-    """With no text, the newest. Text with no word in it finds nothing."""
-    phrases = parse_query(text)
-    return storage.index.search(phrases, where, limit, offset) if phrases or not text.strip() else []
+class Search(NamedTuple):
+    where: Filter
+    limit: int
+    offset: int = 0
+    sort: Sort = "relevance"
+    counting: Counting | None = None  # None saves the work of a total
 
 
-def find_in_a_whole_index(
-    storage: Storage, text: str, where: Filter, limit: int, offset: int = 0
-) -> list[Document]:
+class Results(NamedTuple):
+    documents: list[Document]
+    has_more: bool
+    counts: Counts | None
+
+
+def read_query(text: str, *, any_word: bool = False) -> Query:
+    return with_any_word(parse_query(text)) if any_word else parse_query(text)
+
+
+def find_in_a_whole_index(storage: Storage, search: Search) -> Results:
     """For those who could not be warned that hits are missing."""
     if problem := index_state_problem(storage):
         raise Outage(f"{problem}. Search is back once it has been rebuilt: see `mole verify --repair`")
-    return find_documents(storage, text, where, limit, offset)
+    where, limit, offset, sort, counting = search
+    hits = storage.index.search(where, limit + 1, offset, sort) if limit else []
+    counts = storage.index.count_hits(where, counting) if counting else None
+    return Results(hits[:limit], len(hits) > limit, counts)

@@ -7,9 +7,11 @@ from mole.database.sources import source_names
 from mole.diff.documents import compare_documents
 from mole.documents import Document
 from mole.errors import BadInput, MoleError, NotFound
-from mole.index.query import match_pattern, parse_query, snippet
+from mole.index.highlighting import match_pattern, snippet
+from mole.index.query import NOTHING
 from mole.storage.storage import Storage
 from mole_admin.console.page import Page
+from mole_admin.documents.search import find_in_a_whole_index
 from mole_admin.documents.versions import kept_bodies, read_version, versions_to_compare, with_changes
 from mole_admin.web.base_handler import status_of
 
@@ -24,11 +26,13 @@ class Search(Page):
     async def get(self) -> None:
         problem = None
         try:
-            hits, offset, later = await self.search_hits(_IN_A_PAGE)
+            search = await self.query_search(_IN_A_PAGE)
+            hits, has_more, _ = await self.storage.with_storage(find_in_a_whole_index, search)
+            query, offset, later = search.where.query, search.offset, self.later_url(search, has_more)
         except BadInput as error:
             self.set_status(status_of(error))
-            hits, offset, later, problem = [], 0, None, str(error)
-        pattern = match_pattern(parse_query(self.query_value("q")))
+            hits, query, offset, later, problem = [], NOTHING, 0, None, str(error)
+        pattern = match_pattern(query)
         self.render(
             "documents/search.html",
             names=await self.storage.read(source_names),

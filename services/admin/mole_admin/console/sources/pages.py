@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from mole.database.engine import Connection
 from mole.database.sources import StoredSource, find_source
+from mole.documents import Document
 from mole.errors import MoleError
 from mole.index import Filter
 from mole.messages import PAGE
@@ -13,7 +14,7 @@ from mole.source_history.history import DAYS_KEPT, History
 from mole.spec.model import Source
 from mole_admin.console.page import Page
 from mole_admin.console.sources.source_form import SourceForm
-from mole_admin.documents.search import find_in_a_whole_index
+from mole_admin.documents.search import Search, find_in_a_whole_index
 from mole_admin.status.sources import SourceHealth, read_health
 from mole_admin.status.status import current_status
 from mole_admin.stores.service_health import live_stages
@@ -68,10 +69,11 @@ class OneSource(Page):
             return health, failures_of(connection, name, _MOST_FAILURES), is_running
 
         health, failures, is_running = await self.storage.read(read)
-        newest, index_problem = [], None
+        newest: list[Document] = []
+        index_problem = None
         try:
-            newest = await self.storage.with_storage(
-                find_in_a_whole_index, "", Filter.of_source(name), _MOST_NEWEST
+            newest, *_ = await self.storage.with_storage(
+                find_in_a_whole_index, Search(Filter.of_source(name), _MOST_NEWEST)
             )
         except MoleError as error:
             index_problem = str(error)

@@ -1,0 +1,37 @@
+"""What a query is matched against, besides a document's title and text. A change needs new formats."""
+
+from functools import lru_cache
+
+from mole.documents import Document
+
+_LONGEST_KEY = 255
+
+
+def other_text(document: Document) -> str:
+    # A summary is often the text's opening, cut short.
+    repeats = (document.text or "").startswith((document.summary or "").rstrip(" .…[]"))
+    values = [None if repeats else document.summary, document.author, *document.tags]
+    for value in document.fields.values():
+        values += value if isinstance(value, list) else [value]
+    return "\n".join(str(value) for value in values if value is not None and not isinstance(value, bool))
+
+
+def keys_of(document: Document) -> list[str]:
+    """What `site:`, `source:` and `language:` find. A site is also found by the domains above it."""
+    return _keys(document.site or "", document.language or "", *document.sources)
+
+
+def key(field: str, value: str) -> str:
+    """One token, whatever the value holds. That of a value's start is the start of the value's."""
+    return field[:2] + value.lower()[:_LONGEST_KEY].encode(errors="replace").hex()
+
+
+@lru_cache(maxsize=1024)
+def _keys(site: str, language: str, *sources: str) -> list[str]:
+    labels = site.split(".")
+    values = {
+        "site": {".".join(labels[start:]) for start in range(len(labels))},
+        "language": {language, language.partition("-")[0]},
+        "source": set(sources),
+    }
+    return sorted(key(field, value) for field in values for value in values[field] if value)

@@ -1,0 +1,131 @@
+"""The command that searches."""
+
+import re
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from mole.errors import naming
+from mole_admin.cli.selection import check_sources, selection_options
+from mole_admin.cli.shared import open_storage
+
+if TYPE_CHECKING:
+    from mole.index import Filter, Sort
+    from mole.index.facets import Counts
+    from mole.storage.storage import Storage
+
+
+class _WithExclusions(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`-word` is a part of the query. A space before it keeps click from taking it for options."""
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        names = {name for option in options for name in option.opts}
+        with_values = {name for option in options if not option.is_flag for name in option.opts}
+        marked = [
+            f" {each}"
+            if re.match("-[^-]", each) and each not in names and before not in with_values
+            else each
+            for before, each in zip(["", *args], args, strict=False)
+        ]
+        return super().parse_args(ctx, marked)
+
+
+@click.command(cls=_WithExclusions)
+@click.argument("query", nargs=-1)
+@click.option("--any", "any_word", is_flag=True, help="Some of the words are enough, as for a question.")
+@selection_options
+@click.option(
+    "--sort", type=click.Choice(["relevance", "newest", "published"]), help="The order.  [default: relevance]"
+)
+@click.option(
+    "--limit", type=click.IntRange(1, 10_000), default=10, show_default=True, help="At most this many."
+)
+@click.option("--count", is_flag=True, help="Only say how many match.")
+@click.option(
+    "--count-by",
+    type=click.Choice(["source", "site", "tag", "language", "day"]),
+    multiple=True,
+    help="Only say how many match for each value. Can be repeated.",
+)
+@click.option("--utc-offset", metavar="+HH:MM", default="0", help="The time zone of --count-by day.")
+@click.option("--json", "as_json", is_flag=True, help="One document per line.")
+def search(
+    query: tuple[str, ...],
+    any_word: bool,
+    where: "Filter",
+    sort: "Sort | None",
+    limit: int,
+    count: bool,
+    count_by: tuple[str, ...],
+    utc_offset: str,
+    as_json: bool,
+) -> None:
+    """Search the documents.
+
+    All words must match, in any inflection. With an option such as --where and no QUERY, it lists the newest.
+
+    \b
+    mole search Acme OR Borealis -football
+    mole search '"swing bridge" title:repair*'
+    """
+    from mole.index import Filter
+    from mole.index.facets import Counting, parse_utc_offset
+    from mole_admin.documents.search import read_query
+
+    if not (query or sort or count or count_by) and where == Filter():
+        raise click.UsageError("Say what to search for, with a QUERY, --where or --sort newest.")
+    with naming("--utc-offset"):
+        counting = Counting(tuple(dict.fromkeys(count_by)), limit, parse_utc_offset(utc_offset))
+    text = " ".join(query)
+    # An empty variable in a script must not list every document.
+    is_blank = query and not text.strip() and not (where.conditions or where.changed_since)
+    where = where._replace(query=read_query('""' if is_blank else text, any_word=any_word))
+    with open_storage() as storage:
+        _warn_of_the_index(storage)
+        if count or count_by:
+            is_any = _print_counts(storage.index.count_hits(where, counting), as_json)
+        else:
+            is_any = _print_hits(storage, where, limit, sort or "relevance", as_json)
+    if not is_any:
+        check_sources(where.sources)
+        click.echo("No document matches.", err=True)
+
+
+def _print_hits(storage: "Storage", where: "Filter", limit: int, sort: "Sort", as_json: bool) -> bool:
+    from mole.index.facets import Counting
+    from mole_admin.display import print_hits
+    from mole_admin.documents.export import write_json_lines
+
+    hits = storage.index.search(where, limit, sort=sort)
+    if as_json:
+        write_json_lines(hits, sys.stdout)
+        return bool(hits)
+    print_hits(hits, where.query)
+    if len(hits) == limit and (total := storage.index.count_hits(where, Counting()).total) > limit:
+        click.echo(f"{limit:,} of {total:,} documents that match. For more, use --limit.", err=True)
+    return bool(hits)
+
+
+def _print_counts(counts: "Counts", as_json: bool) -> bool:
+    from mole.units import count_of
+    from mole_admin.display import print_table
+    from mole_admin.documents.export import write_json_lines
+
+    if as_json:
+        write_json_lines([{"total": counts.total, "counts": counts.by}], sys.stdout)
+    elif not counts.by:
+        click.echo(counts.total)
+    else:
+        click.echo(count_of(counts.total, "document"))
+        for facet, values in counts.by.items():
+            click.echo()
+            print_table([facet.upper(), "DOCUMENTS"], values.items())
+    return bool(counts.total)
+
+
+def _warn_of_the_index(storage: "Storage") -> None:
+    from mole.storage.health import index_problem
+
+    if problem := index_problem(storage):
+        click.echo(f"warning: {problem}, so hits may be missing. To mend it: mole verify --repair", err=True)

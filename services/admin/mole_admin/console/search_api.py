@@ -1,0 +1,49 @@
+"""The routes that search and export. docs/api.md has their formats."""
+
+import msgspec
+
+from mole.errors import naming
+from mole.index.facets import FACETS, Counting, parse_utc_offset
+from mole.index.highlighting import match_pattern, snippet
+from mole.runtime.concurrency import in_own_thread
+from mole_admin.console.api import Api
+from mole_admin.documents.changes import page_of_changes
+from mole_admin.documents.search import find_in_a_whole_index
+
+_FILTERS = "q", "query", "source", "since", "before", "changed_since", "where"
+
+
+class Search(Api):
+    parameters = *_FILTERS, "any", "sort", "limit", "offset", "count", "count_by", "utc_offset"
+
+    async def get(self) -> None:
+        limit = self.query_limit(10)
+        search = await self.query_search(0 if self.query_flag("count") else limit)
+        search = search._replace(counting=self._counting(limit))
+        hits, has_more, counts = await self.storage.with_storage(find_in_a_whole_index, search)
+        assert counts
+
+        def with_snippets() -> list[dict[str, object]]:
+            pattern = match_pattern(search.where.query)
+            return [msgspec.to_builtins(hit) | {"snippet": snippet(hit, pattern)} for hit in hits]
+
+        answer = {"documents": await in_own_thread(with_snippets), "total": counts.total}
+        self.write_json(
+            answer | ({"counts": counts.by} if counts.by else {}), self.later_url(search, has_more)
+        )
+
+    def _counting(self, most: int) -> Counting:
+        facets = tuple(self.choice("count_by", each, FACETS) for each in self.query_values("count_by"))
+        with naming("utc_offset"):
+            return Counting(facets, most, parse_utc_offset(self.query_value("utc_offset") or "0"))
+
+
+class Documents(Api):
+    parameters = *_FILTERS, "after", "limit"
+
+    async def get(self) -> None:
+        where, after, limit = await self.query_filter(), self.query_number("after", 0), self.query_limit(100)
+        documents, cursor, has_more = await self.storage.with_archive(page_of_changes, where, after, limit)
+        self.write_json(
+            {"documents": documents, "after": cursor}, self.same_url(after=cursor) if has_more else None
+        )
