@@ -89,7 +89,7 @@ def test_the_console_makes_a_token_and_each_service_has_metrics(stack):
     stack.up()
     [made] = re.findall(r"enter this token.*: (\w+)", stack.shell("docker compose logs console"))
     assert get("/", "wrong").status == 401 and b"No sources yet" in get("/", made).data
-    assert get("/api/search?q=word", made).json() == {"documents": []}
+    assert get("/api/search?q=word", made).json()["documents"] == []
     for service in "scheduler", "fetcher", "processor":
         script = (
             f"import urllib.request as r; print(r.urlopen('http://{service}:8601/metrics').read().decode())"

@@ -151,7 +151,7 @@ def test_any_text_is_a_query(client):
     @settings(max_examples=40)
     @given(st.text() | st.binary() | st.text('"*():^-+\\ ANDOR大a'))
     def search(query):
-        assert client.json("/api/search", q=query) == {"documents": []}
+        assert client.json("/api/search", q=query)["documents"] == []
         assert "No document" in client.text("/search", q=query)
 
     search()

@@ -1,7 +1,5 @@
 """The routes that search and export. docs/api.md has their formats."""
 
-import msgspec
-
 from mole.errors import naming
 from mole.index.facets import FACETS, Counting, parse_utc_offset
 from mole.index.highlighting import match_pattern, snippet
@@ -23,13 +21,13 @@ class Search(Api):
         hits, has_more, counts = await self.storage.with_storage(find_in_a_whole_index, search)
         assert counts
 
-        def with_snippets() -> list[dict[str, object]]:
+        def snippets() -> dict[str, str]:
             pattern = match_pattern(search.where.query)
-            return [msgspec.to_builtins(hit) | {"snippet": snippet(hit, pattern)} for hit in hits]
+            return {hit.id: snippet(hit, pattern) for hit in hits}
 
-        answer = {"documents": await in_own_thread(with_snippets), "total": counts.total}
+        answer = {"documents": hits, "snippets": await in_own_thread(snippets)}
         self.write_json(
-            answer | ({"counts": counts.by} if counts.by else {}), self.later_url(search, has_more)
+            answer | {"total": counts.total, "counts": counts.by}, self.later_url(search, has_more)
         )
 
     def _counting(self, most: int) -> Counting:

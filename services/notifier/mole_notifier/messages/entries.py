@@ -6,7 +6,8 @@ from typing import NamedTuple
 from mole.alerts.events import Event, Problem, Summary
 from mole.alerts.model import Alert
 from mole.documents import Document
-from mole.index.query import match_pattern, parse_query, snippet
+from mole.index.highlighting import match_pattern, snippet
+from mole.index.query_parser import parse_query
 from mole.text import one_line, visible
 from mole.units import count_of
 from mole_notifier.messages.packing import clipped
