@@ -1,10 +1,24 @@
-"""Readers for keys that stand both in a source and in its rules."""
+"""Readers for keys that stand in more than one of a source, its rules and an alert."""
 
 import re
+from zoneinfo import ZoneInfo, available_timezones
 
+from mole.errors import did_you_mean
 from mole.spec.model import BACKENDS
 from mole.spec.node import Node
 from mole.units import format_duration, parse_duration
+
+
+def read_name(node: Node) -> str:
+    return node.matching(r"[^/\\\t\n]{1,200}", "up to 200 characters on one line, with no slash")
+
+
+def read_timezone(node: Node) -> str:
+    try:
+        return ZoneInfo(name := node.text()).key
+    except (KeyError, ValueError, OSError):
+        hint = did_you_mean(name, available_timezones())
+        node.refuse(f'{node.name}: "{name}" is not an IANA zone, such as Asia/Shanghai.{hint}')
 
 
 def read_duration(node: Node, least: float = 0) -> str:

@@ -1,9 +1,10 @@
-"""Files of sources: YAML and JSON, and subscription lists."""
+"""Files of sources and alerts: YAML and JSON, and subscription lists."""
 
 import json
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,28 +16,31 @@ from mole.spec.lists.opml import read_opml
 from mole.spec.lists.subscription import Subscription, sources_for
 from mole.spec.lists.url_list import read_url_list
 from mole.spec.model import Source
-from mole.spec.node import Node
+from mole.spec.node import Node, Readers
 from mole.spec.reader import read_source
 from mole.spec.yaml_nodes import yaml_documents
 from mole.text import INVISIBLE
 
 _JSON_SUFFIXES = (".json", ".jsonl")
+_FILE_KEYS: Readers = {"sources": Node.items, "defaults": Node.entries, "alerts": Node.items}
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")  # as `grep --color` leaves in a list
 _SOURCE_FILE = re.compile(
-    r"""\A\s*(?:\{|\[\s*[{\]])|^[ -]*\{? ?["']?(?:name|sources|defaults)["']?:""", re.MULTILINE
+    r"""\A\s*(?:\{|\[\s*[{\]])|^[ -]*\{? ?["']?(?:name|sources|defaults|alerts)["']?:""", re.MULTILINE
 )
 
 
 class SourceFiles:
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], *, or_alerts: bool = False) -> None:
         """Raises BadInput for the first thing that is wrong in any of them."""
         self.warnings: list[str] = []
+        self.alerts: list[Node] | None = None  # unless a file has the key, even with an empty list
         self._whole: dict[str, tuple[Source, Node]] = {}
         self._listed: list[Subscription] = []
         for path in dict.fromkeys(paths):
             before, warned = len(self._whole) + len(self._listed), len(self.warnings)
-            self._read(path)
-            if len(self._whole) + len(self._listed) == before:
+            if (alerts := self._read(path)) is not None:
+                self.alerts = [*(self.alerts or []), *alerts]
+            if len(self._whole) + len(self._listed) == before and not (or_alerts and alerts is not None):
                 raise BadInput(" ".join([f"{path}: the file holds no source.", *self.warnings[warned:][:3]]))
         self.sources({})
 
@@ -46,22 +50,26 @@ class SourceFiles:
         listed = sources_for(self._listed, {**stored, **whole})
         return list((whole | {source.name: source for source in listed}).values())
 
-    def _read(self, path: Path) -> None:
+    def _read(self, path: Path) -> list[Node] | None:
+        """Gives its alerts."""
         text = decode_file(read_bytes(path), path, self.warnings)
         suffix = path.suffix.lower()
         looks_like_sources = _SOURCE_FILE.search(text) and not text.lstrip().startswith("<")
         if suffix in (".yaml", ".yml", *_JSON_SUFFIXES) or (looks_like_sources and suffix != ".csv"):
-            for node in source_nodes(text, path).nodes:
+            documents = documents_in(text, path)
+            for node in chain.from_iterable(map(_sources_in, documents)):
                 source = read_source(node)
                 if first := self._whole.get(source.name):
                     node.refuse(f'the name "{source.name}" is already used at {first[1].place}.')
                 self._whole[source.name] = source, node
-        elif re.search(r"\A\s*<(?!https?:)|<opml[\s>]", text, re.IGNORECASE):
+            return _alerts_in(documents)
+        if re.search(r"\A\s*<(?!https?:)|<opml[\s>]", text, re.IGNORECASE):
             self._listed += read_opml(text, path, self.warnings)
         elif header := find_header(lines := INVISIBLE.sub("", _COLOUR.sub("", text)).split("\n")):
             self._listed += read_table(lines, header, path, self.warnings)
         else:
             self._listed += read_url_list(lines, path, self.warnings)
+        return None
 
 
 def decode_file(data: bytes, path: Path, warnings: list[str]) -> str:
@@ -105,7 +113,9 @@ class SourceNodes(NamedTuple):
 
 def source_nodes(text: str, path: Path) -> SourceNodes:
     """From YAML or JSON. The path names the place of an error, and a JSON suffix rules out YAML."""
-    documents = _documents(text, path)
+    documents = documents_in(text, path)
+    if alerts := _alerts_in(documents):
+        alerts[0].refuse("only sources can stand here. Alerts are saved by `mole apply`, or at /api/alerts.")
     nodes = [node for document in documents for node in _sources_in(document)]
     return SourceNodes(nodes, len(documents) == 1 and nodes == documents)
 
@@ -113,16 +123,23 @@ def source_nodes(text: str, path: Path) -> SourceNodes:
 def _sources_in(document: Node) -> list[Node]:
     if document.value is None:
         return []
-    if not isinstance(document.value, dict) or not document.value.keys() & {"sources", "defaults"}:
+    if not isinstance(document.value, dict) or not document.value.keys() & _FILE_KEYS.keys():
         return document.items()
-    keys = document.read_keys({"sources": Node.items, "defaults": Node.entries}, "a file of sources")
+    keys = document.read_keys(_FILE_KEYS, "a file of sources and alerts")
     return [
         Node(keys.get("defaults", {}) | node.entries(), "source", node.place)
         for node in keys.get("sources", [])
     ]
 
 
-def _documents(text: str, path: Path) -> list[Node]:
+def _alerts_in(documents: list[Node]) -> list[Node] | None:
+    lists = [
+        each.value["alerts"] for each in documents if isinstance(each.value, dict) and "alerts" in each.value
+    ]
+    return [node for each in lists if each.value is not None for node in each.items()] if lists else None
+
+
+def documents_in(text: str, path: Path) -> list[Node]:
     try:
         try:
             return json_documents(text, path)

@@ -3,13 +3,19 @@
 import re
 from collections.abc import Collection, Mapping
 from typing import Any, get_args
-from zoneinfo import ZoneInfo, available_timezones
 
 from msgspec import structs
 
 from mole.errors import BadInput, did_you_mean
 from mole.settings import PROXY_SCHEMES, parse_server_url
-from mole.spec.common_keys import read_duration, read_fetch, read_headers, read_regex
+from mole.spec.common_keys import (
+    read_duration,
+    read_fetch,
+    read_headers,
+    read_name,
+    read_regex,
+    read_timezone,
+)
 from mole.spec.crawl_reader import check_crawl, read_crawl, read_topic
 from mole.spec.model import AUTO, KEEP_PAGES_WORDS, Crawl, DateOrder, Kind, ReadAs, RepairMode, Source
 from mole.spec.node import Node
@@ -86,10 +92,6 @@ def _check_placeholders(node: Node) -> None:
         )
 
 
-def _name(node: Node) -> str:
-    return node.matching(r"[^/\\\t\n]{1,200}", "up to 200 characters on one line, with no slash")
-
-
 def _url(node: Node) -> str:
     _check_placeholders(node)
     return node.parsed(parse_source_url)
@@ -123,14 +125,6 @@ def _proxy(node: Node) -> str:
     return node.text()
 
 
-def _timezone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
-        hint = did_you_mean(name, available_timezones())
-        raise BadInput(f'"{name}" is not an IANA zone, such as Asia/Shanghai.{hint}') from None
-
-
 def _encoding(label: str) -> str:
     from w3lib.encoding import resolve_encoding
 
@@ -141,7 +135,7 @@ def _encoding(label: str) -> str:
 
 
 _KEYS = {
-    "name": _name,
+    "name": read_name,
     "url": _url,
     "enabled": Node.flag,
     "every": lambda node: _duration_or([AUTO], node, least=0.1),
@@ -150,7 +144,7 @@ _KEYS = {
     "rate": lambda node: node.number(least=0.00001),
     "burst": Node.whole_number,
     "concurrency": Node.whole_number,
-    "site": _name,
+    "site": read_name,
     "tags": lambda node: tuple(dict.fromkeys(tag.text() for tag in node.items())),
     "keep": lambda node: read_duration(node, least=1),
     "keep_pages": lambda node: _duration_or(KEEP_PAGES_WORDS, node, least=1),
@@ -164,7 +158,7 @@ _KEYS = {
     "hosts": lambda node: tuple(map(_host, node.items())),
     "proxy": _proxy,
     "robots": Node.flag,
-    "timezone": lambda node: node.parsed(_timezone),
+    "timezone": read_timezone,
     "date_order": lambda node: node.choice(get_args(DateOrder)),
     "encoding": lambda node: node.parsed(_encoding),
     "crawl": read_crawl,

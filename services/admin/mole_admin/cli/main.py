@@ -10,6 +10,7 @@ from mole.errors import BadInput, MoleError
 from mole.runtime.logs import set_up_logging
 from mole.text import printable
 from mole_admin.cli import (
+    alerts,
     backup,
     delete,
     demo,
@@ -60,6 +61,7 @@ for module in (
     export,
     delete,
     versions,
+    alerts,
     status,
     repair,
     storage,

@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from mole_admin.cli.trials import show_findings
 if TYPE_CHECKING:
     from mole.database.sources import StoredSource
     from mole.spec.model import Source
+    from mole_admin.sources.apply import Change
 
 _MOST_REASONS = 1000
 
@@ -55,32 +57,48 @@ def add(url: str, **options: str | None) -> None:
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
-@click.option("--prune", is_flag=True, help="Pause the sources that the files do not name.")
+@click.option(
+    "--prune", is_flag=True, help="Pause the sources, and remove the alerts, that the files do not name."
+)
 def apply(files: tuple[Path, ...], dry_run: bool, prune: bool) -> None:
-    """Create or update sources from YAML, JSON, OPML, CSV or a list of URLs.
+    """Create or update sources and alerts from YAML or JSON, or sources from OPML, CSV or a list of URLs.
 
     The file - is standard input. If anything in any file is wrong, nothing is changed.
     """
+    from mole.alerts.reader import read_alerts
     from mole.spec.files import SourceFiles
+    from mole_admin.alerts.edit import alert_warnings, save_alerts
     from mole_admin.sources.apply import apply_sources
 
-    given = SourceFiles(files)
+    given = SourceFiles(files, or_alerts=True)
+    alerts = read_alerts(given.alerts or [])
+    changes = {}
     with transaction(read_only=dry_run) as connection:
-        changes, warnings = apply_sources(connection, given, prune=prune, dry_run=dry_run)
-    for warning in warnings:
+        changes["source"], warnings = apply_sources(connection, given, prune=prune, dry_run=dry_run)
+        if given.alerts is not None:
+            names = [change.name for change in changes["source"]]
+            changes["alert"] = save_alerts(
+                connection, alerts, prune=prune, dry_run=dry_run, new_sources=names
+            )
+    for warning in chain(warnings, *(alert_warnings(each.alert) for each in alerts)):
         click.echo(f"warning: {warning}", err=True)
+    totals = [_print_changes(noun, own, dry_run) for noun, own in changes.items() if own]
+    click.echo(" ".join(totals or ["No alerts."]) + (" Nothing was changed." if dry_run else ""))
+
+
+def _print_changes(noun: str, changes: list["Change"], dry_run: bool) -> str:
+    """Gives a sentence with their totals."""
     would = "would be " if dry_run else ""
     for name, outcome, keys in changes:
         if outcome != "unchanged":
+            name = name if noun == "source" else f"{noun} {name}"
             line = f"{name} would be {outcome}" if dry_run else f"{outcome} {name}"
             click.echo(f"{line}: {', '.join(keys)}" if keys else line)
     counts = sorted(Counter(change.outcome for change in changes).items())
     summary = ", ".join(
         f"{count:,} {would if outcome != 'unchanged' else ''}{outcome}" for outcome, count in counts
     )
-    click.echo(
-        f"{count_of(len(changes), 'source')}: {summary}." + (" Nothing was changed." if dry_run else "")
-    )
+    return f"{count_of(len(changes), noun)}: {summary}."
 
 
 @click.command("sources")

@@ -8,6 +8,7 @@ from typing import Any
 
 from mole.settings import Settings
 from mole_admin.console import (
+    alerts_api,
     api,
     archive_api,
     page,
@@ -55,6 +56,7 @@ ROUTES: list[Any] = [
     (f"{_NAME}/repair", archive_api.Repair),
     ("/api/search", search_api.Search),
     ("/api/documents", search_api.Documents),
+    *alerts_api.ROUTES,
     ("/api/show", archive_api.Show),
     ("/api/history", archive_api.History),
     ("/api/diff", archive_api.Changes),

@@ -37,6 +37,7 @@ def apply_sources(
     if paused := [name for name in left_as_is if not stored[name].enabled]:
         warnings.append(f"still paused: {', '.join(paused)}. To go on: mole resume NAME")
     named = {source.name for source in sources}
+    prune = prune and bool(named)  # a file of alerts alone says nothing of sources
     pruned = [name for name, row in stored.items() if prune and row.enabled and name not in named]
     if not dry_run:
         save_as_planned(connection, plan)

@@ -1,0 +1,1 @@
+"""Saving, listing, testing and removing alerts, for the commands and the API alike."""
