@@ -19,14 +19,14 @@ class Mailbox:
         self.messages, self.recipients = [], []
         self.port = free_port()
         self.url = f"mailto://127.0.0.1:{self.port}?from=mole@example.com&to=ann@example.com"
-
-        def sign_in(server, session, envelope, mechanism, login):
-            return AuthResult(success=login.password.decode() == password, handled=False)
-
-        options = {"authenticator": sign_in, "auth_require_tls": False} if password else {}
-        self._controller = Controller(self, "127.0.0.1", self.port, server_hostname="localhost", **options)
+        self._password = password
 
     def __enter__(self):
+        def sign_in(server, session, envelope, mechanism, login):
+            return AuthResult(success=login.password.decode() == self._password, handled=False)
+
+        options = {"authenticator": sign_in, "auth_require_tls": False}
+        self._controller = Controller(self, "127.0.0.1", self.port, server_hostname="localhost", **options)
         self._controller.start()
         return self
 

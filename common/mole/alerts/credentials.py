@@ -92,5 +92,9 @@ def masked(message: str, destination: str, credentials: Mapping[str, str]) -> st
     spellings = {spelling for part in parts for spelling in (part, quote(part, safe=""), unquote(part))}
     for spelling in sorted(spellings - {"http", "https"}, key=len, reverse=True):
         if len(spelling) >= _SHORTEST_MASKED:
-            message = re.sub(re.escape(spelling), "***", message, flags=re.IGNORECASE)
+            # A short one within another word is chance, and masking it would both garble and betray.
+            pattern = (
+                re.escape(spelling) if len(spelling) >= 8 else rf"(?<![a-z]){re.escape(spelling)}(?![a-z])"
+            )
+            message = re.sub(pattern, "***", message, flags=re.IGNORECASE)
     return message
