@@ -31,7 +31,7 @@ def _filled(archive: Archive, current: Mapping[bytes, Document], event: StoredEv
         return None
     if event.type == "new" and document.version == event.version:
         return Event(*head, document)
-    first = event.version - (event.type == "changed")
+    first = event.previous or event.version - (event.type == "changed")
     history = islice(archive.history(event.key, first), event.version - first + 1)
     if not (versions := [version.document for version in history]):
         return None

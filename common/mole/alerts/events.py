@@ -50,3 +50,4 @@ class StoredEvent(Struct, frozen=True, omit_defaults=True):
     version: int = 0
     problem: Problem | None = None
     summary: StoredSummary | None = None
+    previous: int = 0  # the version that a change is from, if that is known

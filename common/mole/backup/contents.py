@@ -30,6 +30,7 @@ DATABASE_TABLES = (
     database.alert_events,
     database.alert_destinations,
     database.alert_stories,
+    database.story_keys,
     database.alert_summaries,
 )
 ARCHIVE_TABLES = archive.documents, archive.versions, archive.lists

@@ -19,6 +19,7 @@ from mole.backup.format import BackupReader, Rows
 from mole.backup.source_rows import fitted_source
 from mole.database.bulk import copy_rows, on_sqlite
 from mole.database.engine import Session, lift_time_limits
+from mole.database.news import has_alerts
 from mole.database.restores import announce_restore, has_crawled
 from mole.database.sources import source_names
 from mole.database.tables import inbox, sources, tasks
@@ -68,6 +69,8 @@ def _refuse_data(storage: Storage, database: Connection, documents: int = 0) -> 
         held = count_of(len(names), "source")
     elif documents or has_crawled(database):
         held = count_of(documents, "document") if documents else "tasks or documents"
+    elif has_alerts(database):
+        held = "alerts"
     else:
         return
     empty = "MOLE_HOME" if storage.database.path and not storage.settings.database_url else "database"
@@ -83,7 +86,7 @@ def _transaction(storage: Storage) -> Iterator[tuple[Connection, Connection]]:
     if not storage.database.path:
         with storage.archive.database.writing() as both:
             lift_time_limits(both)
-            both.exec_driver_sql("LOCK TABLE scheduler_state, sources IN EXCLUSIVE MODE")
+            both.exec_driver_sql("LOCK TABLE scheduler_state, sources, alerts IN EXCLUSIVE MODE")
             yield both, both
         return
     with storage.database.explaining_errors(), storage.database.connect() as connection:

@@ -8,11 +8,23 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import msgpack, structs
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    cast,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from mole.alerts.destination_state import Attempt, DestinationState
 from mole.alerts.model import Alert
 from mole.database.bulk import upsert
+from mole.database.news import has_alerts
 from mole.database.tables import (
     alert_destinations,
     alert_events,
@@ -20,10 +32,13 @@ from mole.database.tables import (
     alert_summaries,
     alerts,
     news,
+    story_keys,
 )
 
 _decode_alert = msgspec.json.Decoder(Alert).decode
 _decode_log = msgpack.Decoder(list[Attempt]).decode
+# In whole numbers, whose sum does not depend on the order of the rows.
+_REVISION = select(func.count(), func.sum(cast(alerts.c.saved_at * 1000, BigInteger)))
 
 
 class StoredAlert(NamedTuple):
@@ -100,13 +115,26 @@ def remove_alert(connection: Connection, name: str) -> bool:
     was_there = connection.execute(delete(alerts).where(alerts.c.name == name)).rowcount > 0
     for table in alert_destinations, alert_events, alert_stories, alert_summaries:
         connection.execute(delete(table).where(table.c.alert == name))
+    connection.execute(delete(story_keys).where(~exists().where(alert_stories.c.key == story_keys.c.key)))
     if not has_alerts(connection):
         connection.execute(delete(news))
     return was_there
 
 
-def has_alerts(connection: Connection) -> bool:
-    return connection.exec_driver_sql("SELECT 1 FROM alerts LIMIT 1").first() is not None
+def alerts_revision(connection: Connection) -> object:
+    """It differs whenever one has been saved or removed."""
+    return tuple(connection.execute(_REVISION).one())
+
+
+def lock_alerts(connection: Connection) -> None:
+    """No other transaction edits one until this ends. In SQLite, any that writes is alone."""
+    if connection.dialect.name != "sqlite":
+        connection.exec_driver_sql("LOCK TABLE alerts IN EXCLUSIVE MODE")
+
+
+def read_destination(connection: Connection, alert: str, destination: str) -> DestinationState | None:
+    where = alert_destinations.c.alert == alert, alert_destinations.c.destination == destination
+    return next(iter(list(read_destinations(connection, *where))), None)
 
 
 def read_destinations(connection: Connection, *where: ColumnElement[bool]) -> Iterator[DestinationState]:

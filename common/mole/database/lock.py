@@ -1,4 +1,4 @@
-"""The lock that only one scheduler holds, and those for rebuilding the index and for repairing rules."""
+"""The locks of the one scheduler and the one notifier, and those for rebuilding and for repairing rules."""
 
 import fcntl
 from collections.abc import Callable, Iterator
@@ -14,6 +14,7 @@ from mole.runtime.sqlite_files import make_folder
 _ADVISORY_KEY = 0x6D6F6C65_01  # "mole", and the lock's number
 _REBUILD_KEY = 0x6D6F6C65_03
 _REPAIR_KEY = 0x6D6F6C65_10
+_NOTIFIER_KEY = 0x6D6F6C65_11
 
 # The server must notice a scheduler that has vanished, or its lock would stay for hours. Keepalives miss
 # one that is frozen or behind a proxy, but a live one takes a turn every second, and so is never idle.
@@ -31,7 +32,7 @@ _SET_IF_KNOWN = text("SELECT set_config(name, :value, false) FROM pg_settings WH
 
 
 class LockedConnection(NamedTuple):
-    """The scheduler's connection. In PostgreSQL the lock lives on it, so no write can outlive the lock."""
+    """A leader's connection. In PostgreSQL the lock lives on it, so no write can outlive the lock."""
 
     connection: Connection
     close: Callable[[], None]
@@ -39,13 +40,21 @@ class LockedConnection(NamedTuple):
 
 def try_lock(database: Database) -> LockedConnection | None:
     """None if another scheduler holds the lock."""
+    return _try_lock(database, "lock", _ADVISORY_KEY)
+
+
+def try_notifier_lock(database: Database) -> LockedConnection | None:
+    return _try_lock(database, "notifier.lock", _NOTIFIER_KEY)
+
+
+def _try_lock(database: Database, suffix: str, key: int) -> LockedConnection | None:
     with ExitStack() as opened, database.explaining_errors():
         connection = opened.enter_context(database.connect())
         if database.path:
-            held = _lock_file(opened.enter_context(Path(f"{database.path}.lock").open("ab")))
+            held = _lock_file(opened.enter_context(Path(f"{database.path}.{suffix}").open("ab")))
         else:
             with connection.begin():
-                held = _lock_session(connection, _ADVISORY_KEY, _SESSION_SETTINGS)
+                held = _lock_session(connection, key, _SESSION_SETTINGS)
         return LockedConnection(connection, opened.pop_all().close) if held else None
 
 

@@ -20,10 +20,18 @@ class Write(NamedTuple):
     version: int
     cause: int | None  # see Cause
 
+    @property
+    def is_a_change(self) -> bool:
+        return 0 < self.known_version < self.version
+
+
+def has_alerts(connection: Connection) -> bool:
+    # In plain SQL, since this is all that a crawl without alerts pays for them.
+    return connection.exec_driver_sql("SELECT 1 FROM alerts LIMIT 1").first() is not None
+
 
 def add_news(connection: Connection, writes: Sequence[Write]) -> None:
-    # In plain SQL, since this is all that a crawl without alerts pays for them.
-    if connection.exec_driver_sql("SELECT 1 FROM alerts LIMIT 1").first():
+    if has_alerts(connection):
         insert_many(connection, news, dict(zip(Write._fields, zip(*writes, strict=True), strict=True)))
 
 

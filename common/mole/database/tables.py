@@ -388,6 +388,17 @@ alert_stories = Table(
     Column("key", LargeBinary, primary_key=True),
     Column("alert", Text, primary_key=True),
     Column("told_at", Double, nullable=False),
+    Index("alert_stories_by_age", "told_at"),
+)
+
+# Hashes of those documents' words: see mole.duplicates.keys.
+story_keys = Table(
+    "story_keys",
+    metadata,
+    Column("lookup", BigInteger, primary_key=True, autoincrement=False),
+    Column("key", LargeBinary, primary_key=True),
+    Index("story_keys_by_document", "key"),
+    sqlite_with_rowid=False,
 )
 
 # What an alert has matched in a first poll, a backfill or a reread.

@@ -144,6 +144,14 @@ def processor(port: int | None, host: str) -> None:
     _run_alone("processor", host, port)
 
 
+@click.command()
+@_port_option
+@_host_option
+def notifier(port: int | None, host: str) -> None:
+    """Run a cluster's notifier, which delivers alerts. A second one stands by."""
+    _run_alone("notifier", host, port)
+
+
 def _run_alone(role: "Role", host: str, port: int | None, backends: Collection["Backend"] = ()) -> None:
     collect_seldom()
     import asyncio
@@ -152,7 +160,7 @@ def _run_alone(role: "Role", host: str, port: int | None, backends: Collection["
     from mole_admin.run.runner import Runner
 
     settings = load_settings()
-    if not settings.broker_url:
+    if not settings.broker_url and role != "notifier":
         raise BadInput(
             f"a {role} on its own needs MOLE_BROKER_URL, to reach the other services."
             " To run them all in one process, use `mole run`."
@@ -168,11 +176,12 @@ def _run_alone(role: "Role", host: str, port: int | None, backends: Collection["
 
         asyncio.run(require_backends(backends, settings))
     log.info("starting a %s in the namespace %s", role, settings.namespace)
-    if role == "scheduler" and not settings.database_url:
+    if role in ("scheduler", "notifier") and not settings.database_url:
         log.warning(
             "MOLE_DATABASE_URL is not set, so it uses the database in %s, and will not stand by"
-            " for a scheduler that has another",
+            " for a %s that has another",
             settings.home,
+            role,
         )
     runner = Runner(settings, [role], backends=backends or OWN_BACKENDS)
     if not port:

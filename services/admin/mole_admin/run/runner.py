@@ -20,13 +20,15 @@ if TYPE_CHECKING:
     from mole.broker.membership import Membership
     from mole_fetcher.external.backend import ExternalBackend
     from mole_fetcher.service import Fetcher
+    from mole_notifier.problems import Findings
+    from mole_notifier.service import Notifier
     from mole_processor.service import Processor
     from mole_scheduler.service import Scheduler
 
 log = logging.getLogger(__name__)
 
-Role = Literal["scheduler", "fetcher", "processor"]
-ALL_ROLES: tuple[Role, ...] = ("scheduler", "fetcher", "processor")
+Role = Literal["scheduler", "fetcher", "processor", "notifier"]
+ALL_ROLES: tuple[Role, ...] = ("scheduler", "fetcher", "processor", "notifier")
 
 _ONCE_WAITS_FOR_A_SERVER = 30
 SHUTDOWN_WITHIN = 6  # closing connections may take three more
@@ -50,6 +52,7 @@ class Runner:
         self.scheduler: Scheduler | None = None
         self._fetcher: Fetcher | None = None
         self._processor: Processor | None = None
+        self._notifier: Notifier | None = None
         self._outage_retries: list[OutageRetry] = []
         self._broker = self._open_broker()
         self.interrupted = False
@@ -86,7 +89,7 @@ class Runner:
         return self._outage_retries[-1]
 
     def _open_broker(self) -> Broker:
-        if not self._settings.broker_url:
+        if not self._settings.broker_url or set(self._roles) == {"notifier"}:
             return MemoryBroker()
         from mole.broker.rabbitmq import RabbitBroker
 
@@ -122,7 +125,7 @@ class Runner:
             if self._once:
                 repair_if_needed(storage)
 
-    def _build(self) -> "list[Scheduler | Fetcher | Processor]":
+    def _build(self) -> "list[Scheduler | Fetcher | Processor | Notifier]":
         # Each is imported only if it is wanted, since a fetcher has no use for SQLAlchemy's memory.
         if "scheduler" in self._roles:
             from mole_scheduler.service import Scheduler
@@ -136,7 +139,19 @@ class Runner:
             from mole_processor.service import Processor
 
             self._processor = Processor(self._settings, self._broker, self._outage_retry())
-        return [service for service in (self.scheduler, self._fetcher, self._processor) if service]
+        if "notifier" in self._roles:
+            from mole_notifier.service import Notifier
+
+            self._notifier = Notifier(
+                self._settings, self._find_problems, self._outage_retry(), once=self._once
+            )
+        return [each for each in (self.scheduler, self._fetcher, self._processor, self._notifier) if each]
+
+    def _find_problems(self) -> "Findings":
+        from mole.database.engine import Database
+        from mole_admin.status.problems import find_problems
+
+        return find_problems(Database(self._settings))
 
     async def _finished(self, scheduler: "Scheduler") -> None:
         """What a repair brings arrives in the same run."""
@@ -149,6 +164,8 @@ class Runner:
         await until_first_ends(stop.wait(), *([self._finished(self.scheduler)] if self.scheduler else []))
         if not stop.is_set() and self._processor:
             await until_first_ends(stop.wait(), self._processor.finish_run())
+        if not stop.is_set() and self._notifier:
+            await until_first_ends(stop.wait(), self._notifier.finish_run())
         if stop.is_set():
             self.interrupted = True
             log.info("stopping")
@@ -157,6 +174,6 @@ class Runner:
         # In the order of the pipeline. Whatever is cut short is still a task in the database.
         with suppress(TimeoutError):
             async with asyncio.timeout(SHUTDOWN_WITHIN):
-                for service in self._fetcher, self._processor, self.scheduler:
+                for service in self._fetcher, self._processor, self.scheduler, self._notifier:
                     if service:
                         await service.drain()

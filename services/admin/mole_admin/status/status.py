@@ -4,13 +4,14 @@ import time
 
 from msgspec import Struct
 
-from mole.database.engine import Database
+from mole.database.engine import Connection, Database
+from mole.database.news import has_alerts
 from mole.missing_backends import describe_missing_backends
 from mole.runtime.sqlite_files import disk_is_full
 from mole.units import count_of
 from mole_admin.status.sources import SourceHealth, SourceStatus, read_health
 from mole_admin.status.storage import storage_problems
-from mole_admin.stores.service_health import Stage, live_stages, read_missing_backends
+from mole_admin.stores.service_health import Stage, live_notifiers, live_stages, read_missing_backends
 
 
 class StageStatus(Struct):
@@ -36,6 +37,7 @@ def current_status(database: Database, now: float | None = None) -> tuple[Status
         live = live_stages(connection, now)
         readable = {each.stored.name: each.stored.source for each in health if each.stored.source}
         missing = read_missing_backends(connection, readable)
+        of_alerts = [_notifier_status(connection, now)] if has_alerts(connection) else []
     sources = [each.status for each in health]
     pending = sum(source.pending for source in sources if source.enabled)
     due = sum(each.next_poll is not None and each.next_poll <= now for each in health)
@@ -46,9 +48,17 @@ def current_status(database: Database, now: float | None = None) -> tuple[Status
         fetcher.problem = " Also, ".join(filter(None, problems)) or None
     if scheduler.waiting and database.path and disk_is_full(database.path):  # it cannot even write that down
         scheduler.problem = "the database's disk is full. Free some space; nothing is lost."
+    stages += of_alerts
     flagged = any(stage.problem for stage in stages) or any(source.problem for source in sources)
     problems_in_storage = storage_problems(database.settings)
     return Status(not (flagged or any(problems_in_storage)), stages, sources, *problems_in_storage), health
+
+
+def _notifier_status(connection: Connection, now: float) -> StageStatus:
+    from mole_admin.status.notifier import notifier_backlog
+
+    names = live_notifiers(connection, now)
+    return StageStatus("notifier", len(names), *notifier_backlog(connection, is_running=bool(names)), names)
 
 
 def _stage_statuses(live: dict[str, Stage], pending: int, due: int) -> list[StageStatus]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
+from mole.database import notifier
 from mole.database.tables import shortages, stages
 from mole.missing_backends import MissingBackend
 from mole.runtime.reporter import SILENT_AFTER
@@ -20,12 +21,22 @@ class Stage(NamedTuple):
 
 def live_stages(connection: Connection, now: float) -> dict[str, Stage]:
     """Empty unless a scheduler is running, since only that gets the workers' heartbeats."""
-    live = {
+    live = _lately_seen(connection, now)
+    return live if "scheduler" in live and live["scheduler"].workers else {}
+
+
+def live_notifiers(connection: Connection, now: float) -> list[str]:
+    """The name of the one that leads, if any does. It saves its own heartbeat."""
+    stage = _lately_seen(connection, now).get(notifier.STAGE)
+    return stage.worker_names if stage else []
+
+
+def _lately_seen(connection: Connection, now: float) -> dict[str, Stage]:
+    return {
         row.name: Stage(row.workers, row.leased, row.problem, (row.worker_names or "").splitlines())
         for row in connection.execute(select(stages))
         if abs(now - row.seen_at) < SILENT_AFTER
     }
-    return live if live and live["scheduler"].workers else {}
 
 
 def read_missing_backends(connection: Connection, sources: Mapping[str, Source]) -> list[MissingBackend]:

@@ -51,6 +51,14 @@ def upgrade() -> None:
         *primary(sa.Text, "alert"),
         *required(sa.Double, "told_at"),
     )
+    op.create_index("alert_stories_by_age", "alert_stories", ["told_at"])
+    op.create_table(
+        "story_keys",
+        *primary(sa.BigInteger, "lookup"),
+        *primary(sa.LargeBinary, "key"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("story_keys_by_document", "story_keys", ["key"])
     op.create_table(
         "alert_summaries",
         *primary(sa.Text, "alert", "source"),

@@ -1,0 +1,1 @@
+"""From the queue of new versions to each alert's events."""
