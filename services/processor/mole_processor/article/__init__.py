@@ -7,20 +7,21 @@
 import re
 from functools import cache
 
+from msgspec import structs
 from turbohtml import Document
 
 from mole.documents import Fields
-from mole.urls import origin_of
 from mole_processor.article.author import find_author
-from mole_processor.article.byline import find_bylines
+from mole_processor.article.byline import Byline, find_bylines
+from mole_processor.article.embedded import embedded_article
 from mole_processor.article.file_links import file_links
+from mole_processor.article.found import find_article
 from mole_processor.article.layout import Layout
 from mole_processor.article.main_text import main_lines
 from mole_processor.article.metadata import Metadata
 from mole_processor.article.published import date_candidates, publication_date
-from mole_processor.article.title import find_title
-from mole_processor.content.html_text import html_title_of
 from mole_processor.content.html_tree import root_of
+from mole_processor.language import detect_language
 from mole_processor.normalizing.page_context import PageContext
 
 _ICON = re.compile(r"avatar|icon|logo|emoji|spacer|pixel", re.IGNORECASE)
@@ -29,10 +30,16 @@ _LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*)\s*(?:[,;]|$
 
 def read_article(tree: Document, context: PageContext, url: str) -> Fields:
     """What can be found."""
-    metadata, layout = Metadata(tree), Layout(tree)
-    title = find_title(metadata, html_title_of(tree), layout, origin_of(url).host)
-    text = main_lines(layout, title.line)
-    bylines = cache(lambda: find_bylines(layout, title.line, text))  # most pages declare all, and need none
+    metadata = Metadata(tree)
+    shown = find_article(tree, metadata, url)
+    embedded = embedded_article(tree, metadata, shown, url)
+    layout, title, lines, text = embedded or shown
+
+    @cache  # most pages declare all, and need none
+    def bylines() -> list[Byline]:
+        articles = filter(None, (shown, embedded))
+        return [line for each in articles for line in find_bylines(each.layout, each.title.line, each.lines)]
+
     images = (
         *metadata.tags("og:image", "og:image:url", "twitter:image", "twitter:image:src"),
         *metadata.linked("image", "url"),
@@ -40,16 +47,20 @@ def read_article(tree: Document, context: PageContext, url: str) -> Fields:
     )
     summaries = metadata.tags("og:description", "description", "twitter:description")
     language = _language(tree, metadata)
+    # A page that names no language is read for one only if a date depends on it.
+    in_its_language = structs.replace(
+        context, language=lambda: language or context.language() or detect_language(text)
+    )
     fields = {
         "title": title.text,
-        "text": layout.text(text),
+        "text": text,
         "summary": next(iter(summaries or metadata.linked("description")), None),
         "author": find_author(metadata, bylines),
-        "published_at": publication_date(date_candidates(tree, metadata, bylines, url), context, language),
+        "published_at": publication_date(date_candidates(tree, metadata, bylines, url), in_its_language),
         "language": language,
         "image": next(filter(None, map(context.url, images)), None)
-        or _first_image(layout, title.line, text, context),
-        "enclosures": file_links(layout, title.line, text, context),
+        or _first_image(layout, title.line, lines, context),
+        "enclosures": file_links(layout, title.line, lines, context),
     }
     return {name: value for name, value in fields.items() if value}
 

@@ -26,6 +26,19 @@ _AFTER_A_NAME = re.compile(
 _NOT_A_NAME = re.compile(
     r"^(?:https?:|www\.|\W|\d*$|(?:by|author|null|none|unknown|未知)\W*$)|\w@\w", re.IGNORECASE
 )
+_ADDRESS = re.compile(r"[<(]?(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+[>)]?")
+_JOB = (
+    r"(?:(?:senior|staff|chief|contributing|special|associate|managing|guest|deputy) )*"
+    r"(?:writer|reporter|editor|correspondent|columnist|contributor)\b"
+)
+# What a byline has beside the names: the writer's job, and ways to reach them.
+_EXTRA = re.compile(
+    rf", (?:\w+ ){{0,2}}{_JOB}|(?:^| )(?=senior|staff|chief|contributing){_JOB}|^{_JOB}$"
+    r"|\b(?:e-?mail|write to|contact|kontakt|follow|twitter|facebook|linkedin|instagram|mastodon|bluesky"
+    r"|subscribe|(?:view|see|read|show) (?:all|more|bio|profile|full)|more (?:by|from|articles|stories|posts)"
+    r"|all (?:posts|articles|stories)|about the|send (?:an?|me)|écrire|contacter|schreiben)\b",
+    re.IGNORECASE,
+)
 _LONGEST_NAME = 60
 
 
@@ -33,13 +46,18 @@ def find_author(metadata: Metadata, bylines: Callable[[], list[Byline]]) -> str 
     """The site's own name counts only if nothing else is named."""
     the_site = None
     for stated in chain([metadata.linked("author")], map(metadata.tags, _AUTHOR_TAGS), _shown(bylines)):
-        names = (_LEADING_BY.sub("", name) for name in stated)
+        names = (_LEADING_BY.sub("", _without_address(name)) for name in stated)
         author = ", ".join(dict.fromkeys(name for name in names if not _NOT_A_NAME.search(name)))
         if author in metadata.site_names:
             the_site = the_site or author
         elif author:
             return author
     return the_site
+
+
+def _without_address(name: str) -> str:
+    """As in "ann@example.com (Ann Lee)"."""
+    return _ADDRESS.sub("", name).strip(" ,|-()") if "@" in name[1:] else name
 
 
 def _shown(bylines: Callable[[], list[Byline]]) -> Iterator[list[str]]:
@@ -62,7 +80,7 @@ def _names(texts: Iterable[str]) -> list[str]:
     names: list[str] = []
     for text in texts:
         after_by = re.split(r"\b[Bb]y:? ", _LEADING_BY.sub("", text), maxsplit=1)[-1]
-        name = _AFTER_A_NAME.split(after_by, 1)[0].strip(" ,")
+        name = _EXTRA.split(_AFTER_A_NAME.split(_ADDRESS.sub("|", after_by), 1)[0], 1)[0].strip(" ,:")
         is_name = 1 < len(name) <= _LONGEST_NAME and not (name[0].islower() and " " in name)
         if is_name and not _NOT_A_NAME.search(name) and not any(name in each for each in names):
             names.append(name)

@@ -4,12 +4,14 @@ import re
 from itertools import chain
 from typing import NamedTuple
 
+from mole.text import one_line
 from mole_processor.article.layout import Layout, Line
 from mole_processor.article.roles import Role
 
 _UPDATE = re.compile(
     r"\W*(?:last )?(?:updated|modified|edited|aktualisiert|mis à jour|actualizado|更新)", re.IGNORECASE
 )
+_CONTACT = re.compile(r"mailto:|tel:|/cdn-cgi/l/email-protection", re.IGNORECASE)
 _BEFORE, _AFTER, _AT_THE_END, _LONGEST_LABEL_BOX = 3, 12, 4, 4  # lines
 _SHORTEST_PARAGRAPH, _LONGEST_LABEL, _LONGEST_LINKED_LABEL = 60, 120, 40
 
@@ -44,14 +46,25 @@ def _byline(layout: Layout, number: int, *, is_headline: bool) -> Byline:
     roles = {
         box.role for box in (line.box, line.box.parent) if box and box.end - box.start <= _LONGEST_LABEL_BOX
     }
+    label = line.text if not is_headline and Role.CAPTION not in roles and _is_a_label(line) else ""
+    authors = [author for at, author in layout.authors if at == number]
+    for link in (link for at, link in layout.links if at == number) if label or authors else ():
+        # "Ask her a question" is no name, in whatever language. But a name may be such a link too.
+        if _CONTACT.match(link.attr("href") or "") and _has_a_plain_word(text := one_line(link.text)):
+            label, *authors = (each.replace(text, "|") for each in (label, *authors))
     return Byline(
-        line.text if not is_headline and Role.CAPTION not in roles and _is_a_label(line) else "",
+        label,
         "".join(each.text for each in layout.lines[number + 1 : number + 2]),
         roles,
         bool(_UPDATE.match(line.text)),
         [time for at, time in layout.times if at == number],
-        [author for at, author in layout.authors if at == number],
+        authors,
     )
+
+
+def _has_a_plain_word(text: str) -> bool:
+    words = text.removeprefix("By ").split()
+    return any(word.islower() and (len(word) > 3 or word == words[-1]) for word in words)
 
 
 def _is_a_label(line: Line) -> bool:

@@ -17,6 +17,8 @@ Thing = dict[str, Any]
 
 _ARTICLE_TYPE = re.compile(r"article|posting|report|review\b|recipe", re.IGNORECASE)
 _PAGE_TYPE = re.compile(r"page\b|episode", re.IGNORECASE)
+_A_REMARK = re.compile(r"comment|answer|\breview\b", re.IGNORECASE)
+_OF_A_STORY = ("headline", "title", "name", "url")
 _NAMING = ("property", "name", "itemprop", "http-equiv")
 
 
@@ -45,6 +47,14 @@ class Metadata:
         """Of each thing in JSON-LD."""
         return [str(thing.get("@type")) for thing in self._things]
 
+    def with_a_body(self, longer_than: int) -> list[Thing]:
+        """The things in JSON-LD that hold such a text, each without the things in it."""
+        return [
+            {"body": body, **{key: thing[key] for key in _OF_A_STORY if key in thing}}
+            for thing in self._things
+            if (body := _body_of(thing)) and len(str(body)) > longer_than
+        ]
+
     def tags(self, *names: str) -> list[str]:
         """The contents of the meta tags with the first of these names that has any."""
         for name in names:
@@ -65,6 +75,14 @@ class Metadata:
         same = [thing for thing in self._things if "@id" in value and thing.get("@id") == value["@id"]]
         found = (each for thing in (value, *same) for each in as_list(thing.get(inner, thing.get("@value"))))
         return next(filter(None, map(_text, found)), "")
+
+
+def _body_of(thing: Thing) -> Any:
+    """An article's description is only its summary."""
+    body = thing.get("articleBody") or thing.get("text")
+    if thing.get("@type") in ("JobPosting", "Product", "Event"):
+        return body or thing.get("description")
+    return body if body and not _A_REMARK.search(str(thing.get("@type"))) else None
 
 
 def _things(tree: Document) -> Iterator[Thing]:

@@ -50,9 +50,8 @@ def date_candidates(
     yield from (text for line in bylines() if line.is_an_update for text in _whole_dates(line))
 
 
-def publication_date(candidates: Iterator[str], context: PageContext, language: str | None) -> str | None:
+def publication_date(candidates: Iterator[str], context: PageContext) -> str | None:
     """For one such as 06/07/2017, the page's other dates are asked before its language."""
-    context = context.in_language(language)
     for text in candidates:
         if not _is_open(text):
             if time := context.date(text):

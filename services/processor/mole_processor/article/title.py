@@ -4,6 +4,7 @@ import re
 from itertools import chain
 from typing import NamedTuple
 
+from mole.text import one_line
 from mole_processor.article.layout import Layout, Line, size_of
 from mole_processor.article.metadata import Metadata
 from mole_processor.article.roles import Role
@@ -13,6 +14,8 @@ _SEPARATOR = re.compile(
     rf" [-–—·•»«:/~]{{1,2}} | ?[|｜丨] ?|(?<={_WIDE})(?:_+|-+|—+(?=\S{{2,8}}$))|(?:_+|-+)(?={_WIDE})"
 )
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+_MARK = re.compile(r"[:：.!?|｜–—]| - ")
+_MOST_PARTS = 9
 _LONGEST_TITLE = 500
 _LONGEST_SITE_NAME = 30
 _WEIGHT_OF_TAG = {"h1": 2.5, None: 1}  # and 2 for other headings
@@ -38,7 +41,7 @@ def find_title(metadata: Metadata, html_title: str, layout: Layout, host: str) -
         title for each in stated if _key(title := _without_site(each[:_LONGEST_TITLE], sites)) not in sites
     ]
     if (shown := _line_that_shows(titles, lines, sites)) is not None:
-        heading = lines[shown].text
+        heading = _heading(lines[shown], titles)
         # The first may be worded otherwise, but one that is nothing like the heading is no title.
         is_reworded = _key(heading) not in _key(titles[0]) and _is_like(heading, titles[0])
         return Title(_without_last_parts(titles[0], html_title) if is_reworded else heading, shown)
@@ -49,8 +52,23 @@ def find_title(metadata: Metadata, html_title: str, layout: Layout, host: str) -
     shown = next((number for number in headings if _key(lines[number].text) not in sites), None)
     title = titles[0] if titles else html_title
     if shown is not None and (not titles or (title == html_title and _says_more(lines[shown], title))):
-        return Title(lines[shown].text, shown)
+        return Title(_heading(lines[shown], titles), shown)
     return Title(_without_last_parts(title, html_title) or None, shown)
+
+
+def _heading(line: Line, titles: list[str]) -> str:
+    """Only styles may part a kicker from the headline after it, where a stated title has a mark."""
+    element = line.box.element.closest("h1, h2") or line.box.element
+    parts = [text for node in element if (text := one_line(node.text))] if len(element) <= _MOST_PARTS else []
+    if len(parts) < 2:
+        return line.text
+    whole = _key("".join(parts))
+    if stated := next((title for title in titles if _key(title) == whole), None):
+        is_parted = any(_key(stated[: mark.start()]) == _key(parts[0]) for mark in _MARK.finditer(stated))
+        return stated if is_parted else line.text
+    kicker, headline = parts[0], line.text.removeprefix(parts[0])
+    is_glued = len(kicker) > 2 and kicker[-1].isalnum() and headline[:1].isupper() and " " in headline
+    return f"{kicker}: {headline}" if is_glued and headline != line.text else line.text
 
 
 def _is_styled_as_a_title(line: Line) -> bool:

@@ -1,0 +1,187 @@
+"""An article that is in the page but is not shown: in JSON-LD, a script's data, <noscript> or <template>.
+
+It is used only if the page shows no text, or only the opening of that very text.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from html import escape
+
+from turbohtml import Document
+
+from mole_processor.article.embedded.script_data import scripts_of, values_in
+from mole_processor.article.embedded.stories import Story, stories_in
+from mole_processor.article.found import Article, find_article
+from mole_processor.article.layout import Layout, size_of
+from mole_processor.article.metadata import Metadata
+from mole_processor.article.title import Title
+from mole_processor.content.html_text import html_title_of, readable_text
+from mole_processor.content.html_tree import markup_of, parse_html
+from mole_processor.error_pages.similarity import are_similar_titles
+from mole_processor.error_pages.wording import asks_for_consent, asks_for_scripts
+
+# Sizes of text.
+_HARDLY_ANY, _ONE_NOTICE, _SHORTEST_UNNAMED, _LONGEST_OPENING = 80, 350, 200, 1200
+_MUCH_LONGER = 1.3
+_COMPARED = 30  # letters at the start of a paragraph
+_MOST_STORIES = 8
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_LAST_PART = re.compile(r"(?: [-–—] |[|｜])[^|｜–—-]*$")
+_PLACEHOLDER = re.compile(r"\{\{|\$\{|<%")
+
+
+def embedded_article(tree: Document, metadata: Metadata, shown: Article, url: str) -> Article | None:
+    return _Search(tree, metadata, shown, url).best()
+
+
+class _Search:
+    def __init__(self, tree: Document, metadata: Metadata, shown: Article, url: str) -> None:
+        self._tree, self._metadata, self._shown, self._url = tree, metadata, shown, url
+        self._size, self._title = size_of(shown.text), shown.title.text or ""
+        is_a_sentence = shown.title.line is not None and re.search(r"[^.][.。]$", shown.text[-2:])
+        self._is_missing = self._is_brief and (
+            _is_a_notice(shown.text) or (self._size <= _HARDLY_ANY and not is_a_sentence)
+        )
+
+    def best(self) -> Article | None:
+        found = list(self._in_json_ld())
+        if self._size <= _LONGEST_OPENING:  # so an ordinary page pays for none of this
+            found = [*self._in_markup(), *found] or list(self._in_scripts())
+        longest = max((len(each.text) for each in found), default=0)
+        # Markup comes first, since it has the structure that plain text in JSON has lost.
+        return next((each for each in found if len(each.text) * _MUCH_LONGER >= longest), None)
+
+    def _in_markup(self) -> Iterator[Article]:
+        layout, lines = self._shown.layout, self._shown.lines
+        box = None if self._is_missing else layout.lines[lines[-1]].box
+        for _ in range(2):  # the rest of a text stands near its opening
+            box = box.parent if box and box.parent and box.parent.parent else box
+        hidden = (box.element if box else self._tree).select("noscript, template")
+        if not any(
+            len(each.text.strip() if each.tag == "noscript" else each.html) > _HARDLY_ANY for each in hidden
+        ):
+            return
+        tree = parse_html(re.sub(r"<(/?)(?:noscript|template)\b", r"<\1mole-hidden", markup_of(self._tree)))
+        for each in tree.select("p, mole-hidden" if self._is_missing else "mole-hidden p, mole-hidden"):
+            text = readable_text(each)
+            is_a_pattern = each.tag != "p" and _PLACEHOLDER.search(text) and not each.select_one("pre, code")
+            if is_a_pattern or (size_of(text) <= _ONE_NOTICE and _is_a_notice(text)):
+                each.extract()
+        for each in tree.select("mole-hidden"):
+            each.unwrap()
+        article = find_article(tree, self._metadata, self._url)
+        if self._may_replace(article, is_named=False) and not asks_for_scripts(article.text[:200].lower()):
+            yield article
+
+    def _in_json_ld(self) -> Iterator[Article]:
+        things = [{"title": each.get("name")} | each for each in self._metadata.with_a_body(self._size)]
+        stories = stories_in(things)
+        is_alone = len(things) == 1 and not any(each.is_elsewhere(self._url) for each in stories)
+        return self._fitting([each for each in stories if is_alone or self._is_own(each)], is_named=True)
+
+    def _in_scripts(self) -> Iterator[Article]:
+        scripts = scripts_of(self._tree)
+        if not self._is_brief:  # nothing is parsed unless it has the text's first words
+            words = sorted(re.findall(r"\w{4,12}", self._shown.text[:150]), key=len)[-3:]
+            forms = [(word, json.dumps(word)[1:-1]) for word in words]
+            scripts = (
+                scripts
+                if any(plain in each or coded in each for plain, coded in forms for each in scripts)
+                else []
+            )
+        try:
+            stories = stories_in(values_in(scripts))
+        except RecursionError:
+            return
+        if own := list(filter(self._is_own, stories)):
+            yield from self._fitting(own, is_named=True)
+            return
+        # With no opening to know it by, one that nothing names must be the only one.
+        stories = list(filter(self._may_be_own, stories))
+        pages = [each for each in stories if each.is_a_whole_page]
+        names = {each.title or _letters(each.html)[-_COMPARED:] for each in stories if each not in pages}
+        yield from self._fitting(pages if self._is_missing and len(names) > 1 else stories, is_named=False)
+
+    def _fitting(self, stories: list[Story], *, is_named: bool) -> Iterator[Article]:
+        longest = sorted(stories, key=lambda each: -len(each.html))[:_MOST_STORIES]
+        return (
+            each for each in map(self._as_an_article, longest) if self._may_replace(each, is_named=is_named)
+        )
+
+    def _is_own(self, story: Story) -> bool:
+        if story.is_at(self._url):
+            return True
+        # Stories of a series differ by a word or a number, so a likeness is not enough.
+        return _letters(story.title) in self._names and not (
+            story.is_listed and story.is_elsewhere(self._url)
+        )
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """Not the title in JSON-LD, which may be of a story that the page only lists."""
+        html_title = html_title_of(self._tree)
+        names = [
+            html_title,
+            _LAST_PART.sub("", html_title),
+            *self._metadata.tags("og:title", "twitter:title"),
+        ]
+        if self._shown.title.line is not None or _letters(self._title) in _letters(html_title):
+            names.append(self._title)
+        return set(map(_letters, names)) - {""}
+
+    def _may_be_own(self, story: Story) -> bool:
+        if story.is_listed or story.is_elsewhere(self._url):
+            return False
+        return not (story.title and self._has_a_headline) or are_similar_titles(story.title, self._title)
+
+    @cached_property
+    def _has_a_headline(self) -> bool:
+        """A shell may have only the site's name."""
+        return self._shown.title.line is not None or size_of(self._title) > _COMPARED
+
+    @property
+    def _is_brief(self) -> bool:
+        return self._size <= _ONE_NOTICE
+
+    def _as_an_article(self, story: Story) -> Article:
+        if story.is_a_whole_page:
+            title = f"<title>{escape(self._title)}</title>"
+            return find_article(parse_html(title + story.html), self._metadata, self._url)
+        about = f'<a rel=author>{escape(story.author)}</a> <time datetime="{escape(story.date)}"></time>'
+        layout = Layout(parse_html(f"<div>{about}.</div><div>{story.html}</div>"))
+        is_titled = self._shown.title.line is not None or are_similar_titles(story.title, self._title)
+        title = self._title if is_titled else story.title or self._title
+        lines = [number for number, line in enumerate(layout.lines) if number and line.text != title]
+        return Article(layout, Title(title or None, None), lines, layout.text(lines))
+
+    def _may_replace(self, article: Article, *, is_named: bool) -> bool:
+        size = size_of(article.text)
+        if size < max(self._size * _MUCH_LONGER, _HARDLY_ANY) and not self._is_missing:
+            return False
+        if size <= 3 * _ONE_NOTICE and not is_named and asks_for_consent(article.text.lower()):
+            return False
+        if self._is_missing:
+            return size >= (_HARDLY_ANY if is_named else _SHORTEST_UNNAMED)
+        # A page may show only a summary, or a call to subscribe.
+        return self._opens(article.text) or (is_named and self._is_brief and size >= 2 * self._size)
+
+    def _opens(self, text: str) -> bool:
+        """Whether the page shows its first paragraph, and not its last."""
+        shown = _letters(self._shown.text)
+        paragraphs = [letters for line in text.splitlines() if size_of(letters := _letters(line)) > _COMPARED]
+        return (
+            bool(paragraphs)
+            and paragraphs[0][:_COMPARED] in shown
+            and paragraphs[-1][-_COMPARED:] not in shown
+        )
+
+
+def _is_a_notice(text: str) -> bool:
+    lower = text.lower()
+    return asks_for_scripts(lower) or asks_for_consent(lower)
+
+
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text).casefold()
