@@ -3,7 +3,6 @@
 It is used only if the page shows no text, or only the opening of that very text.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -11,25 +10,31 @@ from html import escape
 
 from turbohtml import Document
 
-from mole_processor.article.embedded.script_data import scripts_of, values_in
+from mole_processor.article.embedded.hidden_markup import (
+    ONE_NOTICE,
+    hides_text,
+    is_a_notice,
+    with_hidden_markup_shown,
+)
+from mole_processor.article.embedded.script_data import scripts_of, scripts_with, values_in
 from mole_processor.article.embedded.stories import Story, stories_in
 from mole_processor.article.found import Article, find_article
 from mole_processor.article.layout import Layout, size_of
 from mole_processor.article.metadata import Metadata
 from mole_processor.article.title import Title
-from mole_processor.content.html_text import html_title_of, readable_text
-from mole_processor.content.html_tree import markup_of, parse_html
+from mole_processor.content.html_text import html_title_of
+from mole_processor.content.html_tree import parse_html
 from mole_processor.error_pages.similarity import are_similar_titles
 from mole_processor.error_pages.wording import asks_for_consent, asks_for_scripts
 
 # Sizes of text.
-_HARDLY_ANY, _ONE_NOTICE, _SHORTEST_UNNAMED, _LONGEST_OPENING = 80, 350, 200, 1200
+_HARDLY_ANY, _SHORTEST_UNNAMED, _LONGEST_OPENING = 80, 200, 1200
 _MUCH_LONGER = 1.3
 _COMPARED = 30  # letters at the start of a paragraph
+_LONGEST_WORDS = 15  # on average
 _MOST_STORIES = 8
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _LAST_PART = re.compile(r"(?: [-–—] |[|｜])[^|｜–—-]*$")
-_PLACEHOLDER = re.compile(r"\{\{|\$\{|<%")
 
 
 def embedded_article(tree: Document, metadata: Metadata, shown: Article, url: str) -> Article | None:
@@ -41,9 +46,7 @@ class _Search:
         self._tree, self._metadata, self._shown, self._url = tree, metadata, shown, url
         self._size, self._title = size_of(shown.text), shown.title.text or ""
         is_a_sentence = shown.title.line is not None and re.search(r"[^.][.。]$", shown.text[-2:])
-        self._is_missing = self._is_brief and (
-            _is_a_notice(shown.text) or (self._size <= _HARDLY_ANY and not is_a_sentence)
-        )
+        self._is_missing = is_a_notice(shown.text) or (self._size <= _HARDLY_ANY and not is_a_sentence)
 
     def best(self) -> Article | None:
         found = list(self._in_json_ld())
@@ -58,39 +61,23 @@ class _Search:
         box = None if self._is_missing else layout.lines[lines[-1]].box
         for _ in range(2):  # the rest of a text stands near its opening
             box = box.parent if box and box.parent and box.parent.parent else box
-        hidden = (box.element if box else self._tree).select("noscript, template")
-        if not any(
-            len(each.text.strip() if each.tag == "noscript" else each.html) > _HARDLY_ANY for each in hidden
-        ):
+        if not hides_text(box.element if box else self._tree):
             return
-        tree = parse_html(re.sub(r"<(/?)(?:noscript|template)\b", r"<\1mole-hidden", markup_of(self._tree)))
-        for each in tree.select("p, mole-hidden" if self._is_missing else "mole-hidden p, mole-hidden"):
-            text = readable_text(each)
-            is_a_pattern = each.tag != "p" and _PLACEHOLDER.search(text) and not each.select_one("pre, code")
-            if is_a_pattern or (size_of(text) <= _ONE_NOTICE and _is_a_notice(text)):
-                each.extract()
-        for each in tree.select("mole-hidden"):
-            each.unwrap()
-        article = find_article(tree, self._metadata, self._url)
+        article = find_article(with_hidden_markup_shown(self._tree), self._metadata, self._url)
         if self._may_replace(article, is_named=False) and not asks_for_scripts(article.text[:200].lower()):
             yield article
 
     def _in_json_ld(self) -> Iterator[Article]:
-        things = [{"title": each.get("name")} | each for each in self._metadata.with_a_body(self._size)]
+        bodies = self._metadata.with_a_body(int(len(self._shown.text) * _MUCH_LONGER))
+        things = [{"title": each.get("name")} | each for each in bodies]
         stories = stories_in(things)
         is_alone = len(things) == 1 and not any(each.is_elsewhere(self._url) for each in stories)
         return self._fitting([each for each in stories if is_alone or self._is_own(each)], is_named=True)
 
     def _in_scripts(self) -> Iterator[Article]:
         scripts = scripts_of(self._tree)
-        if not self._is_brief:  # nothing is parsed unless it has the text's first words
-            words = sorted(re.findall(r"\w{4,12}", self._shown.text[:150]), key=len)[-3:]
-            forms = [(word, json.dumps(word)[1:-1]) for word in words]
-            scripts = (
-                scripts
-                if any(plain in each or coded in each for plain, coded in forms for each in scripts)
-                else []
-            )
+        if not self._is_missing:  # a shop's page may have megabytes of data, so it must hold what is shown
+            scripts = scripts_with(scripts, [self._shown.text, *([self._title] if self._is_brief else [])])
         try:
             stories = stories_in(values_in(scripts))
         except RecursionError:
@@ -143,7 +130,7 @@ class _Search:
 
     @property
     def _is_brief(self) -> bool:
-        return self._size <= _ONE_NOTICE
+        return self._size <= ONE_NOTICE
 
     def _as_an_article(self, story: Story) -> Article:
         if story.is_a_whole_page:
@@ -160,7 +147,9 @@ class _Search:
         size = size_of(article.text)
         if size < max(self._size * _MUCH_LONGER, _HARDLY_ANY) and not self._is_missing:
             return False
-        if size <= 3 * _ONE_NOTICE and not is_named and asks_for_consent(article.text.lower()):
+        if article.text.isascii() and size > _LONGEST_WORDS * len(article.text.split()):  # a program's data
+            return False
+        if size <= 3 * ONE_NOTICE and not is_named and asks_for_consent(article.text.lower()):
             return False
         if self._is_missing:
             return size >= (_HARDLY_ANY if is_named else _SHORTEST_UNNAMED)
@@ -176,11 +165,6 @@ class _Search:
             and paragraphs[0][:_COMPARED] in shown
             and paragraphs[-1][-_COMPARED:] not in shown
         )
-
-
-def _is_a_notice(text: str) -> bool:
-    lower = text.lower()
-    return asks_for_scripts(lower) or asks_for_consent(lower)
 
 
 def _letters(text: str) -> str:

@@ -8,7 +8,13 @@ from typing import Any
 
 from turbohtml import Document
 
-_LONGEST_SCRIPT = 3_000_000
+_SHORTEST_SCRIPT, _LONGEST_SCRIPT = 20, 3_000_000
+_OPENING = 150
+_WORDS = re.compile(r"\w[\w ]{4,28}\w")
+# It opens with a value, or hands one to a name or a call. Other scripts are programs.
+_DATA = re.compile(
+    r"""\s*[\[{]|(?s:.{0,300}?)(?:[=(,]\s*(?:\[\s*)?\{\s*["'\w$]+\s*:|JSON\.parse\(|__\s*=|__next_f)"""
+)
 _IN_ATTRIBUTES = ("data-page", "data-props", "data-state", "data-react-props")
 _TOKEN = re.compile(
     r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`|[\w$]++(?=\s*:)|[][{},:;]"""
@@ -22,8 +28,26 @@ _decode = json.JSONDecoder(strict=False).raw_decode
 def scripts_of(tree: Document) -> list[str]:
     """The texts that may hold data."""
     scripts = [each.text for each in tree.select("script:not([src], [type*='ld+json' i])")]
-    scripts += [each.attr(name) or "" for name in _IN_ATTRIBUTES for each in tree.select(f"[{name}]")]
-    return [script for script in scripts if len(script) <= _LONGEST_SCRIPT]
+    holders = tree.select(", ".join(f"[{name}]" for name in _IN_ATTRIBUTES))
+    scripts += [each.attr(name) or "" for each in holders for name in _IN_ATTRIBUTES]
+    return [
+        script
+        for script in scripts
+        if _SHORTEST_SCRIPT <= len(script) <= _LONGEST_SCRIPT and _DATA.match(script)
+    ]
+
+
+def scripts_with(scripts: list[str], texts: list[str]) -> list[str]:
+    """Those with the opening words of any of these. React's stream is one value in many scripts."""
+    # Short runs with no punctuation, which every way of escaping leaves alone or writes as JSON does.
+    runs = [run for text in texts for run in sorted(_WORDS.findall(text[:_OPENING]), key=len)[-2:]]
+    forms = {form for run in runs for form in (run, json.dumps(run)[1:-1])}
+    found = [script for script in scripts if any(form in script for form in forms)]
+    return scripts if any(map(_is_flight, found)) else found
+
+
+def _is_flight(script: str) -> bool:
+    return "__next_f" in script[:40]
 
 
 def values_in(scripts: list[str]) -> Iterator[Any]:
@@ -32,7 +56,7 @@ def values_in(scripts: list[str]) -> Iterator[Any]:
         if script.startswith("{&q;"):  # Angular's escapes
             script = re.sub("&([qslga]);", lambda each: "\"'<>&"["qslga".index(each[1])], script)
         for value in _literals(script):
-            if "__next_f" in script[:40]:
+            if _is_flight(script):
                 flight += value[1:] if isinstance(value, list) and value[:1] == [1] else ()
             else:
                 yield _from_flat_list(value) if _is_a_flat_list(value) else value
@@ -45,8 +69,8 @@ def _literals(script: str) -> list[Any]:
     around: list[Any] = [found]
     key, position = "", 0
     while token := _TOKEN.search(script, position):
-        text, position, value = token[0], token.end(), None
-        holder = around[-1]
+        text, position, holder = token[0], token.end(), around[-1]
+        value: Any = None
         if text in "]}":
             del around[max(1, len(around) - 1) :]
         elif text in ",;":

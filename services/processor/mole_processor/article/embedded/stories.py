@@ -1,8 +1,9 @@
 """The bodies in a page's data, and whether each is the page's own or another story's."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -17,12 +18,15 @@ _ELSEWHERE = re.compile(
     r"\b(?:relat|recommend|comment|repl[yi]|popular|trending|similar|suggest|translation|promo|teaser|excerpt"
     r"|cookie|consent|disclaimer|newsletter|paywall|error|banner|footer|sidebar|categor|privacy|legal)"
     r"|\b(?:next|prev|previous|more|latest|most|other|header|menus?|nav|navigation|i18n|messages|locales?"
-    r"|dictionary|terms|authors?|bio|ads?|seo|faqs?|modal|not found|settings)\b"
+    r"|dictionary|terms|authors?|bio|ads?|seo|faqs?|modal|not found|settings|meta|head|variants|images)\b"
 )
 _TITLES, _ADDRESSES = (
     ("headline", "headlines", "title", "subject"),
     ("slug", "url", "path", "uri", "permalink"),
 )
+_NAMING = frozenset(_TITLES + _ADDRESSES)
+_PARTS = frozenset({"rendered", "json", "root", "children", "value"})  # of a body
+_LOOKED_AT = 20  # of a list's values
 _DATE = re.compile(r"(?:first |date )?(?:publi(?:sh|cation)\w*|pub)(?: (?:at|on|date|time))?|date")
 
 
@@ -48,45 +52,59 @@ class Story:
 
 
 def stories_in(values: Iterable[Any]) -> list[Story]:
-    found = [story for value in values for story in _stories(value, "", Story())]
+    found: list[Story] = []
+    for value in values:
+        _gather(value, "", Story(), found)
     return [story for story in found if len(story.html) >= _SHORTEST_BODY]
 
 
-def _stories(value: Any, key: str, around: Story) -> Iterator[Story]:
-    if isinstance(value, str):
-        if _BODY.search(key) or value.count("</p>") > 1:
-            # A description with markup is a product's or a job's body.
-            is_a_summary = key.endswith("description") and not (around.title and "</" in value)
-            if len(value) >= _SHORTEST_BODY and not is_a_summary:
-                yield replace(around, html=as_html(value))
+def _gather(value: Any, key: str, around: Story, found: list[Story]) -> None:
+    """`key` is the words of the name that it stands under."""
+    if type(value) is dict:
+        _gather_from_object(value, key, around, found)
+    elif type(value) is str:
+        # A description with markup is a product's or a job's body.
+        is_a_summary = key.endswith("description") and not (around.title and "</" in value)
+        if len(value) >= _SHORTEST_BODY and not is_a_summary and (_is_a_body(key) or value.count("</p>") > 1):
+            found.append(replace(around, html=as_html(value)))
+    elif type(value) is not list:
+        return
     elif is_a_react_element(value):
         if key != "children":
-            yield Story(as_html(value), is_a_whole_page=True)
-        yield from _stories(value[3], "", around)
-    elif isinstance(value, list):
-        if _BODY.search(key) and _are_blocks(value):
-            yield replace(around, html=as_html(value))
-            return
-        is_a_list = sum(isinstance(each, dict) and bool(_text(each, _TITLES)) for each in value) > 1
-        around = Story(is_listed=True) if is_a_list else around
+            found.append(Story(as_html(value), is_a_whole_page=True))
+        _gather(value[3], "", around, found)
+    elif _is_a_body(key) and _are_blocks(value):
+        found.append(replace(around, html=as_html(value)))
+    else:
+        around = Story(is_listed=True) if sum(map(_has_a_title, value[:_LOOKED_AT])) > 1 else around
         for each in value:
-            yield from _stories(each, key if key == "children" else "", around)
-    elif isinstance(value, dict):
+            _gather(each, key if key == "children" else "", around, found)
+
+
+def _gather_from_object(value: dict[Any, Any], key: str, around: Story, found: list[Story]) -> None:
+    inner = [
+        (words, each)
+        for name, each in value.items()
+        if (len(each) >= _SHORTEST_BODY if type(each) is str else each and type(each) in (dict, list))
+        and not _is_elsewhere(words := _words(name))
+    ]
+    if inner and not _NAMING.isdisjoint(value):
         title, address = _text(value, _TITLES), _text(value, _ADDRESSES)
         if title or (address and not around.title):
-            date = _text(value, [name for name in value if _DATE.fullmatch(_words(name))])
+            date = _text(value, filter(_is_a_date, value))
             author = _text(value, ("author", "authors", "byline"))
             around = Story("", title, address, author, date, around.is_listed)
-        for name, each in value.items():
-            is_long = isinstance(each, dict | list) or (isinstance(each, str) and len(each) >= _SHORTEST_BODY)
-            if is_long and not _ELSEWHERE.search(words := _words(name).partition("(")[0]):
-                is_a_part = _BODY.search(key) and words in ("rendered", "json", "root", "children", "value")
-                yield from _stories(each, key if is_a_part else words, around)
+    for words, each in inner:
+        _gather(each, key if words in _PARTS and _is_a_body(key) else words, around, found)
+
+
+def _has_a_title(value: Any) -> bool:
+    return type(value) is dict and not _NAMING.isdisjoint(value) and bool(_text(value, _TITLES))
 
 
 def _are_blocks(values: list[Any]) -> bool:
     """Stories have titles, and paragraphs do not."""
-    return 2 * sum(isinstance(each, dict) and bool(_text(each, _TITLES)) for each in values) < len(values)
+    return 2 * sum(map(_has_a_title, values)) < len(values)
 
 
 def _text(holder: dict[Any, Any], names: Iterable[str]) -> str:
@@ -99,9 +117,19 @@ def _text(holder: dict[Any, Any], names: Iterable[str]) -> str:
     return ""
 
 
+# A page's data has few names, each of them many times.
+_is_a_body, _is_elsewhere = lru_cache(2048)(_BODY.search), lru_cache(2048)(_ELSEWHERE.search)
+
+
+@lru_cache(2048)
+def _is_a_date(key: Any) -> bool:
+    return bool(_DATE.fullmatch(_words(key)))
+
+
+@lru_cache(2048)
 def _words(key: Any) -> str:
     """Of a name. A key that is an address or an id says nothing of what it holds."""
-    if not isinstance(key, str) or re.search(r"[/:]|-.*-", key.partition("(")[0]):
+    if not isinstance(key, str) or re.search(r"[/:]|-.*-", key := key.partition("(")[0]):
         return ""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]+", " ", key).strip().lower()
 
