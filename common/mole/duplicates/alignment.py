@@ -83,7 +83,8 @@ def _refined(a: list[str], b: list[str], gap: Gap) -> list[Gap]:
     if shorter < 2 or longer > min(_LONGEST_FOR_DIFFLIB, 4 * shorter):
         return [gap]
     matcher = SequenceMatcher(None, a[gap.a.start : gap.a.stop], b[gap.b.start : gap.b.stop], autojunk=False)
-    if matcher.quick_ratio() < 1 / 3 or matcher.ratio() < 1 / 3:
+    least = 1 / 3 if longer < _SHORTEST_LONE_MATCH else 1 / 2
+    if matcher.quick_ratio() < least or matcher.ratio() < least:
         return [gap]
     return [
         Gap(gap.a[start_a:end_a], gap.b[start_b:end_b])

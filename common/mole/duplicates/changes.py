@@ -10,8 +10,9 @@ from mole.duplicates.alignment import Gap
 from mole.duplicates.words import Fact, Words, is_unspaced, kind_of_fact
 
 # How many edits it takes for such a change to be likely among them by chance.
-_CERTAIN, _NEW_NUMBER, _NEW_FULL_NAME, _NEW_NAME, _PHRASE, _SLIGHT = 40, 10, 10, 2, 2, 1
+_CERTAIN, _NEW_NUMBER, _NEW_FULL_NAME, _NEW_NAME, _PHRASE, _SLIGHT = 40, 15, 15, 2, 2, 1
 _LONGEST_BLANK = 8
+_LONGEST_WORD = 30
 _FEWEST_PAIRS = 4
 
 
@@ -29,11 +30,12 @@ def weigh_changes(a: Words, b: Words, gaps: list[Gap]) -> Changes:
             continue
         if not (old and new):
             words, span = (a, gap.a) if old else (b, gap.b)
-            if not {span.start, span.stop} <= words.sentence_starts:
-                if _facts(words, span):
-                    blanks += _SLIGHT
-                else:
-                    edits += len(span) == 1
+            if _is_cut(words, span):
+                continue
+            if _facts(words, span):
+                blanks += _SLIGHT
+            elif len(span) == 1:
+                edits += 1
             continue
         if weight := _weight_of_facts(a, b, gap):
             blanks += weight
@@ -66,6 +68,12 @@ def _within_the_story(a: Words, b: Words, gap: Gap) -> Gap | None:
     return gap if is_blank and _has_story(a, gap.a) and _has_story(b, gap.b) else None
 
 
+def _is_cut(words: Words, span: range) -> bool:
+    """Whole sentences, or a long rest of one."""
+    starts = words.sentence_starts
+    return span.stop in starts and (span.start in starts or len(span) > _LONGEST_BLANK)
+
+
 def _has_story(words: Words, span: range) -> bool:
     return not span or not words.credits.issuperset(span)
 
@@ -92,11 +100,11 @@ def _names_the_site(words: Words, changed: list[str]) -> bool:
 
 
 def _is_respelled(old: str, new: str) -> bool:
-    """As "colour" and "color" are."""
+    """As "color" is in "colour": by one more letter, or with an "s" for a "z"."""
     shorter, longer = sorted((old, new), key=len)
-    if not (longer.isalpha() and longer.isascii()) or len(shorter) < 4:
+    if len(longer) > _LONGEST_WORD or not longer.isascii():
         return False
-    shortened = (longer[:at] + longer[at + 1 :] for at in range(1, len(longer)))
+    shortened = (longer[:at] + longer[at + 1 :] for at in range(1, len(longer)) if longer[at].isalpha())
     return shorter in shortened or old.replace("z", "s") == new.replace("z", "s")
 
 
@@ -112,7 +120,9 @@ def _weight_of_facts(a: Words, b: Words, gap: Gap) -> int:
     in_a, in_b, weight = _facts(a, gap.a), _facts(b, gap.b), 0
     for kind in in_a.keys() & in_b.keys():
         new = min(len(in_a[kind] - b.vocabulary), len(in_b[kind] - a.vocabulary))
-        if kind != "name":
+        if _is_respelled(" ".join(sorted(in_a[kind])), " ".join(sorted(in_b[kind]))):
+            weight += _SLIGHT
+        elif kind != "name":
             weight += _NEW_NUMBER if new else _NEW_NAME
         else:
             weight += (_SLIGHT, _NEW_NAME, _NEW_FULL_NAME)[min(new, 2)]

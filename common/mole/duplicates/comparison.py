@@ -7,10 +7,10 @@ from mole.duplicates.titles import titles_agree, titles_tell_apart
 from mole.duplicates.words import Words, kind_of_fact, length_in_words
 
 _LEAST_SHARED = 0.55  # of each text
-_MOST_EDITED = 0.12
+_MOST_EDITED, _MANY_EDITS = 0.12, 6
 # In words.
 _TOO_SHORT_TO_EDIT, _SHORT = 20, 50
-_SENTENCE, _PARAGRAPH, _LONGEST_WRAPPING = 8, 25, 80
+_HEADLINE, _SENTENCE, _PARAGRAPH, _LONGEST_WRAPPING = 5, 8, 25, 80
 
 
 def are_copies(a: Words, b: Words) -> bool:
@@ -34,9 +34,16 @@ def distance(a: Words, b: Words) -> int | None:
     if shared < _LEAST_SHARED * (shared + max(own_a, own_b)) or 3 * shared < len(shorter):
         return None
     edits, blanks = weigh_changes(a, b, gaps)
-    if blanks > edits or edits > _MOST_EDITED * shared + 1:
+    # Notices with one template begin and end alike, where most copies are trimmed or wrapped.
+    is_reframed = any(_is_an_end(a, b, gap) and abs(len(gap.a) - len(gap.b)) > 3 for gap in gaps)
+    if (
+        blanks > edits * (1.5 if is_reframed or edits >= _MANY_EDITS else 0.5)
+        or edits > _MOST_EDITED * shared + 1
+    ):
         return None
-    if any(_each_says_its_own(a, b, gap, edits) for gap in gaps) or titles_tell_apart(a, b, gaps, edits):
+    if any(_each_says_its_own(a, b, gaps, gap, edits) for gap in gaps) or titles_tell_apart(
+        a, b, gaps, edits
+    ):
         return None
     return blanks
 
@@ -55,21 +62,28 @@ def _records_differ(a: Words, b: Words, *, is_short: bool) -> bool:
     return any(one.fields[name] != other.fields[name] for name in fields)
 
 
-def _each_says_its_own(a: Words, b: Words, gap: Gap, edits: int) -> bool:
+def _is_an_end(a: Words, b: Words, gap: Gap) -> bool:
+    return gap.a.start == gap.b.start == 0 or (gap.a.stop, gap.b.stop) == (len(a.folded), len(b.folded))
+
+
+def _each_says_its_own(a: Words, b: Words, gaps: list[Gap], gap: Gap, edits: int) -> bool:
     """Whether both have a passage of their own here, which is more than a site puts around a story."""
     sides = [
         [words.written[at] for at in words.without_credits(span)] for words, span in ((a, gap.a), (b, gap.b))
     ]
     shorter, longer = sorted(map(length_in_words, sides))
-    is_start = gap.a.start == gap.b.start == 0
-    is_end = gap.a.stop == len(a.folded) and gap.b.stop == len(b.folded)
-    if not (is_start or is_end):
+    if not _is_an_end(a, b, gap):
         return shorter >= (_PARAGRAPH if edits > 1 else _SENTENCE)
     if edits > 1:
         return shorter >= _LONGEST_WRAPPING
-    if longer > 2 * shorter and longer > _PARAGRAPH and (is_end or titles_agree(a, b)):  # one is trimmed
+    is_start = gap.a.start == 0
+    one_breaks_off = (gap.a.start in a.sentence_starts) != (gap.b.start in b.sentence_starts)
+    one_is_trimmed = one_breaks_off or longer > max(2 * shorter, _PARAGRAPH)
+    if one_is_trimmed and (not is_start or titles_agree(a, b)):
         return shorter >= 2 * _PARAGRAPH
-    if a.document.site == b.document.site:
+    one_has_a_header = range(0) in gaps[0] and gaps[0].a.start == 0
+    if a.document.site == b.document.site and not one_has_a_header:
         return shorter >= _SENTENCE or all(any(map(kind_of_fact, side)) for side in sides)
     have_numbers = all("number" in map(kind_of_fact, side) for side in sides)
-    return shorter >= (_SENTENCE if have_numbers or is_start else _PARAGRAPH)
+    have_one_headline = titles_agree(a, b) and min(len(a.title), len(b.title)) >= _HEADLINE
+    return shorter >= (_SENTENCE if have_numbers or (is_start and not have_one_headline) else _PARAGRAPH)

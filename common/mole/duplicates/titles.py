@@ -20,7 +20,8 @@ def titles_tell_apart(a: Words, b: Words, gaps: list[Gap], edits: int) -> bool:
     own_a, own_b = [gap.a for gap in gaps], [gap.b for gap in gaps]
     if edits < 4 and _names_its_own_text(a, own_a, b) and _names_its_own_text(b, own_b, a):
         return True
-    if any(_is_in_title(a, gap.a, b) and _is_in_title(b, gap.b, a) for gap in gaps if _is_short(gap)):
+    blanks = filter(_is_short, gaps)
+    if any(_is_in_title(a, gap.a, b, edits) and _is_in_title(b, gap.b, a, edits) for gap in blanks):
         return True
     if edits > 1:
         return False  # boilerplate is not edited
@@ -51,8 +52,10 @@ def _is_short(gap: Gap) -> bool:
     return all(0 < len(span) <= 8 for span in gap)
 
 
-def _is_in_title(words: Words, span: range, other: Words) -> bool:
+def _is_in_title(words: Words, span: range, other: Words, edits: int) -> bool:
     changed = {words.folded[at] for at in words.without_credits(span)} - words.site_words
+    if edits > 3:  # some will fall on a common word of the title
+        changed -= other.vocabulary
     return not changed.isdisjoint(set(words.title) - set(other.title))
 
 
