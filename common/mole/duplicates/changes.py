@@ -39,6 +39,8 @@ def weigh_changes(a: Words, b: Words, gaps: list[Gap]) -> Changes:
             continue
         if weight := _weight_of_facts(a, b, gap):
             blanks += weight
+        elif _is_respelled(" ".join(old), " ".join(new)):
+            continue
         elif min(len(old), len(new)) == 1:
             edits += 1
         elif len(old) == len(new) == 2 and is_unspaced(old[0]):

@@ -7,7 +7,7 @@ from mole.duplicates.titles import titles_agree, titles_tell_apart
 from mole.duplicates.words import Words, kind_of_fact, length_in_words
 
 _LEAST_SHARED = 0.55  # of each text
-_MOST_EDITED, _MANY_EDITS = 0.12, 6
+_FEWEST_EDITED, _MOST_EDITED, _MANY_EDITS = 0.015, 0.12, 6
 # In words.
 _TOO_SHORT_TO_EDIT, _SHORT = 20, 50
 _HEADLINE, _SENTENCE, _PARAGRAPH, _LONGEST_WRAPPING = 5, 8, 25, 80
@@ -34,12 +34,7 @@ def distance(a: Words, b: Words) -> int | None:
     if shared < _LEAST_SHARED * (shared + max(own_a, own_b)) or 3 * shared < len(shorter):
         return None
     edits, blanks = weigh_changes(a, b, gaps)
-    # Notices with one template begin and end alike, where most copies are trimmed or wrapped.
-    is_reframed = any(_is_an_end(a, b, gap) and abs(len(gap.a) - len(gap.b)) > 3 for gap in gaps)
-    if (
-        blanks > edits * (1.5 if is_reframed or edits >= _MANY_EDITS else 0.5)
-        or edits > _MOST_EDITED * shared + 1
-    ):
+    if edits > _MOST_EDITED * shared + 1 or _share_a_template(a, b, gaps, edits, blanks):
         return None
     if any(_each_says_its_own(a, b, gaps, gap, edits) for gap in gaps) or titles_tell_apart(
         a, b, gaps, edits
@@ -60,6 +55,16 @@ def _records_differ(a: Words, b: Words, *, is_short: bool) -> bool:
         return True
     fields = one.fields.keys() & other.fields.keys() if is_short or is_one_site else ()
     return any(one.fields[name] != other.fields[name] for name in fields)
+
+
+def _share_a_template(a: Words, b: Words, gaps: list[Gap], edits: int, blanks: int) -> bool:
+    """Notices begin and end alike, where most copies are trimmed or wrapped."""
+    if any(_is_an_end(a, b, gap) and abs(len(gap.a) - len(gap.b)) > 3 for gap in gaps):
+        return blanks > 1.5 * edits
+    # A site seldom publishes a story again to change a word, but "granted" may become "refused".
+    if a.document.site == b.document.site and 0 < edits < min(4, _FEWEST_EDITED * len(a.folded)):
+        return True
+    return blanks > (edits if edits >= _MANY_EDITS else edits / 2)
 
 
 def _is_an_end(a: Words, b: Words, gap: Gap) -> bool:

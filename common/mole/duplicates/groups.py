@@ -2,9 +2,10 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct, structs
 
 from mole.documents import Document, pack_document, unpack_document
 from mole.duplicates.comparison import distance
@@ -23,13 +24,14 @@ _TABLES = """
 """
 
 
-class Copy(NamedTuple):
+class Copy(Struct):
     id: str
     url: str | None
 
 
-class Group(NamedTuple):
-    document: Document  # the earliest
+class Story(Document, kw_only=True):
+    """The earliest of a group."""
+
     copies: list[Copy]
 
 
@@ -52,9 +54,9 @@ class Groups:
     def __len__(self) -> int:
         return int(self._file.execute("SELECT count(DISTINCT first) FROM members").fetchone()[0])
 
-    def add(self, documents: Iterable[Document]) -> None:
-        """The groups that there are keep their members and their order."""
-        for number in self._store(documents):
+    def add(self, documents: Iterable[Document], order: Mapping[str, int] | None = None) -> None:
+        """Earlier groups keep their members and places. `order` ranks, by id, those of the same age."""
+        for number in self._store(documents, order or {}):
             words = self._words(number)
             keys = lookup_keys(words)
             first, free_keys = self._find(words, keys)
@@ -62,28 +64,29 @@ class Groups:
                 self._file.executemany("INSERT INTO keys VALUES (?, ?)", [(key, number) for key in free_keys])
             self._file.execute("UPDATE members SET first = ? WHERE number = ?", (first or number, number))
 
-    def add_if_copies(self, documents: Iterable[Document]) -> None:
+    def add_if_copies(self, documents: Iterable[Document], order: Mapping[str, int]) -> None:
         """Those that belong to no group are left out."""
-        for number in self._store(documents):
+        for number in self._store(documents, order):
             words = self._words(number)
             first, _ = self._find(words, lookup_keys(words))
             self._file.execute("UPDATE members SET first = ? WHERE number = ?", (first or 0, number))
         self._file.execute("DELETE FROM members WHERE first = 0")
 
-    def read(self, offset: int = 0, limit: int = -1) -> Iterator[Group]:
+    def read(self, offset: int = 0, limit: int = -1) -> Iterator[Story]:
         """In the order in which the first of each was given."""
         firsts = "SELECT first FROM members GROUP BY first ORDER BY min(number) LIMIT ? OFFSET ?"
         members = "SELECT number, id, url FROM members WHERE first = ? ORDER BY age, number != first, number"
         for first in self._file.execute(firsts, (limit, offset)):
             earliest, *others = self._file.execute(members, first)
-            yield Group(self._document(earliest[0]), [Copy(*each[1:]) for each in others])
+            fields = structs.asdict(self._document(earliest[0]))
+            yield Story(**fields, copies=[Copy(*each[1:]) for each in others])
 
-    def _store(self, documents: Iterable[Document]) -> Iterator[int]:
+    def _store(self, documents: Iterable[Document], order: Mapping[str, int]) -> Iterator[int]:
         """The numbers of the new ones, earliest first."""
         execute = self._file.execute
         last = execute("SELECT coalesce(max(number), 0) FROM bodies").fetchone()[0]
         for number, document in enumerate(documents, last + 1):
-            row = number, document.id, document.url, age(document)
+            row = number, document.id, document.url, f"{age(document)} {order.get(document.id, 0):012}"
             if execute("INSERT OR IGNORE INTO members VALUES (?, ?, ?, ?, NULL)", row).rowcount:
                 execute("INSERT INTO bodies VALUES (?, ?)", (number, pack_document(document)))
         # Sorted in full before the first row comes, so the caller may change the table.

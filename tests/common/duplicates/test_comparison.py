@@ -107,6 +107,10 @@ def test_shared_text_alone_makes_no_copy(one, other):
     assert not judged(story(*one), story(*other, site="two.test"))
 
 
+def test_a_site_s_notices_may_differ_in_one_common_word():
+    assert not judged(*(story(f"The permit is {word}. {TERMS}", "Notice") for word in ("granted", "refused")))
+
+
 def test_rows_that_differ_in_a_field_are_not_copies():
     assert not judged(story(TERMS, fields={"price": 5}), story(TERMS, fields={"price": 6}))
 
