@@ -45,7 +45,7 @@ def accuracy(texts: list[str], random: Random) -> bool:
     story = {each.id: key for key, batch in copies.items() for each in batch}
     with closing(Groups()) as groups:
         groups.add(documents)
-        found = [[group.document.id, *(copy.id for copy in group.copies)] for group in groups.read()]
+        found = [[group.id, *(copy.id for copy in group.copies)] for group in groups.read()]
     right = sum(
         comb(size, 2) for ids in found for size in Counter(story.get(key, key) for key in ids).values()
     )

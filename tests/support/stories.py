@@ -15,6 +15,11 @@ BRIDGE = (
     "Boat owners must still book a time to pass, since the new motor is being run in. "
     "The bridge was built for horses and carts, and now carries most of the traffic between the two banks."
 )
+CHINESE = (
+    "港口的平转桥经过十四个月的维修，于周一重新开放。工程师更换了在暴风雨中开裂的主轴承，并重新粉刷了整个桥面。"
+    "南码头的商户表示，封桥使他们失去了三分之一的顾客。市长感谢他们的耐心，并承诺夏季之前免费停车。"
+    "公交车下周将恢复原有路线，临时渡轮将被出售。关于工程延误原因的报告将在下次会议前公布。"
+)
 TERMS = (
     "Offers must be made in writing and sent in a sealed envelope to the clerk. "
     "Late offers will be returned unopened, and the authority need not accept the lowest or any other offer. "

@@ -39,7 +39,9 @@ def print_hits(documents: Sequence[Document], query: Query) -> None:
         click.secho(f"{rank}. {document.title or '(no title)'}", bold=True)
         changed = f"version {document.version}" if (document.version or 1) > 1 else None
         facts = (document.url, ", ".join(document.sources), (document.published_at or "")[:10], changed)
-        click.secho("   " + "  ".join(filter(None, facts)), dim=True)
+        copies = len(getattr(document, "copies", ()))
+        folded = f"and {copies:,} {'copy' if copies == 1 else 'copies'}" if copies else None
+        click.secho("   " + "  ".join(filter(None, (*facts, folded))), dim=True)
         if text := snippet(document, pattern):
             click.echo("   " + pattern.sub(lambda match: click.style(match[0], fg="yellow"), text))
 

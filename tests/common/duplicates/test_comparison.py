@@ -6,14 +6,9 @@ from mole.duplicates.alignment import find_gaps
 from mole.duplicates.comparison import are_copies
 from mole.duplicates.keys import lookup_keys
 from mole.duplicates.words import Words
-from tests.support.stories import BRIDGE, TERMS, prose, story
+from tests.support.stories import BRIDGE, CHINESE, TERMS, prose, story
 
 EDITED = BRIDGE.replace("cracked", "split").replace("promised", "offered").replace("sold", "scrapped")
-CHINESE = (
-    "港口的平转桥经过十四个月的维修，于周一重新开放。工程师更换了在暴风雨中开裂的主轴承，并重新粉刷了整个桥面。"
-    "南码头的商户表示，封桥使他们失去了三分之一的顾客。市长感谢他们的耐心，并承诺夏季之前免费停车。"
-    "公交车下周将恢复原有路线，临时渡轮将被出售。关于工程延误原因的报告将在下次会议前公布。"
-)
 JAPANESE = (
     "気象台は{}に大雨警報を発表しました。低い土地の浸水や川の増水に警戒してください。"
     "地盤が緩んでいる所では土砂災害のおそれがあります。自治体の避難情報を確認し、早めに安全な場所へ移動してください。"

@@ -4,13 +4,14 @@ import signal
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from mole.errors import BadInput, MoleError
-from mole_admin.cli.selection import check_sources, selection_options
+from mole_admin.cli.selection import check_sources, distinct_option, selection_options
 from mole_admin.cli.shared import FILE, open_storage
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ T = TypeVar("T")
 @click.command()
 @click.option("--query", metavar="QUERY", help="Only those that match it, as in `mole search`.")
 @selection_options
+@distinct_option
 @click.option(
     "--format",
     "form",
@@ -43,6 +45,7 @@ T = TypeVar("T")
 def export(
     query: str | None,
     where: "Filter",
+    distinct: bool,
     form: str,
     cursor: Path | None,
     follow: bool,
@@ -54,11 +57,15 @@ def export(
 
     if follow and not cursor:
         raise click.UsageError("--follow needs --cursor FILE.")
+    if distinct and form == "warc":
+        raise click.UsageError("--distinct needs --format jsonl or csv: a WARC file cannot list copies.")
     if form == "warc" and sys.stdout.isatty():
         raise BadInput(
             "a WARC file is not for a terminal. Send it to a file: mole export --format warc > pages.warc"
         )
-    write = write_csv if form == "csv" else write_json_lines
+    write = (
+        partial(write_csv, more_columns=["copies"] if distinct else []) if form == "csv" else write_json_lines
+    )
     where = where._replace(query=parse_query(query or ""))
     progress = nullcontext() if sys.stdout.isatty() else live_line()
     with open_storage() as storage, progress as show:
@@ -66,13 +73,13 @@ def export(
         if form == "warc":
             _export_responses(storage, position, where, follow, show)
         elif position:
-            with closing(_changes(storage, position, where, follow)) as changes:
+            with closing(_changes(storage, position, where, follow, distinct)) as changes:
                 write(_counted(changes, show, "No document is new or changed.", ()), sys.stdout)
         else:
-            write(
-                _counted(_selected(storage, where), show, "There is no document to export.", where.sources),
-                sys.stdout,
-            )
+            documents = _selected(storage, where)
+            if distinct:
+                documents = _stories(documents, show)
+            write(_counted(documents, show, "There is no document to export.", where.sources), sys.stdout)
     sys.stdout.flush()
 
 
@@ -108,13 +115,34 @@ def _open_cursor(path: Path, where: "Filter", query: str, follow: bool) -> "Curs
 
 
 def _changes(
-    storage: "Storage", cursor: "CursorFile", where: "Filter", follow: bool
+    storage: "Storage", cursor: "CursorFile", where: "Filter", follow: bool, distinct: bool
 ) -> Generator["Document", None, None]:
     from mole_admin.documents.changes import changed_documents
     from mole_admin.documents.export import deliver_stdout
 
+    def stories(changed: Iterable["Document"]) -> Iterator["Document"]:
+        from mole_admin.documents.distinct import fold_copies, new_stories
+
+        return new_stories(storage, changed, where) if cursor.position else fold_copies(changed)
+
     with storage.database.session() as session:
-        yield from changed_documents(session, storage.archive, cursor, where, deliver_stdout, follow=follow)
+        yield from changed_documents(
+            session,
+            storage.archive,
+            cursor,
+            where,
+            deliver_stdout,
+            follow=follow,
+            fold=stories if distinct else iter,
+        )
+
+
+def _stories(documents: Iterable["Document"], show: Callable[[str], None] | None) -> Iterator["Document"]:
+    from mole_admin.documents.distinct import fold_copies
+
+    if show:
+        show("Looking for copies")
+    return fold_copies(documents)
 
 
 def _counted(

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from mole.errors import naming
-from mole_admin.cli.selection import check_sources, selection_options
+from mole_admin.cli.selection import check_sources, distinct_option, selection_options
 from mole_admin.cli.shared import open_storage
 
 if TYPE_CHECKING:
     from mole.index import Filter, Sort
     from mole.index.facets import Counts
     from mole.storage.storage import Storage
+    from mole_admin.documents.search import Search
 
 
 class _WithExclusions(click.Command):
@@ -35,6 +36,7 @@ class _WithExclusions(click.Command):
 @click.argument("query", nargs=-1)
 @click.option("--any", "any_word", is_flag=True, help="Some of the words are enough, as for a question.")
 @selection_options
+@distinct_option
 @click.option(
     "--sort", type=click.Choice(["relevance", "newest", "published"]), help="The order.  [default: relevance]"
 )
@@ -54,6 +56,7 @@ def search(
     query: tuple[str, ...],
     any_word: bool,
     where: "Filter",
+    distinct: bool,
     sort: "Sort | None",
     limit: int,
     count: bool,
@@ -71,10 +74,12 @@ def search(
     """
     from mole.index import Filter
     from mole.index.facets import Counting, parse_utc_offset
-    from mole_admin.documents.search import read_query
+    from mole_admin.documents.search import Search, read_query
 
     if not (query or sort or count or count_by) and where == Filter():
         raise click.UsageError("Say what to search for, with a QUERY, --where or --sort newest.")
+    if distinct and (count or count_by):
+        raise click.UsageError("Counts include copies. To count stories: mole export --distinct | wc -l")
     with naming("--utc-offset"):
         counting = Counting(tuple(dict.fromkeys(count_by)), limit, parse_utc_offset(utc_offset))
     text = " ".join(query)
@@ -86,24 +91,29 @@ def search(
         if count or count_by:
             is_any = _print_counts(storage.index.count_hits(where, counting), as_json)
         else:
-            is_any = _print_hits(storage, where, limit, sort or "relevance", as_json)
+            is_any = _print_hits(
+                storage, Search(where, limit, 0, sort or "relevance", distinct=distinct), as_json
+            )
     if not is_any:
         check_sources(where.sources)
         click.echo("No document matches.", err=True)
 
 
-def _print_hits(storage: "Storage", where: "Filter", limit: int, sort: "Sort", as_json: bool) -> bool:
+def _print_hits(storage: "Storage", search: "Search", as_json: bool) -> bool:
     from mole.index.facets import Counting
     from mole_admin.display import print_hits
     from mole_admin.documents.export import write_json_lines
+    from mole_admin.documents.search import find_hits
 
-    hits = storage.index.search(where, limit, sort=sort)
+    hits = find_hits(storage, search)
     if as_json:
         write_json_lines(hits, sys.stdout)
         return bool(hits)
-    print_hits(hits, where.query)
-    if len(hits) == limit and (total := storage.index.count_hits(where, Counting()).total) > limit:
-        click.echo(f"{limit:,} of {total:,} documents that match. For more, use --limit.", err=True)
+    print_hits(hits, search.where.query)
+    shown = sum(1 + len(getattr(hit, "copies", ())) for hit in hits)
+    total = storage.index.count_hits(search.where, Counting()).total if len(hits) == search.limit else 0
+    if total > shown:
+        click.echo(f"{shown:,} of {total:,} documents that match. For more, use --limit.", err=True)
     return bool(hits)
 
 

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 before_option = click.option(
     "--before", metavar="TIME", callback=read_moment, help="Only those first seen before: 7d or 2024-03-05."
 )
+distinct_option = click.option(
+    "--distinct", is_flag=True, help="One document for each story: the earliest, with a list of its copies."
+)
 
 
 def _read_conditions(

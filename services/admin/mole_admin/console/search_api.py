@@ -1,14 +1,17 @@
 """The routes that search and export. docs/api.md has their formats."""
 
+from mole.documents import Document
 from mole.errors import naming
+from mole.index import Filter
 from mole.index.facets import FACETS, Counting, parse_utc_offset
 from mole.index.highlighting import match_pattern, snippet
 from mole.runtime.concurrency import in_own_thread
+from mole.storage.storage import Storage
 from mole_admin.console.api import Api
 from mole_admin.documents.changes import page_of_changes
 from mole_admin.documents.search import find_in_a_whole_index
 
-_FILTERS = "q", "query", "source", "since", "before", "changed_since", "where"
+_FILTERS = "q", "query", "source", "since", "before", "changed_since", "where", "distinct"
 
 
 class Search(Api):
@@ -17,7 +20,7 @@ class Search(Api):
     async def get(self) -> None:
         limit = self.query_limit(10)
         search = await self.query_search(0 if self.query_flag("count") else limit)
-        search = search._replace(counting=self._counting(limit))
+        search = search._replace(counting=self._counting(limit), distinct=self.query_flag("distinct"))
         hits, has_more, counts = await self.storage.with_storage(find_in_a_whole_index, search)
         assert counts
 
@@ -41,7 +44,16 @@ class Documents(Api):
 
     async def get(self) -> None:
         where, after, limit = await self.query_filter(), self.query_number("after", 0), self.query_limit(100)
+        distinct = self.query_flag("distinct")
         documents, cursor, has_more = await self.storage.with_archive(page_of_changes, where, after, limit)
+        if distinct:
+            documents = await self.storage.with_storage(_new_stories, documents, where)
         self.write_json(
             {"documents": documents, "after": cursor}, self.same_url(after=cursor) if has_more else None
         )
+
+
+def _new_stories(storage: Storage, changed: list[Document], where: Filter) -> list[Document]:
+    from mole_admin.documents.distinct import new_stories
+
+    return list(new_stories(storage, changed, where))

@@ -29,6 +29,7 @@ def changed_documents(
     deliver: Callable[[], None],
     *,
     follow: bool,
+    fold: Callable[[Iterable[Document]], Iterable[Document]] = iter,
 ) -> Iterator[Document]:
     """The cursor moves only once `deliver` has seen to all that was given before."""
     while True:
@@ -36,7 +37,7 @@ def changed_documents(
             newest = last_written(connection)
         if newest > cursor.position:
             writes = takewhile(partial(_is_up_to, newest), written_after(session, cursor.position))
-            yield from _read(archive, (task for task in writes if _is_wanted(task, where)), where)
+            yield from fold(_read(archive, (task for task in writes if _is_wanted(task, where)), where))
             deliver()
             cursor.save(newest)
         if not follow:

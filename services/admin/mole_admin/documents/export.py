@@ -19,9 +19,9 @@ def write_json_lines(items: Iterable[Any], out: TextIO) -> None:
         out.write(line + "\n")
 
 
-def write_csv(documents: Iterable[Document], out: TextIO) -> None:
+def write_csv(documents: Iterable[Document], out: TextIO, more_columns: Iterable[str] = ()) -> None:
     writer = csv.writer(out)
-    writer.writerow(Document.__struct_fields__)
+    writer.writerow([*Document.__struct_fields__, *more_columns])
     for document in documents:
         writer.writerow(map(_cell, msgspec.structs.astuple(document)))
 
