@@ -40,7 +40,6 @@ SLOW_PATHS = (
     "faults",
     "fetcher/browser",
     "fetcher/app",
-    "admin/console/test_in_chromium.py",
     "admin/console/chromium",
 )
 
@@ -51,6 +50,9 @@ def pytest_addoption(parser):
         "--articles",
         type=Path,
         help="run the main job on captured pages: a folder of ID.html.gz with truth.json",
+    )
+    parser.addoption(
+        "--lists", type=Path, help="pick in captured list pages: a folder like that of --articles"
     )
     parser.addoption(
         "--full-faults", action="store_true", help="run tests/faults with Mole's default leases and timeouts"

@@ -7,7 +7,7 @@ from itertools import chain, count
 from msgspec import json, structs
 
 from mole.requests.templates import names_in
-from mole.spec.model import AUTO_ARTICLE, AUTO_CRAWL, Identity, Kind, Source
+from mole.spec.model import AUTO_ARTICLE, AUTO_CRAWL, AUTO_START, Identity, Kind, Source
 
 _MOST_FORMER_RULES = 6  # for each kind, since each reads its pages once more
 
@@ -23,6 +23,8 @@ def identity_after(old: Source, new: Source) -> Identity:
     keys = {name: key for name, key in identity.kinds.items() if name not in pairs}  # of removed kinds
     keys |= {name: old.key_name(was) for was, name in pairs.items()}
     added = [name for name in after if name not in pairs.values()]
+    if not before and not new.crawling and after[new.first_kind].gives_a_document(has_row=False):
+        keys[new.first_kind] = AUTO_START  # a watched page that gets rules stays one document
     for name in added:
         taken = {keys[other] for other in after if other in keys and other != name}
         candidates = chain([keys.get(name, name)], (f"{name}:{number}" for number in count(2)))

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +30,9 @@ _SOURCE_FILE = re.compile(
 
 
 class SourceFiles:
-    def __init__(self, paths: Sequence[Path], *, or_alerts: bool = False) -> None:
+    def __init__(
+        self, paths: Sequence[Path], *, or_alerts: bool = False, read: Callable[[Path], bytes] = read_bytes
+    ) -> None:
         """Raises BadInput for the first thing that is wrong in any of them."""
         self.warnings: list[str] = []
         self.alerts: list[Node] | None = None  # unless a file has the key, even with an empty list
@@ -38,7 +40,7 @@ class SourceFiles:
         self._listed: list[Subscription] = []
         for path in dict.fromkeys(paths):
             before, warned = len(self._whole) + len(self._listed), len(self.warnings)
-            if (alerts := self._read(path)) is not None:
+            if (alerts := self._read(path, read(path))) is not None:
                 self.alerts = [*(self.alerts or []), *alerts]
             if len(self._whole) + len(self._listed) == before and not (or_alerts and alerts is not None):
                 raise BadInput(" ".join([f"{path}: the file holds no source.", *self.warnings[warned:][:3]]))
@@ -50,9 +52,9 @@ class SourceFiles:
         listed = sources_for(self._listed, {**stored, **whole})
         return list((whole | {source.name: source for source in listed}).values())
 
-    def _read(self, path: Path) -> list[Node] | None:
+    def _read(self, path: Path, data: bytes) -> list[Node] | None:
         """Gives its alerts."""
-        text = decode_file(read_bytes(path), path, self.warnings)
+        text = decode_file(data, path, self.warnings)
         suffix = path.suffix.lower()
         looks_like_sources = _SOURCE_FILE.search(text) and not text.lstrip().startswith("<")
         if suffix in (".yaml", ".yml", *_JSON_SUFFIXES) or (looks_like_sources and suffix != ".csv"):

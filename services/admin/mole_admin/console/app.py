@@ -18,7 +18,7 @@ from mole_admin.console import (
 from mole_admin.console.async_storage import AsyncStorage
 from mole_admin.console.diagnostics import pages as diagnostic_pages
 from mole_admin.console.documents import pages as document_pages
-from mole_admin.console.sources import actions, editor
+from mole_admin.console.sources import actions, editor, overview, upload, views
 from mole_admin.console.sources import pages as source_pages
 from mole_admin.console.sources.preview import Previewer
 from mole_admin.status.metrics import status_metrics
@@ -33,12 +33,15 @@ log = logging.getLogger(__name__)
 
 _NAME = "/api/sources/([^/]+)"
 ROUTES: list[Any] = [
-    ("/", source_pages.Overview),
-    ("/sources", source_pages.Overview),
+    ("/", overview.Overview),
+    ("/sources", overview.Overview),
     ("/source", source_pages.OneSource),
     ("/source/(pause|resume|poll|limit|retry|refetch|reread|repair|dismiss|remove)", actions.SourceAction),
     ("/add", editor.Add),
     ("/edit", editor.Edit),
+    ("/upload", upload.Upload),
+    ("/view/fetched", views.Fetched),
+    ("/view/repair", views.Repaired),
     ("/search", document_pages.Search),
     ("/document", document_pages.OneDocument),
     ("/document/changes", document_pages.Changes),

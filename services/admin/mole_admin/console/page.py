@@ -15,6 +15,12 @@ from mole_admin.console.handler import ConsoleHandler
 from mole_admin.web import base_handler
 from mole_admin.web.base_handler import SESSION_DAYS
 
+
+def hash_source(inline: str) -> str:
+    """How a Content-Security-Policy names an inline style or script."""
+    return f"'sha256-{b64encode(sha256(inline.encode()).digest()).decode()}'"
+
+
 COOKIE_OPTIONS: dict[str, Any] = {"httponly": True, "samesite": "Lax"}
 
 _STATIC = Path(__file__).with_name("static")
@@ -22,7 +28,7 @@ _ASSETS = {path.name: path for path in _STATIC.iterdir()}
 # Within each page, since the page for signing in has no token to fetch it with.
 _STYLE = (_STATIC / "console.css").read_text(encoding="utf-8")
 _POLICY = (
-    f"default-src 'none'; style-src 'self' 'sha256-{b64encode(sha256(_STYLE.encode()).digest()).decode()}';"
+    f"default-src 'none'; style-src 'self' {hash_source(_STYLE)};"
     " script-src 'self'; connect-src 'self'; frame-src 'self'; img-src data:; form-action 'self';"
     " base-uri 'none'; frame-ancestors 'none'"
 )

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from mole.database.engine import Connection
-from mole.database.sources import StoredSource, save_sources, sources_by_name
+from mole.database.sources import StoredSource, read_sources, save_sources, source_names, sources_by_name
 from mole.errors import BadInput
 from mole.secrets.url_credentials import without_password
 from mole.spec.model import Backend, Source
@@ -11,6 +11,7 @@ from mole.spec.names import FreeNames
 from mole.spec.node import Node
 from mole.spec.reader import read_source
 from mole.urls import parse_source_url
+from mole_admin.stores.source_list import names_with_a_url_like
 
 
 def check_options(url: str, options: dict[str, str]) -> Source:
@@ -49,6 +50,13 @@ def name_for(url: str, stored: Mapping[str, StoredSource]) -> str:
     wanted = without_password(url)
     same = (row.name for row in stored.values() if _url_of(row.source) == wanted)
     return next(same, None) or FreeNames(stored).choose(url)
+
+
+def stored_name_for(connection: Connection, url: str) -> str:
+    """The same, without reading the rules of every source."""
+    alike = {row.name: row for row in read_sources(connection, names_with_a_url_like(connection, url))}
+    name = name_for(url, alike)
+    return name if name in alike else FreeNames(set(source_names(connection))).choose(url)
 
 
 def _url_of(source: Source | None) -> str | None:

@@ -84,7 +84,7 @@ def _file(place: str) -> str:
 
 
 def _notes(found: Suggestion, before: Source, *, is_stored: bool) -> Iterator[str]:
-    rows, differences = count_of(found.comparison.rows, "row"), list(_differences(found.comparison))
+    rows, differences = count_of(found.comparison.rows, "row"), list(describe_differences(found.comparison))
     if differences:
         yield f"Check these rules. Automatic mode finds {rows} on this page, and they differ from it:"
         yield from (f"- {difference}" for difference in differences)
@@ -100,7 +100,7 @@ def _notes(found: Suggestion, before: Source, *, is_stored: bool) -> Iterator[st
         yield f"The URL's credentials are not shown. Write them in place of each ${{{PREFIX}...}}."
 
 
-def _differences(comparison: Comparison) -> Iterator[str]:
+def describe_differences(comparison: Comparison) -> Iterator[str]:
     if comparison.missing:
         yield f"they miss {count_of(comparison.missing, 'row')}"
     if others := comparison.extra - comparison.repeated:

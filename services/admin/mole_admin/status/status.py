@@ -6,12 +6,22 @@ from msgspec import Struct
 
 from mole.database.engine import Connection, Database
 from mole.database.news import has_alerts
-from mole.missing_backends import describe_missing_backends
+from mole.database.sources import read_sources
+from mole.missing_backends import MissingBackend, describe_missing_backends
 from mole.runtime.sqlite_files import disk_is_full
 from mole.units import count_of
 from mole_admin.status.sources import SourceHealth, SourceStatus, read_health
 from mole_admin.status.storage import storage_problems
-from mole_admin.stores.service_health import Stage, live_notifiers, live_stages, read_missing_backends
+from mole_admin.stores.service_health import (
+    Stage,
+    live_notifiers,
+    live_stages,
+    names_that_miss_a_backend,
+    read_missing_backends,
+)
+from mole_admin.stores.source_list import suspect_names, waiting_work
+
+MOST_SUSPECTS = 200
 
 
 class StageStatus(Struct):
@@ -41,6 +51,31 @@ def current_status(database: Database, now: float | None = None) -> tuple[Status
     sources = [each.status for each in health]
     pending = sum(source.pending for source in sources if source.enabled)
     due = sum(each.next_poll is not None and each.next_poll <= now for each in health)
+    return _status(database, sources, live, missing, pending, due, of_alerts), health
+
+
+def trouble(database: Database) -> Status:
+    """Its sources are only the flagged ones, and of very many only the first. So it reads few sources."""
+    now = time.time()
+    with database.transaction(read_only=True) as connection:
+        suspects = read_health(connection, suspect_names(connection, "", MOST_SUSPECTS), now)
+        lacking = read_sources(connection, names_that_miss_a_backend(connection)[:MOST_SUSPECTS])
+        missing = read_missing_backends(connection, {row.name: row.source for row in lacking if row.source})
+        live, (pending, due) = live_stages(connection, now), waiting_work(connection, now)
+        of_alerts = [_notifier_status(connection, now)] if has_alerts(connection) else []
+    flagged = [each.status for each in suspects if each.status.problem]
+    return _status(database, flagged, live, missing, pending, due, of_alerts)
+
+
+def _status(
+    database: Database,
+    sources: list[SourceStatus],
+    live: dict[str, Stage],
+    missing: list[MissingBackend],
+    pending: int,
+    due: int,
+    of_alerts: list[StageStatus],
+) -> Status:
     scheduler, fetcher, _ = stages = _stage_statuses(live, pending, due)
     if not (live and live["scheduler"].problem):  # cut off from the broker, it cannot tell what is offered
         fetcher.waiting += sum(each.queued for each in missing)
@@ -51,7 +86,7 @@ def current_status(database: Database, now: float | None = None) -> tuple[Status
     stages += of_alerts
     flagged = any(stage.problem for stage in stages) or any(source.problem for source in sources)
     problems_in_storage = storage_problems(database.settings)
-    return Status(not (flagged or any(problems_in_storage)), stages, sources, *problems_in_storage), health
+    return Status(not (flagged or any(problems_in_storage)), stages, sources, *problems_in_storage)
 
 
 def _notifier_status(connection: Connection, now: float) -> StageStatus:

@@ -39,6 +39,10 @@ def _lately_seen(connection: Connection, now: float) -> dict[str, Stage]:
     }
 
 
+def names_that_miss_a_backend(connection: Connection) -> list[str]:
+    return list({MissingBackend._make(row).source for row in connection.execute(select(shortages))})
+
+
 def read_missing_backends(connection: Connection, sources: Mapping[str, Source]) -> list[MissingBackend]:
     """Without those of sources that have been paused, removed or edited since a scheduler last looked."""
     return [

@@ -1,7 +1,7 @@
 """Each source's counts and last poll, kept up as its tasks change, so that nobody need count tasks."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from msgspec import Struct, field, structs
@@ -71,7 +71,9 @@ def tally(task: Task) -> Tally:
 
 
 class Stats:
-    def __init__(self, connection: Connection, totals: Totals) -> None:
+    def __init__(self, connection: Connection, totals: Totals, broken: Collection[str]) -> None:
+        """`broken` are the sources that cannot be read, at any time."""
+        self._broken = broken
         self.totals = totals
         self._connection = connection
         rows = connection.execute(select(source_stats)).mappings()
@@ -133,9 +135,13 @@ class Stats:
         for name, count in self._ended.items():
             stats = self.edit(name)
             stats.history.throughput.note(count, now, has_more=stats.pending > 0)
+        for name in self._broken:
+            if not self.get(name).may_be_flagged:
+                self.edit(name)
         changed = [self._stats[name] for name in self._changed]
         for stats in changed:
-            stats.may_be_flagged = bool(stats.poll_error) or stats.history.may_have_alarms
+            has_a_fault = bool(stats.poll_error) or stats.name in self._broken
+            stats.may_be_flagged = has_a_fault or stats.history.may_have_alarms
         rows = [structs.asdict(stats) | {"history": stats.history.pack()} for stats in changed]
         upsert(self._connection, source_stats, rows)
         self._changed.clear()

@@ -6,7 +6,9 @@ from mole.errors import BadInput
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
 from mole_admin.status.sources import SourceStatus, read_health
-from mole_admin.status.status import current_status
+from mole_admin.status.status import trouble
+from mole_admin.stores.source_list import names_with_most_pending
+from mole_admin.stores.source_stats import names_with_failures
 from mole_admin.stores.tasks import Failure, failures_of
 
 _SOURCES_IN_A_PAGE, _OF_EACH, _OF_ONE = 20, 5, 50
@@ -23,10 +25,12 @@ class Failures(Page):
         before, most = self.query_number("before", 2**63 - 1), _OF_ONE if name else _OF_EACH
 
         def read(connection: Connection) -> tuple[_Groups, bool]:
-            health = read_health(connection, [find_source(connection, name).name] if name else None)
-            failing = [each.status for each in health if each.has_failures]
+            failing = (
+                [find_source(connection, name).name] if name else sorted(names_with_failures(connection))
+            )
             groups: _Groups = []
-            for source in failing[offset : offset + _SOURCES_IN_A_PAGE]:
+            health = read_health(connection, failing[offset : offset + _SOURCES_IN_A_PAGE])
+            for source in (each.status for each in health):
                 if found := failures_of(connection, source.name, most + 1, before):
                     shown = found[:most]
                     further = to("/failures", source=source.name, before=name and shown[-1].id)
@@ -60,6 +64,8 @@ class Stages(Page):
     section = "Status"
 
     async def get(self) -> None:
-        status, _ = await self.storage.with_database(current_status)
-        queues = sorted((each for each in status.sources if each.pending), key=lambda each: -each.pending)
+        status = await self.storage.with_database(trouble)
+        names = await self.storage.read(names_with_most_pending, _LONGEST_QUEUES)
+        health = await self.storage.read(read_health, names)
+        queues = sorted((each.status for each in health), key=lambda each: -each.pending)
         self.render("diagnostics/status.html", status=status, queues=queues[:_LONGEST_QUEUES])

@@ -3,14 +3,15 @@
 from msgspec import structs
 
 from mole.database.engine import Connection
-from mole.database.sources import find_source, sources_by_name
-from mole.errors import BadInput, Conflict, MoleError
+from mole.database.sources import find_source
+from mole.errors import Conflict, MoleError
 from mole.runtime.concurrency import in_own_thread
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
-from mole_admin.console.sources.preview import Preview, Previewer, Sample
+from mole_admin.console.sources.picker import EditorState, Picker
+from mole_admin.console.sources.preview import Sample
 from mole_admin.console.sources.source_form import SourceForm
-from mole_admin.sources.add import name_for
+from mole_admin.sources.add import stored_name_for
 from mole_admin.sources.edit import Saved, save_source
 from mole_admin.trial.report import values_of
 from mole_admin.web.base_handler import status_of
@@ -20,7 +21,7 @@ _NOTICES = {"created": "Added {}.", "updated": "Saved {}.", "unchanged": "Nothin
 
 class _Editor(Page):
     section = "Sources"
-    assets = ("editor.js",)
+    assets = ("sources.css", "editor.js")
     is_new: bool
     previews_at_once = False
     version = ""  # of the stored source that the form began with
@@ -35,47 +36,46 @@ class _Editor(Page):
         sample = Sample(self.form_value("sample"), self.form_value("page"))
         self.version = self.form_value("version")
         if (action := self.form_value("action")) != "save":
-            await self.show(form, sample, await self._preview(form, sample, may_fetch=action == "preview"))
+            picker = Picker(self.settings["previewer"], self.storage.settings, sample, self.form_value)
+            await self.show(await picker.act(form, action), sample)
             return
         try:
             source, saving, warnings = await self.storage.write(self.save, form)
         except MoleError as error:  # an outage too, which must not cost what was typed
             self.set_status(status_of(error))
-            await self.show(form, sample, None, str(error))
+            await self.show(EditorState(form), sample, str(error))
             return
         self.redirect_to(
             to("/source", name=source.name), "\n".join([_NOTICES[saving].format(source.name), *warnings])
         )
 
-    async def show(
-        self, form: SourceForm, sample: Sample, preview: Preview | None, problem: str = ""
-    ) -> None:
+    async def show(self, state: EditorState, sample: Sample, problem: str = "") -> None:
         template = "sources/preview.html" if "X-Mole-Part" in self.request.headers else "sources/editor.html"
-        values = {"form": form, "sample": sample, "preview": preview, "problem": problem}
+        values = state._asdict() | {"sample": sample, "problem": problem, "values_of": values_of}
         # Showing a preview reads every item, which is too long for the loop.
-        self.finish(await in_own_thread(lambda: self.render_string(template, values_of=values_of, **values)))
+        self.finish(await in_own_thread(lambda: self.render_string(template, **values)))
 
-    async def _preview(self, form: SourceForm, sample: Sample, *, may_fetch: bool) -> Preview:
-        previewer: Previewer = self.settings["previewer"]
-        try:
-            source = await in_own_thread(form.read)
-            return await previewer.preview(source, sample, may_fetch=may_fetch)
-        except BadInput as error:
-            return Preview([], str(error))
+    @property
+    def is_opened_from_the_console(self) -> bool:
+        """Or another site's link could choose a request, which would carry the source's secrets."""
+        is_ours = self.request.headers.get("Referer", "").split("/")[2:3] == [self.request.host]
+        return is_ours and self.request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin"
 
 
 class Add(_Editor):
     is_new = True
 
     async def get(self) -> None:
-        await self.show(SourceForm(url=self.query_value("url")), Sample(), None)
+        url = self.query_value("url")
+        self.previews_at_once = bool(url) and self.is_opened_from_the_console
+        await self.show(EditorState(SourceForm(url=url)), Sample())
 
     def save(self, connection: Connection, form: SourceForm) -> Saved:
         source = form.read()
         if source.name:
             return save_source(connection, source, "refuse")
         assert source.written_url is not None
-        name = name_for(source.written_url, sources_by_name(connection))
+        name = stored_name_for(connection, source.written_url)
         try:
             return save_source(connection, structs.replace(source, name=name), "refuse")
         except Conflict:
@@ -91,11 +91,8 @@ class Edit(_Editor):
         stored = await self.storage.read(find_source, self.query_value("name"))
         form = SourceForm.of(stored.to_data())
         self.version = form.version
-        # Or another site's link could choose a request, which would carry the source's secrets.
-        is_ours = self.request.headers.get("Referer", "").split("/")[2:3] == [self.request.host]
-        site = self.request.headers.get("Sec-Fetch-Site", "same-origin")
-        self.previews_at_once = is_ours and site == "same-origin"
-        await self.show(form, Sample(self.query_value("sample"), self.query_value("page")), None)
+        self.previews_at_once = self.is_opened_from_the_console
+        await self.show(EditorState(form), Sample(self.query_value("sample"), self.query_value("page")))
 
     def save(self, connection: Connection, form: SourceForm) -> Saved:
         source, began_with = form.read(), self.version

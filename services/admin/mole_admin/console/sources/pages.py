@@ -1,63 +1,30 @@
-"""The list of sources, and one source's page."""
+"""One source's page."""
 
 import time
 from collections.abc import Iterator
 
 from mole.database.engine import Connection
-from mole.database.sources import StoredSource, find_source
+from mole.database.sources import find_source
 from mole.documents import Document
 from mole.errors import MoleError
 from mole.index import Filter
 from mole.messages import PAGE
 from mole.source_history.drift import describe_value, name_of, rule_of
-from mole.source_history.history import DAYS_KEPT, History
+from mole.source_history.history import History
 from mole.spec.model import Source
 from mole_admin.console.page import Page
 from mole_admin.console.sources.source_form import SourceForm
 from mole_admin.documents.search import Search, find_in_a_whole_index
 from mole_admin.status.sources import SourceHealth, read_health
-from mole_admin.status.status import current_status
 from mole_admin.stores.service_health import live_stages
 from mole_admin.stores.tasks import Failure, failures_of
 
-_IN_A_PAGE = 50
 _MOST_NEWEST, _MOST_FAILURES = 10, 5
-
-
-class Overview(Page):
-    section = "Sources"
-
-    async def get(self) -> None:
-        status, health = await self.storage.with_database(current_status)
-        text, state, now = self.query_value("q").casefold(), self.query_value("state"), time.time()
-        matching = [
-            each
-            for each in health
-            if state in ("", each.status.state) and (not text or text in _searched_text(each.stored))
-        ]
-        matching.sort(key=lambda each: (not each.status.problem, each.status.name.casefold()))
-        offset = self.query_number("offset", 0)
-        by_source = [each.history.arrivals_by_day(now) for each in health]
-        self.render(
-            "sources/overview.html",
-            status=status,
-            arrivals=[sum(counts) for counts in zip([0] * DAYS_KEPT, *by_source, strict=True)],
-            flagged=[source for source in status.sources if source.problem],
-            shown=matching[offset : offset + _IN_A_PAGE],
-            matching=len(matching),
-            offset=offset,
-            earlier=self.earlier_url(offset, _IN_A_PAGE),
-            later=self.same_url(offset=offset + _IN_A_PAGE) if len(matching) > offset + _IN_A_PAGE else None,
-        )
-
-
-def _searched_text(stored: StoredSource) -> str:
-    tags = stored.source.tags if stored.source else ()
-    return "\n".join([stored.name, stored.url or "", *tags]).casefold()
 
 
 class OneSource(Page):
     section = "Sources"
+    assets = ("sources.css",)
 
     async def get(self) -> None:
         name = self.query_value("name")

@@ -1,19 +1,20 @@
 """Trying a source that is being edited.
 
-Only the button, and following a link to the editor within the console, make requests. While a person
-types, the rules read the pages that were fetched. So a site sees no request for each key, and no secret goes
-to a half-typed host.
+Requests are made only for the button, a pasted URL, a pick that leads to a new page, and a link to the editor
+within the console. While a person types, the rules read the pages that were fetched. So a site sees no
+request for each key, and no secret goes to a half-typed host.
 """
 
 import asyncio
 import time
-from contextlib import aclosing
-from functools import partial
-from typing import NamedTuple
+from contextlib import aclosing, suppress
+from typing import Literal, NamedTuple
 
 import msgspec
 
-from mole.errors import BadInput, MoleError
+from mole.decoding import is_binary
+from mole.errors import BadInput, MoleError, NotFound
+from mole.keys import fingerprint
 from mole.messages import Body, Job
 from mole.requests.page_request import PageRequest
 from mole.settings import Settings
@@ -24,11 +25,13 @@ from mole_admin.sources.kinds import kind_to_submit
 from mole_admin.trial.fetch import TrialFetcher
 from mole_admin.trial.report import TrialReport
 from mole_admin.trial.trial import NoSuchPage, try_page
+from mole_processor.content.sniffing import sniff
 from mole_processor.workers.pool import ExtractionPool
 
 _MOST_KINDS = 4
 _CACHED_FOR, _CACHED_PAGES, _CACHED_BYTES = 1800, 50, 48 * 2**20
 _FETCHES_AT_ONCE = 2
+_SNIFFED = 16_384
 
 
 class Sample(NamedTuple):
@@ -38,10 +41,22 @@ class Sample(NamedTuple):
     kind: str = ""
 
 
+class WebPage(NamedTuple):
+    """One that was fetched, and can be shown."""
+
+    id: str
+    kind: str
+    body: Body
+
+
 class Preview(NamedTuple):
     reports: list[TrialReport]
     problem: str | None = None  # why it ends there
     needs_fetch: bool = False
+    pages: tuple[WebPage, ...] = ()  # one of each kind
+
+
+Fetching = Literal["all", "missing", "none"]
 
 
 class _NotFetched(Exception):
@@ -55,29 +70,41 @@ class Previewer:
         self._cache: dict[bytes, tuple[float, Body]] = {}  # the oldest first
         self._fetch_slots = asyncio.Semaphore(_FETCHES_AT_ONCE)
 
-    async def preview(self, source: Source, sample: Sample, *, may_fetch: bool) -> Preview:
+    async def preview(self, source: Source, sample: Sample, fetching: Fetching) -> Preview:
         """One page of each kind, as far as the source's own page leads."""
         kinds, url = _pages_to_try(source, sample)
-        reports: list[TrialReport] = []
-        async with aclosing(TrialFetcher(self._settings, source)) as fetcher:
-            body = partial(self._body, source, fetcher if may_fetch else None, time.monotonic())
-            for kind in kinds:
-                try:
-                    reports.append(TrialReport(source, *await try_page(self._pool, body, source, kind, url)))
-                except _NotFetched:
-                    return Preview(reports, needs_fetch=True)
-                except NoSuchPage:
-                    continue
-                except MoleError as error:
-                    return Preview(
-                        reports, str(error).replace("where the fetcher runs", "where the console runs")
-                    )
-        return Preview(reports)
+        fresh_since = time.monotonic() - (0 if fetching == "all" else _CACHED_FOR)
+        preview, pages = Preview([]), dict[str, WebPage]()
 
-    async def _body(self, source: Source, fetcher: TrialFetcher | None, began: float, job: Job) -> Body:
+        async def body_of(job: Job) -> Body:
+            body = await self._body(source, None if fetching == "none" else fetcher, fresh_since, job)
+            if _is_a_web_page(body):
+                pages[job.kind] = WebPage(_id_of(body), job.kind, body)
+            return body
+
+        async with aclosing(TrialFetcher(self._settings, source)) as fetcher:
+            try:
+                for kind in kinds:
+                    with suppress(NoSuchPage):
+                        tried = await try_page(self._pool, body_of, source, kind, url)
+                        preview.reports.append(TrialReport(source, *tried))
+            except _NotFetched:
+                preview = preview._replace(needs_fetch=True)
+            except MoleError as error:
+                problem = str(error).replace("where the fetcher runs", "where the console runs")
+                preview = preview._replace(problem=problem)
+        return preview._replace(pages=tuple(pages.values()))
+
+    def fetched(self, id: str) -> Body:
+        for _, body in self._cache.values():
+            if _id_of(body) == id:
+                return body
+        raise NotFound("this page is no longer at hand. Press Preview to fetch it again.")
+
+    async def _body(self, source: Source, fetcher: TrialFetcher | None, fresh_since: float, job: Job) -> Body:
         key = _request_key(source, job)
         fetched, body = self._cache.get(key, (0, None))
-        if body and fetched >= (began if fetcher else began - _CACHED_FOR):
+        if body and fetched >= fresh_since:
             return body
         if not fetcher:
             raise _NotFetched
@@ -91,6 +118,16 @@ class Previewer:
         ):
             del self._cache[next(iter(self._cache))]
         return body
+
+
+def _id_of(body: Body) -> str:
+    return str(fingerprint(f"{body.url} {body.fetched_at}"))
+
+
+def _is_a_web_page(body: Body) -> bool:
+    """As far as can be told without parsing it."""
+    start = body.content[:_SNIFFED].decode(errors="replace")
+    return not is_binary(body.content, body.content_type) and sniff(start, body.content_type) == "html"
 
 
 def _pages_to_try(source: Source, sample: Sample) -> tuple[list[str], str | None]:

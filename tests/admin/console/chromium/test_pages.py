@@ -1,16 +1,14 @@
 """The console as a person uses it, in a real browser."""
 
 import json
-import os
-import shutil
 from html import escape
 from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.support.clicking import follow, press
 from tests.support.command import wait_until
-from tests.support.confinement import missing
 from tests.support.console import Client
 from tests.support.origin import Reply
 from tests.support.pages import article
@@ -24,58 +22,12 @@ RULES = """pages:
     detail: story
   story:
     format: article"""
-_QUIET = "--disable-background-networking", "--disable-component-update", "--no-first-run"
-
-
-@pytest.fixture
-def page():
-    """Name it after `mole`: it keeps an event loop running, beside which no other fixture can end."""
-    if not (program := os.environ.get("MOLE_CHROMIUM") or shutil.which("chromium")):
-        missing("Chromium, on the PATH or in MOLE_CHROMIUM")
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
-        page = browser.new_page(viewport={"width": 1200, "height": 760})
-        faults, hosts = [], set()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
-        yield page
-        browser.close()
-    assert not faults and len(hosts) == 1
-
-
-@pytest.fixture
-def look(request):
-    """Checks the page at a phone's width, and saves it if --screenshots is given."""
-    folder = request.config.getoption("--screenshots")
-
-    def look(page, name):
-        for width in 340, 1200:
-            page.set_viewport_size({"width": width, "height": 760})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, name
-            if folder:
-                page.screenshot(path=folder / f"{name}-{width}.png", full_page=True)
-        unnamed = """[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
-            .filter(each => !each.labels.length && !each.ariaLabel).map(each => each.name)"""
-        assert not page.evaluate(unnamed)
-
-    return look
 
 
 def news(titles, markup="<ul class='news'>%s</ul>"):
     return markup % "".join(
         f"<li><a href='/{n}'>{title}</a> <i>{n}0 views</i>" for n, title in enumerate(titles)
     )
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).first.click()
 
 
 def test_from_adding_a_source_to_mending_it_after_a_redesign(mole, origin, page, look):
@@ -92,12 +44,13 @@ def test_from_adding_a_source_to_mending_it_after_a_redesign(mole, origin, page,
     look(page, "empty")
 
     follow(page, "Add a source")
+    page.get_by_text("Name, pace and rules").click()
     for label, text in {"URL": origin.url, "Name": "town", "Requests per second": "50"}.items():
         page.get_by_label(label, exact=True).fill(text)
-    page.get_by_label("Rules").fill(RULES.replace("ul.news", "ul.new"))
+    page.get_by_label("Rules and").fill(RULES.replace("ul.news", "ul.new"))
     press(page, "Preview")
     expect(preview).to_contain_text("gave no item")
-    page.get_by_label("Rules").fill(RULES)
+    page.get_by_label("Rules and").fill(RULES)
     expect(preview).to_contain_text("Night ferry returns")
     assert origin.paths() == ["/robots.txt", "/"]
     press(page, "Preview")
@@ -105,7 +58,7 @@ def test_from_adding_a_source_to_mending_it_after_a_redesign(mole, origin, page,
     look(page, "add")
     assert mole.lines("sources", "--json") == []
 
-    press(page, "Add source")
+    press(page, "Subscribe")
     expect(main).to_contain_text("Added town.")
     for text in *TITLES, "HTTP 404":
         expect(main).to_contain_text(text)  # with no reload
@@ -159,7 +112,10 @@ def test_from_adding_a_source_to_mending_it_after_a_redesign(mole, origin, page,
     follow(page, "Fix the rules")
     expect(preview).to_contain_text("gave no item")
     look(page, "edit")
-    page.get_by_label("Rules").fill(page.get_by_label("Rules").input_value().replace("ul.news", "ol.stream"))
+    page.get_by_text("Name, pace and rules").click()
+    page.get_by_label("Rules and").fill(
+        page.get_by_label("Rules and").input_value().replace("ul.news", "ol.stream")
+    )
     expect(preview).to_contain_text("After the redesign")
     press(page, "Save")
     expect(main).to_contain_text("Saved town.")
@@ -224,10 +180,10 @@ def test_a_source_is_managed_by_keyboard_alone(embedded, origin, page):
         page.wait_for_load_state()
 
     page.goto(Client.of(embedded.start("console")).url)
-    enter("Add a source", "Rules and other keys")
+    enter("Add a source", "Name, pace and rules")
     expect(page.get_by_label("URL", exact=True)).to_be_focused()
     page.keyboard.type(origin.url)
-    enter("Add source", "Added 127.0.0.1.")
+    enter("Subscribe", "Added 127.0.0.1.")
     tab_to(page, "Pause")
     embedded("submit", "127.0.0.1", f"{origin.url}/a")
     expect(page.locator(".figures")).to_contain_text("Pending1")
@@ -288,6 +244,9 @@ def test_accepting_a_repair(embedded, origin, page, look):
     site.poll()
     page.goto(Client.of(embedded.start("run")).url + "/source?name=town")
     expect(page.get_by_label("Repair")).to_contain_text("4 new items")
+    view = page.frame_locator("iframe")
+    expect(view.locator(".new").first).to_contain_text("in week 10")
+    expect(view.locator("div.new")).to_have_count(6)
     look(page, "repair")
     page.get_by_role("button", name="Accept").click()
     expect(page.get_by_text("Saved the new rules of town")).to_be_visible()

@@ -1,0 +1,1 @@
+"""Showing a crawled or kept page within the console."""
