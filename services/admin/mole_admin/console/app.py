@@ -21,6 +21,7 @@ from mole_admin.console.documents import pages as document_pages
 from mole_admin.console.sources import actions, editor, overview, upload, views
 from mole_admin.console.sources import pages as source_pages
 from mole_admin.console.sources.preview import Previewer
+from mole_admin.console.viewer import kept
 from mole_admin.status.metrics import status_metrics
 from mole_admin.trial.trial import extraction_pool
 from mole_admin.web.base_handler import IsTooLarge
@@ -41,6 +42,7 @@ ROUTES: list[Any] = [
     ("/edit", editor.Edit),
     ("/upload", upload.Upload),
     ("/view/fetched", views.Fetched),
+    ("/view/kept", kept.Kept),
     ("/view/repair", views.Repaired),
     ("/search", document_pages.Search),
     ("/document", document_pages.OneDocument),

@@ -1,9 +1,10 @@
-"""Times, links and charts for the templates, as plain values which the templates escape."""
+"""Times, labels, links and charts for the templates, which escape all that is not said to be markup."""
 
 import re
 import time
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from html import escape
 from typing import Literal, NamedTuple
 from urllib.parse import urlencode
 
@@ -17,7 +18,9 @@ __all__ = [
     "cut",
     "exact",
     "is_link",
+    "label",
     "marked",
+    "message",
     "sentence",
     "sparkline",
     "to",
@@ -25,6 +28,17 @@ __all__ = [
 ]
 
 _DAY = 86_400
+_LABELS = {
+    "url": "Link",
+    "id": "ID",
+    "published_at": "Published",
+    "fetched_at": "Fetched",
+    "changed_at": "Changed",
+    "enclosures": "Attachments",
+}
+_TIME_IN_A_MESSAGE = re.compile(
+    r"(?<![^ (])(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d) UTC|T(\d\d:\d\d:\d\d)Z)\b", re.ASCII
+)
 
 
 class Bar(NamedTuple):
@@ -67,6 +81,19 @@ def sentence(message: str) -> str:
     """A message may also start with a name or a URL, whose case must stay."""
     starts_plainly = re.match(r"(?:a|cannot|it|its|none|not|the|there|this) ", message)
     return message[0].upper() + message[1:] if starts_plainly else message
+
+
+def message(text: str) -> str:
+    """Markup, for `{% raw %}`: a text, with the times that Mole has written in it in the reader's zone."""
+
+    def as_time(found: re.Match[str]) -> str:
+        return f'<time datetime="{found[1]}T{found[2] or found[3]}Z" data-form="minute">{found[0]}</time>'
+
+    return _TIME_IN_A_MESSAGE.sub(as_time, escape(text))
+
+
+def label(field: str) -> str:
+    return _LABELS.get(field) or field[:1].upper() + field[1:].replace("_", " ")
 
 
 def cut(text: str, length: int) -> str:

@@ -30,7 +30,7 @@ def totals(connection: Connection) -> Totals:
 
 
 def waiting_work(connection: Connection, now: float) -> tuple[int, int]:
-    """The pending tasks, and the polls whose interval has passed. Under `every: auto`, that is the longest."""
+    """The pending tasks, and the polls whose interval has passed. Under `every: auto`, the longest."""
     stats, is_auto = source_stats.c, cast(sources.c.spec, Text).contains(f'"{AUTO}"')
     usual = case((is_auto, parse_duration(DEFAULT_MAX_EVERY)), else_=parse_duration(DEFAULT_EVERY))
     next_poll = func.coalesce(stats.polled_at, 0) + func.coalesce(sources.c.every_seconds, usual)

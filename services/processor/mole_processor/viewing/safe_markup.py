@@ -24,7 +24,7 @@ _BLOCKS = _tags(
 _AS_BLOCKS = _tags("body form fieldset legend center details summary dialog hgroup menu search marquee")
 _EMPTY = _tags("br hr")
 _LEFT_OUT = _tags(
-    "head title meta link base script style noscript template svg math iframe frameset noframes object embed"
+    "head title meta link base script style template svg math iframe frameset noframes object embed"
     " noembed audio video source track canvas map input select datalist textarea col colgroup wbr"
 )
 _PROSE = _tags("p a h1 h2 h3 h4 h5 h6")
@@ -93,7 +93,7 @@ def _looks_of(element: Element) -> Iterator[str]:
         yield "link"
     if "-" in element.tag or (element.tag == "a" and any(e.tag in _BLOCKS for e in only_elements(element))):
         yield "block"
-    if "hidden" in element.attrs or _HIDING.search(element.attr("style") or ""):
+    if element.tag == "noscript" or "hidden" in element.attrs or _HIDING.search(element.attr("style") or ""):
         yield "faint"  # a rule can still read it
     if element.tag in ("ul", "ol") and len(entries := list(only_elements(element))) >= _FEWEST_IN_A_MENU:
         labels = (next(filter(None, map(str.strip, entry.strings)), "") for entry in entries)

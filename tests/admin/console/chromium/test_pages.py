@@ -64,6 +64,7 @@ def test_from_adding_a_source_to_mending_it_after_a_redesign(mole, origin, page,
         expect(main).to_contain_text(text)  # with no reload
     look(page, "source")
 
+    follow(page, "Status")
     follow(page, "Failures")
     expect(main).to_contain_text(f"{origin.url}/4")
     look(page, "failures")
@@ -101,6 +102,7 @@ def test_from_adding_a_source_to_mending_it_after_a_redesign(mole, origin, page,
     alarm = page.get_by_role("region", name="Alarm")
     expect(alarm).to_contain_text('list.each ("ul.news li") matched 5 rows')
     expect(alarm).to_contain_text(origin.url)
+    expect(alarm).not_to_contain_text("UTC")
     look(page, "alarm")
     assert client.metrics()["mole_drift_alarm", "list.each", f"{origin.url}/", "town"] == 1
     assert "list.each" in mole("status", "--check", code=1).stdout
@@ -184,6 +186,13 @@ def test_a_source_is_managed_by_keyboard_alone(embedded, origin, page):
     expect(page.get_by_label("URL", exact=True)).to_be_focused()
     page.keyboard.type(origin.url)
     enter("Subscribe", "Added 127.0.0.1.")
+    follow(page, "Sources")
+    page.wait_for_url("**/sources")
+    page.keyboard.press("/")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    for key in "Shift+Tab", "j", "Enter":
+        page.keyboard.press(key)
+    page.wait_for_url("**/source?*")
     tab_to(page, "Pause")
     embedded("submit", "127.0.0.1", f"{origin.url}/a")
     expect(page.locator(".figures")).to_contain_text("Pending1")

@@ -23,7 +23,7 @@ def notice(n):
 
 def notices(origin):
     """Two pages of them, beside another list."""
-    menu = "<nav><ul><li><a href='/'>Home</a><li><a href='/about'>About</a><li><a href='/help'>Help</a></ul></nav>"
+    menu = "<nav><ul><li><a href='/'>Home</a><li><a href='/a'>About</a><li><a href='/h'>Help</a></ul></nav>"
     popular = "".join(f"<li><a href='/top/{n}'>Most read, number {n} this week</a>" for n in range(3))
     for path, numbers, pager in (
         ("/", range(5), "<a rel='next' href='/older'>Older</a>"),

@@ -13,8 +13,8 @@ ACTIVE = """<!doctype html><html manifest="URL/manifest"><head><base href="URL/b
 <script src="URL/script"></script></head><body background="URL/background" onload="fetch('URL/onload')">
 <h1 style="background: url(URL/style)" onclick="fetch('URL/click')" id="marked">Opening hours</h1>
 <script>fetch("URL/inline")</script><img src="URL/img" srcset="URL/srcset 2x" alt="&quot;><img src=URL/alt>">
-<iframe src="URL/frame"></iframe><iframe srcdoc="<img src=URL/srcdoc>"></iframe><object data="URL/object"></object>
-<embed src="URL/embed"><video poster="URL/poster" src="URL/video"></video>
+<iframe src="URL/frame"></iframe><iframe srcdoc="<img src=URL/srcdoc>"></iframe>
+<object data="URL/object"></object><embed src="URL/embed"><video poster="URL/poster" src="URL/video"></video>
 <svg><image href="URL/svg"/><script>fetch("URL/svg-script")</script></svg>
 <noscript><p title="</noscript><img src=URL/noscript>"></noscript><xmp><img src=URL/xmp></xmp>
 <table><tr><td colspan='2"><img src=URL/span>' background="URL/cell">Monday</table>
@@ -61,3 +61,16 @@ def test_nothing_of_a_page_is_run_or_loaded(embedded, origin, counter, page):
         assert not counter.requests
         bare.goto(origin.url)
         assert {"/img", "/sheet", "/script"} <= set(counter.paths()), "a request would go unnoticed"
+
+
+def test_a_kept_page_is_shown_in_the_same_way(embedded, origin, counter, page):
+    origin.pages["/"] = ACTIVE.replace("URL", counter.url)
+    embedded("add", origin.url, "--read-as", "page")
+    embedded("run", "--once")
+    [document], client = embedded.documents(), Client.of(embedded.start("console"))
+    answer = page.goto(f"{client.url}/view/kept?id={document['id']}")
+    page.get_by_text("A link").click()
+    assert answer.headers["content-security-policy"].startswith("sandbox; default-src 'none'")
+    assert page.evaluate("[origin, document.scripts.length]") == ["null", 0]
+    assert not counter.requests
+    assert "has no version 2" in client.text("/view/kept", 404, id=document["id"], version=2)

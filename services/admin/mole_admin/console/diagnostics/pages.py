@@ -18,7 +18,7 @@ _Groups = list[tuple[SourceStatus, list[Failure], str | None]]  # each with the 
 
 
 class Failures(Page):
-    section = "Failures"
+    section = "Status"
 
     async def get(self) -> None:
         name, offset = self.query_value("source"), self.query_number("offset", 0)
@@ -48,7 +48,7 @@ class Failures(Page):
 
 
 class Why(Page):
-    section = "Why"
+    section = "Status"
 
     async def get(self) -> None:
         report = problem = None

@@ -8,12 +8,12 @@ from mole.errors import Conflict, MoleError
 from mole.runtime.concurrency import in_own_thread
 from mole_admin.console.markup import to
 from mole_admin.console.page import Page
+from mole_admin.console.sources.labels import rule_label, shown_values
 from mole_admin.console.sources.picker import EditorState, Picker
 from mole_admin.console.sources.preview import Sample
 from mole_admin.console.sources.source_form import SourceForm
 from mole_admin.sources.add import stored_name_for
 from mole_admin.sources.edit import Saved, save_source
-from mole_admin.trial.report import values_of
 from mole_admin.web.base_handler import status_of
 
 _NOTICES = {"created": "Added {}.", "updated": "Saved {}.", "unchanged": "Nothing about {} has changed."}
@@ -51,7 +51,8 @@ class _Editor(Page):
 
     async def show(self, state: EditorState, sample: Sample, problem: str = "") -> None:
         template = "sources/preview.html" if "X-Mole-Part" in self.request.headers else "sources/editor.html"
-        values = state._asdict() | {"sample": sample, "problem": problem, "values_of": values_of}
+        values = state._asdict() | {"sample": sample, "problem": problem}
+        values |= {"shown_values": shown_values, "rule_label": rule_label}
         # Showing a preview reads every item, which is too long for the loop.
         self.finish(await in_own_thread(lambda: self.render_string(template, **values)))
 

@@ -11,8 +11,9 @@ from mole.index import Filter
 from mole.messages import PAGE
 from mole.source_history.drift import describe_value, name_of, rule_of
 from mole.source_history.history import History
-from mole.spec.model import Source
+from mole.spec.model import AUTO_ARTICLE, AUTO_CRAWL, AUTO_START, Source
 from mole_admin.console.page import Page
+from mole_admin.console.sources.labels import rule_label
 from mole_admin.console.sources.source_form import SourceForm
 from mole_admin.documents.search import Search, find_in_a_whole_index
 from mole_admin.status.sources import SourceHealth, read_health
@@ -20,6 +21,7 @@ from mole_admin.stores.service_health import live_stages
 from mole_admin.stores.tasks import Failure, failures_of
 
 _MOST_NEWEST, _MOST_FAILURES = 10, 5
+_AUTOMATIC_KINDS = {AUTO_START: "its own", AUTO_ARTICLE: "item", AUTO_CRAWL: "crawled"}
 
 
 class OneSource(Page):
@@ -66,15 +68,16 @@ def _unmatched_rules(history: History, source: Source) -> list[str]:
     return sorted({name_of(stats) for stats in ruled} - {name_of(stats) for stats in ruled if stats.hits})
 
 
-def _rule_rows(history: History, source: Source) -> Iterator[tuple[str, str, str, str, bool]]:
-    """Each watched rule's name, text, usual and last value, and whether it alarms."""
+def _rule_rows(history: History, source: Source) -> Iterator[tuple[str, str, str, str, str, bool]]:
+    """Each watched rule's name, kind, text, usual and last value, and whether it alarms."""
     rule_stats = list(history.current_rule_stats(source))
     on_own_page = {name_of(stats) for stats in rule_stats if stats.own}
     for stats in rule_stats:
         is_repeated = not stats.own and name_of(stats) in on_own_page
         if stats.is_alarming or not (is_repeated or stats.path == PAGE):
             yield (
-                name_of(stats) + (" (further pages)" if is_repeated else ""),
+                rule_label(stats.path),
+                _AUTOMATIC_KINDS.get(stats.kind, stats.kind) + (", further pages" if is_repeated else ""),
                 str(rule_of(stats, source) or ""),
                 describe_value(stats, stats.usual),
                 describe_value(stats, stats.last),

@@ -1,4 +1,4 @@
-// Keeps pages up to date, and shows times in the reader's zone. Every page also works without it.
+// Keeps pages up to date, shows times in the reader's zone, and adds keys. Every page also works without it.
 
 const REFRESH_EVERY = 3000;
 export const AS_PART = { "X-Mole-Part": "yes" };
@@ -13,6 +13,7 @@ const TIME_FORMS = {
 export function showLocalTimes(within) {
   for (const time of within.querySelectorAll("time[data-form]")) {
     const moment = new Date(time.dateTime);
+    if (isNaN(moment)) continue; // a message may quote a page
     // A date with no time is stored as midnight UTC, and must not become the day before.
     const isDate = time.dateTime.includes("T00:00:00");
     time.title = TIME_FORMS[isDate ? "date" : "full"].format(moment);
@@ -58,6 +59,27 @@ async function refresh() {
   // A page that is slow to make is asked for less often.
   setTimeout(refresh, Math.max(REFRESH_EVERY, 20 * (performance.now() - began)));
 }
+
+function focusItem(step) {
+  const items = [...document.querySelectorAll("[data-item]")];
+  const at = items.indexOf(document.activeElement);
+  items[at < 0 ? 0 : at + step]?.focus();
+}
+
+function focusSearch() {
+  const field = document.querySelector("input[type=search]");
+  field ? field.focus() : location.assign("/search");
+}
+
+const KEYS = { j: () => focusItem(1), k: () => focusItem(-1), "/": focusSearch };
+addEventListener("keydown", (event) => {
+  const isForTheBrowser = event.ctrlKey || event.metaKey || event.altKey;
+  // Nor may a stray key leave a form that is half filled in.
+  if (event.key in KEYS && !isForTheBrowser && !event.target.closest("input, textarea, select") && !document.querySelector("textarea")) {
+    event.preventDefault();
+    KEYS[event.key]();
+  }
+});
 
 showLocalTimes(document);
 if (document.querySelector("[data-live]")) {

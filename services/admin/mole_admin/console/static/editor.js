@@ -1,5 +1,5 @@
 // Keeps the preview in step with the form, and passes on what is picked in the view of the page.
-import { AS_PART } from "./console.js";
+import { AS_PART, showLocalTimes } from "./console.js";
 
 const TYPING_PAUSE = 350;
 const PROGRESS = { preview: "Fetching…", pick: "Writing the rule…", change: "Reading…", remove: "Reading…" };
@@ -26,6 +26,7 @@ async function show(action, values) {
   const focused = document.activeElement;
   if (text !== null) {
     preview.innerHTML = text; // the server has escaped it
+    showLocalTimes(preview);
     takeEdit();
     showView();
   } else {
