@@ -32,7 +32,7 @@ PAGES = {
     f"/document?id={key_of(1000).hex()}": "Story 1000",
 }
 SMALLER_BY, MOST_GROWTH = 40, 4
-_RETRY = urllib3.Retry(connect=200, backoff_factor=0.05, backoff_max=0.3)
+_RETRY = urllib3.Retry(200, backoff_factor=0.05, backoff_max=0.3)
 
 
 @contextmanager
