@@ -47,7 +47,7 @@ const MOVES = {
 
 document.body.classList.add("picking");
 document.body.tabIndex = 0;
-addEventListener("message", (event) => event.source === parent && mark(event.data));
+addEventListener("message", (event) => event.source === parent && event.data.rows && mark(event.data));
 addEventListener("mousemove", (event) => point(event.target.closest("[data-n]")));
 addEventListener("click", (event) => {
   point(event.target.closest("[data-n]"));
