@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -31,7 +31,7 @@ _SOURCE_FILE = re.compile(
 
 class SourceFiles:
     def __init__(
-        self, paths: Sequence[Path], *, or_alerts: bool = False, read: Callable[[Path], bytes] = read_bytes
+        self, paths: Sequence[Path], *, or_alerts: bool = False, uploaded: Mapping[Path, bytes] | None = None
     ) -> None:
         """Raises BadInput for the first thing that is wrong in any of them."""
         self.warnings: list[str] = []
@@ -40,7 +40,7 @@ class SourceFiles:
         self._listed: list[Subscription] = []
         for path in dict.fromkeys(paths):
             before, warned = len(self._whole) + len(self._listed), len(self.warnings)
-            if (alerts := self._read(path, read(path))) is not None:
+            if (alerts := self._read(path, uploaded[path] if uploaded else read_bytes(path))) is not None:
                 self.alerts = [*(self.alerts or []), *alerts]
             if len(self._whole) + len(self._listed) == before and not (or_alerts and alerts is not None):
                 raise BadInput(" ".join([f"{path}: the file holds no source.", *self.warnings[warned:][:3]]))

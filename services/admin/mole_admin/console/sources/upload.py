@@ -27,7 +27,9 @@ class Upload(Page):
         try:
             if not uploaded:
                 raise BadInput("Choose a file.")
-            given = await in_own_thread(lambda: SourceFiles(list(uploaded), read=uploaded.__getitem__))
+            given = await in_own_thread(lambda: SourceFiles(list(uploaded), uploaded=uploaded))
+            if given.alerts:
+                raise BadInput("The file holds alerts too. Use `mole apply` for it.")
             self._show(
                 *await self.storage.write(partial(apply_sources, given=given, prune=False, dry_run=False))
             )
