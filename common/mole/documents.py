@@ -41,6 +41,7 @@ class Document(msgspec.Struct, kw_only=True):
     # The archive sets these two.
     version: int | None = None
     changed_at: str | None = None
+    attached_to: str | None = None  # the id of the item whose attachment it is
 
 
 # The fields that extraction can fill, by type. Any other name lands in `Document.fields`.
@@ -73,7 +74,13 @@ def unpack_document(packed: bytes) -> Document:
 
 def hash_document(document: Document) -> int:
     """A fetch that finds the same again is no change. Tasks store this, so its form must stay."""
-    bare = msgspec.structs.replace(document, fetched_at=None, version=msgspec.UNSET, changed_at=msgspec.UNSET)
+    bare = msgspec.structs.replace(
+        document,
+        fetched_at=None,
+        version=msgspec.UNSET,
+        changed_at=msgspec.UNSET,
+        attached_to=document.attached_to or msgspec.UNSET,
+    )
     return content_hash(_encode_sorted(bare))
 
 

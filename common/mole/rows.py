@@ -11,6 +11,7 @@ from mole.urls import canonical
 
 CUT_MARK = "truncated"
 NO_TEXT = "no_text"  # the field that says why a file has none
+ATTACHED_TO = "auto:attached_to"  # in an attachment's row, under a name that no rule can have
 
 _encode = msgspec.msgpack.Encoder(enc_hook=str).encode
 _encode_sorted = msgspec.msgpack.Encoder(

@@ -90,7 +90,7 @@ def test_versions_by_command_and_by_route(mole, origin):
     assert "no version 0" in mole("diff", id, "--from", 0, code=2).stderr
     assert f"mole why {url}s" in mole("history", f"{url}s", code=2).stderr
     [row] = csv.DictReader(io.StringIO(mole("export", "--format", "csv").stdout))
-    assert list(row.items())[-2:] == [("version", "3"), ("changed_at", document["changed_at"])]
+    assert list(row.items())[-3:-1] == [("version", "3"), ("changed_at", document["changed_at"])]
     assert mole.documents("--cursor", "a", "--changed-since", "1h") == [document]
     assert mole.documents("--cursor", "b", "--changed-since", "2999-01-01") == []
     assert mole.documents("--cursor", "b") == []

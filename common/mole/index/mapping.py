@@ -36,6 +36,7 @@ _PROPERTIES = {
     "fetched_at": _DATE | {"index": False, "doc_values": False},
     "version": {"type": "integer"},
     "changed_at": _DATE,
+    "attached_to": _FILTERED,
     "other_text": _RANKED,
     "field_terms": _FILTERED,
     "position": {"type": "integer", "index": False},

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from mole.documents import Document
 
 CUSTOM = "fields."
-BUILT_IN = ("site", "tags", "author", "language", "published_at", "changed_at")
+BUILT_IN = ("site", "tags", "author", "language", "published_at", "changed_at", "attached_to")
 TIMES = ("published_at", "changed_at")
 NUMBER, TIME, TEXT = "#", "@", "="
 

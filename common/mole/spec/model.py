@@ -59,6 +59,7 @@ AUTO_FEED = "auto:feed"
 AUTO_SITEMAP = "auto:sitemap"
 AUTO_ARTICLE = "auto:article"
 AUTO_CRAWL = "auto:page"
+AUTO_ATTACHMENT = "auto:attachment"
 ROBOTS = "auto:robots"
 
 
@@ -235,6 +236,7 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
     repair: RepairMode | None = None
     read_as: ReadAs | None = None
     full_text: bool = True
+    attachments: bool = False
     match: str | None = None
     fetch: Backend = "http"
     headers: dict[str, str] = {}
@@ -352,14 +354,14 @@ class Source(Struct, frozen=True, omit_defaults=True, dict=True):
         return list(self.pages) or [AUTO_CRAWL if self.crawling else AUTO_ARTICLE]
 
     def kind(self, name: str) -> Kind | None:
-        if name in (AUTO_ARTICLE, AUTO_CRAWL) or self.watches_with(name):
+        if name in (AUTO_ARTICLE, AUTO_CRAWL, AUTO_ATTACHMENT) or self.watches_with(name):
             return Kind(format="article")
         if name in (AUTO_START, AUTO_FEED, AUTO_SITEMAP):
             return Kind(format="feed", detail=Detail(AUTO_ARTICLE) if self.full_text else None)
         return self.pages.get(name)
 
     def backend(self, kind: str) -> Backend:
-        if kind == ROBOTS:
+        if kind == ROBOTS or (kind == AUTO_ATTACHMENT and self.fetch == "app"):
             return "http"
         return (self.pages[kind].fetch if kind in self.pages else None) or self.fetch
 

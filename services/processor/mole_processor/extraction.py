@@ -1,5 +1,6 @@
 """One fetched page to its document, its offers and its next page. No I/O."""
 
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from msgspec import structs
@@ -7,11 +8,12 @@ from msgspec import structs
 from mole.errors import PageError
 from mole.messages import Body, Job, Listing, Offer, PageCursor, Withheld
 from mole.rows import unpack_row
-from mole.spec.model import AUTO_START, unpack_source
+from mole.spec.model import AUTO_ATTACHMENT, AUTO_START, unpack_source
 from mole_processor.content.content import Content
 from mole_processor.content.meta_refresh import refresh_of
 from mole_processor.crawling import read_crawled
 from mole_processor.feeds.channel import Channel, read_channel, read_ttl
+from mole_processor.files.attachments import attachment_offers
 from mole_processor.files.formats import NoText
 from mole_processor.normalizing.earlier_keys import with_former_links
 from mole_processor.page_reader import MissingField, PageResult, limited_offers, read_page
@@ -49,6 +51,9 @@ def extract(job: Job, body: Body, limits: Limits) -> Extracted:
         result = structs.replace(result, notes=_notes(page, body, run) if job.is_trial else None)
     else:
         result = _read(page, body, run)
+    if source.attachments and result.document:
+        offers = _with_attachments(result.offers, attachment_offers(job, result.document, page))
+        result = structs.replace(result, offers=limited_offers(offers, limits))
     return structs.replace(
         result,
         offers=with_former_links(result.offers, source, run.literal_urls),
@@ -56,6 +61,13 @@ def extract(job: Job, body: Body, limits: Limits) -> Extracted:
         cookies=body.redirects.cookies if body.redirects and result.offers else (),
         notations=dict(run.notations.items() - known.items()) or None,
     )
+
+
+def _with_attachments(offers: Sequence[Offer], attachments: Sequence[Offer]) -> Iterator[Offer]:
+    """Of two offers of one file the first counts: a rule's, then the attachment, then a crawl's link."""
+    yield from (each for each in offers if not each.crawl_link)
+    yield from attachments
+    yield from (each for each in offers if each.crawl_link)
 
 
 def _crawl(page: Content, body: Body, run: RuleRun) -> Extracted:
@@ -91,7 +103,8 @@ def _read(page: Content, body: Body, run: RuleRun, links: tuple[Offer, ...] = ()
         keep_validators=is_enough and all(offer.age is None for offer in found.offers),
         warnings=tuple(run.warnings()),
         notes=_notes(page, body, run) if run.job.is_trial else None,
-        matches=count_matches(page, run, found) if is_first else None,  # a later page may lack what it has
+        # A later page may lack what the first has, and an attachment says nothing of the rules.
+        matches=count_matches(page, run, found) if is_first and run.job.kind != AUTO_ATTACHMENT else None,
         ttl=read_ttl(page.text) if kind.is_feed and page.format == "feed" else None,
     )
 

@@ -9,6 +9,7 @@ from mole.documents import Fields
 from mole.errors import PageError
 from mole.messages import ENTRIES, Listing, Offer
 from mole.rows import NO_TEXT
+from mole.spec.model import AUTO_ATTACHMENT
 from mole_processor.article import read_article, read_main_text
 from mole_processor.content.content import Content
 from mole_processor.content.html_text import html_title_of
@@ -18,6 +19,7 @@ from mole_processor.error_pages.challenge_and_login import may_be_block_page, re
 from mole_processor.error_pages.detection import refuse_in_place_of_a_list
 from mole_processor.files.formats import NoText
 from mole_processor.files.line_ends import unwrapped_text
+from mole_processor.files.properties import name_in
 from mole_processor.files.reader import read_file
 from mole_processor.rules.html_scope import CssScope
 from mole_processor.rules.json_scope import JsonScope
@@ -51,6 +53,9 @@ def read_page(page: Content, run: RuleRun) -> PageResult:
     kind, is_first = run.kind, page.context.page == 1
     if page.is_binary:
         return _read_binary(page, run)
+    if run.job.kind == AUTO_ATTACHMENT and not page.is_plain_text:
+        _refuse_block_page(page)
+        raise PageError("it is a web page, not the file")
     if not is_first and is_empty_value(page.text):
         return PageResult()
     if kind.unwrap:
@@ -84,6 +89,7 @@ def _read_binary(page: Content, run: RuleRun) -> PageResult:
         if not run.row.fields:
             raise
         found[NO_TEXT] = str(lack)
+        found |= {"title": name} if (name := name_in(page.url)) else {}
     # Selectors are for the kind's web pages. A regex or a template fits a file's text too.
     rules = {name: rule for name, rule in run.kind.typed_fields.items() if not (rule.select or rule.xpath)}
     by_rules = read_fields(JsonScope(found.get("text")), rules, run.row.fields, page.context)
@@ -121,10 +127,18 @@ def _read_by_rules(page: Content, run: RuleRun) -> PageResult:
     if kind.format != "article":
         _refuse_block_page(page, rules_matched=rules_matched)
         html_title = html_title_of(page.tree) if "title" not in fields and page.format == "html" else ""
-        return PageResult(offers, PageFields(fields, {}), for_next, html_title)
+        return PageResult(offers, PageFields(fields, _linked_files(page, run)), for_next, html_title)
     guessed = read_article(page.tree, page.context, page.url)
     refuse_block_page(page.tree, page.text, guessed.get("text", ""), rules_matched=rules_matched)
     return PageResult(offers, PageFields(fields, guessed), for_next)
+
+
+def _linked_files(page: Content, run: RuleRun) -> Fields:
+    """For `attachments`, where a page is read by rules and none of them names its files."""
+    if not run.source.attachments or "enclosures" in run.kind.fields or page.format != "html":
+        return {}
+    files = read_article(page.tree, page.context, page.url).get("enclosures")
+    return {"enclosures": files} if files else {}
 
 
 def _fields(page: Content, scope: Scope, run: RuleRun) -> Fields:

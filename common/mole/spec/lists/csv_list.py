@@ -29,6 +29,7 @@ _KEYS = (
     "enabled",
     "read_as",
     "full_text",
+    "attachments",
     "match",
     "timezone",
     "encoding",

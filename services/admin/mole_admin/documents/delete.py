@@ -15,13 +15,24 @@ from mole.errors import MoleError, Outage
 from mole.index import Filter
 from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_write
+from mole_admin.stores.tasks import tasks_of_url
 
 
 def matching_documents(storage: Storage, where: Filter, ids: Collection[str]) -> Iterator[Document]:
     if not ids:
         yield from storage.archive.scan(where)
-    for keys in chunks(map(bytes.fromhex, dict.fromkeys(ids))):
-        yield from filter(where.admits, storage.archive.read(keys))
+    named = dict.fromkeys(map(bytes.fromhex, ids))
+    for keys in chunks(named):
+        items = list(filter(where.admits, storage.archive.read(keys)))
+        yield from items
+        yield from (each for each in _attachments(storage, items) if bytes.fromhex(each.id) not in named)
+
+
+def _attachments(storage: Storage, items: Collection[Document]) -> list[Document]:
+    urls, ids = {url for each in items for url in each.enclosures}, {each.id for each in items}
+    with storage.database.transaction(read_only=True) as connection:
+        keys = {task.key for url in urls for task in tasks_of_url(connection, url, [])}
+    return [each for some in chunks(keys) for each in storage.archive.read(some) if each.attached_to in ids]
 
 
 def delete_matching(storage: Storage, where: Filter, ids: Collection[str] = ()) -> int:

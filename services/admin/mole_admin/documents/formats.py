@@ -8,7 +8,7 @@ import msgspec
 from mole.documents import Document
 from mole.text import one_line, printable
 
-_FACTS = "url", "sources", "author", "published_at", "language", "tags", "image", "enclosures"
+_FACTS = "url", "sources", "author", "published_at", "language", "tags", "image", "enclosures", "attached_to"
 _RECORD = "id", "version", "first_seen", "changed_at", "fetched_at"
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<~|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _BLOCK_MARKUP = re.compile(r"^[ \t]*(\d+(?=[.)](?:\s|$))|(?=[#>=+-]))", re.MULTILINE)

@@ -7,12 +7,13 @@ from msgspec import structs
 from mole.documents import STANDARD_FIELDS, Document, Fields, RelativeTime, hash_document, visible_fields
 from mole.errors import PageError
 from mole.messages import Job
-from mole.rows import Row, stem_of, unpack_row, without_marks
+from mole.rows import ATTACHED_TO, Row, stem_of, unpack_row, without_marks
 from mole.spec.model import AUTO_START, unpack_source
 from mole.units import format_time
 from mole.urls import origin_of
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages.overwrite_check import doubt_about, read_from_its_page, with_kept_fields
+from mole_processor.files.attachments import attachment_offers
 from mole_processor.language import detect_language
 from mole_processor.watching.comparison import compared_with_stored
 from mole_processor.workers.protocol import Extracted
@@ -48,6 +49,7 @@ def _fuller_on_the_page(row: Fields, guessed: Fields) -> Iterator[str]:
 
 def build_document(job: Job, fields: Fields, fetched_at: str | None) -> Document:
     fields = visible_fields(without_marks(fields))
+    attached_to = fields.pop(ATTACHED_TO, None)
     document = Document(
         id=job.key.hex(),
         source=job.sources[0] if job.sources else None,
@@ -55,6 +57,7 @@ def build_document(job: Job, fields: Fields, fetched_at: str | None) -> Document
         fields={name: value for name, value in fields.items() if name not in STANDARD_FIELDS},
         first_seen=format_time(job.first_seen),
         fetched_at=fetched_at,
+        attached_to=attached_to,
         **{name: value for name, value in fields.items() if name in STANDARD_FIELDS},
     )
     document.tags = list(dict.fromkeys([*document.tags, *job.tags]))
@@ -81,7 +84,9 @@ def ready_to_write(job: Job, page: Extracted, stored: Document | None, now: floa
     relative = page.relative if page.document else unpack_row(job.row).relative
     stored = None if job.discards_page else stored
     if not page.document:
-        page = structs.replace(page, document=_document_without_fetch(job, stored, now))
+        document = _document_without_fetch(job, stored, now)
+        offers = attachment_offers(job, document) if document else ()
+        page = structs.replace(page, document=document, offers=offers)
     elif page.no_text and stored and stored.fetched_at and "text" in read_from_its_page(job, stored):
         raise PageError(f"{page.no_text}, so the stored text stays")
     elif stored and job.kind == AUTO_START:  # a page or a file that is watched

@@ -20,6 +20,10 @@ _JUNK_AUTHOR = re.compile(
 )
 _LONGEST_TITLE = 200
 _FIRST_LINE = re.compile(r"(?:#+ )?(.{1,200})\n(?:[=-]+\n)?\n")
+_FORMAT, _SIZE = r"(?:pdf|docx?|xlsx?|pptx?|od[tsp]|txt)", r"\d[\d.,]* ?[km]i?[bo]"
+_FORMAT_AND_SIZE = re.compile(
+    rf"(?i)(?:\.{_FORMAT})?(?: ?[(\[（](?:{_FORMAT}|{_SIZE})\b[^()\[\]（）]*[)\]）])*$"
+)
 _FILE_NAME = re.compile(r"(?i)([^/=]+)\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|txt|rtf)(?=$|[&?/;])")
 
 
@@ -28,7 +32,7 @@ def choose_title(stated: str, heading: str, url: str) -> str:
     if not _JUNK_TITLE.search(stated):
         return stated
     is_a_heading = len(heading) <= _LONGEST_TITLE and "\t" not in heading and not is_a_sentence
-    return one_line(heading) if is_a_heading and any(map(str.isalpha, heading)) else _name_in(url)
+    return one_line(heading) if is_a_heading and any(map(str.isalpha, heading)) else name_in(url)
 
 
 def title_of_plain_text(text: str, url: str) -> dict[str, str]:
@@ -37,7 +41,13 @@ def title_of_plain_text(text: str, url: str) -> dict[str, str]:
     return {"title": title} if (title := choose_title("", first[1] if first else "", url)) else {}
 
 
-def _name_in(url: str) -> str:
+def title_from_link(label: str) -> str:
+    """Without the format and the size that follow it. A bare file name or URL is no title."""
+    title = _FORMAT_AND_SIZE.sub("", label)
+    return "" if _JUNK_TITLE.search(title) else title
+
+
+def name_in(url: str) -> str:
     """The file's name, in its path or its query, without the extension."""
     names = _FILE_NAME.findall(unquote(url.partition("#")[0].split("/", 3)[-1]))
     return one_line(names[-1].replace("_", " ")) if names else ""

@@ -8,7 +8,7 @@ from msgspec import structs
 from mole.database.tables import Cause, State
 from mole.messages import Entry, Offer
 from mole.rows import names_a_part, unpack_row
-from mole.spec.model import Source
+from mole.spec.model import AUTO_ATTACHMENT, Source
 from mole.urls import canonical
 from mole_scheduler.offers.crawl_links import take_crawl_links
 from mole_scheduler.offers.dedup import (
@@ -57,6 +57,9 @@ class Offers:
             return News()
         self._earlier_keys.adopt(parent, offers, now)
         kept = without_compacted(self._stores, source, follow_edits(self._tasks, source, offers))
+        if attachments := [offer for offer in kept if offer.kind == AUTO_ATTACHMENT]:
+            self._take_attachments(parent, attachments, now)
+            kept = [offer for offer in kept if offer.kind != AUTO_ATTACHMENT]
         from_feed = [offer for offer in kept if offer.entry]
         news, fresh = self._take_entries(source, parent, from_feed, now) if from_feed else (0, [])
         news += self._take_others(
@@ -64,6 +67,15 @@ class Offers:
         )
         news += take_crawl_links(self._tasks, source, parent, [each for each in kept if each.crawl_link], now)
         return News(news, bool(fresh) and fresh[-1] == offers[-1].entry, len(fresh) == len(offers))
+
+    def _take_attachments(self, parent: Task, offers: Sequence[Offer], now: float) -> None:
+        """A file that many items link to is fetched once, and stays with the first."""
+        tasks = self._tasks.find([offer.key for offer in offers])
+        for offer in offers:
+            if not (task := tasks.get(offer.key)) or task.is_dropped:
+                tasks[offer.key] = self._apply(task, offer, parent, now)
+            elif not parent.is_rereading and retry_if_due(task, parent, now):
+                self._tasks.save(task, now)
 
     def _take_others(self, source: Source, parent: Task, others: Sequence[Offer], now: float) -> int:
         if not others:

@@ -45,6 +45,7 @@ class PageResults:
         elif isinstance(report, Done):
             self._count_document(task, report, now)
             task.write_succeeded(report.document_hash)
+            self._offers.take(task, report.offers, now)  # the attachments in its row
 
     def fetched(self, task: Task, report: Done | Unchanged | Failed, inputs: int | None, now: float) -> None:
         if type(report) is Done and (task.is_poll or task.page_cursor):
