@@ -83,7 +83,9 @@ def main() -> None:
     for path in sorted(own, key=own.__getitem__)[: options.worst]:
         print(f"{path.name}: F1 {own[path]:.3f}, and pdftotext {peer[path]:.3f}")
     print(f"{sum(answered)} of {len(answered)} odd files give their text or a reason.")
-    print(f"Word F1 on {len(own)} files: Mole {fmean(own.values()):.3f}, pdftotext {fmean(peer.values()):.3f}.")
+    print(
+        f"Word F1 on {len(own)} files: Mole {fmean(own.values()):.3f}, pdftotext {fmean(peer.values()):.3f}."
+    )
     print(f"Mole takes {seconds / peer_seconds:.2f} of pdftotext's CPU time.")
     if fmean(own.values()) < _LEAST_F1 or not all(answered):
         raise SystemExit(f"F1 must be at least {_LEAST_F1}, and every odd file must give one or the other.")

@@ -65,6 +65,7 @@ def test_files_come_from_feeds_sitemaps_crawls_and_submit(embedded, origin):
         {"name": "crawl", "url": f"{origin.url}/crawl", "crawl": {"depth": 1}, **keys},
         {"name": "submit", **keys},
     )
+    embedded.environment["MOLE_ALLOW_NETWORKS"] = origin.url.removeprefix("http://")
     embedded("submit", "submit", f"{origin.url}/submit.docx")
     embedded("run", "--once")
     found = by_path(embedded, origin)

@@ -14,6 +14,7 @@ from mole_processor.article import read_article, read_main_text
 from mole_processor.content.content import Content
 from mole_processor.content.html_text import html_title_of
 from mole_processor.discovery.automatic_offers import automatic_offers
+from mole_processor.discovery.link_filters import names_a_document
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages.challenge_and_login import may_be_block_page, refuse_block_page
 from mole_processor.error_pages.detection import refuse_in_place_of_a_list
@@ -84,7 +85,7 @@ def _read_binary(page: Content, run: RuleRun) -> PageResult:
         raise PageError(f"it is not text ({page.content_type or 'no content type'})")
     found: Fields = {"enclosures": [page.url]}
     try:
-        found |= read_file(page, run) if page.file_format else {}
+        found |= read_file(page, run) if page.file_format or _is_meant_as_a_file(page, run) else {}
     except NoText as lack:
         if not run.row.fields:
             raise
@@ -96,6 +97,12 @@ def _read_binary(page: Content, run: RuleRun) -> PageResult:
     for name in run.row.fields.keys() & {"title", "published_at"}:
         found.pop(name, None)  # a page may make them more exact, but a file's own are not to be trusted
     return PageResult(fields=PageFields(by_rules, found))
+
+
+def _is_meant_as_a_file(page: Content, run: RuleRun) -> bool:
+    """Unlike a podcast's episode, of which nobody expects text."""
+    is_typed = any(word in page.content_type for word in ("pdf", "msword", "officedocument", "opendocument"))
+    return is_typed or names_a_document(page.url) or run.job.kind == AUTO_ATTACHMENT
 
 
 def _read_feed(page: Content, run: RuleRun) -> PageResult:

@@ -3,9 +3,10 @@
 from turbohtml import Element
 
 from mole_processor.content.content import Content
+from mole_processor.discovery.link_filters import names_a_document
 from mole_processor.normalizing.session_ids import without_sessions
 
-_LINKS = ":is(a, area)[href]:not([rel~=nofollow i], [download]), frame[src]"
+_LINKS = ":is(a, area)[href]:not([rel~=nofollow i]), frame[src]"
 _LONGEST_LABEL = 2000
 
 
@@ -14,6 +15,8 @@ def links_of(page: Content, *, with_labels: bool) -> dict[str, str]:
     labels: dict[str, str] = {}
     for link in page.tree.select(_LINKS):
         address, _, fragment = (link.attr("href") or link.attr("src") or "").partition("#")
+        if link.attr("download") is not None and not names_a_document(address):
+            continue
         href = f"{address}#{fragment}" if fragment.startswith(("/", "!")) else address
         label = labels.setdefault(href, "")
         if with_labels and len(label) < _LONGEST_LABEL:

@@ -36,4 +36,6 @@ def _read(page: Content, run: RuleRun) -> FileText:
         from mole_processor.files.office import read_old_office
 
         return read_old_office(page.content)
-    raise NoText("it is an RTF file, which Mole does not read")
+    if page.file_format == "rtf":
+        raise NoText("it is an RTF file, which Mole does not read")
+    raise NoText("it is a file that is damaged, or of a sort that Mole does not read")

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from msgspec import structs
 
 from mole.documents import Document
-from mole.messages import Doubt, Job
+from mole.messages import Doubt, Job, Offer
 from mole.text import UNSPACED
 from mole_processor.error_pages import wording
 from mole_processor.watching.volatile import lasting_part
@@ -32,6 +32,7 @@ def compared_with_stored(job: Job, page: Extracted, stored: Document) -> Extract
     """Raises PageError if the stored document must stay."""
     document, signature = page.document, page.signature
     assert document and signature
+    page = structs.replace(page, offers=_without_signed_anew(page.offers, stored))
     old, new = stored.text or "", document.text or ""
     if _says_the_same(old, new):
         if _says_the_same(stored.title or "", document.title or "") and _files(stored) == _files(document):
@@ -44,6 +45,16 @@ def compared_with_stored(job: Job, page: Extracted, stored: Document) -> Extract
     if left < _HARDLY_ANY and len(old) >= _SHORTEST_DOUBTED and not job.is_a_second_look:
         return structs.replace(page, document=None, doubt=Doubt(None, ()))
     return page
+
+
+def _without_signed_anew(attachments: Sequence[Offer], stored: Document) -> tuple[Offer, ...]:
+    """Under its new URL, such a file would be another document at every poll."""
+    known = _files(stored) if attachments else set()
+    return tuple(
+        each
+        for each in attachments
+        if each.url in stored.enclosures or _NOT_OF_THE_FILE.sub("", each.url or "") not in known
+    )
 
 
 def _says_the_same(old: str, new: str) -> bool:
