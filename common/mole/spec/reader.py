@@ -152,6 +152,7 @@ _KEYS = {
     "repair": lambda node: node.choice(get_args(RepairMode)),
     "read_as": _read_as,
     "full_text": Node.flag,
+    "attachments": Node.flag,
     "match": read_regex,
     "fetch": read_fetch,
     "headers": _headers,
