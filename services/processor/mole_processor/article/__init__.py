@@ -17,7 +17,7 @@ from mole_processor.article.embedded import embedded_article
 from mole_processor.article.file_links import file_links
 from mole_processor.article.found import find_article
 from mole_processor.article.layout import Layout
-from mole_processor.article.main_text import main_lines
+from mole_processor.article.main_text import lines_of_the_story
 from mole_processor.article.metadata import Metadata
 from mole_processor.article.published import date_candidates, publication_date
 from mole_processor.content.html_tree import root_of
@@ -66,8 +66,9 @@ def read_article(tree: Document, context: PageContext, url: str) -> Fields:
 
 
 def read_main_text(tree: Document) -> str:
+    """Its prose alone, by which a notice or a wall is told from a page with content."""
     layout = Layout(tree)
-    return layout.text(main_lines(layout, None))
+    return layout.text(lines_of_the_story(layout))
 
 
 def _language(tree: Document, metadata: Metadata) -> str | None:

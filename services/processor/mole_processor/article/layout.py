@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from turbohtml import Document, Element, Node, Text
 
 from mole.text import one_line
+from mole_processor.article.closed_boxes import ClosedBoxes
+from mole_processor.article.letters import size_of as size_of
+from mole_processor.article.page_type import PageType
 from mole_processor.article.roles import Role, Roles
-from mole_processor.content.html_text import CELL_TAGS, LINE_TAGS, PARAGRAPH_TAGS, readable_text
-from mole_processor.content.html_tree import own_texts, parent_of
+from mole_processor.content.formulas import find_formulas
+from mole_processor.content.html_text import CELL_TAGS, LINE_TAGS, PARAGRAPH_TAGS, is_a_gutter, readable_text
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
@@ -24,10 +28,10 @@ _NEVER_TEXT = {
     *("script", "style", "template", "noscript", "noembed", "noframes", "title", "annotation", "rt", "rp"),
     *("svg", "iframe", "video", "audio", "canvas", "nav", "dialog", "button", "select", "textarea"),
 }
-_LONG_PARAGRAPH = 80
+_LEAST_IN_MAIN, _LEAST_SHARE_IN_MAIN = 300, 0.3
 _MOST_BYLINES, _LONGEST_BYLINE = 40, 300
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
-_BYLINE, _BOILERPLATE, _HIDDEN = Role.BYLINE, Role.BOILERPLATE, Role.HIDDEN  # looking a member up is slow
+_BYLINE, _COLLAPSED = Role.BYLINE, Role.COLLAPSED  # looking a member up is slow
 
 
 @dataclass(slots=True, eq=False)
@@ -43,7 +47,7 @@ class Box:
     @property
     def kind(self) -> tuple[str, str]:
         """The same for boxes that one template has made."""
-        return self.tag, self.classes.partition(" ")[0]
+        return self.tag, self.classes.lstrip().partition(" ")[0]
 
     def holds(self, line: int | None) -> bool:
         return line is not None and self.start <= line < self.end
@@ -72,13 +76,9 @@ class Line:
         return box.parent.tag if box.parent and box.parent.tag in HEADINGS else None
 
 
-def size_of(text: str) -> int:
-    """In letters. A character of three bytes, such as a Chinese one, says as much as three."""
-    return len(text) if text.isascii() else len(text) + 2 * max(0, len(text.encode()) - 2 * len(text))
-
-
 class Layout:
-    def __init__(self, tree: Document) -> None:
+    def __init__(self, tree: Document, page_type: PageType = PageType.ARTICLE) -> None:
+        self.page_type = page_type
         self.lines: list[Line] = []
         self.boxes: list[Box] = []  # those that hold any line, each after all that it holds
         self.times: list[tuple[int, str]] = []  # those that markup states, each with its line
@@ -86,11 +86,25 @@ class Layout:
         self.home_links: list[str] = []  # their text, which is often the site's name
         self.images: list[tuple[int, Element]] = []  # each with the line that follows it
         self.links: list[tuple[int, Element]] = []  # each with the line that it starts in
+        self._main: Element | None = None
         self._pieces: list[str] = []
         self._linked = 0
         self._gap = _NEW_PARAGRAPH
         if body := tree.select_one("body"):
-            self._walk(body)
+            self._main = body.select_one("main:not([hidden]), [role=main]")
+            self._walk(body, ClosedBoxes(body, self._main, page_type))
+
+    @cached_property
+    def main(self) -> Box | None:
+        """The box that the page marks as its main part, if that is credible."""
+        box = next((box for box in reversed(self.boxes) if box.element == self._main), None)
+        plain = [line.size - line.linked for line in self.lines]
+        size = sum(plain[box.start : box.end]) if box else 0
+        has_the_headline = bool(self._main and self._main.select_one("h1"))
+        is_credible = size >= _LEAST_SHARE_IN_MAIN * sum(plain) or (
+            has_the_headline and size >= _LEAST_IN_MAIN
+        )
+        return box if is_credible else None
 
     def text(self, numbers: Sequence[int]) -> str:
         """These lines, with the breaks that the page has between them."""
@@ -102,10 +116,11 @@ class Layout:
             parts.append(self.lines[number].text)
         return "".join(parts)
 
-    def _walk(self, body: Element) -> None:
+    def _walk(self, body: Element, closed: ClosedBoxes) -> None:
         # One loop with no recursion: this is much of an article's cost, and pages nest without limit.
-        pieces, lines, role_of, promising = self._pieces, self.lines, Roles().of, _promising(body)
+        pieces, lines, role_of = self._pieces, self.lines, Roles().of
         box = Box(body, "body", "", Role.PLAIN, None, 0)
+        closed_roles, formulas = closed.roles, find_formulas(body)
         above: list[tuple[Iterator[Node], Box, bool]] = []
         following, in_link = iter(body), False
         while True:
@@ -117,6 +132,9 @@ class Layout:
                             self._linked += len(" ".join(text.split()))
                     continue
                 if (tag := node.tag) in _NEVER_TEXT:
+                    continue
+                if formulas and node in formulas:
+                    pieces.append(formulas[node])
                     continue
                 gap = _GAPS.get(tag)
                 if not len(node):
@@ -132,7 +150,8 @@ class Layout:
                     and not pieces
                     and not (type(after := node.next_sibling) is Text and after.data.strip())
                 )
-                if role >= _BOILERPLATE and (stands_alone or role >= _HIDDEN) and node not in promising:
+                is_closed = role in closed_roles and (stands_alone or role >= _COLLAPSED)
+                if is_closed and not closed.is_worth_opening(node, role):
                     if gap:
                         self._end_line(box, gap)
                     continue
@@ -175,7 +194,7 @@ class Layout:
 
     def _add_code(self, node: Element, parent: Box) -> None:
         self._end_line(parent, _NEW_PARAGRAPH)
-        if text := readable_text(node):
+        if (text := readable_text(node)) and not is_a_gutter(node):
             box = Box(node, "pre", "", Role.PLAIN, parent, len(self.lines), len(self.lines) + 1)
             self.lines.append(Line(text, size_of(text), 0, box, _NEW_PARAGRAPH))
             self.boxes.append(box)
@@ -191,21 +210,3 @@ class Layout:
                 self.authors.append((line, one_line(node.text[:_LONGEST_BYLINE])))
         elif tag == "a" and _HOME.fullmatch(node.attr("href") or ""):
             self.home_links.append(node.text)
-
-
-def _promising(body: Element) -> set[Element]:
-    """The elements that may hold the article, whatever their names. Other boilerplate is never opened."""
-    found: set[Element] = set()
-    weighed: set[Element] = set()
-    for node in body.select("p, br, h1"):
-        tag = node.tag
-        holder = parent_of(node) if tag == "br" else node
-        if not holder or holder in weighed:
-            continue
-        weighed.add(holder)
-        texts = holder.stripped_strings if tag == "p" else map(str.strip, own_texts(holder))
-        if tag == "h1" or size_of("".join(texts)) >= _LONG_PARAGRAPH:
-            while holder and holder not in found:
-                found.add(holder)
-                holder = parent_of(holder)
-    return found

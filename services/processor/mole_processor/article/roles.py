@@ -14,9 +14,11 @@ class Role(IntEnum):
     ABOUT = 2  # belongs to the article, but is not its text
     BYLINE = 3
     CAPTION = 4
-    BOILERPLATE = 5
-    HIDDEN = 6  # unless a script shows it
-    COMMENTS = 7
+    WIDGET = 5  # no part of an article, but other pages are built of these
+    BOILERPLATE = 6
+    COLLAPSED = 7  # until a script shows it
+    HIDDEN = 8  # for screen readers or for print, or boilerplate that is collapsed
+    COMMENTS = 9
 
 
 _WORDS = {
@@ -29,9 +31,11 @@ _WORDS = {
     " sharebar social promo promos promotion ad ads adv advert adverts advertisement advertising sponsor"
     " sponsored newsletter subscribe subscription signup login breadcrumb breadcrumbs crumbs cookie cookies"
     " consent gdpr popup modal overlay recommend recommended recommendations recirc popular trending nav"
-    " navbar navigation menu toolbar pagination pager masthead cta gallery slideshow carousel toc navbox"
-    " nocontent readmore banner btn button rating",
-    Role.HIDDEN: "hidden hide visuallyhidden noprint editsection headerlink rollover",
+    " navbar navigation menu toolbar pagination pager masthead toc navbox"
+    " nocontent readmore btn button flyout topbar subnav megamenu minicart tooltip popover dialog",
+    Role.WIDGET: "cta gallery slideshow carousel banner rating",
+    Role.COLLAPSED: "hidden hide",
+    Role.HIDDEN: "visuallyhidden noprint editsection headerlink rollover",
     Role.COMMENTS: "comment comments commentlist replies reply respond kommentare comentarios commentaires"
     " commenti",
 }
@@ -44,6 +48,7 @@ _PHRASES = {
     Role.BOILERPLATE: ["read more", "more stories", "most read", "sign up", "video player"],
     Role.HIDDEN: [
         "sr only",
+        "visually hidden",
         "reader text",
         "reader only",
         "material icons",
@@ -59,12 +64,26 @@ _TELLING = frozenset({*_BY_WORD, *(first for first, _ in _BY_PHRASE)})
 _BESIDE_THE_POINT = frozenset(
     b"has with without no non not is tag category topic overflow enabled open xs sm md lg xl none".split()
 )
+_SOMETIMES = frozenset(b"mobile phone tablet small label js child".split())  # as in "hide-on-mobile"
 _ABOUT_THE_POST = ([b"post", b"footer"], [b"entry", b"footer"])  # where blogs put the byline
 _BY_TAG = {
-    **dict.fromkeys(("aside", "footer", "form", "menu", "label"), Role.BOILERPLATE),
-    **{"header": Role.ABOUT, "address": Role.BYLINE, "figcaption": Role.CAPTION},
+    **dict.fromkeys(("aside", "footer", "menu", "label"), Role.BOILERPLATE),
+    **{"form": Role.WIDGET, "header": Role.ABOUT, "address": Role.BYLINE, "figcaption": Role.CAPTION},
 }
-_LANDMARKS = frozenset({"navigation", "complementary", "contentinfo", "dialog", "menu", "search"})
+_LANDMARKS = frozenset(
+    {
+        "navigation",
+        "complementary",
+        "contentinfo",
+        "dialog",
+        "menu",
+        "search",
+        "alertdialog",
+        "menubar",
+        "listbox",
+        "tooltip",
+    }
+)
 _NAMED_FOR_THEIR_TEXT = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "span", "section"})
 _NAMED_FOR_THEIR_DATA = frozenset({"tr", "td", "th", "code"})
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
@@ -91,15 +110,15 @@ class Roles:
             if itemprop == "articleBody":
                 return Role.CONTENT
             names = f"{names} {itemprop}"
-        if "hidden" in attributes or ((style := element.attr("style")) and _HIDING_STYLE.search(style)):
-            role = Role.HIDDEN
-        elif element.attr("role") in _LANDMARKS:
+        if element.attr("role") in _LANDMARKS:
             role = Role.BOILERPLATE
         if (named := self._known.get(names)) is None:
             named = self._known[names] = _role_named(names)
-        if tag in _NAMED_FOR_THEIR_DATA and Role.CONTENT < named < Role.HIDDEN:
-            return role
-        return named if named > role else role
+        if named > role and (tag not in _NAMED_FOR_THEIR_DATA or not Role.CONTENT < named < Role.COLLAPSED):
+            role = named
+        if "hidden" in attributes or ((style := element.attr("style")) and _HIDING_STYLE.search(style)):
+            return Role.HIDDEN if role is Role.BOILERPLATE else max(role, Role.COLLAPSED)
+        return role
 
 
 def _role_named(names: str) -> Role:
@@ -117,6 +136,10 @@ def _role_named(names: str) -> Role:
         )
         if words[:2] in _ABOUT_THE_POST:
             roles.add(Role.ABOUT)
+        elif role is Role.COLLAPSED and not _SOMETIMES.isdisjoint(words):
+            roles.add(Role.WIDGET)
         elif not (b"social" in words and b"embed" in words):  # a quoted post
             roles.add(role)
+    if roles >= {Role.COLLAPSED, Role.BOILERPLATE}:
+        roles.add(Role.HIDDEN)
     return Role.CONTENT if Role.CONTENT in roles and Role.COMMENTS not in roles else max(roles)

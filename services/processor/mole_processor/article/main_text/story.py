@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 
 from mole_processor.article.layout import Box, Layout
-from mole_processor.article.prose import Prose
+from mole_processor.article.main_text.prose import Prose
+from mole_processor.article.main_text.stray_lines import without_stray_lines
 from mole_processor.article.roles import Role
-from mole_processor.article.stray_lines import without_stray_lines
 
 # What a line beside the densest box does for the case that the article goes on there.
 _UNFAMILIAR_WORTH = 0.4  # of prose in another style
@@ -20,8 +20,7 @@ _MOST_IN_BOILERPLATE = 0.6
 _LEAST_IN_A_USUAL_STYLE = 0.2
 
 
-def main_lines(layout: Layout, headline: int | None) -> list[int]:
-    prose = Prose(layout, headline)
+def story_lines(layout: Layout, headline: int | None, prose: Prose) -> list[int]:
     core = prose.densest_box()
     return _Article(layout, headline, prose, core).lines() if core else []
 
@@ -60,7 +59,7 @@ class _Article:
         for box in boxes:
             if self._core.holds(box.start) and box.role is not Role.COMMENTS:
                 mass[box.kind] += prose.between(box.start, box.end)
-        return {
+        return prose.disclaimers | {
             number
             for box in boxes
             if mass[box.kind] <= self._whole * _MOST_IN_BOILERPLATE or not prose.between(box.start, box.end)

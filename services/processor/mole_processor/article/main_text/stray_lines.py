@@ -47,6 +47,10 @@ def without_stray_lines(lines: list[Line], numbers: list[int]) -> list[int]:
     return kept
 
 
+def is_a_stock_label(line: Line) -> bool:
+    return line.size <= _LONGEST_LABEL and bool(_LABEL.fullmatch(line.text))
+
+
 def _is_dateline(line: Line) -> bool:
     text = line.text
     is_short = len(text) <= _LONGEST_DATELINE and line.box.tag not in ("li", *_VERBATIM)
@@ -57,7 +61,7 @@ def _is_stray(line: Line, following: Line | None) -> bool:
     if line.box.tag in _VERBATIM:
         return False
     if not line.linked:
-        return line.size <= _LONGEST_LABEL and bool(_LABEL.fullmatch(line.text))
+        return is_a_stock_label(line)
     if line.linked * 2 > line.size and _POINTER.match(line.text):
         return True
     if line.linked <= 0.8 * line.size or line.text.startswith(("http://", "https://", "www.")):

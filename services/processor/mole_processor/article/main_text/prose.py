@@ -2,14 +2,17 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
 from itertools import accumulate
 
 from mole_processor.article.layout import HEADINGS, Box, Layout, Line
+from mole_processor.article.main_text.disclaimers import disclaimer_lines
 from mole_processor.article.roles import Role
 
-_SHORTEST_PROSE = 30
+SHORTEST_PROSE = 30
 _SHORT_LINE_WORTH = 0.3  # as in a poem
-_TRUST = {Role.COMMENTS: 0.05, Role.BOILERPLATE: 0.25}
+_TRUST = {Role.COMMENTS: 0.05, Role.BOILERPLATE: 0.25, Role.WIDGET: 0.25}
 _TRUST_OF_OTHER_ROLES = 0.3
 _TRUST_OF_CONTENT = 1.5
 _TRUST_BEFORE_THE_HEADLINE = 0.3
@@ -31,6 +34,9 @@ class Prose:
     def __init__(self, layout: Layout, headline: int | None) -> None:
         self._lines, self._boxes, self._headline = layout.lines, layout.boxes, headline
         self.of_line = list(map(_prose, self._lines))
+        self.disclaimers = disclaimer_lines(layout, headline)
+        for number in self.disclaimers:
+            self.of_line[number] = 0
         self._prose = [0, *accumulate(self.of_line)]
         self._size = [0, *accumulate([line.size for line in self._lines])]
         self._linked = [0, *accumulate([line.linked for line in self._lines])]
@@ -39,6 +45,29 @@ class Prose:
 
     def between(self, start: int, end: int) -> int:
         return self._prose[end] - self._prose[start]
+
+    def size_in(self, numbers: Iterable[int]) -> int:
+        return sum(self._lines[number].size for number in numbers)
+
+    def weight_of(self, box: Box) -> float:
+        """Its size, in which short links count for little."""
+        return self._weight[box.end] - self._weight[box.start]
+
+    def weight_in(self, numbers: Iterable[int]) -> float:
+        return sum(self._weight[number + 1] - self._weight[number] for number in numbers)
+
+    @cached_property
+    def _weight(self) -> list[float]:
+        discounts = (
+            line.linked * (1 - _SHORT_LINE_WORTH) * (line.size < SHORTEST_PROSE) for line in self._lines
+        )
+        return [0, *accumulate(line.size - less for line, less in zip(self._lines, discounts, strict=True))]
+
+    def paragraphs_in(self, numbers: Iterable[int]) -> int:
+        return sum(bool(self.of_line[number]) for number in numbers)
+
+    def is_in_a_teaser(self, number: int) -> bool:
+        return not self.teasers.isdisjoint(self._lines[number].box.lineage())
 
     def densest_box(self) -> Box | None:
         trust = self._trust()
@@ -52,7 +81,7 @@ class Prose:
                     scores[holder] += worth * _SHARE_BY_DISTANCE[distance]
                     span, distance = holder.end - holder.start, distance + 1
                 holder = holder.parent
-        best = max(scores, key=lambda box: scores[box] * (1 - self._link_share(box) / 2), default=None)
+        best = max(scores, key=lambda box: scores[box] * (1 - self.link_share(box) / 2), default=None)
         if best and self.between(best.start, best.end) < _LEAST_DOUBTED_TEXT:
             lines = self._lines[best.start : best.end]
             if not any(trust[line.box] >= 1 and (_prose(line) or _is_verse(line)) for line in lines):
@@ -76,7 +105,7 @@ class Prose:
         worths: defaultdict[Box, float] = defaultdict(float)
         for number, (line, prose) in enumerate(zip(self._lines[: self.end], self.of_line, strict=False)):
             box = line.box
-            if number == headline or not (prose or _is_verse(line)):
+            if number == headline or number in self.disclaimers or not (prose or _is_verse(line)):
                 continue
             worth = (prose or line.size * _SHORT_LINE_WORTH) * trust[box]
             if headline is not None and number < headline:
@@ -95,7 +124,7 @@ class Prose:
                 return number
         return len(self._lines)
 
-    def _link_share(self, box: Box) -> float:
+    def link_share(self, box: Box) -> float:
         linked = self._linked[box.end] - self._linked[box.start]
         return linked / (self._size[box.end] - self._size[box.start])
 
@@ -118,7 +147,7 @@ class Prose:
 
 def _prose(line: Line) -> int:
     plain = line.size - line.linked
-    return plain if plain >= _SHORTEST_PROSE and plain > line.linked and line.box.tag not in HEADINGS else 0
+    return plain if plain >= SHORTEST_PROSE and plain > line.linked and line.box.tag not in HEADINGS else 0
 
 
 def _is_verse(line: Line) -> bool:

@@ -1,0 +1,25 @@
+"""The legal notices that platforms put under every item, and that may be longer than the item."""
+
+import re
+
+from mole_processor.article.layout import Layout
+
+_OPENING = re.compile(
+    r"\W{0,2}(?:(?:legal |affiliate )?disclaimer|legal notice|haftungsausschluss|avertissement légal|aviso legal"
+    r"|descargo de responsabilidad|отказ от ответственности|(?:特别|特別|免责|免責|版权|版權|郑重|本站|本网)[声聲]明"
+    r"|免責事項|면책 ?조항)\s*(?:[:：】\]]|$)",
+    re.IGNORECASE,
+)
+_MOST_LINES = 5
+
+
+def disclaimer_lines(layout: Layout, headline: int | None) -> set[int]:
+    """Each line that opens as one does, and the rest of a small box that it opens."""
+    found: set[int] = set()
+    for number, line in enumerate(layout.lines):
+        # Right below the headline, it is what the page is about.
+        if _OPENING.match(line.text) and headline not in (number, number - 1):
+            box = next((box for box in line.box.lineage() if box.end - box.start > 1), line.box)
+            is_its_own = box.start == number and box.end - number <= _MOST_LINES and not box.holds(headline)
+            found.update(range(number, box.end if is_its_own else number + 1))
+    return found
