@@ -30,7 +30,8 @@ _PRE = re.compile(r"<pre[ >].*?</pre>", re.DOTALL)
 _TAG = re.compile(r"<(!--|[^ >]*)[^>]*>")
 _END_OF_A_LINE = re.compile(r"(?:<br>(?:</span>)*)?(?:</(?:div|p|li|tr)>)+\n?|<br(?: [^>]*)?>")
 _BESIDE_THE_CODE = re.compile(
-    r'<button[ >].*?</button>|<span class="(?:[^"]* )?(?:ln|lnt|linenos?|line-?number)[ "][^>]*>[\d\s]*</span>'
+    r"<button[ >].*?</button>"
+    r'|<span class="(?:[^"]* )?(?:ln|lnt|linenos?|line-?number)[ "][^>]*>[\d\s]*</span>'
 )
 _NEED_CARE = frozenset({"!--", "pre", "math", *UNSEEN_TAGS})
 _BLANK_LINES = re.compile(r"\n\n\n+")  # a search for a literal start is ten times as fast as for `\n{3,}`

@@ -5,8 +5,9 @@ import re
 from mole_processor.article.layout import Layout
 
 _OPENING = re.compile(
-    r"\W{0,2}(?:(?:legal |affiliate )?disclaimer|legal notice|haftungsausschluss|avertissement légal|aviso legal"
-    r"|descargo de responsabilidad|отказ от ответственности|(?:特别|特別|免责|免責|版权|版權|郑重|本站|本网)[声聲]明"
+    r"\W{0,2}(?:(?:legal |affiliate )?disclaimer|legal notice|haftungsausschluss|avertissement légal"
+    r"|aviso legal|descargo de responsabilidad|отказ от ответственности"
+    r"|(?:特别|特別|免责|免責|版权|版權|郑重|本站|本网)[声聲]明"
     r"|免責事項|면책 ?조항)\s*(?:[:：】\]]|$)",
     re.IGNORECASE,
 )

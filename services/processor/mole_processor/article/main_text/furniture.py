@@ -1,4 +1,4 @@
-"""The boxes of a page's main part that are not its content: filters, reviews, small print and other offers."""
+"""What a page's main part has beside its content: filters, reviews, small print and other offers."""
 
 import re
 
@@ -23,37 +23,33 @@ _LONGEST_HEADING = 60
 _LEAST_PROSE = 0.4  # of a box that is collapsed, or named as a control is, and yet is content
 _MOST_IN_FURNITURE = 0.5  # of the main part: a larger box is misnamed
 _FEWEST_IN_A_MENU, _LONGEST_IN_A_MENU, _LEAST_LINKED_IN_A_MENU = 3, 25, 0.8
-_SITE_HEADER_LINES = 5
+_SITE_HEADER_LINES, _LEAST_OWN_TEXT = 5, 200
 
 
 def furniture_lines(layout: Layout, headline: int | None, prose: Prose, region: Box) -> set[int]:
     is_a_product = layout.page_type is PageType.PRODUCT
-    largest = _MOST_IN_FURNITURE * prose.weight_of(region)
-    found = set(prose.disclaimers)
+    top, found = headline or 0, set(prose.disclaimers)
     for box in layout.boxes:
         if not region.holds(box.start) or box.holds(headline):
             continue
         # Readers may write more than the page did.
-        is_by_readers = box.role is Role.COMMENTS and prose.between(headline or 0, box.start) > 0
-        if (
-            is_by_readers
-            or (is_a_product and _is_beside_a_product(box))
-            or (
-                (prose.weight_of(box) < largest or box.tag == "footer" or box.end <= (headline or 0))
-                and (
-                    _is_marked_so(box, prose)
-                    or _is_a_menu(box, prose)
-                    or _is_headed_so(box, layout, is_a_product)
-                    or (
-                        box.tag == "header"
-                        and not region.parent
-                        and box.start < (headline or _SITE_HEADER_LINES)
-                    )
-                )
-            )
-        ):
+        is_by_readers = box.role is Role.COMMENTS and prose.between(top, box.start) > 0
+        is_sure = is_by_readers or box.tag == "footer" or (is_a_product and _is_beside_a_product(box))
+        is_likely = (
+            _is_marked_so(box, prose)
+            or _is_a_menu(box, prose)
+            or _is_headed_so(box, layout, is_a_product)
+            or (box.tag == "header" and not region.parent and box.start < (top or _SITE_HEADER_LINES))
+        )
+        if is_sure or (is_likely and not _may_be_misnamed(box, top, prose, region)):
             found.update(range(box.start, box.end))
     return found
+
+
+def _may_be_misnamed(box: Box, top: int, prose: Prose, region: Box) -> bool:
+    """It has most of the text, and does not merely stand above a headline with text of its own."""
+    is_above = box.end <= top < region.end and prose.between(top, region.end) >= _LEAST_OWN_TEXT
+    return not is_above and prose.weight_of(box) >= _MOST_IN_FURNITURE * prose.weight_of(region)
 
 
 def _is_marked_so(box: Box, prose: Prose) -> bool:
