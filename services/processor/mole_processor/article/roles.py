@@ -45,7 +45,7 @@ _PHRASES = {
         for what in ("article", "entry", "post", "story", "news", "blog")
         for part in ("body", "content", "text")
     ],
-    Role.BOILERPLATE: ["read more", "more stories", "most read", "sign up", "video player"],
+    Role.BOILERPLATE: ["side bar", "read more", "more stories", "most read", "sign up", "video player"],
     Role.HIDDEN: [
         "sr only",
         "visually hidden",
