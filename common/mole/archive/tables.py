@@ -57,6 +57,7 @@ documents = Table(
     Column("reading", BigInteger),
     Column("list_scope", Text),
     Column("body", LargeBinary),
+    Column("position", BigInteger, nullable=False, server_default="0"),
     Index("archive_documents_by_key", "key", unique=True),
     Index("archive_documents_by_url", "url_hash"),
 )

@@ -25,6 +25,7 @@ class Change(NamedTuple):
     reading: Reading | None = None  # None leaves it as it was
     source_tags: tuple[str, ...] = ()  # those of its tags that were not read
     replaces: bool = False  # the current version was never the item's, so it is not kept
+    position: int = 0  # its task's id. These rise with the rows of a poll
 
 
 class Record(Struct, gc=False):
@@ -43,6 +44,7 @@ class Record(Struct, gc=False):
     reading: int | None = None
     list_scope: str | None = None
     body: bytes | None = None
+    position: int = 0
 
     @property
     def document(self) -> Document | None:
@@ -53,7 +55,7 @@ class Record(Struct, gc=False):
         return Address(self.key.hex(), self.first_seen)
 
     def to_index(self) -> Write:
-        return Write(self.address, self.revision, self.document, self.body)
+        return Write(self.address, self.revision, self.document, self.body, self.position)
 
     def holding(self, document: Document) -> "Record":
         return structs.replace(
@@ -78,14 +80,15 @@ def joined_names(names: Collection[str]) -> str:
 
 def apply_change(before: Record | None, change: Change, now: str) -> Applied:
     """A write that comes again, or late, gives the record that there was."""
-    address, lease, document, reading, source_tags, replaces = change
+    address, lease, document, reading, source_tags, replaces, position = change
     if before and (lease < before.lease or (lease == before.lease and bool(document) == bool(before.body))):
         return Applied(before, before.document)
     stored = before.document if before else None
     number, revision = (before.number, max(lease, before.revision + 1)) if before else (0, lease)
     # A document stays at its address, or a search server would hold it in two months.
     first_seen = before.first_seen if before and stored else address.first_seen
-    record = Record(number, bytes.fromhex(address.id), first_seen, lease, revision, now)
+    position = before.position if before and stored else position
+    record = Record(number, bytes.fromhex(address.id), first_seen, lease, revision, now, position=position)
     if not document:
         return Applied(record, None)
     version, changed_at, has_changed = 1, now, True

@@ -56,12 +56,13 @@ def adopt_all(connection: Connection, entries: Sequence[Write]) -> None:
     """Takes from an index the documents that the archive lacks, or has in an earlier version."""
     latest = {bytes.fromhex(id): write for id, write in latest_writes(entries).items()}
     before, adopted = read_records(connection, latest), []
-    for key, (address, revision, document, *_) in latest.items():
+    for key, (address, revision, document, _, position) in latest.items():
         known = before.get(key)
         if document and (not known or (known.body and known.revision < revision)):
             document.version = document.version or 1
             document.changed_at = document.changed_at or document.fetched_at or address.first_seen
             record = Record(known.number if known else 0, key, address.first_seen, revision, revision, "")
+            record.position = known.position if known else position
             adopted.append(record.holding(document))
     keep_versions(
         connection, (old for each in adopted if (old := before.get(each.key)) and old.version < each.version)
@@ -93,7 +94,7 @@ class _Batch:
         before = self._stored.get(key)
         if change:
             record, document, _ = self._apply(before, change, delivered)
-            return Write(record.address, record.revision, document, record.body)
+            return Write(record.address, record.revision, document, record.body, record.position)
         assert response is not None
         if delivered.shown is not None:
             if note_shown(self._connection, response, delivered.shown, delivered.matched):

@@ -213,6 +213,8 @@ class ElasticIndex:
     def _search(self, body: Json, target: str = "") -> Json:
         # Replicas may score differently, so a fixed preference sends every page to the same copies.
         path = f"/{target or self._alias}/_search?{MAY_BE_EMPTY}&{_WHOLE_AND_STABLE}"
+        if "_score" in body.get("sort", ()):
+            path += "&search_type=dfs_query_then_fetch"  # or each month would weigh a word by its own counts
         deadline = time.monotonic() + _SHARD_STARTS_WITHIN
         while True:
             try:

@@ -1,5 +1,6 @@
 """Queries, conditions and counts as a search server takes them. There is no I/O here."""
 
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -72,9 +73,9 @@ def _term(term: Term) -> Json:
         return _bool(should=[{"multi_match": phrase} for phrase in phrases])
     # Of one word, `phrase_prefix` would make a clause for each word that starts so.
     kind = "bool_prefix" if len(server_tokens(term.text)) == 1 else "phrase_prefix"
-    return {
-        "multi_match": {"query": term.text, "type": kind, "fields": fields, "max_expansions": _MOST_TERMS}
-    }
+    # With a symbol after it, as in `C++*`, the server would take the last word for a whole one.
+    text = term.text.rstrip("".join(each for each in term.text if unicodedata.category(each)[0] not in "LNM"))
+    return {"multi_match": {"query": text, "type": kind, "fields": fields, "max_expansions": _MOST_TERMS}}
 
 
 def _clauses(query: Query) -> int:

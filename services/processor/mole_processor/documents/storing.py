@@ -88,7 +88,7 @@ def _delivered(work: Work, result: Result) -> Delivered:
         reading = None  # a new row or source, beside the page that it has
     else:
         reading = Reading(job.listed_in, unpack_source(job.rules).own_scope)
-    change = Change(address, job.lease, document, reading, job.tags, job.discards_page)
+    change = Change(address, job.lease, document, reading, job.tags, job.discards_page, job.task)
     is_partly_read = not set(result.missing).isdisjoint(job.kept_fields)
     return Delivered(change, as_kept(job, body) if body and job.keep_pages else None, None, is_partly_read)
 
