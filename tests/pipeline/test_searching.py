@@ -16,7 +16,7 @@ def test_queries_orders_and_counts_at_the_shell(mole, origin):
     poll(mole, origin)
     assert titles("--sort", "newest") == titles("WeWork", "OR", "Disney", "--sort", "newest") == TITLES
     assert titles("WeWork", "-SoftBank") == titles("-SoftBank", "WeWork") == TITLES[:1]
-    assert titles("--any", "layoffs at Disney")[0] == TITLES[3]
+    assert titles("--any", "who is planning layoffs") == [TITLES[0], TITLES[3]]
     assert mole.lines("search", "layoff", "--count-by", "source", "--json") == [
         {"total": 2, "counts": {"source": {"s": 2}}}
     ]
