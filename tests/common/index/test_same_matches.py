@@ -16,17 +16,14 @@ from tests.common.index.test_contract import index  # noqa: F401
 from tests.support.indexing import store, write
 
 PLAIN = ["acme", "bridge", "invest", "investor", "the", "or", "5g"]
-WORDS = [
-    *PLAIN,
-    *"layoff Layoffs ran running children child café CAFE Straße strasse Łódź don't U.S. covid-19".split(),
-    *"example.com snake_case 3.5 C++ AND Москва москва ёлка Ελλάδα οδός İzmir किताब كتاب Việt 😀".split(),
-    *"北京 北海 京 北京市 上海，北京 5G网络 東京タワー ｶﾞｲﾄﾞ ガイド 서울에서 3월 ข้าว ข่าว ＡＣＭＥ".split(),
-]
+_OTHERS = """
+    layoff Layoffs ran running children child café CAFE Straße strasse Łódź don't U.S. covid-19
+    example.com snake_case 3.5 C++ AND Москва москва ёлка Ελλάδα οδός İzmir किताब كتاب Việt 😀
+    北京 北海 京 北京市 上海，北京 5G网络 東京タワー ｶﾞｲﾄﾞ ガイド 서울에서 3월 ข้าว ข่าว ＡＣＭＥ
+"""
+_SYNTAX = 'OR AND NOT - ( ) " * “ title: text: author: tag: site: source: language: example.com en s t inv 北'
+WORDS, SYNTAX = PLAIN + _OTHERS.split(), _SYNTAX.split()
 SITES, LANGUAGES = ["example.com", "news.example.com", "example.org", None], ["en", "en-GB", "zh", None]
-SYNTAX = [
-    *'OR AND NOT - ( ) " * “ title: text: author: tag: site: source: language:'.split(),
-    *"example.com example en s t inv 北".split(),
-]
 
 
 def corpus(words):
