@@ -10,7 +10,7 @@ from mole.database.engine import Connection
 from mole.database.tables import State
 from mole.missing_backends import explain_missing_backend
 from mole.requests.page_request import poll_key
-from mole.spec.model import AUTO_FEED, AUTO_SITEMAP, ROBOTS, Detail, Link, Source
+from mole.spec.model import AUTO_ATTACHMENT, AUTO_FEED, AUTO_SITEMAP, ROBOTS, Detail, Link, Source
 from mole.units import count_of, format_time, parse_duration
 from mole.urls import origin_of
 from mole_admin.status.sources import describe_slowdown, next_poll
@@ -127,7 +127,7 @@ class TaskExplainer:
                 f"It {verb} fresh until {format_time(until)} (age: {rule.age})."
                 " After that it is fetched again when a page offers it."
             )
-        if task.row is not None:
+        if task.row is not None and task.kind != AUTO_ATTACHMENT:
             watched = ", ".join(rule.watch) if isinstance(rule, Detail) and rule.watch is not None else None
             if changes := "title or update time" if watched is None else watched:
                 return f"It is fetched again only if its {changes} changes in the list."
