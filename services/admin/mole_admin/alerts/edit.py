@@ -29,7 +29,8 @@ def save_alerts(
 ) -> list[Change]:
     """What becomes of each alert. `new_sources` are being saved with them."""
     stored = {each.alert.name: each.alert for each in read_alerts(connection)}
-    sources = {*source_names(connection), *new_sources}
+    names_a_source = any(each.alert.sources for each in given)
+    sources = {*source_names(connection), *new_sources} if names_a_source else set()
     changes = []
     for written in given:
         old = stored.pop(name := written.alert.name, None)

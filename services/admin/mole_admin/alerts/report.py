@@ -34,6 +34,14 @@ def describe_alert(stored: StoredAlert) -> dict[str, Any]:
     }
 
 
+def describe_timing(described: dict[str, Any]) -> str:
+    if not (digest := described.get("digest")):
+        return "at once"
+    if "every" in digest:
+        return f"every {digest['every']}"
+    return f"daily at {digest['at']} {digest.get('timezone', 'UTC')}"
+
+
 def _destination(stored: StoredAlert, destination: DestinationState) -> dict[str, Any]:
     times = {name: getattr(destination, name) for name in ("delivered_at", "failing_since", "retry_at")}
     return {

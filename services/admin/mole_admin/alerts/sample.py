@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
 
+from mole.alerts.credentials import expand
+from mole.alerts.destinations import is_webhook
 from mole.alerts.events import Event
 from mole.alerts.model import Alert
 from mole.documents import Document
@@ -24,13 +26,17 @@ def send_sample(settings: Settings, alert: Alert) -> list[SampleResult]:
 
     def send_to(destination: str) -> SampleResult:
         try:
+            expand(f"{destination} {alert.secret if is_webhook(destination) else ''}", alert.credentials)
+        except BadInput as error:
+            return SampleResult(destination, f"{error} here, and a test is not sent by way of the notifier")
+        try:
             send(alert, destination, [event], settings)
         except DeliveryFailed as failure:
             return SampleResult(destination, str(failure))
         return SampleResult(destination)
 
     if not alert.to:
-        raise BadInput(f'{alert.name} has no "to", so there is nowhere to send a sample. It is only a feed.')
+        raise BadInput(f"{alert.name} has no destination to send a test to. It is only a feed.")
     event = _sample(alert, format_time(time.time()))
     with ThreadPoolExecutor(len(alert.to)) as threads:
         return list(threads.map(send_to, alert.to))

@@ -35,11 +35,11 @@ def alerts(context: click.Context, as_json: bool) -> None:
 
 
 def _lines(alert: dict[str, Any]) -> list[str]:
+    from mole_admin.alerts.report import describe_timing
+
     lines = [f"{key}: {', '.join(alert[key])}" for key in ("when", "sources", "where") if key in alert]
     lines += [f"query: {alert['query']}"] if "query" in alert else []
-    if digest := alert.get("digest"):
-        daily = f"at {digest.get('at')} {digest.get('timezone', 'UTC')}"
-        lines.append(f"digest: every {digest['every']}" if "every" in digest else f"digest: {daily}")
+    lines += [f"digest: {describe_timing(alert)}"] if "digest" in alert else []
     for each in alert["destinations"]:
         facts = [f"last delivered {each['delivered_at']}" if each["delivered_at"] else "nothing sent yet"]
         if each["error"]:

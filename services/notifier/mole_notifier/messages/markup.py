@@ -8,7 +8,7 @@ from mole_notifier.messages.entries import Entry, Link
 
 # Services read mentions in plain text too: @here, <!channel>, <users/all>, <at>Ann</at>. Some read links.
 _OPENS_A_MENTION = re.compile(r"[@<](?=\S)|\](?=\()|\[(?=CQ:)")
-_REMOVED_OR_ADDED = re.compile(r"\[-(.+?)-\]|\{\+(.+?)\+\}")
+REMOVED_OR_ADDED = re.compile(r"\[-(.+?)-\]|\{\+(.+?)\+\}")
 _LOOKALIKES = str.maketrans("*`~_<>|\\", "∗ˋ∼ˍ‹›∣∖")
 
 
@@ -121,7 +121,7 @@ class _Page(_ChatHtml):
         def coloured(found: re.Match[str]) -> str:
             return f'<span style="background:{"#fdd" if found[1] else "#dfd"}">{found[0]}</span>'
 
-        return _REMOVED_OR_ADDED.sub(coloured, self.text(text))
+        return REMOVED_OR_ADDED.sub(coloured, self.text(text))
 
 
 class _Mail(_Page):
