@@ -6,7 +6,7 @@ from itertools import islice
 from mole.alerts.events import Event, StoredEvent, Summary
 from mole.archive.archive import Archive
 from mole.database.tables import Cause
-from mole.diff.documents import compare_documents, format_diff
+from mole.diff.documents import compare_documents, format_diff_briefly
 from mole.documents import Document
 from mole.units import format_time
 
@@ -35,5 +35,7 @@ def _filled(archive: Archive, current: Mapping[bytes, Document], event: StoredEv
     history = islice(archive.history(event.key, first), event.version - first + 1)
     if not (versions := [version.document for version in history]):
         return None
-    diff = format_diff(compare_documents(versions[0], versions[-1])) if event.type == "changed" else None
+    diff = (
+        format_diff_briefly(compare_documents(versions[0], versions[-1])) if event.type == "changed" else None
+    )
     return Event(*head, versions[-1], diff)

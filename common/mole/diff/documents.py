@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from mole.diff.words import Piece, compare_texts, passages
 from mole.documents import STANDARD_FIELDS, Document
@@ -48,6 +49,19 @@ def format_diff(diff: Diff, style: Style = lambda text, _kind: text) -> str:
     blocks = ["\n".join(format_field_change(change, style) for change in diff.fields)]
     blocks += ["".join(_format_piece(piece, style) for piece in passage) for passage in diff.passages]
     return "\n\n".join(filter(None, blocks))
+
+
+def format_diff_briefly(diff: Diff) -> str:
+    """For a message. Of a long field, only the passages that have changed, unless the text has them too."""
+    fields, of_fields = [], []
+    for change in diff.fields:
+        old, new = change.old, change.new
+        if not (isinstance(old, str) and isinstance(new, str) and len(old + new) > _LONGEST_IN_A_LINE):
+            fields.append(change)
+            continue
+        own = (each for each in passages(compare_texts(old, new), _CONTEXT) if each not in diff.passages)
+        of_fields += [[Piece("same", f"{change.name}: "), *each] for each in own]
+    return format_diff(replace(diff, fields=fields, passages=of_fields + diff.passages))
 
 
 def format_field_change(change: FieldChange, style: Style = lambda text, _kind: text) -> str:

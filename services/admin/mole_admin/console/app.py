@@ -15,6 +15,7 @@ from mole_admin.console import (
     search_api,
     tasks_api,
 )
+from mole_admin.console.alerts import pages as alert_pages
 from mole_admin.console.async_storage import AsyncStorage
 from mole_admin.console.diagnostics import pages as diagnostic_pages
 from mole_admin.console.documents import pages as document_pages
@@ -47,6 +48,7 @@ ROUTES: list[Any] = [
     ("/search", document_pages.Search),
     ("/document", document_pages.OneDocument),
     ("/document/changes", document_pages.Changes),
+    *alert_pages.ROUTES,
     ("/failures", diagnostic_pages.Failures),
     ("/why", diagnostic_pages.Why),
     ("/status", diagnostic_pages.Stages),

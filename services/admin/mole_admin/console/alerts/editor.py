@@ -2,7 +2,10 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
+from mole.alerts.credentials import OWN_PLACEHOLDER
 from mole.alerts.hiding import with_credentials_hidden
 from mole.alerts.model import Alert
 from mole.alerts.reader import WrittenAlert
@@ -25,6 +28,9 @@ _MOST_SUGGESTED_SOURCES = 500
 class AlertsPage(Page):
     section = "Alerts"
     assets: tuple[str, ...] = ("alerts.css",)
+
+    def get_template_namespace(self) -> dict[str, Any]:
+        return super().get_template_namespace() | {"dotted": partial(OWN_PLACEHOLDER.sub, "•••")}
 
     async def last_week(self, form: AlertForm) -> list[Matches] | str:
         """Or why that cannot be told."""

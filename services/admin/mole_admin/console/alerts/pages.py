@@ -1,7 +1,7 @@
 """The list of alerts, one alert's page, and its buttons."""
 
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator
+from itertools import groupby, zip_longest
 from typing import Any
 
 from mole.database.alerts import read_alerts
@@ -23,7 +23,12 @@ _KINDS = {"new": "new documents", "changed": "changes", "problem": "problems"}
 class _Showing(AlertsPage):
     def get_template_namespace(self) -> dict[str, Any]:
         badges = {"ok": "ok", "retrying": "warn", "failing": "flagged"}
-        helpers = {"timing": describe_timing, "told_of": _told_of, "diff_parts": _diff_parts}
+        helpers = {
+            "timing": describe_timing,
+            "told_of": _told_of,
+            "diff_parts": _diff_parts,
+            "in_runs": _in_runs,
+        }
         return super().get_template_namespace() | helpers | {"badges": badges}
 
 
@@ -75,6 +80,12 @@ class Remove(AlertsPage):
 def _told_of(alert: dict[str, Any]) -> str:
     *first, last = (_KINDS[each] for each in alert["when"])
     return " and ".join(filter(None, [", ".join(first), last])).capitalize()
+
+
+def _in_runs(attempts: Iterable[dict[str, Any]]) -> list[tuple[dict[str, Any], int]]:
+    """The latest of each run of failures for one reason, with its length. Each delivery stands alone."""
+    runs = (list(run) for _, run in groupby(attempts, lambda each: each["error"] or object()))
+    return [(run[0], len(run)) for run in runs]
 
 
 def _diff_parts(line: str) -> Iterator[tuple[str | None, ...]]:
