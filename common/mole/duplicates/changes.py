@@ -13,16 +13,19 @@ from mole.duplicates.words import Fact, Words, is_unspaced, kind_of_fact
 _CERTAIN, _NEW_NUMBER, _NEW_FULL_NAME, _NEW_NAME, _PHRASE, _SLIGHT = 40, 15, 15, 2, 2, 1
 _LONGEST_BLANK = 8
 _LONGEST_WORD = 30
-_FEWEST_PAIRS = 4
+_FEWEST_PAIRS, _FEWEST_PAIRS_IF_REFRAMED = 4, 2
+_AFTER_A_PLACE = frozenset("省市县縣県区區镇鎮町村路街")
 
 
 class Changes(NamedTuple):
     edits: int
+    respellings: int  # among the edits
     blanks: int  # their weight, in edits
+    is_reframed: bool  # trimmed or wrapped, as most copies are, where notices begin and end alike
 
 
 def weigh_changes(a: Words, b: Words, gaps: list[Gap]) -> Changes:
-    edits = blanks = pairs = 0
+    edits = respellings = blanks = pairs = 0
     replaced: Counter[tuple[str, str]] = Counter()
     for gap in filter(None, (_within_the_story(a, b, each) for each in gaps)):
         old, new = [a.folded[at] for at in gap.a], [b.folded[at] for at in gap.b]
@@ -39,23 +42,31 @@ def weigh_changes(a: Words, b: Words, gaps: list[Gap]) -> Changes:
             continue
         if weight := _weight_of_facts(a, b, gap):
             blanks += weight
-        elif _is_respelled(" ".join(old), " ".join(new)):
-            continue
         elif min(len(old), len(new)) == 1:
             edits += 1
-        elif len(old) == len(new) == 2 and is_unspaced(old[0]):
+            respellings += _is_respelled(" ".join(old), " ".join(new))
+        elif len(old) == len(new) == 2 and is_unspaced(old[0]) and not _is_a_place(a, gap.a):
             pairs += 1
         else:
             blanks += _PHRASE
         if not b.vocabulary.issuperset(old) and not a.vocabulary.issuperset(new):
             replaced[" ".join(old), " ".join(new)] += 1
+    is_reframed = any(is_an_end(a, b, gap) and abs(len(gap.a) - len(gap.b)) > 3 for gap in gaps)
     # In Chinese, two characters are a word as often as a name.
-    if pairs >= _FEWEST_PAIRS:
+    if pairs >= (_FEWEST_PAIRS_IF_REFRAMED if is_reframed else _FEWEST_PAIRS):
         edits += pairs
     else:
         blanks += pairs * _SLIGHT
     recurring = sum(count > 1 and not _is_respelled(*pair) for pair, count in replaced.items())
-    return Changes(edits, blanks + _CERTAIN * recurring)
+    return Changes(edits, respellings, blanks + _CERTAIN * recurring, is_reframed)
+
+
+def is_an_end(a: Words, b: Words, gap: Gap) -> bool:
+    return gap.a.start == gap.b.start == 0 or (gap.a.stop, gap.b.stop) == (len(a.folded), len(b.folded))
+
+
+def _is_a_place(words: Words, span: range) -> bool:
+    return not _AFTER_A_PLACE.isdisjoint(words.folded[span.stop : span.stop + 1])
 
 
 def _within_the_story(a: Words, b: Words, gap: Gap) -> Gap | None:

@@ -1,7 +1,7 @@
 """Whether two documents are copies. In doubt they are not, since to hide a notice is the worse error."""
 
 from mole.duplicates.alignment import Gap, find_gaps
-from mole.duplicates.changes import weigh_changes
+from mole.duplicates.changes import Changes, is_an_end, weigh_changes
 from mole.duplicates.keys import FEWEST_WORDS
 from mole.duplicates.titles import titles_agree, titles_tell_apart
 from mole.duplicates.words import Words, kind_of_fact, length_in_words
@@ -33,14 +33,13 @@ def distance(a: Words, b: Words) -> int | None:
     own_b = sum(len(b.without_credits(gap.b)) for gap in gaps)
     if shared < _LEAST_SHARED * (shared + max(own_a, own_b)) or 3 * shared < len(shorter):
         return None
-    edits, blanks = weigh_changes(a, b, gaps)
-    if edits > _MOST_EDITED * shared + 1 or _share_a_template(a, b, gaps, edits, blanks):
+    changes = weigh_changes(a, b, gaps)
+    edits = changes.edits
+    if edits > _MOST_EDITED * shared + 1 or _share_a_template(a, b, changes):
         return None
-    if any(_each_says_its_own(a, b, gaps, gap, edits) for gap in gaps) or titles_tell_apart(
-        a, b, gaps, edits
-    ):
+    if any(_each_says_its_own(a, b, gaps, gap, edits) for gap in gaps):
         return None
-    return blanks
+    return None if titles_tell_apart(a, b, gaps, edits) else changes.blanks
 
 
 def _records_differ(a: Words, b: Words, *, is_short: bool) -> bool:
@@ -57,18 +56,14 @@ def _records_differ(a: Words, b: Words, *, is_short: bool) -> bool:
     return any(one.fields[name] != other.fields[name] for name in fields)
 
 
-def _share_a_template(a: Words, b: Words, gaps: list[Gap], edits: int, blanks: int) -> bool:
-    """Notices begin and end alike, where most copies are trimmed or wrapped."""
-    if any(_is_an_end(a, b, gap) and abs(len(gap.a) - len(gap.b)) > 3 for gap in gaps):
+def _share_a_template(a: Words, b: Words, changes: Changes) -> bool:
+    edits, respellings, blanks, is_reframed = changes
+    if is_reframed:
         return blanks > 1.5 * edits
     # A site seldom publishes a story again to change a word, but "granted" may become "refused".
-    if a.document.site == b.document.site and 0 < edits < min(4, _FEWEST_EDITED * len(a.folded)):
+    if a.document.site == b.document.site and respellings < edits < min(4, _FEWEST_EDITED * len(a.folded)):
         return True
     return blanks > (edits if edits >= _MANY_EDITS else edits / 2)
-
-
-def _is_an_end(a: Words, b: Words, gap: Gap) -> bool:
-    return gap.a.start == gap.b.start == 0 or (gap.a.stop, gap.b.stop) == (len(a.folded), len(b.folded))
 
 
 def _each_says_its_own(a: Words, b: Words, gaps: list[Gap], gap: Gap, edits: int) -> bool:
@@ -77,7 +72,7 @@ def _each_says_its_own(a: Words, b: Words, gaps: list[Gap], gap: Gap, edits: int
         [words.written[at] for at in words.without_credits(span)] for words, span in ((a, gap.a), (b, gap.b))
     ]
     shorter, longer = sorted(map(length_in_words, sides))
-    if not _is_an_end(a, b, gap):
+    if not is_an_end(a, b, gap):
         return shorter >= (_PARAGRAPH if edits > 1 else _SENTENCE)
     if edits > 1:
         return shorter >= _LONGEST_WRAPPING

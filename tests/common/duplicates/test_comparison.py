@@ -115,6 +115,17 @@ def test_a_chinese_copy_is_found():
     assert judged(story(CHINESE, "平转桥重新开放"), story(text, "港口大桥恢复通行", "two.test"))
 
 
+def test_a_wrapped_chinese_copy_may_change_words_of_two_characters_but_not_places():
+    def with_places(text, one, other):
+        return text.replace("港口", f"{one}市").replace("南码头", f"{other}区")
+
+    text = with_places(CHINESE, "南京", "浦口")
+    edited = text.replace("感谢", "赞扬").replace("承诺", "保证")
+    original, footer = story(text, "平转桥"), "\n责任编辑：王明"
+    assert judged(original, story(edited + footer, "平转桥", "two.test"))
+    assert not judged(original, story(with_places(CHINESE, "杭州", "西湖") + footer, "平转桥", "two.test"))
+
+
 def test_the_keys_stay_as_alerts_have_stored_them():
     keys = lookup_keys(Words(story(BRIDGE)))
     assert (len(keys), min(keys), sum(keys) % 1000) == (19, -9027917089883389584, 979)
