@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-from mole.duplicates.words import shingles
+from mole.duplicates.words import Words, shingles
 
 _ANCHOR = 3
 _SHORTEST_LONE_MATCH = 8  # unrelated passages share shorter runs by chance
@@ -39,6 +39,14 @@ def find_gaps(a: list[str], b: list[str]) -> list[Gap]:
             kept.append(match)
     gaps = (one.gap_to(following) for one, following in pairwise([*kept, matches[-1]]))
     return [part for gap in gaps if gap.a or gap.b for part in _refined(a, b, gap)]
+
+
+def own_words(a: Words, b: Words, gaps: list[Gap]) -> tuple[set[str], set[str]]:
+    """What each has in the gaps, apart from credits."""
+    return (
+        {a.folded[at] for gap in gaps for at in a.without_credits(gap.a)},
+        {b.folded[at] for gap in gaps for at in b.without_credits(gap.b)},
+    )
 
 
 def _matches(a: list[str], b: list[str]) -> list[_Match]:

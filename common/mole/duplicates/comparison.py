@@ -1,6 +1,6 @@
 """Whether two documents are copies. In doubt they are not, since to hide a notice is the worse error."""
 
-from mole.duplicates.alignment import Gap, find_gaps
+from mole.duplicates.alignment import Gap, find_gaps, own_words
 from mole.duplicates.changes import Changes, is_an_end, weigh_changes
 from mole.duplicates.keys import FEWEST_WORDS
 from mole.duplicates.titles import titles_agree, titles_tell_apart
@@ -37,6 +37,8 @@ def distance(a: Words, b: Words) -> int | None:
     edits = changes.edits
     if edits > _MOST_EDITED * shared + 1 or _share_a_template(a, b, changes):
         return None
+    if edits <= 1 and _fill_in_one_passage(*own_words(a, b, gaps)):
+        return None
     if any(_each_says_its_own(a, b, gaps, gap, edits) for gap in gaps):
         return None
     return None if titles_tell_apart(a, b, gaps, edits) else changes.blanks
@@ -64,6 +66,11 @@ def _share_a_template(a: Words, b: Words, changes: Changes) -> bool:
     if a.document.site == b.document.site and respellings < edits < min(4, _FEWEST_EDITED * len(a.folded)):
         return True
     return blanks > (edits if edits >= _MANY_EDITS else edits / 2)
+
+
+def _fill_in_one_passage(one: set[str], other: set[str]) -> bool:
+    """Each in its own place and with its own values."""
+    return bool(one - other and other - one) and 2 * len(one & other) >= max(len(one), len(other))
 
 
 def _each_says_its_own(a: Words, b: Words, gaps: list[Gap], gap: Gap, edits: int) -> bool:

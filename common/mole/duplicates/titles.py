@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from mole.duplicates.alignment import Gap
+from mole.duplicates.alignment import Gap, own_words
 from mole.duplicates.words import Words, is_unspaced, kind_of_fact, length_in_words
 
 _STEM = 5
@@ -34,7 +34,8 @@ def titles_tell_apart(a: Words, b: Words, gaps: list[Gap], edits: int) -> bool:
     if _is_about(a, shared) or _is_about(b, shared):
         return False
     says_much = min(len(_terms(a.title) - _terms(b.title)), len(_terms(b.title) - _terms(a.title))) > 1
-    return length < _SHORT_TEXT or (says_much and (is_one_site or not is_long or not gaps))
+    one_only_adds = bool(gaps) and not all(own_words(a, b, gaps))
+    return length < _SHORT_TEXT or (says_much and (is_one_site or not is_long or not one_only_adds))
 
 
 def _terms(words: list[str]) -> set[str]:
@@ -45,7 +46,7 @@ def _terms(words: list[str]) -> set[str]:
 
 def _is_about(words: Words, text: set[str]) -> bool:
     terms = _terms(words.title)
-    return 2 * len(terms & text) >= max(len(terms), 1)
+    return bool(terms) and len(terms & text) >= max(len(terms) / 2, min(len(terms), 2))
 
 
 def _is_short(gap: Gap) -> bool:

@@ -87,6 +87,8 @@ def test_notices_that_differ_in_one_blank_are_not_copies(sentence, one, other, p
         ((f"{BRIDGE[:88]} {TERMS}", "Notice"), (f"{prose(1, 15)} {TERMS}", "Notice")),
         ((f"{prose(1, 45)} {BRIDGE} {prose(2, 30)}",), (f"{prose(3, 45)} {BRIDGE} {prose(4, 30)}",)),
         ((BRIDGE,), (f"{prose(1)} {BRIDGE} {prose(2)}",)),
+        ((f"Lot 4 is open in Leeds. {TERMS}", "Notice"), (f"{TERMS} Lot 5 is open in York.", "Notice")),
+        ((f"Lot 4 is open. {prose(1)}", "Tenders invited"), (f"{prose(1)} Gales due.", "Weather warning")),
         ((None,), ("",)),
         (("Read more",), ("Read more",)),
         ((JAPANESE.format("横浜市"), "大雨警報"), (JAPANESE.format("川崎市"), "大雨警報")),
@@ -94,7 +96,7 @@ def test_notices_that_differ_in_one_blank_are_not_copies(sentence, one, other, p
     ],
     ids=[
         *("place in the title", "job", "paywall", "long boilerplate", "long disclaimer", "shared quotes"),
-        *("roundup", "no text", "few words", "Japanese", "Chinese"),
+        *("roundup", "moved blanks", "moved notice", "no text", "few words", "Japanese", "Chinese"),
     ],
 )
 def test_shared_text_alone_makes_no_copy(one, other):
