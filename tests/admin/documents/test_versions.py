@@ -8,7 +8,7 @@ from mole.errors import NotFound
 from mole.index import Address, Write
 from mole.messages import Body, Part
 from mole.settings import Settings
-from mole_admin.documents.formats import as_markdown
+from mole_admin.documents.formats import as_markdown, paragraphs_as_markdown
 from mole_admin.documents.versions import kept_bodies, read_version, split_body
 
 
@@ -30,5 +30,7 @@ def test_captured_responses_come_apart_again():
 
 def test_crawled_text_stays_text_in_markdown():
     document = Document(id="a", title="<img src=x>", text="# snake_case\n1. ![a](b)\n\n- 3.5")
-    assert as_markdown(document).startswith("# \\<img src=x>\n")
-    assert as_markdown(document).endswith("\\# snake_case  \n1\\. !\\[a\\](b)\n\n\\- 3.5")
+    assert as_markdown(document, paragraphs_as_markdown(document.text)).startswith("# \\<img src=x>\n")
+    assert as_markdown(document, paragraphs_as_markdown(document.text)).endswith(
+        "\\# snake_case  \n1\\. !\\[a\\](b)\n\n\\- 3.5"
+    )

@@ -63,6 +63,11 @@ def read_moment(_context: click.Context, option: click.Parameter, text: str | No
         return None if text is None else parse_moment(text, time.time())
 
 
+markdown_option = click.option(
+    "--markdown",
+    is_flag=True,
+    help="Also give the text as Markdown, with its headings, lists, tables and links.",
+)
 source_option = click.option(
     "--source",
     "sources",

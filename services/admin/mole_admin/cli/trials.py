@@ -13,7 +13,7 @@ import click
 from mole.errors import BadInput, MoleError
 from mole.text import one_line
 from mole.units import count_of
-from mole_admin.cli.shared import FILE, load_settings, transaction
+from mole_admin.cli.shared import FILE, load_settings, markdown_option, transaction
 
 if TYPE_CHECKING:
     from mole.spec.model import Backend, Source
@@ -143,6 +143,7 @@ async def _try(
 @click.option("--source", "source_file", metavar="FILE", type=FILE, help="A source file, whose rules to use.")
 @_page_option
 @_read_as_option
+@markdown_option
 def extract(
     files: tuple[Path, ...],
     url: str,
@@ -150,6 +151,7 @@ def extract(
     source_file: Path | None,
     page: str | None,
     read_as: str | None,
+    markdown: bool,
 ) -> None:
     """Print the documents in saved pages, as JSON lines.
 
@@ -161,6 +163,8 @@ def extract(
     from mole.spec.files import read_bytes
     from mole.spec.model import Source
     from mole_admin.documents.export import write_json_lines
+    from mole_admin.documents.formats import with_markdown
+    from mole_admin.documents.structured_text import StructuredTexts
     from mole_admin.sources.kinds import with_kind
     from mole_admin.trial.trial import automatic_kind, documents_of, extraction_pool, read_page, trial_job
 
@@ -179,14 +183,16 @@ def extract(
 
     async def extract_all() -> int:
         failures = 0
-        async with extraction_pool(settings) as pool:
+        async with extraction_pool(settings) as pool, aclosing(StructuredTexts(settings)) as texts:
             for path in files:
                 body = Body(source.hide(url), read_bytes(path), content_type)
                 job = trial_job(source, kind or automatic_kind(body, settings.max_body), url)
                 try:
                     found = await read_page(pool, job, body, str(path))
                     documents = [each for each, _ in documents_of(job, found)]
-                    write_json_lines(documents, sys.stdout)
+                    for each in documents:
+                        shown = with_markdown(each, await texts.read_from(each, [body])) if markdown else each
+                        write_json_lines([shown], sys.stdout)
                     if not documents:
                         links = f", only {count_of(len(found.offers), 'link')}" if found.offers else ""
                         click.echo(f"{path} gives no document{links}.", err=True)

@@ -31,6 +31,7 @@ def show(
     from mole_admin.documents.export import write_json_lines
     from mole_admin.documents.formats import as_markdown, as_plain_text
     from mole_admin.documents.lookup import find_document
+    from mole_admin.documents.structured_text import structured_text
     from mole_admin.documents.versions import kept_bodies, read_version
 
     if as_json + markdown + raw > 1:
@@ -40,12 +41,13 @@ def show(
     with open_storage() as storage:
         version = read_version(storage.archive, find_document(storage, id_or_url), number)
         bodies = kept_bodies(storage.archive, version, part) if raw else []
+        body = structured_text(storage, version.document) if markdown else None
     if raw:
         _print_bodies(bodies)
     elif as_json:
         write_json_lines([version.document], sys.stdout)
     else:
-        click.echo((as_markdown if markdown else as_plain_text)(version.document))
+        click.echo(as_markdown(version.document, body) if markdown else as_plain_text(version.document))
 
 
 @click.command()

@@ -11,6 +11,7 @@ from mole.errors import BadInput
 from mole.storage.storage import LoggedProgress, Storage
 from mole_admin.console.api import Api
 from mole_admin.documents.formats import as_markdown
+from mole_admin.documents.structured_text import structured_text
 from mole_admin.documents.versions import KeptBody, kept_bodies, read_version, versions_to_compare
 from mole_admin.sources.repair import repair_source
 from mole_admin.status.repairs import applied_status, proposal_status
@@ -33,16 +34,17 @@ class Show(Api):
         if part is not None and not raw:
             raise BadInput('"part" needs "raw".')
 
-        def read(storage: Storage, found: Document) -> tuple[Document, list[KeptBody]]:
+        def read(storage: Storage, found: Document) -> tuple[Document, list[KeptBody], str | None]:
             version = read_version(storage.archive, found, number)
-            return version.document, kept_bodies(storage.archive, version, part) if raw else []
+            body = structured_text(storage, version.document) if markdown else None
+            return version.document, kept_bodies(storage.archive, version, part) if raw else [], body
 
-        document, bodies = await self.with_document(read)
+        document, bodies, body = await self.with_document(read)
         if raw:
             self._write_bodies(bodies)
         elif markdown:
             self.set_header("Content-Type", "text/markdown; charset=utf-8")
-            self.finish(f"{as_markdown(document)}\n")
+            self.finish(f"{as_markdown(document, body)}\n")
         else:
             self.write_json(document)
 

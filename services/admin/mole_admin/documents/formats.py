@@ -1,6 +1,7 @@
 """One document for a reader: as plain text, and as Markdown."""
 
 import re
+from html import escape
 from typing import Any
 
 import msgspec
@@ -11,7 +12,7 @@ from mole.text import one_line, printable
 _FACTS = "url", "sources", "author", "published_at", "language", "tags", "image", "enclosures", "attached_to"
 _RECORD = "id", "version", "first_seen", "changed_at", "fetched_at"
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<~|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
-_BLOCK_MARKUP = re.compile(r"^[ \t]*(\d+(?=[.)](?:\s|$))|(?=[#>=+-]))", re.MULTILINE)
+_BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>=+-]))", re.MULTILINE)
 
 
 def as_text(value: Any) -> str:
@@ -24,21 +25,38 @@ def as_plain_text(document: Document) -> str:
     facts = _facts(document, *_FACTS, *_RECORD)
     width = max(len(name) for name, _ in facts)
     lines = [_title(document), *(f"{name:{width}}  {value}" for name, value in facts)]
-    return "\n\n".join(["\n".join(lines), *_prose(document)])
+    return "\n\n".join(["\n".join(lines), *map(printable, filter(None, (_summary(document), document.text)))])
 
 
-def as_markdown(document: Document) -> str:
+def as_markdown(document: Document, body: str | None) -> str:
+    """`body` is its text, from `structured_text`."""
     facts = [
         f"- {_escaped(name)}: "
         + (f"<{value}>" if re.fullmatch(r"https?://[^\s<>]+", value) else _escaped(value))
         for name, value in _facts(document, *_FACTS)
     ]
-    # Two spaces keep a line's end within a paragraph.
-    prose = (
-        re.sub(r"(?<=.)\n(?=.)", "  \n", _BLOCK_MARKUP.sub(r"\1\\", _escaped(each)))
-        for each in _prose(document)
+    parts = (
+        f"# {_escaped(_title(document))}",
+        "\n".join(facts),
+        paragraphs_as_markdown(_summary(document)),
+        body,
     )
-    return "\n\n".join([f"# {_escaped(_title(document))}", "\n".join(facts), *prose])
+    return "\n\n".join(filter(None, parts))
+
+
+def with_markdown(document: Document, body: str | None) -> dict[str, Any]:
+    return msgspec.structs.asdict(document) | {"markdown": body}
+
+
+def paragraphs_as_markdown(text: str) -> str:
+    # Four spaces would start code, and two keep a line's end within a paragraph.
+    lines = re.sub(r"(?m)^[ \t]+", lambda indent: "\xa0" * len(indent[0]), _escaped(printable(text)))
+    return re.sub(r"(?<=.)\n(?=.)", "  \n", _BLOCK_MARKUP.sub(r"\1\\", lines))
+
+
+def paragraphs_as_html(text: str) -> str:
+    paragraphs = re.split(r"\n{2,}", escape(printable(text)))
+    return "".join(f"<p>{each}</p>".replace("\n", "<br>") for each in paragraphs)
 
 
 def _title(document: Document) -> str:
@@ -52,10 +70,10 @@ def _facts(document: Document, *names: str) -> list[tuple[str, str]]:
     ]
 
 
-def _prose(document: Document) -> list[str]:
-    summary, text = document.summary or "", document.text or ""
-    repeats = text.startswith(summary.rstrip(" .…[]"))
-    return [printable(each) for each in ("" if repeats else summary, text) if each]
+def _summary(document: Document) -> str:
+    """Unless the text repeats it."""
+    summary = document.summary or ""
+    return "" if (document.text or "").startswith(summary.rstrip(" .…[]")) else summary
 
 
 def _escaped(text: str) -> str:

@@ -1,5 +1,6 @@
 """Running an analysis of untrusted pages in a child process, under the limits of reading them."""
 
+from contextlib import aclosing
 from typing import TypeVar, get_type_hints
 
 import msgspec
@@ -17,15 +18,28 @@ _decode = msgspec.msgpack.Decoder(Answer | Unreadable).decode
 
 async def analyze(analysis: Analysis[T], settings: Settings) -> T:
     """Raises PageError if it fails or passes a limit. It has a child of its own, so no page waits for it."""
-    limits, sort = Limits.of(settings), type(analysis)
+    limits = Limits.of(settings)
     limits = structs.replace(limits, seconds=limits.seconds * analysis.readings)
-    child: Child[Answer | Unreadable] = Child(limits, settings.extract_memory, _decode)
-    try:
-        await child.send([Call(sort.__module__, sort.__name__, msgspec.msgpack.encode(analysis))])
-        _, result = await child.receive()
-    finally:
-        await child.stop()
-    if isinstance(result, Answer):
-        answer: T = msgspec.msgpack.decode(result.packed, type=get_type_hints(sort.run)["return"])
-        return answer
-    raise PageError(result.reason, retry=not isinstance(result, Overrun) and result.retry)
+    async with aclosing(Analyzer(settings, limits)) as analyzer:
+        return await analyzer.run(analysis)
+
+
+class Analyzer:
+    """One child for a series of analyses, by default each with the limits of one page."""
+
+    def __init__(self, settings: Settings, limits: Limits | None = None) -> None:
+        self._child = Child[Answer | Unreadable](
+            limits or Limits.of(settings), settings.extract_memory, _decode
+        )
+
+    async def run(self, analysis: Analysis[T]) -> T:
+        sort = type(analysis)
+        await self._child.send([Call(sort.__module__, sort.__name__, msgspec.msgpack.encode(analysis))])
+        _, result = await self._child.receive()
+        if isinstance(result, Answer):
+            answer: T = msgspec.msgpack.decode(result.packed, type=get_type_hints(sort.run)["return"])
+            return answer
+        raise PageError(result.reason, retry=not isinstance(result, Overrun) and result.retry)
+
+    async def aclose(self) -> None:
+        await self._child.stop()
