@@ -66,7 +66,7 @@ JSON_FEED = {"version": "https://jsonfeed.org/version/1.1", "items": [{"id": "1"
     [
         f"<nav><a href=/>Home</a></nav><article><h1>The bridge</h1>{BODY}</article>",
         f"<h1>The bridge</h1><noscript>{BODY}</noscript>",
-        f"<h1>The bridge</h1><script>window.state = {json.dumps({'title': 'The bridge', 'body': BODY})}</script>",
+        f"<h1>Bridge</h1><script>state = {json.dumps({'title': 'Bridge', 'body': BODY})}</script>",
         FEED.format(escape(BODY)),
         json.dumps(JSON_FEED),
     ],

@@ -12,7 +12,7 @@ import click
 
 from mole.errors import BadInput, MoleError
 from mole_admin.cli.selection import check_sources, distinct_option, selection_options
-from mole_admin.cli.shared import FILE, open_storage
+from mole_admin.cli.shared import FILE, markdown_option, open_storage
 
 if TYPE_CHECKING:
     from mole.documents import Document
@@ -27,6 +27,7 @@ T = TypeVar("T")
 @click.option("--query", metavar="QUERY", help="Only those that match it, as in `mole search`.")
 @selection_options
 @distinct_option
+@markdown_option
 @click.option(
     "--format",
     "form",
@@ -46,41 +47,57 @@ def export(
     query: str | None,
     where: "Filter",
     distinct: bool,
+    markdown: bool,
     form: str,
     cursor: Path | None,
     follow: bool,
 ) -> None:
     """Write the documents to stdout."""
     from mole.index.query_parser import parse_query
-    from mole_admin.documents.export import write_csv, write_json_lines
     from mole_admin.progress import live_line
 
     if follow and not cursor:
         raise click.UsageError("--follow needs --cursor FILE.")
     if distinct and form == "warc":
         raise click.UsageError("--distinct needs --format jsonl or csv: a WARC file cannot list copies.")
+    if markdown and form == "warc":
+        raise click.UsageError("--markdown needs --format jsonl or csv: a WARC file holds only responses.")
     if form == "warc" and sys.stdout.isatty():
         raise BadInput(
             "a WARC file is not for a terminal. Send it to a file: mole export --format warc > pages.warc"
         )
-    write = (
-        partial(write_csv, more_columns=["copies"] if distinct else []) if form == "csv" else write_json_lines
-    )
     where = where._replace(query=parse_query(query or ""))
     progress = nullcontext() if sys.stdout.isatty() else live_line()
     with open_storage() as storage, progress as show:
+        write = partial(_write, storage, form, distinct, markdown)
         position = _open_cursor(cursor, where, query or "", follow) if cursor else None
         if form == "warc":
             _export_responses(storage, position, where, follow, show)
         elif position:
             with closing(_changes(storage, position, where, follow, distinct)) as changes:
-                write(_counted(changes, show, "No document is new or changed.", ()), sys.stdout)
+                write(_counted(changes, show, "No document is new or changed.", ()))
         else:
             documents = _selected(storage, where)
             if distinct:
                 documents = _stories(documents, show)
-            write(_counted(documents, show, "There is no document to export.", where.sources), sys.stdout)
+            write(_counted(documents, show, "There is no document to export.", where.sources))
     sys.stdout.flush()
+
+
+def _write(
+    storage: "Storage", form: str, distinct: bool, markdown: bool, documents: Iterable["Document"]
+) -> None:
+    from mole_admin.documents.export import write_csv, write_json_lines
+
+    more_columns = ["copies"] * distinct + ["markdown"] * markdown
+    write = partial(write_csv, more_columns=more_columns) if form == "csv" else write_json_lines
+    if not markdown:
+        write(documents, sys.stdout)
+        return
+    from mole_admin.documents.structured_text import with_markdown
+
+    with closing(with_markdown(storage, documents)) as marked:
+        write(marked, sys.stdout)
 
 
 def _export_responses(

@@ -8,9 +8,10 @@ import click
 
 from mole.errors import naming
 from mole_admin.cli.selection import check_sources, distinct_option, selection_options
-from mole_admin.cli.shared import open_storage
+from mole_admin.cli.shared import markdown_option, open_storage
 
 if TYPE_CHECKING:
+    from mole.documents import Document
     from mole.index import Filter, Sort
     from mole.index.facets import Counts
     from mole.storage.storage import Storage
@@ -52,6 +53,7 @@ class _WithExclusions(click.Command):
 )
 @click.option("--utc-offset", metavar="+HH:MM", default="0", help="The time zone of --count-by day.")
 @click.option("--json", "as_json", is_flag=True, help="One document per line.")
+@markdown_option
 def search(
     query: tuple[str, ...],
     any_word: bool,
@@ -63,6 +65,7 @@ def search(
     count_by: tuple[str, ...],
     utc_offset: str,
     as_json: bool,
+    markdown: bool,
 ) -> None:
     """Search the documents.
 
@@ -80,6 +83,8 @@ def search(
         raise click.UsageError("Say what to search for, with a QUERY, --where or --sort newest.")
     if distinct and (count or count_by):
         raise click.UsageError("Counts include copies. To count stories: mole export --distinct | wc -l")
+    if markdown and (count or count_by):
+        raise click.UsageError("--markdown gives documents, and --count only numbers. Choose one.")
     with naming("--utc-offset"):
         counting = Counting(tuple(dict.fromkeys(count_by)), limit, parse_utc_offset(utc_offset))
     text = " ".join(query)
@@ -92,29 +97,45 @@ def search(
             is_any = _print_counts(storage.index.count_hits(where, counting), as_json)
         else:
             is_any = _print_hits(
-                storage, Search(where, limit, 0, sort or "relevance", distinct=distinct), as_json
+                storage, Search(where, limit, 0, sort or "relevance", distinct=distinct), as_json, markdown
             )
     if not is_any:
         check_sources(where.sources)
         click.echo("No document matches.", err=True)
 
 
-def _print_hits(storage: "Storage", search: "Search", as_json: bool) -> bool:
+def _print_hits(storage: "Storage", search: "Search", as_json: bool, markdown: bool) -> bool:
     from mole.index.facets import Counting
     from mole_admin.display import print_hits
     from mole_admin.documents.export import write_json_lines
     from mole_admin.documents.search import find_hits
 
     hits = find_hits(storage, search)
-    if as_json:
+    if markdown:
+        _print_with_markdown(storage, hits, as_json)
+    elif as_json:
         write_json_lines(hits, sys.stdout)
+    else:
+        print_hits(hits, search.where.query)
+    if as_json:
         return bool(hits)
-    print_hits(hits, search.where.query)
     shown = sum(1 + len(getattr(hit, "copies", ())) for hit in hits)
     total = storage.index.count_hits(search.where, Counting()).total if len(hits) == search.limit else 0
     if total > shown:
         click.echo(f"{shown:,} of {total:,} documents that match. For more, use --limit.", err=True)
     return bool(hits)
+
+
+def _print_with_markdown(storage: "Storage", hits: list["Document"], as_json: bool) -> None:
+    from mole_admin.documents.export import write_json_lines
+    from mole_admin.documents.formats import as_markdown
+    from mole_admin.documents.structured_text import with_markdown
+
+    marked = with_markdown(storage, hits)
+    if as_json:
+        write_json_lines(marked, sys.stdout)
+    elif hits:
+        click.echo("\n\n---\n\n".join(map(as_markdown, hits, [each["markdown"] for each in marked])))
 
 
 def _print_counts(counts: "Counts", as_json: bool) -> bool:

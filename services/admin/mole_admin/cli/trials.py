@@ -159,11 +159,12 @@ def extract(
     """
     import asyncio
 
+    from msgspec.structs import asdict
+
     from mole.messages import Body
     from mole.spec.files import read_bytes
     from mole.spec.model import Source
     from mole_admin.documents.export import write_json_lines
-    from mole_admin.documents.formats import with_markdown
     from mole_admin.documents.structured_text import StructuredTexts
     from mole_admin.sources.kinds import with_kind
     from mole_admin.trial.trial import automatic_kind, documents_of, extraction_pool, read_page, trial_job
@@ -191,8 +192,8 @@ def extract(
                     found = await read_page(pool, job, body, str(path))
                     documents = [each for each, _ in documents_of(job, found)]
                     for each in documents:
-                        shown = with_markdown(each, await texts.read_from(each, [body])) if markdown else each
-                        write_json_lines([shown], sys.stdout)
+                        more = {"markdown": await texts.read_from(each, [body])} if markdown else {}
+                        write_json_lines([asdict(each) | more], sys.stdout)
                     if not documents:
                         links = f", only {count_of(len(found.offers), 'link')}" if found.offers else ""
                         click.echo(f"{path} gives no document{links}.", err=True)

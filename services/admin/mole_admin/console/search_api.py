@@ -1,5 +1,7 @@
 """The routes that search and export. docs/api.md has their formats."""
 
+from collections.abc import Sequence
+
 from mole.documents import Document
 from mole.errors import naming
 from mole.index import Filter
@@ -10,12 +12,20 @@ from mole.storage.storage import Storage
 from mole_admin.console.api import Api
 from mole_admin.documents.changes import page_of_changes
 from mole_admin.documents.search import find_in_a_whole_index
+from mole_admin.documents.structured_text import with_markdown
 
 _FILTERS = "q", "query", "source", "since", "before", "changed_since", "where", "distinct"
 
 
-class Search(Api):
-    parameters = *_FILTERS, "any", "sort", "limit", "offset", "count", "count_by", "utc_offset"
+class _WithDocuments(Api):
+    async def as_asked(self, documents: list[Document]) -> Sequence[object]:
+        if not self.query_flag("markdown"):
+            return documents
+        return await self.storage.with_storage(lambda storage: list(with_markdown(storage, documents)))
+
+
+class Search(_WithDocuments):
+    parameters = *_FILTERS, "markdown", "any", "sort", "limit", "offset", "count", "count_by", "utc_offset"
 
     async def get(self) -> None:
         limit = self.query_limit(10)
@@ -28,7 +38,7 @@ class Search(Api):
             pattern = match_pattern(search.where.query)
             return {hit.id: snippet(hit, pattern) for hit in hits}
 
-        answer = {"documents": hits, "snippets": await in_own_thread(snippets)}
+        answer = {"documents": await self.as_asked(hits), "snippets": await in_own_thread(snippets)}
         self.write_json(
             answer | {"total": counts.total, "counts": counts.by}, self.later_url(search, has_more)
         )
@@ -39,8 +49,8 @@ class Search(Api):
             return Counting(facets, most, parse_utc_offset(self.query_value("utc_offset") or "0"))
 
 
-class Documents(Api):
-    parameters = *_FILTERS, "after", "limit"
+class Documents(_WithDocuments):
+    parameters = *_FILTERS, "markdown", "after", "limit"
 
     async def get(self) -> None:
         where, after, limit = await self.query_filter(), self.query_number("after", 0), self.query_limit(100)
@@ -49,7 +59,8 @@ class Documents(Api):
         if distinct:
             documents = await self.storage.with_storage(_new_stories, documents, where)
         self.write_json(
-            {"documents": documents, "after": cursor}, self.same_url(after=cursor) if has_more else None
+            {"documents": await self.as_asked(documents), "after": cursor},
+            self.same_url(after=cursor) if has_more else None,
         )
 
 

@@ -19,11 +19,14 @@ def write_json_lines(items: Iterable[Any], out: TextIO) -> None:
         out.write(line + "\n")
 
 
-def write_csv(documents: Iterable[Document], out: TextIO, more_columns: Iterable[str] = ()) -> None:
+def write_csv(
+    documents: Iterable[Document | dict[str, Any]], out: TextIO, more_columns: Iterable[str] = ()
+) -> None:
     writer = csv.writer(out)
     writer.writerow([*Document.__struct_fields__, *more_columns])
     for document in documents:
-        writer.writerow(map(_cell, msgspec.structs.astuple(document)))
+        values = document.values() if isinstance(document, dict) else msgspec.structs.astuple(document)
+        writer.writerow(map(_cell, values))
 
 
 def _cell(value: Any) -> str:

@@ -44,10 +44,6 @@ def as_markdown(document: Document, body: str | None) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def with_markdown(document: Document, body: str | None) -> dict[str, Any]:
-    return msgspec.structs.asdict(document) | {"markdown": body}
-
-
 def paragraphs_as_markdown(text: str) -> str:
     # Four spaces would start code, and two keep a line's end within a paragraph.
     lines = re.sub(r"(?m)^[ \t]+", lambda indent: "\xa0" * len(indent[0]), _escaped(printable(text)))

@@ -2,18 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
-from typing import Literal
+from typing import Any, Literal
+
+from msgspec.structs import asdict
 
 from mole.archive.archive import Archive
 from mole.documents import Document
-from mole.errors import NotFound, PageError
+from mole.errors import PageError
 from mole.messages import Body
 from mole.settings import Settings
 from mole.storage.storage import Storage
 from mole_admin.documents.formats import paragraphs_as_html, paragraphs_as_markdown
-from mole_admin.documents.versions import read_version
 from mole_processor.markdown.request import AddStructure
 from mole_processor.workers.analysis import Analyzer
 
@@ -29,6 +30,13 @@ def structured_text(storage: Storage, document: Document, form: Form = "markdown
     """
     with closing(StructuredTexts(storage.settings, form)) as texts:
         return texts.of(document, storage.archive)
+
+
+def with_markdown(storage: Storage, documents: Iterable[Document]) -> Generator[dict[str, Any], None, None]:
+    """Each as its fields, and `markdown` after them."""
+    with closing(StructuredTexts(storage.settings)) as texts:
+        for document in documents:
+            yield asdict(document) | {"markdown": texts.of(document, storage.archive)}
 
 
 class StructuredTexts:
@@ -68,9 +76,8 @@ class StructuredTexts:
 
 
 def _bodies_behind(document: Document, archive: Archive) -> list[Body]:
-    try:
-        reading = read_version(archive, document).reading
-    except NotFound:  # it has just been deleted
+    key = bytes.fromhex(document.id)
+    if not (version := next(archive.history(key, document.version or 1), None)):  # it has just been deleted
         return []
     with archive.responses() as responses:
-        return [response.body for response in responses.behind(bytes.fromhex(document.id), reading)]
+        return [response.body for response in responses.behind(key, version.reading)]
