@@ -57,7 +57,8 @@ def test_by_command_and_by_route(mole, origin):
         assert "markdown" not in client.json(route, q="tolls")["documents"][0]
 
 
-def test_extract_gives_each_entry_its_own(mole):
+def test_extract_gives_each_entry_its_own(embedded):
+    mole = embedded
     items = "".join(
         f"<item><link>https://example.com/{n}/</link><description>{escape(body)}</description></item>"
         for n, body in enumerate(["<ul><li>Tolls<li>Hours</ul>", "<h2>Tolls</h2><a href=a>Hours</a>", ""])

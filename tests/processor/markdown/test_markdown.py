@@ -22,8 +22,10 @@ PROSE = "The swing bridge carries traffic again after two winters of repairs to 
 render = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
 
 
-def structured(content, text=None, form="markdown", url=URL):
-    return AddStructure(text or html_to_text(content), url, (Body(URL, content.encode()),), form).run(LIMITS)
+def structured(content, text=None, form="markdown", url=URL, title=None):
+    return AddStructure(text or html_to_text(content), url, title, (Body(URL, content.encode()),), form).run(
+        LIMITS
+    )
 
 
 @pytest.mark.parametrize(
@@ -76,6 +78,21 @@ def test_each_kind_of_response(response):
     [found] = documents(response)
     expected = f"{PROSE}\n\n## Tolls\n\n{PROSE} See [the map](https://example.com/map)."
     assert structured(response, found.text, url=found.url) == expected
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<div><b>{0}</b><p><a href=/{0}>Comments</a></div>",
+        "<div><p><a href=/{0}>Comments</a></p><b>{0}</b></div>",
+        "<item><title>{0}</title><description>&lt;a href=/{0}>Comments&lt;/a></description></item>",
+    ],
+)
+def test_rows_with_the_same_text_keep_their_own_links(row):
+    rows = "".join(map(row.format, "abc"))
+    response = f"<rss><channel>{rows}</channel></rss>" if "<item>" in row else rows
+    for title in "abc":
+        assert structured(response, "Comments", title=title) == f"[Comments](https://example.com/{title})"
 
 
 def test_the_html_has_nothing_of_the_pages_own():

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from typing import Any, Literal
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from mole.archive.archive import Archive
 from mole.documents import Document
@@ -54,7 +54,11 @@ class StructuredTexts:
         if not (text := document.text):
             return None
         try:
-            structured = await self._ask(text, document.url, bodies) if bodies else None
+            structured = (
+                await self._ask(AddStructure(text, document.url, document.title, (), self._form), bodies)
+                if bodies
+                else None
+            )
         except PageError as error:
             log.warning("%s is given as plain paragraphs: %s", document.url or document.id, error)
             structured = None
@@ -67,10 +71,10 @@ class StructuredTexts:
     async def aclose(self) -> None:
         await self._analyzer.aclose()
 
-    async def _ask(self, text: str, url: str | None, bodies: Sequence[Body]) -> str | None:
+    async def _ask(self, request: AddStructure, bodies: Sequence[Body]) -> str | None:
         is_known, self._sent = bodies == self._sent, ()  # a list is sent and parsed once for all its rows
-        answer = await self._analyzer.run(AddStructure(text, url, (), self._form)) if is_known else None
-        answer = answer or await self._analyzer.run(AddStructure(text, url, tuple(bodies), self._form))
+        answer = await self._analyzer.run(request) if is_known else None
+        answer = answer or await self._analyzer.run(replace(request, bodies=tuple(bodies)))
         self._sent = bodies
         return answer
 

@@ -25,6 +25,10 @@ def key_of(text: str) -> str:
     return visible(printable("".join(text.split())))
 
 
+def _lineage(element: Element) -> list[Element]:
+    return [element, *(each for each in element.ancestors if isinstance(each, Element))]
+
+
 class PageIndex:
     def __init__(self, root: Element, context: PageContext) -> None:
         self.context = context
@@ -58,6 +62,16 @@ class PageIndex:
                 if not any(rank):
                     break
         return best[1] if best else []
+
+    def start_of_row(self, title: str, key: str) -> int:
+        """Where the smallest element with both the title and the line starts."""
+        if not (places := self.find(title, key, 0)):
+            return 0
+        start = places[0]
+        row = next((each for each in _lineage(self.pieces[start].element) if key in key_of(each.text)), None)
+        while row and start and row in _lineage(self.pieces[start - 1].element):
+            start -= 1
+        return start if row else 0
 
     def _match(self, key: str, start: int) -> list[int]:
         """A reader may have left out some pieces, such as hidden ones."""

@@ -18,9 +18,9 @@ _STYLE = Markdown(
 )
 
 
-def write_html(text: str, indexes: Sequence[PageIndex]) -> str:
+def write_html(text: str, indexes: Sequence[PageIndex], title: str | None) -> str:
     writer = _Writer()
-    for gap, runs in _lines(printable(text), indexes):
+    for gap, runs in _lines(printable(text), indexes, key_of(title or "")):
         writer.add_line(gap, runs)
     return writer.finish()
 
@@ -29,12 +29,14 @@ def to_markdown(html: str) -> str:
     return turbohtml.parse(html).to_markdown(_STYLE)
 
 
-def _lines(text: str, indexes: Sequence[PageIndex]) -> Iterator[tuple[str, list[tuple[str, Path]]]]:
+def _lines(
+    text: str, indexes: Sequence[PageIndex], title: str
+) -> Iterator[tuple[str, list[tuple[str, Path]]]]:
     """Each with the line feeds before it, and cut into runs that have one path."""
     lines = re.findall(r"(\n*)([^\n]+)", text)
     keys = [*(key_of(line) for _, line in lines), ""]
     pages = [(index, Structure(index.context)) for index in indexes]
-    after = dict.fromkeys(indexes, 0)
+    after = {index: index.start_of_row(title, keys[0]) for index in indexes}
     for number, (gap, line) in enumerate(lines):
         runs: list[tuple[str, Path]] = [(line, ())]
         for place, (index, structure) in enumerate(pages):
