@@ -59,7 +59,7 @@ x-settings: &settings
   MOLE_PROXY:
   MOLE_ALLOW_NETWORKS:
   MOLE_TOKEN:
-  MOLE_HOST_NAMES: console,scheduler,fetcher,processor,${MOLE_HOST_NAMES:-}
+  MOLE_HOST_NAMES: console,scheduler,fetcher,processor,notifier,${MOLE_HOST_NAMES:-}
   MOLE_REFRESH_INTERVAL:
   MOLE_COLD_AFTER:
   MOLE_MAX_BODY:
@@ -214,6 +214,16 @@ services:
       postgres: {condition: service_healthy}
       rabbitmq: {condition: service_healthy}
       elasticsearch: {condition: service_healthy}
+
+  notifier:
+    <<: *mole
+    command: [mole, notifier, --host, 0.0.0.0, --port, "8601"]
+    environment: *stores
+    env_file: # for the MOLE_SECRET_* of alerts
+      - {path: .env, required: false}
+    mem_limit: ${NOTIFIER_MEMORY:-1g}
+    depends_on:
+      postgres: {condition: service_healthy}
 
   console:
     <<: *browsing

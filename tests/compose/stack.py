@@ -34,7 +34,7 @@ class Stack:
         return self
 
     def __exit__(self, *_):
-        logs = self.shell("docker compose logs --no-color scheduler fetcher processor console")
+        logs = self.shell("docker compose logs --no-color scheduler fetcher processor notifier console")
         print(logs[-20_000:], self.shell("docker compose logs --tail 20 postgres rabbitmq elasticsearch"))
         self.remove_sites()
         self.shell("docker compose down --volumes --rmi local --timeout 1")

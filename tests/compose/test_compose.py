@@ -48,7 +48,7 @@ def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
     passwords = (
         "POSTGRES_PASSWORD='p@ss/w$rd'\nRABBITMQ_PASSWORD=NewPassword2\nAWS_SECRET_ACCESS_KEY=bucket-key\n"
     )
-    with_the_stores = "scheduler", "processor", "console"
+    with_the_stores = "scheduler", "processor", "notifier", "console"
     (stack.folder / ".env").write_text(f"MOLE_SECRET_KEY='s3cr$t value'\nMOLE_WINDOW=64\n{passwords}")
     stack.up()
     for container in stack.containers():
@@ -62,11 +62,11 @@ def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
         volumes = [mount["Name"] for mount in container.attrs["Mounts"] if mount["Type"] == "volume"]
         assert volumes in ([], [f"{stack.name}_{service}"])
         variables = container.attrs["Config"]["Env"]
-        assert ("MOLE_SECRET_KEY=s3cr$t value" in variables) == (service == "fetcher")
+        assert ("MOLE_SECRET_KEY=s3cr$t value" in variables) == (service in ("fetcher", "notifier"))
         assert ("p@ss/w$rd" in str(variables)) == (service in ("postgres", *with_the_stores))
         assert ("bucket-key" in str(variables)) == (service in with_the_stores)
         assert ("MOLE_WINDOW=64" in variables) == (
-            service in ("scheduler", "fetcher", "processor", "console")
+            service in ("scheduler", "fetcher", "processor", "notifier", "console")
         )
     limit = stack.shell(
         "docker compose exec -T rabbitmq rabbitmqctl eval 'application:get_env(rabbit, max_message_size).'"
@@ -90,7 +90,7 @@ def test_the_console_makes_a_token_and_each_service_has_metrics(stack):
     [made] = re.findall(r"enter this token.*: (\w+)", stack.shell("docker compose logs console"))
     assert get("/", "wrong").status == 401 and b"No sources yet" in get("/", made).data
     assert get("/api/search?q=word", made).json()["documents"] == []
-    for service in "scheduler", "fetcher", "processor":
+    for service in "scheduler", "fetcher", "processor", "notifier":
         script = (
             f"import urllib.request as r; print(r.urlopen('http://{service}:8601/metrics').read().decode())"
         )

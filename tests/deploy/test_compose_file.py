@@ -15,13 +15,14 @@ def test_every_setting_reaches_every_service_that_could_use_it():
     settings = {f"MOLE_{setting.name.upper()}" for setting in fields(Settings)} - {"MOLE_HOME"}
     missing = {
         name: settings - SERVICES[name]["environment"].keys()
-        for name in ("scheduler", "fetcher", "processor", "console")
+        for name in ("scheduler", "fetcher", "processor", "notifier", "console")
     }
     assert missing == {
         "scheduler": set(),
         "console": set(),
         "fetcher": {"MOLE_DATABASE_URL", "MOLE_INDEX_URL"},
         "processor": set(),
+        "notifier": set(),
     }
 
 
@@ -33,12 +34,16 @@ def test_the_stores_keys_reach_all_that_have_the_database_and_never_a_fetcher():
         "AWS_REGION",
         "AWS_ENDPOINT_URL",
     ]
-    for name in "scheduler", "processor", "console":
+    for name in "scheduler", "processor", "notifier", "console":
         service = SERVICES[name]
         assert service["environment"]["PGPASSWORD"] and "postgres" in service["depends_on"]
         assert all(service["environment"][key] is None for key in ("MOLE_ARCHIVE_URL", *keys))
     # It reads all of `.env`.
     assert all(SERVICES["fetcher"]["environment"][key] == "" for key in ("POSTGRES_PASSWORD", *keys))
+
+
+def test_only_the_services_that_use_secrets_get_them():
+    assert {name for name, service in SERVICES.items() if "env_file" in service} == {"fetcher", "notifier"}
 
 
 def test_the_services_that_fetch_have_the_browser_and_are_confined_for_it():

@@ -2,19 +2,7 @@
 
 import json
 
-from mole.alerts.model import Alert
-from mole.database.alerts import save_alert
-from mole.database.engine import Database
-from mole.settings import Settings
-from tests.support.alerting import Receiver, feed
-
-
-def apply_alerts(mole, *alerts):
-    with Database(
-        Settings(home=mole.folder / "home", database_url=mole.environment.get("MOLE_DATABASE_URL"))
-    ).transaction() as c:
-        for a in alerts:
-            save_alert(c, Alert(**a))
+from tests.support.alerting import Receiver, apply_alerts, feed
 
 
 def test_single_runs_tell_of_a_first_poll_news_a_change_and_a_problem(mole, origin):

@@ -26,16 +26,22 @@ def feed(*items):
     return f'<rss version="2.0"><channel><title>News</title>{entries}</channel></rss>'
 
 
+def apply_alerts(mole, *alerts):
+    (path := mole.folder / "alerts.json").write_text(json.dumps({"alerts": alerts}))
+    mole.in_process("apply", path)
+
+
 class Receiver:
     def __init__(self, origin, path="/hook"):
         self.url, self.is_down, self.posts = origin.url + path, False, []
+        self.delay = 0
         origin.pages[path] = self._take
 
     def _take(self, seen):
         if self.is_down:
             return Reply(status=503)
         self.posts.append(json.loads(seen.body))
-        return Reply("ok")
+        return Reply("ok", delay=self.delay)
 
     @property
     def events(self):
@@ -98,3 +104,14 @@ class Alerting:
 
     def fail(self, destination=HOOK, **how):
         self.down[destination] = DeliveryFailed("it answered 503", **how)
+
+    def watch(self, *names, items=()):
+        """Subscribes to a feed of each name, whose first poll is over when this returns."""
+        for name in names:
+            self.world.web[f"http://{name}.test/feed"] = feed(*items)
+            self.world.subscribe(name, f"http://{name}.test/feed", rate=100, every="30m")
+        self.world.run()
+
+    def publish(self, name, *items):
+        self.world.web[f"http://{name}.test/feed"] = feed(*items)
+        self.world.poll_again()

@@ -110,6 +110,15 @@ def _set_destinations(connection: Connection, alert: Alert, released: int) -> No
         save_destination(connection, structs.replace(state, retry_at=0))
 
 
+def rename_source_in_alerts(connection: Connection, old: str, new: str) -> None:
+    for alert in (each.alert for each in read_alerts(connection) if old in each.alert.sources):
+        names = dict.fromkeys(new if name == old else name for name in alert.sources)
+        save_alert(connection, structs.replace(alert, sources=tuple(names)))
+    connection.execute(update(news).where(news.c.source == old).values(source=new))
+    connection.execute(delete(alert_summaries).where(alert_summaries.c.source == new))
+    connection.execute(update(alert_summaries).where(alert_summaries.c.source == old).values(source=new))
+
+
 def remove_alert(connection: Connection, name: str) -> bool:
     """With all that it has yet to deliver. Says whether there was one."""
     was_there = connection.execute(delete(alerts).where(alerts.c.name == name)).rowcount > 0

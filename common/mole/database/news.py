@@ -17,8 +17,12 @@ class Write(NamedTuple):
     key: bytes
     source: str
     known_version: int  # 0 if the document is new. If it is `version`, a page has completed its row
-    version: int
+    version: int  # 0 if all that is new is that `source` has found it too
     cause: int | None  # see Cause
+
+    @classmethod
+    def of_further_source(cls, number: int, key: bytes, source: str, cause: int | None) -> "Write":
+        return cls(number, key, source, 1, 0, cause)
 
     @property
     def is_a_change(self) -> bool:

@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
+
+from msgspec import structs
 
 from mole.alerts.events import StoredEvent
 from mole.archive.archive import Archive
@@ -39,7 +42,7 @@ class Batch:
         self.events: defaultdict[str, list[StoredEvent]] = defaultdict(list)
         self._summed: defaultdict[Work, list[tuple[Write, list[str]]]] = defaultdict(list)
         versions = list(self._read(archive, writes))
-        found = zip(versions, alerts.match([document for _, document in versions]), strict=True)
+        found = zip(versions, _matching(alerts, versions), strict=True)
         matches = [
             _Match(write, document, wanting)
             for (write, document), names in found
@@ -70,7 +73,7 @@ class Batch:
                 return
             self.writes.append(write)
             document = record.document if (record := records.get(write.key)) else None
-            if document and document.version != write.version:
+            if document and write.version not in (0, document.version):
                 document = next((each.document for each in archive.history(write.key, write.version)), None)
             if document:
                 length += len(document.text or "")
@@ -89,6 +92,20 @@ class Batch:
             self.events[name].append(_event(name, write, document, self._now))
 
 
+def _matching(alerts: AlertSet, versions: Sequence[tuple[Write, Document]]) -> list[list[str]]:
+    """A document that a further source has found is new only to the alerts that it did not match before."""
+    documents, earlier = [document for _, document in versions], {}
+    for place, (write, document) in enumerate(versions):
+        if not write.version:
+            others = list(takewhile(write.source.__ne__, document.sources))
+            earlier[place] = structs.replace(document, sources=others)
+            documents[place] = structs.replace(document, sources=[*others, write.source])
+    found = alerts.match([*documents, *earlier.values()])
+    for place, before in zip(earlier, found[len(documents) :], strict=True):
+        found[place] = sorted(set(found[place]).difference(before))
+    return found[: len(documents)]
+
+
 def _wants(alerts: AlertSet, name: str, write: Write) -> bool:
     stored = alerts.stored[name]
     return write.number > stored.cursor and ("changed" if write.is_a_change else "new") in stored.alert.when
@@ -98,6 +115,6 @@ def _event(alert: str, write: Write, document: Document, now: float) -> StoredEv
     # A document that is deleted and found again was first seen at another time.
     what = document.id, document.first_seen
     if not write.is_a_change:
-        return StoredEvent(event_id(alert, *what), "new", now, write.key, write.version)
+        return StoredEvent(event_id(alert, *what), "new", now, write.key, document.version or 1)
     identity = event_id(alert, *what, write.version)
     return StoredEvent(identity, "changed", now, write.key, write.version, previous=write.known_version)

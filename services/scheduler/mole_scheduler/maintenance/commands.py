@@ -59,6 +59,8 @@ class TaskCommands:
 
     def _submit(self, task: Task | None, offer: Offer, source: str, batch: Submit, now: float) -> None:
         url = offer.url
+        if task:
+            self._tasks.note_further_source(task, source, None, now)
         if task is None:
             task = Task.new(offer.key, offer.kind, url, source, None, now)
             task.priority, task.poll = Priority.REQUESTED, self._stores.clock.number(now)

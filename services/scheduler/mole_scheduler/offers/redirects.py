@@ -108,6 +108,7 @@ class RedirectDedup:
         task.become_duplicate(now)
         if task.row is not None:
             for source in task.sources:
+                self._tasks.note_further_source(twin, source, task.cause, now)
                 twin.add_source(source)
             self._tasks.save(twin, now)
             self._tasks.alias(task.key, twin)

@@ -102,6 +102,7 @@ class ErrorPages:
         takes_over = task.digest.is_canonical and task.poll == earlier.poll and not earlier.leased
         kept, copy = (task, earlier) if takes_over else (earlier, task)
         for source in copy.sources:
+            self._tasks.note_further_source(kept, source, copy.cause, now)
             kept.add_source(source)
         copy.undo_page("copy")
         self._tasks.save(earlier, now)

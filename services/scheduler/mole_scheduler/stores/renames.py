@@ -9,6 +9,7 @@ from sqlalchemy import Connection, case, delete, select, update
 from mole.database.bulk import chunks, update_many, upsert
 from mole.database.commands import BATCH_SIZE, Rewrite, send_batch
 from mole.database.identities import RENAME, RULES, Identities, Rename
+from mole.database.news import has_alerts
 from mole.database.rewrites import REWRITE, ask_for_rewrite
 from mole.database.seen_filter import SeenFilter
 from mole.database.tables import (
@@ -47,6 +48,10 @@ def apply_renames(connection: Connection, identities: Identities) -> None:
         to_rewrite.update(_move(connection, rename))
         if SeenFilter(connection, rename.new):  # compacted documents have no task to rewrite them
             ask_for_rewrite(connection, rename.new, stored_as=rename.old)
+        if has_alerts(connection):
+            from mole.database.alerts import rename_source_in_alerts
+
+            rename_source_in_alerts(connection, rename.old, rename.new)
         log.info("%s is now called %s", rename.old, rename.new)
     for keys in chunks(sorted(to_rewrite), BATCH_SIZE):
         send_batch(connection, identities.renames[-1].new, Rewrite(keys))

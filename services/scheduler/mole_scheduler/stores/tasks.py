@@ -138,12 +138,15 @@ class TaskStore:
         With one writer, the numbers become visible in order, so a cursor is the last one that was read.
         """
         if document_hash is None or document_hash != task.document_hash:
-            # By the clock too, so that numbers still rise after a purge or a restored backup.
-            task.written = self._last_written = max(self._clock.number(now), self._last_written + 1)
-            task.document_hash = document_hash
+            task.written, task.document_hash = self._next_number(now), document_hash
+
+    def _next_number(self, now: float) -> int:
+        # By the clock too, so that numbers still rise after a purge or a restored backup.
+        self._last_written = max(self._clock.number(now), self._last_written + 1)
+        return self._last_written
 
     def note_stored(self, task: Task, report: Done, cause: int | None, now: float) -> None:
-        """Numbers the write. A new version is also put before the alerts, unlike a further source or tag."""
+        """Numbers the write. A new version is also put before the alerts."""
         known = task.version or int(task.has_document)
         is_news = report.version > known or (
             bool(report.page_fields or report.digest) and task.has_a_stand_in
@@ -154,6 +157,14 @@ class TaskStore:
         if is_news:
             self._news.append(Write(self._last_written, task.key, task.source, known, report.version, cause))
             task.version = report.version if report.version > 1 else task.version
+        if not known and task.needs_write:  # sources may have joined since it was leased
+            for source in task.sources[1:]:
+                self._news.append(Write.of_further_source(self._next_number(now), task.key, source, cause))
+
+    def note_further_source(self, task: Task, source: str, cause: int | None, now: float) -> None:
+        """Before the task gets that source. To an alert on that one alone, its document is new."""
+        if source not in task.sources and task.has_document and not (task.deleted or task.is_dropped):
+            self._news.append(Write.of_further_source(self._next_number(now), task.key, source, cause))
 
     def alias(self, key: bytes, task: Task) -> None:
         self._new_aliases[key] = task.key
