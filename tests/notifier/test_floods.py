@@ -39,7 +39,7 @@ def test_a_page_of_a_first_poll_that_comes_much_later_brings_no_second_message(w
     world.subscribe("town", FEED, rate=100)
     assert summaries(alerting, 100) == [[("first poll", 2)]]
     world.web["http://town.test/2"] = article("two")
-    world.run(7200)
+    alerting.let_hours_pass()
     assert "word two" in world.documents()[1].text + world.documents()[0].text
     assert alerting.messages() == []
 
@@ -47,8 +47,10 @@ def test_a_page_of_a_first_poll_that_comes_much_later_brings_no_second_message(w
 def test_a_backfill_is_one_message(world, alerting):
     for page in range(1, 5):
         more = f'<a class="next" href="/list?page={page + 1}">Older</a>' * (page < 4)
-        world.web[f"{LIST}?page={page}" if page > 1 else LIST] = listing({f"a{page}": 1, f"b{page}": 2}, more=more)
-    pages = {"list": {"each": "li", "fields": ROW, "next": {"css": "a.next::attr(href)", "depth": 1}}}
+        world.web[f"{LIST}?page={page}" if page > 1 else LIST] = listing(
+            {f"a{page}": 1, f"b{page}": 2}, more=more
+        )
+    pages = {"list": {"each": "li", "fields": ROW, "next": {"select": "a.next::attr(href)", "depth": 1}}}
     world.subscribe("shop", LIST, pages=pages, rate=0.04, burst=1)
     world.run(100)
     alerting.save(when=BOTH)
@@ -69,6 +71,21 @@ def test_each_reread_is_one_message_and_a_real_change_after_it_is_told(world, al
     world.web[f"{SHOP}/p/hat"] = product("hat", stock=0)
     world.refetch("shop", "item")
     assert summaries(alerting, 40) == [["changed"]]
+
+
+def test_a_change_that_a_refetch_finds_is_told_though_its_row_has_changed_too(world, alerting):
+    world.web |= {LIST: listing({"hat": 1}), f"{SHOP}/p/hat": product("hat")}
+    with_pages(world, {"stock": ".stock"})
+    world.run()
+    world.web |= {LIST: listing({"hat": 2})}
+    world.poll_again()
+    alerting.save(when=BOTH)
+    world.web[f"{SHOP}/p/hat"] = product("hat", stock=0)
+    world.refetch("shop", "item")
+    assert summaries(alerting, 20) == [["changed"]]
+    with_pages(world, {"stock": ".stock", "about": ".about"})
+    world.refetch("shop", "item")
+    assert summaries(alerting, 20) == [[("reread", 1)]]
 
 
 def test_edited_rules_are_one_message(world, alerting):

@@ -20,7 +20,7 @@ from tests.support.shops import LIST, ROW, listing, rows_only
 from tests.support.stories import BRIDGE, TERMS
 from tests.support.world import World
 
-PRICED = ROW | {"price": {"css": ".price", "type": "number"}}
+PRICED = ROW | {"price": {"select": ".price", "type": "number"}}
 
 
 def test_each_alert_gets_what_its_query_and_its_sources_admit(alerting):
@@ -115,7 +115,7 @@ def test_a_page_that_comes_long_after_its_row_is_told_once_and_by_its_text(world
     world.poll_again()
     assert alerting.titles() == {"all": ["Sold"]}
     world.web["http://town.test/1"] = article("ferry", "Sold")
-    world.run(7200)
+    alerting.let_hours_pass()
     assert alerting.titles() == {"text": ["Sold"]}
 
 

@@ -26,7 +26,7 @@ def test_a_source_is_told_once_across_restarts_and_then_its_recovery(world, aler
     ids = set()
     for page, expected in (404, "flagged"), (410, None), (feed("One"), "recovered"), (404, "flagged"):
         world.web[FEED] = page
-        world.poll_again(), world.run(7200)
+        alerting.let_hours_pass()
         alerting.restart()
         assert told(alerting) == ([("all", "town", expected)] if expected else [])
         ids |= {event.id for each in alerting.attempts for event in each.events}

@@ -110,8 +110,14 @@ class Alerting:
         for name in names:
             self.world.web[f"http://{name}.test/feed"] = feed(*items)
             self.world.subscribe(name, f"http://{name}.test/feed", rate=100, every="30m")
-        self.world.run()
+        self.world.run(3)
+
+    def let_hours_pass(self):
+        """Enough for retries to be due."""
+        for _ in range(4):
+            self.world.now += 7200
+            self.world.run(2)
 
     def publish(self, name, *items):
         self.world.web[f"http://{name}.test/feed"] = feed(*items)
-        self.world.poll_again()
+        self.world.poll_again(3)

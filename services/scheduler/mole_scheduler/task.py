@@ -38,6 +38,7 @@ class SavedValidators(Struct, frozen=True, array_like=True):
     inputs: int  # a hash of the rules and the row that the page was read with
     read_at: float
     trusted_for: float = _TRUST_VALIDATORS_FOR
+    rules: int = 0  # see SourceRegistry.rules_mark
 
     def usable(self, inputs: int, now: float) -> Validators | None:
         is_usable = inputs == self.inputs and is_recent(self.read_at, self.trusted_for, now)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 
+from mole.database.alert_stories import forget_stories
 from mole.database.bulk import chunks
 from mole.database.commands import BATCH_SIZE, Delete, send_batch
 from mole.database.document_tasks import aliases_of, document_tasks
@@ -79,6 +80,7 @@ def _delete(storage: Storage, documents: Iterable[Document], *, tells_the_schedu
         with storage.database.transaction() as connection:
             if tells_the_scheduler:  # it deletes them again, after any write that is under way
                 send_batch(connection, None, Delete(keys, [each.source or "" for each in chunk]))
+            forget_stories(connection, keys)
             tasks, aliases = document_tasks(connection, keys), aliases_of(connection, keys)
         for offered_as in (*keys, *aliases):
             for name in by_key[aliases.get(offered_as, offered_as)].sources:

@@ -78,20 +78,13 @@ class TaskCommands:
         self._tasks.save(task, now)
 
     def _refetch(self, task: Task, depth: int | None, now: float) -> None:
-        if self._was_read_by_other_rules(task):
+        if self._sources.was_read_by_other_rules(task):
             task.cause = Cause.REREAD
         self._fetch_afresh(task, now)
         kind = self._sources.kind_of(task)
         if kind and (kind.next or (depth and task.kind == AUTO_START)) and not task.is_further_list:
             depth = depth or (task.page_cursor or PageCursor()).depth
             task.go_to_page(PageCursor(depth=depth, past_seen=True))
-
-    def _was_read_by_other_rules(self, task: Task) -> bool:
-        """Then what a fetch changes in its document is most likely their doing."""
-        subscription, saved = self._sources.get(task.source), task.validators
-        if not (subscription and subscription.source.pages and saved) or self._sources.offers_more(task):
-            return False
-        return task.has_document and saved.inputs != subscription.rules_hash ^ (task.row_hash or 0)
 
     def _fetch_afresh(self, task: Task, now: float) -> None:
         if not (task.is_poll or task.needs_fetch):

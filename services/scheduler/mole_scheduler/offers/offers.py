@@ -220,6 +220,7 @@ class Offers:
             self._tasks.save(task, now)
             return task
         task.cause = self._cause_after(task, offer, parent)
+        self._tasks.note_further_source(task, source, parent.cause_of_results, now)
         if parent.is_rereading:
             if apply_reread_offer(task, offer, parent):
                 self._tasks.save(task, now)

@@ -88,6 +88,8 @@ class PageResults:
             self._count_document(task, report, now)
             task.page_stored()
             task.page_fields = report.page_fields
+            if task.validators:
+                task.validators = structs.replace(task.validators, rules=self._sources.rules_mark(task))
         if read.lease and task.reread:
             page = task.as_reread(read.lease)
             offers: Sequence[Offer] = report.offers
@@ -118,6 +120,8 @@ class PageResults:
     def _read(self, task: Task, report: Done, inputs: int | None, now: float, *, was_read: bool) -> None:
         is_edited = task.is_poll and report.stored and report.document_hash != task.document_hash
         if report.stored:
+            if self._sources.was_read_by_other_rules(task):
+                task.cause = task.cause or Cause.REREAD
             self._count_document(task, report, now)
             task.page_stored()
         if report.withheld:
@@ -129,7 +133,9 @@ class PageResults:
             task.repeat_fetch()  # its source is gone, and reads it again if it comes back
             return
         if report.validators and inputs is not None:
-            task.validators = SavedValidators(report.validators, inputs, now)
+            task.validators = SavedValidators(
+                report.validators, inputs, now, rules=self._sources.rules_mark(task)
+            )
         offers: Sequence[Offer] = report.offers
         if not report.stored:
             offers = self._lost_fields.identifiable(task, report, now, was_read=was_read)

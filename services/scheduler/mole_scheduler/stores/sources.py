@@ -122,6 +122,17 @@ class SourceRegistry:
         subscription = self.get(task.source)
         return subscription.source.kind(task.kind) if subscription else None
 
+    def rules_mark(self, task: Task) -> int:
+        """A short hash of its source's own rules, or 0 if that has none."""
+        subscription = self.get(task.source)
+        return 1 + subscription.rules_hash % 65_535 if subscription and subscription.source.pages else 0
+
+    def was_read_by_other_rules(self, task: Task) -> bool:
+        """Then what a fetch changes in its document is most likely their doing."""
+        if not (task.has_document and task.validators and task.validators.rules) or task.is_poll:
+            return False
+        return task.validators.rules != self.rules_mark(task) and not self.offers_more(task)
+
     def offers_more(self, task: Task) -> bool:
         """Whether its page is of use apart from its document."""
         kind = self.kind_of(task)
