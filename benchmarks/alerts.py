@@ -152,9 +152,7 @@ def report_delays(folder: Path, count: int, *, cluster: bool) -> bool:
             servers = stack.enter_context(started_servers())
             environment = stack.enter_context(servers.fresh_environment(folder / "delays"))
         found = delays(environment, count, folder / "log")
-    print(
-        f"From stored to delivered, {len(found)} documents: median {median(found):.2f} s, most {max(found):.2f} s"
-    )
+    print(f"Stored to delivered, {len(found)} times: median {median(found):.2f} s, most {max(found):.2f} s")
     return max(found) < _MOST_DELAY
 
 
@@ -174,9 +172,7 @@ def report_costs(folder: Path, documents: int, alerts: int, runs: int) -> bool:
         start, none, many = (median(each) for each in seconds.values())
         crawl, more = (none - start) / documents, (many - none) / documents
         print(f"CPU for each of {documents:,} documents: {crawl * 1000:.2f} ms to crawl it, without start-up")
-        print(
-            f"{alerts:,} alerts, with {events:,} events: {more * 1000:.2f} ms more, or {more / crawl:.2f} of that"
-        )
+        print(f"{alerts:,} alerts, {events:,} events: {more * 1000:.2f} ms more, {more / crawl:.2f} of that")
         idle = at_rest(folder / "none"), at_rest(folder / "many")
         print(f"At rest: {idle[0]:.1%} of a core with no alert, and {idle[1]:.1%} with {alerts:,}")
     return events > 0 and more < crawl

@@ -217,6 +217,8 @@ class Offers:
             set_row(task, offer, parent)
             task.poll, task.priority, task.variables = parent.poll, parent.priority_of_offers, offer.variables
             task.cause = parent.cause_of_results
+            if offer.row:
+                self._rules_since(parent)  # or the next list would seem to be the first that they have read
             self._tasks.save(task, now)
             return task
         task.cause = self._cause_after(task, offer, parent)
