@@ -2,12 +2,13 @@
 
 import shlex
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from mole.clock import is_recent
+from mole.database.bulk import chunks
 from mole.database.commands import waiting_tasks
 from mole.database.engine import Connection
 from mole.database.repairs import RepairRecord, read_repairs
@@ -84,6 +85,12 @@ def read_health(
         if scope in with_rules:
             _add_repairs(*with_rules[scope], record, now)
     return health
+
+
+def health_in_turn(connection: Connection, names: Iterable[str], at_once: int) -> Iterator[SourceHealth]:
+    """In the order of `names`, read as they are asked for."""
+    for some in chunks(names, at_once):
+        yield from sorted(read_health(connection, some), key=lambda each: some.index(each.status.name))
 
 
 def _add_repairs(source: Source, status: SourceStatus, record: RepairRecord, now: float) -> None:

@@ -1,6 +1,8 @@
 """`mole status`: the sources' statuses, and the stages that work is stuck at."""
 
 import time
+from itertools import islice
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -10,7 +12,7 @@ from mole.database.sources import read_sources
 from mole.missing_backends import MissingBackend, describe_missing_backends
 from mole.runtime.sqlite_files import disk_is_full
 from mole.units import count_of
-from mole_admin.status.sources import SourceHealth, SourceStatus, read_health
+from mole_admin.status.sources import SourceHealth, SourceStatus, health_in_turn, read_health
 from mole_admin.status.storage import storage_problems
 from mole_admin.stores.service_health import (
     Stage,
@@ -19,9 +21,9 @@ from mole_admin.stores.service_health import (
     names_that_miss_a_backend,
     read_missing_backends,
 )
-from mole_admin.stores.source_list import suspect_names, waiting_work
+from mole_admin.stores.source_list import count_pending, has_a_due_poll, suspect_names
 
-MOST_SUSPECTS = 200
+_FEW, _MOST_LACKING = 4, 200
 
 
 class StageStatus(Struct):
@@ -40,6 +42,17 @@ class Status(Struct):
     index_problem: str | None = None
 
 
+class _Work(NamedTuple):
+    """What waits for the scheduler."""
+
+    total: int
+    polls: str
+    tasks: int
+
+    def __str__(self) -> str:
+        return " and ".join(filter(None, (self.polls, count_of(self.tasks, "task") if self.tasks else "")))
+
+
 def current_status(database: Database, now: float | None = None) -> tuple[Status, list[SourceHealth]]:
     with database.transaction(read_only=True) as connection:
         health = read_health(connection, now=now)
@@ -51,20 +64,23 @@ def current_status(database: Database, now: float | None = None) -> tuple[Status
     sources = [each.status for each in health]
     pending = sum(source.pending for source in sources if source.enabled)
     due = sum(each.next_poll is not None and each.next_poll <= now for each in health)
-    return _status(database, sources, live, missing, pending, due, of_alerts), health
+    work = _Work(pending + due, count_of(due, "poll") if due else "", pending)
+    return _status(database, sources, live, missing, work, of_alerts), health
 
 
 def trouble(database: Database) -> Status:
-    """Its sources are only the flagged ones, and of very many only the first. So it reads few sources."""
+    """For a page, whatever the number of sources. It has only a few flagged ones, and counts no polls."""
     now = time.time()
     with database.transaction(read_only=True) as connection:
-        suspects = read_health(connection, suspect_names(connection, "", MOST_SUSPECTS), now)
-        lacking = read_sources(connection, names_that_miss_a_backend(connection)[:MOST_SUSPECTS])
+        suspects = (each.status for each in health_in_turn(connection, suspect_names(connection), _FEW))
+        flagged = list(islice((each for each in suspects if each.problem), _FEW))
+        lacking = read_sources(connection, names_that_miss_a_backend(connection)[:_MOST_LACKING])
         missing = read_missing_backends(connection, {row.name: row.source for row in lacking if row.source})
-        live, (pending, due) = live_stages(connection, now), waiting_work(connection, now)
+        live, pending = live_stages(connection, now), count_pending(connection)
+        has_polls = (not live or live["scheduler"].problem) and has_a_due_poll(connection, now)
         of_alerts = [_notifier_status(connection, now)] if has_alerts(connection) else []
-    flagged = [each.status for each in suspects if each.status.problem]
-    return _status(database, flagged, live, missing, pending, due, of_alerts)
+    work = _Work(pending, "polls" if has_polls else "", pending)
+    return _status(database, flagged, live, missing, work, of_alerts)
 
 
 def _status(
@@ -72,16 +88,15 @@ def _status(
     sources: list[SourceStatus],
     live: dict[str, Stage],
     missing: list[MissingBackend],
-    pending: int,
-    due: int,
+    work: _Work,
     of_alerts: list[StageStatus],
 ) -> Status:
-    scheduler, fetcher, _ = stages = _stage_statuses(live, pending, due)
+    scheduler, fetcher, _ = stages = _stage_statuses(live, work)
     if not (live and live["scheduler"].problem):  # cut off from the broker, it cannot tell what is offered
         fetcher.waiting += sum(each.queued for each in missing)
         problems = [fetcher.problem, *describe_missing_backends(missing, is_current=bool(live))]
         fetcher.problem = " Also, ".join(filter(None, problems)) or None
-    if scheduler.waiting and database.path and disk_is_full(database.path):  # it cannot even write that down
+    if str(work) and database.path and disk_is_full(database.path):  # it cannot even write that down
         scheduler.problem = "the database's disk is full. Free some space; nothing is lost."
     stages += of_alerts
     flagged = any(stage.problem for stage in stages) or any(source.problem for source in sources)
@@ -96,16 +111,15 @@ def _notifier_status(connection: Connection, now: float) -> StageStatus:
     return StageStatus("notifier", len(names), *notifier_backlog(connection, is_running=bool(names)), names)
 
 
-def _stage_statuses(live: dict[str, Stage], pending: int, due: int) -> list[StageStatus]:
+def _stage_statuses(live: dict[str, Stage], work: _Work) -> list[StageStatus]:
     """A stage is flagged only when work waits on it."""
-    scheduler = StageStatus("scheduler", int(bool(live)), pending + due)
+    scheduler = StageStatus("scheduler", int(bool(live)), work.total)
     if not live:
-        if scheduler.waiting:
-            work = " and ".join(count_of(n, noun) for n, noun in ((due, "poll"), (pending, "task")) if n)
+        if str(work):
             scheduler.problem = f"not running, with {work} waiting. Start `mole run` or `mole scheduler`."
         return [scheduler, StageStatus("fetcher", 0, 0), StageStatus("processor", 0, 0)]
     cut_off = live["scheduler"].problem
-    scheduler.problem = cut_off if scheduler.waiting else None
+    scheduler.problem = cut_off if str(work) else None
     statuses = [scheduler]
     for name in "fetcher", "processor":
         stage = StageStatus(name, live[name].workers, live[name].leased)

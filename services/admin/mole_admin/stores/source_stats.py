@@ -8,6 +8,10 @@ from mole.database.sources import DISMISS
 from mole.database.tables import inbox, source_stats
 from mole_scheduler.stores.stats import SourceStats
 
+HAS_FAILURES = or_(
+    source_stats.c.failed + source_stats.c.retrying > 0, source_stats.c.poll_error.is_not(None)
+)
+
 
 class StatsByName(dict[str, SourceStats]):
     def __missing__(self, name: str) -> SourceStats:
@@ -30,6 +34,4 @@ def names_with_pending_tasks(connection: Connection) -> list[str]:
 
 
 def names_with_failures(connection: Connection) -> set[str]:
-    stats = source_stats.c
-    has_failures = or_(stats.failed > 0, stats.retrying > 0, stats.poll_error.is_not(None))
-    return set(connection.scalars(select(stats.name).where(has_failures)))
+    return set(connection.scalars(select(source_stats.c.name).where(HAS_FAILURES)))

@@ -1,7 +1,7 @@
 """Each source's counts and last poll, kept up as its tasks change, so that nobody need count tasks."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct, field, structs
@@ -11,6 +11,7 @@ from mole.database.bulk import upsert
 from mole.database.tables import Priority, State, source_stats
 from mole.source_history.history import History
 from mole_scheduler.stores.backend_counts import BackendCounts, Backlog, backlog_of
+from mole_scheduler.stores.sources import SourceRegistry
 from mole_scheduler.task import Task
 
 _ROBOTS = Priority.ROBOTS
@@ -71,9 +72,8 @@ def tally(task: Task) -> Tally:
 
 
 class Stats:
-    def __init__(self, connection: Connection, totals: Totals, broken: Collection[str]) -> None:
-        """`broken` are the sources that cannot be read, at any time."""
-        self._broken = broken
+    def __init__(self, connection: Connection, totals: Totals, sources: SourceRegistry) -> None:
+        self._sources = sources
         self.totals = totals
         self._connection = connection
         rows = connection.execute(select(source_stats)).mappings()
@@ -135,16 +135,21 @@ class Stats:
         for name, count in self._ended.items():
             stats = self.edit(name)
             stats.history.throughput.note(count, now, has_more=stats.pending > 0)
-        for name in self._broken:
+        for name in self._sources.broken:
             if not self.get(name).may_be_flagged:
                 self.edit(name)
         changed = [self._stats[name] for name in self._changed]
         for stats in changed:
-            has_a_fault = bool(stats.poll_error) or stats.name in self._broken
-            stats.may_be_flagged = has_a_fault or stats.history.may_have_alarms
+            stats.may_be_flagged = self._may_be_flagged(stats)
         rows = [structs.asdict(stats) | {"history": stats.history.pack()} for stats in changed]
         upsert(self._connection, source_stats, rows)
         self._changed.clear()
         self._arrivals.clear()
         self._ended.clear()
         self.backend_counts.flush()
+
+    def _may_be_flagged(self, stats: SourceStats) -> bool:
+        if stats.poll_error or stats.name in self._sources.broken:
+            return True
+        source = stats.history.may_have_alarms and self._sources.source(stats.name)
+        return bool(source and stats.history.alarms(source, is_settled=True))

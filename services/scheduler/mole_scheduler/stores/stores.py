@@ -28,7 +28,7 @@ class Stores:
         if self.clock.has_gone_back(now):
             follow_step_back(connection, self.clock, now)
         self.sources = SourceRegistry(connection)
-        self.stats = Stats(connection, totals, self.sources.broken)
+        self.stats = Stats(connection, totals, self.sources)
         self.installation = read_installation(connection).id
         self.tasks = TaskStore(connection, self.sources, self.stats, self.clock)
         self.entries = EntryStore(connection)

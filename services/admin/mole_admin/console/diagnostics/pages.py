@@ -7,8 +7,7 @@ from mole_admin.console.markup import to
 from mole_admin.console.page import Page
 from mole_admin.status.sources import SourceStatus, read_health
 from mole_admin.status.status import trouble
-from mole_admin.stores.source_list import names_with_most_pending
-from mole_admin.stores.source_stats import names_with_failures
+from mole_admin.stores.source_list import failing_names, names_with_most_pending
 from mole_admin.stores.tasks import Failure, failures_of
 
 _SOURCES_IN_A_PAGE, _OF_EACH, _OF_ONE = 20, 5, 50
@@ -21,21 +20,23 @@ class Failures(Page):
     section = "Status"
 
     async def get(self) -> None:
-        name, offset = self.query_value("source"), self.query_number("offset", 0)
+        name, offset = self.query_value("source"), self.query_number("offset", 0, most=10**9)
         before, most = self.query_number("before", 2**63 - 1), _OF_ONE if name else _OF_EACH
 
         def read(connection: Connection) -> tuple[_Groups, bool]:
             failing = (
-                [find_source(connection, name).name] if name else sorted(names_with_failures(connection))
+                [find_source(connection, name).name]
+                if name
+                else failing_names(connection, offset, _SOURCES_IN_A_PAGE + 1)
             )
             groups: _Groups = []
-            health = read_health(connection, failing[offset : offset + _SOURCES_IN_A_PAGE])
+            health = read_health(connection, failing[:_SOURCES_IN_A_PAGE])
             for source in (each.status for each in health):
                 if found := failures_of(connection, source.name, most + 1, before):
                     shown = found[:most]
                     further = to("/failures", source=source.name, before=name and shown[-1].id)
                     groups.append((source, shown, further if found != shown else None))
-            return groups, len(failing) > offset + _SOURCES_IN_A_PAGE
+            return groups, len(failing) > _SOURCES_IN_A_PAGE
 
         groups, has_more = await self.storage.read(read)
         self.render(

@@ -1,10 +1,12 @@
-"""The list of sources. It reads only those that it shows, and those that may be flagged."""
+"""The list of sources. It reads only those that it shows."""
+
+from itertools import chain, islice
 
 from mole.database.engine import Connection
 from mole_admin.console.page import Page
-from mole_admin.status.sources import SourceHealth, read_health
-from mole_admin.status.status import MOST_SUSPECTS, trouble
-from mole_admin.stores.source_list import names_in_order, suspect_names, totals
+from mole_admin.status.sources import SourceHealth, health_in_turn
+from mole_admin.status.status import trouble
+from mole_admin.stores.source_list import count_sources, other_names, suspect_names
 
 _IN_A_PAGE = 50
 
@@ -18,7 +20,7 @@ class Overview(Page):
         self.render(
             "sources/overview.html",
             status=await self.storage.with_database(trouble),
-            totals=await self.storage.read(totals),
+            total=await self.storage.read(count_sources),
             shown=found[:_IN_A_PAGE],
             offset=offset,
             earlier=self.earlier_url(offset, _IN_A_PAGE),
@@ -28,15 +30,10 @@ class Overview(Page):
 
 def _page_of(connection: Connection, words: str, state: str, offset: int) -> list[SourceHealth]:
     """With one more, if there is one. The flagged come first."""
-    end = offset + _IN_A_PAGE + 1
-    suspects = read_health(connection, suspect_names(connection, words, MOST_SUSPECTS + offset))
-    flagged = [each for each in suspects if each.status.problem]
-    first = flagged if state in ("", "flagged") else []
-    shown, but = first[offset:end], [each.status.name for each in flagged]
-    if state == "flagged":
-        return shown
-    enabled = {"ok": True, "paused": False}.get(state)
-    names = names_in_order(
-        connection, words, enabled, but, max(offset - len(first), 0), end - offset - len(shown)
-    )
-    return shown + sorted(read_health(connection, names), key=lambda each: names.index(each.status.name))
+    suspects = suspect_names(connection, words) if state != "paused" else ()
+    others = other_names(connection, words, only_paused=state == "paused") if state != "flagged" else ()
+    groups = (others, suspects) if state == "ok" else (suspects, others)
+    unread = offset if state in ("", "paused") else 0  # the other states are known only by reading
+    health = health_in_turn(connection, islice(chain(*groups), unread, None), _IN_A_PAGE + 1)
+    matching = (each for each in health if state in ("", each.status.state))
+    return list(islice(matching, offset - unread, offset - unread + _IN_A_PAGE + 1))
