@@ -361,3 +361,16 @@ def test_a_saved_source_keeps_its_start_though_nothing_else_tells_it(world):
         spec = json.loads(connection.scalar(text("SELECT CAST(spec AS text) FROM sources")))
     sql(world, "UPDATE sources SET spec = :spec", spec=json.dumps(as_jsonb(spec)))
     assert world.run() == [LIST] and world.titles() == ["Item 0"]
+
+
+def test_a_watched_page_stays_one_document_when_it_gets_rules_and_loses_them(world):
+    world.subscribe("s", PAGES[0], read_as="page")
+    world.run(60)
+    before = ids(world)
+    world.subscribe("s", PAGES[0], pages={"page": ARTICLE | {"fields": {"heading": "h1"}}})
+    world.run(60)
+    assert [(each.id, each.fields) for each in world.documents()] == [(*before, {"heading": "Item 0"})]
+    world.web[PAGES[0]] = article("changed", "Item 0")
+    world.subscribe("s", PAGES[0], read_as="page")
+    world.run(60)
+    assert [(each.id, "changed" in each.text) for each in world.documents()] == [(*before, True)]

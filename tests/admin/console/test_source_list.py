@@ -13,10 +13,17 @@ from tests.support.console import Client
 
 def test_flagged_sources_come_first_and_the_filter_sees_only_what_is_shown(embedded):
     many = [{"name": f"s{n:03}", "url": f"https://a.example/{n}", "enabled": n != 7} for n in range(120)]
-    special = {"name": "Новости", "url": "https://ann:hunter2@b.example/", "tags": ["Économie"], "keep": "90d"}
+    special = {
+        "name": "Новости",
+        "url": "https://ann:hunter2@b.example/",
+        "tags": ["Économie"],
+        "keep": "90d",
+    }
     embedded.apply(*many, special)
     counts = dict.fromkeys(("documents", "pending", "retrying", "failed"), 0) | {"may_be_flagged": True}
-    stats = [counts | {"name": f"s{n:03}", "poll_error": "HTTP 500" if n >= 60 else None} for n in range(5, 120)]
+    stats = [
+        counts | {"name": f"s{n:03}", "poll_error": "HTTP 500" if n >= 60 else None} for n in range(5, 120)
+    ]
     with Database(Settings(embedded.folder / "home")).transaction() as connection:
         connection.execute(insert(source_stats), stats[:3] + stats[55:])
     client = Client.of(embedded.start("console"))

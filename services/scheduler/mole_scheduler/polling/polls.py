@@ -71,6 +71,8 @@ class Polls:
             elif stats.polled_rules != subscription.rules_hash or not _is_under_way(task):
                 is_queued = task.state == State.QUEUED and task.needs_fetch
                 task.refetch(due=min(task.due, now) if is_queued else 0)  # it keeps its place
+            if not source.has_kind(task.kind):  # a watched page has got rules, or lost them
+                task.kind = source.first_kind
             task.priority, task.poll = Priority.POLL, max(self._clock.number(now), task.poll + 1)
             if not (task.leased or task.redirects):
                 stats.history.polls.polls_since_move += bool(stats.history.polls.move)

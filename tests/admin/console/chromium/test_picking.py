@@ -17,7 +17,7 @@ from tests.support.redesigned_site import title
 def notice(n):
     return (
         f"<li><h3><a href='/{n}'>{title(n)}</a></h3> <time>2024-03-{n + 10}</time>"
-        f" <span class='fee'>£{n}0.50</span> <span class='ward'>Ward {'ABCDEFGH'[n]}</span>"
+        f" <span class='fee'>£{n + 1}0.50</span> <span class='ward'>Ward {'ABCDEFGH'[n]}</span>"
     )
 
 
@@ -95,7 +95,7 @@ def test_one_more_field_keeps_titles_dates_text_and_next_pages(embedded, origin,
     editor.pick("Ward B", 'Added the field "ward"')
     look(page, "picked")
     press(page, "Remove ward")
-    expect(editor.view.locator(".value", has_text="Ward")).to_have_count(0)
+    expect(editor.view.locator(".value", has_text=re.compile("^Ward"))).to_have_count(0)
     press(page, "An item's page")
     editor.pick("REF/0", 'Added the field "reference"')
     look(page, "picked-in-an-item")
@@ -103,7 +103,7 @@ def test_one_more_field_keeps_titles_dates_text_and_next_pages(embedded, origin,
     editor.save()
     documents = crawl(embedded)
     assert [each["fields"] for each in documents] == [
-        {"price": n * 10 + 0.5, "reference": f"REF/{n}"} for n in range(8)
+        {"price": n * 10 + 10.5, "reference": f"REF/{n}"} for n in range(8)
     ]
     for n, each in enumerate(documents):
         assert (each["title"], each["published_at"][:10]) == (title(n), f"2024-03-{n + 10}")
@@ -136,12 +136,12 @@ def test_another_list_is_picked_by_keyboard(embedded, origin, page):
     assert ["the word top" in each["text"] for each in crawl(embedded)] == [True] * 3
 
 
-@pytest.mark.parametrize("sort", ["list", "feed", "page"])
+@pytest.mark.parametrize("sort", ["list", "feed"])
 def test_picking_in_a_stored_source_doubles_no_item(embedded, origin, page, look, sort):
     feed, listing = story_site(origin, 3), notices(origin)
     origin.pages |= {f"/story/{n}": with_a_reference(n) for n in range(3)}
-    url = {"list": listing, "feed": feed, "page": f"{origin.url}/0"}[sort]
-    embedded("add", url, "--name", "town", *(["--read-as", "page"] if sort == "page" else []))
+    url = {"list": listing, "feed": feed}[sort]
+    embedded("add", url, "--name", "town")
     before, editor = crawl(embedded), Editor(page, embedded)
     editor.edit("town")
     editor.pick("£20.50" if sort == "list" else "REF/0", "Added the field")
@@ -151,7 +151,7 @@ def test_picking_in_a_stored_source_doubles_no_item(embedded, origin, page, look
     embedded("reread", "town")
     after = crawl(embedded)
     assert [each["id"] for each in after] == [each["id"] for each in before]
-    assert after[0]["fields"] == ({"fee": 0.5} if sort == "list" else {"reference": "REF/0"})
+    assert after[0]["fields"] == ({"fee": 10.5} if sort == "list" else {"reference": "REF/0"})
     assert "the word word0" in after[0]["text"]
 
 
@@ -165,6 +165,11 @@ def test_a_page_with_no_list_can_be_watched(embedded, origin, page, look):
     expect(editor.preview).to_contain_text("One page, watched")
     editor.save()
     assert embedded.lines("sources", "--json")[0]["read_as"] == "page"
+    follow(page, "Edit")
+    editor.pick("REF/1", "Added the field")
+    editor.save("Save")
+    embedded("run", "--once")
+    assert [each["fields"] for each in embedded.documents()] == [{"reference": "REF/1"}]
 
 
 def test_a_list_of_subscriptions_is_uploaded(embedded, page, look):
