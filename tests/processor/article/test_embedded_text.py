@@ -2,6 +2,7 @@
 
 import json
 from html import escape
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given
@@ -68,6 +69,9 @@ FORMS = {
     "by its slug": script({"posts": [ANOTHER, {"title": "Bridge", "slug": "page", "body": TEXT}]}),
     "Apollo": f"<script>window.__APOLLO_STATE__ = {json.dumps({'Post:1': ANOTHER, 'Post:2': OWN})};</script>",
     "WordPress": script({"title": {"rendered": TITLE}, "content": {"rendered": BODY}}),
+    "SvelteKit": script({"status": 200, "body": json.dumps(OWN)}),
+    "percent-encoded": f'<script>s = JSON.parse(decodeURIComponent("{quote(json.dumps(OWN))}"))</script>',
+    "a variable": f"<script>var content = {json.dumps(BODY)};</script>",
     "JSON.parse": f"<script>window.__STATE__ = JSON.parse({json.dumps(json.dumps(OWN))})</script>",
     "not quite JSON": f"<script>var s = {{u: undefined, p: {{title: '{TITLE}', body: `{BODY}`}}}}</script>",
     "Nuxt 2": "<script>window.__NUXT__=(function(a,b){return {data:[{post:{title:a,draft:b,content:"
@@ -105,7 +109,7 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("shown", ["", "<p>Loading…</p>", CALL])
+@pytest.mark.parametrize("shown", ["", f"<h1>{TITLE}</h1><p>Loading, please wait.</p>", CALL])
 @pytest.mark.parametrize("form", FORMS)
 def test_a_shell_gives_its_text(form, shown):
     found = read(shown + FORMS[form])
@@ -118,6 +122,15 @@ def test_an_opening_gives_way_to_the_whole(form):
         f"<article><h1>{TITLE}</h1><p class=byline>By Ann Lee</p><p>{STORY[0]}</article>{FORMS[form]}"
     )
     assert (found.title, found.author, found.text) == (TITLE, "Ann Lee", TEXT)
+
+
+def test_a_short_body_is_read():
+    notice, chinese = (
+        "The east bridge is closed for ten days from Monday.",
+        "东桥从星期一起封闭十天，请绕行西桥。" * 3,
+    )
+    assert read(json_ld({"articleBody": notice})).text == notice
+    assert read(script({"title": "东桥", "content": chinese}), title="东桥").text == chinese
 
 
 def test_the_rest_may_be_in_noscript():

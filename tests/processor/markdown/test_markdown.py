@@ -95,6 +95,11 @@ def test_rows_with_the_same_text_keep_their_own_links(row):
         assert structured(response, "Comments", title=title) == f"[Comments](https://example.com/{title})"
 
 
+def test_a_line_with_a_formula_keeps_its_structure():
+    page = "<h2>Area: <math><msup><mi>r</mi><mn>2</mn></msup></math></h2>"
+    assert structured(page, "Area: r^2") == "## Area: r^2"
+
+
 def test_the_html_has_nothing_of_the_pages_own():
     page = "<p onclick=a() style=b><a href='/\"x' onmouseover=c>&lt;img src=d&gt;</a><img src=e onerror=f>"
     assert structured(page, form="html") == '<p><a href="https://example.com/%22x">&lt;img src=d&gt;</a></p>'

@@ -13,7 +13,7 @@ _AUTHOR_TAGS = (
     *("parsely-author", "sailthru.author", "byl"),
 )
 _LEADING_BY = re.compile(
-    r"^(?:(?:written|posted|published|words|story) )?(?:by|von|par|por|door):? ", re.IGNORECASE
+    r"^(?:(?:written|posted|published|words|story) )?(?:by|von|par|por|door|记者):? ", re.IGNORECASE
 )
 _LABELLED = re.compile(
     r"(?:作者|记者|撰文|\b(?:Author|Autor|Auteur)) ?[:：] ?([^\s:：|/]+(?: [A-Z]\w+){0,2})"
@@ -33,8 +33,9 @@ _JOB = (
 )
 # What a byline has beside the names: the writer's job, and ways to reach them.
 _EXTRA = re.compile(
-    rf", (?:\w+ ){{0,2}}{_JOB}|(?:^| )(?=senior|staff|chief|contributing){_JOB}|^{_JOB}$"
-    r"|\b(?:e-?mail|write to|contact|kontakt|follow|twitter|facebook|linkedin|instagram|mastodon|bluesky"
+    rf", (?:\w+ ){{0,2}}{_JOB}|(?:^| )(?=senior|staff|chief|contributing){_JOB}|^(?:\w+ )?{_JOB}$|邮箱|电话"
+    r"|\b(?:e-?mail|tel(?=[.:])|phone|write to|contact|kontakt|follow|twitter|facebook|linkedin"
+    r"|instagram|mastodon|bluesky"
     r"|subscribe|(?:view|see|read|show) (?:all|more|bio|profile|full)|more (?:by|from|articles|stories|posts)"
     r"|all (?:posts|articles|stories)|about the|send (?:an?|me)|écrire|contacter|schreiben)\b",
     re.IGNORECASE,

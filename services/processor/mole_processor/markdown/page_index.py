@@ -7,6 +7,7 @@ from typing import NamedTuple
 from turbohtml import Element, Node, Text
 
 from mole.text import printable, visible
+from mole_processor.content.formulas import find_formulas
 from mole_processor.content.html_text import UNSEEN_TAGS
 from mole_processor.normalizing.page_context import PageContext
 
@@ -35,14 +36,20 @@ class PageIndex:
         self.pieces: list[Piece] = []
         self._starting: defaultdict[str, list[int]] = defaultdict(list)
         waiting: list[tuple[Node, Element]] = [(root, root)]
+        formulas = find_formulas(root)
         while waiting:
             node, parent = waiting.pop()
-            if isinstance(node, Element) and node.tag not in _UNSEEN:
+            if isinstance(node, Element) and node in formulas:
+                self._add(formulas[node], parent)
+            elif isinstance(node, Element) and node.tag not in _UNSEEN:
                 waiting += [(child, node) for child in reversed(list(node))]
             elif isinstance(node, Text):
-                for key in filter(None, map(key_of, node.data.split("\n"))):  # code keeps its lines
-                    self._starting[key[:_START]].append(len(self.pieces))
-                    self.pieces.append(Piece(key, parent))
+                self._add(node.data, parent)
+
+    def _add(self, text: str, parent: Element) -> None:
+        for key in filter(None, map(key_of, text.split("\n"))):  # code keeps its lines
+            self._starting[key[:_START]].append(len(self.pieces))
+            self.pieces.append(Piece(key, parent))
 
     def find(self, key: str, following: str, after: int) -> list[int]:
         """The places of a line's pieces. A table of contents has it too, but not with the following line."""

@@ -32,7 +32,7 @@ _HARDLY_ANY, _SHORTEST_UNNAMED, _LONGEST_OPENING = 80, 200, 1200
 _MUCH_LONGER = 1.3
 _COMPARED = 30  # letters at the start of a paragraph
 _LONGEST_WORDS = 15  # on average
-_MOST_STORIES = 8
+_MOST_STORIES, _FEW_TOKENS = 8, 3000
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _LAST_PART = re.compile(r"(?: [-–—] |[|｜])[^|｜–—-]*$")
 
@@ -54,7 +54,7 @@ class _Search:
             found = [*self._in_markup(), *found] or list(self._in_scripts())
         longest = max((len(each.text) for each in found), default=0)
         # Markup comes first, since it has the structure that plain text in JSON has lost.
-        return next((each for each in found if len(each.text) * _MUCH_LONGER >= longest), None)
+        return next((each for each in found if len(each.text) * _MUCH_LONGER >= longest > 0), None)
 
     def _in_markup(self) -> Iterator[Article]:
         layout, lines = self._shown.layout, self._shown.lines
@@ -64,6 +64,8 @@ class _Search:
         if not hides_text(box.element if box else self._tree):
             return
         article = find_article(with_hidden_markup_shown(self._tree), self._metadata, self._url)
+        lines = [each for each in article.lines if article.layout.lines[each].text != article.title.text]
+        article = article._replace(lines=lines, text=article.layout.text(lines))  # both may have the headline
         if self._may_replace(article, is_named=False) and not asks_for_scripts(article.text[:200].lower()):
             yield article
 
@@ -72,14 +74,20 @@ class _Search:
         things = [{"title": each.get("name")} | each for each in bodies]
         stories = stories_in(things)
         is_alone = len(things) == 1 and not any(each.is_elsewhere(self._url) for each in stories)
-        return self._fitting([each for each in stories if is_alone or self._is_own(each)], is_named=True)
+        own = [each for each in stories if is_alone or self._is_own(each)]
+        # Other data has short texts of every sort, but this one is declared to be the body.
+        return (
+            map(self._as_an_article, own)
+            if self._is_missing and is_alone
+            else self._fitting(own, is_named=True)
+        )
 
     def _in_scripts(self) -> Iterator[Article]:
         scripts = scripts_of(self._tree)
         if not self._is_missing:  # a shop's page may have megabytes of data, so it must hold what is shown
             scripts = scripts_with(scripts, [self._shown.text, *([self._title] if self._is_brief else [])])
         try:
-            stories = stories_in(values_in(scripts))
+            stories = stories_in(values_in(scripts) if self._is_missing else values_in(scripts, _FEW_TOKENS))
         except RecursionError:
             return
         if own := list(filter(self._is_own, stories)):
@@ -88,7 +96,10 @@ class _Search:
         # With no opening to know it by, one that nothing names must be the only one.
         stories = list(filter(self._may_be_own, stories))
         pages = [each for each in stories if each.is_a_whole_page]
-        names = {each.title or _letters(each.html)[-_COMPARED:] for each in stories if each not in pages}
+        bodies = (
+            each for each in stories if not each.is_a_whole_page and size_of(each.html) >= _SHORTEST_UNNAMED
+        )
+        names = {each.title or _letters(each.html)[-_COMPARED:] for each in bodies}
         yield from self._fitting(pages if self._is_missing and len(names) > 1 else stories, is_named=False)
 
     def _fitting(self, stories: list[Story], *, is_named: bool) -> Iterator[Article]:

@@ -14,6 +14,9 @@ from mole_processor.error_pages.wording import asks_for_consent, asks_for_script
 ONE_NOTICE = 350  # the most letters in one
 _FEWEST_LETTERS = 80
 _PLACEHOLDER = re.compile(r"\{\{|\$\{|<%")
+_LOADING = re.compile(
+    r"(?i)^(?:loading|chargement|cargando)\b.*[.…]$|please wait|wird geladen|加载中|正在加载"
+)
 _TAG = re.compile(r"<[^<>]*>")
 
 
@@ -44,6 +47,8 @@ def with_hidden_markup_shown(tree: Document) -> Document:
 
 
 def is_a_notice(text: str) -> bool:
+    if len(text) <= _FEWEST_LETTERS and _LOADING.search(text):
+        return True
     return size_of(text) <= ONE_NOTICE and (
         asks_for_scripts(lower := text.lower()) or asks_for_consent(lower)
     )

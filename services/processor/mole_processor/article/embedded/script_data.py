@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 from turbohtml import Document
 
@@ -13,7 +14,8 @@ _OPENING = 150
 _WORDS = re.compile(r"\w[\w ]{4,28}\w")
 # It opens with a value, or hands one to a name or a call. Other scripts are programs.
 _DATA = re.compile(
-    r"""\s*[\[{]|(?s:.{0,300}?)(?:[=(,]\s*(?:\[\s*)?\{\s*["'\w$]+\s*:|JSON\.parse\(|__\s*=|__next_f)"""
+    r"""\s*[\[{]|(?s:.{0,300}?)(?:[=(,]\s*(?:\[\s*)?\{\s*["'\w$]+\s*:|JSON\.parse\(|__\s*=|__next_f"""
+    r"""|=\s*["'`](?:<|\\u003[cC]))"""
 )
 _IN_ATTRIBUTES = ("data-page", "data-props", "data-state", "data-react-props")
 _TOKEN = re.compile(
@@ -50,12 +52,13 @@ def _is_flight(script: str) -> bool:
     return "__next_f" in script[:40]
 
 
-def values_in(scripts: list[str]) -> Iterator[Any]:
+def values_in(scripts: list[str], most_tokens: int = _LONGEST_SCRIPT) -> Iterator[Any]:
+    """What is not JSON is read token by token, which is slow, and so only that far into each script."""
     flight: list[str] = []
     for script in scripts:
         if script.startswith("{&q;"):  # Angular's escapes
             script = re.sub("&([qslga]);", lambda each: "\"'<>&"["qslga".index(each[1])], script)
-        for value in _literals(script):
+        for value in _literals(script, most_tokens):
             if _is_flight(script):
                 flight += value[1:] if isinstance(value, list) and value[:1] == [1] else ()
             else:
@@ -63,12 +66,12 @@ def values_in(scripts: list[str]) -> Iterator[Any]:
     yield from _flight_rows("".join(map(str, flight)).encode(errors="replace"))
 
 
-def _literals(script: str) -> list[Any]:
+def _literals(script: str, most_tokens: int) -> list[Any]:
     """JavaScript's objects, arrays and strings, in any code. Other values are left out."""
     found: list[Any] = []
     around: list[Any] = [found]
     key, position = "", 0
-    while token := _TOKEN.search(script, position):
+    while (most_tokens := most_tokens - 1) and (token := _TOKEN.search(script, position)):
         text, position, holder = token[0], token.end(), around[-1]
         value: Any = None
         if text in "]}":
@@ -96,8 +99,14 @@ def _unquoted(literal: str) -> Any:
         literal[1:-1],
     )
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    with suppress(ValueError):  # as in JSON.parse("...")
-        return _decode(text)[0] if text.startswith(('{"', "[{")) else text
+    return as_data(text)
+
+
+def as_data(text: str) -> Any:
+    """A string may hold JSON in its turn, as in JSON.parse("...")."""
+    if text.startswith(('{"', "[{", "%7B%22")):
+        with suppress(ValueError):
+            return _decode(unquote(text) if text[0] == "%" else text)[0]
     return text
 
 

@@ -8,8 +8,9 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from mole_processor.article.embedded.rich_text import as_html, is_a_react_element
+from mole_processor.article.embedded.script_data import as_data
 
-_SHORTEST_BODY = 100  # characters of HTML
+_SHORTEST_BODY = 40  # characters of HTML
 _BODY = re.compile(
     r"(?:^| )(?:body|content|html|text|story|article|blocks|paragraphs|markdown|cooked|document|description)"
     r"(?: (?:elements|raw|json|rendered))?$"
@@ -60,6 +61,7 @@ def stories_in(values: Iterable[Any]) -> list[Story]:
 
 def _gather(value: Any, key: str, around: Story, found: list[Story]) -> None:
     """`key` is the words of the name that it stands under."""
+    value = as_data(value) if type(value) is str else value
     if type(value) is dict:
         _gather_from_object(value, key, around, found)
     elif type(value) is str:
