@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from heapq import nlargest
 
 from msgspec import Struct, structs
 
@@ -12,7 +13,7 @@ from mole.duplicates.comparison import distance
 from mole.duplicates.keys import lookup_keys
 from mole.duplicates.words import Words
 
-_CROWDED = 8  # a key that so many groups have comes from a template, and finds nothing
+_CROWDED = 8  # a key that so many groups have comes from a template, or from a much copied story
 _MOST_COMPARED = 4
 _TABLES = """
     PRAGMA journal_mode = OFF;
@@ -46,6 +47,7 @@ class Groups:
     def __init__(self) -> None:
         self._file = sqlite3.connect("")
         self._file.executescript(_TABLES)
+        self._copies: Counter[int] = Counter()  # of each group that has any
         self._words = lru_cache(64)(lambda number: Words(self._document(number)))
 
     def close(self) -> None:
@@ -62,6 +64,8 @@ class Groups:
             first, free_keys = self._find(words, keys)
             if first is None:
                 self._file.executemany("INSERT INTO keys VALUES (?, ?)", [(key, number) for key in free_keys])
+            else:
+                self._copies[first] += 1
             self._file.execute("UPDATE members SET first = ? WHERE number = ?", (first or number, number))
 
     def add_if_copies(self, documents: Iterable[Document], order: Mapping[str, int]) -> None:
@@ -99,12 +103,16 @@ class Groups:
         rows = self._file.execute(query, keys).fetchall()
         sizes = Counter(key for key, _ in rows)
         shared = Counter(first for key, first in rows if sizes[key] < _CROWDED)
+        largest = nlargest(1, (first for _, first in rows if first in self._copies), self._copies.__getitem__)
         found = [
-            (apart, first)
-            for first, _ in shared.most_common(_MOST_COMPARED)
+            (apart, self._age(first), first)
+            for first in {*largest, *dict(shared.most_common(_MOST_COMPARED))}
             if (apart := distance(self._words(first), words)) is not None
         ]
-        return min(found)[1] if found else None, [key for key in keys if sizes[key] < _CROWDED]
+        return min(found)[-1] if found else None, [key for key in keys if sizes[key] < _CROWDED]
+
+    def _age(self, number: int) -> str:
+        return str(self._file.execute("SELECT age FROM members WHERE number = ?", (number,)).fetchone()[0])
 
     def _document(self, number: int) -> Document:
         (body,) = self._file.execute("SELECT body FROM bodies WHERE number = ?", (number,)).fetchone()

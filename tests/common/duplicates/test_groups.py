@@ -53,3 +53,15 @@ def test_notices_with_one_template_are_not_all_compared(monkeypatch):
     monkeypatch.setattr(module, "distance", lambda a, b: compared.append(1) or distance(a, b))
     assert len(grouped(map(notice, range(300)))) == 300
     assert 0 < len(compared) < 300
+
+
+def test_a_story_goes_on_gathering_copies_after_many_near_misses():
+    original, *rows = (story(BRIDGE, fields={"price": price}) for price in range(20))
+    first, last = (story(BRIDGE, site=site) for site in ("a.test", "b.test"))
+    assert grouped([original, first, *rows, last])[0] == [original.id, first.id, last.id]
+
+
+def test_a_copy_of_two_groups_joins_the_earlier():
+    late, early = (story(BRIDGE, fields={"year": year}, published_at=f"{year}") for year in (2021, 2020))
+    copy = story(BRIDGE, site="a.test", published_at="2022")
+    assert grouped([late, early, copy]) == [[late.id], [early.id, copy.id]]
