@@ -158,20 +158,19 @@ def report_delays(folder: Path, count: int, *, cluster: bool) -> bool:
 
 def report_costs(folder: Path, documents: int, alerts: int, runs: int) -> bool:
     with news_site(documents) as (origin, pages):
-        cases = {
-            "start": (1, []),
-            "none": (documents, []),
-            "many": (documents, made_up_alerts(alerts, pages, origin.url)),
-        }
+        made = made_up_alerts(alerts, pages, origin.url)
+        cases = {"start": (1, []), "none": (documents, []), "load": (1, made), "many": (documents, made)}
         seconds: dict[str, list[float]] = {name: [] for name in cases}
         for _ in range(runs):
             for name, case in cases.items():
                 shutil.rmtree(folder / name, ignore_errors=True)
                 spent, events = cpu_seconds(folder / name, origin, *case)
                 seconds[name].append(spent)
-        start, none, many = (median(each) for each in seconds.values())
-        crawl, more = (none - start) / documents, (many - none) / documents
-        print(f"CPU for each of {documents:,} documents: {crawl * 1000:.2f} ms to crawl it, without start-up")
+        start, none, load, many = (median(each) for each in seconds.values())
+        crawl = (none - start) / documents
+        more = (many - load) / documents - crawl
+        print(f"CPU at start-up: {start:.2f} s, and {load - start:.2f} s more to load the alerts")
+        print(f"CPU for each of {documents:,} documents: {crawl * 1000:.2f} ms to crawl it")
         print(f"{alerts:,} alerts, {events:,} events: {more * 1000:.2f} ms more, {more / crawl:.2f} of that")
         idle = at_rest(folder / "none"), at_rest(folder / "many")
         print(f"At rest: {idle[0]:.1%} of a core with no alert, and {idle[1]:.1%} with {alerts:,}")

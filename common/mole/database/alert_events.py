@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import msgpack
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from mole.alerts.destination_state import DestinationState
 from mole.alerts.events import StoredEvent
@@ -12,6 +12,13 @@ from mole.database.bulk import chunks, insert_many, update_many
 from mole.database.tables import alert_destinations, alert_events, alerts
 
 _decode = msgpack.Decoder(StoredEvent).decode
+_RELEASED = select(alerts.c.released).where(alerts.c.name == alert_destinations.c.alert).scalar_subquery()
+_BETWEEN = (
+    select(alert_events.c.number, alert_events.c.event)
+    .where(alert_events.c.alert == bindparam("alert"))
+    .where(alert_events.c.number > bindparam("after"), alert_events.c.number <= bindparam("up_to"))
+    .order_by(alert_events.c.number)
+)
 
 
 def recent_events(connection: Connection, alert: str, most: int) -> list[StoredEvent]:
@@ -22,9 +29,8 @@ def recent_events(connection: Connection, alert: str, most: int) -> list[StoredE
 
 def events_between(connection: Connection, alert: str, after: int, up_to: int) -> dict[int, StoredEvent]:
     """By number, in order."""
-    alert_is, number = alert_events.c.alert == alert, alert_events.c.number
-    query = select(number, alert_events.c.event).where(alert_is, number > after, number <= up_to)
-    return {row.number: _decode(row.event) for row in connection.execute(query.order_by(number))}
+    rows = connection.execute(_BETWEEN, {"alert": alert, "after": after, "up_to": up_to})
+    return {number: _decode(event) for number, event in rows}
 
 
 def add_events(
@@ -53,16 +59,14 @@ def release_events(connection: Connection, names: Collection[str], now: float) -
         connection.execute(release.where(alerts.c.name.in_(chunk)))
 
 
-_RELEASED = select(alerts.c.released).where(alerts.c.name == alert_destinations.c.alert).scalar_subquery()
-
-
 def destinations_behind(connection: Connection) -> list[DestinationState]:
     """Those that have yet to get an event which has been released."""
     return list(read_destinations(connection, alert_destinations.c.delivered < _RELEASED))
 
 
-def released_up_to(connection: Connection, alert: str) -> int:
-    return connection.scalar(select(alerts.c.released).where(alerts.c.name == alert)) or 0
+def released_up_to(connection: Connection, names: Collection[str]) -> dict[str, int]:
+    query = select(alerts.c.name, alerts.c.released).where(alerts.c.name.in_(names))
+    return {name: released for name, released in connection.execute(query)}
 
 
 def count_undelivered(connection: Connection) -> int:

@@ -37,6 +37,7 @@ from mole.database.tables import (
 
 _decode_alert = msgspec.json.Decoder(Alert).decode
 _decode_log = msgpack.Decoder(list[Attempt]).decode
+_DESTINATIONS = select(*alert_destinations.c[DestinationState.__struct_fields__])
 # In whole numbers, whose sum does not depend on the order of the rows.
 _REVISION = select(func.count(), func.sum(cast(alerts.c.saved_at * 1000, BigInteger)))
 
@@ -107,7 +108,7 @@ def _set_destinations(connection: Connection, alert: Alert, released: int) -> No
     connection.execute(delete(alert_destinations).where(is_its_own))
     for name in alert.to:
         state = before.get(name) or DestinationState(alert.name, name, start)
-        save_destination(connection, structs.replace(state, retry_at=0))
+        save_destinations(connection, structs.replace(state, retry_at=0))
 
 
 def rename_source_in_alerts(connection: Connection, old: str, new: str) -> None:
@@ -141,15 +142,15 @@ def lock_alerts(connection: Connection) -> None:
         connection.exec_driver_sql("LOCK TABLE alerts IN EXCLUSIVE MODE")
 
 
-def read_destination(connection: Connection, alert: str, destination: str) -> DestinationState | None:
-    where = alert_destinations.c.alert == alert, alert_destinations.c.destination == destination
-    return next(iter(list(read_destinations(connection, *where))), None)
+def destinations_of(connection: Connection, names: Collection[str]) -> list[DestinationState]:
+    return list(read_destinations(connection, alert_destinations.c.alert.in_(names)))
 
 
 def read_destinations(connection: Connection, *where: ColumnElement[bool]) -> Iterator[DestinationState]:
-    for row in connection.execute(select(alert_destinations).where(*where)).mappings():
-        yield DestinationState(**{**row, "log": _decode_log(row["log"])})
+    for *columns, log in connection.execute(_DESTINATIONS.where(*where)):
+        yield DestinationState(*columns, log=_decode_log(log))  # type: ignore[misc]
 
 
-def save_destination(connection: Connection, state: DestinationState) -> None:
-    upsert(connection, alert_destinations, [structs.asdict(state) | {"log": msgpack.encode(state.log)}])
+def save_destinations(connection: Connection, *states: DestinationState) -> None:
+    rows = [structs.asdict(state) | {"log": msgpack.encode(state.log)} for state in states]
+    upsert(connection, alert_destinations, rows)

@@ -49,8 +49,7 @@ class Engine:
         if outcomes:
             with self._session.transaction() as connection:
                 lock_alerts(connection)
-                for outcome in outcomes:
-                    self._outbox.record(connection, outcome, now)
+                self._outbox.record(connection, outcomes, now)
             for outcome in outcomes:
                 self._outbox.end(outcome)
 

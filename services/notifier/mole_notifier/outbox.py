@@ -12,7 +12,7 @@ from mole.alerts.events import Event
 from mole.alerts.model import Alert
 from mole.archive.archive import Archive
 from mole.database.alert_events import destinations_behind, events_between, released_up_to
-from mole.database.alerts import read_destination, save_destination
+from mole.database.alerts import destinations_of, save_destinations
 from mole.database.engine import Connection, Session
 from mole.runtime import metrics
 from mole.settings import Settings
@@ -74,10 +74,11 @@ class Outbox:
     ) -> list[Delivery]:
         with session.transaction(read_only=True) as connection:
             chosen = self._choose(destinations_behind(connection), alerts, now)
+            released = released_up_to(connection, {each.alert for each in chosen}) if chosen else {}
             batches = []
             for state in chosen:
                 most = _MOST_IN_A_DIGEST if alerts[state.alert].digest else _MOST_EVENTS
-                up_to = state.batch_end(released_up_to(connection, state.alert), most)
+                up_to = state.batch_end(released.get(state.alert, 0), most)
                 batches.append((up_to, events_between(connection, state.alert, state.delivered, up_to)))
         deliveries = []
         for state, (up_to, stored) in zip(chosen, batches, strict=True):
@@ -111,12 +112,15 @@ class Outbox:
                 chosen.append(state)
         return chosen
 
-    def record(self, connection: Connection, outcome: Outcome, now: float) -> None:
-        delivery, failure = outcome
-        state = read_destination(connection, delivery.alert.name, delivery.destination)
-        if state and state.delivered == delivery.after:  # or it has been edited, or another has taken over
-            _apply(state, delivery, failure, now)
-            save_destination(connection, state)
+    def record(self, connection: Connection, outcomes: Collection[Outcome], now: float) -> None:
+        stored = destinations_of(connection, {each.delivery.alert.name for each in outcomes})
+        states, changed = {(each.alert, each.destination): each for each in stored}, []
+        for delivery, failure in outcomes:
+            state = states.get((delivery.alert.name, delivery.destination))
+            if state and state.delivered == delivery.after:  # or it was edited, or another took over
+                _apply(state, delivery, failure, now)
+                changed.append(state)
+        save_destinations(connection, *changed)
 
     def end(self, outcome: Outcome) -> None:
         """Once it has been recorded."""
