@@ -4,7 +4,7 @@ import io
 from contextlib import closing
 
 import pytest
-from sqlalchemy import text
+from sqlalchemy import insert, literal, select, text
 
 from mole.backup.dump import back_up
 from mole.backup.format import BackupReader, BackupWriter
@@ -83,6 +83,21 @@ def test_a_story_is_told_once_to_each_alert_however_many_copies_follow(alerting)
         for name, titles in alerting.titles().items():
             told.setdefault(name, []).extend(titles)
     assert told == dict.fromkeys(["all", *names], ["Swing bridge reopens"])  # noqa: RUF024
+
+
+def test_a_story_is_still_known_once_many_others_have_its_keys(alerting):
+    alerting.watch("town", "port")
+    alerting.save()
+    alerting.publish("town", ("Swing bridge reopens", BRIDGE))
+    assert len(alerting.events()) == 1
+    with alerting.world.database.transaction() as connection:
+        for place in range(1, 8):
+            crowd = select(story_keys.c.lookup, literal(bytes(place)), literal(place))
+            connection.execute(
+                insert(story_keys).from_select(story_keys.c, crowd.where(story_keys.c.place == 0))
+            )
+    alerting.publish("port", ("Swing bridge reopens", BRIDGE))
+    assert alerting.events() == []
 
 
 def test_notices_that_share_a_template_are_each_told(alerting):

@@ -66,7 +66,7 @@ def destinations_behind(connection: Connection) -> list[DestinationState]:
 
 def released_up_to(connection: Connection, names: Collection[str]) -> dict[str, int]:
     query = select(alerts.c.name, alerts.c.released).where(alerts.c.name.in_(names))
-    return {name: released for name, released in connection.execute(query)}
+    return {row.name: row.released for row in connection.execute(query)}
 
 
 def count_undelivered(connection: Connection) -> int:

@@ -10,9 +10,12 @@ from mole.database.tables import alert_stories, story_keys
 
 
 def stories_by_lookup_key(connection: Connection, lookups: Iterable[int]) -> defaultdict[int, list[bytes]]:
+    """The oldest first."""
     found = defaultdict(list)
     for chunk in chunks(lookups):
-        query = f"SELECT lookup, key FROM story_keys WHERE lookup IN ({','.join(map(str, chunk))})"
+        query = (
+            f"SELECT lookup, key FROM story_keys WHERE lookup IN ({','.join(map(str, chunk))}) ORDER BY place"
+        )
         for lookup, key in connection.exec_driver_sql(query):
             found[lookup].append(bytes(key))
     return found
@@ -28,13 +31,13 @@ def alerts_that_told(connection: Connection, keys: Iterable[bytes]) -> defaultdi
 def add_stories(
     connection: Connection,
     told: Collection[tuple[bytes, str]],
-    lookups: Collection[tuple[int, bytes]],
+    lookups: Collection[tuple[int, bytes, int]],
     now: float,
 ) -> None:
     upsert(connection, alert_stories, [{"key": key, "alert": alert, "told_at": now} for key, alert in told])
     if lookups:
-        lookup, key = zip(*lookups, strict=True)
-        insert_many(connection, story_keys, {"lookup": lookup, "key": key})
+        lookup, key, place = zip(*lookups, strict=True)
+        insert_many(connection, story_keys, {"lookup": lookup, "key": key, "place": place})
 
 
 def forget_stories(connection: Connection, keys: Iterable[bytes]) -> None:

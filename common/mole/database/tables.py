@@ -397,6 +397,7 @@ story_keys = Table(
     metadata,
     Column("lookup", BigInteger, primary_key=True, autoincrement=False),
     Column("key", LargeBinary, primary_key=True),
+    Column("place", SmallInteger, nullable=False),  # how many had it before
     Index("story_keys_by_document", "key"),
     sqlite_with_rowid=False,
 )

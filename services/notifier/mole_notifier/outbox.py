@@ -118,9 +118,20 @@ class Outbox:
         for delivery, failure in outcomes:
             state = states.get((delivery.alert.name, delivery.destination))
             if state and state.delivered == delivery.after:  # or it was edited, or another took over
+                self._log(state, delivery, failure)
                 _apply(state, delivery, failure, now)
                 changed.append(state)
         save_destinations(connection, *changed)
+
+    def _log(self, state: DestinationState, delivery: Delivery, failure: DeliveryFailed | None) -> None:
+        """What is new, to this process."""
+        line = state.alert, state.destination
+        if not failure:
+            if state.failures and delivery.events:
+                log.info("alert %s: %s takes its events again", *line)
+        elif str(failure) != state.error or line not in self._tried:
+            what = count_of(len(delivery.events) - failure.sent, "event")
+            log.warning("alert %s: %s did not take %s, kept for another try: %s", *line, what, failure)
 
     def end(self, outcome: Outcome) -> None:
         """Once it has been recorded."""
@@ -140,16 +151,8 @@ def _url(alert: Alert, destination: str) -> str:
 def _apply(state: DestinationState, delivery: Delivery, failure: DeliveryFailed | None, now: float) -> None:
     count = len(delivery.events)
     if not failure:
-        if state.failures and count:
-            log.info("alert %s: %s takes its events again", state.alert, state.destination)
         state.succeeded(delivery.up_to, count, now)
         return
     if failure.sent:
         state.succeeded(delivery.numbers[failure.sent - 1], failure.sent, now)
-    if not state.failures or str(failure) != state.error:
-        what = count_of(count - failure.sent, "event")
-        log.warning(
-            "alert %s: could not send %s to %s, and will try again: %s",
-            *(state.alert, what, state.destination, failure),
-        )
     state.failed(delivery.up_to, count - failure.sent, str(failure), failure.retry_after, now)

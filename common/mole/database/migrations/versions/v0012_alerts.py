@@ -56,6 +56,7 @@ def upgrade() -> None:
         "story_keys",
         *primary(sa.BigInteger, "lookup"),
         *primary(sa.LargeBinary, "key"),
+        *required(sa.SmallInteger, "place"),
         sqlite_with_rowid=False,
     )
     op.create_index("story_keys_by_document", "story_keys", ["key"])
