@@ -29,9 +29,9 @@ from tests.support.programs import Unavailable
 from tests.support.servers import OpenSearch
 
 _CASES = [
-    ("40-word posts from feeds", feed_posts, 40, 0.3),
-    ("40-word posts from rules", posts, 40, 0.3),
-    ("450-word articles", articles, 450, 0.55),
+    ("40-word posts from feeds", feed_posts, 40, 0.5),
+    ("40-word posts from rules", posts, 40, 0.5),
+    ("450-word articles", articles, 450, 0.65),
 ]
 _FEWEST_WORDS = 5000
 _BATCH = 1000

@@ -73,7 +73,9 @@ def _documents(words: Sequence[str], length: int) -> Iterator[Document]:
             tags=sorted({f"topic{_skewed(random, _TAGS)}" for _ in range(random.randrange(4))}),
             fields={"likes": _skewed(random, 5000), "comments": _skewed(random, 200)},
             first_seen=format_time(first_seen),
-            fetched_at=format_time(first_seen + random.randrange(60)),
+            fetched_at=(fetched_at := format_time(first_seen + random.randrange(60))),
+            version=1,
+            changed_at=fetched_at,
         )
 
 

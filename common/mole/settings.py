@@ -18,11 +18,12 @@ import platformdirs
 from mole import __version__
 from mole.errors import BadInput, naming
 from mole.units import parse_duration, parse_size
-from mole.urls import without_credentials
+from mole.urls import split_urls, without_credentials
 
 log = logging.getLogger(__name__)
 
 PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
+_MOST_SHARDS = 256  # the hits that tie, one from each, must fit into a page
 _BLOCKABLE = ("image", "font", "media")
 
 
@@ -72,6 +73,10 @@ def _database_url(text: str) -> str:
     if re.match(r"sqlite:///[^:?]", text):
         return text
     return parse_server_url(text, ("postgresql", "postgres", "postgresql+psycopg2"))
+
+
+def _node_urls(text: str) -> str:
+    return ",".join(parse_server_url(url, ("http", "https")) for url in split_urls(text.rstrip(",")))
 
 
 def _bucket_url(text: str) -> BucketUrl:
@@ -144,6 +149,12 @@ def _whole_number(text: str) -> int:
     return int(_matching(r"[0-9]{1,9}", "a whole number")(text))
 
 
+def _shards(text: str) -> int:
+    if not 1 <= (count := _whole_number(text)) <= _MOST_SHARDS:
+        raise BadInput(f'"{text}" must be from 1 to {_MOST_SHARDS}.')
+    return count
+
+
 def _positive(parse: Callable[[str], float]) -> Callable[[str], float]:
     def read(text: str) -> float:
         if (value := parse(text)) <= 0:
@@ -171,7 +182,9 @@ class Settings:
     home: Annotated[Path, _folder] = field(default_factory=lambda: platformdirs.user_data_path("mole"))
     database_url: Annotated[str | None, _database_url] = field(default=None, repr=False)
     broker_url: Annotated[str | None, _server_url("amqp", "amqps")] = field(default=None, repr=False)
-    index_url: Annotated[str | None, _server_url("http", "https")] = field(default=None, repr=False)
+    index_url: Annotated[str | None, _node_urls] = field(default=None, repr=False)
+    index_api_key: Annotated[str | None, _token] = field(default=None, repr=False)
+    index_shards: Annotated[int, _shards] = 1
     archive_url: Annotated[BucketUrl | None, _bucket_url] = None
     namespace: Annotated[str, _namespace] = "mole"
     user_agent: Annotated[str, _one_line] = f"Mole/{__version__} (directed crawler)"

@@ -154,6 +154,11 @@ def basic_authorization(url: str) -> str | None:
     return "Basic " + b64encode(credentials.encode()).decode()
 
 
+def split_urls(text: str) -> list[str]:
+    """A list with commas, which a password may hold too."""
+    return re.split(r"\s*,\s*(?=\w+://|[^@]*$)", text)
+
+
 def without_credentials(url: str) -> str:
     """A server's URL in a form that is safe to print."""
     return re.sub(r"(?<=://).*@", "", url, flags=re.DOTALL).partition("?")[0]

@@ -226,14 +226,16 @@ def find(index_url, namespace):
         about = {"site": site, "url": f"https://{site}/{title}", "published_at": MARCH} | more
         return write(title, first_seen=seen, sources=sources, title=title, fetched_at=seen, **about)
 
+    items = [
+        item("older", 2, ["news"], "a.example"),
+        item("newest", 1, ["news", "blog"], "b.example", **NEWEST),
+        item("oldest", 2.5, ["news"], "a.example"),
+        item("out-of-range", 60, ["blog"], "c.example"),
+    ]
+    for version, each in zip([2, 1, 1, 2], items, strict=True):
+        each.document.version, each.document.changed_at = version, each.document.first_seen
     with closing(open_index(Settings(index_url=index_url, namespace=namespace))) as index:
-        store(
-            index,
-            item("older", 2, ["news"], "a.example"),
-            item("newest", 1, ["news", "blog"], "b.example", **NEWEST),
-            item("oldest", 2.5, ["news"], "a.example"),
-            item("out-of-range", 60, ["blog"], "c.example"),
-        )
+        store(index, *items)
     path = f"/{load(namespace)['index-pattern']['attributes']['title']}/_search"
     with closing(SearchServer(index_url)) as server:
         yield lambda body: server.request("POST", f"{path}?allow_partial_search_results=false", body)
@@ -259,11 +261,18 @@ def test_the_real_index_answers_every_panel(find, namespace):
         panel: [(bucket["key"], bucket["doc_count"]) for bucket in each["buckets"]]
         for panel, each in found["aggregations"].items()
     }
+    assert [count for _, count in counts.pop("published") if count] == [2, 1]
+    assert [count for _, count in counts.pop("changes") if count] == [1, 1, 1]
+    [(changes, *_)] = [each for each in charts(objects["dashboard"]) if each[0]["panelIndex"] == "changes"]
+    assert changes["embeddableConfig"]["attributes"]["state"]["query"]["query"] == "version > 1"
+    assert find({"query": {"range": {"version": {"gt": "1"}}}})["hits"]["total"]["value"] == 2
     over_time = [count for _, count in counts.pop("over-time")]
     assert len(over_time) == 7 * 8 + 1 and list(filter(None, over_time)) == [1, 1, 1]
     assert counts == {
         "by-source": [("news", 3), ("blog", 1)],
         "by-site": [("a.example", 2), ("b.example", 1)],
+        "by-tag": [("local", 1)],
+        "by-language": [("en", 1)],
     }
     hits = found["hits"]["hits"]
     assert [hit["fields"]["title"] for hit in hits] == [["newest"], ["older"], ["oldest"]]

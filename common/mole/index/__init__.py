@@ -52,6 +52,7 @@ class Contents(NamedTuple):
     owners: frozenset[Owner] = frozenset()  # more than one only on a search server, which has several indices
     has_other_documents: bool = False  # with no owner, as Mole 0.1.0 wrote them
     is_outdated: bool = False  # in its format or mapping
+    has_stand_ins: bool = False  # outdated parts that answer searches until their replacements are full
 
 
 class DamagedIndex(Outage):
@@ -122,7 +123,10 @@ class Index(Protocol):
         """Creates what writing needs, and marks it as the owner's. Reading works without it."""
 
     def discard_outdated(self) -> None:
-        """Deletes whatever is outdated or damaged."""
+        """Empties whatever is outdated or damaged. On a server, what it held can be searched meanwhile."""
+
+    def finish_rebuilding(self) -> None:
+        """From now on, searches see all that was written, and nothing that was discarded."""
 
     def check(self) -> None:
         """Raises DamagedIndex if what is stored is not sound. It may read all of it."""
@@ -159,7 +163,7 @@ def open_index(settings: Settings, timeout: float = 60) -> Index:
     if settings.index_url:
         from mole.index.elasticsearch import ElasticIndex
 
-        return ElasticIndex(settings.index_url, settings.namespace, settings.refresh_interval, timeout)
+        return ElasticIndex(settings, timeout)
     from mole.index.sqlite import SqliteIndex
 
     return SqliteIndex(settings.home / "index.db")

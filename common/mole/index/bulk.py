@@ -12,6 +12,7 @@ from mole.index import Refusal
 from mole.index.search_server import Rejected, SearchServer, describe
 
 _LARGEST_REQUEST = 5 * 2**20
+_WAIT_FOR_SHARDS = 20  # the server's own minute would outlast the request, and its reason would be lost
 # A 429 means "busy", unless its figures show that the request would not fit into an idle server either.
 _SIZE_AND_LIMIT = (
     re.compile(r"operation_bytes=(\d+).*?max_\w+_bytes=(\d+)"),  # indexing_pressure.memory.limit
@@ -63,7 +64,7 @@ class BulkSender:
         results: dict[int, Refusal | None] = {}
         too_large = None
         try:
-            response = self._server.request("POST", "/_bulk", body)
+            response = self._server.request("POST", f"/_bulk?timeout={_WAIT_FOR_SHARDS}s", body)
         except Rejected as rejected:
             if not _is_too_large(rejected.status, str(rejected)):
                 raise
@@ -78,6 +79,10 @@ class BulkSender:
                     too_large = describe(result["error"])
                 else:
                     results[place] = self._refusal(action, result)
+        # One look at the disks serves all that were refused for one reason.
+        if refusal := next((each for each in results.values() if each and not each.lasting), None):
+            explained = refusal._replace(reason=self._server.with_cause(refusal.reason))
+            results |= {place: explained for place, each in results.items() if each and not each.lasting}
         if not too_large:
             self._size = min(self._size * 2, self._largest)
         elif len(part) > 1:

@@ -7,75 +7,90 @@ from typing import Any
 
 import msgspec
 
-from mole.documents import Document
+from mole.documents import Document, Fields
 from mole.errors import Outage
 from mole.index import MOST_HITS, POSITIONS, Address, Contents, Filter, Owner, Refusal, Sort, Write
 from mole.index.bulk import BulkSender
 from mole.index.facets import Counting, Counts
+from mole.index.field_mappings import FieldMappings
 from mole.index.mapping import FORMAT, index_template
-from mole.index.placement import month_end
+from mole.index.months import Months
 from mole.index.query import wanted_words
-from mole.index.search_server import MAY_BE_EMPTY, Rejected, SearchServer, describe
+from mole.index.search_server import MAY_BE_EMPTY, SHARD_STARTS_WITHIN, Rejected, SearchServer, describe
 from mole.index.searched import keys_of, other_text
 from mole.index.server_queries import Json, aggregations, matching
 from mole.index.terms import custom_terms
 from mole.index.tiers import Tiers
+from mole.settings import Settings
 from mole.units import format_time
 
 _PAGE = 500
 _WHOLE_AND_STABLE = "allow_partial_search_results=false&preference=mole"
-_SHARD_STARTS_WITHIN = 5
-# `_seq_no` breaks ties at no cost in space: one second's documents are all in one shard.
-_NEWEST_FIRST = [{"first_seen": "desc"}, {"position": "asc"}, {"_seq_no": "desc"}]
+# `_seq_no` breaks ties at no cost in space. It is unique only within a shard: see `_page`.
+_NEWEST_FIRST = [
+    {"first_seen": "desc"},
+    {"position": {"order": "asc", "unmapped_type": "integer"}},
+    {"_seq_no": "desc"},
+]
 _OLDEST_FIRST = ["first_seen", "_seq_no"]
 
 
 class ElasticIndex:
-    def __init__(self, url: str, namespace: str, refresh_interval: float, timeout: float = 60) -> None:
-        self._server = SearchServer(url, timeout)
-        self._alias = f"{namespace}-documents"
-        self._by_name = f"{self._alias}-2*"  # a month may lack the alias, and a user's copy may have it
+    def __init__(self, settings: Settings, timeout: float = 60) -> None:
+        self._server = SearchServer(settings.index_url or "", timeout, settings.index_api_key)
+        self._alias = f"{settings.namespace}-documents"
         self.name = self.place = f"the index {self._alias} on {self._server.name}".rstrip("/")
         self._meta: dict[str, Any] = {"format": FORMAT}
+        self._months = Months(self._server, self._alias)
+        self._fields = FieldMappings(self._server, self._months)
         self._bulks = BulkSender(self._server)
         self._tiers = Tiers(self._server, self._alias)
-        self._refresh_interval = f"{math.ceil(refresh_interval * 1000)}ms"
+        self._refresh_interval = f"{math.ceil(settings.refresh_interval * 1000)}ms"
+        self._shards = settings.index_shards
         self._prepared = False
 
     def contents(self) -> Contents:
-        months = self._months()
+        months = self._months.metas()
         unowned = [name for name, meta in months.items() if "owner" not in meta]
         if unowned:
-            self._server.request("POST", f"/{self._by_name}/_refresh")
+            self._server.request("POST", f"/{self._months.pattern}/_refresh")
         return Contents(
             frozenset(Owner(*map(int, meta["owner"])) for meta in months.values() if "owner" in meta),
-            bool(unowned and self._count(self._by_name, unowned)),
+            bool(unowned and self._count(self._months.pattern, unowned)),
             any(meta.get("format") != FORMAT for meta in months.values()),
+            bool(self._months.clones()),
         )
 
     def discard_outdated(self) -> None:
-        for name, meta in self._months().items():
+        self._put_template()
+        for name, meta in self._months.metas().items():
             if meta.get("format") != FORMAT:
-                self._server.request("DELETE", f"/{name}?{MAY_BE_EMPTY}")
+                self._months.replace_by_clone(name)
+        self._months.start_refilling()
+        self._fields.forget()
+
+    def finish_rebuilding(self) -> None:
+        self.refresh()
+        self._months.finish_refilling()
 
     def check(self) -> None:
         """The server checks its own files."""
 
     def count(self) -> int:
-        return self._count(self._alias, self._months())
+        return self._count(self._alias, self._months.metas())
 
     def entries(self, after: str) -> tuple[list[Write], str]:
         order = [{"first_seen": {"unmapped_type": "date"}}, "_seq_no"]
-        months = {"terms": {"_index": list(self._months())}}
+        months = {"terms": {"_index": list(self._months.metas())}}
         body: Json = {"query": months, "size": _PAGE, "sort": order, "version": True}
         # A search would pass over them in silence.
-        for name in self._months("closed"):
+        for name in self._months.metas("closed"):
             raise Outage(f"the index {name} on {self._server.name} is closed. Open it, or delete it")
         if after:
             body["search_after"] = msgspec.json.decode(after)
         else:
-            self._server.request("POST", f"/{self._by_name}/_refresh")
-        hits = self._hits(body, self._by_name)
+            self._server.request("POST", f"/{self._months.pattern}/_refresh")
+        hits = self._page(body, self._months.pattern)
         return list(map(_entry, hits)), msgspec.json.encode(hits[-1]["sort"]).decode() if hits else after
 
     def prepare(self, owner: Owner | None = None) -> None:
@@ -94,17 +109,20 @@ class ElasticIndex:
     def write(self, writes: Sequence[Write]) -> list[Refusal | None]:
         if not self._prepared:
             self._put_template()
-        lines: list[dict[str, Any]] = []
-        for address, revision, document, _, position in writes:
-            # `external_gte` accepts a redelivery, and answers 409 to an older version.
-            target = self._target(address) | {"version": revision, "version_type": "external_gte"}
-            if document:
-                lines += [{"index": target}, _source(document, position)]
-            else:
-                lines.append({"delete": target})
         # A server that comes back from an outage may have lost the template.
         self._prepared = False
-        results = self._bulks.send(lines)
+        self._months.delete_from_clones([each.address.id for each in writes if not each.document])
+        results = self._send(writes, maps_fields=True)
+        # The mapping may have changed meanwhile. If that was not why, a document does without its fields'.
+        for maps_fields in True, False:
+            if again := [
+                at for at, each in enumerate(results) if each and each.lasting and _fields(writes[at])
+            ]:
+                self._fields.forget()
+                for at, result in zip(
+                    again, self._send([writes[at] for at in again], maps_fields), strict=True
+                ):
+                    results[at] = result
         self._prepared = not self._bulks.lost_contact
         return results
 
@@ -146,7 +164,7 @@ class ElasticIndex:
         # A rewrite moves a document to the end of its second, so it may come twice, but is never missed.
         body = {"query": matching(where, self._ids), "size": _PAGE, "sort": _OLDEST_FIRST}
         second, given = None, set[str]()
-        while hits := self._hits(body):
+        while hits := self._page(body):
             for document in map(_document, hits):
                 if document.first_seen != second:
                     second, given = document.first_seen, set()
@@ -162,23 +180,24 @@ class ElasticIndex:
     def close(self) -> None:
         self._server.close()
 
-    def _months(self, states: str = "open,closed") -> dict[str, dict[str, Any]]:
-        """Each index with its `_meta`."""
-        found = self._server.request("GET", f"/{self._by_name}/_mapping?expand_wildcards={states}")
-        return {
-            name: index["mappings"].get("_meta", {})
-            for name, index in found.items()
-            if month_end(self._alias, name)
-        }
+    def _send(self, writes: Sequence[Write], maps_fields: bool) -> list[Refusal | None]:
+        months = (self._months.name(each.address.first_seen) for each in writes)
+        wanted = (_fields(each) if maps_fields else {} for each in writes)
+        mapped = self._fields.prepare(list(zip(months, wanted, strict=True)))
+        lines: list[Json] = []
+        for (address, revision, document, _, position), fields in zip(writes, mapped, strict=True):
+            # `external_gte` accepts a redelivery, and answers 409 to an older version.
+            target = self._target(address) | {"version": revision, "version_type": "external_gte"}
+            if document:
+                lines += [{"index": target}, _source(document, fields, position)]
+            else:
+                lines.append({"delete": target})
+        return self._bulks.send(lines)
 
     def _mark_months(self) -> None:
         """With no index yet, it makes this month's, so that another Mole finds the name taken."""
-        if not (months := self._months()):
-            try:
-                self._server.request("PUT", f"/{self._alias}-{format_time(time.time())[:7]}")
-            except Rejected as rejected:
-                if not rejected.reason.startswith("resource_already_exists"):
-                    raise
+        if not (months := self._months.metas()):
+            self._months.create(self._months.name(format_time(time.time())))
         for name, meta in months.items():
             if meta != self._meta and meta.get("format") == FORMAT:
                 self._server.request("PUT", f"/{name}/_mapping", {"_meta": self._meta})
@@ -188,24 +207,29 @@ class ElasticIndex:
         return int(self._server.request("POST", f"/{target}/_count?{MAY_BE_EMPTY}", body)["count"])
 
     def _put_template(self) -> None:
-        template = index_template(self._alias, self._refresh_interval, self._meta)
+        template = index_template(self._alias, self._refresh_interval, self._shards, self._meta)
         template["template"]["settings"] |= self._tiers.hot_settings()
         self._server.request("PUT", f"/_index_template/{self._alias}", template)
         self._prepared = True
 
     def _target(self, address: Address) -> dict[str, Any]:
         # Ids and versions hold only within one index, so a write never goes through the alias.
-        return {"_index": f"{self._alias}-{address.first_seen[:7]}", "_id": address.id}
+        return {"_index": self._months.name(address.first_seen), "_id": address.id}
 
     def _ids(self, query: Json) -> set[str]:
         body = {"query": query, "size": MOST_HITS, "_source": False, "sort": _OLDEST_FIRST}
         ids = set[str]()
-        while True:
-            hits = self._hits(body)
+        while hits := self._page(body):
             ids.update(hit["_id"] for hit in hits)
-            if len(hits) < MOST_HITS:
-                return ids
             body["search_after"] = hits[-1]["sort"]
+        return ids
+
+    def _page(self, body: Json, target: str = "") -> list[Json]:
+        """Hits of different shards may tie, and `search_after` would skip those that a full page cut off."""
+        hits = self._hits(body, target)
+        if len(hits) < body["size"]:
+            return hits
+        return [hit for hit in hits if hit["sort"] != hits[-1]["sort"]] or hits
 
     def _hits(self, body: Json, target: str = "") -> list[Json]:
         return list(self._search(body | {"track_total_hits": False}, target)["hits"]["hits"])
@@ -215,29 +239,41 @@ class ElasticIndex:
         path = f"/{target or self._alias}/_search?{MAY_BE_EMPTY}&{_WHOLE_AND_STABLE}"
         if "_score" in body.get("sort", ()):
             path += "&search_type=dfs_query_then_fetch"  # or each month would weigh a word by its own counts
-        deadline = time.monotonic() + _SHARD_STARTS_WITHIN
+        deadline = time.monotonic() + SHARD_STARTS_WITHIN
         while True:
             try:
                 return self._server.request("POST", path, body)
             except Rejected as rejected:
                 # A new month's index is behind the alias a moment before its shard has started.
                 lacks_a_shard = rejected.status == 503 and rejected.reason.startswith("search_phase")
-                if not lacks_a_shard or time.monotonic() > deadline:
+                if not lacks_a_shard:
                     raise
+                if time.monotonic() > deadline:
+                    raise Outage(f"{rejected}{self._server.full_disks()}") from None
             time.sleep(0.2)
 
 
-def _source(document: Document, position: int) -> dict[str, Any]:
-    return msgspec.structs.asdict(document) | {
+def _fields(write: Write) -> Fields:
+    return write.document.fields if write.document else {}
+
+
+def _source(document: Document, mapped_fields: Fields, position: int) -> Json:
+    source = msgspec.structs.asdict(document) | {
         "other_text": other_text(document),
         "field_terms": [*sorted(custom_terms(document)), *keys_of(document)],
         "position": position % POSITIONS,
     }
+    if mapped_fields != document.fields:
+        source |= {"fields": mapped_fields, "all_fields": document.fields}
+    return source
 
 
-def _document(hit: dict[str, Any]) -> Document:
+def _document(hit: Json) -> Document:
+    source = hit["_source"]
     try:
-        return msgspec.convert(hit["_source"], Document)
+        return msgspec.convert(
+            source | {"fields": source.get("all_fields", source.get("fields", {}))}, Document
+        )
     except msgspec.ValidationError:  # someone else has written it, which `mole verify` must be able to see
         return Document(id=hit["_id"])
 

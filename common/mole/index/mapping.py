@@ -1,80 +1,121 @@
 """The index template, in terms that Elasticsearch and OpenSearch share."""
 
+from collections.abc import Mapping
 from typing import Any
 
+from mole.index.custom_fields import MOST_INNER_NAMES, MOST_NAMES, FieldType
 from mole.index.facets import LONGEST_LABEL
 from mole.index.tokens import FOLDED, MARKS
 from mole.text import UNSPACED
 
 FORMAT = 3  # an index with another is made again from the archive. Those of Mole 0.1.0 have none
 SEARCHED = ["title^3", "text", "other_text"]
+ANALYZER = "mole_text"
 
-_RANKED = {"type": "text", "analyzer": "mole_text"}
+_RANKED = {
+    "type": "text",
+    "analyzer": ANALYZER,
+    "search_analyzer": "mole_unquoted",
+    "search_quote_analyzer": ANALYZER,
+}
+_UNRANKED = _RANKED | {"norms": False, "position_increment_gap": 0}
 _AGGREGATED = {"type": "keyword", "ignore_above": LONGEST_LABEL}  # over 32,766 bytes would be refused
 _FILTERED = _AGGREGATED | {"doc_values": False}
-_WORDS = {"fields": {"words": _RANKED | {"norms": False, "position_increment_gap": 0}}}
-_KEPT_ONLY = {"type": "keyword", "index": False, "doc_values": False}
+_URL = _FILTERED | {"ignore_above": 8191}
+_WITH_WORDS = _AGGREGATED | {"fields": {"words": _UNRANKED}}
 _DATE = {"type": "date", "format": "strict_date_optional_time"}  # Kibana asks with days and milliseconds
 
 _PROPERTIES = {
-    "id": _KEPT_ONLY,  # `_id` finds a document
-    "source": _KEPT_ONLY,
+    "id": _FILTERED,
+    "source": _AGGREGATED,
     "sources": _AGGREGATED,
-    "url": _KEPT_ONLY,
+    "url": _URL,
     "site": _AGGREGATED,
     "title": _RANKED,
     "text": _RANKED,
-    "summary": _KEPT_ONLY,
-    "author": _FILTERED | _WORDS,
+    "summary": _UNRANKED,
+    "author": _WITH_WORDS,
     "published_at": _DATE,
     "language": _AGGREGATED,
-    "tags": _AGGREGATED | _WORDS,
-    "image": _KEPT_ONLY,
-    "enclosures": _KEPT_ONLY,
-    "fields": {"type": "object", "enabled": False},
+    "tags": _WITH_WORDS,
+    "image": _URL,
+    "enclosures": _URL,
+    "fields": {"type": "object", "dynamic": "strict"},  # see field_mappings.py
     "first_seen": _DATE,
-    "fetched_at": _DATE | {"index": False, "doc_values": False},
+    "fetched_at": _DATE,
     "version": {"type": "integer"},
     "changed_at": _DATE,
     "attached_to": _FILTERED,
+    # The rest are no fields of a document.
+    "all_fields": {"type": "object", "enabled": False},  # only if `fields` cannot take them all
     "other_text": _RANKED,
     "field_terms": _FILTERED,
     "position": {"type": "integer", "index": False},
 }
+_CUSTOM: dict[FieldType, dict[str, Any]] = {"keyword": _WITH_WORDS, "date": _DATE}
 
 # The words are those that the embedded index finds. In a script without spaces, each character is one.
 _LETTER = r"\p{L}\p{N}\p{Mc}\p{Mn}"
 _UNSPACED = f"{UNSPACED}\uff66-\uff9f"
+_GAP = f"[^{_LETTER}](?<=[{_UNSPACED}][^{_LETTER}])[^{_LETTER}]*+(?=[{_UNSPACED}])"
+_CHARACTER = f"[{_UNSPACED}][\uff9e\uff9f\u3099\u309a]?"
 _ANALYSIS = {
     "char_filter": {
         "mole_marks": {"type": "pattern_replace", "pattern": f"[{MARKS}]", "replacement": ""},
         # A word between two runs, so that no run is found across a space or a full stop.
-        "mole_gaps": {
-            "type": "pattern_replace",
-            "pattern": f"[^{_LETTER}](?<=[{_UNSPACED}][^{_LETTER}])[^{_LETTER}]*+(?=[{_UNSPACED}])",
-            "replacement": " \ua78f ",
-        },
+        "mole_gaps": {"type": "pattern_replace", "pattern": _GAP, "replacement": " \ua78f "},
         "mole_letters": {"type": "mapping", "mappings": [f"{one}=>{other}" for one, other in FOLDED.items()]},
     },
     "tokenizer": {
         "mole_words": {
             "type": "pattern",
-            "pattern": f"[{_UNSPACED}][\uff9e\uff9f\u3099\u309a]?|[{_LETTER}&&[^{_UNSPACED}]]++",
+            "pattern": f"{_CHARACTER}|[{_LETTER}&&[^{_UNSPACED}]]++",
             "group": 0,
-        }
+        },
+        "mole_spaces": {"type": "pattern", "pattern": r"[\s\p{Z}]+"},
     },
-    "filter": {"mole_length": {"type": "truncate", "length": 8000}},
+    "filter": {
+        "mole_length": {"type": "truncate", "length": 8000},
+        "mole_join_gaps": {"type": "pattern_replace", "pattern": _GAP, "replacement": "-\ua78f-"},
+        "mole_join_runs": {"type": "pattern_replace", "pattern": _CHARACTER, "replacement": "-$0-"},
+        "mole_parts": {
+            "type": "word_delimiter_graph",
+            "preserve_original": True,
+            "split_on_case_change": False,
+            "split_on_numerics": False,
+            "stem_english_possessive": False,
+            "adjust_offsets": False,
+        },
+    },
     "analyzer": {
-        "mole_text": {
+        ANALYZER: {
             "char_filter": ["mole_marks", "mole_gaps", "mole_letters"],
             "tokenizer": "mole_words",
             "filter": ["cjk_width", "lowercase", "asciifolding", "mole_length"],
-        }
+        },
+        # Kibana asks for any one token of unquoted text, and so for 北 or 海. But a server searches for the
+        # parts of a token as a phrase if the whole stands beside them, as it does for a synonym.
+        "mole_unquoted": {
+            "char_filter": ["mole_marks", "mole_letters"],
+            "tokenizer": "mole_spaces",
+            "filter": [
+                "cjk_width",
+                "lowercase",
+                "mole_join_gaps",
+                "mole_join_runs",
+                "mole_parts",
+                "asciifolding",
+            ],
+        },
     },
 }
 
 
-def index_template(alias: str, refresh_interval: str, meta: dict[str, Any]) -> dict[str, Any]:
+def custom_properties(types: Mapping[str, FieldType]) -> dict[str, Any]:
+    return {f"fields.{path}": _CUSTOM.get(own, {"type": own}) for path, own in sorted(types.items())}
+
+
+def index_template(alias: str, refresh_interval: str, shards: int, meta: dict[str, Any]) -> dict[str, Any]:
     return {
         "index_patterns": [f"{alias}-2*"],
         # Above Elasticsearch's built-in templates, which a namespace such as "logs" would overlap.
@@ -82,7 +123,9 @@ def index_template(alias: str, refresh_interval: str, meta: dict[str, Any]) -> d
         "template": {
             "aliases": {alias: {}},
             "settings": {
-                "number_of_shards": 1,
+                "number_of_shards": shards,
+                # Text has a second field for its words, and processors that race may pass the limits.
+                "mapping.total_fields.limit": 4 * (MOST_NAMES + MOST_INNER_NAMES),
                 "auto_expand_replicas": "0-1",
                 "codec": "best_compression",
                 "refresh_interval": refresh_interval,

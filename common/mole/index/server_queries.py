@@ -7,7 +7,7 @@ from typing import Any
 from mole.index import Filter
 from mole.index.conditions import Condition
 from mole.index.facets import Counting
-from mole.index.mapping import SEARCHED
+from mole.index.mapping import ANALYZER, SEARCHED
 from mole.index.query import KEY_FIELDS, And, Not, Or, Query, Term, signed_terms, wanted_words
 from mole.index.searched import key
 from mole.index.terms import BUILT_IN, TIMES, Span
@@ -67,15 +67,15 @@ def _whole(query: Query) -> Json:
 def _term(term: Term) -> Json:
     if term.field in KEY_FIELDS:
         return {"prefix" if term.match == "prefix" else "term": {"field_terms": key(term.field, term.text)}}
-    fields = _FIELDS[term.field]
+    within = {"fields": _FIELDS[term.field], "analyzer": ANALYZER}
     if term.match != "prefix":
-        phrases = [{"query": form, "type": "phrase", "fields": fields} for form in term.forms]
+        phrases = [{"query": form, "type": "phrase", **within} for form in term.forms]
         return _bool(should=[{"multi_match": phrase} for phrase in phrases])
     # Of one word, `phrase_prefix` would make a clause for each word that starts so.
     kind = "bool_prefix" if len(server_tokens(term.text)) == 1 else "phrase_prefix"
     # With a symbol after it, as in `C++*`, the server would take the last word for a whole one.
     text = term.text.rstrip("".join(each for each in term.text if unicodedata.category(each)[0] not in "LNM"))
-    return {"multi_match": {"query": text, "type": kind, "fields": fields, "max_expansions": _MOST_TERMS}}
+    return {"multi_match": {"query": text, "type": kind, **within, "max_expansions": _MOST_TERMS}}
 
 
 def _clauses(query: Query) -> int:

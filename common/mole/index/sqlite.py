@@ -124,6 +124,9 @@ class SqliteIndex:
                 self._path.unlink(missing_ok=True)
             self._is_damaged = False
 
+    def finish_rebuilding(self) -> None:
+        """Nothing was kept."""
+
     def check(self) -> None:
         with self._open("BEGIN IMMEDIATE") as db:
             if (finding := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":

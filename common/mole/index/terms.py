@@ -19,7 +19,8 @@ BUILT_IN = ("site", "tags", "author", "language", "published_at", "changed_at", 
 TIMES = ("published_at", "changed_at")
 NUMBER, TIME, TEXT = "#", "@", "="
 
-_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII)
+is_time = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII).fullmatch
+
 _LONGEST = 64
 _LARGEST_EXPONENT = 499
 _COMPLEMENT = str.maketrans("0123456789", "9876543210")
@@ -77,7 +78,7 @@ def _terms(pending: list[tuple[str, Any]]) -> Iterator[str]:
     while pending:
         name, value = pending.pop()
         if isinstance(value, str):
-            yield prefix(name, TIME) + value if _TIME.fullmatch(value) else text_term(name, value)
+            yield prefix(name, TIME) + value if is_time(value) else text_term(name, value)
         elif isinstance(value, bool):
             yield text_term(name, str(value).lower())
         elif isinstance(value, int):

@@ -46,7 +46,7 @@ def index_problem(storage: Storage) -> str | None:
 def index_state_problem(storage: Storage) -> str | None:
     """One that shows without a look at any document."""
     state, is_marked = storage.archive.state(), check_index(storage)
-    if storage.index.contents().is_outdated:
+    if (contents := storage.index.contents()).is_outdated or contents.has_stand_ins:
         return f"{storage.index.name} has an older format"
     if not is_marked and state.documents:
         return f"{storage.index.name} is missing"

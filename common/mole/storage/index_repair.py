@@ -67,7 +67,7 @@ def repair_index(storage: Storage, progress: Progress, *, may_move: bool = False
     except DamagedIndex:
         take_index(storage, progress)
         found = compare_index(storage, progress, mends=True)
-    storage.index.refresh()
+    storage.index.finish_rebuilding()
     storage.archive.update_state(index_problem=None, index_lacks=found.lacking)
     return found
 

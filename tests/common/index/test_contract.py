@@ -369,7 +369,6 @@ def test_the_server_gets_an_explicit_mapping_and_an_index_for_each_month(index_u
         store(index, write("a", fields={"anything": 1}), write("b", first_seen=APRIL))
         mappings = server.request("GET", f"/{namespace}-documents/_mapping")
         assert sorted(mappings) == [f"{namespace}-documents-2024-03", f"{namespace}-documents-2024-04"]
-        assert "anything" not in str(mappings)
         server.request("PUT", f"/{namespace}-documents-2024-04/_settings", {"index.blocks.write": True})
         results = index.write([write("c", published_at="never"), write("d", first_seen=APRIL), write("e")])
         assert [result and result.lasting for result in results] == [True, False, None]

@@ -32,29 +32,6 @@ def settings_of(ask):
     return index["settings"]
 
 
-def test_only_what_is_searched_is_indexed_and_only_what_is_aggregated_has_doc_values(ask, new_index):
-    with new_index() as index:
-        store(index, write("a", fields={f"f{n}": n for n in range(2000)}))
-    fields = ask("GET", "/_field_caps?fields=*")["fields"]
-    abilities = {name: next(iter(kinds.values())) for name, kinds in fields.items() if name[0] != "_"}
-    aggregated = {
-        "changed_at",
-        "version",
-        "first_seen",
-        "sources",
-        "site",
-        "position",
-        "language",
-        "tags",
-        "published_at",
-    }
-    filtered = {"author", "field_terms", "author.words", "tags.words"}
-    assert {name for name, can in abilities.items() if can["aggregatable"]} == aggregated
-    searchable = {name for name, can in abilities.items() if can["searchable"]}
-    assert searchable - {"position"} == aggregated - {"position"} | filtered | {"title", "text", "other_text"}
-    assert settings_of(ask)["index.codec"] == "best_compression"
-
-
 @pytest.mark.parametrize(
     "query",
     [

@@ -6,7 +6,7 @@ from mole.documents import Document
 from mole.errors import Outage
 from mole.index import Filter, Sort
 from mole.index.facets import Counting, Counts
-from mole.index.query import Query
+from mole.index.query import Query, signed_terms
 from mole.index.query_parser import parse_query, with_any_word
 from mole.storage.health import index_state_problem
 from mole.storage.storage import Storage
@@ -46,8 +46,22 @@ def check_index_is_whole(storage: Storage) -> None:
 
 def find_in_a_whole_index(storage: Storage, search: Search) -> Results:
     """For those who could not be warned that hits are missing."""
-    check_index_is_whole(storage)
+    try:
+        check_index_is_whole(storage)
+    except Outage:
+        if not (_suits_an_outdated_index(search) and storage.index.contents().has_stand_ins):
+            raise
+        if counting := search.counting:
+            facets = tuple(each for each in counting.facets if each not in ("tag", "language"))
+            search = search._replace(counting=counting._replace(facets=facets))
     limit = search.limit
     hits = find_hits(storage, search._replace(limit=limit + 1)) if limit else []
     counts = storage.index.count_hits(search.where, search.counting) if search.counting else None
     return Results(hits[:limit], len(hits) > limit, counts)
+
+
+def _suits_an_outdated_index(search: Search) -> bool:
+    """Whether it needs only what the mapping of Mole 0.1.0 has."""
+    fields = {term.field for term, _ in signed_terms(search.where.query)}
+    names = {condition.name for condition in search.where.all_conditions}
+    return fields <= {None, "title", "text"} and "changed_at" not in names and search.sort != "published"

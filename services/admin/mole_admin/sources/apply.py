@@ -10,6 +10,7 @@ from mole.source_history.proposals import AppliedRepair, hash_rules, summarize
 from mole.spec.files import SourceFiles
 from mole.spec.model import AUTO, Source
 from mole.units import format_minute
+from mole_admin.sources.type_clashes import type_clashes
 
 
 class Change(NamedTuple):
@@ -33,6 +34,8 @@ def apply_sources(
         warnings += edit_warnings(old, source)
         if old and (record := repairs.get(old.own_scope)):
             warnings += _undone_repairs(old, source, record.applied)
+    edited = [source for source, outcome in plan if outcome != "unchanged"]
+    warnings += type_clashes(edited, (row.source for row in stored.values()))
     left_as_is = (each.name for each in sources if each.enabled is None and each.name in stored)
     if paused := [name for name in left_as_is if not stored[name].enabled]:
         warnings.append(f"still paused: {', '.join(paused)}. To go on: mole resume NAME")

@@ -14,6 +14,7 @@ from mole.storage.upkeep import prepare_to_write
 from mole.units import count_of
 from mole_admin.documents.delete import purge_documents
 from mole_admin.sources.apply import edit_warnings
+from mole_admin.sources.type_clashes import type_clashes
 from mole_admin.stores.service_health import live_stages
 
 
@@ -30,8 +31,11 @@ def save_source(connection: Connection, source: Source, if_taken: Literal["refus
         raise Conflict(
             f'there is already a source named "{source.name}". Choose another name, or edit that one.'
         )
+    warnings = list(edit_warnings(stored[source.name].source if stored else None, source))
+    if source.pages and saving != "unchanged":
+        warnings += type_clashes([source], (row.source for row in read_sources(connection)))
     save_as_planned(connection, plan)
-    return Saved(source, saving, list(edit_warnings(stored[source.name].source if stored else None, source)))
+    return Saved(source, saving, warnings)
 
 
 def unsubscribe(storage: Storage, name: str, *, purge: bool) -> str:
