@@ -79,7 +79,7 @@ def _as_crawled(document: Document) -> Write:
 def _write_plainly(server: SearchServer, name: str, writes: Sequence[Write]) -> None:
     """The documents alone, without the fields that Mole adds for searching."""
     lines: list[object] = []
-    for address, version, document in writes:
+    for address, version, document, *_ in writes:
         lines += [{"index": {"_id": address.id, "version": version, "version_type": "external"}}, document]
     answer = server.request("POST", f"/{name}/_bulk", msgspec.json.Encoder().encode_lines(lines))
     _expect("the default mappings take every document", answer["errors"], False)

@@ -62,10 +62,10 @@ def test_after_each_request_of_the_upgrade_all_documents_are_found(storage, as_k
 def test_one_that_has_stopped_halfway_shows_new_documents_and_no_deleted_ones(mole, storage, as_kibana):
     def stop(text):
         if text.startswith("Rebuilding"):
-            raise InterruptedError
+            raise KeyboardInterrupt
 
     before = as_kibana()
-    with pytest.raises(InterruptedError):
+    with pytest.raises(KeyboardInterrupt):
         finish_upgrade(storage, stop)
     search = Search(Filter(query=parse_query("shop3")), 5, counting=Counting(FACETS))
     results = find_in_a_whole_index(storage, search)
