@@ -71,7 +71,7 @@ def test_one_that_has_stopped_halfway_shows_new_documents_and_no_deleted_ones(mo
     results = find_in_a_whole_index(storage, search)
     assert results.documents and list(results.counts.by) == ["source", "site", "day"]
     with pytest.raises(Outage, match="once it has been rebuilt"):
-        find_in_a_whole_index(storage, Search(Filter(query=parse_query("-site:example.com")), 5))
+        find_in_a_whole_index(storage, Search(Filter(query=parse_query("-tag:sale")), 5))
 
     gone = storage.archive.records([bytes.fromhex(before[0])]).popitem()[1]
     new = write("new", first_seen=f"{gone.first_seen[:7]}-28T00:00:00Z")

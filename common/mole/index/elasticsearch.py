@@ -17,7 +17,7 @@ from mole.index.mapping import FORMAT, index_template
 from mole.index.months import Months
 from mole.index.query import wanted_words
 from mole.index.search_server import MAY_BE_EMPTY, SHARD_STARTS_WITHIN, Rejected, SearchServer, describe
-from mole.index.searched import keys_of, other_text
+from mole.index.searched import other_text
 from mole.index.server_queries import Json, aggregations, matching
 from mole.index.terms import custom_terms
 from mole.index.tiers import Tiers
@@ -260,7 +260,7 @@ def _fields(write: Write) -> Fields:
 def _source(document: Document, mapped_fields: Fields, position: int) -> Json:
     source = msgspec.structs.asdict(document) | {
         "other_text": other_text(document),
-        "field_terms": [*sorted(custom_terms(document)), *keys_of(document)],
+        "field_terms": sorted(custom_terms(document)),
         "position": position % POSITIONS,
     }
     if mapped_fields != document.fields:

@@ -26,7 +26,7 @@ _WITH_WORDS = _AGGREGATED | {"fields": {"words": _UNRANKED}}
 _DATE = {"type": "date", "format": "strict_date_optional_time"}  # Kibana asks with days and milliseconds
 
 _PROPERTIES = {
-    "id": _FILTERED,
+    "id": _FILTERED | {"normalizer": "mole_id"},
     "source": _AGGREGATED,
     "sources": _AGGREGATED,
     "url": _URL,
@@ -64,6 +64,8 @@ _ANALYSIS = {
         "mole_marks": {"type": "pattern_replace", "pattern": f"[{MARKS}]", "replacement": ""},
         # A word between two runs, so that no run is found across a space or a full stop.
         "mole_gaps": {"type": "pattern_replace", "pattern": _GAP, "replacement": " \ua78f "},
+        # An id is a hash, so its start tells it from all others, in a third of the space.
+        "mole_id": {"type": "pattern_replace", "pattern": "^(.{12}).+", "replacement": "$1"},
         "mole_letters": {"type": "mapping", "mappings": [f"{one}=>{other}" for one, other in FOLDED.items()]},
     },
     "tokenizer": {
@@ -87,6 +89,7 @@ _ANALYSIS = {
             "adjust_offsets": False,
         },
     },
+    "normalizer": {"mole_id": {"type": "custom", "char_filter": ["mole_id"]}},
     "analyzer": {
         ANALYZER: {
             "char_filter": ["mole_marks", "mole_gaps", "mole_letters"],

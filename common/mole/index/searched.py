@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from mole.documents import Document
 
-_LONGEST_KEY = 255
+LONGEST_KEY = 255
 
 
 def other_text(document: Document) -> str:
@@ -23,7 +23,7 @@ def keys_of(document: Document) -> list[str]:
 
 def key(field: str, value: str) -> str:
     """One token, whatever the value holds. That of a value's start is the start of the value's."""
-    return field[:2] + value.lower()[:_LONGEST_KEY].encode(errors="replace").hex()
+    return field[:2] + value.lower()[:LONGEST_KEY].encode(errors="replace").hex()
 
 
 @lru_cache(maxsize=1024)

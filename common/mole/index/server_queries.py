@@ -9,7 +9,7 @@ from mole.index.conditions import Condition
 from mole.index.facets import Counting
 from mole.index.mapping import ANALYZER, SEARCHED
 from mole.index.query import KEY_FIELDS, And, Not, Or, Query, Term, signed_terms, wanted_words
-from mole.index.searched import key
+from mole.index.searched import LONGEST_KEY
 from mole.index.terms import BUILT_IN, TIMES, Span
 from mole.index.tokens import server_tokens
 
@@ -28,6 +28,7 @@ _FIELDS = {
 }
 _COUNTED = {"source": "sources", "site": "site", "tag": "tags", "language": "language"}
 _MOST_TERMS = 50_000
+_LONGEST_PATTERN = 1000  # index.max_regex_length
 
 
 def matching(where: Filter, ids_of: IdsOf) -> Json:
@@ -66,7 +67,7 @@ def _whole(query: Query) -> Json:
 
 def _term(term: Term) -> Json:
     if term.field in KEY_FIELDS:
-        return {"prefix" if term.match == "prefix" else "term": {"field_terms": key(term.field, term.text)}}
+        return _key(term.field, term)
     within = {"fields": _FIELDS[term.field], "analyzer": ANALYZER}
     if term.match != "prefix":
         phrases = [{"query": form, "type": "phrase", **within} for form in term.forms]
@@ -76,6 +77,26 @@ def _term(term: Term) -> Json:
     # With a symbol after it, as in `C++*`, the server would take the last word for a whole one.
     text = term.text.rstrip("".join(each for each in term.text if unicodedata.category(each)[0] not in "LNM"))
     return {"multi_match": {"query": text, "type": kind, **within, "max_expansions": _MOST_TERMS}}
+
+
+def _key(field: str, term: Term) -> Json:
+    """What `keys_of` gives the embedded index, from the fields that the server has anyway."""
+    pattern = "".join(map(_in_either_case, term.text.lower()))
+    if term.match == "prefix":
+        pattern += ".*"
+    elif field == "language" and "-" not in term.text:
+        pattern += "(-.*)?"
+    pattern = r"(.*\.)?" * (field == "site") + pattern
+    if len(term.text) > LONGEST_KEY or len(pattern) > _LONGEST_PATTERN:
+        return {"match_none": {}}
+    return {"regexp": {_COUNTED[field]: {"value": pattern, "case_insensitive": True}}}
+
+
+def _in_either_case(character: str) -> str:
+    """The server ignores the case of ASCII alone."""
+    if character.isascii():
+        return character if character.isalnum() else f"\\{character}"
+    return f"[{character}{character.upper()}]" if len(character.upper()) == 1 else character
 
 
 def _clauses(query: Query) -> int:

@@ -45,7 +45,7 @@ def item(n):
     day = f"2024-02-{1 + n % 4:02}T00:00:00Z"
     fields = {"price": n + 0.5 * (n % 2), "brand": ["Acme", "Borealis Ltd"][n % 2], "ends": day}
     return write(
-        f"d{n}",
+        f"{n:02}" * 16,
         first_seen=[MARCH, APRIL][n % 3 == 0],
         sources=(f"s{n % 2}",),
         url=f"https://example.com/{n}",
@@ -97,7 +97,7 @@ def test_each_field_can_be_filtered_and_those_that_people_chart_can_be_charted_a
             found = search(aggs={"by": {"terms": {"field": path, "size": 50}}}, sort=[{path: "desc"}], size=1)
             buckets = found["aggregations"]["by"]["buckets"]
             assert sorted(each["doc_count"] for each in buckets) == sorted(true.values()), path
-            assert max(true) in values(documents[int(found["hits"]["hits"][0]["_id"][1:])], path), path
+            assert max(true) in values(documents[int(found["hits"]["hits"][0]["_id"][:2])], path), path
 
 
 def test_unquoted_text_means_its_words_in_any_script(new_index, count):

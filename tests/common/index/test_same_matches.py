@@ -23,6 +23,16 @@ _OTHERS = """
 """
 _SYNTAX = 'OR AND NOT - ( ) " * “ title: text: author: tag: site: source: language: example.com en s t inv 北'
 WORDS, SYNTAX = PLAIN + _OTHERS.split(), _SYNTAX.split()
+KEYS = [
+    "site:COM",
+    "site:e*",
+    "site:example",
+    "site:e.ample.com",
+    "source:ÉT*",
+    "language:EN-gb",
+    "language:gb",
+]
+KEYS += ["language:en", "site:" + "a." * 120 + "*", "-source:" + "é" * 250, "site:a@b<c~"]
 SITES, LANGUAGES = ["example.com", "news.example.com", "example.org", None], ["en", "en-GB", "zh", None]
 
 
@@ -35,7 +45,7 @@ def corpus(words):
     return [
         write(
             f"d{n:02}",
-            sources=choose.choice([("s",), ("t",), ("s", "t")]),
+            sources=choose.choice([("s",), ("Été",), ("s", "Été")]),
             title=text(3),
             text=text(len(words) // 2),
             summary=text(2),
@@ -57,7 +67,7 @@ terms = st.tuples(
     words
     | st.lists(words, min_size=1, max_size=2).map(lambda each: f'"{" ".join(each)}"')
     | st.builds(lambda word, length: f"{word[:length]}*", words, st.integers(1, 5)),
-).map("".join) | st.sampled_from(["site:example.com", "site:news*", "source:t", "language:en"])
+).map("".join) | st.sampled_from(["site:example.com", "site:news*", "source:été", "language:en"])
 well_formed = st.recursive(
     terms,
     lambda inner: st.one_of(
@@ -73,7 +83,7 @@ def test_any_text_finds_in_the_index_what_it_finds_for_an_alert(index):  # noqa:
 
     @settings(max_examples=25, phases=[Phase.explicit, Phase.generate])  # shrinking would take minutes
     @given(st.lists(well_formed | noise, min_size=12, max_size=12), st.booleans())
-    @example([*WORDS, *SYNTAX, "C++*", "(" * 500 + "acme" + " -(the OR 5g" * 500 + ")" * 1000], False)
+    @example([*WORDS, *SYNTAX, "C++*", *KEYS, "(" * 500 + "acme" + " -(the OR 5g" * 500 + ")" * 1000], False)
     def check(texts, any_word):
         queries = {
             text: with_any_word(parse_query(text)) if any_word else parse_query(text) for text in texts

@@ -64,4 +64,4 @@ def _suits_an_outdated_index(search: Search) -> bool:
     """Whether it needs only what the mapping of Mole 0.1.0 has."""
     fields = {term.field for term, _ in signed_terms(search.where.query)}
     names = {condition.name for condition in search.where.all_conditions}
-    return fields <= {None, "title", "text"} and "changed_at" not in names and search.sort != "published"
+    return fields.isdisjoint({"author", "tag"}) and "changed_at" not in names and search.sort != "published"
