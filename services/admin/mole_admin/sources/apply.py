@@ -35,7 +35,7 @@ def apply_sources(
         if old and (record := repairs.get(old.own_scope)):
             warnings += _undone_repairs(old, source, record.applied)
     edited = [source for source, outcome in plan if outcome != "unchanged"]
-    warnings += type_clashes(edited, (row.source for row in stored.values()))
+    warnings += type_clashes(edited, (row.source for row in stored.values() if row.source))
     left_as_is = (each.name for each in sources if each.enabled is None and each.name in stored)
     if paused := [name for name in left_as_is if not stored[name].enabled]:
         warnings.append(f"still paused: {', '.join(paused)}. To go on: mole resume NAME")

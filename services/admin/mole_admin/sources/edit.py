@@ -33,7 +33,7 @@ def save_source(connection: Connection, source: Source, if_taken: Literal["refus
         )
     warnings = list(edit_warnings(stored[source.name].source if stored else None, source))
     if source.pages and saving != "unchanged":
-        warnings += type_clashes([source], (row.source for row in read_sources(connection)))
+        warnings += type_clashes([source], (row.source for row in read_sources(connection) if row.source))
     save_as_planned(connection, plan)
     return Saved(source, saving, warnings)
 
