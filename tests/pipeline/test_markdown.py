@@ -35,7 +35,7 @@ def test_by_command_and_by_route(mole, origin):
     ] == mole.documents()
     table = mole("export", "--markdown", "--distinct", "--format", "csv", "--cursor", "c", "--source", "kept")
     [row] = csv.DictReader(io.StringIO(table.stdout))
-    assert row["markdown"] == marked("map")
+    assert (row["markdown"], row["copies"]) == (marked("map"), "")
     assert "--markdown needs" in mole("export", "--markdown", "--format", "warc", code=2).stderr
 
     [hit] = mole.lines("search", "tolls", "--source", "kept", "--json", "--markdown")

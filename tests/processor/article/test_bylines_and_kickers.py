@@ -55,6 +55,10 @@ def test_a_kicker_is_not_glued_to_the_headline(stated, heading, title):
     assert found.title == (title or stated)
 
 
+def test_a_templates_placeholder_is_no_author():
+    assert documents(f'<meta name=author content="name, email@example.com">{BODY}')[0].author is None
+
+
 def test_the_detected_language_tells_the_day_from_the_month():
     story = (
         "<p>Le pont tournant est rouvert à la circulation après deux hivers de travaux sur son tablier.</p>"

@@ -24,7 +24,7 @@ _AFTER_A_NAME = re.compile(
     r"|,? (?:\w+\.? )?\d{1,2}(?:st|nd|rd|th)?,? \d{4}| ?\d"
 )
 _NOT_A_NAME = re.compile(
-    r"^(?:https?:|www\.|\W|\d*$|(?:by|author|null|none|unknown|未知)\W*$)|\w@\w", re.IGNORECASE
+    r"^(?:https?:|www\.|\W|\d*$|(?:by|author|(?:your )?name|null|none|unknown|未知)\W*$)|\w@\w", re.IGNORECASE
 )
 _ADDRESS = re.compile(r"[<(]?(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+[>)]?")
 _JOB = (
