@@ -15,23 +15,31 @@ TIME = "2026-03-05T08:00:00Z"
 
 
 class Mailbox:
-    def __init__(self, password=None):
-        self.messages, self.recipients = [], []
+    def __init__(self, login=None, tls=None):
+        self.messages, self.recipients, self.unknown = [], [], set()
         self.port = free_port()
         self.url = f"mailto://127.0.0.1:{self.port}?from=mole@example.com&to=ann@example.com"
-        self._password = password
+        self._login, self._tls = login, tls
 
     def __enter__(self):
         def sign_in(server, session, envelope, mechanism, login):
-            return AuthResult(success=login.password.decode() == self._password, handled=False)
+            return AuthResult(
+                success=(login.login.decode(), login.password.decode()) == self._login, handled=False
+            )
 
-        options = {"authenticator": sign_in, "auth_require_tls": False}
+        options = {"authenticator": sign_in, "auth_require_tls": bool(self._tls), "tls_context": self._tls}
         self._controller = Controller(self, "127.0.0.1", self.port, server_hostname="localhost", **options)
         self._controller.start()
         return self
 
     def __exit__(self, *_):
         self._controller.stop()
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.unknown:
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
         self.recipients += envelope.rcpt_tos

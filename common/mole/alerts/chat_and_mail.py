@@ -18,6 +18,7 @@ _LOCAL = re.compile(r"dbus|kde|qt|glib|gio|gnome|macosx|windows|syslog|blink1")
 _UNGUARDED = re.compile(r"aprs|nostr")
 _NAMES_A_FILE = re.compile(r"[?&;]\s*(template|keyfile|subfile|pgp\w*|wkd)\s*=", re.IGNORECASE)
 _COMMON = "mailto://, slack://, discord://, tgram://, matrixs://, mmosts://, workflows:// or ntfy://"
+_ESCAPE_THEM = " In a password, write / as %2F, ? as %3F and # as %23."
 
 _complaints: ContextVar[list[str]] = ContextVar("complaints")
 
@@ -67,6 +68,8 @@ def check_scheme(url: str) -> None:
 def load_service(url: str) -> NotifyBase:
     """Its errors may hold secrets."""
     check_scheme(url)
+    # A user name is often a mail address, whose "@" apprise takes for the end of the login.
+    url = re.sub(r"(?<=://)[^/?#]*(?=@)", lambda login: login[0].replace("@", "%40"), url, count=1)
     # With no storage path it writes nothing to disk, and with no images it links to no other site.
     asset = AppriseAsset(
         app_id="Mole", app_desc="Mole", app_url="", image_url_mask="", image_url_logo="", http_redirects=False
@@ -75,7 +78,8 @@ def load_service(url: str) -> NotifyBase:
         with complaints() as said:
             service = Apprise.instantiate(url, asset=asset, suppress_exceptions=False)
     except Exception as error:  # each service raises what it likes
-        raise BadInput(f"apprise refuses it: {first_line(error)}") from None
+        hint = _ESCAPE_THEM if re.match(r"\w+://[^/?#@]*:(?!\d+[/?])[^@]*[/?#][^@]*@", url) else ""
+        raise BadInput(f"apprise refuses it: {first_line(error).rstrip(':. ')}.{hint}") from None
     if service is None:
         raise BadInput("apprise cannot read it. See its page for that service's form of URL.")
     if said and getattr(service, "targets", None) == []:

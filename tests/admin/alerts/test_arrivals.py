@@ -41,5 +41,6 @@ def test_news_arrives_as_a_digest_a_signed_webhook_and_a_feed(mole, origin):
     console = mole.start("console", MOLE_TOKEN="t0ken")
     read = feedparser.parse(Client.of(console)("GET", listed["feed"]).data)
     assert not read.bozo and sorted(entry.title for entry in read.entries) == titles
+    assert listed["feed"].partition("key=")[2] not in console.log
     deliveries = Client.of(console, "t0ken").json("/api/alerts/clients/deliveries")["deliveries"]
     assert [(each["events"], each["error"]) for each in deliveries] == [(2, None)] * 2

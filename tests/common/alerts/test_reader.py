@@ -64,6 +64,7 @@ def test_what_is_read(line, keys):
         ("to: syslog://", "the machine that it runs on"),
         ("to: json://a.example/?template=notes.txt", "may name a file"),
         ("to: mailto://ann:hunter2x@a.example?to=nobody", "no valid recipient"),
+        ("to: mailtos://ann:hunter2x/hunter2x@a.example", "write / as %2F"),
         ("secret: whsec_hunter2x!", "base64"),
         ("secret: hunter2x #hunter2x", "as a comment"),
     ],

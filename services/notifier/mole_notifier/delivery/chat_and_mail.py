@@ -1,7 +1,8 @@
 """Sending messages through apprise, with Mole's own connections in place of those of `requests`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
+from functools import partial
 from io import BytesIO
 from typing import Any
 
@@ -19,7 +20,7 @@ from mole.urls import Origin, origin_of
 from mole_notifier.delivery.failure import DeliveryFailed
 from mole_notifier.delivery.http import TIMEOUT, allowed_addresses, request
 from mole_notifier.messages import markup
-from mole_notifier.messages.message import compose
+from mole_notifier.messages.message import Message, compose
 
 # Those that speak no HTTP, and so open connections of their own.
 _OWN_CONNECTIONS = ("mailto", "deltachat", "irc", "xmpp", "mqtt", "amqp", "smpp", "growl", "rsyslog")
@@ -27,6 +28,9 @@ _OWN_CONNECTIONS = ("mailto", "deltachat", "irc", "xmpp", "mqtt", "amqp", "smpp"
 _MARKDOWN = ("discord", "guilded", "mmost", "zulip", "stoat", "revolt", "fluxer", "nctalk", "ryver")
 _NO_ESCAPES = ("slack", "gchat", "whapi", "waha", "evolution")
 _LONGEST_MAIL = 1_000_000
+
+# For each mail destination that has failed, the events that each of its recipients has had all the same.
+_served: dict[tuple[str, str], dict[object, list[str]]] = {}
 
 
 class _Transport(BaseAdapter):
@@ -76,26 +80,60 @@ def send_to_service(alert: Alert, url: str, events: Sequence[Event], settings: S
         allowed_addresses(Origin(service.schema, host, service.port or 0, host), True, settings)
     body_format, style = _style_for(service)
     room = _LONGEST_MAIL if style is markup.MAIL else service.body_maxlen
+    sent = 0
     for message in compose(alert, events, style, room):
-        transport = _Transport(service, settings)
-        token = _transport.set(transport)
-        try:
-            with complaints() as said:
-                arrived = service.notify(
-                    body=message.body,
-                    title=message.title,
-                    notify_type=NotifyType.WARNING if message.is_a_warning else NotifyType.INFO,
-                    body_format=body_format,
-                    body_passthrough=False,  # or it would make mentions of what is escaped
-                    overflow=OverflowMode.UPSTREAM if style is markup.MAIL else OverflowMode.SPLIT,
-                )
-        except Exception as error:  # each service raises what it likes
-            raise DeliveryFailed(f"apprise failed: {error!r}") from None
-        finally:
-            _transport.reset(token)
-        if not arrived:
-            raise transport.failure or DeliveryFailed(": ".join(said[-2:]) or "it did not take the message")
+        notify = partial(_notify, service, message, body_format, style, settings)
+        if service.schema.startswith("mailto"):
+            _mail_each(
+                service, notify, (alert.name, url), [each.id for each in events[sent:][: message.events]]
+            )
+        else:
+            notify()
+        sent += message.events
         yield message.events
+
+
+def _mail_each(
+    service: Any, notify: Callable[[], None], destination: tuple[str, str], ids: list[str]
+) -> None:
+    """Or one address that is refused would bring the others the same mail with every retry."""
+    recipients, failures = service.targets, []
+    served = _served.pop(destination, {})
+    for recipient in recipients:
+        if served.get(recipient) != ids:
+            service.targets = [recipient]
+            try:
+                notify()
+                served[recipient] = ids
+            except MoleError as failure:
+                failures.append(failure)
+    service.targets = recipients
+    if failures:
+        _served[destination] = served
+        raise failures[0]
+
+
+def _notify(
+    service: NotifyBase, message: Message, body_format: NotifyFormat, style: markup.Markup, settings: Settings
+) -> None:
+    transport = _Transport(service, settings)
+    token = _transport.set(transport)
+    try:
+        with complaints() as said:
+            arrived = service.notify(
+                body=message.body,
+                title=message.title,
+                notify_type=NotifyType.WARNING if message.is_a_warning else NotifyType.INFO,
+                body_format=body_format,
+                body_passthrough=False,  # or it would make mentions of what is escaped
+                overflow=OverflowMode.UPSTREAM if style is markup.MAIL else OverflowMode.SPLIT,
+            )
+    except Exception as error:  # each service raises what it likes
+        raise DeliveryFailed(f"apprise failed: {error!r}") from None
+    finally:
+        _transport.reset(token)
+    if not arrived:
+        raise transport.failure or DeliveryFailed(": ".join(said[-2:]) or "it did not take the message")
 
 
 def _style_for(service: NotifyBase) -> tuple[NotifyFormat, markup.Markup]:

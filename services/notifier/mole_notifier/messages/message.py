@@ -33,10 +33,13 @@ def compose(alert: Alert, events: Sequence[Event], style: Markup, longest: int) 
     """Each has the next so many events, and none is left out."""
     room = longest - min(longest // 4, len(alert.name) + _FOR_THE_TITLE)
     is_brief = style is not MAIL and len(events) > _MOST_WITH_SNIPPETS
+    has_headings = len(events) > 1
     parts = []
     for event in events:
         entry = entry_for(alert, event)
         entry = entry._replace(lines=()) if is_brief and event.type == "new" else entry
+        if has_headings:  # which name the source
+            entry = entry._replace(details=entry.details.removeprefix(entry.group).removeprefix(" · "))
         parts.append(_Part(event, entry, _fitted(entry, style, room)))
 
     def size(part: _Part) -> int:
@@ -46,7 +49,8 @@ def compose(alert: Alert, events: Sequence[Event], style: Markup, longest: int) 
     for number, batch in enumerate(batches, 1):
         title = _title(alert, batch, style) + (f" ({number}/{len(batches)})" if len(batches) > 1 else "")
         is_a_warning = any(part.event.problem and not part.event.problem.recovered for part in batch)
-        yield Message(title, _body(batch, style), len(batch), is_a_warning)
+        body = _grouped(batch, style) if has_headings else batch[0].marked
+        yield Message(title, body, len(batch), is_a_warning)
 
 
 def _size(text: str) -> int:
@@ -71,9 +75,7 @@ def _fitted(entry: Entry, style: Markup, room: int) -> str:
     return marked
 
 
-def _body(batch: Sequence[_Part], style: Markup) -> str:
-    if len(batch) == 1:
-        return batch[0].marked
+def _grouped(batch: Sequence[_Part], style: Markup) -> str:
     groups: dict[str, list[str]] = {PROBLEMS: []}
     for part in batch:
         groups.setdefault(part.entry.group, []).append(part.marked)

@@ -44,7 +44,7 @@ def test_an_alert_is_made_tested_followed_edited_and_removed(embedded, origin, p
     press(page, "Create alert")
     expect(page.get_by_role("alert")).to_contain_text('Destination 2: "slak://" is no service')
     destinations.nth(1).fill(f"{origin.url}/gone")
-    with Mailbox("p@ss word") as mailbox:
+    with Mailbox(("mole@example.com", "p@ss word")) as mailbox:
         page.get_by_text("Add a mail address").click()
         page.get_by_label("Mail to").fill("ann@example.com")
         page.get_by_label("SMTP server").fill(f"127.0.0.1:{mailbox.port}")
@@ -85,7 +85,7 @@ def test_an_alert_is_made_tested_followed_edited_and_removed(embedded, origin, p
         expect(main).to_contain_text("daily at 07:00 Europe/Berlin")
         before = len(mailbox.messages)
         press(page, "Send a test")
-        expect(main).to_contain_text("Sent a test to")
+        expect(main).to_contain_text("Sent a test: mail to ann@example.com")
         assert len(mailbox.messages) == before + 1
         assert {path for path in origin.paths() if "hook" in path} == {"/hook?token=hunter2x"}
 

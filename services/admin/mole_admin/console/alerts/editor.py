@@ -1,9 +1,10 @@
 """Making and editing an alert, beside what it would have matched."""
 
+import re
 import time
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
 from mole.alerts.credentials import OWN_PLACEHOLDER
 from mole.alerts.hiding import with_credentials_hidden
@@ -30,7 +31,7 @@ class AlertsPage(Page):
     assets: tuple[str, ...] = ("alerts.css",)
 
     def get_template_namespace(self) -> dict[str, Any]:
-        return super().get_template_namespace() | {"dotted": partial(OWN_PLACEHOLDER.sub, "•••")}
+        return super().get_template_namespace() | {"in_short": _in_short}
 
     async def last_week(self, form: AlertForm) -> list[Matches] | str:
         """Or why that cannot be told."""
@@ -134,6 +135,12 @@ class Edit(_Editor):
         alert = (await self.storage.read(find_alert, self.query_value("name"))).alert
         self.version = _version_of(alert)
         await self.show(AlertForm.of(alert))
+
+
+def _in_short(destination: str) -> str:
+    if mail := re.match(r"mailtos?://.*[?&]to=([^&]+)", destination):
+        return f"mail to {unquote(mail[1])}"
+    return OWN_PLACEHOLDER.sub("•••", destination)
 
 
 def _version_of(alert: Alert) -> str:

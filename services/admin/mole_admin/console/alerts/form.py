@@ -27,8 +27,12 @@ class MailForm(NamedTuple):
     def is_filled(self) -> bool:
         return bool(self.address or self.server)
 
-    def url(self) -> str:
-        if not re.fullmatch(r"[^\s@]+@[^\s@]+", first := re.split(r"[\s,;]+", self.address)[0]):
+    def urls(self) -> list[str]:
+        """One for each address, so that none holds up another."""
+        return list(map(self._url, re.findall(r"[^\s,;]+", self.address) or [""])) if self.is_filled else []
+
+    def _url(self, address: str) -> str:
+        if not re.fullmatch(r"[^@]+@[^@]+", address):
             raise BadInput("Mail: give the address to write to, such as ann@example.com.")
         if not (server := re.fullmatch(r"([\w.-]+)(?::\d{1,5})?", self.server)):
             raise BadInput("Mail: give the server that sends it, such as smtp.example.com:587.")
@@ -38,8 +42,8 @@ class MailForm(NamedTuple):
             each if SECRET.fullmatch(each) else quote(each, safe="") for each in (self.user, self.password)
         )
         options = {
-            "to": ",".join(re.findall(r"[^\s,;]+", self.address)),
-            "from": self.user if "@" in self.user else first,
+            "to": address,
+            "from": self.user if "@" in self.user else address,
             "smtp": server[1],  # or apprise would choose one by the sender's domain
             "mode": self.security,
         }
@@ -47,7 +51,7 @@ class MailForm(NamedTuple):
             "mailto" if self.security == "insecure" else "mailtos",
             f"{user}:{password}@" if user else "",
         )
-        return f"{scheme}://{login}{self.server}?{urlencode(options, safe='@,')}"
+        return f"{scheme}://{login}{self.server}?{urlencode(options, safe='@')}"
 
 
 class AlertForm(NamedTuple):
@@ -90,7 +94,7 @@ class AlertForm(NamedTuple):
             "sources": Node(_entries(self.sources, "sources", "Source"), "sources"),
             "where": Node(_entries(self.where, "where", "Condition"), "where", "Conditions"),
             "when": Node.of(self.when, "when"),
-            "to": Node([*to, Node(self.mail.url(), "to", "Mail")] if self.mail.is_filled else to, "to"),
+            "to": Node([*to, *(Node(url, "to", "Mail") for url in self.mail.urls())], "to"),
             "secret": Node(self.secret or None, "secret", "Signing secret"),
             "digest": Node.of(self._digest(), "digest", "Digest"),
         }
