@@ -23,6 +23,7 @@ from mole.text import INVISIBLE
 
 _JSON_SUFFIXES = (".json", ".jsonl")
 _FILE_KEYS: Readers = {"sources": Node.items, "defaults": Node.entries, "alerts": Node.items}
+_KEYS_OF_AN_ALERT = {"alert", "query", "to", "when", "digest"}
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")  # as `grep --color` leaves in a list
 _SOURCE_FILE = re.compile(
     r"""\A\s*(?:\{|\[\s*[{\]])|^[ -]*\{? ?["']?(?:name|sources|defaults|alerts)["']?:""", re.MULTILINE
@@ -125,6 +126,12 @@ def source_nodes(text: str, path: Path) -> SourceNodes:
 def _sources_in(document: Node) -> list[Node]:
     if document.value is None:
         return []
+    for node in document.items():
+        if isinstance(node.value, dict) and (keys_of_an_alert := node.value.keys() & _KEYS_OF_AN_ALERT):
+            key = min(keys_of_an_alert)
+            node.value[key].refuse(
+                f'unknown key "{key}" in a source. Alerts stand in a list under "alerts:".'
+            )
     if not isinstance(document.value, dict) or not document.value.keys() & _FILE_KEYS.keys():
         return document.items()
     keys = document.read_keys(_FILE_KEYS, "a file of sources and alerts")

@@ -10,7 +10,7 @@ from mole.alerts.hiding import with_credentials_hidden
 from mole.alerts.model import Alert, Digest
 from mole.alerts.reader import read_alert, read_alerts
 from mole.errors import BadInput
-from mole.spec.files import documents_in
+from mole.spec.files import SourceFiles, documents_in
 from mole.spec.node import Node
 
 
@@ -73,6 +73,19 @@ def test_a_mistake_is_refused_with_its_place_and_without_its_secret(line, messag
     with pytest.raises(BadInput, match=r"^a\.yaml:2: ") as raised:
         read(line)
     assert message in str(raised.value) and "hunter2x" not in str(raised.value)
+
+
+def test_an_alert_that_stands_among_sources_is_pointed_to_its_place(tmp_path):
+    (path := tmp_path / "a.yaml").write_text("- name: news\n  query: ferry")
+    with pytest.raises(BadInput, match=r'a\.yaml:2: .* under "alerts:"'):
+        SourceFiles([path], or_alerts=True)
+
+
+def test_the_documented_alerts_are_valid(tmp_path):
+    page = (Path(__file__).parents[3] / "docs/alerts.md").read_text()
+    (path := tmp_path / "a.yaml").write_text(page.split("```yaml")[1].split("```")[0])
+    alerts = read_alerts(SourceFiles([path], or_alerts=True).alerts)
+    assert [each.alert.name for each in alerts] == ["clients", "cheap kettles"]
 
 
 def test_a_name_is_used_once():

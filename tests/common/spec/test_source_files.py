@@ -206,7 +206,7 @@ def test_utf_32_and_utf_16_with_no_mark_are_refused(load, encoding):
 def examples():
     yield from (path.read_text() for path in sorted(ROOT.glob("examples/*.yaml")))
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
-        yield from re.findall(r"```yaml\n(?!services:)(.*?)```", page.read_text(), re.DOTALL)
+        yield from re.findall(r"```yaml\n(?!services:|alerts:)(.*?)```", page.read_text(), re.DOTALL)
 
 
 def test_the_documented_sources_load_and_read_back_from_their_own_json(load):

@@ -88,14 +88,15 @@ class Deliveries(Api):
 
 
 class Feed(ConsoleHandler):
-    is_public = True  # a feed reader cannot send the token
+    def prepare(self) -> None:
+        self.is_public = self.request.method in ("GET", "HEAD")  # a feed reader cannot send the token
+        super().prepare()
 
     async def get(self, name: str) -> None:
         if not self.is_signed_in:
             stored = await self.storage.read(read_alert, name)
-            if not (
-                stored and hmac.compare_digest(self.query_value("key").encode(), stored.feed_key.encode())
-            ):
+            key = self.query_value("key").encode()
+            if not (stored and hmac.compare_digest(key, stored.feed_key.encode())):
                 raise Denied(401, "this feed needs its key. `mole alerts` shows its whole address.")
         feed = await self.storage.with_storage(read_feed, await self.storage.read(find_alert, name))
         self.set_header("Content-Type", "application/atom+xml; charset=utf-8")
