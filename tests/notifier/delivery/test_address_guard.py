@@ -30,3 +30,14 @@ def test_a_mail_server_is_guarded_too():
     with Mailbox() as mailbox, pytest.raises(DeliveryFailed, match="not a public address"):
         send(Alert("news"), mailbox.url.replace("127.0.0.1", "mail.example"), [event("One")], Settings())
     assert not mailbox.messages
+
+
+def test_mail_goes_to_the_address_that_was_judged(monkeypatch):
+    resolve, asked = socket.getaddrinfo, []
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda *given, **keys: asked.append(given[0]) or resolve(*given, **keys)
+    )
+    with Mailbox() as mailbox:
+        allowed = Settings.from_environment({"MOLE_ALLOW_NETWORKS": f"mail.example:{mailbox.port}"})
+        send(Alert("news"), mailbox.url.replace("127.0.0.1", "mail.example"), [event("One")], allowed)
+    assert len(mailbox.messages) == asked.count("mail.example") == 1

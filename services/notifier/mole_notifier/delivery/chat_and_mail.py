@@ -1,6 +1,6 @@
 """Sending messages through apprise, with Mole's own connections in place of those of `requests`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from functools import partial
 from io import BytesIO
@@ -19,6 +19,7 @@ from mole.settings import Settings
 from mole.urls import Origin, origin_of
 from mole_notifier.delivery.failure import DeliveryFailed
 from mole_notifier.delivery.http import TIMEOUT, allowed_addresses, request
+from mole_notifier.delivery.smtp import connecting_to, mail_each
 from mole_notifier.messages import markup
 from mole_notifier.messages.message import Message, compose
 
@@ -28,9 +29,6 @@ _OWN_CONNECTIONS = ("mailto", "deltachat", "irc", "xmpp", "mqtt", "amqp", "smpp"
 _MARKDOWN = ("discord", "guilded", "mmost", "zulip", "stoat", "revolt", "fluxer", "nctalk", "ryver")
 _NO_ESCAPES = ("slack", "gchat", "whapi", "waha", "evolution")
 _LONGEST_MAIL = 1_000_000
-
-# For each mail destination that has failed, the events that each of its recipients has had all the same.
-_served: dict[tuple[str, str], dict[object, list[str]]] = {}
 
 
 class _Transport(BaseAdapter):
@@ -75,42 +73,23 @@ def send_to_service(alert: Alert, url: str, events: Sequence[Event], settings: S
     """Gives how many events each message has delivered."""
     service = load_service(url)
     service.socket_connect_timeout = service.socket_read_timeout = min(TIMEOUT, settings.fetch_timeout)
+    addresses = []
     if service.schema.startswith(_OWN_CONNECTIONS):
         host = _bracketed(getattr(service, "smtp_host", None) or service.host).lower()
-        allowed_addresses(Origin(service.schema, host, service.port or 0, host), True, settings)
+        addresses = allowed_addresses(Origin(service.schema, host, service.port or 0, host), True, settings)
     body_format, style = _style_for(service)
     room = _LONGEST_MAIL if style is markup.MAIL else service.body_maxlen
     sent = 0
     for message in compose(alert, events, style, room):
         notify = partial(_notify, service, message, body_format, style, settings)
         if service.schema.startswith("mailto"):
-            _mail_each(
-                service, notify, (alert.name, url), [each.id for each in events[sent:][: message.events]]
-            )
+            ids = [each.id for each in events[sent : sent + message.events]]
+            with connecting_to(addresses):
+                mail_each(service, notify, (alert.name, url), ids)
         else:
             notify()
         sent += message.events
         yield message.events
-
-
-def _mail_each(
-    service: Any, notify: Callable[[], None], destination: tuple[str, str], ids: list[str]
-) -> None:
-    """Or one address that is refused would bring the others the same mail with every retry."""
-    recipients, failures = service.targets, []
-    served = _served.pop(destination, {})
-    for recipient in recipients:
-        if served.get(recipient) != ids:
-            service.targets = [recipient]
-            try:
-                notify()
-                served[recipient] = ids
-            except MoleError as failure:
-                failures.append(failure)
-    service.targets = recipients
-    if failures:
-        _served[destination] = served
-        raise failures[0]
 
 
 def _notify(
