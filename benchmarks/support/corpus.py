@@ -1,4 +1,4 @@
-"""Pages whose main text is known, and the score of Zyte's article extraction benchmark."""
+"""Pages whose main text is known, and the scores of Zyte's benchmark and of WCXB."""
 
 import gzip
 import json
@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
+from urllib.parse import urlsplit
+from zlib import crc32
 
 _RUN = 4
 
@@ -17,6 +19,12 @@ class Page(NamedTuple):
     url: str
     content: bytes  # in UTF-8
     text: str
+    type: str = ""  # such as "forum", in a corpus that has several
+
+    @property
+    def is_held_back(self) -> bool:
+        """A third of the sites, which tuning never looks at."""
+        return crc32((urlsplit(self.url).hostname or "").encode()) % 3 == 0
 
 
 class Score(NamedTuple):
@@ -35,6 +43,7 @@ def read_corpus(folder: Path) -> list[Page]:
             truth.get("url") or "https://example.com/page",
             gzip.decompress((folder / f"{name}.html.gz").read_bytes()),
             truth["articleBody"],
+            truth.get("type", ""),
         )
         for name, truth in json.loads((folder / "truth.json").read_bytes()).items()
     ]
@@ -50,6 +59,13 @@ def score(true_texts: Sequence[str], found_texts: Sequence[str]) -> Score:
         if true:
             recalls.append(matched / true.total())
     return Score(fmean(precisions or [0]), fmean(recalls or [0]))
+
+
+def word_score(true_text: str, found_text: str) -> Score:
+    """Of one page, over its words in any order and case."""
+    true, found = (Counter(re.findall(r"\w+", text.lower())) for text in (true_text, found_text))
+    matched = (true & found).total()
+    return Score(matched / (found.total() or 1), matched / (true.total() or 1))
 
 
 def _runs(text: str) -> Counter[tuple[str, ...]]:

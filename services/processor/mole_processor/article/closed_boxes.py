@@ -1,5 +1,7 @@
 """Which parts of a page are not worth walking. Leaving them closed saves most of the cost of a page."""
 
+import re
+
 from turbohtml import Element
 
 from mole_processor.article.letters import size_of
@@ -12,6 +14,7 @@ _CLOSED_ROLES = {
     PageType.ARTICLE: _NEVER_CONTENT | {Role.WIDGET},
     PageType.THREAD: _NEVER_CONTENT - {Role.COMMENTS},
 }
+_MENU = re.compile(r"\bnav|menu|header|footer", re.IGNORECASE)
 _LONG_PARAGRAPH = 80
 _LEAST_COLLAPSED_TEXT, _LEAST_TEXT_FOR_A_LINK = 200, 60
 
@@ -19,11 +22,23 @@ _LEAST_COLLAPSED_TEXT, _LEAST_TEXT_FOR_A_LINK = 200, 60
 class ClosedBoxes:
     def __init__(self, body: Element, main: Element | None, page_type: PageType) -> None:
         self.roles = _CLOSED_ROLES.get(page_type, _NEVER_CONTENT)
+        self._may_list = page_type in (PageType.LISTING, PageType.UNKNOWN)
         self._promising = _around_paragraphs(main if main and main.select_one("h1") else body)
 
     def is_worth_opening(self, element: Element, role: Role) -> bool:
         """Whether it may hold the text, though it has one of these roles."""
-        return element in self._promising or (role is Role.COLLAPSED and _is_mostly_text(element))
+        if element in self._promising or (role is Role.COLLAPSED and _is_mostly_text(element)):
+            return True
+        # A listing's entries have the names of the teasers beside an article.
+        return self._may_list and role is Role.BOILERPLATE and _may_hold_entries(element)
+
+
+def _may_hold_entries(element: Element) -> bool:
+    return (
+        element.tag in ("div", "section", "ul", "li", "article")
+        and not (_MENU.search(element.attr("class") or "") or element.attr("role"))
+        and bool(element.select_one("img, h2, h3"))
+    )
 
 
 def _around_paragraphs(root: Element) -> set[Element]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from turbohtml import Document, Element, Node, Text
 
@@ -76,6 +77,10 @@ class Line:
         return box.parent.tag if box.parent and box.parent.tag in HEADINGS else None
 
 
+def _is_in_an_entry(box: Box) -> bool:
+    return any(each.tag in ("article", "li", "blockquote") for each in islice(box.lineage(), 3))
+
+
 class Layout:
     def __init__(self, tree: Document, page_type: PageType = PageType.ARTICLE) -> None:
         self.page_type = page_type
@@ -143,7 +148,7 @@ class Layout:
                     elif tag in ("img", "time"):
                         self._note(node, tag, Role.PLAIN)
                     continue
-                role = Role.ABOUT if tag == "footer" and box.tag == "article" else role_of(tag, node)
+                role = Role.ABOUT if tag == "footer" and _is_in_an_entry(box) else role_of(tag, node)
                 # Within a sentence, a class may only be styling it.
                 stands_alone = gap or (
                     role

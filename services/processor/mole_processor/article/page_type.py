@@ -20,8 +20,11 @@ _THREAD = re.compile(r"DiscussionForumPosting|QAPage")
 _ARTICLE = re.compile(r"Article|BlogPosting|Report|Recipe")
 _LISTING = re.compile(r"CollectionPage|SearchResultsPage|product[.:]group")
 _PRODUCT = re.compile(r"\bProduct(?:Group)?\b|^product\b")
+_PRODUCT_URL = re.compile(r"/(?:dp|itm|product)/[^/?]*\d")
+_FEWEST_LISTED = 6
 _THREAD_URL = re.compile(
     r"(?:\b|_)(?:forums?|foro|bbs|boards|(?:show|view)(?:thread|topic))\b|/threads?[/-]|/t(?:opic)?/(?:[^/]+/)?\d"
+    r"|/(?:questions|discussions?)/\d|/comments/\w|//(?:community|discuss(?:ions?)?)\.(?!.*/blog)"
 )
 
 
@@ -31,13 +34,23 @@ def declared_type(tree: Document, metadata: Metadata, url: str) -> PageType:
         return PageType.THREAD
     if _LISTING.search(types):
         return PageType.LISTING
+    if url.count("/") == 3 and url.endswith("/") and not _PRODUCT.search(types):
+        return PageType.UNKNOWN  # a front page may describe the articles that it lists
     if _ARTICLE.search(types):
         return PageType.ARTICLE
     items = [item.attr("itemtype") or "" for item in tree.select("[itemtype]")]
     # A newspaper may have a section that is called a forum.
-    is_at_a_forum = _THREAD_URL.search(url) and not metadata.tags("article:published_time")
+    is_dated = bool(metadata.tags("article:published_time"))
+    is_at_a_forum = _THREAD_URL.search(url) and not is_dated
     if is_at_a_forum or _THREAD.search(" ".join(items)):
         return PageType.THREAD
-    if _PRODUCT.search(types) or sum(item.endswith("/Product") for item in items) == 1:
+    if sum("Product" in each for each in metadata.types) >= _FEWEST_LISTED and "Group" not in types:
+        return PageType.UNKNOWN if types.startswith("product") else PageType.LISTING
+    if (
+        _PRODUCT.search(types)
+        or sum(item.endswith("/Product") for item in items) == 1
+        or _PRODUCT_URL.search(url)
+    ):
         return PageType.PRODUCT
-    return PageType.ARTICLE if types.startswith("article") else PageType.UNKNOWN
+    # Site builders call every page an article, but date only the real ones.
+    return PageType.ARTICLE if is_dated and types.startswith("article") else PageType.UNKNOWN

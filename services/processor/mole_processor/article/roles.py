@@ -62,9 +62,12 @@ _BY_PHRASE = {tuple(each.encode().split()): role for role, phrases in _PHRASES.i
 _TELLING = frozenset({*_BY_WORD, *(first for first, _ in _BY_PHRASE)})
 # A class with one of these tells of a post's subject or of the page's state, not of what the element is.
 _BESIDE_THE_POINT = frozenset(
-    b"has with without no non not is tag category topic overflow enabled open xs sm md lg xl none".split()
+    b"has with without no non not is tag category topic overflow enabled open xs sm md lg xl none"
+    b" label".split()
 )
-_SOMETIMES = frozenset(b"mobile phone tablet small label js child".split())  # as in "hide-on-mobile"
+_SOMETIMES = frozenset(b"mobile phone tablet small js child".split())  # as in "hide-on-mobile"
+_CONDITIONAL = re.compile(rb"[:\[(]")  # a style, as in "print:hidden" or "top-[var(--nav)]"
+_SHOWN_IF_WIDE = re.compile(rb"\b(?:sm|md|lg|xl):(?:block|flex|grid|inline|table)")
 _ABOUT_THE_POST = ([b"post", b"footer"], [b"entry", b"footer"])  # where blogs put the byline
 _BY_TAG = {
     **dict.fromkeys(("aside", "footer", "menu", "label"), Role.BOILERPLATE),
@@ -128,7 +131,7 @@ def _role_named(names: str) -> Role:
     roles = {_PLAIN}
     for name in plain.split():
         words = name.translate(_LETTERS).split()
-        if _TELLING.isdisjoint(words) or not _BESIDE_THE_POINT.isdisjoint(words):
+        if _TELLING.isdisjoint(words) or _CONDITIONAL.search(name) or not _BESIDE_THE_POINT.isdisjoint(words):
             continue
         # "post-body" is the article, and "post-body-share" is not.
         role = max(
@@ -136,6 +139,8 @@ def _role_named(names: str) -> Role:
         )
         if words[:2] in _ABOUT_THE_POST:
             roles.add(Role.ABOUT)
+        elif role is Role.COLLAPSED and _SHOWN_IF_WIDE.search(plain):
+            continue
         elif role is Role.COLLAPSED and not _SOMETIMES.isdisjoint(words):
             roles.add(Role.WIDGET)
         elif not (b"social" in words and b"embed" in words):  # a quoted post

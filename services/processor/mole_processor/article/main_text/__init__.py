@@ -11,7 +11,7 @@ from mole_processor.article.layout import Layout
 from mole_processor.article.main_text.prose import Prose
 from mole_processor.article.main_text.sections import Sections
 from mole_processor.article.main_text.story import story_lines
-from mole_processor.article.main_text.thread import thread_lines
+from mole_processor.article.main_text.thread import is_a_post, thread_lines
 from mole_processor.article.page_type import PageType
 from mole_processor.article.roles import Role
 from mole_processor.dates import parse_date
@@ -33,6 +33,9 @@ def main_lines(layout: Layout, headline: int | None) -> list[int]:
     if layout.page_type is PageType.THREAD and (posts := thread_lines(layout, headline, prose)):
         return posts
     story = story_lines(layout, headline, prose)
+    may_be_a_thread = layout.page_type is PageType.UNKNOWN
+    if story and may_be_a_thread and is_a_post(layout, max(story, key=prose.of_line.__getitem__), headline):
+        return thread_lines(layout, headline, prose) or story
     if story and (_is_an_article(layout, headline, prose, story) or _is_an_error(layout, prose, story)):
         return story
     sections = Sections(layout, headline, prose)

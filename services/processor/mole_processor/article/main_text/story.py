@@ -1,5 +1,6 @@
 """An article's lines: the box with the most prose, and what continues it, less the boilerplate among them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -13,6 +14,9 @@ _UNFAMILIAR_WORTH = 0.4  # of prose in another style
 _UNFAMILIAR_UNPAID = 0.15  # of the box's prose: a standfirst or a note on the author is less than this
 _COST_OF_A_SHORT_LINE = 10
 _LEAST_GAIN = 40
+
+_PANEL = re.compile(r"accordion|collaps|toggle|\btabs?\b|faq|answer|spoiler", re.IGNORECASE)
+_LEAST_IN_A_PANEL = 60
 
 # Shares of the densest box's prose.
 _MOST_ABOVE_A_HEADLINE = 0.25
@@ -53,7 +57,9 @@ class _Article:
         boxes = [
             box
             for box in self._layout.boxes
-            if (box.role > Role.CONTENT or box in prose.teasers) and box not in around
+            if (box.role > Role.CONTENT or box in prose.teasers)
+            and box not in around
+            and not self._is_a_panel(box)
         ]
         mass: Counter[object] = Counter()
         for box in boxes:
@@ -65,6 +71,15 @@ class _Article:
             if mass[box.kind] <= self._whole * _MOST_IN_BOILERPLATE or not prose.between(box.start, box.end)
             for number in range(box.start, box.end)
         }
+
+    def _is_a_panel(self, box: Box) -> bool:
+        """A part of the story that a click unfolds."""
+        if box.role is not Role.COLLAPSED or not self._core.holds(box.start):
+            return False
+        has_prose = self._prose.between(box.start, box.end) >= _LEAST_IN_A_PANEL
+        return has_prose and bool(
+            _PANEL.search(box.classes) or box.element.attr("role") in ("tabpanel", "region")
+        )
 
     def _bounds(self) -> Box:
         """The box that the article cannot reach beyond. A section may be one of several."""

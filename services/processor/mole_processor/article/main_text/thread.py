@@ -18,6 +18,7 @@ _WORTH_OF_THE_LONGEST = 0.3  # since one long box does not make a kind
 _WORTH_OF_A_SHORT_LINE = 0.1
 _LONGEST_NAME, _LONGEST_DATE, _SHORTEST_QUOTE = 30, 60, 25
 _SHORTEST_OPENING = 60
+_FEWEST_POSTS, _FEWEST_LINES_IN_A_POST = 3, 3
 _MOST_DETAILS = 25  # lines above a post
 _DATE = re.compile(r"\b(?:19|20)\d\d\b|\d:\d\d")
 _DIGITS = re.compile(r"\d+")
@@ -47,6 +48,29 @@ def thread_lines(layout: Layout, headline: int | None, prose: Prose) -> list[int
                 said.add(line.text)
         top = post.end
     return numbers
+
+
+def is_a_post(layout: Layout, core: int, headline: int | None) -> bool:
+    """Whether this line is in the first of several dated posts of one kind, as no article is."""
+    timed = {line for line, _ in layout.times}
+    for box in layout.lines[core].box.lineage():
+        if box.holds(headline) or not box.parent:
+            break
+        if not box.classes or box.end - box.start < _FEWEST_LINES_IN_A_POST:
+            continue
+        alike = [each for each in layout.boxes if each.parent is box.parent and each.kind == box.kind]
+        if len(alike) >= _FEWEST_POSTS and all(
+            _is_signed(layout, each, timed) for each in alike[:_FEWEST_POSTS]
+        ):
+            return True
+    return False
+
+
+def _is_signed(layout: Layout, post: Box, timed: set[int]) -> bool:
+    """It names its author and its date. A teaser may too, but has a title."""
+    lines, numbers = layout.lines, range(post.start, post.end)
+    has_a_title = any(lines[each].heading and lines[each].size > _LONGEST_NAME for each in numbers)
+    return not has_a_title and len(_author_and_date(lines, numbers, timed)) == 2
 
 
 def _boilerplate(layout: Layout, headline: int | None, prose: Prose) -> set[int]:
