@@ -79,7 +79,7 @@ def exact(moment: str | float | None) -> str:
 
 def sentence(message: str) -> str:
     """A message may also start with a name or a URL, whose case must stay."""
-    starts_plainly = re.match(r"(?:a|cannot|it|its|none|not|the|there|this) ", message)
+    starts_plainly = re.match(r"(?:a|cannot|it|its|no|none|not|that|the|there|this|those|to) ", message)
     return message[0].upper() + message[1:] if starts_plainly else message
 
 

@@ -32,7 +32,10 @@ def guess_field(
     if standard and standard not in kind.fields and kind.each:
         return standard, rule
     reserved = {"id", "page", "value", *STANDARD_FIELDS} - set(() if value_type else _FIT_BY_NAME)
-    names = (re.sub(r"\W+", "_", name.lower()).strip("_")[:30] for name in _names_of(place.element))
+    names = (
+        re.sub(r"\W+|(?<=[a-z])(?=[A-Z])", "_", name).lower().strip("_")[:30]
+        for name in _names_of(place.element)
+    )
     name = next((each for each in names if each and each not in reserved), value_type or "field")
     numbered = chain([name], (f"{name}_{number}" for number in count(2)))
     free = next(each for each in numbered if each not in kind.fields and each not in reserved)

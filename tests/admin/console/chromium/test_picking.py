@@ -22,16 +22,17 @@ def notice(n):
 
 
 def notices(origin):
-    """Two pages of them, beside another list."""
+    """Two pages of them, beside another list, and with a feed that is gone."""
     menu = "<nav><ul><li><a href='/'>Home</a><li><a href='/a'>About</a><li><a href='/h'>Help</a></ul></nav>"
     popular = "".join(f"<li><a href='/top/{n}'>Most read, number {n} this week</a>" for n in range(3))
     for path, numbers, pager in (
-        ("/", range(5), "<a rel='next' href='/older'>Older</a>"),
-        ("/older", (5, 6, 7), ""),
+        ("/", range(5), "<a rel='next' href='/page/2'>Older</a>"),
+        ("/page/2", (5, 6, 7), ""),
     ):
         rows = "".join(map(notice, numbers))
         origin.pages[path] = (
-            f"<title>Town</title>{menu}<main><h1>Notices</h1><ul class='notices'>{rows}</ul>{pager}</main>"
+            f"<title>Town</title><link rel='alternate' type='application/rss+xml' href='/gone'>"
+            f"{menu}<main><h1>Notices</h1><ul class='notices'>{rows}</ul>{pager}</main>"
             f"<aside><h2>Popular</h2><ol class='popular'>{popular}</ol></aside>"
         )
     origin.pages |= {f"/{n}": with_a_reference(n) for n in range(8)}
@@ -88,8 +89,11 @@ def test_one_more_field_keeps_titles_dates_text_and_next_pages(embedded, origin,
     editor.pick("£20.50", 'Added the field "fee"')
     expect(editor.view.locator(".value", has_text="£")).to_have_count(5)
     expect(editor.preview.get_by_role("cell", name="40.5")).to_be_visible()
-    editor.pick("£30.50", 'already the field "fee"')
-    page.get_by_label("Name of fee").fill("price")
+    page.get_by_label("Call it").fill("cost")
+    page.keyboard.press("Enter")
+    expect(editor.preview).to_contain_text('Changed the field "cost"')
+    editor.pick("£30.50", 'already the field "cost"')
+    page.get_by_label("Name of cost").fill("price")
     page.keyboard.press("Enter")
     expect(editor.preview.get_by_role("columnheader", name="price")).to_be_visible()
     editor.pick("Ward B", 'Added the field "ward"')
@@ -99,7 +103,7 @@ def test_one_more_field_keeps_titles_dates_text_and_next_pages(embedded, origin,
     press(page, "An item's page")
     editor.pick("REF/0", 'Added the field "reference"')
     look(page, "picked-in-an-item")
-    assert origin.paths() == ["/robots.txt", "/", "/0"]
+    assert origin.paths() == ["/robots.txt", "/", "/gone", "/0"]
     editor.save()
     documents = crawl(embedded)
     assert [each["fields"] for each in documents] == [
@@ -160,6 +164,7 @@ def test_a_page_with_no_list_can_be_watched(embedded, origin, page, look):
     editor = Editor(page, embedded)
     editor.paste(origin.url)
     expect(editor.view.get_by_text("REF/1")).to_be_visible()
+    expect(editor.preview).not_to_contain_text("--read-as")
     look(page, "no-list")
     press(page, "Watch this page for changes")
     expect(editor.preview).to_contain_text("One page, watched")

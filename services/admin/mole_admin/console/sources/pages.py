@@ -56,6 +56,7 @@ class OneSource(Page):
             arrivals=health.history.arrivals_by_day(time.time()),
             rules=list(_rule_rows(health.history, source)) if source else [],
             unmatched=_unmatched_rules(health.history, source) if source else [],
+            rule_label=rule_label,
             failures=failures,
             newest=newest,
             index_problem=index_problem,

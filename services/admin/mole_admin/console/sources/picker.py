@@ -37,6 +37,7 @@ class EditorState(NamedTuple):
     view: View | None = None
     notes: tuple[str, ...] = ()  # what an edit has done
     refusal: str = ""  # or why it has done nothing
+    edited_field: str | None = None
 
 
 class Picker:
@@ -56,10 +57,11 @@ class Picker:
         state = EditorState(form, preview)
         if action in _EDITS:
             try:
-                ruled, notes = await self._edit(action, source, preview, shown)
+                ruled, done, field = await self._edit(action, source, preview, shown)
                 form = SourceForm.of(ruled.source.to_data())
                 source = await in_own_thread(form.read)
-                state = EditorState(form, preview := await self._preview(source, "missing"), notes=notes)
+                preview = await self._preview(source, "missing")
+                state = EditorState(form, preview, notes=(done, *ruled.notes), edited_field=field)
             except MoleError as error:
                 state = state._replace(refusal=f"{str(error).removesuffix('.')}.")
         pages = sorted(preview.pages, key=lambda each: each.id != self._value("shown"))
@@ -70,20 +72,19 @@ class Picker:
 
     async def _edit(
         self, action: str, source: Source, preview: Preview, page: WebPage | None
-    ) -> tuple[Ruled, tuple[str, ...]]:
+    ) -> tuple[Ruled, str, str | None]:
+        """Also gives what it has done, and to which field."""
         if not page:
             raise BadInput("the page that was shown is no longer at hand. Press Preview, and try again.")
         ruled, name = await self._with_rules(source, preview, page), self._value("field")
         if action == "remove":
-            ruled, done = remove_field(ruled, name), f'Removed the field "{name}".'
-        elif action == "change":
+            return remove_field(ruled, name), f'Removed the field "{name}".', None
+        if action == "change":
             ruled = change_field(ruled, name, new_name := self._value("new_name"), self._value("new_type"))
-            done = f'Changed the field "{new_name}".'
-        else:
-            as_row = self._value("picks") == "list"
-            ruled, added = await pick(ruled, page.body, self._value("part"), self._settings, as_row=as_row)
-            done = f'Added the field "{added}".' if added else "Took that list."
-        return ruled, (done, *ruled.notes)
+            return ruled, f'Changed the field "{new_name}".', new_name
+        as_row = self._value("picks") == "list"
+        ruled, added = await pick(ruled, page.body, self._value("part"), self._settings, as_row=as_row)
+        return ruled, f'Added the field "{added}".' if added else "Took that list.", added
 
     async def _with_rules(self, source: Source, preview: Preview, page: WebPage) -> Ruled:
         first = preview.reports[0] if preview.reports else None

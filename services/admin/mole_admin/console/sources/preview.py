@@ -67,7 +67,7 @@ class Previewer:
     def __init__(self, settings: Settings, pool: ExtractionPool) -> None:
         self._settings = settings
         self._pool = pool
-        self._cache: dict[bytes, tuple[float, Body]] = {}  # the oldest first
+        self._cache: dict[bytes, tuple[float, Body | MoleError]] = {}  # the oldest first
         self._fetch_slots = asyncio.Semaphore(_FETCHES_AT_ONCE)
 
     async def preview(self, source: Source, sample: Sample, fetching: Fetching) -> Preview:
@@ -96,28 +96,35 @@ class Previewer:
         return preview._replace(pages=tuple(pages.values()))
 
     def fetched(self, id: str) -> Body:
-        for _, body in self._cache.values():
+        for body in self._bodies():
             if _id_of(body) == id:
                 return body
         raise NotFound("this page is no longer at hand. Press Preview to fetch it again.")
 
     async def _body(self, source: Source, fetcher: TrialFetcher | None, fresh_since: float, job: Job) -> Body:
         key = _request_key(source, job)
-        fetched, body = self._cache.get(key, (0, None))
-        if body and fetched >= fresh_since:
-            return body
-        if not fetcher:
-            raise _NotFetched
-        async with self._fetch_slots:
-            self._cache.pop(key, None)
-            body = await fetcher.body(job)
-        self._cache[key] = time.monotonic(), body
-        while (
-            len(self._cache) > _CACHED_PAGES
-            or sum(len(each.content) for _, each in self._cache.values()) > _CACHED_BYTES
-        ):
+        fetched, outcome = self._cache.get(key, (0, None))
+        if outcome is None or fetched < fresh_since:
+            if not fetcher:
+                raise _NotFetched
+            async with self._fetch_slots:
+                try:
+                    outcome = await fetcher.body(job)
+                except MoleError as error:  # kept too, since a page is still read if its feed fails
+                    outcome = error
+            self._keep(key, outcome)
+        if isinstance(outcome, MoleError):
+            raise outcome.with_traceback(None)
+        return outcome
+
+    def _keep(self, key: bytes, outcome: Body | MoleError) -> None:
+        self._cache.pop(key, None)
+        self._cache[key] = time.monotonic(), outcome
+        while len(self._cache) > _CACHED_PAGES or sum(each.size for each in self._bodies()) > _CACHED_BYTES:
             del self._cache[next(iter(self._cache))]
-        return body
+
+    def _bodies(self) -> list[Body]:
+        return [each for _, each in self._cache.values() if isinstance(each, Body)]
 
 
 def _id_of(body: Body) -> str:

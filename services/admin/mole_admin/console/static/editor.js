@@ -29,6 +29,7 @@ async function show(action, values) {
     showLocalTimes(preview);
     takeEdit();
     showView();
+    if (action === "pick") preview.querySelector("#edited, #refused")?.scrollIntoView({ block: "nearest" });
   } else {
     const note = Object.assign(document.createElement("p"), { className: "note bad" });
     note.textContent = `The preview failed: ${answer ? `HTTP ${answer.status}` : "the console does not answer"}.`;

@@ -21,7 +21,7 @@ function mark({ rows, fields }) {
     delete each.dataset.field;
   }
   rows.forEach((id) => part(id)?.classList.add("row"));
-  for (const [name, ids] of Object.entries(fields)) {
+  for (const [name, ids] of fields) {
     const found = ids.map(part).filter(Boolean);
     found.forEach((each) => each.classList.add("value"));
     if (found[0]) found[0].dataset.field = [found[0].dataset.field, name].filter(Boolean).join(", ");
