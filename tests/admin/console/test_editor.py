@@ -62,14 +62,14 @@ def test_typing_rereads_what_the_button_fetched_and_never_fetches(client, origin
     origin.pages["/"] = "<li><b>bold</b><i>slanted</i>"
     assert "Press Preview" in client.preview("reread", url=origin.url, rules=RULES % "b")
     assert not origin.requests
-    assert "title bold" in client.preview(url=origin.url, rules=RULES % "b")
+    assert "Title bold" in client.preview(url=origin.url, rules=RULES % "b")
     origin.pages["/"] = "<li><b>changed</b>"
-    assert "title slanted" in client.preview("reread", url=origin.url, rules=RULES % "i")
+    assert "Title slanted" in client.preview("reread", url=origin.url, rules=RULES % "i")
     assert "Press Preview" in client.preview(
         "reread", url=origin.url, rules="headers: {A: b}\n" + RULES % "i"
     )
     assert origin.paths() == ["/robots.txt", "/"]
-    assert "title changed" in client.preview(url=origin.url, rules=RULES % "b")
+    assert "Title changed" in client.preview(url=origin.url, rules=RULES % "b")
     assert origin.url not in client.html("/api/sources")
 
 
@@ -179,5 +179,5 @@ def test_the_preview_tells_of_redirects_and_of_pages_with_nothing_in_them(client
     origin.pages |= {"/old": redirect("/feed"), "/feed": rss(entry("One", "/1")), "/empty": rss()}
     origin.pages["/1"] = "<!doctype html><title>Town</title><div id=app></div>"
     text = client.preview(url=f"{origin.url}/old")
-    assert f"which redirects to {origin.url}/feed" in text and "no text was found" in text
+    assert f"which redirects to {origin.url}/feed" in text and "No text was found" in text
     assert "It lists no entries" in client.preview(url=f"{origin.url}/empty")
