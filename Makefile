@@ -39,7 +39,7 @@ bench: install .venv-bench/.installed
 # Needs uv. Pins that still fit pyproject.toml are kept; ARGS=--upgrade moves them.
 lock:
 	uv pip compile -q --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock" \
-		pyproject.toml --extra browser --group dev -o requirements.lock $(ARGS)
+		pyproject.toml --extra browser --extra mcp --group dev -o requirements.lock $(ARGS)
 	uv pip compile -q --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock" \
 		--group bench -o benchmarks/requirements.lock $(ARGS)
 
