@@ -217,7 +217,7 @@ class ElasticIndex:
         return {"_index": self._months.name(address.first_seen), "_id": address.id}
 
     def _ids(self, query: Json) -> set[str]:
-        body = {"query": query, "size": MOST_HITS, "_source": False, "sort": _OLDEST_FIRST}
+        body = {"query": query, "size": MOST_HITS - 1, "_source": False, "sort": _OLDEST_FIRST}
         ids = set[str]()
         while hits := self._page(body):
             ids.update(hit["_id"] for hit in hits)
@@ -226,8 +226,8 @@ class ElasticIndex:
 
     def _page(self, body: Json, target: str = "") -> list[Json]:
         """Hits of different shards may tie, and `search_after` would skip those that a full page cut off."""
-        hits = self._hits(body, target)
-        if len(hits) < body["size"]:
+        hits = self._hits(body | {"size": body["size"] + 1}, target)
+        if len(hits) <= body["size"]:
             return hits
         return [hit for hit in hits if hit["sort"] != hits[-1]["sort"]] or hits
 

@@ -2,22 +2,23 @@
 
 from mole.documents import Document
 from mole.index.query import EVERYTHING, KEY_FIELDS, And, Not, Or, Query, Term, any_of
-from mole.index.searched import key, keys_of, other_text
+from mole.index.searched import key, keys_of, other_text, own_summary
 from mole.index.tokens import RESERVED, to_fts_phrase, to_tokens
 
-COLUMNS = "title, text, other, author, tag, keys"
+COLUMNS = "title, text, summary, other, author, tag, keys"
 # `other` has the author and the tags too, so they count once.
-RANK = "bm25(3.0, 1.0, 1.0, 0.0, 0.0, 0.0)"
+RANK = "bm25(3.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0)"
 CREATE_WORDS = f"""CREATE VIRTUAL TABLE words USING fts5({COLUMNS}, content='',
     tokenize="unicode61 remove_diacritics 2 categories 'L* N* Mc Mn' tokenchars '{RESERVED}'")"""
-INSERT_WORDS = f"INSERT INTO words (rowid, {COLUMNS}) VALUES (?,?,?,?,?,?,?)"
+INSERT_WORDS = f"INSERT INTO words (rowid, {COLUMNS}) VALUES (?,?,?,?,?,?,?,?)"
 
 # FTS5 can only exclude from something, so every document has this token.
 _EVERY_DOCUMENT = f'"{RESERVED}"'
 
 
 def columns_of(document: Document) -> tuple[str, ...]:
-    texts = document.title, document.text, other_text(document), document.author, "\n".join(document.tags)
+    texts = [document.title, document.text, own_summary(document), other_text(document)]
+    texts += [document.author, "\n".join(document.tags)]
     return *(to_tokens(text or "") for text in texts), f" {RESERVED}".join([RESERVED, *keys_of(document)])
 
 

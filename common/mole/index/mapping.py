@@ -9,7 +9,7 @@ from mole.index.tokens import FOLDED, MARKS
 from mole.text import UNSPACED
 
 FORMAT = 3  # an index with another is made again from the archive. Those of Mole 0.1.0 have none
-SEARCHED = ["title^3", "text", "other_text"]
+SEARCHED = ["title^3", "text", "summary", "other_text"]
 ANALYZER = "mole_text"
 
 _RANKED = {
@@ -33,7 +33,7 @@ _PROPERTIES = {
     "site": _AGGREGATED,
     "title": _RANKED,
     "text": _RANKED,
-    "summary": _UNRANKED,
+    "summary": _RANKED,
     "author": _WITH_WORDS,
     "published_at": _DATE,
     "language": _AGGREGATED,

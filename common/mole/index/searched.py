@@ -7,10 +7,15 @@ from mole.documents import Document
 LONGEST_KEY = 255
 
 
+def own_summary(document: Document) -> str:
+    """Nothing if it is the text's opening, as it often is. Whatever that matches, the text matches too."""
+    text, opening = document.text or "", (document.summary or "").rstrip(" .…[]")
+    repeats = text.startswith(opening) and text[len(opening) : len(opening) + 1] in " \n.,"
+    return "" if repeats else document.summary or ""
+
+
 def other_text(document: Document) -> str:
-    # A summary is often the text's opening, cut short.
-    repeats = (document.text or "").startswith((document.summary or "").rstrip(" .…[]"))
-    values = [None if repeats else document.summary, document.author, *document.tags]
+    values = [document.author, *document.tags]
     for value in document.fields.values():
         values += value if isinstance(value, list) else [value]
     return "\n".join(str(value) for value in values if value is not None and not isinstance(value, bool))

@@ -68,7 +68,8 @@ def _whole(query: Query) -> Json:
 def _term(term: Term) -> Json:
     if term.field in KEY_FIELDS:
         return _key(term.field, term)
-    within = {"fields": _FIELDS[term.field], "analyzer": ANALYZER}
+    # Lenient, since an outdated index that still answers cannot search `summary`.
+    within = {"fields": _FIELDS[term.field], "analyzer": ANALYZER, "lenient": True}
     if term.match != "prefix":
         phrases = [{"query": form, "type": "phrase", **within} for form in term.forms]
         return _bool(should=[{"multi_match": phrase} for phrase in phrases])

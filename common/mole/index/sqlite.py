@@ -337,7 +337,7 @@ def _delete(db: sqlite3.Connection, number: int, body: bytes) -> list[FacetRow]:
     facets = db.execute("SELECT * FROM facets WHERE number = ?", [number]).fetchall()
     for table in "documents", "terms", "facets":
         db.execute(f"DELETE FROM {table} WHERE number = ?", [number])
-    query = f"INSERT INTO words (words, rowid, {COLUMNS}) VALUES ('delete',?,?,?,?,?,?,?)"
+    query = f"INSERT INTO words (words, rowid, {COLUMNS}) VALUES ('delete',?,?,?,?,?,?,?,?)"
     db.execute(query, (number, *columns_of(_decode(body))))
     return facets
 

@@ -13,7 +13,7 @@ from mole.index.conditions import parse_conditions
 from mole.index.highlighting import match_pattern
 from mole.index.query_parser import parse_query
 from mole.index.search_server import SearchServer
-from mole.index.searched import other_text
+from mole.index.searched import own_summary
 from mole.settings import Settings
 from tests.support.indexing import APRIL, MARCH, store, write
 
@@ -194,10 +194,10 @@ def test_a_word_is_found_within_thai_lao_khmer_and_burmese(index):
 
 def test_a_summary_is_searched_and_counts_once_if_it_is_the_opening_of_the_text(index):
     text = "The ferry sails at noon. It is never late."
-    teaser = write("teaser", text=text, summary="The ferry sai […]")
+    teaser = write("teaser", text=text, summary="The ferry sails […]")
     store(index, teaser, write("own", text=text, summary="A timetable"), write("alone", summary="A ferry"))
     assert (found(index, "timetable"), len(found(index, "ferry"))) == (["own"], 3)
-    assert other_text(teaser.document) == ""
+    assert own_summary(teaser.document) == ""
 
 
 def test_any_text_can_be_stored(index):
