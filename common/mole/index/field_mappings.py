@@ -57,9 +57,9 @@ class FieldMappings:
         try:
             self._server.request("PUT", f"/{index}/_mapping", {"properties": custom_properties(types)})
         except Rejected as rejected:
-            if rejected.status >= 500:
+            # With these, it lost a race for a name, or the index has gone. The write is then made again.
+            if rejected.status not in (400, 404):
                 raise
-            # It lost a race for a name, or the index is blocked. The write tells which.
         else:
             self._mapped.setdefault(index, set()).update(paths)
 
