@@ -88,6 +88,8 @@ x-stores: &stores
   MOLE_DATABASE_URL: postgresql://mole@postgres/mole
   PGPASSWORD: ${POSTGRES_PASSWORD:-mole}
   MOLE_INDEX_URL: http://elasticsearch:9200
+  MOLE_INDEX_API_KEY:
+  MOLE_INDEX_SHARDS:
   MOLE_ARCHIVE_URL:
   AWS_ACCESS_KEY_ID:
   AWS_SECRET_ACCESS_KEY:

@@ -20,7 +20,7 @@ def test_every_setting_reaches_every_service_that_could_use_it():
     assert missing == {
         "scheduler": set(),
         "console": set(),
-        "fetcher": {"MOLE_DATABASE_URL", "MOLE_INDEX_URL"},
+        "fetcher": {"MOLE_DATABASE_URL", "MOLE_INDEX_URL", "MOLE_INDEX_API_KEY", "MOLE_INDEX_SHARDS"},
         "processor": set(),
         "notifier": set(),
     }
