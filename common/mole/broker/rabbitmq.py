@@ -13,6 +13,7 @@ from mole.broker import Delivery, Handler, serialization
 from mole.broker.amqp_session import Session
 from mole.broker.bundles import BUNDLED_QUEUES, BundleSize, bundles, shared_ack
 from mole.broker.membership import Membership
+from mole.certificates import tls_context
 from mole.errors import BadInput, Outage
 from mole.messages import QUEUES, Message, Order
 from mole.runtime.concurrency import large_body_thread
@@ -36,8 +37,10 @@ class RabbitBroker:
         self._membership = membership
         try:
             self._parameters = pika.URLParameters(url)
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, SyntaxError, OSError) as error:  # it reads the files in ssl_options
             raise BadInput(f"MOLE_BROKER_URL: {error}") from None
+        if self._parameters.ssl_options and "ssl_options=" not in url:
+            self._parameters.ssl_options = pika.SSLOptions(tls_context())
         if self._parameters.heartbeat is None:
             self._parameters.heartbeat = _HEARTBEAT
         self._server = f"RabbitMQ at {self._parameters.host}:{self._parameters.port}"

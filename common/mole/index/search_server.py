@@ -5,12 +5,12 @@ OpenSearch and other major versions of Elasticsearch.
 """
 
 import re
-import ssl
 from typing import Any
 from urllib.parse import urlsplit
 
 from elastic_transport import ConnectionTimeout, NodeConfig, Transport, TransportError
 
+from mole.certificates import tls_context
 from mole.errors import Outage, first_line
 from mole.urls import basic_authorization, split_urls, without_credentials
 
@@ -101,7 +101,7 @@ def _node(url: str) -> NodeConfig:
         parts.hostname or "",
         parts.port or (443 if secure else 80),
         path_prefix=parts.path.rstrip("/"),
-        ssl_context=ssl.create_default_context() if secure else None,
+        ssl_context=tls_context() if secure else None,
     )
 
 

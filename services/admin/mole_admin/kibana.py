@@ -12,6 +12,7 @@ import msgspec
 import urllib3
 from urllib3.exceptions import HTTPError, LocationValueError, SSLError
 
+from mole.certificates import ca_file
 from mole.errors import BadInput, MoleError, Outage, first_line
 from mole.runtime.concurrency import in_own_thread
 from mole.runtime.outage_retry import OutageRetry
@@ -83,9 +84,10 @@ class Kibana:
         raise MoleError(f"{problem} {_ADVICE.get(status, '')}".rstrip())
 
     def _post(self, objects: str) -> tuple[int, bytes]:
+        tls = {"ca_certs": ca_file()} if self._parts.scheme == "https" else {}
         try:
             # A pool for one host uses no proxy, and with no retries it follows no redirect.
-            with urllib3.connection_from_url(self._url, timeout=_TIMEOUT, retries=False) as pool:
+            with urllib3.connection_from_url(self._url, timeout=_TIMEOUT, retries=False, **tls) as pool:
                 # Kibana wants the field's name and the file's extension exactly so.
                 response = pool.request(
                     "POST",

@@ -10,6 +10,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from mole.certificates import own_authorities
 from mole.errors import PageError, Unavailable, first_line
 from mole.settings import Settings
 from mole_fetcher.browser.protocol import Session
@@ -19,7 +20,6 @@ WIDTH, HEIGHT = 1280, 900
 
 _STARTS_WITHIN = 30
 _NAMES = ("chromium", "chromium-browser")
-_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([\w\s+/=]+)-----END")
 _FEATURES_OFF = (
     *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable"),  # a URL is fetched as it was written
     "ProcessPerSiteUpToMainFrameThreshold",  # a tab that hangs must not hang another
@@ -108,10 +108,8 @@ def _prepare(chromium: str, settings: Settings, folder: Path) -> tuple[list[str]
 
 
 def _own_authorities() -> list[str]:
-    """Chromium does not know SSL_CERT_FILE."""
-    path = Path(os.environ.get("SSL_CERT_FILE", ""))
-    pem = path.read_text(errors="replace") if path.is_file() else ""
-    return ["".join(each.split()) for each in _CERTIFICATE.findall(pem)]
+    """Chromium does not know SSL_CERT_FILE, and has the public ones built in."""
+    return ["".join(pem.splitlines()[1:-1]) for pem in own_authorities()]
 
 
 def _why_not(chromium: str, program: Program, error: Exception) -> str:

@@ -2,11 +2,13 @@
 
 import smtplib
 import socket
+import ssl
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
+from mole.certificates import load_authorities
 from mole.errors import MoleError
 
 # For each mail destination that has failed, the events that each of its recipients has had all the same.
@@ -24,6 +26,8 @@ def _connect(_smtp: smtplib.SMTP, host: str, port: int, timeout: float) -> socke
 
 # It would resolve the name again, and might get another address. TLS still checks the name.
 smtplib.SMTP._get_socket = _connect  # type: ignore[attr-defined]
+# Apprise takes no context, and in a default one SSL_CERT_FILE would replace the public authorities.
+ssl.SSLContext.set_default_verify_paths = load_authorities  # type: ignore[method-assign, assignment]
 
 
 @contextmanager
