@@ -18,7 +18,14 @@ def set_up_logging() -> None:
     handler = _StderrHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    for package in ("mole", "mole_scheduler", "mole_fetcher", "mole_processor", "mole_admin"):
+    for package in (
+        "mole",
+        "mole_scheduler",
+        "mole_fetcher",
+        "mole_processor",
+        "mole_notifier",
+        "mole_admin",
+    ):
         logging.getLogger(package).setLevel(logging.INFO)
     # These log each failed connection with a traceback. Mole reports the outage in one line.
     for library in ("pika", "elastic_transport", "urllib3", "sqlalchemy.pool"):

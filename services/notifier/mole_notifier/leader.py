@@ -39,14 +39,12 @@ class Leader:
     ) -> "list[Delivery] | None":
         """None if there is no alert. It takes the outcomes that it has recorded off their list."""
         with self._leading() as session:
-            if self.engine:
-                self.engine.record(recorded := outcomes[:], time.time())
-                del outcomes[: len(recorded)]
             with session.transaction(read_only=True) as connection:
-                if not has_alerts(connection):
+                if not (outcomes or has_alerts(connection)):
                     return None
-            if not self.engine:
-                self.engine = self._new_engine(session)
+            self.engine = self.engine or self._new_engine(session)
+            self.engine.record(recorded := outcomes[:], time.time())
+            del outcomes[: len(recorded)]
             if is_last and self._outbox:
                 self._outbox.try_each_once_more()
             return self.engine.turn(time.time(), findings, digests=digests, is_last=is_last)
