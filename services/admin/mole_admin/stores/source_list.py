@@ -61,6 +61,12 @@ def names_with_a_url_like(connection: Connection, url: str) -> list[str]:
     return list(connection.scalars(select(sources.c.name).where(sources.c.url.is_not(None), *has_each)))
 
 
+def names_with_rules_or_keys(connection: Connection) -> list[str]:
+    """All but those that are only a URL with no credentials, and a pace."""
+    is_special = or_(func.length(_spec) > len("null"), *map(sources.c.url.contains, "@?"))
+    return list(connection.scalars(select(sources.c.name).where(is_special)))
+
+
 def suspect_names(connection: Connection, words: str = "") -> Iterator[str]:
     """Of those that are not paused, and that the scheduler has seen trouble with."""
     query = select(_stats.name).join(sources, sources.c.name == _stats.name)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from mole.archive.archive import Archive
+from mole.database.bulk import chunks
 from mole.database.commands import Submit, waiting_batches, waiting_tasks
 from mole.database.engine import Connection
 from mole.database.seen_filter import (
@@ -16,7 +17,7 @@ from mole.database.seen_filter import (
     keys_to_look_for,
     scopes_with_a_filter,
 )
-from mole.database.sources import sources_by_name
+from mole.database.sources import read_sources
 from mole.database.tables import State
 from mole.documents import Document
 from mole.errors import Outage
@@ -29,6 +30,7 @@ from mole.spec.model import AUTO_ARTICLE, Source
 from mole.units import format_time
 from mole.urls import canonical, origin_of, parse_source_url
 from mole_admin.stores.sites import robots_text
+from mole_admin.stores.source_list import names_with_a_url_like, names_with_rules_or_keys
 from mole_admin.stores.source_stats import names_with_pending_tasks
 from mole_admin.stores.tasks import tasks_of_url, tasks_with_aliases, tasks_with_keys, url_of_parent
 from mole_admin.tasks.explanation import TaskExplainer, state_of
@@ -67,7 +69,7 @@ class FoundTasks(NamedTuple):
 
 def find_tasks(connection: Connection, text: str) -> FoundTasks:
     url = split_login(parse_source_url(text))[0]
-    sources = {name: row.source for name, row in sources_by_name(connection).items() if row.source}
+    sources = _read(connection, _names_that_may_know(connection, url))
     for source in sources.values():
         url = source.hide(url)
     # A source's poll keeps its key when its URL has moved.
@@ -75,7 +77,24 @@ def find_tasks(connection: Connection, text: str) -> FoundTasks:
     found = [*_tasks_of(connection, url, sources), *tasks_with_keys(connection, polls)]
     own, alias_keys = {task.id: task for task in found}, _alias_keys(url, sources)
     aliased = [task for task in tasks_with_aliases(connection, alias_keys) if task.id not in own]
-    return FoundTasks(url, sources, list(own.values()), aliased)
+    owners = {name for task in (*found, *aliased) for name in (task.source, *task.sources)}
+    return FoundTasks(url, sources | _read(connection, owners - sources.keys()), list(own.values()), aliased)
+
+
+def _names_that_may_know(connection: Connection, url: str) -> set[str]:
+    """Any other source has its items in the shared scope, where they are found without it."""
+    return {
+        *names_with_rules_or_keys(connection),
+        *names_with_a_url_like(connection, f"//{origin_of(url).site}/"),
+        *names_with_pending_tasks(connection),
+        *waiting_tasks(connection),
+        *scopes_with_a_filter(connection),
+    }
+
+
+def _read(connection: Connection, names: set[str]) -> dict[str, Source]:
+    rows = (row for some in chunks(sorted(names)) for row in read_sources(connection, some))
+    return {row.name: row.source for row in rows if row.source}
 
 
 def explain_url(
