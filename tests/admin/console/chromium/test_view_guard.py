@@ -64,7 +64,7 @@ def test_nothing_of_a_page_is_run_or_loaded(embedded, origin, counter, page):
 
 
 def test_a_kept_page_is_shown_in_the_same_way(embedded, origin, counter, page):
-    origin.pages["/"] = ACTIVE.replace("URL", counter.url)
+    origin.pages["/"] = ACTIVE.replace("URL", counter.url).replace("refresh", "none")  # a poll follows that
     embedded("add", origin.url, "--read-as", "page")
     embedded("run", "--once")
     [document], client = embedded.documents(), Client.of(embedded.start("console"))
