@@ -28,9 +28,20 @@ PAGES = {
     "/status": "Scheduler",
     "/why?url=https://s0.example/1000": "Story 1000",
     "/": "s101",
+    "/changed": "changed",
+    "/search": "Tags",
+    "/search?source=s0": "Tags",
+    "/search?where=language=de&since=7d": "Tags",
+    "/search?sort=published": "Story",
     "/search?q=rare": "Story",
+    "/search?q=rare+absent": "some of them",
+    "/search?where=price>100": "Price",
+    "/search?q=rare&distinct=true": "Story",
     f"/document?id={key_of(1000).hex()}": "Story 1000",
 }
+# Every document has this word, and all of them are ranked. It is shown, but not held to MOST_GROWTH.
+EXPECTED_TO_GROW = {"/search?q=story": "Story"}
+PAGES |= EXPECTED_TO_GROW
 SMALLER_BY, MOST_GROWTH = 40, 4
 _RETRY = urllib3.Retry(200, backoff_factor=0.05, backoff_max=0.3)
 
@@ -84,10 +95,11 @@ def main() -> None:
         print(f"{'CPU ms (and ms waited)':40}{'small':>14}{'large':>14}   for {SMALLER_BY} times the data")
         for path in (path for path in PAGES if path.startswith(options.only)):
             small, large = (_cost(*console, path, options.requests) for console in consoles)
-            growths.append(large[0] / small[0])
+            growth = large[0] / small[0]
+            growths += [] if path in EXPECTED_TO_GROW else [growth]
             costs = "".join(f"{cpu:7.0f} ({waited:4.0f})" for cpu, waited in (small, large))
-            print(f"{path[:40]:40}{costs}   {growths[-1]:.1f} times", flush=True)
-    sys.exit(0 if max(growths) <= MOST_GROWTH else 1)
+            print(f"{path[:40]:40}{costs}   {growth:.1f} times", flush=True)
+    sys.exit(0 if max(growths, default=0) <= MOST_GROWTH else 1)
 
 
 if __name__ == "__main__":

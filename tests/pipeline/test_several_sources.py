@@ -36,7 +36,7 @@ def test_each_takes_the_documents_of_any_source_that_is_named(mole, origin):
         assert "nroth" in client.json(route, 404, source=["nroth", "south"])["error"]
     page = client.html("/search", source=["north", "south"])
     assert "fjord" in page and "lagoon" in page and "steppe" not in page
-    assert '"north" selected' in page and '"south" selected' in page
+    assert 'name="source" value="north"' in page and 'name="source" value="south"' in page
 
     assert "Deleted 3 documents" in mole("delete", *BOTH).stdout
     assert titles(mole.documents()) == ["steppe"]

@@ -63,6 +63,12 @@ class Archive:
             records = documents.records_with_url(connection, url_hash(url))
         return [document for record in records if (document := record.document)]
 
+    def last_changed(self, most: int, offset: int = 0) -> list[Document]:
+        """Of those that have an earlier version, the latest change first."""
+        with self.database.reading() as connection:
+            records = documents.last_changed(connection, most, offset)
+        return [document for record in records if (document := record.document)]
+
     def scan(self, where: Filter) -> Iterator[Document]:
         """In the order in which they were first stored."""
         for page in self.pages_of_records(where):

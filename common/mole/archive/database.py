@@ -148,8 +148,8 @@ class ArchiveDatabase(Database):
         if state := _state_if_any(connection):  # another process was first
             return state
         tables.metadata.create_all(connection)
-        connection.exec_driver_sql(tables.DELETIONS_INDEX)
-        connection.exec_driver_sql(tables.OBJECTS_INDEX)
+        for index in tables.DELETIONS_INDEX, tables.CHANGES_INDEX, tables.OBJECTS_INDEX:
+            connection.exec_driver_sql(index)
         for table in () if self.path else tables.metadata.tables.values():
             for column in (each for each in table.c if isinstance(each.type, LargeBinary)):
                 # PostgreSQL would try to compress them again.

@@ -7,7 +7,7 @@ from msgspec import structs
 from sqlalchemy import ColumnElement, Connection, delete, func, or_, select, text
 
 from mole.archive.state import count_documents
-from mole.archive.tables import IS_DELETED, documents, versions
+from mole.archive.tables import HAS_CHANGED, IS_DELETED, documents, versions
 from mole.archive.versions import Reading, Record, joined_names
 from mole.database.bulk import chunks, copy_rows, select_by_keys
 from mole.documents import Document, unpack_document
@@ -36,6 +36,12 @@ def records_after(connection: Connection, number: int, where: Filter, most: int)
 
 def records_with_url(connection: Connection, url_hash: int) -> list[Record]:
     query = select(documents).where(documents.c.url_hash == url_hash).order_by(documents.c.number)
+    return list(map(_from_row, connection.execute(query)))
+
+
+def last_changed(connection: Connection, most: int, offset: int) -> list[Record]:
+    order = documents.c.changed_at.desc(), documents.c.number.desc()
+    query = select(documents).where(text(HAS_CHANGED)).order_by(*order).offset(offset).limit(most)
     return list(map(_from_row, connection.execute(query)))
 
 

@@ -114,4 +114,6 @@ lists = Table(
 # Partial indices that both dialects take in these words. Naming PostgreSQL's would import it, in 80 ms.
 IS_DELETED = "version = 0"
 DELETIONS_INDEX = f"CREATE INDEX archive_deletions ON archive_documents (changed_at) WHERE {IS_DELETED}"
+HAS_CHANGED = "version > 1"
+CHANGES_INDEX = f"CREATE INDEX archive_changes ON archive_documents (changed_at, number) WHERE {HAS_CHANGED}"
 OBJECTS_INDEX = "CREATE INDEX archive_objects ON archive_responses (object) WHERE object IS NOT NULL"

@@ -21,11 +21,13 @@ class Counting(NamedTuple):
     facets: tuple[str, ...] = ()
     most: int = 10  # values of each, but for days, which all come
     utc_offset: int = 0  # in seconds
+    enough: int | None = None  # an index that must read each hit to count it may stop at the latest so many
 
 
 class Counts(NamedTuple):
     total: int
     by: dict[str, dict[str, int]]  # days in their order, and other values with the most common first
+    is_partial: bool = False  # there are more than enough
 
 
 def labels_of(document: Document) -> Labels:

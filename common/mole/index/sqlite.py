@@ -74,6 +74,7 @@ CREATE INDEX terms_in_order ON terms (term, recency, number);
 CREATE TABLE facets (
     number INTEGER PRIMARY KEY, recency INTEGER NOT NULL, published_at TEXT, labels BLOB NOT NULL
 );
+CREATE INDEX facets_by_publication ON facets (published_at, recency);
 CREATE TABLE facet_counts (facet TEXT, value, count INTEGER, PRIMARY KEY (facet, value)) WITHOUT ROWID;
 -- FTS5 keeps the words of deleted and replaced documents until a merge.
 CREATE TABLE counts AS SELECT 0 AS live, 0 AS stale;

@@ -13,7 +13,7 @@ import msgspec
 from mole.documents import Document
 from mole.index import POSITIONS, Filter
 from mole.index.facets import LABELS, QUARTER, Counting, Counts, Labels, by_day, labels_of, most_common
-from mole.index.sqlite_selection import matching
+from mole.index.sqlite_selection import latest_matching, matching
 
 _ADD = """INSERT INTO facet_counts VALUES (?,?,?)
           ON CONFLICT DO UPDATE SET count = count + excluded.count"""
@@ -45,14 +45,16 @@ def update_counts(db: sqlite3.Connection, added: Iterable[FacetRow], dropped: It
 def count_hits(db: sqlite3.Connection, where: Filter, counting: Counting) -> Counts:
     if where == Filter():
         return _count_all(db, counting)
-    hits = matching(db, where)
-    if not counting.facets:
+    enough = counting.enough
+    hits = latest_matching(db, where, enough + 1) if enough else matching(db, where)
+    if not (counting.facets or enough):
         return Counts(db.execute(f"SELECT count(*) {hits.text}", hits.values).fetchone()[0], {})
     rows = db.execute(f"SELECT facets.recency / {_A_QUARTER}, labels {hits.text}", hits.values).fetchall()
+    found, rows = len(rows), rows[:enough]
     labels = _by_label(Counter([packed for _, packed in rows]))
     by = {facet: most_common(labels[facet], counting.most) for facet in labels}
     by["day"] = by_day(Counter([quarter for quarter, _ in rows]), counting.utc_offset)
-    return Counts(len(rows), {facet: by[facet] for facet in counting.facets})
+    return Counts(len(rows), {facet: by[facet] for facet in counting.facets}, found > len(rows))
 
 
 def _count_all(db: sqlite3.Connection, counting: Counting) -> Counts:

@@ -3,6 +3,7 @@
 Every document has a row in `terms` for each of its values and sources, and one for the term that all have.
 """
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
@@ -55,6 +56,15 @@ def matching(db: sqlite3.Connection, where: Filter) -> Sql:
         )
     test = _in_period(_meets(needs, where, "facets.number"), where, "facets")
     return Sql(f"FROM {tables.text} WHERE {test.text}", [*tables.values, *test.values])
+
+
+def latest_matching(db: sqlite3.Connection, where: Filter, count: int) -> Sql:
+    """As `matching`, but it stops after the latest `count`, and gives them in that order."""
+    if where.query == EVERYTHING:
+        numbers = json.dumps(_newest(db, where, count))
+        return Sql("FROM json_each(?) CROSS JOIN facets ON facets.number = value", [numbers])
+    hits = matching(db, where)
+    return Sql(f"{hits.text} ORDER BY words.rowid DESC LIMIT {count}", hits.values)
 
 
 def sorted_hits(db: sqlite3.Connection, where: Filter, sort: Sort, count: int) -> list[int]:

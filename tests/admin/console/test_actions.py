@@ -47,8 +47,8 @@ def test_an_alarm_is_dismissed(embedded, origin):
         embedded("run", "--once")
     client = Client.of(embedded.start("console"))
     assert "The site seems to have changed" in client.text("/source", name="s")
-    assert "list.each" in client.text("/", state="flagged") and "No source matches" in client.text(
-        "/", state="ok"
+    assert "list.each" in client.text("/sources", state="flagged") and "No source matches" in client.text(
+        "/sources", state="ok"
     )
     client.post_form("/source/dismiss", name="s")
     assert "seems to have changed" not in client.text("/source", name="s")

@@ -49,8 +49,10 @@ def address_of(number):
 
 
 PAGES = {
-    "/": "2,000",
-    "/?q=s1999&state=ok": "s1999",
+    "/": "Story 99999",
+    "/changed": "No document has changed",
+    "/sources": "2,000",
+    "/sources?q=s1999&state=ok": "s1999",
     "/source?name=s0": "Story 99998",
     "/source?name=s1": "Story 9999",
     "/edit?name=s0": "Edit s0",
@@ -59,7 +61,7 @@ PAGES = {
     "/search?source=s7&since=2023-01-01": "s7",
     "/search?q=word77": "word77",
     "/search?q=word76&source=s0&where=price>=10": "word76",
-    "/search?where=price<3": "price: 2",
+    "/search?where=price<3": "Story 2",
     f"/document?id={address_of(77_777).id}": "Story 77777",
     "/failures": "See and retry all of them",
     "/failures?source=s0": url_of(4),

@@ -18,7 +18,7 @@ from mole_admin.console import (
 from mole_admin.console.alerts import pages as alert_pages
 from mole_admin.console.async_storage import AsyncStorage
 from mole_admin.console.diagnostics import pages as diagnostic_pages
-from mole_admin.console.documents import pages as document_pages
+from mole_admin.console.documents import routes as document_routes
 from mole_admin.console.sources import actions, editor, overview, upload, views
 from mole_admin.console.sources import pages as source_pages
 from mole_admin.console.sources.preview import Previewer
@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 _NAME = "/api/sources/([^/]+)"
 ROUTES: list[Any] = [
-    ("/", overview.Overview),
+    *document_routes.ROUTES,
     ("/sources", overview.Overview),
     ("/source", source_pages.OneSource),
     ("/source/(pause|resume|poll|limit|retry|refetch|reread|repair|dismiss|remove)", actions.SourceAction),
@@ -45,9 +45,6 @@ ROUTES: list[Any] = [
     ("/view/fetched", views.Fetched),
     ("/view/kept", kept.Kept),
     ("/view/repair", views.Repaired),
-    ("/search", document_pages.Search),
-    ("/document", document_pages.OneDocument),
-    ("/document/changes", document_pages.Changes),
     *alert_pages.ROUTES,
     ("/failures", diagnostic_pages.Failures),
     ("/why", diagnostic_pages.Why),

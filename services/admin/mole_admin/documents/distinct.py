@@ -27,7 +27,9 @@ def copies_of(storage: Storage, document: Document, most: int = 100) -> list[Doc
     return sorted(find_copies(storage.index, document, Filter(), most), key=age)
 
 
-def search_stories(storage: Storage, where: Filter, limit: int, offset: int, sort: Sort) -> list[Story]:
+def search_stories(
+    storage: Storage, where: Filter, limit: int, offset: int, sort: Sort, *, seeks_copies: bool = True
+) -> list[Story]:
     """Each stands where its best hit does.
 
     Every page groups the same batches of hits from the first on, so no story moves from one page to another.
@@ -39,7 +41,7 @@ def search_stories(storage: Storage, where: Filter, limit: int, offset: int, sor
             hits = storage.index.search(where, size, count, sort) if count < MOST_HITS else []
             groups.add(hits, _stored_order(storage, hits))
             count, has_more = count + len(hits), len(hits) == size
-        if has_more or count == MOST_HITS:
+        if seeks_copies and (has_more or count == MOST_HITS):
             for story in list(groups.read(offset, limit)):
                 copies = find_copies(storage.index, story, where)
                 groups.add_if_copies(copies, _stored_order(storage, copies))

@@ -31,7 +31,7 @@ def write_csv(
 
 def _cell(value: Any) -> str:
     if not isinstance(value, str):
-        return msgspec.json.encode(value).decode() if value else ""
+        return "" if value in (None, [], {}) else msgspec.json.encode(value).decode()
     # A spreadsheet would run it as a formula.
     return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
 

@@ -19,6 +19,7 @@ class Search(NamedTuple):
     sort: Sort = "relevance"
     counting: Counting | None = None  # None saves the work of a total
     distinct: bool = False  # the limit and the offset then count stories, but the total does not
+    seeks_copies: bool = True  # beyond the first hits too, which takes a search for each story
 
 
 class Results(NamedTuple):
@@ -36,7 +37,8 @@ def find_hits(storage: Storage, search: Search) -> list[Document]:
         return storage.index.search(search.where, search.limit, search.offset, search.sort)
     from mole_admin.documents.distinct import search_stories
 
-    return list(search_stories(storage, search.where, search.limit, search.offset, search.sort))
+    where, limit, offset, sort, *_ = search
+    return list(search_stories(storage, where, limit, offset, sort, seeks_copies=search.seeks_copies))
 
 
 def check_index_is_whole(storage: Storage) -> None:

@@ -77,10 +77,11 @@ def test_from_adding_a_source_to_mending_it_after_a_redesign(mole, origin, page,
     page.keyboard.press("Enter")
     expect(page.locator("mark")).to_have_text("word1")
     page.get_by_label("Words").fill("story")
+    page.get_by_text("Filters").click()
     page.get_by_label("Where").fill("views>=20")
-    page.get_by_label("Source").select_option("town")
+    page.get_by_role("textbox", name="Source").fill("town")
     press(page, "Search")
-    expect(page.get_by_role("heading", level=3)).to_have_count(3)
+    expect(page.get_by_label("Results").get_by_role("heading")).to_have_count(3)
     look(page, "search")
     follow(page, TITLES[3])
     expect(main).to_contain_text("the word word3")
@@ -137,14 +138,16 @@ def test_a_documents_versions_changes_and_kept_page(embedded, origin, page, look
     client, main = Client.of(embedded.start("console")), page.get_by_role("main")
 
     page.goto(f"{client.url}/search")
+    page.get_by_text("Filters").click()
     page.get_by_label("New or changed since").fill("2999-01-01")
     press(page, "Search")
     expect(main).to_contain_text("No document matches")
+    page.get_by_text("Filters").click()
     page.get_by_label("New or changed since").fill("1h")
     press(page, "Search")
     expect(main).to_contain_text("Kettle")
     look(page, "changed-hit")
-    page.get_by_role("link", name="changed").click()
+    page.get_by_label("Results").get_by_role("link", name="changed").click()
     expect(page.locator("del")).to_have_text(["1299", "three"])
     expect(page.locator("ins")).to_have_text(["1499", trap])
     look(page, "changes")
@@ -159,9 +162,13 @@ def test_a_documents_versions_changes_and_kept_page(embedded, origin, page, look
     expect(page.get_by_role("status").first).to_have_text("Queued 1 kept page to be read again.")
     look(page, "reread")
     follow(page, "Kettle")
-    with page.expect_response("**/api/show*") as answer:
-        follow(page, "The kept page")
-    assert answer.value.body().decode() == origin.pages["/"]
+    follow(page, "Kept page")
+    expect(page.frame_locator("iframe").get_by_role("heading")).to_have_text("Kettle")
+    look(page, "kept")
+    source = page.get_by_role("link", name="View its source").get_attribute("href")
+    follow(page, "Text")  # Playwright hangs on the way from a sandboxed frame's page to a sandboxed page
+    page.wait_for_url("**/document?*")
+    assert page.goto(client.url + source).body().decode() == origin.pages["/"]
     expect(page.locator("body")).to_contain_text(trap)
     assert page.evaluate("origin") == "null"
 
@@ -223,12 +230,14 @@ def test_crawled_text_stays_text_on_every_page(embedded, origin, page, look):
     document = next(each for each in embedded.documents() if each["url"])
     client = Client.of(embedded.start("console"))
     for path, query in {
-        "/": {"q": trap},
+        "/": {},
+        "/sources": {"q": trap},
         "/source": {"name": trap},
         "/edit": {"name": trap},
         "/add": {"url": trap},
         "/search": {"q": trap, "source": trap},
-        "/document": {"id": document["id"]},
+        "/document": {"id": document["id"], "q": trap},
+        "/document/kept": {"id": document["id"], "q": trap},
         "/failures": {"source": trap},
         "/why": {"url": document["url"]},
         "/status": {},
