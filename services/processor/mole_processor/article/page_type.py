@@ -13,6 +13,7 @@ class PageType(Enum):
     THREAD = auto()
     PRODUCT = auto()
     LISTING = auto()
+    MANUAL = auto()
     UNKNOWN = auto()
 
 
@@ -21,6 +22,9 @@ _ARTICLE = re.compile(r"Article|BlogPosting|Report|Recipe")
 _LISTING = re.compile(r"CollectionPage|SearchResultsPage|product[.:]group")
 _PRODUCT = re.compile(r"\bProduct(?:Group)?\b|^product\b")
 _PRODUCT_URL = re.compile(r"/(?:dp|itm|product)/[^/?]*\d")
+_MANUAL_URL = re.compile(
+    r"//(?:docs?|wiki)\.|\.readthedocs\.|/(?:docs?|documentation|manual|reference|api)/(?!\d{5})"
+)
 _FEWEST_LISTED = 6
 _THREAD_URL = re.compile(
     r"(?:\b|_)(?:forums?|foro|bbs|boards|(?:show|view)(?:thread|topic))\b|/threads?[/-]|/t(?:opic)?/(?:[^/]+/)?\d"
@@ -36,6 +40,8 @@ def declared_type(tree: Document, metadata: Metadata, url: str) -> PageType:
         return PageType.LISTING
     if url.count("/") == 3 and url.endswith("/") and not _PRODUCT.search(types):
         return PageType.UNKNOWN  # a front page may describe the articles that it lists
+    if "TechArticle" in types or (_MANUAL_URL.search(url) and not _THREAD_URL.search(url)):
+        return PageType.MANUAL
     if _ARTICLE.search(types):
         return PageType.ARTICLE
     items = [item.attr("itemtype") or "" for item in tree.select("[itemtype]")]

@@ -32,7 +32,8 @@ _WORDS = {
     " sponsored newsletter subscribe subscription signup login breadcrumb breadcrumbs crumbs cookie cookies"
     " consent gdpr popup modal overlay recommend recommended recommendations recirc popular trending nav"
     " navbar navigation menu toolbar pagination pager masthead toc navbox"
-    " nocontent readmore btn button flyout topbar subnav megamenu minicart tooltip popover dialog",
+    " nocontent readmore btn button flyout topbar subnav megamenu minicart tooltip popover dialog"
+    " feedback navheader navfooter",
     Role.WIDGET: "cta gallery slideshow carousel banner rating",
     Role.COLLAPSED: "hidden hide",
     Role.HIDDEN: "visuallyhidden noprint editsection headerlink rollover",
@@ -90,6 +91,7 @@ _LANDMARKS = frozenset(
 _NAMED_FOR_THEIR_TEXT = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "span", "section"})
 _NAMED_FOR_THEIR_DATA = frozenset({"tr", "td", "th", "code"})
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_HASH = re.compile(r"__(?=\w{0,4}[A-Z\d])\w{5}\b")  # bundlers add one, which may spell "ad" by chance
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LETTERS = bytes(code if chr(code).islower() and code < 128 else 32 for code in range(256))
 _PLAIN = Role.PLAIN  # looking a member up is slow
@@ -125,7 +127,7 @@ class Roles:
 
 
 def _role_named(names: str) -> Role:
-    plain = (names if names.islower() else _HUMP.sub("-", names).lower()).encode()
+    plain = (names if names.islower() else _HUMP.sub("-", _HASH.sub("", names)).lower()).encode()
     if _TELLING.isdisjoint(plain.translate(_LETTERS).split()):
         return _PLAIN
     roles = {_PLAIN}

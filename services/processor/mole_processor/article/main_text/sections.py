@@ -41,7 +41,10 @@ class Sections:
         numbers = [each for each in range(region.start, min(region.end, prose.end)) if each not in left_out]
         if self._is_a_product:
             numbers = self._without_other_products(numbers)
-        return self._up_to_the_last_content(self._without_repeats(self._from_the_headline(numbers)))
+        numbers = self._from_the_headline(numbers)
+        if self._layout.page_type is not PageType.MANUAL:  # which gives the same steps for each system
+            numbers = self._without_repeats(numbers)
+        return self._up_to_the_last_content(numbers)
 
     def _find_entries(self) -> list[Box]:
         """Boxes of one kind, side by side, that each lead somewhere."""

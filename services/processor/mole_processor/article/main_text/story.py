@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from mole_processor.article.layout import Box, Layout
 from mole_processor.article.main_text.prose import Prose
 from mole_processor.article.main_text.stray_lines import without_stray_lines
+from mole_processor.article.page_type import PageType
 from mole_processor.article.roles import Role
 
 # What a line beside the densest box does for the case that the article goes on there.
@@ -41,7 +42,9 @@ class _Article:
         last = self._reach(range(self._core.end, bounds.end), styles, self._core.end - 1)
         reached = range(self._start(bounds, styles), min(last + 1, self._prose.end))
         numbers = [number for number in reached if number not in self._boilerplate]
-        return without_stray_lines(self._layout.lines, numbers)
+        # A manual's lists of links are its contents and references, where an article's lead elsewhere.
+        is_a_manual = self._layout.page_type is PageType.MANUAL
+        return without_stray_lines(self._layout.lines, numbers, keep_links=is_a_manual)
 
     def _start(self, bounds: Box, styles: set[object]) -> int:
         start, headline = self._core.start, self._headline

@@ -31,11 +31,12 @@ _VERBATIM = ("td", "th", "pre")
 _LONGEST_LABEL, _LONGEST_DATELINE, _LONGEST_APPEAL = 50, 70, 250
 
 
-def without_stray_lines(lines: list[Line], numbers: list[int]) -> list[int]:
+def without_stray_lines(lines: list[Line], numbers: list[int], *, keep_links: bool) -> list[int]:
     kept: list[int] = []
     for place, number in enumerate(numbers):
         line = lines[number]
-        if _is_stray(line, lines[numbers[place + 1]] if place + 1 < len(numbers) else None):
+        following = lines[numbers[place + 1]] if place + 1 < len(numbers) else None
+        if not (keep_links and line.linked) and _is_stray(line, following):
             if line.box.tag == "li" and kept and kept[-1] == number - 1 and _is_a_label(lines[number - 1]):
                 kept.pop()  # it headed these links
         else:
