@@ -7,7 +7,7 @@ from itertools import islice
 from turbohtml import Element
 
 from mole_processor.article.layout import Box, Layout
-from mole_processor.article.roles import Role, Roles
+from mole_processor.article.roles import Role, role_of
 from mole_processor.content.html_tree import parent_of
 from mole_processor.discovery.link_filters import DOCUMENT_EXTENSIONS
 from mole_processor.normalizing.page_context import PageContext
@@ -72,9 +72,9 @@ def _is_a_file(link: Element) -> bool:
 
 def _is_the_sites(link: Element, holders: set[Element], files: set[Element]) -> bool:
     """Whether it stands in a menu, a footer or a comment. `holders` are the elements around the text."""
-    roles, element, outermost = Roles(), link, link
+    element, outermost = link, link
     while element not in holders:
-        role, names = roles.of(element.tag, element), f"{element.attr('class')} {element.attr('id')}"
+        role, names = role_of(element.tag, element), f"{element.attr('class')} {element.attr('id')}"
         is_excused = role != Role.COMMENTS and _MEANT_FOR_FILES.search(names)
         if element.tag in ("nav", "footer") or (role >= Role.BOILERPLATE and not is_excused):
             return True

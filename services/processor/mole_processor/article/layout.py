@@ -12,7 +12,7 @@ from mole.text import one_line
 from mole_processor.article.closed_boxes import ClosedBoxes
 from mole_processor.article.letters import size_of as size_of
 from mole_processor.article.page_type import PageType
-from mole_processor.article.roles import Role, Roles
+from mole_processor.article.roles import Role, role_of
 from mole_processor.content.formulas import find_formulas
 from mole_processor.content.html_text import CELL_TAGS, LINE_TAGS, PARAGRAPH_TAGS, is_a_gutter, readable_text
 
@@ -29,6 +29,7 @@ _NEVER_TEXT = {
     *("script", "style", "template", "noscript", "noembed", "noframes", "title", "annotation", "rt", "rp"),
     *("svg", "iframe", "video", "audio", "canvas", "nav", "dialog", "button", "select", "textarea"),
 }
+_NOTED = frozenset({"a", "abbr", "time"})
 _LEAST_IN_MAIN, _LEAST_SHARE_IN_MAIN = 300, 0.3
 _MOST_BYLINES, _LONGEST_BYLINE = 40, 300
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
@@ -123,7 +124,7 @@ class Layout:
 
     def _walk(self, body: Element, closed: ClosedBoxes) -> None:
         # One loop with no recursion: this is much of an article's cost, and pages nest without limit.
-        pieces, lines, role_of = self._pieces, self.lines, Roles().of
+        pieces, lines = self._pieces, self.lines
         box = Box(body, "body", "", Role.PLAIN, None, 0)
         closed_roles, formulas = closed.roles, find_formulas(body)
         above: list[tuple[Iterator[Node], Box, bool]] = []
@@ -171,7 +172,8 @@ class Layout:
                     if tag == "a" and node.attr("href") is not None:
                         in_link = True
                         self.links.append((len(lines), node))
-                    self._note(node, tag, role)
+                    if role or tag in _NOTED:
+                        self._note(node, tag, role)
                 if stands_alone and tag != "a":
                     if pieces or (gap or 0) > self._gap:
                         self._end_line(box, gap or _SPACE)

@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 from turbohtml import Element
 
@@ -94,20 +95,17 @@ _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGN
 _HASH = re.compile(r"__(?=\w{0,4}[A-Z\d])\w{5}\b")  # bundlers add one, which may spell "ad" by chance
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LETTERS = bytes(code if chr(code).islower() and code < 128 else 32 for code in range(256))
+_LONGEST_NAMES = 1000
 _PLAIN = Role.PLAIN  # looking a member up is slow
 
 
-class Roles:
-    """For one page, whose classes repeat."""
-
-    def __init__(self) -> None:
-        self._known: dict[str, Role] = {"": _PLAIN}
-
-    def of(self, tag: str, element: Element) -> Role:
-        role, attributes = _BY_TAG.get(tag, _PLAIN), element.attrs
-        if not attributes:
-            return role
-        names = element.attr("class") or ""
+def role_of(tag: str, element: Element) -> Role:
+    role, attributes = _BY_TAG.get(tag, _PLAIN), element.attrs
+    if not (count := len(attributes)):
+        return role
+    names = element.attr("class") or ""
+    is_hidden = False
+    if count > 1 or not names:  # most have only a class
         is_titled = tag in _NAMED_FOR_THEIR_TEXT or names == "section"
         if "id" in attributes and (not is_titled or attributes["id"] == "comments"):
             names = f"{names} {attributes['id']}"
@@ -117,16 +115,18 @@ class Roles:
             names = f"{names} {itemprop}"
         if element.attr("role") in _LANDMARKS:
             role = Role.BOILERPLATE
-        if (named := self._known.get(names)) is None:
-            named = self._known[names] = _role_named(names)
-        if named > role and (tag not in _NAMED_FOR_THEIR_DATA or not Role.CONTENT < named < Role.COLLAPSED):
-            role = named
-        if "hidden" in attributes or ((style := element.attr("style")) and _HIDING_STYLE.search(style)):
-            return Role.HIDDEN if role is Role.BOILERPLATE else max(role, Role.COLLAPSED)
-        return role
+        style = element.attr("style")
+        is_hidden = "hidden" in attributes or bool(style and _HIDING_STYLE.search(style))
+    named = role_named(names[:_LONGEST_NAMES])
+    if named > role and (tag not in _NAMED_FOR_THEIR_DATA or not Role.CONTENT < named < Role.COLLAPSED):
+        role = named
+    if is_hidden:
+        return Role.HIDDEN if role is Role.BOILERPLATE else max(role, Role.COLLAPSED)
+    return role
 
 
-def _role_named(names: str) -> Role:
+@lru_cache(maxsize=4096)  # a site's pages share their classes
+def role_named(names: str) -> Role:
     plain = (names if names.islower() else _HUMP.sub("-", _HASH.sub("", names)).lower()).encode()
     if _TELLING.isdisjoint(plain.translate(_LETTERS).split()):
         return _PLAIN

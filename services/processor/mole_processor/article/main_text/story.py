@@ -1,7 +1,7 @@
 """An article's lines: the box with the most prose, and what continues it, less the boilerplate among them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from mole_processor.article.layout import Box, Layout
@@ -56,15 +56,15 @@ class _Article:
 
     def _find_boilerplate(self) -> set[int]:
         """Boxes of one kind that hold most of the prose are the article, whatever they are called."""
-        around, prose = set(self._around), self._prose
+        around, prose, content = set(self._around), self._prose, Role.CONTENT
         boxes = [
             box
             for box in self._layout.boxes
-            if (box.role > Role.CONTENT or box in prose.teasers)
+            if (box.role > content or box in prose.teasers)
             and box not in around
             and not self._is_a_panel(box)
         ]
-        mass: Counter[object] = Counter()
+        mass: defaultdict[object, int] = defaultdict(int)
         for box in boxes:
             if self._core.holds(box.start) and box.role is not Role.COMMENTS:
                 mass[box.kind] += prose.between(box.start, box.end)

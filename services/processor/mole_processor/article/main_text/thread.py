@@ -6,7 +6,7 @@ prose, and that stand apart, with the authors' details between them.
 
 import re
 from collections import defaultdict
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
 from mole_processor.article.layout import HEADINGS, Box, Layout, Line
 from mole_processor.article.main_text.prose import Prose
@@ -18,7 +18,7 @@ _WORTH_OF_THE_LONGEST = 0.3  # since one long box does not make a kind
 _WORTH_OF_A_SHORT_LINE = 0.1
 _LONGEST_NAME, _LONGEST_DATE, _SHORTEST_QUOTE = 30, 60, 25
 _SHORTEST_OPENING = 60
-_FEWEST_POSTS, _FEWEST_LINES_IN_A_POST = 3, 3
+_FEWEST_POSTS, _FEWEST_LINES_IN_A_POST, _DEEPEST_IN_A_POST = 3, 3, 12
 _MOST_DETAILS = 25  # lines above a post
 _DATE = re.compile(r"\b(?:19|20)\d\d\b|\d:\d\d")
 _DIGITS = re.compile(r"\d+")
@@ -53,7 +53,7 @@ def thread_lines(layout: Layout, headline: int | None, prose: Prose) -> list[int
 def is_a_post(layout: Layout, core: int, headline: int | None) -> bool:
     """Whether this line is in the first of several dated posts of one kind, as no article is."""
     timed = {line for line, _ in layout.times}
-    for box in layout.lines[core].box.lineage():
+    for box in islice(layout.lines[core].box.lineage(), _DEEPEST_IN_A_POST):
         if box.holds(headline) or not box.parent:
             break
         if not box.classes or box.end - box.start < _FEWEST_LINES_IN_A_POST:
