@@ -40,13 +40,18 @@ def read_corpus(folder: Path) -> list[Page]:
     return [
         Page(
             name,
-            truth.get("url") or "https://example.com/page",
+            _with_a_path(truth.get("url") or "https://example.com/page"),
             gzip.decompress((folder / f"{name}.html.gz").read_bytes()),
             truth["articleBody"],
             truth.get("type", ""),
         )
         for name, truth in json.loads((folder / "truth.json").read_bytes()).items()
     ]
+
+
+def _with_a_path(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(path=parts.path or "/").geturl()
 
 
 def score(true_texts: Sequence[str], found_texts: Sequence[str]) -> Score:

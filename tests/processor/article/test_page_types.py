@@ -101,6 +101,34 @@ def test_a_product_is_its_description_and_details_without_reviews_and_other_prod
     assert text_of("Folding anchor", body, "Product").split("\n\n") == [*DESCRIPTION, "Weight 4 kg"]
 
 
+def test_a_page_that_is_only_called_a_forum_keeps_its_text():
+    topics = "".join(
+        f"<h2>Topic {n}</h2><div class=topic><p>{text}</p></div>" for n, (_, text) in enumerate(POSTS)
+    )
+    text = text_of("Harbour forum", f"<h1>Harbour forum</h1>{topics}{PARAGRAPHS}", "DiscussionForumPosting")
+    assert all(each in text for each in ("Topic 1", POSTS[1][1], *DESCRIPTION))
+
+
+def test_a_manual_keeps_its_lists_of_links():
+    body = f"<article><h1>Anchors</h1>{PARAGRAPHS}<ul><li><a href=/a>Setting it</a></ul>{OPINION}</article>"
+    assert "Setting it" in text_of("Anchors", body, "TechArticle")
+    assert "Setting it" not in text_of("Anchors", body, "NewsArticle")
+
+
+@pytest.mark.parametrize(
+    "names", ["print:hidden", "hidden md:block", "Table_root__adKqa", "top-[var(--nav)]"]
+)
+def test_a_class_that_only_styles_a_box_does_not_hide_it(names):
+    body = f"<article><h1>Anchors</h1>{PARAGRAPHS}<div class='{names}'>Four kilos</div>{OPINION}</article>"
+    assert "Four kilos" in text_of("Anchors", body, "NewsArticle")
+
+
+def test_an_article_keeps_the_panels_that_a_click_unfolds():
+    panel = f"<div class=accordion-panel hidden><p>{POSTS[1][1]}</p></div>"
+    body = f"<article><h1>Anchors</h1>{PARAGRAPHS}{panel}{OPINION}</article>"
+    assert POSTS[1][1] in text_of("Anchors", body, "NewsArticle")
+
+
 def test_a_page_of_sections_has_them_all():
     sections = [
         f"<section class=s{number}><h2>Step {number}</h2><div><div><p>{text}</p></div></div></section>"

@@ -24,6 +24,7 @@ _FEWEST_DECLARED_PARAGRAPHS = 2
 _NEARLY_ALL = 0.85  # of the sections' text
 _MOST_OTHER_PROSE = 0.15  # beside a story's
 _MOST_BEFORE = 0.15
+_MUCH_MORE = 1.5
 
 
 def main_lines(layout: Layout, headline: int | None) -> list[int]:
@@ -85,8 +86,11 @@ def _is_the_whole_page(prose: Prose, story: list[int], sections: list[int], in_e
         return True
     other_prose = sum(prose.of_line[number] for number in others - in_entries)
     before = prose.size_in(number for number in others if number < story[0])
+    is_substantial = prose.paragraphs_in(story) >= _FEWEST_PARAGRAPHS or (
+        not other_prose and size >= _MUCH_MORE * prose.size_in(others)
+    )
     return (
-        prose.paragraphs_in(story) >= _FEWEST_PARAGRAPHS
+        is_substantial
         and other_prose <= _MOST_OTHER_PROSE * size
         and before <= _MOST_BEFORE * size
         and in_entries.isdisjoint(story)

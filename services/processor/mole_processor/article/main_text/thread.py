@@ -16,11 +16,15 @@ _LEAST_SHARE = 0.7  # of the text that the fullest kind of box holds
 _LEAST_APART = 0.6  # of the boxes of a kind
 _WORTH_OF_THE_LONGEST = 0.3  # since one long box does not make a kind
 _WORTH_OF_A_SHORT_LINE = 0.1
-_LONGEST_NAME, _LONGEST_DATE, _SHORTEST_QUOTE = 30, 60, 25
+_LONGEST_NAME, _LONGEST_DATE, _LONGEST_BYLINE, _SHORTEST_QUOTE = 30, 60, 120, 25
+_LEAST_DATED, _FEW_LINES = 0.4, 3
 _SHORTEST_OPENING = 60
 _FEWEST_POSTS, _FEWEST_LINES_IN_A_POST, _DEEPEST_IN_A_POST = 3, 3, 12
 _MOST_DETAILS = 25  # lines above a post
 _DATE = re.compile(r"\b(?:19|20)\d\d\b|\d:\d\d")
+_STAMP = re.compile(  # a vaguer date, or what stands beside one that a script fills in
+    r"\b(?:ago|wrote|posted|hace|vor \d+|il y a|назад|\d+ ?(?:[dhy]|yr|mo))\b|前|\d\d[/.-]\d\d|^#\d"
+)
 _DIGITS = re.compile(r"\d+")
 _SIGNATURE = re.compile(r"signature", re.IGNORECASE)
 _NEVER_A_POST = frozenset({"pre", "ul", "ol", *HEADINGS})
@@ -38,8 +42,11 @@ def thread_lines(layout: Layout, headline: int | None, prose: Prose) -> list[int
     top = numbers[-1] + 1 if numbers else max(0, top)
     timed = {line for line, _ in layout.times}
     said = {lines[number].text for number in numbers}
+    dated = 0
     for post in posts:
         numbers += _author_and_date(lines, range(max(top, post.start - _MOST_DETAILS), post.start), timed)
+        around = range(max(top, post.start - _MOST_DETAILS), min(post.end + _FEW_LINES, len(lines)))
+        dated += any(each in timed or _dates_a_post(lines[each]) for each in around)
         for number in range(post.start, post.end):
             line = lines[number]
             is_quoted = line.size >= _SHORTEST_QUOTE and line.text in said
@@ -47,7 +54,8 @@ def thread_lines(layout: Layout, headline: int | None, prose: Prose) -> list[int
                 numbers.append(number)
                 said.add(line.text)
         top = post.end
-    return numbers
+    # A committee's page may be called a forum or a board, and have sections that are alike.
+    return numbers if dated >= _LEAST_DATED * len(posts) else []
 
 
 def is_a_post(layout: Layout, core: int, headline: int | None) -> bool:
@@ -144,6 +152,10 @@ def _author_and_date(lines: list[Line], above: range, timed: set[int]) -> list[i
             *(marked or [n for n in names if lines[n].linked])[:1],
         }
     )
+
+
+def _dates_a_post(line: Line) -> bool:
+    return line.size <= _LONGEST_BYLINE and bool(_DATE.search(line.text) or _STAMP.search(line.text))
 
 
 def _may_be_a_name(line: Line) -> bool:
