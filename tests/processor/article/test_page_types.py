@@ -109,6 +109,11 @@ def test_a_page_that_is_only_called_a_forum_keeps_its_text():
     assert all(each in text for each in ("Topic 1", POSTS[1][1], *DESCRIPTION))
 
 
+def test_comments_do_not_stand_in_for_a_brief_article():
+    body = f"<h1>Anchors</h1><div><p>See the film.</p></div><div id=comments>{OPINION * 2}</div>"
+    assert text_of("Anchors", body, "BlogPosting") == "See the film."
+
+
 def test_a_manual_keeps_its_lists_of_links():
     body = f"<article><h1>Anchors</h1>{PARAGRAPHS}<ul><li><a href=/a>Setting it</a></ul>{OPINION}</article>"
     assert "Setting it" in text_of("Anchors", body, "TechArticle")

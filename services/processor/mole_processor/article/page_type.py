@@ -18,13 +18,12 @@ class PageType(Enum):
 
 
 _THREAD = re.compile(r"DiscussionForumPosting|QAPage")
+_NEWS = re.compile(r"NewsArticle|BlogPosting")
 _ARTICLE = re.compile(r"Article|BlogPosting|Report|Recipe")
 _LISTING = re.compile(r"CollectionPage|SearchResultsPage|product[.:]group")
 _PRODUCT = re.compile(r"\bProduct(?:Group)?\b|^product\b")
-_PRODUCT_URL = re.compile(r"/(?:dp|itm|product)/[^/?]*\d")
-_MANUAL_URL = re.compile(
-    r"//(?:docs?|wiki)\.|\.readthedocs\.|/(?:docs?|documentation|manual|reference|api)/(?!\d{5})"
-)
+_PRODUCT_URL = re.compile(r"/product/[^/?]*\d")
+_MANUAL_URL = re.compile(r"//(?:docs?|wiki)\.|/(?:docs?|documentation|manual|reference|api)/(?!\d{5})")
 _FEWEST_LISTED = 6
 _THREAD_URL = re.compile(
     r"(?:\b|_)(?:forums?|foro|bbs|boards|(?:show|view)(?:thread|topic))\b|/threads?[/-]|/t(?:opic)?/(?:[^/]+/)?\d"
@@ -34,7 +33,7 @@ _THREAD_URL = re.compile(
 
 def declared_type(tree: Document, metadata: Metadata, url: str) -> PageType:
     types = " ".join((*metadata.tags("og:type")[:1], *metadata.types))
-    if _THREAD.search(types):
+    if _THREAD.search(types) and not _NEWS.search(types):  # a story's comments may be marked as posts
         return PageType.THREAD
     if _LISTING.search(types):
         return PageType.LISTING
@@ -50,6 +49,7 @@ def declared_type(tree: Document, metadata: Metadata, url: str) -> PageType:
     is_at_a_forum = _THREAD_URL.search(url) and not is_dated
     if is_at_a_forum or _THREAD.search(" ".join(items)):
         return PageType.THREAD
+    # A listing may describe each of its products.
     if sum("Product" in each for each in metadata.types) >= _FEWEST_LISTED and "Group" not in types:
         return PageType.UNKNOWN if types.startswith("product") else PageType.LISTING
     if (

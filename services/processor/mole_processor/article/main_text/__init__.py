@@ -23,8 +23,8 @@ _FEWEST_PARAGRAPHS = 3
 _FEWEST_DECLARED_PARAGRAPHS = 2
 _NEARLY_ALL = 0.85  # of the sections' text
 _MOST_OTHER_PROSE = 0.15  # beside a story's
-_MOST_BEFORE = 0.15
-_MUCH_MORE = 1.5
+_MOST_BEFORE = 0.15  # likewise, of any text above it
+_MUCH_MORE = 1.5  # than all else, for a story of few paragraphs
 
 
 def main_lines(layout: Layout, headline: int | None) -> list[int]:
@@ -44,7 +44,7 @@ def main_lines(layout: Layout, headline: int | None) -> list[int]:
     is_a_product = layout.page_type is PageType.PRODUCT
     if story and not is_a_product and _is_the_whole_page(prose, story, found, sections.in_entries):
         return story
-    return found or story or thread_lines(layout, headline, prose)
+    return found or story or (thread_lines(layout, headline, prose) if may_be_a_thread else [])
 
 
 def lines_of_the_story(layout: Layout) -> list[int]:

@@ -31,13 +31,14 @@ _SITE_HEADER_LINES, _LEAST_OWN_TEXT = 5, 200
 
 def furniture_lines(layout: Layout, headline: int | None, prose: Prose, region: Box) -> set[int]:
     is_a_product = layout.page_type is PageType.PRODUCT
+    is_an_article = layout.page_type is PageType.ARTICLE
     top, found = headline or 0, set(prose.disclaimers)
     suspects: defaultdict[object, list[Box]] = defaultdict(list)
     for box in layout.boxes:
         if not region.holds(box.start) or box.holds(headline):
             continue
         # Readers may write more than the page did.
-        is_by_readers = box.role is Role.COMMENTS and prose.between(top, box.start) > 0
+        is_by_readers = box.role is Role.COMMENTS and (is_an_article or prose.between(top, box.start) > 0)
         is_the_sites = box.tag == "footer" and box.role is not Role.ABOUT
         if is_by_readers or is_the_sites or (is_a_product and _is_beside_a_product(box)):
             found.update(range(box.start, box.end))
