@@ -18,6 +18,7 @@ _WORTH_OF_THE_LONGEST = 0.3  # since one long box does not make a kind
 _WORTH_OF_A_SHORT_LINE = 0.1
 _LONGEST_NAME, _LONGEST_DATE, _LONGEST_BYLINE, _SHORTEST_QUOTE = 30, 60, 120, 25
 _LEAST_DATED, _FEW_LINES = 0.4, 3
+_MOST_LOST = 0.15  # of prose, beside that of posts with no dates
 _SHORTEST_OPENING = 60
 _FEWEST_POSTS, _FEWEST_LINES_IN_A_POST, _DEEPEST_IN_A_POST = 3, 3, 12
 _MOST_DETAILS = 25  # lines above a post
@@ -55,7 +56,13 @@ def thread_lines(layout: Layout, headline: int | None, prose: Prose) -> list[int
                 said.add(line.text)
         top = post.end
     # A committee's page may be called a forum or a board, and have sections that are alike.
-    return numbers if dated >= _LEAST_DATED * len(posts) else []
+    lost = sum(
+        size
+        for each, size in enumerate(prose.of_line)
+        if each not in left_out and lines[each].text not in said
+    )
+    is_all = lost <= _MOST_LOST * sum(prose.of_line[each] for each in numbers)
+    return numbers if is_all or dated >= _LEAST_DATED * len(posts) else []
 
 
 def is_a_post(layout: Layout, core: int, headline: int | None) -> bool:
