@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from email.message import Message
-from http.cookiejar import CookieJar
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from types import SimpleNamespace
 from typing import Any
 from urllib.request import Request
@@ -35,7 +35,8 @@ def as_set_cookie(browsers: Iterable[dict[str, Any]], host: str) -> Iterator[str
 
 
 def _jar_of(cookies: Iterable[tuple[str, str]]) -> CookieJar:
-    jar = CookieJar()
+    # By default, a cookie that names no domain would go to subdomains too.
+    jar = CookieJar(DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain))
     with warnings.catch_warnings(action="ignore"):  # it prints a traceback for a cookie that it cannot read
         for setter, set_cookie in cookies:
             (headers := Message())["Set-Cookie"] = set_cookie
