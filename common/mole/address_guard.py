@@ -10,6 +10,11 @@ from mole.urls import Origin
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 _PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # `is_global` misses most of it before Python 3.11.10
+# Reserved for private use (RFC 6761, 6762 and 8375, and by ICANN), or in common use so and never delegated.
+_PRIVATE_DOMAINS = frozenset(
+    {"localhost", "localdomain", "local", "internal", "arpa"}
+    | {"intranet", "private", "corp", "home", "lan", "svc", "consul"}
+)
 
 
 @lru_cache(maxsize=4096)
@@ -29,8 +34,23 @@ def refusal(address: str, target: Origin, home: Origin | None, allowed: AllowedN
     if may_connect(address, target, home, allowed):
         return None
     where = address if address == target.host.strip("[]") else f"{target.host} is at {address}, which"
-    setting = f"MOLE_ALLOW_NETWORKS={target.host}:{target.port}"
-    return Refused(f"{where} is not a public address. To allow it, set {setting}")
+    return Refused(f"{where} is not a public address. {_how_to_allow(target)}")
+
+
+def refusal_by_name(target: Origin, home: Origin | None, allowed: AllowedNetworks) -> Refused | None:
+    """For a name that only a proxy can resolve. None unless the name itself shows that it is private."""
+    domain, _, top = target.host.rstrip(".").rpartition(".")
+    if domain and top not in _PRIVATE_DOMAINS and not top[:1].isdigit():  # the last may be read as an address
+        return None
+    endpoint = target.host, target.port
+    is_its_own = home and _names_a_machine(home.host) and (home.host, home.port) == endpoint
+    if is_its_own or endpoint in allowed.endpoints:
+        return None
+    return Refused(f"{target.host} is not a public name. {_how_to_allow(target)}")
+
+
+def _how_to_allow(target: Origin) -> str:
+    return f"To allow it, set MOLE_ALLOW_NETWORKS={target.host}:{target.port}"
 
 
 def _unwrap(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:

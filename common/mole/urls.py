@@ -162,3 +162,8 @@ def split_urls(text: str) -> list[str]:
 def without_credentials(url: str) -> str:
     """A server's URL in a form that is safe to print."""
     return re.sub(r"(?<=://).*@", "", url, flags=re.DOTALL).partition("?")[0]
+
+
+def resolving_names(proxy: str) -> str:
+    """A proxy's URL in the form that has libcurl leave names to the proxy."""
+    return re.sub("(?i)^socks5:", "socks5h:", proxy)

@@ -7,8 +7,10 @@ from weakref import WeakValueDictionary
 from mole.certificates import ca_file
 from mole.errors import PageError
 from mole.runtime.concurrency import large_body_thread
+from mole.runtime.expiring import Expiring
 from mole.runtime.spool import LARGE_BODY, Budget
 from mole.settings import Settings
+from mole.urls import Origin, resolving_names
 from mole_fetcher.http import lenient
 from mole_fetcher.http.compression import decompress
 from mole_fetcher.http.curl_multi import CurlMulti
@@ -26,6 +28,7 @@ class HttpClient:
         self._budget = Budget(settings.window_bytes)
         self._large_body_turn = asyncio.Lock()
         self._site_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._without_http2: Expiring[Origin, bool] = Expiring(86_400)
         self._multi = CurlMulti()
         self._idle: list[Transfer] = []
 
@@ -42,13 +45,18 @@ class HttpClient:
                 await lenient.send(request, response, self._settings)
             else:
                 await self._send_with_curl(request, response)
+            if request.lenient:  # it has answered in HTTP/1.1, so its next pages need no second request
+                self._without_http2.put(request.target, True)
             if 200 <= response.status < 300:
                 return response, await self._content(response, request.target.site)
             return response, _error_page(response) if response.status >= 400 else b""
 
     async def _send_with_curl(self, request: Request, response: HttpResponse) -> None:
         if request.proxy:  # the address that it really connects to cannot be seen
-            await resolver.look_up(request.target, request.home, self._settings, request.time_left / 2)
+            within = request.time_left / 2
+            if not await resolver.look_up_for_a_proxy(request.target, request.home, self._settings, within):
+                request.proxy = resolving_names(request.proxy)
+        request.may_use_http2 = not (request.lenient or self._without_http2.get(request.target))
         transfer = self._idle.pop() if self._idle else Transfer(self._multi, self._ca_file, self._settings)
         try:
             await transfer.make(request, response)

@@ -16,6 +16,7 @@ from mole_fetcher.http.exchange import HttpResponse, HugeHeaders, Malformed, Req
 
 _E_TOO_LARGE = 100  # pycurl has no name for it
 _MALFORMED = pycurl.E_FTP_WEIRD_SERVER_REPLY, pycurl.E_UNSUPPORTED_PROTOCOL, pycurl.E_BAD_CONTENT_ENCODING
+_BAD_HTTP2 = pycurl.E_HTTP2, 92  # nor for CURLE_HTTP2_STREAM
 _READ_AT_ONCE = 128 * 1024
 _BYTES_IN_A_TURN = 2**20
 _COST_OF_A_CHUNK = 100  # in bytes, so that a flood of tiny chunks ends its turn too
@@ -74,6 +75,8 @@ class Transfer:
         if any(b"\n" in line or b"\r" in line for line in headers):
             raise PageError("one of its headers holds a line break")
         curl.setopt(pycurl.URL, request.url)
+        version = pycurl.CURL_HTTP_VERSION_2TLS if request.may_use_http2 else pycurl.CURL_HTTP_VERSION_1_1
+        curl.setopt(pycurl.HTTP_VERSION, version)
         curl.setopt(pycurl.HTTPHEADER, [*headers, b"Expect:"])  # or a body would wait for "100 Continue"
         curl.setopt(pycurl.TIMEOUT_MS, int(request.time_left * 1000))
         curl.setopt(pycurl.PROXY, request.proxy or "")  # even when empty, or `http_proxy` would be obeyed
@@ -98,6 +101,7 @@ class Transfer:
         if failure.code == _E_TOO_LARGE or "Too large response headers" in failure.message:
             return HugeHeaders()
         malformed = failure.code in _MALFORMED and response.connected and not request.proxy
+        malformed |= failure.code in _BAD_HTTP2 and request.may_use_http2
         return (Malformed if malformed else PageError)(failure.message, retry=True)
 
     def _refusal(self, ip: str) -> PageError | None:
@@ -127,7 +131,9 @@ class Transfer:
             self._failure = refusal
         elif response.connected:
             # libcurl would ask again by itself, but one order allows one request.
-            self._failure = PageError("the server closed the connection without an answer", retry=True)
+            # It does so too after HTTP_1_1_REQUIRED, and does not say which has happened.
+            kind = Malformed if request.may_use_http2 and request.target.scheme == "https" else PageError
+            self._failure = kind("the server closed the connection without an answer", retry=True)
         elif time.time() > request.finish_by:
             # The process was suspended before libcurl's clock began, and the slot may be another's by now.
             self._failure = response.timed_out()

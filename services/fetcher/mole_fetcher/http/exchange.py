@@ -45,6 +45,7 @@ class Request:
     lenient: bool = False
     method: str = "GET"
     body: bytes | None = None
+    may_use_http2: bool = True
 
     @property
     def time_left(self) -> float:

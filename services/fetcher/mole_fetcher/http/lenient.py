@@ -2,6 +2,7 @@
 
 libcurl has no option to pass over a header line without a colon, a control character in one, a
 Content-Length that is no number, an unknown Transfer-Encoding or blank lines before the status line.
+This speaks HTTP/1.1, so it also serves where a server's HTTP/2 is invalid, or it asks for HTTP/1.1.
 """
 
 import asyncio

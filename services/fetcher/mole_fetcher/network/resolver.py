@@ -3,17 +3,22 @@
 import asyncio
 import socket
 import ssl
+import time
 from collections.abc import Sequence
 from functools import cache
 
 from mole import address_guard
-from mole.errors import PageError
+from mole.errors import PageError, Refused
 from mole.runtime.concurrency import in_own_thread
+from mole.runtime.expiring import Expiring
 from mole.settings import Settings
 from mole.urls import Origin
 from mole_fetcher.http.exchange import LONGEST_HEADER, TimedOut
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+_SLOW_LOOKUP = 1
+_slow_to_fail: Expiring[str, bool] = Expiring(600)  # or with no DNS, every request would wait for it
 
 
 @cache
@@ -36,6 +41,24 @@ async def look_up(target: Origin, home: Origin | None, settings: Settings, withi
         if refusal := address_guard.refusal(address, target, home, settings.allow_networks):
             raise refusal
     return addresses
+
+
+async def look_up_for_a_proxy(
+    target: Origin, home: Origin | None, settings: Settings, within: float
+) -> list[str]:
+    """Gives no address if the name is left to the proxy, as on a network with no DNS of its own."""
+    if not _slow_to_fail.get(target.host):
+        started = time.monotonic()
+        try:
+            return await look_up(target, home, settings, within)
+        except Refused:
+            raise
+        except PageError:
+            if time.monotonic() - started >= min(_SLOW_LOOKUP, settings.connect_timeout / 2):
+                _slow_to_fail.put(target.host, True)
+    if refusal := address_guard.refusal_by_name(target, home, settings.allow_networks):
+        raise refusal
+    return []
 
 
 async def connect(

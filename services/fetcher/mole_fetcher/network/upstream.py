@@ -36,7 +36,8 @@ class Route:
     async def connect(self, target: Origin, *, as_tunnel: bool) -> Streams:
         """A tunnel, or else a connection for one request in plain HTTP."""
         limit = self._settings.connect_timeout
-        addresses = await resolver.look_up(target, self._home, self._settings, limit)
+        look_up = resolver.look_up_for_a_proxy if self._proxy else resolver.look_up
+        addresses = await look_up(target, self._home, self._settings, limit)
         try:
             async with asyncio.timeout(limit):
                 streams = await self._first_leg(target, addresses)
@@ -69,7 +70,7 @@ class Route:
             tls = resolver.tls_context(ca_file()) if proxy.scheme == "https" else None
             return await asyncio.open_connection(host, port, ssl=tls)
         user, password = (part and unquote(part) for part in (proxy.username, proxy.password))
-        name = target.host.strip("[]") if proxy.scheme == "socks5h" else addresses[0]
+        name = addresses[0] if addresses and proxy.scheme == "socks5" else target.host.strip("[]")
         return await _through_socks((host, port, user, password), name, target.port)
 
     async def _ask_for_tunnel(

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import pycurl
 
-from mole.address_guard import refusal
+from mole.address_guard import refusal, refusal_by_name
 from mole.certificates import ca_file
 from mole.retry_after import parse_retry_after
 from mole.settings import Settings
-from mole.urls import Origin, origin_of
+from mole.urls import Origin, origin_of, resolving_names
 from mole_notifier.delivery.failure import DeliveryFailed
 
 TIMEOUT = 30  # the most that Standard Webhooks advises
@@ -34,15 +34,22 @@ class Response(NamedTuple):
         return DeliveryFailed(reason, retry_after=pause or None)
 
 
-def allowed_addresses(target: Origin, is_named: bool, settings: Settings) -> list[str]:
-    """`is_named` says that the user wrote this host."""
+def allowed_addresses(
+    target: Origin, is_named: bool, settings: Settings, *, by_proxy: bool = False
+) -> list[str]:
+    """`is_named` says that the user wrote this host. There are none if only the proxy can resolve it."""
+    home = target if is_named else None
     try:
         found = socket.getaddrinfo(target.host.strip("[]"), None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise DeliveryFailed(f"could not resolve {target.host}") from None
+        if not by_proxy:
+            raise DeliveryFailed(f"could not resolve {target.host}") from None
+        if refused := refusal_by_name(target, home, settings.allow_networks):
+            raise DeliveryFailed(str(refused)) from None
+        return []
     addresses = [str(address[0]) for *_, address in found]
     for address in addresses:
-        if refused := refusal(address, target, target if is_named else None, settings.allow_networks):
+        if refused := refusal(address, target, home, settings.allow_networks):
             raise DeliveryFailed(str(refused))
     return addresses
 
@@ -58,9 +65,9 @@ def request(
     verify: bool = True,
 ) -> Response:
     target = origin_of(url)
-    addresses = [
-        f"[{each}]" if ":" in each else each for each in allowed_addresses(target, is_named, settings)
-    ]
+    allowed = allowed_addresses(target, is_named, settings, by_proxy=bool(settings.proxy))
+    addresses = ",".join(f"[{each}]" if ":" in each else each for each in allowed)
+    proxy = settings.proxy if allowed else resolving_names(settings.proxy or "")
     lines: list[bytes] = []
     received = bytearray()
 
@@ -70,12 +77,16 @@ def request(
 
     options: dict[int, object] = {
         pycurl.URL: url,
+        # An answer that is invalid only in HTTP/2 would have a message that has arrived sent again.
+        pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
         pycurl.CUSTOMREQUEST: method,
         pycurl.HTTPHEADER: [*(f"{name}: {value}".encode() for name, value in headers.items()), b"Expect:"],
         pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
         # So that it connects to the very addresses that were judged.
-        pycurl.RESOLVE: [] if "[" in target.host else [f"{target.host}:{target.port}:{','.join(addresses)}"],
-        pycurl.PROXY: settings.proxy or "",  # even when empty, or `http_proxy` would be obeyed
+        pycurl.RESOLVE: [f"{target.host}:{target.port}:{addresses}"]
+        if allowed and "[" not in target.host
+        else [],
+        pycurl.PROXY: proxy or "",  # even when empty, or `http_proxy` would be obeyed
         pycurl.NOPROXY: "",
         pycurl.CAINFO: ca_file(),
         pycurl.PROXY_CAINFO: ca_file(),
