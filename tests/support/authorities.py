@@ -15,7 +15,9 @@ from tests.support.origin import Origin
 class Issued:
     """A certificate and its key. With no issuer it signs itself."""
 
-    def __init__(self, name, issuer=None, *, issuer_at=None, address=None, issuer_name=None):
+    def __init__(
+        self, name, issuer=None, *, issuer_at=None, address=None, issuer_name=None, own_key_id=False
+    ):
         """With `address` it is a server's. `issuer_at` is the URL of its issuer's certificate."""
         self.name, self.key, now = name, ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
         issuer = issuer or self
@@ -24,7 +26,9 @@ class Issued:
         builder = x509.CertificateBuilder(*names, self.key.public_key(), x509.random_serial_number(), *days)
         extensions = [
             x509.SubjectKeyIdentifier.from_public_key(self.key.public_key()),
-            x509.AuthorityKeyIdentifier.from_issuer_public_key(issuer.key.public_key()),
+            x509.AuthorityKeyIdentifier.from_issuer_public_key(
+                (self if own_key_id else issuer).key.public_key()
+            ),
             x509.SubjectAlternativeName([x509.IPAddress(ip_address(address))])
             if address
             else x509.KeyUsage(*[False] * 5, True, True, False, False),  # to sign certificates and lists

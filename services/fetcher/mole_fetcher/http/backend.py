@@ -12,7 +12,7 @@ from mole.messages import Order, RedirectChain, Redirected
 from mole.settings import Settings
 from mole.spec.model import unpack_source
 from mole_fetcher import outcomes
-from mole_fetcher.http.client import HttpClient
+from mole_fetcher.http.chains import ChainCompletingClient
 from mole_fetcher.http.compression import ACCEPT_ENCODING
 from mole_fetcher.http.exchange import Malformed
 from mole_fetcher.http.request import request_for
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class HttpBackend:
     def __init__(self, settings: Settings, environment: Mapping[str, str] = os.environ) -> None:
         self._settings = settings
-        self._client = HttpClient(settings)
+        self._client = ChainCompletingClient(settings)
         self._secrets = lru_cache(1024)(lambda rules: Secrets(unpack_source(rules), environment))
         ignored = [name for name in environment if name.lower() in ("http_proxy", "https_proxy", "all_proxy")]
         if ignored and not settings.proxy:

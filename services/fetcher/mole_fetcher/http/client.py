@@ -61,7 +61,7 @@ class HttpClient:
         try:
             await transfer.make(request, response)
         finally:
-            if request.body is None:
+            if request.body is None and not request.chain:
                 self._idle.append(transfer)
             else:
                 transfer.close()

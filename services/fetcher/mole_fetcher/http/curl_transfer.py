@@ -12,18 +12,19 @@ from mole import address_guard
 from mole.errors import PageError
 from mole.settings import Settings
 from mole_fetcher.http.curl_multi import CurlFailure, CurlMulti
-from mole_fetcher.http.exchange import HttpResponse, HugeHeaders, Malformed, Request
+from mole_fetcher.http.exchange import BadCertificate, HttpResponse, HugeHeaders, Malformed, Request
 
 _E_TOO_LARGE = 100  # pycurl has no name for it
 _MALFORMED = pycurl.E_FTP_WEIRD_SERVER_REPLY, pycurl.E_UNSUPPORTED_PROTOCOL, pycurl.E_BAD_CONTENT_ENCODING
 _BAD_HTTP2 = pycurl.E_HTTP2, 92  # nor for CURLE_HTTP2_STREAM
+_NO_PARTIAL_CHAIN = 1 << 2
 _READ_AT_ONCE = 128 * 1024
 _BYTES_IN_A_TURN = 2**20
 _COST_OF_A_CHUNK = 100  # in bytes, so that a flood of tiny chunks ends its turn too
 
 
 class Transfer:
-    """After a GET it can make another request. It follows no redirect, and undoes no compression."""
+    """After a plain GET it can make another request. It follows no redirect, and undoes no compression."""
 
     def __init__(self, multi: CurlMulti, ca_file: str, settings: Settings) -> None:
         self._multi = multi
@@ -80,6 +81,9 @@ class Transfer:
         curl.setopt(pycurl.HTTPHEADER, [*headers, b"Expect:"])  # or a body would wait for "100 Continue"
         curl.setopt(pycurl.TIMEOUT_MS, int(request.time_left * 1000))
         curl.setopt(pycurl.PROXY, request.proxy or "")  # even when empty, or `http_proxy` would be obeyed
+        if request.chain:
+            curl.setopt(pycurl.CAINFO_BLOB, request.chain.encode())
+            curl.setopt(pycurl.SSL_OPTIONS, _NO_PARTIAL_CHAIN)  # or an intermediate would count as a root
         if body is not None:
             is_a_post = request.method == "POST"
             curl.setopt(pycurl.POST if is_a_post else pycurl.UPLOAD, True)
@@ -98,6 +102,8 @@ class Transfer:
         if failure.code == pycurl.E_OPERATION_TIMEDOUT:
             response.begun = response.connected and bool(self._header_lines)
             return response.timed_out()
+        if failure.code == pycurl.E_PEER_FAILED_VERIFICATION:
+            return BadCertificate(failure.message)
         if failure.code == _E_TOO_LARGE or "Too large response headers" in failure.message:
             return HugeHeaders()
         malformed = failure.code in _MALFORMED and response.connected and not request.proxy

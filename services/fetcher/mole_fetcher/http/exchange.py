@@ -34,6 +34,12 @@ class Malformed(PageError):
     """libcurl will not read the response, though a browser might."""
 
 
+class BadCertificate(PageError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason, retry=True)
+        self.lacks_issuer = "unable to get local issuer" in reason  # OpenSSL's words
+
+
 @dataclass(slots=True)
 class Request:
     url: str
@@ -46,6 +52,7 @@ class Request:
     method: str = "GET"
     body: bytes | None = None
     may_use_http2: bool = True
+    chain: str | None = None  # the site's intermediates and their root, in place of the usual authorities
 
     @property
     def time_left(self) -> float:

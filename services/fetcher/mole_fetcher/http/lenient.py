@@ -9,6 +9,7 @@ import asyncio
 import http.client
 import io
 import re
+import ssl
 import time
 from contextlib import suppress
 from typing import Any
@@ -18,7 +19,7 @@ from mole.certificates import ca_file
 from mole.errors import PageError, first_line
 from mole.settings import Settings
 from mole.urls import basic_authorization
-from mole_fetcher.http.exchange import HttpResponse, HugeHeaders, Request
+from mole_fetcher.http.exchange import BadCertificate, HttpResponse, HugeHeaders, Request
 from mole_fetcher.http.head import HeadReader
 from mole_fetcher.network import resolver
 
@@ -28,7 +29,7 @@ _LONGEST_LINE = 2**16
 
 async def send(request: Request, response: HttpResponse, settings: Settings) -> None:
     addresses = await resolver.look_up(request.target, request.home, settings, request.time_left / 2)
-    tls = resolver.tls_context(ca_file()) if request.target.scheme == "https" else None
+    tls = _tls_context(request.chain) if request.target.scheme == "https" else None
     try:
         async with asyncio.timeout(request.finish_by - time.time()):
             reader, writer = await resolver.connect(request.target, addresses, tls, settings.connect_timeout)
@@ -40,8 +41,18 @@ async def send(request: Request, response: HttpResponse, settings: Settings) -> 
                 writer.transport.abort()
     except TimeoutError:
         raise response.timed_out() from None
+    except ssl.SSLCertVerificationError as error:
+        raise BadCertificate(first_line(error)) from None
     except (OSError, http.client.InvalidURL) as error:
         raise PageError(first_line(error), retry=True) from None
+
+
+def _tls_context(chain: str | None) -> ssl.SSLContext:
+    if not chain:
+        return resolver.tls_context(ca_file())
+    context = ssl.create_default_context(cadata=chain)
+    context.verify_flags &= ~ssl.VERIFY_X509_PARTIAL_CHAIN  # or an intermediate would count as a root
+    return context
 
 
 async def read_response(reader: asyncio.StreamReader, response: HttpResponse) -> None:
