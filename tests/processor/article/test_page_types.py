@@ -120,6 +120,11 @@ def test_a_manual_keeps_its_lists_of_links():
     assert "Setting it" not in text_of("Anchors", body, "NewsArticle")
 
 
+def test_a_manual_drops_a_run_of_bare_links():
+    body = f"<article><h1>Anchors</h1>{PARAGRAPHS}<a href=/a>Chains</a><a href=/b>Ropes</a></article>"
+    assert text_of("Anchors", body, "TechArticle").split("\n\n") == DESCRIPTION
+
+
 @pytest.mark.parametrize(
     "names", ["print:hidden", "hidden md:block", "Table_root__adKqa", "top-[var(--nav)]"]
 )

@@ -1,6 +1,7 @@
 """Lines within an article that no markup gives away: links to elsewhere, adverts' labels, and appeals."""
 
 import re
+from itertools import islice
 
 from mole_processor.article.layout import Line
 from mole_processor.dates import parse_date
@@ -27,6 +28,7 @@ _APPEAL = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE_END = tuple(".!?…:。！？：\"”’'」")
+_ITEMS = ("li", "dt", "dd")
 _VERBATIM = ("td", "th", "pre")
 _LONGEST_LABEL, _LONGEST_DATELINE, _LONGEST_APPEAL = 50, 70, 250
 
@@ -36,7 +38,10 @@ def without_stray_lines(lines: list[Line], numbers: list[int], *, keep_links: bo
     for place, number in enumerate(numbers):
         line = lines[number]
         following = lines[numbers[place + 1]] if place + 1 < len(numbers) else None
-        if not (keep_links and line.linked) and _is_stray(line, following):
+        is_listed = (
+            keep_links and line.linked and any(box.tag in _ITEMS for box in islice(line.box.lineage(), 2))
+        )
+        if not is_listed and _is_stray(line, following):
             if line.box.tag == "li" and kept and kept[-1] == number - 1 and _is_a_label(lines[number - 1]):
                 kept.pop()  # it headed these links
         else:
