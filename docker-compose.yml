@@ -59,6 +59,7 @@ x-settings: &settings
   MOLE_PROXY:
   MOLE_ALLOW_NETWORKS:
   MOLE_TOKEN:
+  MOLE_READ_TOKEN:
   MOLE_HOST_NAMES: console,scheduler,fetcher,processor,notifier,${MOLE_HOST_NAMES:-}
   MOLE_REFRESH_INTERVAL:
   MOLE_COLD_AFTER:
@@ -195,6 +196,7 @@ services:
       # Or `.env` would hand these to the service that faces the web.
       POSTGRES_PASSWORD: ""
       MOLE_TOKEN: ""
+      MOLE_READ_TOKEN: ""
       MOLE_ARCHIVE_URL: ""
       AWS_ACCESS_KEY_ID: ""
       AWS_SECRET_ACCESS_KEY: ""

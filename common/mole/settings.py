@@ -191,6 +191,7 @@ class Settings:
     proxy: Annotated[str | None, _server_url(*PROXY_SCHEMES)] = field(default=None, repr=False)
     allow_networks: Annotated[AllowedNetworks, _allowed_networks] = field(default_factory=AllowedNetworks)
     token: Annotated[str | None, _token] = field(default=None, repr=False)
+    read_token: Annotated[str | None, _token] = field(default=None, repr=False)
     host_names: Annotated[tuple[str, ...], _host_names] = ()
     refresh_interval: _Duration = 30
     cold_after: Annotated[float, parse_duration] = 30 * 86_400
@@ -223,6 +224,8 @@ class Settings:
             if text := environment.get(variable, "").strip():
                 with naming(variable):
                     values[setting.name] = get_args(setting.type)[1](text)
+        if "token" in values and values["token"] == values.get("read_token"):
+            raise BadInput("MOLE_READ_TOKEN must differ from MOLE_TOKEN, or its holder could change things.")
         known = [f"MOLE_{setting.name.upper()}" for setting in fields(cls)]
         for variable in environment:
             if variable.startswith("MOLE_") and variable not in known:

@@ -4,6 +4,12 @@ from collections.abc import Iterable, Iterator
 from xml.sax.saxutils import quoteattr
 
 from mole.spec.model import Source
+from mole.urls import SECRET
+
+
+def fits_opml(source: Source) -> bool:
+    """It has a URL, and no secret in it."""
+    return bool(source.url and not source.login and not SECRET.search(source.url))
 
 
 def write_opml(sources: Iterable[Source]) -> Iterator[str]:

@@ -1,10 +1,7 @@
 """The command that deletes documents."""
 
-import re
-
 import click
 
-from mole.errors import BadInput
 from mole.units import count_of
 from mole_admin.cli.selection import before_option, check_sources
 from mole_admin.cli.shared import open_storage, source_option
@@ -18,13 +15,11 @@ from mole_admin.cli.shared import open_storage, source_option
 def delete(sources: tuple[str, ...], before: str | None, ids: tuple[str, ...], dry_run: bool) -> None:
     """Delete documents, with their versions and kept responses. They stay seen, and do not come back."""
     from mole.index import Filter
-    from mole_admin.documents.delete import delete_matching, matching_documents
+    from mole_admin.documents.delete import check_ids, delete_matching, matching_documents
 
     if not (sources or before or ids):
         raise click.UsageError("Say which documents, with --source, --before or --id.")
-    for each in ids:
-        if not re.fullmatch(r"[0-9a-fA-F]{32}", each):
-            raise BadInput(f'--id: "{each}" is not the id of a document, which is 32 hexadecimal digits.')
+    check_ids(ids, "--id")
     check_sources(sources)
     where = Filter(sources, before=before)
     with open_storage() as storage:

@@ -3,14 +3,14 @@
 import signal
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, nullcontext, suppress
+from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from mole.errors import BadInput, MoleError
+from mole.errors import BadInput
 from mole_admin.cli.selection import check_sources, distinct_option, selection_options
 from mole_admin.cli.shared import FILE, markdown_option, open_storage
 
@@ -54,6 +54,7 @@ def export(
 ) -> None:
     """Write the documents to stdout."""
     from mole.index.query_parser import parse_query
+    from mole_admin.documents.selection import selected_documents, write_documents
     from mole_admin.progress import live_line
 
     if follow and not cursor:
@@ -69,7 +70,7 @@ def export(
     where = where._replace(query=parse_query(query or ""))
     progress = nullcontext() if sys.stdout.isatty() else live_line()
     with open_storage() as storage, progress as show:
-        write = partial(_write, storage, form, distinct, markdown)
+        write = partial(write_documents, storage, form, distinct, markdown, sys.stdout)
         position = _open_cursor(cursor, where, query or "", follow) if cursor else None
         if form == "warc":
             _export_responses(storage, position, where, follow, show)
@@ -77,27 +78,11 @@ def export(
             with closing(_changes(storage, position, where, follow, distinct)) as changes:
                 write(_counted(changes, show, "No document is new or changed.", ()))
         else:
-            documents = _selected(storage, where)
+            documents = selected_documents(storage, where)
             if distinct:
                 documents = _stories(documents, show)
             write(_counted(documents, show, "There is no document to export.", where.sources))
     sys.stdout.flush()
-
-
-def _write(
-    storage: "Storage", form: str, distinct: bool, markdown: bool, documents: Iterable["Document"]
-) -> None:
-    from mole_admin.documents.export import write_csv, write_json_lines
-
-    more_columns = ["copies"] * distinct + ["markdown"] * markdown
-    write = partial(write_csv, more_columns=more_columns) if form == "csv" else write_json_lines
-    if not markdown:
-        write(documents, sys.stdout)
-        return
-    from mole_admin.documents.structured_text import with_markdown
-
-    with closing(with_markdown(storage, documents)) as marked:
-        write(marked, sys.stdout)
 
 
 def _export_responses(
@@ -177,13 +162,3 @@ def _counted(
     if not count:
         check_sources(names)
         click.echo(if_none, err=True)
-
-
-def _selected(storage: "Storage", where: "Filter") -> Iterator["Document"]:
-    """The index can answer a query or a condition without reading every document."""
-    from mole.storage.health import index_problem
-
-    with suppress(MoleError):
-        if where.tests_content and not index_problem(storage):
-            return storage.index.scan(where)
-    return storage.archive.scan(where)

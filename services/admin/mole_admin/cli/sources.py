@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,20 +66,13 @@ def apply(files: tuple[Path, ...], dry_run: bool, prune: bool) -> None:
     """
     from mole.alerts.reader import read_alerts
     from mole.spec.files import SourceFiles
-    from mole_admin.alerts.edit import alert_warnings, save_alerts
-    from mole_admin.sources.apply import apply_sources
+    from mole_admin.sources.apply_files import apply_files
 
     given = SourceFiles(files, or_alerts=True)
     alerts = read_alerts(given.alerts or [])
-    changes = {}
     with transaction(read_only=dry_run) as connection:
-        changes["source"], warnings = apply_sources(connection, given, prune=prune, dry_run=dry_run)
-        if given.alerts is not None:
-            names = [change.name for change in changes["source"]]
-            changes["alert"] = save_alerts(
-                connection, alerts, prune=prune, dry_run=dry_run, new_sources=names
-            )
-    for warning in chain(warnings, *(alert_warnings(each.alert) for each in alerts)):
+        changes, warnings = apply_files(connection, given, alerts, prune=prune, dry_run=dry_run)
+    for warning in warnings:
         click.echo(f"warning: {warning}", err=True)
     totals = [_print_changes(noun, own, dry_run) for noun, own in changes.items() if own]
     click.echo(" ".join(totals or ["No alerts."]) + (" Nothing was changed." if dry_run else ""))
@@ -141,12 +133,11 @@ def _table_row(row: "StoredSource") -> tuple[str, ...]:
 
 
 def _print_opml(sources: list["Source"]) -> None:
-    from mole.spec.lists.opml_writer import write_opml
-    from mole.urls import SECRET
+    from mole.spec.lists.opml_writer import fits_opml, write_opml
 
     fitting = []
     for source in sources:
-        if not source.url or source.login or SECRET.search(source.url):
+        if not fits_opml(source):
             why = "its URL holds a secret" if source.url else "it has no URL"
             click.echo(f"warning: {source.name} is left out, since {why}.", err=True)
             continue

@@ -3,7 +3,6 @@
 import re
 import shlex
 import sys
-from collections.abc import Callable
 from contextlib import aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +16,6 @@ from mole_admin.cli.shared import FILE, load_settings, markdown_option, transact
 
 if TYPE_CHECKING:
     from mole.spec.model import Backend, Source
-    from mole_admin.trial.report import TrialReport
 
 _FINDINGS_WITHIN = 10
 
@@ -55,23 +53,18 @@ def try_source(
 
     from mole_admin.sources.kinds import with_kind
     from mole_admin.trial.display import print_trial
+    from mole_admin.trial.options import read_url_option, run_trial, with_options
 
-    url = url and _url_option(url)
+    url = url and read_url_option(url)
     sources = with_kind(_sources_named_by(target, "browser" if screenshot else "http"), page)
-    sources = [_fetched_by(_read_as(source, read_as), fetch) for source in sources]
+    sources = [with_options(source, read_as, fetch) for source in sources]
     if screenshot:
         _check_screenshot(screenshot, sources, page)
     for source in sources:
-        kind = page or source.first_kind
-        if not (url or source.url):
-            raise BadInput(f'give --url, with a page for "{page or source.name}" to read.')
-        if url and (needs := source.needs(kind)):
-            raise BadInput(
-                f'"{kind}" needs "${{{needs[0]}}}" from the page that leads to it. Leave --url out.'
-            )
         screenshots: list[bytes] = []
         try:
-            print_trial(asyncio.run(_try(source, kind, url, screenshots.append if screenshot else None)))
+            on_screenshot = screenshots.append if screenshot else None
+            print_trial(asyncio.run(run_trial(load_settings(), source, page, url, on_screenshot)))
         finally:  # it is of most use when the page has failed
             if screenshot:
                 _save_screenshot(screenshot, screenshots)
@@ -82,11 +75,12 @@ def show_findings(source: "Source") -> None:
     import asyncio
 
     from mole_admin.trial.display import print_findings
+    from mole_admin.trial.options import run_trial
 
     seconds = _FINDINGS_WITHIN * (3 if source.fetch == "browser" else 1)
     again = f"mole try {shlex.quote(source.name)}"
     try:
-        print_findings(asyncio.run(asyncio.wait_for(_try(source, source.first_kind, None, None), seconds)))
+        print_findings(asyncio.run(asyncio.wait_for(run_trial(load_settings(), source), seconds)))
     except TimeoutError:
         click.echo(f"It has not been read within {seconds} s. To wait for it: {again}")
     except MoleError as error:
@@ -99,10 +93,11 @@ def show_findings(source: "Source") -> None:
 
 
 def _check_screenshot(path: Path, sources: list["Source"], page: str | None) -> None:
+    from mole_admin.trial.options import check_screenshot
+
     if len(sources) > 1:
         raise BadInput("--screenshot takes one source. Use --page to name a kind that only one has.")
-    if sources[0].backend(page or sources[0].first_kind) != "browser":
-        raise BadInput('--screenshot needs a page with "fetch: browser".')
+    check_screenshot(sources[0], page)
     if not path.parent.is_dir():
         raise BadInput(f"--screenshot: there is no folder {path.parent}.")
 
@@ -116,24 +111,6 @@ def _save_screenshot(path: Path, screenshots: list[bytes]) -> None:
     except OSError as error:
         raise MoleError(f"{path}: {error.strerror}.") from None
     click.echo(f"Saved the screenshot as {path}.", err=True)
-
-
-async def _try(
-    source: "Source", kind: str, url: str | None, on_screenshot: Callable[[bytes], None] | None
-) -> "TrialReport":
-    from mole_admin.trial.fetch import TrialFetcher
-    from mole_admin.trial.report import TrialReport
-    from mole_admin.trial.trial import NoSuchPage, extraction_pool, try_page
-
-    settings = load_settings()
-    async with (
-        extraction_pool(settings) as pool,
-        aclosing(TrialFetcher(settings, source, on_screenshot)) as fetcher,
-    ):
-        try:
-            return TrialReport(source, *await try_page(pool, fetcher.body, source, kind, url))
-        except NoSuchPage as error:
-            raise MoleError(f"{error} Give one with --url.") from None
 
 
 @click.command()
@@ -159,17 +136,16 @@ def extract(
     """
     import asyncio
 
-    from msgspec.structs import asdict
-
-    from mole.messages import Body
     from mole.spec.files import read_bytes
     from mole.spec.model import Source
     from mole_admin.documents.export import write_json_lines
     from mole_admin.documents.structured_text import StructuredTexts
     from mole_admin.sources.kinds import with_kind
-    from mole_admin.trial.trial import automatic_kind, documents_of, extraction_pool, read_page, trial_job
+    from mole_admin.trial.options import read_url_option, with_options
+    from mole_admin.trial.saved_pages import SavedPages
+    from mole_admin.trial.trial import extraction_pool
 
-    settings, url = load_settings(), _url_option(url)
+    settings, url = load_settings(), read_url_option(url)
     given = _sources_in(source_file) if source_file else [Source("", url).with_credentials_hidden()]
     source, *others = with_kind(given, page)
     if others:
@@ -179,23 +155,20 @@ def extract(
     for path in files:
         if not (path.exists() or str(path) == "-"):
             raise BadInput(f"{path}: there is no such file.")
-    source = _read_as(source, read_as)
-    kind = page or (source.first_kind if source.pages or source.crawling or source.read_as else None)
+    saved = SavedPages(settings, with_options(source, read_as), page, url, content_type)
 
     async def extract_all() -> int:
         failures = 0
         async with extraction_pool(settings) as pool, aclosing(StructuredTexts(settings)) as texts:
             for path in files:
-                body = Body(source.hide(url), read_bytes(path), content_type)
-                job = trial_job(source, kind or automatic_kind(body, settings.max_body), url)
+                content = read_bytes(path)
                 try:
-                    found = await read_page(pool, job, body, str(path))
-                    documents = [each for each, _ in documents_of(job, found)]
-                    for each in documents:
-                        more = {"markdown": await texts.read_from(each, [body])} if markdown else {}
-                        write_json_lines([asdict(each) | more], sys.stdout)
+                    documents, offers = await saved.read(
+                        pool, texts if markdown else None, content, str(path)
+                    )
+                    write_json_lines(documents, sys.stdout)
                     if not documents:
-                        links = f", only {count_of(len(found.offers), 'link')}" if found.offers else ""
+                        links = f", only {count_of(offers, 'link')}" if offers else ""
                         click.echo(f"{path} gives no document{links}.", err=True)
                 except MoleError as error:
                     click.echo(f"mole: {error}", err=True)
@@ -203,28 +176,6 @@ def extract(
         return failures
 
     sys.exit(1 if asyncio.run(extract_all()) else 0)
-
-
-def _read_as(source: "Source", option: str | None) -> "Source":
-    from mole.spec.node import Node
-    from mole.spec.reader import with_read_as
-
-    return source if option is None else with_read_as(source, Node(option, "read_as", "--read-as"))
-
-
-def _fetched_by(source: "Source", option: str | None) -> "Source":
-    from msgspec import structs
-
-    from mole_admin.sources.add import check_fetch
-
-    return source if option is None else structs.replace(source, fetch=check_fetch(option))
-
-
-def _url_option(text: str) -> str:
-    from mole.spec.node import Node
-    from mole.urls import parse_source_url
-
-    return Node(text, "url", "--url").parsed(parse_source_url)
 
 
 def _sources_in(path: Path) -> list["Source"]:
@@ -237,12 +188,10 @@ def _sources_in(path: Path) -> list["Source"]:
 
 
 def _sources_named_by(target: str, for_a_url: "Backend") -> list["Source"]:
-    from mole.spec.model import Source
-    from mole.urls import origin_of, parse_source_url
+    from mole_admin.trial.options import source_for_url
 
     if "://" in target:
-        url = parse_source_url(target)
-        return [Source(origin_of(url).site, url, fetch=for_a_url).with_credentials_hidden()]
+        return [source_for_url(target, for_a_url)]
     if target == "-" or "/" in target or Path(target).is_file():
         return _sources_in(Path(target))
     from mole.database.sources import source_names, usable_source

@@ -2,9 +2,13 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import TypeVar, get_args
+from tempfile import TemporaryFile
+from typing import BinaryIO, TypeVar, get_args
 from urllib.parse import urlencode
+
+from tornado.iostream import StreamClosedError
 
 from mole.archive.archive import Archive
 from mole.database.engine import Session
@@ -20,10 +24,12 @@ from mole.units import parse_moment
 from mole_admin.console.async_storage import AsyncStorage
 from mole_admin.documents.lookup import find_document
 from mole_admin.documents.search import Search, read_query
+from mole_admin.status.status import StageStatus
 from mole_admin.tasks.why import UrlReport, explain_url
 from mole_admin.web.base_handler import BaseHandler
 
 T = TypeVar("T")
+_CHUNK = 2**18
 
 
 class ConsoleHandler(BaseHandler):
@@ -31,6 +37,9 @@ class ConsoleHandler(BaseHandler):
     def storage(self) -> AsyncStorage:
         storage: AsyncStorage = self.settings["storage"]
         return storage
+
+    def problem_of(self, stage: StageStatus) -> str | None:
+        return stage.problem if self.may_write else stage.problem_for_readers
 
     def same_url(self, **changes: object) -> str:
         """This request's path and query, with some parameters changed. None leaves one out."""
@@ -68,6 +77,20 @@ class ConsoleHandler(BaseHandler):
         if len(named) != 1:
             raise BadInput('name one document, with either "id" or "url".')
         return await self.storage.with_storage(lambda storage: use(storage, find_document(storage, named[0])))
+
+    async def send_file(
+        self, name: str, content_type: str, write: Callable[[Storage, BinaryIO], None]
+    ) -> None:
+        """By way of a temporary file, so that an outage gives an error, not a file that looks whole."""
+        with TemporaryFile() as file, suppress(StreamClosedError):
+            await self.storage.with_storage(write, file)
+            self.set_header("Content-Type", content_type)
+            self.set_header("Content-Disposition", f'attachment; filename="{name}"')
+            self.set_header("Content-Length", file.tell())
+            file.seek(0)
+            while chunk := file.read(_CHUNK):
+                self.write(chunk)
+                await self.flush()
 
     async def query_filter(self) -> Filter:
         if sources := self.query_values("source"):

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from tornado.web import HTTPError
+from tornado.web import HTTPError, create_signed_value
 
 from mole.units import count_of
 from mole_admin.console import markup
@@ -84,6 +84,8 @@ class Page(ConsoleHandler):
 
 
 class SignIn(Page):
+    readable = ("GET",)
+
     def prepare(self) -> None:
         self.is_public = self.request.method == "POST"
         super().prepare()
@@ -92,22 +94,29 @@ class SignIn(Page):
         self.redirect_to("/")
 
     def post(self) -> None:
-        if not self.access.accepts(self.form_value("token")):
+        if not (role := self.access.role_of(self.form_value("token"))):
             self.set_status(401)
             self.render("sign_in.html", back=self.form_value("back"), problem="That is not the token.")
             return
         is_https = self.request.headers.get("Origin", "").startswith("https:")  # by way of a proxy
-        self.set_signed_cookie(self.session_cookie, "in", SESSION_DAYS, secure=is_https, **COOKIE_OPTIONS)
+        if secret := self.access.session_secrets.get(role):
+            name = self.session_cookie
+            value = create_signed_value(secret, name, "in")
+            self.set_cookie(name, value, expires_days=SESSION_DAYS, secure=is_https, **COOKIE_OPTIONS)
         self.redirect_to(self.form_value("back"))
 
 
 class SignOut(Page):
+    readable = ("POST",)
+
     def post(self) -> None:
         self.clear_cookie(self.session_cookie, **COOKIE_OPTIONS)
         self.redirect_to("/")
 
 
 class Static(ConsoleHandler):
+    readable = ("GET",)
+
     def get(self, name: str) -> None:
         if not (path := _ASSETS.get(name)):
             raise HTTPError(404)

@@ -1,5 +1,6 @@
 """Deleting documents at once, with their versions and responses, whether a scheduler runs or not."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -12,11 +13,17 @@ from mole.database.document_tasks import aliases_of, document_tasks
 from mole.database.identities import Identities
 from mole.database.repairs import forget_proposals, scopes_with_a_proposal
 from mole.documents import Document
-from mole.errors import MoleError, Outage
+from mole.errors import BadInput, MoleError, Outage
 from mole.index import Filter
 from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_write
 from mole_admin.stores.tasks import tasks_of_url
+
+
+def check_ids(ids: Iterable[str], option: str) -> None:
+    for each in ids:
+        if not re.fullmatch(r"[0-9a-fA-F]{32}", each):
+            raise BadInput(f'{option}: "{each}" is not the id of a document, which is 32 hexadecimal digits.')
 
 
 def matching_documents(storage: Storage, where: Filter, ids: Collection[str]) -> Iterator[Document]:

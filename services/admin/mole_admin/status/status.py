@@ -33,6 +33,12 @@ class StageStatus(Struct):
     problem: str | None = None
     worker_names: list[str] = []
 
+    @property
+    def problem_for_readers(self) -> str | None:
+        """The notifier's names destinations, and a webhook's address may be all that guards it."""
+        is_withheld = self.problem and self.name == "notifier"
+        return "some alerts are not being delivered." if is_withheld else self.problem
+
 
 class Status(Struct):
     ok: bool

@@ -2,18 +2,19 @@
 
 import logging
 import re
+from functools import cached_property
 from http import HTTPStatus
 from types import TracebackType
 from typing import Any
 
 from tornado.httputil import HTTPServerRequest
 from tornado.routing import Matcher
-from tornado.web import HTTPError, RequestHandler, stream_request_body
+from tornado.web import HTTPError, RequestHandler, decode_signed_value, stream_request_body
 
 from mole.errors import BadInput, Conflict, MoleError, NotFound, Outage
 from mole.text import printable
 from mole.units import format_size
-from mole_admin.web.access import Access
+from mole_admin.web.access import Access, Role
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +50,8 @@ def status_of(error: MoleError) -> int:
 
 class BaseHandler(RequestHandler):
     is_public = False  # it needs no token
+    # The methods that MOLE_READ_TOKEN may use. They change nothing, fetch nothing and show no secret.
+    readable: tuple[str, ...] = ()
 
     @property
     def access(self) -> Access:
@@ -62,15 +65,27 @@ class BaseHandler(RequestHandler):
         return f"mole_session_{port if port.isdecimal() else ''}"
 
     @property
-    def has_token(self) -> bool:
+    def role_by_token(self) -> Role | None:
         scheme, _, token = self.request.headers.get("Authorization", "").partition(" ")
-        return self.access.accepts(token if scheme.lower() == "bearer" else "")
+        return self.access.role_of(token if scheme.lower() == "bearer" else "")
+
+    @cached_property
+    def role(self) -> Role | None:
+        name = self.session_cookie
+        by_cookie = (
+            role
+            for role, secret in self.access.session_secrets.items()
+            if decode_signed_value(secret, name, self.get_cookie(name), SESSION_DAYS, min_version=2)
+        )
+        return self.role_by_token or next(by_cookie, None)
 
     @property
     def is_signed_in(self) -> bool:
-        return self.has_token or (
-            self.get_signed_cookie(self.session_cookie, max_age_days=SESSION_DAYS, min_version=2) is not None
-        )
+        return self.role is not None
+
+    @property
+    def may_write(self) -> bool:
+        return self.role == "write"
 
     def set_default_headers(self) -> None:
         for name, value in _HEADERS.items():
@@ -87,8 +102,12 @@ class BaseHandler(RequestHandler):
             raise Denied(
                 403, f'Mole does not answer to "{host[:100]}". To allow it, add it to MOLE_HOST_NAMES.'
             )
-        if not (self.is_public or self.is_signed_in):
+        if self.is_public or self.may_write:
+            return
+        if not self.is_signed_in:
             raise Denied(401, 'this needs the token, in the header "Authorization: Bearer TOKEN".')
+        if ("GET" if self.request.method == "HEAD" else self.request.method) not in self.readable:
+            raise Denied(403, "this token may only search and read. This needs MOLE_TOKEN.")
 
     def query_value(self, name: str) -> str:
         """A parameter of the query, or nothing."""
@@ -147,6 +166,8 @@ class TooLarge(BaseHandler):
 
 
 class Unknown(BaseHandler):
+    readable = ("GET",)
+
     def prepare(self) -> None:
         BaseHandler.prepare(self)  # and no subclass's checks, which would hide the 404
         raise HTTPError(404)

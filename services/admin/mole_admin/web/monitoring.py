@@ -60,6 +60,8 @@ class _Health(_Monitoring):
 
 
 class _Metrics(_Monitoring):
+    readable = ("GET",)
+
     async def get(self) -> None:
         text = await self.monitor.metrics()
         self.set_header("Content-Type", CONTENT_TYPE_PLAIN_0_0_4)

@@ -14,7 +14,7 @@ from mole_admin.web.listening import Listener
 
 async def serve(listener: Listener, settings: Settings, routes: list[Any], **options: Any) -> None:
     """`options` are Tornado's application settings."""
-    access = Access(settings.token, [listener.host, *settings.host_names])
+    access = Access(settings.token, settings.read_token, [listener.host, *settings.host_names])
     application = Application(
         [*routes, (".*", Unknown)],
         access=access,

@@ -12,6 +12,7 @@ from mole_admin.alerts.feed import latest_events
 from mole_admin.alerts.report import describe_alert, describe_timing, recent_deliveries
 from mole_admin.alerts.sample import SampleResult, send_sample
 from mole_admin.console.alerts.editor import AlertsPage, Edit, New
+from mole_admin.console.alerts.feed import Feed
 from mole_admin.console.alerts.form import AlertForm
 from mole_notifier.messages.entries import entry_for
 from mole_notifier.messages.markup import REMOVED_OR_ADDED
@@ -100,4 +101,5 @@ ROUTES: list[Any] = [
     ("/alert", OneAlert),
     ("/alert/edit", Edit),
     ("/alert/remove", Remove),
+    (r"/feeds/([^/]+)\.atom", Feed),
 ]

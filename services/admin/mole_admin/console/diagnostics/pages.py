@@ -18,6 +18,7 @@ _Groups = list[tuple[SourceStatus, list[Failure], str | None]]  # each with the 
 
 class Failures(Page):
     section = "Status"
+    readable = ("GET",)
 
     async def get(self) -> None:
         name, offset = self.query_value("source"), self.query_number("offset", 0, most=10**9)
@@ -50,6 +51,7 @@ class Failures(Page):
 
 class Why(Page):
     section = "Status"
+    readable = ("GET",)
 
     async def get(self) -> None:
         report = problem = None
@@ -63,6 +65,7 @@ class Why(Page):
 
 class Stages(Page):
     section = "Status"
+    readable = ("GET",)
 
     async def get(self) -> None:
         status = await self.storage.with_database(trouble)

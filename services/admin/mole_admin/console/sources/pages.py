@@ -26,6 +26,7 @@ _AUTOMATIC_KINDS = {AUTO_START: "its own", AUTO_ARTICLE: "item", AUTO_CRAWL: "cr
 
 class OneSource(Page):
     section = "Sources"
+    readable = ("GET",)
     assets = ("sources.css",)
 
     async def get(self) -> None:

@@ -20,6 +20,8 @@ class Fetched(PageView):
 
 
 class Repaired(PageView):
+    readable = ("GET",)
+
     async def get(self) -> None:
         await self.show(
             await self.storage.with_storage(_repair_view, self.query_value("name"), self.query_value("kind"))

@@ -10,6 +10,8 @@ from mole_processor.viewing.request import ViewPage
 
 
 class Kept(PageView):
+    readable = ("GET",)
+
     async def get(self) -> None:
         number, part = self.query_optional_number("version"), self.query_number("part", 1)
 

@@ -1,23 +1,29 @@
-"""The routes that search and export. docs/api.md has their formats."""
+"""The routes that search, follow and delete documents."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from mole.documents import Document
-from mole.errors import naming
+from mole.errors import BadInput, naming
 from mole.index import Filter
 from mole.index.facets import FACETS, Counting, parse_utc_offset
 from mole.index.highlighting import match_pattern, snippet
 from mole.runtime.concurrency import in_own_thread
 from mole.storage.storage import Storage
-from mole_admin.console.api import Api
+from mole_admin.console.api.handler import Api
+from mole_admin.console.api.operation import operation
 from mole_admin.documents.changes import page_of_changes
+from mole_admin.documents.delete import check_ids, delete_matching, matching_documents
 from mole_admin.documents.search import find_in_a_whole_index
 from mole_admin.documents.structured_text import with_markdown
 
-_FILTERS = "q", "query", "source", "since", "before", "changed_since", "where", "distinct"
+FILTERS = "q query source since before changed_since where distinct markdown"
+_MOST_EXAMPLES = 100
 
 
 class _WithDocuments(Api):
+    readable = ("GET",)
+
     async def as_asked(self, documents: list[Document]) -> Sequence[object]:
         if not self.query_flag("markdown"):
             return documents
@@ -25,8 +31,18 @@ class _WithDocuments(Api):
 
 
 class Search(_WithDocuments):
-    parameters = *_FILTERS, "markdown", "any", "sort", "limit", "offset", "count", "count_by", "utc_offset"
-
+    @operation(
+        "Search the documents. With no query, the newest",
+        f"{FILTERS} any sort limit offset count count_by utc_offset json",
+        command="search",
+        answer={
+            "documents": [Document],
+            "snippets": dict[str, str],
+            "total": int,
+            "counts": dict[str, dict[str, int]],
+            "next": str,
+        },
+    )
     async def get(self) -> None:
         limit = self.query_limit(10)
         search = await self.query_search(0 if self.query_flag("count") else limit)
@@ -50,8 +66,11 @@ class Search(_WithDocuments):
 
 
 class Documents(_WithDocuments):
-    parameters = *_FILTERS, "markdown", "after", "limit"
-
+    @operation(
+        "The documents that are new or have changed since a cursor",
+        f"{FILTERS} after limit",
+        answer={"documents": [Document], "after": int, "next": str},
+    )
     async def get(self) -> None:
         where, after, limit = await self.query_filter(), self.query_number("after", 0), self.query_limit(100)
         distinct = self.query_flag("distinct")
@@ -62,6 +81,37 @@ class Documents(_WithDocuments):
             {"documents": await self.as_asked(documents), "after": cursor},
             self.same_url(after=cursor) if has_more else None,
         )
+
+    @operation(
+        "Delete documents, with their versions and kept responses",
+        "source before id dry_run",
+        command="delete",
+        answer={"deleted": int, "examples": [{"id": str, "url": str | None, "title": str | None}]},
+    )
+    async def delete(self) -> None:
+        # An empty variable in a script must not widen what is deleted.
+        if empty := [
+            name
+            for name in self.request.query_arguments
+            if "" in self.get_query_arguments(name) and name != "dry_run"
+        ]:
+            raise BadInput(f'"{empty[0]}" is empty. Nothing was deleted.')
+        where, ids = await self.query_filter(), self.query_values("id")
+        if not (where.sources or where.before or ids):
+            raise BadInput('say which documents, with "source", "before" or "id".')
+        check_ids(ids, "id")
+        if self.query_flag("dry_run"):
+            self.write_json(await self.storage.with_storage(_would_delete, where, ids))
+        else:
+            self.write_json({"deleted": await self.storage.with_storage(delete_matching, where, ids)})
+
+
+def _would_delete(storage: Storage, where: Filter, ids: Sequence[str]) -> dict[str, object]:
+    found = matching_documents(storage, where, ids)
+    examples = [
+        {"id": each.id, "url": each.url, "title": each.title} for each in islice(found, _MOST_EXAMPLES)
+    ]
+    return {"deleted": len(examples) + sum(1 for _ in found), "examples": examples}
 
 
 def _new_stories(storage: Storage, changed: list[Document], where: Filter) -> list[Document]:

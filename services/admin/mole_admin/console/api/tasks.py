@@ -1,13 +1,16 @@
 """`/api/tasks`, where outside workers lease tasks and return results. docs/workers.md has the formats."""
 
 import asyncio
+from functools import cached_property
 
 from tornado.http1connection import HTTP1Connection
 from tornado.web import stream_request_body
 
 from mole.errors import Conflict
 from mole.units import format_size
-from mole_admin.console.api import Api
+from mole_admin.console.api.handler import Api
+from mole_admin.console.api.operation import operation
+from mole_admin.web.access import Role
 from mole_admin.web.base_handler import MOST_BODY, Denied, declares_more_than
 from mole_fetcher.external.backend import ExternalBackend
 from mole_fetcher.external.formats import Task, read_results
@@ -20,13 +23,12 @@ _LONGEST_WAIT = 60
 class Tasks(Api):
     _leasing: asyncio.Task[list[Task]] | None = None
 
-    @property
-    def is_signed_in(self) -> bool:
+    @cached_property
+    def role(self) -> Role | None:
         """Not by the cookie, which a browser also sends when it follows another site's link."""
-        return self.has_token
+        return self.role_by_token
 
     def prepare(self) -> None:
-        self.parameters = ("count", "wait") if self.request.method == "GET" else ()
         super().prepare()
         if self._is_from_another_site():  # Tornado lets any GET pass, but this one takes tasks away
             raise Denied(403, "the request came from another site.")
@@ -46,6 +48,7 @@ class Tasks(Api):
     def data_received(self, chunk: bytes) -> None:
         self._body += chunk
 
+    @operation("Lease tasks to an outside worker", "count wait", answer={"tasks": [Task]})
     async def get(self) -> None:
         count = self.query_number("count", 1, 1, _MOST_TASKS)
         wait = self.query_number("wait", 0, 0, _LONGEST_WAIT)
@@ -59,6 +62,7 @@ class Tasks(Api):
         if self._leasing:
             self._leasing.cancel()
 
+    @operation("Return their results", body="results", answer={"accepted": [str], "stale": [str]})
     def post(self) -> None:
         leases: dict[str, list[str]] = {"accepted": [], "stale": []}
         results = read_results(self._body)

@@ -1,31 +1,33 @@
-"""The API's routes for versions, kept responses, `reread`, `repair` and `verify`."""
+"""The API's routes for one document: its versions, changes and kept responses."""
 
 import re
 from itertools import islice
 
-from mole.database.sources import usable_source
 from mole.decoding import decode, is_binary
 from mole.diff.documents import Diff, compare_documents
 from mole.documents import Document
 from mole.errors import BadInput
-from mole.storage.storage import LoggedProgress, Storage
-from mole_admin.console.api import Api
+from mole.storage.storage import Storage
+from mole_admin.console.api.handler import Api
+from mole_admin.console.api.operation import operation
 from mole_admin.documents.formats import as_markdown
 from mole_admin.documents.structured_text import structured_text
 from mole_admin.documents.versions import KeptBody, kept_bodies, read_version, versions_to_compare
-from mole_admin.sources.repair import repair_source
-from mole_admin.status.repairs import applied_status, proposal_status
-from mole_admin.status.verification import repair, verify
-from mole_admin.tasks.reread import reread_source
 
-_DOCUMENT = "id", "url", "json"
 _CHARSET = re.compile(r"charset=[\"']?([\w-]{1,40})", re.IGNORECASE | re.ASCII)
 _SNIFFED = 2**16
 
 
 class Show(Api):
-    parameters = *_DOCUMENT, "version", "markdown", "raw", "part"
+    readable = ("GET",)
 
+    @operation(
+        "One document, by its id or its URL",
+        "id url json version markdown raw part",
+        command="show",
+        answer=Document,
+        other_types=("text/markdown", "text/plain", "application/octet-stream"),
+    )
     async def get(self) -> None:
         as_json, markdown, raw = map(self.query_flag, ("json", "markdown", "raw"))
         number, part = self.query_optional_number("version"), self.query_optional_number("part")
@@ -65,8 +67,14 @@ class Show(Api):
 
 
 class History(Api):
-    parameters = *_DOCUMENT, "after", "limit"
+    readable = ("GET",)
 
+    @operation(
+        "Its versions, oldest first",
+        "id url json after limit",
+        command="history",
+        answer={"versions": [Document], "next": str},
+    )
     async def get(self) -> None:
         after, limit = self.query_number("after", 0), self.query_limit(100)
 
@@ -82,8 +90,9 @@ class History(Api):
 
 
 class Changes(Api):
-    parameters = *_DOCUMENT, "from", "to"
+    readable = ("GET",)
 
+    @operation("What changed between two of its versions", "id url json from to", command="diff", answer=Diff)
     async def get(self) -> None:
         old, new = self.query_optional_number("from"), self.query_optional_number("to")
 
@@ -91,52 +100,3 @@ class Changes(Api):
             return compare_documents(*versions_to_compare(storage.archive, found, old, new))
 
         self.write_json(await self.with_document(compare))
-
-
-class Reread(Api):
-    parameters = "since", "dry_run"
-
-    async def post(self, name: str) -> None:
-        since, dry_run = self.query_moment("since"), self.query_flag("dry_run")
-        source = await self.storage.read(usable_source, name)
-        queued = await self.storage.with_storage(
-            lambda storage: reread_source(storage, source, since, dry_run=dry_run)
-        )
-        self.set_status(200 if dry_run else 202)
-        self.write_json(queued._asdict())
-
-
-class Repair(Api):
-    parameters = "apply", "id"
-
-    async def get(self, name: str) -> None:
-        if self.query_flag("apply"):
-            raise BadInput("applying a repair changes the source, so it needs POST.")
-        await self.post(name)
-
-    async def post(self, name: str) -> None:
-        apply, id = self.query_flag("apply"), self.query_value("id")
-        outcome = await self.storage.with_storage(repair_source, name, apply, id)
-        applied = outcome.applied
-        self.set_status(202 if applied else 200)
-        self.write_json(
-            {
-                "repair": proposal_status(outcome.proposal),
-                "problem": outcome.problem,
-                "queued": applied and {"lists": applied.lists, "pages": applied.pages},
-                "earlier": list(map(applied_status, outcome.earlier)),
-            }
-        )
-
-
-class Verify(Api):
-    parameters = ("repair",)
-
-    async def get(self) -> None:
-        if self.query_flag("repair"):
-            raise BadInput("a repair changes the index, so it needs POST.")
-        await self.post()
-
-    async def post(self) -> None:
-        run = repair if self.query_flag("repair") else verify
-        self.write_json(await self.storage.with_settings(run, LoggedProgress()))

@@ -1,29 +1,34 @@
-"""The routes under `/api/alerts`, and the alerts' feeds."""
+"""The routes under `/api/alerts`."""
 
-import hashlib
-import hmac
 from typing import Any, Literal
 from urllib.parse import quote
 
 from mole.alerts.reader import read_alerts as read_written
-from mole.database.alerts import read_alert, read_alerts
+from mole.database.alerts import StoredAlert, read_alerts
 from mole.database.engine import Connection
 from mole.errors import BadInput
 from mole.runtime.concurrency import in_own_thread
 from mole.spec.files import documents_in
 from mole.spec.node import Node
 from mole_admin.alerts.edit import delete_alert, find_alert, save_alerts
-from mole_admin.alerts.feed import read_feed
 from mole_admin.alerts.report import describe_alert, recent_deliveries
-from mole_admin.alerts.sample import send_sample
-from mole_admin.console.api import Api
-from mole_admin.console.handler import ConsoleHandler
-from mole_admin.web.base_handler import Denied
+from mole_admin.alerts.sample import SampleResult, send_sample
+from mole_admin.console.api.handler import Api
+from mole_admin.console.api.operation import operation
+
+# For MOLE_READ_TOKEN: not its feed's key, nor its destinations, whose addresses may be all that guards them.
+_READABLE_KEYS = "name", "query", "sources", "where", "when", "digest", "state", "events", "waiting"
 
 
 class _Saving(Api):
+    readable = ("GET",)
+
+    def shown(self, stored: StoredAlert) -> dict[str, Any]:
+        data = describe_alert(stored)
+        return data if self.may_write else {key: data[key] for key in _READABLE_KEYS if key in data}
+
     def body(self) -> Node:
-        document, *others = documents_in(self.text(), self._path) or [Node(None, "alert")]
+        document, *others = documents_in(self.text(), self.body_path) or [Node(None, "alert")]
         if others:
             others[0].refuse('send several alerts as one list: {"alerts": [...]}')
         return Node(document.value, "alert", document.place)
@@ -42,9 +47,11 @@ class _Saving(Api):
 
 
 class Alerts(_Saving):
+    @operation("List the alerts", "json", command="alerts", answer={"alerts": ["Alert"]})
     async def get(self) -> None:
-        self.write_json({"alerts": list(map(describe_alert, await self.storage.read(read_alerts)))})
+        self.write_json({"alerts": list(map(self.shown, await self.storage.read(read_alerts)))})
 
+    @operation("Create alerts: all of them, or none", body="alerts", answer=dict, statuses=(201, 200))
     async def post(self) -> None:
         body = await in_own_thread(self.body)
         if isinstance(body.value, dict) and "alerts" in body.value:
@@ -60,9 +67,11 @@ class Alerts(_Saving):
 
 
 class OneAlert(_Saving):
+    @operation("One alert, with its state", answer="Alert")
     async def get(self, name: str) -> None:
-        self.write_json(describe_alert(await self.storage.read(find_alert, name)))
+        self.write_json(self.shown(await self.storage.read(find_alert, name)))
 
+    @operation("Create or replace an alert", body="alert", answer="Alert", statuses=(201, 200))
     async def put(self, name: str) -> None:
         body = await in_own_thread(self.body)
         keys = {"name": Node(name, "name")} | body.entries()
@@ -70,12 +79,19 @@ class OneAlert(_Saving):
             keys["name"].refuse(f'the name must be "{name}", as in the address, or left out.')
         self.write_json((await self.save([Node(keys, body.name, body.place)], "replace"))[0])
 
+    @operation("Remove an alert", command="alerts remove", answer={"removed": str})
     async def delete(self, name: str) -> None:
         await self.storage.write(delete_alert, name)
         self.write_json({"removed": name})
 
 
 class Sample(Api):
+    @operation(
+        "Send a sample to each destination",
+        command="alerts test",
+        answer={"ok": bool, "destinations": [SampleResult]},
+        connects=True,
+    )
     async def post(self, name: str) -> None:
         stored = await self.storage.read(find_alert, name)
         results = await in_own_thread(lambda: send_sample(self.storage.settings, stored.alert))
@@ -83,37 +99,9 @@ class Sample(Api):
 
 
 class Deliveries(Api):
+    @operation(
+        "The last attempts for each destination",
+        answer={"deliveries": [{"time": str, "to": str, "events": int, "error": str | None}]},
+    )
     async def get(self, name: str) -> None:
         self.write_json({"deliveries": recent_deliveries(await self.storage.read(find_alert, name))})
-
-
-class Feed(ConsoleHandler):
-    def prepare(self) -> None:
-        self.is_public = self.request.method in ("GET", "HEAD")  # a feed reader cannot send the token
-        super().prepare()
-
-    async def get(self, name: str) -> None:
-        if not self.is_signed_in:
-            stored = await self.storage.read(read_alert, name)
-            key = self.query_value("key").encode()
-            if not (stored and hmac.compare_digest(key, stored.feed_key.encode())):
-                raise Denied(401, "this feed needs its key. `mole alerts` shows its whole address.")
-        feed = await self.storage.with_storage(read_feed, await self.storage.read(find_alert, name))
-        self.set_header("Content-Type", "application/atom+xml; charset=utf-8")
-        self.set_header("Cache-Control", "private, no-cache")
-        self.set_header("ETag", f'"{hashlib.sha256(feed).hexdigest()[:32]}"')
-        if self.check_etag_header():
-            self.set_status(304)
-        else:
-            self.write(feed)
-
-    head = get
-
-
-ROUTES: list[Any] = [
-    ("/api/alerts", Alerts),
-    ("/api/alerts/([^/]+)", OneAlert),
-    ("/api/alerts/([^/]+)/test", Sample),
-    ("/api/alerts/([^/]+)/deliveries", Deliveries),
-    (r"/feeds/([^/]+)\.atom", Feed),
-]
