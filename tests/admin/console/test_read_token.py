@@ -10,7 +10,7 @@ from tests.support.origin import Origin
 from tests.support.pages import story_site
 
 SECRETS = "header-secret", "url-secret-1", "hook-path", "signing-secret", "open-sesame"
-# All that it may ask for. A new route belongs here only if it changes nothing, fetches nothing and shows no secret.
+# A new route belongs here only if it changes nothing, fetches nothing and shows no secret.
 READABLE = {
     *("/", "/changed", "/search", "/search/export", "/document", "/document/changes", "/document/kept"),
     *("/sources", "/source", "/view/kept", "/view/repair", "/failures", "/why", "/status"),

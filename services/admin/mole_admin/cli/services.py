@@ -100,7 +100,7 @@ def _open_console(host: str, port: int | None, make_token: bool) -> tuple["Setti
             listener.url,
             settings.token,
         )
-    if not (settings.token or listener.is_loopback):
+    if not (settings.token or settings.read_token or listener.is_loopback):
         listener.socket.close()
         raise BadInput(
             f"--host {host} lets other machines reach the console, so it needs a token."

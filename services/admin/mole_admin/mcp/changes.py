@@ -76,7 +76,8 @@ def _changed(storage: Storage, where: Filter) -> Iterator[Document]:
 
 def _last_change(storage: Storage, latest: Document) -> str:
     diff = compare_documents(*versions_to_compare(storage.archive, latest, None, None))
-    return f"changed at {latest.changed_at}, to version {latest.version}: {shortened(format_diff_briefly(diff), 400)}"
+    briefly = shortened(format_diff_briefly(diff), 400)
+    return f"changed at {latest.changed_at}, to version {latest.version}: {briefly}"
 
 
 def show_diff(

@@ -35,7 +35,7 @@ def _refuse_secrets(*texts: str) -> None:
 
 
 def try_source(storage: Storage, url: str, read_as: _ReadAs = None) -> str:
-    """Fetch a feed, a list page or any page now, and see which items Mole would take from it. It stores nothing."""
+    """Fetch a feed or a page now, and see which items Mole would take from it. It stores nothing."""
     _refuse_secrets(url)
     report = asyncio.run(run_trial(storage.settings, with_options(source_for_url(url), read_as)))
     items, links = report.items, sum(bool(offer.url) for offer in report.page.offers)
@@ -59,7 +59,7 @@ def add_source(
     every: Annotated[str, Field(description="How often to poll it: 30m (the default), 1d or auto.")] = "",
     read_as: _ReadAs = None,
 ) -> str:
-    """Subscribe to a feed, a sitemap or a page that lists items, or watch one page. Check it with try_source first."""
+    """Subscribe to a feed, a sitemap or a list page, or watch one page. Check it with try_source first."""
     _refuse_secrets(url)
     given = {key: value for key, value in {"name": name, "every": every, "read_as": read_as}.items() if value}
     wanted = check_options(url, given)
@@ -70,9 +70,10 @@ def add_source(
         ]
         for row in read_sources(connection, names):
             if row.name == names[0] or (row.source and row.source.url == wanted.url):
-                return f"Already subscribed as {row.name}{'' if row.enabled else ' (paused)'}: {row.url}\nNothing was changed."
+                paused = "" if row.enabled else " (paused)"
+                return f"Already subscribed as {row.name}{paused}: {row.url}\nNothing was changed."
         source, _ = subscribe(connection, wanted, given)
-    return f"Added {source.name}: {source.url}\nIts documents arrive while `mole run` is running. See list_sources."
+    return f"Added {source.name}: {source.url}\nIts documents arrive while `mole run` is running."
 
 
 def add_alert(

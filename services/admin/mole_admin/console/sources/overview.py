@@ -1,6 +1,5 @@
 """The list of sources. It reads only those that it shows."""
 
-
 from mole_admin.console.page import Page
 from mole_admin.status.source_pages import page_of_sources
 from mole_admin.status.status import trouble
