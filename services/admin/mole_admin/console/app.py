@@ -7,15 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from mole.settings import Settings
-from mole_admin.console import (
-    alerts_api,
-    api,
-    archive_api,
-    page,
-    search_api,
-    tasks_api,
-)
+from mole_admin.console import page
 from mole_admin.console.alerts import pages as alert_pages
+from mole_admin.console.api import handler as api
+from mole_admin.console.api import routes as api_routes
 from mole_admin.console.async_storage import AsyncStorage
 from mole_admin.console.diagnostics import pages as diagnostic_pages
 from mole_admin.console.documents import routes as document_routes
@@ -33,7 +28,6 @@ from mole_fetcher.external.backend import ExternalBackend
 
 log = logging.getLogger(__name__)
 
-_NAME = "/api/sources/([^/]+)"
 ROUTES: list[Any] = [
     *document_routes.ROUTES,
     ("/sources", overview.Overview),
@@ -52,21 +46,7 @@ ROUTES: list[Any] = [
     ("/sign-in", page.SignIn),
     ("/sign-out", page.SignOut),
     ("/static/([^/]+)", page.Static),
-    ("/api/sources", api.Sources),
-    (_NAME, api.OneSource),
-    (f"{_NAME}/poll", api.Poll),
-    (f"{_NAME}/urls", api.Urls),
-    (f"{_NAME}/reread", archive_api.Reread),
-    (f"{_NAME}/repair", archive_api.Repair),
-    ("/api/search", search_api.Search),
-    ("/api/documents", search_api.Documents),
-    *alerts_api.ROUTES,
-    ("/api/show", archive_api.Show),
-    ("/api/history", archive_api.History),
-    ("/api/diff", archive_api.Changes),
-    ("/api/verify", archive_api.Verify),
-    ("/api/why", api.Why),
-    ("/api/status", api.Status),
+    *api_routes.ROUTES,
     ("/api(?:/.*)?", api.Unknown),
     (".*", page.Unknown),
 ]
@@ -87,7 +67,7 @@ async def serve_console(
             listener,
             settings,
             [
-                ("/api/tasks", tasks_api.Tasks),  # first, since it takes larger bodies
+                api_routes.TASKS,  # first, since it takes larger bodies
                 (IsTooLarge(), api.TooLarge),
                 *monitor.routes(),
                 *ROUTES,

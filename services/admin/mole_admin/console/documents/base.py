@@ -8,6 +8,7 @@ from mole_admin.console.page import Page
 
 
 class ReaderPage(Page):
+    readable = ("GET",)
     assets = "documents.css", "documents.js"
 
     def get_template_namespace(self) -> dict[str, Any]:

@@ -1,12 +1,10 @@
 """All the results of a search, as a file."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from tempfile import TemporaryFile
-from typing import TextIO
+from io import TextIOWrapper
+from typing import BinaryIO, TextIO
 
 from msgspec.structs import asdict
-from tornado.iostream import StreamClosedError
 
 from mole.documents import Document
 from mole.index import Filter
@@ -17,26 +15,23 @@ from mole_admin.documents.export import write_csv, write_json_lines
 from mole_admin.documents.search import check_index_is_whole
 
 _TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
-_CHUNK = 2**18
 
 
 class Export(Page):
     section = "Search"
+    readable = ("GET",)
 
     async def get(self) -> None:
         form = self.choice("format", self.query_value("format") or "csv", list(_TYPES))
         where, distinct = await self.query_filter(), self.query_flag("distinct")
         columns = self.query_values("column")
-        # By way of a file, so that an outage gives an error and not a download that looks whole.
-        with TemporaryFile("w+", encoding="utf-8", newline="") as file:
-            await self.storage.with_storage(_write, where, distinct, form, columns, file)
-            self.set_header("Content-Type", _TYPES[form])
-            self.set_header("Content-Disposition", f'attachment; filename="mole.{form}"')
-            file.seek(0)
-            with suppress(StreamClosedError):
-                while chunk := file.read(_CHUNK):
-                    self.write(chunk)
-                    await self.flush()
+
+        def write(storage: Storage, file: BinaryIO) -> None:
+            text = TextIOWrapper(file, "utf-8", newline="")
+            _write(storage, where, distinct, form, columns, text)
+            text.detach()
+
+        await self.send_file(f"mole.{form}", _TYPES[form], write)
 
 
 def _write(

@@ -76,6 +76,8 @@ class New(_SinceLastVisit):
 
 
 class MarkRead(_SinceLastVisit):
+    readable = ("POST",)  # it only sets a cookie
+
     def post(self) -> None:
         if visit := self.visit:
             self.remember(visit.all_read())
