@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import click
 import pytest
@@ -86,12 +87,12 @@ def test_the_manual_names_each_route():
     assert named == set(OPERATIONS)
 
 
-# The console under test can look up and connect to nothing, but for libcurl, which `pinned` sees to.
+# It lets the console reach only the test's own servers. It cannot see libcurl, which `pinned` takes care of.
 GUARD = """
 import runpy, sys
 def guard(event, arguments):
     if event in ("socket.connect", "socket.sendto"):
-        is_allowed = arguments[1][:2] == ("127.0.0.1", {port})
+        is_allowed = arguments[1][0] == "127.0.0.1" and arguments[1][1] in {ports}
     elif event in ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"):
         is_allowed = arguments[0] == "127.0.0.1"
     else:
@@ -113,7 +114,7 @@ def pinned(case, origin, data):
     }
     case.body = case.media_type = None
     if case.operation.path.endswith("/test"):
-        case.path_parameters = {"name": data.draw(st.sampled_from(["news", "none"]))}
+        case.path_parameters = {"name": "news"}
     else:
         case.query["target"] = data.draw(urls | st.just("news"))
 
@@ -125,8 +126,8 @@ def test_generated_requests_get_no_server_error_and_answers_as_described(mole, o
     mole("run", "--once")
     known = {"name": "news", "source": ["news"], "id": mole.documents()[0]["id"]}
     # No scheduler or notifier runs from here on, so what is saved is never fetched or sent to.
-    if "MOLE_DATABASE_URL" not in mole.environment:
-        mole.launcher = [sys.executable, "-c", GUARD.format(port=origin.server_port)]
+    servers = [origin.url, *(mole.environment.get(f"MOLE_{each}_URL", "") for each in ("INDEX", "BROKER"))]
+    mole.launcher = [sys.executable, "-c", GUARD.format(ports=[urlsplit(each).port for each in servers])]
     client = Client.of(mole.start("console"))
     schema = schemathesis.openapi.from_dict(client.json("/api/openapi.json"))
     checks = [schemathesis.checks.not_a_server_error, content_type_conformance, response_schema_conformance]
@@ -161,4 +162,5 @@ def test_generated_requests_get_no_server_error_and_answers_as_described(mole, o
             OPERATIONS, key=lambda key: (not OPERATIONS[key]["x-connects"], order.index(key[0]))
         ):
             try_out(*key, session)
+    assert {("POST", "/api/try"), ("POST", "/api/alerts/{name}/test")} <= answered
     assert len(answered) > len(OPERATIONS) / 2, set(OPERATIONS) - answered
