@@ -30,6 +30,7 @@ _LIBPQ_DEFAULTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "30000",
     "application_name": "mole",
+    "client_encoding": "UTF8",  # whatever PGCLIENTENCODING or the role says
 }
 _READ_ONLY = "read only"
 _PAGE = 1000
@@ -81,11 +82,24 @@ class Database:
         with self.explaining_errors():
             connection = self._engine.connect()
             try:
+                if not self.path:
+                    self._check_encoding(connection)
                 self._set_up(Session(connection))
             except BaseException:
                 connection.close()
                 raise
         return connection
+
+    def _check_encoding(self, connection: Connection) -> None:
+        """In any other, one character that it lacks would fail all that is written with it."""
+        driver: Any = connection.connection.dbapi_connection
+        if (encoding := driver.get_parameter_status("server_encoding")) != "UTF8":
+            name = driver.info.dbname
+            raise MoleError(
+                f'the database "{name}" of {self.name} has the encoding {encoding}, and Mole needs UTF8.'
+                " Make another with `createdb -E UTF8 -T template0 --locale=C NEW`, copy any data"
+                f" with `pg_dump {name} | psql NEW`, and name it in MOLE_DATABASE_URL."
+            )
 
     def _set_up(self, session: Session) -> None:
         with session.transaction(read_only=True) as connection:
