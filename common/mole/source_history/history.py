@@ -18,6 +18,7 @@ _MOST_NOTATIONS = 50
 
 class History(Struct, omit_defaults=True):
     arrivals: dict[int, int] = {}  # by the day since the epoch, in UTC
+    last_arrival: float | None = None
     rule_stats: list[RuleStats] = field(default_factory=list, name="gauges")
     polls: PollRecord = field(default_factory=PollRecord)
     throughput: Throughput = field(default_factory=Throughput, name="pace")
@@ -47,10 +48,15 @@ class History(Struct, omit_defaults=True):
         return msgpack.encode(self)
 
     def note_arrivals(self, count: int, now: float) -> None:
-        today = int(now // _DAY)
+        today, self.last_arrival = int(now // _DAY), now
         if today not in self.arrivals:
             self.arrivals = {day: n for day, n in self.arrivals.items() if day > today - DAYS_KEPT}
         self.arrivals[today] = self.arrivals.get(today, 0) + count
+
+    @property
+    def last_new_item_at(self) -> float | None:
+        """Only the day is known of one that came before the time was kept."""
+        return self.last_arrival or (max(self.arrivals) * _DAY if self.arrivals else None)
 
     def note_notations(self, kind: str, shown: dict[str, str]) -> None:
         known = self.notations.get(kind, {}) | shown

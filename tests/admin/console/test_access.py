@@ -117,6 +117,6 @@ def test_an_outage_is_named_and_harms_only_what_needs_that_server(embedded):
         assert away in (text := client.html(path, 503)) and "hunter2" not in text
     assert client.metrics()[("mole_database_up",)] == 0
     guarded = Client.of(embedded.start("console", MOLE_DATABASE_URL=f"postgresql://{away}/x", MOLE_TOKEN="t"))
-    assert guarded.html("/healthz", 503) == "unavailable\n"
+    assert guarded.html("/healthz", 503) == "unavailable\n" and guarded.html("/livez") == "ok\n"
     kept = client.post_form("/add", 503, name="typed", rules="tags: [kept]", action="save").data.decode()
     assert "tags: [kept]" in kept

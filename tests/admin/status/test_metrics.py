@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from tests.support.command import wait_until
@@ -30,3 +32,22 @@ def test_each_service_counts_its_own_work_behind_the_token(cluster, origin):
     assert found["fetcher"][("mole_fetcher_bytes_total",)] == sum(map(len, origin.pages.values()))
     assert found["processor"]["mole_processor_pages_total", "done"] == 4
     wait_until(lambda: console.metrics()["mole_stage_workers", "fetcher"] == 1)
+
+
+def test_a_sources_last_new_item_has_its_time_which_a_quiet_poll_leaves_alone(embedded, origin):
+    embedded.apply({"name": "s", "url": story_site(origin, 2)}, {"name": "empty"})
+    before = time.time()
+    embedded("run", "--once")
+    after = time.time()
+    embedded("run", "--once")
+    metrics = Client.of(embedded.start("console")).metrics()
+    assert before < metrics["mole_source_last_new_item_timestamp_seconds", "s"] < after
+    assert ("mole_source_last_new_item_timestamp_seconds", "empty") not in metrics
+
+
+def test_a_service_that_waits_for_a_server_is_alive_but_not_ready(embedded):
+    away, port = f"amqp://127.0.0.1:{free_port()}", free_port()
+    service = embedded.start("fetcher", "--port", str(port), MOLE_BROKER_URL=away, MOLE_TOKEN="t")
+    wait_until(lambda: "RabbitMQ" in service.log)
+    client = Client(f"http://127.0.0.1:{port}")
+    assert (client.html("/livez"), client.html("/healthz", 503)) == ("ok\n", "unavailable\n")

@@ -36,9 +36,9 @@ _OF_SOURCES: dict[str, tuple[str, Callable[[SourceStatus], float | None]]] = {
 def status_metrics(database: Database) -> Iterator[Metric]:
     """In an outage the process's own metrics are still wanted, so that is a metric and no error."""
     try:
-        status, _ = current_status(database)
+        status, health = current_status(database)
     except MoleError:
-        status = None
+        status, health = None, []
     yield GaugeMetricFamily("mole_database_up", "1 if the database could be read.", int(status is not None))
     if not status:
         return
@@ -48,6 +48,15 @@ def status_metrics(database: Database) -> Iterator[Metric]:
         )
     yield from _gauges("stage", _OF_STAGES, status.stages)
     yield from _gauges("source", _OF_SOURCES, status.sources)
+    newest = GaugeMetricFamily(
+        "mole_source_last_new_item_timestamp_seconds",
+        "When the source last gave a new item.",
+        labels=["source"],
+    )
+    for each in health:
+        if at := each.history.last_new_item_at:
+            newest.add_metric([each.status.name], at)
+    yield newest
     alarms = GaugeMetricFamily(
         "mole_drift_alarm",
         "1 for each rule that has stopped matching.",

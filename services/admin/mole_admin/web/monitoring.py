@@ -1,4 +1,4 @@
-"""`/healthz` and `/metrics`."""
+"""`/healthz` for readiness, `/livez` for liveness, and `/metrics`."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -23,7 +23,8 @@ class Monitor:
         self._scraping = asyncio.Lock()
 
     def routes(self) -> list[Any]:
-        return [("/healthz", _Health, {"monitor": self}), ("/metrics", _Metrics, {"monitor": self})]
+        handlers = {"/healthz": _Health, "/livez": _Liveness, "/metrics": _Metrics}
+        return [(path, handler, {"monitor": self}) for path, handler in handlers.items()]
 
     async def problem(self) -> str | None:
         """Concurrent requests share one check, since `/healthz` needs no token."""
@@ -57,6 +58,15 @@ class _Health(_Monitoring):
             self.set_status(503)
             problem = problem if self.is_signed_in else "unavailable"  # it names servers
         self.write(f"{problem or 'ok'}\n")
+
+
+class _Liveness(_Monitoring):
+    """It is answered by the loop that runs the services. A restart would not bring a server back."""
+
+    is_public = True
+
+    def get(self) -> None:
+        self.write("ok\n")
 
 
 class _Metrics(_Monitoring):
