@@ -1,12 +1,13 @@
 """libcurl's multi interface on the event loop: many transfers, and the connections that they share."""
 
 import asyncio
-import resource
 import selectors
 from contextlib import suppress
 from typing import NamedTuple
 
 import pycurl
+
+from mole.runtime import open_files
 
 _MOST_CONNECTIONS = 1000
 _EVENTS = {
@@ -32,7 +33,7 @@ class CurlMulti:
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
         # By default it keeps four for each running transfer, so polite visits would each need a handshake.
-        self._multi.setopt(pycurl.M_MAXCONNECTS, _connections_to_keep())
+        self._multi.setopt(pycurl.M_MAXCONNECTS, min(_MOST_CONNECTIONS, open_files.limit() // 4))
         # A selector of its own, so that all the sockets that are ready cost the loop one callback.
         self._sockets = selectors.DefaultSelector()
         self._watched: set[int] = set()
@@ -127,8 +128,3 @@ class CurlMulti:
         self._multi.remove_handle(curl)
         with suppress(asyncio.InvalidStateError):  # it was cancelled a moment ago
             self._running.pop(curl).set_result(failure)
-
-
-def _connections_to_keep() -> int:
-    files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return _MOST_CONNECTIONS if files == resource.RLIM_INFINITY else min(_MOST_CONNECTIONS, files // 3)

@@ -10,6 +10,7 @@ import pycurl
 
 from mole import address_guard
 from mole.errors import PageError
+from mole.runtime import open_files
 from mole.settings import Settings
 from mole_fetcher.http.curl_multi import CurlFailure, CurlMulti
 from mole_fetcher.http.exchange import BadCertificate, HttpResponse, HugeHeaders, Malformed, Request
@@ -124,9 +125,12 @@ class Transfer:
         self._tried_to_connect, self._refused = True, None
         try:
             opened = socket.socket(address.family, address.socktype, address.protocol)
-        except OSError:
+            asyncio.get_running_loop().call_soon(opened.close)  # pycurl gives libcurl a duplicate,
+            opened.dup().close()  # and would not say why it cannot
+        except OSError as error:
+            if open_files.note_error(error):
+                self._refused = PageError(f"Mole has reached {open_files.describe_limit()}", retry=True)
             return pycurl.SOCKET_BAD
-        asyncio.get_running_loop().call_soon(opened.close)  # pycurl gives libcurl a duplicate
         return opened
 
     def _before_request(self, ip: str, *_: object) -> int:
