@@ -17,6 +17,7 @@ import platformdirs
 
 from mole import __version__
 from mole.errors import BadInput, naming
+from mole.runtime.logs import LOG_SETTINGS
 from mole.units import parse_duration, parse_size
 from mole.urls import split_urls, without_credentials
 
@@ -226,7 +227,7 @@ class Settings:
                     values[setting.name] = get_args(setting.type)[1](text)
         if "token" in values and values["token"] == values.get("read_token"):
             raise BadInput("MOLE_READ_TOKEN must differ from MOLE_TOKEN, or its holder could change things.")
-        known = [f"MOLE_{setting.name.upper()}" for setting in fields(cls)]
+        known = [*(f"MOLE_{setting.name.upper()}" for setting in fields(cls)), *LOG_SETTINGS]
         for variable in environment:
             if variable.startswith("MOLE_") and variable not in known:
                 for meant in get_close_matches(variable, known, n=1, cutoff=0.88):

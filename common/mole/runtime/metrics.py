@@ -6,9 +6,9 @@ from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from mole.messages import AnyReport, Done, Failed, Fetched, Redirected, Returned, RobotsRead, Unchanged
 
-__all__ = ["Counter", "Gauge", "Histogram", "by_outcome"]
+__all__ = ["OUTCOMES", "Counter", "Gauge", "Histogram", "by_outcome"]
 
-_OUTCOMES = {
+OUTCOMES = {
     Fetched: "fetched",
     Unchanged: "unchanged",
     Redirected: "redirected",
@@ -23,4 +23,4 @@ disable_created_metrics()  # type: ignore[no-untyped-call]  # they would double 
 
 @cache
 def by_outcome(counter: Counter, outcome: type[AnyReport]) -> Counter:
-    return counter.labels(_OUTCOMES[outcome])
+    return counter.labels(OUTCOMES[outcome])

@@ -9,9 +9,10 @@ from mole.broker import Broker, Delivery
 from mole.errors import MessageTooLarge
 from mole.messages import PROCESS_QUEUE, AnyReport, Failed, Fetched, Order, Page, Returned
 from mole.runtime.concurrency import large_body_thread, until_first_ends
-from mole.runtime.metrics import Counter, Gauge, Histogram, by_outcome
+from mole.runtime.metrics import OUTCOMES, Counter, Gauge, Histogram, by_outcome
 from mole.runtime.reporter import HEARTBEAT_EVERY, Reporter
 from mole.runtime.spool import LARGE_BODY
+from mole.secrets.url_credentials import split_login
 from mole.settings import Settings
 from mole.spec.model import OWN_BACKENDS, Backend
 from mole_fetcher.backends import open_backend
@@ -127,6 +128,9 @@ class Fetcher:
             log.exception("a fault in Mole, while fetching %s", delivery.message.url)
             report = Failed(job.task, job.lease, f"a fault in Mole: {type(error).__name__}", retry=True)
         by_outcome(_ORDERS, type(report)).inc()
+        if log.isEnabledFor(logging.DEBUG):
+            how = report.reason if isinstance(report, Failed) else OUTCOMES[type(report)]
+            log.debug("%s: %s", split_login(delivery.message.url)[0], how)
         self._reporter.report(report, delivery.ack)
 
     async def _fetch_and_publish(self, order: Order) -> AnyReport:

@@ -1,14 +1,15 @@
 """The `mole` command, and the one place where errors become messages and exit codes."""
 
 import io
+import logging
 import sys
 
 import click
 
 from mole import __version__
 from mole.errors import BadInput, MoleError
-from mole.runtime.logs import set_up_logging
-from mole.text import printable
+from mole.runtime import open_files
+from mole.runtime.logs import set_up_logging, tell
 from mole_admin.cli import (
     alerts,
     backup,
@@ -78,8 +79,9 @@ for module in (
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    set_up_logging()
+    open_files.raise_limit()
     try:
+        set_up_logging()
         if any("\udc80" <= character <= "\udcff" for character in "".join(sys.argv[1:])):
             raise BadInput("an argument is not valid UTF-8.")
         mole(prog_name="mole")
@@ -90,5 +92,5 @@ def main() -> None:
 
 
 def _fail(message: str, code: int) -> None:
-    click.echo(f"mole: {printable(message)}", err=True)
+    tell(f"mole: {message}", logging.ERROR)
     sys.exit(code)

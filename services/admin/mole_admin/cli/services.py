@@ -12,6 +12,7 @@ import click
 
 from mole.errors import BadInput, MoleError, Outage
 from mole.runtime.allocator import collect_seldom
+from mole.runtime.logs import tell
 from mole.units import format_time
 from mole_admin.cli.shared import PORT, console_port_option, load_settings, open_storage
 
@@ -30,7 +31,7 @@ _make_token_option = click.option(
     "--make-token", is_flag=True, help="If MOLE_TOKEN is not set, make a token and log it."
 )
 _port_option = click.option(
-    "--port", type=PORT, metavar="PORT", help="Serve /healthz and /metrics on this port."
+    "--port", type=PORT, metavar="PORT", help="Serve /healthz, /livez and /metrics on this port."
 )
 
 
@@ -53,24 +54,20 @@ def run(once: bool, port: int | None, host: str, make_token: bool) -> None:
     has_console = port or not once
     settings, listener = _open_console(host, port, make_token) if has_console else (load_settings(), None)
     summary, interrupted = run_pipeline(settings, once=once, console=listener)
-    click.echo(describe_summary(summary))
+    tell(describe_summary(summary), logging.INFO, is_output=True)
     for name, problem in summary.failed_sources.items():
-        click.echo(f"{name} failed: {problem}", err=True)
+        tell(f"{name} failed: {problem}")
     for sentence in describe_missing_backends(summary.missing_backends):
-        click.echo(sentence, err=True)
+        tell(sentence)
     for site, until in list(summary.backing_off.items())[:10]:
-        click.echo(
-            f"{site} is left alone until {format_time(until)}, after its errors or at its request.", err=True
-        )
+        tell(f"{site} is left alone until {format_time(until)}, after its errors or at its request.")
     if interrupted:
         if summary.pending:
-            click.echo("Stopped early. The next run goes on from here.", err=True)
+            tell("Stopped early. The next run goes on from here.")
     elif summary.failed_sources and not summary.healthy_sources:
         raise MoleError("every source failed.")
     elif not (summary.polled or summary.retrying or summary.missing_backends or any(astuple(summary.totals))):
-        click.echo(
-            "There is no active source to poll. See `mole add`, `mole resume` or `mole submit`.", err=True
-        )
+        tell("There is no active source to poll. See `mole add`, `mole resume` or `mole submit`.")
 
 
 @click.command()
@@ -95,7 +92,8 @@ def _open_console(host: str, port: int | None, make_token: bool) -> tuple["Setti
     settings, listener = load_settings(), listen(host, port)
     if make_token and not settings.token:
         settings = replace(settings, token=secrets.token_hex(16))
-        log.warning(
+        (always := log.getChild("token")).setLevel(logging.WARNING)  # or nobody could sign in
+        always.warning(
             "MOLE_TOKEN is not set. To sign in, open %s and enter this token, good until a restart: %s",
             listener.url,
             settings.token,
