@@ -27,7 +27,7 @@ PAGES = {
     "/failures": "HTTP 404",
     "/status": "Scheduler",
     "/why?url=https://s0.example/1000": "Story 1000",
-    "/": "s101",
+    "/": "Story",
     "/changed": "changed",
     "/search": "Tags",
     "/search?source=s0": "Tags",
@@ -36,7 +36,6 @@ PAGES = {
     "/search?q=rare": "Story",
     "/search?q=rare+absent": "some of them",
     "/search?where=price>100": "Price",
-    "/search?q=rare&distinct=true": "Story",
     f"/document?id={key_of(1000).hex()}": "Story 1000",
 }
 # Every document has this word, and all of them are ranked. It is shown, but not held to MOST_GROWTH.

@@ -20,6 +20,7 @@ from mole.settings import Settings
 from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_write
 from mole_admin.console.app import serve_console
+from mole_admin.console.documents import search
 from mole_admin.web.listening import listen
 from tests.support.console import Client
 from tests.support.programs import free_port
@@ -134,7 +135,9 @@ def client(settings):
 
 
 @pytest.mark.slow
-def test_no_page_scans_the_tasks_or_the_documents(settings, client, steps, rows):
+def test_no_page_scans_the_tasks_or_the_documents(settings, client, steps, rows, monkeypatch):
+    monkeypatch.setattr(search, "MOST_COUNTED", DOCUMENTS // 200)  # so that it stands out from a scan
+
     def scanned():
         found = (steps.total() > MOST_STEPS and steps.most_common(2)) or (
             rows.total() > MOST_ROWS and rows.most_common(2)

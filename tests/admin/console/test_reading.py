@@ -7,7 +7,6 @@ import re
 from contextlib import closing
 from hashlib import md5
 from html import unescape
-from pathlib import Path
 
 import pytest
 
@@ -46,12 +45,13 @@ class Reader:
 
     def store(self, *documents):
         self.lease += 1
-        with closing(Storage.of(Settings(Path(self.mole.environment["MOLE_HOME"])))) as storage:
+        with closing(Storage.of(Settings.from_environment(self.mole.environment))) as storage:
             prepare_to_write(storage)
             changes = [
                 Delivered(Change(Address(each.id, each.first_seen), self.lease, each)) for each in documents
             ]
             storage.index.write(storage.archive.write(changes, NOON + self.lease))
+            storage.index.refresh()
 
     def link(self, html, words):
         """Where the first link with these words leads."""
@@ -78,8 +78,8 @@ def marked_new(html):
 
 
 @pytest.fixture
-def reader(embedded):
-    return Reader(embedded)
+def reader(mole):
+    return Reader(mole)
 
 
 def test_the_first_page_folds_copies_and_keeps_a_readers_place(reader):
@@ -152,7 +152,8 @@ def test_a_search_is_narrowed_sorted_exported_and_made_an_alert(reader):
     assert "must be one of csv" in client.text("/search/export", 400, format="xls")
 
 
-def test_of_very_many_hits_only_the_newest_are_counted_unless_asked(reader):
+def test_of_very_many_hits_only_the_newest_are_counted_unless_asked(embedded):
+    reader = Reader(embedded)
     reader.store(*(story(f"Item {n}", n, tags=["old"] * (n < 50)) for n in range(MOST_COUNTED + 50)))
     for query in {"source": "town"}, {"q": "item"}:
         html = reader.client.html("/search", **query)

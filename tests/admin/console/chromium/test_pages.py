@@ -162,15 +162,17 @@ def test_a_documents_versions_changes_and_kept_page(embedded, origin, page, look
     expect(page.get_by_role("status").first).to_have_text("Queued 1 kept page to be read again.")
     look(page, "reread")
     follow(page, "Kettle")
-    follow(page, "Kept page")
-    expect(page.frame_locator("iframe").get_by_role("heading")).to_have_text("Kettle")
-    look(page, "kept")
-    source = page.get_by_role("link", name="View its source").get_attribute("href")
-    follow(page, "Text")  # Playwright hangs on the way from a sandboxed frame's page to a sandboxed page
     page.wait_for_url("**/document?*")
-    assert page.goto(client.url + source).body().decode() == origin.pages["/"]
+    address = page.url
+    assert page.goto(address.replace("/document?", "/api/show?raw=true&")).text() == origin.pages["/"]
     expect(page.locator("body")).to_contain_text(trap)
     assert page.evaluate("origin") == "null"
+    page.goto(address)
+    follow(page, "Kept page")
+    expect(page.frame_locator("iframe").get_by_role("heading")).to_have_text("Kettle")
+    source = page.get_by_role("link", name="View its source").get_attribute("href")
+    assert client.html(source) == origin.pages["/"]
+    look(page, "kept")
 
 
 def tab_to(page, text):
