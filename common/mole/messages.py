@@ -157,6 +157,7 @@ class Job(Struct, frozen=True):
     listed_in: int | None = None  # the lease of the fetch that gave its row
     is_dropped: bool = False  # nothing of it is to stay
     reread: RereadCursor | None = None
+    exceeded_limit: str | None = None  # why its last fetch has failed, if that was for size, time or memory
 
     @property
     def page_url(self) -> str | None:

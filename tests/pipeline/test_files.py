@@ -162,3 +162,42 @@ def test_rules_rows_crawls_and_watched_pages_have_attachments_too(embedded, orig
     assert sorted(attached) == sorted((f"Of the {name}.", f"Ferry {name}") for name in names)
     assert len(documents) == 8
     assert "0 new" in embedded("run", "--once").stdout
+
+
+def test_a_file_beyond_a_limit_says_so_on_its_row_and_that_is_no_version(embedded, origin):
+    large = download(pdf("A pontoon.") + bytes(2**20))
+    origin.pages |= {
+        "/feed": rss(entry("Plans", "/plans.pdf"), entry("Later", "/later"), entry("Talk", "/talk.mp3")),
+        "/plans.pdf": large,
+        "/talk.mp3": large,
+        "/later": Reply(b"", status=410),
+    }
+    embedded.environment["MOLE_MAX_BODY"] = "500KB"
+    embedded.apply({"name": "a", "url": f"{origin.url}/feed", "rate": 100})
+    embedded("run", "--once")
+    assert by_path(embedded, origin)["/later"]["fields"] == {}
+    origin.pages["/later"] = large
+    embedded("retry")
+    embedded("run", "--once")
+    found = by_path(embedded, origin)
+    assert found.pop("/talk.mp3")["fields"] == {}
+    assert [("MOLE_MAX_BODY" in each["fields"]["no_text"], each["version"]) for each in found.values()] == [
+        (True, 1)
+    ] * 2
+
+
+def test_a_new_signature_is_no_news_and_attachments_of_earlier_versions_are_deleted_too(embedded, origin):
+    def link(*files):
+        origin.pages["/1"] = notice("Ferry tender", *((each, "Annex") for each in files))
+        embedded("refetch", "a")
+        embedded("run", "--once")
+        return by_path(embedded, origin)
+
+    origin.pages["/feed"] = rss(entry("Ferry tender", "/1"))
+    origin.pages |= {path: download(pdf(f"Of {path}.")) for path in ("/a.pdf?sig=x1", "/b.pdf")}
+    embedded.apply({"name": "a", "url": f"{origin.url}/feed", "attachments": True, "rate": 100})
+    first = link("/a.pdf?sig=x1")
+    again = link("/a.pdf?sig=y2")
+    assert again.keys() == first.keys() == {"/1", "/a.pdf?sig=x1"} and again["/1"]["version"] == 1
+    assert link("/b.pdf")["/1"]["version"] == 2
+    assert "Deleted 3 documents" in embedded("delete", "--id", first["/1"]["id"]).stdout

@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from mole.documents import Document, pack_document, unpack_document
 from mole.index import Address, Write
 from mole.keys import url_hash
+from mole.rows import NO_TEXT
 from mole.urls import canonical
 
 
@@ -94,8 +95,8 @@ def apply_change(before: Record | None, change: Change, now: str) -> Applied:
     version, changed_at, has_changed = 1, now, True
     if before and stored:
         not_read = {*source_tags, *before.source_tags.split("\n")}
-        stored.language = stored.language or document.language  # to learn it is no change
-        has_changed = _content(document, not_read) != _content(stored, not_read)
+        known = _with_what_is_no_change(stored, before, document, reading)
+        has_changed = _content(document, not_read) != _content(known, not_read)
         # A row only stands in until its page has been read.
         is_kept = has_changed and not (replaces or (document.fetched_at and not stored.fetched_at))
         version, changed_at = before.version + is_kept, now if has_changed else before.changed_at
@@ -103,6 +104,21 @@ def apply_change(before: Record | None, change: Change, now: str) -> Applied:
     document = structs.replace(document, first_seen=first_seen, version=version, changed_at=changed_at)
     record.source_tags, (record.reading, record.list_scope) = "\n".join(source_tags), reading or Reading()
     return Applied(record.holding(document), document, has_changed)
+
+
+def _with_what_is_no_change(
+    stored: Document, record: Record, document: Document, reading: Reading | None
+) -> Document:
+    """The stored one, with what only Mole has learnt since, while the item has stayed the same."""
+    known = structs.replace(stored, language=stored.language or document.language)
+    # The first release kept no readings, and did not look for a page's links to files.
+    is_first_reading = record.reading is None and reading and not reading.list_scope
+    if is_first_reading and set(stored.enclosures) <= set(document.enclosures):
+        known.enclosures = document.enclosures
+    if not (stored.fetched_at or document.fetched_at):  # a row, and why its file could not be read
+        known.fields = {name: value for name, value in stored.fields.items() if name != NO_TEXT}
+        known.fields |= {NO_TEXT: document.fields[NO_TEXT]} if NO_TEXT in document.fields else {}
+    return known
 
 
 def _content(document: Document, not_read: Collection[str]) -> tuple[object, ...]:

@@ -214,4 +214,5 @@ class Dispatcher:
             keep_pages=subscription.keep_pages if subscription else 0,
             listed_in=task.listed_in,
             is_dropped=task.is_dropped,
+            exceeded_limit=task.error and task.exceeded_limit,
         )

@@ -4,6 +4,7 @@ Events change what a task *needs*: a fetch, a write or a reread. Saving it then 
 needs call for. A lease clears the need that it serves, so a need that arises meanwhile means another run.
 """
 
+import re
 from collections.abc import Callable
 
 from msgspec import Struct, field, structs
@@ -26,6 +27,7 @@ from mole.spec.model import AUTO_FEED
 _TRUST_VALIDATORS_FOR = 86_400  # some servers say 304 for ever
 _LISTS_STAY_PUT_FOR = 60
 _MOST_TIMES_COUNTED = 100
+_EXCEEDED_LIMIT = re.compile(r"(?:^|: )([^:]*\(MOLE_(?:MAX_BODY|EXTRACT_\w+)\))$")
 # Reading an enum's member takes as long as a call, and these are asked for many times for each task.
 QUEUED, FETCHING, PROCESSING, WAITING = State.QUEUED, State.FETCHING, State.PROCESSING, State.WAITING
 POLL, _REQUESTED = Priority.POLL, Priority.REQUESTED
@@ -331,6 +333,12 @@ class Task(Struct, eq=False, gc=False):
         """Its document is only its row, or an error page. Its page will replace that with no new version."""
         is_a_row = self.row is not None and self.page_fields is None and self.verdict != "stored"
         return is_a_row or self.verdict == "error"
+
+    @property
+    def exceeded_limit(self) -> str | None:
+        """Its error, less any redirect, if that names a limit on one response."""
+        found = _EXCEEDED_LIMIT.search(self.error or "")
+        return found[1] if found else None
 
     @property
     def is_dropped(self) -> bool:

@@ -3,11 +3,14 @@
 import pytest
 from msgspec import structs
 
+from mole.archive.versions import Change, Reading, apply_change
+from mole.index import Address
 from mole.rows import Row, pack_row, unpack_row
 from mole.settings import Settings
 from mole.spec.model import AUTO_CRAWL, AUTO_START
 from mole_processor.documents.merging import ready_to_write
 from mole_processor.extraction import extract
+from mole_processor.files.signed_links import signed_anew
 from mole_processor.workers.protocol import Limits
 from tests.support.pages import article
 from tests.support.reading import documents, job_and_body, read
@@ -86,3 +89,31 @@ def test_a_crawl_takes_a_download_link_only_to_a_file_that_it_reads():
     job, body = job_and_body(page("<a download href=/a.pdf>One</a><a download href=/all>Two</a>"), crawl={})
     offers = extract(structs.replace(job, kind=AUTO_CRAWL), body, LIMITS).offers
     assert [offer.url for offer in offers] == ["https://example.com/", "https://example.com/a.pdf"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_the_same"),
+    [
+        ("a.pdf?Expires=1700000000&sig=x", "a.pdf?Expires=1700000600&sig=y", True),
+        ("a.pdf;jsessionid=A1", "a.pdf;jsessionid=B2", True),
+        ("get?id=7&token=8f3a9c21", "get?id=7&token=77be01ff", True),
+        ("get?id=7&session_id=8f3a9c21", "get?id=7&session_id=77be01ff", True),
+        ("get?file=7&r=4821", "get?file=7&r=977", True),
+        ("get?id=7", "get?id=8", False),
+        ("get?fileId=8f3a9c21", "get?fileId=77be01ff", False),
+        ("get.aspx?name=a.pdf", "get.aspx?name=b.pdf", False),
+    ],
+)
+def test_a_signature_is_told_from_what_names_the_file(old, new, is_the_same):
+    old, new = (f"https://example.com/{each}" for each in (old, new))
+    assert signed_anew([new], [old]) == ({new: old} if is_the_same else {})
+    assert not signed_anew([old, new], [old])
+
+
+@pytest.mark.parametrize(("earlier", "version"), [(None, 1), (Reading(1), 2)])
+def test_a_link_to_a_file_is_a_change_unless_the_first_release_stored_the_page(earlier, version):
+    [document] = documents(page("<p><a href=/a.pdf>Annex</a>"))
+    address, now = Address(document.id, document.first_seen), "2024-01-01T00:00:00Z"
+    first = apply_change(None, Change(address, 1, structs.replace(document, enclosures=[]), earlier), now)
+    again = apply_change(first.record, Change(address, 2, document, Reading(2)), now).document
+    assert (again.version, again.enclosures) == (version, document.enclosures)

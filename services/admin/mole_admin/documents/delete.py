@@ -17,7 +17,6 @@ from mole.errors import BadInput, MoleError, Outage
 from mole.index import Filter
 from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_write
-from mole_admin.stores.tasks import tasks_of_url
 
 
 def check_ids(ids: Iterable[str], option: str) -> None:
@@ -37,10 +36,12 @@ def matching_documents(storage: Storage, where: Filter, ids: Collection[str]) ->
 
 
 def _attachments(storage: Storage, items: Collection[Document]) -> list[Document]:
-    urls, ids = {url for each in items for url in each.enclosures}, {each.id for each in items}
-    with storage.database.transaction(read_only=True) as connection:
-        keys = {task.key for url in urls for task in tasks_of_url(connection, url, [])}
-    return [each for some in chunks(keys) for each in storage.archive.read(some) if each.attached_to in ids]
+    """Also those that only an earlier version links to."""
+    ids, archive = {each.id for each in items}, storage.archive
+    versions = (version.document for each in ids for version in archive.history(bytes.fromhex(each)))
+    urls = {url for each in versions for url in each.enclosures}
+    found = {each.id: each for url in urls for each in archive.with_url(url) if each.attached_to in ids}
+    return list(found.values())
 
 
 def delete_matching(storage: Storage, where: Filter, ids: Collection[str] = ()) -> int:

@@ -7,13 +7,15 @@ from msgspec import structs
 from mole.documents import STANDARD_FIELDS, Document, Fields, RelativeTime, hash_document, visible_fields
 from mole.errors import PageError
 from mole.messages import Job
-from mole.rows import ATTACHED_TO, Row, stem_of, unpack_row, without_marks
+from mole.rows import ATTACHED_TO, NO_TEXT, Row, stem_of, unpack_row, without_marks
 from mole.spec.model import AUTO_START, unpack_source
 from mole.units import format_time
 from mole.urls import origin_of
+from mole_processor.discovery.link_filters import may_be_read
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages.overwrite_check import doubt_about, read_from_its_page, with_kept_fields
 from mole_processor.files.attachments import attachment_offers
+from mole_processor.files.signed_links import with_stored_links
 from mole_processor.language import detect_language
 from mole_processor.watching.comparison import compared_with_stored
 from mole_processor.workers.protocol import Extracted
@@ -96,6 +98,8 @@ def ready_to_write(job: Job, page: Extracted, stored: Document | None, now: floa
             return structs.replace(page, document=None, doubt=doubt)
         page = with_kept_fields(job, page, stored)
     if page.document and stored:
+        page = with_stored_links(job, page, stored)
+        assert page.document
         _keep_first_readings(page.document, stored, relative)
         if not job.reread and _differs_only_by_detection(page.document, stored):
             page.document.language = None
@@ -131,7 +135,8 @@ def _document_without_fetch(job: Job, stored: Document | None, now: float) -> Do
             return build_document(job, merge(by_rules, row, guessed), None)
         # A page that lists items only hands its row on to them.
         has_own_document = row.fields and not (kind and kind.lists_items)
-        return build_document(job, merge({}, row, {}), None) if has_own_document else None
+        reason = {NO_TEXT: job.exceeded_limit} if job.exceeded_limit and may_be_read(job.url) else {}
+        return build_document(job, merge({}, row, reason), None) if has_own_document else None
     kept = read_from_its_page(job, stored)
     by_rules = {name: kept[name] for name in (kind.fields if kind else ()) if name in kept}
     return build_document(job, merge(by_rules, row, kept), stored.fetched_at)

@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import zip_longest
 
 from msgspec import structs
 
 from mole.documents import Document
-from mole.messages import Doubt, Job, Offer
+from mole.messages import Doubt, Job
 from mole.text import UNSPACED
 from mole_processor.error_pages import wording
+from mole_processor.files.signed_links import file_behind, signed_anew
 from mole_processor.watching.volatile import lasting_part
 from mole_processor.workers.protocol import ErrorPage, Extracted, PageSignature
 
@@ -21,7 +22,6 @@ _BRIEF, _LONGEST_CONSENT = 350, 3000
 # Shares of the stored text's words that are left.
 _NEARLY_ALL, _MOST, _HARDLY_ANY = 0.9, 0.5, 0.2
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
-_NOT_OF_THE_FILE = re.compile(r"[?#;].*|(?<=/)[\w=-]{24,}(?=/)")  # signatures and cache busters
 _WITHDRAWN = re.compile(r"\b(?:product|item|job|listing) (?:is no longer available|has expired)")
 _JSON_ERROR = re.compile(
     r'(?im)^  "(?:errors?|error_?(?:message|code)|exception)": (?!null|false|0|""|\[\]|\{\})'
@@ -32,7 +32,8 @@ def compared_with_stored(job: Job, page: Extracted, stored: Document) -> Extract
     """Raises PageError if the stored document must stay."""
     document, signature = page.document, page.signature
     assert document and signature
-    page = structs.replace(page, offers=_without_signed_anew(page.offers, stored))
+    known = signed_anew(document.enclosures, stored.enclosures)  # each would be another attachment
+    page = structs.replace(page, offers=tuple(each for each in page.offers if each.url not in known))
     old, new = stored.text or "", document.text or ""
     if _says_the_same(old, new):
         if _says_the_same(stored.title or "", document.title or "") and _files(stored) == _files(document):
@@ -47,16 +48,6 @@ def compared_with_stored(job: Job, page: Extracted, stored: Document) -> Extract
     return page
 
 
-def _without_signed_anew(attachments: Sequence[Offer], stored: Document) -> tuple[Offer, ...]:
-    """Under its new URL, such a file would be another document at every poll."""
-    known = _files(stored) if attachments else set()
-    return tuple(
-        each
-        for each in attachments
-        if each.url in stored.enclosures or _NOT_OF_THE_FILE.sub("", each.url or "") not in known
-    )
-
-
 def _says_the_same(old: str, new: str) -> bool:
     return old == new or all(one == other for one, other in zip_longest(_lasting(old), _lasting(new)))
 
@@ -65,8 +56,8 @@ def _lasting(text: str) -> Iterator[str]:
     return filter(None, map(lasting_part, filter(None, text.split("\n"))))
 
 
-def _files(document: Document) -> set[str]:
-    return {_NOT_OF_THE_FILE.sub("", url) for url in document.enclosures}
+def _files(document: Document) -> set[tuple[str, ...]]:
+    return set(map(file_behind, document.enclosures))
 
 
 def _share_left(old: str, new: str) -> float:

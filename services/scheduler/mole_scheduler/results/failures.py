@@ -65,6 +65,8 @@ class Failures:
         else:
             task.retry_at(now + delay, reason)
             self._record(task, delay)
+        if task.is_item and task.has_a_stand_in and task.exceeded_limit:
+            task.request_write()  # its row says why it has no text
 
     def write_failed(self, task: Task, reason: str) -> None:
         task.write_failed(as_stored(reason))
