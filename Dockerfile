@@ -14,7 +14,8 @@ COPY . .
 RUN /opt/mole/bin/pip install -q --no-deps .
 
 FROM ${PYTHON_IMAGE} AS base
-RUN useradd --uid 10001 --create-home mole
+# A volume takes its owner from the folder that it is first mounted on.
+RUN useradd --uid 10001 --create-home mole && install -d -o mole -m 755 /home/mole /run/mole
 ENV PATH=/opt/mole/bin:$PATH
 WORKDIR /home/mole
 CMD ["mole", "run"]
@@ -27,7 +28,11 @@ USER 10001
 FROM base AS browser
 RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
-        chromium fonts-liberation fonts-noto-core fonts-noto-color-emoji fonts-wqy-microhei \
+        chromium fonts-liberation fonts-noto-core fonts-noto-color-emoji fonts-wqy-microhei iproute2 tini \
     && apt-get clean && rm -rf /var/lib/apt/lists/*
+COPY deploy/confine.sh /opt/confine/mole
+# A checkout on Windows may have given it CRLF, and no mode.
+RUN sed -i 's/\r$//' /opt/confine/mole && chmod 755 /opt/confine/mole
+ENV PATH=/opt/confine:$PATH
 COPY --from=build /opt/mole /opt/mole
 USER 10001

@@ -15,8 +15,13 @@ x-health: &health
   retries: 3
   start_period: 3m
 
+# Docker 29 would give a container 1,024, by its release notes (not run). Elasticsearch's JVM raises its own.
+x-open-files: &open-files
+  nofile: ${OPEN_FILES:-16384}
+
 x-mole: &mole
   <<: *service
+  ulimits: *open-files
   build: &build
     context: .
     target: plain
@@ -29,7 +34,7 @@ x-mole: &mole
     test:
       - CMD
       - python
-      - -Sc
+      - -ISc # without -I, it would import from a folder that the service can write to
       - &ask-healthz |
         import http.client, sys
         connection = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]))
@@ -39,27 +44,34 @@ x-mole: &mole
         raise SystemExit(answer.status != 200)
       - "8601"
 
-# These run the web's scripts, in a Chromium that has only the container for a sandbox.
+# These run the web's scripts, so of the stack they reach only the broker.
 # The root is left writable, since a tmpfs would count large bodies and Chromium's files as memory.
 x-browsing: &browsing
   <<: *mole
   build:
     <<: *build
     target: browser
+  networks: [web]
+  # deploy/confine.sh closes CLOSED_PORTS, gives up root and these capabilities, and starts an init of its own.
+  user: "0"
+  init: false
   cap_drop: [ALL]
-  security_opt: ["no-new-privileges:true"]
+  cap_add: [NET_ADMIN, SETUID, SETGID, SETPCAP]
+  security_opt: ["no-new-privileges:true", "seccomp=./deploy/seccomp.json"]
   pids_limit: 4096 # threads count
+
+x-closed-ports: &closed-ports
+  CLOSED_PORTS: ${CLOSED_PORTS-${POSTGRES_PORT:-5432} ${ELASTICSEARCH_PORT:-9200} ${KIBANA_PORT:-5601} ${CONSOLE_PORT:-8600}}
 
 # A name with no value takes the one in `.env` or the shell, if there is one.
 x-settings: &settings
-  MOLE_BROKER_URL: amqp://mole:${RABBITMQ_PASSWORD:-mole}@rabbitmq/
   MOLE_MAX_MESSAGE: ${MOLE_MAX_MESSAGE:-64MiB}
   MOLE_NAMESPACE:
   MOLE_USER_AGENT:
   MOLE_PROXY:
   MOLE_ALLOW_NETWORKS:
-  MOLE_TOKEN:
-  MOLE_READ_TOKEN:
+  MOLE_LOG_LEVEL:
+  MOLE_LOG_FORMAT:
   MOLE_HOST_NAMES: console,scheduler,fetcher,processor,notifier,${MOLE_HOST_NAMES:-}
   MOLE_REFRESH_INTERVAL:
   MOLE_COLD_AFTER:
@@ -80,12 +92,14 @@ x-settings: &settings
   MOLE_BROWSER_PAGES:
   MOLE_BROWSER_MEMORY:
   MOLE_BROWSER_BLOCK:
-  # Docker forbids the namespaces that Chromium's sandbox needs, so the container stands in for it.
-  MOLE_BROWSER_SANDBOX: ${MOLE_BROWSER_SANDBOX:-false}
+  MOLE_BROWSER_SANDBOX:
 
-# For all but the fetchers.
+# For those that run no page's scripts.
 x-stores: &stores
   <<: *settings
+  MOLE_TOKEN:
+  MOLE_READ_TOKEN:
+  MOLE_BROKER_URL: &broker-url amqp://mole:${RABBITMQ_PASSWORD:-mole}@rabbitmq/
   MOLE_DATABASE_URL: postgresql://mole@postgres/mole
   PGPASSWORD: ${POSTGRES_PASSWORD:-mole}
   MOLE_INDEX_URL: http://elasticsearch:9200
@@ -98,6 +112,13 @@ x-stores: &stores
   AWS_REGION:
   AWS_ENDPOINT_URL:
 
+# For those that try sources. The previewer answers on a socket, so it needs no network in common with them.
+x-trying: &trying
+  environment:
+    <<: *stores
+    MOLE_PREVIEWER: &previewer-socket /run/mole/previewer.sock
+  volumes: ["previewer:/run/mole:ro"]
+
 services:
   postgres:
     <<: *service
@@ -108,6 +129,8 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-mole}
       POSTGRES_DB: mole
       PGUSER: mole # for a bare `psql`
+      # Where the image of 18 keeps it. By their Dockerfiles, older ones would keep it outside this volume.
+      PGDATA: /var/lib/postgresql/18/docker
     shm_size: 256m
     stop_signal: SIGINT # SIGTERM would wait for every client to leave
     stop_grace_period: 1m
@@ -120,9 +143,12 @@ services:
 
   rabbitmq:
     <<: *service
-    image: ${RABBITMQ_IMAGE:-rabbitmq:4.2.9}
+    # Only the newest series gets fixes, by RabbitMQ's COMMUNITY_SUPPORT.md. The tests ran 4.2.
+    image: ${RABBITMQ_IMAGE:-rabbitmq:4.3.6}
     user: rabbitmq
     hostname: rabbitmq # its data is kept under this name
+    networks: [default, web]
+    ulimits: *open-files
     environment:
       RABBITMQ_DEFAULT_USER: mole
       RABBITMQ_DEFAULT_PASS: ${RABBITMQ_PASSWORD:-mole}
@@ -142,13 +168,17 @@ services:
     environment:
       discovery.type: single-node
       xpack.security.enabled: "false"
+      # Free space, in place of 85%, 90% and 95% used. From Elastic's "Disk-based shard allocation settings".
+      cluster.routing.allocation.disk.watermark.low: 3gb
+      cluster.routing.allocation.disk.watermark.high: 2gb
+      cluster.routing.allocation.disk.watermark.flood_stage: 1gb
       ES_JAVA_OPTS: -Xms${ELASTICSEARCH_HEAP:-1g} -Xmx${ELASTICSEARCH_HEAP:-1g}
     stop_grace_period: 1m
     ports: ["127.0.0.1:${ELASTICSEARCH_PORT:-9200}:9200"]
     volumes: ["elasticsearch:/usr/share/elasticsearch/data"]
     healthcheck:
       <<: *health
-      test: [CMD, curl, -fsS, "http://127.0.0.1:9200/_cluster/health?wait_for_status=yellow&timeout=3s"]
+      test: [CMD, curl, -fsS, --noproxy, "*", "http://127.0.0.1:9200/_cluster/health?wait_for_status=yellow&timeout=3s"]
 
   kibana:
     <<: *service
@@ -161,7 +191,7 @@ services:
       elasticsearch: {condition: service_healthy}
     healthcheck:
       <<: *health
-      test: [CMD, curl, -fsS, -o, /dev/null, "http://127.0.0.1:5601/api/status"]
+      test: [CMD, curl, -fsS, --noproxy, "*", -o, /dev/null, "http://127.0.0.1:5601/api/status"]
 
   # Imports deploy/kibana.ndjson, and ends. It waits for Kibana itself, so that `up -d` need not.
   kibana-import:
@@ -181,9 +211,8 @@ services:
       kibana-import: {condition: service_completed_successfully}
 
   scheduler:
-    <<: *mole
+    <<: [*trying, *mole] # with the index, the bucket and the previewer, for the commands that are run here
     command: [mole, scheduler, --host, 0.0.0.0, --port, "8601"]
-    environment: *stores # with the index and the bucket, for the commands that are run in this container
     depends_on:
       postgres: {condition: service_healthy}
       rabbitmq: {condition: service_healthy}
@@ -192,9 +221,14 @@ services:
     <<: *browsing
     command: [mole, fetcher, --host, 0.0.0.0, --port, "8601"]
     environment:
-      <<: *settings
+      <<: [*settings, *closed-ports]
+      MOLE_BROKER_URL: *broker-url
       # Or `.env` would hand these to the service that faces the web.
       POSTGRES_PASSWORD: ""
+      PGPASSWORD: ""
+      MOLE_DATABASE_URL: ""
+      MOLE_INDEX_URL: ""
+      MOLE_INDEX_API_KEY: ""
       MOLE_TOKEN: ""
       MOLE_READ_TOKEN: ""
       MOLE_ARCHIVE_URL: ""
@@ -208,6 +242,17 @@ services:
     mem_limit: ${FETCHER_MEMORY:-2g}
     depends_on:
       rabbitmq: {condition: service_healthy}
+
+  previewer:
+    <<: *browsing
+    command: [mole, previewer, *previewer-socket]
+    environment:
+      <<: [*settings, *closed-ports]
+    volumes: ["previewer:/run/mole"]
+    mem_limit: ${PREVIEWER_MEMORY:-2g}
+    healthcheck:
+      <<: *health
+      test: [CMD, test, -S, *previewer-socket]
 
   processor:
     <<: *mole
@@ -230,18 +275,23 @@ services:
       postgres: {condition: service_healthy}
 
   console:
-    <<: *browsing
+    <<: [*trying, *mole]
     command: [mole, console, --host, 0.0.0.0, --port, "8600", --make-token]
-    environment: *stores
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
     ports: ["127.0.0.1:${CONSOLE_PORT:-8600}:8600"]
     mem_limit: ${CONSOLE_MEMORY:-2g}
     healthcheck:
       <<: *mole-health
-      test: [CMD, python, -Sc, *ask-healthz, "8600"]
+      test: [CMD, python, -ISc, *ask-healthz, "8600"]
     depends_on:
       postgres: {condition: service_healthy}
 
+networks:
+  web:
+
 volumes:
+  previewer:
   postgres:
   rabbitmq:
   elasticsearch:

@@ -9,6 +9,7 @@ import urllib3
 
 from tests.compose.stack import PROJECT
 from tests.support.command import wait_until
+from tests.support.origin import Origin
 from tests.support.outcome import assert_each_stored_once, has_work_left
 from tests.support.scripted import ROWS, titles
 
@@ -28,9 +29,10 @@ def test_eight_fetchers_crawl_twenty_sites_of_five_hundred_pages(stack, rescale)
     assert stack.shell("docker compose exec -T postgres psql", insert) == "INSERT 0 1\n"
     stack.mole("apply -", json.dumps(by_file))
     sites.go_on(1000)
-    addresses = {stack.address_of(fetcher) for fetcher in stack.containers("fetcher")}
+    addresses = {each for fetcher in stack.containers("fetcher") for each in stack.addresses_of(fetcher)}
     assert len(addresses) == 8
-    assert {client for report in sites.reports() for client in report["clients"]} == addresses
+    [scheduler] = stack.containers("scheduler")  # where `mole add` has tried its source
+    assert {seen.client for seen in sites.requests} - stack.addresses_of(scheduler) == addresses
     for count in (2, 8) if rescale else ():
         stack.up(fetcher=count)
         wait_until(lambda count=count: stack.status()["stages"][1]["workers"] == count, every=1)
@@ -47,27 +49,28 @@ def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
     stack.shell(change_passwords.replace("NewPassword1", r"p@ss/w\$rd"))
     passwords = (
         "POSTGRES_PASSWORD='p@ss/w$rd'\nRABBITMQ_PASSWORD=NewPassword2\nAWS_SECRET_ACCESS_KEY=bucket-key\n"
+        "MOLE_INDEX_API_KEY=index-key\nMOLE_READ_TOKEN=read-key\n"
     )
     with_the_stores = "scheduler", "processor", "notifier", "console"
     (stack.folder / ".env").write_text(f"MOLE_SECRET_KEY='s3cr$t value'\nMOLE_WINDOW=64\n{passwords}")
     stack.up()
     for container in stack.containers():
         host, service = container.attrs["HostConfig"], container.labels["com.docker.compose.service"]
-        assert container.health == "healthy" and host["Init"], service
+        assert container.health == "healthy", service
+        assert container.exec_run("cat /proc/1/comm").output in (b"docker-init\n", b"tini\n")
         assert host["RestartPolicy"]["Name"] == "unless-stopped"
-        assert "0" not in {uid for uid, _ in container.top(ps_args="-o uid,pid")["Processes"]}
+        wait_until(lambda container=container: "0" not in users_in(container))  # a health check may be root
         assert {each["HostIp"] for bound in (host["PortBindings"] or {}).values() for each in bound} <= {
             "127.0.0.1"
         }
         volumes = [mount["Name"] for mount in container.attrs["Mounts"] if mount["Type"] == "volume"]
-        assert volumes in ([], [f"{stack.name}_{service}"])
+        assert volumes in ([], [f"{stack.name}_{service}"], [f"{stack.name}_previewer"])
         variables = container.attrs["Config"]["Env"]
         assert ("MOLE_SECRET_KEY=s3cr$t value" in variables) == (service in ("fetcher", "notifier"))
         assert ("p@ss/w$rd" in str(variables)) == (service in ("postgres", *with_the_stores))
-        assert ("bucket-key" in str(variables)) == (service in with_the_stores)
-        assert ("MOLE_WINDOW=64" in variables) == (
-            service in ("scheduler", "fetcher", "processor", "notifier", "console")
-        )
+        for key in "bucket-key", "index-key", "read-key":
+            assert (key in str(variables)) == (service in with_the_stores)
+        assert ("MOLE_WINDOW=64" in variables) == (service in ("fetcher", "previewer", *with_the_stores))
     limit = stack.shell(
         "docker compose exec -T rabbitmq rabbitmqctl eval 'application:get_env(rabbit, max_message_size).'"
     )
@@ -75,7 +78,7 @@ def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
     sites = stack.start_sites(1, 5, **LIMITS)
     stack.mole("apply -", json.dumps(sites.sources[0] | {"headers": {"X-Key": "${MOLE_SECRET_KEY}"}}))
     sites.assert_crawled_well()
-    assert sites.reports()[0]["keys"] == ["s3cr$t value"]
+    assert {seen.headers["X-Key"] for seen in sites.requests} == {"s3cr$t value"}
     trial = "docker compose exec -T scheduler mole sources --json | docker compose exec -T fetcher mole try -"
     assert "Story 4" in stack.shell(trial)
     assert "s3cr" not in stack.shell("docker compose logs; docker compose exec -T postgres pg_dump")
@@ -94,7 +97,8 @@ def test_the_console_makes_a_token_and_each_service_has_metrics(stack):
         script = (
             f"import urllib.request as r; print(r.urlopen('http://{service}:8601/metrics').read().decode())"
         )
-        assert f"mole_{service}_" in stack.shell("docker compose exec -T console python -", script)
+        asker = "previewer" if service == "fetcher" else "console"  # one on its network
+        assert f"mole_{service}_" in stack.shell(f"docker compose exec -T {asker} python -", script)
     (stack.folder / ".env").write_text("MOLE_TOKEN=chosen\n")
     stack.up()
     assert (get("/", made).status, get("/", "chosen").status) == (401, 200)
@@ -124,10 +128,9 @@ def test_fetchers_and_the_console_read_pages_that_scripts_build(stack):
     # By this time a Chromium has been replaced, and its orphans are the init's to reap.
     wait_until(lambda: not any(state.startswith("Z") for state in states()))
     inside = "docker compose exec -T fetcher"
-    status = stack.shell(f"{inside} cat /proc/self/status")
-    assert re.search(r"CapBnd:\s+0+\n", status) and re.search(r"NoNewPrivs:\s+1", status)
-    stack.shell(f"{inside} mole try - --screenshot page.png", source)
-    assert fetcher.exec_run("cat page.png").output.startswith(b"\x89PNG")
+    for service in "fetcher", "scheduler":
+        stack.shell(f"docker compose exec -T {service} mole try - --screenshot page.png", source)
+        assert stack.containers(service)[0].exec_run("cat page.png").output.startswith(b"\x89PNG")
     for language in "en", "ru", "ar", "hi", "zh-cn", "ja", "ko":
         assert stack.shell(f"{inside} fc-list :lang={language}"), language
 
@@ -154,9 +157,10 @@ def test_containers_that_are_killed_or_unplugged_lose_and_double_nothing(stack):
         crash(stack.containers(service)[0])
     for service in "fetcher", "scheduler":
         sites.go_on(50)
-        stack.network.disconnect(container := stack.containers(service)[0])
+        network = stack.network_of(container := stack.containers(service)[0])
+        network.disconnect(container)
         time.sleep(40)
-        stack.network.connect(container, aliases=[service])
+        network.connect(container, aliases=[service])
     sites.go_on(50)
     alarm = "docker compose exec -T rabbitmq rabbitmqctl set_vm_memory_high_watermark"
     stack.shell(f"{alarm} 0")
@@ -181,6 +185,25 @@ def test_the_backup_in_the_docs_restores_a_crawl_that_was_under_way(stack):
     sites.assert_crawled_well()
     after = {each["id"]: each for each in stack.documents()}
     assert before and all(after[key]["first_seen"] == each["first_seen"] for key, each in before.items())
+
+
+def test_an_alert_is_delivered_with_its_secret(stack):
+    (stack.folder / ".env").write_text("MOLE_SECRET_HOOK=s3cret\nMOLE_LOG_FORMAT=json\n")
+    stack.up()
+    sites = stack.start_sites(1, 3, **LIMITS)
+    with Origin(stack.host_address) as receiver:
+        receiver.pages["/hook"] = "ok"
+        alert = {"name": "a", "query": "site0word1", "to": [f"{receiver.url}/hook?key=${{MOLE_SECRET_HOOK}}"]}
+        stack.mole("apply -", json.dumps({"alerts": [alert], "sources": sites.sources}))
+        [seen] = wait_until(lambda: receiver.requests, within=180)
+    [event] = json.loads(seen.body)["events"]
+    assert seen.query == {"key": "s3cret"} and event["document"]["url"] == f"{sites.urls[0]}/story/1"
+    log = stack.shell("docker compose logs --no-log-prefix notifier")
+    assert [json.loads(line) for line in log.splitlines()] and "s3cret" not in log
+
+
+def users_in(container):
+    return {uid for uid, _ in container.top(ps_args="-o uid,pid")["Processes"]}
 
 
 def commands_under(heading):

@@ -36,6 +36,7 @@ ONLY_COMMANDS = {
     "fetcher",
     "processor",
     "notifier",
+    "previewer",
     "mcp",
     "kibana",
     "restore",

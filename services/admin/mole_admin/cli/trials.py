@@ -200,3 +200,14 @@ def _sources_named_by(target: str, for_a_url: "Backend") -> list["Source"]:
         if re.search(r"\.(ya?ml|json|opml|csv|txt)$", target) and target not in source_names(connection):
             return _sources_in(Path(target))  # for its error
         return [usable_source(connection, target)]
+
+
+@click.command()
+@click.argument("socket", type=click.Path(dir_okay=False, path_type=Path))
+def previewer(socket: Path) -> None:
+    """Run the browser for previews and trials, on a Unix socket that their MOLE_PREVIEWER names."""
+    import asyncio
+
+    from mole_admin.trial.previewer import run_previewer
+
+    asyncio.run(run_previewer(socket, load_settings()))

@@ -8,6 +8,7 @@ from mole.messages import Body, Failed, Job, Order, Page, Redirected, Returned, 
 from mole.settings import Settings
 from mole.spec.model import ROBOTS, Backend, Source
 from mole.urls import origin_of
+from mole_admin.trial.previewer import PreviewerBackend
 from mole_admin.trial.trial import trial_job
 from mole_fetcher.backends import FetchBackend, open_backend
 from mole_fetcher.browser.backend import BrowserBackend
@@ -65,11 +66,17 @@ class TrialFetcher:
 
     async def _backend(self, name: Backend) -> FetchBackend:
         if name not in self._backends:
-            self._backends[name] = backend = open_backend(name, self._settings)
-            if isinstance(backend, BrowserBackend):
-                backend.on_screenshot = self._on_screenshot
-            await backend.count_slots()  # for its error, before any request
+            self._backends[name] = self._open_backend(name)
+            await self._backends[name].count_slots()  # for its error, before any request
         return self._backends[name]
+
+    def _open_backend(self, name: Backend) -> FetchBackend:
+        if name == "browser" and self._settings.previewer:
+            return PreviewerBackend(self._settings.previewer, self._settings, self._on_screenshot)
+        backend = open_backend(name, self._settings)
+        if isinstance(backend, BrowserBackend):
+            backend.on_screenshot = self._on_screenshot
+        return backend
 
     async def _obey_robots(self, url: str) -> None:
         origin = origin_of(url).url
