@@ -19,7 +19,7 @@ def test_every_setting_reaches_every_service_that_could_use_it():
     }
     index = {"MOLE_INDEX_URL", "MOLE_INDEX_API_KEY", "MOLE_INDEX_SHARDS"}
     servers = {"MOLE_DATABASE_URL", "MOLE_BROKER_URL", "MOLE_ARCHIVE_URL", *index}
-    assert missing.pop("previewer") - {"MOLE_TOKEN", "MOLE_READ_TOKEN"} == {"MOLE_PREVIEWER", *servers}
+    assert missing.pop("previewer") == {"MOLE_TOKEN", "MOLE_READ_TOKEN", "MOLE_PREVIEWER", *servers}
     assert missing == {
         "scheduler": set(),
         "console": set(),
