@@ -7,7 +7,7 @@ WORKDIR /src
 # The lock overrides pyppeteer's pins, so pip is told what pyppeteer needs and must not ask it.
 COPY pyproject.toml requirements.lock ./
 RUN python -m venv /opt/mole \
-    && python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > needed.txt \
+    && python -c "import tomllib; p = tomllib.load(open('pyproject.toml', 'rb'))['project']; print(*p['dependencies'], *p['optional-dependencies']['mcp'], sep='\n')" > needed.txt \
     && /opt/mole/bin/pip install -q -c requirements.lock -r needed.txt appdirs importlib-metadata pyee tqdm urllib3 websockets \
     && /opt/mole/bin/pip install -q -c requirements.lock --no-deps pyppeteer
 COPY . .

@@ -99,8 +99,10 @@ def test_the_console_makes_a_token_and_each_service_has_metrics(stack):
         )
         asker = "previewer" if service == "fetcher" else "console"  # one on its network
         assert f"mole_{service}_" in stack.shell(f"docker compose exec -T {asker} python -", script)
-    (stack.folder / ".env").write_text("MOLE_TOKEN=chosen\n")
+    stack.mole("mcp")  # which fails without its extra
+    (stack.folder / ".env").write_text("MOLE_TOKEN=chosen\nMOLE_READ_TOKEN=reader\n")
     stack.up()
+    assert get("/api/search?q=word", "reader").status == 200
     assert (get("/", made).status, get("/", "chosen").status) == (401, 200)
     assert "chosen" not in stack.shell("docker compose logs; docker compose exec -T fetcher env")
 
@@ -128,6 +130,7 @@ def test_fetchers_and_the_console_read_pages_that_scripts_build(stack):
     # By this time a Chromium has been replaced, and its orphans are the init's to reap.
     wait_until(lambda: not any(state.startswith("Z") for state in states()))
     inside = "docker compose exec -T fetcher"
+    assert re.search(r"open files +16384", stack.shell(f"{inside} cat /proc/1/limits"))
     for service in "fetcher", "scheduler":
         stack.shell(f"docker compose exec -T {service} mole try - --screenshot page.png", source)
         assert stack.containers(service)[0].exec_run("cat page.png").output.startswith(b"\x89PNG")
