@@ -209,6 +209,7 @@ class Settings:
     window_bytes: _Size = 64 * 2**20
     lease: _Duration = 120
     chromium: Annotated[str | None, os.path.expanduser] = None
+    previewer: Annotated[Path | None, Path] = None
     browser_tabs: _Count = 4
     browser_pages: _Count = 500
     browser_memory: _Size = 2**30
