@@ -9,7 +9,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-from tests.support.pages import story_site
+from tests.support.pages import sitemap, story_site
 
 pytestmark = pytest.mark.slow
 READING = {"search", "read_document", "list_changes", "show_diff", "list_sources"}
@@ -67,6 +67,7 @@ def test_an_assistant_searches_reads_and_sees_what_has_changed(mole, origin):
         hits = [re.findall(r"- (Story \d)", each) for each in pages(call, "search", query="story", limit=2)]
         assert list(map(len, hits)) == [2, 2, 1] and len({each for page in hits for each in page}) == 5
         assert 'Did you mean "news"' in call("search", sources=["newz"], fails=True)
+        assert 'unknown argument "site"' in call("search", query="story", site="news", fails=True)
         assert "since:" in call("search", since="soon", fails=True)
 
         parts = pages(call, "read_document", id=re.search(r"id: (\w+)", answer)[1])
@@ -103,6 +104,8 @@ def test_with_writes_it_tries_and_adds_but_edits_nothing_and_uses_no_secret(embe
             and tried.count("- Story") == 10
             and not embedded.lines("sources", "--json")
         )
+        origin.pages["/map.xml"] = sitemap({f"{origin.url}/listed": None})
+        assert f"- {origin.url}/listed" in call("try_source", url=f"{origin.url}/map.xml")
         assert "404" in call("try_source", url=f"{origin.url}/missing", fails=True)
 
         assert call("add_source", url=url, name="news", every="1h").startswith(f"Added news: {url}")

@@ -13,7 +13,8 @@ from mcp.types import ToolAnnotations
 from mole import __version__
 from mole.errors import MoleError
 from mole.settings import Settings
-from mole.storage.storage import Storage
+from mole.storage.index_repair import finish_upgrade
+from mole.storage.storage import LoggedProgress, Storage
 from mole.text import printable
 from mole_admin.mcp import changes, documents, sources, writes
 
@@ -26,10 +27,18 @@ _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _FETCHES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
 
 
+class _Server(MCPServer[Any]):
+    async def call_tool(self, name: str, arguments: dict[str, Any], *rest: Any, **options: Any) -> Any:
+        """The library ignores an unknown argument, so a wrong guess would widen a search or an alert."""
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := [each for each in arguments if each not in known]):
+                raise ToolError(f'unknown argument "{unknown[0][:40]}". {name} takes: {", ".join(known)}.')
+        return await super().call_tool(name, arguments, *rest, **options)
+
+
 def build_server(settings: Settings, *, allow_writes: bool) -> MCPServer[Any]:
-    server: MCPServer[Any] = MCPServer(
-        "mole", instructions=_INSTRUCTIONS, version=__version__, log_level=None
-    )
+    server = _Server("mole", instructions=_INSTRUCTIONS, version=__version__, log_level=None)
 
     def add(hints: ToolAnnotations, *tools: Callable[..., str]) -> None:
         for tool in tools:
@@ -58,9 +67,10 @@ def _with_storage(tool: Callable[..., str], settings: Settings) -> Callable[...,
     def call(**arguments: Any) -> str:
         try:
             with closing(Storage.of(settings)) as storage:
+                finish_upgrade(storage, LoggedProgress())
                 return printable(tool(storage, **{name: _cleaned(each) for name, each in arguments.items()}))
         except MoleError as error:
-            raise ToolError(printable(str(error))) from None
+            raise ToolError(printable(str(error)).removeprefix("--")) from None
 
     whole = signature(tool)
     vars(call)["__signature__"] = whole.replace(parameters=list(whole.parameters.values())[1:])

@@ -15,7 +15,7 @@ from mole.spec.node import Node
 from mole.storage.storage import Storage
 from mole.units import count_of
 from mole_admin.alerts.edit import alert_warnings, save_alerts
-from mole_admin.mcp.shared import Sources, Where, entry, listing, shortened
+from mole_admin.mcp.shared import Sources, Where, entry, item, listing, shortened
 from mole_admin.sources.add import check_options, stored_name_for, subscribe
 from mole_admin.trial.options import run_trial, source_for_url, with_options
 
@@ -38,17 +38,18 @@ def try_source(storage: Storage, url: str, read_as: _ReadAs = None) -> str:
     """Fetch a feed or a page now, and see which items Mole would take from it. It stores nothing."""
     _refuse_secrets(url)
     report = asyncio.run(run_trial(storage.settings, with_options(source_for_url(url), read_as)))
-    items, links = report.items, sum(bool(offer.url) for offer in report.page.offers)
+    items, links = report.items, [offer.url for offer in report.page.offers if offer.url]
     heading = [
         f"{report.request}, read as a {report.kind_name}, gives {count_of(len(items), 'item')}"
-        f" and {count_of(links, 'page')} to fetch. Nothing was stored.",
+        f" and {count_of(len(links), 'page')} to fetch. Nothing was stored.",
         *(f"Note: {shortened(note, 300)}." for note in [report.choice, *report.warnings()][:5] if note),
     ]
     shown = [
         entry(each, shortened(each.summary or each.text or "", 200), is_stored=False)
         for each in items[:_MOST_ITEMS]
     ]
-    rest = [f"And {len(items) - _MOST_ITEMS:,} more."] if items[_MOST_ITEMS:] else []
+    shown = shown or [item(link) for link in links[:_MOST_ITEMS]]  # as a sitemap has only those
+    rest = [f"And {more:,} more."] if (more := len(items or links) - len(shown)) else []
     return listing("\n".join(heading), [*shown, *rest])
 
 
