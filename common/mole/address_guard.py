@@ -39,6 +39,8 @@ def refusal(address: str, target: Origin, home: Origin | None, allowed: AllowedN
 
 def refusal_by_name(target: Origin, home: Origin | None, allowed: AllowedNetworks) -> Refused | None:
     """For a name that only a proxy can resolve. None unless the name itself shows that it is private."""
+    if _is_an_address(target.host):
+        return refusal(target.host.strip("[]"), target, home, allowed)
     domain, _, top = target.host.rstrip(".").rpartition(".")
     if domain and top not in _PRIVATE_DOMAINS and not top[:1].isdigit():  # the last may be read as an address
         return None
@@ -70,8 +72,12 @@ def _is_global(ip: IPv4Address | IPv6Address) -> bool:
 
 def _names_a_machine(host: str) -> bool:
     """Whoever typed an address or `localhost` meant it. Any other name is in the hands of its DNS."""
+    return host == "localhost" or _is_an_address(host)
+
+
+def _is_an_address(host: str) -> bool:
     try:
         ip_address(host.strip("[]"))
     except ValueError:
-        return host == "localhost"
+        return False
     return True

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mole.address_guard import may_connect
+from mole.address_guard import may_connect, refusal_by_name
 from mole.settings import Settings
 from mole.urls import origin_of
 
@@ -46,3 +46,21 @@ def test_the_setting_opens_networks_and_single_ports():
     assert allowed("192.168.0.9", "http://wiki.example:8080/", networks=networks)
     assert not allowed("192.168.0.9", "http://wiki.example/", networks=networks)
     assert allowed("fd00::1", networks=networks)
+
+
+@pytest.mark.parametrize(
+    ("host", "is_refused"),
+    [
+        *((host, False) for host in ("news.example", "local.example.", "internal.co.uk", "8.8.8.8")),
+        *(
+            (host, True)
+            for host in ("wiki", "wiki.", "db.internal.", "a.b.svc", "10.0.0.1", "[::1]", "0x7f.1")
+        ),
+    ],
+)
+def test_a_host_that_cannot_be_resolved_is_judged_by_its_name(host, is_refused):
+    target = origin_of(f"http://{host}/")
+    assert (
+        bool(refusal_by_name(target, target if host == "wiki" else None, Settings().allow_networks))
+        == is_refused
+    )

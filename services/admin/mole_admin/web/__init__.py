@@ -1,1 +1,1 @@
-"""What all of Mole's HTTP servers share: access control, `/healthz` and `/metrics`."""
+"""What all of Mole's HTTP servers share: access control, health checks and `/metrics`."""

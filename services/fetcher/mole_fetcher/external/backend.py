@@ -89,7 +89,8 @@ class ExternalBackend:
             request = request_for(order, stand_ins, settings, {})
             stand_ins.move_login_to_a_header(request)
             # As behind a proxy, the address that the worker connects to cannot be seen.
-            await resolver.look_up(request.target, request.home, settings, request.time_left / 2)
+            look_up = resolver.look_up_for_a_proxy if request.proxy else resolver.look_up
+            await look_up(request.target, request.home, settings, request.time_left / 2)
             if not (result := await self._await_result(_PendingOrder(order, self._task(request, stand_ins)))):
                 return Returned(order.job.task, order.job.lease)
             response, body = await in_own_thread(lambda: response_in(result, settings))
