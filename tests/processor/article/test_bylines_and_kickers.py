@@ -21,6 +21,7 @@ MAIL = "mailto:ann@example.com"
         "By <a class=author href=/ann>Ann Lee</a> <a class=author-x href=//x.example/ann>Follow on X</a>",
         "By <a rel=author href=/ann>Ann Lee</a> <a rel=author href=/ann>View all posts</a>",
         "By Ann Lee @annlee",
+        "<span class=author>Ann Lee<span class=role>Political editor</span></span>",
         "By Ann Lee, Tel. 555-0100",
         "记者 Ann Lee 邮箱：ann@example.cn",
         "<a class=author-name href=/ann>Ann Lee</a><span class=author-title>Transport correspondent</span>",

@@ -147,3 +147,9 @@ def test_a_page_of_sections_has_them_all():
     text = text_of("Engine care", f"<main><h1>Engine care</h1>{''.join(sections)}</main>")
     assert [text.count(said) for _, said in POSTS[:3]] == [1, 1, 1]
     assert "Harbour Company" not in text
+
+
+@pytest.mark.parametrize("mark", ["class=section-viewtopic", "data-pagecontroller=topic"])
+def test_a_forum_program_shows_a_thread_by_its_markup(mark):
+    [found] = documents(f"<title>Engine stalls</title><body {mark}>{MENU}{thread(POSTS[:2], 'comment')}")
+    assert found.text.split("\n\n") == ["ann", "1 May 2024", POSTS[0][1], "bob", "2 May 2024", POSTS[1][1]]

@@ -70,3 +70,40 @@ def test_soft_hyphens_split_no_word():
 def test_a_brief_notice_is_not_lost_to_a_longer_disclaimer(opening):
     body = f"<div><p>The pier is shut on Monday.</p></div><div><p>{opening} {TWO}</p><p>{ONE}</p></div>"
     assert text_of(body) == "The pier is shut on Monday."
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        '<script type="math/tex">h^2=9</script>',
+        '<span class=MathJax_Preview>h2=9</span><script type="math/tex; mode=display">h^2=9</script>',
+        f'<span class=MathJax><nobr>h2=9</nobr>{MATH}</span><script type="math/tex">h^{{2}}=9</script>',
+        f"<span class=math-element><span style='display:none'>{MATH}</span><img alt=h src=h.svg></span>",
+    ],
+)
+def test_a_formula_in_a_script_or_behind_a_picture_is_written_once(formula):
+    paragraph = f"<p>{ONE} So {formula} holds.</p>"
+    assert text_of(paragraph) == html_to_text(paragraph) == f"{ONE} So h^2=9 holds."
+
+
+def test_code_stays_in_a_box_that_is_named_for_its_toolbar():
+    code = f"<div class=code-toolbar><pre>{CODE}</pre><div class=toolbar>Python</div></div>"
+    assert text_of(f"<p>{ONE}</p>{code}<p>{TWO}</p>") == f"{ONE}\n\n{CODE}\n\n{TWO}"
+
+
+def test_a_disclaimer_with_no_heading_is_known_by_its_phrases():
+    notice = "The north pier is shut on Friday for repairs."
+    legal = "All that is on this site is for general purposes only, and we accept no liability for its use."
+    assert text_of(f"<div><p>{notice}</div><div><p>{legal}</div>") == notice
+    assert "no liability" in text_of(f"<p>{ONE}<p>The port said that it accepts no liability for the flood.")
+
+
+def test_a_description_in_html_gives_a_plain_summary():
+    job = f'{{"@type": "JobPosting", "description": "<p>{ONE}</p><p>{TWO}</p>"}}'
+    [found] = documents(f"<title>Pilot</title><script type=application/ld+json>{job}</script>")
+    assert found.summary == f"{ONE}\n\n{TWO}"
+
+
+def test_a_minguo_date_may_be_only_digits_after_its_label():
+    [found] = documents(f"<html lang=zh-TW><h1>潮汐表</h1><div class=date>發布日期：1130418</div><p>{ONE}")
+    assert found.published_at == "2024-04-18T00:00:00Z"

@@ -32,6 +32,13 @@ def page(within="", after=""):
             ["/a.DOCX", "/b.xlsx?v=1"],
         ),
         ("", "<div class=downloads><a href=/download?id=7>Plan (PDF, 2 MB)</a></div>", ["/download?id=7"]),
+        ("<p><a href=/media/7>Minutes (PDF, 120 KB)</a>", "", ["/media/7"]),
+        ("<p><a href=/media/7 type=application/pdf>Minutes</a>", "", ["/media/7"]),
+        (
+            "<embed src=/a.pdf><iframe src=/b.pdf#zoom=80></iframe><iframe src=/map></iframe>",
+            "",
+            ["/a.pdf", "/b.pdf"],
+        ),
         ("", "<footer><a href=/terms.pdf>Terms</a></footer>", []),
         ("", "<div class=comments><p>See <a href=/mine.pdf>my own paper</a> on this.</div>", []),
         ("<p>It is described on <a href=/wiki/File:Plan.pdf>a page about the file</a>.", "", []),

@@ -1,6 +1,8 @@
 """Office, OpenDocument and plain text files."""
 
 import struct
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 from office_oxide import PptxWriter, XlsxWriter
@@ -29,6 +31,50 @@ def test_a_workbook():
     for place, value in enumerate(("Firm", "Price", "Acme", 1200)):
         writer.set_cell(sheet, *divmod(place, 2), value)
     assert documents(writer.to_bytes())[0].text == "Bids\n\nFirm\tPrice\nAcme\t1200"
+
+
+def edited(content, changes):
+    """Each change is a function of a member's text."""
+    with ZipFile(BytesIO(content)) as archive:
+        members = {name: archive.read(name).decode() for name in archive.namelist()}
+    return zipped(members | {name: change(members.get(name)) for name, change in changes.items()})
+
+
+def test_cells_read_as_a_spreadsheet_shows_them():
+    (writer := XlsxWriter()).add_sheet("Ferries")
+    styles = (
+        '<numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts>'
+        '<cellXfs><xf numFmtId="0"/><xf numFmtId="20"/><xf numFmtId="164"/></cellXfs>'
+    )
+    cells = '<c t="inlineStr" r="A{0}"><is><t>North\npier</t></is></c><c r="B{0}" s="1"><v>0.375</v></c>'
+    cells += '<c r="C{0}" s="2"><v>1067</v></c><c r="D{0}"><v>0.375</v></c>'
+    rows = "".join(f'<row r="{n}">{cells.format(n)}</row>' for n in (1, 2))
+    space = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    changes = {
+        "xl/styles.xml": lambda _: f"<styleSheet {space}>{styles}</styleSheet>",
+        "xl/worksheets/sheet1.xml": lambda _: f"<worksheet {space}><sheetData>{rows}</sheetData></worksheet>",
+    }
+    [document] = documents(edited(writer.to_bytes(), changes))
+    assert document.text == "Ferries\n" + "\nNorth pier\t09:00\t01067\t0.375" * 2
+
+
+@pytest.mark.parametrize("header", ["Town Hall, Corn Street", "Tender 12"])
+def test_a_page_header_is_not_the_title(header):
+    schemas = "http://schemas.openxmlformats.org"
+    relationships = f"{schemas}/officeDocument/2006/relationships"
+    section = f'<w:sectPr><w:headerReference xmlns:r="{relationships}" w:type="default" r:id="h"/></w:sectPr>'
+    changes = {
+        "word/header1.xml": lambda _: (
+            f'<w:hdr xmlns:w="{schemas}/wordprocessingml/2006/main">'
+            f"<w:p><w:r><w:t>{header}</w:t></w:r></w:p></w:hdr>"
+        ),
+        "word/_rels/document.xml.rels": lambda _: (
+            f'<Relationships xmlns="{schemas}/package/2006/relationships">'
+            f'<Relationship Id="h" Type="{relationships}/header" Target="header1.xml"/></Relationships>'
+        ),
+    }
+    [document] = documents(edited(docx("Tender 12", "Bids close in May.", body=section), changes))
+    assert document.text.startswith(f"{header}\n\nTender 12") and document.title == "Tender 12"
 
 
 def test_slides():
@@ -65,11 +111,12 @@ def test_open_document(sort, body, text):
     assert documents(open_document(sort, body))[0].text == text
 
 
-@pytest.mark.parametrize("content_type", ["text/plain", "application/octet-stream", ""])
-def test_plain_text_has_its_sentences_joined_and_its_other_lines_kept(content_type):
+@pytest.mark.parametrize("content_type", ["text/plain", "application/octet-stream", "text/html", ""])
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_plain_text_has_its_sentences_joined_and_its_other_lines_kept(content_type, line_end):
     text = "Notice\r\n\r\nThe ferry will not sail on Monday because of main-\r\n"
     text += "tenance, and a bus will take its place for\r\nthe day.\r\n\r\na < b\r\nc,d"
-    [document] = documents(text, content_type=content_type)
+    [document] = documents(text.replace("\r\n", line_end), content_type=content_type)
     sentence = (
         "The ferry will not sail on Monday because of maintenance, and a bus will take its place for the day."
     )

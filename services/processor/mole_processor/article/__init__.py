@@ -20,6 +20,7 @@ from mole_processor.article.layout import Layout
 from mole_processor.article.main_text import lines_of_the_story
 from mole_processor.article.metadata import Metadata
 from mole_processor.article.published import date_candidates, publication_date
+from mole_processor.content.html_text import html_to_text
 from mole_processor.content.html_tree import root_of
 from mole_processor.language import detect_language
 from mole_processor.normalizing.page_context import PageContext
@@ -54,7 +55,7 @@ def read_article(tree: Document, context: PageContext, url: str) -> Fields:
     fields = {
         "title": title.text,
         "text": text,
-        "summary": next(iter(summaries or metadata.linked("description")), None),
+        "summary": next(iter(summaries or map(_without_markup, metadata.linked("description"))), None),
         "author": find_author(metadata, bylines),
         "published_at": publication_date(date_candidates(tree, metadata, bylines, url), in_its_language),
         "language": language,
@@ -69,6 +70,11 @@ def read_main_text(tree: Document) -> str:
     """Its prose alone, by which a notice or a wall is told from a page with content."""
     layout = Layout(tree)
     return layout.text(lines_of_the_story(layout))
+
+
+def _without_markup(description: str) -> str:
+    """A job's description is HTML. Another may only name a tag."""
+    return html_to_text(description) if "</" in description or "<br" in description else description
 
 
 def _language(tree: Document, metadata: Metadata) -> str | None:

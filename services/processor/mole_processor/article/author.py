@@ -34,6 +34,7 @@ _JOB = (
 # What a byline has beside the names: the writer's job, and ways to reach them.
 _EXTRA = re.compile(
     rf", (?:\w+ ){{0,2}}{_JOB}|(?:^| )(?=senior|staff|chief|contributing){_JOB}|^(?:\w+ )?{_JOB}$|邮箱|电话"
+    rf"|(?-i:(?<=[a-z]{{2}})(?<!Mac)(?=[A-Z]))(?:\w+ ){{0,2}}{_JOB}"  # glued to the name
     r"|\b(?:e-?mail|tel(?=[.:])|phone|write to|contact|kontakt|follow|twitter|facebook|linkedin"
     r"|instagram|mastodon|bluesky"
     r"|subscribe|(?:view|see|read|show) (?:all|more|bio|profile|full)|more (?:by|from|articles|stories|posts)"

@@ -16,9 +16,12 @@ _FILE = re.compile(rf"\.(?:{DOCUMENT_EXTENSIONS}|rtf|csv|epub|zip|rar|7z)(?![\w.
 # A script may send it. Then the link's words must say that it is a file.
 _MAY_BE_A_FILE = re.compile(rf"{_FILE.pattern}|down|attach|file|document|pdf")
 _NAMED_A_FILE = re.compile(rf"{_FILE.pattern}|[(\[, ](?:pdf|docx?|xlsx?|pptx?)(?:[)\],]|,? \d)|^pdf$")
+_WITH_ITS_SIZE = re.compile(r"\b(?:pdf|docx?|xlsx?|pptx?)\b\W{1,3}\d[\d.,]* ?[km]i?[bo]\b")
+_TYPE_OF_A_FILE = re.compile(r"pdf|msword|ms-excel|officedocument|opendocument")
 _A_PAGE_ABOUT_ONE = re.compile(r"/wiki/\w+:|/blob/|[?&]\w+=https?(?::|%3a)|\.html?(?:[?#]|$)")
 _MEANT_FOR_FILES = re.compile(r"attach|download|document|file|annex|anlage|fujian|btn|button", re.IGNORECASE)
 _OF_THE_SITE = re.compile(r"(?i)©|all rights reserved|版权所有")
+_LINKS = "a[href], embed[src], iframe[src], object[data]"  # the last three show a file in the page
 _MOST_BOXES_AFTER, _MOST_LINES_BETWEEN = 4, 6
 
 
@@ -29,9 +32,7 @@ def file_links(layout: Layout, headline: int | None, text: Sequence[int], contex
     first, last = min(own), max(own)
     boxes = list(layout.lines[first].box.lineage())
     whole = next((box for box in boxes if box.holds(last) and box.end - box.start > 1), boxes[-1])
-    links = [
-        link for part in _with_what_follows(whole) for link in part.select("a[href]") if _is_a_file(link)
-    ]
+    links = [link for part in _with_what_follows(whole) for link in part.select(_LINKS) if _is_a_file(link)]
     if not links:
         return []
     line_of, files, in_text = {link: line for line, link in layout.links}, set(links), set(text)
@@ -44,7 +45,7 @@ def file_links(layout: Layout, headline: int | None, text: Sequence[int], contex
             if not is_near or _is_the_sites(link, holders, files):
                 continue
         last = max(last, line or 0)
-        found.append(context.url(link.attr("href")))
+        found.append(context.url(_target(link)))
     return list(dict.fromkeys(url.partition("#")[0] for url in found if url))
 
 
@@ -61,10 +62,18 @@ def _following(element: Element) -> Iterator[Element]:
         node = node.next_sibling
 
 
+def _target(link: Element) -> str:
+    return link.attr("href") or link.attr("src") or link.attr("data") or ""
+
+
 def _is_a_file(link: Element) -> bool:
-    href = (link.attr("href") or "").lower()
-    if not _MAY_BE_A_FILE.search(href) or _A_PAGE_ABOUT_ONE.search(href):
+    href = _target(link).lower()
+    if href.startswith("#") or _A_PAGE_ABOUT_ONE.search(href):
         return False
+    if _TYPE_OF_A_FILE.search(link.attr("type") or ""):
+        return True
+    if not _MAY_BE_A_FILE.search(href):
+        return bool(_WITH_ITS_SIZE.search(link.text[-60:].lower()))
     path = href.partition("#")[0].split("/", 3)[-1] if "//" in href[:8] else href.partition("#")[0]
     labels = link.text[:300].strip(), link.attr("title"), link.attr("download")
     return bool(_FILE.search(path) or any(_NAMED_A_FILE.search(each.lower()) for each in labels if each))

@@ -33,7 +33,8 @@ _NOTED = frozenset({"a", "abbr", "time"})
 _LEAST_IN_MAIN, _LEAST_SHARE_IN_MAIN = 300, 0.3
 _MOST_BYLINES, _LONGEST_BYLINE = 40, 300
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
-_BYLINE, _COLLAPSED = Role.BYLINE, Role.COLLAPSED  # looking a member up is slow
+# Looking a member up is slow.
+_BYLINE, _BOILERPLATE, _COLLAPSED = Role.BYLINE, Role.BOILERPLATE, Role.COLLAPSED
 
 
 @dataclass(slots=True, eq=False)
@@ -80,6 +81,11 @@ class Line:
 
 def _is_in_an_entry(box: Box) -> bool:
     return any(each.tag in ("article", "li", "blockquote") for each in islice(box.lineage(), 3))
+
+
+def _wraps_code(element: Element) -> bool:
+    """A highlighter may name such a box for the toolbar that it adds."""
+    return element.tag == "div" and any(type(child) is Element and child.tag == "pre" for child in element)
 
 
 class Layout:
@@ -137,10 +143,10 @@ class Layout:
                         if in_link:
                             self._linked += len(" ".join(text.split()))
                     continue
-                if (tag := node.tag) in _NEVER_TEXT:
-                    continue
                 if formulas and node in formulas:
                     pieces.append(formulas[node])
+                    continue
+                if (tag := node.tag) in _NEVER_TEXT:
                     continue
                 gap = _GAPS.get(tag)
                 if not len(node):
@@ -150,6 +156,8 @@ class Layout:
                         self._note(node, tag, Role.PLAIN)
                     continue
                 role = Role.ABOUT if tag == "footer" and _is_in_an_entry(box) else role_of(tag, node)
+                if role is _BOILERPLATE and _wraps_code(node):
+                    role = Role.PLAIN
                 # Within a sentence, a class may only be styling it.
                 stands_alone = gap or (
                     role

@@ -29,6 +29,11 @@ _THREAD_URL = re.compile(
     r"(?:\b|_)(?:forums?|foro|bbs|boards|(?:show|view)(?:thread|topic))\b|/threads?[/-]|/t(?:opic)?/(?:[^/]+/)?\d"
     r"|/(?:questions|discussions?)/\d|/comments/\w|//(?:community|discuss(?:ions?)?)\.(?!.*/blog)"
 )
+# How the common forum programs mark a thread, whatever its URL.
+_THREAD_MARKUP = (
+    "html[data-template^=thread_view], body.section-viewtopic, body[data-pagecontroller=topic],"
+    " body.template-topic, body.bbpress.single-topic, body.pg_viewthread"
+)
 
 
 def declared_type(tree: Document, metadata: Metadata, url: str) -> PageType:
@@ -47,7 +52,7 @@ def declared_type(tree: Document, metadata: Metadata, url: str) -> PageType:
     # A newspaper may have a section that is called a forum.
     is_dated = bool(metadata.tags("article:published_time"))
     is_at_a_forum = _THREAD_URL.search(url) and not is_dated
-    if is_at_a_forum or _THREAD.search(" ".join(items)):
+    if is_at_a_forum or _THREAD.search(" ".join(items)) or tree.select_one(_THREAD_MARKUP):
         return PageType.THREAD
     # A listing may describe each of its products.
     if sum("Product" in each for each in metadata.types) >= _FEWEST_LISTED and "Group" not in types:

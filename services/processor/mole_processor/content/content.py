@@ -21,6 +21,8 @@ from mole_processor.files.formats import FileFormat, file_format
 from mole_processor.normalizing.page_context import PageContext
 
 _BARE_ROWS = re.compile(r"(?:\s|<!--.*?-->)*+<(?:tr|td|th|tbody|thead)[\s>]", re.IGNORECASE | re.DOTALL)
+_LINE_END = re.compile(r"[\r\n]")
+_OPENS_WITH_A_TAG = re.compile(r"\s*<")
 _LANGUAGE = re.compile(
     r"""<(?:html|\w+(?=\s[^<>]*xml:lang))\s(?:[^<>]*?[\s:])?lang\s*=\s*["']?([\w-]+)|<(?:dc:)?language>\s*([\w-]+)"""
     r"""|<meta(?=[^<>]*(?:content-language|og:locale)["'\s])[^<>]*\scontent\s*=\s*["']?([\w-]+)""",
@@ -105,12 +107,14 @@ class Content:
 
     @property
     def is_plain_text(self) -> bool:
-        """A text file may come as any download does, with a type that says nothing."""
-        if "html" in self.content_type or self.wrapping or self.text.lstrip().startswith("<"):
+        """A text file may come as any download does, with a type that says nothing, or as a script's HTML."""
+        if self.wrapping or _OPENS_WITH_A_TAG.match(self.text):
             return False
-        return self.content_type.startswith("text/plain") or (
-            self.format == "html" and not has_tags(self.text)
-        )
+        if self.content_type.startswith("text/plain"):
+            return True
+        if "html" in self.content_type and not _LINE_END.search(self.text.strip()):  # a script's message
+            return False
+        return self.format == "html" and not has_tags(self.text)
 
     @property
     def decoded(self) -> Decoded:

@@ -15,7 +15,10 @@ _NOT_SHOWN = ("annotation", "annotation-xml", "mphantom")
 def find_formulas(root: Element) -> dict[Element, str]:
     """The text of each, by the element that holds all its forms."""
     found: dict[Element, str] = {}
-    for formula in root.select("math"):
+    for formula in root.select('math, script[type^="math/tex"]'):
+        if formula.tag == "script":
+            found |= _from_its_source(formula, found)
+            continue
         holder = formula
         for _ in range(_MOST_WRAPPERS):
             if not ((parent := parent_of(holder)) and _only_wraps(parent)):
@@ -25,10 +28,21 @@ def find_formulas(root: Element) -> dict[Element, str]:
     return found
 
 
+def _from_its_source(script: Element, found: dict[Element, str]) -> dict[Element, str]:
+    """MathJax 2 keeps TeX in a script, after any preview and whatever it has drawn."""
+    forms: list[Element] = []
+    node = script.previous_sibling
+    while isinstance(node, Element) and node.tag != "script" and _WRAPPER.search(node.attr("class") or ""):
+        forms.append(node)
+        node = node.previous_sibling
+    source = script.text.strip().removeprefix("% <![CDATA[").removesuffix("%]]>")
+    return dict.fromkeys(forms, "") | {script: next(filter(None, map(found.get, forms)), source)}
+
+
 def _only_wraps(element: Element) -> bool:
     is_named_so = element.tag.startswith("mjx-") or _WRAPPER.search(element.attr("class") or "")
     return (
-        bool(is_named_so)
+        bool(is_named_so or (element.tag == "span" and len(element) == 1))
         and not element.select_one("p")
         and len(element.select("math")) == 1
         and element.tag != "p"

@@ -50,7 +50,8 @@ def readable_text(element: Element) -> str:
     markup = element.html
     pieces = _TAG.split(markup)  # text, a tag's name, text, and so on
     if not _NEED_CARE.isdisjoint(pieces[1::2]):
-        if "math" in pieces[1::2] or ("pre" in pieces[1::2] and "td" in pieces[1::2]):
+        tags = set(pieces[1::2])
+        if "math" in tags or {"pre", "td"} <= tags or 'type="math/tex' in markup:
             markup = _with_plain_formulas_and_code(element)
         pieces = _TAG.split(_PRE.sub(_keep_layout, _UNSEEN.sub("", markup)))
     pieces[1::2] = [_IN_PLACE_OF.get(name, "") for name in pieces[1::2]]

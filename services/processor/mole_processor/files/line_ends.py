@@ -12,6 +12,7 @@ BROKEN_WORD = "\ufffe"  # a hyphen at a line's end, as PDFium marks it
 _NO_SPACE = re.compile(f"(?![\uac00-\ud7a3])[{UNSPACED}\u3000-\u303f\uff00-\uff65]")
 _HYPHEN_AT_END = re.compile(r"[^\W\d_][-\u2010]$")
 _BROKEN = re.compile(rf"(?<!\w)(\w*+){BROKEN_WORD}(?=(\w*))")
+_LINE_END = re.compile(r"\r+\n|[\r\f]")
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _STARTS_OF_COMPOUNDS = frozenset({"self", "non", "well", "half", "cross", "third", "twenty", "thirty"})
 _ENDS_OF_COMPOUNDS = frozenset({"based", "related", "owned", "known", "term", "year", "free", "and", "und"})
@@ -54,7 +55,8 @@ def with_whole_words(text: str) -> str:
 
 def unwrapped_text(text: str) -> str:
     """For plain text. A line end stays unless it plainly falls within a sentence."""
-    return with_whole_words("".join(_unwrapped(printable(text).replace(BROKEN_WORD, "").strip().split("\n"))))
+    text = printable(_LINE_END.sub("\n", text)).replace(BROKEN_WORD, "")
+    return with_whole_words("".join(_unwrapped(text.strip().split("\n"))))
 
 
 def _unwrapped(lines: list[str]) -> Iterator[str]:

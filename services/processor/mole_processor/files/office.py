@@ -10,13 +10,14 @@ from office_oxide import Document, OfficeOxideError
 
 from mole.text import one_line
 from mole_processor.files.formats import DAMAGED, ENCRYPTED, FileText, NoText
+from mole_processor.files.sheets import sheets_text
 
 OfficeFormat = Literal["docx", "xlsx", "pptx", "doc", "xls", "ppt"]
 
 _STREAMS: dict[str, OfficeFormat] = {"WordDocument": "doc", "Workbook": "xls", "PowerPoint Document": "ppt"}
 _ADDED_BY_THE_LIBRARY = ("---", "[Notes]")  # between slides, and before their notes
 _LOCKED = re.compile(r"(?i)encrypt|password")
-_LARGEST_WITH_PROPERTIES = 2 * 2**20  # they come only with a tree of the whole file
+_LARGEST_AS_A_TREE = 2 * 2**20  # properties and cells' formats come only with a tree of the whole file
 
 
 class _Properties(msgspec.Struct):
@@ -30,7 +31,7 @@ class _Tree(msgspec.Struct):
 
 
 def office_text(content: bytes, office_format: OfficeFormat) -> str:
-    return _text_of(_open(content, office_format))
+    return _text_of(_open(content, office_format), len(content))
 
 
 def read_old_office(content: bytes) -> FileText:
@@ -42,8 +43,8 @@ def read_old_office(content: bytes) -> FileText:
         raise NoText("it is an Office file that is damaged, or of a sort that Mole does not read")
     office_format = min(places, key=places.__getitem__)  # any others are embedded in it
     document = _open(content, office_format)
-    text, stated = _text_of(document), _Properties()
-    if len(content) <= _LARGEST_WITH_PROPERTIES:
+    text, stated = _text_of(document, len(content)), _Properties()
+    if len(content) <= _LARGEST_AS_A_TREE:
         stated = msgspec.json.decode(document.to_ir_json(), type=_Tree).metadata
     # Where there is no title, the library gives the first heading or the name of the first sheet.
     title = "" if not stated.title or stated.title in text.split("\n") else stated.title
@@ -68,9 +69,11 @@ def _open(content: bytes, office_format: OfficeFormat) -> Document:
         raise NoText(ENCRYPTED if _LOCKED.search(str(error)) else DAMAGED) from None
 
 
-def _text_of(document: Document) -> str:
+def _text_of(document: Document, size: int) -> str:
     added = _ADDED_BY_THE_LIBRARY if document.format.startswith("ppt") else ()
-    return paragraphs_and_rows(line for line in document.plain_text().split("\n") if line not in added)
+    has_sheets = document.format.startswith("xls") and size <= _LARGEST_AS_A_TREE
+    text = sheets_text(document) if has_sheets else document.plain_text()
+    return paragraphs_and_rows(line for line in text.split("\n") if line not in added)
 
 
 def _place_of(stream: str, content: bytes) -> int:

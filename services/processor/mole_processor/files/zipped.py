@@ -15,6 +15,7 @@ from mole_processor.files.open_document import open_document_text
 _FOLDERS: dict[str, OfficeFormat] = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
 _PARSER = etree.XMLParser(resolve_entities=False)
 _CHUNK = 2**20
+_MOST_HEADER_LINES = 60
 
 
 def read_zipped(content: bytes, max_body: int) -> FileText:
@@ -59,11 +60,27 @@ def _read(archive: ZipFile, content: bytes) -> FileText:
     }
     return FileText(
         text,
-        "" if is_a_sheet else text.partition("\n")[0],
+        "" if is_a_sheet else _first_line_of_the_body(text, archive),
         stated.get("title", ""),
         stated.get("initial-creator") or stated.get("creator", ""),
         stated.get("creation-date") or stated.get("created", ""),
     )
+
+
+def _first_line_of_the_body(text: str, archive: ZipFile) -> str:
+    """A Word file's text starts with its page headers, which are often a letterhead."""
+    in_headers = "".join(
+        word.text or ""
+        for name in archive.namelist()
+        if name.startswith("word/header")
+        for word in _parse(archive, name).iter("{*}t")
+    )
+    letters, lines = "".join(in_headers.split()), text.split("\n", _MOST_HEADER_LINES)[:_MOST_HEADER_LINES]
+    for line in filter(None, lines):
+        if (bare := "".join(line.split())) not in letters:
+            return line
+        letters = letters.replace(bare, "", 1)  # a header may repeat the heading
+    return lines[0]
 
 
 def _parse(archive: ZipFile, name: str) -> Element:

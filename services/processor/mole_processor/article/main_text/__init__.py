@@ -2,7 +2,7 @@
 
 - `story`: an article is one run of prose. `prose` finds it, and all around it is left out.
 - `thread`: a forum's page is its posts, each with its author and date.
-- `sections`: any other page, such as a listing, a product or a service, is all that is not `furniture`.
+- `sections`: any other page, such as a listing, a product or a service, is all that is not `boilerplate`.
 
 The story is the cheapest and the most exact, so it is read first, and stands if the page is an article.
 """

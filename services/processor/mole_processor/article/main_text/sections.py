@@ -1,10 +1,10 @@
-"""The lines of a page that is built of sections or entries: its main part, less the furniture."""
+"""The lines of a page that is built of sections or entries: its main part, less the boilerplate."""
 
 import re
 from collections import Counter, defaultdict
 
 from mole_processor.article.layout import Box, Layout, Line
-from mole_processor.article.main_text.furniture import furniture_lines
+from mole_processor.article.main_text.boilerplate import boilerplate_lines
 from mole_processor.article.main_text.prose import SHORTEST_PROSE, Prose
 from mole_processor.article.main_text.stray_lines import is_a_stock_label
 from mole_processor.article.page_type import PageType
@@ -37,7 +37,7 @@ class Sections:
 
     def lines(self) -> list[int]:
         region, prose = self._region, self._prose
-        left_out = furniture_lines(self._layout, self._headline, prose, region)
+        left_out = boilerplate_lines(self._layout, self._headline, prose, region)
         numbers = [each for each in range(region.start, min(region.end, prose.end)) if each not in left_out]
         if self._is_a_product:
             numbers = self._without_other_products(numbers)

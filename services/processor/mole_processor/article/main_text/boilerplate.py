@@ -24,12 +24,12 @@ _HEADS_REVIEWS = re.compile(r".{0,20}\b(?:reviews|ratings)\b.{0,25}$|customers s
 _DESCRIPTION = re.compile(r"description|product-?_*details|specification|accordion", re.IGNORECASE)
 _LONGEST_HEADING, _LONGEST_DESCRIPTION = 60, 40
 _LEAST_PROSE = 0.4  # of a box that is collapsed, or named as a control is, and yet is content
-_MOST_IN_FURNITURE = 0.5  # of the main part: a larger box is misnamed
+_MOST_IN_BOILERPLATE = 0.5  # of the main part: a larger box is misnamed
 _FEWEST_IN_A_MENU, _LONGEST_IN_A_MENU, _LEAST_LINKED_IN_A_MENU = 3, 25, 0.8
 _SITE_HEADER_LINES, _LEAST_OWN_TEXT = 5, 200
 
 
-def furniture_lines(layout: Layout, headline: int | None, prose: Prose, region: Box) -> set[int]:
+def boilerplate_lines(layout: Layout, headline: int | None, prose: Prose, region: Box) -> set[int]:
     is_a_product = layout.page_type is PageType.PRODUCT
     is_an_article = layout.page_type is PageType.ARTICLE
     top, found = headline or 0, set(prose.disclaimers)
@@ -96,7 +96,7 @@ def _is_a_filter(box: Box) -> bool:
 def _may_be_misnamed(boxes: list[Box], top: int, prose: Prose, region: Box) -> bool:
     """They have most of the text, and do not merely stand above a headline with text of its own."""
     is_above = boxes[-1].end <= top < region.end and prose.between(top, region.end) >= _LEAST_OWN_TEXT
-    return not is_above and sum(map(prose.weight_of, boxes)) >= _MOST_IN_FURNITURE * prose.weight_of(region)
+    return not is_above and sum(map(prose.weight_of, boxes)) >= _MOST_IN_BOILERPLATE * prose.weight_of(region)
 
 
 def _is_marked_so(box: Box, prose: Prose) -> bool:
