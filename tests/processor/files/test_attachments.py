@@ -4,6 +4,7 @@ import pytest
 from msgspec import structs
 
 from mole.archive.versions import Change, Reading, apply_change
+from mole.errors import PageError
 from mole.index import Address
 from mole.rows import Row, pack_row, unpack_row
 from mole.settings import Settings
@@ -124,3 +125,18 @@ def test_a_link_to_a_file_is_a_change_unless_the_first_release_stored_the_page(e
     first = apply_change(None, Change(address, 1, structs.replace(document, enclosures=[]), earlier), now)
     again = apply_change(first.record, Change(address, 2, document, Reading(2)), now).document
     assert (again.version, again.enclosures) == (version, document.enclosures)
+
+
+@pytest.mark.parametrize(
+    ("name", "content_type"), [("a.txt", "text/plain"), ("get", "application/octet-stream")]
+)
+def test_a_brief_text_file_need_not_repeat_its_row(name, content_type):
+    def fetch(name, content_type):
+        job, body = job_and_body(text, content_type=content_type)
+        url, row = f"https://example.com/{name}", pack_row(Row({"title": "Bridge repair notice"}))
+        return extract(structs.replace(job, url=url, row=row), structs.replace(body, url=url), LIMITS)
+
+    text = "Bids must reach the town hall by the end of March."
+    assert fetch(name, content_type).document.text == text
+    with pytest.raises(PageError, match="nothing in common"):
+        fetch("a.pdf", "text/plain")

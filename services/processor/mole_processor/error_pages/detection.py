@@ -66,6 +66,7 @@ class ErrorPageCheck:
             text = "" if is_proved or not is_html else read_main_text(page.tree)
         is_by_rules = bool(matched - {"title"})
         may_differ = is_by_rules and not ("title" in matched and matched <= _ON_ANY_PAGE)
+        may_differ = may_differ or _is_a_text_file(page)
         found.pop("url", None)
         return cls(page, run, title, text, found, may_differ, is_proved, page.tree if is_html else None)
 
@@ -273,3 +274,9 @@ def refuse_in_place_of_a_list(page: Content, html_title: str, *, has_offers: boo
 
 def _hash(text: str, more: object) -> int:
     return content_hash(f"{text}\0{more}".encode(errors="replace"))
+
+
+def _is_a_text_file(page: Content) -> bool:
+    """It has no title to match its row's. A server's own messages are plain text too, but never downloads."""
+    is_a_download = page.content_type.startswith(("application/", "text/csv", "text/markdown"))
+    return (is_a_download or bare_path(page.url).lower().endswith(".txt")) and page.is_plain_text
