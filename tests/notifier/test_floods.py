@@ -105,3 +105,57 @@ def test_a_rebuilt_index_and_edited_tags_tell_nothing(world, alerting):
     world.subscribe("town", FEED, tags=["local"])
     world.poll_again()
     assert alerting.messages() == []
+
+
+def test_a_price_that_drops_just_after_an_edit_is_told(world, alerting):
+    prices = {"hat": 5, "cap": 5, "fez": 5}
+    world.web[LIST] = listing(prices)
+    rows_only(world)
+    world.run()
+    alerting.save(when=BOTH)
+    rows_only(world, each="ul li")
+    world.web[LIST] = listing(prices | {"hat": 4})
+    world.poll_again()
+    assert [each.diff for each in alerting.events()] == ['price: "5" → "4"']
+
+
+def test_a_page_that_changes_after_an_edit_of_its_list_rules_is_told(world, alerting):
+    world.web |= {LIST: listing({"hat": 1}), f"{SHOP}/p/hat": product("hat")}
+    with_pages(world, {"stock": ".stock"})
+    world.run()
+    alerting.save(when=BOTH)
+    with_pages(world, {"stock": ".stock"}, ROW | {"price": "b.price"})
+    world.poll_again()
+    world.web[f"{SHOP}/p/hat"] = product("hat", stock=0)
+    world.refetch("shop", "item")
+    assert summaries(alerting, 20) == [["changed"]]
+
+
+def test_a_change_that_its_list_shows_is_told_though_other_rules_last_read_its_page(world, alerting):
+    def subscribe(**fields):
+        rules = {"each": "li", "fields": ROW, "detail": {"as": "item", "watch": ["price"]}}
+        world.subscribe("shop", LIST, pages={"list": rules, "item": {"fields": fields}}, rate=100)
+
+    world.web |= {LIST: listing({"hat": 5}), f"{SHOP}/p/hat": product("hat")}
+    subscribe(stock=".stock")
+    world.run()
+    alerting.save(when=BOTH)
+    subscribe(stock=".stock", about=".about")
+    world.poll_again()
+    world.web[LIST] = listing({"hat": 4})
+    world.poll_again()
+    [event] = alerting.events()
+    assert event.type == "changed" and 'price: "5" → "4"' in event.diff
+
+
+def test_each_long_list_of_submitted_pages_is_one_message_and_a_short_one_is_news(world, alerting):
+    urls = [f"http://town.test/{n}" for n in range(104)]
+    world.web |= {url: article(f"word{n}", f"Story {n}") for n, url in enumerate(urls)} | {urls[0]: 503}
+    world.subscribe("town", None, rate=2)
+    alerting.save()
+    world.submit("town", urls[:51])
+    assert summaries(alerting, 100) == [[("backfill", 50)]]
+    world.submit("town", urls[51:102])
+    assert summaries(alerting, 100) == [[("backfill", 51)]]
+    world.submit("town", urls[1:])
+    assert summaries(alerting, 20) == [["new", "new"]]

@@ -23,6 +23,7 @@ class Submit(_Batch, frozen=True):
     urls: list[str]  # each with the login that it was given with, unless that is the source's
     kind: str
     force: bool
+    is_backfill: bool = False  # they are so many that alerts only sum them up
 
 
 class Retry(_Batch, frozen=True):

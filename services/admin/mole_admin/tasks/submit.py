@@ -1,15 +1,18 @@
 """`mole submit`: sending known pages to the scheduler, and counting which of them are new."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Literal
 
+from mole.database.alert_summaries import forget_told_tallies
 from mole.database.bulk import chunks
 from mole.database.commands import BATCH_SIZE, Submit, send_batch, waiting_batches
 from mole.database.engine import Connection, Session
 from mole.database.seen_filter import SHARED_SCOPE, SeenFilter, keys_to_look_for
 from mole.database.sources import announce_rules
+from mole.database.tables import Cause
 from mole.errors import BadInput
 from mole.keys import task_key
 from mole.requests.page_request import PageRequest
@@ -19,6 +22,7 @@ from mole_admin.stores.keys_on_disk import KeysOnDisk
 from mole_admin.stores.task_keys import keys_offered_by, known_keys
 
 Counts = Counter[Literal["queued", "seen", "deleted", "repeated"]]
+_MOST_TOLD = 50  # one by one, in alerts
 
 
 def check_submittable(source: Source, kind: str) -> None:
@@ -57,8 +61,11 @@ def submit_urls(
                 len(keys) - deleted if force else sum(key not in known and key not in waiting for key in keys)
             )
             if keys:  # known ones too, since another source may have found them
+                is_backfill = counts["queued"] + queued > _MOST_TOLD
                 with session.transaction() as connection:
-                    batch = Submit(keys, [with_logins[key] for key in keys], kind, force)
+                    if is_backfill:  # the last one's summary may still stand for pages that are retried
+                        forget_told_tallies(connection, (source.name, Cause.BACKFILL), math.inf)
+                    batch = Submit(keys, [with_logins[key] for key in keys], kind, force, is_backfill)
                     send_batch(connection, source.name, batch, queued)
             seen = len(chunk) - repeated - queued - deleted
             counts.update({"queued": queued, "seen": seen, "deleted": deleted, "repeated": repeated})

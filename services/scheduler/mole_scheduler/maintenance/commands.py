@@ -58,9 +58,9 @@ class TaskCommands:
             self._submit(tasks.get(offer.key), offer, source, batch, now)
 
     def _submit(self, task: Task | None, offer: Offer, source: str, batch: Submit, now: float) -> None:
-        url = offer.url
+        url, cause = offer.url, Cause.BACKFILL if batch.is_backfill else None
         if task:
-            self._tasks.note_further_source(task, source, None, now)
+            self._tasks.note_further_source(task, source, cause, now)
         if task is None:
             task = Task.new(offer.key, offer.kind, url, source, None, now)
             task.priority, task.poll = Priority.REQUESTED, self._stores.clock.number(now)
@@ -74,6 +74,8 @@ class TaskCommands:
             self._fetch_afresh(task, now)
         elif not (task.add_source(source) or offer.variables):
             return
+        if not task.has_document:
+            task.cause = task.cause or cause
         task.variables = offer.variables or task.variables
         self._tasks.save(task, now)
 

@@ -38,6 +38,8 @@ from mole_scheduler.stores.entries import Known, Shown
 from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
+_FEW_ROWS = 10
+
 
 class News(NamedTuple):
     items: int = 0  # that were new, or changed in what is watched
@@ -98,7 +100,9 @@ class Offers:
             return tasks.get(offer.key) or tasks.get(offer.listed_as or offer.key) or former.get(offer.key)
 
         if tasks or former:
-            others = self._lost_fields.with_kept_values(parent, others, list(map(task_of, others)), now)
+            known_tasks = list(map(task_of, others))
+            others = self._lost_fields.with_kept_values(parent, others, known_tasks, now)
+            self._note_real_changes(parent, others, known_tasks)
         news = 0
         for offer in others:
             keys, known = [offer.key, offer.listed_as or offer.key], task_of(offer)
@@ -138,6 +142,7 @@ class Offers:
         ]
         known_tasks = self._list_rows.tasks_of(parent, offers, known_tasks, may_know=may_know)
         offers = self._list_rows.with_kept_values(source, parent, offers, known_tasks, now)
+        self._note_real_changes(parent, offers, known_tasks)
         changed: dict[bytes, Known] = {}
         news, fresh = 0, []
         for place, (offer, task, (entry, row_hash)) in enumerate(
@@ -185,6 +190,19 @@ class Offers:
         if subscription and history.rules_since[0] != subscription.rules_hash:
             self._stats.edit(parent.source).history.rules_since = subscription.rules_hash, parent.lease
         return history.rules_since[1]
+
+    def _note_real_changes(self, parent: Task, offers: Sequence[Offer], tasks: Sequence[Task | None]) -> None:
+        """If edited rules leave most of a list's rows as they were, it is the site that has changed the rest."""
+        rows = [(task, offer) for task, offer in zip(tasks, offers, strict=True) if task and offer.row]
+        if parent.is_rereading or not rows:
+            return
+        since = self._rules_since(parent)
+        rows = [row for row in rows if row[0].source == parent.source and 0 < (row[0].listed_in or 0) < since]
+        changed = [task for task, offer in rows if offer.row_hash != task.row_hash]
+        if len(changed) <= min(len(rows) // 2, _FEW_ROWS):
+            for task in changed:
+                task.listed_in = parent.lease
+                self._tasks.save_in_place(task)
 
     def _cause_after(self, task: Task, offer: Offer, parent: Task) -> int | None:
         """Of a known task's work, once it has taken the offer."""
@@ -238,7 +256,11 @@ class Offers:
             is_variant |= canonical(task.url) != canonical(offer.url) and is_url_variant(task.url, offer.url)
         if is_variant := is_variant and task.source == source:
             switch_url(task, offer)
+        listed_as = task.watch_hash, task.modified
         changed = apply_offer(task, offer, parent, now) | retry_if_due(task, parent, now)
+        has_changed_on_its_site = (task.watch_hash, task.modified) != listed_as and not task.cause
+        if has_changed_on_its_site and task.needs_fetch and self._sources.was_read_by_other_rules(task):
+            task.validators = None  # with their mark of the old rules, which would take the blame
         if changed or is_variant or orphan or task.state == State.PARKED:
             self._tasks.save(task, now)
         if offer.row and task.source == source and (task.listed_in or 0) < self._rules_since(parent):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from msgspec import msgpack
 from sqlalchemy import Connection
 
 from mole.database.identities import Identities
@@ -31,13 +32,18 @@ class Subscription:
     poll_key: bytes | None
     limits: Limits
     keep_pages: float
+    marks: dict[str, int]  # by kind. See SourceRegistry.rules_mark
 
     @classmethod
     def to(cls, source: Source) -> "Subscription":
         rules = source.pack()
-        return cls(
-            source, rules, fingerprint(rules), poll_key(source), Limits.of(source), source.keeps_pages_for
-        )
+        for_all_kinds = source.timezone, source.date_order, source.encoding
+        marks = {
+            name: 1 + fingerprint(msgpack.encode((kind, for_all_kinds))) % 65_535
+            for name, kind in source.pages.items()
+        }
+        limits = Limits.of(source)
+        return cls(source, rules, fingerprint(rules), poll_key(source), limits, source.keeps_pages_for, marks)
 
 
 class SourceRegistry:
@@ -123,9 +129,9 @@ class SourceRegistry:
         return subscription.source.kind(task.kind) if subscription else None
 
     def rules_mark(self, task: Task) -> int:
-        """A short hash of its source's own rules, or 0 if that has none."""
+        """A short hash of the rules that read its page, or 0 if there are none."""
         subscription = self.get(task.source)
-        return 1 + subscription.rules_hash % 65_535 if subscription and subscription.source.pages else 0
+        return subscription.marks.get(task.kind, 0) if subscription else 0
 
     def was_read_by_other_rules(self, task: Task) -> bool:
         """Then what a fetch changes in its document is most likely their doing."""
