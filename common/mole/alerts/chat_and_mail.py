@@ -85,3 +85,8 @@ def load_service(url: str) -> NotifyBase:
     if said and getattr(service, "targets", None) == []:
         raise BadInput(f"it has no valid recipient: {said[0]}")
     return service
+
+
+def is_one_of(service: NotifyBase, schemes: str | tuple[str, ...]) -> bool:
+    """By how its scheme starts. Some services overwrite their own `schema` with "https"."""
+    return any(scheme.startswith(schemes) for scheme in cast(Any, service).schemas())

@@ -14,6 +14,7 @@ class Attempt(Struct, frozen=True, array_like=True):
     destination: str
     events: int
     error: str | None = None
+    receipts: Sequence[int] = ()  # of the recipients that it reached, though others failed
 
 
 class DestinationState(Struct):
@@ -34,6 +35,11 @@ class DestinationState(Struct):
     def is_flagged(self) -> bool:
         return self.failures >= _FLAGGED_AFTER
 
+    @property
+    def receipts(self) -> list[int]:
+        """Also from before the last attempt, which may have failed before it came to the recipients."""
+        return next((list(each.receipts) for each in reversed(self.log) if each.receipts), [])
+
     def is_due(self, now: float) -> bool:
         # A longer wait than any that is given was read from a wrong clock.
         return not now < self.retry_at <= now + _LONGEST_ASKED_PAUSE
@@ -49,12 +55,20 @@ class DestinationState(Struct):
             self.delivered_at = now
             self._note(Attempt(now, self.destination, events))
 
-    def failed(self, up_to: int, events: int, error: str, asked_pause: float | None, now: float) -> None:
+    def failed(
+        self,
+        up_to: int,
+        events: int,
+        error: str,
+        asked_pause: float | None,
+        now: float,
+        receipts: Sequence[int] = (),
+    ) -> None:
         pause = min(_FIRST_PAUSE * 1.5 ** min(self.failures, 100), _LONGEST_PAUSE)
         self.retry_at = now + max(pause, min(asked_pause or 0, _LONGEST_ASKED_PAUSE))
         self.attempted, self.failures, self.error = up_to, self.failures + 1, error
         self.failing_since = self.failing_since or now
-        self._note(Attempt(now, self.destination, events, error))
+        self._note(Attempt(now, self.destination, events, error, receipts))
 
     def _note(self, attempt: Attempt) -> None:
         self.log = [*self.log, attempt][-_ATTEMPTS_LOGGED:]

@@ -39,12 +39,13 @@ class Delivery(NamedTuple):
     up_to: int
     events: list[Event]
     numbers: list[int]  # of those events
+    receipts: list[int]
 
     def attempt(self, settings: Settings) -> "Outcome":
         """Blocks. Any thread may call it."""
         try:
             if self.events:
-                send(self.alert, self.destination, self.events, settings)
+                send(self.alert, self.destination, self.events, settings, self.receipts)
         except DeliveryFailed as failure:
             return Outcome(self, failure)
         except Exception as error:  # whose words may hold a secret
@@ -85,8 +86,9 @@ class Outbox:
             events = list(with_contents(archive, list(stored.values())))
             number_of = {event.id: number for number, event in stored.items()}
             numbers = [number_of[event.id] for event in events]
+            alert = alerts[state.alert]
             deliveries.append(
-                Delivery(alerts[state.alert], state.destination, state.delivered, up_to, events, numbers)
+                Delivery(alert, state.destination, state.delivered, up_to, events, numbers, state.receipts)
             )
         for each in deliveries:
             self._under_way[each.alert.name, each.destination] = _url(each.alert, each.destination), now
@@ -155,4 +157,6 @@ def _apply(state: DestinationState, delivery: Delivery, failure: DeliveryFailed 
         return
     if failure.sent:
         state.succeeded(delivery.numbers[failure.sent - 1], failure.sent, now)
-    state.failed(delivery.up_to, count - failure.sent, str(failure), failure.retry_after, now)
+    state.failed(
+        delivery.up_to, count - failure.sent, str(failure), failure.retry_after, now, failure.receipts
+    )

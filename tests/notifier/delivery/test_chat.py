@@ -67,6 +67,12 @@ def test_a_long_digest_is_split_between_events_and_leaves_none_out(posted, url):
     assert all(each.document.title in text and each.document.url in text for each in events)
 
 
+@pytest.mark.parametrize("name", ["discord", "mattermost", "rocket.chat"])
+def test_crawled_text_is_no_markdown(posted, name):
+    send(Alert("news"), SERVICES[name], [event("One", text="# Prices of **2*3** `kits`")], Settings())
+    assert r"\# Prices of \*\*2\*3\*\* \`kits\`" in texts_in(posted)
+
+
 def test_an_error_holds_no_part_of_the_token(monkeypatch):
     def request(method, url, *_, **__):
         raise DeliveryFailed(f"could not reach {url}")
@@ -75,3 +81,42 @@ def test_an_error_holds_no_part_of_the_token(monkeypatch):
     monkeypatch.setenv("MOLE_SECRET_SLACK", SERVICES["slack"].removeprefix("slack://"))
     with pytest.raises(DeliveryFailed, match=r"hooks.slack.com/services/[*/]+$"):
         send(Alert("news"), "slack://${MOLE_SECRET_SLACK}", [event("One")], Settings())
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"{SERVICES['slack']}/#closed/#open",
+        "tgram://123456789:abcdefg_hijklmnop/@closed/@open",
+        f"{SERVICES['mattermost']}?channels=closed,open",
+        f"{SERVICES['rocket.chat']}/#closed/@open",
+        "ntfys://push.example/closed/open?mode=private",
+    ],
+)
+def test_a_channel_that_fails_brings_the_others_no_repeats_even_after_a_restart(alerting, monkeypatch, url):
+    def request(method, url, headers, body, *_, **__):
+        [channel] = re.findall(r'"[#@]?(closed|open)"', body.decode())
+        if channel in failing:
+            return Response(404, {}, b"")
+        arrived.append(channel)
+        return Response(200, {}, b"ok" if "slack" in url else b'{"ok": true}')
+
+    def run_once():
+        alerting.restart()
+        outcomes = [each.attempt(Settings()) for each in alerting.turn()]
+        alerting.engine.record(outcomes, alerting.world.now)
+
+    arrived, failing = [], {"closed"}
+    monkeypatch.setattr(chat_and_mail, "request", request)
+    monkeypatch.setattr("apprise.url.URLBase.throttle", lambda *_, **__: None)
+    alerting.watch("town")
+    alerting.save(to=(url,))
+    alerting.publish("town", "One")
+    run_once()
+    run_once()
+    assert arrived == ["open"] and alerting.stored().destinations[0].failures == 2
+    failing.clear()
+    run_once()
+    alerting.publish("town", "Two", "One")
+    run_once()
+    assert arrived[:2] == ["open", "closed"] and sorted(arrived[2:]) == ["closed", "open"]

@@ -60,11 +60,13 @@ def test_a_password_from_a_variable_signs_in_and_a_wrong_one_is_not_repeated(mai
 
 def test_an_address_that_is_refused_brings_the_others_no_repeats(mailbox):
     url, mailbox.unknown = f"{mailbox.url},bo@example.com", {"ann@example.com"}
+    receipts = ()
     for _ in range(2):
-        with pytest.raises(DeliveryFailed, match="No such user"):
-            send(Alert("news"), url, [event("One")], Settings())
+        with pytest.raises(DeliveryFailed, match="No such user") as raised:
+            send(Alert("news"), url, [event("One")], Settings(), receipts)
+        receipts = raised.value.receipts
     mailbox.unknown = set()
-    send(Alert("news"), url, [event("One")], Settings())
+    send(Alert("news"), url, [event("One")], Settings(), receipts)
     assert mailbox.recipients == ["bo@example.com", "ann@example.com"]
 
 

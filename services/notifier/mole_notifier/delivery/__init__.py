@@ -17,7 +17,9 @@ __all__ = ["DeliveryFailed", "send"]
 _LONGEST_REASON = 300
 
 
-def send(alert: Alert, destination: str, events: Sequence[Event], settings: Settings) -> None:
+def send(
+    alert: Alert, destination: str, events: Sequence[Event], settings: Settings, receipts: Sequence[int] = ()
+) -> None:
     """Blocks, and takes as many requests as the events need. Raises DeliveryFailed, which holds no secret."""
     try:
         url = expand(destination, alert.credentials)
@@ -31,11 +33,12 @@ def send(alert: Alert, destination: str, events: Sequence[Event], settings: Sett
     else:
         from mole_notifier.delivery.chat_and_mail import send_to_service
 
-        arrivals = send_to_service(alert, url, events, settings)
+        arrivals = send_to_service(alert, url, events, settings, receipts)
     sent = 0
     try:
         for count in arrivals:
             sent += count
     except MoleError as error:
         reason = one_line(masked(str(error), destination, alert.credentials))[:_LONGEST_REASON]
-        raise DeliveryFailed(reason, retry_after=getattr(error, "retry_after", None), sent=sent) from None
+        pause, receipts = getattr(error, "retry_after", None), getattr(error, "receipts", ())
+        raise DeliveryFailed(reason, retry_after=pause, sent=sent, receipts=receipts) from None

@@ -10,7 +10,7 @@ import requests
 from apprise import NotifyBase, NotifyFormat, NotifyType, OverflowMode
 from requests.adapters import BaseAdapter
 
-from mole.alerts.chat_and_mail import complaints, load_service
+from mole.alerts.chat_and_mail import complaints, is_one_of, load_service
 from mole.alerts.destinations import webhook_url
 from mole.alerts.events import Event
 from mole.alerts.model import Alert
@@ -19,7 +19,8 @@ from mole.settings import Settings
 from mole.urls import Origin, origin_of
 from mole_notifier.delivery.failure import DeliveryFailed
 from mole_notifier.delivery.http import TIMEOUT, allowed_addresses, request
-from mole_notifier.delivery.smtp import connecting_to, mail_each
+from mole_notifier.delivery.recipients import notify_each
+from mole_notifier.delivery.smtp import connecting_to
 from mole_notifier.messages import markup
 from mole_notifier.messages.message import Message, compose
 
@@ -69,12 +70,14 @@ _usual_adapter = requests.Session.get_adapter
 requests.Session.get_adapter = lambda self, url: _transport.get() or _usual_adapter(self, url)  # type: ignore[method-assign]
 
 
-def send_to_service(alert: Alert, url: str, events: Sequence[Event], settings: Settings) -> Iterator[int]:
+def send_to_service(
+    alert: Alert, url: str, events: Sequence[Event], settings: Settings, receipts: Sequence[int]
+) -> Iterator[int]:
     """Gives how many events each message has delivered."""
     service = load_service(url)
     service.socket_connect_timeout = service.socket_read_timeout = min(TIMEOUT, settings.fetch_timeout)
     addresses = []
-    if service.schema.startswith(_OWN_CONNECTIONS):
+    if is_one_of(service, _OWN_CONNECTIONS):
         host = _bracketed(getattr(service, "smtp_host", None) or service.host).lower()
         addresses = allowed_addresses(Origin(service.schema, host, service.port or 0, host), True, settings)
     body_format, style = _style_for(service)
@@ -82,12 +85,8 @@ def send_to_service(alert: Alert, url: str, events: Sequence[Event], settings: S
     sent = 0
     for message in compose(alert, events, style, room):
         notify = partial(_notify, service, message, body_format, style, settings)
-        if service.schema.startswith("mailto"):
-            ids = [each.id for each in events[sent : sent + message.events]]
-            with connecting_to(addresses):
-                mail_each(service, notify, (alert.name, url), ids)
-        else:
-            notify()
+        with connecting_to(addresses):
+            notify_each(service, notify, [each.id for each in events[sent : sent + message.events]], receipts)
         sent += message.events
         yield message.events
 
@@ -116,14 +115,14 @@ def _notify(
 
 
 def _style_for(service: NotifyBase) -> tuple[NotifyFormat, markup.Markup]:
-    shows_markdown = service.schema.startswith(_MARKDOWN)
-    wanted = NotifyFormat.HTML if service.schema.startswith("matrix") else None
+    shows_markdown = is_one_of(service, _MARKDOWN)
+    wanted = NotifyFormat.HTML if is_one_of(service, "matrix") else None
     chosen = service.resolve_format(NotifyFormat.MARKDOWN if shows_markdown else wanted)
     if chosen == NotifyFormat.HTML:
-        is_chat = service.schema.startswith(("matrix", "tgram", "telegram")) or service.body_maxlen < 32_768
+        is_chat = is_one_of(service, ("matrix", "tgram", "telegram")) or service.body_maxlen < 32_768
         return chosen, markup.CHAT_HTML if is_chat else markup.MAIL
     if chosen == NotifyFormat.MARKDOWN or shows_markdown:
-        return chosen, markup.WITHOUT_ESCAPES if service.schema.startswith(_NO_ESCAPES) else markup.MARKDOWN
+        return chosen, markup.WITHOUT_ESCAPES if is_one_of(service, _NO_ESCAPES) else markup.MARKDOWN
     return chosen, markup.TEXT
 
 

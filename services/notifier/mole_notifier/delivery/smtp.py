@@ -1,18 +1,14 @@
-"""What mail needs besides apprise: the address guard's own addresses, and each recipient apart."""
+"""Connecting to a mail server at the addresses that the guard has judged."""
 
 import smtplib
 import socket
 import ssl
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any
 
 from mole.certificates import load_authorities
-from mole.errors import MoleError
 
-# For each mail destination that has failed, the events that each of its recipients has had all the same.
-_served: dict[tuple[str, str], dict[object, list[str]]] = {}
 _addresses: ContextVar[Sequence[str]] = ContextVar("addresses", default=())
 
 
@@ -37,21 +33,3 @@ def connecting_to(addresses: Sequence[str]) -> Iterator[None]:
         yield
     finally:
         _addresses.reset(token)
-
-
-def mail_each(service: Any, notify: Callable[[], None], destination: tuple[str, str], ids: list[str]) -> None:
-    """Or one address that is refused would bring the others the same mail with every retry."""
-    recipients, failures = service.targets, []
-    served = _served.pop(destination, {})
-    for recipient in recipients:
-        if served.get(recipient) != ids:
-            service.targets = [recipient]
-            try:
-                notify()
-                served[recipient] = ids
-            except MoleError as failure:
-                failures.append(failure)
-    service.targets = recipients
-    if failures:
-        _served[destination] = served
-        raise failures[0]
