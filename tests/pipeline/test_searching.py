@@ -24,3 +24,12 @@ def test_queries_orders_and_counts_at_the_shell(mole, origin):
     delete_index(mole)
     mole("verify", "--repair")
     assert titles("--sort", "newest") == TITLES
+
+
+def test_counts_say_when_they_leave_values_out(embedded, origin):
+    origin.pages["/feed"] = rss(entry("One", guid="1"))
+    embedded.apply({"name": "s", "url": f"{origin.url}/feed", "tags": ["a", "b", "c"]})
+    embedded("run", "--once")
+    cut, whole = (embedded.in_process("search", "--count-by", "tag", "--json", "--limit", n) for n in "23")
+    assert '{"a":1,"b":1}' in cut.stdout and "more tags" in cut.stderr
+    assert '{"a":1,"b":1,"c":1}' in whole.stdout and not whole.stderr

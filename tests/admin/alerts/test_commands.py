@@ -60,6 +60,11 @@ def test_a_bad_alert_leaves_the_sources_beside_it_unsaved(embedded, old, new, me
     assert embedded.lines("sources", "--json") == []
 
 
+def test_removing_a_source_names_the_alerts_that_had_no_other(embedded):
+    embedded.in_process("apply", written(embedded, FILE))
+    assert "1 alert with no source: clients." in embedded.in_process("remove", "city-news").stdout
+
+
 def test_a_sample_reaches_each_destination_and_no_output_holds_a_secret(mole, origin):
     origin.pages |= {"/hook/Zx81kQ2mPw": "ok", "/gone": Reply(status=410)}
     to = [f"{origin.url}/gone?token=hunter2x", f"{origin.url}/hook/Zx81kQ2mPw"]

@@ -110,6 +110,8 @@ def test_a_story_is_given_once_by_the_commands_and_the_api(mole, origin, tmp_pat
     assert names(mole.lines("export", "--distinct")) == names(mole.lines(*cursor)) == expected
     assert names(mole.lines("search", "bridge", "--distinct", "--json")) == expected
     assert "and 1 copy" in mole("search", "bridge", "--distinct").stdout
+    marked = mole.in_process("search", "bridge", "--distinct", "--markdown").stdout
+    assert marked.count("# Swing bridge reopens") == marked.count(f"- copy: <{origin.url}/trimmed>") == 1
     rows = csv.DictReader(io.StringIO(mole("export", "--distinct", "--format", "csv").stdout))
     assert sorted("/trimmed" in row["copies"] for row in rows) == [False, False, True]
 

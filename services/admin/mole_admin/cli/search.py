@@ -86,7 +86,7 @@ def search(
     if markdown and (count or count_by):
         raise click.UsageError("--markdown gives documents, and --count only numbers. Choose one.")
     with naming("--utc-offset"):
-        counting = Counting(tuple(dict.fromkeys(count_by)), limit, parse_utc_offset(utc_offset))
+        counting = Counting(tuple(dict.fromkeys(count_by)), limit + 1, parse_utc_offset(utc_offset))
     text = " ".join(query)
     # An empty variable in a script must not list every document.
     is_blank = query and not text.strip() and not (where.conditions or where.changed_since)
@@ -94,7 +94,7 @@ def search(
     with open_storage() as storage:
         _warn_of_the_index(storage)
         if count or count_by:
-            is_any = _print_counts(storage.index.count_hits(where, counting), as_json)
+            is_any = _print_counts(storage.index.count_hits(where, counting), limit, as_json)
         else:
             is_any = _print_hits(
                 storage, Search(where, limit, 0, sort or "relevance", distinct=distinct), as_json, markdown
@@ -138,11 +138,13 @@ def _print_with_markdown(storage: "Storage", hits: list["Document"], as_json: bo
         click.echo("\n\n---\n\n".join(map(as_markdown, hits, [each["markdown"] for each in marked])))
 
 
-def _print_counts(counts: "Counts", as_json: bool) -> bool:
+def _print_counts(counts: "Counts", limit: int, as_json: bool) -> bool:
     from mole.units import count_of
     from mole_admin.display import print_table
     from mole_admin.documents.export import write_json_lines
 
+    cut = {name: own for name, own in counts.by.items() if name != "day" and len(own) > limit}
+    counts.by.update({name: dict(list(own.items())[:limit]) for name, own in cut.items()})
     if as_json:
         write_json_lines([{"total": counts.total, "counts": counts.by}], sys.stdout)
     elif not counts.by:
@@ -152,6 +154,8 @@ def _print_counts(counts: "Counts", as_json: bool) -> bool:
         for facet, values in counts.by.items():
             click.echo()
             print_table([facet.upper(), "DOCUMENTS"], values.items())
+    for name in cut:
+        click.echo(f"There are more {name}s. To see them, use --limit.", err=True)
     return bool(counts.total)
 
 

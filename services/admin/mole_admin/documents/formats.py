@@ -30,10 +30,11 @@ def as_plain_text(document: Document) -> str:
 
 def as_markdown(document: Document, body: str | None) -> str:
     """`body` is its text, from `structured_text`."""
+    copies = [("copy", one_line(each.url or each.id)) for each in getattr(document, "copies", ())]
     facts = [
         f"- {_escaped(name)}: "
         + (f"<{value}>" if re.fullmatch(r"https?://[^\s<>]+", value) else _escaped(value))
-        for name, value in _facts(document, *_FACTS)
+        for name, value in _facts(document, *_FACTS) + copies
     ]
     parts = (
         f"# {_escaped(_title(document))}",

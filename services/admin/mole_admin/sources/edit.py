@@ -3,10 +3,18 @@
 import time
 from typing import Literal, NamedTuple
 
+from mole.database.alerts import read_alerts
 from mole.database.engine import Connection
 from mole.database.identities import Identities
 from mole.database.repairs import forget_repairs
-from mole.database.sources import Saving, plan_saving, read_sources, remove_source, save_as_planned
+from mole.database.sources import (
+    Saving,
+    plan_saving,
+    read_sources,
+    remove_source,
+    save_as_planned,
+    source_names,
+)
 from mole.errors import Conflict
 from mole.spec.model import Source
 from mole.storage.storage import Storage
@@ -47,10 +55,20 @@ def unsubscribe(storage: Storage, name: str, *, purge: bool) -> str:
         forget_repairs(connection, Identities(connection, [name]).scope_of(name))
         has_scheduler = bool(live_stages(connection, time.time()))
         is_in_doubt = purge and Identities(connection, [name]).may_label_anothers_documents(name)
+        note = _alerts_left_without_a_source(connection, name)
     if not purge:
-        return f"Removed {name}. Its documents stay."
+        return f"Removed {name}. Its documents stay.{note}"
     if is_in_doubt:
-        return f"Removed {name}. Its documents are deleted as soon as a scheduler runs."
+        return f"Removed {name}. Its documents are deleted as soon as a scheduler runs.{note}"
     # A scheduler deletes them too, which spoils the count. But none may be running.
     deleted = count_of(purge_documents(storage, name), "document")
-    return f"Removed {name} and deleted {'its documents' if has_scheduler else deleted}."
+    return f"Removed {name} and deleted {'its documents' if has_scheduler else deleted}.{note}"
+
+
+def _alerts_left_without_a_source(connection: Connection, removed: str) -> str:
+    alerts = [each.alert for each in read_alerts(connection) if removed in each.alert.sources]
+    left = set(source_names(connection)) if alerts else set()
+    names = [alert.name for alert in alerts if left.isdisjoint(alert.sources)]
+    return (
+        f" That leaves {count_of(len(names), 'alert')} with no source: {', '.join(names)}." if names else ""
+    )

@@ -20,7 +20,8 @@ def notify_each(
     """A receipt says that one recipient has had these events. A failure holds all that there are."""
     lists = {name: own for name in _LISTS if (own := getattr(service, name, None))}
     if not is_one_of(service, _ONE_BY_ONE) or sum(map(len, lists.values())) < 2:
-        return notify()
+        notify()
+        return
     reached, failures = [], []
     for name, recipient in [(name, each) for name, own in lists.items() for each in own]:
         receipt = xxh3_64_intdigest(repr((name, recipient, event_ids)).encode())

@@ -192,7 +192,7 @@ class Offers:
         return history.rules_since[1]
 
     def _note_real_changes(self, parent: Task, offers: Sequence[Offer], tasks: Sequence[Task | None]) -> None:
-        """If edited rules leave most of a list's rows as they were, it is the site that has changed the rest."""
+        """If edited rules leave most of a list's rows as they were, the site has changed the rest."""
         rows = [(task, offer) for task, offer in zip(tasks, offers, strict=True) if task and offer.row]
         if parent.is_rereading or not rows:
             return
