@@ -13,7 +13,7 @@ x-health: &health
   interval: 5s
   timeout: 5s
   retries: 3
-  start_period: 3m
+  start_period: 10m # on a busy machine, the servers have taken over three minutes
 
 # Docker 29 would give a container 1,024, by its release notes (not run). Elasticsearch's JVM raises its own.
 x-open-files: &open-files
