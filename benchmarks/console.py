@@ -36,11 +36,19 @@ PAGES = {
     "/search?q=rare": "Story",
     "/search?q=rare+absent": "some of them",
     "/search?where=price>100": "Price",
+    "/search?q=story": "Story",
+    "/search?q=story&distinct=true": "Show every copy",
+    "/search?source=s0&sort=published": "Story",
+    "/alerts": "stories",
+    "/alert?name=stories": "would have matched",
+    "/alert/edit?name=stories": "would have matched",
+    "/alerts/new": "would have matched",
     f"/document?id={key_of(1000).hex()}": "Story 1000",
 }
-# Every document has this word, and all of them are ranked. It is shown, but not held to MOST_GROWTH.
-EXPECTED_TO_GROW = {"/search?q=story": "Story"}
+# All the word's matches are read to find the source's few. It is shown, but not held to MOST_GROWTH.
+EXPECTED_TO_GROW = {"/search?q=story&source=s3": "Story"}
 PAGES |= EXPECTED_TO_GROW
+_ALERT = {"name": "stories", "query": "story", "when": ["new", "changed"]}  # every document has that word
 SMALLER_BY, MOST_GROWTH = 40, 4
 _RETRY = urllib3.Retry(200, backoff_factor=0.05, backoff_max=0.3)
 
@@ -55,7 +63,9 @@ def _console(home: Path, server: str | None, sources: int, documents: int) -> It
         environment, port = clean_environment(MOLE_HOME=home), free_port()
         environment |= {"MOLE_DATABASE_URL": database} if database else {}
         console = stack.enter_context(Measured([MOLE, "console", "--port", port], environment, home / "log"))
-        yield f"http://127.0.0.1:{port}", console
+        url = f"http://127.0.0.1:{port}"
+        urllib3.request("PUT", f"{url}/api/alerts/stories", json=_ALERT, retries=_RETRY, timeout=120)
+        yield url, console
         console.stop()
 
 

@@ -3,9 +3,9 @@
 from mole_admin.tasks.why import explain_url
 
 
-def why(world, url):
+def why(world, url, **options):
     with world.database.transaction() as connection:
-        return explain_url(connection, world.archive, url, "Mole", world.now)
+        return explain_url(connection, world.archive, url, "Mole", world.now, **options)
 
 
 def why_text(world, url):

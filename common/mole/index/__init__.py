@@ -146,8 +146,13 @@ class Index(Protocol):
     def refresh(self) -> None:
         """Makes all that was written searchable."""
 
-    def search(self, where: Filter, limit: int, offset: int = 0, sort: Sort = "relevance") -> list[Document]:
-        """Ties come newest first, as does all with no word to rank by. The hits end after MOST_HITS."""
+    def search(
+        self, where: Filter, limit: int, offset: int = 0, sort: Sort = "relevance", enough: int | None = None
+    ) -> list[Document]:
+        """Ties come newest first, as does all with no word to rank by. The hits end after MOST_HITS.
+
+        With `enough`, it may sort only those that `count_hits` would count, which tells whether they are all.
+        """
 
     def count_hits(self, where: Filter, counting: Counting) -> Counts: ...
 

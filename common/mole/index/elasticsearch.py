@@ -136,7 +136,9 @@ class ElasticIndex:
     def refresh(self) -> None:
         self._server.request("POST", f"/{self._alias}/_refresh?{MAY_BE_EMPTY}")
 
-    def search(self, where: Filter, limit: int, offset: int = 0, sort: Sort = "relevance") -> list[Document]:
+    def search(
+        self, where: Filter, limit: int, offset: int = 0, sort: Sort = "relevance", enough: int | None = None
+    ) -> list[Document]:
         if (size := min(limit, MOST_HITS - offset)) <= 0:
             return []
         order: list[Any] = [{"published_at": "desc"}] if sort == "published" else []

@@ -194,9 +194,12 @@ class SqliteIndex:
     def refresh(self) -> None:
         """A commit is searchable at once."""
 
-    def search(self, where: Filter, limit: int, offset: int = 0, sort: Sort = "relevance") -> list[Document]:
+    def search(
+        self, where: Filter, limit: int, offset: int = 0, sort: Sort = "relevance", enough: int | None = None
+    ) -> list[Document]:
         with self._open() as db:
-            return _documents(db, sorted_hits(db, where, sort, min(offset + limit, MOST_HITS))[offset:])
+            numbers = sorted_hits(db, where, sort, min(offset + limit, MOST_HITS), enough)
+            return _documents(db, numbers[offset:])
 
     def count_hits(self, where: Filter, counting: Counting) -> Counts:
         with self._open() as db:

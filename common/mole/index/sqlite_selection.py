@@ -19,7 +19,7 @@ from mole.index.terms import Span, all_terms, text_term
 _EVERY_DOCUMENT = ""
 _ANY = [Span.only(_EVERY_DOCUMENT)]
 _FIRST_BUDGET = 64
-_COMMON = 50_000  # documents
+_FEW, _COMMON = 2000, 50_000  # documents
 _LAST_SECOND = 2**63 // POSITIONS - 1
 _NEWEST_FIRST = "ORDER BY recency DESC, number DESC"
 
@@ -48,6 +48,11 @@ def matching(db: sqlite3.Connection, where: Filter) -> Sql:
     if where.query != EVERYTHING:
         joined = "words(?) CROSS JOIN facets ON facets.number = words.rowid"
         tables = Sql(joined, [to_fts_query(where.query)])
+        if few := next((need for need in needs if _size(db, where, _FEW, need) < _FEW), None):
+            # Cheaper than a look-up for each match. Without the plus, FTS5 would search anew for each row.
+            rows = _rows(few, where)
+            among = f"{joined} AND +words.rowid IN (SELECT number FROM ({rows.text}))"
+            tables = Sql(among, [*tables.values, *rows.values])
     elif needs or where.since or where.before:
         rarest = _rarest(db, where, needs or [_ANY])
         rows, needs = _rows(rarest, where), [need for need in needs if need != rarest]
@@ -67,19 +72,18 @@ def latest_matching(db: sqlite3.Connection, where: Filter, count: int) -> Sql:
     return Sql(f"{hits.text} ORDER BY words.rowid DESC LIMIT {count}", hits.values)
 
 
-def sorted_hits(db: sqlite3.Connection, where: Filter, sort: Sort, count: int) -> list[int]:
+def sorted_hits(
+    db: sqlite3.Connection, where: Filter, sort: Sort, count: int, enough: int | None
+) -> list[int]:
+    columns, order = "facets.number AS number, facets.recency AS recency", "recency DESC, number DESC"
     if sort == "published":
-        first = "published_at DESC,"
+        columns, order = f"{columns}, published_at", f"published_at DESC, {order}"
     elif sort == "relevance" and wanted_words(where.query):
-        first = "rank,"
+        columns, order = f"{columns}, rank AS score", f"score, {order}"
     elif where.query == EVERYTHING:
         return _newest(db, where, count)
-    else:
-        first = ""
-    hits = matching(db, where)
-    query = (
-        f"SELECT facets.number {hits.text} ORDER BY {first} facets.recency DESC, facets.number DESC LIMIT ?"
-    )
+    hits = latest_matching(db, where, enough) if enough and where != Filter() else matching(db, where)
+    query = f"SELECT number FROM (SELECT {columns} {hits.text}) ORDER BY {order} LIMIT ?"
     return [number for (number,) in db.execute(query, [*hits.values, count])]
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import time
 from contextlib import closing
 from hashlib import md5
 from html import unescape
@@ -21,8 +22,8 @@ from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_write
 from mole_admin.console.documents.chart import periods
 from mole_admin.console.documents.last_visit import LastVisit, Place
-from mole_admin.console.documents.search import MOST_COUNTED
 from mole_admin.console.documents.values import marked_markup, value_markup
+from mole_admin.documents.search import MOST_COUNTED
 from tests.support.console import Client, text_of
 
 NOON = 1_709_640_000  # 2024-03-05
@@ -158,10 +159,32 @@ def test_of_very_many_hits_only_the_newest_are_counted_unless_asked(embedded):
     for query in {"source": "town"}, {"q": "item"}:
         html = reader.client.html("/search", **query)
         assert f"More than {MOST_COUNTED:,} documents" in html and "old 50" not in text_of(html)
-        whole = text_of(reader.follow(html, "Count them all"))
+        whole = text_of(reader.follow(html, "Include them all"))
         assert f"{MOST_COUNTED + 50:,} documents" in whole and "old 50" in whole
     assert "More than" not in reader.client.html("/search", q="item", where="tag!=old")
     assert reader.follow(html, "Export JSON").count("\n") == MOST_COUNTED + 50
+
+
+def test_of_very_many_hits_only_the_newest_are_ranked_and_the_page_says_so(embedded):
+    reader = Reader(embedded)
+    yesterday = int(time.time()) - DAY - NOON
+    reader.store(story("Ferry ferry ferry", yesterday))
+    reader.store(*(story(f"Ferry {n} of many", yesterday + n + 1) for n in range(MOST_COUNTED)))
+    for query in {}, {"distinct": "true"}:
+        html = reader.client.html("/search", q="ferry", **query)
+        assert "Only the newest 5,000 are sorted" in html and id_of("Ferry ferry ferry") not in html
+    whole = reader.follow(reader.client.html("/search", q="ferry"), "Include them all")
+    assert "Only the newest" not in whole and id_of("Ferry ferry ferry") in whole
+    assert "at least 5,000 new" in text_of(reader.client.html("/alerts/new", query="ferry"))
+
+
+def test_a_summary_is_left_out_if_it_only_repeats_the_texts_opening(reader):
+    text = WIRE.replace(". ", ".\n\n")
+    reader.store(
+        story("Same", text=text, summary=f"{WIRE[:-9]}…"), story("Own", text=text, summary="Open again")
+    )
+    assert reader.client.html("/document", id=id_of("Same")).count("Engineers replaced") == 1
+    assert "Open again" in reader.client.html("/document", id=id_of("Own"))
 
 
 def test_a_document_shows_its_attachments_and_why_a_file_has_no_text(reader):

@@ -34,6 +34,14 @@ def test_a_stored_page_is_found_under_any_form_of_its_url_with_its_finders_and_d
 
 
 @only_embedded
+def test_with_only_its_sites_sources_a_page_is_found_but_not_another_sites_redirect(world):
+    elsewhere = "https://other.test/new"
+    world.web[elsewhere] = article("y")
+    crawl(world, {"/old": Moved(elsewhere)}, match="old")
+    assert why(world, f"{SITE}/old", only_its_site=True) == why(world, f"{SITE}/old")
+    assert why(world, elsewhere).tasks and not why(world, elsewhere, only_its_site=True).tasks
+
+
 def test_each_way_of_failing_is_told_with_what_comes_next(world):
     world.web[f"{SITE}/robots.txt"] = "User-agent: *\nDisallow: /private"
     crawl(world, {"/gone": 410, "/busy": 503, "/private/a": article("x")})

@@ -12,10 +12,11 @@ from mole.index.highlighting import match_pattern, snippet
 from mole.index.query_parser import parse_query
 from mole.storage.storage import Storage
 from mole.units import format_time
-from mole_admin.documents.search import Search, find_in_a_whole_index
+from mole_admin.documents.search import MOST_COUNTED, Search, find_in_a_whole_index
 
 _WEEK = 7 * 86_400
 _SHOWN, _MOST_LOOKED_AT = 8, 200
+_COUNTING = Counting(enough=MOST_COUNTED)
 
 
 class Matches(NamedTuple):
@@ -39,22 +40,22 @@ def matches_last_week(storage: Storage, alert: Alert, now: float) -> list[Matche
 
 
 def _new(storage: Storage, where: Filter, start: str) -> tuple[list[Document], int, bool]:
-    search = Search(where._replace(since=start), _SHOWN, sort="newest", counting=Counting())
+    search = Search(where._replace(since=start), _SHOWN, sort="newest", counting=_COUNTING)
     results = find_in_a_whole_index(storage, search)
     assert results.counts
-    return results.documents, results.counts.total, False
+    return results.documents, results.counts.total, results.counts.is_partial
 
 
 def _changed(storage: Storage, where: Filter, start: str) -> tuple[list[Document], int, bool]:
     """The index cannot tell a change from a first version, so the week's own documents are looked through."""
     older = Search(
-        where._replace(changed_since=start, before=start), _SHOWN, sort="newest", counting=Counting()
+        where._replace(changed_since=start, before=start), _SHOWN, sort="newest", counting=_COUNTING
     )
     known = find_in_a_whole_index(storage, older)
     recent = find_in_a_whole_index(
-        storage, Search(where._replace(since=start), _MOST_LOOKED_AT, sort="newest")
+        storage, Search(where._replace(since=start), _MOST_LOOKED_AT, sort="newest", counting=_COUNTING)
     )
     changed = [each for each in recent.documents if (each.version or 1) > 1]
     documents = sorted(changed + known.documents, key=lambda each: each.changed_at or "", reverse=True)
     assert known.counts
-    return documents, known.counts.total + len(changed), recent.has_more
+    return documents, known.counts.total + len(changed), recent.has_more or known.counts.is_partial

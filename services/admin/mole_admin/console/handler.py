@@ -110,12 +110,14 @@ class ConsoleHandler(BaseHandler):
     def later_url(self, search: Search, has_more: bool) -> str | None:
         return self.same_url(offset=search.offset + search.limit) if has_more else None
 
-    async def url_report(self) -> UrlReport:
+    async def url_report(self, *, only_its_site: bool = False) -> UrlReport:
         url, user_agent = self.query_value("url"), self.storage.settings.user_agent
 
         def explain(session: Session, archive: Archive) -> UrlReport:
             with session.transaction(read_only=True) as connection:
-                return explain_url(connection, archive, url, user_agent, time.time())
+                return explain_url(
+                    connection, archive, url, user_agent, time.time(), only_its_site=only_its_site
+                )
 
         if not url:
             raise BadInput('"url" is missing: /api/why?url=https://example.com/page')

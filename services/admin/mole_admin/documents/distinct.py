@@ -28,7 +28,14 @@ def copies_of(storage: Storage, document: Document, most: int = 100) -> list[Doc
 
 
 def search_stories(
-    storage: Storage, where: Filter, limit: int, offset: int, sort: Sort, *, seeks_copies: bool = True
+    storage: Storage,
+    where: Filter,
+    limit: int,
+    offset: int,
+    sort: Sort,
+    enough: int | None = None,
+    *,
+    seeks_copies: bool = True,
 ) -> list[Story]:
     """Each stands where its best hit does.
 
@@ -38,7 +45,7 @@ def search_stories(
         count, has_more = 0, True
         while has_more and len(groups) < offset + limit:
             size = max(_FIRST_HITS, count)
-            hits = storage.index.search(where, size, count, sort) if count < MOST_HITS else []
+            hits = storage.index.search(where, size, count, sort, enough) if count < MOST_HITS else []
             groups.add(hits, _stored_order(storage, hits))
             count, has_more = count + len(hits), len(hits) == size
         if seeks_copies and (has_more or count == MOST_HITS):

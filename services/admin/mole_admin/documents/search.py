@@ -11,6 +11,8 @@ from mole.index.query_parser import parse_query, with_any_word
 from mole.storage.health import index_state_problem
 from mole.storage.storage import Storage
 
+MOST_COUNTED = 5000  # hits, for a page that a person waits for
+
 
 class Search(NamedTuple):
     where: Filter
@@ -33,12 +35,13 @@ def read_query(text: str, *, any_word: bool = False) -> Query:
 
 
 def find_hits(storage: Storage, search: Search) -> list[Document]:
+    where, limit, offset, sort, counting, *_ = search
+    enough = counting.enough if counting else None  # the counts then say whether any hit was left out
     if not search.distinct:
-        return storage.index.search(search.where, search.limit, search.offset, search.sort)
+        return storage.index.search(where, limit, offset, sort, enough)
     from mole_admin.documents.distinct import search_stories
 
-    where, limit, offset, sort, *_ = search
-    return list(search_stories(storage, where, limit, offset, sort, seeks_copies=search.seeks_copies))
+    return list(search_stories(storage, where, limit, offset, sort, enough, seeks_copies=search.seeks_copies))
 
 
 def check_index_is_whole(storage: Storage) -> None:

@@ -57,7 +57,9 @@ def names_with_a_url_like(connection: Connection, url: str) -> list[str]:
     words = re.findall(
         "[A-Za-z0-9]+", re.sub("%..|xn--[^./]*|:[0-9]+|^[^/]*//[^/]*@", " ", without_password(url))
     )
-    has_each = (sources.c.url.icontains(word) for word in words[:20])
+    # SQLite's LIKE ignores case by itself, and lower() would take most of the time.
+    has = sources.c.url.contains if connection.dialect.name == "sqlite" else sources.c.url.icontains
+    has_each = map(has, words[:20])
     return list(connection.scalars(select(sources.c.name).where(sources.c.url.is_not(None), *has_each)))
 
 

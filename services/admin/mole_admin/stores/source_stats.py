@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, or_, select
 
+from mole.database.bulk import chunks
 from mole.database.sources import DISMISS
 from mole.database.tables import inbox, source_stats
 from mole_scheduler.stores.stats import SourceStats
@@ -29,8 +30,12 @@ def read_stats(connection: Connection, names: Collection[str] | None = None) -> 
     return stats
 
 
-def names_with_pending_tasks(connection: Connection) -> list[str]:
-    return list(connection.scalars(select(source_stats.c.name).where(source_stats.c.pending > 0)))
+def names_with_pending_tasks(connection: Connection, among: Collection[str] | None = None) -> list[str]:
+    query = select(source_stats.c.name).where(source_stats.c.pending > 0)
+    queries = (
+        [query] if among is None else [query.where(source_stats.c.name.in_(each)) for each in chunks(among)]
+    )
+    return [name for each in queries for name in connection.scalars(each)]
 
 
 def names_with_failures(connection: Connection) -> set[str]:

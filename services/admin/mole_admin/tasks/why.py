@@ -67,9 +67,11 @@ class FoundTasks(NamedTuple):
     aliased: list[Task]
 
 
-def find_tasks(connection: Connection, text: str) -> FoundTasks:
+def find_tasks(connection: Connection, text: str, *, only_its_site: bool = False) -> FoundTasks:
+    """`only_its_site` reads no other site's sources, so it misses their redirects and compacted tasks."""
     url = split_login(parse_source_url(text))[0]
-    sources = _read(connection, _names_that_may_know(connection, url))
+    at_site = set(names_with_a_url_like(connection, f"//{origin_of(url).site}/"))
+    sources = _read(connection, at_site if only_its_site else at_site | _names_that_may_know(connection))
     for source in sources.values():
         url = source.hide(url)
     # A source's poll keeps its key when its URL has moved.
@@ -81,11 +83,10 @@ def find_tasks(connection: Connection, text: str) -> FoundTasks:
     return FoundTasks(url, sources | _read(connection, owners - sources.keys()), list(own.values()), aliased)
 
 
-def _names_that_may_know(connection: Connection, url: str) -> set[str]:
+def _names_that_may_know(connection: Connection) -> set[str]:
     """Any other source has its items in the shared scope, where they are found without it."""
     return {
         *names_with_rules_or_keys(connection),
-        *names_with_a_url_like(connection, f"//{origin_of(url).site}/"),
         *names_with_pending_tasks(connection),
         *waiting_tasks(connection),
         *scopes_with_a_filter(connection),
@@ -98,9 +99,15 @@ def _read(connection: Connection, names: set[str]) -> dict[str, Source]:
 
 
 def explain_url(
-    connection: Connection, archive: Archive, text: str, user_agent: str, now: float
+    connection: Connection,
+    archive: Archive,
+    text: str,
+    user_agent: str,
+    now: float,
+    *,
+    only_its_site: bool = False,
 ) -> UrlReport:
-    url, sources, own, aliased = find_tasks(connection, text)
+    url, sources, own, aliased = find_tasks(connection, text, only_its_site=only_its_site)
     explainer = TaskExplainer(connection, sources, now)
     reports = [_report(connection, archive, task, sources, explainer) for task in (*own, *aliased)]
     notes = [f"It counts as the same page as {task.url}" for task in aliased if task.url]
@@ -112,7 +119,7 @@ def explain_url(
 
 def _tasks_of(connection: Connection, url: str, sources: dict[str, Source]) -> list[Task]:
     keys: list[bytes] = []  # a submitted URL has no `url_hash` while it waits for its turn
-    for source in filter(None, map(sources.get, names_with_pending_tasks(connection))):
+    for source in filter(None, map(sources.get, names_with_pending_tasks(connection, sources))):
         for kind in source.page_kinds:
             if not source.needs(kind):
                 keys += keys_to_look_for(source, kind, url, PageRequest(source, kind).key(url))

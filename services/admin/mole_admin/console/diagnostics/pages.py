@@ -7,9 +7,10 @@ from mole_admin.console.markup import to
 from mole_admin.console.page import Page
 from mole_admin.status.sources import SourceStatus, read_health
 from mole_admin.status.status import trouble
-from mole_admin.stores.source_list import failing_names, names_with_most_pending
+from mole_admin.stores.source_list import count_sources, failing_names, names_with_most_pending
 from mole_admin.stores.tasks import Failure, failures_of
 
+MOST_SOURCES_READ = 1000  # to look up a URL
 _SOURCES_IN_A_PAGE, _OF_EACH, _OF_ONE = 20, 5, 50
 _LONGEST_QUEUES = 10
 
@@ -55,12 +56,15 @@ class Why(Page):
 
     async def get(self) -> None:
         report = problem = None
+        only_its_site = (
+            not self.query_flag("all") and await self.storage.read(count_sources) > MOST_SOURCES_READ
+        )
         try:
-            report = await self.url_report() if self.query_value("url") else None
+            report = await self.url_report(only_its_site=only_its_site) if self.query_value("url") else None
         except BadInput as error:
             self.set_status(400)
             problem = str(error)
-        self.render("diagnostics/why.html", report=report, problem=problem)
+        self.render("diagnostics/why.html", report=report, problem=problem, only_its_site=only_its_site)
 
 
 class Stages(Page):

@@ -10,10 +10,9 @@ from mole.storage.storage import Storage
 from mole_admin.console.documents.base import ReaderPage
 from mole_admin.console.documents.chart import day_name, periods
 from mole_admin.console.documents.narrowing import NO_COLUMN, SearchUrl, choose_columns, toggled
-from mole_admin.documents.search import Results, Search, find_in_a_whole_index
+from mole_admin.documents.search import MOST_COUNTED, Results, Search, find_in_a_whole_index
 from mole_admin.web.base_handler import status_of
 
-MOST_COUNTED = 5000
 _IN_A_PAGE, _IN_A_FACET = 20, 8
 _PARAMETERS = (
     "source",

@@ -12,9 +12,18 @@ from mole.text import printable
 from mole_admin.console.markup import cut, is_link, marked, when
 from mole_admin.documents.formats import as_text
 
-__all__ = ["custom_fields", "file_name", "marked_markup", "marked_text", "title_of", "value_markup"]
+__all__ = [
+    "custom_fields",
+    "file_name",
+    "marked_markup",
+    "marked_text",
+    "summary_adds_to_text",
+    "title_of",
+    "value_markup",
+]
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII)
+_SAME_OPENING = 200  # letters
 _TAG = re.compile(r"(<[^>]*>)")
 
 
@@ -29,6 +38,12 @@ def file_name(url: str) -> str:
 def custom_fields(document: Document) -> dict[str, Any]:
     fields = document.fields.items()
     return {name: value for name, value in fields if name != NO_TEXT and value not in (None, "", [])}
+
+
+def summary_adds_to_text(document: Document) -> bool:
+    """Many are the text's opening, with other spacing or punctuation, or without its subheadings."""
+    summary, text = (re.sub(r"\W+", "", each or "") for each in (document.summary, document.text))
+    return bool(summary) and not text.startswith(summary[:_SAME_OPENING])
 
 
 def value_markup(value: Any, length: int = 2000) -> str:

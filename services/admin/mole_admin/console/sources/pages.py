@@ -13,7 +13,7 @@ from mole.source_history.drift import describe_value, name_of, rule_of
 from mole.source_history.history import History
 from mole.spec.model import AUTO_ARTICLE, AUTO_CRAWL, AUTO_START, Source
 from mole_admin.console.page import Page
-from mole_admin.console.sources.labels import rule_label
+from mole_admin.console.sources.labels import differing_parts, rule_label
 from mole_admin.console.sources.source_form import SourceForm
 from mole_admin.documents.search import Search, find_in_a_whole_index
 from mole_admin.status.sources import SourceHealth, read_health
@@ -58,6 +58,7 @@ class OneSource(Page):
             rules=list(_rule_rows(health.history, source)) if source else [],
             unmatched=_unmatched_rules(health.history, source) if source else [],
             rule_label=rule_label,
+            differing_parts=differing_parts,
             failures=failures,
             newest=newest,
             index_problem=index_problem,
