@@ -1,5 +1,7 @@
 """Documents and queries as FTS5 takes them, for the embedded index and for matching alerts."""
 
+from collections.abc import Iterable
+
 from mole.documents import Document
 from mole.index.query import EVERYTHING, KEY_FIELDS, And, Not, Or, Query, Term, any_of
 from mole.index.searched import key, keys_of, other_text, own_summary
@@ -17,9 +19,15 @@ _EVERY_DOCUMENT = f'"{RESERVED}"'
 
 
 def columns_of(document: Document) -> tuple[str, ...]:
-    texts = [document.title, document.text, own_summary(document), other_text(document)]
-    texts += [document.author, "\n".join(document.tags)]
-    return *(to_tokens(text or "") for text in texts), f" {RESERVED}".join([RESERVED, *keys_of(document)])
+    texts = document.title, document.text, own_summary(document)
+    lists = [document.author, *document.tags, *other_text(document)], [document.author], document.tags
+    keys = f" {RESERVED}".join([RESERVED, *keys_of(document)])
+    return *(to_tokens(text or "") for text in texts), *map(_apart, lists), keys
+
+
+def _apart(values: Iterable[str | None]) -> str:
+    """With a token between them, so that no phrase runs from one value into the next."""
+    return f" {RESERVED} ".join(to_tokens(value) for value in values if value)
 
 
 def to_fts_query(query: Query) -> str:

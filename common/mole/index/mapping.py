@@ -9,7 +9,7 @@ from mole.index.tokens import FOLDED, MARKS
 from mole.text import UNSPACED
 
 FORMAT = 3  # an index with another is made again from the archive. Those of Mole 0.1.0 have none
-SEARCHED = ["title^3", "text", "summary", "other_text"]
+SEARCHED = ["title^3", "text", "summary", "author.words", "tags.words", "other_text"]
 ANALYZER = "mole_text"
 
 _RANKED = {
@@ -18,15 +18,18 @@ _RANKED = {
     "search_analyzer": "mole_unquoted",
     "search_quote_analyzer": ANALYZER,
 }
-_UNRANKED = _RANKED | {"norms": False, "position_increment_gap": 0}
+# No phrase runs from one value into the next. The default gap, of 100, takes more bits.
+_LISTED = _RANKED | {"position_increment_gap": 1}
+_WORDS = _LISTED | {"norms": False}
 _AGGREGATED = {"type": "keyword", "ignore_above": LONGEST_LABEL}  # over 32,766 bytes would be refused
 _FILTERED = _AGGREGATED | {"doc_values": False}
 _URL = _FILTERED | {"ignore_above": 8191}
-_WITH_WORDS = _AGGREGATED | {"fields": {"words": _UNRANKED}}
+_WITH_WORDS = _AGGREGATED | {"fields": {"words": _WORDS}}
 _DATE = {"type": "date", "format": "strict_date_optional_time"}  # Kibana asks with days and milliseconds
 
 _PROPERTIES = {
-    "id": _FILTERED | {"normalizer": "mole_id"},
+    # Not a keyword with a normalizer, of which Kibana would show only what is indexed.
+    "id": {"type": "text", "analyzer": "mole_id", "index_options": "docs", "norms": False},
     "source": _AGGREGATED,
     "sources": _AGGREGATED,
     "url": _URL,
@@ -48,7 +51,7 @@ _PROPERTIES = {
     "attached_to": _FILTERED,
     # The rest are no fields of a document.
     "all_fields": {"type": "object", "enabled": False},  # only if `fields` cannot take them all
-    "other_text": _RANKED,
+    "other_text": _LISTED,
     "field_terms": _FILTERED,
     "position": {"type": "integer", "index": False},
 }
@@ -89,8 +92,8 @@ _ANALYSIS = {
             "adjust_offsets": False,
         },
     },
-    "normalizer": {"mole_id": {"type": "custom", "char_filter": ["mole_id"]}},
     "analyzer": {
+        "mole_id": {"char_filter": ["mole_id"], "tokenizer": "keyword"},
         ANALYZER: {
             "char_filter": ["mole_marks", "mole_gaps", "mole_letters"],
             "tokenizer": "mole_words",

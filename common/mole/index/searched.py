@@ -14,11 +14,12 @@ def own_summary(document: Document) -> str:
     return "" if repeats else document.summary or ""
 
 
-def other_text(document: Document) -> str:
-    values = [document.author, *document.tags]
+def other_text(document: Document) -> list[str]:
+    """The values of its custom fields."""
+    values = []
     for value in document.fields.values():
         values += value if isinstance(value, list) else [value]
-    return "\n".join(str(value) for value in values if value is not None and not isinstance(value, bool))
+    return [str(value) for value in values if value is not None and not isinstance(value, bool)]
 
 
 def keys_of(document: Document) -> list[str]:

@@ -135,6 +135,13 @@ def test_all_words_must_match_in_any_field_and_titles_rank_first(index):
     assert found(index, '"open is"') == found(index, "bridge nothing") == []
 
 
+def test_no_phrase_runs_from_one_value_into_the_next(index):
+    store(index, write("a", author="Ann Lee", tags=["new", "york"], fields={"to": ["san", "jose"], "n": 7}))
+    for query in '"lee new"', '"new york"', 'tag:"new york"', '"york san"', '"san jose"', '"jose 7"':
+        assert found(index, query) == [], query
+    assert found(index, '"ann lee" new tag:york jose 7') == ["a"]
+
+
 def test_words_are_found_without_their_accents_and_punctuation(index):
     store(index, write("a", text="The café’s owner wrote to example.com about snake_case."))
     for query in "cafe", "café's", "example", "snake":

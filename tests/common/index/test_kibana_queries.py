@@ -93,7 +93,10 @@ def test_each_field_can_be_filtered_and_those_that_people_chart_can_be_charted_a
         value = values(documents[7], path)[0]
         assert count({"match_phrase": {path: value}}) == true[value], path
         assert count({"exists": {"field": path}}) == len(documents), path
-        if path not in filtered_only:
+        if path in filtered_only:  # Discover shows these, and not `_source`
+            [hit] = search(query={"match": {"id": documents[7].id}}, fields=[path])["hits"]["hits"]
+            assert hit["fields"][path] == [value]
+        else:
             found = search(aggs={"by": {"terms": {"field": path, "size": 50}}}, sort=[{path: "desc"}], size=1)
             buckets = found["aggregations"]["by"]["buckets"]
             assert sorted(each["doc_count"] for each in buckets) == sorted(true.values()), path
@@ -121,6 +124,17 @@ def test_unquoted_text_means_its_words_in_any_script(new_index, count):
             {"query_string": {"query": words, "analyze_wildcard": True}},
         ):
             assert count(query) == true, query
+
+
+def test_no_phrase_runs_from_one_value_into_the_next(new_index, count):
+    places = ["河北", "海南"]
+    with new_index() as index:
+        store(index, write("a", author="Ann Lee", tags=places, fields={"to": places, "by": "sea"}))
+    for words, true in {"北海": 0, "海南": 1}.items():
+        for field in "tags.words", "fields.to.words":
+            assert count({"match": {field: words}}) == true, (field, words)
+    for words, true in {"北海": 0, "海南": 1, "ann lee": 1, "lee 河北": 0, "sea": 1, "海南 sea": 0}.items():
+        assert count({"multi_match": {"type": "phrase", "query": words, "lenient": True}}) == true, words
 
 
 def test_a_clash_of_types_loses_no_document_and_the_first_type_holds_in_every_month(
