@@ -1,5 +1,6 @@
 """Pages do not choose where we connect: the decision on each address. No I/O."""
 
+import re
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
@@ -13,8 +14,10 @@ _PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # `is_global` misses most of
 # Reserved for private use (RFC 6761, 6762 and 8375, and by ICANN), or in common use so and never delegated.
 _PRIVATE_DOMAINS = frozenset(
     {"localhost", "localdomain", "local", "internal", "arpa"}
-    | {"intranet", "private", "corp", "home", "lan", "svc", "consul"}
+    | {"intranet", "private", "corp", "home", "lan", "svc", "default", "consul"}
 )
+# Unlike a number, or the network in a container's name, such as `postgres.mole_default`.
+_TOP_LEVEL_DOMAIN = re.compile("[a-z]{2,}|xn--.+")
 
 
 @lru_cache(maxsize=4096)
@@ -42,7 +45,7 @@ def refusal_by_name(target: Origin, home: Origin | None, allowed: AllowedNetwork
     if _is_an_address(target.host):
         return refusal(target.host.strip("[]"), target, home, allowed)
     domain, _, top = target.host.rstrip(".").rpartition(".")
-    if domain and top not in _PRIVATE_DOMAINS and not top[:1].isdigit():  # the last may be read as an address
+    if domain and top not in _PRIVATE_DOMAINS and _TOP_LEVEL_DOMAIN.fullmatch(top):
         return None
     endpoint = target.host, target.port
     is_its_own = home and _names_a_machine(home.host) and (home.host, home.port) == endpoint

@@ -56,6 +56,8 @@ def test_the_setting_opens_networks_and_single_ports():
             (host, True)
             for host in ("wiki", "wiki.", "db.internal.", "a.b.svc", "10.0.0.1", "[::1]", "0x7f.1")
         ),
+        *((host, True) for host in ("postgres.mole_default", "kubernetes.default", "api.kube-system")),
+        ("xn--e1afmkfd.xn--p1ai", False),
     ],
 )
 def test_a_host_that_cannot_be_resolved_is_judged_by_its_name(host, is_refused):
