@@ -20,9 +20,10 @@ _EVERY_DOCUMENT = f'"{RESERVED}"'
 
 def columns_of(document: Document) -> tuple[str, ...]:
     texts = document.title, document.text, own_summary(document)
-    lists = [document.author, *document.tags, *other_text(document)], [document.author], document.tags
+    other = [document.author, *document.tags, *other_text(document)]
+    lists = _apart(other), _apart([document.author]), _apart(document.tags)
     keys = f" {RESERVED}".join([RESERVED, *keys_of(document)])
-    return *(to_tokens(text or "") for text in texts), *map(_apart, lists), keys
+    return *(to_tokens(text or "") for text in texts), *lists, keys
 
 
 def _apart(values: Iterable[str | None]) -> str:
