@@ -66,7 +66,7 @@ def test_ones_own_authority_is_trusted_beside_the_public_ones(client, tmp_path):
 def test_mail_goes_to_a_server_of_either(authority, tmp_path):
     with Mailbox(("ann", "s3cret"), authority.for_a_server().server_context(tmp_path)) as mailbox:
         url = mailbox.url.replace("mailto://", "mailtos://ann:s3cret@")
-        list(chat_and_mail.send_to_service(Alert("news"), url, [event("One")], Settings()))
+        list(chat_and_mail.send_to_service(Alert("news"), url, [event("One")], Settings(), ()))
     assert len(mailbox.messages) == 1
 
 
