@@ -15,6 +15,7 @@ from mole_processor.crawling import read_crawled
 from mole_processor.feeds.channel import Channel, read_channel, read_ttl
 from mole_processor.files.attachments import attachment_offers
 from mole_processor.files.formats import NoText
+from mole_processor.files.link_titles import link_titles
 from mole_processor.normalizing.earlier_keys import with_former_links
 from mole_processor.page_reader import MissingField, PageResult, limited_offers, read_page
 from mole_processor.pages.captured_responses import bodies_in, read_captured
@@ -52,7 +53,8 @@ def extract(job: Job, body: Body, limits: Limits) -> Extracted:
     else:
         result = _read(page, body, run)
     if source.attachments and result.document:
-        offers = _with_attachments(result.offers, attachment_offers(job, result.document, page))
+        attachments = attachment_offers(job, result.document, page.url, lambda: link_titles(page))
+        offers = _with_attachments(result.offers, attachments)
         result = structs.replace(result, offers=limited_offers(offers, limits))
     return structs.replace(
         result,
