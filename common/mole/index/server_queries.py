@@ -1,9 +1,10 @@
 """Queries, conditions and counts as a search server takes them. There is no I/O here."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from mole.batching import in_batches
 from mole.index import Filter
 from mole.index.conditions import Condition
 from mole.index.facets import Counting
@@ -36,7 +37,7 @@ def matching(where: Filter, ids_of: IdsOf) -> Json:
     filters = list(_filters(where))
     if _clauses(where.query) <= _MOST_CLAUSES:
         return _bool(must=[_whole(where.query)], filter=filters)
-    ranked = next(_batches(wanted_words(where.query), _MOST_RANKED), [])
+    ranked = next(in_batches(wanted_words(where.query), _MOST_RANKED, _clauses), [])
     return _bool(filter=[_in_parts(where.query, filters, ids_of)], should=list(map(_whole, ranked)))
 
 
@@ -104,20 +105,6 @@ def _clauses(query: Query) -> int:
     return sum(len(term.forms) * len(SEARCHED) for term, _ in signed_terms(query))
 
 
-def _batches(queries: Sequence[Query], most: int) -> Iterator[list[Query]]:
-    """One that is too large stands alone."""
-    batch: list[Query] = []
-    size = 0
-    for query in queries:
-        if batch and size + _clauses(query) > most:
-            yield batch
-            batch, size = [], 0
-        batch.append(query)
-        size += _clauses(query)
-    if batch:
-        yield batch
-
-
 def _in_parts(query: Query, among: list[Json], ids_of: IdsOf) -> Json:
     return {"ids": {"values": list(_ids(query, among, ids_of))}}
 
@@ -129,7 +116,8 @@ def _ids(query: Query, among: list[Json], ids_of: IdsOf) -> set[str]:
         return ids_of(_bool(filter=among, must_not=[_in_parts(query.part, among, ids_of)]))
     parts = sorted(query.parts, key=lambda part: isinstance(part, Not))
     batches = (
-        each[0] if len(each) == 1 else type(query)(tuple(each)) for each in _batches(parts, _MOST_CLAUSES)
+        each[0] if len(each) == 1 else type(query)(tuple(each))
+        for each in in_batches(parts, _MOST_CLAUSES, _clauses)
     )
     if isinstance(query, Or):
         return set[str]().union(*(_ids(batch, among, ids_of) for batch in batches))

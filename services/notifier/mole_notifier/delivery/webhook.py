@@ -9,10 +9,10 @@ import msgspec
 from mole.alerts.destinations import webhook_url
 from mole.alerts.events import Event
 from mole.alerts.signing import signature
+from mole.batching import in_batches
 from mole.settings import Settings
 from mole_notifier.delivery.http import request
 from mole_notifier.messages.json_event import encode_event
-from mole_notifier.messages.packing import in_batches
 
 MOST_BYTES = 1_000_000  # nginx takes 1 MiB by default
 _FOR_THE_REST = 2000

@@ -10,7 +10,7 @@ from mole.index.highlighting import match_pattern, snippet
 from mole.index.query_parser import parse_query
 from mole.text import one_line, visible
 from mole.units import count_of
-from mole_notifier.messages.packing import clipped
+from mole_notifier.messages.clipping import clipped
 
 PROBLEMS = "Problems"
 _LONGEST_TITLE, _LONGEST_LINE, _LONGEST_VALUE = 200, 500, 60

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from mole.alerts.events import Event
-from mole_notifier.messages.packing import clipped
+from mole_notifier.messages.clipping import clipped
 
 _SHORTEST = 100  # an id is never cut
 

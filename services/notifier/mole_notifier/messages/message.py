@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from mole.alerts.events import Event
 from mole.alerts.model import Alert
+from mole.batching import in_batches
 from mole.units import count_of
+from mole_notifier.messages.clipping import clipped
 from mole_notifier.messages.entries import PROBLEMS, Entry, Link, entry_for
 from mole_notifier.messages.markup import MAIL, TEXT, Markup
-from mole_notifier.messages.packing import clipped, in_batches
 
 _MOST_WITH_SNIPPETS = 20  # in chat, more would fill the channel
 _FOR_THE_TITLE = 100  # some services count it with the body

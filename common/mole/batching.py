@@ -1,4 +1,4 @@
-"""Fitting things into messages of a bounded size."""
+"""Dividing things into batches of a bounded total size."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
@@ -18,10 +18,3 @@ def in_batches(things: Iterable[T], room: int, size: Callable[[T], int]) -> Iter
         used += size(thing)
     if batch:
         yield batch
-
-
-def clipped(text: str, most: int) -> str:
-    if len(text) <= most:
-        return text
-    space = text.rfind(" ", most * 3 // 4, most)
-    return text[: space if space > 0 else max(most - 1, 0)].rstrip() + "…"
