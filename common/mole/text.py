@@ -53,6 +53,10 @@ def one_line(text: str) -> str:
     return line if line.isprintable() else " ".join(printable(line).split())
 
 
+def cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
 def _is_printable(text: str) -> bool:
     """As `str.isprintable`, which takes twice as long over ASCII."""
     if not text.isascii():

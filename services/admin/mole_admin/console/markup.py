@@ -8,6 +8,7 @@ from html import escape
 from typing import Literal, NamedTuple
 from urllib.parse import urlencode
 
+from mole.text import cut
 from mole.units import format_minute, format_time, rough_duration
 from mole_admin.documents.formats import as_text
 
@@ -94,10 +95,6 @@ def message(text: str) -> str:
 
 def label(field: str) -> str:
     return _LABELS.get(field) or field[:1].upper() + field[1:].replace("_", " ")
-
-
-def cut(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def marked(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, str]]:

@@ -11,6 +11,7 @@ from mole.documents import Document
 from mole.index import Filter
 from mole.index.facets import Counting
 from mole.storage.storage import Storage
+from mole.text import cut
 from mole.units import count_of
 from mole_admin.documents.lookup import find_document
 from mole_admin.documents.search import Search, find_in_a_whole_index, read_query
@@ -27,7 +28,6 @@ from mole_admin.mcp.shared import (
     listing,
     page_of_text,
     read_moment,
-    shortened,
 )
 
 _READ_AT_ONCE = 500
@@ -76,7 +76,7 @@ def _changed(storage: Storage, where: Filter) -> Iterator[Document]:
 
 def _last_change(storage: Storage, latest: Document) -> str:
     diff = compare_documents(*versions_to_compare(storage.archive, latest, None, None))
-    briefly = shortened(format_diff_briefly(diff), 400)
+    briefly = cut(format_diff_briefly(diff), 400)
     return f"changed at {latest.changed_at}, to version {latest.version}: {briefly}"
 
 

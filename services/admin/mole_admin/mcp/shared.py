@@ -11,7 +11,7 @@ from mole.documents import Document
 from mole.errors import naming
 from mole.index import MOST_HITS
 from mole.storage.storage import Storage
-from mole.text import one_line
+from mole.text import cut, one_line
 from mole.units import parse_moment
 from mole_admin.documents.formats import as_text
 
@@ -39,10 +39,6 @@ def known_sources(storage: Storage, names: Sequence[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
 def entry(document: Document, *more: str, is_stored: bool = True) -> str:
     """A document in a list. Each line has its own start, so that a page's text cannot pose as another."""
     facts = {
@@ -54,11 +50,11 @@ def entry(document: Document, *more: str, is_stored: bool = True) -> str:
     fields = list(document.fields.items())[:_MOST_FIELDS]
     lines = (
         document.url,
-        " | ".join(f"{name}: {shortened(as_text(value), 80)}" for name, value in facts.items() if value),
-        " | ".join(f"{name}: {shortened(as_text(value), 80)}" for name, value in fields),
+        " | ".join(f"{name}: {cut(as_text(value), 80)}" for name, value in facts.items() if value),
+        " | ".join(f"{name}: {cut(as_text(value), 80)}" for name, value in fields),
         *more,
     )
-    return item(shortened(document.title or "(no title)", 200), *lines)
+    return item(cut(document.title or "(no title)", 200), *lines)
 
 
 def item(first: str, *lines: str | None) -> str:

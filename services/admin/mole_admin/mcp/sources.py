@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from mole.storage.storage import Storage
+from mole.text import cut
 from mole.units import count_of
-from mole_admin.mcp.shared import Limit, TextOffset, item, listing, shortened
+from mole_admin.mcp.shared import Limit, TextOffset, item, listing
 from mole_admin.status.source_pages import page_of_sources
 from mole_admin.status.sources import SourceStatus
 from mole_admin.status.status import trouble
@@ -46,7 +47,7 @@ def _entry(source: SourceStatus) -> str:
         f"{source.name}: {source.state}",
         source.url,
         ", ".join(facts),
-        source.problem and f"problem: {shortened(source.problem, 400)}",
-        source.last_failure and f"last failure: {shortened(source.last_failure, 200)}",
+        source.problem and f"problem: {cut(source.problem, 400)}",
+        source.last_failure and f"last failure: {cut(source.last_failure, 200)}",
         "a repair is proposed, which the user can accept in the console" if source.repair else None,
     )

@@ -13,9 +13,10 @@ from mole.database.sources import read_sources
 from mole.errors import BadInput
 from mole.spec.node import Node
 from mole.storage.storage import Storage
+from mole.text import cut
 from mole.units import count_of
 from mole_admin.alerts.edit import alert_warnings, save_alerts
-from mole_admin.mcp.shared import Sources, Where, entry, item, listing, shortened
+from mole_admin.mcp.shared import Sources, Where, entry, item, listing
 from mole_admin.sources.add import check_options, stored_name_for, subscribe
 from mole_admin.trial.options import run_trial, source_for_url, with_options
 
@@ -42,10 +43,10 @@ def try_source(storage: Storage, url: str, read_as: _ReadAs = None) -> str:
     heading = [
         f"{report.request}, read as a {report.kind_name}, gives {count_of(len(items), 'item')}"
         f" and {count_of(len(links), 'page')} to fetch. Nothing was stored.",
-        *(f"Note: {shortened(note, 300)}." for note in [report.choice, *report.warnings()][:5] if note),
+        *(f"Note: {cut(note, 300)}." for note in [report.choice, *report.warnings()][:5] if note),
     ]
     shown = [
-        entry(each, shortened(each.summary or each.text or "", 200), is_stored=False)
+        entry(each, cut(each.summary or each.text or "", 200), is_stored=False)
         for each in items[:_MOST_ITEMS]
     ]
     shown = shown or [item(link) for link in links[:_MOST_ITEMS]]  # as a sitemap has only those

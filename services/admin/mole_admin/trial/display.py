@@ -7,7 +7,7 @@ from textwrap import indent
 
 import click
 
-from mole.text import one_line
+from mole.text import cut, one_line
 from mole.units import count_of
 from mole_admin.display import print_table
 from mole_admin.trial.report import LINKS, TrialReport, values_of
@@ -83,4 +83,4 @@ def _print_part(
 
 
 def _cell(name: str, text: str) -> str:
-    return text if name in (*LINKS, "title") or len(text) <= _WIDEST_TEXT else f"{text[: _WIDEST_TEXT - 1]}…"
+    return text if name in (*LINKS, "title") else cut(text, _WIDEST_TEXT)

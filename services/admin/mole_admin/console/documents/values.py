@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from mole.documents import Document
 from mole.rows import NO_TEXT
-from mole.text import printable
-from mole_admin.console.markup import cut, is_link, marked, when
+from mole.text import cut, printable
+from mole_admin.console.markup import is_link, marked, when
 from mole_admin.documents.formats import as_text
 
 __all__ = [
