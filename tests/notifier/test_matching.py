@@ -156,6 +156,20 @@ def test_a_deleted_document_is_not_sent_and_leaves_no_trace(world, alerting):
     assert alerting.titles() == {"all": ["Open"]}
 
 
+def test_a_story_is_forgotten_when_keep_deletes_its_document(world, alerting):
+    alerting.watch("town", "port")
+    world.subscribe("town", "http://town.test/feed", rate=100, every="30m", keep="1h")
+    alerting.save()
+    alerting.publish("port", ("Terms", TERMS))
+    assert alerting.titles() == {"all": ["Terms"]}
+    of_the_port = world.count_rows(story_keys)
+    alerting.publish("town", ("Bridge", BRIDGE))
+    assert alerting.titles() == {"all": ["Bridge"]} and world.count_rows(story_keys) > of_the_port > 0
+    alerting.let_hours_pass()
+    assert world.titles() == ["Terms"] and alerting.events() == []
+    assert list(map(world.count_rows, (story_keys, alert_stories, news))) == [of_the_port, 1, 0]
+
+
 def test_the_tables_stay_bounded_but_keep_what_is_yet_to_be_delivered(world, alerting):
     alerting.save()
     alerting.save("feed", to=())

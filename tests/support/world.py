@@ -27,7 +27,7 @@ from mole.settings import Settings
 from mole.spec.model import ROBOTS, Source
 from mole.spec.node import Node
 from mole.spec.reader import read_source
-from mole.storage.retention import expire_responses
+from mole.storage.retention import expire_archive
 from mole.storage.storage import Storage
 from mole.storage.upkeep import prepare_to_write
 from mole_admin.documents.changes import changed_documents
@@ -238,7 +238,7 @@ class World:
         return [(body.url, body.decompressed().content.decode()) for body in found]
 
     def expire(self):
-        expire_responses(self.storage, self.now)
+        expire_archive(self.storage, self.now)
 
     def documents(self):
         return sorted(

@@ -1,7 +1,6 @@
 """Giving stored events their documents and diffs, from the archive."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 
 from mole.alerts.events import Event, StoredEvent, Summary
 from mole.archive.archive import Archive
@@ -12,7 +11,7 @@ from mole.units import format_time
 
 
 def with_contents(archive: Archive, events: Sequence[StoredEvent]) -> Iterator[Event]:
-    """Without those whose documents have been deleted."""
+    """Without those whose documents or versions have been deleted."""
     keys = {key for event in events for key in (event.summary.keys if event.summary else [event.key]) if key}
     current = {bytes.fromhex(document.id): document for document in archive.read(list(keys))}
     return filter(None, (_filled(archive, current, event) for event in events))
@@ -32,10 +31,8 @@ def _filled(archive: Archive, current: Mapping[bytes, Document], event: StoredEv
     if event.type == "new" and document.version == event.version:
         return Event(*head, document)
     first = event.previous or event.version - (event.type == "changed")
-    history = islice(archive.history(event.key, first), event.version - first + 1)
-    if not (versions := [version.document for version in history]):
+    if not (versions := [each.document for each in archive.history(event.key, first, event.version)]):
         return None
-    diff = (
-        format_diff_briefly(compare_documents(versions[0], versions[-1])) if event.type == "changed" else None
-    )
+    has_a_diff = event.type == "changed" and len(versions) > 1  # `keep` may have deleted the old one
+    diff = format_diff_briefly(compare_documents(versions[0], versions[-1])) if has_a_diff else None
     return Event(*head, versions[-1], diff)

@@ -85,22 +85,25 @@ class Archive:
             after = page[-1].number
             yield page
 
-    def history(self, key: bytes, first: int = 1) -> Iterator[Version]:
-        """From that version on, oldest first. Each is shown with the sources that the document now has."""
+    def history(self, key: bytes, first: int = 1, last: int | None = None) -> Iterator[Version]:
+        """Those that are kept, oldest first. Each is shown with the sources that the document now has."""
         if not (record := self.records([key]).get(key)) or not (current := record.document):
             return
-        after = first - 1
-        while after < record.version - 1:
+        last = record.version if last is None else last
+        start, end = first, min(last, record.version - 1)
+        while start <= end:
             with self.database.reading() as connection:
-                most = min(_PAGE, record.version - 1 - after)
-                if not (page := documents.earlier_versions(connection, key, after, most)):
+                if not (page := documents.earlier_versions(connection, key, start, end, _PAGE)):
                     break
             for version in page:
                 version.document.source, version.document.sources = current.source, current.sources
-                after = version.document.version or 0
+                start = (version.document.version or 0) + 1
                 yield version
-        if first <= record.version:
+        if first <= record.version <= last:
             yield Version(current, Reading(record.reading, record.list_scope))
+
+    def oldest_version(self, key: bytes) -> int:
+        return next((each.document.version or 1 for each in self.history(key)), 1)
 
     @contextmanager
     def responses(self) -> Iterator[Responses]:
@@ -161,12 +164,26 @@ class Archive:
         with self.database.writing() as connection:
             lists.forget_scope(connection, scope)
 
-    def expire_responses(self, scope: str, before_lease: int) -> None:
-        while True:
+    def expire_responses(self, before_leases: Mapping[str, int]) -> None:
+        """By scope. Many scopes share a transaction, since most have only one or two that are due."""
+        scopes = list(before_leases)
+        while scopes:
+            numbers: list[int] = []
             with self.responses() as responses:
-                if not (numbers := responses.leased_before(scope, before_lease, _PAGE)):
-                    return
+                while scopes and len(numbers) < _PAGE:
+                    numbers += (due := responses.leased_before(scopes[-1], before_leases[scopes[-1]], _PAGE))
+                    if len(due) < _PAGE:
+                        scopes.pop()
             self._delete_responses(numbers)
+
+    def expire_versions(self, keys: Iterable[bytes], before_lease: int) -> None:
+        """Those that were replaced by then. The last two stay, so that the latest change can be shown."""
+        with self.database.reading() as connection:
+            lasts = documents.replaced_before(connection, keys, before_lease)
+        for chunk in chunks(lasts, _PAGE):
+            with self.database.writing() as connection:
+                documents.delete_versions_up_to(connection, chunk)
+            let_others_write()
 
     def tidy(self, now: float, number: int) -> None:
         """`number` is that of a lease at this time."""

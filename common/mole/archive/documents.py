@@ -45,8 +45,8 @@ def last_changed(connection: Connection, most: int, offset: int) -> list[Record]
     return list(map(_from_row, connection.execute(query)))
 
 
-def earlier_versions(connection: Connection, key: bytes, after: int, most: int) -> list[Version]:
-    query = select(versions).where(versions.c.key == key, versions.c.version > after)
+def earlier_versions(connection: Connection, key: bytes, first: int, last: int, most: int) -> list[Version]:
+    query = select(versions).where(versions.c.key == key, versions.c.version.between(first, last))
     return [
         Version(unpack_document(row.body), Reading(row.reading, row.list_scope))
         for row in connection.execute(query.order_by(versions.c.version).limit(most))
@@ -85,6 +85,23 @@ def keep_versions(connection: Connection, records: Iterable[Record]) -> None:
 
 def delete_versions(connection: Connection, keys: Collection[bytes]) -> None:
     connection.execute(delete(versions).where(versions.c.key.in_(keys)))
+
+
+def replaced_before(connection: Connection, keys: Iterable[bytes], lease: int) -> list[tuple[bytes, int]]:
+    """Each document's last version whose successor is not current, and was fetched before that lease."""
+    successor = func.max(versions.c.version).filter(versions.c.reading < lease)
+    query = select(versions.c.key, successor - 1).group_by(versions.c.key)
+    query = query.having(successor > func.min(versions.c.version))
+    return [
+        (bytes(key), version)
+        for chunk in chunks(keys)
+        for key, version in connection.execute(query.where(versions.c.key.in_(chunk)))
+    ]
+
+
+def delete_versions_up_to(connection: Connection, lasts: Iterable[tuple[bytes, int]]) -> None:
+    for key, last in lasts:
+        connection.execute(delete(versions).where(versions.c.key == key, versions.c.version <= last))
 
 
 def forget_deletions(connection: Connection, before: str, after: str) -> None:

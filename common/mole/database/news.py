@@ -11,6 +11,8 @@ from sqlalchemy import Connection, delete, func, select
 from mole.database.bulk import insert_many
 from mole.database.tables import news
 
+_EXPIRED = -1
+
 
 class Write(NamedTuple):
     number: int
@@ -23,6 +25,15 @@ class Write(NamedTuple):
     @classmethod
     def of_further_source(cls, number: int, key: bytes, source: str, cause: int | None) -> "Write":
         return cls(number, key, source, 1, 0, cause)
+
+    @classmethod
+    def of_expiry(cls, number: int, key: bytes, source: str) -> "Write":
+        """`keep` deletes the document, so the notifier can forget its story."""
+        return cls(number, key, source, 1, _EXPIRED, None)
+
+    @property
+    def is_an_expiry(self) -> bool:
+        return self.version == _EXPIRED
 
     @property
     def is_a_change(self) -> bool:

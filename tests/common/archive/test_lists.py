@@ -25,7 +25,7 @@ def is_news(tmp_path):
             response = Response(0, b"list", lease, lease, 1, True, "town", keep_for, 0, 1, b"", b"", b"")
             shown = {b"%8d" % n: 1 for n in range(rows)}
             matched = Matched({"each": rows} | quarters, lambda: text)
-            storage.archive.expire_responses("town", lease - keep_for * 10**6)
+            storage.archive.expire_responses({"town": lease - keep_for * 10**6})
             storage.archive.write([Delivered(response=response, shown=shown, matched=matched)], 0)
             with storage.archive.responses() as responses:
                 return responses.leases_of("town")[1] == lease

@@ -27,7 +27,9 @@ def read_version(archive: Archive, document: Document, number: int | None = None
     number = latest if number is None else number
     version = next(archive.history(bytes.fromhex(document.id), number), None) if number > 0 else None
     if not version or version.document.version != number:
-        known = f"versions 1 to {latest}" if latest > 1 else "only version 1"
+        oldest = archive.oldest_version(bytes.fromhex(document.id))
+        known = f"versions {oldest} to {latest}" if latest > 1 else "only version 1"
+        known += ', since "keep" has deleted the earlier ones' if oldest > 1 else ""
         raise NotFound(f"the document {document.id} has no version {number}. It has {known}.")
     return version
 

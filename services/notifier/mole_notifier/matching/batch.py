@@ -9,6 +9,7 @@ from msgspec import structs
 
 from mole.alerts.events import StoredEvent
 from mole.archive.archive import Archive
+from mole.database.alert_stories import forget_stories
 from mole.database.alert_summaries import Work
 from mole.database.engine import Connection, Session
 from mole.database.news import Write, forget_news
@@ -62,8 +63,10 @@ class Batch:
         self._stories.save(connection, self._now)
         for work, matches in self._summed.items():
             add_to_summaries(connection, work, matches, self._now)
+        # Without its document, no copy of a story can be recognised.
+        forget_stories(connection, expired := [write.key for write in self.writes if write.is_an_expiry])
         forget_news(connection, self.writes)
-        _MATCHED.inc(len(self.writes))
+        _MATCHED.inc(len(self.writes) - len(expired))
 
     def _read(self, archive: Archive, writes: Sequence[Write]) -> Iterator[tuple[Write, Document]]:
         """Each as it was written, though it may have changed again. None that has been deleted."""
@@ -72,9 +75,12 @@ class Batch:
             if length > _MOST_TEXT:
                 return
             self.writes.append(write)
+            if write.is_an_expiry:
+                continue
             document = record.document if (record := records.get(write.key)) else None
             if document and write.version not in (0, document.version):
-                document = next((each.document for each in archive.history(write.key, write.version)), None)
+                its_own = archive.history(write.key, write.version, write.version)
+                document = next((each.document for each in its_own), None)
             if document:
                 length += len(document.text or "")
                 yield write, document

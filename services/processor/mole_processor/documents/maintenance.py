@@ -11,7 +11,7 @@ from mole.errors import Conflict, first_line
 from mole.runtime.concurrency import in_own_thread
 from mole.settings import Settings
 from mole.storage.ownership import claim_index
-from mole.storage.retention import expire_responses
+from mole.storage.retention import expire_archive
 from mole.storage.rewrite import rewrite_documents
 from mole.storage.storage import Storage
 from mole.storage.upkeep import repair_if_needed
@@ -70,7 +70,7 @@ def checks(settings: Settings) -> PeriodicJob:
 
 def expiry(settings: Settings) -> PeriodicJob:
     return PeriodicJob(
-        settings, lambda storage: expire_responses(storage, time.time()), 10, "old responses are not deleted"
+        settings, lambda storage: expire_archive(storage, time.time()), 10, "old responses are not deleted"
     )
 
 

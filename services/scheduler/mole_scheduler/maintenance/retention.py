@@ -34,6 +34,7 @@ class Retention(BackgroundJob):
             self._stores.seen, (task for task in expired if not self._sources.offers_more(task))
         )
         for task in expired:
+            self._tasks.note_expired(task, now)
             task.delete_document(keeps_page=self._sources.offers_more(task))
             self._tasks.save(task, now)
             self._tasks.keys_to_free.add(task.key)

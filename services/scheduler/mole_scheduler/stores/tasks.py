@@ -166,6 +166,10 @@ class TaskStore:
         if source not in task.sources and task.has_document and not (task.deleted or task.is_dropped):
             self._news.append(Write.of_further_source(self._next_number(now), task.key, source, cause))
 
+    def note_expired(self, task: Task, now: float) -> None:
+        if task.has_document:
+            self._news.append(Write.of_expiry(self._next_number(now), task.key, task.source))
+
     def alias(self, key: bytes, task: Task) -> None:
         self._new_aliases[key] = task.key
 

@@ -1,6 +1,5 @@
 """One document: its text, its changes and its kept page."""
 
-from itertools import islice
 from typing import Any
 
 from mole.diff.documents import FieldChange, changed_fields, compare_documents
@@ -123,10 +122,11 @@ def _versions(storage: Storage, latest: Document, *chosen: Document) -> dict[str
     numbers = [each.version or 1 for each in chosen]
     last = min(latest.version or 1, max(numbers[-1] + _VERSIONS // 2, _VERSIONS))
     first = max(1, last - _VERSIONS)  # one more, to tell what the next has changed
-    history = islice(storage.archive.history(bytes.fromhex(latest.id), first), last - first + 1)
-    documents = [version.document for version in history]
+    key = bytes.fromhex(latest.id)
+    documents = [version.document for version in storage.archive.history(key, first, last)]
     versions = [(new, _changed(old, new)) for old, new in zip([None, *documents], documents, strict=False)]
-    return {"latest": latest, "chosen": numbers, "versions": versions[::-1][:_VERSIONS]}
+    oldest = storage.archive.oldest_version(key)
+    return {"latest": latest, "oldest": oldest, "chosen": numbers, "versions": versions[::-1][:_VERSIONS]}
 
 
 def _changed(old: Document | None, new: Document) -> list[str]:
