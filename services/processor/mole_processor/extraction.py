@@ -1,4 +1,7 @@
-"""One fetched page to its document, its offers and its next page. No I/O."""
+"""One fetched page to its document, its offers and its next page. No I/O.
+
+Readers that most sources never need are imported on first use, since each child process starts afresh.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -15,7 +18,6 @@ from mole_processor.crawling import read_crawled
 from mole_processor.feeds.channel import Channel, read_channel, read_ttl
 from mole_processor.files.attachments import attachment_offers
 from mole_processor.files.formats import NoText
-from mole_processor.files.link_titles import link_titles
 from mole_processor.normalizing.earlier_keys import with_former_links
 from mole_processor.page_reader import MissingField, PageResult, limited_offers, read_page
 from mole_processor.pages.captured_responses import bodies_in, read_captured
@@ -24,7 +26,6 @@ from mole_processor.pages.pagination import next_of_a_list
 from mole_processor.rules.keys_after_edits import with_former_keys
 from mole_processor.rules.match_counts import count_matches
 from mole_processor.rules.rule_run import RuleRun
-from mole_processor.watching.reader import read_watched
 from mole_processor.workers.protocol import Extracted, Limits, TrialNotes
 
 
@@ -47,12 +48,16 @@ def extract(job: Job, body: Body, limits: Limits) -> Extracted:
     elif source.watches_with(job.kind) or (
         job.kind == AUTO_START and not source.read_as and page.file_format
     ):
+        from mole_processor.watching.reader import read_watched
+
         page = run.open(next(bodies_in(body))) if body.parts else page
         result = read_watched(page, body, run)
         result = structs.replace(result, notes=_notes(page, body, run) if job.is_trial else None)
     else:
         result = _read(page, body, run)
     if source.attachments and result.document:
+        from mole_processor.files.link_titles import link_titles
+
         attachments = attachment_offers(job, result.document, page.url, lambda: link_titles(page))
         offers = _with_attachments(result.offers, attachments)
         result = structs.replace(result, offers=limited_offers(offers, limits))

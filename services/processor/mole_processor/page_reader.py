@@ -13,7 +13,6 @@ from mole.spec.model import AUTO_ATTACHMENT
 from mole_processor.article import read_article, read_main_text
 from mole_processor.content.content import Content
 from mole_processor.content.html_text import html_title_of
-from mole_processor.discovery.automatic_offers import automatic_offers
 from mole_processor.discovery.link_filters import names_a_document
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages.challenge_and_login import may_be_block_page, refuse_block_page
@@ -106,6 +105,8 @@ def _is_meant_as_a_file(page: Content, run: RuleRun) -> bool:
 
 
 def _read_feed(page: Content, run: RuleRun) -> PageResult:
+    from mole_processor.discovery.automatic_offers import automatic_offers
+
     kind, listed = run.kind, automatic_offers(page, run)
     offers = limited_offers(with_detail_requests(listed.offers, run, page.context), run.limits)
     run.empty += [] if offers else [ENTRIES]

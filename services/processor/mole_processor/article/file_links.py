@@ -16,7 +16,7 @@ _FILE = re.compile(rf"\.(?:{DOCUMENT_EXTENSIONS}|rtf|csv|epub|zip|rar|7z)(?![\w.
 # A script may send it. Then the link's words must say that it is a file.
 _MAY_BE_A_FILE = re.compile(rf"{_FILE.pattern}|down|attach|file|document|pdf")
 _NAMED_A_FILE = re.compile(rf"{_FILE.pattern}|[(\[, ](?:pdf|docx?|xlsx?|pptx?)(?:[)\],]|,? \d)|^pdf$")
-_WITH_ITS_SIZE = re.compile(r"\b(?:pdf|docx?|xlsx?|pptx?)\b\W{1,3}\d[\d.,]* ?[km]i?[bo]\b")
+_WITH_ITS_SIZE = re.compile(r"(?:pdf|docx?|xlsx?|pptx?)\W{1,3}\d[\d.,]* ?[km]i?[bo]\b")
 _TYPE_OF_A_FILE = re.compile(r"pdf|msword|ms-excel|officedocument|opendocument")
 _A_PAGE_ABOUT_ONE = re.compile(r"/wiki/\w+:|/blob/|[?&]\w+=https?(?::|%3a)|\.html?(?:[?#]|$)")
 _MEANT_FOR_FILES = re.compile(r"attach|download|document|file|annex|anlage|fujian|btn|button", re.IGNORECASE)
@@ -68,9 +68,11 @@ def _target(link: Element) -> str:
 
 def _is_a_file(link: Element) -> bool:
     href = _target(link).lower()
-    if href.startswith("#") or _A_PAGE_ABOUT_ONE.search(href):
-        return False
-    if _TYPE_OF_A_FILE.search(link.attr("type") or ""):
+    return _looks_like_a_file(link, href) and not (href.startswith("#") or _A_PAGE_ABOUT_ONE.search(href))
+
+
+def _looks_like_a_file(link: Element, href: str) -> bool:
+    if (media_type := link.attr("type")) and _TYPE_OF_A_FILE.search(media_type):
         return True
     if not _MAY_BE_A_FILE.search(href):
         return bool(_WITH_ITS_SIZE.search(link.text[-60:].lower()))
@@ -83,7 +85,8 @@ def _is_the_sites(link: Element, holders: set[Element], files: set[Element]) -> 
     """Whether it stands in a menu, a footer or a comment. `holders` are the elements around the text."""
     element, outermost = link, link
     while element not in holders:
-        role, names = role_of(element.tag, element), f"{element.attr('class')} {element.attr('id')}"
+        classes = element.attr("class") or ""
+        role, names = role_of(element.tag, element, classes), f"{classes} {element.attr('id')}"
         is_excused = role != Role.COMMENTS and _MEANT_FOR_FILES.search(names)
         if element.tag in ("nav", "footer") or (role >= Role.BOILERPLATE and not is_excused):
             return True

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from msgspec import Struct
 from turbohtml import Document, Element, Node, Text
 
 from mole.text import one_line
@@ -32,13 +32,12 @@ _NEVER_TEXT = {
 _NOTED = frozenset({"a", "abbr", "time"})
 _LEAST_IN_MAIN, _LEAST_SHARE_IN_MAIN = 300, 0.3
 _MOST_BYLINES, _LONGEST_BYLINE = 40, 300
-_HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:index\.\w+)?")
+_HOME = re.compile(r"(?:(?:https?:)?//[^/]++/?|/)(?:index\.\w+)?")
 # Looking a member up is slow.
-_BYLINE, _BOILERPLATE, _COLLAPSED = Role.BYLINE, Role.BOILERPLATE, Role.COLLAPSED
+_PLAIN, _BYLINE, _BOILERPLATE, _COLLAPSED = Role.PLAIN, Role.BYLINE, Role.BOILERPLATE, Role.COLLAPSED
 
 
-@dataclass(slots=True, eq=False)
-class Box:
+class Box(Struct, eq=False):
     element: Element
     tag: str
     classes: str
@@ -63,8 +62,7 @@ class Box:
             box = box.parent
 
 
-@dataclass(slots=True, eq=False)
-class Line:
+class Line(Struct, eq=False):
     text: str
     size: int  # see size_of
     linked: int  # of its size
@@ -136,7 +134,7 @@ class Layout:
         above: list[tuple[Iterator[Node], Box, bool]] = []
         following, in_link = iter(body), False
         while True:
-            while (node := next(following, None)) is not None:
+            for node in following:
                 if type(node) is not Element:
                     if type(node) is Text and (not (text := node.data).isspace() or pieces):
                         pieces.append(text)
@@ -148,16 +146,17 @@ class Layout:
                     continue
                 if (tag := node.tag) in _NEVER_TEXT:
                     continue
-                gap = _GAPS.get(tag)
+                gap = _GAPS.get(tag, 0)
                 if not len(node):
                     if gap:
                         self._end_line(box, _NEW_PARAGRAPH if tag == "br" and not pieces else gap)
                     elif tag in ("img", "time"):
-                        self._note(node, tag, Role.PLAIN)
+                        self._note(node, tag, _PLAIN)
                     continue
-                role = Role.ABOUT if tag == "footer" and _is_in_an_entry(box) else role_of(tag, node)
+                classes = node.attr("class") or ""
+                role = Role.ABOUT if tag == "footer" and _is_in_an_entry(box) else role_of(tag, node, classes)
                 if role is _BOILERPLATE and _wraps_code(node):
-                    role = Role.PLAIN
+                    role = _PLAIN
                 # Within a sentence, a class may only be styling it.
                 stands_alone = gap or (
                     role
@@ -183,17 +182,21 @@ class Layout:
                     if role or tag in _NOTED:
                         self._note(node, tag, role)
                 if stands_alone and tag != "a":
-                    if pieces or (gap or 0) > self._gap:
+                    if pieces or gap > self._gap:
                         self._end_line(box, gap or _SPACE)
-                    box = Box(node, tag, node.attr("class") or "", role, box, len(lines))
-            if not above or above[-1][1] is not box:
-                self._end_line(box, _GAPS.get(box.tag, _SPACE))
-                box.end = len(lines)
-                if box.end > box.start:
-                    self.boxes.append(box)
-            if not above:
-                return
-            following, box, in_link = above.pop()
+                    box = Box(node, tag, classes, role, box, len(lines))
+                break  # to its children
+            else:
+                if not above or above[-1][1] is not box:
+                    gap = _GAPS.get(box.tag, _SPACE)
+                    if pieces or gap > self._gap:
+                        self._end_line(box, gap)
+                    box.end = len(lines)
+                    if box.end > box.start:
+                        self.boxes.append(box)
+                if not above:
+                    return
+                following, box, in_link = above.pop()
 
     def _end_line(self, box: Box, gap: int) -> None:
         if self._pieces:

@@ -2,13 +2,14 @@
 
 import re
 
-from turbohtml import Document
+from turbohtml import Document, Element
 
 from mole.documents import Fields
 from mole.url_variants import bare_host, bare_path, split_address
 from mole_processor.normalizing.page_context import PageContext
 
 PAGE_WORDS = "page|pages|pg|pagina|seite|pn|pageno|page_no|pagenum|part|teil"
+_BEFORE_A_NUMBER = "[=/_,.a-z-]"
 _LONGEST_LABEL = 20
 _MOST_TEASERS = 5
 
@@ -18,18 +19,25 @@ def next_page_of(tree: Document, context: PageContext, first: str) -> str | None
     here = _number_of(context.page_url, first) if context.page > 1 else None
     numbers = [1, 2] if here is None else [here + 1]  # some sites count from 0
     for number in numbers:
-        ending = re.compile(rf"[=/_,.a-z-]0?{number}(?:/|\.\w+)?(?:$|[?&#])")
-        for link in tree.select(f"link[rel~=next i][href*='{number}'], a[href*='{number}']"):
-            href = link.attr("href") or ""
-            if not (ending.search(href) and (url := context.url(href)) and _number_of(url, first) == number):
-                continue
+        for link in _links_ending_in(tree, number):
             label, is_next = link.text.strip(), "next" in (link.attr("rel") or "").lower()
             is_a_pagers = label == str(context.page + 1)
-            if is_a_pagers or (
-                not _may_be_a_sequel(url) and (is_next or (number > 1 and len(label) <= _LONGEST_LABEL))
-            ):
+            if not (is_a_pagers or is_next or (number > 1 and len(label) <= _LONGEST_LABEL)):
+                continue
+            url = context.url(link.attr("href"))
+            if url and _number_of(url, first) == number and (is_a_pagers or not _may_be_a_sequel(url)):
                 return url
     return None
+
+
+def _links_ending_in(tree: Document, number: int) -> list[Element]:
+    # The number comes first, since a search for a literal start is several times as fast.
+    ending = re.compile(
+        rf"{number}(?:(?<={_BEFORE_A_NUMBER}{number})|(?<={_BEFORE_A_NUMBER}0{number}))"
+        r"(?:/|\.\w+)?(?:$|[?&#])"
+    )
+    links = tree.select(f"link[rel~=next i][href*='{number}']") + tree.select(f"a[href*='{number}']")
+    return [link for link in links if ending.search(link.attr("href") or "")]
 
 
 def is_a_list_of_teasers(tree: Document, article: Fields) -> bool:

@@ -3,6 +3,7 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
+from itertools import repeat
 
 from turbohtml import Element
 
@@ -96,15 +97,14 @@ _HASH = re.compile(r"__(?=\w{0,4}[A-Z\d])\w{5}\b")  # bundlers add one, which ma
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LETTERS = bytes(code if chr(code).islower() and code < 128 else 32 for code in range(256))
 _LONGEST_NAMES = 1000
-_PLAIN = Role.PLAIN  # looking a member up is slow
+_PLAIN, _CONTENT, _COLLAPSED = Role.PLAIN, Role.CONTENT, Role.COLLAPSED  # looking a member up is slow
 
 
-def role_of(tag: str, element: Element) -> Role:
+def role_of(tag: str, element: Element, classes: str) -> Role:
     role, attributes = _BY_TAG.get(tag, _PLAIN), element.attrs
     if not (count := len(attributes)):
         return role
-    names = element.attr("class") or ""
-    is_hidden = False
+    names, is_hidden = classes, False
     if count > 1 or not names:  # most have only a class
         is_titled = tag in _NAMED_FOR_THEIR_TEXT or names == "section"
         if "id" in attributes and (not is_titled or attributes["id"] == "comments"):
@@ -117,7 +117,7 @@ def role_of(tag: str, element: Element) -> Role:
             role = Role.BOILERPLATE
         style = element.attr("style")
         is_hidden = "hidden" in attributes or bool(style and _HIDING_STYLE.search(style))
-    named = role_named(names[:_LONGEST_NAMES])
+    named = role_named(names[:_LONGEST_NAMES]) if names else _PLAIN
     if named > role and (tag not in _NAMED_FOR_THEIR_DATA or not Role.CONTENT < named < Role.COLLAPSED):
         role = named
     if is_hidden:
@@ -136,17 +136,15 @@ def role_named(names: str) -> Role:
         if _TELLING.isdisjoint(words) or _CONDITIONAL.search(name) or not _BESIDE_THE_POINT.isdisjoint(words):
             continue
         # "post-body" is the article, and "post-body-share" is not.
-        role = max(
-            [_BY_PHRASE.get(tuple(words[-2:]), _PLAIN), *(_BY_WORD.get(word, _PLAIN) for word in words)]
-        )
+        role = max(_BY_PHRASE.get(tuple(words[-2:]), _PLAIN), *map(_BY_WORD.get, words, repeat(_PLAIN)))
         if words[:2] in _ABOUT_THE_POST:
             roles.add(Role.ABOUT)
-        elif role is Role.COLLAPSED and _SHOWN_IF_WIDE.search(plain):
+        elif role is _COLLAPSED and _SHOWN_IF_WIDE.search(plain):
             continue
-        elif role is Role.COLLAPSED and not _SOMETIMES.isdisjoint(words):
+        elif role is _COLLAPSED and not _SOMETIMES.isdisjoint(words):
             roles.add(Role.WIDGET)
         elif not (b"social" in words and b"embed" in words):  # a quoted post
             roles.add(role)
-    if roles >= {Role.COLLAPSED, Role.BOILERPLATE}:
+    if _COLLAPSED in roles and Role.BOILERPLATE in roles:
         roles.add(Role.HIDDEN)
-    return Role.CONTENT if Role.CONTENT in roles and Role.COMMENTS not in roles else max(roles)
+    return _CONTENT if _CONTENT in roles and Role.COMMENTS not in roles else max(roles)

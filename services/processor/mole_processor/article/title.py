@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mole.text import one_line
 from mole_processor.article.layout import Layout, Line, size_of
+from mole_processor.article.letters import letters_of
 from mole_processor.article.metadata import Metadata
 from mole_processor.article.roles import Role
 
@@ -13,7 +14,6 @@ _WIDE = r"[^\0-\u2e7f]"  # scripts that put no spaces around a separator
 _SEPARATOR = re.compile(
     rf" [-–—·•»«:/~]{{1,2}} | ?[|｜丨] ?|(?<={_WIDE})(?:_+|-+|—+(?=\S{{2,8}}$))|(?:_+|-+)(?={_WIDE})"
 )
-_NOT_A_LETTER = re.compile(r"[\W_]+")
 _MARK = re.compile(r"[:：.!?|｜–—]| - ")
 _MOST_PARTS = 9
 _LONGEST_TITLE = 500
@@ -35,21 +35,23 @@ class Title(NamedTuple):
 def find_title(metadata: Metadata, html_title: str, layout: Layout, host: str) -> Title:
     lines = layout.lines
     names = (*metadata.site_names, *layout.home_links, host.removeprefix("www."), *host.split(".")[:-1])
-    sites = {"", *map(_key, names)}
+    sites = {"", *map(letters_of, names)}
     stated = dict.fromkeys((*metadata.linked("headline")[:1], *metadata.tags(*_TITLE_TAGS)[:1], html_title))
     titles = [
-        title for each in stated if _key(title := _without_site(each[:_LONGEST_TITLE], sites)) not in sites
+        title
+        for each in stated
+        if letters_of(title := _without_site(each[:_LONGEST_TITLE], sites)) not in sites
     ]
     if (shown := _line_that_shows(titles, lines, sites)) is not None:
         heading = _heading(lines[shown], titles)
         # The first may be worded otherwise, but one that is nothing like the heading is no title.
-        is_reworded = _key(heading) not in _key(titles[0]) and _is_like(heading, titles[0])
+        is_reworded = letters_of(heading) not in letters_of(titles[0]) and _is_like(heading, titles[0])
         return Title(_without_last_parts(titles[0], html_title) if is_reworded else heading, shown)
     headings = chain(
         (number for number, line in enumerate(lines) if line.heading == "h1" and not line.linked),
         (number for number, line in enumerate(lines) if _is_styled_as_a_title(line)),
     )
-    shown = next((number for number in headings if _key(lines[number].text) not in sites), None)
+    shown = next((number for number in headings if letters_of(lines[number].text) not in sites), None)
     title = titles[0] if titles else html_title
     if shown is not None and (not titles or (title == html_title and _says_more(lines[shown], title))):
         return Title(_heading(lines[shown], titles), shown)
@@ -62,9 +64,11 @@ def _heading(line: Line, titles: list[str]) -> str:
     parts = [text for node in element if (text := one_line(node.text))] if len(element) <= _MOST_PARTS else []
     if len(parts) < 2:
         return line.text
-    whole = _key("".join(parts))
-    if stated := next((title for title in titles if _key(title) == whole), None):
-        is_parted = any(_key(stated[: mark.start()]) == _key(parts[0]) for mark in _MARK.finditer(stated))
+    whole = letters_of("".join(parts))
+    if stated := next((title for title in titles if letters_of(title) == whole), None):
+        is_parted = any(
+            letters_of(stated[: mark.start()]) == letters_of(parts[0]) for mark in _MARK.finditer(stated)
+        )
         return stated if is_parted else line.text
     kicker, headline = parts[0], line.text.removeprefix(parts[0])
     is_glued = len(kicker) > 2 and kicker[-1].isalnum() and headline[:1].isupper() and " " in headline
@@ -84,13 +88,13 @@ def _says_more(heading: Line, html_title: str) -> bool:
 
 
 def _line_that_shows(titles: list[str], lines: list[Line], sites: set[str]) -> int | None:
-    keys = {_key(title): title for title in titles}
+    keys = {letters_of(title): title for title in titles}
     longest = max(map(len, titles), default=0) + 10
     best, best_score = None, _LEAST_SCORE
     for number, line in enumerate(lines):
         if len(line.text) > longest or (line.linked == line.size and not line.heading):
             continue
-        if (key := _key(line.text)) in sites:
+        if (key := letters_of(line.text)) in sites:
             continue
         if fits := [_fit(key, whole, title) for whole, title in keys.items() if key in whole]:
             score = max(fits) * _WEIGHT_OF_TAG.get(line.heading, 2)
@@ -104,7 +108,7 @@ def _line_that_shows(titles: list[str], lines: list[Line], sites: set[str]) -> i
 def _fit(key: str, whole: str, title: str) -> float:
     """How well a line that is part of a title stands for it. The site's name tends to be last, or short."""
     share = len(key) / len(whole)
-    parts = list(map(_key, _SEPARATOR.split(title)))
+    parts = list(map(letters_of, _SEPARATOR.split(title)))
     if key.startswith(parts[0]) and (len(parts) > 1 or share > 0.4):
         return share + 0.3 * (1 - share)
     return share * 0.4 + 0.2 if share > 0.6 or key == max(parts, key=len) else 0
@@ -113,10 +117,10 @@ def _fit(key: str, whole: str, title: str) -> float:
 def _without_site(title: str, sites: set[str]) -> str:
     marks = list(_SEPARATOR.finditer(title))
     for mark in marks:
-        if _key(title[mark.end() :]) in sites:
+        if letters_of(title[mark.end() :]) in sites:
             return title[: mark.start()]
     for mark in marks:
-        if _key(title[: mark.start()]) in sites:
+        if letters_of(title[: mark.start()]) in sites:
             return title[mark.end() :]
     return title
 
@@ -134,7 +138,3 @@ def _without_last_parts(title: str, html_title: str) -> str:
 def _is_like(one: str, other: str) -> bool:
     words, others = set(one.lower().split()), set(other.lower().split())
     return len(words & others) >= max(2, 0.15 * (len(words) + len(others)))
-
-
-def _key(text: str) -> str:
-    return _NOT_A_LETTER.sub("", text).casefold()

@@ -31,7 +31,8 @@ _DIGITS = re.compile(r"\d+")
 _ON_ANY_PAGE = frozenset({"title", "text", "summary", "url", "image", "language"})  # such as `h1` and `main`
 _PART_OF_ANY_PAGE = re.compile(r"(?i)/*(?:[a-z]+\d?|.*(?:content|main|body|container|wrap|page).*)")
 _OF_THIS_REQUEST = re.compile(
-    r"\b\d\d?:\d\d(?::\d\d)?\b|\d{8,}|\b(?=[\w-]*\d)(?=[\w-]*[a-f])[0-9a-f-]{12,}\b"
+    r"(?=[\da-f-][\da-f:-]{3})"  # all below start so, and few words do
+    r"(?:\b\d\d?:\d\d(?::\d\d)?\b|\d{8,}|\b(?=[\w-]*\d)(?=[\w-]*[a-f])[0-9a-f-]{12,}\b)"
 )
 
 
@@ -73,7 +74,8 @@ class ErrorPageCheck:
     def refuse_an_error_page(self) -> None:
         if self.is_proved_by_its_rules:
             return
-        if reason := self._by_its_address() or self._by_its_wording():
+        reason = self._by_its_address()
+        if reason or ((reason := self._by_its_wording()) and not self._repeats_its_row):
             raise ErrorPage(reason, self._digest() if self.text else None)
         if not self._is_unlike_its_row() or (digest := self._digest()).title == self.run.job.site_title:
             return
@@ -97,9 +99,8 @@ class ErrorPageCheck:
         if not self.run.job.has_document:
             return PageSignature("", "", digest)
         is_unknown = self._is_brief and not (self._is_named or self._has_a_date)
-        reasons = (
-            each.reason for each in self._wordings if self._is_brief and each.stands_in(self.text.lower())
-        )
+        worded = (each for each in wording.ERRORS if self._is_brief and each.stands_in(self.text.lower()))
+        reasons = (each.reason for each in worded if not self._is_about(each))
         suspicion = next(reasons, None) or (None if self._has_its_title else self._by_consent(is_own=False))
         return PageSignature(self.title, self.text, digest, is_unknown, suspicion, outline)
 
@@ -145,16 +146,10 @@ class ErrorPageCheck:
     def _has_moved(self) -> bool:
         return self._asked != self.page.url and bare_path(self._asked) != bare_path(self.page.url)
 
-    @cached_property
-    def _wordings(self) -> list[wording.Wording]:
-        """Without what the item itself is about."""
+    def _is_about(self, error: wording.Wording) -> bool:
+        """Whether the item itself is."""
         title, text = str(self._row.get("title", "")).lower(), self._row_text.lower()
-        own = f"{title}\n{text}"
-        return [
-            each
-            for each in wording.ERRORS
-            if not (each.stands_in(own) or (self._has_its_title and each.is_the_topic(title)))
-        ]
+        return error.stands_in(f"{title}\n{text}") or (self._has_its_title and error.is_the_topic(title))
 
     def _by_its_address(self) -> str | None:
         if self._asked == self.page.url or self.run.is_crawled:  # a crawl wants the pages that it is sent to
@@ -190,18 +185,18 @@ class ErrorPageCheck:
 
     def _by_its_wording(self) -> str | None:
         parts = [] if self._has_its_title else title_parts(self.title)
-        is_titled = any(each.is_the_title(parts) for each in wording.ERRORS)
-        if (self._size > _LONGEST_CONSENT and self.title and not is_titled) or self._repeats_its_row:
+        titled = [each for each in wording.ERRORS if parts and each.is_the_title(parts)]
+        if self._size > _LONGEST_CONSENT and self.title and not titled:
             return None
         text, is_own = self.text[:_LONGEST_CONSENT].lower(), self._has_its_title or self._has_a_date
-        for each in self._wordings:
-            if each.is_the_title(parts):  # the text may be anything, such as teasers or a dialog
+        for each in wording.ERRORS:
+            if each in titled:  # the text may be anything, such as teasers or a dialog
                 is_one = each.stands_in(text) or "title" in self._row or (self._is_brief and not is_own)
             elif is_own:
                 is_one = self._size <= _ONE_NOTICE and not each.may_be_news and each.stands_in(text)
             else:  # a stack trace has no title
                 is_one = (self._size <= _BRIEF or not self.title) and each.stands_in(text[:_BRIEF])
-            if is_one:
+            if is_one and not self._is_about(each):
                 return each.reason
         return self._by_consent(is_own=is_own)
 

@@ -5,7 +5,7 @@ import re
 from mole.text import UNSPACED, visible
 
 # Scripts that have no spaces are cut into overlapping pairs of characters.
-_WORD = re.compile(rf"(?=([{UNSPACED}]{{2}}))|((?:[^\W_{UNSPACED}]|[\u0900-\u0dff])+)")
+_WORD = re.compile(rf"(?=([{UNSPACED}]{{2}}))|((?:[^\W_{UNSPACED}]++|[\u0900-\u0dff])+)")
 _SHORTEST_WORD, _STEM = 4, 5
 _PHRASE = 3  # words
 _MOST_COMPARED = 20_000  # characters
@@ -23,9 +23,11 @@ def keywords_of(text: str) -> set[str]:
 
 def are_similar_titles(known: str, shown: str) -> bool:
     """A page may add its section and its site to the title."""
+    if known == shown:
+        return True
     words, others = set(words_of(known)), set(words_of(shown))
     shared = len(words & others)
-    return known == shown or (shared > 0 and shared >= 0.6 * len(words) and shared >= 0.25 * len(others))
+    return shared > 0 and shared >= 0.6 * len(words) and shared >= 0.25 * len(others)
 
 
 def share_phrases(one: str, other: str) -> bool:

@@ -20,6 +20,7 @@ from mole_processor.article.embedded.script_data import scripts_of, scripts_with
 from mole_processor.article.embedded.stories import Story, stories_in
 from mole_processor.article.found import Article, find_article
 from mole_processor.article.layout import Layout, size_of
+from mole_processor.article.letters import letters_of
 from mole_processor.article.metadata import Metadata
 from mole_processor.article.title import Title
 from mole_processor.content.html_text import html_title_of
@@ -33,7 +34,6 @@ _MUCH_LONGER = 1.3
 _COMPARED = 30  # letters at the start of a paragraph
 _LONGEST_WORDS = 15  # on average
 _MOST_STORIES, _FEW_TOKENS = 8, 3000
-_NOT_A_LETTER = re.compile(r"[\W_]+")
 _LAST_PART = re.compile(r"(?: [-–—] |[|｜])[^|｜–—-]*$")
 
 
@@ -99,7 +99,7 @@ class _Search:
         bodies = (
             each for each in stories if not each.is_a_whole_page and size_of(each.html) >= _SHORTEST_UNNAMED
         )
-        names = {each.title or _letters(each.html)[-_COMPARED:] for each in bodies}
+        names = {each.title or letters_of(each.html)[-_COMPARED:] for each in bodies}
         yield from self._fitting(pages if self._is_missing and len(names) > 1 else stories, is_named=False)
 
     def _fitting(self, stories: list[Story], *, is_named: bool) -> Iterator[Article]:
@@ -112,7 +112,7 @@ class _Search:
         if story.is_at(self._url):
             return True
         # Stories of a series differ by a word or a number, so a likeness is not enough.
-        return _letters(story.title) in self._names and not (
+        return letters_of(story.title) in self._names and not (
             story.is_listed and story.is_elsewhere(self._url)
         )
 
@@ -125,9 +125,9 @@ class _Search:
             _LAST_PART.sub("", html_title),
             *self._metadata.tags("og:title", "twitter:title"),
         ]
-        if self._shown.title.line is not None or _letters(self._title) in _letters(html_title):
+        if self._shown.title.line is not None or letters_of(self._title) in letters_of(html_title):
             names.append(self._title)
-        return set(map(_letters, names)) - {""}
+        return set(map(letters_of, names)) - {""}
 
     def _may_be_own(self, story: Story) -> bool:
         if story.is_listed or story.is_elsewhere(self._url):
@@ -169,14 +169,12 @@ class _Search:
 
     def _opens(self, text: str) -> bool:
         """Whether the page shows its first paragraph, and not its last."""
-        shown = _letters(self._shown.text)
-        paragraphs = [letters for line in text.splitlines() if size_of(letters := _letters(line)) > _COMPARED]
+        shown = letters_of(self._shown.text)
+        paragraphs = [
+            letters for line in text.splitlines() if size_of(letters := letters_of(line)) > _COMPARED
+        ]
         return (
             bool(paragraphs)
             and paragraphs[0][:_COMPARED] in shown
             and paragraphs[-1][-_COMPARED:] not in shown
         )
-
-
-def _letters(text: str) -> str:
-    return _NOT_A_LETTER.sub("", text).casefold()
