@@ -19,9 +19,9 @@ from tests.support.pages import article, entry, list_page, rss, title_of
 NUMBERS = 2, 6, 5, 4, 3
 
 
-def on_a_terminal(mole, *arguments):
+def on_a_terminal(mole, *arguments, program=PROGRAM):
     reader, terminal = pty.openpty()
-    subprocess.run([PROGRAM, *arguments], env=mole.environment, stdout=terminal, stderr=terminal, check=True)
+    subprocess.run([program, *arguments], env=mole.environment, stdout=terminal, stderr=terminal, check=True)
     os.close(terminal)
     shown = b""
     with suppress(OSError):
@@ -90,4 +90,19 @@ def test_the_tutorial_works_as_it_is_written(embedded):
         )
     assert re.search(r"Mill Lane closed on Sunday +2024-03-02", shown)
     assert len(re.findall('"source": ?"town"', shown)) == 4
+    assert "bridges: ok, 1 event" in shown
     assert "Stalls will stand" in (embedded.folder / "today.csv").read_text()
+
+
+@pytest.mark.slow
+def test_the_readme_starts_with_what_the_commands_really_print(embedded):
+    session = (Path(__file__).parents[3] / "README.md").read_text().split("```console\n")[1].split("```")[0]
+    embedded.environment["PATH"] = f"{Path(PROGRAM).parent}:{os.environ['PATH']}"
+    with serve_demo_site() as origin:
+        serving, *steps = session.replace("http://127.0.0.1:8601", origin).split("$ ")[1:]
+        assert serving.startswith("mole demo --site &")
+        for step in steps:
+            command, *printed = step.splitlines()
+            shown = on_a_terminal(embedded, "-c", command, program="sh")
+            lines = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", shown).splitlines()
+            assert [line for line in printed if line not in lines] == [], shown
