@@ -33,8 +33,8 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install .venv-bench/.installed
-	@$(BIN)/python -m compileall -q common services  # as pip has done for Scrapy
-	$(BIN)/python -m benchmarks.crawl --scrapy-python .venv-bench/bin/python $(ARGS)
+	@$(BIN)/python -m compileall -q common services  # as pip has done for the peers
+	$(BIN)/python -m benchmarks.crawl --peers-python .venv-bench/bin/python $(ARGS)
 
 # Needs uv. Pins that still fit pyproject.toml are kept; ARGS=--upgrade moves them.
 lock:
@@ -55,7 +55,7 @@ clean:
 	@$(BIN)/python -m compileall -q common services
 	@touch $@
 
-# Scrapy gets an environment of its own, so that neither crawler's packages affect the other.
+# The peers get an environment of their own, so that their packages and Mole's do not affect each other.
 .venv-bench/.installed: benchmarks/requirements.lock
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install -q -r $<

@@ -51,7 +51,7 @@ def _compare(name: str, run: Callable[[Job], Cost], jobs: dict[int, Job], rounds
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stories", type=int, default=10_000, help="in the shorter crawl")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
         "--parts", nargs="+", choices=["embedded", "cluster"], default=["embedded", "cluster"]
     )

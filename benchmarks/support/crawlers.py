@@ -1,4 +1,4 @@
-"""One job, as Mole and Scrapy each do it: crawling the story sites for four fields."""
+"""One job, as Mole and its peers each do it: crawling some sites for four fields."""
 
 import json
 import subprocess
@@ -11,7 +11,9 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import func, select
 
-from benchmarks.support.measure import MOLE, Cost, Measured, clean_environment, measure
+from benchmarks.support.captured_sites import FEED
+from benchmarks.support.measure import MOLE, Cost, Measured, clean_environment, measure, temporary_folder
+from benchmarks.support.story_sites import FIRST_LIST
 from mole.database.engine import Database
 from mole.database.tables import source_stats
 from mole.settings import Settings
@@ -20,13 +22,18 @@ CONCURRENCY = 16  # for each site, where there is no rate to keep to
 FIELDS = {"title": "h1", "author": "span.author", "published_at": "time::attr(datetime)", "text": "div.story"}
 _STALLED_AFTER = 120
 
-Items = list[tuple[str, ...]]
+Items = dict[str, dict[str, str | None]]  # FIELDS, by URL
 
 
 class Job(NamedTuple):
-    urls: list[str]
+    sites: list[str]
     stories: int
     rates: list[float] | None = None  # requests a second, for each site. None is as fast as it can go
+    has_rules: bool = True  # if not, each site has a feed
+
+    @property
+    def urls(self) -> list[str]:
+        return [f"{site}/{FIRST_LIST if self.has_rules else FEED}" for site in self.sites]
 
 
 def subscribe(job: Job, environment: Mapping[str, str]) -> None:
@@ -34,10 +41,11 @@ def subscribe(job: Job, environment: Mapping[str, str]) -> None:
         {"select": "ul.stories a::attr(href)", "as": "story"},
         {"select": "a.older::attr(href)", "as": "list"},
     ]
-    pages = {"list": {"follow": links}, "story": {"fields": FIELDS}}
+    rules = {"pages": {"list": {"follow": links}, "story": {"fields": FIELDS}}} if job.has_rules else {}
     unlimited = {"rate": 100_000, "burst": 1000, "concurrency": CONCURRENCY}
     sources = [
-        {"name": f"site-{n}", "url": url, "pages": pages, "every": "1d"}
+        {"name": f"site-{n}", "url": url, "every": "1d"}
+        | rules
         | ({"rate": job.rates[n], "burst": 1} if job.rates else unlimited)
         for n, url in enumerate(job.urls)
     ]
@@ -87,7 +95,7 @@ def exported_items(environment: Mapping[str, str]) -> Items:
     return _items(subprocess.check_output([MOLE, "export"], env=environment).splitlines())
 
 
-def run_scrapy(job: Job, scratch: Path, python: str) -> tuple[Cost, Items]:
+def run_scrapy(job: Job, python: str) -> tuple[Cost, Items]:
     # Sites that differ only in their ports count as one domain.
     most = CONCURRENCY * len(job.urls)
     settings: dict[str, object] = {"CONCURRENT_REQUESTS": most, "CONCURRENT_REQUESTS_PER_DOMAIN": most}
@@ -95,10 +103,23 @@ def run_scrapy(job: Job, scratch: Path, python: str) -> tuple[Cost, Items]:
         delays = zip(job.urls, job.rates, strict=True)
         slots = {urlsplit(url).hostname: {"concurrency": 1, "delay": 1 / rate} for url, rate in delays}
         settings |= {"DOWNLOAD_SLOTS": slots, "DOWNLOAD_DELAY_JITTER": 0}
-    spider, output = Path(__file__).with_name("scrapy_spider.py"), scratch / "items.jsonl"
-    cost = measure([python, spider, output, json.dumps(settings), *job.urls], clean_environment())
-    return cost, _items(output.read_bytes().splitlines())
+    return _run_peer(python, "scrapy_spider.py", json.dumps(settings), *job.urls)
+
+
+def run_scrapling(job: Job, python: str) -> tuple[Cost, Items]:
+    return _run_peer(python, "scrapling_spider.py", CONCURRENCY * len(job.urls), *job.urls)
+
+
+def _run_peer(python: str, spider: str, *arguments: object) -> tuple[Cost, Items]:
+    with temporary_folder() as scratch:
+        output = scratch / "items.jsonl"
+        cost = measure([python, Path(__file__).with_name(spider), output, *arguments], clean_environment())
+        return cost, _items(output.read_bytes().splitlines())
 
 
 def _items(lines: Iterable[bytes]) -> Items:
-    return sorted(tuple(item[name] for name in ("url", *FIELDS)) for item in map(json.loads, lines))
+    items = list(map(json.loads, lines))
+    by_url = {item["url"]: {name: item[name] for name in FIELDS} for item in items}
+    if len(by_url) < len(items):
+        raise SystemExit("an item was stored twice")
+    return by_url

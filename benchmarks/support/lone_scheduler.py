@@ -68,9 +68,7 @@ class _StandIns:
 def run_lone_scheduler(about: int, environment: Mapping[str, str], log: Path) -> tuple[int, Cost]:
     """How many tasks it took through, and what that cost it."""
     lists = max(1, about // (_SITES * LINKS_PER_LIST))
-    job = Job(
-        [f"http://site-{n}.invalid/list-0.html" for n in range(_SITES)], _SITES * lists * LINKS_PER_LIST
-    )
+    job = Job([f"http://site-{n}.invalid" for n in range(_SITES)], _SITES * lists * LINKS_PER_LIST)
     subscribe(job, environment)
 
     async def work(scheduler: Measured) -> None:

@@ -1,4 +1,4 @@
-"""The peer: `python scrapy_spider.py OUTPUT SETTINGS URL...`. All that the job can spare is off."""
+"""A peer: `python scrapy_spider.py OUTPUT SETTINGS URL...`. All that the job can spare is off."""
 
 import json
 import sys

@@ -13,6 +13,7 @@ import certifi
 from benchmarks.support.nginx import nginx
 from tests.support.programs import free_port
 
+FIRST_LIST = "list-0.html"
 LINKS_PER_LIST = 50
 TRUSTED = "authorities.pem"
 _REQUESTS = "requests.log"
@@ -84,8 +85,8 @@ def generate(root: Path, sites: int, stories: int) -> int:
 
 
 @contextmanager
-def serve(root: Path, sites: int, *, tls: bool = False) -> Iterator[list[str]]:
-    """Gives the URL of each site's first list. With `tls` it compresses too, and writes TRUSTED."""
+def serve(root: Path, sites: int, *, tls: bool = False, directives: str = "") -> Iterator[list[str]]:
+    """Gives the URL of each site. With `tls` it compresses too, and writes TRUSTED."""
     if not tls:
         places = [f"127.0.0.1:{free_port()}" for _ in range(sites)]
         options = ""
@@ -95,12 +96,20 @@ def serve(root: Path, sites: int, *, tls: bool = False) -> Iterator[list[str]]:
         places = [f"{host}:{port}" for host in hosts]
         _certify(root, hosts)
         options = f"gzip on; ssl_certificate {root}/site.pem; ssl_certificate_key {root}/site.key;"
-    log = f"access_log {root / _REQUESTS} brief;"
+    directives += f"access_log {root / _REQUESTS} brief;"
     servers = "".join(
-        f"server {{ listen {place}{' ssl' * tls}; root {root}/{n}; {log} }}" for n, place in enumerate(places)
+        f"server {{ listen {place}{' ssl' * tls}; root {root}/{n}; {directives} }}"
+        for n, place in enumerate(places)
     )
     with nginx(root, f"log_format brief '$msec $http_host $uri'; {options} {servers}", places[-1]):
-        yield [f"http{'s' * tls}://{place}/list-0.html" for place in places]
+        yield [f"http{'s' * tls}://{place}" for place in places]
+
+
+def answering_after(milliseconds: int) -> str:
+    """Directives for `serve`. Plain nginx can delay only a refusal, so that is then turned into the page."""
+    return f"""location / {{ auth_basic any; auth_basic_user_file /dev/null; auth_delay {milliseconds}ms;
+                            error_page 401 = @late; }}
+               location @late {{ }}"""
 
 
 def take_requests(root: Path) -> dict[str, list[tuple[float, str]]]:
