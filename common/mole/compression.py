@@ -1,8 +1,12 @@
-"""Compression with zstd, for bodies, documents and messages."""
+"""Compression of bodies, documents and messages: with zstd, unless a server has done it with gzip."""
 
 import threading
 
 import zstandard
+from isal import isal_zlib  # over twice as fast as zlib
+
+BARE_GZIP = b"\x1f\x8b\x08\x00"  # a header of ten bytes, with no file name
+_GZIP_FORMAT = 31
 
 
 class _Codecs(threading.local):
@@ -22,4 +26,18 @@ def compress(data: bytes) -> bytes:
 
 
 def decompress(data: bytes) -> bytes:
-    return _codecs.decompress(data)
+    return (
+        isal_zlib.decompress(data, _GZIP_FORMAT) if data.startswith(BARE_GZIP) else _codecs.decompress(data)
+    )
+
+
+def inflated(data: bytes, limit: int) -> bytes | None:
+    """What `decompress` would give. None unless it is one whole gzip file that holds nothing else."""
+    if not data.startswith(BARE_GZIP):
+        return None
+    inflater = isal_zlib.decompressobj(_GZIP_FORMAT)
+    try:
+        plain = inflater.decompress(data, limit)
+    except isal_zlib.error:  # type: ignore[misc]  # its stub declares an instance
+        return None
+    return plain if inflater.eof and not inflater.unused_data else None

@@ -201,6 +201,7 @@ class Body(Struct, frozen=True):
     )
     refresh: str | None = None  # its Refresh header
     plain_size: int | None = None  # of its content, if that is compressed
+    gzipped: bytes | None = None  # its content as the server sent it, which then needs no compressing
 
     @property
     def size(self) -> int:
@@ -210,7 +211,8 @@ class Body(Struct, frozen=True):
         """A fetcher does this. The same bytes then travel, wait and are kept."""
         if self.plain_size is not None:
             return self
-        return structs.replace(self, content=compress(self.content), plain_size=len(self.content))
+        packed = self.gzipped or compress(self.content)
+        return structs.replace(self, content=packed, plain_size=len(self.content), gzipped=None)
 
     def decompressed(self) -> "Body":
         if self.plain_size is None:

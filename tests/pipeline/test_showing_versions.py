@@ -177,14 +177,17 @@ def test_rows_pages_and_what_a_warc_selects(mole, origin):
 
 def test_responses_come_back_byte_for_byte_but_for_secrets(embedded, origin):
     secret, key, password, cookie = "s3cr3t-value", "k3y-0123456789", "pa55-w0rd-x", "c00kie-value"
-    latin = product(1, "Café \x1b]0;title\x07crème\r\n").encode("latin-1")
-    echo = product(2, f"You sent {secret} and {key}.").encode()
+    latin = product(1, "Café \x1b]0;title\x07crème\r\n" * 9).encode("latin-1")
+    echo = product(2, f"You sent {secret} and {key}. " * 9).encode()
     origin.pages |= {
         "/latin": Reply(
             gzip.compress(latin),
             headers={"Content-Encoding": "gzip", "Content-Type": "text/html; charset=latin1"},
         ),
-        "/echo": Reply(echo, headers={"Set-Cookie": f"session={cookie}", "X-Robots-Tag": secret}),
+        "/echo": Reply(
+            gzip.compress(echo),
+            headers={"Content-Encoding": "gzip", "Set-Cookie": f"session={cookie}", "X-Robots-Tag": secret},
+        ),
     }
     private = origin.url.replace("//", f"//ann:{password}@") + f"/echo?api_key={key}"
     embedded.environment["MOLE_SECRET_A"] = secret
@@ -193,7 +196,7 @@ def test_responses_come_back_byte_for_byte_but_for_secrets(embedded, origin):
         {"name": "echo", "url": private, "headers": {"X-Key": "${MOLE_SECRET_A}"}, "pages": {"item": ITEM}},
     )
     embedded("run", "--once")
-    masked = product(2, "You sent ${MOLE_SECRET_A} and ${MOLE_SECRET_URL_API_KEY}.").encode()
+    masked = product(2, "You sent ${MOLE_SECRET_A} and ${MOLE_SECRET_URL_API_KEY}. " * 9).encode()
     assert output(embedded, "show", f"{origin.url}/latin", "--raw") == latin
     assert output(embedded, "show", private, "--raw") == masked
     assert {body for _, body in warc(embedded)} == {latin, masked}

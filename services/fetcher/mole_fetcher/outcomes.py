@@ -62,6 +62,7 @@ def page(
     *,
     etag: str | None = None,
     modified: str | None = None,
+    gzipped: bytes | None = None,
 ) -> Page | Unchanged:
     """`http` is read for what its headers ask of a crawler."""
     content, echoed = secrets.mask(response.content)
@@ -83,6 +84,7 @@ def page(
         tags,
         redirects,
         refresh,
+        gzipped=None if echoed else gzipped,
     )
     return _unless_known(order, body)
 

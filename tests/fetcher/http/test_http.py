@@ -94,6 +94,26 @@ def test_bodies_are_decompressed_within_the_limit(origin, label, compress):
     assert (bomb.reason, bomb.retry) == ("the body is larger than 1 MB (MOLE_MAX_BODY)", False)
 
 
+@pytest.mark.parametrize(
+    ("change", "is_kept"),
+    [
+        (bytes, True),
+        (lambda sent: sent + b"\n", False),
+        (lambda sent: sent + gzip.compress(b""), False),
+        (lambda sent: sent[:-8], False),
+        (lambda sent: sent[:3] + b"\x08" + sent[4:10] + b"a file name\0" + sent[10:], False),
+        (lambda sent: gzip.compress(gzip.decompress(sent), 0), False),
+    ],
+)
+def test_gzip_is_passed_on_as_it_came_if_it_holds_only_the_page(origin, change, is_kept):
+    page = b"<p>A page</p>" * 100
+    sent = change(gzip.compress(page))
+    origin.pages["/"] = Reply(sent, headers={"Content-Encoding": "gzip"})
+    passed_on = fetch(order(origin.url + "/")).body.compressed()
+    assert (passed_on.content == sent) == is_kept
+    assert (passed_on.decompressed().content, passed_on.size) == (page, len(page))
+
+
 def fetch_as_scheduled(url, **settings):
     outcome = fetch(order(url), **settings)
     while isinstance(outcome, Redirected):

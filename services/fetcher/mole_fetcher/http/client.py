@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 from weakref import WeakValueDictionary
 
 from mole.certificates import ca_file
+from mole.compression import inflated
 from mole.errors import PageError
 from mole.runtime.concurrency import large_body_thread
 from mole.runtime.expiring import Expiring
@@ -76,8 +77,14 @@ class HttpClient:
                 raise error.with_traceback(None) from None
 
         if response.body.size <= LARGE_BODY:
+            limit = min(LARGE_BODY, self._settings.max_body)
+            if response.headers.get("content-encoding") == ["gzip"] and (
+                plain := inflated(sent := response.body.read(), limit)
+            ):
+                response.gzipped = sent if len(sent) < len(plain) else None
+                return plain
             with suppress(TooLarge):
-                return read(min(LARGE_BODY, self._settings.max_body))
+                return read(limit)
         # Off the loop, with the sites taking turns. The next is read only once the loop has taken this one,
         # so that any number of bombs or huge pages takes the memory of one.
         async with self._site_turns.setdefault(site, asyncio.Lock()), self._large_body_turn:

@@ -12,6 +12,7 @@ from io import BytesIO
 import brotli
 import zstandard
 
+from mole.compression import BARE_GZIP
 from mole.errors import PageError
 from mole_fetcher.http.exchange import TooLarge
 
@@ -20,7 +21,6 @@ _MOST_LAYERS = 3
 _MOST_MEMBERS = 10_000
 _SLICE = 4 * 1024  # which inflates to 4 MiB at most
 _GZIP = b"\x1f\x8b"
-_BARE_GZIP = b"\x1f\x8b\x08\x00"  # a header of ten bytes, with no file name
 _TEXT_TYPE = re.compile(r"\s*(text/|[^;]*(xml|json))", re.IGNORECASE)
 _PLAIN_START = re.compile(rb"(\xef\xbb\xbf)?\s*[<\[{][\t-\r -~]{4}")
 
@@ -51,7 +51,7 @@ def _undo(data: bytes, label: str, most: int) -> bytes:
         try:
             return _inflate(data, 31, most)
         except EOFError:
-            if not data.startswith(_BARE_GZIP):
+            if not data.startswith(BARE_GZIP):
                 raise
             return _inflate(data[10:], -15, most, may_trail=7)  # whole, but for the checksum after it
     if label == "deflate":  # with zlib's header by the standard, and often without

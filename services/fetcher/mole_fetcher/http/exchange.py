@@ -67,6 +67,7 @@ class HttpResponse:
         self.status = 0
         self.headers: dict[str, list[str]] = {}  # by lower-case name, read as Latin-1
         self.body = Spool(budget)
+        self.gzipped: bytes | None = None  # its body as it came, if that can be kept as it is
         self._pieces = 0
 
     def header(self, name: str) -> str | None:

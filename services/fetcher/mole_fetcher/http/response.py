@@ -37,7 +37,13 @@ def interpret(
 
     page = Response(order.url, header("content-type") or "", body)
     return outcomes.page(
-        order, page, secrets, response, etag=header("etag"), modified=header("last-modified")
+        order,
+        page,
+        secrets,
+        response,
+        etag=header("etag"),
+        modified=header("last-modified"),
+        gzipped=response.gzipped,
     )
 
 
