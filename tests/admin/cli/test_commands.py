@@ -17,14 +17,6 @@ from tests.support.programs import free_port
 URL = "https://www.example.com/feed"
 
 
-def test_the_demo_crawls_and_searches_and_touches_no_real_data(embedded):
-    output = embedded("demo", MOLE_DATABASE_URL="not even a URL").stdout
-    assert (
-        "13 new documents" in output and "Harbour bridge reopens" in output and "河湾大桥今日通车" in output
-    )
-    assert not (embedded.folder / "home").exists()
-
-
 @pytest.mark.parametrize("command", [[], ["run"], ["search"]])
 def test_help_imports_nothing_heavy(embedded, command):
     shown = embedded(*command, "--help", PYTHONPROFILEIMPORTTIME="1")

@@ -101,6 +101,11 @@ def test_the_demo_stays_up_with_its_console(embedded):
     port = free_port()
     client = Client.of(embedded.start("demo", "--serve", "--port", str(port)))
     assert client.url.endswith(f":{port}") and "河湾 大桥 今日通车" in client.text("/search", q="大桥")
+    assert "Mill Lane closed on Sunday" in client.text("/search", source="council")
+    assert "Tender for harbour works" in client.text("/search", q="dredging")
+    assert "5.20" in client.text("/changed")
+    alert = client.text("/alert", name="harbour")
+    assert "Tender for harbour works" in alert and "5.20" in alert
     wait_until(lambda: client.json("/api/status")["stages"][0]["workers"])
     client.service.stop(signal.SIGINT)
     assert not (embedded.folder / "home").exists()

@@ -1,16 +1,14 @@
 """`mole demo`."""
 
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 
-from mole.errors import MoleError
 from mole_admin.cli.shared import console_port_option, load_settings
 
-_QUERIES = ("bridge", "大桥")
 _SITE_PORT = 8601
 
 
@@ -21,17 +19,11 @@ _SITE_PORT = 8601
 )
 @console_port_option
 def demo(serve: bool, site: bool, port: int | None) -> None:
-    """Crawl a small bundled site, and search it."""
-    from mole.database.engine import Database
-    from mole.database.sources import save_sources
-    from mole.index import Filter, open_index
-    from mole.index.query_parser import parse_query
+    """Follow a small bundled site: a list, a search, a PDF, a diff and an alert."""
     from mole.settings import Settings
-    from mole.spec.node import Node
-    from mole.spec.reader import read_source
-    from mole_admin.display import print_hits
-    from mole_admin.run.demo_site import demo_sources, serve_demo_site
-    from mole_admin.run.pipeline import describe_summary, run_pipeline
+    from mole_admin.cli.demo_tour import show_tour
+    from mole_admin.run.demo_site import DemoSite, serve_demo_site
+    from mole_admin.run.pipeline import run_pipeline
     from mole_admin.web.listening import listen
 
     if site and serve:
@@ -44,22 +36,12 @@ def demo(serve: bool, site: bool, port: int | None) -> None:
     if port and not serve:
         raise click.UsageError("--port needs --serve or --site.")
     console = listen("127.0.0.1", port) if serve else None
-    with serve_demo_site() as origin, TemporaryDirectory(prefix="mole-demo-") as home:
+    demo_site = DemoSite()
+    with serve_demo_site(site=demo_site) as origin, TemporaryDirectory(prefix="mole-demo-") as home:
         # Not from the environment, which may name real servers.
         settings = Settings(home=Path(home), token=load_settings().token if serve else None)
-        click.echo(f"Crawling a demo site at {origin}: a feed, list pages, a JSON API and Chinese pages.")
-        with Database(settings).transaction() as connection:
-            save_sources(connection, [read_source(Node.of(source)) for source in demo_sources(origin)])
-        summary, interrupted = run_pipeline(settings, once=True)
-        click.echo(describe_summary(summary))
-        if interrupted:
+        if not show_tour(settings, demo_site, origin):
             return
-        with closing(open_index(settings)) as index:
-            for query in _QUERIES:
-                click.echo(f"\n$ mole search {query}")
-                if not (hits := index.search(Filter(query=parse_query(query)), limit=10)):
-                    raise MoleError("the demo found nothing. The lines above say what failed.")
-                print_hits(hits, parse_query(query))
         if console:
             click.echo(f"\nOpen {console.url} in a browser. Ctrl-C ends the demo.")
             run_pipeline(settings, once=False, console=console)

@@ -10,6 +10,7 @@ from mole.text import printable
 from mole_admin.cli.shared import open_storage
 
 if TYPE_CHECKING:
+    from mole.documents import Document
     from mole_admin.documents.versions import KeptBody
 
 _COLOURS = {"removed": "red", "added": "green"}
@@ -81,12 +82,17 @@ def diff(id_or_url: str, old: int | None, new: int | None) -> None:
 
     Words are marked as [-removed-] and {+added+}.
     """
-    from mole.diff.documents import compare_documents, format_diff
     from mole_admin.documents.lookup import find_document
     from mole_admin.documents.versions import versions_to_compare
 
     with open_storage() as storage:
         before, after = versions_to_compare(storage.archive, find_document(storage, id_or_url), old, new)
+    print_diff(before, after)
+
+
+def print_diff(before: "Document", after: "Document") -> None:
+    from mole.diff.documents import compare_documents, format_diff
+
     heading = (
         f"Version {before.version} ({before.changed_at}) to version {after.version} ({after.changed_at})"
     )
