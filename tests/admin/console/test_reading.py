@@ -11,6 +11,7 @@ from html import unescape
 
 import pytest
 
+from mole.archive.documents import delete_versions_up_to
 from mole.archive.versions import Change
 from mole.archive.writing import Delivered
 from mole.documents import Document
@@ -105,6 +106,17 @@ def test_the_first_page_folds_copies_and_keeps_a_readers_place(reader):
     reader.store(story("Late", 5), story("Old news", 10, fields={"price": 7}))
     assert marked_new(html := client.html("/")) == ["Late"]
     assert "Price : 5 → 7" in text_of(html) and titles(client.html("/changed")) == ["Old news"]
+
+
+def test_a_document_links_to_no_version_that_keep_has_deleted(reader):
+    for price in range(5):
+        reader.store(story("Kettle", fields={"price": price}))
+    settings = Settings.from_environment(reader.mole.environment)
+    with closing(Storage.of(settings)) as storage, storage.archive.database.writing() as connection:
+        delete_versions_up_to(connection, [(bytes.fromhex(id_of("Kettle")), 2)])
+    html = reader.client.html("/document", id=id_of("Kettle"))
+    assert "3 versions" in html and "Earlier versions" not in html
+    assert re.findall(r">Version (\d)</a>", html) == ["5", "4", "3"] and html.count(">What changed</a>") == 2
 
 
 def test_the_mark_moves_only_after_a_pause():
