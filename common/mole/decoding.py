@@ -33,7 +33,8 @@ def decode(
     header = f"; charset={resolve_encoding(override)}" if override else content_type
     # w3lib misses an XML declaration after blank lines, and panics at content that ends in "<meta".
     labelled = content.lstrip()
-    labelled += b"" if labelled.endswith((b">", b"\n")) else b"\n"
+    if not labelled.endswith((b">", b"\n")):
+        labelled += b"\n"
     if "html" not in content_type.lower() and (content_type or not labelled.startswith(b"<")):
         labelled = _META.sub(b"", labelled)  # a feed or JSON only quotes one, but w3lib would believe it
     encoding, text = html_to_unicode(f"; charset={html_encoding(header, labelled, url=url)}", content)

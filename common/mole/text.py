@@ -5,7 +5,6 @@ import re
 # Control characters would reach terminals, PostgreSQL refuses NUL, and a lone surrogate cannot be encoded.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 _ASCII_CONTROLS = bytes(code for code in range(128) if _UNPRINTABLE.match(chr(code)))
-_ASCII_UNPRINTABLE = _ASCII_CONTROLS + b"\t\n"
 INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\ufeff]")  # pasted along with a URL
 # Unicode's format characters, but for those that are drawn or that shape their neighbours, such as joiners.
 _FORMAT = (
@@ -47,7 +46,7 @@ def visible(text: str) -> str:
 
 def one_line(text: str) -> str:
     line = text.strip()
-    if "  " not in line and _is_printable(line):
+    if "  " not in line and line.isprintable():
         return line
     line = " ".join(line.split())
     return line if line.isprintable() else " ".join(printable(line).split())
@@ -55,10 +54,3 @@ def one_line(text: str) -> str:
 
 def cut(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
-
-
-def _is_printable(text: str) -> bool:
-    """As `str.isprintable`, which takes twice as long over ASCII."""
-    if not text.isascii():
-        return text.isprintable()
-    return len(text.encode().translate(None, _ASCII_UNPRINTABLE)) == len(text)

@@ -16,7 +16,7 @@ _FILE = re.compile(rf"\.(?:{DOCUMENT_EXTENSIONS}|rtf|csv|epub|zip|rar|7z)(?![\w.
 # A script may send it. Then the link's words must say that it is a file.
 _MAY_BE_A_FILE = re.compile(rf"{_FILE.pattern}|down|attach|file|document|pdf")
 _NAMED_A_FILE = re.compile(rf"{_FILE.pattern}|[(\[, ](?:pdf|docx?|xlsx?|pptx?)(?:[)\],]|,? \d)|^pdf$")
-_WITH_ITS_SIZE = re.compile(r"(?:pdf|docx?|xlsx?|pptx?)\W{1,3}\d[\d.,]* ?[km]i?[bo]\b")
+_WITH_ITS_SIZE = re.compile(r"\b(?:pdf|docx?|xlsx?|pptx?)\b\W{1,3}\d[\d.,]* ?[km]i?[bo]\b")
 _TYPE_OF_A_FILE = re.compile(r"pdf|msword|ms-excel|officedocument|opendocument")
 _A_PAGE_ABOUT_ONE = re.compile(r"/wiki/\w+:|/blob/|[?&]\w+=https?(?::|%3a)|\.html?(?:[?#]|$)")
 _MEANT_FOR_FILES = re.compile(r"attach|download|document|file|annex|anlage|fujian|btn|button", re.IGNORECASE)

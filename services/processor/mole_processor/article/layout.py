@@ -33,8 +33,6 @@ _NOTED = frozenset({"a", "abbr", "time"})
 _LEAST_IN_MAIN, _LEAST_SHARE_IN_MAIN = 300, 0.3
 _MOST_BYLINES, _LONGEST_BYLINE = 40, 300
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]++/?|/)(?:index\.\w+)?")
-# Looking a member up is slow.
-_PLAIN, _BYLINE, _BOILERPLATE, _COLLAPSED = Role.PLAIN, Role.BYLINE, Role.BOILERPLATE, Role.COLLAPSED
 
 
 class Box(Struct, eq=False):
@@ -151,19 +149,19 @@ class Layout:
                     if gap:
                         self._end_line(box, _NEW_PARAGRAPH if tag == "br" and not pieces else gap)
                     elif tag in ("img", "time"):
-                        self._note(node, tag, _PLAIN)
+                        self._note(node, tag, Role.PLAIN)
                     continue
                 classes = node.attr("class") or ""
                 role = Role.ABOUT if tag == "footer" and _is_in_an_entry(box) else role_of(tag, node, classes)
-                if role is _BOILERPLATE and _wraps_code(node):
-                    role = _PLAIN
+                if role is Role.BOILERPLATE and _wraps_code(node):
+                    role = Role.PLAIN
                 # Within a sentence, a class may only be styling it.
                 stands_alone = gap or (
                     role
                     and not pieces
                     and not (type(after := node.next_sibling) is Text and after.data.strip())
                 )
-                is_closed = role in closed_roles and (stands_alone or role >= _COLLAPSED)
+                is_closed = role in closed_roles and (stands_alone or role >= Role.COLLAPSED)
                 if is_closed and not closed.is_worth_opening(node, role):
                     if gap:
                         self._end_line(box, gap)
@@ -223,7 +221,7 @@ class Layout:
             self.images.append((line, node))
         elif tag == "time" or (tag == "abbr" and "published" in (node.attr("class") or "")):
             self.times.append((line, node.attr("datetime") or node.attr("title") or ""))
-        elif role is _BYLINE or node.attr("rel") == "author":
+        elif role is Role.BYLINE or node.attr("rel") == "author":
             if len(self.authors) < _MOST_BYLINES:  # they may nest without end
                 self.authors.append((line, one_line(node.text[:_LONGEST_BYLINE])))
         elif tag == "a" and _HOME.fullmatch(node.attr("href") or ""):

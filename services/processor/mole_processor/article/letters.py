@@ -3,13 +3,10 @@
 import re
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
-_ASCII_BUT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 def letters_of(text: str) -> str:
     """With its digits, and in one case, for comparing texts."""
-    if text.isascii():  # five times as fast
-        return text.encode().translate(None, _ASCII_BUT_LETTERS).decode().lower()
     return _NOT_A_LETTER.sub("", text).casefold()
 
 

@@ -3,7 +3,6 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
-from itertools import repeat
 
 from turbohtml import Element
 
@@ -97,11 +96,10 @@ _HASH = re.compile(r"__(?=\w{0,4}[A-Z\d])\w{5}\b")  # bundlers add one, which ma
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LETTERS = bytes(code if chr(code).islower() and code < 128 else 32 for code in range(256))
 _LONGEST_NAMES = 1000
-_PLAIN, _CONTENT, _COLLAPSED = Role.PLAIN, Role.CONTENT, Role.COLLAPSED  # looking a member up is slow
 
 
 def role_of(tag: str, element: Element, classes: str) -> Role:
-    role, attributes = _BY_TAG.get(tag, _PLAIN), element.attrs
+    role, attributes = _BY_TAG.get(tag, Role.PLAIN), element.attrs
     if not (count := len(attributes)):
         return role
     names, is_hidden = classes, False
@@ -117,7 +115,7 @@ def role_of(tag: str, element: Element, classes: str) -> Role:
             role = Role.BOILERPLATE
         style = element.attr("style")
         is_hidden = "hidden" in attributes or bool(style and _HIDING_STYLE.search(style))
-    named = role_named(names[:_LONGEST_NAMES]) if names else _PLAIN
+    named = role_named(names[:_LONGEST_NAMES]) if names else Role.PLAIN
     if named > role and (tag not in _NAMED_FOR_THEIR_DATA or not Role.CONTENT < named < Role.COLLAPSED):
         role = named
     if is_hidden:
@@ -125,26 +123,31 @@ def role_of(tag: str, element: Element, classes: str) -> Role:
     return role
 
 
-@lru_cache(maxsize=4096)  # a site's pages share their classes
+@lru_cache(maxsize=16_384)  # a site's pages share their classes, and each site has some fifty
 def role_named(names: str) -> Role:
     plain = (names if names.islower() else _HUMP.sub("-", _HASH.sub("", names)).lower()).encode()
     if _TELLING.isdisjoint(plain.translate(_LETTERS).split()):
-        return _PLAIN
-    roles = {_PLAIN}
+        return Role.PLAIN
+    roles = {Role.PLAIN}
     for name in plain.split():
         words = name.translate(_LETTERS).split()
         if _TELLING.isdisjoint(words) or _CONDITIONAL.search(name) or not _BESIDE_THE_POINT.isdisjoint(words):
             continue
         # "post-body" is the article, and "post-body-share" is not.
-        role = max(_BY_PHRASE.get(tuple(words[-2:]), _PLAIN), *map(_BY_WORD.get, words, repeat(_PLAIN)))
+        role = max(
+            [
+                _BY_PHRASE.get(tuple(words[-2:]), Role.PLAIN),
+                *(_BY_WORD[word] for word in words if word in _BY_WORD),
+            ]
+        )
         if words[:2] in _ABOUT_THE_POST:
             roles.add(Role.ABOUT)
-        elif role is _COLLAPSED and _SHOWN_IF_WIDE.search(plain):
+        elif role is Role.COLLAPSED and _SHOWN_IF_WIDE.search(plain):
             continue
-        elif role is _COLLAPSED and not _SOMETIMES.isdisjoint(words):
+        elif role is Role.COLLAPSED and not _SOMETIMES.isdisjoint(words):
             roles.add(Role.WIDGET)
         elif not (b"social" in words and b"embed" in words):  # a quoted post
             roles.add(role)
-    if _COLLAPSED in roles and Role.BOILERPLATE in roles:
+    if Role.COLLAPSED in roles and Role.BOILERPLATE in roles:
         roles.add(Role.HIDDEN)
-    return _CONTENT if _CONTENT in roles and Role.COMMENTS not in roles else max(roles)
+    return Role.CONTENT if Role.CONTENT in roles and Role.COMMENTS not in roles else max(roles)

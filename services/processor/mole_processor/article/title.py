@@ -102,6 +102,8 @@ def _line_that_shows(titles: list[str], lines: list[Line], sites: set[str]) -> i
                 score *= 0.9  # a bar that repeats the headline
             if score > best_score:
                 best, best_score = number, score
+            if score == _WEIGHT_OF_TAG["h1"]:  # none can be better
+                break
     return best
 
 

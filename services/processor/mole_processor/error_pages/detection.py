@@ -31,8 +31,7 @@ _DIGITS = re.compile(r"\d+")
 _ON_ANY_PAGE = frozenset({"title", "text", "summary", "url", "image", "language"})  # such as `h1` and `main`
 _PART_OF_ANY_PAGE = re.compile(r"(?i)/*(?:[a-z]+\d?|.*(?:content|main|body|container|wrap|page).*)")
 _OF_THIS_REQUEST = re.compile(
-    r"(?=[\da-f-][\da-f:-]{3})"  # all below start so, and few words do
-    r"(?:\b\d\d?:\d\d(?::\d\d)?\b|\d{8,}|\b(?=[\w-]*\d)(?=[\w-]*[a-f])[0-9a-f-]{12,}\b)"
+    r"\b\d\d?:\d\d(?::\d\d)?\b|\d{8,}|\b(?=[0-9a-f-]{12})(?=[\w-]*\d)(?=[\w-]*[a-f])[0-9a-f-]{12,}\b"
 )
 
 

@@ -11,12 +11,11 @@ _OPENING = re.compile(
     r"|免責事項|면책 ?조항)\s*(?:[:：】\]]|$)",
     re.IGNORECASE,
 )
-# One with no heading has two of these. Each starts with a letter, which makes the search much faster.
+# One with no heading has two of these.
 _STOCK_PHRASE = re.compile(
-    r"general purposes only|information(?:al)? purposes only|do(?:es)? not constitute"
-    r"|a(?:ccepts?|ssumes?) no (?:liability|responsibility)|takes? no (?:liability|responsibility)"
-    r"|makes? no (?:warrant|representation)|do(?:es)? not necessarily (?:reflect|represent)"
-    r"|views expressed|opinions expressed"
+    r"(?:general|informational|information) (?:information )?purposes only|(?:does|do) not constitute"
+    r"|(?:accepts?|assumes?|takes?) no (?:liability|responsibility)|makes? no (?:warrant|representation)"
+    r"|(?:do|does) not necessarily (?:reflect|represent)|(?:views|opinions) expressed"
     r"|accuracy,? (?:or )?complete|keine (?:gewähr|haftung)|richtigkeit,? (?:und )?vollständigkeit"
     r"|仅代表(?:作者|发布者)|不代表本(?:网|站|平台)|如有侵权|仅提供信息(?:存储|发布)|不构成(?:任何)?投资建议|仅供参考"
 )

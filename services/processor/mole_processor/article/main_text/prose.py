@@ -92,7 +92,7 @@ class Prose:
         trust: dict[Box | None, float] = {None: 1.0}
         for box in reversed(self._boxes):
             own = trust[box.parent]
-            if box.role and box.role is Role.CONTENT:  # looking a member up is slow
+            if box.role is Role.CONTENT:
                 own = min(_TRUST_OF_CONTENT, own * 2)
             elif (box.role or box in self.teasers) and not box.holds(self._headline):
                 own = min(own, _TRUST.get(box.role, _TRUST_OF_OTHER_ROLES))
