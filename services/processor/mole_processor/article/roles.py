@@ -95,7 +95,7 @@ _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGN
 _HASH = re.compile(r"__(?=\w{0,4}[A-Z\d])\w{5}\b")  # bundlers add one, which may spell "ad" by chance
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LETTERS = bytes(code if chr(code).islower() and code < 128 else 32 for code in range(256))
-_LONGEST_NAMES = 1000
+LONGEST_NAMES = 1000
 
 
 def role_of(tag: str, element: Element, classes: str) -> Role:
@@ -115,7 +115,7 @@ def role_of(tag: str, element: Element, classes: str) -> Role:
             role = Role.BOILERPLATE
         style = element.attr("style")
         is_hidden = "hidden" in attributes or bool(style and _HIDING_STYLE.search(style))
-    named = role_named(names[:_LONGEST_NAMES]) if names else Role.PLAIN
+    named = role_named(names[:LONGEST_NAMES]) if names else Role.PLAIN
     if named > role and (tag not in _NAMED_FOR_THEIR_DATA or not Role.CONTENT < named < Role.COLLAPSED):
         role = named
     if is_hidden:

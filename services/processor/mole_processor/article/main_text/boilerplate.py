@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from mole_processor.article.layout import Box, Layout
 from mole_processor.article.main_text.prose import Prose
 from mole_processor.article.page_type import PageType
-from mole_processor.article.roles import Role
+from mole_processor.article.roles import LONGEST_NAMES, Role
 
 _CONTROLS = re.compile(r"filter|facet|refine|\bsort|drawer|currency|announce", re.IGNORECASE)
 _NOT_FOR_READING = re.compile(r"disclaim|footnote|legal|illustration|mock-?up", re.IGNORECASE)
@@ -104,9 +105,15 @@ def _is_marked_so(box: Box, prose: Prose) -> bool:
         return True
     if box.role is Role.COLLAPSED and box.element.select_one("td, dd, pre"):
         return False  # a tab of details
-    if box.role is Role.COLLAPSED or _CONTROLS.search(box.classes):
+    is_a_control, is_not_for_reading = _named_as(box.classes[:LONGEST_NAMES])
+    if box.role is Role.COLLAPSED or is_a_control:
         return prose.between(box.start, box.end) < _LEAST_PROSE * prose.weight_of(box)
-    return bool(_NOT_FOR_READING.search(box.classes)) or box.element.attr("role") == "img"
+    return is_not_for_reading or box.element.attr("role") == "img"
+
+
+@lru_cache(maxsize=4096)  # many boxes share their classes
+def _named_as(classes: str) -> tuple[bool, bool]:
+    return bool(_CONTROLS.search(classes)), bool(_NOT_FOR_READING.search(classes))
 
 
 def _is_beside_a_product(box: Box) -> bool:
