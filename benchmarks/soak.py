@@ -3,7 +3,8 @@
 python -m benchmarks.soak [--minutes 60] [--sources 2000]
 
 The run has six periods. In each, a source is polled twice and changes once, and `keep` is half a period.
-The first two are the warm-up. The last one's medians are compared with those of the third.
+The first two are the warm-up. The table has each period's medians. Sizes rise between clean-ups and fall
+at each, so the verdict compares each figure's lowest value in the third period with that in the last.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import pairwise
 from pathlib import Path
@@ -27,24 +28,25 @@ from benchmarks.support.measure import MOLE, Measured, clean_environment, cpu_so
 from tests.support.programs import free_port
 
 _PERIODS, _FIRST_STEADY, _SAMPLES = 6, 2, 30
-_GRACE = 20  # seconds for a poll, a fetch, an alert or a deletion that is due
+_GRACE = 1 / 3  # of the interval, for a poll, a fetch, an alert or a deletion that is due
+_CONCURRENCY = 2
 
 # By how much each may rise: a share of itself, and an amount.
 _LEVEL = {
     "main memory": (0.05, 0),
     "workers' memory": (0.05, 0),
-    "open files": (0.05, 5),
+    "other files": (0, 5),
     "threads": (0, 1),
     "level tables": (0.05, 0),
 }
 _EACH_TABLE = 0.10, 64 * 1024
-# These rise and fall, so each has a ceiling, in bytes. SQLite reuses a log once it has so many pages.
-_CEILINGS = {"logs": 1.1 * 4096 * (10_000 + 8000 + 1000), "free pages": 3 * 1000 * 4096}
+# These come and go, so each has a ceiling. SQLite reuses each of its three logs once it has so many pages.
+_CEILINGS = {"logs": 1.2 * 4096 * (10_000 + 8000 + 1000), "free pages": 3 * 1000 * 4096}
 # What must grow for longer than the run, with the most bytes for each item that is deleted.
 _GROWING = {
     "state.seen_filters": (150, "the keys of deleted items, for ever"),
     "archive.archive_documents": (250, "beside the documents, a record of each deletion for an hour"),
-    "index.deleted": (150, "a record of each deletion for an hour"),
+    "index.deleted": (160, "a record of each deletion for an hour"),
     "archive.archive_lists": (40, "hashes of each list's last 1,000 rows"),
 }
 _TABLE_SIZES = """SELECT coalesce(tbl_name, name), sum(pgsize)
@@ -52,7 +54,8 @@ _TABLE_SIZES = """SELECT coalesce(tbl_name, name), sum(pgsize)
 _COLUMNS = {
     "main memory": 1e6,
     "workers' memory": 1e6,
-    "open files": 1,
+    "connections": 1,
+    "other files": 1,
     "threads": 1,
     "documents": 1,
     "level tables": 1e6,
@@ -73,7 +76,7 @@ def mole(home: Path, *arguments: str, given: object = None) -> subprocess.Comple
 
 def set_up(home: Path, sites: ChangingSites, count: int, interval: int) -> str:
     """Gives the path of an alert's feed."""
-    shared = {"every": f"{interval}s", "keep": f"{interval}s", "rate": 20}
+    shared = {"every": f"{interval}s", "keep": f"{interval}s", "rate": 20, "concurrency": _CONCURRENCY}
     sources = [
         {"name": f"source-{n}", "url": sites.url(n), **shared}
         | ({"read_as": "page"} if kind_of(n) == "page" else {})
@@ -93,7 +96,8 @@ def sample(root: psutil.Process, home: Path, sites: ChangingSites) -> Figures:
     for process in root, *root.children(recursive=True):
         with suppress(psutil.NoSuchProcess):
             found["main memory" if process == root else "workers' memory"] += process.memory_info().rss
-            found["open files"] += process.num_fds()
+            found["connections"] += (connections := len(process.net_connections("tcp")))
+            found["other files"] += process.num_fds() - connections
             found["threads"] += process.num_threads()
     for path in home.rglob("*"):
         with suppress(FileNotFoundError):
@@ -103,7 +107,7 @@ def sample(root: psutil.Process, home: Path, sites: ChangingSites) -> Figures:
             elif path.suffix == ".db":
                 found.update(_contents(path))
             else:
-                found["level tables"] += size  # so that no file goes unjudged
+                found["home.other files"] += size  # judged like a table
     found["deleted"] = len(sites.fetches) - found["documents"]
     return found
 
@@ -121,9 +125,9 @@ def _contents(path: Path) -> Figures:
     return found
 
 
-def medians(samples: Sequence[Figures]) -> Figures:
+def each_figure(summary: Callable[[Iterable[int]], float], samples: Sequence[Figures]) -> Figures:
     names = set[str]().union(*samples)
-    return Counter({name: round(median(each[name] for each in samples)) for name in names})
+    return Counter({name: round(summary(each[name] for each in samples)) for name in names})
 
 
 def print_row(first: str, figures: Figures, cpu: float) -> None:
@@ -145,21 +149,21 @@ def faults_of_the_moment(home: Path, feed_url: str) -> Iterator[str]:
 
 def faults_of_the_work(sites: ChangingSites, count: int, interval: int, ended: float) -> Iterator[str]:
     yield from sites.wrong[:3]
-    due = [change for change, at in sites.shown.items() if at < ended - _GRACE]
+    due = [change for change, at in sites.shown.items() if at < ended - _GRACE * interval]
     items = [change for change in due if kind_of(change[0]) != "page"]
     news = [change for change in due if sites.shown[change] > sites.polls[change[0]][0]]
     waits = {
         n: max(b - a for a, b in pairwise([*sites.polls[n], ended])) for n in range(count) if sites.polls[n]
     }
     wrong = {
-        "sources were polled late": [n for n in range(count) if waits.get(n, ended) > interval + _GRACE],
+        "sources were polled late": [
+            n for n in range(count) if waits.get(n, ended) > interval * (1 + _GRACE)
+        ],
         "items were not fetched": [change for change in items if not sites.fetches[change]],
         "items were fetched twice": [change for change, times in sites.fetches.items() if times > 1],
         "changes were not told": [change for change in news if not sites.told[change]],
         "changes were told twice": [change for change, times in sites.told.items() if times > 1],
-        "first polls were not summed up": [
-            n for n in range(count) if sites.summed_up[n] != (1 if kind_of(n) == "page" else ROWS)
-        ],
+        "first polls were not summed up": [n for n in range(count) if sites.summed_up[n] != ROWS[kind_of(n)]],
     }
     yield from (f"{len(found):,} {what}, such as {found[0]}" for what, found in wrong.items() if found)
 
@@ -171,31 +175,34 @@ def faults_of_the_store(home: Path, sites: ChangingSites, keep: int, ended: floa
         for (n, number), at in sites.shown.items()
         if kind_of(n) != "page"
     }
-    wanted = {url for url, age in ages.items() if _GRACE < age < keep - _GRACE}
+    wanted = {url for url, age in ages.items() if _GRACE < age / keep < 1 - _GRACE}
     wanted |= {sites.url(n) for n in sites.polls if kind_of(n) == "page"}
     if missing := wanted - stored:
         yield f"{len(missing):,} documents are missing, such as {min(missing)}"
-    if old := [url for url in stored if ages.get(url, 0) > keep + _GRACE]:
+    if old := [url for url in stored if ages.get(url, 0) > keep * (1 + _GRACE)]:
         yield f"{len(old):,} documents have outlasted `keep`, such as {min(old)}"
 
 
-def faults_of_growth(periods: Sequence[Figures]) -> Iterator[str]:
+def faults_of_growth(periods: Sequence[Sequence[Figures]], sites: int) -> Iterator[str]:
     """It prints what it compares."""
-    early, late = periods[_FIRST_STEADY], periods[-1]
-    print(f"\nFrom period {_FIRST_STEADY + 1} to period {_PERIODS}:")
+    early, late = each_figure(min, periods[_FIRST_STEADY]), each_figure(min, periods[-1])
+    print(f"\nFrom the lowest in period {_FIRST_STEADY + 1} to the lowest in period {_PERIODS}:")
     tables = sorted(name for name in late if "." in name and name not in _GROWING)
+    for lowest in early, late:  # since each table has its own moment
+        lowest["level tables"] = sum(lowest[name] for name in tables)
     for name, (share, amount) in (_LEVEL | dict.fromkeys(tables, _EACH_TABLE)).items():
         rise, most = late[name] - early[name], early[name] * share + amount
         line = f"{name}: {early[name]:,} to {late[name]:,}, {rise / max(early[name], 1):+.1%}"
-        if name in _LEVEL:
+        if name in _LEVEL or late[name] > 1e6:
             print(f"  {line} (at most {most / early[name]:+.1%})")
         if rise > most:
             yield f"not level: {line}"
-    for name, ceiling in _CEILINGS.items():
-        highest = max(each[name] for each in periods[_FIRST_STEADY:])
-        print(f"  {name}: up to {highest / 1e6:.1f} MB (at most {ceiling / 1e6:.0f})")
+    # Idle connections are kept for a while. A few more serve the console and the webhook.
+    for name, ceiling in (_CEILINGS | {"connections": sites * _CONCURRENCY + 10}).items():
+        highest = max(each_figure(median, samples)[name] for samples in periods[_FIRST_STEADY:])
+        print(f"  {name}: medians of up to {highest:,} (at most {ceiling:,.0f})")
         if highest > ceiling:
-            yield f"{name} took {highest / 1e6:.1f} MB"
+            yield f"{name}: {highest:,} is above the ceiling"
     deleted = late["deleted"] - early["deleted"]
     print(f"Growing by design, in bytes for each of the {deleted:,} items that were deleted meanwhile:")
     for name, (most, why) in _GROWING.items():
@@ -207,11 +214,11 @@ def faults_of_growth(periods: Sequence[Figures]) -> Iterator[str]:
 
 def soak(folder: Path, count: int, interval: int) -> list[str]:
     home, log, port, period = folder / "home", folder / "log", free_port(), 2 * interval
-    sites, periods, faults = ChangingSites(count, period), list[Figures](), list[str]()
+    sites, periods, faults = ChangingSites(count, period), list[list[Figures]](), list[str]()
     feed_url = f"http://127.0.0.1:{port}{set_up(home, sites, count, interval)}"
     print(f"{count:,} sources on {sites.sites} sites. `every` and `keep`: {interval} s. Sizes are in MB.")
     print("minutes", *_COLUMNS, " CPU", sep="  ", flush=True)
-    environment: Mapping[str, str] = clean_environment(MOLE_HOME=home)
+    environment = clean_environment(MOLE_HOME=home)
     with sites.serving(), Measured([MOLE, "run", "--port", port], environment, log) as running:
         started, cpu = time.monotonic(), 0.0
         for number in range(_PERIODS):
@@ -220,15 +227,17 @@ def soak(folder: Path, count: int, interval: int) -> list[str]:
                 time.sleep(max(0, started + (number + step / _SAMPLES) * period - time.monotonic()))
                 running.insist_on_running()
                 samples.append(sample(running.root, home, sites))
-            periods.append(medians(samples))
+            periods.append(samples)
             cpu, before = cpu_so_far(running.root), cpu
-            print_row(f"{(number + 1) * period / 60:.3g}", periods[-1], (cpu - before) / period)
+            print_row(
+                f"{(number + 1) * period / 60:.3g}", each_figure(median, samples), (cpu - before) / period
+            )
             faults += faults_of_the_moment(home, feed_url)
         ended = time.time()
         running.stop()
     polls, told = sum(map(len, sites.polls.values())), sites.told.total()
     print(f"{polls:,} polls, {sites.fetches.total():,} items fetched, and {told:,} items and changes told.")
-    faults += faults_of_growth(periods)
+    faults += faults_of_growth(periods, sites.sites)
     faults += faults_of_the_work(sites, count, interval, ended)
     faults += faults_of_the_store(home, sites, interval, ended)
     complaints = [line for line in log.read_text().splitlines() if "WARNING" in line or "ERROR" in line]

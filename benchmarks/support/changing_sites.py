@@ -16,8 +16,9 @@ from tornado.web import Application, RequestHandler
 
 from benchmarks.support.story_sites import Writer
 
-ROWS = 5  # of a feed or a list
-_KINDS = "feed", "list", "feed", "list", "page"
+ROWS = {"feed": 3, "list": 5, "page": 1}  # the items or versions that a poll shows
+_KINDS = "feed", "list", "feed", "feed", "page"
+_LATEST_AT_FIRST = max(ROWS.values())
 _SOURCES_ON_A_SITE = 20
 
 Change = tuple[int, int]  # a source, and the number of one of its items or versions
@@ -73,13 +74,15 @@ class ChangingSites:
     def poll(self, source: int) -> str:
         now, kind = time.time(), kind_of(source)
         self.polls[source].append(now)
-        latest = ROWS + int((now - self._time_of(source, ROWS)) // self._changes_every)
-        numbers = [latest] if kind == "page" else range(latest, latest - ROWS, -1)
+        latest = _LATEST_AT_FIRST + int(
+            (now - self._time_of(source, _LATEST_AT_FIRST)) // self._changes_every
+        )
+        numbers = range(latest, latest - ROWS[kind], -1)
         for number in numbers:
             self.shown.setdefault((source, number), now)
         if kind == "page":
             terms = "".join(f"<p>{each}</p>" for each in self._paragraphs(source, 0))
-            return self._page(self._title(source, 0), f"<p>{_price(latest)}</p>{terms}")
+            return self._page(self._title(source, 0), f"<p>A ticket costs {latest} pounds.</p>{terms}")
         rows = [
             (f"story-{n}", self._title(source, n), formatdate(self._time_of(source, n), usegmt=True))
             for n in numbers
@@ -109,17 +112,18 @@ class ChangingSites:
             return
         if kind_of(source) == "page":
             number = int(text.partition(" costs ")[2].partition(" ")[0] or -1)
-            is_right = event["type"] == "changed" and f"[-{number - 1}-]{{+{number}+}}" in str(event["diff"])
+            before = max((n for n in range(number) if (source, n) in self.shown), default=None)
+            is_right = event["type"] == "changed" and f"[-{before}-]{{+{number}+}}" in str(event["diff"])
         else:
             number = int(document["url"].rpartition("-")[2])
             published = "new", self._title(source, number), " ".join(self._paragraphs(source, number))
             is_right = (event["type"], document["title"], " ".join(text.split())) == published
         self.told[source, number] += 1
         if not is_right:
-            self.wrong.append(f"an event differs from what was published: {event}")
+            self.wrong.append(f"what was told of {document['url']} differs from what was published")
 
     def _time_of(self, source: int, number: int) -> float:
-        return self._started + (number - ROWS - source / self._sources) * self._changes_every
+        return self._started + (number - _LATEST_AT_FIRST - source / self._sources) * self._changes_every
 
     def _title(self, source: int, number: int) -> str:
         self._writer.random.seed(f"title {source} {number}")
@@ -134,10 +138,6 @@ class ChangingSites:
             f"<!doctype html><title>{title}</title><nav><ul>{self._menu}</ul></nav>"
             f"<main><h1>{title}</h1>{content}</main>"
         )
-
-
-def _price(version: int) -> str:
-    return f"A ticket costs {version} pounds."
 
 
 class _Handler(RequestHandler):
