@@ -41,7 +41,7 @@ _LEVEL = {
 }
 _EACH_TABLE = 0.10, 64 * 1024
 # These come and go, so each has a ceiling. SQLite reuses each of its three logs once it has so many pages.
-_CEILINGS = {"logs": 1.2 * 4096 * (10_000 + 8000 + 1000), "free pages": 3 * 1000 * 4096}
+_CEILINGS = {"logs": 1.2 * (4096 * (10_000 + 8000) + 8192 * 1000), "free pages": 1000 * (2 * 4096 + 8192)}
 # What must grow for longer than the run, with the most bytes for each item that is deleted.
 _GROWING = {
     "state.seen_filters": (150, "the keys of deleted items, for ever"),
