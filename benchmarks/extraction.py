@@ -15,6 +15,7 @@ from mole.messages import Body
 from mole.settings import Settings
 from mole.spec.model import AUTO_ARTICLE, Source
 from mole_admin.trial.trial import trial_job
+from mole_processor.article.main_text.boilerplate import named_as
 from mole_processor.article.roles import role_named
 from mole_processor.extraction import extract
 from mole_processor.workers.protocol import Limits
@@ -56,6 +57,7 @@ def _read(extractor: Callable[[Page], str], pages: list[Page]) -> tuple[list[str
     """The texts, and the CPU time for a page."""
     trafilatura.meta.reset_caches()  # a crawl never sees a page twice
     role_named.cache_clear()
+    named_as.cache_clear()
     started = time.process_time()
     texts = list(map(extractor, pages))
     return texts, (time.process_time() - started) / len(pages)

@@ -3,7 +3,7 @@
 import re
 
 from mole_processor.content.content import Content
-from mole_processor.discovery.list_page import Listed, read_list_page
+from mole_processor.discovery.listed import Listed
 from mole_processor.discovery.sitemap import sitemap_offers
 from mole_processor.feeds import read_feed
 from mole_processor.feeds.offers import entry_offers
@@ -12,6 +12,8 @@ from mole_processor.rules.rule_run import RuleRun
 
 def automatic_offers(page: Content, run: RuleRun) -> Listed:
     if page.format == "html":
+        from mole_processor.discovery.list_page import read_list_page  # slow to import
+
         return read_list_page(page, run)
     if page.format in ("sitemap", "urls"):
         return Listed(sitemap_offers(page, run))

@@ -1,8 +1,5 @@
 """A web page with no rules: the rows of its list, its next page, and the feed that it names."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
-
 from mole.errors import PageError
 from mole.messages import Listing, Offer
 from mole.source_history.feed_comparison import link_mark
@@ -11,6 +8,7 @@ from mole_processor.article import read_main_text
 from mole_processor.content.content import Content
 from mole_processor.content.html_text import html_title_of, text_of_body
 from mole_processor.discovery.feed_link import find_feed
+from mole_processor.discovery.listed import Listed
 from mole_processor.discovery.no_list import explain_no_list
 from mole_processor.error_pages.challenge_and_login import refuse_block_page
 from mole_processor.error_pages.detection import refuse_in_place_of_a_list
@@ -27,12 +25,6 @@ from mole_processor.rules.rule_run import RuleRun
 
 _FEW_ROWS = 5  # a list page may have a login box, and no text but its links
 _LINKS_AT_EACH_END = 250  # where the menus are
-
-
-class Listed(NamedTuple):
-    offers: Iterable[Offer]
-    listing: Listing | None = None  # these two only of a web page
-    next_page: str | None = None
 
 
 def read_list_page(page: Content, run: RuleRun) -> Listed:

@@ -105,14 +105,14 @@ def _is_marked_so(box: Box, prose: Prose) -> bool:
         return True
     if box.role is Role.COLLAPSED and box.element.select_one("td, dd, pre"):
         return False  # a tab of details
-    is_a_control, is_not_for_reading = _named_as(box.classes[:LONGEST_NAMES])
+    is_a_control, is_not_for_reading = named_as(box.classes[:LONGEST_NAMES])
     if box.role is Role.COLLAPSED or is_a_control:
         return prose.between(box.start, box.end) < _LEAST_PROSE * prose.weight_of(box)
     return is_not_for_reading or box.element.attr("role") == "img"
 
 
 @lru_cache(maxsize=4096)  # many boxes share their classes
-def _named_as(classes: str) -> tuple[bool, bool]:
+def named_as(classes: str) -> tuple[bool, bool]:
     return bool(_CONTROLS.search(classes)), bool(_NOT_FOR_READING.search(classes))
 
 
