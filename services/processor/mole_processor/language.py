@@ -1,4 +1,4 @@
-"""Detecting the language of a text."""
+"""The language of a text: the one that is stated, or the one that is detected."""
 
 import re
 
@@ -18,6 +18,12 @@ _CODES = (
 )
 _TAGS = {pair[:3]: pair[4:] for pair in _CODES.split()}
 _ASCII_BUT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
+_TAG = re.compile(r"\s*([A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*)\s*(?:[,;]|$)")
+
+
+def stated_language(*values: str | None) -> str | None:
+    """The first that is a language tag."""
+    return next((found[1].replace("_", "-") for each in values if (found := _TAG.match(each or ""))), None)
 
 
 def detect_language(text: str) -> str | None:

@@ -13,6 +13,7 @@ from mole.spec.model import AUTO_ATTACHMENT
 from mole_processor.article import read_article, read_main_text
 from mole_processor.content.content import Content
 from mole_processor.content.html_text import html_title_of
+from mole_processor.content.html_tree import language_of
 from mole_processor.discovery.link_filters import names_a_document
 from mole_processor.documents.multi_page import PageFields
 from mole_processor.error_pages.challenge_and_login import may_be_block_page, refuse_block_page
@@ -21,6 +22,7 @@ from mole_processor.files.formats import NoText
 from mole_processor.files.line_ends import unwrapped_text
 from mole_processor.files.properties import name_in
 from mole_processor.files.reader import read_file
+from mole_processor.language import stated_language
 from mole_processor.rules.html_scope import CssScope
 from mole_processor.rules.json_scope import JsonScope
 from mole_processor.rules.next_page import find_next, is_empty_value
@@ -135,10 +137,16 @@ def _read_by_rules(page: Content, run: RuleRun) -> PageResult:
     if kind.format != "article":
         _refuse_block_page(page, rules_matched=rules_matched)
         html_title = html_title_of(page.tree) if "title" not in fields and page.format == "html" else ""
-        return PageResult(offers, PageFields(fields, _linked_files(page, run)), for_next, html_title)
+        guessed = _stated_language(page) | _linked_files(page, run)
+        return PageResult(offers, PageFields(fields, guessed), for_next, html_title)
     guessed = read_article(page.tree, page.context, page.url)
     refuse_block_page(page.tree, page.text, guessed.get("text", ""), rules_matched=rules_matched)
     return PageResult(offers, PageFields(fields, guessed), for_next)
+
+
+def _stated_language(page: Content) -> Fields:
+    language = stated_language(language_of(page.tree)) if page.has_tree else None
+    return {"language": language} if language else {}
 
 
 def _linked_files(page: Content, run: RuleRun) -> Fields:

@@ -20,6 +20,7 @@ GERMAN = (
     "Die Drehbrücke ist nach zwei Wintern wieder für den Verkehr geöffnet, und die Arbeiten haben weniger"
     " gekostet, als der Stadtrat befürchtet hatte. "
 )
+RULES = {"fields": {"title": "h1", "text": "p"}}
 
 
 @pytest.mark.parametrize(
@@ -59,8 +60,22 @@ def test_pages_entries_and_rows_get_one_unless_it_is_named():
     assert [each.language for each in found] == ["de", "de", "de", "de-AT", "de-CH"]
 
 
-def test_it_alone_makes_no_change_to_a_stored_document():
-    job, page = read(f"<h1>Brücke</h1><p>{GERMAN}")
+@pytest.mark.parametrize(("stated", "language"), [("de_AT", "de-AT"), ("{{ lang }}", "de"), ("", "de")])
+def test_a_page_that_rules_read_has_the_one_that_it_states(stated, language):
+    [document] = documents(f'<html lang="{stated}"><h1>Brücke</h1><p>{GERMAN}', RULES)
+    assert document.language == language
+
+
+def test_a_new_rule_for_it_changes_a_stored_document():
+    rules = {"fields": RULES["fields"] | {"language": "p::attr(lang)"}}
+    job, page = read(f"<h1>Brücke</h1><p lang=de>{GERMAN}", rules)
+    stored = structs.replace(page.document, language=None)
+    assert ready_to_write(job, page, stored, 0).document.language == "de"
+
+
+@pytest.mark.parametrize(("root", "rules"), [("", []), ("", [RULES]), ("<html lang=de>", [RULES])])
+def test_it_alone_makes_no_change_to_a_stored_document(root, rules):
+    job, page = read(f"{root}<h1>Brücke</h1><p>{GERMAN}", *rules)
     detected, stored = structs.replace(page.document), structs.replace(page.document, language=None)
     assert hash_document(ready_to_write(job, page, stored, 0).document) == hash_document(stored)
 

@@ -21,12 +21,11 @@ from mole_processor.article.main_text import lines_of_the_story
 from mole_processor.article.metadata import Metadata
 from mole_processor.article.published import date_candidates, publication_date
 from mole_processor.content.html_text import html_to_text
-from mole_processor.content.html_tree import root_of
-from mole_processor.language import detect_language
+from mole_processor.content.html_tree import language_of
+from mole_processor.language import detect_language, stated_language
 from mole_processor.normalizing.page_context import PageContext
 
 _ICON = re.compile(r"avatar|icon|logo|emoji|spacer|pixel", re.IGNORECASE)
-_LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*)\s*(?:[,;]|$)")
 
 
 def read_article(tree: Document, context: PageContext, url: str) -> Fields:
@@ -78,13 +77,11 @@ def _without_markup(description: str) -> str:
 
 
 def _language(tree: Document, metadata: Metadata) -> str | None:
-    root = root_of(tree)
-    stated = (
-        root.attr("lang") or root.attr("xml:lang") or "",
+    return stated_language(
+        language_of(tree),
         *metadata.linked("inLanguage", "alternateName"),
         *metadata.tags("content-language", "og:locale", "language", "dc.language", "inlanguage"),
     )
-    return next((found[1].replace("_", "-") for each in stated if (found := _LANGUAGE.match(each))), None)
 
 
 def _first_image(layout: Layout, headline: int | None, text: list[int], context: PageContext) -> str | None:

@@ -47,6 +47,12 @@ def root_of(tree: Document) -> Element:
     return tree.root
 
 
+def language_of(tree: Document) -> str | None:
+    """As its `<html>` states it."""
+    root = root_of(tree)
+    return root.attr("lang") or root.attr("xml:lang")
+
+
 def parent_of(element: Element) -> Element | None:
     return parent if isinstance(parent := element.parent, Element) else None
 

@@ -63,14 +63,13 @@ def build_document(job: Job, fields: Fields, fetched_at: str | None) -> Document
         **{name: value for name, value in fields.items() if name in STANDARD_FIELDS},
     )
     document.tags = list(dict.fromkeys([*document.tags, *job.tags]))
-    document.language = document.language or _detected_language(document)
+    if not document.language:
+        document.language = detect_language(
+            document.text or f"{document.title or ''}\n{document.summary or ''}"
+        )
     if url := document.url or unpack_source(job.rules).url:
         document.site = origin_of(url).site
     return document
-
-
-def _detected_language(document: Document) -> str | None:
-    return detect_language(document.text or f"{document.title or ''}\n{document.summary or ''}")
 
 
 def needs_stored(job: Job, page: Extracted) -> bool:
@@ -101,17 +100,19 @@ def ready_to_write(job: Job, page: Extracted, stored: Document | None, now: floa
         page = with_stored_links(job, page, stored)
         assert page.document
         _keep_first_readings(page.document, stored, relative)
-        if not job.reread and _differs_only_by_detection(page.document, stored):
+        if not job.reread and _has_only_gained_a_language(job, page.document, stored):
             page.document.language = None
     return page
 
 
-def _differs_only_by_detection(document: Document, stored: Document) -> bool:
-    """One that was stored with no language is not to count as updated for that."""
+def _has_only_gained_a_language(job: Job, document: Document, stored: Document) -> bool:
+    """One that was stored with none is not updated for that, unless a rule or its row gives it."""
     if stored.language or not document.language:
         return False
-    is_the_same = hash_document(structs.replace(document, language=None)) == hash_document(stored)
-    return is_the_same and document.language == _detected_language(document)
+    kind = unpack_source(job.rules).kind(job.kind)
+    if "language" in unpack_row(job.row).fields or (kind and "language" in kind.fields):
+        return False
+    return hash_document(structs.replace(document, language=None)) == hash_document(stored)
 
 
 def _keep_first_readings(document: Document, stored: Document, relative: Iterable[str]) -> None:
