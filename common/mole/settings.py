@@ -1,5 +1,6 @@
 """Every setting and its default. The field `max_body` is read from `MOLE_MAX_BODY`, and so on."""
 
+import base64
 import ipaddress
 import logging
 import os
@@ -120,6 +121,17 @@ def _token(text: str) -> str:
     return text
 
 
+def _api_key(text: str) -> str:
+    """Elasticsearch wants `ID:KEY` in Base64. A key in any other form is for the server to judge."""
+    if re.fullmatch(r"[\w-]+:[\w-]+", text, re.ASCII):
+        return base64.b64encode(text.encode()).decode()
+    if not re.fullmatch(r"[\w.~+/-]+=*", text, re.ASCII):  # the message must not repeat it
+        raise BadInput(
+            "it must be the key's `encoded` value, or ID:KEY, with no spaces, quotes or line breaks."
+        )
+    return text
+
+
 def _host_names(text: str) -> tuple[str, ...]:
     read = _matching(r"[A-Za-z0-9_.-]+", "a host name with no scheme or port, such as mole.example.com")
     return tuple(map(read, text.replace(",", " ").split()))
@@ -184,7 +196,7 @@ class Settings:
     database_url: Annotated[str | None, _database_url] = field(default=None, repr=False)
     broker_url: Annotated[str | None, _server_url("amqp", "amqps")] = field(default=None, repr=False)
     index_url: Annotated[str | None, _node_urls] = field(default=None, repr=False)
-    index_api_key: Annotated[str | None, _token] = field(default=None, repr=False)
+    index_api_key: Annotated[str | None, _api_key] = field(default=None, repr=False)
     index_shards: Annotated[int, _shards] = 1
     archive_url: Annotated[BucketUrl | None, _bucket_url] = None
     namespace: Annotated[str, _namespace] = "mole"

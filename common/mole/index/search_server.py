@@ -21,6 +21,7 @@ SHARD_STARTS_WITHIN = 5  # seconds
 _HIGH_WATERMARK = 0.9
 _MAY_BE_A_FULL_DISK = re.compile("unavailable_shards|no_shard_available|cluster_block|index_create_block")
 _REMEDY = ". Free some space, or raise the server's cluster.routing.allocation.disk.watermark settings"
+_CHECK_THE_KEY = ". MOLE_INDEX_API_KEY must be the `encoded` value, or ID:KEY, of a key that is still valid"
 
 
 class Rejected(Outage):
@@ -40,6 +41,7 @@ class SearchServer:
     def __init__(self, urls: str, timeout: float = 60, api_key: str | None = None) -> None:
         """Several URLs are nodes of one cluster, which take turns. The first login serves them all."""
         self._timeout = timeout
+        self._advice = {401: _CHECK_THE_KEY} if api_key else {}
         nodes = list(dict.fromkeys(split_urls(urls)))
         self.name = f"the search server at {', '.join(map(without_credentials, nodes))}"
         self._headers = {"accept": "application/json"}
@@ -66,7 +68,9 @@ class SearchServer:
             reason = (
                 describe(response.get("error")) if isinstance(response, dict) else "the answer is not in JSON"
             )
-            raise Rejected(self.name, meta.status, self.with_cause(reason))
+            raise Rejected(
+                self.name, meta.status, self.with_cause(reason) + self._advice.get(meta.status, "")
+            )
         if not isinstance(response, dict):
             raise Outage(f"{self.name} answered HTTP {meta.status}, and not in JSON")
         return response

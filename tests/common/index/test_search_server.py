@@ -16,14 +16,23 @@ from tests.support.origin import Reply
 from tests.support.programs import free_port
 
 
-def test_an_api_key_takes_the_place_of_a_login(origin):
+@pytest.mark.parametrize("key", ["aWQ6a2V5", "aWQ6a2V5\n", "id:key"])
+def test_an_api_key_takes_the_place_of_a_login(origin, key):
     origin.pages["/mole-documents/_refresh"] = answer(200)
     url = origin.url.replace("//", "//me:secret@")
-    settings = Settings.from_environment({"MOLE_INDEX_URL": url, "MOLE_INDEX_API_KEY": "a2V5=="})
+    settings = Settings.from_environment({"MOLE_INDEX_URL": url, "MOLE_INDEX_API_KEY": key})
     with closing(open_index(settings)) as index:
         index.refresh()
-    assert origin.requests[0].headers["Authorization"] == "ApiKey a2V5=="
+    assert origin.requests[0].headers["Authorization"] == "ApiKey aWQ6a2V5"
     assert "a2V5" not in repr(settings)
+
+
+def test_a_key_that_the_server_does_not_know_is_put_down_to_its_setting(origin):
+    origin.pages["/"] = answer(401, error={"type": "security_exception", "reason": "unable to authenticate"})
+    with closing(SearchServer(origin.url, api_key="secret")) as server, pytest.raises(Outage) as raised:
+        server.request("GET", "/")
+    assert "authenticate. MOLE_INDEX_API_KEY must be" in str(raised.value)
+    assert "secret" not in str(raised.value)
 
 
 def test_nodes_take_turns_with_one_login_and_one_that_is_down_fails_no_request(origin, new_origin):
@@ -43,7 +52,10 @@ def test_nodes_take_turns_with_one_login_and_one_that_is_down_fails_no_request(o
         ("MOLE_INDEX_URL", "http://me:secret@one:9200,two:9200", '"two:9200" is not a URL'),
         ("MOLE_INDEX_URL", "http://one:9200,ftp://me:secret@two", '"ftp://two" is not a URL'),
         ("MOLE_INDEX_SHARDS", "0", "from 1 to 256"),
-        ("MOLE_INDEX_API_KEY", "ApiKey secret", "no spaces"),
+        *(
+            ("MOLE_INDEX_API_KEY", key, "`encoded` value, or ID:KEY")
+            for key in ("ApiKey secret", "secret\nmore", '"secret"', ":secret", "a:b:secret", "secreté")
+        ),
     ],
 )
 def test_a_bad_setting_is_refused_by_name(name, value, message):
