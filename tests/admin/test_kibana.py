@@ -228,7 +228,7 @@ def find(index_url, namespace):
 
     items = [
         item("older", 2, ["news"], "a.example"),
-        item("newest", 1, ["news", "blog"], "b.example", **NEWEST),
+        item("newest", 1, ["news", "blog"], "b.example", **NEWEST | {"fields": {"n": 1, "sku": "x"}}),
         item("oldest", 2.5, ["news"], "a.example"),
         item("out-of-range", 60, ["blog"], "c.example"),
     ]
@@ -278,7 +278,8 @@ def test_the_real_index_answers_every_panel(find, namespace):
     assert [hit["fields"]["title"] for hit in hits] == [["newest"], ["older"], ["oldest"]]
     assert all(hit["fields"].keys() == set(columns) for hit in hits)
     hidden = {each["value"] for each in json.loads(view["sourceFilters"])}
-    assert hidden == hits[0]["_source"].keys() - set(Document.__struct_fields__)
+    assert hidden >= {"field_numbers*"}  # with the aliases in it
+    assert {name.rstrip("*") for name in hidden} == hits[0]["_source"].keys() - {*Document.__struct_fields__}
 
 
 @pytest.mark.cluster

@@ -1,6 +1,8 @@
 """A condition on one of a document's values, such as `price>=10`."""
 
+import math
 import re
+import sys
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -48,6 +50,17 @@ class Condition(NamedTuple):
         if bounds := self.time_bounds():
             spans.append(self._span(terms.TIME, bounds))
         return spans
+
+    def float_bounds(self) -> dict[str, float] | None:
+        """The floats that meet it, if there are any. The value may lie between two, or beyond them all."""
+        if not _NUMBER.fullmatch(self.value):
+            return None
+        largest = sys.float_info.max
+        low = high = min(max(float(self.value), -largest), largest) + 0.0  # to a server, -0.0 is below 0.0
+        if not self.holds([terms.number_term(self.name, low)]):
+            low, high = math.nextafter(low, math.inf), math.nextafter(high, -math.inf)
+        low, high = -largest if "<" in self.operator else low, largest if ">" in self.operator else high
+        return {"gte": low, "lte": high} if low <= high else None
 
     def time_bounds(self) -> dict[str, str] | None:
         """None unless the value is a time, or a date, which stands for its whole day in UTC."""

@@ -1,6 +1,6 @@
 """Which custom fields a search server maps under their own names, for Kibana. There is no I/O here.
 
-A name keeps the type of its first value. Mole's own conditions use terms, and do not depend on any of this.
+A name keeps the type of its first value. A value that does not fit has a term, by which Mole still finds it.
 """
 
 import math

@@ -9,7 +9,7 @@ import msgspec
 
 from mole.documents import Document, Fields
 from mole.errors import Outage
-from mole.index import MOST_HITS, POSITIONS, Address, Contents, Filter, Owner, Refusal, Sort, Write
+from mole.index import MOST_HITS, Address, Contents, Filter, Owner, Refusal, Sort, Write
 from mole.index.bulk import BulkSender
 from mole.index.facets import Counting, Counts
 from mole.index.field_mappings import FieldMappings
@@ -17,9 +17,8 @@ from mole.index.mapping import FORMAT, index_template
 from mole.index.months import Months
 from mole.index.query import wanted_words
 from mole.index.search_server import MAY_BE_EMPTY, SHARD_STARTS_WITHIN, Rejected, SearchServer, describe
-from mole.index.searched import other_text
+from mole.index.server_documents import document_of, source_of
 from mole.index.server_queries import Json, aggregations, matching
-from mole.index.terms import custom_terms
 from mole.index.tiers import Tiers
 from mole.settings import Settings
 from mole.units import format_time
@@ -131,7 +130,7 @@ class ElasticIndex:
         for result in response["docs"]:
             if "error" in result and result["error"].get("type") != "index_not_found_exception":
                 raise Outage(f"{self._server.name} cannot read a document: {describe(result['error'])}")
-        return [_document(result) if result.get("found") else None for result in response["docs"]]
+        return [document_of(result) if result.get("found") else None for result in response["docs"]]
 
     def refresh(self) -> None:
         self._server.request("POST", f"/{self._alias}/_refresh?{MAY_BE_EMPTY}")
@@ -149,7 +148,7 @@ class ElasticIndex:
             "from": offset,
             "size": size,
         }
-        return list(map(_document, self._hits(body)))
+        return list(map(document_of, self._hits(body)))
 
     def count_hits(self, where: Filter, counting: Counting) -> Counts:
         body = {"query": matching(where, self._ids), "aggs": aggregations(counting), "size": 0}
@@ -167,7 +166,7 @@ class ElasticIndex:
         body = {"query": matching(where, self._ids), "size": _PAGE, "sort": _OLDEST_FIRST}
         second, given = None, set[str]()
         while hits := self._page(body):
-            for document in map(_document, hits):
+            for document in map(document_of, hits):
                 if document.first_seen != second:
                     second, given = document.first_seen, set()
                 if document.id not in given:
@@ -183,15 +182,17 @@ class ElasticIndex:
         self._server.close()
 
     def _send(self, writes: Sequence[Write], maps_fields: bool) -> list[Refusal | None]:
-        months = (self._months.name(each.address.first_seen) for each in writes)
+        months = [self._months.name(each.address.first_seen) for each in writes]
         wanted = (_fields(each) if maps_fields else {} for each in writes)
         mapped = self._fields.prepare(list(zip(months, wanted, strict=True)))
+        numbers = {month: self._fields.numbers(month) for month in set(months)}
         lines: list[Json] = []
-        for (address, revision, document, _, position), fields in zip(writes, mapped, strict=True):
+        for write, month, fields in zip(writes, months, mapped, strict=True):
+            address, revision, document, _, position = write
             # `external_gte` accepts a redelivery, and answers 409 to an older version.
             target = self._target(address) | {"version": revision, "version_type": "external_gte"}
             if document:
-                lines += [{"index": target}, _source(document, fields, position)]
+                lines += [{"index": target}, source_of(document, position, fields, numbers[month])]
             else:
                 lines.append({"delete": target})
         return self._bulks.send(lines)
@@ -259,29 +260,8 @@ def _fields(write: Write) -> Fields:
     return write.document.fields if write.document else {}
 
 
-def _source(document: Document, mapped_fields: Fields, position: int) -> Json:
-    source = msgspec.structs.asdict(document) | {
-        "other_text": other_text(document),
-        "field_terms": sorted(custom_terms(document)),
-        "position": position % POSITIONS,
-    }
-    if mapped_fields != document.fields:
-        source |= {"fields": mapped_fields, "all_fields": document.fields}
-    return source
-
-
-def _document(hit: Json) -> Document:
-    source = hit["_source"]
-    try:
-        return msgspec.convert(
-            source | {"fields": source.get("all_fields", source.get("fields", {}))}, Document
-        )
-    except msgspec.ValidationError:  # someone else has written it, which `mole verify` must be able to see
-        return Document(id=hit["_id"])
-
-
 def _entry(hit: dict[str, Any]) -> Write:
-    document, month = _document(hit), hit["_index"][-7:]
+    document, month = document_of(hit), hit["_index"][-7:]
     first_seen = document.first_seen or ""
     return Write(
         Address(hit["_id"], first_seen if first_seen.startswith(month) else month), hit["_version"], document

@@ -6,18 +6,18 @@ from typing import Any
 
 from mole.documents import Fields
 from mole.index.custom_fields import FieldType, FieldTypes
-from mole.index.mapping import custom_properties
+from mole.index.mapping import custom_properties, number_names
 from mole.index.months import Months
 from mole.index.search_server import Rejected, SearchServer
 
 
 class FieldMappings:
-    """What it remembers may be out of date. `fields` is strict, so the server then refuses the document."""
+    """What it remembers may be out of date. The mapping is strict, so the document is then refused."""
 
     def __init__(self, server: SearchServer, months: Months) -> None:
         self._server, self._months = server, months
         self._types: FieldTypes | None = None
-        self._mapped: dict[str, set[str]] = {}
+        self._mapped: dict[str, dict[str, FieldType]] = {}
 
     def forget(self) -> None:
         self._types = None
@@ -32,12 +32,16 @@ class FieldMappings:
             self._add(index, paths)
         return fitting
 
+    def numbers(self, index: str) -> set[str]:
+        return number_names(self._mapped.get(index, {}))
+
     def _fit(self, documents: Sequence[tuple[str, Fields]]) -> tuple[list[Fields], dict[str, set[str]]]:
         used = defaultdict[str, set[str]](set)
         fitting = [
             self._known().fitting(fields, used[index]) if fields else {} for index, fields in documents
         ]
-        return fitting, {index: own for index, own in used.items() if own - self._mapped.get(index, set())}
+        lacking = {index: own - self._mapped.get(index, {}).keys() for index, own in used.items()}
+        return fitting, {index: own for index, own in lacking.items() if own}
 
     def _known(self) -> FieldTypes:
         if not self._types:
@@ -47,7 +51,7 @@ class FieldMappings:
             }
             # All months together, since Kibana cannot use a field whose type differs between indices.
             self._types = FieldTypes({path: each for own in months.values() for path, each in own.items()})
-            self._mapped = {name: set(own) for name, own in months.items()}
+            self._mapped = months
         return self._types
 
     def _add(self, index: str, paths: set[str]) -> None:
@@ -61,7 +65,7 @@ class FieldMappings:
             if rejected.status not in (400, 404):
                 raise
         else:
-            self._mapped.setdefault(index, set()).update(paths)
+            self._mapped.setdefault(index, {}).update(types)
 
 
 def _types_in(mapping: dict[str, Any], within: str = "") -> Iterator[tuple[str, FieldType]]:

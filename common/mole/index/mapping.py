@@ -8,7 +8,7 @@ from mole.index.facets import LONGEST_LABEL
 from mole.index.tokens import FOLDED, MARKS
 from mole.text import UNSPACED
 
-FORMAT = 3  # an index with another is made again from the archive. Those of Mole 0.1.0 have none
+FORMAT = 4  # an index with another is made again from the archive. Those of Mole 0.1.0 have none
 SEARCHED = ["title^3", "text", "summary", "author.words", "tags.words", "other_text"]
 ANALYZER = "mole_text"
 
@@ -26,6 +26,13 @@ _FILTERED = _AGGREGATED | {"doc_values": False}
 _URL = _FILTERED | {"ignore_above": 8191}
 _WITH_WORDS = _AGGREGATED | {"fields": {"words": _WORDS}}
 _DATE = {"type": "date", "format": "strict_date_optional_time"}  # Kibana asks with days and milliseconds
+# Filtered by its doc values, which charts need anyway. That takes Elasticsearch 8.1 or OpenSearch 2.14.
+# See "Doc-value-only fields" in Elasticsearch's reference. To Kibana, such a field is like any other.
+_UNINDEXED = {"index": False}  # not for keywords, in which OpenSearch would refuse `*word`
+_OTHER_DATE = _DATE | _UNINDEXED
+_INTEGER = {"type": "integer"} | _UNINDEXED
+_NUMBER = {"type": "double"} | _UNINDEXED
+_STRICT = {"type": "object", "dynamic": "strict"}  # see field_mappings.py
 
 _PROPERTIES = {
     # Not a keyword with a normalizer, of which Kibana would show only what is indexed.
@@ -38,24 +45,25 @@ _PROPERTIES = {
     "text": _RANKED,
     "summary": _RANKED,
     "author": _WITH_WORDS,
-    "published_at": _DATE,
+    "published_at": _OTHER_DATE,
     "language": _AGGREGATED,
     "tags": _WITH_WORDS,
     "image": _URL,
     "enclosures": _URL,
-    "fields": {"type": "object", "dynamic": "strict"},  # see field_mappings.py
+    "fields": _STRICT,
     "first_seen": _DATE,
-    "fetched_at": _DATE,
-    "version": {"type": "integer"},
-    "changed_at": _DATE,
+    "fetched_at": _OTHER_DATE,
+    "version": _INTEGER,
+    "changed_at": _OTHER_DATE,
     "attached_to": _FILTERED,
     # The rest are no fields of a document.
     "all_fields": {"type": "object", "enabled": False},  # only if `fields` cannot take them all
     "other_text": _LISTED,
     "field_terms": _FILTERED,
-    "position": {"type": "integer", "index": False},
+    "field_numbers": _STRICT,
+    "position": _INTEGER,
 }
-_CUSTOM: dict[FieldType, dict[str, Any]] = {"keyword": _WITH_WORDS, "date": _DATE}
+_CUSTOM: dict[FieldType, dict[str, Any]] = {"keyword": _WITH_WORDS, "date": _OTHER_DATE, "double": _NUMBER}
 
 # The words are those that the embedded index finds. In a script without spaces, each character is one.
 _LETTER = r"\p{L}\p{N}\p{Mc}\p{Mn}"
@@ -68,7 +76,8 @@ _ANALYSIS = {
         # A word between two runs, so that no run is found across a space or a full stop.
         "mole_gaps": {"type": "pattern_replace", "pattern": _GAP, "replacement": " \ua78f "},
         # An id is a hash, so its start tells it from all others, in a third of the space.
-        "mole_id": {"type": "pattern_replace", "pattern": "^(.{12}).+", "replacement": "$1"},
+        # Lucene compresses only terms that share three characters, which ids in a small segment do not.
+        "mole_id": {"type": "pattern_replace", "pattern": "^(.{1,12}).*", "replacement": "id$1"},
         "mole_letters": {"type": "mapping", "mappings": [f"{one}=>{other}" for one, other in FOLDED.items()]},
     },
     "tokenizer": {
@@ -118,7 +127,21 @@ _ANALYSIS = {
 
 
 def custom_properties(types: Mapping[str, FieldType]) -> dict[str, Any]:
-    return {f"fields.{path}": _CUSTOM.get(own, {"type": own}) for path, own in sorted(types.items())}
+    properties = {f"fields.{path}": _CUSTOM.get(own, {"type": own}) for path, own in sorted(types.items())}
+    for name in number_names(types):
+        properties[f"fields.{name}"] = _NUMBER | {"copy_to": "other_text"}
+        properties[number_alias(name)] = {"type": "alias", "path": f"fields.{name}"}
+    return properties
+
+
+def number_names(types: Mapping[str, FieldType]) -> set[str]:
+    """The fields whose values the server can search and compare with no `other_text` or `field_terms`."""
+    return {path for path, own in types.items() if own == "double" and "." not in path}
+
+
+def number_alias(name: str) -> str:
+    """Only an index in which the field is a number has it, so a range on it never meets text or a date."""
+    return f"field_numbers.{name}.value"
 
 
 def index_template(alias: str, refresh_interval: str, shards: int, meta: dict[str, Any]) -> dict[str, Any]:

@@ -8,10 +8,10 @@ from mole.batching import in_batches
 from mole.index import Filter
 from mole.index.conditions import Condition
 from mole.index.facets import Counting
-from mole.index.mapping import ANALYZER, SEARCHED
+from mole.index.mapping import ANALYZER, SEARCHED, number_alias
 from mole.index.query import KEY_FIELDS, And, Not, Or, Query, Term, signed_terms, wanted_words
 from mole.index.searched import LONGEST_KEY
-from mole.index.terms import BUILT_IN, TIMES, Span
+from mole.index.terms import BUILT_IN, CUSTOM, TIMES, Span
 from mole.index.tokens import server_tokens
 
 Json = dict[str, Any]
@@ -145,7 +145,10 @@ def _meeting(condition: Condition) -> Json:
         return {"range": {condition.name: condition.time_bounds()}}
     if condition.name in BUILT_IN:
         return {"term": {condition.name: condition.value}}
-    return _bool(should=list(map(_within, condition.spans())))
+    ways = list(map(_within, condition.spans()))
+    if bounds := condition.float_bounds():
+        ways.append({"range": {number_alias(condition.name.removeprefix(CUSTOM)): bounds}})
+    return _bool(should=ways)
 
 
 def _within(span: Span) -> Json:

@@ -64,6 +64,10 @@ def text_term(name: str, text: str) -> str:
     return prefix(name, TEXT) + _shortened(text)
 
 
+def number_term(name: str, number: float) -> str:
+    return prefix(name, NUMBER) + sortable(Decimal(repr(number) if isinstance(number, float) else number))
+
+
 def sortable(number: Decimal) -> str:
     """A sign, an exponent and the digits. Unlike a float, it tells long ids apart."""
     if not number:
@@ -81,10 +85,8 @@ def _terms(pending: list[tuple[str, Any]]) -> Iterator[str]:
             yield prefix(name, TIME) + value if is_time(value) else text_term(name, value)
         elif isinstance(value, bool):
             yield text_term(name, str(value).lower())
-        elif isinstance(value, int):
-            yield prefix(name, NUMBER) + sortable(Decimal(value))
-        elif isinstance(value, float) and math.isfinite(value):
-            yield prefix(name, NUMBER) + sortable(Decimal(repr(value)))
+        elif isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+            yield number_term(name, value)
         elif isinstance(value, list):
             pending += [(name, each) for each in value]
         elif isinstance(value, dict):

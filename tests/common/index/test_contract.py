@@ -292,6 +292,18 @@ def test_custom_fields_are_filtered_whatever_their_names_and_types(index):
     assert (meeting(index, "price=10"), meeting(index, "price=1")) == ("", "a")
 
 
+def test_numbers_are_compared_exactly_and_found_as_words(index):
+    numbers = [0, -0.0, 1e-7, 0.1, 0.3, 0.1 + 0.2, -2.5, 12, 12.5, [-3, 7], [7, "x"], 2**53, 2**53 + 1, 1e300]
+    store(index, *(write(f"d{n:02}", fields={"n": each}) for n, each in enumerate(numbers)))
+    near = f"0.1{'0' * 30}1 0.0{'9' * 30} 1e-999 -1e-999 1e999 -1e999"
+    for value in f"0 -0 1e-7 0.1 0.3 -2.5 7 12 {2**53} {2**53 + 1} 1e300 {near}".split():
+        for operator in ["=", "!=", "<", "<=", ">", ">="]:
+            meeting(index, f"n{operator}{value}")  # it compares the index with `Filter.admits`
+    assert (meeting(index, "n=0"), meeting(index, "n<0")) == ("d00 d01", "d06 d09")
+    for words, ids in {"12": "d07 d08", '"12.5"': "d08", "7": "d09 d10", '"3 7"': ""}.items():
+        assert sorted(set(found(index, words)) - {"d02"}) == ids.split(), words
+
+
 def test_standard_fields_are_filtered(index):
     store(
         index,

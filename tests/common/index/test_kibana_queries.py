@@ -7,6 +7,7 @@ import pytest
 
 from mole.documents import Document
 from mole.index import Filter, open_index
+from mole.index.conditions import parse_conditions
 from mole.index.custom_fields import MOST_INNER_NAMES, MOST_NAMES
 from mole.index.search_server import SearchServer
 from mole.settings import Settings
@@ -166,11 +167,36 @@ def test_fields_are_mapped_again_in_an_index_that_was_deleted(new_index, server,
     assert count({"range": {"fields.price": {"gt": 10}}}) == 1
 
 
+@pytest.mark.parametrize("other", ["ask", MARCH, True, {"from": 1}])
+def test_a_condition_finds_a_number_where_the_field_has_since_got_another_type(
+    new_index, server, namespace, other
+):
+    with new_index() as one, new_index() as another:
+        store(one, write("gone", fields={"price": 20}))
+        server.request("DELETE", f"/{namespace}-documents-2024-03")
+        store(another, write("other", fields={"price": other}))
+        store(one, write("dear", fields={"price": 2024}), write("cheap", fields={"price": 9}))
+        hits = one.search(Filter(conditions=parse_conditions(["price>10"])), 10)
+    assert [hit.id for hit in hits] == ["dear"]
+
+
+def test_ranges_lists_and_wildcards_give_true_counts(new_index, count):
+    with new_index() as index:
+        store(index, *map(item, range(30)))
+    days = {"gte": "2024-02-02T00:00:00.000Z", "lt": "2024-02-04", "time_zone": "UTC"}
+    for field in "published_at", "fetched_at", "changed_at", "fields.ends":
+        assert count({"range": {field: days}}) == 15, field
+    assert count({"range": {"fields.price": {"gt": "1.5", "lte": "4"}}}) == 3
+    assert count({"terms": {"fields.price": [3.5, -1, 0]}}) == 2
+    for field, pattern, true in ("author", r"Ann\ Lee*", 30), ("author", "*Lee1", 8), ("id", "0*", 10):
+        assert count({"query_string": {"fields": [field], "query": pattern}}) == true, pattern
+
+
 def test_no_number_of_fields_explodes_the_mapping(new_index, server, namespace, count):
     writes = [
         write("keys", fields={"by day": {f"k{n}": "x" for n in range(2000)}}),
         write("later", fields={"price": 1}),
-        write("names", fields={f"f{n}": "x" for n in range(2000)}),
+        write("names", fields={f"f{n}": n for n in range(2000)}),
     ]
     with new_index() as index:
         store(index, *writes)
