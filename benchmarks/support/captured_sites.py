@@ -38,7 +38,7 @@ def generate(
 def _copy(page: Page, number: int, base: str) -> bytes:
     """Its links lead to no real host. Its text has words of its own, or Mole would know it for a copy."""
     copy = _HOST.sub(base.encode(), page.content)
-    for first in 0, len(page.text) // 2:
+    for first in (len(page.text) * quarter // 4 for quarter in range(4)):
         pieces = (page.text[start : start + 20].encode() for start in range(first, len(page.text)))
         piece = next(each for each in pieces if each in copy)
         copy = copy.replace(piece, piece + f" edition{number} ".encode())
