@@ -16,6 +16,9 @@ RUN /opt/mole/bin/pip install -q --no-deps .
 FROM ${PYTHON_IMAGE} AS base
 # A volume takes its owner from the folder that it is first mounted on.
 RUN useradd --uid 10001 --create-home mole && install -d -o mole -m 755 /home/mole /run/mole
+# The official image has no bytecode, by its Dockerfile, and the user `mole` could save none. Each start
+# of a command or a health check would compile the standard library again.
+RUN python -m compileall -q -x /test "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 ENV PATH=/opt/mole/bin:$PATH
 WORKDIR /home/mole
 CMD ["mole", "run"]
