@@ -60,8 +60,9 @@ x-browsing: &browsing
   security_opt: ["no-new-privileges:true", "seccomp=./deploy/seccomp.json"]
   pids_limit: 4096 # threads count
 
+# The published ports, and Erlang's: 25672 runs code in the broker's container, which reaches the whole stack.
 x-closed-ports: &closed-ports
-  CLOSED_PORTS: ${CLOSED_PORTS-${POSTGRES_PORT:-5432} ${ELASTICSEARCH_PORT:-9200} ${KIBANA_PORT:-5601} ${CONSOLE_PORT:-8600}}
+  CLOSED_PORTS: ${CLOSED_PORTS-${POSTGRES_PORT:-5432} ${ELASTICSEARCH_PORT:-9200} ${KIBANA_PORT:-5601} ${CONSOLE_PORT:-8600} 4369 25672}
 
 # A name with no value takes the one in `.env` or the shell, if there is one.
 x-settings: &settings
@@ -118,6 +119,11 @@ x-trying: &trying
     <<: *stores
     MOLE_PREVIEWER: &previewer-socket /run/mole/previewer.sock
   volumes: ["previewer:/run/mole:ro"]
+
+# The MOLE_SECRET_* of alerts have a file of their own, since fetchers read all of `.env`.
+x-alerting: &alerting
+  env_file:
+    - {path: .env.alerts, required: false}
 
 services:
   postgres:
@@ -237,7 +243,7 @@ services:
       AWS_SESSION_TOKEN: ""
       AWS_REGION: ""
       AWS_ENDPOINT_URL: ""
-    env_file: # for MOLE_SECRET_*, whose names are not known here
+    env_file: # for the MOLE_SECRET_* of sources, whose names are not known here
       - {path: .env, required: false}
     mem_limit: ${FETCHER_MEMORY:-2g}
     depends_on:
@@ -252,7 +258,8 @@ services:
     mem_limit: ${PREVIEWER_MEMORY:-2g}
     healthcheck:
       <<: *health
-      test: [CMD, test, -S, *previewer-socket]
+      # Not by the socket's file, which outlasts a crash.
+      test: [CMD, grep, -qF, *previewer-socket, /proc/net/unix]
 
   processor:
     <<: *mole
@@ -265,17 +272,15 @@ services:
       elasticsearch: {condition: service_healthy}
 
   notifier:
-    <<: *mole
+    <<: [*alerting, *mole]
     command: [mole, notifier, --host, 0.0.0.0, --port, "8601"]
     environment: *stores
-    env_file: # for the MOLE_SECRET_* of alerts
-      - {path: .env, required: false}
     mem_limit: ${NOTIFIER_MEMORY:-1g}
     depends_on:
       postgres: {condition: service_healthy}
 
   console:
-    <<: [*trying, *mole]
+    <<: [*alerting, *trying, *mole]
     command: [mole, console, --host, 0.0.0.0, --port, "8600", --make-token]
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]

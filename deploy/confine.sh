@@ -5,7 +5,7 @@
 # Docker Desktop lets every container reach the host's loopback, and so the stack's published ports:
 # docs.docker.com/desktop/features/networking (not run). Each such product has its own private address for it.
 close_ports() {
-    for port in $CLOSED_PORTS; do
+    for port in $(echo "$CLOSED_PORTS" | tr , ' '); do # `ip` would read "1,2" as 1
         for network; do
             echo "rule add to $network ipproto tcp dport $port prohibit"
         done

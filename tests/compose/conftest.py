@@ -8,7 +8,7 @@ from pathlib import Path
 import docker
 import pytest
 
-from tests.compose.stack import PROJECT, Stack
+from tests.compose.stack import PROJECT, Stack, project_variables
 from tests.compose.stand_ins import stand_in_images
 from tests.support.programs import install
 
@@ -44,7 +44,19 @@ def stand_ins(request, client):
     return stand_in_images(client)
 
 
+@pytest.fixture(scope="session")
+def new_stack(client, compose_plugin, stand_ins, tmp_path_factory):
+    variables = compose_plugin | stand_ins | project_variables()
+
+    def new_stack():
+        return Stack(client, tmp_path_factory.mktemp("stack") / "mole", variables, with_kibana=not stand_ins)
+
+    (first := new_stack()).shell("docker compose build scheduler fetcher")  # one for each image
+    yield new_stack
+    first.shell("docker compose down --volumes --timeout 1")
+
+
 @pytest.fixture
-def stack(client, compose_plugin, stand_ins, tmp_path):
-    with Stack(client, tmp_path / "mole", compose_plugin | stand_ins, with_kibana=not stand_ins) as stack:
+def stack(new_stack):
+    with new_stack() as stack:
         yield stack

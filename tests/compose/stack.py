@@ -8,6 +8,8 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
+import yaml
+
 from tests.compose.sites import Sites
 from tests.support.namespaces import unique_name
 from tests.support.programs import free_port
@@ -15,18 +17,27 @@ from tests.support.programs import free_port
 PROJECT = Path(__file__).parents[2]
 _PORTS = "POSTGRES_PORT", "RABBITMQ_PORT", "ELASTICSEARCH_PORT", "KIBANA_PORT", "CONSOLE_PORT"
 _NEED_KIBANA = "kibana", "kibana-import", "kibana-imported"
+_SERVICES = yaml.safe_load((PROJECT / "docker-compose.yml").read_text())["services"]
+_TARGETS = {name: service["build"]["target"] for name, service in _SERVICES.items() if "build" in service}
+
+
+def project_variables():
+    """A name and ports, which the stacks of one run use in turn."""
+    return {"COMPOSE_PROJECT_NAME": unique_name()} | {name: str(free_port()) for name in _PORTS}
 
 
 class Stack:
     def __init__(self, client, folder, environment, *, with_kibana):
-        self.client, self.folder, self.name = client, folder, unique_name()
+        self.client, self.folder, self.name = client, folder, environment["COMPOSE_PROJECT_NAME"]
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("MOLE_")}
-        self.environment |= environment | {name: str(free_port()) for name in _PORTS}
-        self.environment["COMPOSE_PROJECT_NAME"] = self.name
-        self.environment["MOLE_REFRESH_INTERVAL"] = "1s"
+        self.environment |= environment | {"COMPOSE_FILE": "docker-compose.yml"}
+        self.environment |= {"MOLE_NAMESPACE": unique_name(), "MOLE_REFRESH_INTERVAL": "1s"}
         self._cleanup = ExitStack()
-        shutil.copytree(PROJECT, folder, ignore=shutil.ignore_patterns(".venv*", ".git", ".env", ".*_cache"))
-        self._overrides = {}
+        shutil.copytree(PROJECT, folder, ignore=shutil.ignore_patterns(".venv*", ".git", ".env*", ".*_cache"))
+        # Compose would build an image for each service and project.
+        self.override(**{name: {"image": f"mole-test-{target}"} for name, target in _TARGETS.items()})
+        # The JVM starts in less CPU time without its second compiler.
+        self.override(elasticsearch={"environment": {"JDK_JAVA_OPTIONS": "-XX:TieredStopAtLevel=1"}})
         if not with_kibana:
             self.override(**{name: {"profiles": ["absent"]} for name in _NEED_KIBANA})
 
@@ -35,16 +46,26 @@ class Stack:
 
     def __exit__(self, *_):
         with self._cleanup:
+            self._cleanup.callback(self._remove_all_but_the_search_server)
             services = "scheduler fetcher previewer processor notifier console"
             logs = self.shell(f"docker compose logs --no-color {services}")
             print(logs[-20_000:], self.shell("docker compose logs --tail 20 postgres rabbitmq elasticsearch"))
-            self.shell("docker compose down --volumes --rmi local --timeout 1")
         assert "Traceback" not in logs
+
+    def _remove_all_but_the_search_server(self):
+        """It takes the longest to start, and the next stack has another namespace."""
+        own = {"label": f"com.docker.compose.project={self.name}"}
+        for container in self.client.containers.list(all=True, filters=own):
+            if container.labels["com.docker.compose.service"] not in ("elasticsearch", "kibana"):
+                container.remove(force=True, v=True)
+        for volume in self.client.volumes.list(filters=own):
+            if volume.name != f"{self.name}_elasticsearch":
+                volume.remove()
 
     def override(self, **services):
         """Adds to the services, as a user's own file would."""
-        self._overrides |= services
-        (self.folder / "docker-compose.override.yml").write_text(json.dumps({"services": self._overrides}))
+        (self.folder / (file := f"{unique_name()}.yml")).write_text(json.dumps({"services": services}))
+        self.environment["COMPOSE_FILE"] += os.pathsep + file
 
     def shell(self, command, stdin=""):
         result = subprocess.run(

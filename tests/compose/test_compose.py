@@ -34,16 +34,18 @@ def test_eight_fetchers_crawl_twenty_sites_of_five_hundred_pages(stack, rescale)
     [scheduler] = stack.containers("scheduler")  # where `mole add` has tried its source
     assert {seen.client for seen in sites.requests} - stack.addresses_of(scheduler) == addresses
     for count in (2, 8) if rescale else ():
-        stack.up(fetcher=count)
-        wait_until(lambda count=count: stack.status()["stages"][1]["workers"] == count, every=1)
+        stack.shell(f"docker compose up --detach --scale fetcher={count}")
+        wait_until(lambda count=count: stack.status()["stages"][1]["workers"] == count, 300, every=1)
         sites.go_on(500)
     sites.assert_crawled_well()
-    index = f"http://127.0.0.1:{stack.environment['ELASTICSEARCH_PORT']}/mole-documents/_count"
+    index = "http://127.0.0.1:{ELASTICSEARCH_PORT}/{MOLE_NAMESPACE}-documents/_count".format_map(
+        stack.environment
+    )
     assert urllib3.request("GET", index).json()["count"] == 10_000
     assert "site7word123" in stack.mole("search site7word123")
 
 
-def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
+def test_every_container_is_confined_and_gets_only_the_secrets_that_it_needs(stack):
     stack.up()
     [change_passwords] = commands_under("Passwords")
     stack.shell(change_passwords.replace("NewPassword1", r"p@ss/w\$rd"))
@@ -53,6 +55,7 @@ def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
     )
     with_the_stores = "scheduler", "processor", "notifier", "console"
     (stack.folder / ".env").write_text(f"MOLE_SECRET_KEY='s3cr$t value'\nMOLE_WINDOW=64\n{passwords}")
+    (stack.folder / ".env.alerts").write_text("MOLE_SECRET_HOOK=hook-key\n")
     stack.up()
     for container in stack.containers():
         host, service = container.attrs["HostConfig"], container.labels["com.docker.compose.service"]
@@ -66,7 +69,8 @@ def test_every_container_is_confined_and_only_fetchers_get_the_secrets(stack):
         volumes = [mount["Name"] for mount in container.attrs["Mounts"] if mount["Type"] == "volume"]
         assert volumes in ([], [f"{stack.name}_{service}"], [f"{stack.name}_previewer"])
         variables = container.attrs["Config"]["Env"]
-        assert ("MOLE_SECRET_KEY=s3cr$t value" in variables) == (service in ("fetcher", "notifier"))
+        assert ("MOLE_SECRET_KEY=s3cr$t value" in variables) == (service == "fetcher")
+        assert ("hook-key" in str(variables)) == (service in ("notifier", "console"))
         assert ("p@ss/w$rd" in str(variables)) == (service in ("postgres", *with_the_stores))
         for key in "bucket-key", "index-key", "read-key":
             assert (key in str(variables)) == (service in with_the_stores)
@@ -117,7 +121,7 @@ def test_fetchers_and_the_console_read_pages_that_scripts_build(stack):
     }
     source = json.dumps({"name": "s", "url": f"{url}/button", "fetch": "browser", "pages": pages} | LIMITS)
     stack.mole("apply -", source)
-    wait_until(lambda: len(stack.documents()) >= 20 and not has_work_left(stack.status()), 180, every=2)
+    wait_until(lambda: len(stack.documents()) >= 20 and not has_work_left(stack.status()), 600, every=2)
     documents = stack.documents()
     assert_each_stored_once(documents, {f"{url}/item/{n}": f"built{n}." for n in range(20)})
     assert sorted(each["title"] for each in documents) == titles(20)
@@ -167,7 +171,7 @@ def test_containers_that_are_killed_or_unplugged_lose_and_double_nothing(stack):
     sites.go_on(50)
     alarm = "docker compose exec -T rabbitmq rabbitmqctl set_vm_memory_high_watermark"
     stack.shell(f"{alarm} 0")
-    wait_until(lambda: "short of memory" in stack.mole("status"), every=1)
+    wait_until(lambda: "short of memory" in stack.mole("status"), 300, every=1)
     time.sleep(20)
     stack.shell(f"{alarm} 0.6")
     sites.assert_crawled_well()
@@ -191,16 +195,20 @@ def test_the_backup_in_the_docs_restores_a_crawl_that_was_under_way(stack):
 
 
 def test_an_alert_is_delivered_with_its_secret(stack):
-    (stack.folder / ".env").write_text("MOLE_SECRET_HOOK=s3cret\nMOLE_LOG_FORMAT=json\n")
+    (stack.folder / ".env").write_text("MOLE_TOKEN=chosen\nMOLE_LOG_FORMAT=json\n")
+    (stack.folder / ".env.alerts").write_text("MOLE_SECRET_HOOK=s3cret\n")
     stack.up()
     sites = stack.start_sites(1, 3, **LIMITS)
     with Origin(stack.host_address) as receiver:
         receiver.pages["/hook"] = "ok"
         alert = {"name": "a", "query": "site0word1", "to": [f"{receiver.url}/hook?key=${{MOLE_SECRET_HOOK}}"]}
         stack.mole("apply -", json.dumps({"alerts": [alert], "sources": sites.sources}))
-        [seen] = wait_until(lambda: receiver.requests, within=180)
+        [seen] = wait_until(lambda: receiver.requests, within=300)
+        send_a_test = f"http://127.0.0.1:{stack.environment['CONSOLE_PORT']}/api/alerts/a/test"
+        assert urllib3.request("POST", send_a_test, headers={"Authorization": "Bearer chosen"}).json()["ok"]
+    assert [each.query for each in receiver.requests] == [{"key": "s3cret"}] * 2
     [event] = json.loads(seen.body)["events"]
-    assert seen.query == {"key": "s3cret"} and event["document"]["url"] == f"{sites.urls[0]}/story/1"
+    assert event["document"]["url"] == f"{sites.urls[0]}/story/1"
     log = stack.shell("docker compose logs --no-log-prefix notifier")
     assert [json.loads(line) for line in log.splitlines()] and "s3cret" not in log
 

@@ -42,6 +42,7 @@ def test_of_the_stack_they_reach_only_the_broker(stack):
     closed = {(stack.host_address, port) for port in published.values()}
     for name, port in (ports | dict.fromkeys(("scheduler", "processor", "notifier"), 8601)).items():
         closed |= {(address, port) for address in stack.addresses_of(stack.containers(name)[0])}
+    closed |= {("rabbitmq", 4369), ("rabbitmq", 25672)}  # Erlang's own
     [site] = stack.start_sites(1, 1).origins
     needed = {("rabbitmq", 5672), site.server_address}
     assert reached(stack, "scheduler", closed | needed) == closed | needed
@@ -50,9 +51,12 @@ def test_of_the_stack_they_reach_only_the_broker(stack):
     stack.shell("docker compose restart fetcher")
     stack.up()
     assert reached(stack, "fetcher", closed | needed) == needed
-    stack.environment["CLOSED_PORTS"] = ""
-    stack.up()
-    assert (stack.host_address, published["elasticsearch"]) in reached(stack, "fetcher", closed)
+    on_the_host = {name: (stack.host_address, port) for name, port in published.items()}
+    for chosen in [], ["postgres", "console"]:
+        stack.environment["CLOSED_PORTS"] = ",".join(str(published[name]) for name in chosen)
+        stack.shell("docker compose up --detach --wait --no-deps previewer")
+        still_open = {place for name, place in on_the_host.items() if name not in chosen}
+        assert reached(stack, "previewer", on_the_host.values()) == still_open
 
 
 @pytest.mark.parametrize("has_namespaces", [True, False], ids=["sandboxed", "on a host with no namespaces"])

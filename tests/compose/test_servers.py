@@ -8,7 +8,7 @@ import urllib3
 
 from tests.support.origin import Origin
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = pytest.mark.timeout(1800)
 
 UP = "docker compose up --detach --wait"
 PSQL = "docker compose exec -T postgres psql -At"

@@ -51,7 +51,10 @@ def test_the_stores_keys_reach_all_that_have_the_database_and_never_a_fetcher():
 
 
 def test_only_the_services_that_use_secrets_get_them():
-    assert {name for name, service in SERVICES.items() if "env_file" in service} == {"fetcher", "notifier"}
+    read = {
+        (name, file["path"]) for name, service in SERVICES.items() for file in service.get("env_file", ())
+    }
+    assert read == {("fetcher", ".env"), ("notifier", ".env.alerts"), ("console", ".env.alerts")}
 
 
 def test_the_services_that_fetch_have_the_browser_and_are_confined_for_it():
