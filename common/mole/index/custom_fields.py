@@ -50,6 +50,8 @@ class FieldTypes:
         if own != mapped and (mapped != "keyword" or own == "object"):
             return None
         used.add(path)
+        if mapped == "double":
+            return value + 0  # to a server, -0.0 is below 0.0
         return self.fitting(value, used, f"{path}.") or None if own == "object" else value
 
     def _add(self, path: str, own: FieldType) -> FieldType | None:

@@ -31,7 +31,7 @@ _DATE = {"type": "date", "format": "strict_date_optional_time"}  # Kibana asks w
 _UNINDEXED = {"index": False}  # not for keywords, in which OpenSearch would refuse `*word`
 _OTHER_DATE = _DATE | _UNINDEXED
 _INTEGER = {"type": "integer"} | _UNINDEXED
-_NUMBER = {"type": "double"} | _UNINDEXED
+_NUMBER = {"type": "double", "coerce": False} | _UNINDEXED  # or "30" would meet a range, though it is text
 _STRICT = {"type": "object", "dynamic": "strict"}  # see field_mappings.py
 
 _PROPERTIES = {
@@ -153,7 +153,7 @@ def index_template(alias: str, refresh_interval: str, shards: int, meta: dict[st
             "aliases": {alias: {}},
             "settings": {
                 "number_of_shards": shards,
-                # Text has a second field for its words, and processors that race may pass the limits.
+                # Text counts twice, a number thrice with its alias, and racing processors may add more.
                 "mapping.total_fields.limit": 4 * (MOST_NAMES + MOST_INNER_NAMES),
                 "auto_expand_replicas": "0-1",
                 "codec": "best_compression",

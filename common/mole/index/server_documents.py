@@ -1,6 +1,5 @@
 """A document as a search server stores it: whole, and with what it takes to find it. There is no I/O here."""
 
-import re
 from collections.abc import Set
 from typing import Any
 
@@ -18,18 +17,12 @@ _KEYS = """
     version position fetched_at changed_at published_at first_seen source sources site url author id
 """
 _ORDER = dict.fromkeys(_KEYS.split())
-# The server would read other words in an exponent, and would take -0.0 for less than 0.
-_is_plain = re.compile(r"(?!-0\.0$)[-.\d]+").fullmatch
 
 
 def source_of(document: Document, position: int, mapped: Fields, number_names: Set[str]) -> Json:
     """`mapped` has those of its fields that the index takes, and `number_names` are the index's numbers."""
     fields = document.fields
-    numbers = [
-        name
-        for name, value in mapped.items()
-        if name in number_names and value == fields[name] and _are_plain_numbers(value)
-    ]
+    numbers = [name for name, value in mapped.items() if name in number_names and value == fields[name]]
     rest = Document(id=document.id, fields={name: fields[name] for name in fields if name not in numbers})
     helpers = {
         "other_text": other_text(rest),
@@ -41,8 +34,9 @@ def source_of(document: Document, position: int, mapped: Fields, number_names: S
     for name, value in helpers.items():
         if not value:
             del source[name]
+    source["fields"] = {name: _spelled(mapped[name]) for name in mapped}
     if mapped != fields:
-        source |= {"fields": mapped, "all_fields": fields}
+        source["all_fields"] = fields
     return source
 
 
@@ -56,5 +50,8 @@ def document_of(hit: Json) -> Document:
         return Document(id=hit["_id"])
 
 
-def _are_plain_numbers(value: Any) -> bool:
-    return all(_is_plain(repr(each)) for each in (value if isinstance(value, list) else [value]))
+def _spelled(value: Any) -> Any:
+    """The server takes a number's words from the JSON, and those of `1e-7` are not those of `1e-07`."""
+    if isinstance(value, list):
+        return list(map(_spelled, value))
+    return msgspec.Raw(str(value)) if isinstance(value, float) else value

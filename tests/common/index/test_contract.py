@@ -300,8 +300,9 @@ def test_numbers_are_compared_exactly_and_found_as_words(index):
         for operator in ["=", "!=", "<", "<=", ">", ">="]:
             meeting(index, f"n{operator}{value}")  # it compares the index with `Filter.admits`
     assert (meeting(index, "n=0"), meeting(index, "n<0")) == ("d00 d01", "d06 d09")
-    for words, ids in {"12": "d07 d08", '"12.5"': "d08", "7": "d09 d10", '"3 7"': ""}.items():
-        assert sorted(set(found(index, words)) - {"d02"}) == ids.split(), words
+    wanted = {"12": "d07 d08", '"12.5"': "d08", "7": "d09 d10", '"3 7"': "", "1e-07": "d02", "1e+300": "d13"}
+    for words, ids in (wanted | {"1e300": ""}).items():
+        assert sorted(found(index, words)) == ids.split(), words
 
 
 def test_standard_fields_are_filtered(index):

@@ -180,6 +180,25 @@ def test_a_condition_finds_a_number_where_the_field_has_since_got_another_type(
     assert [hit.id for hit in hits] == ["dear"]
 
 
+def test_text_is_not_taken_for_a_number_where_the_field_has_since_become_one(new_index, server, namespace):
+    with new_index() as one, new_index() as another:
+        store(one, write("gone", fields={"price": "ask"}))
+        server.request("DELETE", f"/{namespace}-documents-2024-03")
+        store(another, write("number", fields={"price": 20}))
+        store(one, write("text", fields={"price": "30"}))
+        hits = one.search(Filter(conditions=parse_conditions(["price>10"])), 10)
+        assert ([hit.id for hit in hits], one.count()) == (["number"], 2)
+
+
+def test_minus_zero_is_zero(new_index, count):
+    writes = [write(f"d{n}", fields={"n": each, "in": {"n": [each]}}) for n, each in enumerate([-0.0, 0, -1])]
+    with new_index() as index:
+        store(index, *writes)
+        assert index.read([each.address for each in writes]) == [each.document for each in writes]
+    for field in "fields.n", "fields.in.n":
+        assert (count({"match": {field: "0"}}), count({"range": {field: {"lt": "0"}}})) == (2, 1), field
+
+
 def test_ranges_lists_and_wildcards_give_true_counts(new_index, count):
     with new_index() as index:
         store(index, *map(item, range(30)))
