@@ -201,3 +201,16 @@ def test_a_new_signature_is_no_news_and_attachments_of_earlier_versions_are_dele
     assert again.keys() == first.keys() == {"/1", "/a.pdf?sig=x1"} and again["/1"]["version"] == 1
     assert link("/b.pdf")["/1"]["version"] == 2
     assert "Deleted 3 documents" in embedded("delete", "--id", first["/1"]["id"]).stdout
+
+
+def test_a_dead_attachment_does_not_flag_its_source(embedded, origin):
+    origin.pages |= {
+        "/feed": rss(entry("Ferry tender", "/1")),
+        "/1": notice("Ferry tender", ("/a.pdf", "Annex"), ("/gone.pdf", "Map")),
+        "/a.pdf": download(pdf("A pontoon.")),
+        "/gone.pdf": Reply(b"", status=410),
+    }
+    embedded.apply({"name": "a", "url": f"{origin.url}/feed", "attachments": True, "rate": 100})
+    embedded("run", "--once")
+    [source] = json.loads(embedded("status", "--json").stdout)["sources"]
+    assert (source["failed"], source["problem"]) == (1, None)

@@ -9,7 +9,7 @@ from mole.database.tables import Priority
 from mole.messages import FIELD, PAGE, Failed, Matches
 from mole.source_history.drift import RuleStats, describe_alarm
 from mole.source_history.history import hash_rule
-from mole.spec.model import unpack_source
+from mole.spec.model import AUTO_ATTACHMENT, unpack_source
 from mole_scheduler.stores.sources import SourceRegistry, Subscription
 from mole_scheduler.stores.stats import Stats
 from mole_scheduler.task import Task
@@ -80,6 +80,8 @@ class DriftMonitor:
     def failed(self, task: Task, failure: Failed, now: float) -> None:
         """A failed poll flags its source anyway, and what may pass is no sign of a change to the site."""
         self._count_alike((task.source, task.kind), now)
+        if task.kind == AUTO_ATTACHMENT:  # those that work are not counted either
+            return
         if task.is_poll or not (rule := self._stats_for(task, [PAGE], None).get(PAGE)):
             return
         is_first = task.attempts == 1 and not (failure.retry or failure.refused)
