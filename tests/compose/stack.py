@@ -18,7 +18,12 @@ PROJECT = Path(__file__).parents[2]
 _PORTS = "POSTGRES_PORT", "RABBITMQ_PORT", "ELASTICSEARCH_PORT", "KIBANA_PORT", "CONSOLE_PORT"
 _NEED_KIBANA = "kibana", "kibana-import", "kibana-imported"
 _SERVICES = yaml.safe_load((PROJECT / "docker-compose.yml").read_text())["services"]
-_TARGETS = {name: service["build"]["target"] for name, service in _SERVICES.items() if "build" in service}
+# A tag for each worker, or one's build would make Compose replace another's containers.
+_IMAGES = {
+    name: f"mole-test-{service['build']['target']}:{os.environ.get('PYTEST_XDIST_WORKER', 'latest')}"
+    for name, service in _SERVICES.items()
+    if "build" in service
+}
 
 
 def project_variables():
@@ -35,7 +40,7 @@ class Stack:
         self._cleanup = ExitStack()
         shutil.copytree(PROJECT, folder, ignore=shutil.ignore_patterns(".venv*", ".git", ".env*", ".*_cache"))
         # Compose would build an image for each service and project.
-        self.override(**{name: {"image": f"mole-test-{target}"} for name, target in _TARGETS.items()})
+        self.override(**{name: {"image": image} for name, image in _IMAGES.items()})
         # The JVM starts in less CPU time without its second compiler.
         self.override(elasticsearch={"environment": {"JDK_JAVA_OPTIONS": "-XX:TieredStopAtLevel=1"}})
         if not with_kibana:

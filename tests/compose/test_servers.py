@@ -16,7 +16,8 @@ PSQL = "docker compose exec -T postgres psql -At"
 
 def assert_the_database_outlasts_down(stack, meanwhile=lambda: None):
     stack.shell(f"{UP} postgres && {PSQL}", "CREATE TABLE kept AS SELECT 'row';")
-    stack.shell("docker compose down")
+    # `down` alone would leave an unnamed volume behind, unused.
+    stack.shell("docker compose rm --stop --force --volumes postgres && docker compose down")
     meanwhile()
     assert stack.shell(f"{UP} postgres && {PSQL}", "TABLE kept;") == "row\n"
 
