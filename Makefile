@@ -24,7 +24,7 @@ test-faults: install
 	$(BIN)/pytest tests/faults --full-faults -n $(FAULT_WORKERS) --dist loadgroup $(ARGS)
 
 test-compose: install
-	$(BIN)/pytest tests/compose $(ARGS)
+	$(BIN)/pytest tests/compose -n $(WORKERS) --dist loadgroup $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
