@@ -104,5 +104,6 @@ def test_the_readme_starts_with_what_the_commands_really_print(embedded):
         for step in steps:
             command, *printed = step.splitlines()
             shown = on_a_terminal(embedded, "-c", command, program="sh")
-            lines = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", shown).splitlines()
+            plain = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", shown)
+            lines = re.sub("key=[0-9a-f]{32}", "key=…", plain).splitlines()
             assert [line for line in printed if line not in lines] == [], shown
