@@ -84,9 +84,15 @@ def suspect_sources(connection: Connection) -> list[str]:
 
 
 def state_of(connection: Connection, name: str) -> SourceState:
-    query = select(*source_stats.c[SourceState._fields]).where(source_stats.c.name == name)
-    history, *others = connection.execute(query).first() or [None]
-    return SourceState(History.unpack(history), *others)
+    return states_of(connection, [name]).get(name) or SourceState(History())
+
+
+def states_of(connection: Connection, names: Collection[str]) -> dict[str, SourceState]:
+    query = select(*source_stats.c[("name", *SourceState._fields)]).where(source_stats.c.name.in_(names))
+    return {
+        name: SourceState(History.unpack(history), *others)
+        for name, history, *others in connection.execute(query)
+    }
 
 
 def latest_items(connection: Connection, source: str, seen_before: float, most: int) -> list[ItemTask]:

@@ -1,6 +1,6 @@
 """What is remembered of a source's recent past: its documents by day, its rules, polls and throughput."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field, msgpack
 
@@ -105,7 +105,7 @@ class History(Struct, omit_defaults=True):
         ]
         rule_stats = [
             stats
-            for stats in History(rule_stats=raised).current_rule_stats(source)
+            for stats in _current(raised, source)
             if stats.hits or stats.path == PAGE or rule_of(stats, source)
         ]
         collapses = [
@@ -117,9 +117,9 @@ class History(Struct, omit_defaults=True):
             if each.page or each.own or each.rule == str(kind.fields.get(each.field))
         ]
         # A kind may read both the source's own page and others, and match on only one of these.
-        working = (
-            {name_of(stats) for stats in self.current_rule_stats(source) if stats.hits} if raised else set()
-        )
+        unmatched = {name_of(each) for each in rule_stats if not each.hits}
+        elsewhere = [each for each in self.rule_stats if each.hits and name_of(each) in unmatched]
+        working = set(map(name_of, _current(elsewhere, source)))
         reported = set(map(name_of, collapses))
         return [
             *collapses,
@@ -131,8 +131,12 @@ class History(Struct, omit_defaults=True):
         ]
 
     def current_rule_stats(self, source: Source) -> Iterator[RuleStats]:
-        """Those whose rules still stand as they were."""
-        return (each for each in self.rule_stats if each.rule == hash_rule(source, each.kind, each.path))
+        return _current(self.rule_stats, source)
+
+
+def _current(rule_stats: Iterable[RuleStats], source: Source) -> Iterator[RuleStats]:
+    """Those whose rules still stand as they were."""
+    return (each for each in rule_stats if each.rule == hash_rule(source, each.kind, each.path))
 
 
 def hash_rule(source: Source, name: str, path: str) -> int | None:

@@ -15,7 +15,7 @@ from mole.database.repairs import (
     repairs_of,
     save_proposal,
     scopes_with_a_proposal,
-    state_of,
+    states_of,
     suspect_sources,
 )
 from mole.database.sources import read_sources
@@ -38,12 +38,14 @@ def review_sources(storage: Storage) -> list[str]:
     """Gives the names of those that it has repaired."""
     with storage.database.transaction(read_only=True) as connection:
         proposed = scopes_with_a_proposal(connection)
-        rows = [
-            row for names in chunks(suspect_sources(connection)) for row in read_sources(connection, names)
-        ]
-        suspects = [
-            (row.source, state_of(connection, row.name)) for row in rows if row.source and row.enabled
-        ]
+        suspects: list[tuple[Source, SourceState]] = []
+        for names in chunks(suspect_sources(connection)):
+            states, rows = states_of(connection, names), read_sources(connection, names)
+            suspects += [
+                (row.source, states[row.name])
+                for row in rows
+                if row.source and row.enabled and row.name in states
+            ]
     flagged = [(source, state) for source, state in suspects if flagged_kinds(source, state)]
     if over := proposed - {source.own_scope for source, _ in flagged}:
         with storage.database.transaction() as connection:
