@@ -52,14 +52,13 @@ def _at_full_speed(options: argparse.Namespace) -> bool:
                     each.services(servers)
                 if "scheduler" in options.parts:
                     each.scheduler(servers)
-    return each.report(
-        {
-            ("embedded", "Scrapy"): 3.3,
-            ("embedded", "Scrapling"): 2,
-            ("services", "Scrapy"): 3,
-            ("scheduler", "Scrapy"): 30,
-        }
-    )
+    targets = {
+        ("embedded", "Scrapy"): 3.3,
+        ("embedded", "Scrapling"): 2,
+        ("services", "Scrapy"): 3,
+        ("scheduler", "Scrapy"): 30,
+    }
+    return each.report(targets) & each.ends_sooner("embedded", "Scrapy")
 
 
 def _from_a_slow_origin(options: argparse.Namespace) -> bool:

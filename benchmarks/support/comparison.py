@@ -67,6 +67,16 @@ class Comparison:
         met = [self._report_ratio(*pair, targets[pair]) for pair in targets if pair[0] in self._costs]
         return all(met)
 
+    def ends_sooner(self, ours: str, peer: str) -> bool:
+        """So that CPU time is not saved by being slow. True if `ours` has not run."""
+        if (
+            ours in self._costs
+            and medians(self._costs[ours]).wall_seconds >= medians(self._costs[peer]).wall_seconds
+        ):
+            print(f"MISSED: {ours} took longer than {peer}")
+            return False
+        return True
+
     def _report_ratio(self, ours: str, peer: str, target: float) -> bool:
         """Of each round by itself, since a machine's speed changes from minute to minute."""
         ratios = [

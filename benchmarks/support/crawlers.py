@@ -112,8 +112,8 @@ def run_scrapling(job: Job, python: str) -> tuple[Cost, Items]:
 
 def _run_peer(python: str, spider: str, *arguments: object) -> tuple[Cost, Items]:
     with temporary_folder() as scratch:
-        output = scratch / "items.jsonl"
-        cost = measure([python, Path(__file__).with_name(spider), output, *arguments], clean_environment())
+        output, environment = scratch / "items.jsonl", clean_environment(PYTHONWARNINGS="ignore")
+        cost = measure([python, Path(__file__).with_name(spider), output, *arguments], environment)
         return cost, _items(output.read_bytes().splitlines())
 
 
