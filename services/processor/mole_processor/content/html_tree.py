@@ -82,6 +82,7 @@ def _rebuild(root: Element, markup: str) -> None:
     """Copies in lexbor's tree, which has no limit on depth.
 
     Past 512 levels, turbohtml leaves every element empty. A long list whose rows are not closed gets there.
+    lexbor alone would not do, since it has no XPath, and is slower.
     """
     from selectolax.lexbor import LexborHTMLParser
 
