@@ -111,7 +111,7 @@ def test_a_run_shows_progress_on_a_terminal(embedded, origin):
     shown = os.read(reader, 100_000)
     os.close(reader)
     os.close(terminal)
-    assert b"pending" in shown
+    assert b"pending" in shown and b"No poll was due" not in shown
 
 
 def test_try_shows_items_and_stores_nothing(embedded, origin):

@@ -30,6 +30,11 @@ def run_pipeline(settings: Settings, *, once: bool, console: Listener | None = N
 
 
 def describe_summary(summary: Summary) -> str:
+    polls = f"Polled {count_of(summary.polled, 'source')}" if summary.polled else "No poll was due"
+    return f"{polls}: {_describe_work(summary)}."
+
+
+def _describe_work(summary: Summary) -> str:
     totals = summary.totals
     parts = [count_of(totals.requests, "request"), count_of(totals.new_documents, "new document")]
     counts = {
@@ -39,12 +44,11 @@ def describe_summary(summary: Summary) -> str:
         "to be retried": summary.retrying,
     }
     parts += [f"{count:,} {label}" for label, count in counts.items() if count]
-    polls = f"Polled {count_of(summary.polled, 'source')}" if summary.polled else "No poll was due"
-    return f"{polls}: {', '.join(parts)}."
+    return ", ".join(parts)
 
 
 async def _show_progress(runner: Runner, show: Callable[[str], None]) -> None:
     while True:
         if runner.scheduler:
-            show(describe_summary(runner.scheduler.summary))
+            show(_describe_work(runner.scheduler.summary))
         await asyncio.sleep(0.25)
