@@ -111,6 +111,8 @@ def _with_what_is_no_change(
 ) -> Document:
     """The stored one, with what only Mole has learnt since, while the item has stayed the same."""
     known = structs.replace(stored, language=stored.language or document.language)
+    if set(document.sources) > set(stored.sources):  # a further source may have a more direct link
+        known.url = document.url
     # The first release kept no readings, and did not look for a page's links to files.
     is_first_reading = record.reading is None and reading and not reading.list_scope
     if is_first_reading and set(stored.enclosures) <= set(document.enclosures):

@@ -135,6 +135,48 @@ def test_two_feeds_share_a_page_behind_redirects(world, first_link, together):
     assert requested.count("http://a.test/a") == 1
 
 
+@pytest.mark.parametrize(
+    "order", [("direct", "counted"), ("counted", "direct"), ("counted", "again", "direct")]
+)
+def test_a_shared_page_has_its_direct_link_whichever_feed_comes_first(world, order):
+    links = {"direct": "http://a.test/a", "counted": "http://r.test/1", "again": "http://r.test/2"}
+    world.web |= {links[name]: Moved("http://a.test/a?utm_source=feed") for name in ("counted", "again")}
+    world.web["http://a.test/a?utm_source=feed"] = world.web["http://a.test/a"]
+    world.web[FEED] = rss()
+    for name in order:
+        world.web[f"http://b.test/{name}"] = rss(entry("A", links[name]))
+        world.subscribe(name, f"http://b.test/{name}")
+        world.run()
+    [document] = world.documents()
+    assert (document.url, document.site, document.version) == ("http://a.test/a", "a.test", 1)
+    assert document.sources == list(order)
+
+    world.web[f"http://b.test/{order[0]}"] = rss(entry("A, edited", links[order[0]]))
+    world.poll_again()
+    [document] = world.documents()
+    assert (document.url, document.title, document.version) == ("http://a.test/a", "A, edited", 2)
+
+
+def test_a_direct_link_counts_though_its_own_fetch_is_waiting_to_be_retried(world):
+    world.web |= {"http://r.test/1": Moved("http://a.test/a?utm_source=feed"), "http://a.test/a": 503}
+    world.web["http://a.test/a?utm_source=feed"] = article("pagea")
+    world.web |= {FEED: rss(entry("A", "http://a.test/a")), OTHER: rss(entry("A", "http://r.test/1"))}
+    world.run(1)
+    world.subscribe("other", OTHER)
+    world.run()
+    [document] = world.documents()
+    assert (document.url, document.sources) == ("http://a.test/a", ["other", "feed"])
+
+
+def test_a_link_that_redirects_stays_while_no_source_has_the_direct_one(world):
+    world.web |= {"http://r.test/1": Moved("http://a.test/a"), "http://r.test/2": Moved("http://a.test/a")}
+    poll(world, entry("A", "http://r.test/1"))
+    world.web[OTHER] = rss(entry("A", "http://r.test/2"))
+    world.subscribe("other", OTHER)
+    world.run()
+    assert [document.url for document in world.documents()] == ["http://r.test/1"]
+
+
 def test_items_that_all_end_on_a_login_page_stay_apart(world):
     world.web |= {f"http://a.test/{name}": Moved("http://a.test/x") for name in "abc"}
     world.web[OTHER] = rss(entry("C", "http://a.test/c"))

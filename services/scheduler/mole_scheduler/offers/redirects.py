@@ -10,6 +10,7 @@ from mole.database.queue_names import WRITE_QUEUE
 from mole.database.tables import Priority, State
 from mole.requests.page_request import PageRequest
 from mole_scheduler.leasing.leases import Lease, Leases
+from mole_scheduler.offers.direct_links import add_source_with_link, note_end_of_redirects
 from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
@@ -65,6 +66,7 @@ class RedirectDedup:
         if not lease.request:
             return
         if was_read and lease.request != lease.task.key and self._is_a_page(lease.task):
+            note_end_of_redirects(lease.task, lease.request)
             twin = self._tasks.find_one(lease.request)
             if twin is None:
                 self._tasks.alias(lease.request, lease.task)
@@ -109,7 +111,7 @@ class RedirectDedup:
         if task.row is not None:
             for source in task.sources:
                 self._tasks.note_further_source(twin, source, task.cause, now)
-                twin.add_source(source)
+                add_source_with_link(twin, source, task.key, task.url)
             self._tasks.save(twin, now)
             self._tasks.alias(task.key, twin)
             task.drop()
