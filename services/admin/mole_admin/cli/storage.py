@@ -44,7 +44,7 @@ def verify(repair: bool) -> None:
     if summary := ", ".join(f"{count:,} {what}" for what, count in counts.items() if count):
         for example in [] if repair else found.examples:
             click.echo(one_line(example))
-        click.echo(f"Mended the index, which had {summary}." if repair else f"The index has {summary}.")
+        click.echo(f"Documents {'that were mended ' * repair}in the index: {summary}.")
     if not found.problem:
         click.echo(f"The index matches the archive: {count_of(found.documents, 'document')}.")
         return
