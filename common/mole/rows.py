@@ -27,8 +27,8 @@ class Row(msgspec.Struct, frozen=True, omit_defaults=True):
     from_list: bool = False  # from such a list
     listed: tuple[str, ...] = ()  # the fields that an entry has from the row whose place it took
     further_links: tuple[str, ...] = ()  # of a list's row. Another day, one may be taken for its link
-    end_key: bytes | None = None  # of the page that its link has redirected to
-    direct_link: str | None = None  # another source's to that page, which the document then has
+    end_key: bytes | None = None  # of the page that its link redirects to
+    indirect_keys: tuple[bytes, ...] = ()  # of the other links that redirect to its page
 
 
 def pack_row(row: Row) -> bytes:

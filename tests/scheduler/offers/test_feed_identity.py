@@ -1,5 +1,7 @@
 """One item, one document, whatever a feed does to its guids, links and titles."""
 
+from itertools import permutations
+
 import pytest
 
 from tests.support.pages import article, entry, rss
@@ -135,26 +137,62 @@ def test_two_feeds_share_a_page_behind_redirects(world, first_link, together):
     assert requested.count("http://a.test/a") == 1
 
 
-@pytest.mark.parametrize(
-    "order", [("direct", "counted"), ("counted", "direct"), ("counted", "again", "direct")]
-)
-def test_a_shared_page_has_its_direct_link_whichever_feed_comes_first(world, order):
-    links = {"direct": "http://a.test/a", "counted": "http://r.test/1", "again": "http://r.test/2"}
-    world.web |= {links[name]: Moved("http://a.test/a?utm_source=feed") for name in ("counted", "again")}
+LINKS = {"direct": "http://a.test/a", "counted": "http://r.test/1", "again": "http://www.a.test/a"}
+
+
+def share_a_page(world, order):
+    world.web |= {LINKS[name]: Moved("http://a.test/a?utm_source=feed") for name in ("counted", "again")}
     world.web["http://a.test/a?utm_source=feed"] = world.web["http://a.test/a"]
     world.web[FEED] = rss()
     for name in order:
-        world.web[f"http://b.test/{name}"] = rss(entry("A", links[name]))
+        world.web[f"http://b.test/{name}"] = rss(entry("A", LINKS[name]))
         world.subscribe(name, f"http://b.test/{name}")
         world.run()
+
+
+@pytest.mark.parametrize("order", [*permutations(["direct", "counted"]), *permutations(LINKS)])
+def test_a_shared_page_has_its_direct_link_whichever_feed_comes_first(world, order):
+    share_a_page(world, order)
     [document] = world.documents()
     assert (document.url, document.site, document.version) == ("http://a.test/a", "a.test", 1)
     assert document.sources == list(order)
 
-    world.web[f"http://b.test/{order[0]}"] = rss(entry("A, edited", links[order[0]]))
+    world.web[f"http://b.test/{order[0]}"] = rss(entry("A, edited", LINKS[order[0]]))
     world.poll_again()
     [document] = world.documents()
     assert (document.url, document.title, document.version) == ("http://a.test/a", "A, edited", 2)
+
+
+@pytest.mark.parametrize("order", [*permutations(["direct", "counted"]), *permutations(LINKS)])
+def test_a_shared_page_keeps_its_link_and_its_version_when_the_first_feed_is_removed(world, order):
+    share_a_page(world, order)
+    world.remove(order[0])
+    for name in order[1:]:
+        world.web[f"http://b.test/{name}"] += " "
+    requested = world.poll_again()
+    [document] = world.documents()
+    assert (document.url, document.version) == ("http://a.test/a", 1)
+    assert not set(requested) & set(LINKS.values())
+
+
+def test_a_shared_page_is_fetched_again_by_its_direct_link(world):
+    share_a_page(world, ["counted", "direct"])
+    world.web |= {LINKS["counted"]: Moved("http://a.test/b"), LINKS["direct"]: article("corrected")}
+    world.web["http://b.test/counted"] = rss(entry("A, corrected", LINKS["counted"]))
+    world.poll_again()
+    [document] = world.documents()
+    assert document.url == "http://a.test/a" and "corrected" in document.text
+
+
+def test_a_direct_link_to_a_part_of_the_page_is_not_taken(world):
+    world.web["http://r.test/1"] = Moved("http://a.test/a")
+    poll(world, entry("A", "http://r.test/1"))
+    world.web[OTHER] = rss(entry("A", "http://a.test/a#comments"))
+    world.subscribe("other", OTHER)
+    world.run()
+    assert [(each.url, each.sources) for each in world.documents()] == [
+        ("http://r.test/1", ["feed", "other"])
+    ]
 
 
 def test_a_direct_link_counts_though_its_own_fetch_is_waiting_to_be_retried(world):

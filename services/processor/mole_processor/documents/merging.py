@@ -24,8 +24,6 @@ from mole_processor.workers.protocol import Extracted
 def merge(page: Fields, row: Row, guessed: Fields) -> Fields:
     """The page's fields win, then the row's, then what `article` guessed. None of them holds a null."""
     merged = guessed | row.fields | page
-    if row.direct_link:
-        merged["url"] = row.direct_link
     if row.from_list:
         merged |= {
             name: guessed[name] for name in _fuller_on_the_page(row.fields, guessed) if name not in page

@@ -8,7 +8,7 @@ from mole.clock import is_recent
 from mole.keys import url_hash
 from mole.messages import Offer
 from mole.urls import canonical
-from mole_scheduler.offers.direct_links import add_source_with_link, with_known_end
+from mole_scheduler.offers.direct_links import note_further_link, with_known_redirects
 from mole_scheduler.offers.row_recognition import is_list_row
 from mole_scheduler.task import Task
 
@@ -16,7 +16,7 @@ from mole_scheduler.task import Task
 def set_row(task: Task, offer: Offer, parent: Task) -> None:
     row = offer.row
     if row and task.row and task.url and offer.url and not _are_two_pages(task.url, offer.url):
-        row = with_known_end(row, task.row)
+        row = with_known_redirects(row, task.row)
     task.listed_in = parent.lease if row else None
     task.row, task.row_hash, task.watch_hash = row, offer.row_hash, offer.watch_hash
     task.modified, task.link_hash = task.modified or offer.modified, offer.link_hash
@@ -52,7 +52,7 @@ def apply_offer(task: Task, offer: Offer, parent: Task, now: float) -> bool:
         task.variables = offer.variables
         return True
     if parent.source != task.source:
-        return add_source_with_link(task, parent.source, offer.key, offer.url)
+        return _add_source(task, offer, parent)
     # Once for each poll at most, so that a loop of links ends. The page that first offered
     # the task cannot be part of a loop, so its latest row is always taken.
     fresh_poll = parent.poll > task.poll
@@ -80,7 +80,7 @@ def apply_reread_offer(task: Task, offer: Offer, parent: Task) -> bool:
     if task.is_dropped or task.deleted or has_a_later_row(task, parent):
         return False
     if parent.source != task.source:
-        return add_source_with_link(task, parent.source, offer.key, offer.url)
+        return _add_source(task, offer, parent)
     # As in a poll, so that lists which offer each other come to an end.
     if not offer.row or (task.listed_in == parent.lease and task.parent != parent.as_parent):
         return False
@@ -92,6 +92,12 @@ def apply_reread_offer(task: Task, offer: Offer, parent: Task) -> bool:
             task.request_reread(structs.replace(parent.reread, asked=parent.lease, before=None))
     _follow_edited_rules(task, offer)
     return True
+
+
+def _add_source(task: Task, offer: Offer, parent: Task) -> bool:
+    if is_new := task.add_source(parent.source):
+        note_further_link(task, offer.key, offer.url)
+    return is_new
 
 
 def _has_another_row(task: Task, offer: Offer) -> bool:

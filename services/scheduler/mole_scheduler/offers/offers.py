@@ -20,6 +20,7 @@ from mole_scheduler.offers.dedup import (
     switch_url,
     without_page,
 )
+from mole_scheduler.offers.direct_links import with_direct_link
 from mole_scheduler.offers.earlier_keys import EarlierKeys
 from mole_scheduler.offers.feed_entries import match_entries
 from mole_scheduler.offers.keys_after_edits import follow_edits, in_former_scope
@@ -239,6 +240,7 @@ class Offers:
                 self._rules_since(parent)  # or the next list would seem to be the first that they have read
             self._tasks.save(task, now)
             return task
+        offer = with_direct_link(offer, task)
         task.cause = self._cause_after(task, offer, parent)
         self._tasks.note_further_source(task, source, parent.cause_of_results, now)
         if parent.is_rereading:

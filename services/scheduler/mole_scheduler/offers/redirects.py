@@ -10,7 +10,7 @@ from mole.database.queue_names import WRITE_QUEUE
 from mole.database.tables import Priority, State
 from mole.requests.page_request import PageRequest
 from mole_scheduler.leasing.leases import Lease, Leases
-from mole_scheduler.offers.direct_links import add_source_with_link, note_end_of_redirects
+from mole_scheduler.offers.direct_links import note_end_of_redirects, note_further_link
 from mole_scheduler.stores.stores import Stores
 from mole_scheduler.task import Task
 
@@ -111,7 +111,8 @@ class RedirectDedup:
         if task.row is not None:
             for source in task.sources:
                 self._tasks.note_further_source(twin, source, task.cause, now)
-                add_source_with_link(twin, source, task.key, task.url)
+                twin.add_source(source)
+            note_further_link(twin, task.key, task.url, redirects=True)
             self._tasks.save(twin, now)
             self._tasks.alias(task.key, twin)
             task.drop()
