@@ -1,6 +1,6 @@
 """Several feeds' links to one page, of which some redirect. No I/O.
 
-Its document has the direct link, whichever came first. One that redirects never takes another's place.
+Its document has the direct link, whichever came first. One that is known to redirect never replaces it.
 """
 
 from msgspec import structs
